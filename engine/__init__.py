@@ -1,0 +1,1 @@
+"""Pairdesk's linkage engine."""

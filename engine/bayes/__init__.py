@@ -1,0 +1,1 @@
+"""Bayesian one-to-one linkage: posterior draws, point estimates and population sizes."""

@@ -1,0 +1,1 @@
+"""Weights, labels and cutoffs to links."""

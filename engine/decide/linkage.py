@@ -1,0 +1,65 @@
+"""What a decision rule gives."""
+
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.model.fit import Scores
+from engine.pairs.comparisons import Comparisons
+from engine.pairs.labels import Labels
+
+
+class Cutoffs(msgspec.Struct, frozen=True):
+    """Above `upper` a pair is a link, below `lower` it is not, and between them it is for a clerk."""
+
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True, eq=False)
+class DecidedPairs:
+    """Sorted by (a, b)."""
+
+    a: Ints
+    b: Ints
+    pair: Ints  # index among the retained pairs; -1 for a labelled match that blocking missed
+    weight: Floats  # NaN where `pair` is -1
+    probability: Floats  # 1 for a labelled match
+    by_label: Flags
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+
+@dataclass(frozen=True, eq=False)
+class Linkage:
+    rule: str
+    links: DecidedPairs
+    undecided: DecidedPairs
+    expected_matches: float  # among all candidates, linked or not
+
+    @property
+    def expected_false_matches(self) -> float:
+        return float((1 - self.links.probability).sum())
+
+    @property
+    def expected_false_match_rate(self) -> float:
+        return self.expected_false_matches / max(len(self.links), 1)
+
+
+def decided_pairs(
+    comparisons: Comparisons, scores: Scores, chosen: Ints, probability: Floats, labelled: Labels
+) -> DecidedPairs:
+    """The `chosen` pairs with their entries of `probability` (N,), and the matches among `labelled`."""
+    matches = labelled.where(labelled.is_match)
+    chosen = chosen[~np.isin(chosen, matches.pair)]
+    a = np.concatenate([comparisons.a[chosen], matches.a])
+    b = np.concatenate([comparisons.b[chosen], matches.b])
+    order = np.argsort(a.astype(np.int64) * comparisons.size_b + b, kind="stable")
+    pair = np.concatenate([chosen, matches.pair])[order]
+    weight = np.full(len(pair), np.nan)
+    weight[pair >= 0] = scores.weight[pair[pair >= 0]]
+    certain = np.concatenate([probability[chosen], np.ones(len(matches))])
+    return DecidedPairs(a[order], b[order], pair, weight, certain[order], order >= len(chosen))

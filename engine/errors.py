@@ -1,0 +1,9 @@
+"""The errors that a user is meant to see."""
+
+
+class PairdeskError(Exception):
+    """A problem that the user can mend. The message names the cause in plain words."""
+
+
+class Cancelled(Exception):
+    """Raised from a progress callback to stop long work."""

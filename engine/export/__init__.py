@@ -1,0 +1,1 @@
+"""Link files, figures and the methods report."""

@@ -1,0 +1,85 @@
+"""What fitting any model gives: its parameters, and a weight for each pair."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import msgspec
+import numpy as np
+from scipy.special import expit
+
+from engine.arrays import Floats, Ints
+from engine.pairs.comparisons import Comparisons
+from engine.spec.model import ModelSpec
+
+StopReason = Literal["converged", "iteration limit", "nothing to fit"]
+
+
+class FieldFit(msgspec.Struct, frozen=True):
+    """One entry for each of the field's levels."""
+
+    name: str
+    m: tuple[float, ...]
+    u: tuple[float, ...]
+    weights: tuple[float, ...]  # the field's term in a pair's weight
+    household: tuple[float, ...] = ()  # the levels' probabilities in the third class, if there is one
+
+
+class HeldOutLoss(msgspec.Struct, frozen=True):
+    label_weight: float
+    loss: float  # mean log loss on labels that the fit did not see
+    standard_error: float  # of the difference from λ = 0
+
+
+class Fit(msgspec.Struct, frozen=True):
+    model: ModelSpec
+    fields: tuple[FieldFit, ...]
+    class_sizes: dict[str, float]  # expected pairs in each class
+    prior_log_odds: float
+    stop_reason: StopReason
+    objective: tuple[float, ...]  # after each iteration
+    label_weight: float = 0.0  # the λ used
+    label_count: int = 0
+    label_share: float = 0.0  # the share of the fit that labels carry
+    held_out: tuple[HeldOutLoss, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A pair's weight, in natural logs, is the sum of its fields' terms and of `terms`."""
+
+    weight: Floats  # (N,) float32, finite
+    prior_log_odds: float
+    terms: Mapping[str, Floats]  # (N,) each: frequency, household, interaction, region, rivals, labels
+    pattern_weight: Floats  # (P,) the weight of the candidates that were not retained
+
+    @cached_property
+    def probability(self) -> Floats:
+        return expit(self.weight.astype(np.float64) + self.prior_log_odds)
+
+
+def field_weight_sum(fields: tuple[FieldFit, ...], patterns: Ints) -> Floats:
+    """(P,) the sum of the fields' terms for each pattern."""
+    total = np.zeros(len(patterns))
+    for column, field in enumerate(fields):
+        total += np.asarray(field.weights)[patterns[:, column]]
+    return total
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    detail: str  # a field's level; empty for other terms
+    weight: float
+
+
+def waterfall(comparisons: Comparisons, fit: Fit, scores: Scores, pair: int) -> list[Term]:
+    """The named terms that add up to one pair's weight."""
+    levels = comparisons.patterns[comparisons.pattern[pair]]
+    fields = zip(comparisons.fields, fit.fields, levels, strict=False)  # imported scores have no fields
+    return [
+        *(Term(field.name, field.levels[level], fitted.weights[level]) for field, fitted, level in fields),
+        *(Term(name, "", float(values[pair])) for name, values in scores.terms.items()),
+    ]

@@ -1,0 +1,74 @@
+"""The result of comparing candidate pairs: all that a model sees of the files."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.spec.fields import Role
+
+BLANK = 0
+DISAGREE = 1
+
+
+class FieldLevels(msgspec.Struct, frozen=True):
+    """A field's states: BLANK, DISAGREE, then ever closer agreement. The last is exact agreement."""
+
+    name: str
+    role: Role
+    levels: tuple[str, ...]  # in plain words
+    grades: tuple[int, ...]  # each level's state in Winkler's base 5: 0 blank, 1 disagree, ... 4 agree
+    u: tuple[float, ...]  # each level's share of all pairs, candidates or not; positive, summing to 1
+
+    @property
+    def exact(self) -> int:
+        return len(self.levels) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Comparisons:
+    """Every candidate is counted in the pattern table; those that could be matches are also retained.
+
+    Shapes: F fields, P patterns, N retained pairs. Patterns are sorted as rows, pairs by (a, b); when
+    deduplicating, a < b.
+    """
+
+    size_a: int
+    size_b: int
+    deduplicating: bool
+    fields: tuple[FieldLevels, ...]
+    patterns: Ints  # (P, F) uint8 levels
+    counts: Ints  # (P,) candidates with each pattern
+    a: Ints  # (N,) int32 row in the first file
+    b: Ints  # (N,) int32 row in the second file
+    pattern: Ints  # (N,) int32 row in `patterns`
+    found_by: Ints  # (N,) uint32; bit k is set where blocking pass k finds the pair
+    share_a: Floats  # (F, size_a) float32: how common the record's value is among both files' values
+    share_b: Floats  # (F, size_b) the same; 0 where blank
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    @property
+    def all_pairs(self) -> int:
+        """The size of the product space, blocking aside."""
+        return self.size_a * (self.size_a - 1) // 2 if self.deduplicating else self.size_a * self.size_b
+
+    @cached_property
+    def dropped(self) -> Ints:
+        """(P,) candidates that were counted but not retained."""
+        return self.counts - np.bincount(self.pattern, minlength=len(self.counts))
+
+    @cached_property
+    def _keys(self) -> Ints:
+        return self.a.astype(np.int64) * self.size_b + self.b
+
+    def find(self, a: Ints, b: Ints) -> Ints:
+        """The index of each pair of rows among the retained pairs, or -1."""
+        wanted = np.asarray(a, np.int64) * self.size_b + b
+        if not len(self) or not len(wanted):
+            return np.full(len(wanted), -1)
+        at = np.minimum(np.searchsorted(self._keys, wanted), len(self) - 1)
+        return np.where(self._keys[at] == wanted, at, -1)

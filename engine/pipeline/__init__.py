@@ -1,0 +1,1 @@
+"""The one place that chains stages. The command line and the application both call it."""

@@ -1,0 +1,1 @@
+"""Files to record tables, and record tables to standardised, encoded fields."""

@@ -1,0 +1,1 @@
+"""What clerks are asked and what their answers mean. Pure logic, no I/O."""

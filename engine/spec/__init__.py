@@ -1,0 +1,1 @@
+"""The spec: everything that an analyst chooses about a linkage, as data."""

@@ -1,0 +1,37 @@
+"""What is compared: each field, where it comes from in each file, and how."""
+
+from typing import Literal
+
+from engine.spec.base import Settings
+
+Kind = Literal[
+    "given-name", "surname", "full-name", "initial", "date", "year", "age", "number", "sex", "category",
+    "house-number", "street", "place", "postcode", "phone", "email", "identifier", "text",
+]  # fmt: skip
+Comparator = Literal[
+    "exact", "jaro", "jaro-winkler", "bigram", "edit-distance", "number", "date", "given-name", "surname",
+]  # fmt: skip
+Role = Literal["person", "household"]
+Derivation = Literal["join", "split", "initial", "year-of-date", "year-minus-age", "date-from-parts"]
+DateOrder = Literal["ymd", "dmy", "mdy"]
+
+
+class Recipe(Settings, frozen=True):
+    """How one file's columns become a field's value."""
+
+    columns: tuple[str, ...]
+    derive: Derivation | None = None
+    date_order: DateOrder | None = None
+    missing: tuple[str, ...] = ()  # placeholders that count as blank
+    offset: int = 0  # added to a number, as when one file's ages are ten years older
+
+
+class Field(Settings, frozen=True):
+    name: str
+    kind: Kind
+    comparator: Comparator
+    a: Recipe
+    b: Recipe | None = None  # None: as in the first file
+    role: Role = "person"
+    cuts: tuple[float, ...] = ()  # where levels part; empty for the comparator's own
+    swaps_with: str | None = None  # a field whose value is sometimes typed here instead

@@ -1,0 +1,25 @@
+"""How a file is read."""
+
+from typing import Literal
+
+from engine.spec.base import Settings
+
+Format = Literal["delimited", "fixed-width", "xlsx", "parquet", "stata", "spss", "sas"]
+
+
+class FixedColumn(Settings, frozen=True):
+    name: str
+    start: int  # the first character is 1
+    width: int
+
+
+class Source(Settings, frozen=True):
+    """Whatever is None is worked out from the file."""
+
+    id_column: str | None = None
+    format: Format | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header_line: int | None = None  # 0 where the file has no header
+    sheet: str | None = None
+    layout: tuple[FixedColumn, ...] = ()

@@ -1,0 +1,1 @@
+"""Pairdesk's desktop application. No statistics and no file formats live here."""
