@@ -1,0 +1,41 @@
+"""Arguments and output that several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, TaskID, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
+
+from engine.errors import PairdeskError
+from engine.progress import Progress
+
+ProjectFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The project folder.", show_default=False)]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace output that is already there.")]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Shows progress on standard error when that is a terminal."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        tasks: dict[str, TaskID] = {}
+
+        def show(stage: str, done: float | None) -> None:
+            if stage not in tasks:
+                for finished in list(tasks):
+                    bar.remove_task(tasks.pop(finished))
+                tasks[stage] = bar.add_task(stage, total=None)
+            if done is not None:
+                bar.update(tasks[stage], total=1.0, completed=done)
+
+        yield show
+
+
+def refuse_to_overwrite(path: Path, overwrite: bool) -> None:
+    if path.exists() and not overwrite:
+        raise PairdeskError(f"{path} already exists. Choose another name, or add --overwrite.")

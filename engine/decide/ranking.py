@@ -1,0 +1,209 @@
+"""The Fellegi-Sunter rule, prepared once so that any pair of cutoffs can be applied at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from engine.arrays import Flags, Floats, Ints
+from engine.decide.assign import best_matching, best_of_each, touching
+from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage, decided_pairs
+from engine.model.fit import Scores
+from engine.pairs.comparisons import Comparisons
+from engine.pairs.labels import NO_LABELS, Labels
+from engine.spec.linkage import Cardinality
+
+TIE = 1e-3  # weights this close cannot tell two rivals apart
+_LEAST_PROBABILITY_ASSIGNED = 1e-4
+
+
+@dataclass(frozen=True)
+class Tally:
+    links: int
+    undecided: int
+    expected_false: float  # among the links
+    expected_missed: float  # matches among the candidates that are neither linked nor undecided
+    expected_matches: float
+
+    @property
+    def false_match_rate(self) -> float:
+        return self.expected_false / max(self.links, 1)
+
+    @property
+    def missed_match_rate(self) -> float:
+        return self.expected_missed / self.expected_matches if self.expected_matches else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Ladder:
+    """Pairs by falling weight, with running totals of their probabilities."""
+
+    pairs: Ints
+    descending: Floats  # their weights negated, since searchsorted needs a rising order
+    matches: Floats  # entry k is the expected number of matches among the first k
+
+    def above(self, weight: float) -> int:
+        return int(np.searchsorted(self.descending, np.float32(-weight), "left"))
+
+    def at_or_above(self, weight: float) -> int:
+        return int(np.searchsorted(self.descending, np.float32(-weight), "right"))
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """A pair is open unless a label decides it or rules it out. Weights are compared as float32."""
+
+    comparisons: Comparisons
+    scores: Scores
+    labels: Labels
+    cardinality: Cardinality  # many-to-many when deduplicating
+    probability: Floats  # (N,) 1 or 0 where labels have settled the pair
+    is_open: Flags  # (N,)
+    assigned: Flags  # (N,) open, and part of the best assignment
+    settled_at: Floats  # (N,) once the upper cutoff is below this, the pair or a rival is a link
+    linkable: Ladder  # assigned and not tied with a rival
+    others: Ladder  # the other open pairs
+    others_settled_at: Floats  # in that ladder's order
+    others_probability: Floats
+    labelled_matches: int
+    expected_matches: float
+
+    def tally(self, cutoffs: Cutoffs) -> Tally:
+        linked = self.linkable.above(cutoffs.upper)
+        reached = max(self.linkable.at_or_above(cutoffs.lower), linked)
+        others = self.others.at_or_above(cutoffs.lower)
+        waiting = self.others_settled_at[:others] <= np.float32(cutoffs.upper)
+        found = self.linkable.matches[reached] + np.einsum("i,i", self.others_probability[:others], waiting)
+        return Tally(
+            links=linked + self.labelled_matches,
+            undecided=reached - linked + int(np.count_nonzero(waiting)),
+            expected_false=max(float(linked - self.linkable.matches[linked]), 0.0),
+            expected_missed=max(float(self.expected_matches - self.labelled_matches - found), 0.0),
+            expected_matches=self.expected_matches,
+        )
+
+    def linked(self, cutoffs: Cutoffs) -> Ints:
+        """The open pairs that the cutoffs link."""
+        return self.linkable.pairs[: self.linkable.above(cutoffs.upper)]
+
+    def undecided(self, cutoffs: Cutoffs) -> Ints:
+        reaches = self.scores.weight >= np.float32(cutoffs.lower)
+        return np.flatnonzero(self.is_open & reaches & (self.settled_at <= np.float32(cutoffs.upper)))
+
+    def linkage(self, cutoffs: Cutoffs) -> Linkage:
+        return self.linkage_of("cutoffs", self.linked(cutoffs), self.undecided(cutoffs))
+
+    def linkage_of(self, rule: str, linked: Ints, undecided: Ints | None = None) -> Linkage:
+        """The given open pairs as links, together with the labelled matches."""
+
+        def decided(pairs: Ints, labelled: Labels) -> DecidedPairs:
+            return decided_pairs(self.comparisons, self.scores, pairs, self.probability, labelled)
+
+        waiting = decided(linked[:0] if undecided is None else undecided, NO_LABELS)
+        return Linkage(rule, decided(linked, self.labels), waiting, self.expected_matches)
+
+    def between(self, low: float, high: float, limit: int) -> Ints:
+        """Up to `limit` retained pairs with low <= weight < high, heaviest first, evenly spread."""
+        weight = self.scores.weight
+        inside = np.flatnonzero((weight >= low) & (weight < high))
+        if len(inside) > limit:
+            inside = inside[np.linspace(0, len(inside) - 1, limit).astype(np.int64)]
+        return inside[np.argsort(-weight[inside], kind="stable")]
+
+
+def rank(comparisons: Comparisons, scores: Scores, labels: Labels, cardinality: Cardinality) -> Ranking:
+    if comparisons.deduplicating:
+        cardinality = "many-to-many"
+    weight = scores.weight
+    is_open = open_pairs(comparisons, labels, cardinality)
+    probability = np.where(is_open, scores.probability, 0.0)
+    labelled_matches = int(labels.is_match.sum())
+    unretained = float(comparisons.dropped @ expit(scores.pattern_weight + scores.prior_log_odds))
+    expected_matches = float(probability.sum()) + labelled_matches + unretained
+    probability[labels.pair[labels.is_match & (labels.pair >= 0)]] = 1.0
+
+    assigned = _assign(comparisons, scores, is_open, cardinality)
+    linkable = assigned & ~_tied(comparisons, weight, is_open, assigned, cardinality)
+    settled_at = np.where(linkable, weight, np.float32(-np.inf))
+    for record in _exclusive_sides(comparisons, cardinality):
+        settled_at = np.maximum(settled_at, _weight_of_chosen(record, weight, linkable))
+    others = _ladder(is_open & ~linkable, weight, probability)
+    return Ranking(
+        comparisons,
+        scores,
+        labels,
+        cardinality,
+        probability,
+        is_open,
+        assigned,
+        settled_at,
+        _ladder(linkable, weight, probability),
+        others,
+        settled_at[others.pairs],
+        probability[others.pairs],
+        labelled_matches,
+        expected_matches,
+    )
+
+
+def open_pairs(comparisons: Comparisons, labels: Labels, cardinality: Cardinality) -> Flags:
+    """Marks the pairs that have no label and are not the rival of a labelled match."""
+    is_open = np.ones(len(comparisons), bool)
+    is_open[labels.pair[labels.pair >= 0]] = False
+    for record, labelled in zip(
+        _exclusive_sides(comparisons, cardinality), (labels.a, labels.b), strict=False
+    ):
+        is_open &= ~np.isin(record, labelled[labels.is_match], kind="table")
+    return is_open
+
+
+def _exclusive_sides(comparisons: Comparisons, cardinality: Cardinality) -> tuple[Ints, ...]:
+    """The pairs' records on each side where a record may link only once."""
+    count = {"one-to-one": 2, "many-to-one": 1, "many-to-many": 0}[cardinality]
+    return (comparisons.a, comparisons.b)[:count]
+
+
+def _assign(comparisons: Comparisons, scores: Scores, is_open: Flags, cardinality: Cardinality) -> Flags:
+    if cardinality == "many-to-many":
+        return is_open
+    assigned = np.zeros(len(comparisons), bool)
+    if cardinality == "many-to-one":
+        assigned[is_open] = best_of_each(comparisons.a[is_open], scores.weight[is_open])
+        return assigned
+    # The likeliest matching has the largest sum of log-odds. Records that it leaves free then get their
+    # best partners too, in case the upper cutoff goes below even odds.
+    pairs = np.flatnonzero(is_open & (scores.probability >= _LEAST_PROBABILITY_ASSIGNED))
+    a, b = comparisons.a[pairs], comparisons.b[pairs]
+    chosen = np.zeros(len(pairs), bool)
+    chosen[best_matching(a, b, scores.weight[pairs].astype(np.float64) + scores.prior_log_odds)] = True
+    chosen[best_matching(a, b, np.where(touching(a, b, chosen), 0, scores.probability[pairs]))] = True
+    assigned[pairs[chosen]] = True
+    return assigned
+
+
+def _weight_of_chosen(record: Ints, weight: Floats, chosen: Flags) -> Floats:
+    """For each pair, the weight of the chosen pair that has its record."""
+    by_record = np.full(int(record.max(initial=0)) + 1, -np.inf, np.float32)
+    by_record[record[chosen]] = weight[chosen]
+    return by_record[record]
+
+
+def _tied(
+    comparisons: Comparisons, weight: Floats, is_open: Flags, assigned: Flags, cardinality: Cardinality
+) -> Flags:
+    """Marks assigned pairs with an equal rival whose other record has nothing better."""
+    sides = _exclusive_sides(comparisons, cardinality)
+    held = [_weight_of_chosen(record, weight, assigned) for record in sides]
+    could_replace = is_open & ~assigned
+    for holder in held:
+        could_replace &= holder <= weight + TIE
+    tied = np.zeros(len(comparisons), bool)
+    for record, holder in zip(sides, held, strict=True):
+        tied |= np.isin(record, record[could_replace & (holder >= weight - TIE)], kind="table")
+    return tied & assigned
+
+
+def _ladder(keep: Flags, weight: Floats, probability: Floats) -> Ladder:
+    pairs = np.flatnonzero(keep).astype(np.int32)
+    pairs = pairs[np.argsort(-weight[pairs])]
+    return Ladder(pairs, -weight[pairs], np.concatenate([[0.0], np.cumsum(probability[pairs])]))

@@ -1,0 +1,170 @@
+"""A project folder: its format version, its records, and the history of its state."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from zipfile import BadZipFile
+
+import msgspec
+import pyarrow as pa
+
+from engine.decide.linkage import Cutoffs
+from engine.errors import PairdeskError
+from engine.records.table import RecordTable
+from engine.spec.files import Source
+from engine.spec.linkage import Spec, spec_to_toml
+from engine.store.files import UNFINISHED_PREFIX, content_name, publishing, replacing, write_atomically
+
+FORMAT_VERSION = 1
+MARKER = "pairdesk.json"
+
+
+class StaleState(PairdeskError):
+    """Someone else changed the project since it was read."""
+
+
+class State(msgspec.Struct, frozen=True):
+    """Which saved parts make up the project now."""
+
+    revision: int  # 0 until committed
+    spec: Spec
+    records_a: str
+    records_b: str | None  # None when deduplicating
+    run: str
+    fit: str
+    cutoffs: Cutoffs
+    cutoffs_chosen: bool = False  # by an analyst, so that a refit leaves them be
+    saved_at: str = ""  # shown to people; never used to order anything
+
+
+class _Marker(msgspec.Struct):
+    format: int
+
+
+class _RecordsHeader(msgspec.Struct):
+    name: str
+    source: Source
+    fingerprint: str
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns the ways in which a project's file can be unreadable into one plain error."""
+    try:
+        yield
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile, msgspec.DecodeError) as error:
+        raise PairdeskError(f"Part of the project is missing or damaged: {path} ({error}).") from error
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or error
+        raise PairdeskError(f"Cannot save to {folder}: {cause}. The project is as it was.") from error
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+
+    def exists(self) -> bool:
+        return (self.folder / MARKER).is_file() and self.revision() > 0
+
+    def check_can_hold_project(self) -> None:
+        if (self.folder / MARKER).is_file():
+            self._check_format()
+        elif self.folder.is_file():
+            raise PairdeskError(f"{self.folder} is a file; a project needs a folder.")
+        elif self.folder.is_dir() and any(not path.name.startswith(".") for path in self.folder.iterdir()):
+            raise PairdeskError(f"{self.folder} holds other files. Choose a new or empty folder.")
+
+    def create(self) -> None:
+        self.check_can_hold_project()
+        with writing(self.folder):
+            write_atomically(self.folder / MARKER, msgspec.json.encode(_Marker(FORMAT_VERSION)))
+
+    def _check_format(self) -> None:
+        path = self.folder / MARKER
+        if not path.is_file():
+            raise PairdeskError(f"There is no Pairdesk project in {self.folder}.")
+        with reading(path):
+            version = msgspec.json.decode(path.read_bytes(), type=_Marker).format
+        if version > FORMAT_VERSION:
+            raise PairdeskError(f"{self.folder} was saved by a newer Pairdesk (format {version}).")
+
+    def _revisions(self) -> list[int]:
+        return sorted(int(path.name) for path in self.folder.glob("state/[0-9]*") if path.name.isdigit())
+
+    def revision(self) -> int:
+        """The newest revision's number; cheap enough to poll."""
+        return max(self._revisions(), default=0)
+
+    def _read_state(self, revision: int) -> State:
+        path = self.folder / "state" / f"{revision:06}" / "state.json"
+        with reading(path):
+            return msgspec.json.decode(path.read_bytes(), type=State)
+
+    def state(self) -> State:
+        self._check_format()
+        revision = self.revision()
+        if not revision:
+            raise PairdeskError(f"The first linkage in {self.folder} never finished. Link the files again.")
+        return self._read_state(revision)
+
+    def history(self) -> list[State]:
+        """Every state so far, oldest first."""
+        return [self._read_state(revision) for revision in self._revisions()]
+
+    def commit(self, state: State) -> State:
+        """Save `state` as the successor of the revision that it names, unless that has one already."""
+        saved_at = datetime.now(UTC).isoformat(timespec="seconds")
+        saved = msgspec.structs.replace(state, revision=state.revision + 1, saved_at=saved_at)
+        with writing(self.folder):
+            try:
+                with publishing(self.folder / "state" / f"{saved.revision:06}") as folder:
+                    (folder / "state.json").write_bytes(msgspec.json.encode(saved))
+            except FileExistsError as error:
+                raise StaleState(
+                    "Someone else has changed this project's cutoffs, fit or set-up, so your change was "
+                    "not saved. Look at theirs, then make yours again."
+                ) from error
+        if state.revision == 0 or self._read_state(state.revision).spec != state.spec:
+            with suppress(OSError):  # only a copy for people to read and reuse
+                write_atomically(self.folder / "spec.toml", spec_to_toml(state.spec))
+        return saved
+
+    def records_path(self, name: str) -> Path:
+        return self.folder / "records" / f"{name}.arrow"
+
+    def save_records(self, records: RecordTable) -> str:
+        """Save as an Arrow file whose first column is the id, and give its name."""
+        header = msgspec.json.encode(_RecordsHeader(records.name, records.source, records.fingerprint))
+        name = content_name(header)
+        if not self.records_path(name).exists():
+            table = records.columns.add_column(0, "", records.ids)
+            table = table.replace_schema_metadata({"pairdesk": header})
+            with (
+                writing(self.folder),
+                replacing(self.records_path(name)) as temporary,
+                pa.OSFile(str(temporary), "wb") as file,
+                pa.ipc.new_file(file, table.schema) as writer,
+            ):
+                writer.write_table(table)
+        return name
+
+    def load_records(self, name: str) -> RecordTable:
+        """Mapped into memory, so that only the records that are used are read."""
+        path = self.records_path(name)
+        with reading(path):
+            table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+            header = msgspec.json.decode((table.schema.metadata or {})[b"pairdesk"], type=_RecordsHeader)
+        columns = table.remove_column(0).replace_schema_metadata(None)
+        return RecordTable(header.name, table.column(0), columns, header.source, header.fingerprint)
+
+    def leftovers(self) -> list[Path]:
+        """What interrupted writes left behind. It is never read, and is safe to delete."""
+        return sorted(self.folder.rglob(f"{UNFINISHED_PREFIX}*"))

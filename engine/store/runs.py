@@ -1,0 +1,76 @@
+"""Saved comparisons (runs) and fits. Each is named by its content and never changes once written."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.model.fit import Fit, Scores
+from engine.pairs.comparisons import Comparisons, FieldLevels
+from engine.store.files import content_name, load_arrays, publishing, save_arrays
+from engine.store.project import Project, reading, writing
+
+_RUN_ARRAYS = ("patterns", "counts", "a", "b", "pattern", "found_by", "share_a", "share_b")
+_TERM = "term-"
+
+Manifest = TypeVar("Manifest")
+
+
+class _RunManifest(msgspec.Struct):
+    size_a: int
+    size_b: int
+    deduplicating: bool
+    fields: tuple[FieldLevels, ...]
+
+
+def _save(parent: Path, manifest: msgspec.Struct, arrays: Mapping[str, NDArray[Any]], owner: str) -> str:
+    encoded = msgspec.json.encode(manifest)
+    name = content_name(owner.encode(), encoded, *(np.ascontiguousarray(x).data for x in arrays.values()))
+    if not (parent / name).exists():
+        with writing(parent.parent), suppress(FileExistsError), publishing(parent / name) as folder:
+            save_arrays(folder / "arrays.npz", arrays)
+            (folder / "manifest.json").write_bytes(encoded)
+    return name
+
+
+def _load_manifest(folder: Path, kind: type[Manifest]) -> Manifest:
+    with reading(folder):
+        return msgspec.json.decode((folder / "manifest.json").read_bytes(), type=kind)
+
+
+def save_run(project: Project, comparisons: Comparisons) -> str:
+    manifest = _RunManifest(
+        comparisons.size_a, comparisons.size_b, comparisons.deduplicating, comparisons.fields
+    )
+    arrays = {name: getattr(comparisons, name) for name in _RUN_ARRAYS}
+    return _save(project.folder / "runs", manifest, arrays, "")
+
+
+def load_run(project: Project, run: str) -> Comparisons:
+    folder = project.folder / "runs" / run
+    manifest = _load_manifest(folder, _RunManifest)
+    with reading(folder):
+        return Comparisons(**msgspec.structs.asdict(manifest), **load_arrays(folder / "arrays.npz"))
+
+
+def save_fit(project: Project, run: str, fit: Fit, scores: Scores) -> str:
+    terms = {_TERM + name: values for name, values in scores.terms.items()}
+    arrays = {"weight": scores.weight, "pattern_weight": scores.pattern_weight, **terms}
+    return _save(project.folder / "fits", fit, arrays, run)
+
+
+def load_fit(project: Project, fit_id: str) -> Fit:
+    return _load_manifest(project.folder / "fits" / fit_id, Fit)
+
+
+def load_scores(project: Project, fit_id: str) -> Scores:
+    folder = project.folder / "fits" / fit_id
+    prior_log_odds = load_fit(project, fit_id).prior_log_odds
+    with reading(folder):
+        arrays = load_arrays(folder / "arrays.npz")
+        terms = {name.removeprefix(_TERM): arrays[name] for name in arrays if name.startswith(_TERM)}
+        return Scores(arrays["weight"], prior_log_odds, terms, arrays["pattern_weight"])
