@@ -1,0 +1,1 @@
+"""One package for each entry of the side rail."""

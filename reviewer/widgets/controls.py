@@ -1,0 +1,120 @@
+"""Buttons, choices, number boxes and headline figures."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+
+from PySide6.QtCore import QLocale, Qt, Signal
+from PySide6.QtGui import QValidator, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QPushButton, QWidget
+
+from reviewer.widgets.layout import STRETCH, column
+from reviewer.widgets.text import Text, explain
+
+
+def button(
+    text: str,
+    run: Callable[[], object],
+    look: Literal["plain", "primary", "quiet", "chip"] = "plain",
+    *,
+    tip: str = "",
+) -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("look", look)
+    made.setAutoDefault(False)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(lambda: run())
+    explain(made, tip)
+    return made
+
+
+class Choice(QComboBox):
+    """A drop-down list of (value, caption). Values stay in Python, where Qt cannot convert them."""
+
+    chosen = Signal(object)  # only when the user chooses
+
+    def __init__(self, name: str, options: Iterable[tuple[Any, str]] = (), *, tip: str = "") -> None:
+        super().__init__()
+        self._values: list[Any] = []
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        explain(self, tip)
+        self.set_options(options)
+        self.activated.connect(self._announce)
+
+    def set_options(self, options: Iterable[tuple[Any, str]]) -> None:
+        """Keeps the current value if it is still offered."""
+        before, offered = self.value(), list(options)
+        self._values = [value for value, _ in offered]
+        self.clear()
+        self.addItems([caption for _, caption in offered])
+        self.set_value(before)
+
+    def value(self) -> Any:
+        return self._values[self.currentIndex()] if self.currentIndex() >= 0 else None
+
+    def set_value(self, value: Any) -> None:
+        if value in self._values:
+            self.setCurrentIndex(self._values.index(value))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling a page must not change its settings
+
+    def _announce(self) -> None:
+        self.chosen.emit(self.value())
+
+
+class Number(QDoubleSpinBox):
+    """`valueChanged` comes on Enter, an arrow or leaving the box, not on each digit."""
+
+    def __init__(
+        self,
+        name: str,
+        low: float,
+        high: float,
+        value: float = 0,
+        *,
+        decimals: int = 0,
+        step: float = 1,
+        suffix: str = "",
+        tip: str = "",
+    ) -> None:
+        super().__init__()
+        self.setLocale(QLocale.c())  # a point, as everywhere else in the application
+        self.setAccessibleName(name)
+        self.setDecimals(decimals)
+        self.setRange(low, high)
+        self.setSingleStep(step)
+        self.setSuffix(suffix)
+        self.setValue(value)
+        self.setKeyboardTracking(False)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        explain(self, tip)
+
+    def show_value(self, value: float) -> None:
+        """Set the value without signalling."""
+        self.blockSignals(True)
+        self.setValue(value)
+        self.blockSignals(False)
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        # Without this a decimal comma is dropped, and "0,5" becomes 5.
+        typed = text.replace(",", ".") if self.decimals() else text
+        return super().validate(typed.replace("−", "-"), position)  # type: ignore[return-value]
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Stat(QWidget):
+    """A headline figure under its caption, with a quieter note below."""
+
+    def __init__(self, caption: str, tip: str = "") -> None:
+        super().__init__()
+        self.figure, self.note = Text("–", "figure"), Text("", "muted")
+        self.setLayout(column(Text(caption, "muted"), self.figure, self.note, STRETCH, gap=1))
+        self.setAccessibleName(caption)
+        explain(self, tip)
+
+    def show_value(self, figure: str, note: str = "") -> None:
+        self.figure.setText(figure)
+        self.note.setText(note)

@@ -1,0 +1,79 @@
+"""Rows, columns and cards, with the spacing that every screen shares."""
+
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from reviewer.widgets.text import Text
+
+GAP = 8
+MARGIN = 12
+STRETCH = None
+
+Item = QWidget | QLayout | None
+
+
+def row(*items: Item, grow: Item = None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
+    """`grow` names the item that takes the spare room; STRETCH leaves it empty."""
+    return _fill(QHBoxLayout(), items, grow, gap, margin)
+
+
+def column(*items: Item, grow: Item = None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
+    return _fill(QVBoxLayout(), items, grow, gap, margin)
+
+
+def form(*entries: tuple[str, QWidget]) -> QFormLayout:
+    """Captioned controls. The caption is also the control's accessible name."""
+    layout = QFormLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(GAP)
+    for caption, control in entries:
+        control.setAccessibleName(control.accessibleName() or caption)
+        layout.addRow(Text(caption, tip=control.accessibleDescription()), control)
+    return layout
+
+
+def boxed(layout: QLayout) -> QWidget:
+    """A layout as a widget, for a tab or a splitter, or to be hidden as one."""
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setWidget(boxed(layout))
+    return area
+
+
+class Card(QFrame):
+    """A column on a raised surface, under a heading unless the title is empty."""
+
+    def __init__(self, title: str, *items: Item, grow: Item = None) -> None:
+        super().__init__()
+        self.setProperty("look", "card")
+        self.setAccessibleName(title)
+        heading = [Text(title, "heading")] if title else []
+        self.body = column(*heading, *items, grow=grow, margin=MARGIN)
+        self.setLayout(self.body)
+
+
+def _fill(layout: QBoxLayout, items: tuple[Item, ...], grow: Item, gap: int, margin: int) -> QBoxLayout:
+    layout.setSpacing(gap)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QWidget):
+            layout.addWidget(item, int(item is grow))
+        else:
+            layout.addLayout(item, int(item is grow))
+    return layout

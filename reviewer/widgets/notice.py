@@ -1,0 +1,71 @@
+"""Messages in place, instead of pop-ups."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+
+from reviewer.widgets.controls import button
+from reviewer.widgets.layout import STRETCH, column, row
+from reviewer.widgets.text import Text, literal, set_look
+
+Kind = Literal["info", "success", "warning", "error"]
+Offer = tuple[str, Callable[[], object]]  # a button's caption, and what it does
+
+_MARKS = {"info": "ℹ", "success": "✓", "warning": "⚠", "error": "⊘"}
+
+
+class Notice(QFrame):
+    """A tinted line that is hidden while it has nothing to say."""
+
+    def __init__(self, *, closable: bool = False) -> None:
+        super().__init__()
+        self._offer: Offer | None = None
+        self._mark, self._message = Text(look="strong"), Text(wrap=True)
+        self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.button = button("", self._accept_offer, "quiet")
+        dismiss = [button("Dismiss", self.clear, "quiet")] if closable else []
+        layout = row(self._mark, self._message, self.button, *dismiss, grow=self._message)
+        layout.setContentsMargins(10, 6, 10, 6)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.hide()
+
+    def say(self, message: str, kind: Kind = "info", offer: Offer | None = None) -> None:
+        self._offer = offer
+        self._mark.setText(_MARKS[kind])
+        self._message.setText(message)
+        self.button.setText(literal(offer[0]) if offer else "")
+        self.button.setVisible(offer is not None)
+        self.setAccessibleName(f"{kind}: {message}")
+        set_look(self, kind)
+        self.setVisible(bool(message))
+
+    def error(self, message: str) -> None:
+        self.say(message, "error")
+
+    def clear(self) -> None:
+        self.say("")
+
+    def text(self) -> str:
+        return self._message.text()
+
+    def _accept_offer(self) -> None:
+        if self._offer is not None:
+            self._offer[1]()
+
+
+class EmptyState(QWidget):
+    """What stands where there is nothing to show yet: why, and what to do next."""
+
+    def __init__(self, title: str, advice: str, *offers: Offer) -> None:
+        super().__init__()
+        self.title, self.advice = Text(title, "heading"), Text(advice, "muted", wrap=True)
+        for text in (self.title, self.advice):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.buttons = [button(*offer, "plain" if at else "primary") for at, offer in enumerate(offers)]
+        centre = column(STRETCH, self.title, self.advice, row(STRETCH, *self.buttons, STRETCH), STRETCH)
+        layout = row(STRETCH, centre, STRETCH)
+        layout.setStretch(1, 2)
+        self.setLayout(layout)

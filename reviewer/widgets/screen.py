@@ -1,0 +1,39 @@
+"""What the window expects of a screen, and of any panel that follows the workspace."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from reviewer.state.workspace import Workspace
+
+
+class Screen(QWidget):
+    """Follows the workspace, but only while in view."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._stale = True
+        workspace.changed.connect(self._invalidate)
+
+    def refresh(self) -> None:
+        """Show the workspace as it now is. Called on first showing, and after each change."""
+
+    def receive(self, request: object) -> None:
+        """Act on what another screen sent with `Workspace.show_screen`."""
+
+    def shut_down(self) -> None:
+        """The project or the window is closing: let go of files and threads."""
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._catch_up()
+
+    def _invalidate(self) -> None:
+        self._stale = True
+        if self.isVisible():
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._stale:
+            self._stale = False
+            self.refresh()

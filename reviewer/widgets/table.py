@@ -1,0 +1,133 @@
+"""A read-only table of any Python rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+
+from reviewer import theme
+from reviewer.widgets.text import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+_ROOT = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    text: Callable[[Any], str]  # from a row; called only for rows in view
+    numeric: bool = False  # aligned right
+    tip: str = ""
+    stretch: bool = False  # takes the spare width; by default the last column does
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.columns: Sequence[Column] = ()
+        self.rows: Sequence[Any] = ()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == Role.DisplayRole:
+            return str(self.columns[index.column()].text(self.rows[index.row()]))
+        if role == Role.ToolTipRole:
+            return tooltip(self.data(index))
+        return self._alignment(index.column()) if role == Role.TextAlignmentRole else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Vertical or section >= len(self.columns):
+            return None
+        if role == Role.DisplayRole:
+            return self.columns[section].title
+        if role == Role.ToolTipRole:
+            return tooltip(self.columns[section].tip)
+        return self._alignment(section) if role == Role.TextAlignmentRole else None
+
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        side = Qt.AlignmentFlag.AlignRight if self.columns[column].numeric else Qt.AlignmentFlag.AlignLeft
+        return side | Qt.AlignmentFlag.AlignVCenter
+
+
+class Table(QTableView):
+    selected = Signal()  # read `current()`
+    opened = Signal()  # Enter or a double click on `current()`
+
+    def __init__(self, name: str, columns: Sequence[Column] = (), *, empty: str = "") -> None:
+        super().__init__()
+        self.empty = empty  # shown while there are no rows
+        self._model = _Model(self)
+        self.setModel(self._model)
+        self.setAccessibleName(name)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setResizeContentsPrecision(30)
+        self.selectionModel().currentRowChanged.connect(self.selected)
+        self.activated.connect(self.opened)
+        self.show_rows((), columns)
+
+    @property
+    def rows(self) -> Sequence[Any]:
+        return self._model.rows
+
+    def show_rows(self, rows: Sequence[Any], columns: Sequence[Column] | None = None) -> None:
+        self._model.beginResetModel()
+        self._model.rows = rows
+        if columns is not None:
+            self._model.columns = columns
+        self._model.endResetModel()
+        self._fit_to_text()
+
+    def current(self) -> Any:
+        """The selected row, or None."""
+        at = self.currentIndex().row()
+        return self.rows[at] if at >= 0 else None
+
+    def texts(self) -> list[list[str]]:
+        return [[str(column.text(row)) for column in self._model.columns] for row in self.rows]
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            lines = [[column.title for column in self._model.columns], *self.texts()]
+            QApplication.clipboard().setText("\n".join("\t".join(line) for line in lines))
+        else:
+            super().keyPressEvent(event)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_to_text()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not len(self.rows):
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(theme.colours().muted))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect().adjusted(16, 0, -16, 0), flags, self.empty)
+
+    def _fit_to_text(self) -> None:
+        header, columns = self.horizontalHeader(), self._model.columns
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
+        header.setStretchLastSection(not any(column.stretch for column in columns))
+        for at, column in enumerate(columns):
+            mode = QHeaderView.ResizeMode.Stretch if column.stretch else QHeaderView.ResizeMode.Interactive
+            header.setSectionResizeMode(at, mode)
+            if not column.stretch:
+                wanted = max(self.sizeHintForColumn(at), header.sectionSizeHint(at)) + theme.scaled(12)
+                header.resizeSection(at, min(wanted, theme.scaled(340)))

@@ -1,0 +1,42 @@
+"""Text that stays text: Qt would otherwise read a user's `<B>` as markup and `&` as a shortcut."""
+
+import html
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QWidget
+
+Look = Literal["body", "muted", "strong", "large", "heading", "title", "figure"]
+
+
+class Text(QLabel):
+    def __init__(self, text: str = "", look: Look = "body", *, wrap: bool = False, tip: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setProperty("look", look)
+        self.setWordWrap(wrap)
+        explain(self, tip)
+
+
+def tooltip(text: str) -> str:
+    """Plain text as a tooltip, which Qt then also wraps."""
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+def explain(widget: QWidget, text: str) -> None:
+    """Give the same explanation to the mouse and to a screen reader."""
+    widget.setToolTip(tooltip(text))
+    widget.setAccessibleDescription(text)
+
+
+def literal(text: str) -> str:
+    """A user's text for a button, check box, tab or menu."""
+    return text.replace("&", "&&")
+
+
+def set_look(widget: QWidget, look: str) -> None:
+    """Switch a widget to another variant in the style sheet."""
+    widget.setProperty("look", look)
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)

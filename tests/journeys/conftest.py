@@ -1,0 +1,1 @@
+from tests.gui import *  # noqa: F403
