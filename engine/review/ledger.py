@@ -1,0 +1,134 @@
+"""What a set of events amounts to. The answer never depends on the order in which they were added."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Literal, TypeVar
+
+from engine.review.events import BaseEvent, Event, IdPair, Label, Note, Undo, same_person
+from engine.spec.linkage import Cardinality
+
+Status = Literal["match", "nonmatch", "undecidable", "disagreement", "referred", "unsure", "conflict"]
+UNRESOLVED: tuple[Status, ...] = ("conflict", "disagreement", "referred", "unsure")
+
+Kind = TypeVar("Kind", bound=BaseEvent)
+
+
+def in_time_order(events: Iterable[Kind]) -> list[Kind]:
+    """For showing to people. Clocks differ, so no outcome may rest on this order."""
+    return sorted(events, key=lambda event: (event.time, event.id))
+
+
+class Ledger:
+    """Events indexed by pair. It only grows, so a reader can keep it current by adding what is new."""
+
+    def __init__(self, deduplicating: bool, events: Iterable[Event] = ()) -> None:
+        self.deduplicating = deduplicating
+        self.events: dict[str, Event] = {}
+        self.undone: set[str] = set()
+        self._by_type: dict[type, list] = defaultdict(list)
+        # Tuples of untracked values cost the garbage collector nothing; 100,000 lists would.
+        self._labels: dict[IdPair, tuple[Label, ...]] = {}
+        self._notes: dict[IdPair, list[Note]] = defaultdict(list)
+        self.add(events)
+
+    def add(self, events: Iterable[Event]) -> list[Event]:
+        """Returns the events that were new."""
+        new = []
+        for event in events:
+            if event.id in self.events:
+                continue
+            self.events[event.id] = event
+            self._by_type[type(event)].append(event)
+            new.append(event)
+            if isinstance(event, Label):
+                pair = self.key(event.id_a, event.id_b)
+                self._labels[pair] = (*self._labels.get(pair, ()), event)
+            elif isinstance(event, Note):
+                self._notes[self.key(event.id_a, event.id_b)].append(event)
+            elif isinstance(event, Undo):
+                self.undone.update(event.undoes)
+        return new
+
+    def key(self, id_a: str, id_b: str) -> IdPair:
+        """The one spelling of a pair: within one file, its ids may come in either order."""
+        return (id_b, id_a) if self.deduplicating and id_b < id_a else (id_a, id_b)
+
+    def every(self, kind: type[Kind]) -> list[Kind]:
+        """Undone ones too."""
+        return self._by_type.get(kind, [])
+
+    def live(self, kind: type[Kind]) -> list[Kind]:
+        return [event for event in self.every(kind) if event.id not in self.undone]
+
+    def pairs(self) -> Iterator[IdPair]:
+        """Every pair that was ever labelled."""
+        return iter(self._labels)
+
+    def history(self, pair: IdPair) -> tuple[Label, ...]:
+        return self._labels.get(self.key(*pair), ())
+
+    def labels(self, pair: IdPair) -> list[Label]:
+        """Those that were not undone."""
+        return [label for label in self.history(pair) if label.id not in self.undone]
+
+    def standing(self, pair: IdPair) -> list[Label]:
+        """Those that were neither undone nor superseded."""
+        labels = self.labels(pair)
+        if len(labels) < 2:
+            return labels
+        superseded = {earlier for label in labels for earlier in label.supersedes}
+        return [label for label in labels if label.id not in superseded]
+
+    def deciding(self, pair: IdPair) -> list[Label]:
+        """The standing rulings or, where there is none, the standing verdicts."""
+        standing = self.standing(pair)
+        return [label for label in standing if label.ruling] or standing
+
+    def verdict_of(self, reviewer: str, pair: IdPair) -> Label | None:
+        own = [label for label in self.standing(pair) if same_person(label.reviewer, reviewer)]
+        return max(own, key=lambda label: (label.ruling, label.time, label.id), default=None)
+
+    def to_supersede(self, reviewer: str, pair: IdPair, ruling: bool = False) -> tuple[str, ...]:
+        """What a new label replaces: its author's earlier verdicts, or for a ruling the earlier rulings."""
+        return tuple(
+            label.id
+            for label in self.labels(pair)
+            if label.ruling == ruling and (ruling or same_person(label.reviewer, reviewer))
+        )
+
+    def notes(self, pair: IdPair) -> list[Note]:
+        notes = self._notes.get(self.key(*pair), [])
+        return in_time_order(note for note in notes if note.id not in self.undone)
+
+    def status(self, pair: IdPair) -> Status | None:
+        """Of this pair alone; `statuses` also finds conflicts between pairs."""
+        deciding = self.deciding(pair)
+        if not deciding:
+            return None
+        verdicts = {label.verdict for label in deciding}
+        if verdicts == {"match"}:
+            return "match"
+        if verdicts == {"nonmatch"}:
+            return "nonmatch"
+        if verdicts >= {"match", "nonmatch"}:
+            return "disagreement"
+        if "refer" in verdicts:
+            return "referred"
+        return "undecidable" if deciding[0].ruling and len(verdicts) == 1 else "unsure"
+
+    def statuses(
+        self, cardinality: Cardinality, among: Iterable[IdPair] | None = None
+    ) -> dict[IdPair, Status]:
+        """Of every pair with a standing label. Matches that claim one record twice are in conflict."""
+        found = {
+            pair: status
+            for pair in (self._labels if among is None else among)
+            if (status := self.status(pair))
+        }
+        if self.deduplicating or cardinality == "many-to-many":
+            return found
+        matches = [pair for pair, status in found.items() if status == "match"]
+        for side in (0, 1) if cardinality == "one-to-one" else (0,):
+            claims = Counter(pair[side] for pair in matches)
+            found.update((pair, "conflict") for pair in matches if claims[pair[side]] > 1)
+        return found

@@ -1,0 +1,143 @@
+"""Append-only files of events: one checksummed JSON line an event, one writer a file."""
+
+import os
+import re
+import secrets
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from engine.review.events import Event
+from engine.store.files import write_atomically
+
+SUFFIX = ".jsonl"
+
+Stamp = tuple[tuple[str, int, int], ...]
+
+_LINE = b'{"crc":"%08x","event":%b}'
+_START = b'{"crc":"'  # cannot occur inside an event, where quotation marks are escaped
+_BODY_AT = len(_LINE % (0, b"")) - 1
+_decode = msgspec.json.Decoder(Event).decode
+
+
+@dataclass(frozen=True)
+class Damage:
+    file: str
+    line: int
+    too_new: bool = False  # whole, but of a kind that this version does not know
+
+    def __str__(self) -> str:
+        fault = "needs a newer Pairdesk" if self.too_new else "is damaged"
+        return f"Line {self.line} of {self.file} {fault} and was left out."
+
+
+def labels_folder(project: Path) -> Path:
+    return project / "labels"
+
+
+def journal_name(reviewer: str) -> str:
+    """A name that no other writer has, and that any file system accepts."""
+    who = re.sub(r"[^a-z0-9]+", "-", reviewer.lower()).strip("-")[:24] or "reviewer"
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{who}-{secrets.token_hex(4)}{SUFFIX}"
+
+
+def encode(events: Iterable[Event]) -> bytes:
+    bodies = map(msgspec.json.encode, events)
+    return b"".join(_LINE % (zlib.crc32(body), body) + b"\n" for body in bodies)
+
+
+def decode(data: bytes, file: str, first_line: int = 1) -> tuple[list[Event], list[Damage]]:
+    """A last line that is cut short is no damage: it is being written, or was never acknowledged."""
+    events: list[Event] = []
+    damage: list[Damage] = []
+    lines = data.split(b"\n")
+    last = first_line + len(lines) - 1
+    for number, line in enumerate(lines, first_line):
+        # Where a line end was lost, the next event still begins with its marker.
+        for piece in line.split(_START):
+            if not piece or piece.isspace():
+                continue
+            text = _START + piece.rstrip()
+            body = text[_BODY_AT:-1]
+            if text == _LINE % (zlib.crc32(body), body):
+                try:
+                    events.append(_decode(body))
+                except msgspec.DecodeError:
+                    damage.append(Damage(file, number, too_new=True))
+            elif number != last:
+                damage.append(Damage(file, number))
+    return events, list(dict.fromkeys(damage))
+
+
+def append(path: Path, events: Iterable[Event]) -> None:
+    """Returns once the events are on the disk.
+
+    The file is closed each time: that is when a network share shows the change to other machines.
+    """
+    with path.open("ab") as file:
+        is_new = file.tell() == 0
+        file.write(encode(events))
+        file.flush()
+        os.fsync(file.fileno())
+    if is_new and os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def write_journal(folder: Path, reviewer: str, events: list[Event]) -> None:
+    """A whole new journal, all of it or none."""
+    if events:
+        write_atomically(folder / journal_name(reviewer), encode(events))
+
+
+def stamp(folder: Path, only: str | None = None) -> Stamp:
+    """Differs whenever the journals do, at the cost of one `stat` a file. `only` names the one to look at."""
+    if not folder.exists() and folder.parent.exists():
+        return ()
+    # Not `glob`, which would take a folder that it may not read for an empty one.
+    names = (path.name for path in folder.iterdir())
+    journals = (
+        name for name in names if (name == only if only else name.endswith(SUFFIX) and name[0] != ".")
+    )
+    files = ((name, (folder / name).stat()) for name in sorted(journals))
+    return tuple((name, status.st_size, status.st_mtime_ns) for name, status in files)
+
+
+class JournalReader:
+    """Follows a folder of journals, reading each byte once."""
+
+    def __init__(self, folder: Path, only: str | None = None) -> None:
+        self.folder = folder
+        self.damage: list[Damage] = []
+        self._only = only
+        self._sizes: dict[str, int] = {}
+        self._read: dict[str, tuple[int, int]] = {}  # bytes and number of the whole lines read so far
+
+    def read_new(self) -> list[Event]:
+        """May repeat an event. If a file cannot be read, the next call starts from the same place."""
+        grown = {
+            name: self._rest_of(name)
+            for name, size, _ in stamp(self.folder, self._only)
+            if size != self._sizes.get(name)
+        }
+        new: list[Event] = []
+        for name, data in grown.items():
+            offset, lines = self._read.get(name, (0, 0))
+            events, damage = decode(data, name, lines + 1)
+            new += events
+            self.damage += damage
+            self._sizes[name] = offset + len(data)
+            self._read[name] = offset + data.rfind(b"\n") + 1, lines + data.count(b"\n")
+        return new
+
+    def _rest_of(self, name: str) -> bytes:
+        with (self.folder / name).open("rb") as file:
+            file.seek(self._read.get(name, (0, 0))[0])
+            return file.read()
