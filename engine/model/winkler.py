@@ -1,0 +1,237 @@
+"""The models of Winkler (2002): latent classes among the candidate pairs, with no anchoring or rivals."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from engine.arrays import Flags, Floats, Ints
+from engine.errors import PairdeskError
+from engine.model.cells import Recoding, recode
+from engine.model.em import Run
+from engine.model.fit import FieldFit, Fit, Scores, StopReason, field_weight_sum
+from engine.model.interactions import class_index, class_names, class_terms, field_index
+from engine.model.loglinear import Term
+from engine.model.mixture import (
+    UNSUPERVISED_LABEL_WEIGHT,
+    Estimator,
+    Evidence,
+    Limit,
+    Mixture,
+    fit_mixture,
+    log_joint,
+    log_odds,
+)
+from engine.model.regions import pool_regions
+from engine.model.starts import guessed_start, labelled_start
+from engine.pairs.comparisons import Comparisons
+from engine.pairs.labels import Labels
+from engine.progress import Progress, silent
+from engine.spec.model import ModelSpec, check_model
+
+
+@dataclass(frozen=True, eq=False)
+class _Problem:
+    comparisons: Comparisons
+    recoding: Recoding
+    labels: Labels  # those among the retained pairs
+    label_weight: float
+    model: ModelSpec
+    terms: list[list[Term]]
+    estimator: Estimator
+    progress: Progress
+
+    def evidence(self, records: Flags | None = None) -> Evidence:
+        """Equation 13's counts, for all candidates or for those of some records of the first file."""
+        comparisons, labels, weight = self.comparisons, self.labels, self.label_weight
+        if records is None:
+            counts = self.recoding.count(None, comparisons.dropped)
+        else:  # Pairs that were only counted have no record, so each region takes its share of them.
+            counts = self.recoding.count(records[comparisons.a] * 1.0, comparisons.dropped * records.mean())
+            labels = labels.where(records[labels.a])
+        matches, nonmatches = (
+            weight * np.bincount(self.recoding.of_pair[labels.pair], labels.stands_for * kind, len(counts))
+            for kind in (labels.is_match, ~labels.is_match)
+        )
+        smoothing = max(weight, UNSUPERVISED_LABEL_WEIGHT) * self.model.smoothing
+        evidence = Evidence(self.recoding.cells, (1 - weight) * counts, matches, nonmatches, smoothing)
+        return evidence.where(counts > 0)
+
+
+def fit_winkler(
+    comparisons: Comparisons,
+    labels: Labels,
+    model: ModelSpec,
+    regions: Ints | None = None,
+    progress: Progress = silent,
+) -> tuple[Fit, Scores]:
+    """Fit one of the paper's models. `regions` holds a code from 0 for each record of the first file."""
+    problem = _problem(comparisons, labels, model, progress)
+    guess = guessed_start(comparisons, problem.recoding, len(problem.terms))
+    evidence = problem.evidence()
+    run = _fit_whole(problem, guess, evidence) if len(evidence.cells) else Run(guess, (), "nothing to fit")
+    mixture, stop_reason = run.parameters, run.stop_reason
+
+    fields = _field_fits(problem, mixture)
+    prior = float(np.log(mixture.shares[0] / mixture.shares[1:].sum()))
+    pattern_weight, terms = _weight_terms(problem, mixture, fields, prior)
+    weight = (log_odds(mixture, problem.recoding.cells) - prior)[problem.recoding.of_pair]
+    if regions is not None and len(comparisons):
+        regional, reasons = _regional_weights(problem, mixture, regions, weight, prior)
+        terms["region"], weight = regional - weight, regional
+        stop_reason = "iteration limit" if "iteration limit" in reasons else stop_reason
+
+    scores = Scores(
+        weight.astype(np.float32),
+        prior,
+        {name: values.astype(np.float32) for name, values in terms.items()},
+        pattern_weight,
+    )
+    labelled = float(evidence.matches.sum() + evidence.nonmatches.sum())
+    fit = Fit(
+        model=model,
+        fields=fields,
+        class_sizes=_class_sizes(problem, mixture, scores),
+        prior_log_odds=prior,
+        stop_reason=stop_reason,
+        objective=run.objective,
+        label_weight=problem.label_weight,
+        label_count=len(problem.labels),
+        label_share=labelled / (labelled + float(evidence.unlabelled.sum())) if labelled else 0.0,
+    )
+    return fit, scores
+
+
+def _problem(comparisons: Comparisons, labels: Labels, model: ModelSpec, progress: Progress) -> _Problem:
+    check_model(model)
+    fields = comparisons.fields
+    labels = labels.where(labels.pair >= 0)
+    label_weight = (model.label_weight or 0.0) if len(labels) else 0.0
+    if label_weight == 1 and len(set(labels.is_match.tolist())) == 1:
+        raise PairdeskError(
+            "At λ = 1 the model sees only the labels, so it needs both matches and nonmatches among them. "
+            "Label more pairs, or lower λ."
+        )
+    limits = tuple(
+        Limit(
+            class_index(fields, model, one.within), field_index(fields, one.field), one.at_least, one.at_most
+        )
+        for one in model.bounds
+    )
+    by_frequency = tuple(sorted({field_index(fields, name) for name in model.frequency_categories}))
+    recoding = recode(comparisons, model.states, by_frequency)
+    estimator = Estimator(model.iterations, model.alpha, limits)
+    terms = class_terms(fields, model)
+    return _Problem(comparisons, recoding, labels, label_weight, model, terms, estimator, progress)
+
+
+def _fit_whole(problem: _Problem, guess: Mixture, evidence: Evidence) -> Run[Mixture]:
+    guess.with_terms(problem.terms)  # refuses interactions that are too large before any work is done
+    threshold = problem.model.enrich_above
+    if threshold is None:
+        return _fit_from_start(problem, guess, evidence)
+    guessed_weight = log_odds(guess, evidence.cells) - np.log(guess.shares[0] / guess.shares[1:].sum())
+    keep = guessed_weight > threshold
+    if not keep.any():
+        raise PairdeskError(
+            f"No pair has a starting weight above {threshold:g}, so the enriched set is empty. "
+            f"The highest is {guessed_weight.max():.1f}."
+        )
+    enriched = evidence.where(keep | (evidence.matches > 0))
+    first = _fit_from_start(problem, _with_match_share(guess, _size(evidence) / _size(enriched)), enriched)
+    # Its nonmatches are not typical ones, so their classes are fitted again on all candidates.
+    widened = _with_match_share(first.parameters, _size(enriched) / _size(evidence), most=1.0)
+    second = fit_mixture(widened, evidence, problem.estimator, problem.progress, hold_matches=True)
+    reason = second.stop_reason if first.stop_reason == "converged" else first.stop_reason
+    return Run(second.parameters, first.objective, reason)
+
+
+def _size(evidence: Evidence) -> float:
+    return max(float((evidence.unlabelled + evidence.matches + evidence.nonmatches).sum()), 1e-9)
+
+
+def _with_match_share(mixture: Mixture, factor: float, most: float = 0.5) -> Mixture:
+    share = min(mixture.shares[0] * factor, most, 1 - 1e-9)
+    rest = mixture.shares[1:] * (1 - share) / mixture.shares[1:].sum()
+    return replace(mixture, shares=np.concatenate([[share], rest]))
+
+
+def _fit_from_start(problem: _Problem, guess: Mixture, evidence: Evidence) -> Run[Mixture]:
+    """Interactions start from the independent fit, since their likelihood has many peaks."""
+    from_labels = problem.model.start_from_labels and problem.label_weight > 0
+    start = labelled_start(guess, evidence) if from_labels else guess
+    run = fit_mixture(start, evidence, problem.estimator, problem.progress)
+    if any(problem.terms):
+        start = run.parameters.with_terms(problem.terms)
+        run = fit_mixture(start, evidence, problem.estimator, problem.progress)
+    return run
+
+
+def _regional_weights(
+    problem: _Problem, whole: Mixture, regions: Ints, weight: Floats, prior: float
+) -> tuple[Floats, list[StopReason]]:
+    """(N,) weights that carry each region's own parameters and its own share of matches."""
+    comparisons, recoding = problem.comparisons, problem.recoding
+    matches = np.bincount(regions[comparisons.a], expit(weight + prior), int(regions.max()) + 1)
+    group_of_record = pool_regions(matches)[regions]
+    weight, reasons = weight.copy(), []
+    for group in range(int(group_of_record.max()) + 1):
+        records = group_of_record == group
+        evidence = problem.evidence(records)
+        if problem.label_weight == 1 and not (evidence.matches.any() and evidence.nonmatches.any()):
+            continue  # nothing of its own to learn from
+        run = fit_mixture(whole, evidence, problem.estimator, problem.progress)
+        pairs = records[comparisons.a]
+        weight[pairs] = log_odds(run.parameters, recoding.cells)[recoding.of_pair[pairs]] - prior
+        reasons.append(run.stop_reason)
+    return weight, reasons
+
+
+def _field_fits(problem: _Problem, mixture: Mixture) -> tuple[FieldFit, ...]:
+    """u is that of all nonmatches. Levels that the base merges share their state's probability."""
+    comparisons = problem.comparisons
+    margins = [mixture.margins(within) for within in range(len(mixture.classes))]
+    fits = []
+    for column, (levels, states) in enumerate(
+        zip(comparisons.fields, problem.recoding.state_of_level, strict=True)
+    ):
+        seen = np.bincount(comparisons.patterns[:, column], comparisons.counts, len(states)) + levels.u
+        part = seen / np.bincount(states, seen)[states]
+        by_class = np.array([own[column][states] * part for own in margins])
+        m, u = by_class[0], np.average(by_class[1:], axis=0, weights=mixture.shares[1:])
+        household = by_class[1].tolist() if len(by_class) == 3 else []
+        weights = np.log(m / u).round(12)
+        fits.append(
+            FieldFit(levels.name, *(tuple(row.tolist()) for row in (m, u, weights)), tuple(household))
+        )
+    return tuple(fits)
+
+
+def _weight_terms(
+    problem: _Problem, mixture: Mixture, fields: tuple[FieldFit, ...], prior: float
+) -> tuple[Floats, dict[str, Floats]]:
+    """(P,) each pattern's weight, and (N,) what each step beyond independent fields adds to a pair's."""
+    comparisons, recoding = problem.comparisons, problem.recoding
+    plain = mixture.with_terms([[] for _ in mixture.classes])
+    by_fields = field_weight_sum(fields, comparisons.patterns)
+    by_classes = log_odds(plain, recoding.cells)[recoding.of_pattern] - prior
+    by_cell = log_odds(mixture, recoding.cells) - prior
+    by_pattern = by_cell[recoding.of_pattern]
+    terms = {}
+    if len(mixture.classes) == 3:
+        terms["household"] = (by_classes - by_fields)[comparisons.pattern]
+    if any(problem.terms):
+        terms["interaction"] = (by_pattern - by_classes)[comparisons.pattern]
+    if problem.model.frequency_categories:
+        terms["frequency"] = by_cell[recoding.of_pair] - by_pattern[comparisons.pattern]
+    return by_pattern, terms
+
+
+def _class_sizes(problem: _Problem, mixture: Mixture, scores: Scores) -> dict[str, float]:
+    comparisons, recoding = problem.comparisons, problem.recoding
+    dropped_matches = comparisons.dropped * expit(scores.pattern_weight + scores.prior_log_odds)
+    matches = recoding.count(scores.probability, dropped_matches)
+    nonmatches = np.maximum(recoding.count(None, comparisons.dropped) - matches, 0)
+    split = softmax(log_joint(mixture, recoding.cells)[1:], axis=0) @ nonmatches
+    names = class_names(comparisons.fields, problem.model)
+    return dict(zip(names, [float(matches.sum()), *split.tolist()], strict=True))
