@@ -1,0 +1,132 @@
+"""Writing a table as CSV, xlsx or Parquet, so that users' text stays text."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal, cast, get_args
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from engine.errors import PairdeskError
+from engine.progress import Progress, silent
+from engine.store.files import replacing
+
+TableFormat = Literal["csv", "xlsx", "parquet"]
+TABLE_FORMATS: tuple[TableFormat, ...] = get_args(TableFormat)
+
+SHEET_ROWS = 1_048_575  # below the header
+SHEET_CELL_LENGTH = 32_767
+_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_SIGNED_NUMBER = r"^[+-]\d+([.,]\d+)?$"
+_WORKBOOK_DATE = datetime(2000, 1, 1)  # fixed, so that the same table gives the same bytes
+
+
+def write_table(
+    table: pa.Table, path: Path, *, exact_text: bool = False, progress: Progress = silent
+) -> None:
+    """Replace `path` in one step, in the format that its suffix names.
+
+    In CSV, an apostrophe goes before text that a spreadsheet would run, unless `exact_text` is set.
+    """
+    kind = table_format(path)
+    check_rows(len(table), kind, path.name)
+
+    def report(rows: int) -> None:
+        progress(f"Writing {path.name}", rows / max(len(table), 1))
+
+    try:
+        with replacing(path) as temporary:
+            if kind == "csv":
+                _write_csv(table, temporary, exact_text, report)
+            elif kind == "xlsx":
+                _check_cells(table, path.name)
+                _write_xlsx(table, temporary, report)
+            else:
+                from pyarrow import parquet
+
+                report(0)
+                parquet.write_table(table, temporary)
+    except OSError as error:
+        raise PairdeskError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def table_format(path: Path) -> TableFormat:
+    suffix = path.suffix.lower().removeprefix(".")
+    if suffix not in TABLE_FORMATS:
+        raise PairdeskError(f"The name {path.name} must end in .csv, .xlsx or .parquet.")
+    return cast(TableFormat, suffix)
+
+
+def check_rows(rows: int, kind: TableFormat, name: str) -> None:
+    if kind == "xlsx" and rows > SHEET_ROWS:
+        raise PairdeskError(
+            f"{name} would have {rows:,} rows, and a spreadsheet holds {SHEET_ROWS:,}. Use CSV or Parquet."
+        )
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
+def _guarded(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    runs = pc.match_substring_regex(text, _FORMULA)
+    if not pc.any(runs).as_py():
+        return text
+    runs = pc.and_not(runs, pc.match_substring_regex(text, _SIGNED_NUMBER))
+    return pc.if_else(runs, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+
+
+def _write_csv(table: pa.Table, path: Path, exact_text: bool, report: Callable[[int], None]) -> None:
+    with path.open("wb") as file:
+        if not exact_text:
+            names = pa.chunked_array([table.column_names], pa.string())
+            texts = [names, *filter(_is_text, table.columns)]
+            if not all(pc.all(pc.string_is_ascii(text), min_count=0).as_py() for text in texts):
+                file.write(b"\xef\xbb\xbf")  # without the mark, Excel garbles accents
+            columns = [_guarded(column) if _is_text(column) else column for column in table.columns]
+            table = pa.table(columns, names=_guarded(names).to_pylist())
+        with csv.CSVWriter(file, table.schema) as writer:
+            for start in range(0, len(table), 100_000):
+                report(start)
+                writer.write_table(table.slice(start, 100_000))
+
+
+def _check_cells(table: pa.Table, name: str) -> None:
+    for title, column in zip(table.column_names, table.columns, strict=True):
+        if _is_text(column) and (pc.max(pc.utf8_length(column)).as_py() or 0) > SHEET_CELL_LENGTH:
+            raise PairdeskError(
+                f'The column "{title}" of {name} has a cell of more than {SHEET_CELL_LENGTH:,} characters, '
+                "which a spreadsheet cannot hold. Use CSV or Parquet."
+            )
+
+
+def _write_xlsx(table: pa.Table, path: Path, report: Callable[[int], None]) -> None:
+    from xlsxwriter import Workbook
+
+    # Rows wait beside the target, not in the system's temporary folder: they are personal data.
+    options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
+    with path.open("wb") as file, Workbook(file, options) as book:
+        book.set_properties({"created": _WORKBOOK_DATE})
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, table.num_columns - 1, 16)
+        sheet.set_row(0, None, book.add_format({"bold": True}))
+        _write_row(sheet, 0, tuple(table.column_names))
+        for start in range(0, len(table), 2_000):
+            report(start)
+            columns = [column.to_pylist() for column in table.slice(start, 2_000).columns]
+            for row, cells in enumerate(zip(*columns, strict=True), start + 1):
+                _write_row(sheet, row, cells)
+
+
+def _write_row(sheet: Any, row: int, cells: tuple[Any, ...]) -> None:
+    for column, cell in enumerate(cells):
+        if not isinstance(cell, str):
+            sheet.write(row, column, cell if cell == cell else None)  # NaN is a blank
+        elif cell.startswith("<r>") and cell.endswith("</r>"):
+            # xlsxwriter would copy this into the file as its own markup.
+            sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
+        elif cell:
+            sheet.write_string(row, column, cell)
