@@ -1,0 +1,72 @@
+"""The links that the sampler may make, once clerks' labels have had their say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.pairs.comparisons import Comparisons
+from engine.pairs.labels import Labels
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Shapes: E edges, sorted by (a, b); F fields; P patterns; L levels of the field that has most."""
+
+    size_a: int
+    size_b: int
+    pair: Ints  # (E,) index among the retained pairs
+    a: Ints  # (E,)
+    b: Ints  # (E,)
+    pattern: Ints  # (E,) row in `patterns`
+    factor: Floats  # (E,) a fixed multiplier of the likelihood ratio
+    patterns: Ints  # (P, F)
+    levels: Ints  # (F,) how many each field has
+    totals: Floats  # (F, L) pairs at each level in the whole product of the files
+    fixed: int  # labelled matches, which have no edges
+    fixed_counts: Floats  # (F, L) their levels, where they were compared
+
+
+def open_pairs(comparisons: Comparisons, labels: Labels) -> Ints:
+    """The retained pairs that have no label and no record with a labelled match."""
+    matches = labels.where(labels.is_match)
+    is_open = ~(np.isin(comparisons.a, matches.a) | np.isin(comparisons.b, matches.b))
+    is_open[labels.pair[labels.pair >= 0]] = False
+    return np.flatnonzero(is_open)
+
+
+def level_totals(comparisons: Comparisons) -> Floats:
+    """(F, L) pairs at each level, inside blocking or not."""
+    totals = np.zeros((len(comparisons.fields), max(len(field.levels) for field in comparisons.fields)))
+    for row, field in zip(totals, comparisons.fields, strict=True):
+        row[: len(field.u)] = np.asarray(field.u) * comparisons.all_pairs
+    # The shares of partial agreement come from a sample, which can fall short of the candidates' own count.
+    return np.maximum(totals, level_counts(comparisons.patterns, comparisons.counts, totals.shape[1]))
+
+
+def level_counts(patterns: Ints, counts: Floats | Ints, width: int) -> Floats:
+    """(F, width) the sum of `counts` (P,) at each level of each field."""
+    return np.array([np.bincount(column, counts, width) for column in patterns.T], float)
+
+
+def candidate_graph(comparisons: Comparisons, labels: Labels, offset: Floats | None = None) -> Graph:
+    """`offset` (N,) is added to each retained pair's log likelihood ratio."""
+    pair = open_pairs(comparisons, labels)
+    used, pattern = np.unique(comparisons.pattern[pair], return_inverse=True)
+    totals = level_totals(comparisons)
+    compared = labels.pair[labels.is_match & (labels.pair >= 0)]
+    labelled = comparisons.patterns[comparisons.pattern[compared]]
+    return Graph(
+        size_a=comparisons.size_a,
+        size_b=comparisons.size_b,
+        pair=pair,
+        a=comparisons.a[pair].astype(np.int32),
+        b=comparisons.b[pair].astype(np.int32),
+        pattern=pattern.astype(np.int32),
+        factor=np.ones(len(pair)) if offset is None else np.exp(offset[pair].astype(float).clip(-60, 60)),
+        patterns=np.ascontiguousarray(comparisons.patterns[used], np.uint8),
+        levels=np.array([len(field.levels) for field in comparisons.fields]),
+        totals=totals,
+        fixed=int(labels.is_match.sum()),
+        fixed_counts=level_counts(labelled, np.ones(len(labelled)), totals.shape[1]),
+    )

@@ -1,0 +1,82 @@
+"""The poster's two kinds of noise: different people who agree, and the same person who does not."""
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.bayes.graph import level_counts, level_totals
+from engine.pairs.comparisons import BLANK, Comparisons
+from engine.records.table import BLANK_CODE, EncodedRecords
+
+
+class FieldNoise(msgspec.Struct, frozen=True):
+    """Shares of the pairs that have the field in both records; None where there are no such pairs."""
+
+    field: str
+    homonymy: float | None  # of nonmatches, those that agree exactly
+    variation: float | None  # of matches, those that do not
+
+
+def noise_of_pairs(
+    comparisons: Comparisons, pair: Ints, share: Floats, matches: float
+) -> tuple[FieldNoise, ...]:
+    """From retained pairs that stand, each by its `share`, for the linkage's `matches` matches."""
+    totals = level_totals(comparisons)
+    linked = level_counts(comparisons.patterns[comparisons.pattern[pair]], share, totals.shape[1])
+    linked *= matches / max(share.sum(), 1e-9)
+    totals[:, BLANK] = linked[:, BLANK] = 0
+    return tuple(
+        _rates(field.name, total.sum(), total[field.exact], links.sum(), links[field.exact])
+        for field, total, links in zip(comparisons.fields, totals, linked, strict=True)
+    )
+
+
+def noise_of_truth(records: EncodedRecords, a: Ints, b: Ints) -> tuple[FieldNoise, ...]:
+    """From the rows of every true pair, counted exactly, whether blocking found it or not."""
+    rates = []
+    for field in records.fields:
+        in_a, in_b = (
+            np.bincount(codes[codes != BLANK_CODE], minlength=len(field.values)).astype(float)
+            for codes in (field.a, field.b)
+        )
+        present = (field.a[a] != BLANK_CODE) & (field.b[b] != BLANK_CODE)
+        agreeing = present & (field.a[a] == field.b[b])
+        pairs = in_a.sum() * in_b.sum()
+        rates.append(_rates(field.field.name, pairs, in_a @ in_b, present.sum(), agreeing.sum()))
+    return tuple(rates)
+
+
+def _rates(name: str, pairs: float, pairs_agreeing: float, links: float, links_agreeing: float) -> FieldNoise:
+    homonyms = max(pairs_agreeing - links_agreeing, 0)
+    return FieldNoise(
+        name,
+        round(float(homonyms / (pairs - links)), 9) if pairs > links else None,
+        round(float(1 - links_agreeing / links), 6) if links > 0 else None,
+    )
+
+
+def noise_sentence(rates: tuple[FieldNoise, ...], candidates: int) -> str:
+    """What the rates mean for a record that is looked for among `candidates` records."""
+    known = [
+        (rate.field, rate.homonymy, rate.variation)
+        for rate in rates
+        if rate.homonymy is not None and rate.variation is not None
+    ]
+    if not known:
+        return "There are no matches from which to measure noise."
+    least_stable, _, variation = max(known, key=lambda rate: rate[2])
+    least_telling, homonymy, _ = max(known, key=lambda rate: rate[1])
+    # Strangers who agree wherever a typical match does: each field counts as often as matches agree on it.
+    lookalikes = candidates * np.prod([max(chance, 1e-12) ** (1 - varies) for _, chance, varies in known])
+    if lookalikes < 0.01:
+        verdict = "a typical match has almost no lookalikes, so the rules should give much the same count"
+    elif lookalikes < 0.3:
+        verdict = (
+            f"about 1 match in {1 / lookalikes:.0f} has a lookalike, so Sadinle's rule will link too few"
+        )
+    else:
+        verdict = "a typical match has lookalikes, so count people from the posterior, not from the links"
+    return (
+        f"{least_stable} varies most (it differs in {variation:.0%} of matches), and {least_telling} tells "
+        f"least (it agrees in {homonymy:.1%} of nonmatches). If the fields are independent, {verdict}."
+    )

@@ -1,0 +1,66 @@
+"""The choice of a decision rule, with its parameters."""
+
+import math
+from typing import Literal, get_args
+
+import msgspec
+
+from engine.errors import PairdeskError
+
+RuleName = Literal["cutoffs", "f-score", "sadinle", "augmented", "count"]
+RULE_NAMES: tuple[RuleName, ...] = get_args(RuleName)
+RULE_TITLES: dict[RuleName, str] = {
+    "cutoffs": "Cutoffs",
+    "f-score": "Best F-score",
+    "sadinle": "Least loss (Sadinle)",
+    "augmented": "Augmented Bayes",
+    "count": "Calibrated count",
+}
+RULE_MEANINGS: dict[RuleName, str] = {
+    "cutoffs": "Links the pairs above the upper cutoff, and leaves those between the cutoffs for review.",
+    "f-score": "The links with the best expected balance of false and missed links. Leaves nothing to review.",
+    "sadinle": "Links a record only where that is expected to cost less. Cautious: too few links under noise.",
+    "augmented": "Also links a record whose likeliest candidates together outweigh its having no match.",
+    "count": "The best matching with as many links as there are expected to be people in both files.",
+}
+RULE_PARAMETERS: dict[RuleName, tuple[str, ...]] = {
+    "cutoffs": ("false_match_rate",),
+    "f-score": ("beta",),
+    "sadinle": ("missed_link_loss", "false_link_loss", "wrong_partner_loss", "reject_loss"),
+    "augmented": ("k", "threshold"),
+    "count": (),
+}
+
+
+class Rule(msgspec.Struct, frozen=True):
+    name: RuleName = "cutoffs"
+    false_match_rate: float | None = None  # None for the project's upper cutoff
+    beta: float = 1.0
+    missed_link_loss: float = 1.0
+    false_link_loss: float = 1.0
+    wrong_partner_loss: float = 2.0
+    reject_loss: float | None = None  # None: every record is decided
+    k: int = 3
+    threshold: float = 0.2  # the poster's T
+
+    def __post_init__(self) -> None:
+        if self.false_match_rate is not None and not 0 <= self.false_match_rate < 1:
+            raise PairdeskError("The false match rate is a share from 0 to below 1, such as 0.01 for 1%.")
+        if not 0.01 <= self.beta <= 100:
+            raise PairdeskError("β must be from 0.01 to 100.")
+        losses = (self.missed_link_loss, self.false_link_loss, self.wrong_partner_loss, self.reject_loss)
+        if not all(loss is None or 0 < loss < math.inf for loss in losses):
+            raise PairdeskError("Each loss must be a number above 0.")
+        if self.k < 1:
+            raise PairdeskError("k, the number of candidates that are added up, must be at least 1.")
+        if not 0 <= self.threshold < 1:
+            raise PairdeskError("The threshold T is a probability from 0 to below 1.")
+
+    @property
+    def needs_draws(self) -> bool:
+        return self.name in ("sadinle", "augmented", "count")
+
+    @property
+    def parameters(self) -> dict[str, float | None]:
+        """Those that this rule uses."""
+        return {name: getattr(self, name) for name in RULE_PARAMETERS[self.name]}
