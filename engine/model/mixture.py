@@ -26,6 +26,10 @@ class Mixture:
     classes: tuple[LogLinear, ...]
     categories: Floats  # (C, Q, 5) a frequency category's probability, given exact agreement
 
+    @property
+    def prior_log_odds(self) -> float:
+        return float(np.log(self.shares[0] / self.shares[1:].sum()))
+
     def margins(self, within: int) -> list[Floats]:
         """Each field's probabilities in one class."""
         model = self.classes[within]
@@ -156,16 +160,12 @@ def fit_mixture(
     evidence: Evidence,
     estimator: Estimator,
     progress: Progress = silent,
-    hold_matches: bool = False,
 ) -> Run[Mixture]:
-    """Run EM. With `hold_matches` the match class and its share stay as they start."""
     State = tuple[Mixture, Floats, float]  # with its E-step, which also tells how far a step moved
 
     def step(state: State) -> Iteration[State]:
         before, expected, likelihood = state
         after = m_step(before, evidence.cells, expected, estimator)
-        if hold_matches:
-            after = _with_matches_of(before, after)
         next_expected, next_likelihood = e_step(after, evidence)
         change = float(np.abs(next_expected - expected).sum() / max(expected[0].sum(), 1))
         objective = likelihood + log_prior(before, estimator)
@@ -174,12 +174,3 @@ def fit_mixture(
     start = within_limits(start, estimator.limits)
     run = run_em(step, (start, *e_step(start, evidence)), estimator.iterations, TOLERANCE, progress)
     return Run(run.parameters[0], run.objective, run.stop_reason)
-
-
-def _with_matches_of(held: Mixture, other: Mixture) -> Mixture:
-    rest = other.shares[1:] * held.shares[1:].sum() / other.shares[1:].sum()
-    return Mixture(
-        np.concatenate([held.shares[:1], rest]),
-        (held.classes[0], *other.classes[1:]),
-        np.concatenate([held.categories[:1], other.categories[1:]]),
-    )

@@ -38,6 +38,7 @@ class _Problem:
     label_weight: float
     model: ModelSpec
     terms: list[list[Term]]
+    guess: Mixture
     estimator: Estimator
     progress: Progress
 
@@ -57,6 +58,16 @@ class _Problem:
         evidence = Evidence(self.recoding.cells, (1 - weight) * counts, matches, nonmatches, smoothing)
         return evidence.where(counts > 0)
 
+    def enriched(self, evidence: Evidence) -> Evidence:
+        """Section 2.5: matches are sought only above a guessed weight; the rest count as nonmatches."""
+        if self.model.enrich_above is None:
+            return evidence
+        guessed = log_odds(self.guess, evidence.cells) - self.guess.prior_log_odds
+        outside = evidence.unlabelled * (guessed <= self.model.enrich_above)
+        return replace(
+            evidence, unlabelled=evidence.unlabelled - outside, nonmatches=evidence.nonmatches + outside
+        )
+
 
 def fit_winkler(
     comparisons: Comparisons,
@@ -67,13 +78,12 @@ def fit_winkler(
 ) -> tuple[Fit, Scores]:
     """Fit one of the paper's models. `regions` holds a code from 0 for each record of the first file."""
     problem = _problem(comparisons, labels, model, progress)
-    guess = guessed_start(comparisons, problem.recoding, len(problem.terms))
     evidence = problem.evidence()
-    run = _fit_whole(problem, guess, evidence) if len(evidence.cells) else Run(guess, (), "nothing to fit")
+    run = _fit_whole(problem, evidence) if len(evidence.cells) else Run(problem.guess, (), "nothing to fit")
     mixture, stop_reason = run.parameters, run.stop_reason
 
     fields = _field_fits(problem, mixture)
-    prior = float(np.log(mixture.shares[0] / mixture.shares[1:].sum()))
+    prior = mixture.prior_log_odds
     pattern_weight, terms = _weight_terms(problem, mixture, fields, prior)
     weight = (log_odds(mixture, problem.recoding.cells) - prior)[problem.recoding.of_pair]
     if regions is not None and len(comparisons):
@@ -122,48 +132,26 @@ def _problem(comparisons: Comparisons, labels: Labels, model: ModelSpec, progres
     recoding = recode(comparisons, model.states, by_frequency)
     estimator = Estimator(model.iterations, model.alpha, limits)
     terms = class_terms(fields, model)
-    return _Problem(comparisons, recoding, labels, label_weight, model, terms, estimator, progress)
-
-
-def _fit_whole(problem: _Problem, guess: Mixture, evidence: Evidence) -> Run[Mixture]:
-    guess.with_terms(problem.terms)  # refuses interactions that are too large before any work is done
-    threshold = problem.model.enrich_above
-    if threshold is None:
-        return _fit_from_start(problem, guess, evidence)
-    guessed_weight = log_odds(guess, evidence.cells) - np.log(guess.shares[0] / guess.shares[1:].sum())
-    keep = guessed_weight > threshold
-    if not keep.any():
+    guess = guessed_start(comparisons, recoding, len(terms))
+    guess.with_terms(terms)  # refuses interactions that are too large before any work is done
+    highest = (log_odds(guess, recoding.cells) - guess.prior_log_odds).max(initial=-np.inf)
+    if model.enrich_above is not None and model.enrich_above >= highest > -np.inf:
         raise PairdeskError(
-            f"No pair has a starting weight above {threshold:g}, so the enriched set is empty. "
-            f"The highest is {guessed_weight.max():.1f}."
+            f"No pair has a starting weight above {model.enrich_above:g}, so the enriched set is empty. "
+            f"The highest is {highest:.1f}."
         )
-    enriched = evidence.where(keep | (evidence.matches > 0))
-    first = _fit_from_start(problem, _with_match_share(guess, _size(evidence) / _size(enriched)), enriched)
-    # Its nonmatches are not typical ones, so their classes are fitted again on all candidates.
-    widened = _with_match_share(first.parameters, _size(enriched) / _size(evidence), most=1.0)
-    second = fit_mixture(widened, evidence, problem.estimator, problem.progress, hold_matches=True)
-    reason = second.stop_reason if first.stop_reason == "converged" else first.stop_reason
-    return Run(second.parameters, first.objective, reason)
+    return _Problem(comparisons, recoding, labels, label_weight, model, terms, guess, estimator, progress)
 
 
-def _size(evidence: Evidence) -> float:
-    return max(float((evidence.unlabelled + evidence.matches + evidence.nonmatches).sum()), 1e-9)
-
-
-def _with_match_share(mixture: Mixture, factor: float, most: float = 0.5) -> Mixture:
-    share = min(mixture.shares[0] * factor, most, 1 - 1e-9)
-    rest = mixture.shares[1:] * (1 - share) / mixture.shares[1:].sum()
-    return replace(mixture, shares=np.concatenate([[share], rest]))
-
-
-def _fit_from_start(problem: _Problem, guess: Mixture, evidence: Evidence) -> Run[Mixture]:
+def _fit_whole(problem: _Problem, evidence: Evidence) -> Run[Mixture]:
     """Interactions start from the independent fit, since their likelihood has many peaks."""
-    from_labels = problem.model.start_from_labels and problem.label_weight > 0
-    start = labelled_start(guess, evidence) if from_labels else guess
-    run = fit_mixture(start, evidence, problem.estimator, problem.progress)
+    start = problem.guess
+    if problem.model.start_from_labels and problem.label_weight > 0:
+        start = labelled_start(start, evidence)
+    run = fit_mixture(start, problem.enriched(evidence), problem.estimator, problem.progress)
     if any(problem.terms):
         start = run.parameters.with_terms(problem.terms)
-        run = fit_mixture(start, evidence, problem.estimator, problem.progress)
+        run = fit_mixture(start, problem.enriched(evidence), problem.estimator, problem.progress)
     return run
 
 
@@ -180,7 +168,7 @@ def _regional_weights(
         evidence = problem.evidence(records)
         if problem.label_weight == 1 and not (evidence.matches.any() and evidence.nonmatches.any()):
             continue  # nothing of its own to learn from
-        run = fit_mixture(whole, evidence, problem.estimator, problem.progress)
+        run = fit_mixture(whole, problem.enriched(evidence), problem.estimator, problem.progress)
         pairs = records[comparisons.a]
         weight[pairs] = log_odds(run.parameters, recoding.cells)[recoding.of_pair[pairs]] - prior
         reasons.append(run.stop_reason)

@@ -44,7 +44,7 @@ class ModelSpec(Settings, frozen=True):
     interactions: tuple[Interaction, ...] = ()
     bounds: tuple[Bound, ...] = ()
     frequency_categories: tuple[str, ...] = ()  # fields whose agreement is split five ways by frequency
-    enrich_above: float | None = None  # learn the matches from the pairs above this starting weight
+    enrich_above: float | None = None  # seek matches only among the pairs above this starting weight
     region: str | None = None  # a column of the first file
 
     @property
