@@ -10,7 +10,7 @@ from engine.spec.base import Settings
 from engine.spec.blocking import Pass
 from engine.spec.fields import Field
 from engine.spec.files import Source
-from engine.spec.model import ModelSpec
+from engine.spec.model import ModelSpec, check_model
 
 SPEC_VERSION = 1
 MAX_FIELDS = 20
@@ -37,6 +37,7 @@ def check_spec(spec: Spec) -> None:
         raise PairdeskError(f"The spec has {len(names)} fields; the limit is {MAX_FIELDS}.")
     if len(spec.passes) > MAX_PASSES:
         raise PairdeskError(f"The spec has {len(spec.passes)} blocking passes; the limit is {MAX_PASSES}.")
+    check_model(spec.model)
     if spec.seed < 0:
         raise PairdeskError("The seed cannot be negative.")
     if repeated := [name for name in names if names.count(name) > 1]:

@@ -1,0 +1,174 @@
+"""The commands that make, train and check a linkage.
+
+Stages are imported inside each command, so that --help and a mistyped flag answer at once.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from msgspec.structs import replace
+
+from engine.cli.common import Overwrite, ProjectFolder, progress_bar, refuse_to_overwrite
+from engine.errors import PairdeskError
+from engine.spec.linkage import SPEC_VERSION, Cardinality, Spec, read_spec
+
+if TYPE_CHECKING:
+    from engine.pipeline.analysis import Analysis
+
+commands = typer.Typer()
+
+
+@commands.command()
+def link(
+    a: Annotated[Path, typer.Argument(help="The first file of people.")],
+    project: Annotated[Path, typer.Option(metavar="DIR", help="The project folder. Labels in it are kept.")],
+    b: Annotated[
+        Path | None, typer.Argument(help="The second file. Leave it out to find duplicates.")
+    ] = None,
+    id_column: Annotated[str | None, typer.Option("--id", metavar="COLUMN", help="Each record's id.")] = None,
+    spec_file: Annotated[
+        Path | None, typer.Option("--spec", metavar="FILE", help="Fields, blocking and model; else proposed.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**31 - 1, help="For all random draws; 0 by default.")
+    ] = None,
+    cardinality: Annotated[
+        Cardinality | None,
+        typer.Option(help="One-to-one by default; many-to-one lets many of A link to one of B."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, or 'local' to start one here.")
+    ] = None,
+) -> None:
+    """Link two files, or find the duplicates in one.
+
+    Example: pairdesk link a.csv b.csv --id id --project census
+    """
+    from engine.pipeline.link import link_files
+
+    spec = read_spec(spec_file) if spec_file else Spec(SPEC_VERSION)
+    if id_column is not None:
+        spec = replace(spec, a=replace(spec.a, id_column=id_column), b=replace(spec.b, id_column=id_column))
+    spec = replace(
+        spec, seed=spec.seed if seed is None else seed, cardinality=cardinality or spec.cardinality
+    )
+    with progress_bar() as progress:
+        if scheduler is None:
+            analysis = link_files(a, b, spec, project, progress)
+        else:
+            from engine.pipeline.distributed import link_on_cluster
+
+            analysis = link_on_cluster(a, b, spec, project, scheduler, progress)
+    for table in dict.fromkeys((analysis.a, analysis.b)):
+        print(f"{table.name}: {len(table):,} records", *table.notes, sep="\n  ")
+    print(f"Fields: {', '.join(field.name for field in analysis.spec.fields)}")
+    print(f"Compared {analysis.comparisons.counts.sum():,} pairs. The set-up is in {project / 'spec.toml'}.")
+    describe_fit(analysis)
+
+
+@commands.command()
+def sample(
+    folder: ProjectFolder,
+    size: Annotated[int, typer.Option(min=1, help="How many pairs.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .xlsx or .parquet file.")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Write the next pairs worth labelling: doubtful ones, and a random sample of all weights.
+
+    Fill in the label column, then use import-labels. Pairs that were handed out and not answered come first.
+
+    Example: pairdesk sample census --size 100 --out to-label.csv
+    """
+    from engine.pipeline.analysis import open_analysis
+    from engine.pipeline.sampling import write_sample
+
+    refuse_to_overwrite(out, overwrite)
+    with progress_bar() as progress:
+        count = write_sample(open_analysis(folder, progress), size, out)
+    print(f"Wrote {count:,} pairs to {out}." + ("" if count == size else " There are no more to label."))
+
+
+@commands.command()
+def refit(
+    folder: ProjectFolder,
+    label_weight: Annotated[
+        str | None,
+        typer.Option(
+            "--lambda",
+            metavar="X",
+            help="How much labels count, from 0 to 1, or 'auto' to cross-validate. By default, as last time.",
+        ),
+    ] = None,
+) -> None:
+    """Fit the model again with every label so far.
+
+    Example: pairdesk refit census --lambda 0.99
+    """
+    from engine.pipeline import fitting
+    from engine.pipeline.analysis import open_analysis
+
+    chosen = None if label_weight is None else _parse_label_weight(label_weight)
+    with progress_bar() as progress:
+        before = open_analysis(folder, progress)
+        model = before.spec.model if label_weight is None else replace(before.spec.model, label_weight=chosen)
+        after = fitting.refit(before, model, progress)
+    print(*fitting.what_moved(before, after), sep="\n")
+    describe_fit(after)
+
+
+def _parse_label_weight(text: str) -> float | None:
+    if text.strip().lower() == "auto":
+        return None
+    try:
+        if 0 <= float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise PairdeskError(f'--lambda takes a number from 0 to 1, such as 0.99, or "auto"; not "{text}".')
+
+
+@commands.command()
+def evaluate(
+    folder: ProjectFolder,
+    truth: Annotated[
+        Path, typer.Option(metavar="FILE", help="True pairs (id_a, id_b), or for one file, id and entity.")
+    ],
+) -> None:
+    """Measure the links against known answers. The project is not changed.
+
+    Example: pairdesk evaluate census --truth truth.csv
+    """
+    from engine.pipeline import evaluate as stage
+    from engine.pipeline.analysis import open_analysis
+
+    with progress_bar() as progress:
+        analysis = open_analysis(folder, progress)
+        result = stage.evaluate(analysis, stage.read_truth(analysis, truth))
+    print(f"True pairs: {result.at_cutoffs.true_pairs:,} (the model expects {result.expected_matches:,.0f})")
+    print(f"Kept by blocking: {result.blocking_recall:.2%}")
+    for name, one in (("At the cutoffs", result.at_cutoffs), ("By the F-score rule", result.best_guess)):
+        print(
+            f"{name}: {one.links:,} links, precision {one.precision:.4f}, recall {one.recall:.4f}, F1 {one.f1:.4f}"
+        )
+    print(
+        f"False matches at the cutoffs: {1 - result.at_cutoffs.precision:.2%} (the model expects "
+        f"{result.expected_false_match_rate:.2%}); {result.undecided:,} pairs are undecided."
+    )
+
+
+def describe_fit(analysis: "Analysis") -> None:
+    fit, cutoffs = analysis.fit, analysis.cutoffs
+    tally = analysis.ranking.tally(cutoffs)
+    print(f"The fit stopped after {len(fit.objective)} iterations: {fit.stop_reason}.")
+    if fit.label_count:
+        how = "cross-validated" if fit.model.label_weight is None else "as chosen"
+        print(
+            f"{fit.label_count:,} labels at λ = {fit.label_weight:g} ({how}) carry {fit.label_share:.0%} of the fit."
+        )
+    print(
+        f"At cutoffs {cutoffs.lower:g} and {cutoffs.upper:g}: {tally.links:,} links "
+        f"({tally.false_match_rate:.2%} expected false), {tally.undecided:,} pairs to review."
+    )
+    for warning in (*fit.warnings, *analysis.sample.estimate(cutoffs).disagreements):
+        print(f"Warning: {warning}")

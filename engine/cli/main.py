@@ -1,0 +1,55 @@
+"""The `pairdesk` command: gathers the sub-commands, and turns a user's mistake into one plain message."""
+
+import io
+import multiprocessing
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from engine.cli import linking, simulate
+from engine.errors import PairdeskError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # a pretty traceback would print field values
+)
+for module in (linking, simulate):
+    app.add_typer(module.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"pairdesk {version('pairdesk')}")
+        raise typer.Exit
+
+
+@app.callback()
+def pairdesk(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Probabilistic record linkage with clerical review. `pairdesk-gui` opens the same projects.
+
+    Try: pairdesk simulate --records 5000 --out files; pairdesk link files/a.csv files/b.csv --project census
+    """
+
+
+def main() -> None:
+    multiprocessing.freeze_support()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a Windows pipe may have no λ
+    try:
+        app(prog_name="pairdesk")
+    except PairdeskError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.strerror}: {error.filename}." if error.filename else f"Error: {error}.")
+    except MemoryError:
+        sys.exit("Error: this machine ran out of memory. Use narrower blocking passes, or --scheduler.")

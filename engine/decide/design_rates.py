@@ -1,0 +1,146 @@
+"""Error counts estimated from the random sample of labels, with no help from the model's probabilities.
+
+The pairs on each side of the cutoffs are cut into bands of weight. A band's errors are its number of
+unlabelled pairs times the weighted share of errors among its sampled pairs. Intervals are Fay and Feuer's
+gamma intervals for weighted counts, which stay honest when the sample holds few errors or none.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import gammaincinv
+
+from engine.arrays import Flags, Floats
+from engine.decide.linkage import Cutoffs
+from engine.decide.ranking import Ladder, Ranking
+
+BAND_EDGES = (-9.0, -4.5, -2.0, 0.0, 2.0, 4.5, 9.0)  # in log-odds
+# No affordable sample can bound the matches among millions of hopeless pairs. So the allowance for missed
+# matches that the sample did not see is at most this many times what the model expects in a band.
+_MODEL_DOUBT = 10.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A count of errors with its 95% interval."""
+
+    count: float
+    low: float
+    high: float
+    sampled: int  # labels that it rests on
+    errors_seen: int
+    variance: float
+    allowance: float  # what one more error in the sample could add
+
+    def covers(self, expected: float) -> bool:
+        return self.low <= expected <= self.high + 0.5
+
+
+@dataclass(frozen=True)
+class SampleEstimates:
+    """None where the random sample has no labelled pair on that side of the cutoffs."""
+
+    false_matches: Estimate | None
+    missed_matches: Estimate | None
+    links: int
+    expected_matches: float
+    random_labels: int
+    disagreements: tuple[str, ...]  # where the model's figure lies outside the interval
+
+
+@dataclass(frozen=True, eq=False)
+class RandomSample:
+    ranking: Ranking
+    drawn: Flags  # over the ranking's labels
+
+    @cached_property
+    def _columns(self) -> tuple[Floats, Flags, Floats, Flags]:
+        """Each sampled pair's weight, label, design weight, and whether a rival outweighs it."""
+        ranking, comparisons = self.ranking, self.ranking.comparisons
+        retained = ranking.labels.where(ranking.labels.pair >= 0)
+        sample = ranking.labels.where(self.drawn & (ranking.labels.pair >= 0))
+        weight = ranking.scores.weight[sample.pair]
+        beaten = ranking.settled_at[sample.pair] > weight
+        sides = {"one-to-one": 2, "many-to-one": 1, "many-to-many": 0}[ranking.cardinality]
+        matches = retained.pair[retained.is_match]
+        for record in (comparisons.a, comparisons.b)[:sides]:
+            holder = np.full(max(comparisons.size_a, comparisons.size_b), -np.inf)
+            holder[record[matches]] = ranking.scores.weight[matches]
+            beaten |= holder[record[sample.pair]] > weight
+        return weight, sample.is_match, sample.stands_for, beaten
+
+    def estimate(self, cutoffs: Cutoffs) -> SampleEstimates:
+        weight, is_match, stands_for, beaten = self._columns
+        ranking, tally = self.ranking, self.ranking.tally(cutoffs)
+        edges = np.array([-np.inf, *BAND_EDGES, np.inf]) - ranking.scores.prior_log_odds
+        band = np.searchsorted(edges[1:-1], weight)
+
+        linked = (weight > np.float32(cutoffs.upper)) & ~beaten
+        sizes, _ = _in_bands(ranking.linkable, np.maximum(edges, cutoffs.upper))
+        false = _estimate(sizes, sizes, band[linked], stands_for[linked], ~is_match[linked])
+
+        lost = weight < np.float32(cutoffs.lower)
+        below = np.minimum(edges, cutoffs.lower)
+        sizes, expected = _in_bands(ranking.linkable, below) + _in_bands(ranking.others, below)
+        missed = _estimate(sizes, _MODEL_DOUBT * expected, band[lost], stands_for[lost], is_match[lost])
+
+        disagreements = tuple(
+            f"The model expects {model:,.0f} {name}, but the random sample puts them between "
+            f"{estimate.low:,.0f} and {estimate.high:,.0f}. Trust the sample, and refit with its labels."
+            for name, model, estimate in (
+                ("false matches", tally.expected_false, false),
+                ("missed matches", tally.expected_missed, missed),
+            )
+            if estimate and not estimate.covers(model)
+        )
+        return SampleEstimates(false, missed, tally.links, tally.expected_matches, len(weight), disagreements)
+
+
+def _in_bands(ladder: Ladder, edges: Floats) -> Floats:
+    """(2, bands) the ladder's pairs and expected matches between rising edges."""
+    above = np.array([ladder.above(edge) for edge in edges])
+    return -np.diff([above, ladder.matches[above]])
+
+
+def _estimate(
+    sizes: Floats, most_unseen: Floats, band: np.ndarray, stands_for: Floats, wrong: Flags
+) -> Estimate | None:
+    if not len(band):
+        return None
+    sampled = np.unique(band)
+    # A band with no sampled pair joins the nearest band that has one.
+    home = sampled[np.abs(np.arange(len(sizes))[:, None] - sampled).argmin(axis=1)]
+    sizes, most_unseen = (np.bincount(home, column, len(sizes)) for column in (sizes, most_unseen))
+    each = stands_for * sizes[band] / np.bincount(band, stands_for)[band]
+    count, variance = float(each[wrong].sum()), float((each[wrong] ** 2).sum())
+    allowance = float(np.minimum(each, most_unseen[band]).max())
+    low, high = _gamma_interval(count, variance, allowance)
+    return Estimate(
+        count, low, min(high, float(sizes.sum())), len(band), int(wrong.sum()), variance, allowance
+    )
+
+
+def _gamma_interval(count: float, variance: float, allowance: float) -> tuple[float, float]:
+    def quantile(mean: float, spread: float, level: float) -> float:
+        return float(gammaincinv(mean**2 / spread, level) * spread / mean) if spread > 0 else 0.0
+
+    return quantile(count, variance, 0.025), quantile(count + allowance, variance + allowance**2, 0.975)
+
+
+def random_labels_needed(estimates: SampleEstimates, margin: float) -> int | None:
+    """How many more random labels would bring the false-match rate's interval within ± `margin`.
+
+    None until the sample holds a link. Never more than there are links, since labelling those settles it.
+    """
+    false = estimates.false_matches
+    if false is None:
+        return None
+    more = 0
+    while more < estimates.links:
+        growth = 1 + more / estimates.random_labels
+        low, high = _gamma_interval(false.count, false.variance / growth, false.allowance / growth)
+        if (high - low) / 2 <= margin * estimates.links:
+            break
+        more = max(more + 10, int(more * 1.05))
+    return min(more, estimates.links)

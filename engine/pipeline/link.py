@@ -1,0 +1,134 @@
+"""From files to a fitted project."""
+
+from pathlib import Path
+
+import msgspec
+
+from engine.arrays import Floats, Ints
+from engine.decide.cutoffs import default_cutoffs
+from engine.errors import PairdeskError
+from engine.model.fit import Fit, Scores
+from engine.model.given import given_scores
+from engine.pairs.compare import compare
+from engine.pairs.comparisons import Comparisons
+from engine.pipeline.analysis import Analysis, assemble, read_answers
+from engine.pipeline.fitting import fit_spec
+from engine.pipeline.labels import read_ledger
+from engine.pipeline.passes import propose_passes
+from engine.progress import Progress, silent
+from engine.records.read import read_records
+from engine.records.standardise import standardise
+from engine.records.suggest import suggest_fields
+from engine.records.table import RecordTable
+from engine.spec.linkage import Spec, check_spec
+from engine.store.project import Project, State
+from engine.store.runs import save_fit, save_run
+
+
+def link_files(
+    path_a: Path, path_b: Path | None, spec: Spec, folder: Path, progress: Progress = silent
+) -> Analysis:
+    Project(folder).check_can_hold_project()
+    a = read_records(path_a, spec.a, progress)
+    b = None if path_b is None else read_records(path_b, spec.b, progress)
+    return link(a, b, spec, folder, progress)
+
+
+def link(
+    a: RecordTable,
+    b: RecordTable | None,
+    spec: Spec,
+    folder: Path,
+    progress: Progress = silent,
+    revision: int | None = None,
+) -> Analysis:
+    """Link two files, or find the duplicates in one, proposing whatever the spec leaves empty.
+
+    An existing project keeps its labels and history. `revision` is the one that the analyst was looking at.
+    """
+    project = Project(folder)
+    revision = check_target(project, a, b) if revision is None else min(revision, check_target(project, a, b))
+    check_spec(spec)
+    if not spec.fields:
+        spec = msgspec.structs.replace(spec, fields=suggest_fields(a, b, progress).fields)
+        check_spec(spec)
+    records = standardise(a, b, spec.fields, progress)
+    if not spec.passes:
+        spec = msgspec.structs.replace(
+            spec, passes=propose_passes(records, seed=spec.seed, progress=progress)
+        )
+    keep_all = spec.model.name != "anchored"
+    comparisons = compare(records, spec.passes, seed=spec.seed, keep_all=keep_all, progress=progress)
+    del records
+    return link_compared(project, revision, a, b, spec, comparisons, progress)
+
+
+def check_target(project: Project, a: RecordTable, b: RecordTable | None) -> int:
+    """Refuse a folder whose labels would change their meaning; give the revision that is being replaced."""
+    project.check_can_hold_project()
+    if not project.exists():
+        return 0
+    state = project.state()
+    if not read_ledger(project.folder, state.records_b is None).pairs():
+        return state.revision
+    if (state.records_b is None) != (b is None):
+        raise PairdeskError(
+            f"The labels in {project.folder} are for another number of files. Use a new folder."
+        )
+    for name, new in ((state.records_a, a), (state.records_b, b)):
+        if name is None or new is None:
+            continue
+        old = project.load_records(name)
+        by_row = old.source.id_column is None
+        if by_row != (new.source.id_column is None) or (by_row and not old.columns.equals(new.columns)):
+            raise PairdeskError(
+                f"The labels in {project.folder} name records of {old.name} by "
+                f"{'row number' if by_row else old.source.id_column}, and would point at other people in "
+                f"{new.name} as it is read now. Use the same ids, or a new folder."
+            )
+    return state.revision
+
+
+def link_scored(
+    a: RecordTable,
+    b: RecordTable | None,
+    spec: Spec,
+    folder: Path,
+    rows: tuple[Ints, Ints],
+    log_odds: Floats,
+    progress: Progress = silent,
+) -> Analysis:
+    """Make a project from distinct pairs of rows that another tool scored. Labels correct those scores."""
+    project = Project(folder)
+    revision = check_target(project, a, b)
+    check_spec(spec)
+    comparisons, fit, scores = given_scores(*rows, log_odds, len(a), None if b is None else len(b))
+    return link_compared(project, revision, a, b, spec, comparisons, progress, (fit, scores))
+
+
+def link_compared(
+    project: Project,
+    revision: int,
+    a: RecordTable,
+    b: RecordTable | None,
+    spec: Spec,
+    comparisons: Comparisons,
+    progress: Progress = silent,
+    earlier: tuple[Fit, Scores] | None = None,
+) -> Analysis:
+    """Fit the model to comparisons, wherever they were made, and save the project."""
+    answers = read_answers(project, a, b or a, comparisons, spec.cardinality)
+    fit, scores = fit_spec(a, comparisons, answers.labels, spec, earlier, progress)
+    progress("Saving the project", None)
+    project.create()
+    run = save_run(project, comparisons)
+    state = State(
+        revision,
+        spec,
+        project.save_records(a),
+        None if b is None else project.save_records(b),
+        run,
+        save_fit(project, run, fit, scores),
+        default_cutoffs(scores),
+    )
+    return assemble(project, project.commit(state), (a, b or a), comparisons, (fit, scores), answers)
