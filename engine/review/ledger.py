@@ -28,6 +28,7 @@ class Ledger:
         self._by_type: dict[type, list] = defaultdict(list)
         # Tuples of untracked values cost the garbage collector nothing; 100,000 lists would.
         self._labels: dict[IdPair, tuple[Label, ...]] = {}
+        self._matches: dict[str, tuple[IdPair, ...]] = {}  # by record id, the pairs ever called a match
         self._notes: dict[IdPair, list[Note]] = defaultdict(list)
         self.add(events)
 
@@ -43,6 +44,8 @@ class Ledger:
             if isinstance(event, Label):
                 pair = self.key(event.id_a, event.id_b)
                 self._labels[pair] = (*self._labels.get(pair, ()), event)
+                for record in pair if event.verdict == "match" else ():
+                    self._matches[record] = (*self._matches.get(record, ()), pair)
             elif isinstance(event, Note):
                 self._notes[self.key(event.id_a, event.id_b)].append(event)
             elif isinstance(event, Undo):
@@ -95,6 +98,11 @@ class Ledger:
             for label in self.labels(pair)
             if label.ruling == ruling and (ruling or same_person(label.reviewer, reviewer))
         )
+
+    def matches_of(self, side: int, record: str) -> set[IdPair]:
+        """The pairs that hold this record on this side, and that their readers agree are matches."""
+        called = self._matches.get(record, ())
+        return {pair for pair in called if pair[side] == record and self.status(pair) == "match"}
 
     def notes(self, pair: IdPair) -> list[Note]:
         notes = self._notes.get(self.key(*pair), [])

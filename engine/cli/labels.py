@@ -1,0 +1,40 @@
+"""The command that brings in labels made elsewhere."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.cli.common import ProjectFolder
+
+commands = typer.Typer()
+
+
+@commands.command("import-labels")
+def import_labels(
+    folder: ProjectFolder,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Columns id_a, id_b and label.")],
+    reviewer: Annotated[str, typer.Option(metavar="NAME", help="Who gave the labels.")],
+    known: Annotated[
+        bool,
+        typer.Option("--known", help="These answers are certain: they outrank clerks', and can test them."),
+    ] = False,
+) -> None:
+    """Import labels: match, nonmatch or unsure. Rows with no label are skipped.
+
+    Example: pairdesk import-labels census answers.csv --reviewer NAME
+    """
+    from engine.pipeline import label_files
+
+    done = label_files.import_labels(folder, file, reviewer, known=known)
+    for note in done.notes:
+        typer.echo(note, err=True)
+    typer.echo(f"Labels imported: {done.new:,}")
+    for caption, count in (
+        ("Already there", done.unchanged),
+        ("Skipped, with no label", done.blank),
+        ("Awaiting adjudication, and not used until then", done.unresolved),
+        ("Outranked by an analyst's ruling", done.overruled),
+    ):
+        if count:
+            typer.echo(f"{caption}: {count:,}")

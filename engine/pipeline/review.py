@@ -1,0 +1,93 @@
+"""Publishing the review queue, so that clerks can work without the model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.pipeline.labels import read_ledger
+from engine.review.acceptance import band_tests
+from engine.review.cards import PairCard, Presenter
+from engine.review.docket import Candidates, Docket, Heading, Queue, mix
+from engine.review.events import Batch, IdPair
+from engine.review.ids import NO_ROW, pair_rows
+from engine.review.layout import ReviewSettings, lines_for
+from engine.review.ledger import Ledger
+from engine.review.sampling import RANDOM
+from engine.store.samples import load_rounds
+from engine.store.team import save_docket
+
+if TYPE_CHECKING:
+    from engine.pipeline.analysis import Analysis
+
+
+def publish_queue(analysis: Analysis) -> None:
+    """Call after the fit, the cutoffs or the drawn pairs change. An out-of-date analysis publishes nothing."""
+    if analysis.project.revision() == analysis.state.revision:
+        save_docket(analysis.project.folder, docket_for(analysis))
+
+
+def docket_for(analysis: Analysis) -> Docket:
+    state = analysis.state
+    ledger = read_ledger(analysis.project.folder, analysis.deduplicating)
+    lines = lines_for(analysis.spec.fields, analysis.a, analysis.b)
+    heading = Heading(
+        state.revision, state.fit, state.records_a, state.records_b, state.spec.cardinality, lines
+    )
+    queue = _queue(analysis, ledger)
+    # Batches outlive the queue that they were cut from, and labelled pairs may get a second look.
+    others = [*ledger.pairs(), *(pair for batch in ledger.live(Batch) for pair in batch.pairs)]
+    rows_a, rows_b = np.divmod(_keys(analysis, others), len(analysis.b))
+    candidates = candidates_around(analysis, np.append(queue.a, rows_a), np.append(queue.b, rows_b))
+    return Docket(heading, (analysis.a, analysis.b), queue, candidates, _entities(analysis))
+
+
+def pair_card(analysis: Analysis, row_a: int, row_b: int) -> PairCard:
+    """A pair as the analyst sees it, whatever is masked for clerks."""
+    lines = lines_for(analysis.spec.fields, analysis.a, analysis.b)
+    rows = sorted((row_a, row_b)) if analysis.deduplicating else (row_a, row_b)
+    pair = analysis.comparisons.find(np.array(rows[:1]), np.array(rows[1:]))
+    grades = candidates_at(analysis, pair[pair >= 0]).grades.ravel().tolist()
+    return Presenter((analysis.a, analysis.b), lines, ReviewSettings()).card((row_a, row_b), grades)
+
+
+def candidates_around(analysis: Analysis, rows_a: Ints, rows_b: Ints) -> Candidates:
+    comparisons = analysis.comparisons
+    wanted_a = np.zeros(comparisons.size_a, bool)
+    wanted_b = wanted_a if analysis.deduplicating else np.zeros(comparisons.size_b, bool)
+    wanted_a[rows_a], wanted_b[rows_b] = True, True
+    return candidates_at(analysis, np.flatnonzero(wanted_a[comparisons.a] | wanted_b[comparisons.b]))
+
+
+def candidates_at(analysis: Analysis, pairs: Ints) -> Candidates:
+    comparisons, scores = analysis.comparisons, analysis.scores
+    grades = comparisons.patterns[comparisons.pattern[pairs]]
+    for at, field in enumerate(comparisons.fields):
+        grades[:, at] = np.array(field.grades)[grades[:, at]]
+    probability = scores.probability[pairs].astype(np.float32)
+    return Candidates(comparisons.a[pairs], comparisons.b[pairs], scores.weight[pairs], probability, grades)
+
+
+def _keys(analysis: Analysis, pairs: list[IdPair]) -> Ints:
+    """Each pair that is still in the files, as one number."""
+    rows_a, rows_b = pair_rows(analysis.a, analysis.b, pairs, analysis.deduplicating)
+    return (rows_a * len(analysis.b) + rows_b)[(rows_a != NO_ROW) & (rows_b != NO_ROW)]
+
+
+def _queue(analysis: Analysis, ledger: Ledger) -> Queue:
+    comparisons = analysis.comparisons
+    undecided = analysis.ranking.undecided(analysis.cutoffs)
+    undecided = undecided[np.argsort(np.abs(analysis.scores.probability[undecided] - 0.5), kind="stable")]
+    doubtful = comparisons.a[undecided].astype(np.int64) * len(analysis.b) + comparisons.b[undecided]
+    draws = [draw for one in load_rounds(analysis.project) for draw in one.draws]
+    drawn = [(draw.id_a, draw.id_b) for draw in draws]
+    at_random = [pair for pair, draw in zip(drawn, draws, strict=True) if draw.reason == RANDOM]
+    banded = [pair for test in band_tests(ledger) if test.decision is None for pair in test.sample.pairs]
+    keys = mix(_keys(analysis, [pair for pair in banded + drawn if not ledger.labels(pair)]), doubtful)
+    return Queue(*np.divmod(keys, len(analysis.b)), np.isin(keys, _keys(analysis, banded + at_random)))
+
+
+def _entities(analysis: Analysis) -> Ints:
+    return np.empty(0, np.int32)

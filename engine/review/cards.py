@@ -1,0 +1,125 @@
+"""Records as a reviewer sees them: as typed, aligned, with differences marked and masked values withheld."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from rapidfuzz.distance import Levenshtein
+
+from engine.records.table import RecordTable
+from engine.review.events import IdPair
+from engine.review.layout import SIDES, Line, ReviewSettings, Side
+
+Agreement = Literal["same", "close", "differs", "blank"]
+Span = tuple[int, int]
+
+MASK = "•••••"
+_BY_GRADE: tuple[Agreement, ...] = ("blank", "differs", "close", "close", "same")
+_CLOSE = 0.7
+_WORTH_ALIGNING = 0.5  # below this, letters in common are chance, and marking around them only distracts
+
+
+@dataclass(frozen=True)
+class Value:
+    text: str
+    marks: tuple[Span, ...] = ()  # what differs from the other record
+
+
+@dataclass(frozen=True)
+class CardLine:
+    name: str
+    values: tuple[Value, Value]
+    agreement: Agreement
+    compared: bool
+    masked: bool
+
+
+@dataclass(frozen=True)
+class PairCard:
+    ids: IdPair
+    files: tuple[str, str]
+    lines: tuple[CardLine, ...]
+
+    @property
+    def masked(self) -> tuple[str, ...]:
+        return tuple(line.name for line in self.lines if line.masked)
+
+
+def folded(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def differences(one: str, other: str) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
+    """Where each text departs from the other in their shortest edit alignment, letter case aside."""
+    left, right = ([letter.casefold() for letter in text] for text in (one, other))
+    if Levenshtein.normalized_similarity(left, right) < _WORTH_ALIGNING:
+        return ((0, len(one)),), ((0, len(other)),)
+    edits = [edit for edit in Levenshtein.opcodes(left, right) if edit.tag != "equal"]
+    return (
+        tuple((edit.src_start, edit.src_end) for edit in edits if edit.src_end > edit.src_start),
+        tuple((edit.dest_start, edit.dest_end) for edit in edits if edit.dest_end > edit.dest_start),
+    )
+
+
+def _agreement(one: str, other: str, grades: list[int], masked: bool) -> Agreement:
+    """The comparison's own grade where there is one, since it knows date formats and nicknames."""
+    if not one or not other:
+        return "blank"
+    if folded(one) == folded(other) and (not grades or any(grades)):
+        return "same"
+    if grades:
+        found = {_BY_GRADE[grade] for grade in grades}
+        return found.pop() if len(found) == 1 else "close" if found & {"same", "close"} else "differs"
+    is_close = not masked and Levenshtein.normalized_similarity(folded(one), folded(other)) >= _CLOSE
+    return "close" if is_close else "differs"
+
+
+@dataclass(frozen=True, eq=False)
+class Presenter:
+    """The only way from records to a reviewer's screen, so that a mask holds everywhere."""
+
+    records: tuple[RecordTable, RecordTable]
+    all_lines: tuple[Line, ...]
+    settings: ReviewSettings
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return [line for line in self.all_lines if self.settings.visibility(line) != "hidden"]
+
+    @cached_property
+    def open_lines(self) -> list[Line]:
+        return [line for line in self.lines if self.settings.visibility(line) == "shown"]
+
+    @cached_property
+    def brief_lines(self) -> list[Line]:
+        """Those that describe a record in a list."""
+        return [line for line in self.open_lines if line.fields] or self.open_lines
+
+    def id(self, side: Side, row: int) -> str:
+        return self.records[side].ids[row].as_py()
+
+    def text(self, line: Line, side: Side, row: int) -> str:
+        cells = (self.records[side].columns[name][row].as_py().strip() for name in line.columns[side])
+        return " ".join(filter(None, cells))
+
+    def brief(self, side: Side, row: int, *, address: bool = True) -> str:
+        lines = (line for line in self.brief_lines if address or not line.household)
+        return " · ".join(filter(None, (self.text(line, side, row) for line in lines)))
+
+    def card(self, rows: tuple[int, int], grades: Sequence[int] = (), *, revealed: bool = False) -> PairCard:
+        lines = []
+        for line in self.lines:
+            one, other = (self.text(line, side, rows[side]) for side in SIDES)
+            masked = not revealed and line not in self.open_lines
+            agreement = _agreement(one, other, [grades[at] for at in line.fields if at < len(grades)], masked)
+            if masked:
+                values = Value(MASK if one else ""), Value(MASK if other else "")
+            elif agreement in ("close", "differs"):
+                marks = differences(one, other)
+                values = Value(one, marks[0]), Value(other, marks[1])
+            else:
+                values = Value(one), Value(other)
+            lines.append(CardLine(line.name, values, agreement, bool(line.fields), masked))
+        ids = self.id(0, rows[0]), self.id(1, rows[1])
+        return PairCard(ids, (self.records[0].name, self.records[1].name), tuple(lines))

@@ -1,0 +1,93 @@
+"""All that a reviewer needs of a linkage: the queue, the records, and their candidates. It holds no model."""
+
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.records.table import RecordTable
+from engine.review.layout import Line, Side
+from engine.spec.linkage import Cardinality
+
+MAX_QUEUE = 100_000  # months of work; the rest moves up each time the queue is published
+
+
+class Heading(msgspec.Struct, frozen=True):
+    revision: int  # of the project's state
+    fit: str
+    records_a: str
+    records_b: str | None
+    cardinality: Cardinality
+    lines: tuple[Line, ...]
+
+    @property
+    def deduplicating(self) -> bool:
+        return self.records_b is None
+
+    def links_once(self, side: Side) -> bool:
+        """Whether a record on this side can have only one match."""
+        sides = {"one-to-one": (0, 1), "many-to-one": (0,), "many-to-many": ()}[self.cardinality]
+        return not self.deduplicating and side in sides
+
+
+@dataclass(frozen=True, eq=False)
+class Queue:
+    a: Ints
+    b: Ints
+    sampled: Flags  # drawn at random, and so to be read even after a rival has been matched
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The retained pairs that share a record with a pair under review."""
+
+    a: Ints
+    b: Ints
+    weight: Floats
+    probability: Floats
+    grades: Ints  # (pairs, fields): 0 blank, 1 disagree, 2 and 3 close, 4 agree
+
+    def find(self, row_a: int, row_b: int) -> int | None:
+        found = np.flatnonzero((self.a == row_a) & (self.b == row_b))
+        return int(found[0]) if len(found) else None
+
+    def where(self, keep: Flags | Ints) -> "Candidates":
+        return Candidates(
+            self.a[keep], self.b[keep], self.weight[keep], self.probability[keep], self.grades[keep]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Docket:
+    heading: Heading
+    records: tuple[RecordTable, RecordTable]
+    queue: Queue
+    candidates: Candidates
+    entity: Ints  # each record's cluster when deduplicating, and otherwise empty
+
+    def candidate(self, rows: tuple[int, int]) -> int | None:
+        return self.candidates.find(*(sorted(rows) if self.heading.deduplicating else rows))
+
+    def rivals(self, rows: tuple[int, int], limit: int) -> list[tuple[Side, int]]:
+        """The likeliest other candidates of a pair's records, as the side that each would take and its row."""
+        pairs = self.candidates
+        ends = [(pairs.a, pairs.b), (pairs.b, pairs.a)]
+        found: list[tuple[float, Side, int]] = []
+        for kept, side in ((0, 1), (1, 0)):
+            for here, there in ends if self.heading.deduplicating else [ends[kept]]:
+                at = np.flatnonzero((here == rows[kept]) & (there != rows[side]))
+                at = at[np.argsort(-pairs.weight[at], kind="stable")[:limit]]
+                found += [(-float(pairs.weight[one]), side, int(there[one])) for one in at]  # type: ignore[misc]
+        best: dict[object, tuple[Side, int]] = {}
+        for _, taken, row in sorted(found):
+            best.setdefault(row if self.heading.deduplicating else (taken, row), (taken, row))
+        return list(best.values())[:limit]
+
+
+def mix(drawn: Ints, doubtful: Ints) -> Ints:
+    """Take from each in turn, so that a clerk cannot tell which is which. A pair is one number here."""
+    drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
+    doubtful = doubtful[~np.isin(doubtful, drawn)]
+    turn = np.concatenate([np.arange(len(doubtful)), np.arange(len(drawn))])
+    return np.concatenate([doubtful, drawn])[np.argsort(turn, kind="stable")[:MAX_QUEUE]]

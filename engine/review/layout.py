@@ -1,0 +1,82 @@
+"""Which columns a reviewer sees, and how those of the two files line up."""
+
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from engine.records.table import RecordTable
+from engine.spec.fields import Field
+
+Side = Literal[0, 1]
+Visibility = Literal["shown", "masked", "hidden"]
+SIDES: tuple[Side, Side] = (0, 1)
+
+
+class Line(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One line of a pair on the screen."""
+
+    name: str
+    columns: tuple[tuple[str, ...], tuple[str, ...]]  # in each file; empty where a file has none
+    fields: tuple[int, ...] = ()  # the model's fields that compare them
+    kind: str = "text"
+    household: bool = False
+
+
+class ReviewSettings(msgspec.Struct, frozen=True):
+    """What the analyst lets clerks see. Masks name columns, so that they outlive a change of fields."""
+
+    show_score: bool = False
+    allow_reveal: bool = True
+    masked: tuple[tuple[Side, str], ...] = ()
+    hidden: tuple[tuple[Side, str], ...] = ()
+    preset_notes: tuple[str, ...] = (
+        "Twins or siblings",
+        "Parent and child",
+        "Change of name",
+        "Moved house",
+        "Too little to go on",
+    )
+
+    def visibility(self, line: Line) -> Visibility:
+        columns = columns_of(line)
+        if any(column in self.hidden for column in columns):
+            return "hidden"
+        return "masked" if any(column in self.masked for column in columns) else "shown"
+
+    def with_visibility(self, line: Line, visibility: Visibility) -> "ReviewSettings":
+        columns = columns_of(line)
+
+        def updated(listed: tuple[tuple[Side, str], ...], add: bool) -> tuple[tuple[Side, str], ...]:
+            return (*(column for column in listed if column not in columns), *(columns if add else ()))
+
+        masked, hidden = (
+            updated(self.masked, visibility == "masked"),
+            updated(self.hidden, visibility == "hidden"),
+        )
+        return replace(self, masked=masked, hidden=hidden)
+
+
+def columns_of(line: Line) -> list[tuple[Side, str]]:
+    return [(side, name) for side in SIDES for name in line.columns[side]]
+
+
+def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tuple[Line, ...]:
+    """The compared columns, person before household, and then all others."""
+    compared: dict[tuple[tuple[str, ...], tuple[str, ...]], Line] = {}
+    for index, field in enumerate(fields):
+        columns = field.a.columns, (field.b or field.a).columns
+        if earlier := compared.get(columns):  # as when one column is split into given name and surname
+            compared[columns] = replace(earlier, name=", ".join(columns[0]), fields=(*earlier.fields, index))
+        else:
+            at_home = field.role == "household" and field.kind not in ("surname", "full-name")
+            compared[columns] = Line(field.name, columns, (index,), field.kind, at_home)
+    lines = sorted(compared.values(), key=lambda line: line.household)
+    used = {column for line in lines for column in columns_of(line)}
+    rest_a, rest_b = (
+        [name for name in records.columns.column_names if (side, name) not in used]
+        for side, records in zip(SIDES, (a, b), strict=True)
+    )
+    for name in dict.fromkeys(rest_a + rest_b):
+        lines.append(Line(name, ((name,) * (name in rest_a), (name,) * (name in rest_b))))
+    return tuple(lines)

@@ -1,0 +1,86 @@
+"""A reviewer's journal, with a place on their own computer where events wait while it cannot be written."""
+
+import errno
+import os
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from engine.errors import PairdeskError
+from engine.review.events import Event, Label
+from engine.store.files import content_name
+from engine.store.journal import append, decode, stamp, write_journal
+
+_CAUSES = {
+    errno.ENOENT: "cannot be reached",
+    errno.ENOSPC: "is full",
+    errno.EDQUOT: "is full",
+    errno.EACCES: "is read-only",
+    errno.EPERM: "is read-only",
+    errno.EROFS: "is read-only",
+}
+
+
+def spool_folder(work: Path) -> Path:
+    """For a project folder or a batch file."""
+    where = os.path.normcase(os.path.abspath(work))  # noqa: PTH100  (`resolve` would ask the share)
+    return user_state_path("Pairdesk", appauthor=False) / "spool" / content_name(os.fsencode(where))
+
+
+def spooled(spool: Path) -> dict[Path, list[Event]]:
+    """Each file is written whole and never changed, so that any window may deliver and delete it."""
+    found = {}
+    for name, _, _ in stamp(spool) if spool.is_dir() else ():
+        try:
+            found[spool / name] = decode((spool / name).read_bytes(), name)[0]
+        except FileNotFoundError:
+            continue
+    return found
+
+
+def cause_of(error: OSError) -> str:
+    return _CAUSES.get(error.errno or 0, f"cannot be written to ({error.strerror})")
+
+
+class JournalWriter:
+    def __init__(self, path: Path, spool: Path) -> None:
+        self.spool = spool
+        self.trouble = ""  # why events are waiting, as the end of a sentence about the folder
+        self._path = path
+        self.waiting = [event for events in spooled(spool).values() for event in events]
+
+    @property
+    def waiting_labels(self) -> int:
+        return sum(isinstance(event, Label) for event in self.waiting)
+
+    def write(self, events: list[Event]) -> None:
+        """Returns once the events are on a disk, the project's or this computer's."""
+        if not self.waiting and self._append(events):
+            return
+        try:
+            write_journal(self.spool, events[0].reviewer, events)
+        except OSError as error:
+            raise PairdeskError(
+                f"That was not saved: the project's folder {self.trouble}, and this computer's own folder "
+                f"{cause_of(error)}. Everything before it is safe."
+            ) from error
+        self.waiting += events
+
+    def deliver(self) -> None:
+        """Move what waits into the journal, if that works again. A crash here repeats events, and loses none."""
+        if not self.waiting or not self._append(self.waiting):
+            return
+        delivered = {event.id for event in self.waiting}
+        self.waiting = []
+        for path, events in spooled(self.spool).items():
+            if events and all(event.id in delivered for event in events):
+                path.unlink(missing_ok=True)
+
+    def _append(self, events: list[Event]) -> bool:
+        try:
+            append(self._path, events)
+        except OSError as error:
+            self.trouble = cause_of(error)
+            return False
+        self.trouble = ""
+        return True

@@ -1,0 +1,140 @@
+"""The files that an analyst leaves for clerks: the queue, the review settings, and batch files."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from engine.errors import PairdeskError
+from engine.records.table import RecordTable
+from engine.review.docket import Candidates, Docket, Heading, Queue
+from engine.review.layout import ReviewSettings
+from engine.spec.files import Source
+from engine.store.files import load_arrays, save_arrays, write_atomically
+from engine.store.journal import labels_folder
+from engine.store.project import Project, reading, writing
+
+BATCH_SUFFIX = ".pairbatch"
+BATCH_VERSION = 1
+
+Arrays = dict[str, NDArray[Any]]
+Part = TypeVar("Part", Queue, Candidates)
+
+
+class BatchCover(msgspec.Struct, frozen=True):
+    version: int
+    batch: str
+    number: int
+    clerk: str
+    files: tuple[str, str]
+    settings: ReviewSettings
+
+
+@dataclass(frozen=True, eq=False)
+class BatchFile:
+    cover: BatchCover
+    docket: Docket
+
+
+def queue_path(folder: Path) -> Path:
+    return folder / "team" / "queue.npz"
+
+
+def settings_path(folder: Path) -> Path:
+    return folder / "team" / "settings.json"
+
+
+def answers_path(batch_file: Path) -> Path:
+    return batch_file.with_suffix(".answers.jsonl")
+
+
+def save_docket(folder: Path, docket: Docket) -> None:
+    with writing(folder):
+        labels_folder(folder).mkdir(exist_ok=True)
+        if not settings_path(folder).exists():
+            save_settings(folder, ReviewSettings())
+        save_arrays(queue_path(folder), _docket_arrays(docket))
+
+
+def load_docket(project: Project, earlier: Docket | None = None) -> Docket:
+    """The records of an `earlier` docket are kept if they are still the project's."""
+    path = queue_path(project.folder)
+    with reading(path):
+        arrays = load_arrays(path)
+        heading = msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
+        names = heading.records_a, heading.records_b
+        if earlier and names == (earlier.heading.records_a, earlier.heading.records_b):
+            return _docket(arrays, earlier.records)
+        a = project.load_records(heading.records_a)
+        return _docket(
+            arrays, (a, a if heading.records_b is None else project.load_records(heading.records_b))
+        )
+
+
+def save_settings(folder: Path, settings: ReviewSettings) -> None:
+    with writing(folder):
+        write_atomically(settings_path(folder), msgspec.json.format(msgspec.json.encode(settings)))
+
+
+def load_settings(folder: Path) -> ReviewSettings:
+    """A missing file is an error and not the defaults, which would lift every mask."""
+    with reading(settings_path(folder)):
+        return msgspec.json.decode(settings_path(folder).read_bytes(), type=ReviewSettings)
+
+
+def save_batch_file(path: Path, batch: BatchFile) -> None:
+    arrays = _docket_arrays(batch.docket) | {"cover": _as_array(msgspec.json.encode(batch.cover))}
+    for name, records in zip(("records_a", "records_b"), batch.docket.records, strict=True):
+        table, sink = records.columns.add_column(0, "", records.ids), pa.BufferOutputStream()
+        with pa.ipc.new_file(sink, table.schema) as writer:
+            writer.write_table(table)
+        arrays[name] = _as_array(sink.getvalue().to_pybytes())
+    with writing(path.parent):
+        save_arrays(path, arrays)
+
+
+def load_batch_file(path: Path) -> BatchFile:
+    try:
+        with reading(path):
+            arrays = load_arrays(path)
+            version = msgspec.json.decode(arrays["cover"].tobytes())["version"]
+            batch = _batch_file(arrays) if version <= BATCH_VERSION else None
+    except (PairdeskError, TypeError) as error:
+        raise PairdeskError(f"{path.name} is not a Pairdesk batch file, or is damaged.") from error
+    if batch is None:
+        raise PairdeskError(f"{path.name} was made by a newer Pairdesk.")
+    return batch
+
+
+def _batch_file(arrays: Arrays) -> BatchFile:
+    cover = msgspec.json.decode(arrays["cover"].tobytes(), type=BatchCover)
+    tables = (pa.ipc.open_file(arrays[name].tobytes()).read_all() for name in ("records_a", "records_b"))
+    a, b = (
+        RecordTable(name, table.column(0), table.remove_column(0), Source(), "")
+        for name, table in zip(cover.files, tables, strict=True)
+    )
+    heading = msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
+    return BatchFile(cover, _docket(arrays, (a, a if heading.deduplicating else b)))
+
+
+def _as_array(content: bytes) -> NDArray[np.uint8]:
+    return np.frombuffer(content, np.uint8)
+
+
+def _docket_arrays(docket: Docket) -> Arrays:
+    arrays = {"heading": _as_array(msgspec.json.encode(docket.heading)), "entity": docket.entity}
+    for prefix, part in (("queue", docket.queue), ("candidates", docket.candidates)):
+        arrays |= {f"{prefix}_{field.name}": getattr(part, field.name) for field in fields(part)}
+    return arrays
+
+
+def _docket(arrays: Arrays, records: tuple[RecordTable, RecordTable]) -> Docket:
+    def part(kind: type[Part], prefix: str) -> Part:
+        return kind(*(arrays[f"{prefix}_{field.name}"] for field in fields(kind)))
+
+    heading = msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
+    return Docket(heading, records, part(Queue, "queue"), part(Candidates, "candidates"), arrays["entity"])
