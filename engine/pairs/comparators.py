@@ -1,0 +1,150 @@
+"""A field's level for pairs of records."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Flags, Floats, Ints
+from engine.errors import PairdeskError
+from engine.pairs.bigrams import Bigrams
+from engine.pairs.comparisons import DISAGREE
+from engine.pairs.dates import date_digits, date_levels
+from engine.pairs.names import Names
+from engine.pairs.scales import Level, Test, scale
+from engine.pairs.strings import Strings, edits, jaro, jaro_winkler
+from engine.records.table import EncodedField, EncodedRecords
+
+# A value that equals a cut belongs below it, whichever way it was rounded.
+_ROUNDING = 1e-9
+_SWAP_SIMILARITY = 0.88
+
+Rule = Callable[[Ints, Ints], Ints]
+"""From two arrays of value codes to the uint8 level that one test grants each pair; 0 if none."""
+
+
+class Comparer:
+    """One field, with whatever can be worked out from its distinct values done once."""
+
+    def __init__(self, encoded: EncodedField, partner: EncodedField | None = None) -> None:
+        self.encoded, self.partner = encoded, partner
+        self.scale = scale(encoded.field)
+        self._rules = _rules(encoded, self.scale)
+        self._swap = partner and _swap_rule(encoded, partner, _position(self.scale, "swapped"))
+
+    def levels(self, rows_a: Ints, rows_b: Ints) -> Ints:
+        """The uint8 level of each pair of rows."""
+        x, y = self.encoded.a.take(rows_a), self.encoded.b.take(rows_b)
+        same = x == y
+        levels = np.maximum(_granted(same, len(self.scale) - 1), DISAGREE)
+        unsettled = y | -same.view(np.int8)  # as good as blank: the rules skip them
+        for rule in self._rules:
+            np.maximum(levels, rule(x, unsettled), out=levels)
+        if self._swap and self.partner:
+            np.maximum(levels, self._swap(x, self.partner.b.take(rows_b)), out=levels)
+        return levels * ((x | y) >= 0)
+
+
+def comparer_for(records: EncodedRecords, encoded: EncodedField) -> Comparer:
+    name = encoded.field.swaps_with
+    if name == encoded.field.name:
+        raise PairdeskError(f'The field "{name}" cannot be swapped with itself.')
+    return Comparer(encoded, field_named(records, name) if name else None)
+
+
+def field_named(records: EncodedRecords, name: str) -> EncodedField:
+    for encoded in records.fields:
+        if encoded.field.name == name:
+            return encoded
+    names = ", ".join(encoded.field.name for encoded in records.fields)
+    raise PairdeskError(f'"{name}" is not a field. Fields: {names}.')
+
+
+def _granted(passed: Flags, level: int) -> Ints:
+    return passed.view(np.uint8) * np.uint8(level)
+
+
+def _position(levels: tuple[Level, ...], test: Test) -> int:
+    return next((at for at, level in enumerate(levels) if level.test == test), 0)
+
+
+def _rules(encoded: EncodedField, levels: tuple[Level, ...]) -> list[Rule]:
+    comparator, values = encoded.field.comparator, encoded.values
+    cuts = {at: level.cut for at, level in enumerate(levels) if level.cut}
+    if comparator == "exact" or not len(values):
+        return []
+    if comparator == "date":
+        return [_date_rule(encoded, _position(levels, "date"))]
+    if comparator == "number":
+        return [_within(_difference(values), cuts)]
+    if comparator == "edit-distance":
+        return [_within(_typing_errors(Strings.of(values), max(cuts.values())), cuts)]
+    if comparator == "bigram":
+        return [_above(Bigrams.of(values).similarity, cuts)]
+    strings, measure = Strings.of(values), jaro if comparator == "jaro" else jaro_winkler
+    rules = [_above(lambda x, y: measure(strings, x, strings, y, min(cuts.values())), cuts)]
+    if comparator in ("given-name", "surname"):
+        names = Names.of(values, with_nicknames=comparator == "given-name")
+        initial, sound, variant = (_position(levels, test) for test in ("initial", "sound", "variant"))
+        rules.append(partial(names.likeness, initial=initial, sound=sound, variant=variant))
+    return rules
+
+
+def _above(similarity: Callable[[Ints, Ints], Floats], cuts: dict[int, float]) -> Rule:
+    def rule(x: Ints, y: Ints) -> Ints:
+        scores = similarity(x, y)
+        return np.maximum.reduce([_granted(scores > cut + _ROUNDING, at) for at, cut in cuts.items()])
+
+    return rule
+
+
+def _within(distance: Callable[[Ints, Ints], Floats], cuts: dict[int, float]) -> Rule:
+    def rule(x: Ints, y: Ints) -> Ints:
+        gaps = distance(x, y)
+        return np.maximum.reduce([_granted(gaps <= cut + _ROUNDING, at) for at, cut in cuts.items()])
+
+    return rule
+
+
+def _difference(values: pa.StringArray) -> Callable[[Ints, Ints], Floats]:
+    """A value that is not a number is far from every other."""
+    numeric = pc.match_substring_regex(values, r"^-?(\d+\.?\d*|\.\d+)$")
+    numbers = pc.if_else(numeric, values, "nan").cast(pa.float64()).to_numpy()
+    return lambda x, y: np.abs(numbers.take(x) - numbers.take(y))
+
+
+def _typing_errors(strings: Strings, most: float) -> Callable[[Ints, Ints], Floats]:
+    """Edits that change over half of a value, as from 12 to 34, make another value and not a slip."""
+    lengths = pc.utf8_length(strings.values).to_numpy()
+
+    def distance(x: Ints, y: Ints) -> Floats:
+        gaps = edits(strings, x, strings, y, most)
+        near = np.flatnonzero(gaps <= most)
+        gaps[near[2 * gaps[near] > np.maximum(lengths[x[near]], lengths[y[near]])]] = np.inf
+        return gaps
+
+    return distance
+
+
+def _date_rule(encoded: EncodedField, lowest: int) -> Rule:
+    if not pc.all(pc.match_substring_regex(encoded.values, r"^\d{4}-\d\d-\d\d$")).as_py():
+        raise PairdeskError(
+            f'The field "{encoded.field.name}" is compared as a date, but does not hold dates. '
+            "Make its kind a date, or choose another comparison."
+        )
+    digits = date_digits(encoded.values)
+    # A rule that finds nothing grants the level below the lowest, which must not be "swapped".
+    position = np.array([0, *range(lowest, lowest + 6)], np.uint8)
+    return lambda x, y: position.take(date_levels(digits, x, y))
+
+
+def _swap_rule(encoded: EncodedField, partner: EncodedField, level: int) -> Rule:
+    """This field of the first record against the partner field of the second.
+
+    The partner tests the other diagonal. Each field thus holds half of a swap's evidence; if both asked
+    for both diagonals, one coincidence would be counted twice.
+    """
+    ours, theirs = Strings.of(encoded.values), Strings.of(partner.values)
+    return _above(lambda x, y: jaro_winkler(ours, x, theirs, y, _SWAP_SIMILARITY), {level: _SWAP_SIMILARITY})

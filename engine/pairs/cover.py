@@ -1,0 +1,129 @@
+"""Choosing blocking passes: the most matches for a budget of pairs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.progress import Progress
+
+_SPECIMENS = 1 << 15
+_FIELD_FAILURE = 0.04
+_MOST_KEYS = 5
+_MOST_PASSES = 16
+_OPTIONS_OF_A_SIZE = 2500
+_LEAST_GAIN = 2e-4  # the share of matches that a pass must add, and that the whole budget is worth at first
+
+Keys = tuple[int, ...]
+"""A pass, as ascending places in the list of keys."""
+
+
+def specimen_matches(agrees: Flags, matches: Floats, field_of: Ints, rng: np.random.Generator) -> Ints:
+    """(keys, words): a bit for each of many imagined matches, set where it agrees on the key.
+
+    `agrees` is (keys, pairs) for the pilot's pairs. Half of the specimens are those, drawn by `matches`.
+    A pilot is too small to show rare misses and cannot find the worst ones, so in the other half each field
+    behaves as in a match of its own, and now and then fails outright.
+    """
+    # One faultless match keeps the draw defined when the pilot finds none.
+    agrees, matches = np.column_stack([agrees, np.ones(len(agrees), bool)]), np.append(matches, 1.0)
+    shares, half = matches / matches.sum(), _SPECIMENS // 2
+    specimens = agrees[:, rng.choice(len(shares), _SPECIMENS, p=shares)]
+    for field in np.unique(field_of):
+        own = agrees[field_of == field][:, rng.choice(len(shares), half, p=shares)]
+        specimens[field_of == field, half:] = own & (rng.random(half) > _FIELD_FAILURE)
+    return np.ascontiguousarray(np.packbits(specimens, axis=1)).view(np.uint64)
+
+
+@dataclass
+class _Options:
+    """The passes to choose from. A pass's cost is a guess until it is first about to be chosen."""
+
+    passes: list[Keys]
+    keeps: Ints  # (passes, words) the specimens that each keeps
+    cost: Floats
+    counted: Flags
+
+
+def choose_passes(
+    specimens: Ints,
+    field_of: Ints,
+    key_pairs: Floats,
+    all_pairs: int,
+    count: Callable[[Keys], float],
+    budget: float,
+    progress: Progress,
+) -> list[Keys]:
+    """Passes whose `count`s of pairs add up to `budget` at most; `key_pairs` is that of each key alone.
+
+    Pairs are given a price in matches, and the price is raised until what is worth buying fits the budget.
+    """
+    options = _options(specimens, field_of, key_pairs / all_pairs, all_pairs, budget)
+    price = _LEAST_GAIN / budget
+    while options.passes:
+        progress("Choosing blocking passes", None)
+        chosen = _buy(options, price, count, budget)
+        if options.cost[chosen].sum() <= budget:
+            return [options.passes[at] for at in chosen]
+        price *= 1.6
+    return []
+
+
+def _kept(bits: Ints) -> Floats:
+    return np.bitwise_count(bits).sum(axis=-1, dtype=np.uint32) / _SPECIMENS
+
+
+def _options(specimens: Ints, field_of: Ints, key_shares: Floats, all_pairs: int, budget: float) -> _Options:
+    """Passes of one key, and then of one more wherever a pass is still costly, with no field twice."""
+    found: dict[Keys, float] = {}
+    growing: list[Keys] = [()]
+    for _ in range(_MOST_KEYS):
+        longer, kept = [], []
+        for keys in growing:
+            fields = field_of[keys[-1]] if keys else -1
+            additions = np.flatnonzero(field_of > fields)
+            longer += [(*keys, int(key)) for key in additions]
+            kept += _kept(specimens[additions] & _keeps(specimens, keys)).tolist()
+        best_first = [longer[at] for at in np.argsort(np.negative(kept), kind="stable")]
+        costs = {keys: all_pairs * key_shares[list(keys)].prod() for keys in best_first}
+        affordable = [keys for keys in best_first if costs[keys] <= budget][:_OPTIONS_OF_A_SIZE]
+        found |= {keys: costs[keys] for keys in affordable}
+        growing = [keys for keys in best_first if costs[keys] > budget / 50][:_OPTIONS_OF_A_SIZE]
+    keeps = np.array([_keeps(specimens, keys) for keys in found])
+    return _Options(list(found), keeps, np.array(list(found.values())), np.zeros(len(found), bool))
+
+
+def _keeps(specimens: Ints, keys: Sequence[int]) -> Ints:
+    return np.bitwise_and.reduce(specimens[list(keys)], axis=0)
+
+
+def _buy(options: _Options, price: float, count: Callable[[Keys], float], budget: float) -> list[int]:
+    """Add the most profitable pass while there is one, and drop any that later passes make unprofitable."""
+    chosen: list[int] = []
+    for _ in range(2 * _MOST_PASSES):
+        missed = ~np.bitwise_or.reduce(options.keeps[chosen], axis=0)
+        words = np.flatnonzero(missed)
+        gain = _kept(options.keeps[:, words] & missed[words])
+        while True:
+            profit = np.where(options.cost <= budget, gain - price * options.cost, -np.inf)
+            best = int(profit.argmax())
+            if options.counted[best]:
+                break
+            # Fields depend on each other, so the guess, which takes them as independent, is mostly low.
+            options.cost[best], options.counted[best] = count(options.passes[best]), True
+        if profit[best] == -np.inf or (chosen and profit[best] < _LEAST_GAIN):
+            break
+        chosen = _without_idlers(options, [*chosen, best], price)
+        if len(chosen) == _MOST_PASSES:
+            break
+    return chosen
+
+
+def _without_idlers(options: _Options, chosen: list[int], price: float) -> list[int]:
+    for one in chosen[:-1]:
+        others = [at for at in chosen if at != one]
+        alone = _kept(options.keeps[one] & ~np.bitwise_or.reduce(options.keeps[others], axis=0))
+        if alone - price * options.cost[one] < _LEAST_GAIN:
+            chosen = others
+    return chosen

@@ -1,0 +1,71 @@
+"""Blocking keys: the part of a field's value on which records must agree."""
+
+from dataclasses import dataclass
+
+import jellyfish
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Ints
+from engine.errors import PairdeskError
+from engine.records.table import BLANK_CODE, EncodedField
+from engine.spec.blocking import Key
+
+
+@dataclass(frozen=True, eq=False)
+class KeyCodes:
+    """A key's code for each record; BLANK_CODE agrees with nothing."""
+
+    a: Ints
+    b: Ints
+    count: int  # every code is below it
+
+
+def key_text(values: pa.StringArray, key: Key) -> pa.StringArray:
+    """The key of each standardised value; null where it has none."""
+    if key.part in ("prefix", "suffix") and key.length < 1:
+        raise PairdeskError(f'A blocking key takes a {key.part} of "{key.field}", but gives no length.')
+    match key.part:
+        case "prefix":
+            return pc.utf8_slice_codeunits(values, 0, key.length)
+        case "suffix":
+            return pc.utf8_slice_codeunits(values, -key.length)
+        case "soundex":
+            return pa.array([jellyfish.soundex(value) or None for value in values.to_pylist()], pa.string())
+        case "year":
+            return _unless(pc.utf8_slice_codeunits(values, 0, 4), "0000")
+        case "month-day":
+            return _unless(pc.utf8_slice_codeunits(values, 5, 10), "00-00")
+    return values
+
+
+def key_codes(encoded: EncodedField, key: Key) -> KeyCodes:
+    if key.part in ("year", "month-day") and encoded.field.kind != "date":
+        raise PairdeskError(f'A blocking pass uses the {key}, but "{key.field}" is not a date.')
+    if key.part == "whole":
+        return KeyCodes(encoded.a, encoded.b, len(encoded.values))
+    coded = key_text(encoded.values, key).dictionary_encode()
+    # The entry at the end is the one that a blank's code finds.
+    of_value = np.append(coded.indices.fill_null(BLANK_CODE).to_numpy(), np.int32(BLANK_CODE))
+    a = of_value[encoded.a]
+    return KeyCodes(a, a if encoded.b is encoded.a else of_value[encoded.b], len(coded.dictionary))
+
+
+def _unless(text: pa.StringArray, unknown: str) -> pa.StringArray:
+    return pc.if_else(pc.equal(text, unknown), None, text)
+
+
+def likely_keys(encoded: EncodedField) -> list[Key]:
+    """The keys worth trying on a field: its whole value, and parts that survive a typing error."""
+    name, kind = encoded.field.name, encoded.field.kind
+    if kind == "date":
+        return [Key(name), Key(name, "year"), Key(name, "month-day"), Key(name, "prefix", 7)]
+    if encoded.field.comparator in ("exact", "number") or len(encoded.values) < 30:
+        return [Key(name)]
+    if kind in ("given-name", "surname", "full-name"):
+        parts = [Key(name, "soundex"), Key(name, "prefix", 3), Key(name, "prefix", 1), Key(name, "suffix", 3)]
+        return [Key(name), *parts]
+    half = round(pc.mean(pc.utf8_length(encoded.values)).as_py() / 2)
+    halves = [Key(name, "prefix", min(half, 5)), Key(name, "suffix", min(half, 5))]
+    return [Key(name), *(halves if half > 1 else [])]

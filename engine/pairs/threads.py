@@ -1,0 +1,34 @@
+"""Work spread over the machine's cores. The kernels and numpy release the GIL, so threads are enough."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from engine.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 16
+
+
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress
+) -> Iterator[Result]:
+    """Each item's result, in order, with only a few waiting at any time."""
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    pool = ThreadPoolExecutor(threads, "pairdesk")
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for done in range(len(items)):
+            ahead = items[done + len(waiting) : done + 4 * threads]
+            waiting.extend(pool.submit(work, item) for item in ahead)
+            progress(stage, done / len(items))
+            while not wait([waiting[0]], timeout=0.1).done:
+                progress(stage, done / len(items))
+            yield waiting.popleft().result()
+    finally:
+        # A thread may be compiling a kernel; a cancellation need not wait for that.
+        pool.shutdown(wait=not waiting, cancel_futures=True)

@@ -1,0 +1,115 @@
+"""Proposing blocking passes, and judging an analyst's own, without the truth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Flags
+from engine.errors import PairdeskError
+from engine.pairs.blocking import PassCount, count_passes
+from engine.pairs.chance import pairs_between, value_counts
+from engine.pairs.comparators import field_named
+from engine.pairs.compare import check_fields
+from engine.pairs.cover import Keys, choose_passes, specimen_matches
+from engine.pairs.join import join
+from engine.pairs.keys import KeyCodes, key_codes, likely_keys
+from engine.pairs.pilot import Pilot, run_pilot
+from engine.pairs.threads import in_threads
+from engine.progress import Progress, silent
+from engine.records.table import EncodedField, EncodedRecords
+from engine.spec.blocking import Key, Pass
+
+EVERY_PAIR = Pass(())
+_LEAST_BUDGET = 5_000_000
+_PAIRS_A_RECORD = 15
+
+
+@dataclass(frozen=True)
+class PassReport:
+    count: PassCount
+    added_matches: float  # estimated, beyond those of earlier passes
+
+
+@dataclass(frozen=True)
+class BlockingReport:
+    passes: tuple[PassReport, ...]
+    missed_matches: float  # estimated among those that a pilot could find, so rather too few
+
+
+def default_budget(size_a: int, size_b: int) -> int:
+    return max(_LEAST_BUDGET, _PAIRS_A_RECORD * (size_a + size_b))
+
+
+def propose_passes(
+    records: EncodedRecords, *, seed: int = 0, budget: int | None = None, progress: Progress = silent
+) -> tuple[Pass, ...]:
+    """The passes estimated to keep the most matches while their pairs add up to `budget` at most."""
+    check_fields([encoded.field for encoded in records.fields])
+    budget = default_budget(records.size_a, records.size_b) if budget is None else budget
+    if budget < 1:
+        raise PairdeskError("The budget of pairs must be at least 1.")
+    sizes = (records.size_a, records.size_b, records.deduplicating)
+    all_pairs = pairs_between(*sizes)
+    if all_pairs <= budget:
+        return (EVERY_PAIR,)
+    records = _in_own_order(records)
+    keys = _likely_keys(records, progress)
+    pilot = run_pilot(records, keys, seed, progress)
+    names, codes = list(keys), list(keys.values())
+    field_of = np.cumsum([key.part == "whole" for key in names])
+    agrees = np.array([_agree(one, pilot) for one in codes])
+    specimens = specimen_matches(agrees, pilot.matches, field_of, np.random.default_rng(seed))
+    key_pairs = [
+        pairs_between(value_counts(one.a, one.count), value_counts(one.b, one.count), records.deduplicating)
+        for one in codes
+    ]
+
+    def count(chosen: Keys) -> float:
+        progress("Choosing blocking passes", None)
+        return join([codes[at] for at in chosen], *sizes).pairs
+
+    passes = choose_passes(specimens, field_of, np.array(key_pairs), all_pairs, count, budget, progress)
+    if not passes:
+        raise PairdeskError(
+            f"No blocking pass on these fields gives fewer than {budget:,} pairs. "
+            "Add a field that tells records apart, such as a name or a date, or set the passes yourself."
+        )
+    return tuple(Pass(tuple(names[at] for at in chosen)) for chosen in passes)
+
+
+def assess_passes(
+    records: EncodedRecords, passes: Sequence[Pass], *, seed: int = 0, progress: Progress = silent
+) -> BlockingReport:
+    """Each pass's pairs, new pairs and largest blocks, and the matches that it is estimated to add."""
+    check_fields([encoded.field for encoded in records.fields])
+    counts = count_passes(records, passes, progress)
+    records = _in_own_order(records)
+    pilot = run_pilot(records, _likely_keys(records, progress), seed, progress)
+    missed, reports = np.ones(len(pilot.a), bool), []
+    for count in counts:
+        added = missed.copy()
+        for key in count.blocking_pass.keys:
+            added &= _agree(key_codes(field_named(records, key.field), key), pilot)
+        missed &= ~added
+        reports.append(PassReport(count, float(pilot.matches[added].sum())))
+    return BlockingReport(tuple(reports), float(pilot.matches[missed].sum()))
+
+
+def _in_own_order(records: EncodedRecords) -> EncodedRecords:
+    """The fields ordered by their content, so that the names and order of columns change nothing."""
+
+    def content(encoded: EncodedField) -> tuple[int, int, str]:
+        return -len(encoded.values), int((encoded.a < 0).sum()), encoded.field.kind
+
+    return replace(records, fields=tuple(sorted(records.fields, key=content)))
+
+
+def _likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, KeyCodes]:
+    wanted = [(encoded, key) for encoded in records.fields for key in likely_keys(encoded)]
+    codes = in_threads(lambda one: key_codes(*one), wanted, "Trying blocking keys", progress)
+    return {key: coded for (_, key), coded in zip(wanted, codes, strict=True)}
+
+
+def _agree(codes: KeyCodes, pilot: Pilot) -> Flags:
+    return (codes.a[pilot.a] == codes.b[pilot.b]) & (codes.a[pilot.a] >= 0)
