@@ -16,10 +16,11 @@ class RecordTable:
     """One file's records, every cell as text exactly as typed; an empty cell is "", never null."""
 
     name: str  # the file's name, without its folder
-    ids: pa.ChunkedArray  # unique text; row numbers from 1 where `source.id_column` is None
+    ids: pa.ChunkedArray  # unique text; row numbers from 1 where there is no `source.id_column`
     columns: pa.Table  # every column but the id
     source: Source  # how it was read, with nothing left to work out
     fingerprint: str  # SHA-256 of the file
+    notes: tuple[str, ...] = ()  # what the reader skipped or assumed, to be shown to the user
 
     def __len__(self) -> int:
         return len(self.ids)

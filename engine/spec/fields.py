@@ -3,6 +3,7 @@
 from typing import Literal
 
 from engine.spec.base import Settings
+from engine.spec.files import DateOrder
 
 Kind = Literal[
     "given-name", "surname", "full-name", "initial", "date", "year", "age", "number", "sex", "category",
@@ -12,8 +13,10 @@ Comparator = Literal[
     "exact", "jaro", "jaro-winkler", "bigram", "edit-distance", "number", "date", "given-name", "surname",
 ]  # fmt: skip
 Role = Literal["person", "household"]
-Derivation = Literal["join", "split", "initial", "year-of-date", "year-minus-age", "date-from-parts"]
-DateOrder = Literal["ymd", "dmy", "mdy"]
+Derivation = Literal[
+    "join", "split", "remainder", "initial", "year-of-date", "year-minus-age", "date-from-parts",
+]  # fmt: skip
+Part = Literal["first", "middle", "last", "number", "street"]
 
 
 class Recipe(Settings, frozen=True):
@@ -24,6 +27,9 @@ class Recipe(Settings, frozen=True):
     date_order: DateOrder | None = None
     missing: tuple[str, ...] = ()  # placeholders that count as blank
     offset: int = 0  # added to a number, as when one file's ages are ten years older
+    part: Part | None = None  # what a split keeps
+    century_ends: int | None = None  # every year is moved into the hundred years that end here
+    recode: tuple[tuple[str, str], ...] = ()  # a standardised value, and what it becomes
 
 
 class Field(Settings, frozen=True):

@@ -5,6 +5,7 @@ from typing import Literal
 from engine.spec.base import Settings
 
 Format = Literal["delimited", "fixed-width", "xlsx", "parquet", "stata", "spss", "sas"]
+DateOrder = Literal["ymd", "dmy", "mdy", "excel"]  # excel: a spreadsheet's count of days
 
 
 class FixedColumn(Settings, frozen=True):
@@ -16,10 +17,11 @@ class FixedColumn(Settings, frozen=True):
 class Source(Settings, frozen=True):
     """Whatever is None is worked out from the file."""
 
-    id_column: str | None = None
+    id_column: str | None = None  # "" to number the records even if a column is plainly an id
     format: Format | None = None
     encoding: str | None = None
     separator: str | None = None
     header_line: int | None = None  # 0 where the file has no header
     sheet: str | None = None
     layout: tuple[FixedColumn, ...] = ()
+    date_order: Literal["dmy", "mdy"] | None = None  # for dates that read equally well either way

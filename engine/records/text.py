@@ -1,0 +1,151 @@
+"""Standardising text by what it holds. Every function maps an array of strings to one as long."""
+
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from anyascii import anyascii
+
+from engine.records.words import spellings, word_set
+from engine.spec.fields import Kind, Part
+
+NAME_KINDS = ("given-name", "surname", "full-name")
+NUMBER_KINDS = ("year", "age", "number")
+SURNAME_PARTICLES = "VAN|VON|DE|DEL|DELA|DELLA|DER|DEN|DI|DA|DOS|DU|LA|LE|ST|MC|MAC|BIN|AL|EL|TEN|TER"
+HOUSE_NUMBER = r"\d+[A-Z]?"
+
+
+def each(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    return pa.array(list(map(change, values.to_pylist())), pa.string())
+
+
+def fold(values: pa.Array) -> pa.Array:
+    """Trimmed upper-case ASCII, with punctuation kept."""
+    foreign = pc.invert(pc.string_is_ascii(values))
+    if pc.any(foreign).as_py():
+        latin = each(
+            values.filter(foreign), lambda text: anyascii(unicodedata.normalize("NFKC", text).upper())
+        )
+        values = pc.replace_with_mask(values, foreign, latin)
+    return pc.ascii_trim_whitespace(pc.ascii_upper(values))
+
+
+def plain(folded: pa.Array) -> pa.Array:
+    """Words of letters and digits, one space apart. An apostrophe joins; other punctuation parts."""
+
+    def tidy(values: pa.Array) -> pa.Array:
+        joined = _replace(values, r"['`]|^(\d+)\.0+$", r"\1")
+        return pc.ascii_trim_whitespace(_replace(joined, "[^A-Z0-9]+", " "))
+
+    return _unless_simple(folded, tidy)
+
+
+def clean(folded: pa.Array, kind: Kind) -> pa.Array:
+    """The standard form of any kind of value but a date."""
+    if kind in NUMBER_KINDS:
+        return _number(folded)
+    if kind == "email":
+        return _replace(folded, r"^MAILTO:|[^!-~]|[<>]", "")
+    if kind == "phone":
+        # The last ten digits leave out a country code, and with the zeros go trunk prefixes.
+        digits = _unless_simple(
+            folded, lambda values: _replace(values, r"\.0$|\(0\)|\s*(X|EXT)\.?\s*\d+$|\D", "")
+        )
+        return pc.ascii_ltrim(pc.utf8_slice_codeunits(digits, -10), "0")
+    words = plain(folded)
+    if kind in NAME_KINDS:
+        return _without_titles(words, keep_alone=kind == "surname")
+    if kind == "initial":
+        return pc.utf8_slice_codeunits(words, 0, 1)
+    if kind == "sex":
+        return respell(words, spellings("sexes"))
+    if kind == "street":
+        return respell(words, spellings("streets"))
+    if kind in ("postcode", "identifier"):
+        words = pc.replace_substring(words, " ", "")
+    if kind in ("postcode", "identifier", "house-number", "category"):
+        return _without_leading_zeros(words)
+    return words
+
+
+def respell(values: pa.Array, standard: dict[str, str]) -> pa.Array:
+    """Replace whole words."""
+    lists = pc.split_pattern(values, " ")
+    words = lists.flatten()
+    known = pa.array(list(standard.values())).take(pc.index_in(words, pa.array(list(standard))))
+    return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, pc.coalesce(known, words)), " ")
+
+
+def split(folded: pa.Array, part: Part) -> pa.Array:
+    """A part of a name ("SMITH, ANN MAY" is read as "ANN MAY SMITH") or of an address line."""
+    if part in ("number", "street"):
+        words = _replace(plain(folded), rf"^(\D+) ({HOUSE_NUMBER})$", r"\2 \1")
+        return _group(words, rf"^(?:(?P<number>{HOUSE_NUMBER})(?: |$))?(?P<street>.*)$", part)
+    suffixes = "|".join(sorted(word_set("suffixes")))
+    turned = _replace(_replace(folded, rf",\s*({suffixes})\.?$", ""), r"^([^,]+),(.+)$", r"\2 \1")
+    # A hyphen holds a double name together until the parts are cut.
+    words = _without_titles(plain(pc.replace_substring(turned, "-", "0HYPHEN0")), keep_alone=True)
+    pattern = rf"^(?P<first>\S*)(?: (?P<middle>.*?))??(?: (?P<last>(?:(?:{SURNAME_PARTICLES}) )*\S+))?$"
+    return pc.replace_substring(_group(words, pattern, part), "0HYPHEN0", " ")
+
+
+def remainder(whole: str, *parts: str) -> str:
+    """The words of a value that its parts lack, such as the middle names in a full name."""
+    words = whole.split()
+    for word in " ".join(parts).split():
+        if word in words:
+            words.remove(word)
+    return " ".join(words)
+
+
+def to_numbers(cleaned: pa.Array) -> np.ndarray:
+    """Standardised numbers as floats, NaN where blank."""
+    return pc.if_else(pc.equal(cleaned, ""), "nan", cleaned).cast(pa.float64()).to_numpy()
+
+
+def from_numbers(numbers: np.ndarray) -> pa.Array:
+    texts = ["" if np.isnan(number) else np.format_float_positional(number, trim="-") for number in numbers]
+    return pa.array(texts, pa.string())
+
+
+def _number(folded: pa.Array) -> pa.Array:
+    """Thousands marks, a decimal comma and a unit are understood; anything else is blank."""
+    text = _replace(
+        _replace(folded, r"^[$+]\s*|\.$", ""), r"(\d)\s+[A-Z%]+$|(\d)(?:Y|YRS?|CM|KG|%)$", r"\1\2"
+    )
+    grouped = pc.match_substring_regex(text, r"^-?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?$")
+    text = pc.if_else(grouped, _replace(text, "[, ']", ""), text)
+    continental = pc.match_substring_regex(text, r"^-?[1-9]\d{0,2}(([. ]\d{3})+,\d+|(\.\d{3}){2,})$")
+    text = pc.replace_substring(pc.if_else(continental, _replace(text, "[. ]", ""), text), ",", ".")
+    valid = pc.match_substring_regex(text, r"^-?(\d{1,30}(\.\d*)?|\.\d+)(E[+-]?\d{1,2})?$")
+    return from_numbers(to_numbers(pc.if_else(valid, text, "")))
+
+
+def _without_titles(words: pa.Array, keep_alone: bool) -> pa.Array:
+    titles, suffixes = ("|".join(sorted(word_set(name))) for name in ("titles", "suffixes"))
+    bare = _unless_simple(words, lambda values: _replace(values, rf"^(({titles}) )+|( ({suffixes}))+$", ""))
+    if keep_alone:
+        return bare
+    return pc.if_else(pc.is_in(bare, pa.array(sorted(word_set("titles")))), "", bare)
+
+
+def _without_leading_zeros(words: pa.Array) -> pa.Array:
+    """A spreadsheet drops them, so they cannot count as a difference."""
+    bare = pc.ascii_ltrim(words, "0")
+    return pc.if_else(pc.ascii_is_decimal(words), pc.if_else(pc.equal(bare, ""), "0", bare), words)
+
+
+def _unless_simple(values: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Most values are one word or one number, and are spared the cost of a regular expression."""
+    untidy = pc.invert(pc.or_(pc.ascii_is_alpha(values), pc.ascii_is_decimal(values)))
+    return pc.replace_with_mask(values, untidy, change(values.filter(untidy)))
+
+
+def _replace(values: pa.Array, pattern: str, replacement: str) -> pa.Array:
+    return pc.replace_substring_regex(values, pattern, replacement)
+
+
+def _group(values: pa.Array, pattern: str, name: str) -> pa.Array:
+    return pc.fill_null(pc.struct_field(pc.extract_regex(values, pattern), name), "")
