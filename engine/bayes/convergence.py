@@ -16,6 +16,13 @@ class Convergence(msgspec.Struct, frozen=True):
     worst_r_hat: float  # of the overlap and each field's m
     settled: bool
 
+    @property
+    def sentence(self) -> str:
+        figures = f"R-hat at most {self.worst_r_hat:.3f}, {self.effective_draws:,.0f} effective draws"
+        if self.settled:
+            return f"The chains agree ({figures})."
+        return f"The chains have not settled ({figures}). Run the sampler with more sweeps."
+
 
 def convergence(posterior: Posterior) -> Convergence:
     after = slice(posterior.settings.burn_in, None)

@@ -4,8 +4,15 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.bayes.posterior import Posterior
+from engine.bayes.convergence import Convergence
+from engine.bayes.noise import FieldNoise
+from engine.bayes.posterior import Posterior, SamplerSettings
 
+COUNT_TITLES = {
+    "overlap": "People in both files (n12)",
+    "distinct_people": "People in either file",
+    "dual_system": "Whole population (dual-system)",
+}
 ASSUMPTIONS = {
     "overlap": "Neither file lists anyone twice, the model fits, and blocking lost no match.",
     "distinct_people": "Every record is a real person; those in both files are counted once.",
@@ -35,6 +42,17 @@ class Quality(msgspec.Struct, frozen=True):
     expected_precision: float | None  # None with no links
     expected_recall: float
     expected_f: float
+
+
+class Population(msgspec.Struct, frozen=True):
+    """What a run of the sampler found, small enough to read without its draws."""
+
+    settings: SamplerSettings
+    draws: int
+    convergence: Convergence
+    counts: Counts
+    estimates: dict[str, Quality]  # by rule, each with its default parameters
+    noise: tuple[FieldNoise, ...]
 
 
 def population_counts(posterior: Posterior) -> Counts:

@@ -9,11 +9,25 @@ from engine.arrays import Floats, Ints
 from engine.bayes.posterior import Posterior
 from engine.decide.assign import best_matching
 from engine.decide.exactly import best_matching_of_size
+from engine.decide.rules import Rule
 from engine.progress import Progress, silent
 
 ROUNDING = 1e-9  # sums of probabilities that differ by less are equal
 FULL_SEARCH_LIMIT = 20  # possible links, up to which F-Score Bayes tries every count
 PLAUSIBLE_RIVAL = 0.1  # the probability from which a rejected record's runner-up is also shown to a clerk
+
+
+def estimate(posterior: Posterior, rule: Rule, progress: Progress = silent) -> tuple[Ints, Ints]:
+    """The links that any rule but the cutoffs makes, and the pairs that it leaves undecided."""
+    progress("Choosing the links", None)
+    if rule.name == "sadinle":
+        losses = rule.missed_link_loss, rule.false_link_loss, rule.wrong_partner_loss, rule.reject_loss
+        return sadinle(posterior, *losses)
+    if rule.name == "augmented":
+        links = augmented(posterior, rule.k, rule.threshold)
+    else:
+        links = count(posterior) if rule.name == "count" else f_score(posterior, rule.beta, progress)
+    return links, links[:0]
 
 
 def sadinle(

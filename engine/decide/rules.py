@@ -9,6 +9,7 @@ from engine.errors import PairdeskError
 
 RuleName = Literal["cutoffs", "f-score", "sadinle", "augmented", "count"]
 RULE_NAMES: tuple[RuleName, ...] = get_args(RuleName)
+BAYES_RULES: tuple[RuleName, ...] = ("sadinle", "augmented", "f-score", "count")
 RULE_TITLES: dict[RuleName, str] = {
     "cutoffs": "Cutoffs",
     "f-score": "Best F-score",
@@ -18,13 +19,13 @@ RULE_TITLES: dict[RuleName, str] = {
 }
 RULE_MEANINGS: dict[RuleName, str] = {
     "cutoffs": "Links the pairs above the upper cutoff, and leaves those between the cutoffs for review.",
-    "f-score": "The links with the best expected balance of false and missed links. Leaves nothing to review.",
-    "sadinle": "Links a record only where that is expected to cost less. Cautious: too few links under noise.",
+    "f-score": "The links with the best expected balance of false and missed links. Nothing to review.",
+    "sadinle": "Links a record only where that is expected to cost less. Links too few under noise.",
     "augmented": "Also links a record whose likeliest candidates together outweigh its having no match.",
     "count": "The best matching with as many links as there are expected to be people in both files.",
 }
 RULE_PARAMETERS: dict[RuleName, tuple[str, ...]] = {
-    "cutoffs": ("false_match_rate",),
+    "cutoffs": ("false_match_rate", "missed_match_rate", "lower", "upper"),
     "f-score": ("beta",),
     "sadinle": ("missed_link_loss", "false_link_loss", "wrong_partner_loss", "reject_loss"),
     "augmented": ("k", "threshold"),
@@ -34,7 +35,11 @@ RULE_PARAMETERS: dict[RuleName, tuple[str, ...]] = {
 
 class Rule(msgspec.Struct, frozen=True):
     name: RuleName = "cutoffs"
-    false_match_rate: float | None = None  # None for the project's upper cutoff
+    # Each cutoff is set by a target rate or by its weight; with neither, it is the project's.
+    false_match_rate: float | None = None
+    missed_match_rate: float | None = None
+    lower: float | None = None
+    upper: float | None = None
     beta: float = 1.0
     missed_link_loss: float = 1.0
     false_link_loss: float = 1.0
@@ -44,8 +49,11 @@ class Rule(msgspec.Struct, frozen=True):
     threshold: float = 0.2  # the poster's T
 
     def __post_init__(self) -> None:
-        if self.false_match_rate is not None and not 0 <= self.false_match_rate < 1:
-            raise PairdeskError("The false match rate is a share from 0 to below 1, such as 0.01 for 1%.")
+        for rate, cutoff in ((self.false_match_rate, self.upper), (self.missed_match_rate, self.lower)):
+            if rate is not None and not 0 <= rate < 1:
+                raise PairdeskError(f"An error rate is a share below 1, such as 0.01 for 1%, not {rate:g}.")
+            if rate is not None and cutoff is not None:
+                raise PairdeskError("Set each cutoff either by an error rate or by its weight, not by both.")
         if not 0.01 <= self.beta <= 100:
             raise PairdeskError("β must be from 0.01 to 100.")
         losses = (self.missed_link_loss, self.false_link_loss, self.wrong_partner_loss, self.reject_loss)

@@ -13,13 +13,13 @@ from engine.bayes.graph import candidate_graph
 from engine.bayes.population import population_counts
 from engine.bayes.posterior import SamplerSettings
 from engine.decide import bayes_rules
-from engine.decide.rules import Rule
+from engine.decide.rules import BAYES_RULES, Rule
 from engine.pairs.labels import NO_LABELS
 from tests.engine.bayes.examples import comparisons_of
 
-SIZE_A, SIZE_B, OVERLAP, FIELDS = 200, 50, 36, 6
+SIZE_A, SIZE_B, OVERLAP, FIELDS = 200, 50, 36, 5
 # Equally likely values in a field (homonymy is one over that), and the variation rate.
-NOISE = {"moderate": (8, 0.15), "high": (6, 0.2)}
+NOISE = {"moderate": (6, 0.15), "high": (5, 0.15)}
 
 
 def simulate(seed, values, variation):
@@ -34,16 +34,6 @@ def simulate(seed, values, variation):
     return comparisons_of(levels, np.ones((SIZE_A, SIZE_B), bool), 3), partner
 
 
-def estimates(posterior):
-    defaults = Rule()
-    return {
-        "sadinle": bayes_rules.sadinle(posterior)[0],
-        "augmented": bayes_rules.augmented(posterior, defaults.k, defaults.threshold),
-        "f-score": bayes_rules.f_score(posterior),
-        "count": bayes_rules.count(posterior),
-    }
-
-
 def run(noise, seeds):
     results, intervals = defaultdict(list), []
     for seed in range(seeds):
@@ -51,7 +41,8 @@ def run(noise, seeds):
         posterior = sample_posterior(candidate_graph(comparisons, NO_LABELS), SamplerSettings(seed=seed))
         overlap = population_counts(posterior).overlap
         intervals.append((overlap.low, overlap.high, overlap.low <= OVERLAP <= overlap.high))
-        for rule, links in estimates(posterior).items():
+        for rule in BAYES_RULES:
+            links, _ = bayes_rules.estimate(posterior, Rule(rule))
             estimate = np.full(SIZE_B, -1)
             estimate[posterior.b[links]] = posterior.a[links]
             f1 = 2 * (estimate == partner)[:OVERLAP].sum() / (len(links) + OVERLAP)

@@ -1,0 +1,128 @@
+"""The command that writes a linkage's results."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from engine.cli.common import Overwrite, ProjectFolder, progress_bar
+from engine.decide.rules import RULE_NAMES, RULE_PARAMETERS, Rule, RuleName
+from engine.errors import PairdeskError
+
+commands = typer.Typer()
+
+
+def _number(meaning: str) -> typer.models.OptionInfo:
+    return typer.Option(metavar="X", help=meaning)
+
+
+def _column(flag: str, meaning: str) -> typer.models.OptionInfo:
+    return typer.Option(flag, metavar="COLUMN", help=f"{meaning} Repeat for more.")
+
+
+@commands.command()
+def export(
+    folder: ProjectFolder,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the files go.")],
+    rule: Annotated[RuleName, typer.Option(help="How links are decided.")] = "cutoffs",
+    false_match_rate: Annotated[
+        float | None, _number("cutoffs: put the upper one where this share of links is expected to be false.")
+    ] = None,
+    missed_match_rate: Annotated[
+        float | None,
+        _number("cutoffs: put the lower one where this share of matches is expected to be missed."),
+    ] = None,
+    lower: Annotated[float | None, _number("cutoffs: the lower one, as a weight (the project's).")] = None,
+    upper: Annotated[float | None, _number("cutoffs: the upper one, as a weight (the project's).")] = None,
+    beta: Annotated[float | None, _number("f-score: above 1 favours recall, below 1 precision (1).")] = None,
+    missed_link_loss: Annotated[float | None, _number("sadinle: the cost of a missed link (1).")] = None,
+    false_link_loss: Annotated[
+        float | None, _number("sadinle: of linking a record with no match (1).")
+    ] = None,
+    wrong_partner_loss: Annotated[
+        float | None, _number("sadinle: of linking to the wrong record (2).")
+    ] = None,
+    reject_loss: Annotated[
+        float | None, _number("sadinle: of leaving a record to the clerks, such as 0.1 (never).")
+    ] = None,
+    k: Annotated[
+        int | None, typer.Option("--k", help="augmented: how many candidates are added up (3).")
+    ] = None,
+    threshold: Annotated[float | None, _number("augmented: links must be likelier than this (0.2).")] = None,
+    table_format: Annotated[
+        Literal["csv", "xlsx", "parquet"], typer.Option("--format", help="Of the tables.")
+    ] = "csv",
+    columns_a: Annotated[
+        list[str] | None, _column("--column-a", "A column of the first file to add.")
+    ] = None,
+    columns_b: Annotated[
+        list[str] | None, _column("--column-b", "A column of the second file to add.")
+    ] = None,
+    all_columns: Annotated[bool, typer.Option("--all-columns", help="Add every source column.")] = False,
+    exact_text: Annotated[
+        bool,
+        typer.Option("--exact-text", help="In CSV, put no apostrophe before text that looks like a formula."),
+    ] = False,
+    report: Annotated[bool, typer.Option("--report", help="Add report.html, the methods report.")] = False,
+    groups_a: Annotated[
+        list[str] | None, _column("--group-a", "Report link rates by this column of the first file.")
+    ] = None,
+    groups_b: Annotated[
+        list[str] | None, _column("--group-b", "Report link rates by this column of the second file.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write the links, the undecided pairs, the unlinked records and a summary.
+
+    The rules sadinle, augmented and count run the sampler first, unless its draws are up to date.
+
+    Example: pairdesk export census --out results --false-match-rate 0.01 --report --group-a sex
+    """
+    chosen = _rule(
+        rule,
+        false_match_rate=false_match_rate,
+        missed_match_rate=missed_match_rate,
+        lower=lower,
+        upper=upper,
+        beta=beta,
+        missed_link_loss=missed_link_loss,
+        false_link_loss=false_link_loss,
+        wrong_partner_loss=wrong_partner_loss,
+        reject_loss=reject_loss,
+        k=k,
+        threshold=threshold,
+    )
+    from engine.export.folder import ExportExists
+    from engine.pipeline import export as pipeline
+    from engine.pipeline.analysis import open_analysis
+
+    with progress_bar() as progress:
+        analysis = open_analysis(folder, progress)
+        if all_columns:
+            columns_a = analysis.a.columns.column_names
+            columns_b = [] if analysis.deduplicating else analysis.b.columns.column_names
+        options = pipeline.ExportOptions(
+            rule=chosen,
+            table_format=table_format,
+            columns_a=tuple(columns_a or ()),
+            columns_b=tuple(columns_b or ()),
+            exact_text=exact_text,
+            report=bool(report or groups_a or groups_b),
+            groups_a=tuple(groups_a or ()),
+            groups_b=tuple(groups_b or ()),
+            overwrite=overwrite,
+        )
+        try:
+            exported = pipeline.export(analysis, out, options, progress)
+        except ExportExists as error:
+            raise PairdeskError(f"{error} Choose another folder, or add --overwrite.") from error
+    print(f"Wrote {', '.join(exported.files)} to {out}.", *exported.remarks, sep="\n")
+
+
+def _rule(name: RuleName, **parameters: float | None) -> Rule:
+    given = {parameter: value for parameter, value in parameters.items() if value is not None}
+    for parameter in given:
+        if parameter not in RULE_PARAMETERS[name]:
+            owner = next(other for other in RULE_NAMES if parameter in RULE_PARAMETERS[other])
+            raise PairdeskError(f"--{parameter.replace('_', '-')} goes with --rule {owner}, not {name}.")
+    return Rule(name, **given)  # type: ignore[arg-type]

@@ -1,0 +1,74 @@
+"""Replacing one export by the next, so that a failure or a kill leaves the earlier one whole."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from engine.errors import PairdeskError
+from engine.export.tables import TABLE_FORMATS
+from engine.store.files import UNFINISHED_PREFIX
+
+SUMMARY = "summary.json"
+REPORT = "report.html"
+_TABLES = ("links", "review", "clusters", "unlinked_a", "unlinked_b")
+_FILES = (*(f"{table}.{kind}" for table in _TABLES for kind in TABLE_FORMATS), REPORT, SUMMARY)
+
+
+class ExportExists(PairdeskError):
+    """The folder holds files that an export would replace."""
+
+
+def export_files(folder: Path) -> list[str]:
+    """The names in `folder` that belong to an export, with the summary last."""
+    return [name for name in _FILES if (folder / name).exists()]
+
+
+def check_destination(folder: Path, overwrite: bool) -> None:
+    if folder.is_file():
+        raise PairdeskError(f"{folder} is a file; an export needs a folder.")
+    earlier = export_files(folder)
+    for name in earlier:
+        if (folder / name).is_dir():
+            raise PairdeskError(f"{folder / name} is a folder, and an export needs that name for a file.")
+    if earlier and not overwrite:
+        raise ExportExists(f"{folder} already holds {', '.join(earlier)}.")
+
+
+@contextmanager
+def exporting(folder: Path) -> Iterator[Path]:
+    """Gives a folder to fill. Only when it is full do its files take the earlier export's place."""
+    stage = folder / f"{UNFINISHED_PREFIX}export"
+    new, old = stage / "new", stage / "old"
+    try:
+        _recover(folder, stage)
+        new.mkdir(parents=True)
+        yield new
+        old.mkdir()
+        # The summary leaves first and arrives last: a folder that has one is never a mix of two exports.
+        _move(export_files(folder)[::-1], folder, old)
+        (stage / "cleared").touch()
+        _move(export_files(new), new, folder)
+    except OSError as error:
+        raise PairdeskError(
+            f"Cannot export to {folder}: {error.strerror or error}. If one of its files is open, close it."
+        ) from error
+    finally:
+        with suppress(OSError):
+            _recover(folder, stage)
+
+
+def _recover(folder: Path, stage: Path) -> None:
+    """Undo an exchange that stopped halfway, and clear the stage."""
+    if (stage / "new" / SUMMARY).exists():
+        if (stage / "cleared").exists():
+            _move(export_files(folder), folder, stage / "new")
+            (stage / "cleared").unlink()
+        _move(export_files(stage / "old"), stage / "old", folder)
+    if stage.exists():
+        shutil.rmtree(stage)
+
+
+def _move(names: list[str], source: Path, target: Path) -> None:
+    for name in names:
+        (source / name).replace(target / name)

@@ -1,0 +1,55 @@
+"""A project's latest posterior draws, in one file that is replaced whole."""
+
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from engine.bayes.population import Population
+from engine.bayes.posterior import Posterior
+from engine.store.files import load_arrays, save_arrays
+from engine.store.project import Project, reading, writing
+
+_ARRAYS = (
+    "pair", "a", "b", "spell_pair", "spell_start", "spell_end", "overlap", "overlap_trace", "agreement_trace",
+)  # fmt: skip
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """What the draws were made from; they are stale once any of it changes."""
+
+    run: str
+    fit: str | None  # None where the sampler took nothing from the fit
+    labels: str  # a digest
+
+
+class SavedDraws(msgspec.Struct, frozen=True):
+    origin: Origin
+    population: Population
+    size_a: int
+    size_b: int
+    fixed: int
+
+
+def _path(project: Project) -> Path:
+    return project.folder / "posterior" / "draws.npz"
+
+
+def save_posterior(project: Project, posterior: Posterior, origin: Origin, population: Population) -> None:
+    header = SavedDraws(origin, population, posterior.size_a, posterior.size_b, posterior.fixed)
+    arrays = {name: getattr(posterior, name) for name in _ARRAYS}
+    with writing(project.folder):
+        save_arrays(
+            _path(project), {"header": np.frombuffer(msgspec.json.encode(header), np.uint8), **arrays}
+        )
+
+
+def load_posterior(project: Project) -> tuple[SavedDraws, Posterior] | None:
+    path = _path(project)
+    if not path.exists():
+        return None
+    with reading(path):
+        arrays = load_arrays(path)
+        saved = msgspec.json.decode(arrays.pop("header").tobytes(), type=SavedDraws)
+        kept = {name: arrays[name] for name in _ARRAYS}
+    return saved, Posterior(saved.population.settings, saved.size_a, saved.size_b, saved.fixed, **kept)
