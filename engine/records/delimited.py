@@ -197,11 +197,8 @@ def _judge_ragged(
         if not re.search(r"[^\W_]", row.text):
             continue
         footnote = line > last_record > 0 and row.actual_columns == 1 and " " in row.text.strip()
-        if (
-            (row.text.startswith("#")
-            and row.actual_columns == 1)
-            or (footnote
-            and not set(row.text) & set('",;\t|'))
+        if (row.text.startswith("#") and row.actual_columns == 1) or (
+            footnote and not set(row.text) & set('",;\t|')
         ):
             remarks.append(line)
         else:

@@ -61,7 +61,7 @@ def standard_text(table: RecordTable, recipe: Recipe, kind: Kind, rows: Sequence
 
 
 def standard_values(
-    table: RecordTable, recipe: Recipe, kind: Kind, rows: Ints | None = None
+    table: RecordTable, recipe: Recipe, kind: Kind, rows: Ints | None = None, check_dates: bool = True
 ) -> tuple[pa.Array, Ints]:
     """The standard form of each distinct value as typed, and each record's index into those."""
     columns = [column if rows is None else column.take(rows) for column in _columns(table, recipe)]
@@ -77,7 +77,7 @@ def standard_values(
     missing = text.fold(pa.array(recipe.missing, pa.string()))
     cells = [_blanked(text.fold(cell), missing) for cell in cells]
     if kind == "date" or recipe.derive in ("year-of-date", "date-from-parts"):
-        values = _blanked(_dates(table, recipe, cells, index, check=rows is None), missing)
+        values = _blanked(_dates(table, recipe, cells, index, check=check_dates and rows is None), missing)
         if recipe.derive == "year-of-date" or kind in text.NUMBER_KINDS:
             values = pc.ascii_ltrim(pc.utf8_slice_codeunits(values, 0, 4), "0")
     else:

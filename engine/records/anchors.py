@@ -1,0 +1,113 @@
+"""Pairs of records that are very probably one person, found cheaply and without a model.
+
+They show which columns correspond, how ages are offset and which way round a date is written.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Ints
+from engine.records.candidates import Candidate
+from engine.records.profile import take_rows
+from engine.records.standardise import share_codes, standard_values
+from engine.records.table import RecordTable
+
+ENOUGH = 8  # fewer anchors than this show nothing
+MOST_PAIRS_A_KEY = 30_000
+MOST_ANCHORS = 2_000
+LARGEST_BLOCK = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors:
+    """Row i of one table and row i of the other are probably the same person."""
+
+    a: RecordTable
+    b: RecordTable
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def cells(self, left: Candidate, right: Candidate) -> tuple[pa.Array, pa.Array]:
+        """Standardised values, for the anchors where neither is blank."""
+        return both_filled(cells_of(self.a, left), cells_of(self.b, right))
+
+
+def cells_of(table: RecordTable, candidate: Candidate) -> pa.Array:
+    values, index = standard_values(table, candidate.recipe, candidate.kind, np.arange(len(table)))
+    return values.take(index)
+
+
+def both_filled(left: pa.Array, right: pa.Array) -> tuple[pa.Array, pa.Array]:
+    filled = pc.and_(pc.not_equal(left, ""), pc.not_equal(right, ""))
+    return left.filter(filled), right.filter(filled)
+
+
+def agreement(left: pa.Array, right: pa.Array) -> float | None:
+    """Cohen's kappa: 0 for agreement by chance, 1 for perfect. None with too few values to tell."""
+    if len(left) < ENOUGH:
+        return None
+    rows = np.arange(len(left))
+    values, (a, b) = share_codes([(left, rows), (right, rows)])
+    chance = np.bincount(a, minlength=len(values)) @ np.bincount(b, minlength=len(values)) / len(a) ** 2
+    return None if chance > 0.999 else float(((a == b).mean() - chance) / (1 - chance))
+
+
+def find_anchors(a: RecordTable, b: RecordTable, pairs: Sequence[tuple[Candidate, Candidate]]) -> Anchors:
+    """Among records that share a rare value, those that agree on too much else for it to be chance."""
+    telling = sorted(pairs, key=lambda pair: (max(one.tally.chance for one in pair), pair[0].tally.top(3)))
+    # One key from the household and one from the person, if there are such, so that movers are found too.
+    names = [pair for pair in telling if pair[0].kind == "surname"][:1]
+    keys = names + [pair for pair in telling if pair not in names and _overlaps(*pair)][: 2 - len(names)]
+    found = [_sharing_a_value(a, b, *key) for key in keys]
+    joined = np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
+    rows_a, rows_b = np.divmod(joined, len(b))
+    (used_a, at_a), (used_b, at_b) = (np.unique(rows, return_inverse=True) for rows in (rows_a, rows_b))
+    some_a, some_b = take_rows(a, used_a), take_rows(b, used_b)
+
+    score = np.zeros(len(joined))
+    for left, right in telling[:12] if len(joined) else ():
+        values, (x, y) = share_codes([(cells_of(some_a, left), at_a), (cells_of(some_b, right), at_b)])
+        seen = pc.fill_null(pc.index_in(values, left.tally.values), -1).to_numpy()
+        rarity = -np.log(np.append(left.tally.counts, 1)[np.append(seen, -1)] / max(left.tally.filled, 1))
+        score += np.where((x < 0) | (y < 0), 0, np.where(x == y, rarity[x], -1))
+    sure = np.flatnonzero(
+        (score > np.log(max(len(a), len(b))) + 1) & _is_best(score, at_a) & _is_best(score, at_b)
+    )
+    sure = sure[:: len(sure) // MOST_ANCHORS + 1]
+    return Anchors(take_rows(some_a, at_a[sure]), take_rows(some_b, at_b[sure]))
+
+
+def _overlaps(left: Candidate, right: Candidate) -> bool:
+    return left.tally.share(pc.is_in(left.tally.values, right.tally.values)) > 0.003
+
+
+def _sharing_a_value(a: RecordTable, b: RecordTable, left: Candidate, right: Candidate) -> Ints:
+    """Pairs of rows, as a * len(b) + b, that share one of the sample's values; small blocks first."""
+    wanted = left.tally.values
+    codes = []
+    for table, one in ((a, left), (b, right)):
+        values, index = standard_values(table, one.recipe, one.kind, check_dates=False)
+        codes.append(pc.fill_null(pc.index_in(values, wanted), len(wanted)).to_numpy()[index])
+    in_a, in_b = (np.bincount(code, minlength=len(wanted) + 1)[:-1] for code in codes)
+    sizes = in_a * in_b
+    # Blocks of one pair are mostly typing errors that happen to coincide, so sizes up to 9 rank alike.
+    order = np.argsort(np.maximum(sizes, 9), kind="stable")
+    order = order[(np.cumsum(sizes[order]) <= MOST_PAIRS_A_KEY) & (sizes[order] <= LARGEST_BLOCK)]
+    chosen = np.zeros(len(wanted) + 1, bool)
+    chosen[order] = True
+    rows_a, rows_b = (np.flatnonzero(chosen[code]) for code in codes)
+    pairs = pa.table({"value": codes[0][rows_a], "a": rows_a}).join(
+        pa.table({"value": codes[1][rows_b], "b": rows_b}), "value", join_type="inner", use_threads=False
+    )
+    return pairs["a"].to_numpy() * len(b) + pairs["b"].to_numpy()
+
+
+def _is_best(score: np.ndarray, record: Ints) -> np.ndarray:
+    best = np.full(len(score), -np.inf)
+    np.maximum.at(best, record, score)
+    return score >= best[record]

@@ -1,0 +1,184 @@
+"""What each file could offer as a field: its columns, and what can be cut from them or made of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from engine.arrays import Ints
+from engine.records import dates, text
+from engine.records.headings import Hint, hint_of
+from engine.records.kinds import could_be_day_numbers, detect_kind, given_name_share
+from engine.records.profile import Tally, folded_tally, placeholder_values, placeholder_words
+from engine.records.standardise import standard_values
+from engine.records.table import RecordTable
+from engine.spec.fields import Kind, Part, Recipe
+from engine.spec.files import DateOrder
+
+KIND_OF_HINT: dict[Hint, Kind] = {
+    "name": "text", "middle-name": "given-name", "birthplace": "place", "month": "category", "day": "category",
+}  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    sample: RecordTable
+    recipe: Recipe
+    content: Hint
+    named: bool = False  # the column's name says what it holds
+    orders: tuple[DateOrder, ...] = ()  # more than one where the dates alone cannot settle it
+    note: str = ""  # how it was derived or adjusted
+
+    @property
+    def kind(self) -> Kind:
+        return KIND_OF_HINT.get(self.content, self.content)  # type: ignore[arg-type]
+
+    @property
+    def column(self) -> str:
+        return self.recipe.columns[0]
+
+    @cached_property
+    def _standard(self) -> tuple[pa.Array, Ints]:
+        return standard_values(self.sample, self.recipe, self.kind, np.arange(len(self.sample)))
+
+    @cached_property
+    def cells(self) -> pa.Array:
+        """Each sampled record's standardised value."""
+        return self._standard[0].take(self._standard[1])
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally.of(self._standard[0], np.bincount(self._standard[1]))
+
+    def changed(self, content: Hint | None = None, note: str = "", **recipe: object) -> "Candidate":
+        notes = " ".join(filter(None, (self.note, note)))
+        return Candidate(
+            self.sample,
+            replace(self.recipe, **recipe),
+            content or self.content,
+            self.named,
+            self.orders,
+            notes,
+        )
+
+    def with_placeholders(self) -> "Candidate":
+        found = placeholder_values(self.tally, self.kind)
+        return self.changed(missing=(*self.recipe.missing, *found)) if found else self
+
+
+def column_candidates(sample: RecordTable) -> list[Candidate]:
+    """One a column, except that year, month and day make one date.
+
+    They are sorted by content, so that nothing later depends on the order or the names of the columns.
+    """
+    found = [_from_column(sample, name) for name in sample.columns.column_names]
+    found.sort(key=lambda one: (-one.tally.filled, one.tally.chance, one.tally.top(3)))
+    years, months, days = ([one for one in found if one.content == part] for part in ("year", "month", "day"))
+    for month in months:
+        # With several dates in a file, each month belongs with the year and day of the closest name.
+        parts = [
+            min(some, key=lambda one: _unlikeness(one, month)) for some in (years, [month], days) if some
+        ]
+        if years and len(parts[0].tally.values) > 1:
+            missing = tuple(sorted({word for one in parts for word in one.recipe.missing}))
+            recipe = Recipe(tuple(one.column for one in parts), "date-from-parts", missing=missing)
+            date = Candidate(sample, recipe, "date", month.named, note="Its columns make one date.")
+            found = [date if one is parts[0] else one for one in found if one not in parts[1:]]
+            years, days = ([one for one in some if one not in parts] for some in (years, days))
+    return found
+
+
+def aligned(own: list[Candidate], other: list[Candidate]) -> list[Candidate]:
+    """Reshape one file's candidates so that they can meet the other's (its own, when deduplicating)."""
+    has, wanted = ({one.content for one in some} for some in (own, other))
+    lacking = wanted - has
+    result = []
+    for one in own:
+        if one.content == "full-name" and not {"given-name", "surname"} <= has:
+            result += [part for part in _name_parts(one) if part.content not in has]
+        elif one.content == "street" and "house-number" not in has and _starts_with_number(one):
+            result += [_split(one, "house-number", "number"), _split(one, "street", "street")]
+            has.add("house-number")
+        elif "date" in lacking and one.recipe.derive is None and _is_day_numbers(one):
+            result.append(one.changed("date", date_order="excel"))
+        elif (
+            one.content == "date"
+            and "date" not in wanted
+            and lacking & {"year", "age"}
+            and not any(map(_is_day_numbers, other))
+        ):
+            result.append(_year_of(one))
+        elif (
+            one.content == "age"
+            and "age" not in wanted
+            and wanted & {"year", "date"}
+            and not has & {"year", "date"}
+        ):
+            result.append(one.changed("year", derive="year-minus-age"))
+        else:
+            result.append(one)
+    return result
+
+
+def _from_column(sample: RecordTable, name: str) -> Candidate:
+    folded, hint = folded_tally(sample.columns[name]), hint_of(name)
+    known = folded.without(placeholder_words(folded, could_be_names=False))
+    known = known.without(tuple(value for value, _ in known.top(10) if not any(map(str.isalnum, value))))
+    content = detect_kind(known, hint) if known.filled else "text"
+    missing = placeholder_words(folded, could_be_names=content in (*text.NAME_KINDS, "middle-name"))
+    recipe, orders = Recipe((name,), missing=missing), list[DateOrder]()
+    if content == "date":
+        orders = (
+            ["excel"]
+            if could_be_day_numbers(known)
+            else dates.plausible_orders(known.values, known.counts)[0]
+        )
+        if sample.source.date_order in orders:
+            orders = [sample.source.date_order]
+        recipe = replace(recipe, date_order=orders[0])
+    named = content == hint or (content, hint) == ("initial", "middle-name")
+    return Candidate(sample, recipe, content, named, tuple(orders))
+
+
+def _unlikeness(one: Candidate, other: Candidate) -> int:
+    from rapidfuzz.distance import Indel
+
+    return Indel.distance(one.column.lower(), other.column.lower())
+
+
+def _is_day_numbers(one: Candidate) -> bool:
+    return (
+        not one.named
+        and one.content != "date"
+        and could_be_day_numbers(one.tally)
+        and one.tally.chance < 0.002
+    )
+
+
+def _year_of(date: Candidate) -> Candidate:
+    note = "The other file has no full date, so only the year is used."
+    if date.recipe.derive == "date-from-parts":
+        return date.changed("year", note)
+    return date.with_placeholders().changed("year", note, derive="year-of-date")
+
+
+def _starts_with_number(street: Candidate) -> bool:
+    return _split(street, "house-number", "number").tally.filled > 0.6 * street.tally.filled
+
+
+def _split(whole: Candidate, content: Hint, part: Part) -> Candidate:
+    return whole.changed(content, f'It is cut from "{whole.column}".', derive="split", part=part)
+
+
+def _name_parts(whole: Candidate) -> list[Candidate]:
+    first, middle, last = (_split(whole, "given-name", part) for part in ("first", "middle", "last"))
+    if given_name_share(last.tally) > given_name_share(first.tally) + 0.15:
+        first, last = last, first  # written surname first, with no comma
+    parts = [first, last.changed("surname")]
+    if middle.tally.filled > 0.05 * whole.tally.filled:
+        initials = middle.tally.share(pc.equal(pc.binary_length(middle.tally.values), 1))
+        parts.append(middle.changed("initial" if initials > 0.85 else "middle-name"))
+    return parts

@@ -1,0 +1,56 @@
+"""Noticing that a file said to be free of duplicates plainly is not."""
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.records.table import BLANK_CODE, EncodedRecords
+from engine.spec.linkage import Cardinality
+
+PLAINLY_MORE = 5  # times as many repeats as chance would give
+WORTH_A_WARNING = 0.002  # of the records
+
+
+def duplicate_warnings(
+    records: EncodedRecords, cardinality: Cardinality, names: tuple[str, str]
+) -> tuple[str, ...]:
+    """One warning for each file, of those named, that the kind of linkage takes to hold each person once."""
+    if records.deduplicating or cardinality == "many-to-many" or not records.fields:
+        return ()
+    warnings = []
+    for side in (0, 1) if cardinality == "one-to-one" else (1,):
+        codes = [(one.a, one.b)[side] for one in records.fields]
+        personal = [one.field.role == "person" for one in records.fields]
+        if repeats := _plain_repeats(codes, personal):
+            instead = "many-to-one" if side == 0 else "many-to-many"
+            warnings.append(
+                f"{repeats:,} of the records in {names[side]} repeat another on every field, but a "
+                f"{cardinality} linkage takes it to hold each person once. Find its duplicates first, or "
+                f"choose {instead}."
+            )
+    return tuple(warnings)
+
+
+def _plain_repeats(codes: list[Ints], personal: list[bool]) -> int:
+    """Records that equal an earlier one, if too many do for namesakes and twins to explain."""
+    size = len(codes[0])
+    # Housemates with blank names are alike without being duplicates.
+    full = np.sum([code != BLANK_CODE for code in codes], axis=0) >= 0.75 * len(codes)
+    if any(personal):
+        full &= codes[personal.index(True)] != BLANK_CODE
+    kept = [code[full] for code in codes]
+    repeats = _count_repeats(kept)
+    if repeats < max(2, WORTH_A_WARNING * size):
+        return 0
+    rng = np.random.default_rng(0)
+    by_chance = _count_repeats(
+        [rng.permutation(code) if own else code for code, own in zip(kept, personal, strict=True)]
+    )
+    return repeats if repeats > PLAINLY_MORE * by_chance else 0
+
+
+def _count_repeats(codes: list[Ints]) -> int:
+    hashes = np.zeros(len(codes[0]), np.uint64)
+    for code in codes:
+        hashes = (hashes ^ (hashes >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + code.astype(np.uint64)
+    hashes.sort()
+    return int((hashes[1:] == hashes[:-1]).sum())

@@ -1,0 +1,94 @@
+"""Adjusting a pair of columns until one person's values agree: date orders, offsets and codes."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from engine.records import dates, text
+from engine.records.anchors import ENOUGH, Anchors, agreement
+from engine.records.candidates import Candidate
+from engine.records.pairing import Pair
+from engine.records.profile import folded_tally
+
+
+def reconcile(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
+    if left.orders or right.orders:
+        left, right = _same_century(*_same_date_order(left, right, anchors))
+    if left.kind in ("age", "year"):
+        return _same_origin(left, right, anchors)
+    if left.kind in ("sex", "category", "place") and right.tally.usual() <= 60:
+        return _same_codes(left, right, anchors)
+    return left, right
+
+
+def _same_date_order(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
+    """A file whose dates read either way takes the order under which they agree with the other file's."""
+    if len(left.orders) > 1 and len(right.orders) <= 1:
+        turned = _same_date_order(right, left, Anchors(anchors.b, anchors.a))
+        return turned[1], turned[0]
+    if len(left.orders) > 1 or len(right.orders) <= 1:
+        return left, right
+    readings = [right.changed(date_order=order) for order in right.orders]
+    agreeing = [pc.sum(pc.equal(*anchors.cells(left, one))).as_py() or 0 for one in readings]
+    runner_up, best = np.argsort(agreeing, kind="stable")[-2:]
+    if agreeing[best] < 2 * agreeing[runner_up] + 3:
+        return left, right
+    order = right.orders[best]
+    note = f"The dates of {right.sample.name} are read {dates.ORDER_WORDS[order]}, as then the files agree."
+    return left, replace(readings[best].changed(note=note), orders=(order,))
+
+
+def _same_century(left: Candidate, right: Candidate) -> Pair:
+    """Where either file gives only two digits of the year, both are compared without their centuries."""
+    short = [
+        one.recipe.date_order != "excel"
+        and bool(one.orders)
+        and folded_tally(one.sample.columns[one.column]).matching(r"^\d{1,2}\D+\w+\D+\d\d( |$)|^\d{6}$") > 0.5
+        for one in (left, right)
+    ]
+    if short[0] == short[1] or left.kind != "date":
+        return left, right
+    full = (right if short[0] else left).tally
+    years = text.to_numbers(pc.utf8_slice_codeunits(full.values, 0, 4))
+    ends = int(np.quantile(years, 0.99, weights=full.counts, method="inverted_cdf")) + 2
+    note = "One file has two-digit years, so centuries are not compared."
+    return left.changed(note=note, century_ends=ends), right.changed(century_ends=ends)
+
+
+def _same_origin(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
+    """Ages taken years apart differ by a constant, and so do a year of birth and an age counted backwards."""
+    x, y = map(text.to_numbers, anchors.cells(left, right))
+    from_age = [one.recipe.derive == "year-minus-age" for one in (left, right)]
+    if len(x) >= ENOUGH:
+        gaps, counts = np.unique(np.round(x - y), return_counts=True)
+        gap = int(gaps[counts.argmax()])
+        if not any(from_age) and counts.max() < max(0.2 * len(x), 1.5 * counts[gaps == 0].sum()):
+            return left, right
+    elif any(from_age) and left.tally.filled and right.tally.filled:
+        gap = round(np.nanmedian(text.to_numbers(left.cells)) - np.nanmedian(text.to_numbers(right.cells)))
+    else:
+        return left, right
+    if from_age[0]:
+        return left.changed(note=f"The year is {-gap} minus the age.", offset=-gap), right
+    if from_age[1]:
+        return left, right.changed(note=f"The year is {gap} minus the age.", offset=gap)
+    direction = "lower" if gap > 0 else "higher"
+    note = f"The same people's values are {abs(gap)} {direction} in {right.sample.name}; that is allowed for."
+    return left, right.changed(note=note, offset=gap) if gap else right
+
+
+def _same_codes(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
+    """One file may say 1 and 2 where the other says Married and Single."""
+    x, y = anchors.cells(left, right)
+    before = agreement(x, y)
+    if before is None or before > 0.5:
+        return left, right
+    together = Counter(zip(y.to_pylist(), x.to_pylist(), strict=True))
+    totals = Counter(y.to_pylist())
+    codes = sorted(pair for pair, count in together.items() if count >= 3 and count > 0.6 * totals[pair[0]])
+    note = f"The codes of {right.sample.name} are translated into those of {left.sample.name}."
+    recoded = right.changed(note=note, recode=tuple(pair for pair in codes if pair[0] != pair[1]))
+    after = agreement(*anchors.cells(left, recoded))
+    return (left, recoded) if after is not None and after > 0.7 else (left, right)

@@ -1,0 +1,55 @@
+"""Whether a field describes a person or a household."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from engine.arrays import Ints
+from engine.records.anchors import agreement, both_filled
+from engine.records.candidates import Candidate
+from engine.spec.fields import Role
+
+SHARED_AT_HOME = ("surname", "house-number", "street", "place", "postcode", "phone")
+UNDECIDED = ("text", "category", "number", "identifier", "email")
+ADDRESSES = ("street", "house-number", "phone", "postcode")
+
+
+def find_roles(columns: Sequence[Candidate]) -> list[Role]:
+    """Most kinds have one role. The rest are household fields if people who live together share them."""
+    first, second = _housemates(columns)
+
+    def shared(one: Candidate) -> float:
+        return agreement(*both_filled(one.cells.take(first), one.cells.take(second))) or 0.0
+
+    # Housemates who share a birth date are one person under two names, and show nothing about households.
+    telling = len(first) >= 20 and not any(
+        shared(one) > 0.4 for one in columns if one.kind in ("date", "age")
+    )
+    return [
+        "household"
+        if one.content in SHARED_AT_HOME or (telling and one.content in UNDECIDED and shared(one) > 0.6)
+        else "person"
+        for one in columns
+    ]
+
+
+def _housemates(columns: Sequence[Candidate]) -> tuple[Ints, Ints]:
+    """Pairs of sampled rows with one surname and address, and given names that start differently."""
+    wanted = (("given-name",), ("surname",), ADDRESSES)
+    found = [[one for one in columns if one.content in contents] for contents in wanted]
+    if not all(found):
+        return np.zeros(0, int), np.zeros(0, int)
+    given, surname, address = (
+        max(some, key=lambda one: one.tally.filled - one.tally.chance).cells for some in found
+    )
+    home = pc.binary_join_element_wise(surname, address, "|")
+    rows = np.flatnonzero(
+        np.all([np.asarray(pc.not_equal(cells, "")) for cells in (given, surname, address)], axis=0)
+    )
+    rows = rows[pc.sort_indices(home.take(rows)).to_numpy()]
+    first, second = rows[:-1], rows[1:]
+    initial = pc.utf8_slice_codeunits(given, 0, 1)
+    together = np.asarray(pc.equal(home.take(first), home.take(second)), bool)
+    together &= np.asarray(pc.not_equal(initial.take(first), initial.take(second)), bool)
+    return first[together], second[together]
