@@ -41,7 +41,9 @@ def docket_for(analysis: Analysis) -> Docket:
     others = [*ledger.pairs(), *(pair for batch in ledger.live(Batch) for pair in batch.pairs)]
     rows_a, rows_b = np.divmod(_keys(analysis, others), len(analysis.b))
     candidates = candidates_around(analysis, np.append(queue.a, rows_a), np.append(queue.b, rows_b))
-    return Docket(heading, (analysis.a, analysis.b), queue, candidates, _entities(analysis))
+    linked = analysis.deduplicating & (analysis.scores.weight > np.float32(analysis.cutoffs.upper))
+    links = candidates_at(analysis, np.flatnonzero(linked))
+    return Docket(heading, (analysis.a, analysis.b), queue, candidates, links)
 
 
 def pair_card(analysis: Analysis, row_a: int, row_b: int) -> PairCard:
@@ -87,7 +89,3 @@ def _queue(analysis: Analysis, ledger: Ledger) -> Queue:
     banded = [pair for test in band_tests(ledger) if test.decision is None for pair in test.sample.pairs]
     keys = mix(_keys(analysis, [pair for pair in banded + drawn if not ledger.labels(pair)]), doubtful)
     return Queue(*np.divmod(keys, len(analysis.b)), np.isin(keys, _keys(analysis, banded + at_random)))
-
-
-def _entities(analysis: Analysis) -> Ints:
-    return np.empty(0, np.int32)

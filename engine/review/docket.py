@@ -40,7 +40,7 @@ class Queue:
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """The retained pairs that share a record with a pair under review."""
+    """Some of the retained pairs."""
 
     a: Ints
     b: Ints
@@ -63,8 +63,8 @@ class Docket:
     heading: Heading
     records: tuple[RecordTable, RecordTable]
     queue: Queue
-    candidates: Candidates
-    entity: Ints  # each record's cluster when deduplicating, and otherwise empty
+    candidates: Candidates  # those that share a record with a pair under review
+    links: Candidates  # when deduplicating, the pairs above the upper cutoff, labelled or not; otherwise none
 
     def candidate(self, rows: tuple[int, int]) -> int | None:
         return self.candidates.find(*(sorted(rows) if self.heading.deduplicating else rows))

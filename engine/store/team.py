@@ -126,8 +126,8 @@ def _as_array(content: bytes) -> NDArray[np.uint8]:
 
 
 def _docket_arrays(docket: Docket) -> Arrays:
-    arrays = {"heading": _as_array(msgspec.json.encode(docket.heading)), "entity": docket.entity}
-    for prefix, part in (("queue", docket.queue), ("candidates", docket.candidates)):
+    arrays = {"heading": _as_array(msgspec.json.encode(docket.heading))}
+    for prefix, part in (("queue", docket.queue), ("candidates", docket.candidates), ("links", docket.links)):
         arrays |= {f"{prefix}_{field.name}": getattr(part, field.name) for field in fields(part)}
     return arrays
 
@@ -137,4 +137,6 @@ def _docket(arrays: Arrays, records: tuple[RecordTable, RecordTable]) -> Docket:
         return kind(*(arrays[f"{prefix}_{field.name}"] for field in fields(kind)))
 
     heading = msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
-    return Docket(heading, records, part(Queue, "queue"), part(Candidates, "candidates"), arrays["entity"])
+    return Docket(
+        heading, records, part(Queue, "queue"), part(Candidates, "candidates"), part(Candidates, "links")
+    )

@@ -1,0 +1,154 @@
+"""One reviewer's hold on a project or batch file: what they know of it, and how they add to it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from engine.records.table import RecordTable
+from engine.review.batches import Roster
+from engine.review.cards import Presenter
+from engine.review.docket import Docket
+from engine.review.events import (
+    Assignment,
+    Batch,
+    Event,
+    IdPair,
+    Label,
+    Note,
+    Undo,
+    Verdict,
+    reviewer_name,
+    same_person,
+    signed,
+)
+from engine.review.ledger import Ledger, in_time_order
+from engine.review.worklist import Worklist
+from engine.store.project import Project
+from engine.store.team import queue_path
+from engine.store.workplace import Workplace, in_memory
+
+
+class Reviewing:
+    """Not thread-safe: use it from one thread at a time."""
+
+    def __init__(self, path: Path, reviewer: str, *, analyst: bool = False) -> None:
+        self.reviewer, self.analyst = reviewer_name(reviewer), analyst
+        if not path.is_file():
+            _ensure_published(path)
+        self.place = Workplace(path, self.reviewer)
+        self.ledger = Ledger(self.docket.heading.deduplicating, self.place.read_all())
+        self.own: list[Label | Note] = []  # what can be undone, oldest first
+        self._keep_own([*self.ledger.live(Label), *self.ledger.live(Note)])
+        self.skipped: list[IdPair] = []
+        self._lay_out()
+
+    @property
+    def docket(self) -> Docket:
+        return self.place.docket
+
+    def is_mine(self, event: Event) -> bool:
+        return same_person(event.reviewer, self.reviewer)
+
+    def label(self, pair: IdPair, verdict: Verdict, via: str, batch: str = "") -> Label:
+        """A correction stays in the batch of the label that it corrects."""
+        earlier, ruling = self.ledger.verdict_of(self.reviewer, pair), self.would_rule(pair)
+        cover = self.place.cover
+        return Label(
+            **signed(self.reviewer),
+            id_a=pair[0],
+            id_b=pair[1],
+            verdict=verdict,
+            supersedes=self.ledger.to_supersede(self.reviewer, pair, ruling),
+            ruling=ruling,
+            via=via,
+            batch=cover.batch if cover else batch or (earlier.batch if earlier else ""),
+            fit=self.docket.heading.fit,
+        )
+
+    def would_rule(self, pair: IdPair) -> bool:
+        """An analyst sees the verdicts that a pair has, so theirs is a ruling and not one more opinion."""
+        standing = self.ledger.standing(pair)
+        return self.analyst and any(label.ruling or not self.is_mine(label) for label in standing)
+
+    def record(self, events: list[Event]) -> None:
+        """Returns once they are on a disk."""
+        self.place.writer.write(events)
+        self._take_in(events)
+
+    def undo(self) -> Label | Note | None:
+        """Void all that the reviewer's last key press recorded, and give the first of it."""
+        if not self.own:
+            return None
+        start = len(self.own) - 1
+        action = getattr(self.own[start], "action", "")
+        while action and start and getattr(self.own[start - 1], "action", "") == action:
+            start -= 1
+        undone = self.own[start:]
+        self.record([Undo(**signed(self.reviewer), undoes=tuple(event.id for event in undone))])
+        return next((event for event in undone if event.id == action), undone[0])
+
+    def catch_up(self) -> None:
+        docket, settings = self.docket, self.place.settings
+        self._take_in(self.place.catch_up())
+        if docket is not self.docket or settings != self.place.settings:
+            self._lay_out()
+
+    def copy_of_records(self) -> tuple[RecordTable, RecordTable]:
+        """Slow, and safe to call from another thread; hand the result to `use_copy`."""
+        a, b = self.docket.records
+        copy = in_memory(a)
+        return copy, copy if a is b else in_memory(b)
+
+    def use_copy(self, records: tuple[RecordTable, RecordTable]) -> None:
+        if [table.fingerprint for table in records] == [table.fingerprint for table in self.docket.records]:
+            self.place.docket = replace(self.docket, records=records)
+            self.presenter = replace(self.presenter, records=records)
+
+    def _lay_out(self) -> None:
+        self.presenter = Presenter(self.docket.records, self.docket.heading.lines, self.place.settings)
+        self.roster = Roster(self.ledger)
+        self.worklist = Worklist(self.docket, self.roster, self.reviewer)
+        for pair in self.skipped:
+            self.worklist.put_last(pair)
+        if (
+            not self.analyst
+            and not self.worklist.in_batches
+            and (free := self.roster.free_for(self.reviewer))
+        ):
+            self.record([self.roster.assignment(free, self.reviewer, self.reviewer)])
+
+    def _keep_own(self, events: list[Label | Note]) -> None:
+        own = (event for event in events if self.is_mine(event) and getattr(event, "via", "") != "import")
+        self.own += in_time_order(own)
+
+    def _take_in(self, events: list[Event]) -> None:
+        new = self.ledger.add(events)
+        self._keep_own([event for event in new if isinstance(event, Label | Note)])
+        undone = [
+            self.ledger.events.get(id) for event in new if isinstance(event, Undo) for id in event.undoes
+        ]
+        if undone:
+            self.own = [event for event in self.own if event.id not in self.ledger.undone]
+        labels = [event for event in (*new, *undone) if isinstance(event, Label)]
+        pairs = [self.ledger.key(label.id_a, label.id_b) for label in labels]
+        self.worklist.avoid(
+            {pair for pair, label in zip(pairs, labels, strict=True) if not self.is_mine(label)}
+        )
+        self.worklist.recheck(pairs)
+        batch_done = self.worklist.in_batches and not len(self.worklist)
+        batch_reopened = any(isinstance(event, Label) and event.batch for event in undone)
+        if (
+            batch_done
+            or batch_reopened
+            or any(isinstance(event, Batch | Assignment) for event in (*new, *undone))
+        ):
+            self._lay_out()
+
+
+def _ensure_published(folder: Path) -> None:
+    """A crash between a fit and its queue leaves the queue missing, and then the model is needed after all."""
+    Project(folder).state()
+    if not queue_path(folder).exists():
+        from engine.pipeline.analysis import open_analysis
+        from engine.pipeline.review import publish_queue
+
+        publish_queue(open_analysis(folder))

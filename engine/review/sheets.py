@@ -1,0 +1,52 @@
+"""Everything about the records that is shown with one pair."""
+
+from dataclasses import dataclass
+
+from engine.review.cards import PairCard, Presenter, Value, differences
+from engine.review.docket import Docket
+from engine.review.households import Neighbours, dwelling_line, side_by_side
+from engine.review.layout import Side
+
+MAX_RIVALS = 9  # one for each digit key
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A record that could take the place of the pair's record on `side`."""
+
+    side: Side
+    row: int
+    id: str
+    values: tuple[Value, ...]  # marked where they differ from the record that would stay
+
+
+@dataclass(frozen=True)
+class Sheet:
+    card: PairCard
+    score: tuple[float, float] | None  # weight and probability, if the analyst shows them
+    rivals: list[Rival]
+    households: list[Neighbours] | None  # None where the records have no address
+
+
+def with_record(rows: tuple[int, int], side: Side, row: int) -> tuple[int, int]:
+    return (rows[0], row) if side else (row, rows[1])
+
+
+def sheet_for(docket: Docket, presenter: Presenter, rows: tuple[int, int], revealed: bool = False) -> Sheet:
+    pairs, at = docket.candidates, docket.candidate(rows)
+    card = presenter.card(rows, [] if at is None else pairs.grades[at].tolist(), revealed=revealed)
+    score = None
+    if at is not None and presenter.settings.show_score:
+        score = float(pairs.weight[at]), float(pairs.probability[at])
+    rivals = [_rival(presenter, rows, side, row) for side, row in docket.rivals(rows, MAX_RIVALS)]
+    return Sheet(card, score, rivals, side_by_side(presenter, rows) if dwelling_line(presenter) else None)
+
+
+def _rival(presenter: Presenter, rows: tuple[int, int], side: Side, row: int) -> Rival:
+    kept: Side = 0 if side else 1
+    values = []
+    for line in presenter.brief_lines:
+        text, other = presenter.text(line, side, row), presenter.text(line, kept, rows[kept])
+        if text:
+            values.append(Value(text, differences(text, other)[0] if other else ()))
+    return Rival(side, row, presenter.id(side, row), tuple(values))

@@ -1,0 +1,70 @@
+"""What the Review screen shows at one moment."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from engine.review.cards import PairCard
+from engine.review.events import IdPair, Label, Note, Verdict
+from engine.review.households import Neighbours
+from engine.review.layout import ReviewSettings
+from engine.review.sheets import Rival
+
+Occasion = Literal["review", "second look", "rival", "search"]
+
+VERDICT_WORDS: dict[Verdict, str] = {
+    "match": "Match",
+    "nonmatch": "Not a match",
+    "unsure": "Unsure",
+    "refer": "Referred",
+}
+
+
+@dataclass(frozen=True)
+class Given:
+    """One of the reviewer's own verdicts."""
+
+    pair: IdPair
+    verdict: Verdict
+    time: str
+    texts: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where the reviewer is in their work."""
+
+    done: int  # since they opened it
+    left: int
+    batch: int | None
+    in_other_batches: int
+    seconds_per_pair: float | None
+
+
+@dataclass(frozen=True)
+class Safety:
+    spooled: int  # labels that wait on this computer
+    trouble: str  # why, as the end of a sentence about the folder
+    damage: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class DeskView:
+    card: PairCard | None  # None when the work is finished
+    occasion: Occasion
+    score: tuple[float, float] | None
+    rivals: list[tuple[Rival, Verdict | None]]  # each with the reviewer's own verdict on it
+    chosen_rival: int | None
+    households: list[Neighbours] | None
+    verdicts: list[Label]  # a clerk sees only their own, and the same goes for notes
+    notes: list[Note]
+    is_ruling: bool  # whether a verdict given now would be one
+    last: Given | None
+    can_undo: bool
+    remark: str  # on what the reviewer has just done
+    standing: Standing
+    safety: Safety
+    settings: ReviewSettings
+    files: tuple[str, str]
+    deduplicating: bool
+    answers_file: Path | None  # when working from a batch file

@@ -1,0 +1,112 @@
+"""The pairs that wait for one reviewer, in the order in which they will be shown."""
+
+import zlib
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+from engine.review.batches import Roster
+from engine.review.docket import Docket
+from engine.review.events import Batch, IdPair
+from engine.review.ids import NO_ROW, pair_ids, pair_rows
+from engine.review.layout import SIDES
+from engine.review.ledger import Ledger
+
+_WITHIN_REACH = 10  # someone who labels one of this many next pairs is working the same stretch
+
+
+class Task(NamedTuple):
+    pair: IdPair
+    rows: tuple[int, int]
+    batch: Batch | None = None
+    sampled: bool = False
+
+
+def tasks_for(docket: Docket, ledger: Ledger, pairs: list[IdPair], batch: Batch | None = None) -> list[Task]:
+    """Pairs whose records have left the files are dropped."""
+    rows_a, rows_b = pair_rows(*docket.records, pairs, deduplicating=False)
+    rows = zip(rows_a.tolist(), rows_b.tolist(), strict=True)
+    return [
+        Task(ledger.key(*pair), at, batch) for pair, at in zip(pairs, rows, strict=True) if NO_ROW not in at
+    ]
+
+
+class Worklist:
+    """The reviewer's own batches or, when those are done, the pairs of the queue that are in no batch."""
+
+    def __init__(self, docket: Docket, roster: Roster, reviewer: str) -> None:
+        self._heading, self._roster, self._ledger, self._reviewer = (
+            docket.heading,
+            roster,
+            roster.ledger,
+            reviewer,
+        )
+        tasks = [
+            task
+            for batch in roster.held_by(reviewer)
+            for task in tasks_for(docket, self._ledger, roster.waiting(batch), batch)
+            if self._is_waiting(task)
+        ]
+        self.in_batches = bool(tasks)
+        self._tasks = {task.pair: task for task in tasks or self._unbatched(docket)}
+        self._waiting = OrderedDict(
+            (pair, task) for pair, task in self._tasks.items() if self._is_waiting(task)
+        )
+        self._with_record: dict[str, list[IdPair]] = defaultdict(list)
+        for pair in self._tasks:
+            for record in pair:
+                self._with_record[record].append(pair)
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def upcoming(self, count: int) -> list[Task]:
+        return list(islice(self._waiting.values(), count))
+
+    def task(self, pair: IdPair) -> Task | None:
+        return self._tasks.get(pair)
+
+    def put_last(self, pair: IdPair) -> None:
+        if pair in self._waiting:
+            self._waiting.move_to_end(pair)
+
+    def recheck(self, pairs: Iterable[IdPair]) -> None:
+        """After the labels of these pairs changed. A pair that waits again comes first."""
+        for changed in pairs:
+            related = [pair for record in changed for pair in self._with_record.get(record, ())]
+            for pair in sorted(related, key=lambda pair: pair == changed):
+                if not self._is_waiting(self._tasks[pair]):
+                    self._waiting.pop(pair, None)
+                elif pair not in self._waiting:
+                    self._waiting[pair] = self._tasks[pair]
+                    self._waiting.move_to_end(pair, last=False)
+
+    def avoid(self, labelled_by_others: set[IdPair]) -> None:
+        """Without batches everyone starts at the top, so move on to a stretch that depends on the name."""
+        if not self.in_batches and any(
+            task.pair in labelled_by_others for task in self.upcoming(_WITHIN_REACH)
+        ):
+            steps = zlib.crc32(self._reviewer.encode()) % min(len(self), 500)
+            for task in self.upcoming(steps):
+                self.put_last(task.pair)
+
+    def _unbatched(self, docket: Docket) -> list[Task]:
+        queue = docket.queue
+        pairs = (self._ledger.key(*pair) for pair in pair_ids(*docket.records, queue.a, queue.b))
+        rows = zip(queue.a.tolist(), queue.b.tolist(), strict=True)
+        return [
+            Task(pair, at, None, sampled)
+            for pair, at, sampled in zip(pairs, rows, queue.sampled.tolist(), strict=True)
+            if pair not in self._roster.batched
+        ]
+
+    def _is_waiting(self, task: Task) -> bool:
+        if task.batch is not None:
+            is_new_to_me = self._ledger.verdict_of(self._reviewer, task.pair) is None
+            return is_new_to_me and self._roster.is_waiting(task.batch, task.pair)
+        if self._ledger.labels(task.pair):
+            return False
+        return task.sampled or not any(
+            self._ledger.matches_of(side, task.pair[side]) for side in SIDES if self._heading.links_once(side)
+        )
