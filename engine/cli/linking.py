@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from engine.cli.common import Overwrite, ProjectFolder, progress_bar, refuse_to_overwrite
 from engine.errors import PairdeskError
+from engine.spec.fields import DateOrder
 from engine.spec.linkage import SPEC_VERSION, Cardinality, Spec, read_spec
 
 if TYPE_CHECKING:
@@ -37,6 +38,9 @@ def link(
         Cardinality | None,
         typer.Option(help="One-to-one by default; many-to-one lets many of A link to one of B."),
     ] = None,
+    date_order: Annotated[
+        DateOrder | None, typer.Option(help="How to read dates that could be day-first or month-first.")
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, or 'local' to start one here.")
     ] = None,
@@ -48,8 +52,9 @@ def link(
     from engine.pipeline.link import link_files
 
     spec = read_spec(spec_file) if spec_file else Spec(SPEC_VERSION)
-    if id_column is not None:
-        spec = replace(spec, a=replace(spec.a, id_column=id_column), b=replace(spec.b, id_column=id_column))
+    flags = {"id_column": id_column, "date_order": date_order}
+    reading = {name: value for name, value in flags.items() if value is not None}
+    spec = replace(spec, a=replace(spec.a, **reading), b=replace(spec.b, **reading))
     spec = replace(
         spec, seed=spec.seed if seed is None else seed, cardinality=cardinality or spec.cardinality
     )
@@ -170,5 +175,5 @@ def describe_fit(analysis: "Analysis") -> None:
         f"At cutoffs {cutoffs.lower:g} and {cutoffs.upper:g}: {tally.links:,} links "
         f"({tally.false_match_rate:.2%} expected false), {tally.undecided:,} pairs to review."
     )
-    for warning in (*fit.warnings, *analysis.sample.estimate(cutoffs).disagreements):
+    for warning in (*analysis.warnings, *analysis.sample.estimate(cutoffs).disagreements):
         print(f"Warning: {warning}")

@@ -16,6 +16,7 @@ from engine.model.fit import Fit, Scores
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
 from engine.pipeline.labels import labels_stamp, settled_labels
+from engine.pipeline.review import publish_queue
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable
 from engine.review.ids import pair_ids
@@ -67,6 +68,10 @@ class Analysis:
     @property
     def labels(self) -> Labels:
         return self.answers.labels
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.state.file_warnings + self.fit.warnings
 
     @property
     def deduplicating(self) -> bool:
@@ -154,4 +159,11 @@ def latest_answers(analysis: Analysis) -> Answers:
 def set_cutoffs(analysis: Analysis, cutoffs: Cutoffs) -> Analysis:
     check_cutoffs(cutoffs)
     state = msgspec.structs.replace(analysis.state, cutoffs=cutoffs, cutoffs_chosen=True)
-    return replace(analysis, state=analysis.project.commit(state))
+    return commit(replace(analysis, state=state))
+
+
+def commit(analysis: Analysis) -> Analysis:
+    """Make the analysis the project's state, and give the clerks its queue."""
+    committed = replace(analysis, state=analysis.project.commit(analysis.state))
+    publish_queue(committed)
+    return committed

@@ -1,20 +1,19 @@
 """Fitting a project's model again, and the history of its fits."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import msgspec
 import numpy as np
-import pyarrow.compute as pc
 
-from engine.arrays import Ints
 from engine.decide.cutoffs import default_cutoffs
 from engine.errors import PairdeskError
 from engine.model.diagnostics import fit_warnings
 from engine.model.fit import Fit, Scores
+from engine.model.regions import region_codes
 from engine.model.train import train
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
-from engine.pipeline.analysis import Analysis, assemble, latest_answers, load_analysis
+from engine.pipeline.analysis import Analysis, assemble, commit, latest_answers, load_analysis
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable
 from engine.spec.linkage import Spec, check_spec
@@ -34,19 +33,10 @@ def fit_spec(
     progress: Progress,
 ) -> tuple[Fit, Scores]:
     """`earlier` is a fit to the same comparisons. It holds imported scores; otherwise it only saves time."""
-    regions = _regions(a, spec.model.region)
+    regions = None if spec.model.region is None else region_codes(a, spec.model.region)[1]
     fit, scores = train(comparisons, labels, spec.model, spec.cardinality, regions, earlier, progress)
     warnings = (*fit.warnings, *fit_warnings(comparisons, fit, scores, spec))
     return msgspec.structs.replace(fit, model=spec.model, warnings=warnings), scores
-
-
-def _regions(a: RecordTable, column: str | None) -> Ints | None:
-    if column is None:
-        return None
-    if column not in a.columns.column_names:
-        raise PairdeskError(f'The model\'s region is the column "{column}", which {a.name} does not have.')
-    values = a.columns[column]
-    return np.asarray(pc.index_in(values, pc.unique(values).sort()))
 
 
 def try_model(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> tuple[Fit, Scores]:
@@ -78,7 +68,7 @@ def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> 
         cutoffs_chosen=chosen,
     )
     tables = analysis.a, analysis.b
-    return assemble(project, project.commit(state), tables, analysis.comparisons, (fit, scores), answers)
+    return commit(assemble(project, state, tables, analysis.comparisons, (fit, scores), answers))
 
 
 @dataclass(frozen=True)
@@ -111,8 +101,7 @@ def restore_fit(analysis: Analysis, fit_id: str, progress: Progress = silent) ->
     if not states:
         raise PairdeskError(f"This project has no fit {fit_id}.")
     state = msgspec.structs.replace(states[-1], revision=analysis.state.revision)
-    restored = load_analysis(analysis.project, state, progress)
-    return replace(restored, state=analysis.project.commit(state))
+    return commit(load_analysis(analysis.project, state, progress))
 
 
 def parameter_changes(before: Fit, after: Fit) -> tuple[str, ...]:

@@ -11,17 +11,19 @@ from engine.model.fit import Fit, Scores
 from engine.model.given import given_scores
 from engine.pairs.compare import compare
 from engine.pairs.comparisons import Comparisons
-from engine.pipeline.analysis import Analysis, assemble, read_answers
+from engine.pipeline.analysis import Analysis, assemble, commit, read_answers
 from engine.pipeline.fitting import fit_spec
 from engine.pipeline.labels import read_ledger
 from engine.pipeline.passes import propose_passes
 from engine.progress import Progress, silent
+from engine.records.duplicates import duplicate_warnings
 from engine.records.read import read_records
 from engine.records.standardise import standardise
 from engine.records.suggest import suggest_fields
 from engine.records.table import RecordTable
 from engine.spec.linkage import Spec, check_spec
-from engine.store.project import Project, State
+from engine.store.level_cache import FolderLevelCache
+from engine.store.project import Project, State, writing
 from engine.store.runs import save_fit, save_run
 
 
@@ -50,17 +52,26 @@ def link(
     revision = check_target(project, a, b) if revision is None else min(revision, check_target(project, a, b))
     check_spec(spec)
     if not spec.fields:
-        spec = msgspec.structs.replace(spec, fields=suggest_fields(a, b, progress).fields)
+        spec = msgspec.structs.replace(spec, fields=suggest_fields(a, b, progress).settled_fields())
         check_spec(spec)
     records = standardise(a, b, spec.fields, progress)
     if not spec.passes:
         spec = msgspec.structs.replace(
             spec, passes=propose_passes(records, seed=spec.seed, progress=progress)
         )
-    keep_all = spec.model.name != "anchored"
-    comparisons = compare(records, spec.passes, seed=spec.seed, keep_all=keep_all, progress=progress)
-    del records
-    return link_compared(project, revision, a, b, spec, comparisons, progress)
+    warnings = duplicate_warnings(records, spec.cardinality, (a.name, (b or a).name))
+    project.create()
+    with writing(folder):
+        comparisons = compare(
+            records,
+            spec.passes,
+            seed=spec.seed,
+            keep_all=spec.model.name != "anchored",
+            cache=FolderLevelCache(folder),
+            progress=progress,
+        )
+    del records  # the fit needs the memory
+    return link_compared(project, revision, a, b, spec, comparisons, progress, warnings=warnings)
 
 
 def check_target(project: Project, a: RecordTable, b: RecordTable | None) -> int:
@@ -115,6 +126,7 @@ def link_compared(
     comparisons: Comparisons,
     progress: Progress = silent,
     earlier: tuple[Fit, Scores] | None = None,
+    warnings: tuple[str, ...] = (),
 ) -> Analysis:
     """Fit the model to comparisons, wherever they were made, and save the project."""
     answers = read_answers(project, a, b or a, comparisons, spec.cardinality)
@@ -130,5 +142,6 @@ def link_compared(
         run,
         save_fit(project, run, fit, scores),
         default_cutoffs(scores),
+        file_warnings=warnings,
     )
-    return assemble(project, project.commit(state), (a, b or a), comparisons, (fit, scores), answers)
+    return commit(assemble(project, state, (a, b or a), comparisons, (fit, scores), answers))

@@ -13,6 +13,7 @@ from engine.decide.linkage import Cutoffs
 from engine.export.tables import write_table
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.labels import seen_pairs
+from engine.pipeline.review import publish_queue
 from engine.review.ids import NO_ROW, pair_ids, pair_rows
 from engine.review.sampling import RANDOM_SHARE, Draw, Pick, Round, pick_pairs
 from engine.store.samples import load_rounds, save_round
@@ -91,6 +92,7 @@ def _record(analysis: Analysis, number: int, picks: Sequence[Pick]) -> list[Draw
         for (id_a, id_b), pick in zip(ids, picks, strict=True)
     ]
     save_round(analysis.project, number, Round(tuple(draws)))
+    publish_queue(analysis)
     return draws
 
 

@@ -36,6 +36,7 @@ class State(msgspec.Struct, frozen=True):
     fit: str
     cutoffs: Cutoffs
     cutoffs_chosen: bool = False  # by an analyst, so that a refit leaves them be
+    file_warnings: tuple[str, ...] = ()
     saved_at: str = ""  # shown to people; never used to order anything
 
 
