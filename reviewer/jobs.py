@@ -34,7 +34,7 @@ class JobQueue(QObject):
 
     changed = Signal()
     progressed = Signal(str, object)
-    _finished = Signal()
+    _finished = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -67,12 +67,13 @@ class JobQueue(QObject):
             job.abandoned = True
             job.stop.set()
 
-    def join(self) -> None:
-        """Abandon everything, and wait for the thread to notice."""
-        self.abandon()
-        self._waiting.clear()
-        if self._thread is not None:
-            self._thread.join()
+    def drain(self) -> None:
+        """Cancel the jobs that have a title, and wait for the rest: they are small saves."""
+        while self.running is not None:
+            for job in self.jobs:
+                if job.title:
+                    job.stop.set()
+            self._deliver(self.running)
 
     def _start_next(self) -> None:
         if self.running is None and self._waiting:
@@ -98,11 +99,11 @@ class JobQueue(QObject):
         except Exception as error:
             job.error = error
         finally:
-            self._finished.emit()
+            self._finished.emit(job)
 
-    def _deliver(self) -> None:
-        job = self.running
-        assert job is not None and self._thread is not None
+    def _deliver(self, job: Job) -> None:
+        if job is not self.running or self._thread is None:
+            return  # drained before the signal came
         self._thread.join()
         try:
             if not job.abandoned:
@@ -110,7 +111,7 @@ class JobQueue(QObject):
         finally:
             self.running = None
             self._start_next()
-            if job.on_end is not None:
+            if job.on_end is not None and not job.abandoned:
                 job.on_end()
 
 

@@ -16,7 +16,7 @@ ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)
 
 @dataclass(frozen=True)
 class Colours:
-    """As "#rrggbb". Match, nonmatch and review are blue, vermilion and amber, which the colour-blind can part."""
+    """Match, nonmatch and review are blue, vermilion and amber, to suit colour-blind eyes."""
 
     window: str
     surface: str  # cards, tables, plots and inputs

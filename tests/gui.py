@@ -1,12 +1,18 @@
 """Fixtures for tests that open windows. pytest-qt itself fails a test when a slot raises."""
 
+import csv
+import shutil
 import threading
 
 import pytest
 from PySide6.QtCore import QSettings
 
+from engine.pipeline.analysis import open_analysis
+from engine.pipeline.example import link_example
 from reviewer import theme
+from reviewer.state.projects import open_project
 from reviewer.state.workspace import Workspace
+from reviewer.window import Window
 
 
 @pytest.fixture(scope="session")
@@ -60,3 +66,46 @@ def show(qtbot, themed):
         return widget
 
     return put_on_screen
+
+
+@pytest.fixture(scope="session")
+def linked_sample(tmp_path_factory):
+    return link_example(tmp_path_factory.mktemp("sample"), records=1500).project.folder
+
+
+@pytest.fixture
+def project(linked_sample, tmp_path):
+    """The folder of a private copy of a small linked project of simulated records."""
+    return shutil.copytree(linked_sample, tmp_path / "project")
+
+
+@pytest.fixture
+def analysis(project):
+    return open_analysis(project)
+
+
+@pytest.fixture(scope="session")
+def sample_files(linked_sample):
+    """The folder of that project's a.csv, b.csv and truth.csv."""
+    return linked_sample.with_name(f"{linked_sample.name} files")
+
+
+@pytest.fixture(scope="session")
+def truth(sample_files):
+    with (sample_files / "truth.csv").open(newline="") as file:
+        return {(row["id_a"], row["id_b"]) for row in csv.DictReader(file)}
+
+
+@pytest.fixture
+def open_window(make_workspace, show, settle):
+    """The whole application, as one user."""
+
+    def start(path=None, user="analyst", clerk=False):
+        window = show(Window(make_workspace(user)))
+        window.workspace.settings.setValue("reviewer/name", user)
+        if path is not None:
+            open_project(window.workspace, path, as_clerk=clerk)
+        settle(window.workspace)
+        return window
+
+    return start

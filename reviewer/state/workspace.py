@@ -59,7 +59,7 @@ class Workspace(QObject):
         self._replace(path, None)
 
     def close_project(self) -> None:
-        self.writes.abandon()
+        self.shut_down()
         self._replace(None, None)
 
     def show_screen(self, name: ScreenName, request: object = None) -> None:
@@ -76,7 +76,7 @@ class Workspace(QObject):
         on_end: OnEnd = None,
         key: Hashable = None,
     ) -> None:
-        """Queue work that writes or takes long. With a title it shows in the status bar and can be cancelled."""
+        """Queue work that writes or takes long. With a title it shows progress and can be cancelled."""
         self.writes.submit(Job(title, work, on_done, on_error or self.failed.emit, on_end, key))
 
     def change(
@@ -89,7 +89,7 @@ class Workspace(QObject):
         on_end: OnEnd = None,
         key: Hashable = None,
     ) -> None:
-        """Like `run`, for work that takes the analysis as it is when its turn comes and gives the next one."""
+        """Like `run`, for work that gets the analysis as it is by then, and gives the next one."""
 
         def on_latest(progress: Progress) -> Analysis:
             if self.analysis is None:
@@ -106,14 +106,15 @@ class Workspace(QObject):
     def fetch(
         self, key: Hashable, work: Callable[[], T], on_done: Callable[[T], object], on_error: OnError = None
     ) -> None:
-        """Work out something to show, without waiting for writes. Only the newest fetch with a key answers."""
+        """Work out something to show, without waiting for writes. Only a key's newest fetch answers."""
         for job in self.reads.jobs:
             job.abandoned |= job.key == key
         self.reads.submit(Job("", lambda _: work(), on_done, on_error or self.failed.emit, key=key))
 
     def shut_down(self) -> None:
-        self.reads.join()
-        self.writes.join()
+        self.writes.drain()
+        self.reads.abandon()
+        self.reads.drain()
 
     def _replace(self, path: Path | None, analysis: Analysis | None) -> None:
         moved = path != self.path or (analysis is None) != (self.analysis is None)

@@ -77,8 +77,10 @@ class Number(QDoubleSpinBox):
         step: float = 1,
         suffix: str = "",
         tip: str = "",
+        trimmed: bool = False,  # no trailing zeros
     ) -> None:
         super().__init__()
+        self._trimmed = trimmed
         self.setLocale(QLocale.c())  # a point, as everywhere else in the application
         self.setAccessibleName(name)
         self.setDecimals(decimals)
@@ -96,10 +98,14 @@ class Number(QDoubleSpinBox):
         self.setValue(value)
         self.blockSignals(False)
 
+    def textFromValue(self, value: float) -> str:
+        text = super().textFromValue(value)
+        return text.rstrip("0").rstrip(".") if self._trimmed and self.decimals() else text
+
     def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         # Without this a decimal comma is dropped, and "0,5" becomes 5.
         typed = text.replace(",", ".") if self.decimals() else text
-        return super().validate(typed.replace("−", "-"), position)  # type: ignore[return-value]
+        return super().validate(typed.replace("−", "-"), position)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

@@ -13,7 +13,7 @@ class Screen(QWidget):
         super().__init__()
         self.workspace = workspace
         self._stale = True
-        workspace.changed.connect(self._invalidate)
+        workspace.changed.connect(self.invalidate)
 
     def refresh(self) -> None:
         """Show the workspace as it now is. Called on first showing, and after each change."""
@@ -28,7 +28,8 @@ class Screen(QWidget):
         super().showEvent(event)
         self._catch_up()
 
-    def _invalidate(self) -> None:
+    def invalidate(self) -> None:
+        """Refresh now if in view, or else on next being shown."""
         self._stale = True
         if self.isVisible():
             self._catch_up()

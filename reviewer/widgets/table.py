@@ -62,8 +62,11 @@ class Table(QTableView):
     selected = Signal()  # read `current()`
     opened = Signal()  # Enter or a double click on `current()`
 
-    def __init__(self, name: str, columns: Sequence[Column] = (), *, empty: str = "") -> None:
+    def __init__(
+        self, name: str, columns: Sequence[Column] = (), *, empty: str = "", fitted: bool = False
+    ) -> None:
         super().__init__()
+        self._fitted = fitted  # exactly as tall as its rows
         self.empty = empty  # shown while there are no rows
         self._model = _Model(self)
         self.setModel(self._model)
@@ -131,3 +134,5 @@ class Table(QTableView):
             if not column.stretch:
                 wanted = max(self.sizeHintForColumn(at), header.sectionSizeHint(at)) + theme.scaled(12)
                 header.resizeSection(at, min(wanted, theme.scaled(340)))
+        if self._fitted:
+            self.setFixedHeight(header.sizeHint().height() + self.verticalHeader().length() + 4)

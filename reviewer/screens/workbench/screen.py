@@ -1,0 +1,57 @@
+"""The Model screen's pages, under whatever is wrong with the fit."""
+
+from PySide6.QtWidgets import QTabWidget
+
+from engine.model.fit import Fit
+from reviewer.screens.workbench.panel import Panel
+from reviewer.screens.workbench.weights import WeightsPage
+from reviewer.state.workspace import Workspace
+from reviewer.widgets import formats
+from reviewer.widgets.layout import GAP, MARGIN, column
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.text import Text
+
+
+class WorkbenchScreen(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._warned: tuple[str, ...] = ()
+        self.warnings = Notice(closable=True)
+        self.weights = WeightsPage(workspace)
+        self.fit_summary = Text(look="muted", tip="The model in use, and why its fitting stopped.")
+        self.fit_summary.setContentsMargins(0, 0, 4, 6)
+        self.pages = QTabWidget()
+        self.pages.setAccessibleName("Pages")
+        self.pages.setCornerWidget(self.fit_summary)
+        for page, title in ((self.weights, "Weights and cutoffs"),):
+            page.setContentsMargins(0, GAP, 0, 0)
+            self.pages.addTab(page, title)
+        layout = column(self.pages, self.warnings, grow=self.pages)
+        layout.setContentsMargins(MARGIN, 2, MARGIN, GAP)
+        self.setLayout(layout)
+        self.setFocusProxy(self.weights)
+
+    def refresh(self) -> None:
+        analysis = self.analysis
+        self.fit_summary.setText(_describe(analysis.fit))
+        if analysis.warnings != self._warned:
+            self._warned = analysis.warnings
+            self._warn(0)
+
+    def _warn(self, at: int) -> None:
+        """One warning at a time, so that several never crowd out the histogram."""
+        count = len(self._warned)
+        more = (f"Next ({at + 1} of {count})", lambda: self._warn((at + 1) % count)) if count > 1 else None
+        self.warnings.say(self._warned[at] if count else "", "warning", more)
+
+
+def _describe(fit: Fit) -> str:
+    if not fit.fields:
+        return "Scores from another tool"
+    iterations = formats.counted(len(fit.objective), "iteration")
+    ending = {
+        "converged": f"converged in {iterations}",
+        "iteration limit": f"stopped at the limit of {iterations}",
+        "nothing to fit": "no pairs to fit",
+    }[fit.stop_reason]
+    return f"Model: {fit.model.name}, {ending}"

@@ -1,0 +1,107 @@
+"""The Model screen's main page: the histogram, with its figures beside it and its details below."""
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+
+from engine.pipeline.fitting import doubted_labels
+from reviewer import theme
+from reviewer.commands import command
+from reviewer.screens.workbench.error_rates import ErrorRatesPanel
+from reviewer.screens.workbench.fields import FieldsPanel
+from reviewer.screens.workbench.history import HistoryPanel
+from reviewer.screens.workbench.label_weight import LabelWeightPanel
+from reviewer.screens.workbench.outcome import CutoffsPanel, OutcomePanel
+from reviewer.screens.workbench.pairs import DoubtedPanel, PairsPanel
+from reviewer.screens.workbench.panel import Deferred, Panel
+from reviewer.state.cutoffs import LiveCutoffs, Side
+from reviewer.state.workspace import Workspace
+from reviewer.widgets.histogram import HistogramView
+from reviewer.widgets.layout import GAP, Card, column, row, scrolling
+from reviewer.widgets.notice import Notice
+
+_SPLIT_SETTING = "model/split"
+
+
+class WeightsPage(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.cutoffs = cutoffs = LiveCutoffs(workspace, self)
+        self.histogram, self.problem = HistogramView(), Notice(closable=True)
+        self.outcome, self.numbers = OutcomePanel(workspace, cutoffs), CutoffsPanel(workspace, cutoffs)
+        self.label_weight = LabelWeightPanel(workspace)
+        self.pairs, self.error_rates = PairsPanel(workspace, cutoffs), ErrorRatesPanel(workspace, cutoffs)
+        self.fields, self.doubted = FieldsPanel(workspace), DoubtedPanel(workspace)
+        self.held_out, self.history = Deferred(workspace, self._held_out), HistoryPanel(workspace)
+        self.details = QTabWidget()
+        self.details.setAccessibleName("Details")
+        for panel, title in (
+            (self.pairs, "Pairs"),
+            (self.fields, "Fields (m and u)"),
+            (self.error_rates, "Error rates"),
+            (self.held_out, "Choice of λ"),
+            (self.doubted, "Doubted labels"),
+            (self.history, "Fit history"),
+        ):
+            panel.setContentsMargins(0, GAP, 0, 0)
+            self.details.addTab(panel, title)
+        self._arrange()
+
+        self.histogram.moved.connect(cutoffs.move)
+        self.histogram.released.connect(self._release)
+        self.histogram.bar_chosen.connect(self._choose_bar)
+        self.pairs.bar_changed.connect(self.histogram.show_bar)
+        cutoffs.changed.connect(self._follow_cutoffs)
+        cutoffs.refused.connect(self.problem.error)
+        command(self, "Undo the cutoffs' last move", cutoffs.undo, QKeySequence.StandardKey.Undo)
+        command(self, "Redo the cutoffs' last move", cutoffs.redo, QKeySequence.StandardKey.Redo)
+        self.setFocusProxy(self.histogram)
+
+    def refresh(self) -> None:
+        analysis = self.analysis
+        self.histogram.show_histogram(analysis.histogram)
+        self._follow_cutoffs()
+        self.workspace.fetch(self, lambda: len(doubted_labels(analysis)), self._count_doubted)
+
+    def _arrange(self) -> None:
+        details = Card("", self.details)
+        details.body.setContentsMargins(12, 2, 12, 10)
+        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
+        self._splitter.addWidget(Card("", self.problem, self.histogram, grow=self.histogram))
+        self._splitter.addWidget(details)
+        self._splitter.setSizes([5000, 5000])
+        if isinstance(split := self.workspace.settings.value(_SPLIT_SETTING), QByteArray):
+            self._splitter.restoreState(split)
+        self._splitter.splitterMoved.connect(self._remember_split)
+        self._side = scrolling(column(self.outcome, self.numbers, self.label_weight, grow=self.label_weight))
+        self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setLayout(row(self._splitter, self._side, grow=self._splitter))
+        theme.current().changed.connect(self._fit_side)
+        self._fit_side()
+
+    def _fit_side(self) -> None:
+        self._side.setFixedWidth(theme.scaled(300))  # so that changing figures never resize the histogram
+
+    def _remember_split(self) -> None:
+        self.workspace.settings.setValue(_SPLIT_SETTING, self._splitter.saveState())
+
+    def _held_out(self) -> QWidget:
+        from reviewer.screens.workbench.held_out import HeldOutPanel
+
+        return HeldOutPanel(self.workspace)
+
+    def _follow_cutoffs(self) -> None:
+        self.histogram.show_cutoffs(self.cutoffs.value)
+
+    def _release(self, side: Side) -> None:
+        self.problem.clear()
+        self.cutoffs.commit()
+        self.pairs.look_at_cutoff(side)
+
+    def _choose_bar(self, bar: int) -> None:
+        self.details.setCurrentWidget(self.pairs)
+        self.pairs.look_at_bar(bar)
+
+    def _count_doubted(self, count: int) -> None:
+        title = f"Doubted labels ({count:,})" if count else "Doubted labels"
+        self.details.setTabText(self.details.indexOf(self.doubted), title)

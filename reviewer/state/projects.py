@@ -1,0 +1,90 @@
+"""Opening projects, and remembering the recent ones."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_data_path
+from PySide6.QtCore import QSettings
+
+from engine.progress import Progress
+from reviewer.state.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.pipeline.analysis import Analysis
+
+# Repeated from the engine's store, which is too slow to import before the window shows.
+_MARKER = "pairdesk.json"
+BATCH_SUFFIX = ".pairbatch"
+_MOST_RECENT = 8
+
+
+@dataclass(frozen=True)
+class Recent:
+    path: Path
+    as_clerk: bool
+
+
+def is_openable(path: Path) -> bool:
+    """Whether it looks like a project or a batch, rather than a file of records."""
+    return path.is_dir() or path.name == _MARKER or path.suffix.lower() == BATCH_SUFFIX
+
+
+def open_project(workspace: Workspace, path: Path, *, as_clerk: bool = False) -> None:
+    """Open a project's folder, its marker file, or a clerk's batch."""
+    path = path.resolve()
+    if path.name == _MARKER:
+        path = path.parent
+    if not path.exists():
+        workspace.failed.emit(f"{path} does not exist. If it is on a shared drive, check the connection.")
+    elif not is_openable(path):
+        workspace.failed.emit(f"{path.name} is not a project or a batch. To link it, start a new project.")
+    elif path.is_dir() and not (path / _MARKER).exists():
+        workspace.failed.emit(f"There is no Pairdesk project in {path}.")
+    elif as_clerk or path.is_file():
+        workspace.shut_down()
+        workspace.open_as_clerk(path)
+        workspace.show_screen("review")
+    else:
+
+        def load(progress: Progress) -> Analysis:
+            from engine.pipeline.analysis import open_analysis
+
+            return open_analysis(path, progress)
+
+        workspace.run(f"Opening {path.name}", load, lambda opened: _begin(workspace, opened), key="open")
+
+
+def open_sample(workspace: Workspace) -> None:
+    def link(progress: Progress) -> Analysis:
+        from engine.pipeline.example import link_example
+
+        return link_example(user_data_path("Pairdesk", appauthor=False) / "samples", progress)
+
+    workspace.run("Making a sample", link, lambda linked: _begin(workspace, linked), key="open")
+
+
+def _begin(workspace: Workspace, analysis: Analysis) -> None:
+    workspace.set_analysis(analysis)
+    workspace.show_screen("model")
+
+
+def recent_projects(settings: QSettings) -> list[Recent]:
+    recent = []
+    for at in range(settings.beginReadArray("recent")):
+        settings.setArrayIndex(at)
+        recent.append(Recent(Path(str(settings.value("path"))), bool(settings.value("clerk", False, bool))))
+    settings.endArray()
+    return recent
+
+
+def remember(settings: QSettings, latest: Recent) -> None:
+    recent = [latest, *(one for one in recent_projects(settings) if one.path != latest.path)]
+    settings.beginWriteArray("recent")
+    for at, one in enumerate(recent[:_MOST_RECENT]):
+        settings.setArrayIndex(at)
+        settings.setValue("path", str(one.path))
+        settings.setValue("clerk", one.as_clerk)
+    settings.endArray()

@@ -1,0 +1,172 @@
+"""The window itself, which builds each screen when it is first wanted."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QMimeData
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QScrollArea, QStackedWidget
+
+from reviewer.state.projects import Recent, is_openable, open_project, remember
+from reviewer.state.watcher import Watcher
+from reviewer.state.workspace import ScreenName, Workspace
+from reviewer.widgets import dialogs
+from reviewer.widgets.icons import icon
+from reviewer.widgets.layout import boxed, column, row
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.screen import Screen
+from reviewer.window.crash import CrashReporter, show_log_folder
+from reviewer.window.menus import MenuBar, may_interrupt
+from reviewer.window.rail import STOPS, Rail
+from reviewer.window.status import StatusBar
+
+
+class Window(QMainWindow):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.place: ScreenName = "welcome"
+        self._screens: dict[ScreenName, Screen] = {}
+        self.watcher, self.crashes = Watcher(workspace, self), CrashReporter(self)
+        self.rail, self.menus, self.status = (
+            Rail(),
+            MenuBar(self, workspace, self.watcher),
+            StatusBar(workspace),
+        )
+        self.banner, self.trouble = Notice(closable=True), Notice()
+        self._stack = QStackedWidget()
+        page = column(self.banner, self.trouble, self._stack, grow=self._stack, gap=0)
+        self.setCentralWidget(boxed(row(self.rail, page, grow=page, gap=0)))
+        self.setMenuBar(self.menus)
+        self.setStatusBar(self.status)
+        self.setWindowIcon(icon("pairdesk"))
+        self.setAcceptDrops(True)
+        self.resize(1366, 768)
+        if isinstance(geometry := workspace.settings.value("window/geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+
+        self.rail.chosen.connect(self.go_to)
+        self.watcher.trouble.connect(self._show_trouble)
+        self.watcher.overtaken.connect(self._show_overtaken)
+        self.crashes.crashed.connect(self._show_crash)
+        self.crashes.refused.connect(self.banner.error)
+        workspace.failed.connect(self.banner.error)
+        workspace.screen_requested.connect(self.go_to)
+        workspace.project_changed.connect(self._start_afresh)
+        self._start_afresh()
+        self.watcher.timer.start()
+
+    def screen_named(self, name: ScreenName) -> Screen:
+        if name not in self._screens:
+            self._screens[name] = _screen_class(name)(self.workspace)
+            # At a high zoom a screen may outgrow the display; it then scrolls.
+            area = QScrollArea(widgetResizable=True)
+            area.setWidget(self._screens[name])
+            self._stack.addWidget(area)
+        return self._screens[name]
+
+    def go_to(self, name: ScreenName, request: object = None) -> None:
+        screen = self.screen_named(name)
+        self.place = name
+        self._stack.setCurrentIndex(list(self._screens).index(name))
+        self.rail.setVisible(name != "welcome" and not self.workspace.clerk_only)
+        self.rail.show_place(name, self._reachable())
+        self.menus.show_reachable(self._reachable())
+        if not screen.isAncestorOf(self.focusWidget()):
+            screen.setFocus()
+        if request is not None:
+            screen.receive(request)
+        self.watcher.look()
+
+    def shut_down(self) -> None:
+        self.watcher.timer.stop()
+        for screen in self._screens.values():
+            screen.shut_down()
+        self.workspace.shut_down()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not may_interrupt(self, self.workspace):
+            event.ignore()
+            return
+        self.workspace.settings.setValue("window/geometry", self.saveGeometry())
+        self.hide()
+        self.shut_down()
+        event.accept()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _local_paths(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = _local_paths(event.mimeData())
+        event.acceptProposedAction()
+        if is_openable(paths[0]):
+            open_project(self.workspace, paths[0], as_clerk=self.workspace.clerk_only)
+        elif self.workspace.path is None or self.place == "files":
+            self.go_to("files", paths)
+        elif dialogs.confirm(self, "Close this project and start a new one with those files?", "New project"):
+            self.workspace.close_project()
+            self.go_to("files", paths)
+
+    def _reachable(self) -> list[ScreenName]:
+        if self.workspace.analysis is not None:
+            return list(STOPS)
+        return [] if self.place == "welcome" else [self.place]
+
+    def _start_afresh(self) -> None:
+        """Screens are made for one project, so none can carry anything over to the next."""
+        for screen in self._screens.values():
+            screen.shut_down()
+        self._screens.clear()
+        for area in [self._stack.widget(at) for at in range(self._stack.count())]:
+            if area is not None:
+                area.hide()
+                self._stack.removeWidget(area)
+                area.deleteLater()
+        self.banner.clear()
+        path, as_clerk = self.workspace.path, self.workspace.clerk_only
+        self.setWindowTitle(f"{path.name} – Pairdesk" if path else "Pairdesk")
+        if path is not None:
+            remember(self.workspace.settings, Recent(path, as_clerk))
+        self.go_to("welcome" if path is None else "review" if as_clerk else "model")
+
+    def _show_trouble(self, trouble: str) -> None:
+        self.trouble.say(trouble and f"New labels cannot be read just now. {trouble}", "warning")
+
+    def _show_overtaken(self) -> None:
+        self.banner.say("Someone else has changed this project's cutoffs, fit or set-up. You now see theirs.")
+
+    def _show_crash(self, message: str) -> None:
+        self.banner.say(message, "error", ("Show the log", show_log_folder))
+
+
+def _local_paths(dropped: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]
+
+
+def _screen_class(name: ScreenName) -> type[Screen]:
+    """Imported only now, so that the window and a clerk's first pair need not wait for the rest."""
+    match name:
+        case "welcome":
+            from reviewer.screens.welcome import WelcomeScreen
+
+            return WelcomeScreen
+        case "files":
+            from reviewer.screens.setup import SetupScreen
+
+            return SetupScreen
+        case "model":
+            from reviewer.screens.workbench import WorkbenchScreen
+
+            return WorkbenchScreen
+        case "review":
+            from reviewer.screens.clerk import ClerkScreen
+
+            return ClerkScreen
+        case "team":
+            from reviewer.screens.team import TeamScreen
+
+            return TeamScreen
+        case "results":
+            from reviewer.screens.results import ResultsScreen
+
+            return ResultsScreen

@@ -1,0 +1,143 @@
+"""The menu bar, and the view settings that it changes."""
+
+from functools import partial
+from importlib.metadata import version
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox
+
+from reviewer import theme
+from reviewer.commands import Keys, command
+from reviewer.state.projects import open_project, open_sample, recent_projects
+from reviewer.state.watcher import Watcher
+from reviewer.state.workspace import ScreenName, Workspace
+from reviewer.widgets import dialogs
+from reviewer.widgets.opening import ask_for_batch, ask_for_project
+from reviewer.widgets.text import literal
+from reviewer.window.crash import show_log_folder
+from reviewer.window.rail import STOPS
+
+Standard = QKeySequence.StandardKey
+
+_GUIDE = """\
+1. Files. Choose two files, or one to find its duplicates. Check what Pairdesk proposes, then link.
+
+2. Model. Each pair of records has a weight: the evidence that they are one person. Pairs above the upper \
+cutoff are links, and pairs below the lower one are not. Drag the cutoffs to trade errors against review.
+
+3. Review. Label the pairs in between. A label always decides its own pair; refit the model and the labels \
+improve the other pairs too.
+
+4. Team. Share the review among clerks, and settle their disagreements.
+
+5. Results. Export the links and a report of the methods.
+
+Everything is saved as you go. Rest the mouse on any figure to see what it means."""
+
+
+def apply_saved_view(settings: QSettings, appearance: str | None = None) -> None:
+    appearance = appearance or str(settings.value("view/appearance"))
+    zoom = next((zoom for zoom in theme.ZOOMS if str(zoom) == str(settings.value("view/zoom"))), 1.0)
+    theme.current().apply(appearance if appearance in theme.APPEARANCES else "system", zoom)
+
+
+def may_interrupt(window: QMainWindow, workspace: Workspace) -> bool:
+    titles = [job.title for job in workspace.writes.jobs if job.title]
+    return not titles or dialogs.confirm(window, f"Pairdesk is still busy: {titles[0]}. Stop it?", "Stop")
+
+
+class MenuBar(QMenuBar):
+    def __init__(self, window: QMainWindow, workspace: Workspace, watcher: Watcher) -> None:
+        super().__init__(window)
+        self._window, self._workspace = window, workspace
+        self._add_file_menu(self.addMenu("&File"))
+        self._add_view_menu(self.addMenu("&View"), watcher)
+        self._add_help_menu(self.addMenu("&Help"))
+
+    def show_reachable(self, reachable: list[ScreenName]) -> None:
+        for name, action in self._go_to.items():
+            action.setEnabled(name in reachable)
+        self._close.setEnabled(bool(reachable))
+
+    def _add_file_menu(self, menu: QMenu) -> None:
+        window, workspace = self._window, self._workspace
+        ask = partial(ask_for_project, window, workspace)
+        menu.addAction(command(window, "&New project", self._new_project, Standard.New))
+        menu.addAction(command(window, "&Open project…", ask, Standard.Open))
+        self._recent = menu.addMenu("Open &recent")
+        menu.aboutToShow.connect(self._list_recent)
+        menu.addAction(command(window, "Try a &sample", lambda: open_sample(workspace)))
+        menu.addSeparator()
+        menu.addAction(command(window, "&Join project as a clerk…", lambda: ask(as_clerk=True)))
+        menu.addAction(command(window, "Open &batch…", lambda: ask_for_batch(window, workspace)))
+        menu.addSeparator()
+        self._close = command(window, "&Close project", self._close_project, "Ctrl+W")
+        menu.addActions([self._close, command(window, "&Quit", window.close, "Ctrl+Q")])
+
+    def _add_view_menu(self, menu: QMenu, watcher: Watcher) -> None:
+        window = self._window
+        self._go_to = {
+            name: command(window, name.capitalize(), partial(self._workspace.show_screen, name), f"Ctrl+{at}")
+            for at, name in enumerate(STOPS, 1)
+        }
+        menu.addActions(list(self._go_to.values()))
+        menu.addSeparator()
+        menu.addAction(command(window, "&Look for new labels", watcher.look, "F5"))
+        menu.addSeparator()
+        zooms: list[tuple[str, int, tuple[Keys, ...]]] = [
+            ("Zoom &in", 1, (Standard.ZoomIn, "Ctrl+=")),
+            ("Zoom &out", -1, (Standard.ZoomOut,)),
+            ("&Actual size", 0, ("Ctrl+0",)),
+        ]
+        menu.addActions(
+            [command(window, text, partial(self._zoom, step), *keys) for text, step, keys in zooms]
+        )
+        appearances, group = menu.addMenu("A&ppearance"), QActionGroup(self)
+        for name, caption in theme.APPEARANCES.items():
+            action = group.addAction(command(window, caption, partial(self._set_appearance, name)))
+            action.setCheckable(True)
+            action.setChecked(name == theme.current().appearance)
+            appearances.addAction(action)
+        menu.addAction(command(window, "&Full screen", self._toggle_full_screen, "F11"))
+
+    def _add_help_menu(self, menu: QMenu) -> None:
+        guide = partial(QMessageBox.about, self._window, "How Pairdesk works", _GUIDE)
+        menu.addAction(command(self._window, "&How Pairdesk works", guide, "F1"))
+        menu.addAction(command(self._window, "Show the &log's folder", show_log_folder))
+        menu.addAction(command(self._window, "&About Pairdesk", self._about))
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for recent in recent_projects(self._workspace.settings):
+            reopen = partial(open_project, self._workspace, recent.path, as_clerk=recent.as_clerk)
+            self._recent.addAction(literal(str(recent.path)), reopen)
+        self._recent.setEnabled(not self._recent.isEmpty())
+
+    def _new_project(self) -> None:
+        if self._close_project():
+            self._workspace.show_screen("files")
+
+    def _close_project(self) -> bool:
+        allowed = may_interrupt(self._window, self._workspace)
+        if allowed:
+            self._workspace.close_project()
+        return allowed
+
+    def _zoom(self, step: int) -> None:
+        at = min(max(theme.ZOOMS.index(theme.current().zoom) + step, 0), len(theme.ZOOMS) - 1)
+        zoom = theme.ZOOMS[at] if step else 1.0
+        self._workspace.settings.setValue("view/zoom", str(zoom))
+        theme.current().apply(theme.current().appearance, zoom)
+        self._workspace.announced.emit(f"Zoom {zoom:.0%}")
+
+    def _set_appearance(self, appearance: str) -> None:
+        self._workspace.settings.setValue("view/appearance", appearance)
+        theme.current().apply(appearance, theme.current().zoom)
+
+    def _toggle_full_screen(self) -> None:
+        self._window.setWindowState(self._window.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def _about(self) -> None:
+        about = f"Pairdesk {version('pairdesk')}\n\nProbabilistic record linkage with clerical review."
+        QMessageBox.about(self._window, "About Pairdesk", f"{about}\nBuilt with Qt for Python (LGPL 3).")

@@ -1,0 +1,172 @@
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
+
+from engine.decide.linkage import Cutoffs
+from engine.pipeline.analysis import set_cutoffs
+from engine.pipeline.labels import record_labels
+from reviewer import theme
+from reviewer.widgets import dialogs
+from reviewer.window import crash
+from reviewer.window.menus import apply_saved_view
+
+CONTROL = Qt.KeyboardModifier.ControlModifier
+LEFT = Qt.MouseButton.LeftButton
+
+
+def drop(window, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    details = QPoint(200, 200), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
+    for event in (QDragEnterEvent(*details), QDropEvent(*details)):
+        QApplication.sendEvent(window, event)
+
+
+def until_cancelled(progress):
+    while True:
+        progress("Comparing pairs", 0.5)
+
+
+def test_the_first_window_loads_no_heavy_library():
+    script = (
+        "import sys; from reviewer.app import *; application = QApplication([]);"
+        "window = launch(parse_arguments([])); application.processEvents(); assert window.isVisible();"
+        "print(sorted({'numpy', 'scipy', 'pyarrow', 'pandas', 'matplotlib', 'numba'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_one_click_on_the_sample_reaches_a_fitted_histogram(
+    open_window, qtbot, settle, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("reviewer.state.projects.user_data_path", lambda *_, **__: tmp_path)
+    window = open_window()
+    qtbot.mouseClick(window.screen_named("welcome").sample, LEFT)
+    settle(window.workspace)
+    histogram = window.screen_named("model").weights.histogram
+    assert histogram.isVisible()
+    assert histogram.histogram.matches.sum() > 1000
+    assert window.windowTitle() == "Sample 1 – Pairdesk"
+
+
+def test_the_keys_lead_to_every_screen_and_each_fits_a_laptop(open_window, project, qtbot, settle):
+    window = open_window(project)
+    for key, name in zip("12345", ("files", "model", "review", "team", "results"), strict=True):
+        qtbot.keyClick(window, key, CONTROL)
+        settle(window.workspace)
+        least = window.screen_named(name).minimumSizeHint()
+        assert (window.place, window.rail.buttons[name].isChecked()) == (name, True)
+        assert least.width() <= 1290 and least.height() <= 660, name
+
+
+def test_a_dropped_project_opens_and_is_offered_next_time(open_window, project, qtbot, settle):
+    window = open_window()
+    drop(window, project)
+    settle(window.workspace)
+    assert window.place == "model"
+    qtbot.keyClick(window, "W", CONTROL)
+    assert (window.place, window.workspace.analysis) == ("welcome", None)
+    recent = window.screen_named("welcome").recent
+    qtbot.mouseClick(recent.viewport(), LEFT, pos=recent.visualRect(recent.model().index(0, 0)).center())
+    settle(window.workspace)
+    assert window.workspace.path == project
+
+
+def test_dropped_files_leave_an_open_project_only_if_the_analyst_agrees(
+    open_window, project, sample_files, settle, monkeypatch
+):
+    window = open_window(project)
+    for agrees, place, path in ((False, "model", project), (True, "files", None)):
+        monkeypatch.setattr(dialogs, "confirm", lambda *_, agrees=agrees: agrees)
+        drop(window, sample_files / "a.csv", sample_files / "b.csv")
+        settle(window.workspace)
+        assert (window.place, window.workspace.path) == (place, path)
+
+
+@pytest.mark.parametrize("clerk", [False, True])
+@pytest.mark.parametrize(
+    ("name", "message"), [("", "no Pairdesk project"), ("gone", "does not exist"), ("a.csv", "not a project")]
+)
+def test_what_is_not_a_project_gets_a_message(open_window, sample_files, name, message, clerk):
+    window = open_window(sample_files / name, clerk=clerk)
+    assert message in window.banner.text()
+    assert window.place == "welcome"
+
+
+def test_a_clerk_sees_only_the_review_screen(open_window, project, qtbot):
+    window = open_window(project, "clerk", clerk=True)
+    qtbot.keyClick(window, "2", CONTROL)
+    assert (window.place, window.rail.isVisible(), window.workspace.analysis) == ("review", False, None)
+
+
+def test_labels_and_another_analysts_cutoffs_arrive_by_themselves(open_window, analysis, truth, qtbot):
+    window = open_window(analysis.project.folder)
+    window.watcher.timer.start(10)
+    record_labels(analysis.project.folder, "clerk", [(*min(truth), "match")])
+    qtbot.waitUntil(lambda: len(window.workspace.analysis.labels) == 1)
+    assert not window.banner.isVisible()
+    set_cutoffs(analysis, Cutoffs(1, 2))
+    qtbot.waitUntil(lambda: "Someone else" in window.banner.text())
+    assert window.screen_named("model").weights.histogram.cutoffs == Cutoffs(1, 2)
+
+
+def test_a_vanished_share_is_reported_until_it_is_back(open_window, project, qtbot):
+    window = open_window(project)
+    window.watcher.timer.start(10)
+    away = project.rename(project.with_name("away"))
+    qtbot.waitUntil(window.trouble.isVisible)
+    away.rename(project)
+    qtbot.waitUntil(window.trouble.isHidden)
+
+
+def test_long_work_shows_its_stage_and_stops_on_cancel(open_window, qtbot, settle):
+    window = open_window()
+    window.workspace.run("Linking", until_cancelled)
+    qtbot.waitUntil(lambda: window.status.stage.text() == "Comparing pairs…")
+    qtbot.mouseClick(window.status.cancel, LEFT)
+    settle(window.workspace)
+    assert not window.status.cancel.isVisible()
+
+
+def test_closing_asks_before_it_stops_long_work(open_window, monkeypatch):
+    window = open_window()
+    window.workspace.run("Linking", until_cancelled)
+    for agrees in (False, True):
+        monkeypatch.setattr(dialogs, "confirm", lambda *_, agrees=agrees: agrees)
+        assert window.close() == agrees
+        assert window.workspace.idle == agrees
+
+
+def test_an_unexpected_error_is_shown_and_logged_without_its_values(open_window, monkeypatch, tmp_path):
+    monkeypatch.setattr(crash, "log_path", lambda: tmp_path / "errors.log")
+    window, surname = open_window(), "Zabriskie"
+    try:
+        try:
+            {}[surname]
+        except KeyError as error:
+            raise ValueError(surname) from error
+    except ValueError as error:
+        window.crashes.report(error)
+    log = (tmp_path / "errors.log").read_text()
+    assert str(tmp_path / "errors.log") in window.banner.text()
+    assert "ValueError" in log and "KeyError" in log and "test_window.py" in log
+    assert surname not in log
+
+
+def test_zoom_grows_the_text_and_is_remembered(open_window, qtbot):
+    window = open_window()
+    sample = window.screen_named("welcome").sample
+    before = sample.font().pointSizeF()
+    try:
+        for _ in range(3):
+            qtbot.keyClick(window, "=", CONTROL)
+        assert sample.font().pointSizeF() == pytest.approx(1.5 * before, abs=0.1)
+        theme.current().apply("light", 1.0)
+        apply_saved_view(window.workspace.settings)
+        assert theme.current().zoom == 1.5
+    finally:
+        theme.current().apply("light", 1.0)
