@@ -81,14 +81,15 @@ def largest_blocks(records: EncodedRecords, one: Pass, blocks: Blocks) -> tuple[
     largest = []
     for stop in np.argsort(-pairs, kind="stable")[:_BLOCKS_SHOWN]:
         if pairs[stop]:
-            rows = np.flatnonzero(blocks.stop == stop)
+            rows = np.flatnonzero((blocks.stop == stop) & (sizes > 0))
             fields = [field_named(records, key.field) for key in one.keys]
             values = tuple(
                 key_text(field.values.take(field.a[rows[:1]]), key)[0].as_py()
                 for field, key in zip(fields, one.keys, strict=True)
             )
-            partners = len(rows) if records.deduplicating else int(sizes[rows[0]])
-            largest.append(Block(values, len(rows), partners, int(pairs[stop])))
+            # When deduplicating, a block's last record has no later partner.
+            sides = [len(rows) + 1] * 2 if records.deduplicating else [len(rows), int(sizes[rows[0]])]
+            largest.append(Block(values, sides[0], sides[1], int(pairs[stop])))
     return tuple(largest)
 
 

@@ -46,10 +46,12 @@ def value_totals(count_a: Ints, count_b: Ints, deduplicating: bool) -> ValueTota
     return ValueTotals(filled, pairs_between(count_a, count_b, deduplicating))
 
 
-def sample_rows(size_a: int, size_b: int, deduplicating: bool, seed: int) -> tuple[Ints, Ints]:
+def sample_rows(
+    size_a: int, size_b: int, deduplicating: bool, seed: int, most: int = SAMPLED_RECORDS
+) -> tuple[Ints, Ints]:
     """The records from which pairs are drawn. They depend on the sizes alone, so a cluster picks the same."""
     rng = np.random.default_rng(seed)
-    a, b = (np.sort(rng.choice(size, min(size, SAMPLED_RECORDS), replace=False)) for size in (size_a, size_b))
+    a, b = (np.sort(rng.choice(size, min(size, most), replace=False)) for size in (size_a, size_b))
     return a, a if deduplicating else b
 
 

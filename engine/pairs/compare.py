@@ -48,7 +48,9 @@ def compare(
     candidates = candidate_pairs(records, passes, progress)
     comparers, fields, shares = prepare_fields(records, seed, progress)
     pairs = sum(one.pairs for one in candidates.passes)
-    sieve = sieve_for(fields, records.size_a, records.size_b, keep_all or pairs <= ALWAYS_RETAINED)
+    sieve = sieve_for(
+        fields, records.size_a, records.size_b, records.deduplicating, keep_all or pairs <= ALWAYS_RETAINED
+    )
     _refuse_too_many(records, passes, candidates, comparers, sieve)
     worth_caching = cache if pairs > ALWAYS_RETAINED else None
     total = add_tallies(_tallies(candidates, comparers, sieve, worth_caching, progress))
@@ -90,8 +92,10 @@ def check_fields(fields: Sequence[Field]) -> None:
     check_pattern_room([len(scale(field)) for field in fields])
 
 
-def sieve_for(fields: tuple[FieldLevels, ...], size_a: int, size_b: int, keep_all: bool) -> Sieve:
-    return Sieve(fields, -math.inf) if keep_all else Sieve.for_hopeful(fields, size_a, size_b)
+def sieve_for(
+    fields: tuple[FieldLevels, ...], size_a: int, size_b: int, deduplicating: bool, keep_all: bool
+) -> Sieve:
+    return Sieve(fields, -math.inf) if keep_all else Sieve.for_hopeful(fields, size_a, size_b, deduplicating)
 
 
 def field_levels(field: Field, u: Floats) -> FieldLevels:

@@ -12,7 +12,8 @@ from engine.errors import PairdeskError
 from engine.pairs.comparisons import BLANK, DISAGREE, FieldLevels
 
 # A pair is hopeless if it is less likely than this to be a match even on generous assumptions.
-_HOPELESS = 1e-3
+_HOPELESS = 1e-2
+_MOST_DUPLICATES = 10  # that a record is expected to have, on average
 _GENEROUS_DISAGREEMENT = 0.25  # the share of matches that may disagree outright on a person's field
 _GENEROUS_PARTIAL = 0.3  # ... and that may be at any one level of partial agreement
 _GENEROUS_MOVERS = 0.5  # ... and that may disagree on every household field at once
@@ -77,9 +78,12 @@ class Sieve:
     least_weight: float  # -inf to retain them all
 
     @classmethod
-    def for_hopeful(cls, fields: tuple[FieldLevels, ...], size_a: int, size_b: int) -> "Sieve":
-        """At best, every record of the smaller file has a match."""
-        return cls(fields, math.log(_HOPELESS * max(size_a, size_b)))
+    def for_hopeful(
+        cls, fields: tuple[FieldLevels, ...], size_a: int, size_b: int, deduplicating: bool
+    ) -> "Sieve":
+        """At best, every record of the smaller file has a match, or every record several duplicates."""
+        odds_against = max(size_a, size_b) / (_MOST_DUPLICATES if deduplicating else 1)
+        return cls(fields, math.log(_HOPELESS * odds_against))
 
     @property
     def sizes(self) -> list[int]:

@@ -1,6 +1,6 @@
 """Proposing blocking passes, and judging an analyst's own, without the truth."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Flags
 from engine.errors import PairdeskError
 from engine.pairs.blocking import PassCount, count_passes
-from engine.pairs.chance import pairs_between, value_counts
+from engine.pairs.chance import pairs_between, sample_rows, value_counts
 from engine.pairs.comparators import field_named
 from engine.pairs.compare import check_fields
 from engine.pairs.cover import Keys, choose_passes, specimen_matches
@@ -23,6 +23,7 @@ from engine.spec.blocking import Key, Pass
 EVERY_PAIR = Pass(())
 _LEAST_BUDGET = 5_000_000
 _PAIRS_A_RECORD = 15
+_COUNTED_RECORDS = 100_000
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,12 @@ def default_budget(size_a: int, size_b: int) -> int:
 def propose_passes(
     records: EncodedRecords, *, seed: int = 0, budget: int | None = None, progress: Progress = silent
 ) -> tuple[Pass, ...]:
-    """The passes estimated to keep the most matches while their pairs add up to `budget` at most."""
+    """The passes estimated to keep the most matches within an estimated `budget` of pairs."""
     check_fields([encoded.field for encoded in records.fields])
     budget = default_budget(records.size_a, records.size_b) if budget is None else budget
     if budget < 1:
         raise PairdeskError("The budget of pairs must be at least 1.")
-    sizes = (records.size_a, records.size_b, records.deduplicating)
-    all_pairs = pairs_between(*sizes)
+    all_pairs = pairs_between(records.size_a, records.size_b, records.deduplicating)
     if all_pairs <= budget:
         return (EVERY_PAIR,)
     records = _in_own_order(records)
@@ -64,11 +64,7 @@ def propose_passes(
         pairs_between(value_counts(one.a, one.count), value_counts(one.b, one.count), records.deduplicating)
         for one in codes
     ]
-
-    def count(chosen: Keys) -> float:
-        progress("Choosing blocking passes", None)
-        return join([codes[at] for at in chosen], *sizes).pairs
-
+    count = _pair_counter(records, codes, seed, progress)
     passes = choose_passes(specimens, field_of, np.array(key_pairs), all_pairs, count, budget, progress)
     if not passes:
         raise PairdeskError(
@@ -109,6 +105,24 @@ def _likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, KeyCo
     wanted = [(encoded, key) for encoded in records.fields for key in likely_keys(encoded)]
     codes = in_threads(lambda one: key_codes(*one), wanted, "Trying blocking keys", progress)
     return {key: coded for (_, key), coded in zip(wanted, codes, strict=True)}
+
+
+def _pair_counter(
+    records: EncodedRecords, codes: list[KeyCodes], seed: int, progress: Progress
+) -> Callable[[Keys], float]:
+    """A pass's pairs: exactly for files of a moderate size, and from a sample of larger ones."""
+    alone = records.deduplicating
+    rows_a, rows_b = sample_rows(records.size_a, records.size_b, alone, seed, _COUNTED_RECORDS)
+    sampled = [KeyCodes(one.a[rows_a], one.b[rows_b], one.count) for one in codes]
+    scale = pairs_between(records.size_a, records.size_b, alone) / pairs_between(
+        len(rows_a), len(rows_b), alone
+    )
+
+    def count(chosen: Keys) -> float:
+        progress("Choosing blocking passes", None)
+        return scale * join([sampled[at] for at in chosen], len(rows_a), len(rows_b), alone).pairs
+
+    return count
 
 
 def _agree(codes: KeyCodes, pilot: Pilot) -> Flags:

@@ -66,6 +66,9 @@ def test_blocking_equals_brute_force(sides, passes):
     assert found.patterns.tolist() == sorted(found.patterns.tolist())
     for at, count in enumerate(count_passes(people(*sides), passes)):
         assert count.pairs == sum(bits >> at & 1 for bits in expected.values())
+        for block in count.largest:
+            within = block.records_a * (block.records_a - 1) // 2
+            assert block.pairs == (block.records_a * block.records_b if len(sides) == 2 else within)
         assert count.new_pairs == sum(bits & -bits == 1 << at for bits in expected.values())
 
 

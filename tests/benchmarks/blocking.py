@@ -1,0 +1,54 @@
+"""What the proposed blocking keeps: `python -m tests.benchmarks.blocking SET...`.
+
+A set is a folder with a.csv, b.csv (absent for deduplication) and truth.csv. Fields and passes are proposed
+without the truth, which is read only afterwards.
+"""
+
+import itertools
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+
+from engine.pairs.blocking import candidate_pairs
+from engine.pairs.compare import compare
+from engine.pipeline.passes import propose_passes
+from engine.records.read import read_records, read_table
+from engine.records.standardise import standardise
+from engine.records.suggest import suggest_fields
+
+
+def true_pairs(folder, a, b):
+    truth = read_table(folder / "truth.csv")
+    if b is not None:
+        return [pc.index_in(truth[name], side.ids).to_numpy() for name, side in (("id_a", a), ("id_b", b))]
+    rows = truth.append_column("row", pc.index_in(truth["id"], a.ids))
+    entities = rows.group_by("entity").aggregate([("row", "list")])["row_list"].to_pylist()
+    return np.array([pair for rows in entities for pair in itertools.combinations(sorted(rows), 2)]).T
+
+
+def main(folders):
+    print("| Set | Passes | Candidates | True pairs found | and retained | Set-up s | Comparing s |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for folder in map(Path, folders):
+        a = read_records(folder / "a.csv")
+        b = read_records(folder / "b.csv") if (folder / "b.csv").exists() else None
+        start = time.perf_counter()
+        records = standardise(a, b, suggest_fields(a, b).fields)
+        passes = propose_passes(records)
+        proposed = time.perf_counter()
+        comparisons = compare(records, passes)
+        compared = time.perf_counter()
+        truth = true_pairs(folder, a, b)
+        found = np.any([one.holds(*truth) for one in candidate_pairs(records, passes).passes], axis=0)
+        print(
+            f"| {folder.name} | {len(passes)} | {comparisons.counts.sum():,} | {found.mean():.2%} "
+            f"| {np.mean(comparisons.find(*truth) >= 0):.2%} | {proposed - start:.1f} | {compared - proposed:.1f} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,59 @@
+"""The linkage that both tools are given, and the clock that times their stages."""
+
+import json
+import resource
+import sys
+import time
+
+from engine.spec.blocking import Key, Pass
+from engine.spec.fields import Field, Recipe
+from engine.spec.files import Source
+from engine.spec.linkage import SPEC_VERSION, Spec
+
+# Only comparators that Splink has too, so that the levels are the same.
+FIELDS = tuple(
+    Field(name, kind, comparator, Recipe((name,)), role=role)
+    for name, kind, comparator, role in (
+        ("first_name", "given-name", "jaro-winkler", "person"),
+        ("last_name", "surname", "jaro-winkler", "household"),
+        ("age", "age", "number", "person"),
+        ("sex", "sex", "exact", "person"),
+        ("marital_status", "category", "exact", "person"),
+        ("house_number", "house-number", "exact", "household"),
+        ("street_name", "street", "jaro-winkler", "household"),
+        ("phone", "phone", "exact", "household"),
+    )
+)
+PASSES = (
+    Pass((Key("phone"),)),
+    Pass((Key("house_number"), Key("street_name", "prefix", 4))),
+    Pass((Key("last_name"), Key("first_name", "prefix", 2))),
+    Pass((Key("last_name"), Key("age"))),
+    Pass((Key("first_name", "prefix", 2), Key("house_number"))),
+)
+SPEC = Spec(SPEC_VERSION, FIELDS, PASSES, a=Source("id"), b=Source("id"))
+STAGES = ("read", "compare", "fit", "write")
+
+
+def peak_megabytes(usage):
+    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+class Clock:
+    """Charges the time that passes to the stage last named."""
+
+    def __init__(self):
+        self.stages, self.stage, self.since = {}, None, None
+
+    def start(self, stage):
+        now = time.perf_counter(), time.process_time()
+        if self.stage:
+            spent = self.stages.setdefault(self.stage, {"wall": 0, "cpu": 0})
+            spent["wall"] += now[0] - self.since[0]
+            spent["cpu"] += now[1] - self.since[1]
+            spent["peak"] = peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))
+        self.stage, self.since = stage, now
+
+    def report(self, **facts):
+        self.start(None)
+        print(json.dumps({"stages": self.stages, **facts}))
