@@ -27,6 +27,10 @@ class Cumulative:
     nonmatches: Curve  # from the highest weight down: those that a cutoff would link
     expected_over_true: float  # the number of matches
 
+    @property
+    def tail_gaps(self) -> tuple[float, float]:
+        return self.matches.tail_gap, self.nonmatches.tail_gap
+
 
 def cumulative_curves(scores: Scores, known: Labels) -> Cumulative:
     """`known` is every retained pair with its truth, or a weighted sample; it holds both kinds."""

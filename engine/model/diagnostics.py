@@ -21,6 +21,11 @@ def fit_warnings(comparisons: Comparisons, fit: Fit, scores: Scores, spec: Spec)
     warnings = [*_unused(fit), *_unconverged(fit)]
     matches = pattern_matches(comparisons, scores)
     warnings += _too_many(comparisons, float(matches.sum()), spec)
+    if not fit.fields and not fit.label_count:
+        warnings.append(
+            "These scores were imported, and no labels have checked them. Label a sample and refit before "
+            "relying on the error rates."
+        )
     if fit.fields and matches.sum() >= _FEW_MATCHES:
         agreement = _agreement(comparisons, matches)
         warnings += list(_households(agreement)) or _blocking(comparisons, scores, agreement, spec)

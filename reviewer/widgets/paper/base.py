@@ -1,0 +1,30 @@
+"""What the paper's panels share."""
+
+from PySide6.QtWidgets import QCheckBox
+
+from engine.pipeline.analysis import Analysis
+from reviewer.widgets.screen import Screen
+from reviewer.widgets.text import explain
+
+IMPORTED = "This project's scores came from another tool, so it has no model of its own."
+BASES = (
+    (None, "The model's own"),
+    (2, "2: agree or not; blank disagrees"),
+    (3, "3: agree, blank, disagree"),
+    (5, "5: also two degrees of near agreement"),
+)
+BASE_TIP = "How many states of agreement the paper's models tell apart in each field."
+
+
+class PaperPanel(Screen):
+    @property
+    def analysis(self) -> Analysis:
+        assert self.workspace.analysis is not None
+        return self.workspace.analysis
+
+
+def check_box(text: str, tip: str, checked: bool = False) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setChecked(checked)
+    explain(box, tip)
+    return box

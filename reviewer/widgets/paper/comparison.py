@@ -1,0 +1,140 @@
+"""Models side by side: Table 5's efficacy, and estimates against truth."""
+
+from functools import partial
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from PySide6.QtWidgets import QStackedWidget
+
+from engine.decide.efficacy import ERROR_LEVELS
+from engine.export.figures import draw_cumulative
+from engine.pipeline.paper import ModelComparison, ModelResult, compare_models
+from engine.spec.model import COMPARED_MODELS
+from reviewer.state.workspace import Workspace
+from reviewer.widgets import dialogs, formats
+from reviewer.widgets.controls import Choice, button
+from reviewer.widgets.layout import STRETCH, Card, boxed, column, row
+from reviewer.widgets.notice import EmptyState, Notice
+from reviewer.widgets.paper.base import BASE_TIP, BASES, PaperPanel, check_box
+from reviewer.widgets.paper.options import MODELS
+from reviewer.widgets.paper.saving import SAVE_TIP, ask_to_save, screen_palette
+from reviewer.widgets.plot import Plot
+from reviewer.widgets.table import Column, Table
+from reviewer.widgets.text import Text
+
+_GAP_TIP = (
+    "How far the estimated distribution strays from the true one, in the tenth where cutoffs fall: "
+    "matches, then nonmatches. 0 is perfect."
+)
+
+
+def _efficacy(at: int, result: ModelResult) -> str:
+    level = result.efficacy[at]
+    return f"{level.links:,} ({formats.percent(level.share_of_matches)})"
+
+
+def _gaps(result: ModelResult) -> str:
+    return " / ".join(f"{gap:.3f}" for gap in result.cumulative.tail_gaps) if result.cumulative else ""
+
+
+def _columns(judged: bool) -> list[Column]:
+    tip = (
+        "Links, and the share of true matches among the candidates that they find, with at most {:.1%} false."
+    )
+    verdicts = [
+        Column(f"At {level:.1%} false", partial(_efficacy, at), True, tip.format(level))
+        for at, level in enumerate(ERROR_LEVELS)
+    ]
+    return [
+        Column("Model", lambda result: result.name),
+        Column("Expects", lambda result: formats.count(result.expected_matches), True, "Expected matches."),
+        *([*verdicts, Column("Tail gaps", _gaps, True, _GAP_TIP)] if judged else []),
+        Column("Warnings", lambda result: " ".join(result.fit.warnings), stretch=True),
+    ]
+
+
+class ComparisonPanel(PaperPanel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.comparison: ModelComparison | None = None
+        self._truth: Path | None = None
+        self._compared: object = None
+        self.models = {
+            name: check_box(name, ". ".join(MODELS[name]), name in ("i0", "i1", "g1"))
+            for name in COMPARED_MODELS
+        }
+        self.base = Choice("Base", BASES, tip=BASE_TIP)
+        self.judge = Choice("Judge by", [("labels", "The labels"), ("choose", "A truth file…")])
+        self.judge.chosen.connect(self._choose_judge)
+        self.start = button("Compare", self._compare, "primary")
+        self.notice, self.basis = Notice(), Text(look="muted", wrap=True)
+        self.table, self.plot = Table("Matching efficacy"), Plot("Estimates against truth")
+        self.tails = check_box(
+            "Only the tails", "Show the tenth of each distribution where cutoffs fall.", True
+        )
+        self.tails.toggled.connect(self._draw)
+        self.save = button("Save figure…", self._save, tip=SAVE_TIP)
+
+        caption = Text("On the thick line, a model's error rates are right.", "muted")
+        self._figure = boxed(column(self.plot, row(caption, STRETCH, self.tails, self.save), grow=self.plot))
+        results = column(self.basis, self.table, self._figure, STRETCH)
+        results.setStretch(2, 100)
+        self._pages = QStackedWidget()
+        advice = (
+            "Tick the models to set beside the current fit, and press Compare. The project is not changed."
+        )
+        self._pages.addWidget(EmptyState("Which model suits these files?", advice))
+        self._pages.addWidget(boxed(results))
+        controls = row(
+            *self.models.values(), STRETCH, Text("Base"), self.base, Text("Judge by"), self.judge, self.start
+        )
+        self.setLayout(column(Card("", controls, self.notice, self._pages, grow=self._pages)))
+
+    def refresh(self) -> None:
+        has_model = bool(self.analysis.comparisons.fields)
+        for control in (*self.models.values(), self.base):
+            control.setEnabled(has_model)
+        if self.comparison is not None and self._compared != self._source():
+            self.notice.say("The fit or the labels have changed since this comparison. Compare again.")
+
+    def _source(self) -> object:
+        return self.analysis.state.fit, len(self.analysis.labels)
+
+    def _choose_judge(self, choice: str) -> None:
+        if choice == "choose":
+            self._truth = dialogs.choose_file(self, "Choose the file of true matches") or self._truth
+            known = [("file", self._truth.name[:40])] if self._truth else []
+            self.judge.set_options([("labels", "The labels"), *known, ("choose", "A truth file…")])
+            self.judge.set_value("file" if self._truth else "labels")
+
+    def _compare(self) -> None:
+        names = [name for name, box in self.models.items() if box.isChecked() and box.isEnabled()]
+        truth = self._truth if self.judge.value() == "file" else None
+        work = partial(compare_models, self.analysis, names, truth, self.base.value())
+        show = partial(self._show, self._source())
+        self.notice.clear()
+        self.workspace.run("Comparing models", work, show, self.notice.error, key=self)
+
+    def _show(self, source: object, comparison: ModelComparison) -> None:
+        self.comparison, self._compared = comparison, source
+        self.basis.setText(comparison.basis)
+        self.table.show_rows(comparison.results, _columns(bool(comparison.curves)))
+        rows = self.table.verticalHeader().length() + self.table.horizontalHeader().sizeHint().height()
+        self.table.setFixedHeight(rows + self.table.horizontalScrollBar().sizeHint().height())
+        self._figure.setVisible(bool(comparison.curves))
+        self._pages.setCurrentIndex(1)
+        self._draw()
+        self.refresh()
+
+    def _draw(self) -> None:
+        curves, tails = self.comparison.curves if self.comparison else {}, self.tails.isChecked()
+
+        def paint(figure: Figure) -> None:
+            draw_cumulative(figure, curves, tails, screen_palette())
+
+        self.plot.show_figure(paint)
+
+    def _save(self) -> None:
+        if self.comparison is not None:
+            paint = partial(draw_cumulative, models=self.comparison.curves, tails=self.tails.isChecked())
+            ask_to_save(self, self.workspace, paint, "estimates against truth")
