@@ -74,7 +74,7 @@ def column_candidates(sample: RecordTable) -> list[Candidate]:
 
     They are sorted by content, so that nothing later depends on the order or the names of the columns.
     """
-    found = [_from_column(sample, name) for name in sample.columns.column_names]
+    found = [from_column(sample, name) for name in sample.columns.column_names]
     found.sort(key=lambda one: (-one.tally.filled, one.tally.chance, one.tally.top(3)))
     years, months, days = ([one for one in found if one.content == part] for part in ("year", "month", "day"))
     for month in months:
@@ -123,7 +123,7 @@ def aligned(own: list[Candidate], other: list[Candidate]) -> list[Candidate]:
     return result
 
 
-def _from_column(sample: RecordTable, name: str) -> Candidate:
+def from_column(sample: RecordTable, name: str) -> Candidate:
     folded, hint = folded_tally(sample.columns[name]), hint_of(name)
     known = folded.without(placeholder_words(folded, could_be_names=False))
     known = known.without(tuple(value for value, _ in known.top(10) if not any(map(str.isalnum, value))))

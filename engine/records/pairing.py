@@ -14,11 +14,10 @@ from engine.records.profile import Tally
 Pair = tuple[Candidate, Candidate]
 VAGUE = ("text", "category", "number", "identifier")
 GIVEN = {"given-name", "middle-name", "initial"}
-GOOD_ENOUGH = 0.5
 
 
 def pair_columns(
-    a: Sequence[Candidate], b: Sequence[Candidate], anchors: Anchors | None = None
+    a: Sequence[Candidate], b: Sequence[Candidate], anchors: Anchors | None = None, good_enough: float = 0.5
 ) -> list[Pair]:
     """Take the most alike pair, then the next, while they are alike enough."""
     scores = np.array([[_likeness(left, right) for right in b] for left in a]).reshape(len(a), len(b))
@@ -30,10 +29,10 @@ def pair_columns(
                 left, right = (pc.utf8_slice_codeunits(cells, 0, 1) for cells in (left, right))
             scores[i, j] += 3 * max(agreement(*both_filled(left, right)) or 0, 0)
     pairs = []
-    while scores.size and scores.max() >= GOOD_ENOUGH:
+    while scores.size and scores.max() >= good_enough:
         i, j = np.unravel_index(scores.argmax(), scores.shape)
         pairs.append((int(i), _of_one_kind(a[i], b[j])))
-        scores[i, :] = scores[:, j] = 0
+        scores[i, :] = scores[:, j] = -np.inf
     return [pair for _, pair in sorted(pairs, key=lambda found: found[0])]
 
 

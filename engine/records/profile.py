@@ -128,7 +128,7 @@ def placeholder_values(standard: Tally, kind: Kind) -> tuple[str, ...]:
             case "phone" | "identifier":
                 return spike or (count > 1 and bool(re.fullmatch(r"0|(\d)\1{5,}|1234567\d*", value)))
             case "email":
-                return spike or "@" not in value and count > 2
+                return spike or ("@" not in value and count > 2)
             case "postcode":
                 return bool(re.fullmatch(r"0|9{4,}|ZZ99.*", value))
             case "year":

@@ -46,7 +46,7 @@ def share_codes(sides: Sequence[tuple[pa.Array, Ints]]) -> tuple[pa.Array, list[
 
 def field_text(table: RecordTable, recipe: Recipe, rows: Sequence[int] | Ints) -> list[str]:
     """A field as typed. One that is cut out of a longer value shows the part that is compared."""
-    cells = [column.take(np.asarray(rows, np.int64)).to_pylist() for column in _columns(table, recipe)]
+    cells = [column.take(np.asarray(rows, np.int64)).to_pylist() for column in recipe_columns(table, recipe)]
     if recipe.derive in ("split", "remainder"):
         kept = standard_text(table, recipe, "text", rows)
         return [_as_typed(whole, part) for whole, part in zip(cells[0], kept, strict=True)]
@@ -64,7 +64,7 @@ def standard_values(
     table: RecordTable, recipe: Recipe, kind: Kind, rows: Ints | None = None, check_dates: bool = True
 ) -> tuple[pa.Array, Ints]:
     """The standard form of each distinct value as typed, and each record's index into those."""
-    columns = [column if rows is None else column.take(rows) for column in _columns(table, recipe)]
+    columns = [column if rows is None else column.take(rows) for column in recipe_columns(table, recipe)]
     if len(columns) > 1:
         columns = [pc.replace_substring(column, CELL_BREAK, " ") for column in columns]
         typed = pc.binary_join_element_wise(*columns, CELL_BREAK).combine_chunks().dictionary_encode()
@@ -94,7 +94,7 @@ def standard_values(
     return values, index
 
 
-def _columns(table: RecordTable, recipe: Recipe) -> list[pa.ChunkedArray]:
+def recipe_columns(table: RecordTable, recipe: Recipe) -> list[pa.ChunkedArray]:
     fewest, most = COLUMNS_TAKEN[recipe.derive]
     if not fewest <= len(recipe.columns) <= most:
         wanted = f"{fewest} to {most} columns" if most > fewest else "one column"

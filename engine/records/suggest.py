@@ -1,5 +1,6 @@
 """Proposing the fields of a linkage from the files alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.anchors import ENOUGH, Anchors, agreement, find_anchors
-from engine.records.candidates import Candidate, aligned, column_candidates
+from engine.records.candidates import Candidate, aligned, column_candidates, from_column
 from engine.records.dates import ORDER_WORDS
 from engine.records.headings import is_meaningless
 from engine.records.pairing import Pair, pair_columns
@@ -122,6 +123,21 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
     return Proposal(fields, tuple(_reason(pair, anchors) for pair in kept), tuple(left_out), tuple(questions))
 
 
+def field_from_column(
+    a: RecordTable, b: RecordTable | None, side: int, column: str, name: str, taken: Sequence[str]
+) -> Field:
+    """A field made of a column that the analyst picked, and the other file's likeliest counterpart."""
+    tables = (a, b or a)
+    picked = from_column(sample_of(tables[side]), column).with_placeholders()
+    pair = picked, picked
+    if b is not None:
+        sample = sample_of(tables[1 - side])
+        others = [from_column(sample, other) for other in sample.columns.column_names]
+        found = pair_columns([picked], others, good_enough=-1)[0]
+        pair = (found[1], found[0]) if side else found
+    return replace(_as_fields([pair])[0], name=_unused_name(name, taken))
+
+
 def _pair_up(
     a: RecordTable, b: RecordTable | None, left: list[Candidate], right: list[Candidate]
 ) -> tuple[list[Pair], Anchors | None]:
@@ -169,6 +185,10 @@ def _name(pair: Pair, taken: list[str]) -> str:
     stem = (
         own[0] if own and (vague or own[0].lower() == own[-1].lower()) else pair[0].content.replace("-", " ")
     )
+    return _unused_name(stem, taken)
+
+
+def _unused_name(stem: str, taken: Sequence[str]) -> str:
     return next(name for name in (stem, *(f"{stem} {n}" for n in range(2, 99))) if name not in taken)
 
 

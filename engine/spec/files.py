@@ -24,4 +24,4 @@ class Source(Settings, frozen=True):
     header_line: int | None = None  # 0 where the file has no header
     sheet: str | None = None
     layout: tuple[FixedColumn, ...] = ()
-    date_order: Literal["dmy", "mdy"] | None = None  # for dates that read equally well either way
+    date_order: DateOrder | None = None  # for dates that read equally well either way

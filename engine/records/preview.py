@@ -1,0 +1,56 @@
+"""Small views of a file and of its fields, for an analyst who is checking how they are read."""
+
+import re
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from engine.errors import PairdeskError
+from engine.records.standardise import recipe_columns, standard_text
+from engine.records.table import RecordTable
+from engine.spec.fields import Kind, Recipe
+from engine.spec.files import FixedColumn
+
+ROWS_SEARCHED = 2000
+
+
+def first_lines(path: Path, count: int = 50) -> list[str]:
+    """The start of a text file as it is, for when it cannot be read as a table."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            lines = file.read(100_000).splitlines()[:count]
+    except OSError:
+        return []
+    return [] if any("\0" in line for line in lines) else [line[:400] for line in lines]
+
+
+def parse_layout(typed: str) -> tuple[FixedColumn, ...]:
+    """One column a line: its name, then its start and width ("surname 11 20") or its range ("surname 11-30")."""
+    layout = []
+    for number, line in enumerate(typed.splitlines(), 1):
+        found = re.fullmatch(r"\s*(.+?)[\s,;]+(\d{1,6})(\s*[-–]\s*|[\s,;]+)(\d{1,6})\s*", line)
+        if found:
+            start, last = int(found[2]), int(found[4])
+            layout.append(
+                FixedColumn(found[1], start, last - start + 1 if found[3].strip() in ("-", "–") else last)
+            )
+        elif line.strip():
+            raise PairdeskError(
+                f'Line {number} of the layout should be like "surname 11 20" or "surname 11-30".'
+            )
+    return tuple(layout)
+
+
+def before_and_after(
+    table: RecordTable, recipe: Recipe, kind: Kind, count: int = 60
+) -> list[tuple[str, str]]:
+    """Values as typed and as compared. Every other one, while they last, changes in more than its case."""
+    rows = np.arange(min(len(table), ROWS_SEARCHED))
+    after = standard_text(table, recipe, kind, rows)
+    cells = (column[: len(rows)].to_pylist() for column in recipe_columns(table, recipe))
+    before = [" | ".join(row) if any(row) else "" for row in zip(*cells, strict=True)]
+    examples = [pair for pair in dict.fromkeys(zip(before, after, strict=True)) if pair[0].strip()]
+    changed = [pair for pair in examples if pair[0].strip().upper() != pair[1]]
+    mixed = [pair for two in zip(changed, examples, strict=False) for pair in two]
+    return list(islice(dict.fromkeys(mixed + examples), count))

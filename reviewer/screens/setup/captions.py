@@ -1,0 +1,84 @@
+"""A spec's terms in plain words."""
+
+from engine.spec.blocking import KeyPart
+from engine.spec.fields import Comparator, Derivation, Kind, Part, Recipe, Role
+from engine.spec.files import Format
+from engine.spec.linkage import Cardinality
+
+FORMATS: dict[Format, str] = {
+    "delimited": "CSV or TSV", "fixed-width": "Fixed width", "xlsx": "Workbook", "parquet": "Parquet",
+    "stata": "Stata", "spss": "SPSS", "sas": "SAS",
+}  # fmt: skip
+ENCODINGS = {
+    "utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Western", "cp1250": "Central European",
+    "cp1251": "Cyrillic", "cp1253": "Greek", "cp1254": "Turkish", "mac-roman": "Mac Roman", "cp850": "DOS",
+    "shift_jis": "Japanese", "gb18030": "Chinese",
+}  # fmt: skip
+SEPARATORS = {
+    ",": "Comma",
+    ";": "Semicolon",
+    "\t": "Tab",
+    "|": "Bar",
+    " ": "Space",
+    ":": "Colon",
+    "^": "Caret",
+}
+KINDS: dict[Kind, str] = {
+    "given-name": "Given name", "surname": "Surname", "full-name": "Full name", "initial": "Initial",
+    "date": "Date", "year": "Year", "age": "Age", "number": "Number", "sex": "Sex", "category": "Category",
+    "house-number": "House number", "street": "Street", "place": "Place", "postcode": "Postcode or area",
+    "phone": "Phone", "email": "Email", "identifier": "Identifier", "text": "Other text",
+}  # fmt: skip
+COMPARATORS: dict[Comparator, str] = {
+    "exact": "Exact match", "jaro-winkler": "Spelling (Jaro-Winkler)", "jaro": "Spelling (Jaro)",
+    "bigram": "Letter pairs (bigram)", "edit-distance": "Typing errors", "number": "Difference",
+    "date": "Parts of a date", "given-name": "Spelling, nicknames", "surname": "Spelling, double names",
+}  # fmt: skip
+ROLES: dict[Role, str] = {"person": "Person", "household": "Household"}
+DERIVATIONS: dict[tuple[Derivation | None, Part | None], str] = {
+    (None, None): "The whole column",
+    ("split", "first"): "First word",
+    ("split", "middle"): "Middle words",
+    ("split", "last"): "Last word",
+    ("split", "number"): "House number",
+    ("split", "street"): "Street without number",
+    ("initial", None): "Initial",
+    ("join", None): "Columns joined",
+    ("remainder", None): "Words not in other columns",
+    ("date-from-parts", None): "Date from three columns",
+    ("year-of-date", None): "Year of a date",
+    ("year-minus-age", None): "A year minus an age",
+}
+KEY_PARTS: dict[KeyPart, str] = {
+    "whole": "Whole value", "prefix": "First characters", "suffix": "Last characters",
+    "soundex": "Sound (Soundex)", "year": "Year", "month-day": "Month and day",
+}  # fmt: skip
+CARDINALITIES: dict[Cardinality, tuple[str, str]] = {
+    "one-to-one": ("One to one", "Each file holds a person once at most, as with two censuses."),
+    "many-to-one": (
+        "Many to one",
+        "The first file may hold a person many times and the second once, as with visits and a register.",
+    ),
+    "many-to-many": ("Many to many", "Either file may hold a person more than once."),
+}
+RECORD_FILES = (
+    "Records (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods *.parquet *.dta *.sav *.por *.sas7bdat *.xpt);;"
+    "All files (*)"
+)
+SPEC_FILES = "Specs (*.toml);;All files (*)"
+
+
+def describe(recipe: Recipe) -> str:
+    first, others = recipe.columns[0], recipe.columns[1:]
+    match recipe.derive:
+        case None:
+            return f"{first} {recipe.offset:+}" if recipe.offset else first
+        case "join" | "date-from-parts":
+            return " + ".join(recipe.columns)
+        case "remainder":
+            return f"rest of {first}"
+        case "year-minus-age":
+            return f"{first} − {others[0]}" if others else f"{recipe.offset} − {first}"
+        case "year-of-date":
+            return f"year of {first}"
+    return f"{DERIVATIONS.get((recipe.derive, recipe.part), 'part').lower()} of {first}"
