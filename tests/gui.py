@@ -1,6 +1,5 @@
 """Fixtures for tests that open windows. pytest-qt itself fails a test when a slot raises."""
 
-import csv
 import shutil
 import threading
 
@@ -13,6 +12,7 @@ from reviewer import theme
 from reviewer.state.projects import open_project
 from reviewer.state.workspace import Workspace
 from reviewer.window import Window
+from tests.simulated_clerk import sample_truth
 
 
 @pytest.fixture(scope="session")
@@ -91,9 +91,8 @@ def sample_files(linked_sample):
 
 
 @pytest.fixture(scope="session")
-def truth(sample_files):
-    with (sample_files / "truth.csv").open(newline="") as file:
-        return {(row["id_a"], row["id_b"]) for row in csv.DictReader(file)}
+def truth(linked_sample):
+    return sample_truth(linked_sample)
 
 
 @pytest.fixture

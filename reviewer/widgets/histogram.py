@@ -1,7 +1,7 @@
 """The histogram of weights, with cutoffs that move by mouse or keyboard."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFocusEvent,
@@ -48,6 +48,7 @@ class HistogramView(QWidget):
         self._before: Cutoffs | None = None  # while a cutoff is being moved
         self._grip = 0.0  # from the pointer to the line, in pixels
         self._backdrop: QPixmap | None = None
+        self.setMinimumSize(420, 180)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Histogram of pair weights, with the lower and upper cutoffs")
@@ -69,9 +70,6 @@ class HistogramView(QWidget):
     def frame(self) -> Frame:
         assert self.histogram is not None
         return Frame.fitting(self.histogram, QRectF(self.rect()), self.fontMetrics().height())
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(420, 12 * self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.histogram is None:

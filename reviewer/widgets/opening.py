@@ -12,6 +12,12 @@ def ask_for_project(parent: QWidget, workspace: Workspace, *, as_clerk: bool = F
         open_project(workspace, folder, as_clerk=as_clerk)
 
 
+def ask_for_scores(parent: QWidget, workspace: Workspace) -> None:
+    from reviewer.widgets.import_pairs import ask_for_scored_pairs  # loads the engine
+
+    ask_for_scored_pairs(parent, workspace)
+
+
 def ask_for_batch(parent: QWidget, workspace: Workspace) -> None:
     if file := dialogs.choose_file(parent, "Choose your batch", f"Batches (*{BATCH_SUFFIX})"):
         open_project(workspace, file, as_clerk=True)

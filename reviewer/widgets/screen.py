@@ -1,9 +1,16 @@
 """What the window expects of a screen, and of any panel that follows the workspace."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from reviewer.state.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.pipeline.analysis import Analysis
 
 
 class Screen(QWidget):
@@ -38,3 +45,12 @@ class Screen(QWidget):
         if self._stale:
             self._stale = False
             self.refresh()
+
+
+class AnalysisScreen(Screen):
+    """One that exists only while an analyst has a project open."""
+
+    @property
+    def analysis(self) -> Analysis:
+        assert self.workspace.analysis is not None
+        return self.workspace.analysis

@@ -132,7 +132,7 @@ class Table(QTableView):
             mode = QHeaderView.ResizeMode.Stretch if column.stretch else QHeaderView.ResizeMode.Interactive
             header.setSectionResizeMode(at, mode)
             if not column.stretch:
-                wanted = max(self.sizeHintForColumn(at), header.sectionSizeHint(at)) + theme.scaled(12)
+                wanted = max(self.sizeHintForColumn(at), header.sectionSizeHint(at)) + theme.scaled(6)
                 header.resizeSection(at, min(wanted, theme.scaled(340)))
         if self._fitted:
             self.setFixedHeight(header.sizeHint().height() + self.verticalHeader().length() + 4)

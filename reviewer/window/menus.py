@@ -13,7 +13,7 @@ from reviewer.state.projects import open_project, open_sample, recent_projects
 from reviewer.state.watcher import Watcher
 from reviewer.state.workspace import ScreenName, Workspace
 from reviewer.widgets import dialogs
-from reviewer.widgets.opening import ask_for_batch, ask_for_project
+from reviewer.widgets.opening import ask_for_batch, ask_for_project, ask_for_scores
 from reviewer.widgets.text import literal
 from reviewer.window.crash import show_log_folder
 from reviewer.window.rail import STOPS
@@ -67,6 +67,7 @@ class MenuBar(QMenuBar):
         menu.addAction(command(window, "&Open project…", ask, Standard.Open))
         self._recent = menu.addMenu("Open &recent")
         menu.aboutToShow.connect(self._list_recent)
+        menu.addAction(command(window, "Open scored &pairs…", lambda: ask_for_scores(window, workspace)))
         menu.addAction(command(window, "Try a &sample", lambda: open_sample(workspace)))
         menu.addSeparator()
         menu.addAction(command(window, "&Join project as a clerk…", lambda: ask(as_clerk=True)))

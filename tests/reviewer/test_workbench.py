@@ -11,6 +11,7 @@ from engine.pipeline.labels import record_labels
 from engine.pipeline.sampling import draw_sample
 from engine.review.ids import pair_ids
 from reviewer.screens.workbench import WorkbenchScreen
+from tests.simulated_clerk import label_a_sample
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -33,9 +34,7 @@ def page(open_model, project):
 
 @pytest.fixture
 def labelled(analysis, truth):
-    pairs = [(draw.id_a, draw.id_b) for draw in draw_sample(analysis, 200)]
-    verdicts = [(*pair, "match" if pair in truth else "nonmatch") for pair in pairs]
-    record_labels(analysis.project.folder, "simulated", verdicts)
+    label_a_sample(analysis, truth, 200)
     return analysis.project.folder
 
 

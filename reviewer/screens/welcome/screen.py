@@ -9,7 +9,7 @@ from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import button
 from reviewer.widgets.icons import icon
 from reviewer.widgets.layout import MARGIN, STRETCH, Card, boxed, column, row, scrolling
-from reviewer.widgets.opening import ask_for_batch, ask_for_project
+from reviewer.widgets.opening import ask_for_batch, ask_for_project, ask_for_scores
 from reviewer.widgets.screen import Screen
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
@@ -25,12 +25,17 @@ class WelcomeScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.sample = button("Try a sample", lambda: open_sample(workspace))
-        self.recent = Table("Recent projects", _RECENT_COLUMNS)
+        self.recent = Table("Recent projects", _RECENT_COLUMNS, fitted=True)
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.opened.connect(self._open_recent)
         self.recent.clicked.connect(self._open_recent)
         self._recent_card = Card("Recent", self.recent)
-        self._ways = boxed(column(self._ways_to_begin(), self._recent_card, gap=MARGIN))
+        scored = row(
+            Text("Already have pairs scored by Splink or another tool?", "muted"),
+            button("Open scored pairs…", lambda: ask_for_scores(self, workspace), "quiet"),
+            STRETCH,
+        )
+        self._ways = boxed(column(self._ways_to_begin(), scored, self._recent_card, gap=MARGIN))
         page = boxed(column(_masthead(), self._ways, gap=28))
         page.setMaximumWidth(theme.scaled(940))
         centred = row(STRETCH, page, STRETCH)

@@ -8,13 +8,13 @@ from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Tally
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.sampling import labels_needed, lost_in_blocking, next_pairs, sample_estimates
-from reviewer.screens.workbench.panel import Panel
 from reviewer.state.cutoffs import LiveCutoffs
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, button
 from reviewer.widgets.layout import STRETCH, column, row, scrolling
 from reviewer.widgets.notice import Notice
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
 
@@ -41,7 +41,7 @@ _COLUMNS = (
 )
 
 
-class ErrorRatesPanel(Panel):
+class ErrorRatesPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace, cutoffs: LiveCutoffs) -> None:
         super().__init__(workspace)
         self._cutoffs = cutoffs

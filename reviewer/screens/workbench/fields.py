@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from engine.model.fit import FieldFit
-from reviewer.screens.workbench.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.layout import column
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
 
 
@@ -47,7 +47,7 @@ _WEIGHT = Column(
 )
 
 
-class FieldsPanel(Panel):
+class FieldsPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.table = Table("m and u", empty="These pairs were scored by another tool, so there is no m or u.")

@@ -6,11 +6,11 @@ from matplotlib.figure import Figure
 
 from engine.model.fit import Fit
 from reviewer import theme
-from reviewer.screens.workbench.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.layout import boxed, column, row
 from reviewer.widgets.notice import EmptyState
 from reviewer.widgets.plot import Plot
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text
 
 _READING = (
@@ -20,7 +20,7 @@ _READING = (
 )
 
 
-class HeldOutPanel(Panel):
+class HeldOutPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.plot = Plot("Held-out loss against λ")

@@ -5,11 +5,11 @@ from functools import partial
 
 from engine.pipeline.fitting import PastFit, fit_history
 from reviewer.screens.workbench.label_weight import go_back_to
-from reviewer.screens.workbench.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import button
 from reviewer.widgets.layout import column
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
 
 
@@ -27,7 +27,7 @@ _COLUMNS = (
 )
 
 
-class HistoryPanel(Panel):
+class HistoryPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.table = Table("Fits so far", _COLUMNS)

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QPushButton
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.fitting import refit, restore_fit, what_moved
 from engine.progress import Progress
-from reviewer.screens.workbench.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, button
 from reviewer.widgets.layout import STRETCH, Card, column, row
 from reviewer.widgets.notice import Notice
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text, set_look
 
 _PRESETS = {
@@ -30,7 +30,7 @@ _MEANING = (
 )
 
 
-class LabelWeightPanel(Panel):
+class LabelWeightPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._asked: tuple[float | None] | None = None  # the λ of a refit under way
@@ -46,6 +46,7 @@ class LabelWeightPanel(Panel):
         )
         self.share, self.changes = Text(look="muted", wrap=True), Text(wrap=True)
         self.go_back = button("Undo this refit", self._go_back, "quiet")
+        self.start_labelling = button("Start labelling", lambda: workspace.show_screen("review"), "primary")
         self.problem = Notice()
         card = Card(
             "",
@@ -53,6 +54,7 @@ class LabelWeightPanel(Panel):
             row(*self.presets.values(), gap=3),
             row(self.any_value, self.refit, grow=self.any_value),
             self.share,
+            self.start_labelling,
             self.problem,
             self.changes,
             row(self.go_back, STRETCH),
@@ -71,6 +73,7 @@ class LabelWeightPanel(Panel):
         behind = len(analysis.labels) != analysis.fit.label_count
         set_look(self.refit, "primary" if behind else "plain")
         self.share.setText("Refitting…" if self._asked else _describe_labels(analysis))
+        self.start_labelling.setVisible(not len(analysis.labels))
         for widget in (self.changes, self.go_back):
             widget.setVisible(self._changes_of == analysis.state.fit)
 
@@ -121,7 +124,7 @@ def go_back_to(workspace: Workspace, fit_id: str) -> None:
 def _describe_labels(analysis: Analysis) -> str:
     fit, labels = analysis.fit, len(analysis.labels)
     if not labels and not fit.label_count:
-        return "No labels yet, so λ has no effect. Label some pairs in Review, then refit."
+        return "No labels yet, so λ has no effect. Label some pairs, then refit."
     used = f"{formats.counted(fit.label_count, 'label')}, carrying {formats.percent(fit.label_share)} of it"
     if labels == fit.label_count:
         return f"The fit has {used}."

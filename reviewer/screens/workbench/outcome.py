@@ -6,19 +6,19 @@ from engine.pipeline.team import seconds_per_pair
 from PySide6.QtWidgets import QGridLayout
 
 from engine.decide.cutoffs import cutoffs_for_rates, default_cutoffs
-from reviewer.screens.workbench.panel import Panel
 from reviewer.state.cutoffs import LiveCutoffs, Side, moved_to
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, Stat, button
 from reviewer.widgets.layout import STRETCH, Card, column, row
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text, explain
 
 _ASSUMED_SECONDS_A_PAIR = 10.0
 _FARTHEST_CUTOFF = 9999
 
 
-class OutcomePanel(Panel):
+class OutcomePanel(AnalysisScreen):
     def __init__(self, workspace: Workspace, cutoffs: LiveCutoffs) -> None:
         super().__init__(workspace)
         self._cutoffs = cutoffs
@@ -75,7 +75,7 @@ def _ignore(message: str) -> None:
     """The window already says when the labels cannot be read."""
 
 
-class CutoffsPanel(Panel):
+class CutoffsPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace, cutoffs: LiveCutoffs) -> None:
         super().__init__(workspace)
         self._cutoffs = cutoffs

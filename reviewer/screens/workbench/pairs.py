@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QBoxLayout, QSplitter
 from engine.model.fit import waterfall
 from engine.pipeline.fitting import doubted_labels
 from engine.pipeline.listing import ListedPair, list_pairs, pairs_in_bar, pairs_near
-from reviewer.screens.workbench.panel import Panel
 from reviewer.state.cutoffs import LiveCutoffs, Side
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
@@ -16,6 +15,7 @@ from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.histogram import bar_of, describe_bar
 from reviewer.widgets.layout import GAP, boxed, column, row, scrolling
 from reviewer.widgets.pair_view import PairView
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.waterfall import Waterfall
 
@@ -34,7 +34,7 @@ _COLUMNS = (
 )
 
 
-class _PairBrowser(Panel):
+class _PairBrowser(AnalysisScreen):
     def __init__(self, workspace: Workspace, empty: str) -> None:
         super().__init__(workspace)
         self.table = Table("Pairs", _COLUMNS, empty=empty)

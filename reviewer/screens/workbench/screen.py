@@ -3,16 +3,17 @@
 from PySide6.QtWidgets import QTabWidget
 
 from engine.model.fit import Fit
-from reviewer.screens.workbench.panel import Panel
+from reviewer.screens.workbench import deferred
 from reviewer.screens.workbench.weights import WeightsPage
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.layout import GAP, MARGIN, column
 from reviewer.widgets.notice import Notice
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text
 
 
-class WorkbenchScreen(Panel):
+class WorkbenchScreen(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._warned: tuple[str, ...] = ()
@@ -23,7 +24,13 @@ class WorkbenchScreen(Panel):
         self.pages = QTabWidget()
         self.pages.setAccessibleName("Pages")
         self.pages.setCornerWidget(self.fit_summary)
-        for page, title in ((self.weights, "Weights and cutoffs"),):
+        for page, title in (
+            (self.weights, "Weights and cutoffs"),
+            (deferred.Deferred(workspace, deferred.model_options), "Model settings"),
+            (deferred.Deferred(workspace, deferred.comparison), "Compare models"),
+            (deferred.Deferred(workspace, deferred.regions), "Regions"),
+            (deferred.Deferred(workspace, deferred.residuals), "Dependent fields"),
+        ):
             page.setContentsMargins(0, GAP, 0, 0)
             self.pages.addTab(page, title)
         layout = column(self.pages, self.warnings, grow=self.pages)

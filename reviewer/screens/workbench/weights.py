@@ -2,28 +2,31 @@
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QTabWidget
 
 from engine.pipeline.fitting import doubted_labels
 from reviewer import theme
 from reviewer.commands import command
+from reviewer.screens.workbench import deferred
 from reviewer.screens.workbench.error_rates import ErrorRatesPanel
 from reviewer.screens.workbench.fields import FieldsPanel
 from reviewer.screens.workbench.history import HistoryPanel
 from reviewer.screens.workbench.label_weight import LabelWeightPanel
 from reviewer.screens.workbench.outcome import CutoffsPanel, OutcomePanel
 from reviewer.screens.workbench.pairs import DoubtedPanel, PairsPanel
-from reviewer.screens.workbench.panel import Deferred, Panel
 from reviewer.state.cutoffs import LiveCutoffs, Side
 from reviewer.state.workspace import Workspace
+from reviewer.widgets.controls import button
 from reviewer.widgets.histogram import HistogramView
-from reviewer.widgets.layout import GAP, Card, column, row, scrolling
+from reviewer.widgets.layout import GAP, STRETCH, Card, column, row, scrolling
 from reviewer.widgets.notice import Notice
+from reviewer.widgets.paper.saving import save_histogram
+from reviewer.widgets.screen import AnalysisScreen
 
 _SPLIT_SETTING = "model/split"
 
 
-class WeightsPage(Panel):
+class WeightsPage(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.cutoffs = cutoffs = LiveCutoffs(workspace, self)
@@ -32,7 +35,8 @@ class WeightsPage(Panel):
         self.label_weight = LabelWeightPanel(workspace)
         self.pairs, self.error_rates = PairsPanel(workspace, cutoffs), ErrorRatesPanel(workspace, cutoffs)
         self.fields, self.doubted = FieldsPanel(workspace), DoubtedPanel(workspace)
-        self.held_out, self.history = Deferred(workspace, self._held_out), HistoryPanel(workspace)
+        self.held_out = deferred.Deferred(workspace, deferred.held_out)
+        self.history = HistoryPanel(workspace)
         self.details = QTabWidget()
         self.details.setAccessibleName("Details")
         for panel, title in (
@@ -45,6 +49,9 @@ class WeightsPage(Panel):
         ):
             panel.setContentsMargins(0, GAP, 0, 0)
             self.details.addTab(panel, title)
+        tip = "Save the histogram as PNG, SVG or PDF."
+        self.save_figure = button("Save figure…", lambda: save_histogram(self, workspace), "quiet", tip=tip)
+        self.histogram.setLayout(column(row(STRETCH, self.save_figure), STRETCH))
         self._arrange()
 
         self.histogram.moved.connect(cutoffs.move)
@@ -84,11 +91,6 @@ class WeightsPage(Panel):
 
     def _remember_split(self) -> None:
         self.workspace.settings.setValue(_SPLIT_SETTING, self._splitter.saveState())
-
-    def _held_out(self) -> QWidget:
-        from reviewer.screens.workbench.held_out import HeldOutPanel
-
-        return HeldOutPanel(self.workspace)
 
     def _follow_cutoffs(self) -> None:
         self.histogram.show_cutoffs(self.cutoffs.value)
