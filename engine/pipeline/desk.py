@@ -37,6 +37,9 @@ class Desk:
         self._sheets = lru_cache(maxsize=4)(sheet_for)
         self._advance()
 
+    def is_showing(self, ids: IdPair) -> bool:
+        return self._shown is not None and self._shown.pair == self.work.ledger.key(*ids)
+
     def decide(self, verdict: Verdict) -> None:
         task, shown = self._task, self._shown
         if task is None or shown is None:

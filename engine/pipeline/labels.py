@@ -1,19 +1,18 @@
 """A project's labels, as the model and the decision rules take them."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
 from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.records.table import RecordTable
-from engine.review.events import Event, IdPair, Label, Verdict, reviewer_name, signed
-from engine.review.ids import NO_ROW, pair_rows
-from engine.review.ledger import Ledger, Status
+from engine.review.events import Event, Label, Verdict, reviewer_name, signed
+from engine.review.ids import present_statuses, settled_rows
+from engine.review.ledger import Ledger
 from engine.spec.linkage import Cardinality
-from engine.store.journal import JournalReader, Stamp, labels_folder, stamp, write_journal
+from engine.store.journal import Damage, JournalReader, Stamp, labels_folder, stamp, write_journal
 from engine.store.project import Project
 
 
@@ -25,43 +24,44 @@ def labels_stamp(folder: Path) -> Stamp:
         raise PairdeskError(f"Cannot read the labels in {folder}: {error.strerror}.") from error
 
 
-def read_ledger(folder: Path, deduplicating: bool) -> Ledger:
-    """Shared between callers until the journals change, so add nothing to it."""
-    return _ledger(folder.absolute(), deduplicating, labels_stamp(folder))
+class _Following:
+    """The journals of the project that was read last, so that reading again costs only what is new."""
+
+    lock = threading.Lock()
+
+    def __init__(self, folder: Path, deduplicating: bool) -> None:
+        self.reader = JournalReader(labels_folder(folder))
+        self.ledger = Ledger(deduplicating)
 
 
 @lru_cache(maxsize=1)
-def _ledger(folder: Path, deduplicating: bool, _: Stamp) -> Ledger:
+def _following(folder: Path, deduplicating: bool) -> _Following:
+    return _Following(folder, deduplicating)
+
+
+def read_journals(folder: Path, deduplicating: bool) -> tuple[Ledger, list[Damage]]:
+    """The ledger is shared between callers and threads, so add nothing to it."""
     try:
-        return Ledger(deduplicating, JournalReader(labels_folder(folder)).read_new())
+        with _Following.lock:
+            if not _following(folder.absolute(), deduplicating).reader.has_only_grown():
+                _following.cache_clear()
+            following = _following(folder.absolute(), deduplicating)
+            if new := following.reader.read_new():
+                following.ledger = following.ledger.extended(new)
+            return following.ledger, list(following.reader.damage)
     except OSError as error:
         raise PairdeskError(f"Cannot read the labels in {error.filename}: {error.strerror}.") from error
 
 
-def present_statuses(
-    ledger: Ledger, a: RecordTable, b: RecordTable, cardinality: Cardinality
-) -> tuple[dict[IdPair, Status], Ints, Ints]:
-    """Each labelled pair's status and rows, sorted by rows.
-
-    Labels on records that have left the files are kept in the journals, but count for nothing.
-    """
-    pairs = [pair for pair in ledger.pairs() if not ledger.undone or ledger.labels(pair)]
-    rows_a, rows_b = pair_rows(a, b, pairs, ledger.deduplicating)
-    order = np.lexsort((rows_b, rows_a))
-    order = order[(rows_a[order] != NO_ROW) & (rows_b[order] != NO_ROW)]
-    statuses = ledger.statuses(cardinality, [pairs[index] for index in order.tolist()])
-    kept = order[[pairs[index] in statuses for index in order.tolist()]] if len(order) else order
-    return statuses, rows_a[kept], rows_b[kept]
+def read_ledger(folder: Path, deduplicating: bool) -> Ledger:
+    return read_journals(folder, deduplicating)[0]
 
 
 def settled_labels(
     folder: Path, a: RecordTable, b: RecordTable, cardinality: Cardinality, deduplicating: bool
 ) -> tuple[Ints, Ints, Flags]:
     """Rows in each file, sorted, and whether they match. Unresolved pairs are left out."""
-    statuses, rows_a, rows_b = present_statuses(read_ledger(folder, deduplicating), a, b, cardinality)
-    is_match = np.array([status == "match" for status in statuses.values()], bool)
-    settled = is_match | np.array([status == "nonmatch" for status in statuses.values()], bool)
-    return rows_a[settled], rows_b[settled], is_match[settled]
+    return settled_rows(read_ledger(folder, deduplicating), a, b, cardinality)
 
 
 def seen_pairs(

@@ -36,7 +36,7 @@ def docket_for(analysis: Analysis) -> Docket:
     heading = Heading(
         state.revision, state.fit, state.records_a, state.records_b, state.spec.cardinality, lines
     )
-    queue = _queue(analysis, ledger)
+    queue = review_queue(analysis, ledger)
     # Batches outlive the queue that they were cut from, and labelled pairs may get a second look.
     others = [*ledger.pairs(), *(pair for batch in ledger.live(Batch) for pair in batch.pairs)]
     rows_a, rows_b = np.divmod(_keys(analysis, others), len(analysis.b))
@@ -78,7 +78,7 @@ def _keys(analysis: Analysis, pairs: list[IdPair]) -> Ints:
     return (rows_a * len(analysis.b) + rows_b)[(rows_a != NO_ROW) & (rows_b != NO_ROW)]
 
 
-def _queue(analysis: Analysis, ledger: Ledger) -> Queue:
+def review_queue(analysis: Analysis, ledger: Ledger) -> Queue:
     comparisons = analysis.comparisons
     undecided = analysis.ranking.undecided(analysis.cutoffs)
     undecided = undecided[np.argsort(np.abs(analysis.scores.probability[undecided] - 0.5), kind="stable")]

@@ -31,8 +31,7 @@ def cut(ledger: Ledger, queue: Sequence[IdPair], plan: BatchPlan, analyst: str, 
     """Batches of the queue's pairs that are neither labelled nor in a batch, each followed by its second reading."""
     if plan.size < 1 or not (0 <= plan.double_share <= 1 and 0 <= plan.known_share <= 1):
         raise PairdeskError("A batch needs at least one pair, and a share is between 0 and 1 (0.1 for 10%).")
-    batched = Roster(ledger).batched
-    waiting = [pair for pair in queue if pair not in batched and not ledger.labels(pair)]
+    waiting = Roster(ledger).unbatched(queue)
     if not waiting:
         raise PairdeskError("Every pair in the queue is labelled or in a batch already.")
     answers = known_answers(ledger) if plan.known_share else []
@@ -81,6 +80,9 @@ class Roster:
         self._assignments: dict[str, list[Assignment]] = defaultdict(list)
         for assignment in ledger.live(Assignment):
             self._assignments[assignment.batch].append(assignment)
+
+    def unbatched(self, queue: Sequence[IdPair]) -> list[IdPair]:
+        return [pair for pair in queue if pair not in self.batched and not self.ledger.labels(pair)]
 
     def numbered(self, number: int) -> Batch:
         for batch in self.batches:

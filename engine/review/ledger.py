@@ -29,7 +29,7 @@ class Ledger:
         # Tuples of untracked values cost the garbage collector nothing; 100,000 lists would.
         self._labels: dict[IdPair, tuple[Label, ...]] = {}
         self._matches: dict[str, tuple[IdPair, ...]] = {}  # by record id, the pairs ever called a match
-        self._notes: dict[IdPair, list[Note]] = defaultdict(list)
+        self._notes: dict[IdPair, tuple[Note, ...]] = {}
         self.add(events)
 
     def add(self, events: Iterable[Event]) -> list[Event]:
@@ -47,10 +47,24 @@ class Ledger:
                 for record in pair if event.verdict == "match" else ():
                     self._matches[record] = (*self._matches.get(record, ()), pair)
             elif isinstance(event, Note):
-                self._notes[self.key(event.id_a, event.id_b)].append(event)
+                pair = self.key(event.id_a, event.id_b)
+                self._notes[pair] = (*self._notes.get(pair, ()), event)
             elif isinstance(event, Undo):
                 self.undone.update(event.undoes)
         return new
+
+    def extended(self, events: Iterable[Event]) -> "Ledger":
+        """A copy with more events, for when another thread may be reading this one."""
+        other = Ledger(self.deduplicating)
+        other.events, other.undone = self.events.copy(), self.undone.copy()
+        other._labels, other._matches, other._notes = (
+            self._labels.copy(),
+            self._matches.copy(),
+            self._notes.copy(),
+        )
+        other._by_type.update((kind, list(some)) for kind, some in self._by_type.items())
+        other.add(events)
+        return other
 
     def key(self, id_a: str, id_b: str) -> IdPair:
         """The one spelling of a pair: within one file, its ids may come in either order."""
@@ -105,11 +119,16 @@ class Ledger:
         return {pair for pair in called if pair[side] == record and self.status(pair) == "match"}
 
     def notes(self, pair: IdPair) -> list[Note]:
-        notes = self._notes.get(self.key(*pair), [])
+        notes = self._notes.get(self.key(*pair), ())
         return in_time_order(note for note in notes if note.id not in self.undone)
 
     def status(self, pair: IdPair) -> Status | None:
         """Of this pair alone; `statuses` also finds conflicts between pairs."""
+        history = self.history(pair)
+        if len(history) == 1 and history[0].id not in self.undone:  # nearly every pair
+            verdict = history[0].verdict
+            if verdict == "match" or verdict == "nonmatch":
+                return verdict
         deciding = self.deciding(pair)
         if not deciding:
             return None

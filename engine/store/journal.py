@@ -117,25 +117,29 @@ class JournalReader:
         self.folder = folder
         self.damage: list[Damage] = []
         self._only = only
-        self._sizes: dict[str, int] = {}
+        self._seen: dict[str, tuple[int, int]] = {}  # each file's size and time when it was last read
         self._read: dict[str, tuple[int, int]] = {}  # bytes and number of the whole lines read so far
 
     def read_new(self) -> list[Event]:
         """May repeat an event. If a file cannot be read, the next call starts from the same place."""
-        grown = {
-            name: self._rest_of(name)
-            for name, size, _ in stamp(self.folder, self._only)
-            if size != self._sizes.get(name)
-        }
+        now = {name: (size, changed) for name, size, changed in stamp(self.folder, self._only)}
+        grown = {name: self._rest_of(name) for name in now if now[name] != self._seen.get(name)}
+        self._seen |= now
         new: list[Event] = []
         for name, data in grown.items():
             offset, lines = self._read.get(name, (0, 0))
             events, damage = decode(data, name, lines + 1)
             new += events
             self.damage += damage
-            self._sizes[name] = offset + len(data)
             self._read[name] = offset + data.rfind(b"\n") + 1, lines + data.count(b"\n")
         return new
+
+    def has_only_grown(self) -> bool:
+        """False if a journal that was read has since been removed, shortened or mended in place."""
+        now = {name: (size, changed) for name, size, changed in stamp(self.folder, self._only)}
+        return all(
+            name in now and (now[name] == seen or now[name][0] > seen[0]) for name, seen in self._seen.items()
+        )
 
     def _rest_of(self, name: str) -> bytes:
         with (self.folder / name).open("rb") as file:

@@ -52,9 +52,10 @@ class PairView(RichText):
             for id, file in zip(self.card.ids, self.card.files, strict=True)
         )
         # Fixed widths: on the thousandth pair, each field is still where the eye expects it.
-        head = [("", 21), (a, 37), ("", 5), (b, 37)]
+        names = 21 if self._large else 27
+        head = [("", names), (a, (95 - names) // 2), ("", 5), (b, (95 - names) // 2)]
         rows = ["".join(cell(text, attributes=f'width="{width}%"') for text, width in head)]
-        scale, padding = 1.0, 2.0
+        scale, padding = 1.0, 3
         if self._large:
             scale, padding = (1.4, 7) if len(self.card.lines) <= _ROOMY_LINES else (1.15, 3)
         return table(rows + [self._row(line, scale) for line in self.card.lines], padding)

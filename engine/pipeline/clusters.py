@@ -1,0 +1,156 @@
+"""A reviewer's view of the clusters of a deduplication, and splitting and merging them by labels."""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+from msgspec.structs import replace
+
+from engine.arrays import Flags, Floats, Ints
+from engine.decide.linkage import DecidedPairs, Linkage
+from engine.errors import PairdeskError
+from engine.pairs.labels import Labels
+from engine.pipeline.reviewing import Reviewing
+from engine.review.events import IdPair, Verdict
+from engine.review.ids import pair_ids, settled_rows
+from engine.review.search import search
+
+_MOST_RECORDS = 3_000  # listed at once; the search reaches the rest
+_MOST_LABELS = 5_000  # from one split or merge
+
+
+@dataclass(frozen=True)
+class Cluster:
+    rows: tuple[int, ...]
+    title: str
+    confirmed: bool  # match labels join all its records
+    contradictions: tuple[IdPair, ...]  # labelled not a match, though match labels join them
+
+
+@dataclass(frozen=True)
+class ClusterList:
+    clusters: list[Cluster]  # contradictions first, then the most weakly linked; related ones together
+    complete: bool
+
+
+@dataclass(frozen=True)
+class Members:
+    titles: list[str]
+    records: list[tuple[int, str, list[str]]]  # row, id, values
+
+
+def list_clusters(work: Reviewing, query: str = "") -> ClusterList:
+    """Clusters as the export would give them now. With a query, those of the records found, even lone ones."""
+    from engine.decide.cluster import components, entities  # scipy, which a clerk's first pair does without
+
+    size = len(work.docket.records[0])
+    rows_a, rows_b, is_match = settled_rows(work.ledger, *work.docket.records, "many-to-many")
+    labels = Labels(rows_a, rows_b, np.full(len(rows_a), -1), is_match, np.ones(len(rows_a)))
+    model, matches = work.docket.links, labels.where(is_match)
+    by_labels = components(size, matches.a, matches.b)
+    # Entities never reach across these groups, so only those that are listed need be worked out.
+    group = components(size, np.append(model.a, matches.a), np.append(model.b, matches.b))
+    doubt = np.where(np.bincount(group) > 1, 1.0, np.inf)
+    np.minimum.at(doubt, group[model.a], model.probability)
+    doubt[group[rows_a[~is_match & (by_labels[rows_a] == by_labels[rows_b])]]] = -1
+    found = search(work.presenter, 0, query)
+    hits = [hit.row for hit in found.hits]
+    order = np.unique(group[hits]) if query.strip() else np.flatnonzero(np.isfinite(doubt))
+    order = order[np.argsort(doubt[order], kind="stable")]
+    listed = order[: np.searchsorted(np.cumsum(np.bincount(group)[order]), _MOST_RECORDS) + 1]
+    inside = np.isin(group, listed)
+    labels = labels.where(inside[labels.a] & inside[labels.b])
+    made = entities(_linkage(work, inside, labels), labels, size)
+
+    members: dict[int, list[int]] = {}
+    for row in np.flatnonzero(inside).tolist():
+        members.setdefault(int(made.entity[row]), []).append(row)
+    contradictions: dict[int, list[IdPair]] = {}
+    clashes = made.contradictions
+    for row, pair in zip(clashes.a, pair_ids(*work.docket.records, clashes.a, clashes.b), strict=True):
+        contradictions.setdefault(int(made.entity[row]), []).append(pair)
+    clusters = [
+        Cluster(
+            tuple(rows),
+            work.presenter.brief(0, rows[0], address=False) or work.presenter.id(0, rows[0]),
+            len(rows) > 1 and len(set(by_labels[rows])) == 1,
+            tuple(contradictions.get(entity, ())),
+        )
+        for entity, rows in members.items()
+    ]
+    clusters.sort(
+        key=lambda cluster: (
+            doubt[group[cluster.rows[0]]],
+            group[cluster.rows[0]],
+            not cluster.contradictions,
+        )
+    )
+    return ClusterList(clusters, len(listed) == len(order) and found.total == len(hits))
+
+
+def _linkage(work: Reviewing, inside: Flags, labels: Labels) -> Linkage:
+    model, size = work.docket.links, len(inside)
+    labelled = np.isin(model.a.astype(np.int64) * size + model.b, labels.a * size + labels.b)
+    model, matches = model.where(inside[model.a] & ~labelled), labels.where(labels.is_match)
+
+    def pairs(a: Ints, b: Ints, weight: Floats, probability: Floats, by_label: Flags) -> DecidedPairs:
+        order = np.lexsort((b, a))
+        return DecidedPairs(
+            a[order], b[order], np.full(len(a), -1), weight[order], probability[order], by_label[order]
+        )
+
+    links = pairs(
+        np.append(model.a, matches.a),
+        np.append(model.b, matches.b),
+        np.append(model.weight, np.full(len(matches), np.nan)),
+        np.append(model.probability, np.ones(len(matches))),
+        np.arange(len(model.a) + len(matches)) >= len(model.a),
+    )
+    return Linkage(
+        "cutoffs", links, pairs(links.a[:0], links.b[:0], np.empty(0), np.empty(0), np.empty(0, bool)), 0.0
+    )
+
+
+def cluster_members(work: Reviewing, rows: list[int]) -> Members:
+    presenter = work.presenter
+    lines = presenter.open_lines
+    records = [(row, presenter.id(0, row), [presenter.text(line, 0, row) for line in lines]) for row in rows]
+    return Members([line.name for line in lines], records)
+
+
+def split_off(work: Reviewing, leaving: list[int], staying: list[int]) -> int:
+    """Label each leaving record as not a match of each staying one. Counts the labels that a dispute holds up."""
+    if not leaving or not staying:
+        raise PairdeskError("Select the records that don't belong, leaving at least one in the cluster.")
+    _check_size(len(leaving) * len(staying))
+    return _label(work, list(product(leaving, staying)), "nonmatch")
+
+
+def merge(work: Reviewing, rows: list[int]) -> int:
+    """Label the records as one: a chain of matches, and a correction of any verdict that parts two of them."""
+    if len(rows) < 2:
+        raise PairdeskError("Select two or more clusters to merge.")
+    _check_size(len(rows) * (len(rows) - 1) // 20)
+    ids = {row: work.presenter.id(0, row) for row in rows}
+    parted = [
+        (one, other)
+        for one, other in combinations(rows[1:], 2)
+        if work.ledger.status((ids[one], ids[other])) not in (None, "match")
+    ]
+    return _label(work, [(rows[0], row) for row in rows[1:]] + parted, "match")
+
+
+def _check_size(labels: int) -> None:
+    if labels > _MOST_LABELS:
+        raise PairdeskError(
+            "That is too many records to label at once. Ask the analyst to raise the upper cutoff."
+        )
+
+
+def _label(work: Reviewing, rows: list[tuple[int, int]], verdict: Verdict) -> int:
+    pairs = [work.ledger.key(work.presenter.id(0, one), work.presenter.id(0, other)) for one, other in rows]
+    if labels := [
+        work.label(pair, verdict, "cluster") for pair in pairs if work.ledger.status(pair) != verdict
+    ]:
+        work.record([replace(label, action=labels[0].id) for label in labels])
+    return sum(work.ledger.status(pair) != verdict for pair in pairs)

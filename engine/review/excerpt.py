@@ -1,0 +1,75 @@
+"""The part of a docket that one batch needs, with nothing in it that its clerk may not see."""
+
+import secrets
+from collections import defaultdict
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Ints
+from engine.records.table import RecordTable
+from engine.review.cards import Presenter, folded
+from engine.review.docket import Candidates, Docket, Queue
+from engine.review.households import household
+from engine.review.layout import SIDES, ReviewSettings, Side, columns_of
+from engine.review.sheets import MAX_RIVALS, with_record
+
+
+def excerpt(docket: Docket, settings: ReviewSettings, pairs: list[tuple[int, int]]) -> Docket:
+    """These pairs of rows as the queue, with their rivals and everyone's households."""
+    presenter = Presenter(docket.records, docket.heading.lines, settings)
+    shown = [
+        *pairs,
+        *(with_record(rows, *rival) for rows in pairs for rival in docket.rivals(rows, MAX_RIVALS)),
+    ]
+    needed: list[set[int]] = [set(), set()]
+    for side in SIDES:
+        for row in {rows[side] for rows in shown}:
+            needed[side] |= {row, *household(presenter, side, row)}
+    if docket.heading.deduplicating:
+        needed = [needed[0] | needed[1]] * 2
+    kept = [np.array(sorted(rows), np.int64) for rows in needed]
+    found = {at for rows in shown if (at := docket.candidate(rows)) is not None}
+    candidates = _renumbered(
+        docket.candidates.where(np.array(sorted(found), np.int64)), kept, settings.show_score
+    )
+    queue_a, queue_b = (np.searchsorted(kept[side], [rows[side] for rows in pairs]) for side in SIDES)
+    codes: dict[tuple[str, str], str] = defaultdict(lambda: secrets.token_hex(6))
+    a, b = (_records(presenter, side, kept[side], codes) for side in SIDES)
+    return Docket(
+        msgspec.structs.replace(docket.heading, lines=tuple(presenter.lines)),
+        (a, b),
+        Queue(queue_a, queue_b, np.ones(len(pairs), bool)),
+        candidates,
+        candidates.where(np.empty(0, np.int64)),
+    )
+
+
+def _renumbered(candidates: Candidates, kept: list[Ints], with_scores: bool) -> Candidates:
+    candidates = replace(
+        candidates, a=np.searchsorted(kept[0], candidates.a), b=np.searchsorted(kept[1], candidates.b)
+    )
+    if with_scores:
+        return candidates
+    rank = np.argsort(np.argsort(candidates.weight, kind="stable")).astype(
+        np.float32
+    )  # keeps rivals in order
+    return replace(candidates, weight=rank, probability=np.zeros_like(rank))
+
+
+def _records(presenter: Presenter, side: Side, rows: Ints, codes: dict[tuple[str, str], str]) -> RecordTable:
+    """Hidden columns are left out. Masked ones that may not be revealed become random codes, equal for equal text."""
+    records = presenter.records[side]
+    readable = presenter.lines if presenter.settings.allow_reveal else presenter.open_lines
+    as_typed = {column for line in readable for column in columns_of(line)}
+    columns = {}
+    for line in presenter.lines:
+        for name in line.columns[side]:
+            column = records.columns[name].take(rows)
+            if (side, name) not in as_typed:
+                texts = map(folded, column.to_pylist())
+                column = pa.array([codes[line.name, text] if text else "" for text in texts], pa.string())
+            columns[name] = column
+    return replace(records, ids=records.ids.take(rows), columns=pa.table(columns))

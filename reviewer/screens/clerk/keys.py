@@ -1,0 +1,124 @@
+"""The Review screen's keys, which each reviewer may change."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QDialog, QKeySequenceEdit, QWidget
+
+from reviewer.commands import command
+from reviewer.widgets.controls import button
+from reviewer.widgets.layout import MARGIN, STRETCH, column, form, row
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.text import Text
+
+KEYS = {  # name: caption, default key
+    "match": ("Match", "M"),
+    "nonmatch": ("Not a match", "N"),
+    "unsure": ("Unsure", "U"),
+    "undo": ("Undo", "Z"),
+    "skip": ("Skip", "S"),
+    "refer": ("Refer", "R"),
+    "note": ("Note", "T"),
+    "reveal": ("Reveal", "V"),
+    "previous": ("Previous pair", "Left"),
+    "search": ("Search", "F"),
+    "history": ("History", "H"),
+    "clusters": ("Clusters", "C"),
+    "merge": ("One person", "J"),
+    "split": ("Split off", "X"),
+    "keys": ("Keys…", "K"),
+}
+NUMBERS = range(1, 10)
+_FIXED = (
+    "Fixed keys: 1 to 9 show a rival, Alt+1 to Alt+9 add a preset note, Esc goes back, Ctrl+Z also undoes."
+)
+_TAKEN = {
+    *(f"{modifier}{number}" for modifier in ("", "Alt+", "Ctrl+") for number in NUMBERS),
+    *(f"Ctrl+{key}" for key in "ZCNOWQ+-0"),
+    *("Esc", "Tab", "Return", "Enter", "Up", "Down", "F1", "F5", "F11"),
+}
+
+
+class Keymap(QObject):
+    changed = Signal()
+
+    def __init__(self, owner: QWidget, settings: QSettings) -> None:
+        super().__init__(owner)
+        self._settings = settings
+        self._actions: dict[str, list[QAction]] = {name: [] for name in KEYS}
+
+    def key(self, name: str) -> str:
+        return str(self._settings.value(f"keys/{name}", KEYS[name][1], str))
+
+    def shown(self, name: str) -> str:
+        return QKeySequence(self.key(name)).toString(QKeySequence.SequenceFormat.NativeText)
+
+    def bind(self, name: str, run: Callable[[], object], owner: QWidget) -> None:
+        """The key works while `owner` is in view."""
+        self._actions[name].append(command(owner, KEYS[name][0], run, self.key(name)))
+
+    def press(self, name: str) -> None:
+        for action in self._actions[name]:
+            owner = action.parent()
+            if isinstance(owner, QWidget) and owner.isVisible():
+                action.trigger()
+
+    def change(self, keys: dict[str, str]) -> None:
+        for name, key in keys.items():
+            self._settings.setValue(f"keys/{name}", key)
+            for action in self._actions[name]:
+                action.setShortcut(QKeySequence(key))
+        self.changed.emit()
+
+
+def objection_to(keys: dict[str, str]) -> str:
+    users: dict[str, str] = {}
+    for name, key in keys.items():
+        caption = KEYS[name][0]
+        if not key:
+            return f"{caption} needs a key."
+        if key in _TAKEN:
+            return f"{key} has a fixed meaning. Choose another key for {caption}."
+        if users.setdefault(key, caption) != caption:
+            return f"{users[key]} and {caption} cannot both have the key {key}."
+    return ""
+
+
+class KeysDialog(QDialog):
+    def __init__(self, parent: QWidget, keymap: Keymap) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Review keys")
+        self._keymap = keymap
+        self.edits = {name: QKeySequenceEdit(QKeySequence(keymap.key(name))) for name in KEYS}
+        for edit in self.edits.values():
+            edit.setMaximumSequenceLength(1)
+        self.notice = Notice()
+        self.save = button("Save", self._save, "primary")
+        entries = [(KEYS[name][0].rstrip("…"), edit) for name, edit in self.edits.items()]
+        half = (len(entries) + 1) // 2
+        buttons = row(
+            button("Restore defaults", self._restore), STRETCH, button("Cancel", self.reject), self.save
+        )
+        self.setLayout(
+            column(
+                Text("Tab to an action, then press the key that you want for it."),
+                row(form(*entries[:half]), form(*entries[half:]), gap=24),
+                Text(_FIXED, "muted", wrap=True),
+                self.notice,
+                buttons,
+                margin=MARGIN,
+            )
+        )
+
+    def _restore(self) -> None:
+        for name, edit in self.edits.items():
+            edit.setKeySequence(QKeySequence(KEYS[name][1]))
+
+    def _save(self) -> None:
+        keys = {name: edit.keySequence().toString() for name, edit in self.edits.items()}
+        if objection := objection_to(keys):
+            self.notice.error(objection)
+        else:
+            self._keymap.change(keys)
+            self.accept()

@@ -1,0 +1,78 @@
+"""The sentences of the Review screen."""
+
+from engine.review.view import VERDICT_WORDS, DeskView, Safety, Standing
+from reviewer.widgets import formats
+
+_MARKS = {"match": "✓", "nonmatch": "✗", "unsure": "?", "refer": "→"}
+
+
+def progress(standing: Standing) -> str:
+    parts = [f"Batch {standing.batch}"] if standing.batch else []
+    parts += [f"{standing.done:,} done", f"{standing.left:,} left"]
+    if standing.seconds_per_pair and standing.left:
+        parts.append(f"about {formats.duration(standing.left * standing.seconds_per_pair)} to go")
+    return "  ·  ".join(parts)
+
+
+def last_verdict(view: DeskView) -> str:
+    if view.last is None:
+        return ""
+    return f"Last:  {_MARKS[view.last.verdict]} {VERDICT_WORDS[view.last.verdict]}    {view.last.texts[0]}   |   {view.last.texts[1]}"
+
+
+def occasion(view: DeskView, match_key: str) -> str:
+    said = "; ".join(
+        f"{label.reviewer}{' ruled' if label.ruling else ''}: {VERDICT_WORDS[label.verdict]}"
+        for label in view.verdicts
+    )
+    so_far = f" So far, {said}." if said else ""
+    if view.occasion in ("rival", "search"):
+        which = "A record that you found" if view.chosen_rival is None else f"Rival {view.chosen_rival + 1}"
+        return f"{which} is in place.{so_far} {match_key} links these two; Esc goes back."
+    if view.occasion == "second look":
+        effect = "Your verdict will be a ruling" if view.is_ruling else "A new verdict replaces yours"
+        return f"Second look.{so_far} {effect}; Esc goes on."
+    return ""
+
+
+def footnotes(view: DeskView) -> str:
+    lines = [f"Note by {note.reviewer}: {note.text}" for note in view.notes]
+    if view.score is not None:
+        lines.insert(
+            0, f"Weight {formats.weight(view.score[0])}, chance of a match {formats.percent(view.score[1])}"
+        )
+    return "\n".join(lines)
+
+
+def safety(state: Safety, offline: bool) -> str:
+    parts = []
+    if state.trouble:
+        waits = "waits" if state.spooled == 1 else "wait"
+        parts.append(
+            f"The {'batch file’s' if offline else 'project’s'} folder {state.trouble}. "
+            f"{formats.counted(state.spooled, 'label')} {waits} safely on this computer, to be sent when the "
+            "folder is back or when you next open it here. You can keep working."
+        )
+    if state.damage:
+        more = f" So were {len(state.damage) - 1:,} more lines." if len(state.damage) > 1 else ""
+        parts.append(f"{state.damage[0]}{more} Every other label is safe; tell the analyst.")
+    return " ".join(parts)
+
+
+def finished(view: DeskView, analyst: bool) -> str:
+    parts = (
+        [f"You labelled {formats.counted(view.standing.done, 'pair')} this time."]
+        if view.standing.done
+        else []
+    )
+    if view.standing.in_other_batches:
+        parts.append(
+            f"Batches for other people still hold {formats.counted(view.standing.in_other_batches, 'pair')}."
+        )
+    if view.answers_file is not None:
+        parts.append(f"Send this file to the analyst:\n{view.answers_file}")
+    elif analyst:
+        parts.append("Refit the model with the labels, or add sampled pairs to measure the error rates.")
+    else:
+        parts.append("New pairs appear here by themselves when the analyst adds them.")
+    return " ".join(parts)

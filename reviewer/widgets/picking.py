@@ -1,0 +1,31 @@
+"""A table in which several rows can be selected."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Signal
+
+from reviewer.widgets.table import Column, Table
+
+
+class PickingTable(Table):
+    picked_changed = Signal()  # by the user; read `picked()`
+
+    def __init__(self, name: str, columns: Sequence[Column] = (), *, empty: str = "") -> None:
+        super().__init__(name, columns, empty=empty)
+        self.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.selectionModel().selectionChanged.connect(self.picked_changed)
+
+    def picked(self) -> list[Any]:
+        return [self.rows[at] for at in sorted(index.row() for index in self.selectionModel().selectedRows())]
+
+    def pick(self, places: Iterable[int]) -> None:
+        indexes = [self.model().index(at, 0) for at in places if at < len(self.rows)]
+        selection, flag = QItemSelection(), QItemSelectionModel.SelectionFlag
+        for index in indexes:
+            selection.select(index, index)
+        self.blockSignals(True)
+        if indexes:
+            self.selectionModel().setCurrentIndex(indexes[0], flag.NoUpdate)
+        self.selectionModel().select(selection, flag.ClearAndSelect | flag.Rows)
+        self.blockSignals(False)
