@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from engine.cli import export, labels, import_pairs, labels, linking, paper, population, simulate, team
+from engine.cli import export, import_pairs, labels, linking, paper, population, simulate, team
 from engine.errors import PairdeskError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # a pretty traceback would print field values
 )
-for module in (linking, labels, labels, export, population, paper, import_pairs, simulate, team):
+for module in (linking, labels, export, population, paper, import_pairs, simulate, team):
     app.add_typer(module.commands)
 
 
