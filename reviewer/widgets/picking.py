@@ -1,6 +1,6 @@
 """A table in which several rows can be selected."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Signal
@@ -18,6 +18,14 @@ class PickingTable(Table):
 
     def picked(self) -> list[Any]:
         return [self.rows[at] for at in sorted(index.row() for index in self.selectionModel().selectedRows())]
+
+    def update_rows(self, rows: Sequence[Any], key: Callable[[Any], Hashable]) -> None:
+        """Show newer rows without disturbing the user's selection or place."""
+        if rows != self.rows:
+            picked, scrolled = set(map(key, self.picked())), self.verticalScrollBar().value()
+            self.show_rows(rows)
+            self.pick(at for at, one in enumerate(rows) if key(one) in picked)
+            self.verticalScrollBar().setValue(scrolled)
 
     def pick(self, places: Iterable[int]) -> None:
         indexes = [self.model().index(at, 0) for at in places if at < len(self.rows)]

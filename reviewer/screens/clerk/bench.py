@@ -12,12 +12,13 @@ from reviewer.screens.clerk import wording
 from reviewer.screens.clerk.context import HouseholdsPane, RivalsPane
 from reviewer.screens.clerk.driver import DeskDriver
 from reviewer.screens.clerk.finders import HistoryPanel, SearchPanel
-from reviewer.screens.clerk.keys import NUMBERS, Keymap
+from reviewer.screens.clerk.keys import NUMBERS
 from reviewer.screens.clerk.notes import NoteBar
 from reviewer.screens.clerk.verdicts import VerdictBar
 from reviewer.widgets.layout import GAP, Card, boxed, column
 from reviewer.widgets.notice import EmptyState, Notice, Offer
 from reviewer.widgets.pair_view import PairView
+from reviewer.widgets.review_keys import Keymap
 from reviewer.widgets.text import Text, literal
 
 

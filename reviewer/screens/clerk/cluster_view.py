@@ -18,12 +18,11 @@ from engine.pipeline.clusters import (
 from engine.pipeline.desk import Desk
 from engine.pipeline.reviewing import Reviewing
 from reviewer.screens.clerk.driver import DeskDriver
-from reviewer.screens.clerk.keys import Keymap
-from reviewer.screens.clerk.verdicts import KeyButton
 from reviewer.widgets import formats
 from reviewer.widgets.layout import GAP, STRETCH, Card, column, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.picking import PickingTable
+from reviewer.widgets.review_keys import KeyButton, Keymap
 from reviewer.widgets.table import Column
 from reviewer.widgets.text import Text
 

@@ -1,34 +1,14 @@
-"""The Review screen's keys, which each reviewer may change."""
+"""The dialog in which a reviewer sees and changes the keys."""
 
-from collections.abc import Callable
-
-from PySide6.QtCore import QObject, QSettings, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QKeySequenceEdit, QWidget
 
-from reviewer.commands import command
 from reviewer.widgets.controls import button
 from reviewer.widgets.layout import MARGIN, STRETCH, column, form, row
 from reviewer.widgets.notice import Notice
+from reviewer.widgets.review_keys import KEYS, Keymap
 from reviewer.widgets.text import Text
 
-KEYS = {  # name: caption, default key
-    "match": ("Match", "M"),
-    "nonmatch": ("Not a match", "N"),
-    "unsure": ("Unsure", "U"),
-    "undo": ("Undo", "Z"),
-    "skip": ("Skip", "S"),
-    "refer": ("Refer", "R"),
-    "note": ("Note", "T"),
-    "reveal": ("Reveal", "V"),
-    "previous": ("Previous pair", "Left"),
-    "search": ("Search", "F"),
-    "history": ("History", "H"),
-    "clusters": ("Clusters", "C"),
-    "merge": ("One person", "J"),
-    "split": ("Split off", "X"),
-    "keys": ("Keys…", "K"),
-}
 NUMBERS = range(1, 10)
 _FIXED = (
     "Fixed keys: 1 to 9 show a rival, Alt+1 to Alt+9 add a preset note, Esc goes back, Ctrl+Z also undoes."
@@ -38,38 +18,6 @@ _TAKEN = {
     *(f"Ctrl+{key}" for key in "ZCNOWQ+-0"),
     *("Esc", "Tab", "Return", "Enter", "Up", "Down", "F1", "F5", "F11"),
 }
-
-
-class Keymap(QObject):
-    changed = Signal()
-
-    def __init__(self, owner: QWidget, settings: QSettings) -> None:
-        super().__init__(owner)
-        self._settings = settings
-        self._actions: dict[str, list[QAction]] = {name: [] for name in KEYS}
-
-    def key(self, name: str) -> str:
-        return str(self._settings.value(f"keys/{name}", KEYS[name][1], str))
-
-    def shown(self, name: str) -> str:
-        return QKeySequence(self.key(name)).toString(QKeySequence.SequenceFormat.NativeText)
-
-    def bind(self, name: str, run: Callable[[], object], owner: QWidget) -> None:
-        """The key works while `owner` is in view."""
-        self._actions[name].append(command(owner, KEYS[name][0], run, self.key(name)))
-
-    def press(self, name: str) -> None:
-        for action in self._actions[name]:
-            owner = action.parent()
-            if isinstance(owner, QWidget) and owner.isVisible():
-                action.trigger()
-
-    def change(self, keys: dict[str, str]) -> None:
-        for name, key in keys.items():
-            self._settings.setValue(f"keys/{name}", key)
-            for action in self._actions[name]:
-                action.setShortcut(QKeySequence(key))
-        self.changed.emit()
 
 
 def objection_to(keys: dict[str, str]) -> str:

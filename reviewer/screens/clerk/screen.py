@@ -16,13 +16,13 @@ from reviewer.screens.clerk import wording
 from reviewer.screens.clerk.bench import Bench
 from reviewer.screens.clerk.cluster_view import ClusterView
 from reviewer.screens.clerk.driver import POLL_MILLISECONDS, DeskDriver
-from reviewer.screens.clerk.keys import Keymap, KeysDialog
-from reviewer.screens.clerk.verdicts import KeyButton
+from reviewer.screens.clerk.keys import KeysDialog
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, button
 from reviewer.widgets.layout import MARGIN, boxed, column, row
 from reviewer.widgets.notice import EmptyState, Notice, Offer
+from reviewer.widgets.review_keys import KeyButton, Keymap
 from reviewer.widgets.reviewer_name import NamePrompt, saved_name
 from reviewer.widgets.screen import Screen
 from reviewer.widgets.text import Text, literal

@@ -1,0 +1,147 @@
+"""Ruling on the pairs that clerks could not settle."""
+
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget
+
+from engine.pipeline.analysis import Analysis
+from engine.pipeline.team import Case, TeamOverview, rule, undo_events
+from engine.review.events import IdPair, Verdict
+from engine.review.view import VERDICT_WORDS
+from reviewer.screens.team.panel import Panel
+from reviewer.state.workspace import Workspace
+from reviewer.widgets.controls import button
+from reviewer.widgets.layout import GAP, STRETCH, Card, column, row
+from reviewer.widgets.moments import moment
+from reviewer.widgets.notice import EmptyState
+from reviewer.widgets.pair_view import PairView
+from reviewer.widgets.picking import PickingTable
+from reviewer.widgets.review_keys import KeyButton, Keymap
+from reviewer.widgets.table import Column
+from reviewer.widgets.text import Text, explain
+
+_REASONS = {
+    "conflict": "Two matches",
+    "disagreement": "Disagreement",
+    "referred": "Referred",
+    "unsure": "Unsure",
+}
+_RULINGS: tuple[Verdict, ...] = ("match", "nonmatch", "unsure")
+
+
+def _said(case: Case) -> str:
+    return ", ".join(f"{label.reviewer}: {VERDICT_WORDS[label.verdict]}" for label in case.verdicts)
+
+
+def _account(case: Case) -> str:
+    lines = [
+        f"{label.reviewer}: {VERDICT_WORDS[label.verdict]}, {moment(label.time)}" for label in case.verdicts
+    ]
+    lines += [f"Note by {note.reviewer}: {note.text}" for note in case.notes]
+    lines += [
+        f"In conflict with the match of {a} and {b}. One of the two must be ruled out."
+        for a, b in case.conflicts_with
+    ]
+    return "\n".join(lines)
+
+
+class AdjudicationPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._rulings: list[tuple[str, IdPair]] = []
+        self._return_to: IdPair | None = None
+        columns = [
+            Column("Why", lambda case: _REASONS[case.status]),
+            Column("Pair", lambda case: " – ".join(case.pair)),
+            Column("Verdicts", _said),
+        ]
+        self.cases = PickingTable("Pairs to rule on", columns)
+        self.cases.setSelectionMode(PickingTable.SelectionMode.SingleSelection)
+        self.pair, self.account = PairView(), Text(wrap=True)
+        self._work = QSplitter(childrenCollapsible=False, handleWidth=GAP)
+        self._work.addWidget(Card("", self.cases))
+        self._work.addWidget(Card("", self.pair, self.account, grow=self.pair))
+        self._work.setSizes([4500, 5500])
+        advice = "Disagreements, referrals, unsure pairs and conflicting matches come here. Until you rule, they neither bind nor train the model."
+        self._empty = EmptyState("Nothing to adjudicate", advice)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._empty)
+        self._pages.addWidget(self._work)
+        self._keymap = Keymap(self, workspace.settings)
+        for verdict in _RULINGS:
+            self._keymap.bind(verdict, partial(self._rule, verdict), self)
+        self._keymap.bind("undo", self._undo, self)
+        self.buttons = [KeyButton(self._keymap, verdict, verdict) for verdict in _RULINGS]
+        explain(
+            self.buttons[2], "No one can tell. The pair leaves this list, and the model's weight decides it."
+        )
+        self.undo = KeyButton(self._keymap, "undo")
+        self.in_review = button(
+            "See rivals and households",
+            self._open_in_review,
+            tip="A verdict that you give there is a ruling too.",
+        )
+        controls = row(Text("Your ruling:", "strong"), *self.buttons, STRETCH, self.in_review, self.undo)
+        self.setLayout(column(self.notice, self._pages, controls, grow=self._pages))
+        self.setContentsMargins(0, GAP, 0, 0)
+        self.setFocusProxy(self.cases)
+        self.cases.picked_changed.connect(self._show_case)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._keymap.reload()
+
+    def show_overview(self, overview: TeamOverview) -> None:
+        at = max(self.cases.currentIndex().row(), 0)
+        self.cases.update_rows(overview.cases, key=lambda case: case.pair)
+        if back := [place for place, case in enumerate(overview.cases) if case.pair == self._return_to]:
+            self.cases.pick(back)
+            self._return_to = None
+        if overview.cases and not self.cases.picked():
+            self.cases.pick([min(at, len(overview.cases) - 1)])
+        self._pages.setCurrentWidget(self._work if overview.cases else self._empty)
+        self._show_case()
+
+    def _show_case(self) -> None:
+        picked = self.cases.picked()
+        for control in (*self.buttons, self.in_review):
+            control.setEnabled(bool(picked))
+        self.undo.setEnabled(bool(self._rulings))
+        self.account.setText(_account(picked[0]) if picked else "")
+        if picked:
+            self.pair.show_pair(self.analysis, *picked[0].rows)
+        else:
+            self.pair.clear()
+
+    def _rule(self, verdict: Verdict) -> None:
+        if self.is_behind or not self.cases.picked():
+            return
+        pair = self.cases.picked()[0].pair
+
+        def remember(ruling: str) -> str:
+            self._rulings.append((ruling, pair))
+            return ""
+
+        self.act(
+            "Saving the ruling", lambda analysis, analyst: rule(analysis, analyst, pair, verdict), remember
+        )
+
+    def _undo(self) -> None:
+        if self.is_behind or not self._rulings:
+            return
+        ruling, pair = self._rulings[-1]
+
+        def undo(analysis: Analysis, analyst: str) -> None:
+            undo_events(analysis, analyst, [ruling])
+
+        def forget(_: None) -> str:
+            self._rulings.pop()
+            self._return_to = pair
+            return ""
+
+        self.act("Undoing the ruling", undo, forget)
+
+    def _open_in_review(self) -> None:
+        case = self.cases.picked()[0]
+        self.workspace.show_screen("review", [case.pair, *case.conflicts_with])

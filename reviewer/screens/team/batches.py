@@ -1,0 +1,243 @@
+"""Each clerk's figures, and the batches that they work from."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QStringListModel, Qt
+from PySide6.QtWidgets import QBoxLayout, QCompleter, QFileDialog, QLineEdit
+
+from engine.pipeline.offline import Merged, merge_answers, write_batch_file
+from engine.pipeline.team import BatchReport, TeamOverview, assign_batches, cut_batches, dissolve_batches
+from engine.review.agreement import ClerkReport
+from engine.review.batches import BatchPlan
+from engine.store.team import BATCH_SUFFIX
+from reviewer.screens.team.panel import Panel
+from reviewer.state.workspace import Workspace
+from reviewer.widgets import dialogs, formats
+from reviewer.widgets.controls import Number, button
+from reviewer.widgets.layout import GAP, STRETCH, Card, column, form, row
+from reviewer.widgets.moments import moment
+from reviewer.widgets.picking import PickingTable
+from reviewer.widgets.table import Column, Table
+from reviewer.widgets.text import Text
+
+KAPPA_TIP = (
+    "Agreement beyond chance (Cohen's kappa) on pairs that two people read: 1 is perfect, 0 is no better than "
+    "guessing. It needs a few dozen such pairs to mean much."
+)
+
+
+def kappa_text(kappa: float | None) -> str:
+    return formats.UNKNOWN if kappa is None else f"{kappa:z.2f}".replace("-", "−")
+
+
+def _out_of(part: int, whole: int) -> str:
+    return f"{part:,} of {whole:,}" if whole else formats.UNKNOWN
+
+
+def _pace(clerk: ClerkReport) -> str:
+    return formats.count(3600 / clerk.seconds_per_pair) if clerk.seconds_per_pair else formats.UNKNOWN
+
+
+def _time_left(clerk: ClerkReport) -> str:
+    known = clerk.seconds_per_pair and clerk.waiting
+    return formats.duration(clerk.waiting * (clerk.seconds_per_pair or 0)) if known else formats.UNKNOWN
+
+
+def _matches(clerk: ClerkReport) -> str:
+    return formats.UNKNOWN if clerk.match_share is None else f"{clerk.match_share:.0%}"
+
+
+def _kind(batch: BatchReport) -> str:
+    if batch.second_reading_of:
+        return f"Second reading of {batch.second_reading_of}"
+    return f"With {batch.known:,} known" if batch.known else ""
+
+
+def _state(batch: BatchReport) -> str:
+    if not batch.waiting:
+        return "✓ Done"
+    return "Free" if not batch.clerk else "Under way" if batch.waiting < batch.pairs else "Assigned"
+
+
+_CLERK_COLUMNS = [
+    Column("Clerk", lambda clerk: clerk.name, stretch=True),
+    Column("Labels", lambda clerk: formats.count(clerk.labels), numeric=True),
+    Column("Matches", _matches, numeric=True, tip="The share of their verdicts that say match."),
+    Column(
+        "Pairs an hour",
+        _pace,
+        numeric=True,
+        tip="By time on each pair, counting at most two minutes for one.",
+    ),
+    Column(
+        "Left", lambda clerk: formats.count(clerk.waiting), numeric=True, tip="In the batches that they hold."
+    ),
+    Column("Time left", _time_left, numeric=True, tip="At their own pace."),
+    Column(
+        "Agreed",
+        lambda clerk: _out_of(clerk.agreed, clerk.readings),
+        numeric=True,
+        tip="With others who read the same pair.",
+    ),
+    Column("Kappa", lambda clerk: kappa_text(clerk.kappa), numeric=True, tip=KAPPA_TIP),
+    Column(
+        "Known pairs right",
+        lambda clerk: _out_of(clerk.known_right, clerk.known),
+        numeric=True,
+        tip="Of the pairs with known answers that were mixed into their batches.",
+    ),
+    Column("Last label", lambda clerk: moment(clerk.last_seen), numeric=True),
+]
+_BATCH_COLUMNS = [
+    Column("Batch", lambda batch: str(batch.number), numeric=True),
+    Column("Pairs", lambda batch: formats.count(batch.pairs), numeric=True),
+    Column("Left", lambda batch: formats.count(batch.waiting), numeric=True),
+    Column("State", _state),
+    Column("Clerk", lambda batch: batch.clerk, stretch=True),
+    Column("Kind", _kind, stretch=True),
+]
+
+
+class BatchesPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        no_clerks = "No one has labelled yet. Clerks open this project's folder with “Review as a clerk”."
+        self.clerks = Table("Clerks", _CLERK_COLUMNS, empty=no_clerks)
+        no_batches = (
+            "No batches: everyone works from the one queue. Cut batches to share it out and check quality."
+        )
+        self.batches = PickingTable("Batches", _BATCH_COLUMNS, empty=no_batches)
+        self.batches.picked_changed.connect(self._enable)
+        listing = Card("", self.batches, self._batch_controls(), grow=self.batches)
+        layout = column(self.notice, Card("", self.clerks), row(self._cutting(), listing, grow=listing))
+        layout.setStretch(1, 2)
+        layout.setStretch(2, 3)
+        layout.setContentsMargins(0, GAP, 0, 0)
+        self.setLayout(layout)
+
+    def _cutting(self) -> Card:
+        plan = BatchPlan()
+        self.size_box = Number("Pairs in a batch", 1, 10_000, plan.size, step=25)
+        twice = "This share of each batch becomes a second batch, which goes to another clerk. It measures agreement."
+        self.double = Number(
+            "Read by two clerks", 0, 100, plan.double_share * 100, step=5, suffix="%", tip=twice
+        )
+        known = "Pairs that you have ruled on are added unmarked. They measure each clerk's accuracy."
+        self.known = Number("Known answers added", 0, 100, 0, suffix="%", tip=known)
+        self.supply = Text("", "muted", wrap=True)
+        self.cut = button("Cut batches", self._cut, "primary")
+        entries = ((box.accessibleName(), box) for box in (self.size_box, self.double, self.known))
+        return Card("New batches", form(*entries), self.supply, STRETCH, self.cut)
+
+    def _batch_controls(self) -> QBoxLayout:
+        self.clerk = QLineEdit(placeholderText="Clerk's name")
+        self.clerk.setAccessibleName("Clerk to give the selected batches to")
+        self._names = QStringListModel(self)
+        self.clerk.setCompleter(
+            QCompleter(self._names, self, caseSensitivity=Qt.CaseSensitivity.CaseInsensitive)
+        )
+        self.assign = button("Assign", self._assign, tip="Clerks also take free batches by themselves.")
+        self.write = button("Save as file…", self._write, tip="For a clerk who cannot reach this folder.")
+        self.reclaim = button(
+            "Take back", self._reclaim, tip="Free the batches for others. Their labels stay."
+        )
+        self.dissolve = button(
+            "Dissolve", self._dissolve, tip="Put the unread pairs back in the queue. Labels stay."
+        )
+        self.merge = button("Merge answers…", self._merge, tip="Bring in the answers to batch files.")
+        return row(self.clerk, self.assign, self.write, STRETCH, self.reclaim, self.dissolve, self.merge)
+
+    def show_overview(self, overview: TeamOverview) -> None:
+        if overview.clerks != self.clerks.rows:
+            self.clerks.show_rows(overview.clerks)
+        if (names := [clerk.name for clerk in overview.clerks]) != self._names.stringList():
+            self._names.setStringList(names)
+        self.batches.update_rows(overview.batches, key=lambda batch: batch.number)
+        answers = formats.counted(overview.known_answers, "known answer")
+        self.supply.setText(
+            f"{formats.counted(overview.unbatched, 'pair')} of the queue in no batch; {answers} to draw on."
+        )
+        self.cut.setEnabled(overview.unbatched > 0)
+        self.known.setEnabled(overview.known_answers > 0)
+        self._enable()
+
+    def _numbers(self) -> list[int]:
+        return [batch.number for batch in self.batches.picked()]
+
+    def _enable(self) -> None:
+        picked = self.batches.picked()
+        self.assign.setEnabled(bool(picked))
+        self.dissolve.setEnabled(bool(picked))
+        self.reclaim.setEnabled(any(batch.clerk for batch in picked))
+        self.write.setEnabled(len(picked) == 1 and picked[0].waiting > 0)
+
+    def _named_clerk(self, otherwise: str = "") -> str:
+        if not (name := self.clerk.text().strip() or otherwise):
+            self.notice.error("Type the clerk's name first, as they will give it themselves.")
+            self.clerk.setFocus()
+        return name
+
+    def _cut(self) -> None:
+        known = self.known.value() / 100 if self.known.isEnabled() else 0
+        plan = BatchPlan(round(self.size_box.value()), self.double.value() / 100, known)
+        self.act(
+            "Cutting batches",
+            lambda analysis, analyst: cut_batches(analysis, analyst, plan),
+            lambda made: (
+                f"Cut {formats.counted(len(made), 'batch', 'batches')}. Clerks take free ones as they go, or you can assign them."
+            ),
+        )
+
+    def _assign(self) -> None:
+        numbers = self._numbers()
+        if clerk := self._named_clerk():
+            self.act("Assigning", lambda analysis, analyst: assign_batches(analysis, analyst, numbers, clerk))
+
+    def _reclaim(self) -> None:
+        numbers = self._numbers()
+        self.act("Taking back", lambda analysis, analyst: assign_batches(analysis, analyst, numbers, None))
+
+    def _dissolve(self) -> None:
+        numbers = self._numbers()
+        question = f"Dissolve {formats.counted(len(numbers), 'batch', 'batches')}, with any second readings? Every label stays."
+        if dialogs.confirm(self, question, "Dissolve"):
+            self.act("Dissolving", lambda analysis, analyst: dissolve_batches(analysis, analyst, numbers))
+
+    def _write(self) -> None:
+        batch = self.batches.picked()[0]
+        if not (clerk := self._named_clerk(batch.clerk)):
+            return
+        kinds = f"Pairdesk batches (*{BATCH_SUFFIX})"
+        if not (
+            path := dialogs.choose_destination(
+                self, "Save the batch", f"batch-{batch.number}{BATCH_SUFFIX}", kinds
+            )
+        ):
+            return
+        if path.suffix != BATCH_SUFFIX:
+            path = path.with_name(path.name + BATCH_SUFFIX)
+            if path.exists() and not dialogs.confirm(self, f"Replace {path.name}?", "Replace"):
+                return
+        self.act(
+            "Writing the batch file",
+            lambda analysis, analyst: write_batch_file(analysis, analyst, batch.number, clerk, path),
+            lambda pairs: (
+                f"Saved {formats.counted(pairs, 'pair')} for {clerk} in {path}. It holds personal data: send it securely."
+            ),
+        )
+
+    def _merge(self) -> None:
+        names, _ = QFileDialog.getOpenFileNames(self, "Merge answers", "", "Pairdesk answers (*.jsonl)")
+        if paths := [Path(name) for name in names]:
+            self.act(
+                "Merging answers", lambda analysis, _: merge_answers(analysis.project.folder, paths), _merged
+            )
+
+
+def _merged(merged: Merged) -> str:
+    return " ".join(
+        [
+            f"Merged {formats.counted(merged.labels, 'new label')}; {merged.already_there:,} had come before.",
+            *merged.damage[:3],
+        ]
+    )

@@ -1,0 +1,56 @@
+"""What the Team screen's tabs have in common."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.pipeline.analysis import Analysis, with_latest_labels
+from engine.pipeline.team import TeamOverview
+from engine.progress import Progress
+from reviewer.state.workspace import Workspace
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.reviewer_name import saved_name
+
+T = TypeVar("T")
+
+
+class Panel(QWidget):
+    acted = Signal()  # whether it worked or not
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.notice = Notice(closable=True)
+        self.running = 0
+        self.is_behind = False  # from an action until the overview that shows its effect
+
+    @property
+    def analysis(self) -> Analysis:
+        assert self.workspace.analysis is not None
+        return self.workspace.analysis
+
+    def show_overview(self, overview: TeamOverview) -> None:
+        raise NotImplementedError
+
+    def act(
+        self, title: str, work: Callable[[Analysis, str], T], outcome: Callable[[T], str] = lambda _: ""
+    ) -> None:
+        """Run `work` with the analysis and the analyst's name, then say the outcome."""
+        analyst = saved_name(self.workspace.settings)
+        results: list[T] = []
+        self.running, self.is_behind = self.running + 1, True
+
+        def run(analysis: Analysis, _: Progress) -> Analysis:
+            results.append(work(analysis, analyst))
+            return with_latest_labels(results[0] if isinstance(results[0], Analysis) else analysis)
+
+        def done(_: Analysis) -> None:
+            self.notice.say(outcome(results[0]), "success")
+
+        self.workspace.change(title, run, done, self.notice.error, on_end=self._ended)
+
+    def _ended(self) -> None:
+        self.running -= 1
+        self.acted.emit()

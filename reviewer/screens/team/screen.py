@@ -1,0 +1,120 @@
+"""The Team screen: how the review stands, with a tab for each thing that an analyst does about it."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QTabWidget
+
+from engine.pipeline.audit import audit_paths, export_audit
+from engine.pipeline.team import TeamOverview, team_overview
+from reviewer.screens.team.adjudication import AdjudicationPanel
+from reviewer.screens.team.bands import BandsPanel
+from reviewer.screens.team.batches import KAPPA_TIP, BatchesPanel, kappa_text
+from reviewer.screens.team.settings import SettingsPanel
+from reviewer.state.workspace import Workspace
+from reviewer.widgets import dialogs, formats
+from reviewer.widgets.controls import Stat, button
+from reviewer.widgets.layout import MARGIN, STRETCH, Card, boxed, column, row
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.reviewer_name import NamePrompt, saved_name
+from reviewer.widgets.screen import AnalysisScreen
+
+
+class TeamScreen(AnalysisScreen):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.overview: TeamOverview | None = None
+        self.stats = {
+            "done": Stat(
+                "Verdicts given", "By everyone, apart from rulings and verdicts that were taken back."
+            ),
+            "left": Stat("Left to read", "In batches and in the open queue, second readings included."),
+            "time": Stat("Time left", "At the team's pace so far, for one person."),
+            "kappa": Stat("Agreement (kappa)", KAPPA_TIP),
+            "cases": Stat(
+                "To adjudicate", "Until you rule on them, these pairs neither bind nor train the model."
+            ),
+        }
+        tip = "For each link, who or what decided it, when and under which fit; and every verdict ever given."
+        self.audit = button("Export audit trail…", self._export_audit, tip=tip)
+        self.batches, self.adjudication = BatchesPanel(workspace), AdjudicationPanel(workspace)
+        self.bands, self.settings = BandsPanel(workspace), SettingsPanel(workspace)
+        self._panels = self.batches, self.adjudication, self.bands, self.settings
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName("Team tasks")
+        self.tabs.tabBar().setAccessibleName("Team tasks")
+        for panel, title in zip(
+            self._panels,
+            ("Clerks and batches", "Adjudication", "Acceptance sampling", "What clerks see"),
+            strict=True,
+        ):
+            self.tabs.addTab(panel, title)
+            panel.acted.connect(self.refresh)
+        self.notice, self.damage = Notice(closable=True), Notice()
+        headline = Card("", row(*self.stats.values(), STRETCH, self.audit, gap=36))
+        self._working = boxed(column(headline, self.damage, self.notice, self.tabs, grow=self.tabs))
+        self.prompt, self._pages = NamePrompt(workspace.settings), QStackedWidget()
+        self._pages.addWidget(self._working)
+        self._pages.addWidget(self.prompt)
+        self.prompt.named.connect(self._choose_page)
+        self.setLayout(column(self._pages, margin=MARGIN))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._choose_page()
+        self.refresh()  # pairs may have been drawn, which is no change to the analysis
+
+    def refresh(self) -> None:
+        analysis = self.analysis
+        self.workspace.fetch(self, lambda: team_overview(analysis), self._show_overview, self.notice.error)
+
+    def _choose_page(self) -> None:
+        self._pages.setCurrentWidget(self._working if saved_name(self.workspace.settings) else self.prompt)
+        if self._pages.currentWidget() is self.prompt:
+            self.prompt.setFocus()
+
+    def _show_overview(self, overview: TeamOverview) -> None:
+        self.overview, effort, stats = overview, overview.effort, self.stats
+        stats["done"].show_value(
+            formats.count(sum(effort.verdicts.values())),
+            f"by {formats.counted(effort.reviewers, 'person', 'people')}",
+        )
+        stats["left"].show_value(formats.count(overview.waiting), f"{overview.unbatched:,} in no batch")
+        if pace := overview.seconds_per_pair:
+            stats["time"].show_value(
+                formats.duration(overview.waiting * pace), f"at {formats.count(3600 / pace)} pairs an hour"
+            )
+        else:
+            stats["time"].show_value(formats.UNKNOWN, "no pace yet")
+        stats["kappa"].show_value(
+            kappa_text(effort.kappa), f"{formats.counted(effort.double_read, 'pair')} read twice"
+        )
+        stats["cases"].show_value(
+            formats.count(len(overview.cases)), f"{formats.counted(effort.rulings, 'ruling')} so far"
+        )
+        self.tabs.setTabText(
+            1, f"Adjudication ({len(overview.cases):,})" if overview.cases else "Adjudication"
+        )
+        more = (
+            f" So were {len(overview.damage) - 1:,} more; `pairdesk check` lists them."
+            if len(overview.damage) > 1
+            else ""
+        )
+        self.damage.say("".join(overview.damage[:1]) + more, "warning")
+        for panel in self._panels:
+            panel.is_behind = panel.running > 0
+            panel.show_overview(overview)
+
+    def _export_audit(self) -> None:
+        if (folder := dialogs.choose_folder(self, "Folder for the audit trail")) is None:
+            return
+        there = [path.name for path in audit_paths(folder, "csv") if path.exists()]
+        if there and not dialogs.confirm(self, f"Replace {', '.join(there)} in {folder}?", "Replace"):
+            return
+        analysis = self.analysis
+        self.workspace.run(
+            "Exporting the audit trail",
+            lambda progress: export_audit(analysis, folder, "csv", progress),
+            lambda links: self.notice.say(
+                f"Saved the audit trail of {formats.counted(links, 'link')} in {folder}.", "success"
+            ),
+            self.notice.error,
+        )

@@ -1,0 +1,119 @@
+"""What clerks may see, and the log of what they revealed."""
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QScrollArea
+
+from engine.pipeline.analysis import Analysis
+from engine.pipeline.team import TeamOverview, change_settings
+from engine.review.layout import Line, ReviewSettings, Visibility
+from reviewer.screens.team.panel import Panel
+from reviewer.state.workspace import Workspace
+from reviewer.widgets.controls import Choice, button
+from reviewer.widgets.layout import GAP, STRETCH, Card, boxed, column, form, row
+from reviewer.widgets.moments import moment
+from reviewer.widgets.table import Column, Table
+from reviewer.widgets.text import Text, explain
+
+_VISIBILITIES = [("shown", "Shown"), ("masked", "Masked: only agreement shows"), ("hidden", "Hidden")]
+_MOST_PRESETS = 9
+_REVEAL_COLUMNS = [
+    Column("When", lambda reveal: moment(reveal.time)),
+    Column("Who", lambda reveal: reveal.reviewer),
+    Column("Pair", lambda reveal: f"{reveal.id_a} – {reveal.id_b}"),
+    Column("Fields", lambda reveal: ", ".join(reveal.fields)),
+]
+
+
+class SettingsPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._saved = self._draft = ReviewSettings()
+        self.choices: dict[Line, Choice] = {}
+        self._columns = QScrollArea(widgetResizable=True)
+        self.show_score = QCheckBox("Show each pair's weight and probability")
+        explain(
+            self.show_score,
+            "Clerks who see the score tend to follow it, and their labels then tell you less.",
+        )
+        self.allow_reveal = QCheckBox("Let clerks reveal masked values; each reveal is logged")
+        explain(self.allow_reveal, "If not, masked values are also left out of batch files.")
+        self.presets = QPlainTextEdit(tabChangesFocus=True)
+        self.presets.setAccessibleName("Preset notes, one a line")
+        self.reveals = Table("Reveals", _REVEAL_COLUMNS, empty="No masked value has been revealed.")
+        self.apply = button("Apply", self._apply, "primary", tip="Open Review screens follow within seconds.")
+        self.unsaved = Text("", "muted")
+        caveat = (
+            "Masks guard the screen, not the folder. A clerk who must not have the values needs a batch file."
+        )
+        left = Card("Columns", self._columns, Text(caveat, "muted", wrap=True), grow=self._columns)
+        caption = Text(f"Preset notes, one a line (up to {_MOST_PRESETS})", "muted")
+        right = column(
+            Card("Review", self.show_score, self.allow_reveal, caption, self.presets),
+            Card("Reveals", self.reveals),
+        )
+        both = row(left, right)
+        both.setStretch(0, 1)
+        both.setStretch(1, 1)
+        self.setLayout(column(self.notice, both, row(STRETCH, self.unsaved, self.apply), grow=both))
+        self.setContentsMargins(0, GAP, 0, 0)
+        self.show_score.clicked.connect(lambda on: self._edit(partial(replace, show_score=on)))
+        self.allow_reveal.clicked.connect(lambda on: self._edit(partial(replace, allow_reveal=on)))
+        self.presets.textChanged.connect(
+            lambda: self._edit(partial(replace, preset_notes=self._typed_presets()))
+        )
+
+    def show_overview(self, overview: TeamOverview) -> None:
+        if tuple(self.choices) != overview.lines:
+            self.choices = {line: Choice(line.name, _VISIBILITIES) for line in overview.lines}
+            for line, choice in self.choices.items():
+                choice.chosen.connect(partial(self._choose, line))
+            self._columns.setWidget(
+                boxed(form(*((line.name, choice) for line, choice in self.choices.items())))
+            )
+        if overview.reveals != self.reveals.rows:
+            self.reveals.show_rows(overview.reveals)
+        if overview.settings != self._saved:
+            if self._draft not in (self._saved, overview.settings):
+                self.notice.say(
+                    "Someone else has changed these settings. These are theirs; make yours again.", "warning"
+                )
+            self._saved = self._draft = overview.settings
+        if self._typed_presets() != self._draft.preset_notes:
+            self.presets.setPlainText("\n".join(self._draft.preset_notes))
+        self._show_draft()
+
+    def _typed_presets(self) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, self.presets.toPlainText().splitlines())))
+
+    def _choose(self, line: Line, visibility: Visibility) -> None:
+        self._edit(lambda draft: draft.with_visibility(line, visibility))
+
+    def _edit(self, change: Callable[[ReviewSettings], ReviewSettings]) -> None:
+        self._draft = change(self._draft)
+        self._show_draft()
+
+    def _show_draft(self) -> None:
+        for line, choice in self.choices.items():
+            choice.set_value(self._draft.visibility(line))
+        self.show_score.setChecked(self._draft.show_score)
+        self.allow_reveal.setChecked(self._draft.allow_reveal)
+        self.apply.setEnabled(self._draft != self._saved)
+        self.unsaved.setText("Clerks don't see these changes yet." if self._draft != self._saved else "")
+
+    def _apply(self) -> None:
+        before, after = self._saved, self._draft
+        if len(after.preset_notes) > _MOST_PRESETS:
+            self.notice.error(
+                f"There are keys for {_MOST_PRESETS} preset notes, and you have {len(after.preset_notes)}."
+            )
+        elif all(after.visibility(line) == "hidden" for line in self.choices):
+            self.notice.error("Every column is hidden, so clerks would have nothing to go on.")
+        else:
+
+            def save(analysis: Analysis, _: str) -> None:
+                change_settings(analysis.project.folder, before, after)
+
+            self.act("Saving what clerks see", save)

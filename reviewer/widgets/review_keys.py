@@ -1,0 +1,101 @@
+"""The keys that give verdicts, which each reviewer may change, and buttons that show them."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QSettings, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence, QMouseEvent
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from reviewer.commands import command
+from reviewer.widgets.text import explain, literal
+
+KEYS = {  # name: caption, default key
+    "match": ("Match", "M"),
+    "nonmatch": ("Not a match", "N"),
+    "unsure": ("Unsure", "U"),
+    "undo": ("Undo", "Z"),
+    "skip": ("Skip", "S"),
+    "refer": ("Refer", "R"),
+    "note": ("Note", "T"),
+    "reveal": ("Reveal", "V"),
+    "previous": ("Previous pair", "Left"),
+    "search": ("Search", "F"),
+    "history": ("History", "H"),
+    "clusters": ("Clusters", "C"),
+    "merge": ("One person", "J"),
+    "split": ("Split off", "X"),
+    "keys": ("Keys…", "K"),
+}
+_TIPS = {
+    "match": "The two records are the same person.",
+    "nonmatch": "They are different people.",
+    "unsure": "The records don't say enough to tell. The analyst will look at it.",
+    "undo": "Take back your last verdict or note. You can go back as far as you like.",
+    "skip": "Put this pair at the end of your queue.",
+    "refer": "Pass this pair to the analyst. Add a note first to say why.",
+    "note": "Add a note to this pair.",
+    "reveal": "Show this pair's masked values. Each reveal is logged with your name.",
+    "previous": "Look again at the pair that you labelled before this one.",
+    "clusters": "See which records have been grouped as one, and split or merge the groups.",
+    "merge": "Label every record of the selected clusters as one person.",
+    "split": "Label the selected records as different people from the rest of their cluster.",
+    "keys": "See and change every key.",
+}
+
+
+class Keymap(QObject):
+    changed = Signal()
+
+    def __init__(self, owner: QWidget, settings: QSettings) -> None:
+        super().__init__(owner)
+        self._settings = settings
+        self._actions: dict[str, list[QAction]] = {name: [] for name in KEYS}
+
+    def key(self, name: str) -> str:
+        return str(self._settings.value(f"keys/{name}", KEYS[name][1], str))
+
+    def shown(self, name: str) -> str:
+        return QKeySequence(self.key(name)).toString(QKeySequence.SequenceFormat.NativeText)
+
+    def bind(self, name: str, run: Callable[[], object], owner: QWidget) -> None:
+        """The key works while `owner` is in view."""
+        self._actions[name].append(command(owner, KEYS[name][0], run, self.key(name)))
+
+    def press(self, name: str) -> None:
+        for action in self._actions[name]:
+            owner = action.parent()
+            if isinstance(owner, QWidget) and owner.isVisible():
+                action.trigger()
+
+    def change(self, keys: dict[str, str]) -> None:
+        for name, key in keys.items():
+            self._settings.setValue(f"keys/{name}", key)
+        self.reload()
+
+    def reload(self) -> None:
+        for name, actions in self._actions.items():
+            for action in actions:
+                action.setShortcut(QKeySequence(self.key(name)))
+        self.changed.emit()
+
+
+class KeyButton(QPushButton):
+    def __init__(self, keymap: Keymap, name: str, look: str = "plain") -> None:
+        super().__init__()
+        self._keymap, self._name = keymap, name
+        self.setProperty("look", look)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName(KEYS[name][0])
+        explain(self, _TIPS[name])
+        self.clicked.connect(self._run)
+        keymap.changed.connect(self._show_key)
+        self._show_key()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """A double click is one click, or its second half would answer a pair that nobody has read."""
+
+    def _run(self) -> None:
+        self._keymap.press(self._name)
+
+    def _show_key(self) -> None:
+        self.setText(literal(f"{KEYS[self._name][0]}  [{self._keymap.shown(self._name)}]"))
