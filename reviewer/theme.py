@@ -77,6 +77,7 @@ class Theme(QObject):
         font.setPointSizeF(font.pointSizeF() * zoom)
         application = QApplication.instance()
         assert isinstance(application, QApplication)
+        application.setStyleSheet("")  # replacing one sheet by another takes Qt five times as long
         application.setFont(font)
         application.setPalette(_palette(self.colours))
         application.setStyleSheet(_style_sheet(self.colours, font))

@@ -4,7 +4,7 @@ import shutil
 import threading
 
 import pytest
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QCoreApplication, QEvent, QSettings
 
 from engine.pipeline.analysis import open_analysis
 from engine.pipeline.example import link_example
@@ -57,15 +57,19 @@ def settle(qtbot):
 def show(qtbot, themed):
     """Put a widget on screen at a laptop's size, with the keyboard's focus."""
 
+    shown = []
+
     def put_on_screen(widget):
-        qtbot.addWidget(widget, before_close_func=lambda shown: getattr(shown, "shut_down", lambda: None)())
+        shown.append(widget)
+        qtbot.addWidget(widget, before_close_func=lambda one: getattr(one, "shut_down", lambda: None)())
         widget.resize(1366, 768)
         with qtbot.waitActive(widget):
             widget.show()
             widget.activateWindow()
         return widget
 
-    return put_on_screen
+    yield put_on_screen
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 @pytest.fixture(scope="session")

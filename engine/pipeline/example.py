@@ -10,7 +10,7 @@ from engine.records.simulate import simulate, write_simulation
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
 
-_RECORDS = 10_000
+_RECORDS = 5000
 
 
 def link_example(parent: Path, progress: Progress = silent, records: int = _RECORDS) -> Analysis:

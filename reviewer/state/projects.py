@@ -44,7 +44,6 @@ def open_project(workspace: Workspace, path: Path, *, as_clerk: bool = False) ->
     elif path.is_dir() and not (path / _MARKER).exists():
         workspace.failed.emit(f"There is no Pairdesk project in {path}.")
     elif as_clerk or path.is_file():
-        workspace.shut_down()
         workspace.open_as_clerk(path)
         workspace.show_screen("review")
     else:

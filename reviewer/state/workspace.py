@@ -25,6 +25,7 @@ class Workspace(QObject):
     """Work runs on another thread and must not touch widgets; callbacks run on the interface's thread."""
 
     changed = Signal()  # `analysis` is a new snapshot, or `path` is another project
+    leaving = Signal()  # the project is about to close
     project_changed = Signal()  # just before `changed`, when `path` is another project
     screen_requested = Signal(str, object)
     failed = Signal(str)  # an error that no screen took
@@ -56,9 +57,11 @@ class Workspace(QObject):
             self._replace(analysis.project.folder, analysis)
 
     def open_as_clerk(self, path: Path) -> None:
+        self.close_project()
         self._replace(path, None)
 
     def close_project(self) -> None:
+        self.leaving.emit()
         self.shut_down()
         self._replace(None, None)
 
@@ -118,6 +121,8 @@ class Workspace(QObject):
 
     def _replace(self, path: Path | None, analysis: Analysis | None) -> None:
         moved = path != self.path or (analysis is None) != (self.analysis is None)
+        if moved:
+            self.leaving.emit()
         self.path, self.analysis = path, analysis
         if moved:
             self.reads.abandon()

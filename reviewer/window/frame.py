@@ -51,6 +51,7 @@ class Window(QMainWindow):
         self.crashes.refused.connect(self.banner.error)
         workspace.failed.connect(self.banner.error)
         workspace.screen_requested.connect(self.go_to)
+        workspace.leaving.connect(self._finish_typing)
         workspace.project_changed.connect(self._start_afresh)
         self._start_afresh()
         self.watcher.timer.start()
@@ -88,6 +89,7 @@ class Window(QMainWindow):
             event.ignore()
             return
         self.workspace.settings.setValue("window/geometry", self.saveGeometry())
+        self._finish_typing()
         self.hide()
         self.shut_down()
         event.accept()
@@ -111,6 +113,11 @@ class Window(QMainWindow):
         if self.workspace.analysis is not None:
             return list(STOPS)
         return [] if self.place == "welcome" else [self.place]
+
+    def _finish_typing(self) -> None:
+        """A box applies its text on losing the focus, which must not happen in the next project."""
+        if (focused := self.focusWidget()) is not None:
+            focused.clearFocus()
 
     def _start_afresh(self) -> None:
         """Screens are made for one project, so none can carry anything over to the next."""

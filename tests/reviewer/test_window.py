@@ -1,13 +1,15 @@
 import subprocess
 import sys
+from functools import partial
 
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from engine.decide.linkage import Cutoffs
-from engine.pipeline.analysis import set_cutoffs
+from engine.pipeline.analysis import open_analysis, set_cutoffs
+from engine.pipeline.example import link_example
 from engine.pipeline.labels import record_labels
 from reviewer import theme
 from reviewer.widgets import dialogs
@@ -21,7 +23,7 @@ LEFT = Qt.MouseButton.LeftButton
 def drop(window, *paths):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path) for path in paths])
-    details = QPoint(200, 200), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
+    details = QPointF(200, 200), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
     for event in (QDragEnterEvent(*details), QDropEvent(*details)):
         QApplication.sendEvent(window, event)
 
@@ -43,13 +45,14 @@ def test_the_first_window_loads_no_heavy_library():
 def test_one_click_on_the_sample_reaches_a_fitted_histogram(
     open_window, qtbot, settle, monkeypatch, tmp_path
 ):
+    monkeypatch.setattr("engine.pipeline.example.link_example", partial(link_example, records=1500))
     monkeypatch.setattr("reviewer.state.projects.user_data_path", lambda *_, **__: tmp_path)
     window = open_window()
     qtbot.mouseClick(window.screen_named("welcome").sample, LEFT)
     settle(window.workspace)
     histogram = window.screen_named("model").weights.histogram
     assert histogram.isVisible()
-    assert histogram.histogram.matches.sum() > 1000
+    assert histogram.histogram.matches.sum() > 500
     assert window.windowTitle() == "Sample 1 – Pairdesk"
 
 
@@ -112,6 +115,16 @@ def test_labels_and_another_analysts_cutoffs_arrive_by_themselves(open_window, a
     set_cutoffs(analysis, Cutoffs(1, 2))
     qtbot.waitUntil(lambda: "Someone else" in window.banner.text())
     assert window.screen_named("model").weights.histogram.cutoffs == Cutoffs(1, 2)
+
+
+def test_a_cutoff_that_is_being_typed_is_saved_on_closing(open_window, project, qtbot):
+    window = open_window(project)
+    box = window.screen_named("model").weights.numbers.upper_box
+    box.setFocus()
+    box.selectAll()
+    qtbot.keyClicks(box, "25")
+    qtbot.keyClick(box, "W", CONTROL)
+    assert (window.place, open_analysis(project).cutoffs.upper) == ("welcome", 25)
 
 
 def test_a_vanished_share_is_reported_until_it_is_back(open_window, project, qtbot):

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from engine.pipeline.team import seconds_per_pair
 from PySide6.QtWidgets import QGridLayout
 
 from engine.decide.cutoffs import cutoffs_for_rates, default_cutoffs
+from engine.pipeline.team import seconds_per_pair
 from reviewer.state.cutoffs import LiveCutoffs, Side, moved_to
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
