@@ -55,4 +55,6 @@ def launch(options: argparse.Namespace) -> Window:
         QTimer.singleShot(0, window, lambda: open_project(workspace, options.project, as_clerk=options.clerk))
     elif options.sample:
         QTimer.singleShot(0, window, lambda: open_sample(workspace))
+    else:
+        QTimer.singleShot(0, window, window.screens.preload)
     return window

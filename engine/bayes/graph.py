@@ -1,10 +1,10 @@
 """The links that the sampler may make, once clerks' labels have had their say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
 
@@ -25,6 +25,11 @@ class Graph:
     totals: Floats  # (F, L) pairs at each level in the whole product of the files
     fixed: int  # labelled matches, which have no edges
     fixed_counts: Floats  # (F, L) their levels, where they were compared
+
+    def only(self, keep: Flags) -> "Graph":
+        used, pattern = np.unique(self.pattern[keep], return_inverse=True)
+        edges = {name: getattr(self, name)[keep] for name in ("pair", "a", "b", "factor")}
+        return replace(self, **edges, pattern=pattern.astype(np.int32), patterns=self.patterns[used])
 
 
 def open_pairs(comparisons: Comparisons, labels: Labels) -> Ints:

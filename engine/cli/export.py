@@ -108,8 +108,7 @@ def export(
             columns_b=tuple(columns_b or ()),
             exact_text=exact_text,
             report=bool(report or groups_a or groups_b),
-            groups_a=tuple(groups_a or ()),
-            groups_b=tuple(groups_b or ()),
+            groups=(*((False, name) for name in groups_a or ()), *((True, name) for name in groups_b or ())),
             overwrite=overwrite,
         )
         try:

@@ -15,6 +15,7 @@ _FEW_MATCHES = 20  # below this, shares among the matches are too noisy to warn 
 _TELLING = 0.2  # a field on which fewer random pairs agree can tell people apart
 _MOSTLY = 0.6
 _NEVER = 0.001  # expected pairs
+_VETO = -10.0  # a weight that comes from smoothing, and not from the data
 
 
 def fit_warnings(comparisons: Comparisons, fit: Fit, scores: Scores, spec: Spec) -> tuple[str, ...]:
@@ -30,7 +31,7 @@ def fit_warnings(comparisons: Comparisons, fit: Fit, scores: Scores, spec: Spec)
         agreement = _agreement(comparisons, matches)
         warnings += list(_households(agreement)) or _blocking(comparisons, scores, agreement, spec)
         warnings += _backwards(comparisons, fit)
-        warnings += _unseen(comparisons, fit, float(matches.sum()))
+        warnings += _unseen(comparisons, fit, scores, float(matches.sum()))
     return tuple(warnings)
 
 
@@ -127,7 +128,7 @@ def _backwards(comparisons: Comparisons, fit: Fit) -> Iterator[str]:
         )
 
 
-def _unseen(comparisons: Comparisons, fit: Fit, matches: float) -> Iterator[str]:
+def _unseen(comparisons: Comparisons, fit: Fit, scores: Scores, matches: float) -> Iterator[str]:
     never_agree, unlearned = [], []
     for column, (levels, fitted) in enumerate(zip(comparisons.fields, fit.fields, strict=True)):
         counts = _level_counts(comparisons, column)
@@ -137,6 +138,7 @@ def _unseen(comparisons: Comparisons, fit: Fit, matches: float) -> Iterator[str]
             f"{levels.name} ({levels.levels[level]})"
             for level in np.flatnonzero(counts).tolist()
             if _state_share(fitted, level) * matches < _NEVER
+            and _rules_out(comparisons, scores, column, level, fitted.weights[level])
         ]
     if never_agree:
         yield (
@@ -145,10 +147,19 @@ def _unseen(comparisons: Comparisons, fit: Fit, matches: float) -> Iterator[str]
         )
     if unlearned:
         more = f" and {len(unlearned) - 4} more" if len(unlearned) > 4 else ""
+        advice = "Label some pairs" if fit.model.name == "anchored" else "Raise the prior α a little"
         yield (
-            f"The model has seen no match at these levels: {', '.join(unlearned[:4])}{more}. Any one of them "
-            "can rule a pair out, whatever else agrees. Raise the prior α a little if that is too strict."
+            f"The model has seen no match at these levels: {', '.join(unlearned[:4])}{more}. They alone rule "
+            f"out pairs that are otherwise likely matches. {advice} if that is too strict."
         )
+
+
+def _rules_out(comparisons: Comparisons, scores: Scores, column: int, level: int, weight: float) -> bool:
+    if weight > _VETO:
+        return False
+    pairs = (comparisons.patterns[:, column] == level)[comparisons.pattern]
+    log_odds = scores.weight[pairs] + scores.prior_log_odds
+    return bool(((log_odds < 0) & (log_odds - weight > 3)).any())
 
 
 def _state_share(fitted: FieldFit, level: int) -> float:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
-from engine.model.cells import Recoding
+from engine.model.cells import Cells, Recoding
 from engine.model.loglinear import independent
 from engine.model.mixture import Evidence, Mixture, e_step, even_categories
 from engine.pairs.comparisons import BLANK, Comparisons
@@ -14,8 +14,8 @@ _AGREEING = 0.85  # of a field's values that are not blank, among matches
 _GUESS_WORTH = 5.0  # labelled pairs; keeps a level that no label shows from starting at zero
 
 
-def guessed_start(comparisons: Comparisons, recoding: Recoding, classes: int) -> Mixture:
-    """Matches mostly agree; a household agrees on its own fields; the rest agree by chance."""
+def _guesses(comparisons: Comparisons, recoding: Recoding) -> tuple[list[Floats], list[Floats]]:
+    """Each field's states among pairs that mostly agree, and among pairs drawn at random."""
     agreeing, by_chance = [], []
     for levels, states in zip(comparisons.fields, recoding.state_of_level, strict=True):
         m = np.full(len(states), (1 - _AGREEING) / (len(states) - 2))
@@ -24,6 +24,18 @@ def guessed_start(comparisons: Comparisons, recoding: Recoding, classes: int) ->
         m[BLANK] = levels.u[BLANK]
         agreeing.append(np.bincount(states, m + 1e-9) / (m + 1e-9).sum())
         by_chance.append(np.bincount(states, levels.u))
+    return agreeing, by_chance
+
+
+def guessed_weight(comparisons: Comparisons, recoding: Recoding, cells: Cells) -> Floats:
+    """(K,) a weight that needs no fitting, by which an enriched set is chosen."""
+    ratios = zip(*_guesses(comparisons, recoding), cells.states.T, strict=True)
+    return np.sum([np.log(m / u)[states] for m, u, states in ratios], axis=0)
+
+
+def guessed_start(comparisons: Comparisons, recoding: Recoding, classes: int) -> Mixture:
+    """Matches mostly agree; a household agrees on its own fields; the rest agree by chance."""
+    agreeing, by_chance = _guesses(comparisons, recoding)
     counts = recoding.count(None, comparisons.dropped)
     # Blocking makes its keys agree more often than chance, so chance is read from the candidates.
     unrelated = [

@@ -23,7 +23,7 @@ from engine.model.mixture import (
     log_odds,
 )
 from engine.model.regions import pool_regions
-from engine.model.starts import guessed_start, labelled_start
+from engine.model.starts import guessed_start, guessed_weight, labelled_start
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
 from engine.progress import Progress, silent
@@ -62,7 +62,7 @@ class _Problem:
         """Section 2.5: matches are sought only above a guessed weight; the rest count as nonmatches."""
         if self.model.enrich_above is None:
             return evidence
-        guessed = log_odds(self.guess, evidence.cells) - self.guess.prior_log_odds
+        guessed = guessed_weight(self.comparisons, self.recoding, evidence.cells)
         outside = evidence.unlabelled * (guessed <= self.model.enrich_above)
         return replace(
             evidence, unlabelled=evidence.unlabelled - outside, nonmatches=evidence.nonmatches + outside
@@ -134,7 +134,7 @@ def _problem(comparisons: Comparisons, labels: Labels, model: ModelSpec, progres
     terms = class_terms(fields, model)
     guess = guessed_start(comparisons, recoding, len(terms))
     guess.with_terms(terms)  # refuses interactions that are too large before any work is done
-    highest = (log_odds(guess, recoding.cells) - guess.prior_log_odds).max(initial=-np.inf)
+    highest = guessed_weight(comparisons, recoding, recoding.cells).max(initial=-np.inf)
     if model.enrich_above is not None and model.enrich_above >= highest > -np.inf:
         raise PairdeskError(
             f"No pair has a starting weight above {model.enrich_above:g}, so the enriched set is empty. "

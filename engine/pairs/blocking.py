@@ -93,13 +93,13 @@ def largest_blocks(records: EncodedRecords, one: Pass, blocks: Blocks) -> tuple[
     return tuple(largest)
 
 
-def too_many_pairs(records: EncodedRecords, one: Pass, blocks: Blocks, problem: str) -> PairdeskError:
+def too_many_pairs(one: Pass, pairs: int, in_largest_block: int, problem: str) -> PairdeskError:
     """The refusal of a pass, with advice. The message may be logged, so it quotes no field values."""
-    share = largest_blocks(records, one, blocks)[0].pairs / blocks.pairs
+    share = in_largest_block / pairs
     advice = "Add a key to the pass, or remove it."
     if one.keys and share > 0.5:
         advice = (
             f"One block holds {share:.0%} of them. If its value is a placeholder, mark that as missing; "
             "otherwise add a key to the pass, or remove it."
         )
-    return PairdeskError(f'{problem} The blocking pass "{one}" gives {blocks.pairs:,} pairs. {advice}')
+    return PairdeskError(f'{problem} The blocking pass "{one}" gives {pairs:,} pairs. {advice}')

@@ -36,6 +36,11 @@ def value_counts(codes: Ints, values: int) -> Ints:
     return np.bincount(codes + 1, minlength=values + 1)[1:]
 
 
+def value_shares(counts: Ints, total: int) -> Floats:
+    """Each value's share, and then the 0 that a blank's code finds."""
+    return np.append(counts / max(total, 1), 0).astype(np.float32)
+
+
 def pairs_between(count_a: Ints | int, count_b: Ints | int, deduplicating: bool) -> int:
     """The pairs within groups that have these numbers of records in each file."""
     return int(np.sum(count_a * (count_a - 1) // 2 if deduplicating else count_a * count_b))
@@ -55,13 +60,8 @@ def sample_rows(
     return a, a if deduplicating else b
 
 
-def take_records(records: EncodedRecords, rows_a: Ints, rows_b: Ints) -> EncodedRecords:
-    """Some of the records, with only the values that they use."""
-    fields = tuple(_take(encoded, rows_a, rows_b, records.deduplicating) for encoded in records.fields)
-    return EncodedRecords(fields, len(rows_a), len(rows_b), records.deduplicating)
-
-
 def _take(encoded: EncodedField, rows_a: Ints, rows_b: Ints, deduplicating: bool) -> EncodedField:
+    """Some of the records, with only the values that they use."""
     a, b = encoded.a[rows_a], encoded.b[rows_b]
     used = np.zeros(len(encoded.values) + 1, bool)
     used[a] = used[b] = True

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from engine.arrays import Floats, Ints
 from engine.errors import PairdeskError
 from engine.pairs import chance
-from engine.pairs.blocking import MAX_CANDIDATES, candidate_pairs, too_many_pairs
+from engine.pairs.blocking import MAX_CANDIDATES, candidate_pairs, largest_blocks, too_many_pairs
 from engine.pairs.comparators import Comparer, comparer_for
 from engine.pairs.comparisons import Comparisons, FieldLevels
 from engine.pairs.join import CandidatePairs
@@ -119,7 +119,7 @@ def prepare_fields(
         comparer = comparer_for(records, encoded)
         count_a, count_b = (chance.value_counts(side, len(encoded.values)) for side in (encoded.a, encoded.b))
         both = count_a + count_b
-        share = np.append(both / max(both.sum(), 1), 0).astype(np.float32)
+        share = chance.value_shares(both, both.sum())
         share_a[at], share_b[at] = share[encoded.a], share[encoded.b]
         unequal = chance.unequal_shares(comparer, *rows, alone, seed)
         pairs = chance.level_pairs(unequal, chance.value_totals(count_a, count_b, alone), all_pairs)
@@ -172,4 +172,5 @@ def _refuse_too_many(
             return
         problem = f"About {sizes.sum():,.0f} pairs would have to be kept; the limit is {MAX_RETAINED:,}."
     worst = int(sizes.argmax())
-    raise too_many_pairs(records, passes[worst], candidates.passes[worst], problem)
+    one, blocks = passes[worst], candidates.passes[worst]
+    raise too_many_pairs(one, blocks.pairs, largest_blocks(records, one, blocks)[0].pairs, problem)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Ints
+from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.records.table import BLANK_CODE, EncodedField
 from engine.spec.blocking import Key
@@ -20,6 +20,10 @@ class KeyCodes:
     a: Ints
     b: Ints
     count: int  # every code is below it
+
+    def agree(self, rows_a: Ints, rows_b: Ints) -> Flags:
+        codes = self.a.take(rows_a)
+        return (codes == self.b.take(rows_b)) & (codes >= 0)
 
 
 def key_text(values: pa.StringArray, key: Key) -> pa.StringArray:

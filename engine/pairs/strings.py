@@ -93,6 +93,13 @@ def _bit_count(bits: np.uint64) -> np.int64:
     return np.int64(bits * np.uint64(0x0101010101010101) >> np.uint64(56))
 
 
+@njit(inline="always")
+def _least_shares(measure: int, floor: float) -> float:
+    """What the shares of the two strings that are matched must add up to, if they are to reach `floor`."""
+    least_jaro = max(0.7, (floor - 0.4) / 0.6) if measure == _JARO_WINKLER and floor > 0.7 else floor
+    return 3 * least_jaro - 1 - 1e-9
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
 def _scores(
     measure: int, limit: float, left: Ints, left_offsets: Ints, left_outlines: Ints, x: Ints,
@@ -102,6 +109,7 @@ def _scores(
     scores = np.full(len(x), np.inf if measure == _EDITS else 0.0)
     places = np.zeros(256, np.uint64)  # where each character stands in the left string
     loaded, first, end, unfit = -1, 0, 0, 0
+    least_shares = _least_shares(measure, limit)
     for pair in _worth_scoring(measure, limit, left_outlines, x, right_outlines, y):
         size = np.int64(left_outlines[x[pair]] >> np.uint64(_LETTER_BITS))
         other_size = np.int64(right_outlines[y[pair]] >> np.uint64(_LETTER_BITS))
@@ -120,7 +128,7 @@ def _scores(
         if measure == _EDITS:
             scores[pair] = _edits(places, size, right, other, other_size)
             continue
-        score = _jaro(places, size, right, other, other_size)
+        score = _jaro(places, size, right, other, other_size, least_shares)
         if measure == _JARO_WINKLER and score > 0.7:
             shared = 0
             while shared < min(4, size, other_size) and left[first + shared] == right[other + shared]:
@@ -137,8 +145,7 @@ def _worth_scoring(measure: int, limit: float, left: Ints, x: Ints, right: Ints,
     if not len(left) or not len(right):
         return worth[:0]
     letters = _ALL >> np.uint64(_WORD - _LETTER_BITS)
-    least_jaro = max(0.7, (limit - 0.4) / 0.6) if measure == _JARO_WINKLER and limit > 0.7 else limit
-    least_shares = 3 * least_jaro - 1 - 1e-9
+    least_shares = _least_shares(measure, limit)
     for pair in range(len(x)):  # free of branches on the data, so that its loads overlap
         this, that = left[np.uint32(max(x[pair], 0))], right[np.uint32(max(y[pair], 0))]
         size, other_size = np.int64(this >> np.uint64(56)), np.int64(that >> np.uint64(56))
@@ -155,8 +162,8 @@ def _worth_scoring(measure: int, limit: float, left: Ints, x: Ints, right: Ints,
     return worth[:count]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _jaro(places: Ints, size: int, text: Ints, first: int, other_size: int) -> float:
+@njit(inline="always")
+def _jaro(places: Ints, size: int, text: Ints, first: int, other_size: int, least_shares: float) -> float:
     reach = max(max(size, other_size) // 2 - 1, 0)
     window = (_ONE << np.uint64(reach + 1)) - _ONE
     matched, other_matched = _NONE, _NONE
@@ -166,7 +173,7 @@ def _jaro(places: Ints, size: int, text: Ints, first: int, other_size: int) -> f
         other_matched |= np.uint64(free != 0) << np.uint64(at)
         window = window << _ONE | np.uint64(at < reach)
     common = _bit_count(matched)
-    if not common:
+    if common * (size + other_size) < least_shares * (size * other_size) or not common:
         return 0.0
     misplaced = 0
     for _ in range(common):
@@ -178,7 +185,7 @@ def _jaro(places: Ints, size: int, text: Ints, first: int, other_size: int) -> f
     return (common / size + common / other_size + (common - misplaced // 2) / common) / 3
 
 
-@njit(cache=True, nogil=True)
+@njit(inline="always")
 def _edits(places: Ints, size: int, text: Ints, first: int, other_size: int) -> int:
     """Hyyrö's bit-vector form of the optimal string alignment distance."""
     rises, falls, level, previous = _ALL, _NONE, _NONE, _NONE

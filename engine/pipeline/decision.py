@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Ints
+from engine.bayes.population import Quality
 from engine.bayes.posterior import Posterior, SamplerSettings
 from engine.decide.bayes_rules import estimate
 from engine.decide.cluster import Clusters, entities
 from engine.decide.cutoffs import check_cutoffs, cutoffs_for_rates
 from engine.decide.f_score import f_score_linkage
 from engine.decide.linkage import Cutoffs, Linkage, decided_pairs
-from engine.decide.rules import Rule
+from engine.decide.rules import BAYES_RULES, RULE_TITLES, Rule
 from engine.pairs.labels import NO_LABELS
 from engine.pipeline.analysis import Analysis
-from engine.pipeline.population import Draws, current_draws, run_sampler
+from engine.pipeline.population import Draws, current_draws, linkage_quality, run_sampler
 from engine.pipeline.sampling import request_review
 from engine.progress import Progress, silent
 
@@ -69,6 +70,15 @@ def decide_with(analysis: Analysis, rule: Rule, draws: Draws | None, progress: P
         linkage = f_score_linkage(analysis.ranking, rule.beta)
     clusters = entities(linkage, analysis.labels, len(analysis.a)) if analysis.deduplicating else None
     return Decision(rule, linkage, cutoffs, clusters, draws, from_draws)
+
+
+def compare_rules(draws: Draws, decision: Decision | None) -> dict[str, Quality]:
+    """By title: each Bayes rule with its defaults and then, unless it is one of those, the decision's."""
+    qualities = {RULE_TITLES[name]: draws.population.estimates[name] for name in BAYES_RULES}
+    if decision is not None and not draws.stale and decision.rule not in map(Rule, BAYES_RULES):
+        title = f"{RULE_TITLES[decision.rule.name]}, as set"
+        qualities[title] = linkage_quality(draws.posterior, decision.linkage)
+    return qualities
 
 
 def queue_rejected(analysis: Analysis, decision: Decision) -> int:

@@ -13,6 +13,7 @@ from engine.export.links import cluster_table, pair_table, unlinked_table, with_
 from engine.export.tables import TableFormat, check_rows, write_table
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.decision import Decision, decide, queue_rejected
+from engine.pipeline.report import Group, group_rates, methods_report
 from engine.pipeline.summary import Figures, summarise
 from engine.progress import Progress, silent
 from engine.store.files import write_atomically
@@ -26,8 +27,7 @@ class ExportOptions:
     columns_b: tuple[str, ...] = ()
     exact_text: bool = False
     report: bool = False
-    groups_a: tuple[str, ...] = ()  # columns by which the report gives link rates
-    groups_b: tuple[str, ...] = ()
+    groups: tuple[Group, ...] = ()  # by which the report gives link rates
     overwrite: bool = False
 
 
@@ -53,6 +53,8 @@ def export(
     with exporting(folder) as stage:
         for name, table in named.items():
             write_table(table, stage / name, exact_text=options.exact_text, progress=progress)
+        if options.report:
+            write_atomically(stage / REPORT, methods_report(analysis, decision, options.groups, progress))
         write_atomically(stage / SUMMARY, msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
         progress("Finishing the export", None)
         check_destination(folder, options.overwrite)  # it may have filled while the sampler ran
@@ -79,16 +81,18 @@ def result_tables(
 
 def _check_columns(analysis: Analysis, options: ExportOptions) -> None:
     """Before any long work."""
-    if analysis.deduplicating and (options.columns_b or options.groups_b):
+    if analysis.deduplicating and (options.columns_b or any(second for second, _ in options.groups)):
         raise PairdeskError("This project has one file, so there is no second file to take columns from.")
     with_columns(analysis.a, options.columns_a, "a_")
     with_columns(analysis.b, options.columns_b, "b_")
+    for group in options.groups:
+        group_rates(analysis, None, group)
 
 
 def _remarks(decision: Decision, queued: int) -> list[str]:
     linkage, draws = decision.linkage, decision.draws
     remarks = [
-        f"Links: {len(linkage.links):,}, of which {linkage.expected_false_match_rate:.2%} are expected to be false.",
+        f"Links: {len(linkage.links):,}, with an expected {linkage.expected_false_match_rate:.2%} false.",
         f"Pairs still undecided: {len(linkage.undecided):,}.",
     ]
     if queued:

@@ -58,7 +58,7 @@ def propose_passes(
     pilot = run_pilot(records, keys, seed, progress)
     names, codes = list(keys), list(keys.values())
     field_of = np.cumsum([key.part == "whole" for key in names])
-    agrees = np.array([_agree(one, pilot) for one in codes])
+    agrees = np.array([one.agree(pilot.a, pilot.b) for one in codes])
     specimens = specimen_matches(agrees, pilot.matches, field_of, np.random.default_rng(seed))
     key_pairs = [
         pairs_between(value_counts(one.a, one.count), value_counts(one.b, one.count), records.deduplicating)
@@ -86,7 +86,7 @@ def assess_passes(
     for count in counts:
         added = missed.copy()
         for key in count.blocking_pass.keys:
-            added &= _agree(key_codes(field_named(records, key.field), key), pilot)
+            added &= key_codes(field_named(records, key.field), key).agree(pilot.a, pilot.b)
         missed &= ~added
         reports.append(PassReport(count, float(pilot.matches[added].sum())))
     return BlockingReport(tuple(reports), float(pilot.matches[missed].sum()))
@@ -123,7 +123,3 @@ def _pair_counter(
         return scale * join([sampled[at] for at in chosen], len(rows_a), len(rows_b), alone).pairs
 
     return count
-
-
-def _agree(codes: KeyCodes, pilot: Pilot) -> Flags:
-    return (codes.a[pilot.a] == codes.b[pilot.b]) & (codes.a[pilot.a] >= 0)

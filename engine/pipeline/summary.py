@@ -58,7 +58,7 @@ def summarise(analysis: Analysis, decision: Decision) -> Figures:
         "lambda": analysis.fit.label_weight,
         "labels": len(analysis.labels),
         "seed": analysis.spec.seed,
-        "warnings": list(analysis.fit.warnings),
+        "warnings": list(analysis.warnings),
     }
 
 

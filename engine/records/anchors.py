@@ -82,6 +82,20 @@ def find_anchors(a: RecordTable, b: RecordTable, pairs: Sequence[tuple[Candidate
     return Anchors(take_rows(some_a, at_a[sure]), take_rows(some_b, at_b[sure]))
 
 
+def without_housemates(anchors: Anchors, pairs: Sequence[tuple[Candidate, Candidate]]) -> Anchors:
+    """Keep those whose given names start alike: none, if so few do that they may be housemates too."""
+    given = next((pair for pair in pairs if pair[0].content == "given-name"), None)
+    if given is None or not anchors:
+        return anchors
+    x, y = (
+        pc.utf8_slice_codeunits(cells_of(table, one), 0, 1)
+        for table, one in zip((anchors.a, anchors.b), given, strict=True)
+    )
+    rows = np.flatnonzero(pc.and_(pc.equal(x, y), pc.not_equal(x, "")))
+    rows = rows if len(rows) > 0.35 * len(both_filled(x, y)[0]) else rows[:0]
+    return Anchors(take_rows(anchors.a, rows), take_rows(anchors.b, rows))
+
+
 def _overlaps(left: Candidate, right: Candidate) -> bool:
     return left.tally.share(pc.is_in(left.tally.values, right.tally.values)) > 0.003
 

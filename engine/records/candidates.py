@@ -53,6 +53,11 @@ class Candidate:
     def tally(self) -> Tally:
         return Tally.of(self._standard[0], np.bincount(self._standard[1]))
 
+    @property
+    def weakness(self) -> tuple[float, float]:
+        """For sorting: sparse columns last and, among the rest, those that agree most by chance."""
+        return -round(self.tally.filled / self.tally.records * 2), self.tally.chance
+
     def changed(self, content: Hint | None = None, note: str = "", **recipe: object) -> "Candidate":
         notes = " ".join(filter(None, (self.note, note)))
         return Candidate(

@@ -81,6 +81,8 @@ def _kind_of_digits(folded: Tally, hint: Hint | None) -> Hint:
         and (hint != "day" or within(0, 31) > 0.8)
     ):
         return hint
+    if folded.matching(r"^0\d{3}") > 0.5:  # nobody pads an age or a month so far
+        return _kind_of_code(folded)
     if within(1500, 2100) > 0.9:
         return "year"
     if folded.share(numbers % 1 > 0) > 0.3:
@@ -127,7 +129,7 @@ def _kind_of_words(words: Tally, folded: Tally, hint: Hint | None) -> Hint:
         > 0.35
     ):
         return "street"
-    if words.matching(r"\d") > 0.7:
+    if words.matching(r"\d") > 0.7 and folded.matching(r"[A-Z]{3} ") < 0.5:
         return "identifier" if words.usual() > 30 else "category"
     if words.usual() <= min(15, words.filled / 4) and hint is None:
         return "category"
@@ -145,7 +147,7 @@ def _kind_of_name(words: Tally, hint: Hint | None) -> Hint:
     if as_given > max(as_surname, 0.3):
         return "given-name"
     # Towns and streets share names with people, but there are fewer of them.
-    return "surname" if hint == "name" or (as_surname > 0.2 and words.chance < 0.025) else "text"
+    return "surname" if hint == "name" or as_surname > (0.2 if words.chance < 0.025 else 0.6) else "text"
 
 
 @cache

@@ -15,6 +15,7 @@ from engine.records.words import word_lines, word_set
 from engine.spec.fields import Kind
 
 SAMPLE_SIZE = 30_000
+REPEATED_DIGIT = "|".join(digit * 4 for digit in "123456789")
 STOCK_DATES = ("1800-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1901-01-01", "1970-01-01")
 
 
@@ -116,7 +117,10 @@ def placeholder_words(folded: Tally, could_be_names: bool) -> tuple[str, ...]:
 def placeholder_values(standard: Tally, kind: Kind) -> tuple[str, ...]:
     """Standardised values that are impossible for their kind, or far too common to be real."""
     top = standard.top(40)
-    counts = dict(top)
+    odd = np.asarray(
+        pc.match_substring_regex(standard.values, f"^(-|0$|999|0001|1234567|{REPEATED_DIGIT})"), bool
+    )
+    counts = dict(top + Tally(standard.values.filter(odd), standard.counts[odd], standard.records).top(40))
     typical = top[min(4, len(top) - 1)][1] if top else 0
 
     def is_placeholder(value: str, count: int) -> bool:
@@ -138,8 +142,10 @@ def placeholder_values(standard: Tally, kind: Kind) -> tuple[str, ...]:
                 return bool(re.fullmatch(r"-1|-9+|9{3,}" if kind == "age" else "-9{2,}|9{4,}", value)) or (
                     kind == "age" and value == "99" and lone
                 )
+            case "given-name":
+                return value.replace(" ", "") in word_set("stand-ins")
             case "sex":
                 return value in ("U", "0", "9") and "M" in counts and "F" in counts
         return False
 
-    return tuple(sorted(value for value, count in top if is_placeholder(value, count)))
+    return tuple(sorted(value for value, count in counts.items() if is_placeholder(value, count)))

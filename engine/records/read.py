@@ -17,6 +17,7 @@ from engine.records.delimited import read_delimited, read_fixed_width
 from engine.records.grid import Grid, list_lines, name_key
 from engine.records.limits import MAX_CELL_LENGTH, MAX_FILE_BYTES, check_size
 from engine.records.table import RecordTable
+from engine.records.text import SHORTENED_NUMBER
 from engine.records.typed_files import read_parquet, read_statistical, read_workbook
 from engine.spec.files import Format, Source
 
@@ -54,6 +55,11 @@ def read_records(path: Path, source: Source = WORKED_OUT, progress: Progress = s
         table = table.drop_columns(id_column)
     if not table.num_columns:
         raise PairdeskError(f"{path.name} has no columns besides its id.")
+    notes += tuple(
+        f'A spreadsheet has shortened the numbers in "{name}", as in 1.23E+11. Save them again as text.'
+        for name in table.column_names
+        if pc.any(pc.match_substring_regex(table[name][:1000], f"^{SHORTENED_NUMBER}$")).as_py()
+    )
     source = replace(grid.source, id_column=id_column)
     return RecordTable(path.name, ids, table, source, hashlib.sha256(raw).hexdigest(), notes)
 

@@ -23,15 +23,14 @@ def find_roles(columns: Sequence[Candidate]) -> list[Role]:
         return agreement(*both_filled(one.cells.take(first), one.cells.take(second))) or 0.0
 
     # Housemates who share a birth date are one person under two names, and show nothing about households.
-    telling = len(first) >= 20 and not any(
-        shared(one) > 0.4 for one in columns if one.kind in ("date", "age")
-    )
-    return [
-        "household"
-        if one.content in SHARED_AT_HOME or (telling and one.content in UNDECIDED and shared(one) > 0.6)
-        else "person"
-        for one in columns
-    ]
+    births = [shared(one) for one in columns if one.kind in ("date", "age")]
+    telling = len(first) >= 20 and min(births, default=0) < 0.4
+
+    def is_household(one: Candidate) -> bool:
+        in_doubt = one.content in UNDECIDED or (one.content == "age" and not one.named)
+        return one.content in SHARED_AT_HOME or (telling and in_doubt and shared(one) > 0.6)
+
+    return ["household" if is_household(one) else "person" for one in columns]
 
 
 def _housemates(columns: Sequence[Candidate]) -> tuple[Ints, Ints]:
@@ -40,9 +39,7 @@ def _housemates(columns: Sequence[Candidate]) -> tuple[Ints, Ints]:
     found = [[one for one in columns if one.content in contents] for contents in wanted]
     if not all(found):
         return np.zeros(0, int), np.zeros(0, int)
-    given, surname, address = (
-        max(some, key=lambda one: one.tally.filled - one.tally.chance).cells for some in found
-    )
+    given, surname, address = (min(some, key=lambda one: one.weakness).cells for some in found)
     home = pc.binary_join_element_wise(surname, address, "|")
     rows = np.flatnonzero(
         np.all([np.asarray(pc.not_equal(cells, "")) for cells in (given, surname, address)], axis=0)

@@ -1,6 +1,7 @@
 """Columns as typed to fields that can be compared. Only distinct values are worked on."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -26,12 +27,20 @@ COLUMNS_TAKEN: dict[Derivation | None, tuple[int, int]] = {
 def standardise(
     a: RecordTable, b: RecordTable | None, fields: Sequence[Field], progress: Progress = silent
 ) -> EncodedRecords:
-    encoded = []
-    for done, field in enumerate(fields):
-        progress("Standardising the fields", done / len(fields))
+    def encode(field: Field) -> EncodedField:
         sides = [(a, field.a)] if b is None else [(a, field.a), (b, field.b or field.a)]
         values, codes = share_codes([standard_values(table, recipe, field.kind) for table, recipe in sides])
-        encoded.append(EncodedField(field, values, codes[0], codes[-1]))
+        return EncodedField(field, values, codes[0], codes[-1])
+
+    encoded: list[EncodedField] = []
+    pool = ThreadPoolExecutor(2)  # Arrow works without the GIL
+    try:
+        progress("Standardising the fields", 0)
+        for one in pool.map(encode, fields):
+            encoded.append(one)
+            progress("Standardising the fields", len(encoded) / len(fields))
+    finally:
+        pool.shutdown(cancel_futures=True)
     return EncodedRecords(tuple(encoded), len(a), len(a if b is None else b), deduplicating=b is None)
 
 

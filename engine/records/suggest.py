@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
-from engine.records.anchors import ENOUGH, Anchors, agreement, find_anchors
+from engine.records.anchors import ENOUGH, Anchors, agreement, find_anchors, without_housemates
 from engine.records.candidates import Candidate, aligned, column_candidates, from_column
 from engine.records.dates import ORDER_WORDS
 from engine.records.headings import is_meaningless
@@ -101,7 +101,7 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
         else:
             related.append(pair)
     kept, repeated = without_repetition(related)
-    kept.sort(key=lambda pair: (pair[0].kind in ("category", "number", "text"), _weakness(pair[0])))
+    kept.sort(key=lambda pair: (pair[0].kind in ("category", "number", "text"), pair[0].weakness))
     for pair, reason in repeated + [(pair, "Enough other columns say more.") for pair in kept[MOST_FIELDS:]]:
         leave_out(pair, reason)
     kept = sorted(kept[:MOST_FIELDS], key=lambda pair: _place_in_list(pair[0]))
@@ -148,16 +148,12 @@ def _pair_up(
     anchors = find_anchors(a, b, pairs)
     if len(anchors) >= ENOUGH:
         pairs = pair_columns(left, right, anchors)
+    anchors = without_housemates(anchors, pairs)
     return [reconcile(*pair, anchors) for pair in pairs], anchors
 
 
-def _weakness(one: Candidate) -> tuple[float, float]:
-    """Sparse columns last; among the rest, those that agree most by chance."""
-    return -round(one.tally.filled / one.tally.records * 2), one.tally.chance
-
-
 def _place_in_list(one: Candidate) -> tuple[object, ...]:
-    return get_args(Kind).index(one.kind), one.content == "middle-name", _weakness(one)
+    return get_args(Kind).index(one.kind), one.content == "middle-name", one.weakness
 
 
 def _as_fields(pairs: list[Pair]) -> tuple[Field, ...]:

@@ -1,5 +1,6 @@
 """Standardising text by what it holds. Every function maps an array of strings to one as long."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 
@@ -14,6 +15,7 @@ from engine.spec.fields import Kind, Part
 NAME_KINDS = ("given-name", "surname", "full-name")
 NUMBER_KINDS = ("year", "age", "number")
 SURNAME_PARTICLES = "VAN|VON|DE|DEL|DELA|DELLA|DER|DEN|DI|DA|DOS|DU|LA|LE|ST|MC|MAC|BIN|AL|EL|TEN|TER"
+SHORTENED_NUMBER = r"\d([.,]\d{1,5})?E\+(0?[89]|[1-9]\d)"  # as a spreadsheet shows a long one
 HOUSE_NUMBER = r"\d+[A-Z]?"
 
 
@@ -48,12 +50,10 @@ def clean(folded: pa.Array, kind: Kind) -> pa.Array:
         return _number(folded)
     if kind == "email":
         return _replace(folded, r"^MAILTO:|[^!-~]|[<>]", "")
+    if kind in ("phone", "postcode", "identifier", "house-number"):
+        folded = _unless_simple(folded, _without_number_format)
     if kind == "phone":
-        # The last ten digits leave out a country code, and with the zeros go trunk prefixes.
-        digits = _unless_simple(
-            folded, lambda values: _replace(values, r"\.0$|\(0\)|\s*(X|EXT)\.?\s*\d+$|\D", "")
-        )
-        return pc.ascii_ltrim(pc.utf8_slice_codeunits(digits, -10), "0")
+        return _phone(folded)
     words = plain(folded)
     if kind in NAME_KINDS:
         return _without_titles(words, keep_alone=kind == "surname")
@@ -106,6 +106,11 @@ def to_numbers(cleaned: pa.Array) -> np.ndarray:
 
 
 def from_numbers(numbers: np.ndarray) -> pa.Array:
+    blank = np.isnan(numbers)
+    if ((numbers[~blank] % 1 == 0) & (np.abs(numbers[~blank]) < 2**53)).all():
+        return pc.fill_null(
+            pa.array(np.nan_to_num(numbers).astype(np.int64), mask=blank).cast(pa.string()), ""
+        )
     texts = ["" if np.isnan(number) else np.format_float_positional(number, trim="-") for number in numbers]
     return pa.array(texts, pa.string())
 
@@ -121,6 +126,25 @@ def _number(folded: pa.Array) -> pa.Array:
     text = pc.replace_substring(pc.if_else(continental, _replace(text, "[. ]", ""), text), ",", ".")
     valid = pc.match_substring_regex(text, r"^-?(\d{1,30}(\.\d*)?|\.\d+)(E[+-]?\d{1,2})?$")
     return from_numbers(to_numbers(pc.if_else(valid, text, "")))
+
+
+def _without_number_format(folded: pa.Array) -> pa.Array:
+    """Undo what a spreadsheet does to a code that it takes for a number: 1,955 or 1.955E+03."""
+
+    def spell_out(number: str) -> str:
+        return "" if re.fullmatch(SHORTENED_NUMBER, number) else f"{float(number.replace(',', '.')):.0f}"
+
+    grouped = pc.match_substring_regex(folded, r"^[1-9]\d{0,2}([,. ]\d{3})+$")
+    folded = pc.replace_with_mask(folded, grouped, _replace(folded.filter(grouped), r"\D", ""))
+    exponent = pc.match_substring_regex(folded, r"^\d([.,]\d+)?E\+\d\d?$")
+    return pc.replace_with_mask(folded, exponent, each(folded.filter(exponent), spell_out))
+
+
+def _phone(folded: pa.Array) -> pa.Array:
+    """The last ten digits leave out a country code, and with the zeros go trunk prefixes."""
+    untidy = pc.invert(pc.ascii_is_decimal(folded))
+    digits = _replace(folded.filter(untidy), r"\.0$|\(0\)|\s*(X|EXT)\.?\s*\d+$|\D", "")
+    return pc.ascii_ltrim(pc.utf8_slice_codeunits(pc.replace_with_mask(folded, untidy, digits), -10), "0")
 
 
 def _without_titles(words: pa.Array, keep_alone: bool) -> pa.Array:

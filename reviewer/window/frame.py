@@ -1,10 +1,10 @@
-"""The window itself, which builds each screen when it is first wanted."""
+"""The window itself: what it shows for a project, and what it does with drops and errors."""
 
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMimeData
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QScrollArea, QStackedWidget
+from PySide6.QtWidgets import QMainWindow
 
 from reviewer.state.projects import Recent, is_openable, open_project, remember
 from reviewer.state.watcher import Watcher
@@ -17,6 +17,7 @@ from reviewer.widgets.screen import Screen
 from reviewer.window.crash import CrashReporter, show_log_folder
 from reviewer.window.menus import MenuBar, may_interrupt
 from reviewer.window.rail import STOPS, Rail
+from reviewer.window.screens import Screens
 from reviewer.window.status import StatusBar
 
 
@@ -25,7 +26,6 @@ class Window(QMainWindow):
         super().__init__()
         self.workspace = workspace
         self.place: ScreenName = "welcome"
-        self._screens: dict[ScreenName, Screen] = {}
         self.watcher, self.crashes = Watcher(workspace, self), CrashReporter(self)
         self.rail, self.menus, self.status = (
             Rail(),
@@ -33,8 +33,8 @@ class Window(QMainWindow):
             StatusBar(workspace),
         )
         self.banner, self.trouble = Notice(closable=True), Notice()
-        self._stack = QStackedWidget()
-        page = column(self.banner, self.trouble, self._stack, grow=self._stack, gap=0)
+        self.screens = Screens(workspace)
+        page = column(self.banner, self.trouble, self.screens, grow=self.screens, gap=0)
         self.setCentralWidget(boxed(row(self.rail, page, grow=page, gap=0)))
         self.setMenuBar(self.menus)
         self.setStatusBar(self.status)
@@ -57,31 +57,19 @@ class Window(QMainWindow):
         self.watcher.timer.start()
 
     def screen_named(self, name: ScreenName) -> Screen:
-        if name not in self._screens:
-            self._screens[name] = _screen_class(name)(self.workspace)
-            # At a high zoom a screen may outgrow the display; it then scrolls.
-            area = QScrollArea(widgetResizable=True)
-            area.setWidget(self._screens[name])
-            self._stack.addWidget(area)
-        return self._screens[name]
+        return self.screens.named(name)
 
     def go_to(self, name: ScreenName, request: object = None) -> None:
-        screen = self.screen_named(name)
         self.place = name
-        self._stack.setCurrentIndex(list(self._screens).index(name))
         self.rail.setVisible(name != "welcome" and not self.workspace.clerk_only)
         self.rail.show_place(name, self._reachable())
         self.menus.show_reachable(self._reachable())
-        if not screen.isAncestorOf(self.focusWidget()):
-            screen.setFocus()
-        if request is not None:
-            screen.receive(request)
+        self.screens.turn_to(name, request)
         self.watcher.look()
 
     def shut_down(self) -> None:
         self.watcher.timer.stop()
-        for screen in self._screens.values():
-            screen.shut_down()
+        self.screens.shut_down()
         self.workspace.shut_down()
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -120,15 +108,7 @@ class Window(QMainWindow):
             focused.clearFocus()
 
     def _start_afresh(self) -> None:
-        """Screens are made for one project, so none can carry anything over to the next."""
-        for screen in self._screens.values():
-            screen.shut_down()
-        self._screens.clear()
-        for area in [self._stack.widget(at) for at in range(self._stack.count())]:
-            if area is not None:
-                area.hide()
-                self._stack.removeWidget(area)
-                area.deleteLater()
+        self.screens.discard()
         self.banner.clear()
         path, as_clerk = self.workspace.path, self.workspace.clerk_only
         self.setWindowTitle(f"{path.name} – Pairdesk" if path else "Pairdesk")
@@ -148,32 +128,3 @@ class Window(QMainWindow):
 
 def _local_paths(dropped: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]
-
-
-def _screen_class(name: ScreenName) -> type[Screen]:
-    """Imported only now, so that the window and a clerk's first pair need not wait for the rest."""
-    match name:
-        case "welcome":
-            from reviewer.screens.welcome import WelcomeScreen
-
-            return WelcomeScreen
-        case "files":
-            from reviewer.screens.setup import SetupScreen
-
-            return SetupScreen
-        case "model":
-            from reviewer.screens.workbench import WorkbenchScreen
-
-            return WorkbenchScreen
-        case "review":
-            from reviewer.screens.clerk import ClerkScreen
-
-            return ClerkScreen
-        case "team":
-            from reviewer.screens.team import TeamScreen
-
-            return TeamScreen
-        case "results":
-            from reviewer.screens.results import ResultsScreen
-
-            return ResultsScreen

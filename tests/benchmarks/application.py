@@ -96,8 +96,9 @@ def measure(project, launched):
     def shown():
         return not workspace.busy
 
-    figures["Open the project"] = watch.time(lambda: open_project(workspace, project), shown)
-    watch.time(lambda: None, idle)
+    figures["Open the project, straight after launch"] = watch.time(
+        lambda: open_project(workspace, project), idle
+    )
     page = window.screen_named("model").weights
     frames = sorted(drag_frames(page.histogram, "upper") + drag_frames(page.histogram, "lower"))
     figures["Drag frame, median"] = statistics.median(frames), None

@@ -36,7 +36,7 @@ def until_cancelled(progress):
 def test_the_first_window_loads_no_heavy_library():
     script = (
         "import sys; from reviewer.app import *; application = QApplication([]);"
-        "window = launch(parse_arguments([])); application.processEvents(); assert window.isVisible();"
+        "window = launch(parse_arguments([])); assert window.isVisible();"
         "print(sorted({'numpy', 'scipy', 'pyarrow', 'pandas', 'matplotlib', 'numba'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

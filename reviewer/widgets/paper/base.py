@@ -2,8 +2,6 @@
 
 from PySide6.QtWidgets import QCheckBox
 
-from engine.pipeline.analysis import Analysis
-from reviewer.widgets.screen import Screen
 from reviewer.widgets.text import explain
 
 IMPORTED = "This project's scores came from another tool, so it has no model of its own."
@@ -14,13 +12,6 @@ BASES = (
     (5, "5: also two degrees of near agreement"),
 )
 BASE_TIP = "How many states of agreement the paper's models tell apart in each field."
-
-
-class PaperPanel(Screen):
-    @property
-    def analysis(self) -> Analysis:
-        assert self.workspace.analysis is not None
-        return self.workspace.analysis
 
 
 def check_box(text: str, tip: str, checked: bool = False) -> QCheckBox:

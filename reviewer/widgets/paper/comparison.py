@@ -15,10 +15,11 @@ from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.layout import STRETCH, Card, boxed, column, row
 from reviewer.widgets.notice import EmptyState, Notice
-from reviewer.widgets.paper.base import BASE_TIP, BASES, PaperPanel, check_box
+from reviewer.widgets.paper.base import BASE_TIP, BASES, check_box
 from reviewer.widgets.paper.options import MODELS
 from reviewer.widgets.paper.saving import SAVE_TIP, ask_to_save, screen_palette
 from reviewer.widgets.plot import Plot
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
 
@@ -53,7 +54,7 @@ def _columns(judged: bool) -> list[Column]:
     ]
 
 
-class ComparisonPanel(PaperPanel):
+class ComparisonPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.comparison: ModelComparison | None = None
@@ -68,7 +69,7 @@ class ComparisonPanel(PaperPanel):
         self.judge.chosen.connect(self._choose_judge)
         self.start = button("Compare", self._compare, "primary")
         self.notice, self.basis = Notice(), Text(look="muted", wrap=True)
-        self.table, self.plot = Table("Matching efficacy"), Plot("Estimates against truth")
+        self.table, self.plot = Table("Matching efficacy", fitted=True), Plot("Estimates against truth")
         self.tails = check_box(
             "Only the tails", "Show the tenth of each distribution where cutoffs fall.", True
         )
@@ -119,8 +120,6 @@ class ComparisonPanel(PaperPanel):
         self.comparison, self._compared = comparison, source
         self.basis.setText(comparison.basis)
         self.table.show_rows(comparison.results, _columns(bool(comparison.curves)))
-        rows = self.table.verticalHeader().length() + self.table.horizontalHeader().sizeHint().height()
-        self.table.setFixedHeight(rows + self.table.horizontalScrollBar().sizeHint().height())
         self._figure.setVisible(bool(comparison.curves))
         self._pages.setCurrentIndex(1)
         self._draw()

@@ -11,8 +11,9 @@ from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import Choice, Number, button
 from reviewer.widgets.layout import MARGIN, STRETCH, Card, boxed, column, form, row, scrolling
 from reviewer.widgets.notice import Notice
-from reviewer.widgets.paper.base import BASE_TIP, BASES, IMPORTED, PaperPanel, check_box
+from reviewer.widgets.paper.base import BASE_TIP, BASES, IMPORTED, check_box
 from reviewer.widgets.paper.rules import BoundList, FieldPicker, InteractionList
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text
 
 MODELS = {
@@ -20,8 +21,14 @@ MODELS = {
         "Anchored (recommended)",
         "Measures chance agreement on all pairs, and so resists blocking.",
     ),
-    "i0": ("Independent, 1990 (i0)", "Fields are independent in each class. Yes or no, with no smoothing."),
-    "i1": ("Independent (i1)", "Fields are independent in each class, and a blank is a state of its own."),
+    "i0": (
+        "Independent, as in 1990 (i0)",
+        "Fields are independent in each class. Yes or no, with no smoothing.",
+    ),
+    "i1": (
+        "Independent, with blanks (i1)",
+        "Fields are independent in each class, and a blank is a state of its own.",
+    ),
     "g0": ("Interactions, 1990 (g0)", "As g3, on yes or no, with no smoothing."),
     "g1": (
         "Interactions in nonmatches (g1)",
@@ -36,7 +43,7 @@ MODELS = {
 _CLASSES = ((3, "3: match, household, unrelated"), (2, "2: match, nonmatch"))
 
 
-class ModelOptionsPanel(PaperPanel):
+class ModelOptionsPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._shown: object = None  # what the controls were last filled from
@@ -140,7 +147,7 @@ class ModelOptionsPanel(PaperPanel):
         self.iterations.show_value(model.iterations)
         self.alpha.show_value(model.alpha)
         self.delta.show_value(model.smoothing)
-        self.enrich_above.show_value(model.enrich_above or 0)
+        self.enrich_above.show_value(-5 if model.enrich_above is None else model.enrich_above)
         self.categories.show_fields(names, model.frequency_categories)
         self.interactions.fields.show_fields(names)
         self.interactions.set_value(model.interactions)

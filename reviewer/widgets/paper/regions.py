@@ -13,9 +13,9 @@ from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.layout import STRETCH, Card, boxed, column, row
 from reviewer.widgets.notice import EmptyState, Notice
-from reviewer.widgets.paper.base import PaperPanel
 from reviewer.widgets.paper.saving import SAVE_TIP, ask_to_save, screen_palette
 from reviewer.widgets.plot import Plot
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
 
@@ -28,7 +28,7 @@ _COLUMNS = (
 )
 
 
-class RegionsPanel(PaperPanel):
+class RegionsPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.shown: dict[str, Histogram] = {}

@@ -9,7 +9,8 @@ from reviewer.widgets import formats
 from reviewer.widgets.controls import button
 from reviewer.widgets.layout import STRETCH, Card, column, row
 from reviewer.widgets.notice import Notice
-from reviewer.widgets.paper.base import IMPORTED, PaperPanel, check_box
+from reviewer.widgets.paper.base import IMPORTED, check_box
+from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
 
@@ -39,7 +40,7 @@ _ANCHORED_ADVICE = (
 _PAPER_ADVICE = "Dependent fields repeat each other's evidence. Select two to let the model allow for it."
 
 
-class ResidualsPanel(PaperPanel):
+class ResidualsPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._fit = ""

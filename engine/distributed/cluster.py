@@ -1,0 +1,159 @@
+"""The connection to a Dask cluster. Nothing else in the engine imports Dask."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from engine.errors import PairdeskError
+from engine.progress import Progress
+
+Result = TypeVar("Result")
+
+LOCAL = "local"
+CONNECT_SECONDS = 5
+_SECONDS_WITHOUT_WORKERS = 60
+_POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Tasks pass their data through files in `scratch`, each written whole or not at all.
+
+    A task can therefore run twice, which is how Dask makes up for a lost worker.
+    """
+
+    client: Any
+    scratch: Path
+    progress: Progress
+
+    @property
+    def threads(self) -> int:
+        return sum(self.client.nthreads().values())
+
+    def run(self, stage: str, task: Callable[..., Result], *arguments: object) -> Result:
+        return self.map(stage, task, [arguments])[0]
+
+    def map(self, stage: str, task: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> list[Result]:
+        return list(self.results(stage, task, calls))
+
+    def results(
+        self, stage: str, task: Callable[..., Result], calls: Sequence[tuple[Any, ...]]
+    ) -> Iterator[Result]:
+        """`task(*call)` for each call, in order."""
+        futures = self.client.map(_attempt, [_Call(task, call, self.scratch) for call in calls], pure=False)
+        try:
+            for done in range(len(calls)):
+                self._wait(futures[0], stage, done / len(calls) if len(calls) > 1 else None)
+                # A result that has been fetched is let go, so that it is not computed again if its worker dies.
+                yield _result(futures.pop(0))
+        finally:
+            if futures and self.client.status == "running":
+                self.client.cancel(futures)
+
+    def _wait(self, future: Any, stage: str, done: float | None) -> None:
+        self.progress(stage, done)
+        checked = staffed = time.monotonic()
+        while not future.done():
+            time.sleep(_POLL_SECONDS)
+            self.progress(stage, done)
+            if time.monotonic() > checked + 1:
+                checked = time.monotonic()
+                staffed = checked if self.threads else staffed
+            if checked > staffed + _SECONDS_WITHOUT_WORKERS:
+                raise PairdeskError(
+                    "The cluster has had no workers for a minute. Start some, and link again."
+                )
+
+
+@dataclass(frozen=True, repr=False)
+class _Call:
+    """Opaque to Dask, which would otherwise search the arguments for futures and quote them in its logs."""
+
+    task: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    scratch: Path
+
+
+def _attempt(call: _Call) -> object:
+    """A user's mistake is returned, since Dask logs what is raised and the message may quote a value."""
+    if not call.scratch.is_dir():
+        return PairdeskError(
+            f"A worker cannot see {call.scratch.parent}. The files and the project must be on a shared "
+            "disk, with the same path on every machine."
+        )
+    try:
+        return call.task(*call.arguments)
+    except PairdeskError as problem:
+        return problem
+    except OSError as error:
+        return PairdeskError(
+            f"A worker cannot use {error.filename or call.scratch}: {error.strerror or error}."
+        )
+
+
+def _result(future: Any) -> Any:
+    from distributed import KilledWorker
+
+    try:
+        result = future.result()
+    except KilledWorker as error:
+        raise PairdeskError(
+            "Workers died again and again on one task, most likely for want of memory. Give each 2 GB or more "
+            "for each of its threads."
+        ) from error
+    except ImportError as error:
+        raise PairdeskError(
+            "The scheduler and every worker need this version of Pairdesk installed."
+        ) from error
+    if isinstance(result, PairdeskError):
+        raise result
+    return result
+
+
+@contextmanager
+def connect(address: str, progress: Progress) -> Iterator[Any]:
+    """A client of the scheduler at `address`, or of one started on this machine for the occasion."""
+    try:
+        from distributed import Client
+        from distributed.client import FutureCancelledError
+        from distributed.comm import CommClosedError
+    except ImportError as error:
+        raise PairdeskError('Linking on a cluster needs Dask: pip install "pairdesk[cluster]".') from error
+    address = address.strip()
+    if not address:
+        raise PairdeskError(f'Give a scheduler\'s address, such as tcp://scheduler:8786, or "{LOCAL}".')
+    progress("Connecting to the cluster", None)
+    with ExitStack() as opened:
+        target = opened.enter_context(local_cluster()) if address.lower() == LOCAL else address
+        try:
+            client = opened.enter_context(Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise PairdeskError(
+                f"No Dask scheduler answers at {address}. Check that it is running, and that the address has "
+                "the form tcp://host:port."
+            ) from error
+        try:
+            yield client
+        except (CommClosedError, FutureCancelledError) as error:
+            raise PairdeskError(f"The connection to the scheduler at {address} was lost.") from error
+
+
+def local_cluster(workers: int | None = None, memory_limit: str = "auto") -> Any:
+    """A scheduler and a worker process for each core, all listening on loopback only, with no dashboard."""
+    from distributed import LocalCluster
+
+    return LocalCluster(
+        n_workers=workers or os.cpu_count(),
+        threads_per_worker=1,
+        memory_limit=memory_limit,
+        host="127.0.0.1",
+        dashboard_address=None,
+        # Even without a dashboard the scheduler serves its health over HTTP.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        silence_logs=logging.CRITICAL,
+    )

@@ -1,0 +1,169 @@
+"""Comparing on a cluster: records are shuffled by each pass's key, and a bucket is compared as a file is."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Ints
+from engine.distributed.cluster import Cluster
+from engine.distributed.frequencies import measure_fields
+from engine.distributed.shuffle import map_table, read_bucket, text_hashes, write_buckets
+from engine.distributed.standard import Part, StandardFiles, encode, load_part, plain_text
+from engine.errors import PairdeskError
+from engine.pairs.blocking import MAX_CANDIDATES, pass_blocks, too_many_pairs
+from engine.pairs.chance import pairs_between
+from engine.pairs.comparators import comparer_for, field_named
+from engine.pairs.compare import ALWAYS_RETAINED, MAX_RETAINED, assemble, sieve_for
+from engine.pairs.comparisons import Comparisons
+from engine.pairs.join import CandidatePairs
+from engine.pairs.keys import KeyCodes, key_codes, key_text
+from engine.pairs.patterns import Sieve, Tally, add_tallies
+from engine.records.table import EncodedRecords
+from engine.spec.blocking import Pass
+from engine.spec.fields import Field
+from engine.store.files import load_arrays, save_arrays
+
+TASK_PAIRS = 10_000_000
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_PAIR_ARRAYS = ("a", "b", "code", "found_by")
+
+
+@dataclass(frozen=True)
+class _Share:
+    """One task's pairs: every `sharers`-th chunk, from chunk `turn`, of a bucket of a pass."""
+
+    of_pass: int
+    bucket: int
+    turn: int
+    sharers: int
+    saved_as: Path
+
+
+def compare_on_cluster(
+    cluster: Cluster, files: StandardFiles, passes: Sequence[Pass], seed: int, keep_all: bool
+) -> Comparisons:
+    """What `compare` gives for the same records."""
+    buckets = len(files.parts)
+    calls = [(part, files.fields, passes, buckets) for part in files.parts]
+    cluster.map("Sorting into blocks", _shuffle_records, calls)
+    places = [(at, bucket) for at in range(len(passes)) for bucket in range(buckets)]
+    counts = np.array(cluster.map("Counting pairs", _count_pairs, [(files, *place) for place in places]))
+    _refuse_too_many(
+        passes, counts.reshape(len(passes), buckets, 2), MAX_CANDIDATES * max(cluster.threads, 1)
+    )
+    fields, shares = measure_fields(cluster, files, seed)
+    sieve = sieve_for(fields, *files.shape, keep_all or counts[:, 0].sum() <= ALWAYS_RETAINED)
+    tasks = []
+    for (at, bucket), pairs in zip(places, counts[:, 0], strict=True):
+        sharers = max(math.ceil(pairs / TASK_PAIRS), 1)  # so a skewed block is split between workers
+        for turn in range(sharers):
+            tasks.append(_Share(at, bucket, turn, sharers, cluster.scratch / f"pairs-{len(tasks)}"))
+    counted = cluster.results(
+        "Comparing pairs", _compare_share, [(files, passes, sieve, one) for one in tasks]
+    )
+    total = add_tallies(_with_retained_pairs(tasks, counted))
+    cluster.progress("Collecting the pairs", None)
+    order = np.argsort(total.a.astype(np.int64) * files.shape[1] + total.b)
+    for name in _PAIR_ARRAYS:
+        total = replace(total, **{name: getattr(total, name)[order]})
+    del order
+    return assemble(total, fields, *shares, files.shape[2])
+
+
+def _refuse_too_many(passes: Sequence[Pass], counts: Ints, limit: int) -> None:
+    """`counts` has the pairs of each pass and bucket, and those of its largest block."""
+    pairs = counts[:, :, 0].sum(axis=1)
+    if pairs.sum() > limit:
+        worst, problem = pairs.argmax(), f"Blocking gives more than this cluster's limit of {limit:,} pairs."
+        raise too_many_pairs(passes[worst], pairs[worst], counts[worst, :, 1].max(), problem)
+
+
+def _with_retained_pairs(tasks: Sequence[_Share], counted: Iterator[tuple[Ints, Ints]]) -> Iterator[Tally]:
+    retained = 0
+    for task, (codes, counts) in zip(tasks, counted, strict=True):
+        tally = Tally(codes, counts, **load_arrays(task.saved_as))
+        if (retained := retained + len(tally.a)) > MAX_RETAINED:
+            raise PairdeskError(
+                f"More than the limit of {MAX_RETAINED:,} pairs would have to be kept. Add keys to the largest "
+                "blocking passes, or link the files region by region."
+            )
+        yield tally
+
+
+def _bucket_file(part: Part, of_pass: int) -> Path:
+    return part.path.with_suffix(f".pass-{of_pass}")
+
+
+def _shuffle_records(part: Part, fields: tuple[Field, ...], passes: Sequence[Pass], buckets: int) -> None:
+    records = EncodedRecords(tuple(load_part(part, fields)), len(part.rows), len(part.rows), True)
+    table = plain_text(map_table(part.path)).append_column("row", pa.array(np.array(part.rows, np.int32)))
+    keys = {}
+    for key in {key for one in passes for key in one.keys}:
+        encoded = field_named(records, key.field)
+        hashes = np.append(text_hashes(key_text(encoded.values, key).fill_null("")), np.uint64(0))
+        keys[key] = hashes[encoded.a], key_codes(encoded, key).a >= 0
+    for at, one in enumerate(passes):
+        block, filled = np.zeros(len(table), np.uint64), np.ones(len(table), bool)
+        for key in one.keys:
+            block, filled = block * _MIXER + keys[key][0], filled & keys[key][1]
+        keyed = table.append_column("block", pa.array(block)).filter(filled)
+        write_buckets(_bucket_file(part, at), keyed, block[filled], buckets)
+
+
+def _load_bucket(files: StandardFiles, of_pass: int, bucket: int, only: Sequence[int] = ()) -> list[pa.Table]:
+    return [
+        pa.Table.from_batches(read_bucket([_bucket_file(part, of_pass) for part in side], bucket, only))
+        for side in files.sides
+    ]
+
+
+def _count_pairs(files: StandardFiles, of_pass: int, bucket: int) -> tuple[int, int]:
+    """A bucket's pairs, and those of its largest block."""
+    sides = [
+        side["block"].to_numpy() for side in _load_bucket(files, of_pass, bucket, [len(files.fields) + 1])
+    ]
+    blocks, block = np.unique(np.concatenate(sides), return_inverse=True)
+    count_a = np.bincount(block[: len(sides[0])], minlength=len(blocks) + 1)
+    count_b = np.bincount(block[len(block) - len(sides[-1]) :], minlength=len(blocks) + 1)
+    largest, alone = (count_a * count_b).argmax(), len(sides) == 1
+    return pairs_between(count_a, count_b, alone), pairs_between(count_a[largest], count_b[largest], alone)
+
+
+def _compare_share(
+    files: StandardFiles, passes: Sequence[Pass], sieve: Sieve, share: _Share
+) -> tuple[Ints, Ints]:
+    """Write the retained pairs, and give the pattern codes and their counts."""
+    sides = _load_bucket(files, share.of_pass, share.bucket)
+    records = encode(files.fields, sides)
+    rows_a, rows_b = sides[0]["row"].to_numpy(), sides[-1]["row"].to_numpy()
+    del sides
+    candidates = CandidatePairs.of([pass_blocks(records, passes[share.of_pass])])
+    comparers = [comparer_for(records, encoded) for encoded in records.fields]
+    keys = {
+        key: key_codes(field_named(records, key.field), key) for key in {k for p in passes for k in p.keys}
+    }
+    keys_of_passes = [[keys[key] for key in one.keys] for one in passes]
+
+    def tally(rows: range) -> Tally:
+        a, b, _ = candidates.pairs(rows)
+        found_by = _found_by(keys_of_passes, a, b)
+        new = np.flatnonzero(found_by & (1 << share.of_pass) - 1 == 0)  # the first pass to find a pair has it
+        a, b = a[new], b[new]
+        return sieve.tally(rows_a[a], rows_b[b], found_by[new], [one.levels(a, b) for one in comparers])
+
+    total = add_tallies(map(tally, candidates.chunks()[share.turn :: share.sharers] or [range(0)]))
+    save_arrays(share.saved_as, {name: getattr(total, name) for name in _PAIR_ARRAYS})
+    return total.codes, total.counts
+
+
+def _found_by(passes: Sequence[Sequence[KeyCodes]], a: Ints, b: Ints) -> Ints:
+    agrees = {key: key.agree(a, b) for key in {key for keys in passes for key in keys}}
+    found_by = np.zeros(len(a), np.uint32)
+    for at, keys in enumerate(passes):
+        finds = np.logical_and.reduce([np.ones(len(a), bool), *(agrees[key] for key in keys)])
+        found_by |= finds * np.uint32(1 << at)
+    return found_by

@@ -1,0 +1,91 @@
+"""How common each value is in the whole of the files, counted by shuffling the parts' distinct values."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Floats, Ints
+from engine.distributed.cluster import Cluster
+from engine.distributed.shuffle import read_bucket, text_hashes, write_buckets
+from engine.distributed.standard import Part, StandardFiles, load_part
+from engine.pairs import chance
+from engine.pairs.comparators import comparer_for
+from engine.pairs.compare import field_levels
+from engine.pairs.comparisons import FieldLevels
+from engine.spec.fields import Field
+from engine.store.files import load_arrays, save_arrays
+
+
+def measure_fields(
+    cluster: Cluster, files: StandardFiles, seed: int
+) -> tuple[tuple[FieldLevels, ...], tuple[Floats, Floats]]:
+    """Each field's anchored u, and how common each record's values are, as `prepare_fields` gives them."""
+    stage, buckets = "Measuring chance agreement", len(files.parts)
+    size_a, size_b, alone = files.shape
+    filled = np.array(cluster.map(stage, _shuffle_values, [(p, files.fields, buckets) for p in files.parts]))
+    filled_a, filled_b = (
+        filled[: len(files.sides[0])].sum(axis=0),
+        filled[-len(files.sides[-1]) :].sum(axis=0),
+    )
+    unequal = cluster.run(stage, _unequal_shares, files, seed)
+    shares = [
+        np.empty((len(files.fields), size), np.float32) for size in (size_a, size_b)[: len(files.sides)]
+    ]
+    fields = []
+    for at, field in enumerate(files.fields):
+        equal, counts = zip(
+            *cluster.map(stage, _count_values, [(files, at, k) for k in range(buckets)]), strict=True
+        )
+        by_part = zip(*counts, strict=True)
+        for share, side in zip(shares, files.sides, strict=True):
+            for part, of_values in zip(side, by_part, strict=False):
+                of_value = chance.value_shares(np.concatenate(of_values), filled_a[at] + filled_b[at])
+                codes = load_arrays(_file(part, at, ".codes"))["codes"]
+                share[at, part.rows.start : part.rows.stop] = of_value[codes]
+        totals = chance.ValueTotals(chance.pairs_between(filled_a[at], filled_b[at], alone), sum(equal))
+        pairs = chance.level_pairs(unequal[at], totals, chance.pairs_between(*files.shape))
+        fields.append(field_levels(field, chance.anchored_u(pairs)))
+    return tuple(fields), (shares[0], shares[-1])
+
+
+def _file(part: Part, field: int, kind: str) -> Path:
+    return part.path.with_suffix(f".{field}{kind}")
+
+
+def _shuffle_values(part: Part, fields: tuple[Field, ...], buckets: int) -> list[int]:
+    """Write each field's values and counts, and each record's place among them. Gives the records filled."""
+    filled = []
+    for at, encoded in enumerate(load_part(part, fields)):
+        counts = chance.value_counts(encoded.a, len(encoded.values))
+        table = pa.table({"value": encoded.values, "count": counts})
+        order = write_buckets(_file(part, at, ".values"), table, text_hashes(encoded.values), buckets)
+        place = np.full(len(order) + 1, -1, np.int32)
+        place[order] = np.arange(len(order))
+        save_arrays(_file(part, at, ".codes"), {"codes": place[encoded.a]})
+        filled.append(int(counts.sum()))
+    return filled
+
+
+def _count_values(files: StandardFiles, field: int, bucket: int) -> tuple[int, list[Ints]]:
+    """The pairs that agree on one of the bucket's values, and for each part, its values' counts in both files."""
+    batches = read_bucket([_file(part, field, ".values") for part in files.parts], bucket)
+    table = pa.Table.from_batches(batches)
+    coded = table["value"].combine_chunks().dictionary_encode()
+    codes, counts = coded.indices.to_numpy(), table["count"].to_numpy()
+    edges = np.cumsum([0, *map(len, batches)])
+    sides = slice(edges[len(files.sides[0])]), slice(edges[-1 - len(files.sides[-1])], None)
+    count_a, count_b = (
+        np.bincount(codes[s], counts[s], len(coded.dictionary)).astype(np.int64) for s in sides
+    )
+    equal = chance.pairs_between(count_a, count_b, deduplicating=len(files.sides) == 1)
+    return equal, np.split((count_a + count_b)[codes].astype(np.int32), edges[1:-1])
+
+
+def _unequal_shares(files: StandardFiles, seed: int) -> list[Floats]:
+    sample = files.sample(chance.SAMPLED_RECORDS, seed)
+    rows = np.arange(sample.size_a), np.arange(sample.size_b)
+    return [
+        chance.unequal_shares(comparer_for(sample, encoded), *rows, sample.deduplicating, seed)
+        for encoded in sample.fields
+    ]

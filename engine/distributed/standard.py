@@ -1,0 +1,108 @@
+"""The standardised records, in parts on disk: a column of text for each field, null where blank."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Ints
+from engine.distributed.cluster import Cluster
+from engine.distributed.shuffle import map_table, write_table
+from engine.pairs.chance import sample_rows
+from engine.records.standardise import standardise
+from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords
+from engine.spec.fields import Field
+from engine.store.project import Project
+
+PART_RECORDS = 500_000
+
+
+@dataclass(frozen=True)
+class Part:
+    rows: range
+    path: Path
+
+
+@dataclass(frozen=True)
+class StandardFiles:
+    fields: tuple[Field, ...]
+    sides: tuple[tuple[Part, ...], ...]  # one when deduplicating, else two
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for side in self.sides for part in side]
+
+    @property
+    def shape(self) -> tuple[int, int, bool]:
+        """The sizes of the two files, and whether they are one."""
+        return self.sides[0][-1].rows.stop, self.sides[-1][-1].rows.stop, len(self.sides) == 1
+
+    def sample(self, most: int, seed: int) -> EncodedRecords:
+        """The records that `sample_rows` picks."""
+        chosen = sample_rows(*self.shape, seed, most)
+        return encode(
+            self.fields, [_take(side, rows) for side, rows in zip(self.sides, chosen, strict=False)]
+        )
+
+
+def standardise_in_parts(
+    cluster: Cluster, project: Project, names: Sequence[str], fields: tuple[Field, ...]
+) -> StandardFiles:
+    """`names` are those of the project's saved records."""
+    sides, calls = [], []
+    for side, name in enumerate(names):
+        size = len(project.load_records(name))
+        count = -(-size // PART_RECORDS)
+        spans = [range(size * at // count, size * (at + 1) // count) for at in range(count)]
+        sides.append(tuple(Part(rows, cluster.scratch / f"standard-{side}-{rows.start}") for rows in spans))
+        own = [msgspec.structs.replace(field, a=(side and field.b) or field.a, b=None) for field in fields]
+        calls += [(project, name, part, own) for part in sides[-1]]
+    cluster.map("Standardising the fields", _standardise_part, calls)
+    return StandardFiles(fields, tuple(sides))
+
+
+def _standardise_part(project: Project, name: str, part: Part, fields: Sequence[Field]) -> None:
+    whole, rows = project.load_records(name), slice(part.rows.start, part.rows.stop)
+    records = standardise(replace(whole, ids=whole.ids[rows], columns=whole.columns[rows]), None, fields)
+    columns = [
+        pa.DictionaryArray.from_arrays(pa.array(encoded.a, mask=encoded.a < 0), encoded.values)
+        for encoded in records.fields
+    ]
+    write_table(part.path, pa.table(columns, names=list(map(str, range(len(columns))))))
+
+
+def load_part(part: Part, fields: Sequence[Field]) -> list[EncodedField]:
+    """Coded by the part's own distinct values."""
+    columns = (column.chunk(0) for column in map_table(part.path).columns)
+    return [_encoded(field, column, None) for field, column in zip(fields, columns, strict=True)]
+
+
+def plain_text(table: pa.Table) -> pa.Table:
+    return table.cast(pa.schema((name, pa.string()) for name in table.column_names))
+
+
+def encode(fields: Sequence[Field], sides: Sequence[pa.Table]) -> EncodedRecords:
+    """From a table of plain text for each file, whose first columns are the fields."""
+    size_a = len(sides[0]) if len(sides) == 2 else None
+    encoded = [
+        _encoded(field, column.combine_chunks().dictionary_encode(), size_a)
+        for field, column in zip(fields, pa.concat_tables(sides).columns, strict=False)
+    ]
+    return EncodedRecords(tuple(encoded), len(sides[0]), len(sides[-1]), deduplicating=len(sides) == 1)
+
+
+def _encoded(field: Field, column: pa.DictionaryArray, size_a: int | None) -> EncodedField:
+    codes = column.indices.fill_null(BLANK_CODE).to_numpy()
+    a, b = (codes, codes) if size_a is None else (codes[:size_a], codes[size_a:])
+    return EncodedField(field, column.dictionary, a, b)
+
+
+def _take(parts: Sequence[Part], rows: Ints) -> pa.Table:
+    shares = np.split(rows, np.searchsorted(rows, [part.rows.start for part in parts[1:]]))
+    return pa.concat_tables(
+        plain_text(map_table(part.path).take(own - part.rows.start))
+        for part, own in zip(parts, shares, strict=True)
+    )

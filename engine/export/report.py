@@ -1,0 +1,48 @@
+"""The methods report: one HTML file that needs nothing else."""
+
+import base64
+from collections.abc import Mapping
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from engine.assets import resource
+from engine.export import wording
+from engine.export.figures import Paint, figure_bytes
+
+_UNKNOWN = "–"
+
+
+def render_report(content: Mapping[str, Any]) -> bytes:
+    """Every text in `content` is escaped."""
+    environment = Environment(
+        loader=FileSystemLoader(resource("report")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": _number,
+        "percent": _percent,
+        "picture": _picture,
+        "cleaning": wording.cleaning,
+        "recipe_words": wording.recipe_words,
+        "source_words": wording.source_words,
+        "model_settings": wording.model_settings,
+    }
+    return environment.get_template("report.html").render(content).encode()
+
+
+def _number(value: float | None, style: str = ",.0f") -> str:
+    return _UNKNOWN if value is None else format(value, style).replace("-", "−")
+
+
+def _percent(share: float | None) -> str:
+    if share is None:
+        return _UNKNOWN
+    return "<0.01%" if 0 < share < 0.0001 else ">99.99%" if 0.9999 < share < 1 else f"{share:.2%}"
+
+
+def _picture(paint: Paint, height: float) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(figure_bytes(paint, "svg", (9, height))).decode()

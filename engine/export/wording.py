@@ -1,0 +1,71 @@
+"""A spec in plain words, without any value that it quotes from the files."""
+
+from msgspec import structs
+
+from engine.spec.fields import Field, Kind, Recipe
+from engine.spec.files import Source
+from engine.spec.model import ANCHORED_OPTIONS, PAPER_OPTIONS, ModelSpec
+
+_NAME = "titles and suffixes removed"
+_NUMBER = "read as a number"
+_CLEANING: dict[Kind, str] = {
+    "given-name": _NAME,
+    "surname": _NAME,
+    "full-name": _NAME,
+    "initial": "first letter kept",
+    "date": "read as year, month and day",
+    "year": _NUMBER,
+    "age": _NUMBER,
+    "number": _NUMBER,
+    "sex": "codes made uniform",
+    "street": "street words made uniform",
+    "phone": "last ten digits kept",
+    "postcode": "spaces and leading zeros removed",
+    "identifier": "spaces and leading zeros removed",
+    "house-number": "leading zeros removed",
+    "category": "leading zeros removed",
+}
+
+
+def cleaning(field: Field) -> str:
+    return _CLEANING.get(field.kind, "")
+
+
+def recipe_words(recipe: Recipe) -> str:
+    """Placeholders and recodings are counted, not shown: they are values from the files."""
+    steps = [
+        (recipe.derive or "").replace("-", " "),
+        recipe.part and f"{recipe.part} part",
+        recipe.date_order and f"dates as {recipe.date_order}",
+        recipe.century_ends and f"years up to {recipe.century_ends}",
+        recipe.offset and f"{recipe.offset:+} added",
+        recipe.missing and f"placeholders taken as blank: {len(recipe.missing)}",
+        recipe.recode and f"values recoded: {len(recipe.recode)}",
+    ]
+    said = "; ".join(str(step) for step in steps if step)
+    return " + ".join(recipe.columns) + (f" ({said})" if said else "")
+
+
+def source_words(source: Source) -> str:
+    ids = f'ids from "{source.id_column}"' if source.id_column else "records numbered by row"
+    return ", ".join(part for part in (source.format, source.encoding, ids) if part)
+
+
+def model_settings(model: ModelSpec) -> dict[str, str]:
+    """The metaparameters that the model uses, under their names in a spec."""
+    values = structs.asdict(model) | {"base": model.states, "delta": model.smoothing}
+    values["interactions"] = [
+        f"{' × '.join(term.fields)} within {term.within}" for term in model.interactions
+    ]
+    values["bounds"] = [
+        f"{bound.field} within {bound.within}, {bound.at_least:g} to {bound.at_most:g}"
+        for bound in model.bounds
+    ]
+    names = ("classes", "iterations", *(ANCHORED_OPTIONS if model.name == "anchored" else PAPER_OPTIONS))
+    return {name: _setting(values[name]) for name in names if values[name] not in (None, [], ())}
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "; ".join(value) if isinstance(value, list | tuple) else str(value)

@@ -1,0 +1,93 @@
+"""The screens of one project, each built when it is first wanted."""
+
+from functools import partial
+from importlib import import_module
+from typing import get_args
+
+from PySide6.QtWidgets import QScrollArea, QStackedWidget
+
+from reviewer.state.workspace import ScreenName, Workspace
+from reviewer.widgets.screen import Screen
+
+
+class Screens(QStackedWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._built: dict[ScreenName, Screen] = {}
+        self._requests: dict[ScreenName, object] = {}
+        # At a high zoom a screen may outgrow the display; it then scrolls.
+        self._areas = {name: QScrollArea(widgetResizable=True) for name in get_args(ScreenName)}
+        for area in self._areas.values():
+            self.addWidget(area)
+
+    def named(self, name: ScreenName) -> Screen:
+        if name not in self._built:
+            self._built[name] = _screen_class(name)(self._workspace)
+            self._areas[name].setWidget(self._built[name])
+            self._arrive(name)
+        return self._built[name]
+
+    def turn_to(self, name: ScreenName, request: object) -> None:
+        self.setCurrentWidget(self._areas[name])
+        self._requests[name] = request
+        if name in self._built:
+            self._arrive(name)
+        elif name == "welcome":
+            self.named(name)
+        else:
+            self._workspace.fetch(name, partial(_screen_class, name), lambda _: self.named(name))
+
+    def preload(self) -> None:
+        """Import the engine while the user is still choosing a project."""
+        self._workspace.fetch("preload", lambda: import_module("engine.pipeline.analysis"), lambda _: None)
+
+    def shut_down(self) -> None:
+        for screen in self._built.values():
+            screen.shut_down()
+
+    def discard(self) -> None:
+        """Screens are made for one project, so none can carry anything over to the next."""
+        self.shut_down()
+        for name in self._built:
+            screen = self._areas[name].takeWidget()
+            screen.setParent(self)  # hidden, and alive until its own callbacks have returned
+            screen.deleteLater()
+        self._built.clear()
+        self._requests.clear()
+
+    def _arrive(self, name: ScreenName) -> None:
+        screen = self._built[name]
+        if screen.isVisible() and not screen.isAncestorOf(self.window().focusWidget()):
+            screen.setFocus()
+        if (request := self._requests.pop(name, None)) is not None:
+            screen.receive(request)
+
+
+def _screen_class(name: ScreenName) -> type[Screen]:
+    """Imported only now, so that the window and a clerk's first pair need not wait for the rest."""
+    match name:
+        case "welcome":
+            from reviewer.screens.welcome import WelcomeScreen
+
+            return WelcomeScreen
+        case "files":
+            from reviewer.screens.setup import SetupScreen
+
+            return SetupScreen
+        case "model":
+            from reviewer.screens.workbench import WorkbenchScreen
+
+            return WorkbenchScreen
+        case "review":
+            from reviewer.screens.clerk import ClerkScreen
+
+            return ClerkScreen
+        case "team":
+            from reviewer.screens.team import TeamScreen
+
+            return TeamScreen
+        case "results":
+            from reviewer.screens.results import ResultsScreen
+
+            return ResultsScreen

@@ -1,0 +1,37 @@
+"""F1 with no spec when columns are renamed and reordered, or dates are respelled.
+
+PAIRDESK_DATA=FOLDER python -m tests.benchmarks.disguises [SET ...]
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from engine.pipeline.evaluate import evaluate, read_truth
+from engine.pipeline.link import link
+from engine.records.read import read_records
+from engine.spec.linkage import SPEC_VERSION, Spec
+from tests.engine.records.examples import DISGUISES
+
+
+def f1(tables, truth):
+    with tempfile.TemporaryDirectory() as folder:
+        analysis = link(tables[0], tables[1] if tables[1:] else None, Spec(SPEC_VERSION), Path(folder))
+        return evaluate(analysis, read_truth(analysis, truth)).best_guess.f1
+
+
+def main():
+    data = Path(os.environ["PAIRDESK_DATA"])
+    print(f"{'set':22}{'as given':>10}", *(f"{name:>18}" for name in DISGUISES))
+    for name in sys.argv[1:] or sorted(truth.parent.name for truth in data.glob("*/truth.csv")):
+        tables, truth = (
+            [read_records(path) for path in sorted(data.glob(f"{name}/[ab].csv"))],
+            data / name / "truth.csv",
+        )
+        scores = (f"{f1(disguise(tables), truth):18.4f}" for disguise in DISGUISES.values())
+        print(f"{name:22}{f1(tables, truth):10.4f}", *scores, flush=True)
+
+
+if __name__ == "__main__":
+    main()

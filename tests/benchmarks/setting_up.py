@@ -1,0 +1,39 @@
+"""Seconds to simulate, read, propose fields for and standardise two files.
+
+python -m tests.benchmarks.setting_up [RECORDS]
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from engine.records.read import read_records
+from engine.records.simulate import simulate, write_simulation
+from engine.records.standardise import standardise
+from engine.records.suggest import suggest_fields
+
+
+def timed(stage, work):
+    wall, cpu = time.perf_counter(), time.process_time()
+    result = work()
+    print(
+        f"{stage:12}{time.perf_counter() - wall:6.1f} s wall{time.process_time() - cpu:6.1f} s CPU",
+        flush=True,
+    )
+    return result
+
+
+def main():
+    records = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
+    with tempfile.TemporaryDirectory() as folder:
+        timed("simulate", lambda: write_simulation(simulate(records), Path(folder)))
+        a, b = timed("read", lambda: [read_records(Path(folder, name)) for name in ("a.csv", "b.csv")])
+    fields = timed("propose", lambda: suggest_fields(a, b)).settled_fields()
+    for encoded in timed("standardise", lambda: standardise(a, b, fields)).fields:
+        field = encoded.field
+        print(f"  {field.name:16}{field.kind:14}{field.role:11}{len(encoded.values):9,} values")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,164 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import re
+import socket
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+import pytest
+from msgspec.structs import replace
+
+from engine.distributed import cluster, comparing, partitions, standard
+from engine.errors import Cancelled, PairdeskError
+from engine.pipeline.analysis import open_analysis
+from engine.pipeline.distributed import link_on_cluster
+from engine.pipeline.link import link_files
+from engine.records.simulate import simulate, write_simulation
+from engine.spec.blocking import Key, Pass
+from engine.spec.linkage import SPEC_VERSION, Spec
+
+pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")
+
+AUTOMATIC = Spec(SPEC_VERSION)
+# The last pass has two huge blocks, and so many pairs that the hopeless ones are only counted.
+SKEWED = replace(
+    AUTOMATIC,
+    passes=(
+        Pass((Key("last_name", "soundex"), Key("first_name", "prefix", 1))),
+        Pass((Key("phone"),)),
+        Pass((Key("sex"),)),
+    ),
+)
+
+
+@pytest.fixture(scope="module")
+def running():
+    with cluster.local_cluster(workers=2) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    write_simulation(simulate(1200, seed=3), folder)
+    return folder / "a.csv", folder / "b.csv"
+
+
+@pytest.fixture(autouse=True)
+def small_parts(monkeypatch):
+    monkeypatch.setattr(partitions, "PART_BYTES", 30_000)
+    monkeypatch.setattr(standard, "PART_RECORDS", 700)
+    monkeypatch.setattr(comparing, "TASK_PAIRS", 150_000)
+
+
+def assert_same(found, expected):
+    assert found.spec == expected.spec
+    for ours, theirs in ((found.a, expected.a), (found.b, expected.b)):
+        assert ours.ids.equals(theirs.ids)
+        assert ours.columns.equals(theirs.columns)
+        assert (ours.source, ours.fingerprint) == (theirs.source, theirs.fingerprint)
+    assert found.comparisons.fields == expected.comparisons.fields
+    for name in ("patterns", "counts", "a", "b", "pattern", "found_by", "share_a", "share_b"):
+        assert np.array_equal(getattr(found.comparisons, name), getattr(expected.comparisons, name)), name
+    links, local_links = (one.ranking.linkage(one.cutoffs).links for one in (found, expected))
+    assert len(links) > 300
+    assert np.array_equal(
+        [links.a, links.b, links.weight], [local_links.a, local_links.b, local_links.weight]
+    )
+
+
+def test_links_equal_the_local_run_although_a_worker_is_killed(running, files, tmp_path):
+    from distributed import Client
+
+    with Client(running, set_as_default=False) as client:
+        victim = psutil.Process(min(client.run(lambda: psutil.Process().pid).values()))
+    killed = []
+
+    def kill_midway(stage, done):
+        if stage == "Comparing pairs" and done and not killed:
+            victim.kill()
+            killed.append(done)
+
+    link_on_cluster(*files, SKEWED, tmp_path / "cluster", running.scheduler_address, kill_midway)
+    assert killed
+    found = open_analysis(tmp_path / "cluster")
+    assert found.comparisons.dropped.any()
+    assert_same(found, link_files(*files, SKEWED, tmp_path / "local"))
+    assert not found.project.leftovers()
+
+
+def test_one_parquet_file_without_ids_is_deduplicated_as_it_is_locally(running, tmp_path):
+    simulation = simulate(500, seed=4)
+    path = tmp_path / "people.parquet"
+    people = pa.concat_tables([simulation.a, simulation.b]).drop_columns("id")
+    pyarrow.parquet.write_table(people, path, row_group_size=300)
+    found = link_on_cluster(path, None, AUTOMATIC, tmp_path / "cluster", running.scheduler_address)
+    assert_same(found, link_files(path, None, AUTOMATIC, tmp_path / "local"))
+
+
+def test_a_title_line_breaks_in_cells_and_a_late_accent_survive_partitioning(running, tmp_path):
+    people = simulate(900, seed=5).a
+    people = people.append_column("address", pc.binary_join_element_wise(people["block"], "Flat, 1", "\n"))
+    pyarrow.csv.write_csv(people, text := pa.BufferOutputStream())
+    path = tmp_path / "people.csv"
+    path.write_bytes(
+        b"Spring extract\n" + text.getvalue().to_pybytes() + "Z1,José,Muñoz,,,,,,,,\n".encode("cp1252")
+    )
+    with cluster.connect(running.scheduler_address, print) as client:
+        found = partitions.read_in_parts(cluster.Cluster(client, tmp_path, print), path, AUTOMATIC.a, "a")
+    expected = partitions.read_records(path)
+    assert found.ids.num_chunks > 2
+    assert found.columns.equals(expected.columns)
+    assert (found.source, found.notes) == (expected.source, expected.notes)
+
+
+@pytest.mark.parametrize(
+    ("last_line", "message"),
+    [
+        ("A0000001,JO,LEE,,,,,,,", 'id "A0000001" is repeated'),
+        ("A9,JO,LEE", r"Line (\d+) .* ragged.*Add ([\d,]+)"),
+    ],
+)
+def test_a_mistake_in_a_late_part_is_named(running, files, tmp_path, last_line, message):
+    path = tmp_path / "a.csv"
+    path.write_text(files[0].read_text() + last_line + "\n")
+    with pytest.raises(PairdeskError, match=message) as refusal:
+        link_on_cluster(path, files[1], AUTOMATIC, tmp_path / "project", running.scheduler_address)
+    if numbers := re.search(message, str(refusal.value)).groups():
+        assert sum(int(number.replace(",", "")) for number in numbers) == 1202
+
+
+def test_too_many_pairs_are_refused_before_comparing(running, files, tmp_path, monkeypatch):
+    monkeypatch.setattr(comparing, "MAX_CANDIDATES", 1000)
+    with pytest.raises(PairdeskError, match='pass "sex" gives'):
+        link_on_cluster(*files, SKEWED, tmp_path / "project", running.scheduler_address)
+
+
+def test_cancelling_leaves_no_scratch_files(running, files, tmp_path):
+    def cancel(stage, done):
+        if stage == "Pairing the columns":
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        link_on_cluster(*files, AUTOMATIC, tmp_path / "project", running.scheduler_address, cancel)
+    assert not list((tmp_path / "project").glob(".*"))
+
+
+def test_a_local_cluster_listens_on_loopback_only(running):
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    sockets = [one for process in processes for one in process.net_connections()]
+    assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}
+
+
+def test_an_unreachable_scheduler_gets_a_plain_message(files, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # ours, and not listening
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(PairdeskError, match=f"No Dask scheduler answers at {address}"):
+            link_on_cluster(*files, AUTOMATIC, tmp_path / "project", address)
+    assert not (tmp_path / "project").exists()

@@ -1,0 +1,157 @@
+import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.errors import PairdeskError
+from engine.records.standardise import field_text, standard_text, standardise
+from engine.spec.fields import Field, Recipe
+from tests.engine.records.examples import records
+
+
+def standard(kind, *cells, **recipe):
+    table = records(**{f"c{at}": [cell] for at, cell in enumerate(cells)})
+    return standard_text(table, Recipe(tuple(table.columns.column_names), **recipe), kind, [0])[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "compared"),
+    [
+        ("surname", "  o’Brien-de  la Peña ", "OBRIEN DE LA PENA"),
+        ("surname", "Pen\u0303a", "PENA"),
+        ("surname", "Иванов", "IVANOV"),
+        ("surname", "Smith, Jr.", "SMITH"),
+        ("surname", "Lord", "LORD"),
+        ("surname", "NULL", "NULL"),
+        ("given-name", "Prof. Dr. Anne", "ANNE"),
+        ("given-name", "Mrs", ""),
+        ("initial", " j.", "J"),
+        ("street", "North Main Street.", "N MAIN ST"),
+        ("house-number", "1,955", "1955"),
+        ("house-number", "012.0", "12"),
+        ("postcode", "sw1a 2aa", "SW1A2AA"),
+        ("postcode", "01234", "1234"),
+        ("phone", "+1 (201) 466-5791 ext. 12", "2014665791"),
+        ("phone", "+44 (0)20 7946 0018", "2079460018"),
+        ("phone", "020 7946 0018", "2079460018"),
+        ("phone", "2.01467E+09", ""),
+        ("identifier", "１２３-45-6789", "123456789"),
+        ("email", " Ann.Lee@Example.org", "ANN.LEE@EXAMPLE.ORG"),
+        ("sex", "weiblich", "F"),
+        ("sex", "1", "M"),
+        ("age", "041.0", "41"),
+        ("age", "41 years", "41"),
+        ("age", "S6", ""),
+        ("number", "1.234,50", "1234.5"),
+        ("number", "−1,234", "-1234"),
+        ("text", "---", ""),
+    ],
+)
+def test_each_kind_has_its_standard_form(kind, typed, compared):
+    assert standard(kind, typed) == compared
+
+
+@given(
+    st.dates(datetime.date(1930, 1, 1), datetime.date(2029, 1, 1)),
+    st.sampled_from(
+        [
+            ("%Y-%m-%d", "dmy"), ("%Y%m%d", "ymd"), ("%Y/%m/%d %H:%M", "ymd"), ("%Y-%m-%dT%H:%M:%SZ", "ymd"),
+            ("%d/%m/%Y", "dmy"), ("%d.%m.%y", "dmy"), ("%d%m%Y", "dmy"), ("%m-%d-%Y", "mdy"), ("%y%m%d", "ymd"),
+            ("%d %B %Y", "mdy"), ("%b %d, %Y", "dmy"), ("%d-%b-%y", "ymd"), ("%d%b%Y", "ymd"),
+            ("%A, %B %d, %Y", "ymd"),
+        ]
+    ),
+)  # fmt: skip
+def test_dates_come_back_from_any_usual_spelling(date, spelling):
+    assert standard("date", date.strftime(spelling[0]), date_order=spelling[1]) == date.isoformat()
+
+
+@pytest.mark.parametrize(
+    ("typed", "order", "compared"),
+    [
+        ("1950", "dmy", "1950-00-00"),
+        ("abt 1950", "dmy", "1950-00-00"),
+        ("03/1950", "dmy", "1950-03-00"),
+        ("März 1950", "dmy", "1950-03-00"),
+        ("1st May 1950", "mdy", "1950-05-01"),
+        ("??/03/1950", "dmy", "1950-03-00"),
+        ("1854-02-56", "ymd", "1854-02-56"),
+        ("O8/2l/1958", "mdy", "1958-08-21"),
+        ("18295", "excel", "1950-02-01"),
+        ("no idea", "ymd", ""),
+    ],
+)
+def test_partial_and_mistyped_dates_keep_what_is_known(typed, order, compared):
+    assert standard("date", typed, date_order=order) == compared
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells", "recipe", "compared"),
+    [
+        ("given-name", ["Dr Mary-Ann Lou van Dyke Jr"], {"derive": "split", "part": "first"}, "MARY ANN"),
+        ("given-name", ["Dr Mary-Ann Lou van Dyke Jr"], {"derive": "split", "part": "middle"}, "LOU"),
+        ("surname", ["Dr Mary-Ann Lou van Dyke Jr"], {"derive": "split", "part": "last"}, "VAN DYKE"),
+        ("surname", ["Smith-Lee, Ann B."], {"derive": "split", "part": "last"}, "SMITH LEE"),
+        ("house-number", ["12b High Street"], {"derive": "split", "part": "number"}, "12B"),
+        ("street", ["Königsweg 5"], {"derive": "split", "part": "street"}, "KONIGSWEG"),
+        ("full-name", ["Ann", "", "Lee"], {"derive": "join"}, "ANN LEE"),
+        ("given-name", ["Ann May Lee", "ann", "lee"], {"derive": "remainder"}, "MAY"),
+        ("initial", ["Émile"], {"derive": "initial"}, "E"),
+        ("date", ["1950", "Feb", ""], {"derive": "date-from-parts"}, "1950-02-00"),
+        ("year", ["1 Feb 1950"], {"derive": "year-of-date"}, "1950"),
+        ("year", ["1990", "40"], {"derive": "year-minus-age"}, "1950"),
+        ("year", ["40"], {"derive": "year-minus-age", "offset": 1990}, "1950"),
+        ("year", ["1990", ""], {"derive": "year-minus-age"}, ""),
+        ("age", ["40"], {"offset": -10}, "30"),
+        ("category", ["2"], {"recode": (("2", "Married"),)}, "MARRIED"),
+        ("surname", [" Unknown"], {"missing": ("unknown",)}, ""),
+        ("date", ["1 Jan 1900"], {"missing": ("1900-01-01",)}, ""),
+        ("date", ["01/02/25"], {"date_order": "dmy", "century_ends": 2000}, "1925-02-01"),
+    ],
+)
+def test_derived_fields(kind, cells, recipe, compared):
+    assert standard(kind, *cells, **recipe) == compared
+
+
+@given(
+    st.text(max_size=12),
+    st.sampled_from(["surname", "date", "number", "phone", "email", "street", "postcode"]),
+)
+def test_any_text_becomes_trimmed_upper_case_ascii(typed, kind):
+    compared = standard(kind, typed, date_order="dmy")
+    assert compared.isascii()
+    assert compared == " ".join(compared.upper().split())
+
+
+def test_both_files_share_one_list_of_values():
+    a, b = records(name_a=["Lee", "", "wu"]), records("b.csv", NAME_B=["WU ", "-", "Ng"])
+    (field,) = standardise(
+        a, b, [Field("name", "surname", "exact", Recipe(("name_a",)), Recipe(("Name B",)))]
+    ).fields
+    assert (field.values.to_pylist(), list(field.a), list(field.b)) == (
+        ["LEE", "WU", "NG"],
+        [0, -1, 1],
+        [1, -1, 2],
+    )
+
+
+def test_a_field_is_shown_as_typed():
+    table = records(full=["Dr. José de la Peña"])
+    assert field_text(table, Recipe(("full",)), [0]) == ["Dr. José de la Peña"]
+    assert field_text(table, Recipe(("full",), "split", part="last"), [0]) == ["de la Peña"]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "message"),
+    [
+        (Recipe(("birth",)), 'no column "birth". Its columns: born, either'),
+        (Recipe(("born", "either")), "takes one column, not 2"),
+        (Recipe(("either",)), "day first or month first"),
+        (Recipe(("born",), date_order="mdy"), "plainly day first"),
+    ],
+)
+def test_a_recipe_that_does_not_fit_the_file_is_refused(recipe, message):
+    table = records(born=["25/12/1950", "30/01/1960"], either=["01/02/1950", "03/04/1960"])
+    with pytest.raises(PairdeskError, match=message):
+        standardise(table, None, [Field("born", "date", "date", recipe)])
