@@ -1,0 +1,12 @@
+"""The Welcome and Model screens."""
+
+
+def take(studio):
+    studio.shoot(studio.window(), "welcome")
+    window = studio.window(studio.sample(labels=300))
+    page = window.screen_named("model").weights
+    page.label_weight.refit.click()
+    studio.shoot(window, "model")
+    for panel, name in ((page.error_rates, "error-rates"), (page.held_out, "held-out")):
+        page.details.setCurrentWidget(panel)
+        studio.shoot(page.details, name)
