@@ -11,7 +11,9 @@ from engine.arrays import Floats, Ints
 from engine.errors import PairdeskError
 
 MAX_CHAINS = 16
+FEWEST_SWEEPS = 20
 MAX_SWEEPS = 1_000_000
+LEAST_PRIOR = 0.01
 
 
 class SamplerSettings(msgspec.Struct, frozen=True):
@@ -27,13 +29,13 @@ class SamplerSettings(msgspec.Struct, frozen=True):
     def __post_init__(self) -> None:
         if not 1 <= self.chains <= MAX_CHAINS:
             raise PairdeskError(f"The number of chains must be from 1 to {MAX_CHAINS}.")
-        if not 20 <= self.sweeps <= MAX_SWEEPS:
-            raise PairdeskError(f"The number of sweeps must be from 20 to {MAX_SWEEPS:,}.")
+        if not FEWEST_SWEEPS <= self.sweeps <= MAX_SWEEPS:
+            raise PairdeskError(f"The number of sweeps must be from {FEWEST_SWEEPS} to {MAX_SWEEPS:,}.")
         if self.seed is not None and self.seed < 0:
             raise PairdeskError("The seed cannot be negative.")
         priors = (self.prior_links, self.prior_nonlinks, self.prior_m, self.prior_u)
-        if not all(0.01 <= prior < math.inf for prior in priors):
-            raise PairdeskError("Each prior count must be a number of at least 0.01.")
+        if not all(LEAST_PRIOR <= prior < math.inf for prior in priors):
+            raise PairdeskError(f"Each prior count must be a number of at least {LEAST_PRIOR}.")
 
     @property
     def burn_in(self) -> int:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from engine.bayes.population import Interval
+from engine.bayes.population import Interval, Quality
 from engine.bayes.posterior import Posterior
 from engine.export.figures import ON_PAPER, Palette
 
@@ -20,10 +20,11 @@ def draw_overlap(
     figure: Figure,
     posterior: Posterior,
     interval: Interval,
-    links: Mapping[str, int],
+    rules: Mapping[str, Quality],
     palette: Palette = ON_PAPER,
 ) -> None:
     """The draws of n12, with each rule's number of links on a line of its own below."""
+    links = {title: quality.links for title, quality in rules.items()}
     top, bottom = figure.subplots(2, 1, sharex=True, height_ratios=(7, len(links) + 1))
     low, high = int(posterior.overlap.min()), int(posterior.overlap.max())
     width = (high - low) // _MOST_BARS + 1

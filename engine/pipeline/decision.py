@@ -37,6 +37,12 @@ class Decision:
         found = self.linkage.links.probability.sum() + self.linkage.undecided.probability.sum()
         return max(self.linkage.expected_matches - float(found), 0.0)
 
+    @property
+    def rejected(self) -> Ints:
+        """The retained pairs that Sadinle's reject option leaves to the clerks."""
+        pairs = self.linkage.undecided.pair
+        return pairs if self.rule.name == "sadinle" else pairs[:0]
+
     def rows(self, second_file: bool, undecided: bool = False) -> Ints:
         """One file's records in the links, or in the undecided pairs; repeated where they are in several."""
         pairs = self.linkage.undecided if undecided else self.linkage.links
@@ -82,10 +88,8 @@ def compare_rules(draws: Draws, decision: Decision | None) -> dict[str, Quality]
 
 
 def queue_rejected(analysis: Analysis, decision: Decision) -> int:
-    """Send the pairs that Sadinle's reject option leaves to the clerks; give how many are new to them."""
-    if decision.rule.name != "sadinle" or not len(decision.linkage.undecided):
-        return 0
-    return len(request_review(analysis, decision.linkage.undecided.pair, REJECTED))
+    """Send the rejected pairs to the clerks; give how many are new to them."""
+    return len(request_review(analysis, decision.rejected, REJECTED)) if len(decision.rejected) else 0
 
 
 def _cutoffs(analysis: Analysis, rule: Rule) -> Cutoffs:

@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -34,6 +35,19 @@ def group_rates(analysis: Analysis, decision: Decision | None, group: Group) -> 
     if decision is not None:
         is_linked[decision.rows(second_file)] = True
     return link_rates(records, column, is_linked, identifying_columns(analysis.spec.fields, second_file))
+
+
+def group_columns(analysis: Analysis) -> list[Group]:
+    """The columns by which link rates may be given."""
+    allowed = []
+    for second_file, records in enumerate(
+        [analysis.a] if analysis.deduplicating else [analysis.a, analysis.b]
+    ):
+        for column in records.columns.column_names:
+            with suppress(PairdeskError):
+                group_rates(analysis, None, (bool(second_file), column))
+                allowed.append((bool(second_file), column))
+    return allowed
 
 
 def save_report(
@@ -101,11 +115,10 @@ def _population(analysis: Analysis, decision: Decision) -> dict[str, Any]:
     if (draws := decision.draws) is None:
         return {}
     rules = compare_rules(draws, decision)
-    links = {title: quality.links for title, quality in rules.items()}
     interval = draws.population.counts.overlap
     return {
         "rules": rules,
         "stale": draws.stale,
         "convergence": draws.population.convergence.sentence,
-        "overlap": partial(draw_overlap, posterior=draws.posterior, interval=interval, links=links),
+        "overlap": partial(draw_overlap, posterior=draws.posterior, interval=interval, rules=rules),
     }

@@ -1,0 +1,94 @@
+"""Homonymy and variation rates of each field, from whichever of three sources there are."""
+
+from functools import partial
+
+from engine.bayes.noise import FieldNoise
+from engine.pipeline.findings import Findings
+from engine.pipeline.population import explain_noise, noise_from_labels, noise_from_truth
+from reviewer.screens.results.findings import FindingsPage, LiveFindings
+from reviewer.state.workspace import Workspace
+from reviewer.widgets import dialogs, formats
+from reviewer.widgets.controls import button
+from reviewer.widgets.layout import STRETCH, Card, column, row
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.table import Column, Table
+from reviewer.widgets.text import Text
+
+Rates = tuple[FieldNoise, ...]
+_MEANINGS = {
+    "homonymy": "the share of nonmatches that agree exactly on the field",
+    "variation": "the share of matches that do not",
+}
+_SOURCES = {
+    "truth": "Counted over the true pairs in the file that you chose.",
+    "posterior": "Averaged over the sampler's draws.",
+    "labels": "From the labelled matches. Those chosen for being doubtful vary more than most matches do.",
+}
+
+
+class NoisePage(FindingsPage):
+    def __init__(self, workspace: Workspace, live: LiveFindings) -> None:
+        super().__init__(workspace, live)
+        self._truth: Rates = ()
+        self._truth_run = ""  # the comparisons that those rates belong to
+        self.table, self.meaning = Table("Noise in each field"), Notice()
+        self.from_truth = button(
+            "Measure from known pairs…",
+            self._choose_truth,
+            tip="A file of true pairs, with columns id_a and id_b.",
+        )
+        self.run = button("Run the sampler", live.run_sampler)
+        terms = (
+            f"Homonymy is {_MEANINGS['homonymy']}; variation is {_MEANINGS['variation']}. Blanks are left "
+            "out. Where both are high, many matches are too doubtful to link, and links count too few people."
+        )
+        heading = row(Text("Noise in each field", "heading"), STRETCH, self.run, self.from_truth)
+        card = Card("", heading, Text(terms, "muted", wrap=True), self.meaning, self.table, grow=self.table)
+        self.setLayout(column(card))
+
+    def show_findings(self, found: Findings) -> None:
+        analysis, draws = found.analysis, found.draws
+        self.run.setVisible(not found.not_bayesian and (draws is None or bool(draws.stale)))
+        self.from_truth.setVisible(bool(analysis.fit.fields) and not analysis.deduplicating)
+        self.workspace.fetch(self, partial(noise_from_labels, analysis), partial(self._show_rates, found))
+
+    def _show_rates(self, found: Findings, from_labels: Rates) -> None:
+        draws = found.draws
+        every = {
+            "truth": self._truth if self._truth_run == found.analysis.state.run else (),
+            "posterior": draws.population.noise if draws and not draws.stale else (),
+            "labels": from_labels,
+        }
+        sources = {source: rates for source, rates in every.items() if rates}
+        columns = [Column("Field", lambda rates: rates[0].field, stretch=True)]
+        for at, source in enumerate(sources):
+            columns += [
+                Column(f"{kind.capitalize()} ({source})", partial(_rate, at, kind), True, _SOURCES[source])
+                for kind in _MEANINGS
+            ]
+        self.table.empty = (
+            "These rates need matches: label some, or run the sampler."
+            if not found.not_bayesian
+            else "These rates need matches: label some in Review."
+            if found.analysis.fit.fields
+            else "This project's scores came from another tool, so it has no fields to measure."
+        )
+        self.table.show_rows(list(zip(*sources.values(), strict=True)), columns if sources else ())
+        best = next(iter(sources), None)
+        self.meaning.say(f"By the {best}: {explain_noise(found.analysis, sources[best])}" if best else "")
+
+    def _choose_truth(self) -> None:
+        if (path := dialogs.choose_file(self, "File of true pairs")) is not None:
+            self.live.act(
+                "Measuring noise",
+                lambda analysis, progress: (analysis.state.run, noise_from_truth(analysis, path, progress)),
+                self._keep_truth,
+            )
+
+    def _keep_truth(self, measured: tuple[str, Rates]) -> None:
+        self._truth_run, self._truth = measured
+
+
+def _rate(source: int, kind: str, rates: Rates) -> str:
+    share = getattr(rates[source], kind)
+    return formats.UNKNOWN if share is None else formats.percent(share)

@@ -1,0 +1,119 @@
+"""The methods report, and the link rates by group that go into it."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+
+from engine.export.groups import SMALLEST_GROUP, GroupRate, LinkRates
+from engine.pipeline.findings import Findings
+from engine.pipeline.report import Group, group_columns, group_rates, save_report
+from reviewer.screens.results.checklist import Checklist
+from reviewer.screens.results.findings import FindingsPage, LiveFindings
+from reviewer.state.workspace import Workspace
+from reviewer.widgets import dialogs, formats
+from reviewer.widgets.controls import button
+from reviewer.widgets.layout import Card, column, row
+from reviewer.widgets.table import Column, Table
+from reviewer.widgets.text import Text
+
+_CONTENTS = (
+    "One HTML file that says how this linkage was made: the files' fingerprints, standardisation, blocking, "
+    "the model, the rule, review effort, error rates and population estimates. It holds nothing from any one "
+    "record, so it can be shared."
+)
+_BIAS = (
+    "A group that links less often is under-represented among the links. Columns that could identify people "
+    f"are not offered, and groups of under {SMALLEST_GROUP} records are pooled."
+)
+Row = tuple[LinkRates, GroupRate]
+_COLUMNS = (
+    Column("Column", lambda row: f"{row[0].column}, in {row[0].file}" if row[1] is row[0].overall else ""),
+    Column("Group", lambda row: row[1].group),
+    Column("Records", lambda row: formats.count(row[1].records), True),
+    Column(
+        "Linked", lambda row: formats.percent(row[1].rate), True, "The share of the group that has a link."
+    ),
+    Column(
+        "95% interval",
+        lambda row: " to ".join(map(formats.percent, row[1].interval)),
+        True,
+        "Wilson's interval.",
+    ),
+    Column(
+        "Against the file",
+        lambda row: row[0].standing(row[1]),
+        tip="Lower or higher where the whole interval is on one side of the file's own rate.",
+    ),
+)
+
+
+class ReportPage(FindingsPage):
+    def __init__(self, workspace: Workspace, live: LiveFindings) -> None:
+        super().__init__(workspace, live)
+        tip = "The report gives link rates by each ticked column."
+        self.groups_a, self.groups_b = Checklist("First file", tip), Checklist("Second file", tip)
+        self.rates = Table("Link rates by group", _COLUMNS)
+        self.save = button("Save report…", self._save, "primary")
+        contents = Text(_CONTENTS, "muted", wrap=True)
+        groups = Card("Groups", self.groups_a, self.groups_b)
+        rates = Card("Link rates by group", Text(_BIAS, "muted", wrap=True), self.rates, grow=self.rates)
+        middle = row(groups, rates)
+        middle.setStretch(0, 2)
+        middle.setStretch(1, 7)
+        self.setLayout(column(middle, Card("", row(contents, self.save, grow=contents, gap=24)), grow=middle))
+        for checklist in (self.groups_a, self.groups_b):
+            checklist.changed.connect(self._fetch_rates)
+        live.working_changed.connect(lambda: self.save.setEnabled(not live.working))
+
+    def groups(self) -> tuple[Group, ...]:
+        first, second = self.groups_a.ticked(), self.groups_b.ticked()
+        return (*((False, name) for name in first), *((True, name) for name in second))
+
+    def show_findings(self, found: Findings) -> None:
+        self.groups_a.title.setText("The file" if found.analysis.deduplicating else "First file")
+        self.groups_b.setVisible(not found.analysis.deduplicating)
+        self.workspace.fetch(self, partial(group_columns, found.analysis), self._offer)
+
+    def _offer(self, allowed: list[Group]) -> None:
+        for second_file, checklist in ((False, self.groups_a), (True, self.groups_b)):
+            checklist.offer([name for second, name in allowed if second == second_file])
+        self.rates.empty = (
+            "Tick a column, such as sex or region."
+            if allowed
+            else "No column divides the records into groups."
+        )
+        self._fetch_rates()
+
+    def _fetch_rates(self) -> None:
+        found, groups = self.live.value, self.groups()
+        if found is not None and found.decision is None:
+            self.rates.empty = found.obstacle
+
+        def rows() -> list[Row]:
+            if found is None or found.decision is None:
+                return []
+            every = [group_rates(found.analysis, found.decision, group) for group in groups]
+            return [(rates, group) for rates in every for group in (rates.overall, *rates.groups)]
+
+        self.workspace.fetch(self.rates, rows, self.rates.show_rows, self.live.notice.error)
+
+    def _save(self) -> None:
+        path = dialogs.choose_destination(self, "Save the methods report", "report.html", "Web page (*.html)")
+        if path is None:
+            return
+        if not path.suffix:  # the dialog asked about replacing another name than this one
+            path = path.with_suffix(".html")
+            if path.exists() and not dialogs.confirm(self, f"Replace {path.name}?", "Replace"):
+                return
+        rule, groups, chosen = self.live.rule, self.groups(), path
+        self.live.act(
+            "Writing the methods report",
+            lambda analysis, progress: save_report(analysis, chosen, rule, groups, progress),
+            lambda _: self._tell(chosen),
+        )
+
+    def _tell(self, path: Path) -> None:
+        offer = "Open", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path))
+        self.live.notice.say(f"Saved {path}.", "success", offer)

@@ -1,0 +1,173 @@
+"""The choice of a decision rule, and what it leads to."""
+
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+
+from engine.decide.rules import RULE_MEANINGS, RULE_PARAMETERS, RULE_TITLES, Rule
+from engine.pipeline.decision import queue_rejected
+from engine.pipeline.findings import Findings
+from reviewer.screens.results.findings import FindingsPage, LiveFindings
+from reviewer.state.workspace import Workspace
+from reviewer.widgets import formats
+from reviewer.widgets.controls import Choice, Number, Stat, button
+from reviewer.widgets.layout import Card, column, row
+from reviewer.widgets.text import Text, explain
+
+
+class Parameter(QWidget):
+    """A captioned number; with a tick box if the rule can do without it."""
+
+    def __init__(self, box: Number, tip: str, *, optional: bool = False) -> None:
+        super().__init__()
+        self.box, caption = box, box.accessibleName()
+        self.tick = QCheckBox(caption) if optional else None
+        label = self.tick or Text(caption)
+        for widget in (box, label):
+            explain(widget, tip)
+        if self.tick is not None:
+            box.setEnabled(False)
+            self.tick.toggled.connect(box.setEnabled)
+        self.setLayout(row(label, box, grow=label))
+
+    def value(self) -> float | None:
+        if self.tick is not None and not self.tick.isChecked():
+            return None
+        if self.box.suffix() == "%":
+            return round(self.box.value() / 100, 9)
+        return self.box.value() if self.box.decimals() else int(self.box.value())
+
+
+def _parameters() -> dict[str, Parameter]:
+    def share(caption: str, tip: str) -> Parameter:
+        box = Number(caption, 0, 99.99, 1, decimals=3, step=0.1, suffix="%", trimmed=True)
+        return Parameter(box, f"{tip} Unticked, that cutoff is the Model screen's.", optional=True)
+
+    def positive(caption: str, value: float, tip: str, optional: bool = False) -> Parameter:
+        box = Number(caption, 0.01, 100, value, decimals=3, step=0.1, trimmed=True)
+        return Parameter(box, tip, optional=optional)
+
+    usual = Rule()
+    return {
+        "false_match_rate": share(
+            "False, at most", "Put the upper cutoff where this share of the links is expected to be false."
+        ),
+        "missed_match_rate": share(
+            "Missed, at most", "Put the lower cutoff where this share of matches is expected to be missed."
+        ),
+        "beta": positive("Weight of recall, β", usual.beta, "Above 1 makes more links, below 1 surer ones."),
+        "missed_link_loss": positive(
+            "Cost of a missed link", usual.missed_link_loss, "Of leaving unlinked a record that has a match."
+        ),
+        "false_link_loss": positive(
+            "Cost of a false link", usual.false_link_loss, "Of linking a record that has no match."
+        ),
+        "wrong_partner_loss": positive(
+            "Cost of a wrong partner", usual.wrong_partner_loss, "Of linking a record, but not to its match."
+        ),
+        "reject_loss": positive(
+            "Cost of a review",
+            0.1,
+            "Leave a record to the clerks where either decision would cost more.",
+            True,
+        ),
+        "k": Parameter(
+            Number("Candidates added up, k", 1, 1000, usual.k),
+            "A record stays unlinked if having no match is as likely as its k likeliest candidates together.",
+        ),
+        "threshold": Parameter(
+            Number("Least probability, T", 0, 0.999, usual.threshold, decimals=3, step=0.05, trimmed=True),
+            "Only pairs that are likelier than this are linked.",
+        ),
+    }
+
+
+class RulePanel(Card):
+    def __init__(self, live: LiveFindings) -> None:
+        self._live = live
+        self.choice = Choice(
+            "Rule", RULE_TITLES.items(), tip="How links are decided. Labels override any rule."
+        )
+        self.parameters = _parameters()
+        self._meaning = Text(look="muted", wrap=True)
+        super().__init__("Rule", self.choice, self._meaning, *self.parameters.values())
+        self.choice.chosen.connect(self._choose)
+        for parameter in self.parameters.values():
+            parameter.box.valueChanged.connect(self._choose)
+            if parameter.tick is not None:
+                parameter.tick.toggled.connect(self._choose)
+        self._show_rule()
+
+    def _choose(self) -> None:
+        self._show_rule()
+        name = self.choice.value()
+        used = {key: one.value() for key, one in self.parameters.items() if key in RULE_PARAMETERS[name]}
+        self._live.set_rule(Rule(name, **used))  # type: ignore[arg-type]
+
+    def _show_rule(self) -> None:
+        name = self.choice.value()
+        self._meaning.setText(RULE_MEANINGS[name])
+        for key, parameter in self.parameters.items():
+            parameter.setVisible(key in RULE_PARAMETERS[name])
+
+
+class OutcomePanel(FindingsPage):
+    def __init__(self, workspace: Workspace, live: LiveFindings) -> None:
+        super().__init__(workspace, live)
+        self.links = Stat("Links", "The pairs that this rule links, and the labelled matches.")
+        self.undecided = Stat(
+            "Still undecided",
+            "Pairs that await a clerk. They are exported in a file of their own, not as links.",
+        )
+        self.false = Stat("False matches", "How many of the links the model expects to be wrong.")
+        self.missed = Stat(
+            "Missed matches",
+            "How many true matches the model expects among the compared pairs that are neither linked nor "
+            "undecided.",
+        )
+        self._stats = self.links, self.undecided, self.false, self.missed
+        grid = QGridLayout()
+        for at, stat in enumerate(self._stats):
+            grid.addWidget(stat, *divmod(at, 2))
+            grid.setColumnStretch(at % 2, 1)
+        self.basis = Text(look="muted", wrap=True)
+        self.send = button(
+            "Send undecided pairs to review",
+            self._send,
+            tip="Exporting does this too. No pair is sent twice.",
+        )
+        self.send.hide()
+        self.setLayout(column(Card("", grid, self.basis, self.send)))
+
+    def show_findings(self, found: Findings) -> None:
+        summary, decision = found.summary, found.decision
+        self.send.setVisible(bool(decision and len(decision.rejected)))
+        if summary is None:
+            for stat in self._stats:
+                stat.show_value(formats.UNKNOWN)
+            self.basis.setText("")
+            return
+        self.links.show_value(formats.count(summary["links"]), f"{summary['links_by_label']:,} by label")
+        self.undecided.show_value(formats.count(summary["undecided"]), "pairs for a clerk")
+        for stat, kind, whole in ((self.false, "false", "links"), (self.missed, "missed", "matches")):
+            stat.show_value(
+                f"≈ {formats.estimate(summary[f'expected_{kind}_matches'])}",
+                f"{formats.percent(summary[f'expected_{kind}_match_rate'])} of {whole}",
+            )
+        lines = [f"From the {summary['probabilities']}."]
+        if cutoffs := summary["cutoffs"]:
+            lines = [f"Cutoffs: L {formats.weight(cutoffs['lower'])}, U {formats.weight(cutoffs['upper'])}."]
+        if summary["entities"] is not None:
+            lines.append(f"{summary['files'][0]['records']:,} records form {summary['entities']:,} entities.")
+        self.basis.setText("\n".join(lines))
+
+    def _send(self) -> None:
+        found = self.live.value
+        if found is None or (decision := found.decision) is None:
+            return
+
+        def tell(count: int) -> None:
+            message = (
+                f"Sent {formats.counted(count, 'pair')} to review." if count else "All were sent before."
+            )
+            self.live.notice.say(message, "success", ("Review", lambda: self.workspace.show_screen("review")))
+
+        self.live.act("Sending pairs to review", lambda *_: queue_rejected(found.analysis, decision), tell)

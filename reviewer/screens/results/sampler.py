@@ -1,0 +1,143 @@
+"""The sampler's settings, and whether its chains can be trusted."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QStackedWidget
+
+from engine.bayes.convergence import FEWEST_EFFECTIVE_DRAWS, R_HAT_LIMIT
+from engine.bayes.posterior import FEWEST_SWEEPS, LEAST_PRIOR, MAX_CHAINS, MAX_SWEEPS, SamplerSettings
+from engine.export.posterior_figures import draw_traces
+from engine.pipeline.findings import Findings
+from reviewer.screens.results.findings import FindingsPage, LiveFindings
+from reviewer.state.workspace import Workspace
+from reviewer.widgets import formats
+from reviewer.widgets.controls import Choice, Number, Stat, button
+from reviewer.widgets.layout import STRETCH, Card, boxed, column, form, row
+from reviewer.widgets.notice import EmptyState, Notice
+from reviewer.widgets.paper.saving import SAVE_TIP, ask_to_save, screen_palette
+from reviewer.widgets.plot import Plot
+from reviewer.widgets.text import Text, explain
+
+_LARGEST_SEED = 2**53
+
+
+def _prior(caption: str, tip: str) -> Number:
+    return Number(caption, LEAST_PRIOR, 1e9, 1, decimals=3, tip=tip, trimmed=True)
+
+
+class SamplerPage(FindingsPage):
+    def __init__(self, workspace: Workspace, live: LiveFindings) -> None:
+        super().__init__(workspace, live)
+        beta = "of the beta prior on the share of the smaller file that links; 1 and 1 make it flat."
+        self.boxes = {
+            "chains": Number("Chains", 1, MAX_CHAINS, tip="Independent runs, which should come to agree."),
+            "sweeps": Number(
+                "Sweeps",
+                FEWEST_SWEEPS,
+                MAX_SWEEPS,
+                step=500,
+                tip="In each chain. A sweep draws every link afresh; the first quarter are discarded.",
+            ),
+            "seed": Number("Seed", 0, _LARGEST_SEED, tip="The same seed gives the same draws."),
+            "prior_links": _prior("Prior links, a", f"The first count {beta}"),
+            "prior_nonlinks": _prior("Prior nonlinks, b", f"The second count {beta}"),
+            "prior_m": _prior(
+                "Prior on m", "The Dirichlet prior's count at each level of agreement in matches."
+            ),
+            "prior_u": _prior("Prior on u", "The same for nonmatches."),
+        }
+        self.model_terms = QCheckBox("Use the fit's extra terms")
+        explain(
+            self.model_terms,
+            "Keep what the fitted model knows of common values and of households. Unticked, this is "
+            "Sadinle's model alone.",
+        )
+        self.run = button("Run the sampler", live.run_sampler, "primary")
+        settings = Card(
+            "Settings",
+            form(*((box.accessibleName(), box) for box in self.boxes.values())),
+            self.model_terms,
+            self.run,
+            STRETCH,
+        )
+        self.r_hat = Stat(
+            "R-hat",
+            "Compares the spread between chains with that within them, for the overlap and each field's m. "
+            f"Near 1 they agree; above {R_HAT_LIMIT} they do not.",
+        )
+        self.effective = Stat(
+            "Effective draws",
+            "How many independent draws of the overlap the chains are worth. An interval needs at least "
+            f"{FEWEST_EFFECTIVE_DRAWS}.",
+        )
+        self.verdict, self.plot = Notice(), Plot("Traces of the chains")
+        self.traced = Choice("Trace", tip="One line for each chain. Settled chains overlap, with no drift.")
+        self.traced.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        save = button("Save figure…", self._save_figure, "quiet", tip=SAVE_TIP)
+        traces = Card(
+            "", row(Text("Trace of", "heading"), self.traced, STRETCH, save), self.plot, grow=self.plot
+        )
+        figures = Card("", row(self.r_hat, self.effective, STRETCH, gap=36), self.verdict)
+        self.diagnostics = boxed(column(figures, traces, grow=traces))
+        self.empty, self._pages = EmptyState("No draws", ""), QStackedWidget()
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(self.diagnostics)
+        layout = row(settings, self._pages)
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 5)
+        self.setLayout(layout)
+        for box in self.boxes.values():
+            box.setMinimumWidth(box.fontMetrics().horizontalAdvance("0" * 11))
+            box.valueChanged.connect(self._choose)
+        self.model_terms.clicked.connect(self._choose)
+        self.traced.chosen.connect(self._show_traces)
+        live.working_changed.connect(self._enable)
+
+    def show_findings(self, found: Findings) -> None:
+        settings, draws = self.live.sampler, found.draws
+        for name, box in self.boxes.items():
+            value = getattr(settings, name)
+            if not box.hasFocus():  # or new labels would wipe what is being typed
+                box.show_value(found.analysis.spec.seed if value is None else value)
+        self.model_terms.setChecked(settings.model_terms)
+        self._enable()
+        self._pages.setCurrentWidget(self.empty if draws is None else self.diagnostics)
+        if draws is None:
+            self.empty.advice.setText(found.not_bayesian or "Run the sampler to see its chains here.")
+            return
+        convergence = draws.population.convergence
+        self.r_hat.show_value(
+            f"{convergence.worst_r_hat:.3f}", f"at worst; {convergence.r_hat:.3f} for the overlap"
+        )
+        self.effective.show_value(
+            formats.count(convergence.effective_draws), f"{draws.population.draws:,} kept"
+        )
+        if draws.stale:
+            self.verdict.say(f"These draws are stale: since they were made, {draws.stale}.", "warning")
+        else:
+            self.verdict.say(convergence.sentence, "success" if convergence.settled else "warning")
+        fields = [(at, f"m of {rate.field}") for at, rate in enumerate(draws.population.noise)]
+        self.traced.set_options([(None, "People in both files"), *fields])
+        self._show_traces()
+
+    def _enable(self) -> None:
+        found = self.live.value
+        self.run.setEnabled(not self.live.working and not (found and found.not_bayesian))
+
+    def _choose(self) -> None:
+        numbers = {
+            name: box.value() if box.decimals() else int(box.value()) for name, box in self.boxes.items()
+        }
+        self.live.choose_sampler(SamplerSettings(**numbers, model_terms=self.model_terms.isChecked()))  # type: ignore[arg-type]
+
+    def _show_traces(self) -> None:
+        if self.live.value and (draws := self.live.value.draws):
+            field = self.traced.value()
+            self.plot.show_figure(
+                lambda figure: draw_traces(figure, draws.posterior, field, screen_palette())
+            )
+
+    def _save_figure(self) -> None:
+        if self.live.value and (draws := self.live.value.draws):
+            paint = partial(draw_traces, posterior=draws.posterior, field=self.traced.value())
+            ask_to_save(self, self.workspace, paint, "traces")
