@@ -78,7 +78,7 @@ def main(files, out):
         f"""select id_l as id_a, id_r as id_b, match_weight, match_probability from {scored.physical_name}
         qualify row_number() over (partition by id_l order by match_weight desc, id_r) = 1
         and row_number() over (partition by id_r order by match_weight desc, id_l) = 1"""
-    ).write_csv(str(out / "links.csv"))
+    ).write_csv(str(out / "export" / "links.csv"))
     clock.report()
 
 

@@ -27,7 +27,7 @@ FIELDS = tuple(
 PASSES = (
     Pass((Key("phone"),)),
     Pass((Key("house_number"), Key("street_name", "prefix", 4))),
-    Pass((Key("last_name"), Key("first_name", "prefix", 2))),
+    Pass((Key("last_name"), Key("first_name", "prefix", 3))),
     Pass((Key("last_name"), Key("age"))),
     Pass((Key("first_name", "prefix", 2), Key("house_number"))),
 )
