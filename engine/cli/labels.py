@@ -29,12 +29,4 @@ def import_labels(
     done = label_files.import_labels(folder, file, reviewer, known=known)
     for note in done.notes:
         typer.echo(note, err=True)
-    typer.echo(f"Labels imported: {done.new:,}")
-    for caption, count in (
-        ("Already there", done.unchanged),
-        ("Skipped, with no label", done.blank),
-        ("Awaiting adjudication, and not used until then", done.unresolved),
-        ("Outranked by an analyst's ruling", done.overruled),
-    ):
-        if count:
-            typer.echo(f"{caption}: {count:,}")
+    typer.echo("\n".join(done.counts()))

@@ -12,10 +12,12 @@ from engine.errors import PairdeskError
 from engine.pipeline.analysis import Analysis, set_cutoffs, with_latest_labels
 from engine.pipeline.labels import record_events, seen_pairs
 from engine.pipeline.review import publish_queue
-from engine.pipeline.team import ledger_of
+from engine.pipeline.team import ledger_of, queued_pairs, undo_events
 from engine.review.acceptance import SamplingPlan, band_tests, sampling_plan
-from engine.review.events import BandDecision, BandSample, reviewer_name, signed
+from engine.review.batches import sample_batches
+from engine.review.events import BandDecision, BandSample, Batch, IdPair, reviewer_name, signed
 from engine.review.ids import pair_ids
+from engine.review.roster import Roster
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,16 @@ def sample_band(analysis: Analysis, analyst: str, band: Band) -> BandSample:
             pair_ids(analysis.a, analysis.b, analysis.comparisons.a[drawn], analysis.comparisons.b[drawn])
         ),
     )
-    record_events(analysis.project.folder, [sample])
+    record_events(analysis.project.folder, [sample, *sample_batches(ledger_of(analysis), sample)])
     publish_queue(analysis)
     return sample
+
+
+def withdraw_sample(analysis: Analysis, analyst: str, sample: str) -> None:
+    """The labels given so far stay."""
+    batches = [batch.id for batch in ledger_of(analysis).live(Batch) if batch.sample == sample]
+    undo_events(analysis, analyst, [sample, *batches])
+    publish_queue(analysis)
 
 
 def cutoffs_if_accepted(analysis: Analysis, sample: BandSample) -> Cutoffs | None:
@@ -96,9 +105,14 @@ def decide_band(analysis: Analysis, analyst: str, sample: str, *, move_cutoff: b
         left = len(test.sample.pairs) - test.read
         raise PairdeskError(f"{left:,} of the sample's pairs are still to be read or adjudicated.")
     accepted = test.outcome == "passes"
+    spared: tuple[IdPair, ...] = ()
     if accepted and move_cutoff and (cutoffs := cutoffs_if_accepted(analysis, test.sample)):
+        before = set(queued_pairs(analysis))
         analysis = set_cutoffs(analysis, cutoffs)
-    decision = BandDecision(**signed(analyst), sample=sample, accepted=accepted, errors=test.errors)
+        spared = tuple(sorted((before & Roster(ledger_of(analysis)).batched) - set(queued_pairs(analysis))))
+    decision = BandDecision(
+        **signed(analyst), sample=sample, accepted=accepted, errors=test.errors, spared=spared
+    )
     record_events(analysis.project.folder, [decision])
     analysis = with_latest_labels(analysis)
     publish_queue(analysis)

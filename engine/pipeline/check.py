@@ -55,7 +55,7 @@ def check_project(folder: Path, progress: Progress = silent) -> Findings:
         findings.remarks.append("The clerks' queue is out of date. Opening the Review screen renews it.")
     if waiting := sum(map(len, spooled(spool_folder(folder)).values())):
         findings.remarks.append(
-            f"Events waiting on this computer, in {spool_folder(folder)}: {waiting:,}. Opening Review sends them."
+            f"Events waiting in {spool_folder(folder)}: {waiting:,}. Opening Review sends them."
         )
     if leftovers := project.leftovers():
         findings.remarks.append(

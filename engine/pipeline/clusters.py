@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 import numpy as np
-from msgspec.structs import replace
 
 from engine.arrays import Flags, Floats, Ints
 from engine.decide.linkage import DecidedPairs, Linkage
 from engine.errors import PairdeskError
 from engine.pairs.labels import Labels
 from engine.pipeline.reviewing import Reviewing
-from engine.review.events import IdPair, Verdict
+from engine.review.events import IdPair, Verdict, as_one_action
 from engine.review.ids import pair_ids, settled_rows
 from engine.review.search import search
 
@@ -40,7 +39,7 @@ class Members:
 
 
 def list_clusters(work: Reviewing, query: str = "") -> ClusterList:
-    """Clusters as the export would give them now. With a query, those of the records found, even lone ones."""
+    """Clusters as an export would give them. With a query, those of the records found, even lone ones."""
     from engine.decide.cluster import components, entities  # scipy, which a clerk's first pair does without
 
     size = len(work.docket.records[0])
@@ -119,7 +118,7 @@ def cluster_members(work: Reviewing, rows: list[int]) -> Members:
 
 
 def split_off(work: Reviewing, leaving: list[int], staying: list[int]) -> int:
-    """Label each leaving record as not a match of each staying one. Counts the labels that a dispute holds up."""
+    """Label each leaving record as not a match of each staying one. Counts the labels left in dispute."""
     if not leaving or not staying:
         raise PairdeskError("Select the records that don't belong, leaving at least one in the cluster.")
     _check_size(len(leaving) * len(staying))
@@ -127,7 +126,7 @@ def split_off(work: Reviewing, leaving: list[int], staying: list[int]) -> int:
 
 
 def merge(work: Reviewing, rows: list[int]) -> int:
-    """Label the records as one: a chain of matches, and a correction of any verdict that parts two of them."""
+    """Label the records as one: matches with the first, and a correction of any verdict that parts two."""
     if len(rows) < 2:
         raise PairdeskError("Select two or more clusters to merge.")
     _check_size(len(rows) * (len(rows) - 1) // 20)
@@ -152,5 +151,5 @@ def _label(work: Reviewing, rows: list[tuple[int, int]], verdict: Verdict) -> in
     if labels := [
         work.label(pair, verdict, "cluster") for pair in pairs if work.ledger.status(pair) != verdict
     ]:
-        work.record([replace(label, action=labels[0].id) for label in labels])
+        work.record([*as_one_action(labels)])
     return sum(work.ledger.status(pair) != verdict for pair in pairs)

@@ -2,24 +2,39 @@
 
 import time
 from collections import deque
+from datetime import UTC, datetime
 from functools import lru_cache
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.pipeline.reviewing import Reviewing
 from engine.review.agreement import seconds_per_pair
-from engine.review.events import IdPair, Label, Note, Reveal, Verdict, signed
+from engine.review.events import IdPair, Label, Note, Reveal, Verdict, as_one_action, signed
 from engine.review.layout import SIDES, Side
 from engine.review.search import Found, search
 from engine.review.sheets import Sheet, sheet_for, with_record
-from engine.review.view import DeskView, Given, Occasion, Safety, Standing
+from engine.review.view import VERDICT_WORDS, DeskView, Given, Occasion, Safety, Standing
 from engine.review.worklist import Task, tasks_for
 from engine.store.team import answers_path
 
 MAX_NOTE_LENGTH = 2_000
 HISTORY_LENGTH = 300
 _PACE_OVER = 50  # labels
+
+Said = TypeVar("Said", Label, Note)
+
+
+def _labelled_today(work: Reviewing) -> set[IdPair]:
+    midnight = datetime.now().replace(hour=0, minute=0, second=0).astimezone(UTC)
+    since = f"{midnight:%Y-%m-%dT%H:%M:%S}"
+    labels = (event for event in work.own if isinstance(event, Label) and event.time >= since)
+    return {
+        (label.id_a, label.id_b)
+        for label in labels
+        if label.via != "cluster" and label.action in ("", label.id)
+    }
 
 
 class Desk:
@@ -32,7 +47,7 @@ class Desk:
         self._shown_at = 0.0
         self._last: Given | None = None
         self._remark = ""
-        self._done: list[str] = []
+        self._done = _labelled_today(work)
         self._records = work.docket.heading.records_a, work.docket.heading.records_b
         self._sheets = lru_cache(maxsize=4)(sheet_for)
         self._advance()
@@ -48,26 +63,33 @@ class Desk:
         label = self.work.label(shown.pair, verdict, via, shown.batch.id if shown.batch else "")
         labels = [replace(label, seconds=round(time.monotonic() - self._shown_at, 2))]
         if side is not None and verdict == "match" and self.work.docket.heading.links_once(0 if side else 1):
-            # The record that stays can have one match, so choosing another also answers the pair that was asked.
+            # The record that stays can have one match, so choosing another also answers the first pair.
             answer = self.work.label(task.pair, "nonmatch", via, task.batch.id if task.batch else "")
-            labels = [replace(one, action=answer.id) for one in (answer, *labels)]
+            labels = as_one_action([answer, *labels])
         self.work.record([*labels])
-        self._done.append(labels[0].id)
+        self._done.add(task.pair if len(labels) > 1 else shown.pair)
         self._last = self._given(shown, verdict)
         if self._instead is None or len(labels) > 1:
             self._advance()
         else:
             self._show(task)
-        self._remark = self._clash(shown.pair) if verdict == "match" else ""
 
-    def undo(self) -> None:
+    def undo(self) -> bool:
+        """Says whether there was anything to undo."""
         undone = self.work.undo()
         if undone is None:
-            return
-        if isinstance(undone, Label) and undone.via != "cluster":
-            self.look_at([(undone.id_a, undone.id_b)])
+            return False
+        pair = undone.id_a, undone.id_b
+        if getattr(undone, "via", "") != "cluster" and not self.is_showing(pair):
+            self.look_at([pair])
+        if isinstance(undone, Label):
             self._last = None
-        self._remark = "Your verdict is undone." if isinstance(undone, Label) else "Your note is removed."
+            if self.work.ledger.verdict_of(self.work.reviewer, pair) is None:
+                self._done.discard(pair)
+            self._remark = f"Your verdict, {VERDICT_WORDS[undone.verdict]}, is undone."
+        else:
+            self._remark = "Your note is removed."
+        return True
 
     def skip(self) -> None:
         if (task := self._task) is not None:
@@ -117,7 +139,7 @@ class Desk:
         """From a rival to its pair, or from second looks to the queue."""
         if self._instead is not None:
             self._instead = None
-        elif self._task is not None and self._task not in self.work.worklist.upcoming(1):
+        elif self._second_looks or (self._task is not None and not self.work.worklist.has(self._task.pair)):
             self._second_looks.clear()
             self._advance()
 
@@ -141,14 +163,21 @@ class Desk:
     def catch_up(self) -> None:
         """The pair on the screen stays there, whatever else has changed."""
         self.work.catch_up()
+        self._follow_changes()
+
+    def _follow_changes(self) -> None:
         heading = self.work.docket.heading
         if self._records != (records := (heading.records_a, heading.records_b)):
             self._records, self._task = records, None  # its rows belong to the old files
             self._second_looks.clear()
         if self._task is None:
             self._advance()
+        elif listed := self.work.worklist.task(self._task.pair):  # it may be in a batch by now
+            self._task = listed._replace(rows=self._task.rows)
 
     def prepare_next(self) -> None:
+        self.work.line_up_next_batch()
+        self._follow_changes()
         for task in [*self._second_looks][:1] or self.work.worklist.upcoming(2):
             self._sheet(task)
 
@@ -178,16 +207,8 @@ class Desk:
             for at, (rival, _) in enumerate(rivals)
             if task and shown and with_record(task.rows, rival.side, rival.row) == shown.rows
         )
-        verdicts = (
-            [one for one in work.ledger.standing(shown.pair) if work.analyst or work.is_mine(one)]
-            if shown
-            else []
-        )
-        notes = (
-            [one for one in work.ledger.notes(shown.pair) if work.analyst or work.is_mine(one)]
-            if shown
-            else []
-        )
+        verdicts = self._visible(work.ledger.standing(shown.pair)) if shown else []
+        notes = self._visible(work.ledger.notes(shown.pair)) if shown else []
         writer = work.place.writer
         return DeskView(
             card=sheet.card if sheet else None,
@@ -202,6 +223,7 @@ class Desk:
             last=self._last,
             can_undo=bool(work.own),
             remark=self._remark,
+            clash=self._clash(self._last.pair) if self._last and self._last.verdict == "match" else "",
             standing=self._standing(),
             safety=Safety(writer.waiting_labels, writer.trouble, tuple(map(str, work.place.reader.damage))),
             settings=work.place.settings,
@@ -213,6 +235,9 @@ class Desk:
     @property
     def _shown(self) -> Task | None:
         return self._instead[0] if self._instead else self._task
+
+    def _visible(self, events: list[Said]) -> list[Said]:
+        return [event for event in events if self.work.analyst or self.work.is_mine(event)]
 
     def _sheet(self, task: Task) -> Sheet:
         return self._sheets(self.work.docket, self.work.presenter, task.rows, task.pair == self._revealed)
@@ -239,29 +264,32 @@ class Desk:
         return label.verdict if label else None
 
     def _clash(self, pair: IdPair) -> str:
-        ledger = self.work.ledger
-        for side in filter(self.work.docket.heading.links_once, SIDES):
-            for other in sorted(ledger.matches_of(side, pair[side]) - {pair}):
-                if self.work.analyst or ledger.verdict_of(self.work.reviewer, other):
-                    return (
-                        f"{pair[side]} is matched with {other[1 - side]} too, and can have only one match. "
-                        "Undo, or both pairs go to adjudication."
-                    )
+        work = self.work
+        for other in work.ledger.rival_matches(pair, work.docket.heading.cardinality):
+            if work.analyst or work.ledger.verdict_of(work.reviewer, other):
+                side = 0 if other[0] == pair[0] else 1
+                return (
+                    f"{pair[side]} is matched with {other[1 - side]} too, and can have only one match. "
+                    "Undo, or both pairs go to adjudication."
+                )
         return ""
 
     def _standing(self) -> Standing:
         work, task = self.work, self._task
         recent = [event for event in work.own[-_PACE_OVER:] if isinstance(event, Label)]
-        others = (
-            []
-            if task
-            else [batch for batch in work.roster.batches if work.roster.holder(batch) != work.reviewer]
-        )
-        batch = work.place.cover or (task.batch if task else None)
+        batch, left = task.batch if task else None, len(work.worklist)
+        if work.place.cover is not None:
+            size = len(work.docket.queue.a)
+        elif batch is not None:
+            size, left = len(batch.pairs), len(work.roster.waiting(batch))
+        else:
+            size = len(self._done) + left
+        numbered = work.place.cover or batch
         return Standing(
-            done=sum(id not in work.ledger.undone for id in self._done),
-            left=len(work.worklist),
-            batch=batch.number if batch else None,
-            in_other_batches=sum(len(work.roster.waiting(batch)) for batch in others),
+            done=len(self._done),
+            left=left,
+            size=size,
+            batch=numbered.number if numbered else None,
+            batches_wait=task is None and any(map(work.roster.waiting, reversed(work.roster.batches))),
             seconds_per_pair=seconds_per_pair(recent) if len(recent) >= 5 else None,
         )

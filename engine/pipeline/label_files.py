@@ -35,6 +35,15 @@ class Imported:
     overruled: int  # those on which a ruling says otherwise
     notes: tuple[str, ...]
 
+    def counts(self) -> list[str]:
+        others = {
+            "Already there": self.unchanged,
+            "Skipped, with no label": self.blank,
+            "Awaiting adjudication, and not used until then": self.unresolved,
+            "Outranked by an analyst's ruling": self.overruled,
+        }
+        return [f"Labels imported: {self.new:,}", *(f"{what}: {n:,}" for what, n in others.items() if n)]
+
 
 def import_labels(folder: Path, path: Path, reviewer: str, *, known: bool = False) -> Imported:
     """Import every label in the file or, if any line is wrong, none."""
@@ -103,7 +112,7 @@ def _known_ids(
 
 
 def _rows_loosely(ids: pa.ChunkedArray, wanted: list[str]) -> list[int]:
-    """Letter case aside, and without the apostrophe that guards text in a spreadsheet, if only one id fits."""
+    """Letter case aside, and without a spreadsheet's guarding apostrophe, if only one id fits."""
     lowered = pc.utf8_lower(ids)
     keys = pc.utf8_lower(pa.array([text.removeprefix("'") for text in wanted], ids.type))
     fits: dict[str, list[int]] = {}

@@ -1,5 +1,6 @@
 """Batch files for clerks who cannot reach the project, and merging their answers back."""
 
+import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +10,11 @@ from engine.pipeline.analysis import Analysis
 from engine.pipeline.labels import read_ledger, record_events
 from engine.pipeline.review import docket_for
 from engine.pipeline.team import ledger_of
-from engine.review.batches import Roster
 from engine.review.events import Event, Label, Note, Reveal, reviewer_name, same_person
 from engine.review.excerpt import excerpt
 from engine.review.ids import NO_ROW, pair_rows
 from engine.review.ledger import Ledger
+from engine.review.roster import Roster
 from engine.review.worklist import tasks_for
 from engine.store.journal import decode
 from engine.store.project import Project, State
@@ -38,7 +39,7 @@ class Merged:
 
 
 def write_batch_file(analysis: Analysis, analyst: str, number: int, clerk: str, path: Path) -> int:
-    """Write the batch's unread pairs, assign it to `clerk` so that no one else takes it, and count the pairs."""
+    """Write the batch's unread pairs, count them, and assign it to `clerk` so that no one else takes it."""
     analyst, clerk = reviewer_name(analyst), reviewer_name(clerk)
     if path.suffix != BATCH_SUFFIX:
         raise PairdeskError(f"A batch file's name must end in {BATCH_SUFFIX}.")
@@ -88,7 +89,8 @@ def _read_answers(path: Path) -> tuple[list[Event], list[str]]:
         data = path.read_bytes() if path.stat().st_size <= _LARGEST_ANSWERS_FILE else b""
     except OSError as error:
         raise PairdeskError(f"Cannot read {path}: {error.strerror}.") from error
-    events, damage = decode(data.removeprefix(b"\xef\xbb\xbf"), path.name)
+    # No one is writing to it now, so a last line that is cut short is worth reporting.
+    events, damage = decode(data.removeprefix(codecs.BOM_UTF8) + b"\n", path.name)
     if not events:
         raise PairdeskError(
             f"{path.name} holds no Pairdesk answers. For a table of labels, use import-labels."

@@ -17,16 +17,34 @@ from engine.review.layout import ReviewSettings, lines_for
 from engine.review.ledger import Ledger
 from engine.review.sampling import RANDOM
 from engine.store.samples import load_rounds
-from engine.store.team import save_docket
+from engine.store.team import published_queue, save_docket
 
 if TYPE_CHECKING:
     from engine.pipeline.analysis import Analysis
 
+_AMPLE = 5_000  # pairs; each publication makes every clerk's window read the queue again
+
 
 def publish_queue(analysis: Analysis) -> None:
-    """Call after the fit, the cutoffs or the drawn pairs change. An out-of-date analysis publishes nothing."""
+    """Call after the fit, the cutoffs or the drawn pairs change. A stale analysis publishes nothing."""
+    docket = docket_for(analysis)
     if analysis.project.revision() == analysis.state.revision:
-        save_docket(analysis.project.folder, docket_for(analysis))
+        save_docket(analysis.project.folder, docket)
+
+
+def renew_queue(analysis: Analysis) -> None:
+    """Publish if the clerks' queue is another state's, or is low while labels put more in doubt."""
+    folder = analysis.project.folder
+    revision, queue = published_queue(folder)
+    if queue is not None and revision == analysis.state.revision:
+        size, labels = len(analysis.b), analysis.labels
+        published = queue.a * size + queue.b
+        if np.count_nonzero(~np.isin(published, labels.a * size + labels.b)) > _AMPLE:
+            return
+        wanted = review_queue(analysis, read_ledger(folder, analysis.deduplicating))
+        if np.isin(wanted.a * size + wanted.b, published).all():
+            return
+    publish_queue(analysis)
 
 
 def docket_for(analysis: Analysis) -> Docket:

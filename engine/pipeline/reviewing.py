@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.records.table import RecordTable
-from engine.review.batches import Roster
 from engine.review.cards import Presenter
 from engine.review.docket import Docket
 from engine.review.events import (
     Assignment,
+    BandDecision,
     Batch,
     Event,
     IdPair,
@@ -21,7 +21,8 @@ from engine.review.events import (
     signed,
 )
 from engine.review.ledger import Ledger, in_time_order
-from engine.review.worklist import Worklist
+from engine.review.roster import Roster
+from engine.review.worklist import Task, Worklist, batch_tasks, open_tasks
 from engine.store.project import Project
 from engine.store.team import queue_path
 from engine.store.workplace import Workplace, in_memory
@@ -37,8 +38,11 @@ class Reviewing:
         self.place = Workplace(path, self.reviewer)
         self.ledger = Ledger(self.docket.heading.deduplicating, self.place.read_all())
         self.own: list[Label | Note] = []  # what can be undone, oldest first
-        self._keep_own([*self.ledger.live(Label), *self.ledger.live(Note)])
+        self._keep_own([*self.ledger.every(Label), *self.ledger.every(Note)])
         self.skipped: list[IdPair] = []
+        self.presenter: Presenter
+        self.roster = Roster(self.ledger)
+        self._finished: set[str] = set()  # batches, which only an undo can open again
         self._lay_out()
 
     @property
@@ -87,10 +91,16 @@ class Reviewing:
         return next((event for event in undone if event.id == action), undone[0])
 
     def catch_up(self) -> None:
-        docket, settings = self.docket, self.place.settings
-        self._take_in(self.place.catch_up())
-        if docket is not self.docket or settings != self.place.settings:
-            self._lay_out()
+        before = self.docket, self.place.settings
+        events = self.place.catch_up()
+        self._take_in(events, republished=before != (self.docket, self.place.settings))
+
+    def line_up_next_batch(self) -> None:
+        """Call while the reviewer reads, so that the end of a batch costs no wait."""
+        if self.worklist.in_batches and len(self.worklist) == 1 and not self.analyst:
+            self.catch_up()  # someone may just have claimed it
+            if len(self.worklist) == 1 and self._claim():
+                self._lay_out()
 
     def copy_of_records(self) -> tuple[RecordTable, RecordTable]:
         """Slow, and safe to call from another thread; hand the result to `use_copy`."""
@@ -104,48 +114,75 @@ class Reviewing:
             self.presenter = replace(self.presenter, records=records)
 
     def _lay_out(self) -> None:
+        """The reviewer's own batches, or else a free one, or else the open queue."""
         self.presenter = Presenter(self.docket.records, self.docket.heading.lines, self.place.settings)
-        self.roster = Roster(self.ledger)
-        self.worklist = Worklist(self.docket, self.roster, self.reviewer)
+        tasks = self._held_tasks()
+        while not tasks and not self.analyst and self._claim():
+            tasks = self._held_tasks()
+        tasks = tasks or open_tasks(self.docket, self.roster)
+        self.worklist = Worklist(self.docket.heading, self.roster, self.reviewer, tasks)
         for pair in self.skipped:
             self.worklist.put_last(pair)
-        if (
-            not self.analyst
-            and not self.worklist.in_batches
-            and (free := self.roster.free_for(self.reviewer))
-        ):
-            self.record([self.roster.assignment(free, self.reviewer, self.reviewer)])
+
+    def _held_tasks(self) -> list[Task]:
+        held = [batch for batch in self.roster.held_by(self.reviewer) if batch.id not in self._finished]
+        self._finished.update(batch.id for batch in held if not self.roster.waiting(batch))
+        return batch_tasks(self.docket, self.roster, held)
+
+    def _claim(self) -> bool:
+        if (free := self.roster.free_for(self.reviewer)) is None:
+            return False
+        claim = self.roster.assignment(free, self.reviewer, self.reviewer)
+        self.place.writer.write([claim])
+        self.ledger.add([claim])
+        self.roster.add([claim])
+        return True
 
     def _keep_own(self, events: list[Label | Note]) -> None:
         own = (event for event in events if self.is_mine(event) and getattr(event, "via", "") != "import")
-        self.own += in_time_order(own)
+        self.own += in_time_order(event for event in own if event.id not in self.ledger.undone)
 
-    def _take_in(self, events: list[Event]) -> None:
+    def _take_in(self, events: list[Event], republished: bool = False) -> None:
         new = self.ledger.add(events)
         self._keep_own([event for event in new if isinstance(event, Label | Note)])
-        undone = [
-            self.ledger.events.get(id) for event in new if isinstance(event, Undo) for id in event.undoes
-        ]
+        ids = [id for event in new if isinstance(event, Undo) for id in event.undoes]
+        undone = [self.ledger.events[id] for id in ids if id in self.ledger.events]
         if undone:
             self.own = [event for event in self.own if event.id not in self.ledger.undone]
+        if self._update_roster(new, undone) or republished:
+            self._lay_out()
+            return
         labels = [event for event in (*new, *undone) if isinstance(event, Label)]
         pairs = [self.ledger.key(label.id_a, label.id_b) for label in labels]
         self.worklist.avoid(
             {pair for pair, label in zip(pairs, labels, strict=True) if not self.is_mine(label)}
         )
         self.worklist.recheck(pairs)
-        batch_done = self.worklist.in_batches and not len(self.worklist)
-        batch_reopened = any(isinstance(event, Label) and event.batch for event in undone)
-        if (
-            batch_done
-            or batch_reopened
-            or any(isinstance(event, Batch | Assignment) for event in (*new, *undone))
-        ):
+        if self.worklist.in_batches and not len(self.worklist):
             self._lay_out()
+
+    def _update_roster(self, new: list[Event], undone: list[Event]) -> bool:
+        """Says whether the reviewer's share of the work has changed. Others' own claims seldom touch it."""
+        if any(isinstance(event, Batch | BandDecision) for event in (*new, *undone)):
+            self.roster = Roster(self.ledger)
+            return True
+        labels = [event for event in undone if isinstance(event, Label)]
+        assignments = [event for event in new if isinstance(event, Assignment)]
+        if not labels and not assignments:
+            return False
+        before = self.roster.held_by(self.reviewer)
+        self.roster.add(assignments)
+        held = self.roster.held_by(self.reviewer)
+        pairs = {self.ledger.key(label.id_a, label.id_b) for label in labels}
+        unlisted = {pair for pair in pairs if self.worklist.task(pair) is None}
+        reopened = {batch.id for batch in held if unlisted and not unlisted.isdisjoint(batch.pairs)}
+        self._finished -= reopened | {assignment.batch for assignment in assignments}
+        freed = not self.worklist.in_batches and any(not assignment.clerk for assignment in assignments)
+        return bool(reopened) or freed or held != before
 
 
 def _ensure_published(folder: Path) -> None:
-    """A crash between a fit and its queue leaves the queue missing, and then the model is needed after all."""
+    """A crash between a fit and its queue leaves no queue, and then the model is needed after all."""
     Project(folder).state()
     if not queue_path(folder).exists():
         from engine.pipeline.analysis import open_analysis

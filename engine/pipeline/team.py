@@ -11,11 +11,23 @@ from engine.pipeline.review import publish_queue, review_queue
 from engine.review import agreement
 from engine.review.acceptance import BandTest, band_tests
 from engine.review.agreement import ClerkReport, Effort, clerk_reports, review_effort
-from engine.review.batches import BatchPlan, Roster, cut, known_answers
-from engine.review.events import Batch, IdPair, Label, Note, Reveal, Undo, Verdict, reviewer_name, signed
+from engine.review.batches import BatchPlan, cut, known_answers
+from engine.review.events import (
+    Batch,
+    IdPair,
+    Label,
+    Note,
+    Reveal,
+    Undo,
+    Verdict,
+    as_one_action,
+    reviewer_name,
+    signed,
+)
 from engine.review.ids import pair_ids, present_statuses
 from engine.review.layout import Line, ReviewSettings, lines_for
 from engine.review.ledger import UNRESOLVED, Ledger, Status, in_time_order
+from engine.review.roster import Roster
 from engine.store.team import load_settings, save_settings
 
 
@@ -23,6 +35,7 @@ from engine.store.team import load_settings, save_settings
 class BatchReport:
     number: int
     second_reading_of: int | None
+    is_sample: bool
     pairs: int
     known: int
     waiting: int
@@ -79,6 +92,7 @@ def team_overview(analysis: Analysis) -> TeamOverview:
         BatchReport(
             batch.number,
             numbers.get(batch.repeats),
+            bool(batch.sample),
             len(batch.pairs),
             len(batch.known),
             len(roster.waiting(batch)),
@@ -92,7 +106,7 @@ def team_overview(analysis: Analysis) -> TeamOverview:
         batches=batches,
         cases=adjudication_cases(analysis),
         bands=band_tests(ledger),
-        unbatched=len(roster.unbatched(_queued(analysis, ledger))),
+        unbatched=len(roster.unbatched(queued_pairs(analysis))),
         seconds_per_pair=agreement.seconds_per_pair(ledger.every(Label)),
         known_answers=len(known_answers(ledger)),
         reveals=in_time_order(ledger.every(Reveal))[::-1],
@@ -105,33 +119,36 @@ def team_overview(analysis: Analysis) -> TeamOverview:
 def adjudication_cases(analysis: Analysis) -> list[Case]:
     ledger, cardinality = ledger_of(analysis), analysis.spec.cardinality
     statuses, rows_a, rows_b = present_statuses(ledger, analysis.a, analysis.b, cardinality)
-    sides = (0, 1) if cardinality == "one-to-one" else (0,)
     cases = []
     for (pair, status), row_a, row_b in zip(statuses.items(), rows_a.tolist(), rows_b.tolist(), strict=True):
         if status in UNRESOLVED:
-            rivals = {other for side in sides for other in ledger.matches_of(side, pair[side])} - {pair}
-            conflicts = sorted(rivals) if status == "conflict" else []
+            conflicts = ledger.rival_matches(pair, cardinality) if status == "conflict" else []
             verdicts = in_time_order(ledger.standing(pair))
             cases.append(Case(pair, (row_a, row_b), status, verdicts, ledger.notes(pair), conflicts))
     return sorted(cases, key=lambda case: UNRESOLVED.index(case.status))
 
 
-def rule(analysis: Analysis, analyst: str, pair: IdPair, verdict: Verdict) -> str:
-    """Give a pair its final verdict, and return the ruling's id."""
+def rule(analysis: Analysis, analyst: str, pair: IdPair, verdict: Verdict) -> list[str]:
+    """Give a pair its final verdict, and return the rulings' ids. A match rules out conflicting ones."""
     analyst, ledger = reviewer_name(analyst), ledger_of(analysis)
-    id_a, id_b = ledger.key(*pair)
-    ruling = Label(
-        **signed(analyst),
-        id_a=id_a,
-        id_b=id_b,
-        verdict=verdict,
-        supersedes=ledger.to_supersede(analyst, pair, ruling=True),
-        ruling=True,
-        via="adjudication",
-        fit=analysis.state.fit,
-    )
-    record_events(analysis.project.folder, [ruling])
-    return ruling.id
+    verdicts = {ledger.key(*pair): verdict}
+    if verdict == "match" and ledger.status(pair) == "match":
+        verdicts |= dict.fromkeys(ledger.rival_matches(pair, analysis.spec.cardinality), "nonmatch")
+    rulings = [
+        Label(
+            **signed(analyst),
+            id_a=ruled[0],
+            id_b=ruled[1],
+            verdict=verdicts[ruled],
+            supersedes=ledger.to_supersede(analyst, ruled, ruling=True),
+            ruling=True,
+            via="adjudication",
+            fit=analysis.state.fit,
+        )
+        for ruled in verdicts
+    ]
+    record_events(analysis.project.folder, as_one_action(rulings))
+    return [ruling.id for ruling in rulings]
 
 
 def undo_events(analysis: Analysis, analyst: str, ids: Sequence[str]) -> None:
@@ -141,8 +158,8 @@ def undo_events(analysis: Analysis, analyst: str, ids: Sequence[str]) -> None:
 def cut_batches(analysis: Analysis, analyst: str, plan: BatchPlan) -> list[Batch]:
     analysis = with_latest_labels(analysis)
     ledger = ledger_of(analysis)
-    batches = cut(ledger, _queued(analysis, ledger), plan, reviewer_name(analyst), analysis.spec.seed)
-    # The known pairs' rivals must be there before any clerk meets them.
+    batches = cut(ledger, queued_pairs(analysis), plan, reviewer_name(analyst), analysis.spec.seed)
+    # The pairs' rivals must be there before any clerk meets them.
     publish_queue(analysis)
     record_events(analysis.project.folder, batches)
     return batches
@@ -151,12 +168,10 @@ def cut_batches(analysis: Analysis, analyst: str, plan: BatchPlan) -> list[Batch
 def assign_batches(analysis: Analysis, analyst: str, numbers: Sequence[int], clerk: str | None) -> None:
     """With no `clerk`, takes the batches back. Their labels stay."""
     analyst, clerk = reviewer_name(analyst), "" if clerk is None else reviewer_name(clerk)
-    ledger = ledger_of(analysis)
-    assignments = []
+    roster, assignments = Roster(ledger_of(analysis)), []
     for number in numbers:
-        roster = Roster(ledger)
         assignments.append(roster.assignment(roster.numbered(number), clerk, analyst))
-        ledger = ledger.extended(assignments[-1:])
+        roster.add(assignments[-1:])
     record_events(analysis.project.folder, assignments)
 
 
@@ -177,6 +192,7 @@ def change_settings(folder: Path, before: ReviewSettings, after: ReviewSettings)
     save_settings(folder, after)
 
 
-def _queued(analysis: Analysis, ledger: Ledger) -> list[IdPair]:
+def queued_pairs(analysis: Analysis) -> list[IdPair]:
+    ledger = ledger_of(analysis)
     queue = review_queue(analysis, ledger)
     return [ledger.key(*pair) for pair in pair_ids(analysis.a, analysis.b, queue.a, queue.b)]

@@ -13,7 +13,7 @@ Outcome = Literal["waiting", "passes", "fails"]
 
 
 def chance_of_accepting(band_size: int, wrong: int, sample_size: int, allowed_errors: int) -> float:
-    """The hypergeometric chance of at most `allowed_errors` in the sample, if the band has `wrong` wrong pairs."""
+    """The hypergeometric chance of at most `allowed_errors` in the sample, of `wrong` in the band."""
 
     def log_choose(n: int, k: int) -> float:
         return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

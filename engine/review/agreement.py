@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from engine.review.batches import Roster
 from engine.review.events import Label
 from engine.review.ledger import UNRESOLVED, Ledger
+from engine.review.roster import Roster
 from engine.spec.linkage import Cardinality
 
 LONGEST_LOOK = 120.0  # seconds; a pair that stayed on the screen for longer was left there during a break
@@ -63,7 +63,7 @@ def _verdict_class(label: Label) -> str:
 
 
 def _read_twice(ledger: Ledger) -> list[list[Label]]:
-    """For each pair that several people have read, one verdict each. Rulings are not blind, so don't count."""
+    """For each pair that several people have read, one verdict each. Rulings are not blind, so not those."""
     found = []
     for pair in ledger.pairs():
         if len(ledger.history(pair)) > 1:

@@ -16,6 +16,7 @@ Span = tuple[int, int]
 
 MASK = "•••••"
 _BY_GRADE: tuple[Agreement, ...] = ("blank", "differs", "close", "close", "same")
+_RESPELLED_KINDS = ("date", "year", "age", "number", "sex", "category", "phone", "postcode", "identifier")
 _CLOSE = 0.7
 _WORTH_ALIGNING = 0.5  # below this, letters in common are chance, and marking around them only distracts
 
@@ -62,7 +63,7 @@ def differences(one: str, other: str) -> tuple[tuple[Span, ...], tuple[Span, ...
     )
 
 
-def _agreement(one: str, other: str, grades: list[int], masked: bool) -> Agreement:
+def _agreement(line: Line, one: str, other: str, grades: list[int], masked: bool) -> Agreement:
     """The comparison's own grade where there is one, since it knows date formats and nicknames."""
     if not one or not other:
         return "blank"
@@ -70,7 +71,9 @@ def _agreement(one: str, other: str, grades: list[int], masked: bool) -> Agreeme
         return "same"
     if grades:
         found = {_BY_GRADE[grade] for grade in grades}
-        return found.pop() if len(found) == 1 else "close" if found & {"same", "close"} else "differs"
+        graded = found.pop() if len(found) == 1 else "close" if found & {"same", "close"} else "differs"
+        # The model's top grade forgives a slip in a long word, and a reader should still see it.
+        return "close" if graded == "same" and line.kind not in _RESPELLED_KINDS else graded
     is_close = not masked and Levenshtein.normalized_similarity(folded(one), folded(other)) >= _CLOSE
     return "close" if is_close else "differs"
 
@@ -112,7 +115,9 @@ class Presenter:
         for line in self.lines:
             one, other = (self.text(line, side, rows[side]) for side in SIDES)
             masked = not revealed and line not in self.open_lines
-            agreement = _agreement(one, other, [grades[at] for at in line.fields if at < len(grades)], masked)
+            agreement = _agreement(
+                line, one, other, [grades[at] for at in line.fields if at < len(grades)], masked
+            )
             if masked:
                 values = Value(MASK if one else ""), Value(MASK if other else "")
             elif agreement in ("close", "differs"):

@@ -7,10 +7,13 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.records.table import RecordTable
-from engine.review.layout import Line, Side
+from engine.review.layout import SIDES, Line, Side
+from engine.review.ledger import single_sides
 from engine.spec.linkage import Cardinality
 
 MAX_QUEUE = 100_000  # months of work; the rest moves up each time the queue is published
+PLAUSIBLE = 0.001  # a rival less probable than this is listed only among its record's first few
+_FIRST_FEW = 3
 
 
 class Heading(msgspec.Struct, frozen=True):
@@ -27,8 +30,7 @@ class Heading(msgspec.Struct, frozen=True):
 
     def links_once(self, side: Side) -> bool:
         """Whether a record on this side can have only one match."""
-        sides = {"one-to-one": (0, 1), "many-to-one": (0,), "many-to-many": ()}[self.cardinality]
-        return not self.deduplicating and side in sides
+        return side in single_sides(self.cardinality, self.deduplicating)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +72,17 @@ class Docket:
         return self.candidates.find(*(sorted(rows) if self.heading.deduplicating else rows))
 
     def rivals(self, rows: tuple[int, int], limit: int) -> list[tuple[Side, int]]:
-        """The likeliest other candidates of a pair's records, as the side that each would take and its row."""
+        """The likeliest other candidates of a pair's records, each as the side it would take and a row."""
         pairs = self.candidates
         ends = [(pairs.a, pairs.b), (pairs.b, pairs.a)]
         found: list[tuple[float, Side, int]] = []
-        for kept, side in ((0, 1), (1, 0)):
+        for side in SIDES:
+            kept = 1 - side
             for here, there in ends if self.heading.deduplicating else [ends[kept]]:
                 at = np.flatnonzero((here == rows[kept]) & (there != rows[side]))
                 at = at[np.argsort(-pairs.weight[at], kind="stable")[:limit]]
-                found += [(-float(pairs.weight[one]), side, int(there[one])) for one in at]  # type: ignore[misc]
+                at = at[(np.arange(len(at)) < _FIRST_FEW) | (pairs.probability[at] >= PLAUSIBLE)]
+                found += [(-float(pairs.weight[one]), side, int(there[one])) for one in at]
         best: dict[object, tuple[Side, int]] = {}
         for _, taken, row in sorted(found):
             best.setdefault(row if self.heading.deduplicating else (taken, row), (taken, row))

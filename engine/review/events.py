@@ -61,12 +61,17 @@ class Batch(BaseEvent, frozen=True, tag="batch"):
     pairs: tuple[IdPair, ...]
     known: tuple[IdPair, ...] = ()  # those of `pairs` that already have a ruling, and test the clerk
     repeats: str = ""  # the id of the batch of which this is a second reading
+    sample: str = ""  # the id of the band sample that it holds, which puts it before other batches
 
 
 class Assignment(BaseEvent, frozen=True, tag="assignment"):
     batch: str
     clerk: str  # empty: the batch is free again
     supersedes: tuple[str, ...] = ()
+
+    @property
+    def is_claim(self) -> bool:
+        return self.clerk == self.reviewer
 
 
 class BandSample(BaseEvent, frozen=True, tag="band-sample"):
@@ -87,6 +92,7 @@ class BandDecision(BaseEvent, frozen=True, tag="band-decision"):
     sample: str
     accepted: bool
     errors: int
+    spared: tuple[IdPair, ...] = ()  # pairs in batches that the moved cutoff decides, and no one need read
 
 
 Event = Label | Note | Reveal | Undo | Batch | Assignment | BandSample | BandDecision
@@ -102,6 +108,13 @@ def signed(reviewer: str) -> Signature:
     """The fields that every new event starts with."""
     now = datetime.now(UTC).isoformat(timespec="milliseconds")
     return {"id": secrets.token_hex(10), "reviewer": reviewer, "time": now.replace("+00:00", "Z")}
+
+
+def as_one_action(labels: list[Label]) -> list[Label]:
+    """So that one undo takes them all back."""
+    if len(labels) < 2:
+        return labels
+    return [msgspec.structs.replace(label, action=labels[0].id) for label in labels]
 
 
 def reviewer_name(typed: str) -> str:

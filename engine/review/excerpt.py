@@ -2,6 +2,7 @@
 
 import secrets
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
@@ -11,7 +12,7 @@ import pyarrow as pa
 from engine.arrays import Ints
 from engine.records.table import RecordTable
 from engine.review.cards import Presenter, folded
-from engine.review.docket import Candidates, Docket, Queue
+from engine.review.docket import PLAUSIBLE, Candidates, Docket, Queue
 from engine.review.households import household
 from engine.review.layout import SIDES, ReviewSettings, Side, columns_of
 from engine.review.sheets import MAX_RIVALS, with_record
@@ -47,20 +48,21 @@ def excerpt(docket: Docket, settings: ReviewSettings, pairs: list[tuple[int, int
     )
 
 
-def _renumbered(candidates: Candidates, kept: list[Ints], with_scores: bool) -> Candidates:
+def _renumbered(candidates: Candidates, kept: Sequence[Ints], with_scores: bool) -> Candidates:
     candidates = replace(
         candidates, a=np.searchsorted(kept[0], candidates.a), b=np.searchsorted(kept[1], candidates.b)
     )
     if with_scores:
         return candidates
-    rank = np.argsort(np.argsort(candidates.weight, kind="stable")).astype(
-        np.float32
-    )  # keeps rivals in order
-    return replace(candidates, weight=rank, probability=np.zeros_like(rank))
+    # Just enough is kept to list the same rivals in the same order.
+    rank = np.argsort(np.argsort(candidates.weight, kind="stable")).astype(np.float32)
+    return replace(
+        candidates, weight=rank, probability=(candidates.probability >= PLAUSIBLE).astype(np.float32)
+    )
 
 
 def _records(presenter: Presenter, side: Side, rows: Ints, codes: dict[tuple[str, str], str]) -> RecordTable:
-    """Hidden columns are left out. Masked ones that may not be revealed become random codes, equal for equal text."""
+    """Hidden columns are left out. Those that may not be revealed become codes, equal for equal text."""
     records = presenter.records[side]
     readable = presenter.lines if presenter.settings.allow_reveal else presenter.open_lines
     as_typed = {column for line in readable for column in columns_of(line)}

@@ -18,6 +18,13 @@ def in_time_order(events: Iterable[Kind]) -> list[Kind]:
     return sorted(events, key=lambda event: (event.time, event.id))
 
 
+def single_sides(cardinality: Cardinality, deduplicating: bool) -> tuple[int, ...]:
+    """The sides on which a record can have only one match."""
+    return (
+        () if deduplicating else {"one-to-one": (0, 1), "many-to-one": (0,), "many-to-many": ()}[cardinality]
+    )
+
+
 class Ledger:
     """Events indexed by pair. It only grows, so a reader can keep it current by adding what is new."""
 
@@ -118,6 +125,11 @@ class Ledger:
         called = self._matches.get(record, ())
         return {pair for pair in called if pair[side] == record and self.status(pair) == "match"}
 
+    def rival_matches(self, pair: IdPair, cardinality: Cardinality) -> list[IdPair]:
+        """The other matches that cannot stand beside this one."""
+        sides = single_sides(cardinality, self.deduplicating)
+        return sorted({other for side in sides for other in self.matches_of(side, pair[side])} - {pair})
+
     def notes(self, pair: IdPair) -> list[Note]:
         notes = self._notes.get(self.key(*pair), ())
         return in_time_order(note for note in notes if note.id not in self.undone)
@@ -152,10 +164,8 @@ class Ledger:
             for pair in (self._labels if among is None else among)
             if (status := self.status(pair))
         }
-        if self.deduplicating or cardinality == "many-to-many":
-            return found
         matches = [pair for pair, status in found.items() if status == "match"]
-        for side in (0, 1) if cardinality == "one-to-one" else (0,):
+        for side in single_sides(cardinality, self.deduplicating):
             claims = Counter(pair[side] for pair in matches)
             found.update((pair, "conflict") for pair in matches if claims[pair[side]] > 1)
         return found

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.review.cards import PairCard, Presenter, Value, differences
+from engine.review.cards import PairCard, Presenter, Value, differences, folded
 from engine.review.docket import Docket
 from engine.review.households import Neighbours, dwelling_line, side_by_side
 from engine.review.layout import Side
@@ -17,7 +17,9 @@ class Rival:
     side: Side
     row: int
     id: str
-    values: tuple[Value, ...]  # marked where they differ from the record that would stay
+    # Both are marked where they differ from the record that would stay.
+    person: tuple[Value, ...]  # one for each column, even if blank
+    address: tuple[Value, ...] | None  # None if it is that record's own
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,17 @@ def sheet_for(docket: Docket, presenter: Presenter, rows: tuple[int, int], revea
 
 def _rival(presenter: Presenter, rows: tuple[int, int], side: Side, row: int) -> Rival:
     kept: Side = 0 if side else 1
-    values = []
+    person, address, same_address = [], [], True
     for line in presenter.brief_lines:
         text, other = presenter.text(line, side, row), presenter.text(line, kept, rows[kept])
-        if text:
-            values.append(Value(text, differences(text, other)[0] if other else ()))
-    return Rival(side, row, presenter.id(side, row), tuple(values))
+        value = Value(text, differences(text, other)[0] if text and other else ())
+        if not line.household:
+            person.append(value)
+        elif text:
+            address.append(value)
+            same_address &= not other or folded(text) == folded(other)
+    kept_address = any(
+        presenter.text(line, kept, rows[kept]) for line in presenter.brief_lines if line.household
+    )
+    at_home = same_address and bool(address) and kept_address
+    return Rival(side, row, presenter.id(side, row), tuple(person), None if at_home else tuple(address))

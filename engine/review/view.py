@@ -34,10 +34,11 @@ class Given:
 class Standing:
     """Where the reviewer is in their work."""
 
-    done: int  # since they opened it
-    left: int
+    done: int  # today
+    left: int  # of the batch, or else of the queue
+    size: int  # of the same
     batch: int | None
-    in_other_batches: int
+    batches_wait: bool  # for other people, when this reviewer has nothing left
     seconds_per_pair: float | None
 
 
@@ -62,6 +63,7 @@ class DeskView:
     last: Given | None
     can_undo: bool
     remark: str  # on what the reviewer has just done
+    clash: str  # if that was to give a record a second match
     standing: Standing
     safety: Safety
     settings: ReviewSettings

@@ -1,17 +1,17 @@
 """The pairs that wait for one reviewer, in the order in which they will be shown."""
 
 import zlib
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict
 from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from engine.review.batches import Roster
-from engine.review.docket import Docket
+from engine.review.docket import Docket, Heading
 from engine.review.events import Batch, IdPair
 from engine.review.ids import NO_ROW, pair_ids, pair_rows
 from engine.review.layout import SIDES
 from engine.review.ledger import Ledger
+from engine.review.roster import Roster
 
 _WITHIN_REACH = 10  # someone who labels one of this many next pairs is working the same stretch
 
@@ -23,46 +23,60 @@ class Task(NamedTuple):
     sampled: bool = False
 
 
-def tasks_for(docket: Docket, ledger: Ledger, pairs: list[IdPair], batch: Batch | None = None) -> list[Task]:
+def tasks_for(docket: Docket, ledger: Ledger, pairs: list[IdPair]) -> list[Task]:
     """Pairs whose records have left the files are dropped."""
     rows_a, rows_b = pair_rows(*docket.records, pairs, deduplicating=False)
     rows = zip(rows_a.tolist(), rows_b.tolist(), strict=True)
+    return [Task(ledger.key(*pair), at) for pair, at in zip(pairs, rows, strict=True) if NO_ROW not in at]
+
+
+def batch_tasks(docket: Docket, roster: Roster, batches: list[Batch]) -> list[Task]:
+    """What is left of these batches."""
+    batch_of: dict[IdPair, Batch] = {}
+    for batch in batches:
+        for pair in roster.waiting(batch):
+            batch_of.setdefault(pair, batch)
+    tasks = tasks_for(docket, roster.ledger, list(batch_of))
+    return [task._replace(batch=batch_of[task.pair]) for task in tasks]
+
+
+def open_tasks(docket: Docket, roster: Roster) -> list[Task]:
+    """The pairs of the queue that are in no batch."""
+    queue = docket.queue
+    pairs = (roster.ledger.key(*pair) for pair in pair_ids(*docket.records, queue.a, queue.b))
+    rows = zip(queue.a.tolist(), queue.b.tolist(), strict=True)
     return [
-        Task(ledger.key(*pair), at, batch) for pair, at in zip(pairs, rows, strict=True) if NO_ROW not in at
+        Task(pair, at, None, sampled)
+        for pair, at, sampled in zip(pairs, rows, queue.sampled.tolist(), strict=True)
+        if pair not in roster.batched
     ]
 
 
 class Worklist:
-    """The reviewer's own batches or, when those are done, the pairs of the queue that are in no batch."""
+    """Some tasks, and which of them still wait."""
 
-    def __init__(self, docket: Docket, roster: Roster, reviewer: str) -> None:
-        self._heading, self._roster, self._ledger, self._reviewer = (
-            docket.heading,
-            roster,
-            roster.ledger,
-            reviewer,
-        )
-        tasks = [
-            task
-            for batch in roster.held_by(reviewer)
-            for task in tasks_for(docket, self._ledger, roster.waiting(batch), batch)
-            if self._is_waiting(task)
-        ]
-        self.in_batches = bool(tasks)
-        self._tasks = {task.pair: task for task in tasks or self._unbatched(docket)}
+    def __init__(self, heading: Heading, roster: Roster, reviewer: str, tasks: list[Task]) -> None:
+        self._roster, self._ledger, self._reviewer = roster, roster.ledger, reviewer
+        self._single_sides = [side for side in SIDES if heading.links_once(side)]
+        self.in_batches = bool(tasks and tasks[0].batch)
+        self._tasks: dict[IdPair, Task] = {}
+        self._with_record: dict[str, tuple[IdPair, ...]] = {}
+        for task in tasks:
+            if self._tasks.setdefault(task.pair, task) is task:
+                for record in task.pair:
+                    self._with_record[record] = (*self._with_record.get(record, ()), task.pair)
         self._waiting = OrderedDict(
             (pair, task) for pair, task in self._tasks.items() if self._is_waiting(task)
         )
-        self._with_record: dict[str, list[IdPair]] = defaultdict(list)
-        for pair in self._tasks:
-            for record in pair:
-                self._with_record[record].append(pair)
 
     def __len__(self) -> int:
         return len(self._waiting)
 
     def upcoming(self, count: int) -> list[Task]:
         return list(islice(self._waiting.values(), count))
+
+    def has(self, pair: IdPair) -> bool:
+        return pair in self._waiting
 
     def task(self, pair: IdPair) -> Task | None:
         return self._tasks.get(pair)
@@ -91,22 +105,11 @@ class Worklist:
             for task in self.upcoming(steps):
                 self.put_last(task.pair)
 
-    def _unbatched(self, docket: Docket) -> list[Task]:
-        queue = docket.queue
-        pairs = (self._ledger.key(*pair) for pair in pair_ids(*docket.records, queue.a, queue.b))
-        rows = zip(queue.a.tolist(), queue.b.tolist(), strict=True)
-        return [
-            Task(pair, at, None, sampled)
-            for pair, at, sampled in zip(pairs, rows, queue.sampled.tolist(), strict=True)
-            if pair not in self._roster.batched
-        ]
-
     def _is_waiting(self, task: Task) -> bool:
         if task.batch is not None:
-            is_new_to_me = self._ledger.verdict_of(self._reviewer, task.pair) is None
-            return is_new_to_me and self._roster.is_waiting(task.batch, task.pair)
+            return self._roster.is_waiting(task.batch, task.pair)
         if self._ledger.labels(task.pair):
             return False
         return task.sampled or not any(
-            self._ledger.matches_of(side, task.pair[side]) for side in SIDES if self._heading.links_once(side)
+            self._ledger.matches_of(side, task.pair[side]) for side in self._single_sides
         )

@@ -91,6 +91,14 @@ def append(path: Path, events: Iterable[Event]) -> None:
             os.close(folder)
 
 
+def drop_torn_line(path: Path) -> None:
+    """For a journal's own writer: what a failed write left was never acknowledged, and is no damage."""
+    data = path.read_bytes() if path.exists() else b""
+    whole = data.rfind(b"\n") + 1
+    if whole < len(data) and not decode(data[whole:], path.name)[0]:
+        os.truncate(path, whole)
+
+
 def write_journal(folder: Path, reviewer: str, events: list[Event]) -> None:
     """A whole new journal, all of it or none."""
     if events:

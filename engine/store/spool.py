@@ -9,7 +9,7 @@ from platformdirs import user_state_path
 from engine.errors import PairdeskError
 from engine.review.events import Event, Label
 from engine.store.files import content_name
-from engine.store.journal import append, decode, stamp, write_journal
+from engine.store.journal import append, decode, drop_torn_line, stamp, write_journal
 
 _CAUSES = {
     errno.ENOENT: "cannot be reached",
@@ -47,6 +47,7 @@ class JournalWriter:
         self.spool = spool
         self.trouble = ""  # why events are waiting, as the end of a sentence about the folder
         self._path = path
+        self._may_be_torn = True  # a batch file's answers go on from an earlier sitting
         self.waiting = [event for events in spooled(spool).values() for event in events]
 
     @property
@@ -67,7 +68,7 @@ class JournalWriter:
         self.waiting += events
 
     def deliver(self) -> None:
-        """Move what waits into the journal, if that works again. A crash here repeats events, and loses none."""
+        """Move what waits into the journal, if it works again. A crash here repeats events and loses none."""
         if not self.waiting or not self._append(self.waiting):
             return
         delivered = {event.id for event in self.waiting}
@@ -78,9 +79,11 @@ class JournalWriter:
 
     def _append(self, events: list[Event]) -> bool:
         try:
+            if self._may_be_torn:
+                drop_torn_line(self._path)
             append(self._path, events)
         except OSError as error:
-            self.trouble = cause_of(error)
+            self.trouble, self._may_be_torn = cause_of(error), True
             return False
-        self.trouble = ""
+        self.trouble, self._may_be_torn = "", False
         return True

@@ -1,5 +1,6 @@
 """The files that an analyst leaves for clerks: the queue, the review settings, and batch files."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -75,6 +76,16 @@ def load_docket(project: Project, earlier: Docket | None = None) -> Docket:
         )
 
 
+def published_queue(folder: Path) -> tuple[int, Queue | None]:
+    """With the revision that it is for. None if it is missing or damaged, since it can be made again."""
+    try:
+        with reading(queue_path(folder)), np.load(queue_path(folder)) as arrays:
+            heading = msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
+            return heading.revision, _part(arrays, Queue, "queue")
+    except PairdeskError:
+        return 0, None
+
+
 def save_settings(folder: Path, settings: ReviewSettings) -> None:
     with writing(folder):
         write_atomically(settings_path(folder), msgspec.json.format(msgspec.json.encode(settings)))
@@ -132,11 +143,11 @@ def _docket_arrays(docket: Docket) -> Arrays:
     return arrays
 
 
-def _docket(arrays: Arrays, records: tuple[RecordTable, RecordTable]) -> Docket:
-    def part(kind: type[Part], prefix: str) -> Part:
-        return kind(*(arrays[f"{prefix}_{field.name}"] for field in fields(kind)))
+def _part(arrays: Mapping[str, NDArray[Any]], kind: type[Part], prefix: str) -> Part:
+    return kind(*(arrays[f"{prefix}_{field.name}"] for field in fields(kind)))
 
+
+def _docket(arrays: Arrays, records: tuple[RecordTable, RecordTable]) -> Docket:
     heading = msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
-    return Docket(
-        heading, records, part(Queue, "queue"), part(Candidates, "candidates"), part(Candidates, "links")
-    )
+    candidates, links = (_part(arrays, Candidates, prefix) for prefix in ("candidates", "links"))
+    return Docket(heading, records, _part(arrays, Queue, "queue"), candidates, links)

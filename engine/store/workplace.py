@@ -46,7 +46,7 @@ class Workplace:
             raise PairdeskError(f"Cannot read the labels in {error.filename}: {error.strerror}.") from error
 
     def catch_up(self) -> list[Event]:
-        """Deliver what waits, and take in what others wrote. While the folder is away, work goes on as it was."""
+        """Deliver what waits, and take in what others wrote. While the folder is away, work goes on."""
         try:
             self.writer.deliver()
             if self.cover is None and (published := self._publication()) != self._published:

@@ -78,7 +78,7 @@ class PairView(RichText):
             _SIGNS[line.agreement], f"{size}; color:{ink}; font-weight:600", 'align="center" valign="middle"'
         )
         return (
-            cell(muted(line.name), "", 'valign="middle"')
+            cell(muted(line.name.replace("_", " ")), "", 'valign="middle"')
             + shown(line.values[0])
             + sign
             + shown(line.values[1])

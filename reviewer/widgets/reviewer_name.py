@@ -29,7 +29,7 @@ class NamePrompt(QWidget):
         self.edit.setMaxLength(MAX_NAME_LENGTH)
         self.edit.returnPressed.connect(self._accept)
         self.setFocusProxy(self.edit)
-        why = "It goes on each label that you give, and is remembered on this computer. Use the same name each day."
+        why = "It goes on each label that you give. This computer remembers it; use the same one on others."
         entry = row(self.edit, button("Start", self._accept, "primary"), grow=self.edit)
         card = Card("What is your name?", Text(why, "muted", wrap=True), entry, self.notice)
         card.setFixedWidth(theme.scaled(420))

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QStackedWidget, QTabWidget, QWidget
 
+from engine.pipeline.desk import Desk
 from engine.review.events import IdPair, Verdict
 from engine.review.view import VERDICT_WORDS, DeskView
 from reviewer.commands import command
@@ -79,8 +80,8 @@ class Bench(QWidget):
         bind("skip", lambda: driver.answer(lambda desk: desk.skip()))
         bind("reveal", lambda: driver.answer(lambda desk: desk.reveal()))
         bind("previous", lambda: driver.act(lambda desk: desk.step_back()))
-        bind("note", lambda: self._asked and self.note_bar.start())
-        bind("search", lambda: self._asked and self._open_tab(1, self.search))
+        bind("note", lambda: self.note_bar.start() if self._asked else None)
+        bind("search", lambda: self._open_tab(1, self.search) if self._asked else None)
         bind("history", lambda: self._open_tab(2, self.history))
         command(self, "Undo", self._undo, "Ctrl+Z")
         command(self, "Go back", self._go_back, "Esc")
@@ -99,7 +100,8 @@ class Bench(QWidget):
     def _show_view(self) -> None:
         view = self._driver.view
         assert view is not None
-        if view.occasion not in ("rival", "search") and (asked := view.card and view.card.ids) != self._asked:
+        asked = view.card.ids if view.card else None
+        if view.occasion not in ("rival", "search") and asked != self._asked:
             self._asked = asked
             self._start_afresh()
         self.pair.show_card(view.card)
@@ -118,9 +120,11 @@ class Bench(QWidget):
         self.verdicts.show_view(view, view.settings.allow_reveal or self._analyst)
 
     def _show_remarks(self, view: DeskView) -> None:
-        message = " ".join(filter(None, (view.remark, wording.occasion(view, self._keymap.shown("match")))))
+        message = " ".join(
+            filter(None, (view.clash or view.remark, wording.occasion(view, self._keymap.shown("match"))))
+        )
         if message != self.occasion.text():
-            self.occasion.say(message, "warning" if view.remark and view.last else "info")
+            self.occasion.say(message, "warning" if view.clash else "info")
         self.footnotes.setText(wording.footnotes(view))
         self.footnotes.setVisible(bool(self.footnotes.text()))
         self.last.setText(wording.last_verdict(view))
@@ -135,11 +139,13 @@ class Bench(QWidget):
             self._to_context()
 
     def _decide(self, verdict: Verdict) -> None:
-        if self.note_bar.edit.text().strip():  # typed, and then a button was clicked
-            text = self.note_bar.edit.text()
-            self._driver.answer(lambda desk: (desk.note(text), desk.decide(verdict)))
-        else:
-            self._driver.answer(lambda desk: desk.decide(verdict))
+        typed = self.note_bar.edit.text()  # and not yet entered, as when a button is clicked
+
+        def decide(desk: Desk) -> None:
+            desk.note(typed)
+            desk.decide(verdict)
+
+        self._driver.answer(decide)
 
     def _undo(self) -> None:
         self._driver.act(lambda desk: desk.undo())

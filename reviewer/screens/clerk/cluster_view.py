@@ -96,7 +96,12 @@ class ClusterView(QWidget):
             self._label(partial(split_off, leaving=leaving, staying=staying), "Split off.")
 
     def _undo(self) -> None:
-        self._change(Desk.undo, lambda _: self.outcome.say("Your last action is undone."))
+        self._change(
+            Desk.undo,
+            lambda undone: self.outcome.say(
+                "Your last action is undone." if undone else "There is nothing to undo."
+            ),
+        )
 
     def _label(self, label: Callable[[Reviewing], int], success: str) -> None:
         def report(held_up: int) -> None:
@@ -148,7 +153,10 @@ class ClusterView(QWidget):
         columns += [Column(title, partial(_value, at)) for at, title in enumerate(members.titles)]
         self.members.show_rows(members.records, columns)
         pairs = [f"{one} and {other}" for cluster in clusters for one, other in cluster.contradictions]
-        message = f"Labelled not a match, though other labels join them: {'; '.join(pairs[:6])}. Merge or split to settle it."
+        message = (
+            f"Labelled not a match, though other labels join them: {'; '.join(pairs[:6])}. "
+            "Merge or split to settle it."
+        )
         self.contradictions.say(message if pairs else "", "warning")
 
 

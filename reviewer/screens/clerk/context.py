@@ -1,9 +1,12 @@
 """What stands beside the pair: its rivals, and both households."""
 
+from engine.review.cards import Value
 from engine.review.sheets import Rival
 from engine.review.view import VERDICT_WORDS, DeskView
 from reviewer import theme
 from reviewer.widgets.rich_text import RichText, cell, isolated, marked, muted, plain, table
+
+_MOST_COLUMNS = 5
 
 
 class RivalsPane(RichText):
@@ -23,23 +26,30 @@ class RivalsPane(RichText):
         rows = []
         for at, (rival, verdict) in enumerate(view.rivals):
             style = f"background-color:{colours.selection}" if at == view.chosen_rival else ""
-            link = f'<a href="#{at}" style="text-decoration:none; color:{colours.accent}"><b>{at + 1}</b></a>'
-            said = f"  <b>{VERDICT_WORDS[verdict]}</b>" if verdict else ""
-            rows.append(
-                cell(link, style, 'width="4%" align="center"')
-                + cell(muted("right" if rival.side else "left"), style, 'width="8%"')
-                + cell(
-                    f'<a href="#{at}" style="text-decoration:none; color:{colours.text}">{_values(rival)}</a>{said}',
-                    style,
-                )
-            )
+            link = f'<a href="#{at}" style="text-decoration:none; color:%s">%s</a>'
+            cells = [link % (colours.accent, f"<b>{at + 1}</b>"), muted("right" if rival.side else "left")]
+            person = [_marked(value) for value in rival.person]
+            if len(person) > _MOST_COLUMNS:  # they would be too narrow to read
+                person = [muted(" · ").join(_marked(value) for value in rival.person if value.text)]
+            cells += [link % (colours.text, text) for text in person]
+            if any(other.address != () for other, _ in view.rivals):
+                cells.append(link % (colours.text, _address(rival)))
+            if not rival.person and not rival.address:
+                cells.append(plain(rival.id))
+            if any(given for _, given in view.rivals):
+                cells.append(f"<b>{VERDICT_WORDS[verdict]}</b>" if verdict else "")
+            rows.append("".join(cell(text, style) for text in cells))
         return table(rows, 3)
 
 
-def _values(rival: Rival) -> str:
-    tint = theme.colours().review_soft
-    parts = (isolated(marked(value.text, value.marks, tint), value.text) for value in rival.values)
-    return muted(" · ").join(parts) or plain(rival.id)
+def _marked(value: Value) -> str:
+    if not value.text:
+        return muted("–")
+    return isolated(marked(value.text, value.marks, theme.colours().review_soft), value.text)
+
+
+def _address(rival: Rival) -> str:
+    return muted("same address") if rival.address is None else " ".join(map(_marked, rival.address))
 
 
 class HouseholdsPane(RichText):

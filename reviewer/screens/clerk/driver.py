@@ -85,7 +85,7 @@ class DeskDriver(QObject):
             self.desk.catch_up()
             return self.desk.view()
 
-        self._jobs.submit(Job("", work, lambda view: view and self._show(view), self.failed.emit, key="poll"))
+        self._jobs.submit(Job("", work, self._show, self.failed.emit, key="poll"))
 
     def quietly(self, chore: Callable[[Desk], object]) -> None:
         """For work that changes nothing on the screen, and so makes no key wait to be pressed again."""
@@ -93,7 +93,7 @@ class DeskDriver(QObject):
             self._jobs.submit(Job("", lambda _: chore(desk), None, self.failed.emit))
 
     def shut_down(self) -> None:
-        self._jobs.join()
+        self._jobs.drain()
         self.desk = None
 
     def _prepare_next(self) -> None:
@@ -111,7 +111,7 @@ class DeskDriver(QObject):
             self._slow.stop()
             self.slow.emit(False)
 
-    def _show(self, view: DeskView) -> None:
-        if view != self.view:
+    def _show(self, view: DeskView | None) -> None:
+        if view is not None and view != self.view:
             self.view = view
             self.viewed.emit()

@@ -1,6 +1,7 @@
 """The dialog in which a reviewer sees and changes the keys."""
 
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QDialog, QKeySequenceEdit, QWidget
 
 from reviewer.widgets.controls import button
@@ -16,7 +17,7 @@ _FIXED = (
 _TAKEN = {
     *(f"{modifier}{number}" for modifier in ("", "Alt+", "Ctrl+") for number in NUMBERS),
     *(f"Ctrl+{key}" for key in "ZCNOWQ+-0"),
-    *("Esc", "Tab", "Return", "Enter", "Up", "Down", "F1", "F5", "F11"),
+    *("Esc", "Tab", "Return", "Enter", "Up", "Down", "PgUp", "PgDown", "F1", "F5", "F11"),
 }
 
 
@@ -41,6 +42,7 @@ class KeysDialog(QDialog):
         self.edits = {name: QKeySequenceEdit(QKeySequence(keymap.key(name))) for name in KEYS}
         for edit in self.edits.values():
             edit.setMaximumSequenceLength(1)
+            edit.installEventFilter(self)
         self.notice = Notice()
         self.save = button("Save", self._save, "primary")
         entries = [(KEYS[name][0].rstrip("…"), edit) for name, edit in self.edits.items()]
@@ -50,7 +52,7 @@ class KeysDialog(QDialog):
         )
         self.setLayout(
             column(
-                Text("Tab to an action, then press the key that you want for it."),
+                Text("Tab to an action, then press the key that you want for it. Enter saves; Esc cancels."),
                 row(form(*entries[:half]), form(*entries[half:]), gap=24),
                 Text(_FIXED, "muted", wrap=True),
                 self.notice,
@@ -58,6 +60,17 @@ class KeysDialog(QDialog):
                 margin=MARGIN,
             )
         )
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A key box takes every key for its own, and would leave no way out of the dialog."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            if event.key() == Qt.Key.Key_Escape:
+                self.reject()
+                return True
+            if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+                self._save()
+                return True
+        return False
 
     def _restore(self) -> None:
         for name, edit in self.edits.items():

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
-from engine.pipeline.review import publish_queue
+from engine.pipeline.review import renew_queue
 from engine.progress import Progress
 from engine.review.events import IdPair
 from engine.review.view import DeskView
@@ -41,7 +41,6 @@ class ClerkScreen(Screen):
         super().__init__(workspace)
         self._analyst = workspace.analysis is not None
         self._name = ""
-        self._published_revision = 0
         self._requested: list[IdPair] = []
         self.driver, self.keymap = DeskDriver(self), Keymap(self, workspace.settings)
         offers: list[Offer] = [
@@ -81,13 +80,9 @@ class ClerkScreen(Screen):
         return self.driver.idle
 
     def refresh(self) -> None:
-        analysis = self.workspace.analysis
-        if analysis is not None and analysis.state.revision != self._published_revision:
-            self._published_revision = analysis.state.revision
+        if (analysis := self.workspace.analysis) is not None:
             # In a folder that cannot be written to, the queue that is there will do.
-            self.workspace.run(
-                "", lambda _: publish_queue(analysis), on_error=lambda _: None, on_end=self._poll
-            )
+            self.workspace.fetch(self, lambda: renew_queue(analysis), lambda _: self._poll(), lambda _: None)
 
     def receive(self, request: object) -> None:
         assert isinstance(request, list)
@@ -168,8 +163,8 @@ class ClerkScreen(Screen):
         view = self.view
         assert view is not None
         self.standing.setText(wording.progress(view.standing))
-        self.bar.setRange(0, max(view.standing.done + view.standing.left, 1))
-        self.bar.setValue(view.standing.done if view.standing.left else self.bar.maximum())
+        self.bar.setRange(0, max(view.standing.size, 1))
+        self.bar.setValue(self.bar.maximum() - view.standing.left)
         self._to_clusters.setVisible(view.deduplicating and view.answers_file is None)
         if (warning := wording.safety(view.safety, view.answers_file is not None)) != self.safety.text():
             self.safety.say(warning, "warning")
@@ -203,7 +198,6 @@ class ClerkScreen(Screen):
 
             analysis = with_latest_labels(analysis)
             drawn.extend(draw_sample(analysis, size))
-            publish_queue(analysis)
             return analysis
 
         def added(_: Analysis) -> None:

@@ -7,17 +7,18 @@ _MARKS = {"match": "✓", "nonmatch": "✗", "unsure": "?", "refer": "→"}
 
 
 def progress(standing: Standing) -> str:
-    parts = [f"Batch {standing.batch}"] if standing.batch else []
-    parts += [f"{standing.done:,} done", f"{standing.left:,} left"]
+    left = f"{standing.left:,} left"
+    parts = [f"Batch {standing.batch}: {left} of {standing.size:,}" if standing.batch else left]
     if standing.seconds_per_pair and standing.left:
         parts.append(f"about {formats.duration(standing.left * standing.seconds_per_pair)} to go")
-    return "  ·  ".join(parts)
+    return "  ·  ".join([*parts, f"{standing.done:,} done today"])
 
 
 def last_verdict(view: DeskView) -> str:
     if view.last is None:
         return ""
-    return f"Last:  {_MARKS[view.last.verdict]} {VERDICT_WORDS[view.last.verdict]}    {view.last.texts[0]}   |   {view.last.texts[1]}"
+    verdict, texts = view.last.verdict, view.last.texts
+    return f"Last:  {_MARKS[verdict]} {VERDICT_WORDS[verdict]}    {texts[0]}   |   {texts[1]}"
 
 
 def occasion(view: DeskView, match_key: str) -> str:
@@ -61,14 +62,10 @@ def safety(state: Safety, offline: bool) -> str:
 
 def finished(view: DeskView, analyst: bool) -> str:
     parts = (
-        [f"You labelled {formats.counted(view.standing.done, 'pair')} this time."]
-        if view.standing.done
-        else []
+        [f"You labelled {formats.counted(view.standing.done, 'pair')} today."] if view.standing.done else []
     )
-    if view.standing.in_other_batches:
-        parts.append(
-            f"Batches for other people still hold {formats.counted(view.standing.in_other_batches, 'pair')}."
-        )
+    if view.standing.batches_wait:
+        parts.append("The batches that are left are for other people.")
     if view.answers_file is not None:
         parts.append(f"Send this file to the analyst:\n{view.answers_file}")
     elif analyst:

@@ -40,7 +40,7 @@ def _account(case: Case) -> str:
     ]
     lines += [f"Note by {note.reviewer}: {note.text}" for note in case.notes]
     lines += [
-        f"In conflict with the match of {a} and {b}. One of the two must be ruled out."
+        f"In conflict with the match of {a} and {b}. Ruling this a match rules that out."
         for a, b in case.conflicts_with
     ]
     return "\n".join(lines)
@@ -49,7 +49,7 @@ def _account(case: Case) -> str:
 class AdjudicationPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._rulings: list[tuple[str, IdPair]] = []
+        self._rulings: list[tuple[list[str], IdPair]] = []
         self._return_to: IdPair | None = None
         columns = [
             Column("Why", lambda case: _REASONS[case.status]),
@@ -58,12 +58,15 @@ class AdjudicationPanel(Panel):
         ]
         self.cases = PickingTable("Pairs to rule on", columns)
         self.cases.setSelectionMode(PickingTable.SelectionMode.SingleSelection)
-        self.pair, self.account = PairView(), Text(wrap=True)
+        self.pair, self.account = PairView(large=True), Text(wrap=True)
         self._work = QSplitter(childrenCollapsible=False, handleWidth=GAP)
         self._work.addWidget(Card("", self.cases))
         self._work.addWidget(Card("", self.pair, self.account, grow=self.pair))
         self._work.setSizes([4500, 5500])
-        advice = "Disagreements, referrals, unsure pairs and conflicting matches come here. Until you rule, they neither bind nor train the model."
+        advice = (
+            "Disagreements, referrals, unsure pairs and conflicting matches come here. Until you rule, they "
+            "neither bind nor train the model."
+        )
         self._empty = EmptyState("Nothing to adjudicate", advice)
         self._pages = QStackedWidget()
         self._pages.addWidget(self._empty)
@@ -119,8 +122,8 @@ class AdjudicationPanel(Panel):
             return
         pair = self.cases.picked()[0].pair
 
-        def remember(ruling: str) -> str:
-            self._rulings.append((ruling, pair))
+        def remember(rulings: list[str]) -> str:
+            self._rulings.append((rulings, pair))
             return ""
 
         self.act(
@@ -130,10 +133,10 @@ class AdjudicationPanel(Panel):
     def _undo(self) -> None:
         if self.is_behind or not self._rulings:
             return
-        ruling, pair = self._rulings[-1]
+        rulings, pair = self._rulings[-1]
 
         def undo(analysis: Analysis, analyst: str) -> None:
-            undo_events(analysis, analyst, [ruling])
+            undo_events(analysis, analyst, rulings)
 
         def forget(_: None) -> str:
             self._rulings.pop()

@@ -2,10 +2,15 @@
 
 from PySide6.QtWidgets import QCheckBox
 
-from engine.pipeline.analysis import Analysis
-from engine.pipeline.bands import Band, cutoffs_if_accepted, decide_band, plan_band, sample_band
-from engine.pipeline.review import publish_queue
-from engine.pipeline.team import TeamOverview, undo_events
+from engine.pipeline.bands import (
+    Band,
+    cutoffs_if_accepted,
+    decide_band,
+    plan_band,
+    sample_band,
+    withdraw_sample,
+)
+from engine.pipeline.team import TeamOverview
 from engine.review.acceptance import BandTest, SamplingPlan
 from reviewer import theme
 from reviewer.screens.team.panel import Panel
@@ -46,12 +51,14 @@ _COLUMNS = [
 
 
 def _promise(band: Band, plan: SamplingPlan) -> str:
-    saving = "" if plan.sample_size < plan.band_size else " A band this small must be read whole."
+    if plan.sample_size == plan.band_size:
+        return f"A band this small must be read whole: {formats.counted(plan.band_size, 'pair')}."
     return (
-        f"Read {plan.sample_size:,} of the band's {formats.counted(plan.band_size, 'pair')}, and accept it if at "
-        f"most {plan.allowed_errors:,} of them are wrong.{saving}\n\nA band with {band.tolerance * 100:g}% wrong or "
-        f"more has at most a {formats.percent(plan.risk)} chance of passing. One with {band.tolerance * 20:g}% "
-        f"wrong has a {formats.percent(plan.risk_to_good_band)} chance of failing."
+        f"Read {plan.sample_size:,} of the band's {formats.counted(plan.band_size, 'pair')}, and accept it "
+        f"if at most {plan.allowed_errors:,} of them are wrong.\n\n"
+        f"A band with {band.tolerance * 100:g}% wrong or more has at most a {formats.percent(plan.risk)} "
+        f"chance of passing. One with {band.tolerance * 20:g}% wrong has a "
+        f"{formats.percent(plan.risk_to_good_band)} chance of failing."
     )
 
 
@@ -59,7 +66,7 @@ class BandsPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._suggested_for: object = None
-        empty = "No band has been sampled. Where nearly all pairs of a band go one way, a sample can spare clerks the rest."
+        empty = "Where nearly all pairs of a band go one way, reading a sample can spare clerks the rest."
         self.tests = PickingTable("Sampled bands", _COLUMNS, empty=empty)
         self.tests.setSelectionMode(PickingTable.SelectionMode.SingleSelection)
         self.tests.picked_changed.connect(self._show_test)
@@ -176,9 +183,7 @@ class BandsPanel(Panel):
         self.act(
             "Drawing the sample",
             lambda analysis, analyst: sample_band(analysis, analyst, band),
-            lambda sample: (
-                f"Put {formats.counted(len(sample.pairs), 'pair')} at the head of the review queue."
-            ),
+            lambda sample: f"Put {formats.counted(len(sample.pairs), 'pair')} before the clerks' other work.",
         )
 
     def _decide(self) -> None:
@@ -191,9 +196,6 @@ class BandsPanel(Panel):
 
     def _withdraw(self) -> None:
         sample = self.tests.picked()[0].sample.id
-
-        def withdraw(analysis: Analysis, analyst: str) -> None:
-            undo_events(analysis, analyst, [sample])
-            publish_queue(analysis)
-
-        self.act("Withdrawing the sample", withdraw)
+        self.act(
+            "Withdrawing the sample", lambda analysis, analyst: withdraw_sample(analysis, analyst, sample)
+        )

@@ -1,11 +1,9 @@
 """Each clerk's figures, and the batches that they work from."""
 
-from pathlib import Path
-
 from PySide6.QtCore import QStringListModel, Qt
-from PySide6.QtWidgets import QBoxLayout, QCompleter, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QBoxLayout, QCompleter, QLineEdit
 
-from engine.pipeline.offline import Merged, merge_answers, write_batch_file
+from engine.pipeline.offline import write_batch_file
 from engine.pipeline.team import BatchReport, TeamOverview, assign_batches, cut_batches, dissolve_batches
 from engine.review.agreement import ClerkReport
 from engine.review.batches import BatchPlan
@@ -21,8 +19,8 @@ from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
 
 KAPPA_TIP = (
-    "Agreement beyond chance (Cohen's kappa) on pairs that two people read: 1 is perfect, 0 is no better than "
-    "guessing. It needs a few dozen such pairs to mean much."
+    "Agreement beyond chance (Cohen's kappa) on pairs that two people read: 1 is perfect, 0 is no better "
+    "than guessing. It needs a few dozen such pairs to mean much."
 )
 
 
@@ -48,6 +46,8 @@ def _matches(clerk: ClerkReport) -> str:
 
 
 def _kind(batch: BatchReport) -> str:
+    if batch.is_sample:
+        return "A band's sample, read first"
     if batch.second_reading_of:
         return f"Second reading of {batch.second_reading_of}"
     return f"With {batch.known:,} known" if batch.known else ""
@@ -101,7 +101,9 @@ _BATCH_COLUMNS = [
 class BatchesPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        no_clerks = "No one has labelled yet. Clerks open this project's folder with “Review as a clerk”."
+        no_clerks = (
+            "No one has labelled yet. Clerks open this project's folder with File › Join project as a clerk."
+        )
         self.clerks = Table("Clerks", _CLERK_COLUMNS, empty=no_clerks)
         no_batches = (
             "No batches: everyone works from the one queue. Cut batches to share it out and check quality."
@@ -118,7 +120,7 @@ class BatchesPanel(Panel):
     def _cutting(self) -> Card:
         plan = BatchPlan()
         self.size_box = Number("Pairs in a batch", 1, 10_000, plan.size, step=25)
-        twice = "This share of each batch becomes a second batch, which goes to another clerk. It measures agreement."
+        twice = "This share of each batch goes to another clerk too, as a second batch, to measure agreement."
         self.double = Number(
             "Read by two clerks", 0, 100, plan.double_share * 100, step=5, suffix="%", tip=twice
         )
@@ -144,8 +146,7 @@ class BatchesPanel(Panel):
         self.dissolve = button(
             "Dissolve", self._dissolve, tip="Put the unread pairs back in the queue. Labels stay."
         )
-        self.merge = button("Merge answers…", self._merge, tip="Bring in the answers to batch files.")
-        return row(self.clerk, self.assign, self.write, STRETCH, self.reclaim, self.dissolve, self.merge)
+        return row(self.clerk, self.assign, self.write, STRETCH, self.reclaim, self.dissolve)
 
     def show_overview(self, overview: TeamOverview) -> None:
         if overview.clerks != self.clerks.rows:
@@ -155,7 +156,7 @@ class BatchesPanel(Panel):
         self.batches.update_rows(overview.batches, key=lambda batch: batch.number)
         answers = formats.counted(overview.known_answers, "known answer")
         self.supply.setText(
-            f"{formats.counted(overview.unbatched, 'pair')} of the queue in no batch; {answers} to draw on."
+            f"{formats.counted(overview.unbatched, 'pair')} in no batch.\n{answers} to draw on."
         )
         self.cut.setEnabled(overview.unbatched > 0)
         self.known.setEnabled(overview.known_answers > 0)
@@ -184,7 +185,8 @@ class BatchesPanel(Panel):
             "Cutting batches",
             lambda analysis, analyst: cut_batches(analysis, analyst, plan),
             lambda made: (
-                f"Cut {formats.counted(len(made), 'batch', 'batches')}. Clerks take free ones as they go, or you can assign them."
+                f"Cut {formats.counted(len(made), 'batch', 'batches')}. "
+                "Clerks take free ones as they go, or you can assign them."
             ),
         )
 
@@ -199,7 +201,8 @@ class BatchesPanel(Panel):
 
     def _dissolve(self) -> None:
         numbers = self._numbers()
-        question = f"Dissolve {formats.counted(len(numbers), 'batch', 'batches')}, with any second readings? Every label stays."
+        chosen = formats.counted(len(numbers), "batch", "batches")
+        question = f"Dissolve {chosen}, with any second readings? Every label stays."
         if dialogs.confirm(self, question, "Dissolve"):
             self.act("Dissolving", lambda analysis, analyst: dissolve_batches(analysis, analyst, numbers))
 
@@ -222,22 +225,7 @@ class BatchesPanel(Panel):
             "Writing the batch file",
             lambda analysis, analyst: write_batch_file(analysis, analyst, batch.number, clerk, path),
             lambda pairs: (
-                f"Saved {formats.counted(pairs, 'pair')} for {clerk} in {path}. It holds personal data: send it securely."
+                f"Saved {formats.counted(pairs, 'pair')} for {clerk} in {path}. "
+                "It holds personal data: send it securely."
             ),
         )
-
-    def _merge(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "Merge answers", "", "Pairdesk answers (*.jsonl)")
-        if paths := [Path(name) for name in names]:
-            self.act(
-                "Merging answers", lambda analysis, _: merge_answers(analysis.project.folder, paths), _merged
-            )
-
-
-def _merged(merged: Merged) -> str:
-    return " ".join(
-        [
-            f"Merged {formats.counted(merged.labels, 'new label')}; {merged.already_there:,} had come before.",
-            *merged.damage[:3],
-        ]
-    )

@@ -31,6 +31,10 @@ class Panel(QWidget):
         assert self.workspace.analysis is not None
         return self.workspace.analysis
 
+    def heightForWidth(self, width: int) -> int:
+        """Wrapped text would make the window give each table its preferred height, and scroll."""
+        return self.minimumSizeHint().height()
+
     def show_overview(self, overview: TeamOverview) -> None:
         raise NotImplementedError
 

@@ -4,8 +4,10 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from engine.pipeline.audit import audit_paths, export_audit
+from engine.pipeline.review import renew_queue
 from engine.pipeline.team import TeamOverview, team_overview
 from reviewer.screens.team.adjudication import AdjudicationPanel
+from reviewer.screens.team.arrivals import ArrivalsPanel
 from reviewer.screens.team.bands import BandsPanel
 from reviewer.screens.team.batches import KAPPA_TIP, BatchesPanel, kappa_text
 from reviewer.screens.team.settings import SettingsPanel
@@ -37,15 +39,18 @@ class TeamScreen(AnalysisScreen):
         self.audit = button("Export audit trail…", self._export_audit, tip=tip)
         self.batches, self.adjudication = BatchesPanel(workspace), AdjudicationPanel(workspace)
         self.bands, self.settings = BandsPanel(workspace), SettingsPanel(workspace)
-        self._panels = self.batches, self.adjudication, self.bands, self.settings
+        self.arrivals = ArrivalsPanel(workspace)
+        self._panels = {
+            self.batches: "Clerks and batches",
+            self.adjudication: "Adjudication",
+            self.bands: "Acceptance sampling",
+            self.settings: "What clerks see",
+            self.arrivals: "Merge and import",
+        }
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Team tasks")
         self.tabs.tabBar().setAccessibleName("Team tasks")
-        for panel, title in zip(
-            self._panels,
-            ("Clerks and batches", "Adjudication", "Acceptance sampling", "What clerks see"),
-            strict=True,
-        ):
+        for panel, title in self._panels.items():
             self.tabs.addTab(panel, title)
             panel.acted.connect(self.refresh)
         self.notice, self.damage = Notice(closable=True), Notice()
@@ -65,11 +70,13 @@ class TeamScreen(AnalysisScreen):
     def refresh(self) -> None:
         analysis = self.analysis
         self.workspace.fetch(self, lambda: team_overview(analysis), self._show_overview, self.notice.error)
+        self.workspace.fetch((self, "queue"), lambda: renew_queue(analysis), lambda _: None, lambda _: None)
 
     def _choose_page(self) -> None:
-        self._pages.setCurrentWidget(self._working if saved_name(self.workspace.settings) else self.prompt)
-        if self._pages.currentWidget() is self.prompt:
-            self.prompt.setFocus()
+        named = bool(saved_name(self.workspace.settings))
+        self._pages.setCurrentWidget(self._working if named else self.prompt)
+        self.setFocusProxy(self.tabs if named else self.prompt)
+        self.setFocus()
 
     def _show_overview(self, overview: TeamOverview) -> None:
         self.overview, effort, stats = overview, overview.effort, self.stats
@@ -94,7 +101,7 @@ class TeamScreen(AnalysisScreen):
             1, f"Adjudication ({len(overview.cases):,})" if overview.cases else "Adjudication"
         )
         more = (
-            f" So were {len(overview.damage) - 1:,} more; `pairdesk check` lists them."
+            f" So were {len(overview.damage) - 1:,} more; the command “pairdesk check” lists them."
             if len(overview.damage) > 1
             else ""
         )

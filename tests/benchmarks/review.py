@@ -1,0 +1,178 @@
+"""How quickly a clerk gets a first pair, and each next one, in a large project that others are working on.
+
+python -m tests.benchmarks.review --records 1000000 --labels 100000 --folder DIR
+
+The project is made in DIR unless it is there already. The window is measured in a process of its own,
+started as a user would start it. Without a display, put `xvfb-run -a` in front.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+COLLEAGUES = 40
+SITTINGS = 10  # of each colleague, so a journal each
+PRESSES = 400
+MILLISECONDS_A_PAIR = 150  # ten times a quick clerk's pace
+
+
+def make_project(folder, records, labels):
+    """Simulated clerks have answered `labels` pairs in batches, and as many again wait in the queue."""
+    import numpy as np
+
+    from engine.decide.linkage import Cutoffs
+    from engine.pipeline.analysis import set_cutoffs, with_latest_labels
+    from engine.pipeline.example import link_example
+    from engine.pipeline.labels import record_events
+    from engine.pipeline.review import publish_queue
+    from engine.pipeline.team import cut_batches
+    from engine.review.batches import BatchPlan
+    from engine.review.events import Assignment, Label, signed
+    from tests.simulated_clerk import sample_truth
+
+    analysis = link_example(folder, records=records)
+    project, truth = analysis.project.folder, sample_truth(analysis.project.folder)
+    weights = analysis.scores.weight[analysis.ranking.linked(analysis.cutoffs)]
+    upper = float(np.quantile(weights, min(2.5 * labels / len(weights), 1)))
+    analysis = set_cutoffs(analysis, Cutoffs(analysis.cutoffs.lower, upper))
+    journals = [[] for _ in range(COLLEAGUES * SITTINGS)]
+    for at, batch in enumerate(cut_batches(analysis, "analyst", BatchPlan(100, double_share=0))):
+        clerk = f"clerk {at % COLLEAGUES}"
+        journal = journals[at % len(journals)]
+        journal.append(Assignment(**signed(clerk), batch=batch.id, clerk=clerk))
+        for pair in batch.pairs[: max(labels - 100 * at, 0)]:
+            verdict = "match" if pair in truth else "nonmatch"
+            details = {"batch": batch.id, "fit": analysis.state.fit, "seconds": 5.0}
+            journal.append(Label(**signed(clerk), id_a=pair[0], id_b=pair[1], verdict=verdict, **details))
+    for journal in journals:
+        record_events(project, journal)
+    publish_queue(with_latest_labels(analysis))
+
+
+def be_a_colleague(project):
+    """Labels as fast as all the colleagues together, until stopped."""
+    from engine.pipeline.desk import Desk
+    from engine.pipeline.reviewing import Reviewing
+
+    desk = Desk(Reviewing(project, "colleague"))
+    print("ready", flush=True)
+    while True:
+        desk.decide("nonmatch")
+        time.sleep(4 / COLLEAGUES)
+
+
+def measure(project, launched):
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+    from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QApplication
+
+    from reviewer.app import launch, parse_arguments
+
+    application = QApplication([])
+    window = launch(parse_arguments([str(project), "--clerk"]))
+    window.workspace.settings.setValue("reviewer/name", "clerk")
+
+    def wait(finished):
+        loop, timer = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(lambda: finished() and loop.quit())
+        timer.start()
+        loop.exec()
+        timer.stop()
+        application.processEvents()  # the paint
+
+    wait(lambda: window.workspace.clerk_only and window.workspace.idle)
+    screen = window.screen_named("review")
+    wait(screen.bench.pair.isVisible)
+    first = time.time() - launched
+    window.activateWindow()
+    waits = []
+    for _ in range(PRESSES):
+        pause = time.perf_counter() + MILLISECONDS_A_PAIR / 1000
+        wait(lambda end=pause: time.perf_counter() > end)
+        began, before = time.perf_counter(), screen.view.card
+        QTest.keyClick(window.windowHandle(), Qt.Key.Key_N)
+        wait(lambda card=before: screen.bench.pair.card != card)
+        waits.append(time.perf_counter() - began)
+    QTest.keyClick(window.windowHandle(), Qt.Key.Key_F)
+    screen.bench.search.edit.setText("john smith")
+    began = time.perf_counter()
+    QTest.keyClick(window.windowHandle(), Qt.Key.Key_Return)
+    wait(lambda: screen.bench.search.summary.text() != "Searching…")
+    search = time.perf_counter() - began
+    window.close()
+    print(
+        json.dumps([first, statistics.median(waits), sorted(waits)[PRESSES * 99 // 100], max(waits), search])
+    )
+
+
+def run_clerk(project, scratch):
+    command = [sys.executable, "-m", __spec__.name, "--folder", project]
+    private = {**os.environ, "XDG_CONFIG_HOME": scratch, "XDG_STATE_HOME": scratch}
+    with subprocess.Popen([*command, "--colleague"], env=private, stdout=subprocess.PIPE) as colleague:
+        try:
+            colleague.stdout.readline()
+            return json.loads(
+                subprocess.check_output([*command, "--launched", str(time.time())], env=private)
+            )
+        finally:
+            colleague.kill()
+
+
+def cut_the_rest(project):
+    from engine.pipeline.analysis import open_analysis
+    from engine.pipeline.team import cut_batches
+    from engine.review.batches import BatchPlan
+
+    cut_batches(open_analysis(project), "analyst", BatchPlan())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=1_000_000)
+    parser.add_argument("--labels", type=int, default=100_000)
+    parser.add_argument("--folder", type=Path, required=True)
+    parser.add_argument("--launched", type=float, help=argparse.SUPPRESS)
+    parser.add_argument("--colleague", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.colleague:
+        be_a_colleague(options.folder)
+    elif options.launched:
+        measure(options.folder, options.launched)
+    else:
+        report(options.folder / f"review-{options.records}-{options.labels}", options.records, options.labels)
+
+
+def report(folder, records, labels):
+    from engine.pipeline.labels import read_ledger
+    from engine.review.events import Label
+
+    queue, batches = folder / "Sample 1", folder / "batches"
+    if not batches.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        make_project(folder, records, labels)
+        cut_the_rest(shutil.copytree(queue, batches))
+    columns = []
+    for source in (queue, batches):
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            model = shutil.ignore_patterns("runs", "fits", "cache")  # a clerk never reads it
+            columns.append(
+                run_clerk(shutil.copytree(source, Path(scratch, "project"), ignore=model), scratch)
+            )
+    print(f"{records:,} records a file, {len(read_ledger(queue, False).every(Label)):,} labels\n")
+    print("| Step | Open queue, ms | Batches, ms |\n|---|---:|---:|")
+    nexts = (f"Key to next pair, {which}" for which in ("median", "99th percentile", f"slowest of {PRESSES}"))
+    for name, *seconds in zip(
+        ("Launch to first pair", *nexts, "Search the other file"), *columns, strict=True
+    ):
+        print(f"| {name} | {1000 * seconds[0]:,.0f} | {1000 * seconds[1]:,.0f} |")
+
+
+if __name__ == "__main__":
+    main()
