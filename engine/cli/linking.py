@@ -165,7 +165,7 @@ def evaluate(
 def describe_fit(analysis: "Analysis") -> None:
     fit, cutoffs = analysis.fit, analysis.cutoffs
     tally = analysis.ranking.tally(cutoffs)
-    print(f"The fit stopped after {len(fit.objective)} iterations: {fit.stop_reason}.")
+    print(f"The fit stopped after {fit.iterations} iterations: {fit.stop_reason}.")
     if fit.label_count:
         how = "cross-validated" if fit.model.label_weight is None else "as chosen"
         print(

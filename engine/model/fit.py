@@ -32,18 +32,31 @@ class HeldOutLoss(msgspec.Struct, frozen=True):
     standard_error: float  # of the difference from λ = 0
 
 
+class Unlabelled(msgspec.Struct, frozen=True):
+    """The anchored model's parameters before any labels, from which a refit starts."""
+
+    probabilities: list[list[float]]
+    u: list[float]
+    sizes: list[float]
+    leftover: float
+    stop_reason: StopReason
+    iterations: int
+
+
 class Fit(msgspec.Struct, frozen=True):
     model: ModelSpec
     fields: tuple[FieldFit, ...]
     class_sizes: dict[str, float]  # expected pairs in each class
     prior_log_odds: float
     stop_reason: StopReason
-    objective: tuple[float, ...]  # after each iteration
+    iterations: int
+    objective: tuple[float, ...] = ()  # after each iteration; the anchored model has no closed form for it
     label_weight: float = 0.0  # the λ used
     label_count: int = 0
     label_share: float = 0.0  # the share of the fit that labels carry
     held_out: tuple[HeldOutLoss, ...] = ()
     warnings: tuple[str, ...] = ()
+    unlabelled: Unlabelled | None = None
 
 
 @dataclass(frozen=True, eq=False)

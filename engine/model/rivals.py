@@ -6,12 +6,14 @@ gives that factor exactly on a tree. On a short cycle, such as twins against twi
 small components with cycles are summed exactly.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
+from engine.pairs.comparisons import Comparisons
+from engine.spec.linkage import Cardinality
 
 MAX_LOG_ODDS = 80.0  # eight of these multiply without overflow
 _SWEEPS = 16
@@ -30,35 +32,84 @@ class Graph:
     taken_b: Flags
     b_exclusive: bool  # False where a record of the second file may have many partners
 
+    def where(self, keep: Ints) -> "Graph":
+        return replace(self, a=self.a[keep], b=self.b[keep])
+
+
+def open_graph(comparisons: Comparisons, cardinality: Cardinality) -> Graph:
+    """The retained pairs, with no record taken."""
+    free_a, free_b = np.zeros(comparisons.size_a, bool), np.zeros(comparisons.size_b, bool)
+    return Graph(comparisons.a, comparisons.b, free_a, free_b, cardinality == "one-to-one")
+
 
 @dataclass(frozen=True, eq=False)
 class Competition:
-    factor: Floats  # for each edge
-    free_a: Floats  # for each record, the chance that no edge takes it
-    free_b: Floats
-    bids_to_a: Floats  # each edge's odds, given that its b may be taken by another
+    """For each edge."""
+
+    factor: Floats
+    bids_to_a: Floats  # its odds, given that its b may be taken by another
     bids_to_b: Floats
 
 
-def propagate(graph: Graph, odds: Floats, sweeps: int, earlier: Competition | None = None) -> Competition:
-    """Belief propagation, carrying on from `earlier` if given."""
-    bids_to_b = np.zeros(len(odds)) if earlier is None else earlier.bids_to_b.copy()
-    factor, free_a, free_b, bids_to_a = _propagate(
-        graph.a, graph.b, odds, graph.taken_a, graph.taken_b, graph.b_exclusive, bids_to_b, sweeps
+def unopposed(edges: int) -> Competition:
+    return Competition(np.ones(edges), np.zeros(edges), np.zeros(edges))
+
+
+def propagate(graph: Graph, odds: Floats, sweeps: int, bids_to_b: Floats | None = None) -> Competition:
+    """Belief propagation, carrying on from earlier bids, which are overwritten, if given."""
+    to_b = np.zeros(len(odds)) if bids_to_b is None else bids_to_b
+    factor, to_a = _propagate(
+        graph.a, graph.b, odds, graph.taken_a, graph.taken_b, graph.b_exclusive, to_b, sweeps
     )
-    return Competition(factor, free_a, free_b, bids_to_a, bids_to_b)
+    return Competition(factor, to_a, to_b)
 
 
 def compete(graph: Graph, odds: Floats) -> Competition:
-    """The best marginals that we can afford."""
-    competition = propagate(graph, odds, _SWEEPS if graph.b_exclusive else 1)
-    if graph.b_exclusive:
-        live = np.where(graph.taken_a[graph.a] | graph.taken_b[graph.b], 0.0, odds)
-        bids = competition.bids_to_a, competition.bids_to_b
-        _sum_small_cycles(
-            graph.a, graph.b, live, len(graph.taken_a), len(graph.taken_b), *bids, competition.factor
-        )
+    """The best marginals that we can afford. Most edges are plain winners or losers, and get one sweep."""
+    if not graph.b_exclusive:
+        return propagate(graph, odds, 1)
+    bids_to_b, contested = _opening_bids(graph.a, graph.b, odds, graph.taken_a, graph.taken_b)
+    core, core_odds = _renumbered(graph.where(contested)), odds[contested]
+    bids_to_b[contested] = propagate(core, core_odds, _SWEEPS).bids_to_b
+    competition = propagate(graph, odds, 1, bids_to_b)
+    factor = competition.factor[contested]
+    bids = competition.bids_to_a[contested], competition.bids_to_b[contested]
+    _sum_small_cycles(core.a, core.b, core_odds, len(core.taken_a), len(core.taken_b), *bids, factor)
+    competition.factor[contested] = factor
     return competition
+
+
+def _renumbered(graph: Graph) -> Graph:
+    """The same edges, none of them taken, with only their own records."""
+    sides = []
+    for record, taken in ((graph.a, graph.taken_a), (graph.b, graph.taken_b)):
+        used = np.zeros(len(taken), bool)
+        used[record] = True
+        sides.append(((np.cumsum(used, dtype=np.int32) - 1)[record], taken[used]))
+    (a, taken_a), (b, taken_b) = sides
+    return Graph(a, b, taken_a, taken_b, graph.b_exclusive)
+
+
+@njit(cache=True, nogil=True)
+def _opening_bids(a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags) -> tuple[Floats, Ints]:
+    """An edge that is negligible at both its records bids nothing. Also the edges that share a record."""
+    best_a, best_b = np.ones(len(taken_a)), np.ones(len(taken_b))
+    bids = np.zeros(len(a))
+    for e in range(len(a)):
+        if odds[e] >= _NEGLIGIBLE and not (taken_a[a[e]] or taken_b[b[e]]):
+            bids[e] = odds[e]
+            best_a[a[e]], best_b[b[e]] = max(best_a[a[e]], odds[e]), max(best_b[b[e]], odds[e])
+    edges_a, edges_b = np.zeros(len(taken_a), np.int32), np.zeros(len(taken_b), np.int32)
+    for e in range(len(a)):
+        if bids[e] and bids[e] >= _NEGLIGIBLE * min(best_a[a[e]], best_b[b[e]]):
+            edges_a[a[e]] += 1
+            edges_b[b[e]] += 1
+        else:
+            bids[e] = 0.0
+    contested = np.zeros(len(a), np.bool_)
+    for e in range(len(a)):
+        contested[e] = bids[e] > 0 and edges_a[a[e]] + edges_b[b[e]] > 2
+    return bids, np.flatnonzero(contested)
 
 
 @njit(cache=True, nogil=True)
@@ -86,7 +137,7 @@ def _propagate(
     b_exclusive: bool,
     to_b: Floats,
     sweeps: int,
-) -> tuple[Floats, Floats, Floats, Floats]:
+) -> tuple[Floats, Floats]:
     at_a, at_b = np.zeros((len(taken_a), 2)), np.zeros((len(taken_b), 2))
     to_a, factor = np.empty(len(a)), np.empty(len(a))
     _gather(b, to_b, at_b)
@@ -100,7 +151,7 @@ def _propagate(
             _gather(b, to_b, at_b)
     for e in range(len(a)):
         factor[e] = _free_of_others(at_a, a[e], to_a[e]) * _free_of_others(at_b, b[e], to_b[e])
-    return factor, 1.0 / (1.0 + at_a[:, 0] + at_a[:, 1]), 1.0 / (1.0 + at_b[:, 0] + at_b[:, 1]), to_a
+    return factor, to_a
 
 
 @njit(cache=True, nogil=True)

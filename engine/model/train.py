@@ -1,15 +1,27 @@
 """Fit whichever model a spec names."""
 
-from engine.arrays import Ints
-from engine.model.anchored import fit_anchored
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from engine.arrays import Floats, Ints
+from engine.model.anchored.fitting import fit_anchored
+from engine.model.cross_validate import (
+    LABEL_WEIGHTS,
+    held_out_losses,
+    label_weight_to_use,
+    label_weight_warnings,
+)
 from engine.model.fit import Fit, Scores
+from engine.model.given import correct_given
 from engine.model.winkler import fit_winkler
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
-import msgspec
+
+_PAPER_FOLDS = 3  # each is a whole fit for each λ
 
 
 def train(
@@ -21,14 +33,33 @@ def train(
     earlier: tuple[Fit, Scores] | None = None,
     progress: Progress = silent,
 ) -> tuple[Fit, Scores]:
-    if not comparisons.fields:
-        return earlier
-    if model.name == "anchored":
-        return fit_anchored(comparisons, model, cardinality, progress)
-    return fit_winkler(
-        comparisons,
-        labels,
-        msgspec.structs.replace(model, label_weight=model.label_weight or 0.0),
-        regions,
-        progress,
-    )
+    """`earlier` is a fit to the same comparisons. It holds imported scores; otherwise it only saves time."""
+    if earlier and not comparisons.fields:
+        fit, scores = correct_given(comparisons, earlier[1], labels, model, cardinality, progress)
+    elif model.name == "anchored":
+        same = earlier and replace(earlier[0].model, label_weight=model.label_weight) == model
+        unlabelled = earlier[0].unlabelled if earlier and same else None
+        fit, scores = fit_anchored(comparisons, labels, model, cardinality, unlabelled, progress)
+    else:
+        fit, scores = _fit_paper_model(comparisons, labels, model, regions, progress)
+    warnings = (*fit.warnings, *label_weight_warnings(fit.held_out, fit.label_weight))
+    return replace(fit, model=model, warnings=warnings), scores
+
+
+def _fit_paper_model(
+    comparisons: Comparisons, labels: Labels, model: ModelSpec, regions: Ints | None, progress: Progress
+) -> tuple[Fit, Scores]:
+    labels = labels.where(labels.pair >= 0)
+
+    def fitted(shown: Labels, label_weight: float) -> tuple[Fit, Scores]:
+        return fit_winkler(comparisons, shown, replace(model, label_weight=label_weight), regions, progress)
+
+    def predict(shown: Ints, hidden: Ints, label_weights: tuple[float, ...]) -> Iterator[Floats]:
+        for label_weight in label_weights:
+            scores = fitted(labels.where(shown), label_weight)[1]
+            yield scores.weight[labels.pair[hidden]] + scores.prior_log_odds
+
+    tried = LABEL_WEIGHTS if model.label_weight is None else ()
+    held_out = held_out_losses(labels.is_match, predict, model.label_weight, progress, tried, _PAPER_FOLDS)
+    fit, scores = fitted(labels, label_weight_to_use(held_out, model.label_weight))
+    return replace(fit, held_out=held_out), scores

@@ -29,6 +29,8 @@ from engine.pairs.labels import Labels
 from engine.progress import Progress, silent
 from engine.spec.model import ModelSpec, check_model
 
+_START_ITERATIONS = 200  # so that stopping the interactions early does not also spoil their start
+
 
 @dataclass(frozen=True, eq=False)
 class _Problem:
@@ -104,6 +106,7 @@ def fit_winkler(
         class_sizes=_class_sizes(problem, mixture, scores),
         prior_log_odds=prior,
         stop_reason=stop_reason,
+        iterations=len(run.objective),
         objective=run.objective,
         label_weight=problem.label_weight,
         label_count=len(problem.labels),
@@ -148,11 +151,11 @@ def _fit_whole(problem: _Problem, evidence: Evidence) -> Run[Mixture]:
     start = problem.guess
     if problem.model.start_from_labels and problem.label_weight > 0:
         start = labelled_start(start, evidence)
-    run = fit_mixture(start, problem.enriched(evidence), problem.estimator, problem.progress)
+    evidence = problem.enriched(evidence)
     if any(problem.terms):
-        start = run.parameters.with_terms(problem.terms)
-        run = fit_mixture(start, problem.enriched(evidence), problem.estimator, problem.progress)
-    return run
+        patient = replace(problem.estimator, iterations=max(problem.estimator.iterations, _START_ITERATIONS))
+        start = fit_mixture(start, evidence, patient, problem.progress).parameters.with_terms(problem.terms)
+    return fit_mixture(start, evidence, problem.estimator, problem.progress)
 
 
 def _regional_weights(

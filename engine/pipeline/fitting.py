@@ -32,11 +32,10 @@ def fit_spec(
     earlier: tuple[Fit, Scores] | None,
     progress: Progress,
 ) -> tuple[Fit, Scores]:
-    """`earlier` is a fit to the same comparisons. It holds imported scores; otherwise it only saves time."""
     regions = None if spec.model.region is None else region_codes(a, spec.model.region)[1]
     fit, scores = train(comparisons, labels, spec.model, spec.cardinality, regions, earlier, progress)
     warnings = (*fit.warnings, *fit_warnings(comparisons, fit, scores, spec))
-    return msgspec.structs.replace(fit, model=spec.model, warnings=warnings), scores
+    return msgspec.structs.replace(fit, warnings=warnings), scores
 
 
 def try_model(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> tuple[Fit, Scores]:

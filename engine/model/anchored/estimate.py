@@ -1,0 +1,106 @@
+"""EM for the anchored model, without labels and by Winkler's equation 9."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.model.anchored.classes import MATCH, Counts, Parameters, Problem, maximise, smoothed_m, start
+from engine.model.anchored.expectation import Pairs, Stage, Survey, survey
+from engine.model.fit import StopReason
+from engine.pairs.labels import Labels
+from engine.progress import Progress
+
+_FIRST_STAGES = (3, 8)  # iterations; short, since what is settled changes quickly at first
+_TOLERANCE = 1e-4
+_SURVEY_TOLERANCE = 1e-3  # for the step after a survey, which also takes in the pairs that were settled
+# A label drawn from the hopeless pairs stands for thousands, and one slip there would swamp the rest.
+_MOST_STOOD_FOR = 8.0  # times the matches for each labelled match
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    parameters: Parameters
+    iterations: int
+    stop_reason: StopReason
+
+
+def estimate_unlabelled(problem: Problem, pairs: Pairs, limit: int, progress: Progress) -> Estimate:
+    parameters, spent, lengths = start(problem), 0, iter(_FIRST_STAGES)
+    if not len(problem.comparisons):
+        nothing = Counts(np.zeros((3, len(problem.comparisons.counts))), 0.0)
+        return Estimate(maximise(problem, nothing), 0, "nothing to fit")
+    while spent < limit:
+        progress("Fitting the model", None)
+        surveyed = survey(problem, pairs, parameters)
+        parameters, spent = maximise(problem, surveyed.counts), spent + 1
+        stage = Stage(problem, pairs, surveyed)
+        length = min(next(lengths, limit), limit - spent)
+        run = _iterate(stage, partial(maximise, problem), parameters, length, progress)
+        parameters, spent = run.parameters, spent + run.iterations
+        if run.stop_reason == "converged" and _change(surveyed.parameters, parameters) < _SURVEY_TOLERANCE:
+            return Estimate(parameters, spent, "converged")
+    return Estimate(parameters, spent, "iteration limit")
+
+
+@dataclass(frozen=True, eq=False)
+class Teaching:
+    """Labelled matches as equation 9 counts them."""
+
+    level_counts: Floats  # (L,) each times the pairs that it stands for
+    pairs: float
+    typical: float  # what one of them stands for
+
+    def m(self, problem: Problem, expected: Floats, label_weight: float) -> Floats:
+        """`expected` holds the E-step's matches at each level. The smoothing is one match of each kind."""
+        counts = (1 - label_weight) * expected + label_weight * self.level_counts
+        return smoothed_m(problem, counts, 1 - label_weight + label_weight * self.typical)
+
+    def share(self, matches: float, label_weight: float) -> float:
+        carried = label_weight * self.pairs
+        return carried / (carried + (1 - label_weight) * matches) if carried else 0.0
+
+
+def teaching(problem: Problem, labels: Labels, matches: float) -> Teaching:
+    labelled = labels.where(labels.is_match)
+    stands_for = np.minimum(labelled.stands_for, max(_MOST_STOOD_FOR * matches / max(len(labelled), 1), 1))
+    level_counts = stands_for @ problem.levels.in_pattern[problem.comparisons.pattern[labelled.pair]]
+    pairs = float(stands_for.sum())
+    return Teaching(level_counts, pairs, float(stands_for @ stands_for) / pairs if pairs else 1.0)
+
+
+def estimate_labelled(
+    problem: Problem,
+    pairs: Pairs,
+    surveyed: Survey,
+    taught: Teaching,
+    label_weight: float,
+    limit: int,
+    progress: Progress,
+) -> Estimate:
+    """Labels train m alone. The nonmatches are anchored to all the pairs, which no sample can improve on."""
+
+    def step(counts: Counts) -> Parameters:
+        parameters = maximise(problem, counts)
+        m = taught.m(problem, counts.by_pattern[MATCH] @ problem.levels.in_pattern, label_weight)
+        return replace(parameters, probabilities=np.vstack([m, parameters.probabilities[1:]]))
+
+    return _iterate(Stage(problem, pairs, surveyed), step, surveyed.parameters, limit, progress)
+
+
+def _iterate(
+    stage: Stage, step: Callable[[Counts], Parameters], parameters: Parameters, limit: int, progress: Progress
+) -> Estimate:
+    for spent in range(limit):
+        progress("Fitting the model", None)
+        before, parameters = parameters, step(stage.expect(parameters))
+        if _change(before, parameters) < _TOLERANCE:
+            return Estimate(parameters, spent + 1, "converged")
+    return Estimate(parameters, limit, "iteration limit")
+
+
+def _change(before: Parameters, after: Parameters) -> float:
+    matches = abs(after.sizes[MATCH] - before.sizes[MATCH]) / (before.sizes[MATCH] + 1)
+    return float(max(np.abs(after.probabilities[MATCH] - before.probabilities[MATCH]).max(), matches))

@@ -1,0 +1,105 @@
+"""Fitting the anchored model: without labels first, then with them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, Parameters, Problem, pose
+from engine.model.anchored.estimate import Estimate, estimate_labelled, estimate_unlabelled, teaching
+from engine.model.anchored.expectation import all_pairs, survey
+from engine.model.anchored.lessons import lessons_from
+from engine.model.anchored.scoring import score
+from engine.model.cross_validate import held_out_losses, label_weight_to_use
+from engine.model.fit import FieldFit, Fit, HeldOutLoss, Scores, Unlabelled
+from engine.pairs.comparisons import Comparisons
+from engine.pairs.labels import Labels
+from engine.progress import Progress, silent
+from engine.spec.linkage import Cardinality
+from engine.spec.model import ModelSpec
+
+
+def fit_anchored(
+    comparisons: Comparisons,
+    labels: Labels,
+    model: ModelSpec,
+    cardinality: Cardinality,
+    earlier: Unlabelled | None = None,
+    progress: Progress = silent,
+) -> tuple[Fit, Scores]:
+    """`earlier`, from a fit with the same comparisons and settings but for λ, only saves time."""
+    problem = pose(comparisons, model, cardinality)
+    pairs = all_pairs(problem)
+    unlabelled = (
+        _restored(earlier) if earlier else estimate_unlabelled(problem, pairs, model.iterations, progress)
+    )
+    estimate, correction, share = unlabelled, None, 0.0
+    held_out: tuple[HeldOutLoss, ...] = ()
+    label_weight = model.label_weight or 0.0
+    if len(training := labels.where(labels.pair >= 0)):
+        surveyed = survey(problem, pairs, unlabelled.parameters)
+        lessons = lessons_from(problem, surveyed, training)
+        held_out = held_out_losses(training.is_match, lessons.predict, model.label_weight, progress)
+        label_weight = label_weight_to_use(held_out, model.label_weight)
+        if label_weight:
+            matches = unlabelled.parameters.sizes[MATCH]
+            taught = teaching(problem, training, matches)
+            estimate = estimate_labelled(
+                problem, pairs, surveyed, taught, label_weight, model.iterations, progress
+            )
+            weights = estimate.parameters.weights
+            correction = lessons.correction(lessons.cases, weights, label_weight)
+            trained = np.append(weights - unlabelled.parameters.weights, np.zeros(3))
+            correction = replace(correction, coefficients=correction.coefficients - trained)
+            share = taught.share(matches, label_weight)
+        del surveyed, lessons  # scoring needs the memory
+    progress("Scoring the pairs", None)
+    scores = score(problem, pairs.graph, estimate.parameters, labels, correction)
+    fit = Fit(
+        model=model,
+        fields=_field_fits(problem, estimate.parameters),
+        class_sizes=_class_sizes(problem, estimate.parameters),
+        prior_log_odds=scores.prior_log_odds,
+        stop_reason=estimate.stop_reason,
+        iterations=estimate.iterations,
+        label_weight=label_weight,
+        label_count=len(training),
+        label_share=float(share),
+        held_out=held_out,
+        unlabelled=_kept(unlabelled),
+    )
+    return fit, scores
+
+
+def _kept(estimate: Estimate) -> Unlabelled:
+    found = estimate.parameters
+    return Unlabelled(
+        found.probabilities.tolist(),
+        found.u.tolist(),
+        found.sizes.tolist(),
+        float(found.leftover),
+        estimate.stop_reason,
+        estimate.iterations,
+    )
+
+
+def _restored(kept: Unlabelled) -> Estimate:
+    parameters = Parameters(
+        np.array(kept.probabilities), np.array(kept.u), np.array(kept.sizes), kept.leftover
+    )
+    return Estimate(parameters, kept.iterations, kept.stop_reason)
+
+
+def _field_fits(problem: Problem, parameters: Parameters) -> tuple[FieldFit, ...]:
+    """Families and neighbours are reported together, as the paper's third class."""
+    columns = [parameters.probabilities[MATCH], parameters.u, parameters.weights]
+    if problem.households:
+        columns.append(np.average(parameters.probabilities[FAMILY:], 0, parameters.sizes[FAMILY:] + 1e-9))
+    names = (field.name for field in problem.comparisons.fields)
+    return tuple(map(FieldFit, names, *map(problem.levels.by_field, columns)))
+
+
+def _class_sizes(problem: Problem, parameters: Parameters) -> dict[str, float]:
+    sizes = {"match": float(parameters.sizes[MATCH])}
+    if problem.households:
+        sizes["household"] = float(parameters.sizes[FAMILY] + parameters.sizes[NEIGHBOURS])
+    return sizes | {"unrelated": max(problem.comparisons.all_pairs - sum(sizes.values()), 0.0)}

@@ -1,0 +1,47 @@
+"""All the fields' levels laid end to end, so that a class's probabilities are one vector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from engine.arrays import Flags, Floats, Ints
+from engine.pairs.comparisons import Comparisons
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """Shapes: L levels of all fields, P patterns."""
+
+    field: Ints  # (L,)
+    level: Ints  # (L,) within its field
+    exact: Flags  # (L,)
+    of_household: Flags  # (L,)
+    chance: Floats  # (L,) the level's share of all pairs
+    in_pattern: csr_array  # (P, L) ones
+
+    def field_total(self, values: Floats | Flags) -> Floats:
+        return np.bincount(self.field, values).astype(np.float64)[self.field]
+
+    def normalised(self, values: Floats) -> Floats:
+        return values / self.field_total(values)
+
+    def by_field(self, values: Floats) -> Sequence[tuple[float, ...]]:
+        return [tuple(part.tolist()) for part in np.split(values, np.flatnonzero(self.level == 0)[1:])]
+
+
+def levels_of(comparisons: Comparisons) -> Levels:
+    fields = comparisons.fields
+    sizes = np.array([len(one.levels) for one in fields])
+    starts = np.cumsum(sizes) - sizes
+    field = np.repeat(np.arange(len(fields)), sizes)
+    level = np.arange(len(field)) - starts[field]
+    columns = comparisons.patterns + starts
+    in_pattern = csr_array(
+        (np.ones(columns.size), columns.ravel(), np.arange(len(columns) + 1) * len(fields)),
+        shape=(len(columns), len(field)),
+    )
+    of_household = np.array([one.role == "household" for one in fields])[field]
+    chance = np.concatenate([one.u for one in fields])
+    return Levels(field, level, level == sizes[field] - 1, of_household, chance, in_pattern)
