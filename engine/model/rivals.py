@@ -12,13 +12,12 @@ import numpy as np
 from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
+from engine.model.cycles import sum_small_cycles
 from engine.pairs.comparisons import Comparisons
 from engine.spec.linkage import Cardinality
 
 MAX_LOG_ODDS = 80.0  # eight of these multiply without overflow
 _SWEEPS = 16
-_MOST_EXACT_COLUMNS = 8
-_MOST_EXACT_ROWS = 24
 _NEGLIGIBLE = 1e-4
 
 
@@ -74,7 +73,8 @@ def compete(graph: Graph, odds: Floats) -> Competition:
     competition = propagate(graph, odds, 1, bids_to_b)
     factor = competition.factor[contested]
     bids = competition.bids_to_a[contested], competition.bids_to_b[contested]
-    _sum_small_cycles(core.a, core.b, core_odds, len(core.taken_a), len(core.taken_b), *bids, factor)
+    for least in (_NEGLIGIBLE, 0.0):  # strong edges alone make smaller components; all edges, truer sums
+        sum_small_cycles(core.a, core.b, core_odds, least, *bids, factor)
     competition.factor[contested] = factor
     return competition
 
@@ -92,7 +92,7 @@ def _renumbered(graph: Graph) -> Graph:
 
 @njit(cache=True, nogil=True)
 def _opening_bids(a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags) -> tuple[Floats, Ints]:
-    """An edge that is negligible at both its records bids nothing. Also the edges that share a record."""
+    """An edge that is negligible at both its records bids nothing. Also the edges worth more sweeps."""
     best_a, best_b = np.ones(len(taken_a)), np.ones(len(taken_b))
     bids = np.zeros(len(a))
     for e in range(len(a)):
@@ -106,9 +106,13 @@ def _opening_bids(a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags
             edges_b[b[e]] += 1
         else:
             bids[e] = 0.0
-    contested = np.zeros(len(a), np.bool_)
+    contested_a, contested_b = np.zeros(len(taken_a), np.bool_), np.zeros(len(taken_b), np.bool_)
     for e in range(len(a)):
-        contested[e] = bids[e] > 0 and edges_a[a[e]] + edges_b[b[e]] > 2
+        if bids[e] and edges_a[a[e]] + edges_b[b[e]] > 2:
+            contested_a[a[e]] = contested_b[b[e]] = True
+    contested = np.zeros(len(a), np.bool_)
+    for e in range(len(a)):  # negligible ones too: both records may lose their best edges to others
+        contested[e] = odds[e] >= _NEGLIGIBLE and contested_a[a[e]] and contested_b[b[e]]
     return bids, np.flatnonzero(contested)
 
 
@@ -152,103 +156,3 @@ def _propagate(
     for e in range(len(a)):
         factor[e] = _free_of_others(at_a, a[e], to_a[e]) * _free_of_others(at_b, b[e], to_b[e])
     return factor, to_a
-
-
-@njit(cache=True, nogil=True)
-def _root(parent: Ints, node: int) -> int:
-    while parent[node] != node:
-        parent[node] = parent[parent[node]]
-        node = parent[node]
-    return node
-
-
-@njit(cache=True, nogil=True)
-def _sum_small_cycles(
-    a: Ints, b: Ints, odds: Floats, size_a: int, size_b: int, to_a: Floats, to_b: Floats, factor: Floats
-) -> None:
-    """Overwrite `factor` within each small component of strong edges that has a cycle."""
-    best = np.ones(size_a + size_b)
-    for e in range(len(a)):
-        best[a[e]] = max(best[a[e]], odds[e])
-        best[size_a + b[e]] = max(best[size_a + b[e]], odds[e])
-    parent, has_cycle = np.arange(size_a + size_b), np.zeros(size_a + size_b, np.bool_)
-    elsewhere = np.ones(size_a + size_b)  # the weight of taking no strong edge
-    strong = np.zeros(len(a), np.bool_)
-    for e in range(len(a)):
-        row, column = a[e], size_a + b[e]
-        strong[e] = odds[e] >= _NEGLIGIBLE * min(best[row], best[column])
-        if strong[e]:
-            one, other = _root(parent, row), _root(parent, column)
-            parent[other] = one
-            has_cycle[one] |= has_cycle[other] or one == other
-        else:
-            elsewhere[row] += to_a[e]
-            elsewhere[column] += to_b[e]
-    head, following = np.full(size_a + size_b, -1), np.full(len(a), -1)
-    for e in range(len(a)):
-        root = _root(parent, a[e])
-        if strong[e] and has_cycle[root]:
-            following[e], head[root] = head[root], e
-    for first in head:
-        if first >= 0:
-            _sum_component(first, following, a, b, odds, elsewhere, size_a, factor)
-
-
-@njit(cache=True, nogil=True)
-def _sum_component(
-    first: int,
-    following: Ints,
-    a: Ints,
-    b: Ints,
-    odds: Floats,
-    elsewhere: Floats,
-    size_a: int,
-    factor: Floats,
-) -> None:
-    table = np.zeros((_MOST_EXACT_ROWS, _MOST_EXACT_COLUMNS))
-    edge_at = np.full((_MOST_EXACT_ROWS, _MOST_EXACT_COLUMNS), -1)
-    record_in_column = np.full(_MOST_EXACT_COLUMNS, -1)
-    rows, columns, last_a, e = 0, 0, -1, first
-    while e >= 0:
-        if a[e] != last_a:
-            rows, last_a = rows + 1, a[e]
-        column = 0
-        while column < columns and record_in_column[column] != b[e]:
-            column += 1
-        if rows > _MOST_EXACT_ROWS or column == _MOST_EXACT_COLUMNS:
-            return
-        record_in_column[column], columns = b[e], max(columns, column + 1)
-        table[rows - 1, column] = odds[e] / (elsewhere[a[e]] * elsewhere[size_a + b[e]])
-        edge_at[rows - 1, column], e = e, following[e]
-    exact = _exact_odds(table[:rows, :columns].copy())
-    for row in range(rows):
-        for column in range(columns):
-            if edge_at[row, column] >= 0:
-                factor[edge_at[row, column]] = exact[row, column] / odds[edge_at[row, column]]
-
-
-@njit(cache=True, nogil=True)
-def _exact_odds(odds: Floats) -> Floats:
-    """Marginal odds of each cell, by a forward and a backward pass over the sets of columns in use."""
-    rows, columns = odds.shape
-    after = np.ones((rows + 1, 1 << columns))
-    for row in range(rows - 1, -1, -1):
-        for used in range(1 << columns):
-            after[row, used] = after[row + 1, used]
-            for column in range(columns):
-                if not used >> column & 1:
-                    after[row, used] += odds[row, column] * after[row + 1, used | 1 << column]
-    before, marginal = np.zeros(1 << columns), np.zeros((rows, columns))
-    before[0] = 1.0
-    for row in range(rows):
-        choices, unlinked = np.zeros(columns), 0.0
-        for used in range((1 << columns) - 1, -1, -1):  # downwards, so that `before` can grow in place
-            unlinked += before[used] * after[row + 1, used]
-            for column in range(columns):
-                if not used >> column & 1:
-                    choices[column] += before[used] * odds[row, column] * after[row + 1, used | 1 << column]
-                    before[used | 1 << column] += before[used] * odds[row, column]
-        for column in range(columns):
-            others = unlinked + choices[:column].sum() + choices[column + 1 :].sum()
-            marginal[row, column] = choices[column] / others
-    return marginal

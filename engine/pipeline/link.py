@@ -129,10 +129,10 @@ def link_compared(
     warnings: tuple[str, ...] = (),
 ) -> Analysis:
     """Fit the model to comparisons, wherever they were made, and save the project."""
+    project.create()
     answers = read_answers(project, a, b or a, comparisons, spec.cardinality)
     fit, scores = fit_spec(a, comparisons, answers.labels, spec, earlier, progress)
     progress("Saving the project", None)
-    project.create()
     run = save_run(project, comparisons)
     state = State(
         revision,

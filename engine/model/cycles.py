@@ -1,0 +1,115 @@
+"""Exact marginals for small groups of rivals that form a cycle, such as twins against twins."""
+
+import numpy as np
+from numba import njit
+
+from engine.arrays import Floats, Ints
+
+_MOST_EXACT_COLUMNS = 8
+_MOST_EXACT_ROWS = 24
+
+
+@njit(cache=True, nogil=True)
+def _root(parent: Ints, node: int) -> int:
+    while parent[node] != node:
+        parent[node] = parent[parent[node]]
+        node = parent[node]
+    return node
+
+
+@njit(cache=True, nogil=True)
+def sum_small_cycles(
+    a: Ints, b: Ints, odds: Floats, least: float, to_a: Floats, to_b: Floats, factor: Floats
+) -> None:
+    """Overwrite `factor` within each small component of strong edges that has a cycle.
+
+    A strong edge has at least `least` times the best odds at one of its records. Others count by their bids.
+    """
+    if not len(a):
+        return
+    size_a, size_b = a.max() + 1, b.max() + 1
+    best = np.ones(size_a + size_b)
+    for e in range(len(a)):
+        best[a[e]] = max(best[a[e]], odds[e])
+        best[size_a + b[e]] = max(best[size_a + b[e]], odds[e])
+    parent, has_cycle = np.arange(size_a + size_b), np.zeros(size_a + size_b, np.bool_)
+    elsewhere = np.ones(size_a + size_b)  # the weight of taking no strong edge
+    strong = np.zeros(len(a), np.bool_)
+    for e in range(len(a)):
+        row, column = a[e], size_a + b[e]
+        strong[e] = odds[e] >= least * min(best[row], best[column])
+        if strong[e]:
+            one, other = _root(parent, row), _root(parent, column)
+            parent[other] = one
+            has_cycle[one] |= has_cycle[other] or one == other
+        else:
+            elsewhere[row] += to_a[e]
+            elsewhere[column] += to_b[e]
+    head, following = np.full(size_a + size_b, -1), np.full(len(a), -1)
+    for e in range(len(a)):
+        root = _root(parent, a[e])
+        if strong[e] and has_cycle[root]:
+            following[e], head[root] = head[root], e
+    for first in head:
+        if first >= 0:
+            _sum_component(first, following, a, b, odds, elsewhere, size_a, factor)
+
+
+@njit(cache=True, nogil=True)
+def _sum_component(
+    first: int,
+    following: Ints,
+    a: Ints,
+    b: Ints,
+    odds: Floats,
+    elsewhere: Floats,
+    size_a: int,
+    factor: Floats,
+) -> None:
+    table = np.zeros((_MOST_EXACT_ROWS, _MOST_EXACT_COLUMNS))
+    edge_at = np.full((_MOST_EXACT_ROWS, _MOST_EXACT_COLUMNS), -1)
+    record_in_column = np.full(_MOST_EXACT_COLUMNS, -1)
+    rows, columns, last_a, e = 0, 0, -1, first
+    while e >= 0:
+        if a[e] != last_a:
+            rows, last_a = rows + 1, a[e]
+        column = 0
+        while column < columns and record_in_column[column] != b[e]:
+            column += 1
+        if rows > _MOST_EXACT_ROWS or column == _MOST_EXACT_COLUMNS:
+            return
+        record_in_column[column], columns = b[e], max(columns, column + 1)
+        table[rows - 1, column] = odds[e] / (elsewhere[a[e]] * elsewhere[size_a + b[e]])
+        edge_at[rows - 1, column], e = e, following[e]
+    exact = _exact_odds(table[:rows, :columns].copy())
+    for row in range(rows):
+        for column in range(columns):
+            if edge_at[row, column] >= 0:
+                factor[edge_at[row, column]] = exact[row, column] / odds[edge_at[row, column]]
+
+
+@njit(cache=True, nogil=True)
+def _exact_odds(odds: Floats) -> Floats:
+    """Marginal odds of each cell, by a forward and a backward pass over the sets of columns in use."""
+    rows, columns = odds.shape
+    after = np.ones((rows + 1, 1 << columns))
+    for row in range(rows - 1, -1, -1):
+        for used in range(1 << columns):
+            after[row, used] = after[row + 1, used]
+            for column in range(columns):
+                if not used >> column & 1:
+                    after[row, used] += odds[row, column] * after[row + 1, used | 1 << column]
+    before, marginal = np.zeros(1 << columns), np.zeros((rows, columns))
+    before[0] = 1.0
+    for row in range(rows):
+        choices, unlinked = np.zeros(columns), 0.0
+        for used in range((1 << columns) - 1, -1, -1):  # downwards, so that `before` can grow in place
+            unlinked += before[used] * after[row + 1, used]
+            for column in range(columns):
+                if not used >> column & 1:
+                    choices[column] += before[used] * odds[row, column] * after[row + 1, used | 1 << column]
+                    before[used | 1 << column] += before[used] * odds[row, column]
+        for column in range(columns):
+            others = unlinked + choices[:column].sum() + choices[column + 1 :].sum()
+            marginal[row, column] = choices[column] / others
+    return marginal
