@@ -49,7 +49,7 @@ class Cluster:
         try:
             for done in range(len(calls)):
                 self._wait(futures[0], stage, done / len(calls) if len(calls) > 1 else None)
-                # A result that has been fetched is let go, so that it is not computed again if its worker dies.
+                # A fetched result is let go, so that it is not computed again if its worker dies.
                 yield _result(futures.pop(0))
         finally:
             if futures and self.client.status == "running":
@@ -103,8 +103,8 @@ def _result(future: Any) -> Any:
         result = future.result()
     except KilledWorker as error:
         raise PairdeskError(
-            "Workers died again and again on one task, most likely for want of memory. Give each 2 GB or more "
-            "for each of its threads."
+            "Workers died again and again on one task, most likely for want of memory. Give each 2 GB "
+            "or more for each of its threads."
         ) from error
     except ImportError as error:
         raise PairdeskError(

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.distributed.cluster import Cluster
 from engine.distributed.frequencies import measure_fields
 from engine.distributed.shuffle import map_table, read_bucket, text_hashes, write_buckets
@@ -16,12 +16,13 @@ from engine.distributed.standard import Part, StandardFiles, encode, load_part, 
 from engine.errors import PairdeskError
 from engine.pairs.blocking import MAX_CANDIDATES, pass_blocks, too_many_pairs
 from engine.pairs.chance import pairs_between
-from engine.pairs.comparators import comparer_for, field_named
-from engine.pairs.compare import ALWAYS_RETAINED, MAX_RETAINED, assemble, sieve_for
+from engine.pairs.comparators import RecordComparer, comparer_for, field_named
+from engine.pairs.compare import MAX_RETAINED, assemble
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.join import CandidatePairs
 from engine.pairs.keys import KeyCodes, key_codes, key_text
-from engine.pairs.patterns import Sieve, Tally, add_tallies
+from engine.pairs.patterns import Tally, add_tallies
+from engine.pairs.sieve import Sieve
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Pass
 from engine.spec.fields import Field
@@ -56,7 +57,7 @@ def compare_on_cluster(
         passes, counts.reshape(len(passes), buckets, 2), MAX_CANDIDATES * max(cluster.threads, 1)
     )
     fields, shares = measure_fields(cluster, files, seed)
-    sieve = sieve_for(fields, *files.shape, keep_all or counts[:, 0].sum() <= ALWAYS_RETAINED)
+    sieve = Sieve.of(fields, files.shape, counts[:, 0].sum(), keep_all)
     tasks = []
     for (at, bucket), pairs in zip(places, counts[:, 0], strict=True):
         sharers = max(math.ceil(pairs / TASK_PAIRS), 1)  # so a skewed block is split between workers
@@ -65,7 +66,7 @@ def compare_on_cluster(
     counted = cluster.results(
         "Comparing pairs", _compare_share, [(files, passes, sieve, one) for one in tasks]
     )
-    total = add_tallies(_with_retained_pairs(tasks, counted))
+    total = add_tallies(_with_retained_pairs(tasks, counted, sieve, shares[0]))
     cluster.progress("Collecting the pairs", None)
     order = np.argsort(total.a.astype(np.int64) * files.shape[1] + total.b)
     for name in _PAIR_ARRAYS:
@@ -82,14 +83,16 @@ def _refuse_too_many(passes: Sequence[Pass], counts: Ints, limit: int) -> None:
         raise too_many_pairs(passes[worst], pairs[worst], counts[worst, :, 1].max(), problem)
 
 
-def _with_retained_pairs(tasks: Sequence[_Share], counted: Iterator[tuple[Ints, Ints]]) -> Iterator[Tally]:
+def _with_retained_pairs(
+    tasks: Sequence[_Share], counted: Iterator[tuple[Ints, Ints]], sieve: Sieve, share_a: Floats
+) -> Iterator[Tally]:
     retained = 0
     for task, (codes, counts) in zip(tasks, counted, strict=True):
-        tally = Tally(codes, counts, **load_arrays(task.saved_as))
+        tally = sieve.thinned(Tally(codes, counts, **load_arrays(task.saved_as)), share_a)
         if (retained := retained + len(tally.a)) > MAX_RETAINED:
             raise PairdeskError(
-                f"More than the limit of {MAX_RETAINED:,} pairs would have to be kept. Add keys to the largest "
-                "blocking passes, or link the files region by region."
+                f"More than the limit of {MAX_RETAINED:,} pairs would have to be kept. Add keys to the "
+                "largest blocking passes, or link the files region by region."
             )
         yield tally
 
@@ -142,7 +145,7 @@ def _compare_share(
     rows_a, rows_b = sides[0]["row"].to_numpy(), sides[-1]["row"].to_numpy()
     del sides
     candidates = CandidatePairs.of([pass_blocks(records, passes[share.of_pass])])
-    comparers = [comparer_for(records, encoded) for encoded in records.fields]
+    comparer = RecordComparer([comparer_for(records, encoded) for encoded in records.fields])
     keys = {
         key: key_codes(field_named(records, key.field), key) for key in {k for p in passes for k in p.keys}
     }
@@ -153,7 +156,7 @@ def _compare_share(
         found_by = _found_by(keys_of_passes, a, b)
         new = np.flatnonzero(found_by & (1 << share.of_pass) - 1 == 0)  # the first pass to find a pair has it
         a, b = a[new], b[new]
-        return sieve.tally(rows_a[a], rows_b[b], found_by[new], [one.levels(a, b) for one in comparers])
+        return sieve.tally(rows_a[a], rows_b[b], found_by[new], [*comparer.levels(a, b).values()])
 
     total = add_tallies(map(tally, candidates.chunks()[share.turn :: share.sharers] or [range(0)]))
     save_arrays(share.saved_as, {name: getattr(total, name) for name in _PAIR_ARRAYS})

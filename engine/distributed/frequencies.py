@@ -68,7 +68,7 @@ def _shuffle_values(part: Part, fields: tuple[Field, ...], buckets: int) -> list
 
 
 def _count_values(files: StandardFiles, field: int, bucket: int) -> tuple[int, list[Ints]]:
-    """The pairs that agree on one of the bucket's values, and for each part, its values' counts in both files."""
+    """The pairs that agree on a value of the bucket, and each part's values' counts in both files."""
     batches = read_bucket([_file(part, field, ".values") for part in files.parts], bucket)
     table = pa.Table.from_batches(batches)
     coded = table["value"].combine_chunks().dictionary_encode()

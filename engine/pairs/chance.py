@@ -15,7 +15,7 @@ from engine.pairs.comparators import Comparer
 from engine.pairs.comparisons import BLANK, DISAGREE
 from engine.pairs.join import Blocks, join
 from engine.pairs.keys import KeyCodes, key_codes
-from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords
+from engine.records.table import BLANK_CODE, EncodedField
 from engine.spec.blocking import Key
 
 SAMPLED_RECORDS = 60_000

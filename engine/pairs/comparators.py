@@ -1,17 +1,19 @@
 """A field's level for pairs of records."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Sequence
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import PairdeskError
 from engine.pairs.bigrams import Bigrams
-from engine.pairs.comparisons import DISAGREE
+from engine.pairs.comparisons import BLANK, DISAGREE
 from engine.pairs.dates import date_digits, date_levels
+from engine.pairs.memo import Memo
 from engine.pairs.names import Names
 from engine.pairs.scales import Level, Test, scale
 from engine.pairs.strings import Strings, edits, jaro, jaro_winkler
@@ -32,19 +34,59 @@ class Comparer:
         self.encoded, self.partner = encoded, partner
         self.scale = scale(encoded.field)
         self._rules = _rules(encoded, self.scale)
+        self._memo = Memo(encoded, len(self.scale) - 1) if self._rules else None
         self._swap = partner and _swap_rule(encoded, partner, _position(self.scale, "swapped"))
 
     def levels(self, rows_a: Ints, rows_b: Ints) -> Ints:
         """The uint8 level of each pair of rows."""
-        x, y = self.encoded.a.take(rows_a), self.encoded.b.take(rows_b)
-        same = x == y
-        levels = np.maximum(_granted(same, len(self.scale) - 1), DISAGREE)
-        unsettled = y | -same.view(np.int8)  # as good as blank: the rules skip them
+        swapped = self.partner and self.partner.b.take(rows_b)
+        return self.value_levels(self.encoded.a.take(rows_a), self.encoded.b.take(rows_b), swapped)
+
+    def value_levels(self, x: Ints, y: Ints, partner_y: Ints | None) -> Ints:
+        """The same from value codes; `partner_y` is the second record's value in the partner field."""
+        if self._memo:
+            levels = self._memo.levels(x, y, self._unequal_levels)
+        else:
+            levels = np.maximum(_granted(x == y, len(self.scale) - 1), DISAGREE) * ((x | y) >= 0)
+        if self._swap and partner_y is not None:
+            np.maximum(levels, self._swap(x, partner_y) * (levels != BLANK), out=levels)
+        return levels
+
+    def _unequal_levels(self, x: Ints, y: Ints) -> Ints:
+        levels = np.full(len(x), DISAGREE, np.uint8)
         for rule in self._rules:
-            np.maximum(levels, rule(x, unsettled), out=levels)
-        if self._swap and self.partner:
-            np.maximum(levels, self._swap(x, self.partner.b.take(rows_b)), out=levels)
-        return levels * ((x | y) >= 0)
+            np.maximum(levels, rule(x, y), out=levels)
+        return levels
+
+
+class RecordComparer:
+    """All the fields. A record's codes lie side by side, so a pair costs one cache miss, not one a field."""
+
+    def __init__(self, comparers: Sequence[Comparer]) -> None:
+        self.fields = comparers
+        self._codes_b = np.column_stack([one.encoded.b for one in comparers])
+        column = {one.encoded.field.name: at for at, one in enumerate(comparers)}
+        self._partners = [column[(one.partner or one.encoded).field.name] for one in comparers]
+
+    def levels(self, rows_a: Ints, rows_b: Ints, skip: Container[int] = ()) -> dict[int, Ints]:
+        """Each pair's level on every field, by the field's place, except for the places in `skip`."""
+        y = _gather(self._codes_b, rows_b)
+        return {
+            at: one.value_levels(one.encoded.a.take(rows_a), y[at], y[self._partners[at]])
+            for at, one in enumerate(self.fields)
+            if at not in skip
+        }
+
+
+@njit(cache=True, nogil=True)
+def _gather(codes: Ints, rows: Ints) -> Ints:
+    """(fields, rows), from (records, fields)."""
+    gathered = np.empty((codes.shape[1], len(rows)), np.int32)
+    for first in range(0, len(rows), 256):  # the first field's loads overlap; the rest find them cached
+        for field in range(codes.shape[1]):
+            for at in range(np.uint64(first), np.uint64(min(first + 256, len(rows)))):
+                gathered[field, at] = codes[np.uint32(rows[at]), field]
+    return gathered
 
 
 def comparer_for(records: EncodedRecords, encoded: EncodedField) -> Comparer:

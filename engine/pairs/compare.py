@@ -1,7 +1,6 @@
 """From encoded records and blocking passes to the comparisons that a model sees."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 
 import numpy as np
@@ -13,21 +12,23 @@ from engine.arrays import Floats, Ints
 from engine.errors import PairdeskError
 from engine.pairs import chance
 from engine.pairs.blocking import MAX_CANDIDATES, candidate_pairs, largest_blocks, too_many_pairs
-from engine.pairs.comparators import Comparer, comparer_for
+from engine.pairs.comparators import Comparer, RecordComparer, comparer_for
 from engine.pairs.comparisons import Comparisons, FieldLevels
 from engine.pairs.join import CandidatePairs
-from engine.pairs.patterns import Sieve, Tally, add_tallies, check_pattern_room, pattern_levels
+from engine.pairs.patterns import Tally, add_tallies, check_pattern_room, pattern_levels
 from engine.pairs.reuse import LevelCache, fingerprints, pack, unpack
 from engine.pairs.scales import scale
+from engine.pairs.sieve import ALWAYS_RETAINED, Sieve
 from engine.pairs.threads import in_threads
 from engine.progress import Progress, silent
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Pass
 from engine.spec.fields import Field
 
-ALWAYS_RETAINED = 300_000
 MAX_RETAINED = 100_000_000
 _TRIAL_PAIRS = 20_000
+
+_Sift = Callable[[Ints, Ints, Ints, Sequence[Ints]], Tally]
 
 
 def compare(
@@ -48,35 +49,39 @@ def compare(
     candidates = candidate_pairs(records, passes, progress)
     comparers, fields, shares = prepare_fields(records, seed, progress)
     pairs = sum(one.pairs for one in candidates.passes)
-    sieve = sieve_for(
-        fields, records.size_a, records.size_b, records.deduplicating, keep_all or pairs <= ALWAYS_RETAINED
-    )
-    _refuse_too_many(records, passes, candidates, comparers, sieve)
+    sieve = Sieve.of(fields, (records.size_a, records.size_b, records.deduplicating), pairs, keep_all)
+
+    def sift(a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> Tally:
+        return sieve.thinned(sieve.tally(a, b, found_by, levels), shares[0])
+
+    _refuse_too_many(records, passes, candidates, comparers, sift)
     worth_caching = cache if pairs > ALWAYS_RETAINED else None
-    total = add_tallies(_tallies(candidates, comparers, sieve, worth_caching, progress))
+    total = add_tallies(_tallies(candidates, comparers, sift, worth_caching, progress))
+    del candidates, comparers
     return assemble(total, fields, *shares, records.deduplicating)
 
 
 def _tallies(
     candidates: CandidatePairs,
     comparers: Sequence[Comparer],
-    sieve: Sieve,
+    sift: _Sift,
     cache: LevelCache | None,
     progress: Progress,
 ) -> Iterator[Tally]:
     chunks = candidates.chunks()
     keys = fingerprints(candidates, comparers, progress) if cache else []
+    comparer = RecordComparer(comparers)
     with ExitStack() as files:
         readers = {at: read for at, key in enumerate(keys) if cache and (read := cache.read(key, files))}
         writers = {at: cache.write(key, files) for at, key in enumerate(keys) if cache and at not in readers}
 
         def tally(chunk: int) -> tuple[Tally, list[bytes]]:
             a, b, found_by = candidates.pairs(chunks[chunk])
+            new = comparer.levels(a, b, skip=readers)
             levels = [
-                unpack(readers[at](chunk), len(a)) if at in readers else comparer.levels(a, b)
-                for at, comparer in enumerate(comparers)
+                new[at] if at in new else unpack(readers[at](chunk), len(a)) for at in range(len(comparers))
             ]
-            return sieve.tally(a, b, found_by, levels), [pack(levels[at]) for at in writers]
+            return sift(a, b, found_by, levels), [pack(levels[at]) for at in writers]
 
         for result, packed in in_threads(tally, range(len(chunks)), "Comparing pairs", progress):
             for write, data in zip(writers.values(), packed, strict=True):
@@ -90,12 +95,6 @@ def check_fields(fields: Sequence[Field]) -> None:
     if not fields:
         raise PairdeskError("There are no fields to compare.")
     check_pattern_room([len(scale(field)) for field in fields])
-
-
-def sieve_for(
-    fields: tuple[FieldLevels, ...], size_a: int, size_b: int, deduplicating: bool, keep_all: bool
-) -> Sieve:
-    return Sieve(fields, -math.inf) if keep_all else Sieve.for_hopeful(fields, size_a, size_b, deduplicating)
 
 
 def field_levels(field: Field, u: Floats) -> FieldLevels:
@@ -153,7 +152,7 @@ def _refuse_too_many(
     passes: Sequence[Pass],
     candidates: CandidatePairs,
     comparers: Sequence[Comparer],
-    sieve: Sieve,
+    sift: _Sift,
 ) -> None:
     """Refuse passes that would take too long, or, judged by a trial, retain more than memory holds."""
     sizes = np.array([one.pairs for one in candidates.passes], float)
@@ -166,7 +165,7 @@ def _refuse_too_many(
             new = ~np.any(
                 [np.zeros(len(a), bool), *(other.holds(a, b) for other in candidates.passes[:at])], 0
             )
-            trial = sieve.tally(a, b, new, [comparer.levels(a, b) for comparer in comparers])
+            trial = sift(a, b, new, [comparer.levels(a, b) for comparer in comparers])
             sizes[at] *= trial.found_by.sum() / max(len(a), 1)
         if sizes.sum() <= MAX_RETAINED:
             return

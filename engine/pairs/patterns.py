@@ -5,18 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Ints
 from engine.errors import PairdeskError
-from engine.pairs.comparisons import BLANK, DISAGREE, FieldLevels
-
-# A pair is hopeless if it is less likely than this to be a match even on generous assumptions.
-_HOPELESS = 1e-2
-_MOST_DUPLICATES = 10  # that a record is expected to have, on average
-_GENEROUS_DISAGREEMENT = 0.25  # the share of matches that may disagree outright on a person's field
-_GENEROUS_PARTIAL = 0.3  # ... and that may be at any one level of partial agreement
-_GENEROUS_MOVERS = 0.5  # ... and that may disagree on every household field at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,53 +43,6 @@ def pattern_levels(codes: Ints, sizes: Sequence[int]) -> Ints:
     for column in reversed(range(len(sizes))):
         codes, patterns[:, column] = np.divmod(codes, sizes[column])
     return patterns
-
-
-def generous_weights(fields: Sequence[FieldLevels], patterns: Ints) -> Floats:
-    """(P,) a weight that a fitted model is unlikely to exceed by much."""
-    person, household = np.zeros(len(patterns)), np.zeros(len(patterns))
-    for column, field in enumerate(fields):
-        m = np.full(len(field.u), _GENEROUS_PARTIAL)
-        m[DISAGREE], m[-1] = _GENEROUS_DISAGREEMENT, 1.0
-        weights = np.log(m / field.u)
-        weights[DISAGREE] = min(weights[DISAGREE], 0.0)
-        weights[BLANK] = 0.0
-        # A level too rare to measure is not thereby better evidence than exact agreement.
-        weights = np.minimum(weights, weights[-1])
-        total = household if field.role == "household" else person
-        total += weights[patterns[:, column]]
-    return person + np.maximum(household, math.log(_GENEROUS_MOVERS))
-
-
-@dataclass(frozen=True)
-class Sieve:
-    """Which candidates are retained."""
-
-    fields: tuple[FieldLevels, ...]
-    least_weight: float  # -inf to retain them all
-
-    @classmethod
-    def for_hopeful(
-        cls, fields: tuple[FieldLevels, ...], size_a: int, size_b: int, deduplicating: bool
-    ) -> "Sieve":
-        """At best, every record of the smaller file has a match, or every record several duplicates."""
-        odds_against = max(size_a, size_b) / (_MOST_DUPLICATES if deduplicating else 1)
-        return cls(fields, math.log(_HOPELESS * odds_against))
-
-    @property
-    def sizes(self) -> list[int]:
-        return [len(field.levels) for field in self.fields]
-
-    def tally(self, a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> Tally:
-        code = pattern_codes(levels, self.sizes)
-        coded = pa.array(code).dictionary_encode()
-        codes, index = coded.dictionary.to_numpy(), coded.indices.to_numpy()
-        hopeful = generous_weights(self.fields, pattern_levels(codes, self.sizes)) >= self.least_weight
-        kept = np.flatnonzero(hopeful.take(index))
-        counts = np.bincount(index, minlength=len(codes))
-        return Tally(
-            codes, counts, a[kept].astype(np.int32), b[kept].astype(np.int32), code[kept], found_by[kept]
-        )
 
 
 def add_tallies(tallies: Iterable[Tally]) -> Tally:

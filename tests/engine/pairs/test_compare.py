@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import Cancelled, PairdeskError
-from engine.pairs import blocking, chance, join
+from engine.pairs import blocking, chance, join, memo, sieve
 from engine.pairs import compare as comparing
 from engine.pairs.blocking import count_passes
 from engine.pairs.compare import compare
@@ -123,6 +123,29 @@ def test_hopeless_pairs_are_counted_but_not_retained():
     assert Counter(sieved.a == sieved.b)[True] == 700
     assert len(sieved) < len(whole) / 20
     assert sieved.counts.tolist() == whole.counts.tolist()
+
+
+def test_in_large_files_a_doubtful_pair_stays_only_on_a_rare_value(monkeypatch):
+    names = ["RARE", *[f"COMMON {at % 20}" for at in range(799)]]
+    records = encode((field("name"), names, names))
+    before = compare(records, EVERY_PAIR)
+    monkeypatch.setattr(sieve, "THINNED_ABOVE", 0)
+    after = compare(records, EVERY_PAIR)
+    assert len(before) == sum(count**2 for count in Counter(names).values())
+    assert (after.a.tolist(), after.b.tolist()) == ([0], [0])
+    assert after.counts.tolist() == before.counts.tolist()
+
+
+@pytest.mark.parametrize("comparator", ["given-name", "edit-distance"])
+def test_remembered_levels_equal_fresh_ones(comparator, monkeypatch):
+    rng = np.random.default_rng(5)
+    records = encode((field("x", comparator), *(["", *random_words(rng, 400, "ABN", 5)] for _ in "ab")))
+    monkeypatch.setattr(join, "CHUNK_PAIRS", 5000)
+    found = []
+    for common in (0, 100):
+        monkeypatch.setattr(memo, "_COMMON_VALUES", common)
+        found.append(compare(records, EVERY_PAIR))
+    assert np.array_equal(*(one.patterns[one.pattern] for one in found))
 
 
 def test_a_huge_block_is_refused_with_advice_before_it_is_built():

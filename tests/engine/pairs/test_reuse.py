@@ -20,14 +20,14 @@ def numbers(cuts=(), first="7"):
 @pytest.fixture
 def compared(monkeypatch):
     """The names of the fields whose candidates are compared."""
-    names, levels = set(), Comparer.levels
+    names, levels = set(), Comparer.value_levels
 
-    def watched(comparer, a, b):
+    def watched(comparer, a, *others):
         if len(a) < 200_000:  # a chunk, and not the sample for u
             names.add(comparer.encoded.field.name)
-        return levels(comparer, a, b)
+        return levels(comparer, a, *others)
 
-    monkeypatch.setattr(Comparer, "levels", watched)
+    monkeypatch.setattr(Comparer, "value_levels", watched)
     return names
 
 

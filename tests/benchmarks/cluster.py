@@ -1,0 +1,91 @@
+"""A linkage on a cluster on this machine: `python -m tests.benchmarks.cluster FILES [--limit 2GB]`.
+
+FILES is a folder that `pairdesk simulate` wrote. Fields and passes are proposed. Memory is the resident
+size that is not mapped from files, which is what Dask's limit is meant to bound, sampled ten times a second.
+"""
+
+import argparse
+import threading
+import time
+from collections import defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from engine.distributed.cluster import local_cluster
+from engine.pipeline.distributed import link_on_cluster
+from engine.pipeline.evaluate import evaluate, read_truth
+from engine.spec.linkage import SPEC_VERSION, Spec
+
+
+class Watch:
+    """Charges time, and peaks of memory and disk, to the stage that was last reported."""
+
+    def __init__(self, project):
+        self.project, self.stage, self.finished = project, "Connecting to the cluster", threading.Event()
+        self.stages = defaultdict(lambda: defaultdict(float))
+        self.cpu = {}
+
+    def follow(self, stage, _):
+        self.stage = "Reading" if stage.startswith(("Reading", "Checking")) else stage
+
+    def run(self):
+        client, since = psutil.Process(), time.perf_counter()
+        while not self.finished.wait(0.1):
+            figures, now = self.stages[self.stage], time.perf_counter()
+            figures["wall"], since = figures["wall"] + now - since, now
+            for process in (client, *client.children(recursive=True)):
+                self._measure(process, "client" if process is client else "worker", figures)
+            figures["disk"] = max(figures["disk"], self._disk())
+
+    def _measure(self, process, role, figures):
+        try:
+            memory, cpu = process.memory_info(), sum(process.cpu_times()[:2])
+        except psutil.NoSuchProcess:
+            return
+        figures[f"{role} cpu"] += cpu - self.cpu.get(process.pid, cpu)
+        self.cpu[process.pid] = cpu
+        figures[role] = max(figures[role], (memory.rss - getattr(memory, "shared", 0)) / 2**20)
+
+    def _disk(self):
+        try:
+            return sum(path.stat().st_size for path in self.project.rglob("*")) / 2**20
+        except FileNotFoundError:  # renamed meanwhile
+            return 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", type=Path)
+    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--limit", default="2GB", help="each worker's memory")
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch, local_cluster(options.workers, options.limit) as cluster:
+        project, workers = Path(scratch, "project"), set(cluster.scheduler.workers)
+        watch = Watch(project)
+        watcher = threading.Thread(target=watch.run, daemon=True)
+        watcher.start()
+        paths = options.files / "a.csv", options.files / "b.csv"
+        analysis = link_on_cluster(
+            *paths, Spec(SPEC_VERSION), project, cluster.scheduler_address, watch.follow
+        )
+        watch.finished.set()
+        watcher.join()
+        lost = len(workers - set(cluster.scheduler.workers))
+        print("| Stage | Wall s | Workers' CPU s | Client's CPU s | Worker MB | Client MB | Disk MB |")
+        print("|---|" + "--:|" * 6)
+        for stage, figures in watch.stages.items():
+            names = "wall", "worker cpu", "client cpu", "worker", "client", "disk"
+            print(f"| {stage} | {' | '.join(f'{figures[name]:,.0f}' for name in names)} |", flush=True)
+        result = evaluate(analysis, read_truth(analysis, options.files / "truth.csv"))
+        print(
+            f"\n{len(analysis.a):,} x {len(analysis.b):,} records, {len(analysis.spec.passes)} passes, "
+            f"{analysis.comparisons.counts.sum():,} pairs, {len(analysis.comparisons):,} retained, "
+            f"{sum(one['wall'] for one in watch.stages.values()):,.0f} s, {lost} workers lost. "
+            f"Blocking keeps {result.blocking_recall:.2%} of the true pairs; F1 is {result.best_guess.f1:.4f}."
+        )
+
+
+if __name__ == "__main__":
+    main()
