@@ -1,18 +1,24 @@
-"""From links among one file's records to entities."""
+"""From links among one file's records to entities.
+
+Groups merge by average linkage: the best supported first, and only while enough of the pairs between them are
+links. Match labels join records from the start, and a nonmatch label keeps two groups apart.
+"""
 
 import heapq
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.decide.linkage import Linkage
 from engine.pairs.labels import Labels
 
-K = dict(least=0.2)
+_LEAST_MEAN_SUPPORT = 0.2  # over all the pairs between two groups; a pair that is no link gives none
+_LEAST_LINK_SUPPORT = 0.5  # a link is the analyst's decision, however low its probability
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,42 +28,65 @@ class Clusters:
 
 
 def components(size: int, a: Ints, b: Ints) -> Ints:
-    return connected_components(
-        coo_array((np.ones(len(a), bool), (a, b)), shape=(size, size)), directed=False
-    )[1]
+    edges = coo_array((np.ones(len(a), bool), (a, b)), shape=(size, size))
+    return connected_components(edges, directed=False)[1]
 
 
 def entities(linkage: Linkage, labels: Labels, size: int) -> Clusters:
     matches, nonmatches = labels.where(labels.is_match), labels.where(~labels.is_match)
     group = components(size, matches.a, matches.b)
     contradictions = nonmatches.where(group[nonmatches.a] == group[nonmatches.b])
+
     links = linkage.links
-    members = np.bincount(group).tolist()
-    support = defaultdict(dict)
-    for x, y, p in zip(
-        group[links.a].tolist(), group[links.b].tolist(), links.probability.tolist(), strict=True
-    ):
-        if x != y:
-            support[x][y] = support[y][x] = support[x].get(y, 0.0) + p
-    for x, y in zip(group[nonmatches.a].tolist(), group[nonmatches.b].tolist(), strict=True):
-        if x != y:
-            support[x][y] = support[y][x] = -np.inf
-    strength = lambda x, y: support[x][y] / (members[x] * members[y])
-    heap = [(-strength(x, y), x, y) for x in support for y in support[x] if x < y]
-    heapq.heapify(heap)
-    merged = []
-    while heap and -heap[0][0] >= K["least"]:
-        negated, x, y = heapq.heappop(heap)
-        if y not in support.get(x, ()) or -negated != strength(x, y):
+    component = components(size, np.append(links.a, matches.a), np.append(links.b, matches.b))
+    records = np.bincount(component)
+    # Where every pair is a link there is nothing to weigh, and most components are like that.
+    complete = np.bincount(component[links.a], minlength=len(records)) == records * (records - 1) // 2
+    plain = complete[component[links.a]]
+    support = np.maximum(links.probability[~plain], _LEAST_LINK_SUPPORT)
+    evidence = [
+        *_edges(group[links.a[~plain]], group[links.b[~plain]], support),
+        *_edges(group[nonmatches.a], group[nonmatches.b], np.full(len(nonmatches), -np.inf)),
+    ]
+    first, second = np.array(list(_merges(evidence, np.bincount(group).tolist())), np.int64).reshape(-1, 2).T
+    first, second = np.append(first, group[links.a[plain]]), np.append(second, group[links.b[plain]])
+    return Clusters(components(size, first, second)[group], contradictions)
+
+
+def _edges(first: Ints, second: Ints, support: Floats) -> Iterator[tuple[int, int, float]]:
+    apart = first != second
+    return zip(first[apart].tolist(), second[apart].tolist(), support[apart].tolist(), strict=True)
+
+
+def _merges(evidence: Iterable[tuple[int, int, float]], sizes: list[int]) -> Iterator[tuple[int, int]]:
+    between: dict[int, dict[int, float]] = defaultdict(dict)
+    queue: list[tuple[float, int, int]] = []
+
+    def add(one: int, other: int, support: float) -> None:
+        between[one][other] = between[other][one] = between[one].get(other, 0.0) + support
+
+    def strength(one: int, other: int) -> float:
+        support = between[one].get(other, 0.0)
+        lone_bridge = support <= 1 and min(sizes[one], sizes[other]) > 1
+        return 0.0 if lone_bridge else support / (sizes[one] * sizes[other])
+
+    def offer(one: int, other: int) -> None:
+        if (mean := strength(one, other)) >= _LEAST_MEAN_SUPPORT:
+            heapq.heappush(queue, (-mean, min(one, other), max(one, other)))
+
+    for edge in evidence:
+        add(*edge)
+    for one, other in [(one, other) for one in between for other in between[one] if one < other]:
+        offer(one, other)
+    while queue:
+        negated, kept, merged = heapq.heappop(queue)
+        if strength(kept, merged) != -negated:  # one of the two has grown or gone since the offer
             continue
-        merged.append((x, y))
-        members[x] += members[y]
-        del support[x][y]
-        for z, p in support.pop(y).items():
-            if z != x:
-                del support[z][y]
-                support[x][z] = support[z][x] = support[x].get(z, 0.0) + p
-        for z in support[x]:
-            heapq.heappush(heap, (-strength(x, z), min(x, z), max(x, z)))
-    x, y = np.array(merged, np.int64).reshape(-1, 2).T
-    return Clusters(components(len(members), x, y)[group], contradictions)
+        yield kept, merged
+        sizes[kept] += sizes[merged]
+        for other, support in between.pop(merged).items():
+            del between[other][merged]
+            if other != kept:
+                add(kept, other, support)
+        for other in between[kept]:
+            offer(kept, other)

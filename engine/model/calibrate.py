@@ -1,7 +1,7 @@
 """The label correction: a ridge logistic model of the labels, with the score as its offset.
 
 It models a label given the pair, so it is not biased by choosing pairs on their scores. A coefficient
-changes a pair's own odds, and with them those of its rivals; an intercept and a slope then act on the result.
+changes a pair's own odds, and with them those of its rivals; an intercept and two slopes then act on the result.
 """
 
 from dataclasses import dataclass
@@ -12,8 +12,12 @@ from scipy.special import expit
 
 from engine.arrays import Flags, Floats, Ints
 
-SLIP = 0.01  # the share of labels taken to be wrong, so that no single slip can pull the fit far
-_SLOPE_REACH = 6.0  # in log-odds; labels say little about how certain the near-certain pairs are
+# In log-odds: where the middle of the scale and the upper tail, which have a slope each, begin and end.
+_MIDDLE, _TAIL = (-6.0, 2.0), (2.0, 10.0)
+_LEAST_SLOPE = -0.9  # below -1 the order of the pairs would turn round
+_TAIL_SLOPE_SPREAD = 0.45  # its prior's standard deviation
+_CERTAIN = 9.0  # a label against log-odds beyond this is taken for a slip
+_SLIPS_PRIOR = 0.1, 100  # so many slips in so many labels
 _STEPS = 30
 _TOLERANCE = 1e-3
 
@@ -52,9 +56,11 @@ class Correction:
     coefficients: Floats  # (D,)
     intercept: float = 0.0
     slope: float = 0.0
+    tail_slope: float = 0.0
 
     def after_rivals(self, log_odds: Floats) -> Floats:
-        return log_odds + self.intercept + self.slope * np.clip(log_odds, -_SLOPE_REACH, _SLOPE_REACH)
+        middle, tail = _stretches(log_odds)
+        return log_odds + self.intercept + self.slope * middle + self.tail_slope * tail
 
     def predict(self, cases: Cases) -> Floats:
         return self.after_rivals(_contest(cases, self.coefficients)[0])
@@ -70,37 +76,51 @@ class Prior:
     slope: float
 
 
-def label_loss(log_odds: Floats, is_match: Flags) -> Floats:
-    """Each label's log loss, allowing for slips."""
-    return -np.log(SLIP + (1 - 2 * SLIP) * expit(np.where(is_match, log_odds, -log_odds)))
+def label_loss(log_odds: Floats, is_match: Flags, slips: float) -> Floats:
+    """Each label's log loss, where a share `slips` of labels is wrong."""
+    return -np.log(slips + (1 - 2 * slips) * expit(np.where(is_match, log_odds, -log_odds)))
+
+
+def slip_rate(cases: Cases) -> float:
+    """The share of labels that are wrong, judged where the model is certain."""
+    certain = np.abs(cases.log_odds) > _CERTAIN
+    slips = np.count_nonzero(certain & (cases.is_match != (cases.log_odds > 0)))
+    return min((slips + _SLIPS_PRIOR[0]) / (np.count_nonzero(certain) + _SLIPS_PRIOR[1]), 0.05)
 
 
 def fit_correction(cases: Cases, prior: Prior, label_weight: float) -> Correction:
     """Maximise λ times the labels' log-likelihood plus the log prior, by Gauss-Newton steps."""
-    centre = np.append(prior.centre, [0.0, 0.0])
-    precision = np.append(prior.coefficients, [prior.intercept, prior.slope]) ** -2.0
-
-    def correction(values: Floats) -> Correction:
-        # A slope below -1 would turn the order of the pairs round.
-        return Correction(values[:-2], float(values[-2]), max(float(values[-1]), -0.95))
+    centre, slips = np.append(prior.centre, np.zeros(3)), slip_rate(cases)
+    precision = np.append(prior.coefficients, [prior.intercept, prior.slope, _TAIL_SLOPE_SPREAD]) ** -2.0
 
     def penalised_loss(values: Floats) -> float:
-        loss = label_loss(correction(values).predict(cases), cases.is_match).sum()
+        loss = label_loss(_correction(values).predict(cases), cases.is_match, slips).sum()
         return float(label_weight * loss + precision @ (values - centre) ** 2 / 2)
 
     values, loss = centre, penalised_loss(centre)
     for _ in range(_STEPS):
-        gradient, curvature = _derivatives(cases, correction(values))
-        step = np.linalg.solve(
-            label_weight * curvature + np.diag(precision),
-            label_weight * gradient + precision * (values - centre),
-        )
+        gradient, curvature = _derivatives(cases, _correction(values), slips)
+        covariance = np.linalg.inv(label_weight * curvature + np.diag(precision))
+        step = covariance @ (label_weight * gradient + precision * (values - centre))
         while (next_loss := penalised_loss(values - step)) > loss and np.abs(step).max() > _TOLERANCE:
             step /= 2
         values, loss = values - step, next_loss
         if np.abs(step).max() <= _TOLERANCE:
             break
-    return correction(values)
+    # A few hundred labels leave the tail's slope in doubt, and false links grow exponentially as it falls.
+    # So that error rates are not understated, it is taken one standard error below the best guess.
+    if label_weight:
+        values[-1] -= np.sqrt(covariance[-1, -1])
+    return _correction(values)
+
+
+def _correction(values: Floats) -> Correction:
+    slope, tail_slope = np.maximum(values[-2:], _LEAST_SLOPE).tolist()
+    return Correction(values[:-3], float(values[-3]), slope, tail_slope)
+
+
+def _stretches(log_odds: Floats) -> tuple[Floats, Floats]:
+    return np.clip(log_odds, *_MIDDLE), np.clip(log_odds, *_TAIL) - _TAIL[0]
 
 
 def _contest(cases: Cases, coefficients: Floats) -> tuple[Floats, Floats, Floats]:
@@ -111,15 +131,15 @@ def _contest(cases: Cases, coefficients: Floats) -> tuple[Floats, Floats, Floats
     return cases.log_odds + moved, growth, crowding
 
 
-def _derivatives(cases: Cases, correction: Correction) -> tuple[Floats, Floats]:
+def _derivatives(cases: Cases, correction: Correction, slips: float) -> tuple[Floats, Floats]:
     """The loss's gradient, and the usual positive stand-in for its Hessian."""
     contested, growth, crowding = _contest(cases, correction.coefficients)
     of_rivals = cases.rival_shares @ (growth[:, None] * cases.rival_features) / crowding[:, None]
     own = cases.features - of_rivals[: len(cases)] - of_rivals[len(cases) :]
-    own *= 1 + correction.slope * (np.abs(contested) < _SLOPE_REACH)[:, None]
-    jacobian = np.column_stack([own, np.ones(len(cases)), np.clip(contested, -_SLOPE_REACH, _SLOPE_REACH)])
+    slopes = np.array([0, correction.slope, correction.tail_slope, 0])
+    own *= 1 + slopes[np.searchsorted([_MIDDLE[0], *_TAIL], contested), None]
+    jacobian = np.column_stack([own, np.ones(len(cases)), *_stretches(contested)])
     probability = expit(correction.after_rivals(contested))
-    right = np.where(cases.is_match, probability, 1 - probability)
-    trusted = (1 - 2 * SLIP) * right / (SLIP + (1 - 2 * SLIP) * right)
-    gradient = (trusted * (probability - cases.is_match)) @ jacobian
+    right = (1 - 2 * slips) * np.where(cases.is_match, probability, 1 - probability)
+    gradient = (right / (slips + right) * (probability - cases.is_match)) @ jacobian
     return gradient, (jacobian.T * (probability * (1 - probability))) @ jacobian

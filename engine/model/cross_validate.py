@@ -11,6 +11,7 @@ from engine.progress import Progress
 
 LABEL_WEIGHTS = (0.0, 0.1, 0.5, 0.9, 0.99, 0.999, 1.0)
 FEWEST_LABELS = 10
+_SLIPS = 0.01  # allowed for, so that no single wrong label decides
 _MOST_LABELS = 2_000  # more would take longer and choose the same
 
 # From the labels to learn from, those to predict and the values of λ: the log-odds for each value in turn.
@@ -37,7 +38,7 @@ def held_out_losses(
         progress("Checking λ on held-out labels", fold / folds)
         hidden = fold_of == fold
         for row, log_odds in enumerate(predict(used[~hidden], used[hidden], weights)):
-            losses[row, hidden] = label_loss(log_odds, is_match[used[hidden]])
+            losses[row, hidden] = label_loss(log_odds, is_match[used[hidden]], _SLIPS)
     errors = (losses - losses[0]).std(axis=1, ddof=1) / np.sqrt(len(used))
     return tuple(map(HeldOutLoss, weights, losses.mean(axis=1).tolist(), errors.tolist()))
 

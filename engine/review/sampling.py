@@ -11,7 +11,7 @@ from engine.decide.ranking import Ranking
 
 RANDOM = "random"
 DOUBTFUL = "doubtful"
-RANDOM_SHARE = 0.4
+RANDOM_SHARE = 0.5
 
 
 class Draw(msgspec.Struct, frozen=True):
