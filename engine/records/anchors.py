@@ -1,6 +1,7 @@
 """Pairs of records that are very probably one person, found cheaply and without a model.
 
-They show which columns correspond, how ages are offset and which way round a date is written.
+They show which columns correspond, how ages are offset, which way round a date is written, and which
+columns say nothing.
 """
 
 from collections.abc import Sequence
@@ -10,13 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.records.candidates import Candidate
+from engine.records.evidence import both_filled
+from engine.records.headings import is_about_another
 from engine.records.profile import take_rows
 from engine.records.standardise import share_codes, standard_values
 from engine.records.table import RecordTable
 
-ENOUGH = 8  # fewer anchors than this show nothing
 MOST_PAIRS_A_KEY = 30_000
 MOST_ANCHORS = 2_000
 LARGEST_BLOCK = 400
@@ -28,9 +30,17 @@ class Anchors:
 
     a: RecordTable
     b: RecordTable
+    surprise: Floats  # minus the log of how many pairs in all would be expected to agree so well by chance
 
     def __len__(self) -> int:
         return len(self.a)
+
+    def where(self, wanted: np.ndarray) -> "Anchors":
+        rows = np.flatnonzero(wanted)
+        return Anchors(take_rows(self.a, rows), take_rows(self.b, rows), self.surprise[rows])
+
+    def surest(self) -> "Anchors":
+        return self.where(self.surprise > -3)
 
     def cells(self, left: Candidate, right: Candidate) -> tuple[pa.Array, pa.Array]:
         """Standardised values, for the anchors where neither is blank."""
@@ -42,23 +52,11 @@ def cells_of(table: RecordTable, candidate: Candidate) -> pa.Array:
     return values.take(index)
 
 
-def both_filled(left: pa.Array, right: pa.Array) -> tuple[pa.Array, pa.Array]:
-    filled = pc.and_(pc.not_equal(left, ""), pc.not_equal(right, ""))
-    return left.filter(filled), right.filter(filled)
-
-
-def agreement(left: pa.Array, right: pa.Array) -> float | None:
-    """Cohen's kappa: 0 for agreement by chance, 1 for perfect. None with too few values to tell."""
-    if len(left) < ENOUGH:
-        return None
-    rows = np.arange(len(left))
-    values, (a, b) = share_codes([(left, rows), (right, rows)])
-    chance = np.bincount(a, minlength=len(values)) @ np.bincount(b, minlength=len(values)) / len(a) ** 2
-    return None if chance > 0.999 else float(((a == b).mean() - chance) / (1 - chance))
-
-
 def find_anchors(a: RecordTable, b: RecordTable, pairs: Sequence[tuple[Candidate, Candidate]]) -> Anchors:
-    """Among records that share a rare value, those that agree on too much else for it to be chance."""
+    """Among records that share a rare value, those that agree on too much else for it to be chance.
+
+    The two tables are one and the same when deduplicating.
+    """
     telling = sorted(pairs, key=lambda pair: (max(one.tally.chance for one in pair), pair[0].tally.top(3)))
     # One key from the household and one from the person, if there are such, so that movers are found too.
     names = [pair for pair in telling if pair[0].kind == "surname"][:1]
@@ -79,24 +77,27 @@ def find_anchors(a: RecordTable, b: RecordTable, pairs: Sequence[tuple[Candidate
         (score > np.log(max(len(a), len(b))) + 1) & _is_best(score, at_a) & _is_best(score, at_b)
     )
     sure = sure[:: len(sure) // MOST_ANCHORS + 1]
-    return Anchors(take_rows(some_a, at_a[sure]), take_rows(some_b, at_b[sure]))
+    surprise = score[sure] - np.log(len(a) * len(b))
+    return Anchors(take_rows(some_a, at_a[sure]), take_rows(some_b, at_b[sure]), surprise)
 
 
 def without_housemates(anchors: Anchors, pairs: Sequence[tuple[Candidate, Candidate]]) -> Anchors:
     """Keep those whose given names start alike: none, if so few do that they may be housemates too."""
-    given = next((pair for pair in pairs if pair[0].content == "given-name"), None)
+    names = [pair for pair in pairs if pair[0].content == "given-name"]
+    given = min(names, key=lambda pair: is_about_another(pair[0].column), default=None)
     if given is None or not anchors:
         return anchors
     x, y = (
         pc.utf8_slice_codeunits(cells_of(table, one), 0, 1)
         for table, one in zip((anchors.a, anchors.b), given, strict=True)
     )
-    rows = np.flatnonzero(pc.and_(pc.equal(x, y), pc.not_equal(x, "")))
-    rows = rows if len(rows) > 0.35 * len(both_filled(x, y)[0]) else rows[:0]
-    return Anchors(take_rows(anchors.a, rows), take_rows(anchors.b, rows))
+    alike = np.asarray(pc.and_(pc.equal(x, y), pc.not_equal(x, "")), bool)
+    return anchors.where(alike & (alike.sum() > 0.35 * len(both_filled(x, y)[0])))
 
 
 def _overlaps(left: Candidate, right: Candidate) -> bool:
+    if left is right:
+        return left.tally.share(left.tally.counts > 1) > 0.003
     return left.tally.share(pc.is_in(left.tally.values, right.tally.values)) > 0.003
 
 
@@ -108,7 +109,7 @@ def _sharing_a_value(a: RecordTable, b: RecordTable, left: Candidate, right: Can
         values, index = standard_values(table, one.recipe, one.kind, check_dates=False)
         codes.append(pc.fill_null(pc.index_in(values, wanted), len(wanted)).to_numpy()[index])
     in_a, in_b = (np.bincount(code, minlength=len(wanted) + 1)[:-1] for code in codes)
-    sizes = in_a * in_b
+    sizes = in_a * (in_b - (a is b))
     # Blocks of one pair are mostly typing errors that happen to coincide, so sizes up to 9 rank alike.
     order = np.argsort(np.maximum(sizes, 9), kind="stable")
     order = order[(np.cumsum(sizes[order]) <= MOST_PAIRS_A_KEY) & (sizes[order] <= LARGEST_BLOCK)]
@@ -118,7 +119,8 @@ def _sharing_a_value(a: RecordTable, b: RecordTable, left: Candidate, right: Can
     pairs = pa.table({"value": codes[0][rows_a], "a": rows_a}).join(
         pa.table({"value": codes[1][rows_b], "b": rows_b}), "value", join_type="inner", use_threads=False
     )
-    return pairs["a"].to_numpy() * len(b) + pairs["b"].to_numpy()
+    rows_a, rows_b = pairs["a"].to_numpy(), pairs["b"].to_numpy()
+    return (rows_a * len(b) + rows_b)[(rows_a < rows_b) | (a is not b)]
 
 
 def _is_best(score: np.ndarray, record: Ints) -> np.ndarray:

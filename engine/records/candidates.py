@@ -1,26 +1,34 @@
-"""What each file could offer as a field: its columns, and what can be cut from them or made of them."""
+"""What each file could offer as a field: a column, or something cut from one or made of several."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec.structs import replace
+from rapidfuzz.distance import Indel
 
 from engine.arrays import Ints
 from engine.records import dates, text
 from engine.records.headings import Hint, hint_of
-from engine.records.kinds import could_be_day_numbers, detect_kind, given_name_share
+from engine.records.kinds import could_be_day_numbers, detect_kind
 from engine.records.profile import Tally, folded_tally, placeholder_values, placeholder_words
 from engine.records.standardise import standard_values
 from engine.records.table import RecordTable
-from engine.spec.fields import Kind, Part, Recipe
+from engine.spec.fields import Kind, Recipe
 from engine.spec.files import DateOrder
 
 KIND_OF_HINT: dict[Hint, Kind] = {
-    "name": "text", "middle-name": "given-name", "birthplace": "place", "month": "category", "day": "category",
+    "name": "text", "middle-name": "given-name", "birthplace": "place", "month": "category",
+    "day": "category",
 }  # fmt: skip
+# Codes that mean something else alone: Spanish, French, Czech, and transliterated Chinese.
+SEX_CODES: dict[tuple[str, ...], tuple[tuple[str, str], ...]] = {
+    ("H", "M"): (("H", "M"), ("M", "F")),
+    ("F", "H"): (("H", "M"),),
+    ("M", "Z"): (("Z", "F"),),
+    ("NAN", "NU"): (("NAN", "M"), ("NU", "F")),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,40 +104,14 @@ def column_candidates(sample: RecordTable) -> list[Candidate]:
     return found
 
 
-def aligned(own: list[Candidate], other: list[Candidate]) -> list[Candidate]:
-    """Reshape one file's candidates so that they can meet the other's (its own, when deduplicating)."""
-    has, wanted = ({one.content for one in some} for some in (own, other))
-    lacking = wanted - has
-    result = []
-    for one in own:
-        if one.content == "full-name" and not {"given-name", "surname"} <= has:
-            result += [part for part in _name_parts(one) if part.content not in has]
-        elif one.content == "street" and "house-number" not in has and _starts_with_number(one):
-            result += [_split(one, "house-number", "number"), _split(one, "street", "street")]
-            has.add("house-number")
-        elif "date" in lacking and one.recipe.derive is None and _is_day_numbers(one):
-            result.append(one.changed("date", date_order="excel"))
-        elif (
-            one.content == "date"
-            and "date" not in wanted
-            and lacking & {"year", "age"}
-            and not any(map(_is_day_numbers, other))
-        ):
-            result.append(_year_of(one))
-        elif (
-            one.content == "age"
-            and "age" not in wanted
-            and wanted & {"year", "date"}
-            and not has & {"year", "date"}
-        ):
-            result.append(one.changed("year", derive="year-minus-age"))
-        else:
-            result.append(one)
-    return result
-
-
 def from_column(sample: RecordTable, name: str) -> Candidate:
     folded, hint = folded_tally(sample.columns[name]), hint_of(name)
+    if (
+        codes := SEX_CODES.get(tuple(sorted(value for value, _ in folded.top(2))))
+        if folded.usual() <= 3
+        else None
+    ):
+        return Candidate(sample, Recipe((name,), recode=codes), "sex", hint == "sex")
     known = folded.without(placeholder_words(folded, could_be_names=False))
     known = known.without(tuple(value for value, _ in known.top(10) if not any(map(str.isalnum, value))))
     content = detect_kind(known, hint) if known.filled else "text"
@@ -149,41 +131,4 @@ def from_column(sample: RecordTable, name: str) -> Candidate:
 
 
 def _unlikeness(one: Candidate, other: Candidate) -> int:
-    from rapidfuzz.distance import Indel
-
     return Indel.distance(one.column.lower(), other.column.lower())
-
-
-def _is_day_numbers(one: Candidate) -> bool:
-    return (
-        not one.named
-        and one.content != "date"
-        and could_be_day_numbers(one.tally)
-        and one.tally.chance < 0.002
-    )
-
-
-def _year_of(date: Candidate) -> Candidate:
-    note = "The other file has no full date, so only the year is used."
-    if date.recipe.derive == "date-from-parts":
-        return date.changed("year", note)
-    return date.with_placeholders().changed("year", note, derive="year-of-date")
-
-
-def _starts_with_number(street: Candidate) -> bool:
-    return _split(street, "house-number", "number").tally.filled > 0.6 * street.tally.filled
-
-
-def _split(whole: Candidate, content: Hint, part: Part) -> Candidate:
-    return whole.changed(content, f'It is cut from "{whole.column}".', derive="split", part=part)
-
-
-def _name_parts(whole: Candidate) -> list[Candidate]:
-    first, middle, last = (_split(whole, "given-name", part) for part in ("first", "middle", "last"))
-    if given_name_share(last.tally) > given_name_share(first.tally) + 0.15:
-        first, last = last, first  # written surname first, with no comma
-    parts = [first, last.changed("surname")]
-    if middle.tally.filled > 0.05 * whole.tally.filled:
-        initials = middle.tally.share(pc.equal(pc.binary_length(middle.tally.values), 1))
-        parts.append(middle.changed("initial" if initials > 0.85 else "middle-name"))
-    return parts

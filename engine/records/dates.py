@@ -8,16 +8,16 @@ import re
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from engine.arrays import Ints
-from engine.records.text import each
+from engine.records.text import each, substitute
 from engine.records.words import spellings
 from engine.spec.files import DateOrder
 
 EXCEL_EPOCH = datetime.date(1899, 12, 30)
 USUAL_CENTURY_END = 2029  # as in spreadsheets; today's date would make results change from year to year
 TIME_OF_DAY = r"[T ]\s*\d{1,2}:\d\d.*$"
+EAST_ASIAN = r"^(\d{4}) ?(?:NIAN|NYEON) ?(\d\d?) ?(?:YUE|WOL) ?(\d\d?) ?(?:RI|IL)$"  # once transliterated
 LOOKALIKES = str.maketrans("OQILZSGB|", "001125681")
 UNKNOWN = (0, 0, 0)
 ORDER_WORDS: dict[DateOrder, str] = {
@@ -37,7 +37,8 @@ def to_iso(folded: pa.Array, order: DateOrder, century_ends: int | None = None) 
 
 
 def without_time(folded: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(folded, TIME_OF_DAY, "")
+    """With Chinese, Japanese and Korean dates in digits, too."""
+    return substitute(substitute(folded, TIME_OF_DAY, ""), EAST_ASIAN, r"\1-\2-\3")
 
 
 def parse(text: str, order: DateOrder) -> tuple[int, int, int]:

@@ -1,4 +1,4 @@
-"""What a column's name says about its content, in English and the main European languages."""
+"""What a column's name says about its content, in English and some other widely used languages."""
 
 import re
 from typing import Literal
@@ -9,37 +9,55 @@ from engine.spec.fields import Kind
 
 Hint = Kind | Literal["name", "middle-name", "birthplace", "month", "day"]
 
-_BIRTH = "birth|born|geburt|geboorte|naiss|nacim|nascit|nascim|fodsel"
-_FIRST = r"first|given|christian|fore ?name|\bf ?name|\bfn\b|vorname|prenom|voornaam|fornavn|fornamn|\bimie|etunimi"
+_BIRTH = "birth|born|geburt|geboorte|naiss|nacim|nascit|nascim|fodsel|rozhden|urodz|chu sheng"
+_FIRST = (
+    r"first|given|christian|fore ?name|\bf ?name|\bfn\b|vorname|prenom|voornaam|fornavn|fornamn|\bimie|"
+    r"etunimi|frst|rufname|\bimya\b|\bnombres\b"
+)
 _LAST = (
-    r"last ?n|\blast$|sur ?n|family ?n|maiden|\b[ls] ?name|\bln\b|nachname|familienname|geburtsname|apellido|"
-    r"cognome|sobrenome|apelido|achternaam|e[ft]ternavn|efternamn|nazwisko|sukunimi|nom de"
+    r"last ?n|\blast$|sur ?n|family ?n|maiden|\b[ls] ?name|\bln\b|nachname|familienname|geburtsname|"
+    r"apellido|cognome|sobrenome|apelido|achternaam|e[ft]ternavn|efternamn|nazwisko|sukunimi|nom de|"
+    r"familiya|name ?last|soyad"
 )
 # The first pattern that is found in the name wins, so the more particular come first.
 HINTS: tuple[tuple[Hint, str], ...] = (
     ("email", r"e ?mail|courriel|correo"),
-    ("phone", r"phone|\btel\b|telefo|mobile|\bcell\b|\bfax\b"),
-    ("full-name", rf"full ?name|(?=.*({_FIRST})).*({_LAST})|nombre completo|nom complet"),
-    ("middle-name", r"middle|\bm ?name|second ?name|\bmi\b|\bm$|other names"),
+    ("phone", r"phone|\btel\b|telefo|mobile|\bcell\b|\bfax\b|\bph\b|\bcelular|shou ji|dian hua"),
+    ("organisation", r"compan|business|\bfirma?\b|organi[sz]at|employer|\bempresa|entreprise|supplier|"
+                     r"vendor"),
+    ("full-name", rf"full ?name|(?=.*({_FIRST})).*({_LAST})|nombre completo|nom complet|nome completo|"
+                  rf"\bfio\b"),
+    ("middle-name", r"middle|midl|\bmid ?n|otchestvo|patronym|\bm ?name|second ?name|\bmi\b|\bm$|"
+                    r"other names"),
     ("initial", r"initial|\binit\b"),
-    ("date", r"date|\bdo[bd]\b|datum|fecha|\bdata\b|birthday|\bb ?day\b"),
+    ("date", r"date|\bdo[bd]\b|datum|fecha|\bdata\b|birthday|\bb ?day\b|\bdt\b|\bdat\b|ri qi"),
     ("given-name", _FIRST),
     ("surname", _LAST),
-    ("birthplace", rf"(?=.*({_BIRTH})).*(place|city|town|count[yr]|state|parish|ort|lieu|lugar|luogo|plaats)|\bpob\b|\bbpl\b"),
-    ("year", r"year|\byob\b|\bb ?y(r)?\b|\byr\b|jahr|annee|\bann?o\b|jaar"),
+    ("birthplace", rf"(?=.*({_BIRTH})).*(place|city|town|count[yr]|state|parish|ort|lieu|lugar|luogo|"
+                   rf"plaats)|\bpob\b|\bbpl\b"),
+    ("age", r"\bage\b|\balter\b|\bedad\b|\beta\b|\bidade|leeftijd|vozrast"),
+    ("year", r"year|\byob\b|\bb ?y(r)?\b|\byr\b|jahr|annee|\bann?o\b|jaar|\bgod\b|\brok\b"),
     ("month", r"month|\bb ?m\b|\bmob\b|\bmm\b|monat|\bmois\b|\bmese?\b|maand"),
     ("day", r"day\b|\bb ?d\b|\bdd\b|tag\b|\bjour\b|\bdia\b|giorno|dag\b"),
     ("date", _BIRTH),
-    ("age", r"\bage\b|\balter\b|\bedad\b|\beta\b|idade|leeftijd"),
-    ("sex", r"\bsex[eo]?\b|gender|geschlecht|sesso|geslacht|\bgenero\b"),
+    ("sex", r"\bsex[eo]?\b|gender|geschl|sesso|geslacht|\bgenero\b|\bpol\b|\bplec\b"),
     ("postcode", r"post(al)? ?code|zip|\bplz\b|postleit|(code|codigo) postal|\bcap\b|\bcep\b|\bpostn"),
-    ("house-number", r"(house|street|building|door|unit|flat|apt|apartment|haus|huis) ?(n[or]\b|num)|^(unit|flat|apt)$"),
-    ("street", r"street|addr|\broad\b|strasse|adres|\brue\b|calle|direccion|indirizzo|endereco|straat"),
-    ("place", r"\bcity|town|suburb|village|count(r)?y|\bstate\b|provinc|region|district|locality|municip|parish|"
-              r"\bort\b|wohnort|stadt|ville|commune|ciudad|citta|comune|cidade|plaats"),
+    ("house-number", r"(house|street|building|door|unit|flat|apt|apartment|haus|huis) ?(n[or]\b|num)|"
+                     r"^(unit|flat|apt|hnr)$"),
+    ("street", r"street|addr|\broad\b|strasse|adres|\brue\b|calle|direccion|indirizzo|endereco|straat|"
+               r"ulitsa|ulica"),
+    ("place", r"(?<!ethni)city\b|\bcity|town|suburb|village|count(r)?y|\bstate\b|provinc|region|district|"
+              r"locality|municip|parish|\bort\b|wohnort|stadt|ville|commune|ciudad|citta|comune|cidade|"
+              r"plaats|localidad|gorod|miasto|cheng shi"),
     ("identifier", r"\bid\b|\bssn\b|soc(ial)? ?sec|\bnhs\b|passport|licen[cs]e|\bmrn\b|\bnino\b"),
+    ("number", r"height|weight|amount|price|income|salary|revenue|employees|latitude|longitude|"
+               r"^(lat|lon|lng)$"),
     ("name", r"\bname\b|\bnom\b|\bnombre\b|\bnome\b|\bnaam\b|\bnavn\b"),
 )  # fmt: skip
+ANOTHER = (
+    r"father|mother|parent|spouse|wife|husband|partner|guardian|\bkin\b|emergency|doctor|physician|"
+    r"attending|vater|mutter|\b[pm]ere\b|[pm]adre"
+)
 
 
 def heading_words(name: str) -> str:
@@ -50,6 +68,11 @@ def heading_words(name: str) -> str:
 
 def is_meaningless(name: str) -> bool:
     return heading_words(name) in ("", "c", "col", "column", "v", "var", "x", "f", "field", "unnamed")
+
+
+def is_about_another(name: str) -> bool:
+    """Whether it names a relative, or someone else who is not the record's own person."""
+    return bool(re.search(ANOTHER, heading_words(name)))
 
 
 def hint_of(name: str) -> Hint | None:

@@ -13,27 +13,30 @@ from engine.records.profile import Tally
 from engine.records.words import spellings, word_set
 
 NAME_LOCALES = (
-    "en_US",
-    "en_GB",
-    "en_IN",
-    "de_DE",
-    "fr_FR",
-    "es_ES",
-    "it_IT",
-    "nl_NL",
-    "pt_BR",
-    "sv_SE",
-    "tr_TR",
-    "ru_RU",
-)
+    "en_US", "en_GB", "en_IN", "de_DE", "fr_FR", "es_ES", "it_IT", "nl_NL", "pt_BR", "sv_SE", "tr_TR",
+    "ru_RU", "pl_PL",
+)  # fmt: skip
 DATE_SHAPE = (
     r"^(\d{1,4}[-/. ]+\d{1,2}[-/. ]+\d{1,4}|\d{7,8}(\.0)?|\d{4}[-/]\d\d|\d\d[-/]\d{4}|.*[A-Z]{3}.*\d\d.*)\.?$"
 )
 POSTCODE_SHAPE = r"^([A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}|\d{5}-\d{3,4})$"
-OF_DIGITS = ("year", "month", "day", "age", "sex", "postcode", "house-number", "phone", "identifier")
+NUMBERED_ADDRESS = r"^\d{1,4}[A-Z]? [A-Z]{3}|^[A-Z][A-Z ]{6,} \d{1,3}[A-Z]?$"
+OF_DIGITS = (
+    "year",
+    "month",
+    "day",
+    "age",
+    "sex",
+    "postcode",
+    "house-number",
+    "phone",
+    "identifier",
+    "number",
+)
+RANGES = {"month": (0, 12), "day": (0, 31), "age": (0, 120)}
 OF_LETTERS = (
     "given-name", "middle-name", "surname", "full-name", "initial", "street", "place", "birthplace", "sex",
-    "postcode", "house-number", "identifier",
+    "postcode", "house-number", "identifier", "organisation",
 )  # fmt: skip
 
 
@@ -75,11 +78,7 @@ def _kind_of_digits(folded: Tally, hint: Hint | None) -> Hint:
     def within(low: int, high: int) -> float:
         return folded.share((numbers >= low) & (numbers <= high))
 
-    if (
-        hint in OF_DIGITS
-        and (hint != "month" or within(0, 12) > 0.8)
-        and (hint != "day" or within(0, 31) > 0.8)
-    ):
+    if hint in OF_DIGITS and (hint not in RANGES or within(*RANGES[hint]) > 0.5):
         return hint
     if folded.matching(r"^0\d{3}") > 0.5:  # nobody pads an age or a month so far
         return _kind_of_code(folded)
@@ -117,17 +116,20 @@ def _kind_of_words(words: Tally, folded: Tally, hint: Hint | None) -> Hint:
         return "month"
     if words.matching("^[A-Z]$") > 0.85 and (hint in ("middle-name", "given-name") or words.usual() > 8):
         return "initial"
+    forms = "|".join(sorted(word for word in word_set("legal-forms") if len(word) > 2))
+    if words.matching(rf" ({forms})$") > 0.2 and hint in (None, "name", "full-name"):
+        return "organisation"
     if hint in OF_LETTERS:
         return hint
+    return _kind_of_unnamed_words(words, folded, hint)
+
+
+def _kind_of_unnamed_words(words: Tally, folded: Tally, hint: Hint | None) -> Hint:
     if folded.matching(POSTCODE_SHAPE) > 0.6:
         return "postcode"
     street_types = "|".join(sorted(word for word in word_set("streets") if len(word) > 1))
-    if (
-        words.matching(
-            rf" ({street_types})\b|(STRASSE|STRAAT|WEG|GATAN)\b|^(RUE|CALLE|VIA|RUA) |^\d+ [A-Z]{{3}}"
-        )
-        > 0.35
-    ):
+    streets = rf" ({street_types})\b|(STRASSE|STRAAT|WEG|GATAN)\b|^(RUE|CALLE|VIA|RUA) "
+    if words.matching(streets) > 0.35 or (words.matching(NUMBERED_ADDRESS) > 0.5 and words.usual() > 30):
         return "street"
     if words.matching(r"\d") > 0.7 and folded.matching(r"[A-Z]{3} ") < 0.5:
         return "identifier" if words.usual() > 30 else "category"
@@ -138,9 +140,14 @@ def _kind_of_words(words: Tally, folded: Tally, hint: Hint | None) -> Hint:
 
 def _kind_of_name(words: Tally, hint: Hint | None) -> Hint:
     given, surnames = _known_names()
+    if words.matching(r"^(\S+ ){5}") > 0.2:  # a list of people, or a sentence
+        return "text"
     if words.matching(" ") > 0.7:
-        ends = (pc.replace_substring_regex(words.values, cut, "") for cut in (" .*", ".* ", r"^\S+ | .*"))
-        return "full-name" if max(words.share(pc.is_in(end, given)) for end in ends) > 0.35 else "text"
+        ends = [text.substitute(words.values, cut, "") for cut in (" .*", ".* ", r"^\S+ | .*")]
+        as_given = max(words.share(pc.is_in(end, given)) for end in ends)
+        if min(words.share(pc.is_in(end, surnames)) for end in ends[:2]) > max(0.4, as_given):
+            return "surname"  # two of them, as in Spain
+        return "full-name" if as_given > 0.35 else "text"
     as_given, as_surname = given_name_share(words), words.share(pc.is_in(words.values, surnames))
     if words.matching("^[A-Z]$") > 0.3:
         return "middle-name"

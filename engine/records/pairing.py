@@ -3,16 +3,27 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.records.anchors import Anchors, agreement, both_filled, cells_of
+from engine.records.anchors import Anchors, cells_of
 from engine.records.candidates import Candidate
+from engine.records.evidence import (
+    ENOUGH,
+    both_filled,
+    commonest_gap,
+    equality,
+    nearness,
+    shifted,
+    translation,
+)
 from engine.records.grid import name_key
-from engine.records.headings import heading_words, is_meaningless
+from engine.records.headings import heading_words, is_about_another, is_meaningless
 from engine.records.profile import Tally
 
 Pair = tuple[Candidate, Candidate]
-VAGUE = ("text", "category", "number", "identifier")
+VAGUE = ("text", "category", "number", "identifier", "organisation")
+CODED = {"sex", "category"}
 GIVEN = {"given-name", "middle-name", "initial"}
 
 
@@ -23,11 +34,9 @@ def pair_columns(
     scores = np.array([[_likeness(left, right) for right in b] for left in a]).reshape(len(a), len(b))
     if anchors:
         cells_a, cells_b = [cells_of(anchors.a, one) for one in a], [cells_of(anchors.b, one) for one in b]
-        for i, j in np.argwhere(scores > 0.05):
-            left, right = cells_a[i], cells_b[j]
-            if {a[i].content, b[j].content} <= GIVEN and "initial" in (a[i].content, b[j].content):
-                left, right = (pc.utf8_slice_codeunits(cells, 0, 1) for cells in (left, right))
-            scores[i, j] += 3 * max(agreement(*both_filled(left, right)) or 0, 0)
+        coded_a, coded_b = (np.array([one.kind in CODED for one in some], bool) for some in (a, b))
+        for i, j in np.argwhere((scores > 0.05) | np.outer(coded_a, coded_b)):
+            scores[i, j] += 3 * max(_concord(a[i], b[j], *both_filled(cells_a[i], cells_b[j])), 0)
     pairs = []
     while scores.size and scores.max() >= good_enough:
         i, j = np.unravel_index(scores.argmax(), scores.shape)
@@ -52,6 +61,25 @@ def same_heading(left: Candidate, right: Candidate) -> float:
     return 0.6 * len(words_a & words_b) / len(words_a | words_b)
 
 
+def _concord(left: Candidate, right: Candidate, x: pa.Array, y: pa.Array) -> float:
+    """The anchors' agreement, once what can be reconciled later has been allowed for."""
+    contents = {left.content, right.content}
+    if len(x) < ENOUGH:
+        return 0.0
+    if contents <= GIVEN and "initial" in contents:
+        x, y = (pc.utf8_slice_codeunits(cells, 0, 1) for cells in (x, y))
+    kappa = equality(x, y).kappa
+    if contents in ({"age"}, {"year"}):
+        return max(kappa, equality(x, shifted(y, commonest_gap(x, y))).kappa - 2 / len(x))
+    if kappa < 0.5 and {left.kind, right.kind} <= CODED:
+        codes = translation(x, y)
+        translated = equality(x, pa.array([codes.get(cell, cell) for cell in y.to_pylist()])).kappa
+        return 0.9 * translated if translated > 0.7 and len(x) > 5 * len(codes) else kappa
+    if kappa < 0.5 and (contents == {"number"} or contents <= {"text", "organisation"}):
+        return max(kappa, nearness(x, y, numeric="number" in contents).kappa - 0.2)
+    return kappa
+
+
 def _likeness(left: Candidate, right: Candidate) -> float:
     contents = {left.content, right.content}
     if len(contents) > 1 and "date" in contents:
@@ -63,7 +91,9 @@ def _likeness(left: Candidate, right: Candidate) -> float:
         kinship = 0.3 if "given-name" in contents else 0.5
     else:
         kinship = -0.6 if left.named and right.named else 0.0
-    # Few values overlap by accident, so they count for less; the commonest values' lengths break ties.
+    if is_about_another(left.column) != is_about_another(right.column):
+        kinship -= 0.3
+    # A single value overlaps by accident, so it counts for less; the values' lengths break ties.
     weight = 1.0 if min(len(left.tally.values), len(right.tally.values)) > 1 else 0.3
     return (
         weight * shared + kinship + same_heading(left, right) + 0.1 * _same_lengths(left.tally, right.tally)
@@ -80,7 +110,7 @@ def _same_lengths(left: Tally, right: Tally) -> float:
 
 
 def _of_one_kind(left: Candidate, right: Candidate) -> Pair:
-    """Initials can be compared only as initials; otherwise a name, or else the more definite reading, wins."""
+    """Initials compare only as initials; otherwise a name, or else the more definite reading, wins."""
     if left.content == right.content:
         return left, right
     leader = max(

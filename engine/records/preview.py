@@ -26,7 +26,7 @@ def first_lines(path: Path, count: int = 50) -> list[str]:
 
 
 def parse_layout(typed: str) -> tuple[FixedColumn, ...]:
-    """One column a line: its name, then its start and width ("surname 11 20") or its range ("surname 11-30")."""
+    """One column a line: a name, then a start and width ("surname 11 20") or a range ("surname 11-30")."""
     layout = []
     for number, line in enumerate(typed.splitlines(), 1):
         found = re.fullmatch(r"\s*(.+?)[\s,;]+(\d{1,6})(\s*[-–]\s*|[\s,;]+)(\d{1,6})\s*", line)

@@ -43,6 +43,10 @@ class Tally:
         """How often two records that are not blank agree by accident."""
         return float(((self.counts / max(self.filled, 1)) ** 2).sum())
 
+    @cached_property
+    def mean_length(self) -> float:
+        return float(pc.binary_length(self.values).to_numpy() @ self.counts / max(self.filled, 1))
+
     def share(self, where: pa.Array | np.ndarray) -> float:
         """Of the records that are not blank."""
         return float(self.counts[np.asarray(where, bool)].sum() / max(self.filled, 1))

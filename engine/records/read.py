@@ -171,8 +171,8 @@ def _refuse_long_cells(file_name: str, table: pa.Table, lines: Ints) -> None:
             lengths = pc.utf8_length(column).to_numpy()
             if lengths.max() > MAX_CELL_LENGTH:
                 raise PairdeskError(
-                    f'Line {lines[lengths.argmax()]} of {file_name} has {lengths.max():,} characters in "{name}"; '
-                    f"the limit for a cell is {MAX_CELL_LENGTH:,}."
+                    f"Line {lines[lengths.argmax()]} of {file_name} has {lengths.max():,} characters in "
+                    f'"{name}"; the limit for a cell is {MAX_CELL_LENGTH:,}.'
                 )
 
 

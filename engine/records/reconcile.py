@@ -1,14 +1,14 @@
 """Adjusting a pair of columns until one person's values agree: date orders, offsets and codes."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from engine.records import dates, text
-from engine.records.anchors import ENOUGH, Anchors, agreement
+from engine.records.anchors import Anchors
 from engine.records.candidates import Candidate
+from engine.records.evidence import ENOUGH, commonest_gap, equality, nearness, translation
 from engine.records.pairing import Pair
 from engine.records.profile import folded_tally
 
@@ -20,13 +20,13 @@ def reconcile(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
         return _same_origin(left, right, anchors)
     if left.kind in ("sex", "category", "place") and right.tally.usual() <= 60:
         return _same_codes(left, right, anchors)
-    return left, right
+    return as_measure(left, right, anchors)
 
 
 def _same_date_order(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
     """A file whose dates read either way takes the order under which they agree with the other file's."""
     if len(left.orders) > 1 and len(right.orders) <= 1:
-        turned = _same_date_order(right, left, Anchors(anchors.b, anchors.a))
+        turned = _same_date_order(right, left, replace(anchors, a=anchors.b, b=anchors.a))
         return turned[1], turned[0]
     if len(left.orders) > 1 or len(right.orders) <= 1:
         return left, right
@@ -59,12 +59,11 @@ def _same_century(left: Candidate, right: Candidate) -> Pair:
 
 def _same_origin(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
     """Ages taken years apart differ by a constant, and so do a year of birth and an age counted backwards."""
-    x, y = map(text.to_numbers, anchors.cells(left, right))
+    x, y = anchors.cells(left, right)
     from_age = [one.recipe.derive == "year-minus-age" for one in (left, right)]
     if len(x) >= ENOUGH:
-        gaps, counts = np.unique(np.round(x - y), return_counts=True)
-        gap = int(gaps[counts.argmax()])
-        if not any(from_age) and counts.max() < max(0.2 * len(x), 1.5 * counts[gaps == 0].sum()):
+        gap, gaps = commonest_gap(x, y), np.round(text.to_numbers(x) - text.to_numbers(y))
+        if not any(from_age) and (gaps == gap).mean() < max(0.2, 1.5 * (gaps == 0).mean()):
             return left, right
     elif any(from_age) and left.tally.filled and right.tally.filled:
         gap = round(np.nanmedian(text.to_numbers(left.cells)) - np.nanmedian(text.to_numbers(right.cells)))
@@ -82,13 +81,21 @@ def _same_origin(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
 def _same_codes(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
     """One file may say 1 and 2 where the other says Married and Single."""
     x, y = anchors.cells(left, right)
-    before = agreement(x, y)
-    if before is None or before > 0.5:
+    if len(x) < ENOUGH or equality(x, y).kappa > 0.5:
         return left, right
-    together = Counter(zip(y.to_pylist(), x.to_pylist(), strict=True))
-    totals = Counter(y.to_pylist())
-    codes = sorted(pair for pair, count in together.items() if count >= 3 and count > 0.6 * totals[pair[0]])
+    codes = translation(x, y)
+    earlier = {old: codes.get(new, new) for old, new in right.recipe.recode}
     note = f"The codes of {right.sample.name} are translated into those of {left.sample.name}."
-    recoded = right.changed(note=note, recode=tuple(pair for pair in codes if pair[0] != pair[1]))
-    after = agreement(*anchors.cells(left, recoded))
-    return (left, recoded) if after is not None and after > 0.7 else (left, right)
+    recoded = right.changed(
+        note=note, recode=tuple(pair for pair in (codes | earlier).items() if pair[0] != pair[1])
+    )
+    return (left, recoded) if equality(*anchors.cells(left, recoded)).kappa > 0.7 else (left, right)
+
+
+def as_measure(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
+    """Digits that were taken for a code are a quantity if one person's are close but seldom equal."""
+    if left.kind not in ("house-number", "postcode", "identifier") or left.named or right.named:
+        return left, right
+    x, y = anchors.cells(left, right)
+    is_measure = equality(x, y).kappa < 0.2 and nearness(x, y, numeric=True).kappa > 0.4
+    return (left.changed("number"), right.changed("number")) if is_measure else (left, right)

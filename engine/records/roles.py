@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.arrays import Ints
-from engine.records.anchors import agreement, both_filled
 from engine.records.candidates import Candidate
+from engine.records.evidence import both_filled, equality
 from engine.spec.fields import Role
 
 SHARED_AT_HOME = ("surname", "house-number", "street", "place", "postcode", "phone")
-UNDECIDED = ("text", "category", "number", "identifier", "email")
+UNDECIDED = ("text", "category", "number", "identifier", "email", "organisation")
 ADDRESSES = ("street", "house-number", "phone", "postcode")
 
 
@@ -20,7 +20,7 @@ def find_roles(columns: Sequence[Candidate]) -> list[Role]:
     first, second = _housemates(columns)
 
     def shared(one: Candidate) -> float:
-        return agreement(*both_filled(one.cells.take(first), one.cells.take(second))) or 0.0
+        return equality(*both_filled(one.cells.take(first), one.cells.take(second))).kappa
 
     # Housemates who share a birth date are one person under two names, and show nothing about households.
     births = [shared(one) for one in columns if one.kind in ("date", "age")]

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from engine.arrays import Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
-from engine.records import dates, text
+from engine.records import dates, splitting, text
 from engine.records.grid import name_key
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
 from engine.spec.fields import Derivation, Field, Kind, Recipe
@@ -130,10 +130,10 @@ def _derive(recipe: Recipe, cells: list[pa.Array]) -> pa.Array:
         case "split":
             if recipe.part is None:
                 raise PairdeskError(f'The split of "{recipe.columns[0]}" does not say which part to keep.')
-            return text.split(cells[0], recipe.part)
+            return splitting.split(cells[0], recipe.part, recipe.surname_first)
         case "remainder":
             words = (text.plain(cell).to_pylist() for cell in cells)
-            return pa.array(list(map(text.remainder, *words)), pa.string())
+            return pa.array(list(map(splitting.remainder, *words)), pa.string())
         case "initial":
             return text.clean(cells[0], "initial")
         case "year-minus-age":
@@ -167,15 +167,15 @@ def _settle_order(
         raise PairdeskError(f"{where} could be day first or month first. Set their date_order to dmy or mdy.")
     if {recipe.date_order, orders[0]} == {"dmy", "mdy"}:
         raise PairdeskError(
-            f"{where} are plainly {dates.ORDER_WORDS[orders[0]]}, but their date_order is {recipe.date_order}. "
-            f"Change it to {orders[0]}."
+            f"{where} are plainly {dates.ORDER_WORDS[orders[0]]}, but their date_order is "
+            f"{recipe.date_order}. Change it to {orders[0]}."
         )
     return orders[0]
 
 
 def _as_typed(whole: str, part: str) -> str:
     """The words of `whole` that gave `part`, in their own spelling."""
-    words = whole.replace(",", " ").split()
+    words = whole.replace(",", " ").replace("^", " ").split()
     standard = text.plain(text.fold(pa.array(words, pa.string()))).to_pylist()
     wanted = set(part.split())
     return " ".join(word for word, form in zip(words, standard, strict=True) if wanted & set(form.split()))

@@ -8,27 +8,25 @@ from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
-from engine.records.anchors import ENOUGH, Anchors, agreement, find_anchors, without_housemates
-from engine.records.candidates import Candidate, aligned, column_candidates, from_column
+from engine.records.anchors import Anchors, find_anchors, without_housemates
+from engine.records.candidates import Candidate, column_candidates, from_column
 from engine.records.dates import ORDER_WORDS
-from engine.records.headings import is_meaningless
+from engine.records.evidence import ENOUGH
+from engine.records.fielding import as_fields, unused_name
+from engine.records.headings import is_about_another
 from engine.records.pairing import Pair, pair_columns
 from engine.records.profile import folded_tally, sample_of
-from engine.records.reconcile import reconcile
-from engine.records.roles import find_roles
+from engine.records.reconcile import as_measure, reconcile
+from engine.records.repetition import without_repetition
+from engine.records.reshaping import TIMES, as_year, in_parts, with_times_aligned
 from engine.records.table import RecordTable
-from engine.records.weeding import why_unrelated, why_useless, without_repetition
-from engine.spec.fields import Comparator, Field, Kind, Role
+from engine.records.weeding import says_something, why_unrelated, why_useless
+from engine.spec.fields import Field, Kind
 from engine.spec.files import DateOrder
 
 MOST_FIELDS = 14  # more add little but dependence, and leave the analyst room under the spec's limit
-COMPARATORS: dict[Kind, Comparator] = {
-    "given-name": "given-name", "surname": "surname", "full-name": "bigram", "initial": "exact",
-    "date": "date", "year": "number", "age": "number", "number": "number", "sex": "exact", "category": "exact",
-    "house-number": "edit-distance", "street": "jaro-winkler", "place": "jaro-winkler",
-    "postcode": "edit-distance", "phone": "edit-distance", "email": "edit-distance",
-    "identifier": "edit-distance", "text": "jaro-winkler",
-}  # fmt: skip
+MOST_CANDIDATES = 60  # of a file; each is tried against each of the other's
+OUTSHONE = "Enough other columns say more."
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class Proposal:
         """The fields, for a caller that cannot ask questions or show an empty proposal."""
         if self.questions:
             raise PairdeskError(
-                f"{self.questions[0]} Add --date-order dmy or --date-order mdy, or set date_order in the spec."
+                f"{self.questions[0]} Add --date-order dmy or mdy, or set date_order in the spec."
             )
         if not self.fields:
             reasons = dict.fromkeys(f'"{one.column}": {one.reason}' for one in self.left_out)
@@ -80,7 +78,7 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
     def leave_out(pair: Pair, reason: str) -> None:
         reasons.update({(side, name): reason for side in (0, 1) for name in pair[side].recipe.columns})
 
-    offered = []
+    offered: list[list[Candidate]] = []
     for side, table in enumerate(tables):
         progress(f"Looking at the columns of {table.name}", side / 4)
         usable = []
@@ -89,10 +87,14 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
                 reasons.update({(side, name): reason for name in one.recipe.columns})
             else:
                 usable.append(one)
-        offered.append(usable)
+        outshone = sorted(usable, key=_promise)[MOST_CANDIDATES:]
+        reasons.update({(side, one.column): OUTSHONE for one in outshone})
+        offered.append([one for one in usable if one not in outshone])
 
     progress("Pairing the columns", 0.5)
-    pairs, anchors = _pair_up(a, b, aligned(offered[0], offered[-1]), aligned(offered[-1], offered[0]))
+    first = in_parts(offered[0], () if b is None else in_parts(offered[1]))
+    second = first if b is None else in_parts(offered[1], first)
+    pairs, anchors = _pair_up(a, b, first, second)
     progress("Weighing the columns", 0.85)
     related = []
     for pair in pairs:
@@ -100,9 +102,11 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
             leave_out(pair, reason)
         else:
             related.append(pair)
+    if b is not None and not any(pair[0].content in TIMES for pair in related):
+        related += _years_in_common(first, second, anchors)
     kept, repeated = without_repetition(related)
-    kept.sort(key=lambda pair: (pair[0].kind in ("category", "number", "text"), pair[0].weakness))
-    for pair, reason in repeated + [(pair, "Enough other columns say more.") for pair in kept[MOST_FIELDS:]]:
+    kept.sort(key=lambda pair: _promise(pair[0]))
+    for pair, reason in repeated + [(pair, OUTSHONE) for pair in kept[MOST_FIELDS:]]:
         leave_out(pair, reason)
     kept = sorted(kept[:MOST_FIELDS], key=lambda pair: _place_in_list(pair[0]))
 
@@ -113,7 +117,7 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
         for name in table.columns.column_names
         if (side, name) not in used
     ]
-    fields = _as_fields(kept)
+    fields = as_fields(kept)
     questions = [
         _question(field, side, pair[side])
         for field, pair in zip(fields, kept, strict=True)
@@ -135,64 +139,46 @@ def field_from_column(
         others = [from_column(sample, other) for other in sample.columns.column_names]
         found = pair_columns([picked], others, good_enough=-1)[0]
         pair = (found[1], found[0]) if side else found
-    return replace(_as_fields([pair])[0], name=_unused_name(name, taken))
+    return replace(as_fields([pair])[0], name=unused_name(name, taken))
 
 
 def _pair_up(
     a: RecordTable, b: RecordTable | None, left: list[Candidate], right: list[Candidate]
-) -> tuple[list[Pair], Anchors | None]:
+) -> tuple[list[Pair], Anchors]:
     """Pair by names and values, find records that are plainly one person, and pair again in their light."""
     if b is None:
-        return [(one, one) for one in left], None
-    pairs = pair_columns(left, right)
-    anchors = find_anchors(a, b, pairs)
-    if len(anchors) >= ENOUGH:
+        pairs = [(one, one) for one in left]
+    else:
+        left, right = with_times_aligned(left, right), with_times_aligned(right, left)
+        pairs = pair_columns(left, right)
+    anchors = find_anchors(a, b or a, without_repetition(pairs)[0])
+    if b is not None and len(anchors) >= ENOUGH:
         pairs = pair_columns(left, right, anchors)
     anchors = without_housemates(anchors, pairs)
-    return [reconcile(*pair, anchors) for pair in pairs], anchors
+    return [(as_measure if b is None else reconcile)(*pair, anchors) for pair in pairs], anchors
+
+
+def _years_in_common(left: list[Candidate], right: list[Candidate], anchors: Anchors) -> list[Pair]:
+    """A birth date may have met only the other file's date of registration, and not its year of birth."""
+    years = ([as_year(one) for one in some if one.content in TIMES] for some in (left, right))
+    pairs = [reconcile(*pair, anchors) for pair in pair_columns(next(years), next(years), anchors)]
+    return [pair for pair in pairs if says_something(pair[0], *anchors.cells(*pair))]
+
+
+def _promise(one: Candidate) -> tuple[object, ...]:
+    return one.kind in ("category", "number", "text"), one.weakness
 
 
 def _place_in_list(one: Candidate) -> tuple[object, ...]:
-    return get_args(Kind).index(one.kind), one.content == "middle-name", one.weakness
+    order = get_args(Kind).index(one.kind)
+    return order, is_about_another(one.column), one.content == "middle-name", one.weakness
 
 
-def _as_fields(pairs: list[Pair]) -> tuple[Field, ...]:
-    fields: list[Field] = []
-    roles: list[Role] = find_roles([left for left, _ in pairs])
-    for (left, right), role in zip(pairs, roles, strict=True):
-        comparator = COMPARATORS[left.kind]
-        if left.kind in ("place", "text") and left.tally.matching("^.{1,3}$") > 0.9:
-            comparator = "exact"  # codes, such as those of states, have no near misses
-        name = _name((left, right), taken=[field.name for field in fields])
-        second = None if right.recipe == left.recipe else right.recipe
-        fields.append(Field(name, left.kind, comparator, left.recipe, second, role))
-    contents = [left.content for left, _ in pairs]
-    if "given-name" in contents and "surname" in contents:
-        given, surname = contents.index("given-name"), contents.index("surname")
-        fields[given] = replace(fields[given], swaps_with=fields[surname].name)
-        fields[surname] = replace(fields[surname], swaps_with=fields[given].name)
-    return tuple(fields)
-
-
-def _name(pair: Pair, taken: list[str]) -> str:
-    """The columns' own name if they have just one between them, or else what they hold."""
-    own = [one.column for one in pair if one.recipe.derive is None and not is_meaningless(one.column)]
-    vague = pair[0].content in ("text", "category", "number", "identifier")
-    stem = (
-        own[0] if own and (vague or own[0].lower() == own[-1].lower()) else pair[0].content.replace("-", " ")
-    )
-    return _unused_name(stem, taken)
-
-
-def _unused_name(stem: str, taken: Sequence[str]) -> str:
-    return next(name for name in (stem, *(f"{stem} {n}" for n in range(2, 99))) if name not in taken)
-
-
-def _reason(pair: Pair, anchors: Anchors | None) -> str:
+def _reason(pair: Pair, anchors: Anchors) -> str:
     left, right = pair
     judged = "its name and values" if left.named or right.named else "its values"
     sentences = [left.note, right.note] if left.note or right.note else [f"Its kind is judged by {judged}."]
-    if anchors and agreement(*(cells := anchors.cells(left, right))) is not None:
+    if len((cells := anchors.cells(left, right))[0]) >= ENOUGH:
         agreeing = sum(x == y for x, y in zip(cells[0].to_pylist(), cells[1].to_pylist(), strict=True))
         sentences.append(f"It agrees exactly in {agreeing / len(cells[0]):.0%} of the plainest matches.")
     if missing := sorted({*left.recipe.missing, *right.recipe.missing}):

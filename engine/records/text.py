@@ -10,13 +10,11 @@ import pyarrow.compute as pc
 from anyascii import anyascii
 
 from engine.records.words import spellings, word_set
-from engine.spec.fields import Kind, Part
+from engine.spec.fields import Kind
 
 NAME_KINDS = ("given-name", "surname", "full-name")
 NUMBER_KINDS = ("year", "age", "number")
-SURNAME_PARTICLES = "VAN|VON|DE|DEL|DELA|DELLA|DER|DEN|DI|DA|DOS|DU|LA|LE|ST|MC|MAC|BIN|AL|EL|TEN|TER"
 SHORTENED_NUMBER = r"\d([.,]\d{1,5})?E\+(0?[89]|[1-9]\d)"  # as a spreadsheet shows a long one
-HOUSE_NUMBER = r"\d+[A-Z]?"
 
 
 def each(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
@@ -38,8 +36,8 @@ def plain(folded: pa.Array) -> pa.Array:
     """Words of letters and digits, one space apart. An apostrophe joins; other punctuation parts."""
 
     def tidy(values: pa.Array) -> pa.Array:
-        joined = _replace(values, r"['`]|^(\d+)\.0+$", r"\1")
-        return pc.ascii_trim_whitespace(_replace(joined, "[^A-Z0-9]+", " "))
+        joined = substitute(values, r"['`]|^(\d+)\.0+$", r"\1")
+        return pc.ascii_trim_whitespace(substitute(joined, "[^A-Z0-9]+", " "))
 
     return _unless_simple(folded, tidy)
 
@@ -49,22 +47,33 @@ def clean(folded: pa.Array, kind: Kind) -> pa.Array:
     if kind in NUMBER_KINDS:
         return _number(folded)
     if kind == "email":
-        return _replace(folded, r"^MAILTO:|[^!-~]|[<>]", "")
+        return substitute(folded, r"^MAILTO:|[^!-~]|[<>]", "")
     if kind in ("phone", "postcode", "identifier", "house-number"):
         folded = _unless_simple(folded, _without_number_format)
     if kind == "phone":
         return _phone(folded)
-    words = plain(folded)
+    if kind in ("text", "organisation"):
+        folded = _unless_simple(folded, lambda values: substitute(values, r"^(HTTPS?://)?(WWW\.)?", ""))
+    return _words(plain(folded), kind)
+
+
+def _words(words: pa.Array, kind: Kind) -> pa.Array:
     if kind in NAME_KINDS:
-        return _without_titles(words, keep_alone=kind == "surname")
+        return without_titles(words, keep_alone=kind == "surname")
     if kind == "initial":
         return pc.utf8_slice_codeunits(words, 0, 1)
     if kind == "sex":
         return respell(words, spellings("sexes"))
     if kind == "street":
-        return respell(words, spellings("streets"))
+        return substitute(respell(words, spellings("streets")), r"STRASSE\b", "STR")
+    if kind == "organisation":
+        forms = "|".join(sorted(word_set("legal-forms")))
+        return substitute(pc.replace_substring(words, " AND ", " "), rf"^THE |( ({forms}))+$", "")
     if kind in ("postcode", "identifier"):
         words = pc.replace_substring(words, " ", "")
+    if kind == "postcode":  # few files give the last four digits of a ZIP code
+        long = pc.and_(pc.equal(pc.binary_length(words), 9), pc.ascii_is_decimal(words))
+        words = pc.if_else(long, pc.utf8_slice_codeunits(words, 0, 5), words)
     if kind in ("postcode", "identifier", "house-number", "category"):
         return _without_leading_zeros(words)
     return words
@@ -76,28 +85,6 @@ def respell(values: pa.Array, standard: dict[str, str]) -> pa.Array:
     words = lists.flatten()
     known = pa.array(list(standard.values())).take(pc.index_in(words, pa.array(list(standard))))
     return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, pc.coalesce(known, words)), " ")
-
-
-def split(folded: pa.Array, part: Part) -> pa.Array:
-    """A part of a name ("SMITH, ANN MAY" is read as "ANN MAY SMITH") or of an address line."""
-    if part in ("number", "street"):
-        words = _replace(plain(folded), rf"^(\D+) ({HOUSE_NUMBER})$", r"\2 \1")
-        return _group(words, rf"^(?:(?P<number>{HOUSE_NUMBER})(?: |$))?(?P<street>.*)$", part)
-    suffixes = "|".join(sorted(word_set("suffixes")))
-    turned = _replace(_replace(folded, rf",\s*({suffixes})\.?$", ""), r"^([^,]+),(.+)$", r"\2 \1")
-    # A hyphen holds a double name together until the parts are cut.
-    words = _without_titles(plain(pc.replace_substring(turned, "-", "0HYPHEN0")), keep_alone=True)
-    pattern = rf"^(?P<first>\S*)(?: (?P<middle>.*?))??(?: (?P<last>(?:(?:{SURNAME_PARTICLES}) )*\S+))?$"
-    return pc.replace_substring(_group(words, pattern, part), "0HYPHEN0", " ")
-
-
-def remainder(whole: str, *parts: str) -> str:
-    """The words of a value that its parts lack, such as the middle names in a full name."""
-    words = whole.split()
-    for word in " ".join(parts).split():
-        if word in words:
-            words.remove(word)
-    return " ".join(words)
 
 
 def to_numbers(cleaned: pa.Array) -> np.ndarray:
@@ -117,13 +104,13 @@ def from_numbers(numbers: np.ndarray) -> pa.Array:
 
 def _number(folded: pa.Array) -> pa.Array:
     """Thousands marks, a decimal comma and a unit are understood; anything else is blank."""
-    text = _replace(
-        _replace(folded, r"^[$+]\s*|\.$", ""), r"(\d)\s+[A-Z%]+$|(\d)(?:Y|YRS?|CM|KG|%)$", r"\1\2"
+    text = substitute(
+        substitute(folded, r"^[$+]\s*|\.$", ""), r"(\d)\s+[A-Z%]+$|(\d)(?:Y|YRS?|CM|KG|%)$", r"\1\2"
     )
     grouped = pc.match_substring_regex(text, r"^-?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?$")
-    text = pc.if_else(grouped, _replace(text, "[, ']", ""), text)
+    text = pc.if_else(grouped, substitute(text, "[, ']", ""), text)
     continental = pc.match_substring_regex(text, r"^-?[1-9]\d{0,2}(([. ]\d{3})+,\d+|(\.\d{3}){2,})$")
-    text = pc.replace_substring(pc.if_else(continental, _replace(text, "[. ]", ""), text), ",", ".")
+    text = pc.replace_substring(pc.if_else(continental, substitute(text, "[. ]", ""), text), ",", ".")
     valid = pc.match_substring_regex(text, r"^-?(\d{1,30}(\.\d*)?|\.\d+)(E[+-]?\d{1,2})?$")
     return from_numbers(to_numbers(pc.if_else(valid, text, "")))
 
@@ -135,7 +122,7 @@ def _without_number_format(folded: pa.Array) -> pa.Array:
         return "" if re.fullmatch(SHORTENED_NUMBER, number) else f"{float(number.replace(',', '.')):.0f}"
 
     grouped = pc.match_substring_regex(folded, r"^[1-9]\d{0,2}([,. ]\d{3})+$")
-    folded = pc.replace_with_mask(folded, grouped, _replace(folded.filter(grouped), r"\D", ""))
+    folded = pc.replace_with_mask(folded, grouped, substitute(folded.filter(grouped), r"\D", ""))
     exponent = pc.match_substring_regex(folded, r"^\d([.,]\d+)?E\+\d\d?$")
     return pc.replace_with_mask(folded, exponent, each(folded.filter(exponent), spell_out))
 
@@ -143,13 +130,13 @@ def _without_number_format(folded: pa.Array) -> pa.Array:
 def _phone(folded: pa.Array) -> pa.Array:
     """The last ten digits leave out a country code, and with the zeros go trunk prefixes."""
     untidy = pc.invert(pc.ascii_is_decimal(folded))
-    digits = _replace(folded.filter(untidy), r"\.0$|\(0\)|\s*(X|EXT)\.?\s*\d+$|\D", "")
+    digits = substitute(folded.filter(untidy), r"\.0$|\(0\)|\s*(X|EXT)\.?\s*\d+$|\D", "")
     return pc.ascii_ltrim(pc.utf8_slice_codeunits(pc.replace_with_mask(folded, untidy, digits), -10), "0")
 
 
-def _without_titles(words: pa.Array, keep_alone: bool) -> pa.Array:
+def without_titles(words: pa.Array, keep_alone: bool) -> pa.Array:
     titles, suffixes = ("|".join(sorted(word_set(name))) for name in ("titles", "suffixes"))
-    bare = _unless_simple(words, lambda values: _replace(values, rf"^(({titles}) )+|( ({suffixes}))+$", ""))
+    bare = _unless_simple(words, lambda values: substitute(values, rf"^(({titles}) )+|( ({suffixes}))+$", ""))
     if keep_alone:
         return bare
     return pc.if_else(pc.is_in(bare, pa.array(sorted(word_set("titles")))), "", bare)
@@ -167,9 +154,5 @@ def _unless_simple(values: pa.Array, change: Callable[[pa.Array], pa.Array]) -> 
     return pc.replace_with_mask(values, untidy, change(values.filter(untidy)))
 
 
-def _replace(values: pa.Array, pattern: str, replacement: str) -> pa.Array:
+def substitute(values: pa.Array, pattern: str, replacement: str) -> pa.Array:
     return pc.replace_substring_regex(values, pattern, replacement)
-
-
-def _group(values: pa.Array, pattern: str, name: str) -> pa.Array:
-    return pc.fill_null(pc.struct_field(pc.extract_regex(values, pattern), name), "")

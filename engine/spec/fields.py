@@ -7,7 +7,7 @@ from engine.spec.files import DateOrder
 
 Kind = Literal[
     "given-name", "surname", "full-name", "initial", "date", "year", "age", "number", "sex", "category",
-    "house-number", "street", "place", "postcode", "phone", "email", "identifier", "text",
+    "house-number", "street", "place", "postcode", "phone", "email", "identifier", "organisation", "text",
 ]  # fmt: skip
 Comparator = Literal[
     "exact", "jaro", "jaro-winkler", "bigram", "edit-distance", "number", "date", "given-name", "surname",
@@ -16,7 +16,7 @@ Role = Literal["person", "household"]
 Derivation = Literal[
     "join", "split", "remainder", "initial", "year-of-date", "year-minus-age", "date-from-parts",
 ]  # fmt: skip
-Part = Literal["first", "middle", "last", "number", "street"]
+Part = Literal["first", "middle", "last", "number", "street", "town", "postcode"]
 
 
 class Recipe(Settings, frozen=True):
@@ -28,6 +28,7 @@ class Recipe(Settings, frozen=True):
     missing: tuple[str, ...] = ()  # placeholders that count as blank
     offset: int = 0  # added to a number, as when one file's ages are ten years older
     part: Part | None = None  # what a split keeps
+    surname_first: bool = False  # for a split of names written so without a comma
     century_ends: int | None = None  # every year is moved into the hundred years that end here
     recode: tuple[tuple[str, str], ...] = ()  # a standardised value, and what it becomes
 

@@ -16,9 +16,11 @@ from tests.engine.records.examples import DISGUISES
 
 
 def f1(tables, truth):
+    """The truth is a file, or has been read already."""
     with tempfile.TemporaryDirectory() as folder:
         analysis = link(tables[0], tables[1] if tables[1:] else None, Spec(SPEC_VERSION), Path(folder))
-        return evaluate(analysis, read_truth(analysis, truth)).best_guess.f1
+        known = read_truth(analysis, truth) if isinstance(truth, Path) else truth
+        return evaluate(analysis, known).best_guess.f1
 
 
 def main():

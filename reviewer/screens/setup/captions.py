@@ -27,7 +27,8 @@ KINDS: dict[Kind, str] = {
     "given-name": "Given name", "surname": "Surname", "full-name": "Full name", "initial": "Initial",
     "date": "Date", "year": "Year", "age": "Age", "number": "Number", "sex": "Sex", "category": "Category",
     "house-number": "House number", "street": "Street", "place": "Place", "postcode": "Postcode or area",
-    "phone": "Phone", "email": "Email", "identifier": "Identifier", "text": "Other text",
+    "phone": "Phone", "email": "Email", "identifier": "Identifier", "organisation": "Organisation",
+    "text": "Other text",
 }  # fmt: skip
 COMPARATORS: dict[Comparator, str] = {
     "exact": "Exact match", "jaro-winkler": "Spelling (Jaro-Winkler)", "jaro": "Spelling (Jaro)",
@@ -62,8 +63,8 @@ CARDINALITIES: dict[Cardinality, tuple[str, str]] = {
     "many-to-many": ("Many to many", "Either file may hold a person more than once."),
 }
 RECORD_FILES = (
-    "Records (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods *.parquet *.dta *.sav *.por *.sas7bdat *.xpt);;"
-    "All files (*)"
+    "Records (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods *.parquet *.dta *.sav *.por "
+    "*.sas7bdat *.xpt);;All files (*)"
 )
 SPEC_FILES = "Specs (*.toml);;All files (*)"
 

@@ -41,7 +41,7 @@ class ChosenFile:
 
 
 class Draft(QObject):
-    """Fields and passes are proposed afresh whenever what they rest on changes, until the analyst edits them."""
+    """Fields and passes are proposed afresh as what they rest on changes, until the analyst edits them."""
 
     file_changed = Signal(int)
     changed = Signal()

@@ -23,8 +23,8 @@ class OptionsTab(QWidget):
         self.scheduler.setPlaceholderText("Empty, to work on this computer")
         seeds = Text("The same files, set-up and seed always give the same result.", "muted", wrap=True)
         cluster = Text(
-            "For very large files, the address of a Dask scheduler, such as tcp://name:8786. The standardised "
-            "fields are sent to its workers, so use only a cluster that may hold this data.",
+            "For very large files, the address of a Dask scheduler, such as tcp://name:8786. Its workers "
+            "read the files, so use only a cluster that may hold this data.",
             "muted",
             wrap=True,
         )

@@ -13,7 +13,7 @@ from engine.records.table import RecordTable
 from engine.spec.files import Source
 
 
-def records(name="a.csv", source=None, **columns):
+def records(name="a.csv", /, source=None, **columns):
     table = pa.table({key: pa.array(list(cells), pa.string()) for key, cells in columns.items()})
     ids = pa.chunked_array([[str(row + 1) for row in range(len(table))]])
     return RecordTable(name, ids, table, source or Source(), name)

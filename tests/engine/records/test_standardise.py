@@ -57,9 +57,9 @@ def test_each_kind_has_its_standard_form(kind, typed, compared):
     st.sampled_from(
         [
             ("%Y-%m-%d", "dmy"), ("%Y%m%d", "ymd"), ("%Y/%m/%d %H:%M", "ymd"), ("%Y-%m-%dT%H:%M:%SZ", "ymd"),
-            ("%d/%m/%Y", "dmy"), ("%d.%m.%y", "dmy"), ("%d%m%Y", "dmy"), ("%m-%d-%Y", "mdy"), ("%y%m%d", "ymd"),
+            ("%d/%m/%Y", "dmy"), ("%d.%m.%y", "dmy"), ("%d%m%Y", "dmy"), ("%m-%d-%Y", "mdy"),
             ("%d %B %Y", "mdy"), ("%b %d, %Y", "dmy"), ("%d-%b-%y", "ymd"), ("%d%b%Y", "ymd"),
-            ("%A, %B %d, %Y", "ymd"),
+            ("%A, %B %d, %Y", "ymd"), ("%y%m%d", "ymd"), ("%Y年%m月%d日", "ymd"),
         ]
     ),
 )  # fmt: skip

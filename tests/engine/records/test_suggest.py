@@ -147,7 +147,7 @@ def test_columns_that_add_nothing_are_left_out_with_reasons():
     reasons = reasons_left_out(with_columns(a, shoe=[str(36 + at % 9) for at in range(len(a))]), b)
     expected = {
         "town": "same value", "notes": "empty", "line": "numbers the records", "form": "record number",
-        "visited": "differs between the files", "age": 'follows from "birth_date"', "full_name": "repeats",
+        "visited": "differs even", "age": 'follows from "birth_date"', "full_name": "repeats",
         "initial": "first letter", "shoe": "other file",
     }  # fmt: skip
     assert {name: words for name, words in expected.items() if words in reasons.get(name, "")} == expected
