@@ -58,7 +58,7 @@ def compare_on_cluster(
     )
     fields, shares = measure_fields(cluster, files, seed)
     sieve = Sieve.of(fields, files.shape, counts[:, 0].sum(), keep_all)
-    tasks = []
+    tasks: list[_Share] = []
     for (at, bucket), pairs in zip(places, counts[:, 0], strict=True):
         sharers = max(math.ceil(pairs / TASK_PAIRS), 1)  # so a skewed block is split between workers
         for turn in range(sharers):

@@ -39,7 +39,7 @@ class Comparer:
 
     def levels(self, rows_a: Ints, rows_b: Ints) -> Ints:
         """The uint8 level of each pair of rows."""
-        swapped = self.partner and self.partner.b.take(rows_b)
+        swapped = self.partner.b.take(rows_b) if self.partner else None
         return self.value_levels(self.encoded.a.take(rows_a), self.encoded.b.take(rows_b), swapped)
 
     def value_levels(self, x: Ints, y: Ints, partner_y: Ints | None) -> Ints:

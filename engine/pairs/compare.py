@@ -137,7 +137,7 @@ def assemble(
     all_pairs = max(chance.pairs_between(size_a, size_b, deduplicating), 1)
 
     def with_seen(field: FieldLevels, column: Ints) -> FieldLevels:
-        seen = np.bincount(column, total.counts, len(field.u))
+        seen = np.bincount(column, total.counts, len(field.u)).astype(float)
         return replace(field, u=tuple(chance.anchored_u(np.array(field.u) * all_pairs, seen).tolist()))
 
     pattern = pc.index_in(pa.array(total.code), pa.array(total.codes)).to_numpy()
@@ -171,5 +171,5 @@ def _refuse_too_many(
             return
         problem = f"About {sizes.sum():,.0f} pairs would have to be kept; the limit is {MAX_RETAINED:,}."
     worst = int(sizes.argmax())
-    one, blocks = passes[worst], candidates.passes[worst]
-    raise too_many_pairs(one, blocks.pairs, largest_blocks(records, one, blocks)[0].pairs, problem)
+    culprit, blocks = passes[worst], candidates.passes[worst]
+    raise too_many_pairs(culprit, blocks.pairs, largest_blocks(records, culprit, blocks)[0].pairs, problem)

@@ -30,7 +30,7 @@ def check_pattern_room(sizes: Sequence[int]) -> None:
 def pattern_codes(levels: Sequence[Ints], sizes: Sequence[int]) -> Ints:
     """Codes that sort as the patterns do, given each field's levels and its number of them."""
     narrow = math.prod(sizes) < 2**32
-    codes = np.zeros(len(levels[0]), np.uint32 if narrow else np.uint64)
+    codes: Ints = np.zeros(len(levels[0]), np.uint32 if narrow else np.uint64)
     for column, size in zip(levels, sizes, strict=True):
         codes *= size
         codes += column

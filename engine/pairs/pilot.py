@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.pairs.chance import value_counts
 from engine.pairs.compare import prepare_fields
 from engine.pairs.comparisons import BLANK, DISAGREE, FieldLevels
@@ -82,7 +82,7 @@ def _likeliest_partners(
     return np.repeat(np.arange(len(rows)), list(map(len, partners))), np.concatenate(partners)
 
 
-def _indicators(codes: Ints, asked: Ints, weights: Floats) -> sparse.csr_array:
+def _indicators(codes: Ints, asked: Flags, weights: Floats) -> sparse.csr_array:
     """A row for each record and a column for each key value that is asked about."""
     rows = np.flatnonzero(np.append(asked, False)[codes]).astype(np.int32)
     columns = (np.cumsum(asked, dtype=np.int32) - 1)[codes[rows]]

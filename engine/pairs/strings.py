@@ -130,8 +130,8 @@ def _scores(
             continue
         score = _jaro(places, size, right, other, other_size, least_shares)
         if measure == _JARO_WINKLER and score > 0.7:
-            shared = 0
-            while shared < min(4, size, other_size) and left[first + shared] == right[other + shared]:
+            shared, most = 0, min(4, int(size), int(other_size))
+            while shared < most and left[first + shared] == right[other + shared]:
                 shared += 1
             score += shared * 0.1 * (1 - score)
         scores[pair] = score
@@ -195,7 +195,7 @@ def _edits(places: Ints, size: int, text: Ints, first: int, other_size: int) -> 
         swapped = (~level & here) << _ONE & previous
         level = ((here & rises) + rises ^ rises) | here | falls | swapped
         gains, losses = falls | ~(level | rises), level & rises
-        distance += np.int64((gains & last) != 0) - np.int64((losses & last) != 0)
+        distance += int((gains & last) != 0) - int((losses & last) != 0)
         gains = gains << _ONE | _ONE
         rises, falls, previous = losses << _ONE | ~(level | gains), gains & level, here
     return distance

@@ -83,7 +83,7 @@ def main():
             f"\n{len(analysis.a):,} x {len(analysis.b):,} records, {len(analysis.spec.passes)} passes, "
             f"{analysis.comparisons.counts.sum():,} pairs, {len(analysis.comparisons):,} retained, "
             f"{sum(one['wall'] for one in watch.stages.values()):,.0f} s, {lost} workers lost. "
-            f"Blocking keeps {result.blocking_recall:.2%} of the true pairs; F1 is {result.best_guess.f1:.4f}."
+            f"Blocking keeps {result.blocking_recall:.2%} of true pairs; F1 is {result.best_guess.f1:.4f}."
         )
 
 

@@ -10,12 +10,17 @@ import pyarrow.csv
 import pyarrow.parquet
 import pytest
 from msgspec.structs import replace
+from typer.testing import CliRunner
 
+from engine.cli.main import app
 from engine.distributed import cluster, comparing, partitions, standard
 from engine.errors import Cancelled, PairdeskError
+from engine.pairs import sieve
 from engine.pipeline.analysis import open_analysis
+from engine.pipeline.desk import Desk
 from engine.pipeline.distributed import link_on_cluster
 from engine.pipeline.link import link_files
+from engine.pipeline.reviewing import Reviewing
 from engine.records.simulate import simulate, write_simulation
 from engine.spec.blocking import Key, Pass
 from engine.spec.linkage import SPEC_VERSION, Spec
@@ -53,6 +58,7 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(partitions, "PART_BYTES", 30_000)
     monkeypatch.setattr(standard, "PART_RECORDS", 700)
     monkeypatch.setattr(comparing, "TASK_PAIRS", 150_000)
+    monkeypatch.setattr(sieve, "THINNED_ABOVE", 1000)
 
 
 def assert_same(found, expected):
@@ -90,14 +96,22 @@ def test_links_equal_the_local_run_although_a_worker_is_killed(running, files, t
     assert_same(found, link_files(*files, SKEWED, tmp_path / "local"))
     assert not found.project.leftovers()
 
+    allocated = pa.total_allocated_bytes()
+    desk = Desk(Reviewing(tmp_path / "cluster", "clerk"))
+    assert desk.view().card
+    assert pa.total_allocated_bytes() - allocated < found.a.columns.nbytes / 10  # the records stay on disk
+
 
 def test_one_parquet_file_without_ids_is_deduplicated_as_it_is_locally(running, tmp_path):
     simulation = simulate(500, seed=4)
     path = tmp_path / "people.parquet"
     people = pa.concat_tables([simulation.a, simulation.b]).drop_columns("id")
     pyarrow.parquet.write_table(people, path, row_group_size=300)
-    found = link_on_cluster(path, None, AUTOMATIC, tmp_path / "cluster", running.scheduler_address)
-    assert_same(found, link_files(path, None, AUTOMATIC, tmp_path / "local"))
+    flags = "--project", str(tmp_path / "cluster"), "--scheduler", running.scheduler_address
+    tasks_before = running.scheduler.n_tasks
+    assert CliRunner().invoke(app, ["link", str(path), *flags], catch_exceptions=False).exit_code == 0
+    assert running.scheduler.n_tasks > tasks_before
+    assert_same(open_analysis(tmp_path / "cluster"), link_files(path, None, AUTOMATIC, tmp_path / "local"))
 
 
 def test_a_title_line_breaks_in_cells_and_a_late_accent_survive_partitioning(running, tmp_path):

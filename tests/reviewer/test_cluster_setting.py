@@ -1,0 +1,29 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from engine.pipeline import distributed
+from engine.pipeline.link import link_files
+from engine.records.simulate import simulate, write_simulation
+from reviewer.screens.setup import SetupScreen
+
+pytest.importorskip("distributed")
+
+
+def test_local_in_the_options_links_on_a_cluster(workspace, show, settle, qtbot, tmp_path, monkeypatch):
+    addresses, connect = [], distributed.connect
+    monkeypatch.setattr(distributed, "connect", lambda *given: addresses.append(given[0]) or connect(*given))
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    write_simulation(simulate(200, seed=1), tmp_path)
+    files = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    screen = show(SetupScreen(workspace))
+    screen.receive(files)
+    settle(workspace)
+    screen.tabs.setCurrentWidget(screen.options)
+    qtbot.keyClicks(screen.options.scheduler, "local")
+    qtbot.mouseClick(screen.link, Qt.MouseButton.LeftButton)
+    settle(workspace)
+
+    assert addresses == ["local"]
+    found = workspace.analysis
+    expected = link_files(*files, found.spec, tmp_path / "here")
+    assert (found.state.run, found.state.fit) == (expected.state.run, expected.state.fit)
