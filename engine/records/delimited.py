@@ -75,7 +75,9 @@ def read_fixed_width(name: str, raw: bytes, source: Source) -> Grid:
 def _as_utf8(name: str, raw: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None:
         # Names and codes are not prose, so no reading is too untidy to accept.
-        best = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=10).best()
+        readings = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=10)
+        # Other text is hardly ever valid UTF-8 by accident, however much tidier it may look.
+        best = min(readings, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
         if best is None:
             raise PairdeskError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
         text, encoding = str(best), best.encoding

@@ -65,6 +65,7 @@ def _name(left: Candidate, right: Candidate, one_of_several: bool) -> str:
     own = [
         one.column for one in (left, right) if one.recipe.derive is None and not is_meaningless(one.column)
     ]
-    if own and (one_of_several or left.content in (*VAGUE, "date") or own[0].lower() == own[-1].lower()):
+    one_name = len(own) == 2 and own[0].lower() == own[1].lower()
+    if own and (one_name or one_of_several or left.content in (*VAGUE, "date")):
         return own[0]
     return left.content.replace("-", " ")

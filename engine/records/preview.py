@@ -1,18 +1,46 @@
 """Small views of a file and of its fields, for an analyst who is checking how they are read."""
 
 import re
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 
 from engine.errors import PairdeskError
+from engine.records.candidates import from_column
+from engine.records.profile import Tally, sample_of
 from engine.records.standardise import recipe_columns, standard_text
 from engine.records.table import RecordTable
 from engine.spec.fields import Kind, Recipe
 from engine.spec.files import FixedColumn
 
 ROWS_SEARCHED = 2000
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    name: str
+    records: int
+    blanks: int
+    distinct: int
+    commonest: tuple[tuple[str, int], ...]
+    placeholders: tuple[str, ...]
+
+
+def profile_columns(table: RecordTable) -> list[ColumnProfile]:
+    """Counted over every record, as typed but for surrounding spaces."""
+    sample, profiles = sample_of(table), []
+    for name in table.columns.column_names:
+        counted = pc.utf8_trim_whitespace(table.columns[name]).value_counts()
+        tally = Tally.of(counted.field("values"), counted.field("counts").to_numpy())
+        missing = from_column(sample, name).with_placeholders().recipe.missing
+        blanks = len(table) - tally.filled
+        profiles.append(
+            ColumnProfile(name, len(table), blanks, len(tally.values), tuple(tally.top(5)), missing)
+        )
+    return profiles
 
 
 def first_lines(path: Path, count: int = 50) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a column holds: blanks, commonest values, and values that stand for "not known"."""
+"""Counts of a column's values, and the values that stand for "not known"."""
 
 import re
 from dataclasses import dataclass, replace
@@ -64,27 +64,6 @@ class Tally:
     def without(self, values: tuple[str, ...]) -> "Tally":
         keep = ~np.asarray(pc.is_in(self.values, pa.array(values, pa.string())), bool)
         return Tally(self.values.filter(keep), self.counts[keep], self.records)
-
-
-@dataclass(frozen=True)
-class ColumnProfile:
-    name: str
-    records: int
-    blanks: int
-    distinct: int
-    commonest: tuple[tuple[str, int], ...]
-    placeholders: tuple[str, ...]  # words only: a placeholder date or number depends on the field's kind
-
-
-def profile_column(table: RecordTable, name: str) -> ColumnProfile:
-    """Counted over every record, as typed but for surrounding spaces."""
-    counted = pc.utf8_trim_whitespace(table.columns[name]).value_counts()
-    tally = Tally.of(counted.field("values"), counted.field("counts").to_numpy())
-    folded = Tally.of(text.fold(tally.values), tally.counts)
-    placeholders = placeholder_words(folded, could_be_names=True)
-    return ColumnProfile(
-        name, len(table), len(table) - tally.filled, len(tally.values), tuple(tally.top(5)), placeholders
-    )
 
 
 def sample_of(table: RecordTable) -> RecordTable:

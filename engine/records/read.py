@@ -55,11 +55,7 @@ def read_records(path: Path, source: Source = WORKED_OUT, progress: Progress = s
         table = table.drop_columns(id_column)
     if not table.num_columns:
         raise PairdeskError(f"{path.name} has no columns besides its id.")
-    notes += tuple(
-        f'A spreadsheet has shortened the numbers in "{name}", as in 1.23E+11. Save them again as text.'
-        for name in table.column_names
-        if pc.any(pc.match_substring_regex(table[name][:1000], f"^{SHORTENED_NUMBER}$")).as_py()
-    )
+    notes += _doubts(grid.table, source, grid.source)
     source = replace(grid.source, id_column=id_column)
     return RecordTable(path.name, ids, table, source, hashlib.sha256(raw).hexdigest(), notes)
 
@@ -78,6 +74,19 @@ def format_of(path: Path, source: Source) -> Format:
     return source.format or (
         "fixed-width" if source.layout else FORMATS.get(path.suffix.lower(), "delimited")
     )
+
+
+def _doubts(table: pa.Table, asked: Source, found: Source) -> tuple[str, ...]:
+    doubts = [
+        f'A spreadsheet has shortened the numbers in "{name}", as in 1.23E+11. Save them again as text.'
+        for name in table.column_names
+        if pc.any(pc.match_substring_regex(table[name][:1000], f"^{SHORTENED_NUMBER}$")).as_py()
+    ]
+    if asked.encoding is None and found.encoding == "cp1252":
+        doubts.append("Read as Western text (cp1252). If letters look wrong, choose another encoding.")
+    if asked.separator is None and found.format == "delimited" and table.num_columns == 1:
+        doubts.append("Only one column was found. If there are more, choose a separator or fixed width.")
+    return tuple(doubts)
 
 
 def _read_bytes(path: Path) -> bytes:

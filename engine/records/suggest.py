@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
+import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from engine.errors import PairdeskError
@@ -58,6 +59,7 @@ class Proposal:
     reasons: tuple[str, ...]  # one a field
     left_out: tuple[LeftOut, ...]
     questions: tuple[DateQuestion, ...]
+    likely_ids: tuple[str | None, ...] = (None, None)  # for each file whose records are only numbered
 
     def settled_fields(self) -> tuple[Field, ...]:
         """The fields, for a caller that cannot ask questions or show an empty proposal."""
@@ -117,6 +119,10 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
         for name in table.columns.column_names
         if (side, name) not in used
     ]
+    ids = tuple(
+        _likely_id(table, [one.column for one in left_out if one.side == side])
+        for side, table in enumerate(tables)
+    )
     fields = as_fields(kept)
     questions = [
         _question(field, side, pair[side])
@@ -124,7 +130,9 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
         for side in range(len(tables))
         if len(pair[side].orders) > 1
     ]
-    return Proposal(fields, tuple(_reason(pair, anchors) for pair in kept), tuple(left_out), tuple(questions))
+    return Proposal(
+        fields, tuple(_reason(pair, anchors) for pair in kept), tuple(left_out), tuple(questions), ids
+    )
 
 
 def field_from_column(
@@ -163,6 +171,15 @@ def _years_in_common(left: list[Candidate], right: list[Candidate], anchors: Anc
     years = ([as_year(one) for one in some if one.content in TIMES] for some in (left, right))
     pairs = [reconcile(*pair, anchors) for pair in pair_columns(next(years), next(years), anchors)]
     return [pair for pair in pairs if says_something(pair[0], *anchors.cells(*pair))]
+
+
+def _likely_id(table: RecordTable, unused: list[str]) -> str | None:
+    """The first unused column that gives every record a code of its own."""
+    for name in unused[:3] if table.source.id_column is None else ():
+        codes = pc.all(pc.match_substring_regex(table.columns[name][:1000], r"^[\w-]*\d[\w-]*$")).as_py()
+        if codes and pc.count_distinct(table.columns[name]).as_py() == len(table):
+            return name
+    return None
 
 
 def _promise(one: Candidate) -> tuple[object, ...]:

@@ -44,7 +44,7 @@ class BlockingTab(QWidget):
             "Blocking passes", self._columns(), empty="No passes yet. They are being proposed."
         )
         self.blocks = Table("Largest blocks", BLOCK_COLUMNS, empty="No blocks to show.")
-        self.pairs = Stat("Pairs to compare")
+        self.pairs = Stat("Pairs to compare", "Each pair is counted once, however many passes find it.")
         self.kept = Stat(
             "Matches kept, estimated",
             "Judged from likely matches, without the truth, so it may be a little high.",
@@ -112,8 +112,8 @@ class BlockingTab(QWidget):
 
         return [
             Column("", lambda numbered: str(numbered[0] + 1), numeric=True),
-            Column("Records agree on", lambda numbered: str(numbered[1]), stretch=True),
-            Column("Pairs", figure(lambda one: count(one.count.pairs)), True),
+            Column("Records agree on", lambda numbered: _keys(numbered[1]), stretch=True),
+            Column("Pairs", figure(lambda one: count(one.count.pairs)), True, "Pairs that this pass finds."),
             Column("New pairs", figure(new_pairs), True, "Pairs that no earlier pass finds."),
             Column(
                 "New matches",
@@ -215,3 +215,7 @@ class BlockingTab(QWidget):
         self._asked = (self.draft.tables, spec.fields, (), spec.seed)
         self.draft.set_passes(())
         self._count(round(self.budget.value() * 1e6) or None)
+
+
+def _keys(one: Pass) -> str:
+    return str(one) if one.keys else "nothing: every pair is compared"

@@ -36,13 +36,16 @@ COMPARATORS: dict[Comparator, str] = {
     "date": "Parts of a date", "given-name": "Spelling, nicknames", "surname": "Spelling, double names",
 }  # fmt: skip
 ROLES: dict[Role, str] = {"person": "Person", "household": "Household"}
+ROLE_TIP = "People who live together agree on a household's fields."
 DERIVATIONS: dict[tuple[Derivation | None, Part | None], str] = {
     (None, None): "The whole column",
-    ("split", "first"): "First word",
-    ("split", "middle"): "Middle words",
-    ("split", "last"): "Last word",
+    ("split", "first"): "First name",
+    ("split", "middle"): "Middle names",
+    ("split", "last"): "Last name",
     ("split", "number"): "House number",
     ("split", "street"): "Street without number",
+    ("split", "town"): "Town of an address",
+    ("split", "postcode"): "Postcode of an address",
     ("initial", None): "Initial",
     ("join", None): "Columns joined",
     ("remainder", None): "Words not in other columns",
@@ -82,4 +85,4 @@ def describe(recipe: Recipe) -> str:
             return f"{first} − {others[0]}" if others else f"{recipe.offset} − {first}"
         case "year-of-date":
             return f"year of {first}"
-    return f"{DERIVATIONS.get((recipe.derive, recipe.part), 'part').lower()} of {first}"
+    return f"{first} ({recipe.part or recipe.derive})"

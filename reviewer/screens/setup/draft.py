@@ -51,6 +51,7 @@ class Draft(QObject):
         self.workspace = workspace
         self.files = [ChosenFile(), ChosenFile()]
         self.spec = Spec(SPEC_VERSION)
+        self._saved = self.spec  # as loaded or opened; its way of reading holds for any file that is chosen
         self.proposal = NO_PROPOSAL
         self.questions: tuple[DateQuestion, ...] = ()
         self.fields_edited = self.passes_edited = False
@@ -74,6 +75,7 @@ class Draft(QObject):
             ChosenFile(table=None if analysis.deduplicating else analysis.b),
         ]
         self.spec, self.proposal, self.questions = analysis.spec, NO_PROPOSAL, ()
+        self._saved = self.spec
         self.fields_edited = self.passes_edited = True
         self.problem, self.warnings = "", ()
         for side in (0, 1):
@@ -82,6 +84,7 @@ class Draft(QObject):
 
     def load(self, spec: Spec) -> None:
         self.spec, self.proposal, self.questions = spec, NO_PROPOSAL, ()
+        self._saved = spec
         self.fields_edited, self.passes_edited = bool(spec.fields), bool(spec.passes)
         on_disk = [side for side in (0, 1) if self.files[side].path is not None]
         for side in on_disk:
@@ -92,7 +95,7 @@ class Draft(QObject):
     def choose(self, side: int, path: Path | None) -> None:
         if self.files[side].path is not None:
             # Choices made for the file before this one would only mislead.
-            self._set_source(side, Source())
+            self._set_source(side, self._saved.b if side else self._saved.a)
         self.files[side] = ChosenFile(path)
         if path is None:
             self.file_changed.emit(side)

@@ -20,6 +20,12 @@ from reviewer.widgets.layout import MARGIN, column, form, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.text import Text, explain
 
+KINDS_MADE: dict[str | None, Kind] = {
+    "date-from-parts": "date", "year-of-date": "year", "year-minus-age": "year", "initial": "initial",
+    "first": "given-name", "middle": "given-name", "last": "surname", "number": "house-number",
+    "street": "street", "town": "place", "postcode": "postcode",
+}  # fmt: skip
+
 
 class FieldEditor(QWidget):
     def __init__(self, draft: Draft) -> None:
@@ -34,9 +40,7 @@ class FieldEditor(QWidget):
         )
         self.kind = Choice("Holds", captions.KINDS.items(), tip="Decides how the values are standardised.")
         self.comparator = Choice("Compare by", tip="How near misses are graded.")
-        self.role = Choice(
-            "Describes", captions.ROLES.items(), tip="People who live together agree on a household's fields."
-        )
+        self.role = Choice("Describes", captions.ROLES.items(), tip=captions.ROLE_TIP)
         self.swaps = Choice("Swaps with", tip="A field whose value is sometimes typed here by mistake.")
         for choice in (self.kind, self.comparator, self.role, self.swaps):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -134,11 +138,9 @@ class FieldEditor(QWidget):
         recipes[side] = recipe
         alone = self.draft.files[1].table is None or recipes[0] == recipes[1]
         self._change(a=recipes[0], b=None if alone else recipes[1])
-        made: dict[str | None, Kind] = {
-            "date-from-parts": "date", "year-of-date": "year", "year-minus-age": "year", "initial": "initial",
-        }  # fmt: skip
-        if recipe.derive in made and recipe.derive != (field.a, field.b or field.a)[side].derive:
-            self._change_kind(made[recipe.derive])
+        old, made = (field.a, field.b or field.a)[side], recipe.part or recipe.derive
+        if made in KINDS_MADE and made != (old.part or old.derive):
+            self._change_kind(KINDS_MADE[made])
 
     def _change(self, **changes: Any) -> None:
         if self._at >= len(self.draft.spec.fields):

@@ -50,8 +50,8 @@ class FieldsTab(QWidget):
             Card("", heading, self.fields, grow=self.fields),
             Card("", row(Text("Left out", "heading"), STRETCH, self.use), self.unused, grow=self.unused),
         )
-        lists.setStretch(0, 2)
-        lists.setStretch(1, 1)
+        lists.setStretch(0, 3)
+        lists.setStretch(1, 2)
         editing = scrolling(column(Card("", self.editor)))
         halves = row(lists, editing)
         halves.setContentsMargins(0, GAP, 0, 0)
@@ -73,10 +73,10 @@ class FieldsTab(QWidget):
         names = [table.name for table in tables if table is not None]
         at = self.fields.currentIndex().row()
         columns = [
-            Column("Field", lambda field: field.name, stretch=True),
+            Column("Field", lambda field: field.name),
             Column("From", _origin, stretch=True),
-            Column("Holds", lambda field: captions.KINDS[field.kind]),
-            Column("Describes", lambda field: captions.ROLES[field.role]),
+            Column("Holds", lambda field: captions.KINDS[field.kind], tip="Decides how it is standardised."),
+            Column("Describes", lambda field: captions.ROLES[field.role], tip=captions.ROLE_TIP),
         ]
         self.fields.show_rows(draft.spec.fields, columns)
         self.fields.selectRow(max(0, min(at, len(draft.spec.fields) - 1)))
@@ -147,4 +147,4 @@ class FieldsTab(QWidget):
 
 
 def _origin(field: Field) -> str:
-    return "  ↔  ".join(dict.fromkeys(map(captions.describe, (field.a, field.b or field.a))))
+    return " ↔ ".join(dict.fromkeys(map(captions.describe, (field.a, field.b or field.a))))

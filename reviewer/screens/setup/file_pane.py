@@ -5,8 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QGridLayout, QStackedLayout, QTabWidget, QWidget
 
-from engine.records.preview import first_lines
-from engine.records.profile import ColumnProfile, profile_column
+from engine.records.preview import ColumnProfile, first_lines, profile_columns
 from engine.records.read import format_of
 from engine.records.table import RecordTable
 from engine.records.typed_files import sheet_names
@@ -35,7 +34,7 @@ INVITATIONS = (
 PROFILE_COLUMNS = (
     Column("Column", lambda one: one.name),
     Column("Blank", lambda one: percent(one.blanks / one.records), numeric=True),
-    Column("Distinct", lambda one: count(one.distinct), numeric=True),
+    Column("Distinct", lambda one: count(one.distinct), True, "Different values, as typed."),
     Column("Placeholders", lambda one: ", ".join(one.placeholders), tip="Values proposed to count as blank."),
     Column("Commonest", lambda one: ", ".join(f"{value} ({times:,})" for value, times in one.commonest)),
 )
@@ -43,6 +42,11 @@ CHOICES = {
     "id_column": "Record id", "format": "Format", "sheet": "Sheet", "separator": "Separator",
     "encoding": "Encoding", "header_line": "Column names",
 }  # fmt: skip
+TIPS = {
+    "id_column": "Names each record in labels and exports. It must be unique, and is not compared.",
+    "encoding": "Change it if accented letters look wrong.",
+    "header_line": "The line that names the columns. Lines above it are skipped.",
+}
 CHOICES_OF_FORMAT = {
     "delimited": ("separator", "encoding", "header_line"),
     "fixed-width": ("encoding", "header_line"),
@@ -59,9 +63,10 @@ class FilePane(QWidget):
         self.invitation = EmptyState(*INVITATIONS[side], ("Choose a file…", self._choose))
         self.title, self.extent, self.notice = Text(look="heading"), Text(look="muted"), Notice()
         self.title.setMinimumWidth(60)
+        self.id_offer = Notice()
         self.remove = button("Remove", lambda: draft.choose(side, None), "quiet")
 
-        self.choices = {key: Choice(caption) for key, caption in CHOICES.items()}
+        self.choices = {key: Choice(caption, tip=TIPS.get(key, "")) for key, caption in CHOICES.items()}
         self._captioned, self._grid = {}, QGridLayout()
         self._grid.setSpacing(GAP)
         for key, choice in self.choices.items():
@@ -84,8 +89,18 @@ class FilePane(QWidget):
         )
         self._pages = QStackedLayout(self)
         self._pages.addWidget(Card("", self.invitation))
-        self._pages.addWidget(Card("", top, self._grid, self.notice, self.views, grow=self.views))
+        self._pages.addWidget(
+            Card("", top, self._grid, self.notice, self.id_offer, self.views, grow=self.views)
+        )
         draft.file_changed.connect(self._show_file)
+        draft.changed.connect(self._offer_id)
+
+    def _offer_id(self) -> None:
+        """Labels and links that name records by a real id survive a file that is sorted anew."""
+        open_question = self.draft.tables and self.draft.source(self.side).id_column is None
+        name = (*self.draft.proposal.likely_ids, None)[self.side] if open_question else None
+        offer = "Use it as the id", lambda: self._read_with("id_column", name)
+        self.id_offer.say(f'"{name}" looks like a record id.' if name else "", offer=offer)
 
     def _choose(self) -> None:
         if path := dialogs.choose_file(self, INVITATIONS[self.side][0], captions.RECORD_FILES):
@@ -183,10 +198,7 @@ class FilePane(QWidget):
             if self._profiled is table:
                 self.profiles.show_rows(profiles)
 
-        names = table.columns.column_names
-        self.draft.workspace.fetch(
-            ("profile", self.side), lambda: [profile_column(table, name) for name in names], show
-        )
+        self.draft.workspace.fetch(("profile", self.side), lambda: profile_columns(table), show)
 
 
 def _cell(at: int, cells: tuple[str, ...]) -> str:

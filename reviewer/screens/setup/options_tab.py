@@ -23,8 +23,9 @@ class OptionsTab(QWidget):
         self.scheduler.setPlaceholderText("Empty, to work on this computer")
         seeds = Text("The same files, set-up and seed always give the same result.", "muted", wrap=True)
         cluster = Text(
-            "For very large files, the address of a Dask scheduler, such as tcp://name:8786. Its workers "
-            "read the files, so use only a cluster that may hold this data.",
+            "For very large files: the address of a Dask scheduler, such as tcp://name:8786, or local to "
+            "start one on this computer. Its workers read the files and the project from a shared disk, at "
+            "the same paths, so use only a cluster that may see this data.",
             "muted",
             wrap=True,
         )

@@ -46,6 +46,11 @@ class RecipeEditor(QWidget):
         self.columns = [Choice(f"Column {number}") for number in (1, 2, 3)]
         orders = [(order, words.capitalize()) for order, words in ORDER_WORDS.items()]
         self.order = Choice("Dates are", [(None, "Automatic"), *orders])
+        self.name_order = Choice(
+            "Order",
+            [(False, "Given name first"), (True, "Surname first")],
+            tip="Where a name has a comma, the surname is always the part before it.",
+        )
         self.offset = Number(
             "Add", -9999, 9999, tip="Added to every value, as when these ages were taken earlier."
         )
@@ -59,6 +64,7 @@ class RecipeEditor(QWidget):
         self._form = form(
             ("Use", self.derive),
             *(("Column", choice) for choice in self.columns),
+            ("Order", self.name_order),
             ("Dates are", self.order),
             ("Add", self.offset),
             ("Blank if", self.missing),
@@ -66,12 +72,13 @@ class RecipeEditor(QWidget):
         )
         self.setLayout(column(self.title, self._form, self.examples, grow=self.examples))
 
-        for choice in (self.derive, self.order, *self.columns):
+        for choice in (self.derive, self.name_order, self.order, *self.columns):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         for choice in self.columns:
             choice.chosen.connect(self._change_columns)
         self.derive.chosen.connect(self._change_derivation)
         self.order.chosen.connect(lambda order: self._change(date_order=order))
+        self.name_order.chosen.connect(lambda turned: self._change(surname_first=turned))
         self.offset.valueChanged.connect(lambda offset: self._change(offset=int(offset)))
         self.missing.editingFinished.connect(lambda: self._change(missing=_items(self.missing.text())))
         self.recode.editingFinished.connect(self._change_codes)
@@ -89,6 +96,8 @@ class RecipeEditor(QWidget):
         self.missing.setText("; ".join(recipe.missing))
         self.recode.setText("; ".join(f"{old}={new}" for old, new in recipe.recode))
         spelt = recipe.derive == "year-of-date" or (kind == "date" and recipe.derive != "date-from-parts")
+        self.name_order.set_value(recipe.surname_first)
+        self._show_row(self.name_order, recipe.part in ("first", "middle", "last"))
         self._show_row(self.order, spelt)
         self._show_row(
             self.offset,
@@ -138,7 +147,9 @@ class RecipeEditor(QWidget):
         shown = len(COLUMN_CAPTIONS.get(self._recipe.derive, ("Column",)))
         columns = tuple(filter(None, (choice.value() for choice in self.columns[:shown])))
         # What was worked out for one column says nothing of another.
-        self._change(columns=columns + self._recipe.columns[3:], date_order=None, offset=0, recode=())
+        self._change(
+            columns=columns + self._recipe.columns[3:], date_order=None, offset=0, recode=(), missing=()
+        )
 
     def _change_codes(self) -> None:
         pairs = (item.partition("=") for item in _items(self.recode.text()))

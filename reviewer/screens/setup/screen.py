@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -71,9 +72,9 @@ class SetupScreen(Screen):
 
         self.notice, self.advice, self.question = Notice(closable=True), Notice(), Notice()
         self.answers = {
-            order: button(words.capitalize(), lambda order=order: self._answer(order))
+            order: button(words.capitalize(), partial(self._answer, order))
             for order, words in ORDER_WORDS.items()
-        }  # type: ignore[misc]
+        }
         self.summary = Text(look="muted", wrap=True)
         self.folder = QLineEdit()
         self.folder.setAccessibleName("Project folder")
@@ -222,11 +223,11 @@ class SetupScreen(Screen):
         def work(progress: Progress) -> Analysis:
             from engine.pipeline.link import link
 
+            revision = workspace.analysis.state.revision if workspace.analysis else None
             if scheduler and path_a:
                 from engine.pipeline.distributed import link_on_cluster
 
-                return link_on_cluster(path_a, path_b, spec, folder, scheduler, progress)
-            revision = workspace.analysis.state.revision if workspace.analysis else None
+                return link_on_cluster(path_a, path_b, spec, folder, scheduler, progress, revision)
             return link(*tables, spec, folder, progress, revision)
 
         def finish(analysis: Analysis) -> None:

@@ -79,6 +79,11 @@ def test_cells_and_lines_agree_with_the_csv_module(tmp_path_factory, cells):
     assert grid.lines.tolist() == [2 + as_text(rows[:at]).count("\n") for at in range(len(rows))]
 
 
+@pytest.mark.parametrize("cell", ["−2", "Łąk", "Þór", "№ 5", "©"])
+def test_valid_utf8_is_never_taken_for_another_encoding(saved, cell):
+    assert read_table(saved(f"x,y,z\na0,b3,2\na1,b1,{cell}"))["z"].to_pylist() == ["2", cell]
+
+
 def test_what_was_skipped_and_worked_out_is_reported(saved):
     table = read_records(saved("Register\n" + as_text([*ROWS, ["Total", "", "", "3"]], ";")))
     assert table.notes == ("Skipped line 1, above the table.", "Skipped the total on line 6.")

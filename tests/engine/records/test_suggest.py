@@ -7,7 +7,8 @@ import pytest
 
 from engine.errors import PairdeskError
 from engine.records.duplicates import duplicate_warnings
-from engine.records.profile import profile_column, take_rows
+from engine.records.preview import profile_columns
+from engine.records.profile import take_rows
 from engine.records.read import read_records
 from engine.records.standardise import standardise
 from engine.records.suggest import suggest_fields
@@ -178,7 +179,7 @@ def test_placeholders_are_proposed_as_missing_but_rare_surnames_are_not():
 
 
 def test_a_profile_counts_values_as_typed():
-    profile = profile_column(records(town=["Ely", " Ely", "", " ", "n/a", "York"]), "town")
+    (profile,) = profile_columns(records(town=["Ely", " Ely", "", " ", "n/a", "York"]))
     assert (profile.blanks, profile.distinct, profile.commonest[0], profile.placeholders) == (
         2,
         3,
