@@ -95,6 +95,6 @@ def _try_sample(
     share = pairs_between(sample.size_a, sample.size_b, sample.deduplicating) / max(
         pairs_between(*files.shape), 1
     )
-    budget = max(round(default_budget(*files.shape[:2]) * share), 1)
+    budget = max(round(default_budget(*files.shape[:2]) * share), 1) if share < 1 else None
     passes = spec.passes or propose_passes(sample, seed=spec.seed, budget=budget)
     return passes, duplicate_warnings(sample, spec.cardinality, titles)

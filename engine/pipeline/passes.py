@@ -23,6 +23,8 @@ from engine.spec.blocking import Key, Pass
 EVERY_PAIR = Pass(())
 _LEAST_BUDGET = 5_000_000
 _PAIRS_A_RECORD = 15
+_PAIRS_A_MATCH = 50
+_MOST_STRETCHED = 20_000_000
 _COUNTED_RECORDS = 100_000
 
 
@@ -45,8 +47,12 @@ def default_budget(size_a: int, size_b: int) -> int:
 def propose_passes(
     records: EncodedRecords, *, seed: int = 0, budget: int | None = None, progress: Progress = silent
 ) -> tuple[Pass, ...]:
-    """The passes estimated to keep the most matches within an estimated `budget` of pairs."""
+    """The passes estimated to keep the most matches within an estimated `budget` of pairs.
+
+    The default budget stretches where records have many matches each, since many of those are faint.
+    """
     check_fields([encoded.field for encoded in records.fields])
+    stretches = budget is None
     budget = default_budget(records.size_a, records.size_b) if budget is None else budget
     if budget < 1:
         raise PairdeskError("The budget of pairs must be at least 1.")
@@ -56,6 +62,8 @@ def propose_passes(
     records = _in_own_order(records)
     keys = _likely_keys(records, progress)
     pilot = run_pilot(records, keys, seed, progress)
+    if stretches:
+        budget = max(budget, min(round(_PAIRS_A_MATCH * pilot.matches.sum()), _MOST_STRETCHED))
     names, codes = list(keys), list(keys.values())
     field_of = np.cumsum([key.part == "whole" for key in names])
     agrees = np.array([one.agree(pilot.a, pilot.b) for one in codes])

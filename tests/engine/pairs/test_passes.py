@@ -6,6 +6,7 @@ import pytest
 from engine.errors import PairdeskError
 from engine.pairs.blocking import count_passes
 from engine.pairs.compare import compare
+from engine.pipeline import passes as proposing
 from engine.pipeline.passes import EVERY_PAIR, assess_passes, propose_passes
 from engine.spec.blocking import Key, Pass
 from tests.engine.pairs.encoding import encode, field
@@ -44,6 +45,23 @@ def test_added_matches_are_estimated_without_the_truth(deduplicating):
     passes = [Pass((Key("p"),)), Pass((Key("q"),)), Pass((Key("p"), Key("q")))]
     report = assess_passes(noisy_copies(deduplicating), passes)
     assert [one.added_matches / SIZE for one in report.passes] == pytest.approx([0.9, 0.09, 0], abs=0.03)
+
+
+def test_the_default_budget_stretches_where_records_have_many_matches(monkeypatch):
+    rng = np.random.default_rng(1)
+    person = np.repeat(np.arange(200), 10)
+    columns = []
+    for name, distinct in zip("pqrstu", (500, 300, 100, 40, 20, 10), strict=True):
+        values = rng.integers(distinct, size=200).astype(str)[person]
+        columns.append((field(name), list(np.where(rng.random(len(person)) < 0.3, "", values))))
+    records = encode(*columns)
+    monkeypatch.setattr(proposing, "default_budget", lambda *sizes: 10_000)
+
+    def matches_kept(budget):
+        found = compare(records, propose_passes(records, budget=budget), keep_all=True)
+        return np.sum(person[found.a] == person[found.b])
+
+    assert matches_kept(None) > 1.2 * matches_kept(10_000)
 
 
 def test_small_files_are_compared_whole():
