@@ -3,6 +3,7 @@
 from threading import Event
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.arrays import Flags, Floats, Ints
 from engine.bayes.graph import Graph
@@ -42,6 +43,7 @@ class Moves:
         self.observed: Flags = (level != BLANK) & (level < graph.levels[:, None])
 
 
+Spells = NDArray[np.void]
 _SPELL = np.dtype([("edge", np.int32), ("start", np.uint16), ("end", np.uint16)])
 
 
@@ -57,7 +59,7 @@ class Chain:
         self.overlap = np.zeros(moves.settings.sweeps, np.int32)
         self.agreement = np.zeros((moves.settings.sweeps, len(moves.graph.levels)), np.float32)
 
-    def run(self, kept: range, first_draw: int, stop: Event) -> list[Ints]:
+    def run(self, kept: range, first_draw: int, stop: Event) -> list[Spells]:
         """The spells of the sweeps in `kept`, whose draws are numbered from `first_draw`."""
         held, since = self._link_a.copy(), np.zeros(len(self._link_a), np.uint16)
         spells, draw = [], first_draw
@@ -117,7 +119,7 @@ class Chain:
         return np.where(observed, mass / mass.sum(axis=1, keepdims=True), 1.0)
 
 
-def _end_spells(held: Ints, since: Ints, now: Ints, draw: int) -> Ints:
+def _end_spells(held: Ints, since: Ints, now: Ints, draw: int) -> Spells:
     """The spells that end at `draw`; brings each record's `held` edge and its `since` up to date."""
     changed = np.flatnonzero(held != now)
     ended = changed[held[changed] >= 0]

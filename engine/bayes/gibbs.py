@@ -76,5 +76,5 @@ def without_hopeless_edges(graph: Graph, settings: SamplerSettings, progress: Pr
         if sweep in averaged:
             chance += np.minimum(pilot.odds_without_rivals(), 1) / len(averaged)
     rising = np.sort(chance)
-    hopeless = np.searchsorted(np.cumsum(rising), PRUNED_SHARE * pilot.links)
+    hopeless = int(np.searchsorted(np.cumsum(rising), PRUNED_SHARE * pilot.links))
     return graph.only(chance >= rising[min(hopeless, len(rising) - 1)])

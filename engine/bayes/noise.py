@@ -77,6 +77,6 @@ def noise_sentence(rates: tuple[FieldNoise, ...], candidates: int) -> str:
     else:
         verdict = "a typical match has lookalikes, so count people from the posterior, not from the links"
     return (
-        f"{least_stable} varies most (it differs in {variation:.0%} of matches), and {least_telling} tells "
-        f"least (it agrees in {homonymy:.1%} of nonmatches). If the fields are independent, {verdict}."
+        f"Matches differ most often on {least_stable} ({variation:.0%}), and nonmatches agree most often on "
+        f"{least_telling} ({homonymy:.1%}). If the fields are independent, {verdict}."
     )

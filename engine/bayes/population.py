@@ -42,6 +42,8 @@ class Quality(msgspec.Struct, frozen=True):
     expected_precision: float | None  # None with no links
     expected_recall: float
     expected_f: float
+    false_links: Interval
+    unlinked_matches: Interval
 
 
 class Population(msgspec.Struct, frozen=True):
@@ -92,4 +94,6 @@ def expected_quality(posterior: Posterior, chosen: Ints, links: int, beta: float
         expected_precision=round(float(right.mean() / links), 6) if links else None,
         expected_recall=round(float((right / np.maximum(overlap, 1)).mean()), 6),
         expected_f=round(float(f.mean()), 6),
+        false_links=_interval(links - right),
+        unlinked_matches=_interval(overlap - right),
     )

@@ -118,7 +118,7 @@ def _worth_of_true_link(posterior: Posterior, beta: float, size: int) -> Floats:
 
 
 def _most_links(posterior: Posterior) -> int:
-    return min(np.count_nonzero(np.bincount(posterior.a)), np.count_nonzero(np.bincount(posterior.b)))
+    return min(int(np.count_nonzero(np.bincount(rows))) for rows in (posterior.a, posterior.b))
 
 
 def _matching(posterior: Posterior, gain: Floats) -> Ints:

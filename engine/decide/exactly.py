@@ -15,7 +15,8 @@ def best_matching_of_size(a: Ints, b: Ints, gain: Floats, size: int) -> Ints:
     the size. So hold one such matching that is too small and one too large, and price links at the slope
     between them, until nothing lies above that line. Both are then best, and so is any blend of them.
     """
-    small, large = np.empty(0, np.int64), best_matching(a, b, gain)
+    large = best_matching(a, b, gain)
+    small = large[:0]
     if len(large) < size:  # one more link may cost all that the others gain
         small, large = large, best_matching(a, b, gain + gain.sum() + 1)
     while len(small) < size < len(large):

@@ -1,16 +1,18 @@
 """Link rates by group, which show whom a linkage leaves out, without showing any person."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Flags
 from engine.errors import PairdeskError
 from engine.export.links import with_columns
 from engine.records.table import RecordTable
-from engine.spec.fields import Field, Kind, Recipe
+from engine.spec.fields import Field, Kind
 
 SMALLEST_GROUP = 20
 MOST_GROUPS = 150
@@ -37,9 +39,8 @@ class GroupRate:
         """Wilson's, at 95%."""
         pull = 1.96**2 / self.records
         half = (pull * self.rate * (1 - self.rate) + pull**2 / 4) ** 0.5
-        return max((self.rate + pull / 2 - half) / (1 + pull), 0), min(
-            (self.rate + pull / 2 + half) / (1 + pull), 1
-        )
+        low, high = ((self.rate + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
+        return (low if self.linked else 0.0), (high if self.linked < self.records else 1.0)
 
 
 @dataclass(frozen=True)
@@ -55,28 +56,17 @@ class LinkRates:
         return "lower" if high < self.overall.rate else "higher" if low > self.overall.rate else ""
 
 
-def identifying_columns(fields: Sequence[Field], second_file: bool) -> set[str]:
-    def recipe(field: Field) -> Recipe:
-        return field.b if second_file and field.b else field.a
-
-    # An initial is taken from a name, and a year from a date; but the parts of a date identify no one.
-    return {
-        column
-        for field in fields
-        if field.kind in _IDENTIFYING or recipe(field).derive in ("initial", "year-of-date")
-        if recipe(field).derive != "date-from-parts"
-        for column in recipe(field).columns
-    }
-
-
-def link_rates(records: RecordTable, column: str, is_linked: Flags, identifying: set[str]) -> LinkRates:
+def link_rates(
+    records: RecordTable, column: str, is_linked: Flags, fields: Sequence[Field], second_file: bool
+) -> LinkRates:
     """Letter case and outer spaces are ignored, and groups of under SMALLEST_GROUP records are not named."""
-    values = with_columns(records, [column], "_").column(1)
+    values = pc.utf8_upper(pc.utf8_trim_whitespace(with_columns(records, [column], "_").column(1)))
     refusal = f'Link rates by "{column}" could identify people'
-    advice = "Choose a column such as sex, region or age band."
-    if column in identifying:
+    advice = "Choose a column such as sex, region or age."
+    kinds = _kinds(column, fields, second_file)
+    if kinds & _IDENTIFYING:
         raise PairdeskError(f"{refusal}: it holds names, addresses, dates or identifiers. {advice}")
-    encoded = pc.utf8_upper(pc.utf8_trim_whitespace(values)).combine_chunks().dictionary_encode()
+    encoded = (_decades(values) if kinds & {"age", "year"} else values).combine_chunks().dictionary_encode()
     if len(encoded.dictionary) > MOST_GROUPS:
         raise PairdeskError(f"{refusal}: it has over {MOST_GROUPS} different values. {advice}")
     names, group = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
@@ -84,10 +74,30 @@ def link_rates(records: RecordTable, column: str, is_linked: Flags, identifying:
     pooled = sizes < SMALLEST_GROUP
     if sizes[pooled].sum() > len(records) / 2:
         raise PairdeskError(f"{refusal}: most of its groups have under {SMALLEST_GROUP} records. {advice}")
-    if 0 < sizes[pooled].sum() < SMALLEST_GROUP:  # or the pool itself would be a small group
-        pooled[np.where(pooled, len(records) + 1, sizes).argmin()] = True
-    named = sorted(np.flatnonzero(~pooled), key=lambda at: names[at].zfill(12 * names[at].isdigit()))
+    named = sorted(np.flatnonzero(~pooled), key=lambda at: _natural_order(names[at]))
     groups = [GroupRate(names[at] or BLANK, int(sizes[at]), int(linked[at])) for at in named]
-    if pooled.any():
+    if sizes[pooled].sum() >= SMALLEST_GROUP:
         groups.append(GroupRate(POOLED, int(sizes[pooled].sum()), int(linked[pooled].sum())))
     return LinkRates(records.name, column, GroupRate("All", len(records), int(linked.sum())), tuple(groups))
+
+
+def _kinds(column: str, fields: Sequence[Field], second_file: bool) -> set[Kind]:
+    """What the column holds, going by the fields that are made from it."""
+    sources: dict[str | None, Kind] = {"initial": "given-name", "year-of-date": "date"}
+    kinds: set[Kind] = set()
+    for field in fields:
+        recipe = field.b if second_file and field.b else field.a
+        if column in recipe.columns and recipe.derive != "date-from-parts":  # one part identifies no one
+            kinds.add(sources.get(recipe.derive, field.kind))
+    return kinds
+
+
+def _decades(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Turns 37 into "30–39" and 7 into "0–9"; leaves anything else."""
+    for number, decade in ((r"^0*([1-9]\d*)\d(\.0*)?$", r"\10–\19"), (r"^0*\d(\.\d*)?$", "0–9")):
+        values = pc.replace_substring_regex(values, number, decade)
+    return values
+
+
+def _natural_order(name: str) -> tuple[bool, str]:
+    return not name, re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)

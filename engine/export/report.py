@@ -25,8 +25,10 @@ def render_report(content: Mapping[str, Any]) -> bytes:
     environment.filters |= {
         "number": _number,
         "percent": _percent,
+        "chance": _chance,
         "picture": _picture,
         "cleaning": wording.cleaning,
+        "comparison": wording.comparison,
         "recipe_words": wording.recipe_words,
         "source_words": wording.source_words,
         "model_settings": wording.model_settings,
@@ -42,6 +44,10 @@ def _percent(share: float | None) -> str:
     if share is None:
         return _UNKNOWN
     return "<0.01%" if 0 < share < 0.0001 else ">99.99%" if 0.9999 < share < 1 else f"{share:.2%}"
+
+
+def _chance(value: float) -> str:
+    return _number(value, ".1e" if 0 < value < 0.0001 else ".4f")
 
 
 def _picture(paint: Paint, height: float) -> str:

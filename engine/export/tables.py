@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, cast, get_args
+from typing import Any, Literal, get_args
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -56,7 +56,7 @@ def table_format(path: Path) -> TableFormat:
     suffix = path.suffix.lower().removeprefix(".")
     if suffix not in TABLE_FORMATS:
         raise PairdeskError(f"The name {path.name} must end in .csv, .xlsx or .parquet.")
-    return cast(TableFormat, suffix)
+    return suffix
 
 
 def check_rows(rows: int, kind: TableFormat, name: str) -> None:

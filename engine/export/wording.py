@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from engine.spec.fields import Field, Kind, Recipe
+from engine.spec.fields import Comparator, Field, Kind, Recipe
 from engine.spec.files import Source
 from engine.spec.model import ANCHORED_OPTIONS, PAPER_OPTIONS, ModelSpec
 
@@ -25,6 +25,20 @@ _CLEANING: dict[Kind, str] = {
     "house-number": "leading zeros removed",
     "category": "leading zeros removed",
 }
+_COMPARISONS: dict[Comparator, str] = {
+    "exact": "exact agreement",
+    "jaro": "Jaro",
+    "jaro-winkler": "Jaro-Winkler",
+    "bigram": "shared bigrams",
+    "number": "difference",
+    "date": "parts of the date",
+    "given-name": "Jaro-Winkler, nicknames, sound and initial",
+    "surname": "Jaro-Winkler, double names and sound",
+}
+
+
+def comparison(field: Field) -> str:
+    return _COMPARISONS.get(field.comparator, field.comparator.replace("-", " "))
 
 
 def cleaning(field: Field) -> str:

@@ -13,7 +13,9 @@ import numpy as np
 from engine.bayes.population import COUNT_TITLES
 from engine.decide.rules import RULE_MEANINGS, RULE_TITLES, Rule
 from engine.errors import PairdeskError
-from engine.export.groups import SMALLEST_GROUP, LinkRates, identifying_columns, link_rates
+from engine.export.groups import SMALLEST_GROUP, LinkRates, link_rates
+from engine.model.fit import FieldFit
+from engine.pairs.comparisons import FieldLevels
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.decision import Decision, compare_rules, decide
 from engine.pipeline.labels import read_ledger
@@ -34,7 +36,7 @@ def group_rates(analysis: Analysis, decision: Decision | None, group: Group) -> 
     is_linked = np.zeros(len(records), bool)
     if decision is not None:
         is_linked[decision.rows(second_file)] = True
-    return link_rates(records, column, is_linked, identifying_columns(analysis.spec.fields, second_file))
+    return link_rates(records, column, is_linked, analysis.spec.fields, second_file)
 
 
 def group_columns(analysis: Analysis) -> list[Group]:
@@ -81,7 +83,7 @@ def methods_report(
             "retained": len(comparisons),
             "passes": _passes(analysis, decision),
             "fit": analysis.fit,
-            "parameters": list(zip(comparisons.fields, analysis.fit.fields, strict=False)),
+            "parameters": _parameters(analysis),
             "terms": list(analysis.scores.terms),
             "histogram": partial(draw_histogram, histogram=analysis.histogram, cutoffs=decision.cutoffs),
             "effort": review_effort(ledger, analysis.spec.cardinality),
@@ -97,6 +99,17 @@ def methods_report(
             },
         }
     )
+
+
+def _parameters(analysis: Analysis) -> list[tuple[FieldLevels, FieldFit, list[int]]]:
+    """Each field with the levels that some candidate has, from full agreement down."""
+    comparisons = analysis.comparisons
+    return [
+        (field, fitted, np.unique(levels)[::-1].tolist())
+        for field, fitted, levels in zip(
+            comparisons.fields, analysis.fit.fields, comparisons.patterns.T, strict=False
+        )
+    ]
 
 
 def _passes(analysis: Analysis, decision: Decision) -> list[tuple[str, int, int]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.bayes.population import Population
 from engine.bayes.posterior import Posterior
+from engine.errors import PairdeskError
 from engine.store.files import load_arrays, save_arrays
 from engine.store.project import Project, reading, writing
 
@@ -45,11 +46,13 @@ def save_posterior(project: Project, posterior: Posterior, origin: Origin, popul
 
 
 def load_posterior(project: Project) -> tuple[SavedDraws, Posterior] | None:
+    """Damaged draws count as none: they can be made again, and must not stand in the way of an export."""
     path = _path(project)
-    if not path.exists():
+    try:
+        with reading(path):
+            arrays = load_arrays(path)
+            saved = msgspec.json.decode(arrays.pop("header").tobytes(), type=SavedDraws)
+            kept = {name: arrays[name] for name in _ARRAYS}
+    except PairdeskError:
         return None
-    with reading(path):
-        arrays = load_arrays(path)
-        saved = msgspec.json.decode(arrays.pop("header").tobytes(), type=SavedDraws)
-        kept = {name: arrays[name] for name in _ARRAYS}
     return saved, Posterior(saved.population.settings, saved.size_a, saved.size_b, saved.fixed, **kept)

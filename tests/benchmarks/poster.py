@@ -19,7 +19,7 @@ from tests.engine.bayes.examples import comparisons_of
 
 SIZE_A, SIZE_B, OVERLAP, FIELDS = 200, 50, 36, 5
 # Equally likely values in a field (homonymy is one over that), and the variation rate.
-NOISE = {"moderate": (6, 0.15), "high": (5, 0.15)}
+NOISE = {"moderate": (6, 0.15), "high": (5, 0.15), "severe": (4, 0.25)}
 
 
 def simulate(seed, values, variation):

@@ -75,7 +75,7 @@ class NoisePage(FindingsPage):
         )
         self.table.show_rows(list(zip(*sources.values(), strict=True)), columns if sources else ())
         best = next(iter(sources), None)
-        self.meaning.say(f"By the {best}: {explain_noise(found.analysis, sources[best])}" if best else "")
+        self.meaning.say(f"{explain_noise(found.analysis, sources[best])} (By the {best}.)" if best else "")
 
     def _choose_truth(self) -> None:
         if (path := dialogs.choose_file(self, "File of true pairs")) is not None:

@@ -66,7 +66,7 @@ _COLUMNS = (
 class PopulationPage(FindingsPage):
     def __init__(self, workspace: Workspace, live: LiveFindings) -> None:
         super().__init__(workspace, live)
-        self.empty = EmptyState("", "", ("Run the sampler", live.run_sampler))
+        self.empty = EmptyState("Count the people", _INVITATION, ("Run the sampler", live.run_sampler))
         self.warning = Notice()
         self.counts = {name: Stat(title, _COUNT_TIPS[name]) for name, title in COUNT_TITLES.items()}
         grid = QGridLayout()

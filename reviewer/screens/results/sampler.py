@@ -86,6 +86,7 @@ class SamplerPage(FindingsPage):
         layout.setStretch(0, 2)
         layout.setStretch(1, 5)
         self.setLayout(layout)
+        self._show_settings(self.analysis.spec.seed)
         for box in self.boxes.values():
             box.setMinimumWidth(box.fontMetrics().horizontalAdvance("0" * 11))
             box.valueChanged.connect(self._choose)
@@ -94,12 +95,8 @@ class SamplerPage(FindingsPage):
         live.working_changed.connect(self._enable)
 
     def show_findings(self, found: Findings) -> None:
-        settings, draws = self.live.sampler, found.draws
-        for name, box in self.boxes.items():
-            value = getattr(settings, name)
-            if not box.hasFocus():  # or new labels would wipe what is being typed
-                box.show_value(found.analysis.spec.seed if value is None else value)
-        self.model_terms.setChecked(settings.model_terms)
+        draws = found.draws
+        self._show_settings(found.analysis.spec.seed)
         self._enable()
         self._pages.setCurrentWidget(self.empty if draws is None else self.diagnostics)
         if draws is None:
@@ -119,6 +116,14 @@ class SamplerPage(FindingsPage):
         fields = [(at, f"m of {rate.field}") for at, rate in enumerate(draws.population.noise)]
         self.traced.set_options([(None, "People in both files"), *fields])
         self._show_traces()
+
+    def _show_settings(self, project_seed: int) -> None:
+        settings = self.live.sampler
+        for name, box in self.boxes.items():
+            value = getattr(settings, name)
+            if box.value() != (value := project_seed if value is None else value):
+                box.show_value(value)  # only then, or new labels would wipe what is being typed
+        self.model_terms.setChecked(settings.model_terms)
 
     def _enable(self) -> None:
         found = self.live.value

@@ -1,0 +1,180 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+from engine.decide.rules import RULE_NAMES
+from engine.pipeline.analysis import with_latest_labels
+from engine.pipeline.labels import record_labels
+from engine.pipeline.population import current_draws
+from engine.pipeline.sampling import outstanding_draws
+from reviewer.screens.results import ResultsScreen
+from reviewer.widgets import dialogs
+from tests.engine.exported import HOSTILE, RECORDS, contents, pairs, rows, run, summary
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class Analyst:
+    def __init__(self, screen, qtbot, settle):
+        self.screen, self._qtbot, self.settle = screen, qtbot, lambda: settle(screen.workspace)
+        self.settle()
+
+    def click(self, widget):
+        assert widget.isVisible()
+        self._qtbot.mouseClick(widget, LEFT, pos=QPoint(8, widget.height() // 2))
+        self.settle()
+
+    def turn_to(self, page):
+        bar = self.screen.pages.tabBar()
+        self._qtbot.mouseClick(bar, LEFT, pos=bar.tabRect(self.screen.pages.indexOf(page)).center())
+        self.settle()
+        return page
+
+    def choose(self, choice, place):
+        for key in (Qt.Key.Key_Home, *[Qt.Key.Key_Down] * place):
+            self._qtbot.keyClick(choice, key)
+        self.settle()
+
+    def choose_rule(self, name):
+        self.choose(self.screen.rule.choice, RULE_NAMES.index(name))
+
+    def type_into(self, box, text):
+        box.setFocus()
+        box.selectAll()
+        self._qtbot.keyClicks(box, text)
+        self._qtbot.keyClick(box, Qt.Key.Key_Return)
+        self.settle()
+
+    def tick(self, checklist, name):
+        checklist.list.setCurrentItem(*checklist.list.findItems(name, Qt.MatchFlag.MatchExactly))
+        self._qtbot.keyClick(checklist.list, Qt.Key.Key_Space)
+        self.settle()
+
+
+@pytest.fixture
+def open_results(workspace, show, qtbot, settle, monkeypatch, tmp_path):
+    monkeypatch.setattr(dialogs, "choose_folder", lambda *_: tmp_path / "out")
+
+    def start(analysis):
+        workspace.set_analysis(analysis)
+        return Analyst(show(ResultsScreen(workspace)), qtbot, settle)
+
+    return start
+
+
+def test_an_export_equals_its_preview_and_the_command_lines(open_results, two_files, tmp_path):
+    analyst = open_results(two_files)
+    screen, page = analyst.screen, analyst.screen.export
+    target = screen.rule.parameters["false_match_rate"]
+    analyst.click(target.tick)
+    analyst.type_into(target.box, "0,07")
+    analyst.tick(page.columns_a, HOSTILE)
+    analyst.tick(analyst.turn_to(screen.report).groups_b, "sex")
+    assert [row[1] for row in screen.report.rates.texts()][:3] == ["All", "F", "M"]
+    analyst.click(analyst.turn_to(page).with_report)
+    analyst.click(page.export)
+
+    flags = "--false-match-rate", 0.0007, "--column-a", HOSTILE, "--group-b", "sex"
+    run("export", two_files.project.folder, "--out", tmp_path / "typed", *flags)
+    assert contents(tmp_path / "out") == contents(tmp_path / "typed")
+    links, review = (rows(tmp_path / "out" / name) for name in ("links.csv", "review.csv"))
+    assert [row[:2] for row in page.preview.texts()] == [[row["id_a"], row["id_b"]] for row in links[:200]]
+    assert screen.outcome.links.figure.text() == str(len(links))
+    assert screen.outcome.undecided.figure.text() == str(len(review))
+    assert f"Pairs still undecided: {len(review)}." in screen.notice.text()
+
+
+def test_replacing_needs_consent_and_takes_in_the_newest_labels(
+    open_results, two_files, tmp_path, monkeypatch
+):
+    analyst, out = open_results(two_files), tmp_path / "out"
+    analyst.click(analyst.screen.export.export)
+    before, refused = contents(out), min(pairs(out / "links.csv"))
+    record_labels(two_files.project.folder, "simulated", [(*refused, "nonmatch")])
+    monkeypatch.setattr(dialogs, "confirm", lambda *_: False)
+    analyst.click(analyst.screen.export.export)
+    assert contents(out) == before
+    monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
+    analyst.click(analyst.screen.export.export)
+    assert refused not in pairs(out / "links.csv")
+
+
+def test_a_failed_export_says_why_and_can_be_tried_again(open_results, two_files, tmp_path):
+    (tmp_path / "out").touch()
+    analyst = open_results(two_files)
+    analyst.click(analyst.screen.export.export)
+    assert "needs a folder" in analyst.screen.notice.text()
+    assert analyst.screen.export.export.isEnabled()
+
+
+def test_the_sampler_fills_the_population_view_until_a_label_makes_it_stale(
+    open_results, two_files, census, tmp_path, workspace
+):
+    analyst = open_results(two_files)
+    screen = analyst.screen
+    analyst.choose_rule("count")
+    assert "none yet" in screen.export.obstacle.text()
+    sampler = analyst.turn_to(screen.sampler)
+    analyst.type_into(sampler.boxes["sweeps"], "200")
+    analyst.click(sampler.run)
+    analyst.choose(sampler.traced, 1)
+    assert [len(line.get_xdata()) for line in sampler.plot.figure.axes[0].lines] == [200] * 4
+
+    run("export", two_files.project.folder, "--out", tmp_path / "typed", "--rule", "count")
+    population, page = summary(tmp_path / "typed")["population"], analyst.turn_to(screen.population)
+    interval = "95% interval {low:.0f} to {high:.0f}".format(**population["overlap"])
+    assert page.counts["overlap"].note.text() == interval
+    assert [int(row[1]) for row in page.rules.texts()] == [
+        one["links"] for one in population["estimates"].values()
+    ]
+
+    record_labels(two_files.project.folder, "simulated", [(*min(pairs(census / "truth.csv")), "match")])
+    workspace.set_analysis(with_latest_labels(two_files))
+    analyst.settle()
+    assert "the labels have changed" in page.warning.text()
+    analyst.click(page.warning.button)
+    draws = current_draws(workspace.analysis)
+    assert (draws.stale, draws.posterior.settings.sweeps) == ("", 200)
+    assert "stale" not in page.warning.text()
+
+
+def test_the_reject_option_sends_pairs_to_review(open_results, two_files):
+    analyst = open_results(two_files)
+    screen = analyst.screen
+    analyst.choose_rule("sadinle")
+    analyst.click(screen.export.obstacle.button)
+    assert not screen.outcome.send.isVisible()
+    analyst.click(screen.rule.parameters["reject_loss"].tick)
+    analyst.click(screen.outcome.send)
+    assert len(outstanding_draws(two_files)) == int(screen.outcome.undecided.figure.text()) > 0
+
+
+def test_noise_is_measured_from_known_pairs(open_results, two_files, census, monkeypatch):
+    analyst = open_results(two_files)
+    page = analyst.turn_to(analyst.screen.noise)
+    assert not page.table.rows
+    monkeypatch.setattr(dialogs, "choose_file", lambda *_: census / "a.csv")
+    analyst.click(page.from_truth)
+    assert "id_a" in analyst.screen.notice.text()
+    monkeypatch.setattr(dialogs, "choose_file", lambda *_: census / "truth.csv")
+    analyst.click(page.from_truth)
+    homonymy = {row[0]: float(row[1].strip("<%")) for row in page.table.texts()}
+    assert homonymy["sex"] == pytest.approx(50, abs=3)
+    assert "By the truth" in page.meaning.text()
+
+
+def test_a_deduplication_exports_entities_and_has_no_bayesian_rules(
+    open_results, one_file, tmp_path, monkeypatch
+):
+    analyst = open_results(one_file)
+    screen = analyst.screen
+    analyst.click(screen.export.export)
+    assert len(rows(tmp_path / "out" / "clusters.csv")) == 2 * RECORDS
+    monkeypatch.setattr(dialogs, "choose_destination", lambda *_: tmp_path / "methods")
+    analyst.click(analyst.turn_to(screen.report).save)
+    assert "Duplicates in one.csv" in (tmp_path / "methods.html").read_text(encoding="utf-8")
+    analyst.turn_to(screen.export)
+    analyst.choose_rule("sadinle")
+    assert not screen.export.export.isEnabled()
+    assert "within one file" in screen.export.obstacle.text()
+    assert "within one file" in analyst.turn_to(screen.population).empty.advice.text()
+    assert not analyst.turn_to(screen.sampler).run.isEnabled()
