@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Flags
 from engine.errors import PairdeskError
 from engine.pairs.blocking import PassCount, count_passes
 from engine.pairs.chance import pairs_between, sample_rows, value_counts
@@ -14,7 +13,7 @@ from engine.pairs.compare import check_fields
 from engine.pairs.cover import Keys, choose_passes, specimen_matches
 from engine.pairs.join import join
 from engine.pairs.keys import KeyCodes, key_codes, likely_keys
-from engine.pairs.pilot import Pilot, run_pilot
+from engine.pairs.pilot import run_pilot
 from engine.pairs.threads import in_threads
 from engine.progress import Progress, silent
 from engine.records.table import EncodedField, EncodedRecords
