@@ -16,6 +16,7 @@ from engine.review.search import search
 
 _MOST_RECORDS = 3_000  # listed at once; the search reaches the rest
 _MOST_LABELS = 5_000  # from one split or merge
+_TIES = 9  # from each merged record to the next ones, so that the rest hold when some are split off
 
 
 @dataclass(frozen=True)
@@ -126,17 +127,17 @@ def split_off(work: Reviewing, leaving: list[int], staying: list[int]) -> int:
 
 
 def merge(work: Reviewing, rows: list[int]) -> int:
-    """Label the records as one: matches with the first, and a correction of any verdict that parts two."""
+    """Label the records as one, and correct any verdict that parts two of them."""
     if len(rows) < 2:
         raise PairdeskError("Select two or more clusters to merge.")
-    _check_size(len(rows) * (len(rows) - 1) // 20)
-    ids = {row: work.presenter.id(0, row) for row in rows}
-    parted = [
-        (one, other)
-        for one, other in combinations(rows[1:], 2)
-        if work.ledger.status((ids[one], ids[other])) not in (None, "match")
+    _check_size(len(rows) * _TIES)
+    ids = [work.presenter.id(0, row) for row in rows]
+    pairs = [
+        (rows[one], rows[other])
+        for one, other in combinations(range(len(rows)), 2)
+        if other - one <= _TIES or work.ledger.status((ids[one], ids[other])) is not None
     ]
-    return _label(work, [(rows[0], row) for row in rows[1:]] + parted, "match")
+    return _label(work, pairs, "match")
 
 
 def _check_size(labels: int) -> None:

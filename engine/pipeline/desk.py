@@ -277,7 +277,7 @@ class Desk:
     def _standing(self) -> Standing:
         work, task = self.work, self._task
         recent = [event for event in work.own[-_PACE_OVER:] if isinstance(event, Label)]
-        batch, left = task.batch if task else None, len(work.worklist)
+        batch, left = task.batch if task else None, len(work.worklist) + work.worklist.beyond
         if work.place.cover is not None:
             size = len(work.docket.queue.a)
         elif batch is not None:

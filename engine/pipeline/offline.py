@@ -93,7 +93,8 @@ def _read_answers(path: Path) -> tuple[list[Event], list[str]]:
     events, damage = decode(data.removeprefix(codecs.BOM_UTF8) + b"\n", path.name)
     if not events:
         raise PairdeskError(
-            f"{path.name} holds no Pairdesk answers. For a table of labels, use import-labels."
+            f"{path.name} holds no answers as Pairdesk saves them. Ask for the clerk's own file, unchanged. "
+            "For a table of labels, use import-labels."
         )
     return events, [str(one) for one in damage]
 

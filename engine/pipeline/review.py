@@ -10,7 +10,7 @@ from engine.arrays import Ints
 from engine.pipeline.labels import read_ledger
 from engine.review.acceptance import band_tests
 from engine.review.cards import PairCard, Presenter
-from engine.review.docket import Candidates, Docket, Heading, Queue, mix
+from engine.review.docket import Candidates, Docket, Heading, Queue, best_few, mix
 from engine.review.events import Batch, IdPair
 from engine.review.ids import NO_ROW, pair_rows
 from engine.review.layout import ReviewSettings, lines_for
@@ -22,6 +22,8 @@ from engine.store.team import published_queue, save_docket
 if TYPE_CHECKING:
     from engine.pipeline.analysis import Analysis
 
+_BEST_FEW = 4
+_PLAUSIBLE = 0.001
 _AMPLE = 5_000  # pairs; each publication makes every clerk's window read the queue again
 
 
@@ -74,11 +76,18 @@ def pair_card(analysis: Analysis, row_a: int, row_b: int) -> PairCard:
 
 
 def candidates_around(analysis: Analysis, rows_a: Ints, rows_b: Ints) -> Candidates:
-    comparisons = analysis.comparisons
+    """These pairs, their records' best few others, and any more that are plausible."""
+    comparisons, scores = analysis.comparisons, analysis.scores
     wanted_a = np.zeros(comparisons.size_a, bool)
     wanted_b = wanted_a if analysis.deduplicating else np.zeros(comparisons.size_b, bool)
     wanted_a[rows_a], wanted_b[rows_b] = True, True
-    return candidates_at(analysis, np.flatnonzero(wanted_a[comparisons.a] | wanted_b[comparisons.b]))
+    themselves = comparisons.find(rows_a, rows_b)
+    kept = [themselves[themselves >= 0]]
+    for rows, wanted in ((comparisons.a, wanted_a), (comparisons.b, wanted_b)):
+        around = np.flatnonzero(wanted[rows])
+        best = best_few(rows[around], scores.weight[around], _BEST_FEW)
+        kept.append(around[best | (scores.probability[around] >= _PLAUSIBLE)])
+    return candidates_at(analysis, np.unique(np.concatenate(kept)))
 
 
 def candidates_at(analysis: Analysis, pairs: Ints) -> Candidates:

@@ -1,5 +1,6 @@
 """One reviewer's hold on a project or batch file: what they know of it, and how they add to it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from engine.review.events import (
     same_person,
     signed,
 )
-from engine.review.ledger import Ledger, in_time_order
+from engine.review.ledger import Ledger
 from engine.review.roster import Roster
 from engine.review.worklist import Task, Worklist, batch_tasks, open_tasks
 from engine.store.project import Project
@@ -38,7 +39,7 @@ class Reviewing:
         self.place = Workplace(path, self.reviewer)
         self.ledger = Ledger(self.docket.heading.deduplicating, self.place.read_all())
         self.own: list[Label | Note] = []  # what can be undone, oldest first
-        self._keep_own([*self.ledger.every(Label), *self.ledger.every(Note)])
+        self._keep_own(self.ledger.events.values())
         self.skipped: list[IdPair] = []
         self.presenter: Presenter
         self.roster = Roster(self.ledger)
@@ -119,8 +120,9 @@ class Reviewing:
         tasks = self._held_tasks()
         while not tasks and not self.analyst and self._claim():
             tasks = self._held_tasks()
-        tasks = tasks or open_tasks(self.docket, self.roster)
-        self.worklist = Worklist(self.docket.heading, self.roster, self.reviewer, tasks)
+        self.worklist = Worklist(
+            self.docket.heading, self.roster, self.reviewer, tasks or open_tasks(self.docket, self.roster)
+        )
         for pair in self.skipped:
             self.worklist.put_last(pair)
 
@@ -138,13 +140,16 @@ class Reviewing:
         self.roster.add([claim])
         return True
 
-    def _keep_own(self, events: list[Label | Note]) -> None:
-        own = (event for event in events if self.is_mine(event) and getattr(event, "via", "") != "import")
-        self.own += in_time_order(event for event in own if event.id not in self.ledger.undone)
+    def _keep_own(self, events: Collection[Event]) -> None:
+        names = {name for name in {event.reviewer for event in events} if same_person(name, self.reviewer)}
+        own = (event for event in events if event.reviewer in names and event.id not in self.ledger.undone)
+        said = (event for event in own if isinstance(event, Label | Note))
+        undoable = (event for event in said if getattr(event, "via", "") != "import")
+        self.own += sorted(undoable, key=lambda event: event.time)  # within a millisecond, as written
 
     def _take_in(self, events: list[Event], republished: bool = False) -> None:
         new = self.ledger.add(events)
-        self._keep_own([event for event in new if isinstance(event, Label | Note)])
+        self._keep_own(new)
         ids = [id for event in new if isinstance(event, Undo) for id in event.undoes]
         undone = [self.ledger.events[id] for id in ids if id in self.ledger.events]
         if undone:
@@ -158,7 +163,7 @@ class Reviewing:
             {pair for pair, label in zip(pairs, labels, strict=True) if not self.is_mine(label)}
         )
         self.worklist.recheck(pairs)
-        if self.worklist.in_batches and not len(self.worklist):
+        if not len(self.worklist) and (self.worklist.in_batches or self.worklist.beyond):
             self._lay_out()
 
     def _update_roster(self, new: list[Event], undone: list[Event]) -> bool:

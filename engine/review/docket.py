@@ -12,8 +12,6 @@ from engine.review.ledger import single_sides
 from engine.spec.linkage import Cardinality
 
 MAX_QUEUE = 100_000  # months of work; the rest moves up each time the queue is published
-PLAUSIBLE = 0.001  # a rival less probable than this is listed only among its record's first few
-_FIRST_FEW = 3
 
 
 class Heading(msgspec.Struct, frozen=True):
@@ -65,7 +63,7 @@ class Docket:
     heading: Heading
     records: tuple[RecordTable, RecordTable]
     queue: Queue
-    candidates: Candidates  # those that share a record with a pair under review
+    candidates: Candidates  # the pairs under review, and their records' likeliest others
     links: Candidates  # when deduplicating, the pairs above the upper cutoff, labelled or not; otherwise none
 
     def candidate(self, rows: tuple[int, int]) -> int | None:
@@ -81,12 +79,22 @@ class Docket:
             for here, there in ends if self.heading.deduplicating else [ends[kept]]:
                 at = np.flatnonzero((here == rows[kept]) & (there != rows[side]))
                 at = at[np.argsort(-pairs.weight[at], kind="stable")[:limit]]
-                at = at[(np.arange(len(at)) < _FIRST_FEW) | (pairs.probability[at] >= PLAUSIBLE)]
                 found += [(-float(pairs.weight[one]), side, int(there[one])) for one in at]
         best: dict[object, tuple[Side, int]] = {}
         for _, taken, row in sorted(found):
             best.setdefault(row if self.heading.deduplicating else (taken, row), (taken, row))
         return list(best.values())[:limit]
+
+
+def best_few(records: Ints, weight: Floats, count: int) -> Flags:
+    """Which pairs are among their record's `count` heaviest. A few passes cost far less than a sort."""
+    best, left = np.zeros(len(records), bool), weight.copy()
+    for _ in range(count if len(records) else 0):
+        heaviest = np.full(records.max() + 1, -np.inf, weight.dtype)
+        np.maximum.at(heaviest, records, left)
+        best |= left == heaviest[records]
+        left[best] = -np.inf
+    return best
 
 
 def mix(drawn: Ints, doubtful: Ints) -> Ints:

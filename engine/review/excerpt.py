@@ -12,7 +12,7 @@ import pyarrow as pa
 from engine.arrays import Ints
 from engine.records.table import RecordTable
 from engine.review.cards import Presenter, folded
-from engine.review.docket import PLAUSIBLE, Candidates, Docket, Queue
+from engine.review.docket import Candidates, Docket, Queue
 from engine.review.households import household
 from engine.review.layout import SIDES, ReviewSettings, Side, columns_of
 from engine.review.sheets import MAX_RIVALS, with_record
@@ -54,11 +54,8 @@ def _renumbered(candidates: Candidates, kept: Sequence[Ints], with_scores: bool)
     )
     if with_scores:
         return candidates
-    # Just enough is kept to list the same rivals in the same order.
-    rank = np.argsort(np.argsort(candidates.weight, kind="stable")).astype(np.float32)
-    return replace(
-        candidates, weight=rank, probability=(candidates.probability >= PLAUSIBLE).astype(np.float32)
-    )
+    rank = np.unique(candidates.weight, return_inverse=True)[1]  # keeps the rivals in order
+    return replace(candidates, weight=rank.astype(np.float32), probability=np.zeros(len(rank), np.float32))
 
 
 def _records(presenter: Presenter, side: Side, rows: Ints, codes: dict[tuple[str, str], str]) -> RecordTable:

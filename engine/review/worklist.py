@@ -2,7 +2,7 @@
 
 import zlib
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from engine.review.layout import SIDES
 from engine.review.ledger import Ledger
 from engine.review.roster import Roster
 
+_AT_A_TIME = 5_000
 _WITHIN_REACH = 10  # someone who labels one of this many next pairs is working the same stretch
 
 
@@ -40,34 +41,37 @@ def batch_tasks(docket: Docket, roster: Roster, batches: list[Batch]) -> list[Ta
     return [task._replace(batch=batch_of[task.pair]) for task in tasks]
 
 
-def open_tasks(docket: Docket, roster: Roster) -> list[Task]:
+def open_tasks(docket: Docket, roster: Roster) -> Iterator[Task]:
     """The pairs of the queue that are in no batch."""
     queue = docket.queue
-    pairs = (roster.ledger.key(*pair) for pair in pair_ids(*docket.records, queue.a, queue.b))
-    rows = zip(queue.a.tolist(), queue.b.tolist(), strict=True)
-    return [
-        Task(pair, at, None, sampled)
-        for pair, at, sampled in zip(pairs, rows, queue.sampled.tolist(), strict=True)
-        if pair not in roster.batched
-    ]
+    for start in range(0, len(queue.a), _AT_A_TIME):
+        a, b, sampled = (part[start : start + _AT_A_TIME] for part in (queue.a, queue.b, queue.sampled))
+        rows = zip(a.tolist(), b.tolist(), strict=True)
+        for ids, at, is_sampled in zip(pair_ids(*docket.records, a, b), rows, sampled.tolist(), strict=True):
+            if (pair := roster.ledger.key(*ids)) not in roster.batched:
+                yield Task(pair, at, None, is_sampled)
 
 
 class Worklist:
-    """Some tasks, and which of them still wait."""
+    """Which of some tasks still wait. Of a long queue it holds only the next stretch, to open quickly."""
 
-    def __init__(self, heading: Heading, roster: Roster, reviewer: str, tasks: list[Task]) -> None:
+    def __init__(self, heading: Heading, roster: Roster, reviewer: str, tasks: Iterable[Task]) -> None:
         self._roster, self._ledger, self._reviewer = roster, roster.ledger, reviewer
         self._single_sides = [side for side in SIDES if heading.links_once(side)]
-        self.in_batches = bool(tasks and tasks[0].batch)
         self._tasks: dict[IdPair, Task] = {}
         self._with_record: dict[str, tuple[IdPair, ...]] = {}
-        for task in tasks:
-            if self._tasks.setdefault(task.pair, task) is task:
-                for record in task.pair:
-                    self._with_record[record] = (*self._with_record.get(record, ()), task.pair)
-        self._waiting = OrderedDict(
-            (pair, task) for pair, task in self._tasks.items() if self._is_waiting(task)
-        )
+        self._waiting: OrderedDict[IdPair, Task] = OrderedDict()
+        rest = iter(tasks)
+        for task in rest:
+            self._tasks[task.pair] = task
+            for record in task.pair:
+                self._with_record[record] = (*self._with_record.get(record, ()), task.pair)
+            if self._is_waiting(task):
+                self._waiting[task.pair] = task
+            if len(self._waiting) == _AT_A_TIME:
+                break
+        self.in_batches = any(task.batch for task in self.upcoming(1))
+        self.beyond = sum(not self._ledger.history(task.pair) for task in rest)
 
     def __len__(self) -> int:
         return len(self._waiting)

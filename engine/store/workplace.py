@@ -21,6 +21,8 @@ from engine.store.team import (
     settings_path,
 )
 
+_LARGEST_COPY = 128 * 2**20  # bytes; of a larger file, only the records that are looked at are read
+
 
 class Workplace:
     def __init__(self, path: Path, reviewer: str) -> None:
@@ -66,6 +68,8 @@ class Workplace:
 
 def in_memory(records: RecordTable) -> RecordTable:
     """A copy that outlives its file: touching a mapped file on a share that has gone kills the process."""
+    if records.ids.nbytes + records.columns.nbytes > _LARGEST_COPY:
+        return records
 
     def copied(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return pa.chunked_array([pa.concat_arrays([chunk]) for chunk in column.chunks], column.type)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.pipeline.review import pair_card
 from engine.review.cards import CardLine, PairCard, Value
 from reviewer import theme
 from reviewer.widgets.rich_text import RichText, cell, isolated, marked, muted, plain, table
@@ -24,6 +23,8 @@ class PairView(RichText):
 
     def show_pair(self, analysis: Analysis, row_a: int, row_b: int) -> None:
         """For the analyst, with no column masked or hidden."""
+        from engine.pipeline.review import pair_card  # loads the model's code, which a clerk does without
+
         self.show_card(pair_card(analysis, int(row_a), int(row_b)))
 
     def show_card(self, card: PairCard | None) -> None:

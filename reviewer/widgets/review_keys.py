@@ -48,11 +48,11 @@ class Keymap(QObject):
 
     def __init__(self, owner: QWidget, settings: QSettings) -> None:
         super().__init__(owner)
-        self._settings = settings
+        self.settings = settings
         self._actions: dict[str, list[QAction]] = {name: [] for name in KEYS}
 
     def key(self, name: str) -> str:
-        return str(self._settings.value(f"keys/{name}", KEYS[name][1], str))
+        return str(self.settings.value(f"keys/{name}", KEYS[name][1], str))
 
     def shown(self, name: str) -> str:
         return QKeySequence(self.key(name)).toString(QKeySequence.SequenceFormat.NativeText)
@@ -69,7 +69,7 @@ class Keymap(QObject):
 
     def change(self, keys: dict[str, str]) -> None:
         for name, key in keys.items():
-            self._settings.setValue(f"keys/{name}", key)
+            self.settings.setValue(f"keys/{name}", key)
         self.reload()
 
     def reload(self) -> None:

@@ -76,7 +76,7 @@ def measure(project, launched):
     from reviewer.app import launch, parse_arguments
 
     application = QApplication([])
-    window = launch(parse_arguments([str(project), "--clerk"]))
+    window = launch(parse_arguments([str(project), "--clerk"]), project.parent)
     window.workspace.settings.setValue("reviewer/name", "clerk")
 
     def wait(finished):
@@ -114,7 +114,7 @@ def measure(project, launched):
 
 def run_clerk(project, scratch):
     command = [sys.executable, "-m", __spec__.name, "--folder", project]
-    private = {**os.environ, "XDG_CONFIG_HOME": scratch, "XDG_STATE_HOME": scratch}
+    private = {**os.environ, "XDG_STATE_HOME": scratch}
     with subprocess.Popen([*command, "--colleague"], env=private, stdout=subprocess.PIPE) as colleague:
         try:
             colleague.stdout.readline()

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSizePolicy, QSplitter, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabWidget, QWidget
 
 from engine.pipeline.desk import Desk
 from engine.review.events import IdPair, Verdict
@@ -20,6 +20,7 @@ from reviewer.widgets.layout import GAP, Card, boxed, column
 from reviewer.widgets.notice import EmptyState, Notice, Offer
 from reviewer.widgets.pair_view import PairView
 from reviewer.widgets.review_keys import Keymap
+from reviewer.widgets.splitter import Splitter
 from reviewer.widgets.text import Text, literal
 
 
@@ -37,11 +38,11 @@ class Bench(QWidget):
         self.pages.addWidget(self.pair)
         self.pages.addWidget(self.finished)
         self.verdicts = VerdictBar(keymap)
-        sides = QSplitter(childrenCollapsible=False, handleWidth=GAP)
         # What comes and goes stands under the records, so that they never move.
-        sides.addWidget(Card("", self.pages, self.footnotes, self.occasion, self.note_bar, grow=self.pages))
-        sides.addWidget(self._beside())
-        sides.setSizes([5600, 4400])
+        records = Card("", self.pages, self.footnotes, self.occasion, self.note_bar, grow=self.pages)
+        sides = Splitter(
+            keymap.settings, "review", Qt.Orientation.Horizontal, (records, 56), (self._beside(), 44)
+        )
         self.setLayout(column(sides, self.last, self.verdicts, grow=sides))
         self.setFocusProxy(self.pair)
         self._bind_keys()

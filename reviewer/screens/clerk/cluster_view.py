@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLineEdit, QSplitter, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.pipeline.clusters import (
     Cluster,
@@ -17,12 +18,14 @@ from engine.pipeline.clusters import (
 )
 from engine.pipeline.desk import Desk
 from engine.pipeline.reviewing import Reviewing
+from reviewer.commands import command
 from reviewer.screens.clerk.driver import DeskDriver
 from reviewer.widgets import formats
-from reviewer.widgets.layout import GAP, STRETCH, Card, column, row
+from reviewer.widgets.layout import STRETCH, Card, column, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.picking import PickingTable
 from reviewer.widgets.review_keys import KeyButton, Keymap
+from reviewer.widgets.splitter import Splitter
 from reviewer.widgets.table import Column
 from reviewer.widgets.text import Text
 
@@ -53,13 +56,14 @@ class ClusterView(QWidget):
         self.list = PickingTable("Clusters", columns, empty="No clusters here. Search to find lone records.")
         self.members = PickingTable("Records of the selected clusters", empty="Select a cluster.")
         self.summary, self.contradictions, self.outcome = Text("", "muted", wrap=True), Notice(), Notice()
-        sides = QSplitter(childrenCollapsible=False, handleWidth=GAP)
-        sides.addWidget(Card("", self.query, self.list, self.summary, grow=self.list))
+        listing = Card("", self.query, self.list, self.summary, grow=self.list)
         hint = Text(_HINT, "muted", wrap=True)
-        sides.addWidget(Card("", self.members, self.contradictions, self.outcome, hint, grow=self.members))
-        sides.setSizes([3600, 6400])
+        records = Card("", self.members, self.contradictions, self.outcome, hint, grow=self.members)
+        sides = Splitter(keymap.settings, "clusters", Qt.Orientation.Horizontal, (listing, 36), (records, 64))
         keymap.bind("merge", self._merge, self)
         keymap.bind("split", self._split, self)
+        keymap.bind("search", self.query.setFocus, self)
+        command(self, "Undo", self._undo, "Ctrl+Z")
         keymap.bind("undo", self._undo, self)
         merging, splitting = KeyButton(keymap, "merge", "match"), KeyButton(keymap, "split", "nonmatch")
         self.setLayout(column(sides, row(merging, splitting, STRETCH, KeyButton(keymap, "undo")), grow=sides))

@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
-from engine.pipeline.review import renew_queue
 from engine.progress import Progress
 from engine.review.events import IdPair
 from engine.review.view import DeskView
@@ -81,6 +80,8 @@ class ClerkScreen(Screen):
 
     def refresh(self) -> None:
         if (analysis := self.workspace.analysis) is not None:
+            from engine.pipeline.review import renew_queue
+
             # In a folder that cannot be written to, the queue that is there will do.
             self.workspace.fetch(self, lambda: renew_queue(analysis), lambda _: self._poll(), lambda _: None)
 

@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSplitter, QStackedWidget
+from PySide6.QtWidgets import QStackedWidget
 
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.team import Case, TeamOverview, rule, undo_events
@@ -18,6 +19,7 @@ from reviewer.widgets.notice import EmptyState
 from reviewer.widgets.pair_view import PairView
 from reviewer.widgets.picking import PickingTable
 from reviewer.widgets.review_keys import KeyButton, Keymap
+from reviewer.widgets.splitter import Splitter
 from reviewer.widgets.table import Column
 from reviewer.widgets.text import Text, explain
 
@@ -59,10 +61,8 @@ class AdjudicationPanel(Panel):
         self.cases = PickingTable("Pairs to rule on", columns)
         self.cases.setSelectionMode(PickingTable.SelectionMode.SingleSelection)
         self.pair, self.account = PairView(large=True), Text(wrap=True)
-        self._work = QSplitter(childrenCollapsible=False, handleWidth=GAP)
-        self._work.addWidget(Card("", self.cases))
-        self._work.addWidget(Card("", self.pair, self.account, grow=self.pair))
-        self._work.setSizes([4500, 5500])
+        parts = (Card("", self.cases), 45), (Card("", self.pair, self.account, grow=self.pair), 55)
+        self._work = Splitter(workspace.settings, "adjudication", Qt.Orientation.Horizontal, *parts)
         advice = (
             "Disagreements, referrals, unsure pairs and conflicting matches come here. Until you rule, they "
             "neither bind nor train the model."

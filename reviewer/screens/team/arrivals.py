@@ -46,7 +46,10 @@ class ArrivalsPanel(Panel):
 
     def _merge(self) -> None:
         names, _ = QFileDialog.getOpenFileNames(self, "Merge answers", "", "Pairdesk answers (*.jsonl)")
-        if paths := [Path(name) for name in names]:
+        self.merge_files([Path(name) for name in names])
+
+    def merge_files(self, paths: list[Path]) -> None:
+        if paths:
             self.act(
                 "Merging answers", lambda analysis, _: merge_answers(analysis.project.folder, paths), _merged
             )

@@ -1,5 +1,6 @@
 """Acceptance sampling: settling a band of weights by reading a sample of it."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
 
 from engine.pipeline.bands import (
@@ -105,6 +106,7 @@ class BandsPanel(Panel):
                 form(*((box.accessibleName(), box) for box in (self.claim, *boxes))), self.promise, STRETCH
             )
         )
+        settings.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         card = Card("Test a band", settings, self.draw, grow=settings)
         card.setFixedWidth(theme.scaled(350))
         return card

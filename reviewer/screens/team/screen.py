@@ -72,6 +72,12 @@ class TeamScreen(AnalysisScreen):
         self.workspace.fetch(self, lambda: team_overview(analysis), self._show_overview, self.notice.error)
         self.workspace.fetch((self, "queue"), lambda: renew_queue(analysis), lambda _: None, lambda _: None)
 
+    def receive(self, request: object) -> None:
+        """Answers files that were dropped on the window."""
+        assert isinstance(request, list)
+        self.tabs.setCurrentWidget(self.arrivals)
+        self.arrivals.merge_files(request)
+
     def _choose_page(self) -> None:
         named = bool(saved_name(self.workspace.settings))
         self._pages.setCurrentWidget(self._working if named else self.prompt)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from msgspec.structs import replace
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QScrollArea
 
 from engine.pipeline.analysis import Analysis
@@ -32,7 +33,7 @@ class SettingsPanel(Panel):
         super().__init__(workspace)
         self._saved = self._draft = ReviewSettings()
         self.choices: dict[Line, Choice] = {}
-        self._columns = QScrollArea(widgetResizable=True)
+        self._columns = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.show_score = QCheckBox("Show each pair's weight and probability")
         explain(
             self.show_score,

@@ -1,0 +1,1 @@
+from tests.office import duplicates, office  # noqa: F401

@@ -1,0 +1,94 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.records.table import RecordTable
+from engine.review.cards import Presenter, differences
+from engine.review.docket import best_few
+from engine.review.households import side_by_side
+from engine.review.layout import Line, ReviewSettings
+from engine.review.search import search
+from engine.spec.files import Source
+
+
+def presenter_of(kinds, *files):
+    """Each column is named after its kind."""
+    tables = []
+    for rows in files:
+        columns = pa.table([list(column) for column in zip(*rows, strict=True)], names=kinds)
+        ids = pa.chunked_array([[str(at) for at in range(len(rows))]])
+        tables.append(RecordTable("file", ids, columns, Source(), ""))
+    lines = (
+        Line(kind, ((kind,), (kind,)), (at,), kind, kind in ("house-number", "street"))
+        for at, kind in enumerate(kinds)
+    )
+    return Presenter(tuple(tables), tuple(lines), ReviewSettings())
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "marked"),
+    [
+        ("Johnson", "JOHNSTON", ["", "T"]),
+        ("MARTHA", "MARSHA", ["T", "S"]),
+        ("Straße 1", "Straße 7", ["1", "7"]),
+        ("ANNA", "ROBERT", ["ANNA", "ROBERT"]),
+    ],
+)
+def test_the_letters_that_differ_are_marked(one, other, marked):
+    found = zip((one, other), differences(one, other), strict=True)
+    assert ["".join(text[start:end] for start, end in spans) for text, spans in found] == marked
+
+
+@pytest.mark.parametrize(
+    ("kind", "one", "other", "grade", "agreement"),
+    [
+        ("street", "KIRKPATRICK WAY", "KIRKPATRICK WAX", 4, "close"),
+        ("date", "1980-02-01", "1 Feb 1980", 4, "same"),
+        ("given-name", "WILLIAM", "BILL", 3, "close"),
+        ("given-name", "Ann ", "ANN", 4, "same"),
+        ("given-name", "UNKNOWN", "UNKNOWN", 0, "blank"),
+    ],
+)
+def test_agreement_follows_the_comparison_but_hides_no_slip(kind, one, other, grade, agreement):
+    (line,) = presenter_of([kind], [[one]], [[other]]).card((0, 0), [grade]).lines
+    assert line.agreement == agreement
+    assert bool(line.values[0].marks) == (agreement == "close")
+
+
+def test_housemates_are_found_despite_a_slip_and_set_beside_their_like():
+    presenter = presenter_of(
+        ["given-name", "house-number", "street"],
+        [
+            ["ANN", "4", "MILL LANE"],
+            ["ROBERT", "4", "MILL LAME"],
+            ["EVE", "4", "MILL LANE"],
+            ["JO", "4", "ELM ST"],
+        ],
+        [["ANNE", "4", "MILL LANE"], ["TOM", "5", "MILL LANE"], ["ROBERTO", "4", "MILL LANE"]],
+    )
+    lines = side_by_side(presenter, (0, 0))
+    assert [(line.texts, line.alike) for line in lines] == [
+        (("ROBERT", "ROBERTO"), True),
+        (("EVE", ""), False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("query", "rows"), [("jose", {0, 1}), ("JOSÉ mu", {0}), ("(a.", {2}), ("יוסי", {3}), ("j.se", set())]
+)
+def test_a_search_ignores_case_and_accents_and_takes_signs_literally(query, rows):
+    people = [["José", "Muñoz"], ["JOSE", "Diaz"], ["Al (A.)", "Ng"], ["יוסי", "כהן"]]
+    found = search(presenter_of(["given-name", "surname"], people, people), 1, query)
+    assert {hit.row for hit in found.hits} == rows
+
+
+@given(st.lists(st.integers(0, 3), max_size=20), st.randoms(use_true_random=False))
+def test_each_record_keeps_its_heaviest_pairs(records, random):
+    records = np.array(records, int)
+    weight = np.array(random.sample(range(100), len(records)), np.float32)
+    heavier = [
+        np.sum((records == record) & (weight > own)) for record, own in zip(records, weight, strict=True)
+    ]
+    assert best_few(records, weight, 2).tolist() == [count < 2 for count in heavier]

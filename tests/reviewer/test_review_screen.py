@@ -1,0 +1,179 @@
+import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QAccessible, QKeyEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QScrollBar, QWidget
+
+from engine.pipeline.analysis import open_analysis
+from engine.pipeline.labels import read_ledger
+from engine.pipeline.offline import write_batch_file
+from engine.pipeline.team import change_settings, cut_batches
+from engine.review.batches import BatchPlan
+from engine.review.cards import MASK, CardLine, PairCard, Value
+from engine.review.layout import ReviewSettings
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.pair_view import PairView
+
+
+def statuses(folder):
+    return read_ledger(folder, False).statuses("one-to-one")
+
+
+def test_a_new_clerk_gives_a_name_once_and_sees_only_review(seat, office):
+    clerk = seat(office, "first", named=False)
+    assert clerk.review.prompt.isVisible() and not clerk.window.rail.isVisible()
+    clerk.press("Return")
+    assert "Give a name" in clerk.review.prompt.notice.text()
+    clerk.type("mnu <b>")
+    clerk.press("Return", "M")
+    assert [label.reviewer for label in read_ledger(office, False).events.values()] == ["mnu <b>"]
+    clerk.window.workspace.close_project()
+    clerk.open(office)
+    assert clerk.review.bench.pair.isVisible() and "1 done today" in clerk.review.standing.text()
+
+
+def test_each_verdict_has_a_key_and_so_have_skip_and_undo(seat, office):
+    clerk, wanted = seat(office, "clerk"), {}
+    for key, status in (("M", "match"), ("N", "nonmatch"), ("U", "unsure"), ("R", "referred"), ("S", None)):
+        wanted[clerk.pair] = status
+        clerk.press(key)
+    assert statuses(office) == {pair: status for pair, status in wanted.items() if status}
+    clerk.press("Z", "Ctrl+Z")
+    assert list(statuses(office).values()) == ["match", "nonmatch"]
+    assert clerk.pair == list(wanted)[2]
+
+
+def test_a_held_key_or_a_double_click_labels_one_pair(seat, office):
+    clerk = seat(office, "clerk")
+    target, plain = clerk.review.bench.pair, Qt.KeyboardModifier.NoModifier
+    QTest.keyPress(target, Qt.Key.Key_M)
+    for _ in range(3):
+        clerk.settle()
+        QApplication.sendEvent(target, QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_M, plain, "m", True))
+    QTest.keyRelease(target, Qt.Key.Key_M)
+    clerk.settle()
+    assert len(statuses(office)) == 1
+    button = clerk.review.bench.verdicts.buttons["nonmatch"]
+    clerk.click(button)
+    QTest.mouseDClick(button, Qt.MouseButton.LeftButton)
+    clerk.settle()
+    assert len(statuses(office)) == 2
+
+
+def test_typing_a_note_gives_no_verdict(seat, office):
+    clerk = seat(office, "clerk")
+    pair = clerk.pair
+    clerk.press("T")
+    clerk.type("mum 2 <b>")
+    clerk.press("Return", "Alt+1")
+    assert [note.text for note in read_ledger(office, False).notes(pair)] == [
+        "mum 2 <b>",
+        "Twins or siblings",
+    ]
+    assert "mum 2 <b>" in clerk.review.bench.footnotes.text() and not statuses(office)
+    clerk.press("R")
+    assert statuses(office) == {pair: "referred"}
+
+
+def test_a_rival_a_search_and_the_history_are_worked_by_key(seat, office):
+    clerk = seat(office, "clerk")
+    first = clerk.pair
+    clerk.press("1")
+    rival = clerk.pair
+    clerk.press("Esc")
+    assert clerk.pair == first != rival
+    clerk.press("1", "M")
+    second = clerk.pair
+    clerk.press("F")
+    clerk.type("b0000399")
+    clerk.press("Return", "M")
+    found = (second[0], "B0000399")
+    assert statuses(office) == {first: "nonmatch", rival: "match", second: "nonmatch", found: "match"}
+    third = clerk.pair
+    clerk.press("H", "Return")
+    assert clerk.pair == found
+    clerk.press("N")
+    assert (statuses(office)[found], clerk.pair) == ("nonmatch", third)
+
+
+def test_keys_are_changed_without_the_mouse_and_clashes_are_refused(seat, office):
+    clerk = seat(office, "clerk")
+    clerk.press("K", "Esc", "K", "N", "Return")
+    assert "cannot both" in clerk.review.keys_dialog.notice.text()
+    clerk.press("Y", "Return", "M")
+    assert not statuses(office)
+    clerk.press("Y")
+    assert list(statuses(office).values()) == ["match"]
+    assert "[Y]" in clerk.review.bench.verdicts.buttons["match"].text()
+
+
+def test_a_mask_lifts_for_one_pair_on_a_key(seat, office):
+    change_settings(office, ReviewSettings(), ReviewSettings(masked=((0, "last_name"),)))
+    clerk = seat(office, "clerk")
+    for key, masked in (("V", False), ("M", True)):
+        clerk.press(key)
+        assert (MASK in clerk.review.bench.pair.toPlainText()) == masked
+
+
+def test_the_clerk_is_told_how_many_labels_wait_for_the_share(seat, office):
+    clerk = seat(office, "clerk")
+    away = office.rename(office.with_name("away"))
+    clerk.press("M", "N")
+    assert "cannot be reached. 2 labels wait" in clerk.review.safety.text()
+    away.rename(office)
+    clerk.poll()
+    assert not clerk.review.safety.isVisible() and len(statuses(office)) == 2
+
+
+def test_a_batch_file_ends_by_naming_the_file_to_send_back(seat, office, tmp_path):
+    cut_batches(open_analysis(office), "lead", BatchPlan(2, 0))
+    write_batch_file(open_analysis(office), "lead", 1, "clerk", tmp_path / "one.pairbatch")
+    clerk = seat(tmp_path / "one.pairbatch", "clerk")
+    clerk.press("M", "N", "M")
+    finished = clerk.review.bench.finished
+    assert finished.isVisible() and "one.answers.jsonl" in finished.advice.text()
+    clerk.press("Z")
+    assert "1 left of 2" in clerk.review.standing.text()
+
+
+def test_clusters_are_merged_and_split_by_key(seat, duplicates):
+    clerk = seat(duplicates, "clerk")
+    view = clerk.review.clusters
+    clerk.press("C", "Shift+Down")
+    rows = sorted(row for cluster in view.list.picked() for row in cluster.rows)
+    assert len(view.list.picked()) == 2 and len(view.members.rows) == len(rows)
+    clerk.press("J")
+    assert [cluster.rows for cluster in view.list.picked()] == [tuple(rows)]
+    clerk.press("Tab", "Down", "X")
+    assert sorted(len(cluster.rows) for cluster in view.list.picked()) == [1, len(rows) - 1]
+    clerk.press("Z", "Z")
+    assert not read_ledger(duplicates, True).statuses("many-to-many")
+
+
+@pytest.mark.parametrize("name", ["review", "team"])
+def test_every_control_has_a_name_for_a_screen_reader(seat, office, name):
+    analyst = seat(office, "lead", clerk=False)
+    screen = analyst.go_to(name)
+    controls = [
+        widget
+        for widget in screen.findChildren(QWidget)
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+        and not (widget.focusProxy() or isinstance(widget, QScrollBar) or widget.isHidden())
+        and not isinstance(widget.parent(), Notice)  # its button has a caption whenever it shows
+        and widget.window() is analyst.window
+    ]
+    unnamed = [
+        one for one in controls if not QAccessible.queryAccessibleInterface(one).text(QAccessible.Text.Name)
+    ]
+    assert len(controls) > 15 and not unnamed
+
+
+def test_long_marked_up_and_right_to_left_values_are_shown_whole(show):
+    values = ["Flat <B> 12 &amp;", "x" * 300, "רחוב הרצל 12", "two\nlines"]
+    lines = tuple(
+        CardLine("<i>", (Value(text, ((1, 3),)), Value("")), "close", True, False) for text in values
+    )
+    view = show(PairView(large=True))
+    view.show_card(PairCard(("<1>", "2"), ("a", "b"), lines))
+    assert all(text in view.toPlainText() for text in (*values, "<i>", "<1>"))
+    assert view.horizontalScrollBar().maximum() == 0
