@@ -10,9 +10,9 @@ from engine.records.evidence import both_filled, equality
 from engine.records.pairing import Pair
 
 # Whatever can be worked out from another column is considered after it.
-RANKS = {
+RANKS: dict[str, float] = {
     "full-name": 3, "initial": 2, "age": 2, "year": 1, "category": 1, "month": 1, "day": 1, "text": 1,
-    "identifier": 1, "house-number": 1, "number": 1, "organisation": 1,
+    "identifier": 1, "house-number": 1, "number": 1, "organisation": 1, "place": 0.5,
 }  # fmt: skip
 ROWS_COMPARED = 5000
 

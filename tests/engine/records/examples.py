@@ -68,6 +68,15 @@ def respelled(table, spelling):
     return dataclasses.replace(table, columns=pa.table(columns))
 
 
+def early_in_the_month(table):
+    return with_columns(
+        table,
+        birth_date=[
+            f"{cell[:8]}{int(cell[8:]) % 12 + 1:02}" for cell in table.columns["birth_date"].to_pylist()
+        ],
+    )
+
+
 DISGUISES = {
     "last renamed": lambda tables: [*tables[:-1], renamed(tables[-1])],
     "first renamed": lambda tables: [renamed(tables[0], 1), *tables[1:]],

@@ -13,7 +13,15 @@ from engine.records.read import read_records
 from engine.records.standardise import standardise
 from engine.records.suggest import suggest_fields
 from engine.spec.files import Source
-from tests.engine.records.examples import DISGUISES, people, records, renamed, respelled, with_columns
+from tests.engine.records.examples import (
+    DISGUISES,
+    early_in_the_month,
+    people,
+    records,
+    renamed,
+    respelled,
+    with_columns,
+)
 
 MATCHES = 900
 
@@ -185,12 +193,6 @@ def test_a_profile_counts_values_as_typed():
         3,
         ("Ely", 2),
         ("N/A",),
-    )
-
-
-def early_in_the_month(table):
-    return with_columns(
-        table, birth_date=[f"{cell[:8]}{int(cell[8:]) % 12 + 1:02}" for cell in cells(table, "birth_date")]
     )
 
 
