@@ -154,7 +154,8 @@ def evaluate(
     print(f"Kept by blocking: {result.blocking_recall:.2%}")
     for name, one in (("At the cutoffs", result.at_cutoffs), ("By the F-score rule", result.best_guess)):
         print(
-            f"{name}: {one.links:,} links, precision {one.precision:.4f}, recall {one.recall:.4f}, F1 {one.f1:.4f}"
+            f"{name}: {one.links:,} links, precision {one.precision:.4f}, recall {one.recall:.4f}, "
+            f"F1 {one.f1:.4f}"
         )
     print(
         f"False matches at the cutoffs: {1 - result.at_cutoffs.precision:.2%} (the model expects "
@@ -169,7 +170,8 @@ def describe_fit(analysis: "Analysis") -> None:
     if fit.label_count:
         how = "cross-validated" if fit.model.label_weight is None else "as chosen"
         print(
-            f"{fit.label_count:,} labels at λ = {fit.label_weight:g} ({how}) carry {fit.label_share:.0%} of the fit."
+            f"{fit.label_count:,} labels at λ = {fit.label_weight:g} ({how}) "
+            f"carry {fit.label_share:.0%} of the fit."
         )
     print(
         f"At cutoffs {cutoffs.lower:g} and {cutoffs.upper:g}: {tally.links:,} links "

@@ -48,7 +48,8 @@ def entities(linkage: Linkage, labels: Labels, size: int) -> Clusters:
         *_edges(group[links.a[~plain]], group[links.b[~plain]], support),
         *_edges(group[nonmatches.a], group[nonmatches.b], np.full(len(nonmatches), -np.inf)),
     ]
-    first, second = np.array(list(_merges(evidence, np.bincount(group).tolist())), np.int64).reshape(-1, 2).T
+    merges = _Groups(evidence, np.bincount(group).tolist()).merges()
+    first, second = np.array(list(merges), np.int64).reshape(-1, 2).T
     first, second = np.append(first, group[links.a[plain]]), np.append(second, group[links.b[plain]])
     return Clusters(components(size, first, second)[group], contradictions)
 
@@ -58,35 +59,38 @@ def _edges(first: Ints, second: Ints, support: Floats) -> Iterator[tuple[int, in
     return zip(first[apart].tolist(), second[apart].tolist(), support[apart].tolist(), strict=True)
 
 
-def _merges(evidence: Iterable[tuple[int, int, float]], sizes: list[int]) -> Iterator[tuple[int, int]]:
-    between: dict[int, dict[int, float]] = defaultdict(dict)
-    queue: list[tuple[float, int, int]] = []
+class _Groups:
+    def __init__(self, evidence: Iterable[tuple[int, int, float]], sizes: list[int]) -> None:
+        self._sizes = sizes
+        self._support: dict[int, dict[int, float]] = defaultdict(dict)
+        self._offers: list[tuple[float, int, int]] = []  # a heap, strongest first
+        for edge in evidence:
+            self._add(*edge)
+        for one, linked in self._support.items():
+            self._offer(one, (other for other in linked if one < other))
 
-    def add(one: int, other: int, support: float) -> None:
-        between[one][other] = between[other][one] = between[one].get(other, 0.0) + support
+    def merges(self) -> Iterator[tuple[int, int]]:
+        while self._offers:
+            negated, kept, merged = heapq.heappop(self._offers)
+            if self._strength(kept, merged) != -negated:  # one of the two has grown or gone since the offer
+                continue
+            yield kept, merged
+            self._sizes[kept] += self._sizes[merged]
+            for other, support in self._support.pop(merged).items():
+                del self._support[other][merged]
+                if other != kept:
+                    self._add(kept, other, support)
+            self._offer(kept, self._support[kept])
 
-    def strength(one: int, other: int) -> float:
-        support = between[one].get(other, 0.0)
-        lone_bridge = support <= 1 and min(sizes[one], sizes[other]) > 1
-        return 0.0 if lone_bridge else support / (sizes[one] * sizes[other])
+    def _add(self, one: int, other: int, support: float) -> None:
+        self._support[one][other] = self._support[other][one] = self._support[one].get(other, 0.0) + support
 
-    def offer(one: int, other: int) -> None:
-        if (mean := strength(one, other)) >= _LEAST_MEAN_SUPPORT:
-            heapq.heappush(queue, (-mean, min(one, other), max(one, other)))
+    def _strength(self, one: int, other: int) -> float:
+        support, sizes = self._support[one].get(other, 0.0), (self._sizes[one], self._sizes[other])
+        lone_bridge = support <= 1 and min(sizes) > 1
+        return 0.0 if lone_bridge else support / (sizes[0] * sizes[1])
 
-    for edge in evidence:
-        add(*edge)
-    for one, other in [(one, other) for one in between for other in between[one] if one < other]:
-        offer(one, other)
-    while queue:
-        negated, kept, merged = heapq.heappop(queue)
-        if strength(kept, merged) != -negated:  # one of the two has grown or gone since the offer
-            continue
-        yield kept, merged
-        sizes[kept] += sizes[merged]
-        for other, support in between.pop(merged).items():
-            del between[other][merged]
-            if other != kept:
-                add(kept, other, support)
-        for other in between[kept]:
-            offer(kept, other)
+    def _offer(self, one: int, others: Iterable[int]) -> None:
+        for other in others:
+            if (mean := self._strength(one, other)) >= _LEAST_MEAN_SUPPORT:
+                heapq.heappush(self._offers, (-mean, min(one, other), max(one, other)))

@@ -2,23 +2,29 @@
 
 The pairs on each side of the cutoffs are cut into bands of weight. A band's errors are its number of
 unlabelled pairs times the weighted share of errors among its sampled pairs. Intervals are Fay and Feuer's
-gamma intervals for weighted counts, which stay honest when the sample holds few errors or none.
+gamma intervals for weighted counts, which stay honest when the sample holds few errors or none. A lone
+verdict that the model strongly doubts may be a slip: it counts in the estimate and the interval's upper end,
+but in the lower end only once a second look has confirmed it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.special import gammaincinv
 
-from engine.arrays import Flags, Floats
+from engine.arrays import Flags, Floats, Ints
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ladder, Ranking
+from engine.model.fit import Scores
+from engine.pairs.labels import Labels
 
 BAND_EDGES = (-9.0, -4.5, -2.0, 0.0, 2.0, 4.5, 9.0)  # in log-odds
 # No affordable sample can bound the matches among millions of hopeless pairs. So the allowance for missed
 # matches that the sample did not see is at most this many times what the model expects in a band.
 _MODEL_DOUBT = 10.0
+DOUBTED_BELOW = 0.05  # the model's probability that a label is right
 
 
 @dataclass(frozen=True)
@@ -32,9 +38,7 @@ class Estimate:
     errors_seen: int
     variance: float
     allowance: float  # what one more error in the sample could add
-
-    def covers(self, expected: float) -> bool:
-        return self.low <= expected <= self.high + 0.5
+    low_without_slips: float  # the lower end if every label is right
 
 
 @dataclass(frozen=True)
@@ -53,13 +57,15 @@ class SampleEstimates:
 class RandomSample:
     ranking: Ranking
     drawn: Flags  # over the ranking's labels
+    confirmed: Flags  # the same; by a second verdict or a ruling
 
     @cached_property
-    def _columns(self) -> tuple[Floats, Flags, Floats, Flags]:
-        """Each sampled pair's weight, label, design weight, and whether a rival outweighs it."""
+    def _columns(self) -> tuple[Floats, Flags, Floats, Flags, Flags]:
+        """Each sampled pair's weight, label and design weight; whether it is outweighed, or may be a slip."""
         ranking, comparisons = self.ranking, self.ranking.comparisons
         retained = ranking.labels.where(ranking.labels.pair >= 0)
-        sample = ranking.labels.where(self.drawn & (ranking.labels.pair >= 0))
+        in_sample = self.drawn & (ranking.labels.pair >= 0)
+        sample = ranking.labels.where(in_sample)
         weight = ranking.scores.weight[sample.pair]
         beaten = ranking.settled_at[sample.pair] > weight
         sides = {"one-to-one": 2, "many-to-one": 1, "many-to-many": 0}[ranking.cardinality]
@@ -68,33 +74,52 @@ class RandomSample:
             holder = np.full(max(comparisons.size_a, comparisons.size_b), -np.inf)
             holder[record[matches]] = ranking.scores.weight[matches]
             beaten |= holder[record[sample.pair]] > weight
-        return weight, sample.is_match, sample.stands_for, beaten
+        suspect = (support(ranking.scores, sample) < DOUBTED_BELOW) & ~self.confirmed[in_sample]
+        return weight, sample.is_match, sample.stands_for, beaten, suspect
 
     def estimate(self, cutoffs: Cutoffs) -> SampleEstimates:
-        weight, is_match, stands_for, beaten = self._columns
+        weight, is_match, stands_for, beaten, suspect = self._columns
         ranking, tally = self.ranking, self.ranking.tally(cutoffs)
         edges = np.array([-np.inf, *BAND_EDGES, np.inf]) - ranking.scores.prior_log_odds
         band = np.searchsorted(edges[1:-1], weight)
 
         linked = (weight > np.float32(cutoffs.upper)) & ~beaten
         sizes, _ = _in_bands(ranking.linkable, np.maximum(edges, cutoffs.upper))
-        false = _estimate(sizes, sizes, band[linked], stands_for[linked], ~is_match[linked])
+        false = _estimate(sizes, sizes, band[linked], stands_for[linked], ~is_match[linked], suspect[linked])
 
         lost = weight < np.float32(cutoffs.lower)
         below = np.minimum(edges, cutoffs.lower)
         sizes, expected = _in_bands(ranking.linkable, below) + _in_bands(ranking.others, below)
-        missed = _estimate(sizes, _MODEL_DOUBT * expected, band[lost], stands_for[lost], is_match[lost])
+        missed = _estimate(
+            sizes, _MODEL_DOUBT * expected, band[lost], stands_for[lost], is_match[lost], suspect[lost]
+        )
 
-        disagreements = tuple(
-            f"The model expects {model:,.0f} {name}, but the random sample puts them between "
-            f"{estimate.low:,.0f} and {estimate.high:,.0f}. Trust the sample, and refit with its labels."
-            for name, model, estimate in (
-                ("false matches", tally.expected_false, false),
-                ("missed matches", tally.expected_missed, missed),
-            )
-            if estimate and not estimate.covers(model)
+        disagreements = (
+            *_disagreement("false matches", tally.expected_false, false),
+            *_disagreement("missed matches", tally.expected_missed, missed),
         )
         return SampleEstimates(false, missed, tally.links, tally.expected_matches, len(weight), disagreements)
+
+
+def support(scores: Scores, labels: Labels) -> Floats:
+    """The model's probability that each label, all among the retained pairs, is right."""
+    probability = scores.probability[labels.pair]
+    return np.where(labels.is_match, probability, 1 - probability)
+
+
+def _disagreement(name: str, expected: float, sampled: Estimate | None) -> Iterator[str]:
+    if sampled is None:
+        return
+    if not sampled.low <= expected <= sampled.high + 0.5:
+        yield (
+            f"The model expects {expected:,.0f} {name}, but the random sample puts them between "
+            f"{sampled.low:,.0f} and {sampled.high:,.0f}. Trust the sample, and refit with its labels."
+        )
+    elif expected < sampled.low_without_slips:
+        yield (
+            f"The model expects {expected:,.0f} {name}, but the random sample suggests {sampled.count:,.0f}. "
+            "That rests on labels that the model strongly doubts: give them a second look."
+        )
 
 
 def _in_bands(ladder: Ladder, edges: Floats) -> Floats:
@@ -104,7 +129,7 @@ def _in_bands(ladder: Ladder, edges: Floats) -> Floats:
 
 
 def _estimate(
-    sizes: Floats, most_unseen: Floats, band: np.ndarray, stands_for: Floats, wrong: Flags
+    sizes: Floats, most_unseen: Floats, band: Ints, stands_for: Floats, wrong: Flags, suspect: Flags
 ) -> Estimate | None:
     if not len(band):
         return None
@@ -115,10 +140,11 @@ def _estimate(
     each = stands_for * sizes[band] / np.bincount(band, stands_for)[band]
     count, variance = float(each[wrong].sum()), float((each[wrong] ** 2).sum())
     allowance = float(np.minimum(each, most_unseen[band]).max())
-    low, high = _gamma_interval(count, variance, allowance)
-    return Estimate(
-        count, low, min(high, float(sizes.sum())), len(band), int(wrong.sum()), variance, allowance
-    )
+    low_without_slips, high = _gamma_interval(count, variance, allowance)
+    sure = each[wrong & ~suspect]
+    low = _gamma_interval(float(sure.sum()), float(sure @ sure), allowance)[0]
+    high = min(high, float(sizes.sum()))
+    return Estimate(count, low, high, len(band), int(wrong.sum()), variance, allowance, low_without_slips)
 
 
 def _gamma_interval(count: float, variance: float, allowance: float) -> tuple[float, float]:

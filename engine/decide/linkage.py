@@ -1,14 +1,17 @@
 """What a decision rule gives."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.model.fit import Scores
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
+
+if TYPE_CHECKING:  # it needs scipy, which a clerk's window does without
+    from engine.model.fit import Scores
 
 
 class Cutoffs(msgspec.Struct, frozen=True):
@@ -50,7 +53,7 @@ class Linkage:
 
 
 def decided_pairs(
-    comparisons: Comparisons, scores: Scores, chosen: Ints, probability: Floats, labelled: Labels
+    comparisons: Comparisons, scores: "Scores", chosen: Ints, probability: Floats, labelled: Labels
 ) -> DecidedPairs:
     """The `chosen` pairs with their entries of `probability` (N,), and the matches among `labelled`."""
     matches = labelled.where(labelled.is_match)

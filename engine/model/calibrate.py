@@ -1,7 +1,7 @@
 """The label correction: a ridge logistic model of the labels, with the score as its offset.
 
 It models a label given the pair, so it is not biased by choosing pairs on their scores. A coefficient
-changes a pair's own odds, and with them those of its rivals; an intercept and two slopes then act on the result.
+changes a pair's own odds, and with them those of its rivals; an intercept and two slopes follow.
 """
 
 from dataclasses import dataclass

@@ -15,7 +15,7 @@ from engine.decide.ranking import Ranking, rank
 from engine.model.fit import Fit, Scores
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
-from engine.pipeline.labels import labels_stamp, settled_labels
+from engine.pipeline.labels import labels_stamp, read_ledger, settled_labels
 from engine.pipeline.review import publish_queue
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable
@@ -34,6 +34,7 @@ class Answers:
 
     labels: Labels
     drawn_at_random: Flags
+    confirmed: Flags  # drawn at random, and given a second verdict or a ruling
     stamp: Stamp
 
 
@@ -87,7 +88,10 @@ def read_answers(
     weights = _design_weights(load_rounds(project), a, b, labels, comparisons.deduplicating)
     drawn = np.isin(np.arange(len(labels)), list(weights))
     labels.stands_for[list(weights)] = list(weights.values())
-    return Answers(labels, drawn, stamp)
+    ledger, confirmed = read_ledger(project.folder, comparisons.deduplicating), drawn.copy()
+    verdicts = map(ledger.labels, pair_ids(a, b, labels.a[drawn], labels.b[drawn]))
+    confirmed[drawn] = [len(some) > 1 or any(one.ruling for one in some) for some in verdicts]
+    return Answers(labels, drawn, confirmed, stamp)
 
 
 def _design_weights(
@@ -112,7 +116,7 @@ def assemble(
     fit, scores = fitted
     ranking = rank(comparisons, scores, answers.labels, state.spec.cardinality)
     histogram = weight_histogram(comparisons, scores, answers.labels)
-    sample = RandomSample(ranking, answers.drawn_at_random)
+    sample = RandomSample(ranking, answers.drawn_at_random, answers.confirmed)
     return Analysis(project, state, *tables, fit, answers, ranking, histogram, sample)
 
 

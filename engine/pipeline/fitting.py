@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from engine.decide.cutoffs import default_cutoffs
+from engine.decide.design_rates import DOUBTED_BELOW, support
 from engine.errors import PairdeskError
 from engine.model.diagnostics import fit_warnings
 from engine.model.fit import Fit, Scores
@@ -20,7 +21,6 @@ from engine.spec.linkage import Spec, check_spec
 from engine.spec.model import ModelSpec
 from engine.store.runs import load_fit, save_fit
 
-DOUBTED_BELOW = 0.05
 _NOTABLE_WEIGHT_CHANGE = 0.1
 
 
@@ -141,6 +141,5 @@ def what_moved(before: Analysis, after: Analysis) -> tuple[str, ...]:
 def doubted_labels(analysis: Analysis) -> Labels:
     """The labels that the model gives under a 5% chance of being right, the most doubted first."""
     labels = analysis.labels.where(analysis.labels.pair >= 0)
-    probability = analysis.scores.probability[labels.pair]
-    support = np.where(labels.is_match, probability, 1 - probability)
-    return labels.where(np.argsort(support, kind="stable")[: np.count_nonzero(support < DOUBTED_BELOW)])
+    chance = support(analysis.scores, labels)
+    return labels.where(np.argsort(chance, kind="stable")[: np.count_nonzero(chance < DOUBTED_BELOW)])

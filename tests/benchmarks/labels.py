@@ -1,0 +1,88 @@
+"""Whether simulated labels help when some are wrong, and whether the sample's intervals cover the truth.
+
+python -m tests.benchmarks.labels [--runs 200]
+
+Each run simulates its own two files, made hard by dropping columns, and labels them in five rounds.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from engine.decide.cutoffs import cutoffs_for_rates
+from engine.pipeline.evaluate import evaluate, read_truth
+from engine.pipeline.fitting import refit
+from engine.pipeline.labels import record_labels
+from engine.pipeline.link import link_files
+from engine.pipeline.sampling import draw_sample, sample_estimates
+from engine.records.simulate import Simulation, simulate, write_simulation
+from engine.spec.files import Source
+from engine.spec.linkage import SPEC_VERSION, Spec
+
+RECORDS, LABELS, ROUNDS = 5_000, 500, 5
+COLUMNS = ["id", "first_name", "last_name", "age", "sex", "street_name"]
+
+
+def linked(folder, seed):
+    made = simulate(RECORDS, seed, "rural")
+    write_simulation(Simulation(made.a.select(COLUMNS), made.b.select(COLUMNS), made.truth), folder)
+    spec = Spec(SPEC_VERSION, seed=seed, a=Source(id_column="id"), b=Source(id_column="id"))
+    analysis = link_files(folder / "a.csv", folder / "b.csv", spec, folder / "project")
+    return analysis, {(row["id_a"], row["id_b"]) for row in made.truth.to_pylist()}
+
+
+def labelled(analysis, matches, wrong, rng):
+    for _ in range(ROUNDS):
+        asked = [(draw.id_a, draw.id_b) for draw in draw_sample(analysis, LABELS // ROUNDS)]
+        verdicts = [
+            (*pair, "match" if (pair in matches) != (rng.random() < wrong) else "nonmatch") for pair in asked
+        ]
+        record_labels(analysis.project.folder, "simulated", verdicts)
+        analysis = refit(analysis, analysis.spec.model)
+    return analysis
+
+
+def coverage(analysis, truth, cutoffs):
+    """For false and then missed matches among unlabelled pairs: whether the interval holds the true count."""
+    ranking, found = analysis.ranking, sample_estimates(analysis, cutoffs)
+    is_match = truth.is_match(analysis.comparisons.a, analysis.comparisons.b)
+    false = np.sum(~is_match[ranking.linked(cutoffs)])
+    missed = np.sum(is_match & ranking.is_open & (analysis.scores.weight < cutoffs.lower))
+    both = (found.false_matches, false), (found.missed_matches, missed)
+    return [one is not None and one.low <= count <= one.high for one, count in both]
+
+
+def one_run(seed, wrong):
+    with tempfile.TemporaryDirectory() as scratch:
+        before, matches = linked(Path(scratch), seed)
+        truth = read_truth(before, Path(scratch) / "truth.csv")
+        after = labelled(before, matches, wrong, np.random.default_rng(seed))
+        f1 = [evaluate(analysis, truth).best_guess.f1 for analysis in (before, after)]
+        at_one_percent = cutoffs_for_rates(after.ranking, 0.01, 0.01)
+        return [
+            *f1,
+            f1[1] > f1[0],
+            *coverage(after, truth, after.cutoffs),
+            *coverage(after, truth, at_one_percent),
+        ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=200)
+    runs = parser.parse_args().runs
+    print(
+        "| Wrong labels | Runs | F1 without labels | F1 with | Runs that gain | "
+        "Covered at the default cutoffs: false, missed | "
+        "Covered at the 1% cutoffs: false, missed |\n|---|---|---|---|---|---|---|"
+    )
+    for wrong in (0.0, 0.03):
+        before, after, gains, *covered = np.mean([one_run(seed, wrong) for seed in range(runs)], axis=0)
+        shares = "{:.1%}, {:.1%} | {:.1%}, {:.1%}".format(*covered)
+        print(f"| {wrong:.0%} | {runs} | {before:.4f} | {after:.4f} | {gains:.0%} | {shares} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

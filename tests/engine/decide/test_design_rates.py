@@ -1,0 +1,100 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from engine.decide.blocking_loss import blocking_loss
+from engine.decide.design_rates import RandomSample, random_labels_needed
+from engine.decide.linkage import Cutoffs
+from engine.decide.ranking import rank
+from engine.model.given import given_scores
+from engine.pairs.labels import NO_LABELS
+from engine.review.sampling import DOUBTFUL, RANDOM, Draw, Round, design_weights, pick_pairs
+from engine.spec.blocking import Key, Pass
+from tests.engine.scored import labels_for
+
+SIZE, CUTOFFS = 6_000, Cutoffs(-1.0, 1.0)
+LOG_ODDS = np.random.default_rng(0).normal(0, 5, SIZE)
+COMPARISONS, _, SCORES = given_scores(np.arange(SIZE), np.arange(SIZE), LOG_ODDS, SIZE, SIZE)
+UNLABELLED = rank(COMPARISONS, SCORES, NO_LABELS, "many-to-many")
+
+
+def truth(slope):
+    return np.random.default_rng(1).random(SIZE) < expit(slope * LOG_ODDS)
+
+
+def sampled(is_match, seed, size=400, confirmed=True):
+    picks = pick_pairs(UNLABELLED, UNLABELLED.is_open, size, np.random.default_rng(seed))
+    stands_for = {(one.pair, one.pair): 1 / one.inclusion_probability for one in picks}
+    labels = labels_for(COMPARISONS, {pair: is_match[pair[0]] for pair in stands_for}, stands_for)
+    drawn = np.isin(labels.pair, [one.pair for one in picks if one.reason == RANDOM])
+    return RandomSample(rank(COMPARISONS, SCORES, labels, "many-to-many"), drawn, drawn & confirmed)
+
+
+def test_a_sample_mixes_the_doubtful_with_a_weighted_sample_of_all_the_rest():
+    picks = pick_pairs(UNLABELLED, UNLABELLED.is_open, 100, np.random.default_rng(0))
+    doubtful = {one.pair for one in picks if one.reason == DOUBTFUL}
+    random = [one for one in picks if one.reason == RANDOM]
+    assert doubtful == set(np.argsort(abs(LOG_ODDS))[:50])
+    assert len({one.pair for one in picks}) == 100
+    assert len({one.stratum for one in random}) == 8
+    assert sum(1 / one.inclusion_probability for one in random) == pytest.approx(SIZE - 50)
+
+
+def test_rounds_are_averaged_and_answered_pairs_stand_for_the_unanswered():
+    def round_of(ids, probability):
+        return Round(tuple(Draw(one, one, RANDOM, "all", probability) for one in ids))
+
+    rounds = round_of("abcd", 4 / 100), round_of("ef", 2 / 100)
+    weights = design_weights(rounds, {("a", "a"): 0, ("b", "b"): 1, ("e", "e"): 2})
+    assert list(weights.values()) == pytest.approx([100 / 3] * 3)
+
+
+def test_intervals_cover_the_true_errors_although_the_model_is_overconfident():
+    is_match, covered, estimates = truth(0.4), [], []
+    for seed in range(60):
+        sample = sampled(is_match, seed)
+        found, is_open = sample.estimate(CUTOFFS), sample.ranking.is_open
+        true = np.sum(is_open & ~is_match & (LOG_ODDS > 1)), np.sum(is_open & is_match & (LOG_ODDS < -1))
+        both = found.false_matches, found.missed_matches
+        covered.append([one.low <= count <= one.high for one, count in zip(both, true, strict=True)])
+        estimates.append([one.count / count for one, count in zip(both, true, strict=True)])
+    assert np.mean(covered, axis=0).min() >= 0.9
+    assert np.mean(estimates, axis=0) == pytest.approx([1, 1], abs=0.1)
+
+
+def test_it_says_when_the_model_and_the_sample_disagree():
+    assert not sampled(truth(1.0), 0).estimate(CUTOFFS).disagreements
+    assert "false matches" in sampled(truth(0.2), 0).estimate(CUTOFFS).disagreements[0]
+
+
+def test_doubted_labels_raise_the_lower_end_only_once_they_are_confirmed():
+    hidden_twins = truth(1.0) & ~((LOG_ODDS > 4) & (np.arange(SIZE) % 3 == 0))
+    once, twice = (sampled(hidden_twins, 0, confirmed=again).estimate(CUTOFFS) for again in (False, True))
+    assert once.false_matches.high == twice.false_matches.high
+    assert once.false_matches.low < UNLABELLED.tally(CUTOFFS).expected_false < twice.false_matches.low
+    assert "second look" in once.disagreements[0]
+    assert "Trust the sample" in twice.disagreements[0]
+
+
+def test_the_labels_said_to_be_needed_give_about_the_wanted_precision():
+    found = sampled(truth(0.4), 0).estimate(CUTOFFS)
+    more = random_labels_needed(found, 0.035)
+    assert random_labels_needed(found, 0.5) == 0 < more
+    later = sampled(truth(0.4), 1, 400 + 2 * more).estimate(CUTOFFS)
+    margin = (later.false_matches.high - later.false_matches.low) / 2 / later.links
+    assert margin == pytest.approx(0.035, rel=0.35)
+
+
+@pytest.mark.parametrize("chances", [(0.8, 0.6), (0.5, 0.6, 0.7)])
+def test_matches_that_independent_passes_all_miss_are_estimated(chances):
+    matches = 60_000
+    found = np.random.default_rng(0).random((matches, len(chances))) < chances
+    found_by = (found @ 2 ** np.arange(len(chances))).astype(np.uint32)
+    rows = np.flatnonzero(found_by)
+    comparisons, _, scores = given_scores(rows, rows, np.full(len(rows), 20.0), matches, matches)
+    ranking = rank(replace(comparisons, found_by=found_by[rows]), scores, NO_LABELS, "one-to-one")
+    passes = [Pass((Key(str(chance)),)) for chance in chances]
+    assert blocking_loss(ranking, passes).lost == pytest.approx(matches - len(rows), rel=0.07)
+    assert blocking_loss(ranking, passes[:1]).lost is None

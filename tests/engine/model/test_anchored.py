@@ -1,0 +1,163 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engine.model.anchored.frequency import frequency_terms
+from engine.model.fit import waterfall
+from engine.model.train import train
+from engine.pairs.comparisons import Comparisons, FieldLevels
+from engine.pairs.labels import NO_LABELS
+from engine.spec.model import ModelSpec
+from tests.engine.model.mixtures import LEVELS, NAMES, ROLES, M, U, draw
+from tests.engine.scored import labels_for
+
+# Rarer agreement than among candidates, as in a whole product of two files
+CHANCE = U * [1, 1, 0.2] / (U * [1, 1, 0.2]).sum(axis=1, keepdims=True)
+
+
+def product(size=400, matches=300, families=0, seed=0):
+    """Every pair of two files. Record i matches record i, and is family to record i + 1."""
+    rng = np.random.default_rng(seed)
+    levels = draw(CHANCE, size * size, rng)
+    levels[np.arange(matches) * (size + 1)] = draw(M, matches, rng)
+    levels[np.arange(families) * (size + 1) + 1] = draw(np.vstack([CHANCE[:3], M[3:]]), families, rng)
+    fields = tuple(
+        FieldLevels(name, role, LEVELS, (0, 1, 4), tuple(np.bincount(column) / len(column)))
+        for name, role, column in zip(NAMES, ROLES, levels.T, strict=True)
+    )
+    _, first, pattern, counts = np.unique(levels @ 3 ** np.arange(6)[::-1], True, True, True)
+    a, b = np.divmod(np.arange(size * size, dtype=np.int32), size)
+    share, found_by = np.full((6, size), 0.01, np.float32), np.ones(len(a), np.uint32)
+    patterns = levels[first].astype(np.uint8)
+    return Comparisons(size, size, False, fields, patterns, counts, a, b, pattern, found_by, share, share)
+
+
+PLAIN, FAMILIES = product(), product(families=390)
+IS_MATCH = (PLAIN.a == PLAIN.b) & (PLAIN.a < 300)
+
+
+def fitted(comparisons, labels=NO_LABELS, cardinality="one-to-one", earlier=None, **settings):
+    return train(comparisons, labels, ModelSpec(**settings), cardinality, earlier=earlier)
+
+
+def level_shares(comparisons, pairs):
+    levels = comparisons.patterns[comparisons.pattern[pairs]]
+    return np.array([np.bincount(column, minlength=3) / len(column) for column in levels.T])
+
+
+def some_labels(comparisons, matches=range(0, 300, 2), nonmatches=range(1, 300, 2)):
+    return labels_for(comparisons, {(a, a): True for a in matches} | {(a, a + 1): False for a in nonmatches})
+
+
+@pytest.mark.parametrize("comparisons", [PLAIN, FAMILIES])
+@pytest.mark.parametrize("cardinality", ["one-to-one", "many-to-one", "many-to-many"])
+def test_simulated_parameters_are_recovered(comparisons, cardinality):
+    fit, _ = fitted(comparisons, cardinality=cardinality)
+    assert fit.stop_reason == "converged"
+    assert fit.class_sizes["match"] == pytest.approx(300, rel=0.06)
+    assert [field.m for field in fit.fields] == pytest.approx(level_shares(comparisons, IS_MATCH), abs=0.045)
+    assert [field.u for field in fit.fields] == pytest.approx(CHANCE, abs=0.005)
+
+
+def test_two_classes_take_families_for_matches_and_three_do_not():
+    two, three = (fitted(FAMILIES, classes=classes, rivals=False)[0] for classes in (2, 3))
+    assert two.class_sizes["match"] > 500
+    assert three.class_sizes["match"] < 330
+
+
+def test_the_penalised_likelihood_never_falls():
+    blank, by_chance = (np.array([field.u for field in PLAIN.fields])[:, at] for at in ([0], slice(None)))
+    smoothing = (np.hstack([blank, (1 - blank) * [0.05, 0.7] / 0.75]) + by_chance) / 2
+
+    def objective(iterations):
+        fit, _ = fitted(PLAIN, classes=2, rivals=False, iterations=iterations)
+        share = fit.class_sizes["match"] / PLAIN.all_pairs
+        m, u = (np.array([getattr(field, name) for field in fit.fields]) for name in "mu")
+        in_match, in_nonmatch = (table[range(6), PLAIN.patterns].prod(axis=1) for table in (m, u))
+        return PLAIN.counts @ np.log(share * in_match + (1 - share) * in_nonmatch) + np.sum(
+            smoothing * np.log(m)
+        )
+
+    climb = np.diff([objective(iterations) for iterations in range(1, 9)])
+    assert climb.sum() > 0.1
+    assert climb.min() > -1e-3
+
+
+def test_a_fit_says_why_it_stopped():
+    fit, _ = fitted(PLAIN, iterations=2)
+    assert (fit.stop_reason, fit.iterations) == ("iteration limit", 2)
+    none = PLAIN.a[:0]
+    assert fitted(replace(PLAIN, a=none, b=none, pattern=none))[0].stop_reason == "nothing to fit"
+
+
+def test_a_record_is_not_expected_to_match_more_than_once():
+    probability = fitted(FAMILIES)[1].probability
+    assert max(np.bincount(record, probability).max() for record in (FAMILIES.a, FAMILIES.b)) < 1.02
+
+
+def test_at_lambda_0_labels_leave_the_parameters_alone():
+    (without, before), (fit, after) = (
+        fitted(FAMILIES, labels, "many-to-many", label_weight=0.0)
+        for labels in (NO_LABELS, some_labels(FAMILIES))
+    )
+    assert fit.fields == without.fields
+    assert np.array_equal(before.weight, after.weight)
+    assert (fit.label_count, fit.label_share) == (300, 0)
+
+
+def test_at_lambda_1_m_comes_from_the_labels_alone():
+    agree_on_age = np.flatnonzero(FAMILIES.patterns[FAMILIES.pattern[IS_MATCH], 1] == 2)
+    labels = some_labels(FAMILIES, agree_on_age.tolist(), ())
+    fit, _ = fitted(FAMILIES, labels, label_weight=1.0)
+    assert [field.m for field in fit.fields] == pytest.approx(level_shares(FAMILIES, labels.pair), abs=0.006)
+    assert fit.label_share == 1
+
+
+def test_a_label_trains_for_the_pairs_that_it_stands_for():
+    levels = FAMILIES.patterns[FAMILIES.pattern[IS_MATCH], 1]
+    agree, disagree = (np.flatnonzero(levels == level)[:20].tolist() for level in (2, 1))
+    verdicts = {(a, a): True for a in agree + disagree}
+    labels = labels_for(FAMILIES, verdicts, {(a, a): 9.0 for a in agree})
+    assert fitted(FAMILIES, labels, label_weight=1.0)[0].fields[1].m[2] == pytest.approx(0.9, abs=0.03)
+
+
+def test_a_labelled_match_rules_out_its_rivals_but_keeps_its_own_score():
+    before, after = (
+        fitted(FAMILIES, labels, label_weight=0.0)[1]
+        for labels in (NO_LABELS, labels_for(FAMILIES, {(5, 6): True}))
+    )
+    labelled, rival, other_rival = FAMILIES.find(np.array([5, 5, 6]), np.array([6, 5, 6]))
+    assert before.probability[rival] > 0.5 > before.probability[labelled]
+    assert after.probability[[rival, other_rival]].max() < 1e-4
+    assert after.probability[labelled] < 0.5
+
+
+def test_the_named_terms_add_up_to_the_weight():
+    rng = np.random.default_rng(0)
+    comparisons = replace(FAMILIES, share_a=rng.uniform(0.001, 0.05, (6, 400)).astype(np.float32))
+    fit, scores = fitted(comparisons, some_labels(comparisons), label_weight=0.9)
+    assert list(scores.terms) == ["frequency", "household", "rivals", "labels"]
+    for pair in (0, 1, 401, 5000):
+        total = sum(term.weight for term in waterfall(comparisons, fit, scores, pair))
+        assert total == pytest.approx(scores.weight[pair], abs=1e-3)
+
+
+def test_starting_from_an_earlier_fit_changes_nothing():
+    labels = some_labels(FAMILIES)
+    fresh = fitted(FAMILIES, labels, label_weight=0.5)
+    for earlier in (fitted(FAMILIES, labels, label_weight=1.0), fitted(FAMILIES, classes=2)):
+        again = fitted(FAMILIES, labels, earlier=earlier, label_weight=0.5)
+        assert again[0] == fresh[0]
+        assert np.array_equal(again[1].weight, fresh[1].weight)
+
+
+def test_only_exact_agreement_gains_or_loses_by_how_common_the_value_is():
+    share = np.full((6, 400), 0.01, np.float32)
+    share[3, :200] = 0.09
+    total, household = frequency_terms(replace(PLAIN, share_a=share))
+    agrees = PLAIN.patterns[PLAIN.pattern, 3] == 2
+    one_record = 1 / 800
+    expected = np.log((0.05 + one_record) / (share[3, PLAIN.a] + one_record)) * agrees
+    assert np.abs(total - expected).max() < 1e-5
+    assert np.abs(household - expected).max() < 1e-5
