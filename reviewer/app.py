@@ -1,8 +1,10 @@
 """`pairdesk-gui`: starts the application."""
 
 import argparse
+import os
 import signal
 import sys
+import tempfile
 from pathlib import Path
 
 from platformdirs import user_config_path
@@ -14,20 +16,36 @@ from reviewer.state.projects import open_project, open_sample
 from reviewer.state.workspace import Workspace
 from reviewer.window import Window
 from reviewer.window.menus import apply_saved_view
+from reviewer.window.self_check import self_check
 
 # Qt calls into Python many times a frame, and each call waits this long for a busy job to yield.
 _SECONDS_A_JOB_MAY_HOLD_PYTHON = 0.0005
+_DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
 def main() -> int:
     options = parse_arguments(sys.argv[1:])
+    if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):  # Qt would abort
+        sys.exit("Error: there is no display to open a window on. The `pairdesk` command works without one.")
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Pairdesk")
     application.setDesktopFileName("pairdesk")
-    window = launch(options)
+    if options.self_check:
+        return _check_installation(options)
+    window = launch(options, user_config_path("Pairdesk", appauthor=False))
     window.crashes.install()
     return application.exec()
+
+
+def _check_installation(options: argparse.Namespace) -> int:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        window = launch(options, Path(scratch))
+        window.crashes.install()
+        errors = self_check(window, Path(scratch))
+        window.workspace.settings.sync()  # or Qt would bring the folder back on exit
+    print("\n".join(errors) or "Pairdesk works on this computer.")
+    return 1 if errors else 0
 
 
 def parse_arguments(arguments: list[str]) -> argparse.Namespace:
@@ -35,6 +53,9 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     start = parser.add_mutually_exclusive_group()
     start.add_argument("project", nargs="?", type=Path, help="a project's folder, or a clerk's batch file")
     start.add_argument("--sample", action="store_true", help="simulate two files and link them")
+    start.add_argument(
+        "--self-check", action="store_true", help="take a sample through every screen and exit"
+    )
     parser.add_argument("--clerk", action="store_true", help="show only the Review screen")
     parser.add_argument("--theme", choices=theme.APPEARANCES, help="for this run only")
     options = parser.parse_args(arguments)
@@ -43,11 +64,10 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     return options
 
 
-def launch(options: argparse.Namespace) -> Window:
+def launch(options: argparse.Namespace, settings_folder: Path) -> Window:
     """Show the window at once; the project follows from the event loop."""
     sys.setswitchinterval(_SECONDS_A_JOB_MAY_HOLD_PYTHON)
-    settings_file = user_config_path("Pairdesk", appauthor=False) / "settings.ini"
-    workspace = Workspace(QSettings(str(settings_file), QSettings.Format.IniFormat))
+    workspace = Workspace(QSettings(str(settings_folder / "settings.ini"), QSettings.Format.IniFormat))
     apply_saved_view(workspace.settings, options.theme)
     window = Window(workspace)
     window.show()

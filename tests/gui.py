@@ -4,7 +4,9 @@ import shutil
 import threading
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent, QSettings
+from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPoint, QPointF, QSettings, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
 
 from engine.pipeline.analysis import open_analysis
 from engine.pipeline.example import link_example
@@ -13,6 +15,20 @@ from reviewer.state.projects import open_project
 from reviewer.state.workspace import Workspace
 from reviewer.window import Window
 from tests.simulated_clerk import sample_truth
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def drop(window, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    details = QPointF(200, 200), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
+    for event in (QDragEnterEvent(*details), QDropEvent(*details)):
+        QApplication.sendEvent(window, event)
+
+
+def at_weight(view, weight):
+    return QPoint(round(view.frame().x(weight)), round(view.frame().plot.center().y()))
 
 
 @pytest.fixture(scope="session")
@@ -62,6 +78,7 @@ def show(qtbot, themed):
     def put_on_screen(widget):
         shown.append(widget)
         qtbot.addWidget(widget, before_close_func=lambda one: getattr(one, "shut_down", lambda: None)())
+        widget.setWindowState(Qt.WindowState.WindowNoState)
         widget.resize(1366, 768)
         with qtbot.waitActive(widget):
             widget.show()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Ints
+from engine.decide.cluster import components
 from engine.pipeline.analysis import Analysis
 from engine.review.events import IdPair
 from engine.review.ids import pair_ids
@@ -45,6 +46,19 @@ def pairs_near(analysis: Analysis, weight: float, limit: int) -> list[ListedPair
 def pairs_in_bar(analysis: Analysis, bar: int, limit: int) -> list[ListedPair]:
     low, high = analysis.histogram.edges[bar : bar + 2].tolist()
     return list_pairs(analysis, analysis.ranking.between(low if bar else -np.inf, high, limit))
+
+
+def contradictions(analysis: Analysis) -> list[list[IdPair]]:
+    """The labels within each group that match labels join and a nonmatch label parts, nonmatches first."""
+    if not analysis.deduplicating:
+        return []
+    labels = analysis.labels
+    matches = labels.where(labels.is_match)
+    group = components(len(analysis.a), matches.a, matches.b)
+    inside = labels.where(group[labels.a] == group[labels.b])
+    inside = inside.where(np.argsort(inside.is_match, kind="stable"))
+    clashing = (inside.where(group[inside.a] == one) for one in np.unique(group[inside.a[~inside.is_match]]))
+    return [pair_ids(analysis.a, analysis.b, one.a, one.b) for one in clashing]
 
 
 def _fates(analysis: Analysis, pairs: Ints) -> list[str]:

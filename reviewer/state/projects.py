@@ -56,11 +56,13 @@ def open_project(workspace: Workspace, path: Path, *, as_clerk: bool = False) ->
         workspace.run(f"Opening {path.name}", load, lambda opened: _begin(workspace, opened), key="open")
 
 
-def open_sample(workspace: Workspace) -> None:
+def open_sample(workspace: Workspace, parent: Path | None = None) -> None:
+    folder = parent or user_data_path("Pairdesk", appauthor=False) / "samples"
+
     def link(progress: Progress) -> Analysis:
         from engine.pipeline.example import link_example
 
-        return link_example(user_data_path("Pairdesk", appauthor=False) / "samples", progress)
+        return link_example(folder, progress)
 
     workspace.run("Making a sample", link, lambda linked: _begin(workspace, linked), key="open")
 

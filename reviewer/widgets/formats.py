@@ -16,7 +16,7 @@ def counted(value: int, noun: str, plural: str = "") -> str:
 
 def estimate(value: float) -> str:
     """An expected count, with a decimal only while it matters."""
-    return f"{value:.1f}" if 0 < value < 9.95 else count(value)
+    return f"{value:.1f}" if 0.05 <= value < 9.95 else count(value)
 
 
 def percent(share: float) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMimeData
+from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow
 
@@ -19,6 +19,8 @@ from reviewer.window.menus import MenuBar, may_interrupt
 from reviewer.window.rail import STOPS, Rail
 from reviewer.window.screens import Screens
 from reviewer.window.status import StatusBar
+
+_FIRST_SIZE = QSize(1366, 768)
 
 
 class Window(QMainWindow):
@@ -40,9 +42,7 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.setWindowIcon(icon("pairdesk"))
         self.setAcceptDrops(True)
-        self.resize(1366, 768)
-        if isinstance(geometry := workspace.settings.value("window/geometry"), QByteArray):
-            self.restoreGeometry(geometry)
+        self._take_place()
 
         self.rail.chosen.connect(self.go_to)
         self.watcher.trouble.connect(self._show_trouble)
@@ -91,11 +91,21 @@ class Window(QMainWindow):
         event.acceptProposedAction()
         if is_openable(paths[0]):
             open_project(self.workspace, paths[0], as_clerk=self.workspace.clerk_only)
+        elif self.workspace.analysis is not None and all(path.suffix == ".jsonl" for path in paths):
+            self.go_to("team", paths)  # clerks' answers
         elif self.workspace.path is None or self.place == "files":
             self.go_to("files", paths)
         elif dialogs.confirm(self, "Close this project and start a new one with those files?", "New project"):
             self.workspace.close_project()
             self.go_to("files", paths)
+
+    def _take_place(self) -> None:
+        room = self.screen().availableSize()
+        self.resize(_FIRST_SIZE.boundedTo(room))
+        if isinstance(geometry := self.workspace.settings.value("window/geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        elif self.size() != _FIRST_SIZE or room == _FIRST_SIZE:  # no room to spare for a title bar
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _reachable(self) -> list[ScreenName]:
         if self.workspace.analysis is not None:

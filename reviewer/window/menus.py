@@ -3,9 +3,9 @@
 from functools import partial
 from importlib.metadata import version
 
-from PySide6.QtCore import QSettings, Qt
-from PySide6.QtGui import QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox
+from PySide6.QtCore import QSettings, Qt, QUrl
+from PySide6.QtGui import QActionGroup, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QWidget
 
 from reviewer import theme
 from reviewer.commands import Keys, command
@@ -52,6 +52,8 @@ class MenuBar(QMenuBar):
         super().__init__(window)
         self._window, self._workspace = window, workspace
         self._add_file_menu(self.addMenu("&File"))
+        self.edit = self.addMenu("&Edit")
+        self.edit.aboutToShow.connect(self._list_screen_commands)
         self._add_view_menu(self.addMenu("&View"), watcher)
         self._add_help_menu(self.addMenu("&Help"))
 
@@ -59,6 +61,8 @@ class MenuBar(QMenuBar):
         for name, action in self._go_to.items():
             action.setEnabled(name in reachable)
         self._close.setEnabled(bool(reachable))
+        self._export.setEnabled("results" in reachable)
+        self._reveal.setEnabled(self._workspace.path is not None)
 
     def _add_file_menu(self, menu: QMenu) -> None:
         window, workspace = self._window, self._workspace
@@ -72,6 +76,10 @@ class MenuBar(QMenuBar):
         menu.addSeparator()
         menu.addAction(command(window, "&Join project as a clerk…", lambda: ask(as_clerk=True)))
         menu.addAction(command(window, "Open &batch…", lambda: ask_for_batch(window, workspace)))
+        menu.addSeparator()
+        self._export = command(window, "&Export…", lambda: workspace.show_screen("results"), "Ctrl+E")
+        self._reveal = command(window, "Show the project's &folder", self._show_folder)
+        menu.addActions([self._export, self._reveal])
         menu.addSeparator()
         self._close = command(window, "&Close project", self._close_project, "Ctrl+W")
         menu.addActions([self._close, command(window, "&Quit", window.close, "Ctrl+Q")])
@@ -114,6 +122,21 @@ class MenuBar(QMenuBar):
             reopen = partial(open_project, self._workspace, recent.path, as_clerk=recent.as_clerk)
             self._recent.addAction(literal(str(recent.path)), reopen)
         self._recent.setEnabled(not self._recent.isEmpty())
+
+    def _list_screen_commands(self) -> None:
+        """Whatever has a key on the screen in view. Entries only name the keys, which stay the screen's."""
+        self.edit.clear()
+        for widget in self._window.centralWidget().findChildren(QWidget):
+            for action in widget.actions() if widget.isVisible() else ():
+                if keys := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText):
+                    entry = self.edit.addAction(f"{action.text()}\t{keys}", action.trigger)
+                    entry.setEnabled(action.isEnabled())
+        if self.edit.isEmpty():
+            self.edit.addAction("Nothing to undo on this screen").setEnabled(False)
+
+    def _show_folder(self) -> None:
+        if (path := self._workspace.path) is not None:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(path if path.is_dir() else path.parent))
 
     def _new_project(self) -> None:
         if self._close_project():

@@ -84,7 +84,7 @@ def measure(project, launched):
     from reviewer.state.projects import open_project
 
     application = QApplication([])
-    window = launch(parse_arguments([]))
+    window = launch(parse_arguments([]), project.parent)
     QTest.qWaitForWindowExposed(window)
     application.processEvents()
     figures = {"Launch to window": (time.time() - launched, None)}
@@ -138,7 +138,7 @@ def main():
         make_project(folder, options.records)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         project = shutil.copytree(folder / "Sample 1", Path(scratch, "project"))
-        private = {**os.environ, "XDG_CONFIG_HOME": scratch}
+        private = {**os.environ, "XDG_STATE_HOME": scratch}
         command = [sys.executable, "-m", __spec__.name, "--folder", project, "--launched", str(time.time())]
         result = json.loads(subprocess.check_output(command, env=private))
     print(f"{options.records:,} records a file, {result['pairs']:,} retained pairs, {LABELS} labels\n")

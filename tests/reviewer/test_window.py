@@ -3,11 +3,10 @@ import sys
 from functools import partial
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import Qt
 
 from engine.decide.linkage import Cutoffs
+from engine.errors import PairdeskError
 from engine.pipeline.analysis import open_analysis, set_cutoffs
 from engine.pipeline.example import link_example
 from engine.pipeline.labels import record_labels
@@ -15,17 +14,10 @@ from reviewer import theme
 from reviewer.widgets import dialogs
 from reviewer.window import crash
 from reviewer.window.menus import apply_saved_view
+from reviewer.window.self_check import self_check
+from tests.gui import LEFT, drop
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
-LEFT = Qt.MouseButton.LeftButton
-
-
-def drop(window, *paths):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
-    details = QPointF(200, 200), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
-    for event in (QDragEnterEvent(*details), QDropEvent(*details)):
-        QApplication.sendEvent(window, event)
 
 
 def until_cancelled(progress):
@@ -33,13 +25,13 @@ def until_cancelled(progress):
         progress("Comparing pairs", 0.5)
 
 
-def test_the_first_window_loads_no_heavy_library():
+def test_the_first_window_loads_no_heavy_library(tmp_path):
     script = (
         "import sys; from reviewer.app import *; application = QApplication([]);"
-        "window = launch(parse_arguments([])); assert window.isVisible();"
+        "window = launch(parse_arguments([]), Path()); assert window.isVisible();"
         "print(sorted({'numpy', 'scipy', 'pyarrow', 'pandas', 'matplotlib', 'numba'} & set(sys.modules)))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path).strip() == "[]"
 
 
 def test_one_click_on_the_sample_reaches_a_fitted_histogram(
@@ -125,6 +117,28 @@ def test_a_cutoff_that_is_being_typed_is_saved_on_closing(open_window, project, 
     qtbot.keyClicks(box, "25")
     qtbot.keyClick(box, "W", CONTROL)
     assert (window.place, open_analysis(project).cutoffs.upper) == ("welcome", 25)
+
+
+def test_the_edit_menu_offers_the_commands_of_the_screen_in_view(open_window, project, qtbot, settle):
+    window = open_window(project)
+    cutoffs, menu = window.screen_named("model").weights.cutoffs, window.menus.edit
+    before = cutoffs.value
+    cutoffs.set(Cutoffs(1, 2))
+    qtbot.mouseClick(window.menus, LEFT, pos=window.menus.actionGeometry(menu.menuAction()).center())
+    assert [entry.text()[:4] for entry in menu.actions()] == ["Undo", "Redo"]
+    qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(menu.actions()[0]).center())
+    settle(window.workspace)
+    assert open_analysis(project).cutoffs == before
+
+
+def test_the_self_check_stops_at_a_broken_screen(open_window, monkeypatch, tmp_path):
+    def refuse(*_):
+        raise PairdeskError("No way.")
+
+    monkeypatch.setattr("engine.pipeline.example.link_example", partial(link_example, records=300))
+    monkeypatch.setattr("reviewer.screens.workbench.history.fit_history", refuse)
+    window = open_window()
+    assert (self_check(window, tmp_path), window.place) == (["No way."], "model")
 
 
 def test_a_vanished_share_is_reported_until_it_is_back(open_window, project, qtbot):

@@ -8,12 +8,14 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinB
 from engine.decide.linkage import Cutoffs
 from engine.pipeline.analysis import open_analysis, set_cutoffs
 from engine.pipeline.labels import record_labels
+from engine.pipeline.link import link_files
 from engine.pipeline.sampling import draw_sample
 from engine.review.ids import pair_ids
+from engine.spec.files import Source
+from engine.spec.linkage import SPEC_VERSION, Spec
 from reviewer.screens.workbench import WorkbenchScreen
+from tests.gui import LEFT, at_weight
 from tests.simulated_clerk import label_a_sample
-
-LEFT = Qt.MouseButton.LeftButton
 
 
 @pytest.fixture
@@ -36,10 +38,6 @@ def page(open_model, project):
 def labelled(analysis, truth):
     label_a_sample(analysis, truth, 200)
     return analysis.project.folder
-
-
-def at_weight(view, weight):
-    return QPoint(round(view.frame().x(weight)), round(view.frame().plot.center().y()))
 
 
 def type_into(qtbot, box, text):
@@ -209,6 +207,32 @@ def test_a_slip_is_doubted_and_goes_to_review_for_a_second_look(open_model, anal
     with qtbot.waitSignal(page.workspace.screen_requested) as request:
         qtbot.mouseClick(page.doubted.second_look, LEFT)
     assert request.args == ["review", ids]
+
+
+def test_labels_that_contradict_each_other_go_to_review_together(
+    open_model, sample_files, qtbot, settle, tmp_path
+):
+    spec = Spec(SPEC_VERSION, a=Source(id_column="id"))
+    analysis = link_files(sample_files / "a.csv", None, spec, tmp_path / "duplicates")
+    ((one, two), (three, four)) = pair_ids(analysis.a, analysis.a, np.array([0, 2]), np.array([1, 3]))
+    verdicts = [(one, two, "match"), (two, three, "match"), (one, three, "nonmatch"), (one, four, "nonmatch")]
+    record_labels(analysis.project.folder, "simulated", verdicts)
+    page = open_model(analysis.project.folder).weights
+    assert page.details.tabText(page.details.indexOf(page.doubted)).endswith("⚠")
+    open_tab(qtbot, page.details, page.doubted)
+    settle(page.workspace)
+    with qtbot.waitSignal(page.workspace.screen_requested) as request:
+        qtbot.mouseClick(page.doubted.contradictory.button, LEFT)
+    assert request.args == ["review", [(one, three), (one, two), (two, three)]]
+
+
+def test_a_dragged_divider_stays_for_the_next_time(open_model, project, qtbot):
+    first = open_model(project).weights.splitter
+    before, handle = first.sizes(), first.handle(1)
+    qtbot.mousePress(handle, LEFT, pos=QPoint(50, 2))
+    qtbot.mouseMove(handle, QPoint(50, 62))
+    qtbot.mouseRelease(handle, LEFT, pos=QPoint(50, 2))
+    assert open_model(project).weights.splitter.sizes() == first.sizes() != before
 
 
 def test_every_control_has_a_name_for_a_screen_reader(page):

@@ -101,10 +101,8 @@ class ErrorRatesPanel(AnalysisScreen):
             self.needed.setText(f"label about {needed:,} more." if needed else "you have enough labels.")
 
     def _show_loss(self, loss: BlockingLoss) -> None:
-        lost = (
-            "unknown" if loss.lost is None else f"about {formats.estimate(loss.lost)}, besides those missed"
-        )
-        self.blocking.setText(f"Matches lost in blocking: {'none' if loss.lost == 0 else lost}")
+        lost = "unknown" if loss.lost is None else f"about {formats.estimate(loss.lost)}"
+        self.blocking.setText(f"Matches lost in blocking, which the table leaves out: {lost}")
         self.assumption.setText(loss.assumption)
 
     def _label_more(self) -> None:

@@ -1,6 +1,5 @@
 """Every fit so far, and the way back to each."""
 
-from datetime import datetime
 from functools import partial
 
 from engine.pipeline.fitting import PastFit, fit_history
@@ -9,6 +8,7 @@ from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import button
 from reviewer.widgets.layout import column
+from reviewer.widgets.moments import moment
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
 
@@ -18,7 +18,7 @@ def _label_weight(past: PastFit) -> str:
 
 
 _COLUMNS = (
-    Column("Fitted", lambda past: f"{datetime.fromisoformat(past.saved_at).astimezone():%d %b %H:%M}"),
+    Column("Fitted", lambda past: moment(past.saved_at)),
     Column("Model", lambda past: past.fit.model.name),
     Column("λ", _label_weight, tip="The weight of labels in the fit."),
     Column("Labels", lambda past: formats.count(past.fit.label_count), True, "How many labels the fit saw."),

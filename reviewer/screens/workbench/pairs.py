@@ -3,19 +3,22 @@
 from functools import partial
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtWidgets import QBoxLayout, QSplitter
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from engine.model.fit import waterfall
 from engine.pipeline.fitting import doubted_labels
-from engine.pipeline.listing import ListedPair, list_pairs, pairs_in_bar, pairs_near
+from engine.pipeline.listing import ListedPair, contradictions, list_pairs, pairs_in_bar, pairs_near
+from engine.review.events import IdPair
 from reviewer.state.cutoffs import LiveCutoffs, Side
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.histogram import bar_of, describe_bar
-from reviewer.widgets.layout import GAP, boxed, column, row, scrolling
+from reviewer.widgets.layout import boxed, column, row, scrolling
+from reviewer.widgets.notice import Notice
 from reviewer.widgets.pair_view import PairView
 from reviewer.widgets.screen import AnalysisScreen
+from reviewer.widgets.splitter import Splitter
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.waterfall import Waterfall
 
@@ -30,7 +33,7 @@ _COLUMNS = (
         True,
         "The model's probability that the pair is a match.",
     ),
-    Column("Outcome", lambda one: one.fate, tip="What becomes of the pair at these cutoffs."),
+    Column("Outcome", lambda one: one.fate, tip="What becomes of the pair at these cutoffs.", stretch=True),
 )
 
 
@@ -42,12 +45,10 @@ class _PairBrowser(AnalysisScreen):
         self.table.selected.connect(self._show_pair)
         self.table.opened.connect(self._review_chosen)
 
-    def _arrange(self, listing: QBoxLayout) -> None:
-        splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=GAP)
-        for part in (boxed(listing), self.records, scrolling(column(self.waterfall))):
-            splitter.addWidget(part)
-        splitter.setSizes([2700, 3900, 2700])
-        self.setLayout(column(splitter))
+    def _arrange(self, listing: QBoxLayout, *above: QWidget) -> None:
+        parts = (boxed(listing), 32), (self.records, 41), (scrolling(column(self.waterfall)), 27)
+        splitter = Splitter(self.workspace.settings, "pairs", Qt.Orientation.Horizontal, *parts)
+        self.setLayout(column(*above, splitter, grow=splitter))
 
     def _show_list(self, pairs: list[ListedPair], start: int = 0) -> None:
         """The chosen pair stays chosen if it is still there."""
@@ -139,13 +140,25 @@ class DoubtedPanel(_PairBrowser):
             lambda: workspace.show_screen("review", [one.ids for one in self.table.rows]),
             tip="Open these pairs in Review. Such a label is often a slip, but the model errs too.",
         )
-        self._arrange(column(self.second_look, self.table, gap=6))
+        self.contradictory = Notice()
+        self._arrange(column(self.second_look, self.table, gap=6), self.contradictory)
 
     def refresh(self) -> None:
         analysis = self.analysis
         self.workspace.fetch(
             self, lambda: list_pairs(analysis, doubted_labels(analysis).pair), self._show_doubted
         )
+        self.workspace.fetch((self, "chains"), partial(contradictions, analysis), self._show_contradictions)
+
+    def _show_contradictions(self, groups: list[list[IdPair]]) -> None:
+        message = (
+            f"The labels contradict each other in {formats.counted(len(groups), 'group')} of records: match "
+            "labels join two records that are labelled as different people. Until one is changed, the match "
+            "labels win."
+        )
+        pairs = [pair for group in groups for pair in group]
+        offer = "Look at these labels", lambda: self.workspace.show_screen("review", pairs)
+        self.contradictory.say(message if groups else "", "warning", offer)
 
     def _show_doubted(self, pairs: list[ListedPair]) -> None:
         self._show_list(pairs)

@@ -55,7 +55,7 @@ class WorkbenchScreen(AnalysisScreen):
 def _describe(fit: Fit) -> str:
     if not fit.fields:
         return "Scores from another tool"
-    iterations = formats.counted(len(fit.objective), "iteration")
+    iterations = formats.counted(fit.iterations, "iteration")
     ending = {
         "converged": f"converged in {iterations}",
         "iteration limit": f"stopped at the limit of {iterations}",

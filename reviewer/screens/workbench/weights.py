@@ -1,10 +1,11 @@
 """The Model screen's main page: the histogram, with its figures beside it and its details below."""
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QSplitter, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
 from engine.pipeline.fitting import doubted_labels
+from engine.pipeline.listing import contradictions
 from reviewer import theme
 from reviewer.commands import command
 from reviewer.screens.workbench import deferred
@@ -22,8 +23,7 @@ from reviewer.widgets.layout import GAP, STRETCH, Card, column, row, scrolling
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.paper.saving import save_histogram
 from reviewer.widgets.screen import AnalysisScreen
-
-_SPLIT_SETTING = "model/split"
+from reviewer.widgets.splitter import Splitter
 
 
 class WeightsPage(AnalysisScreen):
@@ -68,29 +68,27 @@ class WeightsPage(AnalysisScreen):
         analysis = self.analysis
         self.histogram.show_histogram(analysis.histogram)
         self._follow_cutoffs()
-        self.workspace.fetch(self, lambda: len(doubted_labels(analysis)), self._count_doubted)
+        self.workspace.fetch(
+            self,
+            lambda: (len(doubted_labels(analysis)), len(contradictions(analysis))),
+            lambda counts: self._count_doubted(*counts),
+        )
 
     def _arrange(self) -> None:
         details = Card("", self.details)
         details.body.setContentsMargins(12, 2, 12, 10)
-        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
-        self._splitter.addWidget(Card("", self.problem, self.histogram, grow=self.histogram))
-        self._splitter.addWidget(details)
-        self._splitter.setSizes([5000, 5000])
-        if isinstance(split := self.workspace.settings.value(_SPLIT_SETTING), QByteArray):
-            self._splitter.restoreState(split)
-        self._splitter.splitterMoved.connect(self._remember_split)
+        chart = Card("", self.problem, self.histogram, grow=self.histogram)
+        self.splitter = Splitter(
+            self.workspace.settings, "model", Qt.Orientation.Vertical, (chart, 50), (details, 50)
+        )
         self._side = scrolling(column(self.outcome, self.numbers, self.label_weight, grow=self.label_weight))
         self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setLayout(row(self._splitter, self._side, grow=self._splitter))
+        self.setLayout(row(self.splitter, self._side, grow=self.splitter))
         theme.current().changed.connect(self._fit_side)
         self._fit_side()
 
     def _fit_side(self) -> None:
         self._side.setFixedWidth(theme.scaled(300))  # so that changing figures never resize the histogram
-
-    def _remember_split(self) -> None:
-        self.workspace.settings.setValue(_SPLIT_SETTING, self._splitter.saveState())
 
     def _follow_cutoffs(self) -> None:
         self.histogram.show_cutoffs(self.cutoffs.value)
@@ -104,6 +102,6 @@ class WeightsPage(AnalysisScreen):
         self.details.setCurrentWidget(self.pairs)
         self.pairs.look_at_bar(bar)
 
-    def _count_doubted(self, count: int) -> None:
-        title = f"Doubted labels ({count:,})" if count else "Doubted labels"
+    def _count_doubted(self, doubted: int, contradictory: int) -> None:
+        title = "Doubted labels" + (f" ({doubted:,})" if doubted else "") + (" ⚠" if contradictory else "")
         self.details.setTabText(self.details.indexOf(self.doubted), title)

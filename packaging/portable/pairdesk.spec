@@ -1,0 +1,79 @@
+# PyInstaller's recipe for the portable folder. Run it through packaging/build_portable.py.
+
+import compileall
+import py_compile
+import runpy
+import shutil
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QImageReader
+
+from engine.assets import resource
+from engine.records.kinds import NAME_LOCALES
+
+here, work = Path(SPECPATH), Path(workpath)
+
+# PyInstaller turns a PNG into each system's kind of icon.
+icon = str(work / "pairdesk.png")
+drawing = QImageReader(str(resource("icons", "pairdesk.svg")))
+drawing.setScaledSize(QSize(512, 512))
+if not drawing.read().save(icon):
+    sys.exit(f"Cannot draw the icon: {drawing.errorString()}")
+
+found = Analysis(
+    [str(here / "start.py")],
+    datas=[
+        (str(resource()), "engine/resources"),
+        *copy_metadata("pairdesk", recursive=True),
+        *collect_data_files("anyascii"),
+        *collect_data_files("nicknames"),
+    ],
+    hiddenimports=[
+        *collect_submodules("anyascii"),
+        *collect_submodules("pyreadstat"),
+        *(f"faker.providers.person.{locale}" for locale in NAME_LOCALES),
+    ],
+    excludes=["readline", "tkinter", "PySide6.QtNetwork"],
+    hooksconfig={"matplotlib": {"backends": ["QtAgg", "Agg", "SVG", "PDF"]}},
+    # numba files its cache under a function's source path. In the archive that path is relative, so each
+    # working directory would compile afresh.
+    module_collection_mode={"engine": "py"},
+)
+# These plug-ins would bring in GTK, and parts of Qt that the window never uses.
+unused = ("libqgtk3", "qpdf", "virtualkeyboard", "libqvnc", "qtuiotouch")
+found.binaries = [entry for entry in found.binaries if not any(name in entry[0] for name in unused)]
+
+notices = work / "licences"
+write_notices = runpy.run_path(str(here / "notices.py"))["write_notices"]
+write_notices([entry[1] for entry in (*found.pure, *found.scripts, *found.binaries, *found.datas)], notices)
+
+archive = PYZ(found.pure)
+commands = [
+    EXE(archive, found.scripts, exclude_binaries=True, name=name, console=console, icon=icon)
+    for name, console in (("pairdesk-gui", False), ("pairdesk", True))
+]
+if sys.platform == "darwin":
+    # Nothing may be added to a bundle once it is signed.
+    BUNDLE(
+        COLLECT(*commands, found.binaries, found.datas, Tree(str(notices), "licences"), name="Pairdesk"),
+        name="Pairdesk.app",
+        icon=icon,
+        version=version("pairdesk"),
+        info_plist={"CFBundleExecutable": "pairdesk-gui", "LSBackgroundOnly": False},
+    )
+else:
+    folder = Path(COLLECT(*commands, found.binaries, found.datas, name="Pairdesk").name)
+    shutil.copytree(notices, folder / "licences")
+    compileall.compile_dir(
+        folder / "_internal" / "engine",
+        stripdir=str(folder),
+        quiet=1,
+        invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH,  # unpacking may change the files' times
+    )
+    if sys.platform == "linux":
+        for file in (here / "pairdesk.desktop", here / "add-to-menu.sh", icon):
+            shutil.copy(file, folder)

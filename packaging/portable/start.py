@@ -1,0 +1,30 @@
+"""What both executables of the portable folder run. Their names tell them apart."""
+
+import multiprocessing
+import os
+import sys
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+command = Path(sys.executable).stem
+# The folder may be read-only or shared. numba stamps compiled code with the executable, so each has its own.
+cache = user_cache_path("Pairdesk", appauthor=False)
+os.environ.setdefault("NUMBA_CACHE_DIR", str(cache / command))
+# PyInstaller points matplotlib at a new folder each time, where it would list the system's fonts again.
+os.environ["MPLCONFIGDIR"] = str(cache / "matplotlib")
+
+for stream in ("stdout", "stderr"):
+    if getattr(sys, stream) is None:  # a windowed program on Windows has none, and libraries write to them
+        setattr(sys, stream, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+
+multiprocessing.freeze_support()  # a local cluster's workers start here, and go no further
+
+if command == "pairdesk-gui":
+    from reviewer.app import main as open_window
+
+    sys.exit(open_window())
+else:
+    from engine.cli.main import main as run_command
+
+    run_command()
