@@ -1,1 +1,35 @@
-"""Pairdesk's linkage engine."""
+"""Pairdesk's engine: probabilistic record linkage, with no user interface.
+
+The names in `__all__` are the public API, described in docs/python.md. Every module is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from engine.errors import PairdeskError
+
+if TYPE_CHECKING:
+    from engine.api import Results, import_labels, import_pairs, link, refit, results, sample, simulate
+
+__all__ = [
+    "PairdeskError",
+    "Results",
+    "import_labels",
+    "import_pairs",
+    "link",
+    "refit",
+    "results",
+    "sample",
+    "simulate",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Loads the API on first use, since both commands import this package as they start."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("engine.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

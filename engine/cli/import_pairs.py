@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from msgspec.structs import replace
 
 from engine.cli.common import progress_bar
-from engine.spec.linkage import SPEC_VERSION, Cardinality, Spec, read_spec
+from engine.spec.linkage import Cardinality
+from engine.spec.options import spec_with_options
 
 commands = typer.Typer()
 
@@ -50,10 +50,7 @@ def import_pairs(
     from engine.pipeline import import_pairs as importer
     from engine.records.scored_pairs import PairColumns, read_pair_table
 
-    spec = read_spec(spec_file) if spec_file else Spec(SPEC_VERSION)
-    spec = replace(spec, cardinality=cardinality or spec.cardinality)
-    if id_column is not None:
-        spec = replace(spec, a=replace(spec.a, id_column=id_column), b=replace(spec.b, id_column=id_column))
+    spec = spec_with_options(spec_file, id_column=id_column, cardinality=cardinality)
     columns = PairColumns(id_a, id_b, score, scale, first_dataset)
     with progress_bar() as progress:
         progress(f"Reading {pairs.name}", None)

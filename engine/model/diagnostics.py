@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from engine.arrays import Floats
 from engine.model.fit import FieldFit, Fit, Scores
+from engine.model.interactions import class_terms
 from engine.pairs.comparisons import DISAGREE, Comparisons, FieldLevels
 from engine.spec.linkage import Spec
 from engine.spec.model import unused_options
@@ -19,7 +20,7 @@ _VETO = -10.0  # a weight that comes from smoothing, and not from the data
 
 
 def fit_warnings(comparisons: Comparisons, fit: Fit, scores: Scores, spec: Spec) -> tuple[str, ...]:
-    warnings = [*_unused(fit), *_unconverged(fit)]
+    warnings = [*_unused(fit), *_unconverged(comparisons, fit)]
     matches = pattern_matches(comparisons, scores)
     warnings += _too_many(comparisons, float(matches.sum()), spec)
     if not fit.fields and not fit.label_count:
@@ -47,12 +48,20 @@ def _unused(fit: Fit) -> Iterator[str]:
         yield f"These settings apply only to {owner} and were not used: {', '.join(options)}."
 
 
-def _unconverged(fit: Fit) -> Iterator[str]:
-    if fit.stop_reason == "iteration limit":
-        yield (
-            f"The fit was still moving when it reached its limit of {fit.model.iterations:,} iterations. "
-            "Allow more iterations, and see whether the links change."
+def _unconverged(comparisons: Comparisons, fit: Fit) -> Iterator[str]:
+    if fit.stop_reason != "iteration limit":
+        return
+    advice = "Allow more iterations, and see whether the links change."
+    if (
+        fit.model.name != "anchored"
+        and not fit.label_weight
+        and any(class_terms(comparisons.fields, fit.model))
+    ):
+        advice = (
+            "Without labels, interactions can drift away from the matches the longer they are fitted. "
+            "Label a sample, or compare the links after 5 iterations."
         )
+    yield f"The fit was still moving at its limit of {fit.model.iterations:,} iterations. {advice}"
 
 
 def _too_many(comparisons: Comparisons, matches: float, spec: Spec) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Floats
+from engine.model.anchored.classes import FAMILY
 from engine.model.cells import AGREE_GRADE, Cells, recode
 from engine.model.diagnostics import pattern_matches
 from engine.model.fit import Fit, Scores
@@ -73,21 +74,21 @@ def _anchored(
     comparisons: Comparisons, fit: Fit, cells: Cells, matches: Floats, nonmatches: Floats
 ) -> Iterator[Residual]:
     """Its nonmatches are those of the whole product. Blocking hides most, so only an excess can be seen."""
-    agrees = [np.array(levels.grades) == AGREE_GRADE for levels in comparisons.fields]
-
-    def states(probabilities: tuple[float, ...], column: int) -> Floats:
-        return np.bincount(agrees[column], probabilities, 2)
-
-    households = fit.class_sizes.get("household", 0.0)
-    unrelated = max(comparisons.all_pairs - matches.sum() - households, 0)
+    assert fit.unlabelled is not None
+    ends = np.cumsum([len(levels.levels) for levels in comparisons.fields])
+    agrees = np.concatenate([levels.grades for levels in comparisons.fields]) == AGREE_GRADE
+    # Families, neighbours and unrelated pairs: each one's size, and its chance of agreement on each field.
+    housemates = fit.unlabelled.sizes[FAMILY:]
+    sizes = np.array([*housemates, max(comparisons.all_pairs - matches.sum() - sum(housemates), 0)])
+    by_level = np.array([*fit.unlabelled.probabilities[FAMILY:], fit.unlabelled.u])
+    agreement = np.add.reduceat(by_level * agrees, [0, *ends[:-1]], axis=1)
+    states = np.stack([1 - agreement, agreement], axis=-1)
     for pair, names in _field_pairs(fit):
         observed = cells.table(pair, matches)
         expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / max(observed.sum(), 1e-300)
         yield _residual("matches", names, observed, expected)
 
-        expected = unrelated * np.outer(*(states(fit.fields[at].u, at) for at in pair))
-        if fit.fields[0].household:
-            expected += households * np.outer(*(states(fit.fields[at].household, at) for at in pair))
+        expected = np.einsum("c,ci,cj->ij", sizes, states[:, pair[0]], states[:, pair[1]])
         excess = cells.table(pair, nonmatches)[1, 1] - expected[1, 1]
         if excess > 0:
             observed = np.maximum(expected + excess * np.array([[1, -1], [-1, 1]]), 0)

@@ -29,7 +29,12 @@ _SCALE_NOTES = {
 @dataclass(frozen=True, eq=False)
 class Imported:
     analysis: Analysis
-    notes: tuple[str, ...]  # what was assumed or left out
+    assumed: tuple[str, ...]
+    left_out: tuple[str, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.assumed + self.left_out
 
 
 def import_pairs(
@@ -58,7 +63,7 @@ def import_pairs(
     log_odds = as_log_odds(scored.score, columns.scale)
     analysis = link_scored(a, b, spec, folder, (scored.a, scored.b), log_odds, progress)
     used = f'Took {len(log_odds):,} pairs from {pairs.name}, scored by "{columns.score}".'
-    return Imported(analysis, (used, _SCALE_NOTES[columns.scale], *scored.notes))
+    return Imported(analysis, (used, _SCALE_NOTES[columns.scale]), scored.notes)
 
 
 def _read_source(

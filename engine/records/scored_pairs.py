@@ -12,7 +12,7 @@ from engine.arrays import Flags, Floats, Ints
 from engine.errors import PairdeskError
 from engine.records.grid import name_key
 from engine.records.limits import check_size
-from engine.records.read import format_of, read_grid
+from engine.records.read import ID_NAME, format_of, read_grid
 from engine.records.table import RecordTable
 from engine.spec.files import Source
 
@@ -50,9 +50,11 @@ class PairTable:
 
     @property
     def paired_columns(self) -> list[str]:
-        """The source columns that are given for both records, as `x_l` and `x_r`. Splink's id comes first."""
+        """The source columns that are given for both records, as `x_l` and `x_r`; the likeliest id first."""
         names = self.table.column_names
         left = [name.removesuffix("_l") for name in names if name.endswith("_l") and name not in _DATASETS]
+        if names[0] != "match_weight":  # in Splink's own order, the id comes first
+            left.sort(key=lambda name: not ID_NAME.fullmatch(name_key(name)))
         return [name for name in left if f"{name}_r" in names]
 
     @property
@@ -97,6 +99,10 @@ def read_pair_table(path: Path) -> PairTable:
         raise PairdeskError(f"{path.name} needs three columns: two ids and a score.")
     if not len(table):
         raise PairdeskError(f"{path.name} has column names but no pairs.")
+    if "match_weight" not in table.column_names:  # a database may have respelled Splink's names
+        respelled = ["_".join(name.lower().split()) for name in table.column_names]
+        if "match_weight" in respelled and len(set(respelled)) == len(respelled):
+            table = table.rename_columns(respelled)
     return PairTable(path.name, table, lines)
 
 
@@ -168,7 +174,10 @@ def _scores(pairs: PairTable, column: str, scale: Scale | None) -> Floats:
     score = pc.if_else(pc.match_substring_regex(number, _NUMBER), number, "nan").cast(pa.float64()).to_numpy()
     score = np.where(pc.ends_with(text, "%").to_numpy(), score / 100, score)
     outside = (score < 0) | (score > 1) if scale == "probability" else np.zeros(len(score), bool)
-    for wrong, problem in ((np.isnan(score), "a number"), (outside, "a probability between 0 and 1")):
+    problems = {"a number": np.isnan(score), "a probability between 0 and 1": outside}
+    if scale == "other":
+        problems["clearly a decimal or thousands; write it without a comma"] = _perhaps_thousands(typed)
+    for problem, wrong in problems.items():
         if wrong.any():
             at = int(wrong.argmax())
             raise PairdeskError(
@@ -176,6 +185,13 @@ def _scores(pairs: PairTable, column: str, scale: Scale | None) -> Floats:
                 f"which is not {problem}."
             )
     return score
+
+
+def _perhaps_thousands(typed: pa.ChunkedArray) -> Flags:
+    """Scores like 1,234, where no other shows the comma to be decimal and it would change their order."""
+    comma = pc.match_substring(typed, ",").to_numpy()
+    grouped = pc.match_substring_regex(typed, r"^[+-]?[1-9]\d{0,2},\d{3}$").to_numpy()
+    return grouped & (np.array_equal(grouped, comma) and not comma.all())
 
 
 def _rows(ids: pa.ChunkedArray, records: RecordTable) -> Ints:
@@ -187,7 +203,8 @@ def _checked(pairs: PairTable, rows: Ints, ids: pa.ChunkedArray, records: Record
         at = int(rows.argmin())
         raise PairdeskError(
             f'Line {lines[at]} of {pairs.name} names "{ids[at]}", which is not in the column '
-            f'"{records.source.id_column}" of {records.name}. Pairs like it: {np.sum(rows < 0):,}.'
+            f'"{records.source.id_column}" of {records.name}. Pairs like it: {np.sum(rows < 0):,}. '
+            "Check that the right files and id columns are chosen."
         )
     return rows
 

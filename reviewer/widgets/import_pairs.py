@@ -43,7 +43,8 @@ class _PathBox(QWidget):
     def __init__(self, hint: str, ask: Callable[[], Path | None], chosen: Callable[[], object]) -> None:
         super().__init__()
         self._ask, self._chosen, self._announced = ask, chosen, ""
-        self.edit = QLineEdit(placeholderText=hint, accessibleName=hint)
+        self.edit = QLineEdit(placeholderText=hint)
+        self.edit.setAccessibleName(hint)
         self.edit.editingFinished.connect(self._announce)
         self.browse = button("Choose…", self._browse)
         self.setLayout(row(self.edit, self.browse, grow=self.edit))
@@ -115,7 +116,7 @@ class ImportPairsDialog(QDialog):
         self._form = scrolling(column(*cards, STRETCH))
         footer = row(STRETCH, button("Cancel", self.reject), self.start)
         self.setLayout(column(self._form, self.notice, footer, grow=self._form, margin=MARGIN))
-        self.resize(theme.scaled(820), theme.scaled(560))
+        self.resize(theme.scaled(820), theme.scaled(500))
 
     def _read_pairs(self) -> None:
         self._table = None

@@ -4,6 +4,7 @@ Run as `python -m tests.benchmarks.winkler [--seed N] [--figures FOLDER]`.
 """
 
 import argparse
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from engine.decide.cumulative import Cumulative, cumulative_curves
 from engine.decide.efficacy import ERROR_LEVELS, Efficacy, matching_efficacy
 from engine.decide.ranking import rank
 from engine.export.figures import draw_cumulative, save_figure
+from engine.model.anchored.fitting import fit_anchored
 from engine.model.winkler import fit_winkler
 from engine.pairs.compare import compare
 from engine.pairs.comparisons import Comparisons
@@ -65,12 +67,26 @@ class Scenario:
     sample: str = "none"
     label_weight: float = 0.0
     weighted: bool = False  # each label stands for the pairs that it was drawn from; the paper's do not
+    iterations: int = 200
+    alpha: float = 1.0
+
+    @property
+    def spec(self) -> ModelSpec:
+        return ModelSpec(
+            self.model, self.label_weight, iterations=self.iterations, base=self.base, alpha=self.alpha
+        )
+
+    @property
+    def title(self) -> str:
+        changes = [f"{self.iterations} iterations"] * (self.iterations != 200)
+        return ", ".join([self.model, *changes, *[f"α = {self.alpha:g}"] * (self.alpha != 1)])
 
 
 @dataclass(frozen=True, eq=False)
 class Files:
     name: str
-    comparisons: Comparisons
+    comparisons: Comparisons  # on the paper's eight fields
+    with_block: Comparisons  # the anchored model must know what made a pair a candidate
     truth: Labels
     seed: int
 
@@ -88,8 +104,10 @@ class Files:
         return replace(self.truth, stands_for=stands_for).where(stands_for > 0)
 
     def run(self, scenario: Scenario) -> tuple[tuple[Efficacy, ...], Cumulative]:
-        model = ModelSpec(scenario.model, scenario.label_weight, base=scenario.base)
-        _, scores = fit_winkler(self.comparisons, self.sample(scenario), model)
+        if scenario.model == "anchored":
+            _, scores = fit_anchored(self.with_block, self.sample(scenario), scenario.spec, "one-to-one")
+        else:
+            _, scores = fit_winkler(self.comparisons, self.sample(scenario), scenario.spec)
         assigned = rank(self.comparisons, scores, NO_LABELS, "one-to-one").assigned
         return matching_efficacy(scores.weight, assigned, self.truth), cumulative_curves(scores, self.truth)
 
@@ -102,9 +120,8 @@ def simulated_files(name: str, seed: int) -> Files:
     rows = [pc.index_in(made.truth[column], one.ids).to_numpy() for column, one in (("id_a", a), ("id_b", b))]
     pairs = np.arange(len(comparisons))
     is_match = np.isin(pairs, comparisons.find(*rows))
-    return Files(
-        name, comparisons, Labels(comparisons.a, comparisons.b, pairs, is_match, np.ones(len(pairs))), seed
-    )
+    truth = Labels(comparisons.a, comparisons.b, pairs, is_match, np.ones(len(pairs)))
+    return Files(name, comparisons, blocked, truth, seed)
 
 
 def print_table(header: list[str], rows: list[list[object]]) -> None:
@@ -125,16 +142,15 @@ def efficacy_rows(results: dict[Scenario, list]) -> list[list[object]]:
 
 def scenario_row(scenario: Scenario, results: list) -> list[object]:
     figures = [
-        [efficacy[0].share_of_matches for efficacy, _ in results],
+        *([efficacy[level].share_of_matches for efficacy, _ in results] for level in (0, 2)),
         [curves.matches.tail_gap for _, curves in results],
         [curves.nonmatches.tail_gap for _, curves in results],
         [curves.expected_over_true for _, curves in results],
     ]
     labels = scenario.sample + (", weighted" if scenario.weighted else "")
-    base = ModelSpec(scenario.model, base=scenario.base).states
     return [
-        scenario.model,
-        base,
+        scenario.title,
+        "" if scenario.model == "anchored" else scenario.spec.states,
         labels,
         f"{scenario.label_weight:g}",
         *(f"{np.mean(x):.3f}" for x in figures),
@@ -157,10 +173,13 @@ def main() -> None:
     )
 
     later = ("i1", "g1", "g3")
-    shown = [Scenario(model, base) for base in (2, 5) for model in later]
+    shown = [Scenario(model, base) for base in (2, 3, 5) for model in later]
+    shown += [Scenario(model, 3, iterations=5) for model in later[1:]]
     shown += [Scenario("i1", 5, sample, weight) for sample in SAMPLES for weight in (0.9, 0.99, 0.999)]
     shown += [Scenario(model, 5, sample, 0.999) for sample in SAMPLES for model in later[1:]]
+    shown += [Scenario(model, 5, "large", 0.999, alpha=2.0) for model in later[1:]]
     shown += [Scenario(model, 5, "large", 0.999, weighted=True) for model in later]
+    shown += [Scenario("i1", 5, "small", 0.999, weighted=True), Scenario("anchored")]
     results = {
         scenario: [one.run(scenario) for one in files] for scenario in [*map(Scenario, MODELS), *shown]
     }
@@ -172,6 +191,7 @@ def main() -> None:
             "Labels",
             "λ",
             "Found at 0.002",
+            "At 0.01",
             "Match tail gap",
             "Nonmatch tail gap",
             "Expected / true",
@@ -180,7 +200,7 @@ def main() -> None:
     )
     for scenario in shown if arguments.figures else ():
         curves = {f"File {one.name}": result[1] for one, result in zip(files, results[scenario], strict=True)}
-        name = "-".join(map(str, scenario_row(scenario, results[scenario])[:4])).replace(", ", "-")
+        name = re.sub(r"[^\w.]+", "-", str(scenario_row(scenario, results[scenario])[:4])).strip("-")
         save_figure(partial(draw_cumulative, models=curves), arguments.figures / f"{name}.png")
 
 

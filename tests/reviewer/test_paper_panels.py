@@ -52,7 +52,8 @@ def type_in(qtbot, number, text):
 def test_every_setting_reaches_the_project(qtbot, panel, click, project):
     options = panel(ModelOptionsPanel)
     assert not options.alpha.isEnabled() and "only to the paper's" in options.scope.text()
-    qtbot.keyClicks(options.model, "Independent, w")
+    for _ in range(2):
+        qtbot.keyClick(options.model, Qt.Key.Key_Down)
     qtbot.keyClicks(options.base, "5")
     qtbot.keyClicks(options.region, "sex")
     for box in (options.own_delta, options.enrich, options.from_labels):

@@ -31,7 +31,7 @@ _GAP_TIP = (
 
 def _efficacy(at: int, result: ModelResult) -> str:
     level = result.efficacy[at]
-    return f"{level.links:,} ({formats.percent(level.share_of_matches)})"
+    return f"{level.links:,} ({level.share_of_matches:.1%})"
 
 
 def _gaps(result: ModelResult) -> str:

@@ -28,7 +28,7 @@ _COLUMNS = (
         "Both agree", lambda one: formats.estimate(one.observed), True, "Pairs that agree on both fields."
     ),
     Column("Model expects", lambda one: formats.estimate(one.expected), True),
-    Column("Standard errors (z)", lambda one: formats.weight(one.z), True, "Beyond 4 is not chance."),
+    Column("Standard errors (z)", lambda one: f"{one.z:+.1f}", True, "Beyond 4 is not chance."),
     Column(
         "Verdict", _verdict, tip="Dependent means beyond chance, with odds out by a factor of two or more."
     ),

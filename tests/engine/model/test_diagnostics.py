@@ -65,7 +65,10 @@ def test_more_matches_than_records(cardinality, count):
 
 def test_no_convergence():
     (warning,) = warnings_for(comparisons_of(sample()[0]), ModelSpec("i1", classes=2, iterations=2))
-    assert "limit of 2 iterations" in warning
+    assert "limit of 2 iterations" in warning and "Allow more" in warning
+    assert (
+        "can drift" in warnings_for(comparisons_of(sample()[0]), ModelSpec("g3", classes=2, iterations=2))[0]
+    )
 
 
 def test_settings_of_the_other_family_are_not_ignored_in_silence():

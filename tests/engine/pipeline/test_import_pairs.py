@@ -59,6 +59,7 @@ def opened(tmp_path):
         ("x,y,score\na0,b3,2\na1,b1,−2", PairColumns(scale="log2-odds")),
         (f"note,x,y,z\nhi,a0,b3,{np.log(4)}\nho,a1,b1,{-np.log(4)}", PairColumns("x", "y", "z", "log-odds")),
         ("match_weight,match_probability,id_l,id_r\n2,0.8,a0,b3\n-2,0.2,a1,b1", WORKED_OUT),
+        ("AGE_L,AGE_R,ID_R,ID_L,Match Weight\n30,31,b3,a0,2\n5,50,b1,a1,-2", WORKED_OUT),
     ],
 )
 def test_every_way_of_writing_the_same_pairs_gives_the_same_project(opened, text, columns):
@@ -93,6 +94,7 @@ def test_data_sets_that_cannot_be_told_apart_are_asked_about(opened):
         ("x,y,prob\na0,b3,0.9\na1,b9,0.2", {}, 'Line 3 of pairs.csv names "b9"'),
         ("x,y,prob\na0,b3,0.9\na1,b1,", {}, "Line 3 .* not a number"),
         ("x,y,prob\na0,b3,90", {}, "not a probability"),
+        ("x;y;z\na0;b3;1,200\na1;b1;900", {"columns": PairColumns(scale="other")}, "decimal or thousands"),
         ("x,y,prob\n", {}, "no pairs"),
         ("x,y\na0,b3", {}, "three columns"),
         ("x,y,prob\na0,a1,0.5", {}, "only pairs within one file"),
@@ -147,7 +149,7 @@ def test_labels_correct_imported_scores_and_the_links_export(tmp_path):
 )
 def test_splinks_own_predictions(tmp_path, link_type, suffix):
     """Both files number their records from 1, and Splink puts the second first."""
-    splink = pytest.importorskip("splink")
+    import splink
     from splink import comparison_library
 
     made, database, frames = simulate(300), splink.DuckDBAPI(), []

@@ -1,0 +1,203 @@
+"""The public API: the main commands as functions, with pandas frames in place of files.
+
+Each works on a project folder, which the application and the command line open too.
+"""
+
+import operator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, TypeAlias, get_args
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+from msgspec.structs import replace
+
+from engine.decide.rules import RULE_NAMES, Rule, RuleName
+from engine.errors import PairdeskError
+from engine.pipeline import fitting, label_files
+from engine.pipeline import import_pairs as importer
+from engine.pipeline.analysis import Analysis, open_analysis
+from engine.pipeline.decision import decide
+from engine.pipeline.export import result_tables
+from engine.pipeline.link import link_files
+from engine.pipeline.sampling import write_sample
+from engine.pipeline.summary import summarise
+from engine.records import simulate as simulator
+from engine.records.scored_pairs import PairColumns, Scale, read_pair_table
+from engine.spec.fields import DateOrder
+from engine.spec.files import Source
+from engine.spec.linkage import Cardinality, Spec
+from engine.spec.options import check_choice, spec_with_options
+
+Location = str | PathLike[str]
+Table: TypeAlias = pd.DataFrame | Location
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Results:
+    """What `pairdesk export` writes. Ids are text."""
+
+    links: pd.DataFrame  # id_a, id_b, weight, probability, decided_by
+    review: pd.DataFrame  # the undecided pairs, in the same columns
+    clusters: pd.DataFrame | None  # id, entity; None unless one table was deduplicated
+    summary: dict[str, Any] = field(repr=False)
+
+
+def link(
+    a: Table,
+    b: Table | None = None,
+    *,
+    project: Location,
+    id_column: str | None = None,
+    spec: Location | None = None,
+    cardinality: Cardinality | None = None,
+    date_order: DateOrder | None = None,
+    seed: int | None = None,
+) -> None:
+    """Link two tables of people, or find the duplicates in one, and save the fit in the folder `project`.
+
+    `spec` is a spec file; without it, fields and blocking are proposed. Labels in the folder are kept.
+    """
+    chosen = spec_with_options(
+        None if spec is None else Path(spec),
+        id_column=id_column,
+        cardinality=cardinality,
+        date_order=date_order,
+        seed=None if seed is None else operator.index(seed),
+    )
+    with _as_files() as file:
+        paths = file(a, "a"), None if b is None else file(b, "b")
+        analysis = link_files(*paths, _for_frames(chosen, a, b), Path(project))
+    _warn([*_reading_notes(analysis), *analysis.warnings])
+
+
+def import_pairs(
+    pairs: Table,
+    a: Table,
+    b: Table | None = None,
+    *,
+    project: Location,
+    id_column: str | None = None,
+    id_a: str | None = None,
+    id_b: str | None = None,
+    score: str | None = None,
+    scale: Scale | None = None,
+    first_dataset: str | None = None,
+    cardinality: Cardinality | None = None,
+) -> None:
+    """Make a project from Splink's predictions, or from any table of id, id and score.
+
+    `id_a`, `id_b` and `score` name columns of `pairs`, where their own names do not make them plain.
+    """
+    check_choice("scale", scale, (None, *get_args(Scale)))
+    spec = spec_with_options(None, id_column=id_column, cardinality=cardinality)
+    columns = PairColumns(id_a, id_b, score, scale, first_dataset)
+    with _as_files() as file:
+        paths = file(a, "a"), None if b is None else file(b, "b")
+        done = importer.import_pairs(
+            read_pair_table(file(pairs, "pairs")), columns, *paths, spec, Path(project)
+        )
+    _warn([*done.left_out, *done.analysis.warnings])
+
+
+def sample(project: Location, *, size: int) -> pd.DataFrame:
+    """The next pairs worth labelling, with both records and an empty column `label` to fill in."""
+    if operator.index(size) < 1:
+        raise PairdeskError("A sample's size must be at least 1.")
+    with TemporaryDirectory(prefix="pairdesk-") as folder:
+        path = Path(folder, "sample.parquet")
+        write_sample(open_analysis(Path(project)), operator.index(size), path)
+        return pd.read_parquet(path)
+
+
+def import_labels(project: Location, labels: Table, *, reviewer: str) -> int:
+    """Record a table of id_a, id_b and label (match, nonmatch or unsure); give how many labels are new."""
+    with _as_files() as file:
+        done = label_files.import_labels(Path(project), file(labels, "labels"), reviewer)
+    _warn(done.notes)
+    return done.new
+
+
+def refit(project: Location, *, label_weight: float | Literal["auto"] | None = None) -> None:
+    """Fit again with every label so far. `label_weight` is λ, from 0 to 1; None keeps the last choice."""
+    if label_weight not in (None, "auto") and (isinstance(label_weight, str) or not 0 <= label_weight <= 1):
+        raise PairdeskError(f'label_weight is a number from 0 to 1, or "auto"; not {label_weight!r}.')
+    analysis = open_analysis(Path(project))
+    model = analysis.spec.model
+    if label_weight is not None:
+        model = replace(model, label_weight=None if label_weight == "auto" else float(label_weight))
+    _warn(fitting.refit(analysis, model).warnings)
+
+
+def results(
+    project: Location, *, rule: RuleName = "cutoffs", false_match_rate: float | None = None
+) -> Results:
+    """The links by a decision rule. `false_match_rate` moves the upper cutoff, for this result only."""
+    check_choice("rule", rule, RULE_NAMES)
+    if false_match_rate is not None and rule != "cutoffs":
+        raise PairdeskError(f"false_match_rate goes with the rule cutoffs, not {rule}.")
+    analysis = open_analysis(Path(project))
+    rate = None if false_match_rate is None else float(false_match_rate)
+    decision = decide(analysis, Rule(rule, false_match_rate=rate))
+    tables = result_tables(analysis, decision)
+    return Results(
+        links=tables["links"].to_pandas(),
+        review=tables["review"].to_pandas(),
+        clusters=tables["clusters"].to_pandas() if analysis.deduplicating else None,
+        summary=summarise(analysis, decision),
+    )
+
+
+def simulate(*, records: int, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Two census-like tables of simulated people, and their true matches (id_a, id_b)."""
+    made = simulator.simulate(records, seed)
+    return made.a.to_pandas(), made.b.to_pandas(), made.truth.to_pandas()
+
+
+@contextmanager
+def _as_files() -> Iterator[Callable[[Table, str], Path]]:
+    """Frames go through the readers of files, so that they get the same checks and the same results."""
+    with TemporaryDirectory(prefix="pairdesk-") as folder:
+
+        def file(table: Table, name: str) -> Path:
+            if not isinstance(table, pd.DataFrame):
+                return Path(table)
+            path = Path(folder, f"{name}.parquet")
+            pyarrow.parquet.write_table(_to_arrow(table), path)
+            return path
+
+        yield file
+
+
+def _to_arrow(frame: pd.DataFrame) -> pa.Table:
+    """A named index is a column. Arrow takes no column of mixed types, so Python objects become text."""
+    if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(named)
+    columns = (column.astype("string") if column.dtype == object else column for _, column in frame.items())
+    return pa.table([pa.array(column) for column in columns], names=list(map(str, frame.columns)))
+
+
+def _for_frames(spec: Spec, a: Table, b: Table | None) -> Spec:
+    """What a spec says of a file's format does not apply to a frame."""
+    for side, table, source in (("a", a, spec.a), ("b", b, spec.b)):
+        if isinstance(table, pd.DataFrame):
+            spec = replace(spec, **{side: Source(id_column=source.id_column, date_order=source.date_order)})
+    return spec
+
+
+def _reading_notes(analysis: Analysis) -> Iterator[str]:
+    for table in dict.fromkeys((analysis.a, analysis.b)):
+        yield from (f"{table.name}: {note}" for note in table.notes)
+        if table.source.id_column is None:
+            yield f"{table.name} has no id column, so its ids are row numbers from 1, not a frame's index."
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, stacklevel=3)

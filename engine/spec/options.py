@@ -1,0 +1,36 @@
+"""The spec that a command or a notebook asks for: a spec file, overridden by single options."""
+
+from pathlib import Path
+from typing import get_args
+
+from msgspec.structs import replace
+
+from engine.errors import PairdeskError
+from engine.spec.fields import DateOrder
+from engine.spec.linkage import SPEC_VERSION, Cardinality, Spec, read_spec
+
+
+def spec_with_options(
+    path: Path | None,
+    *,
+    id_column: str | None = None,
+    cardinality: Cardinality | None = None,
+    date_order: DateOrder | None = None,
+    seed: int | None = None,
+) -> Spec:
+    """An option that is None leaves the file's setting, or the default."""
+    check_choice("cardinality", cardinality, (None, *get_args(Cardinality)))
+    check_choice("date_order", date_order, (None, *get_args(DateOrder)))
+    spec = read_spec(path) if path else Spec(SPEC_VERSION)
+    reading = _given(id_column=id_column, date_order=date_order)
+    spec = replace(spec, a=replace(spec.a, **reading), b=replace(spec.b, **reading))
+    return replace(spec, **_given(cardinality=cardinality, seed=seed))
+
+
+def check_choice(option: str, value: object, choices: tuple[str | None, ...]) -> None:
+    if value not in choices:
+        raise PairdeskError(f'{option} is one of {", ".join(filter(None, choices))}; not "{value}".')
+
+
+def _given(**options: object) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}
