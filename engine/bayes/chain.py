@@ -5,11 +5,10 @@ from threading import Event
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Floats, Ints
 from engine.bayes.graph import Graph
 from engine.bayes.posterior import SamplerSettings
 from engine.bayes.sweep import add_levels, fill_ratios, relink, swap_partners
-from engine.pairs.comparisons import BLANK
 
 
 def no_link_weights(size_a: int, size_b: int, prior_links: float, prior_nonlinks: float) -> Floats:
@@ -38,9 +37,6 @@ class Moves:
         self.no_link = no_link_weights(
             graph.size_a, graph.size_b, settings.prior_links, settings.prior_nonlinks
         )
-        level = np.arange(graph.totals.shape[1])
-        # A blank says nothing either way, as in Sadinle's model.
-        self.observed: Flags = (level != BLANK) & (level < graph.levels[:, None])
 
 
 Spells = NDArray[np.void]
@@ -113,10 +109,10 @@ class Chain:
         return self._dirichlet(leaning), self._draw_parameters()[1]
 
     def _dirichlet(self, counts: Floats) -> Floats:
-        """(F, L) a draw for each field over its observed levels, and 1 at the others."""
-        observed = self._moves.observed
-        mass = np.maximum(self._random.standard_gamma(counts), 1e-12) * observed
-        return np.where(observed, mass / mass.sum(axis=1, keepdims=True), 1.0)
+        """(F, L) a draw for each field over its modelled levels, and 1 at the others."""
+        modelled = self._moves.graph.modelled
+        mass = np.maximum(self._random.standard_gamma(counts), 1e-12) * modelled
+        return np.where(modelled, mass / mass.sum(axis=1, keepdims=True), 1.0)
 
 
 def _end_spells(held: Ints, since: Ints, now: Ints, draw: int) -> Spells:

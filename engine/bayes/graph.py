@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.pairs.comparisons import Comparisons
+from engine.pairs.comparisons import BLANK, Comparisons
 from engine.pairs.labels import Labels
 
 
@@ -22,6 +22,7 @@ class Graph:
     factor: Floats  # (E,) a fixed multiplier of the likelihood ratio
     patterns: Ints  # (P, F)
     levels: Ints  # (F,) how many each field has
+    modelled: Flags  # (F, L) the levels that have an m and a u; any other says nothing either way
     totals: Floats  # (F, L) pairs at each level in the whole product of the files
     fixed: int  # labelled matches, which have no edges
     fixed_counts: Floats  # (F, L) their levels, where they were compared
@@ -54,13 +55,19 @@ def level_counts(patterns: Ints, counts: Floats | Ints, width: int) -> Floats:
     return np.array([np.bincount(column, counts, width) for column in patterns.T], float)
 
 
-def candidate_graph(comparisons: Comparisons, labels: Labels, offset: Floats | None = None) -> Graph:
-    """`offset` (N,) is added to each retained pair's log likelihood ratio."""
+def candidate_graph(
+    comparisons: Comparisons, labels: Labels, offset: Floats | None = None, blanks: bool = False
+) -> Graph:
+    """`offset` (N,) is added to each retained pair's log likelihood ratio.
+
+    With `blanks`, a blank is a level like any other; without, it is ignored, as in Sadinle's model.
+    """
     pair = open_pairs(comparisons, labels)
     used, pattern = np.unique(comparisons.pattern[pair], return_inverse=True)
     totals = level_totals(comparisons)
     compared = labels.pair[labels.is_match & (labels.pair >= 0)]
     labelled = comparisons.patterns[comparisons.pattern[compared]]
+    levels, level = np.array([len(field.levels) for field in comparisons.fields]), np.arange(totals.shape[1])
     return Graph(
         size_a=comparisons.size_a,
         size_b=comparisons.size_b,
@@ -70,7 +77,8 @@ def candidate_graph(comparisons: Comparisons, labels: Labels, offset: Floats | N
         pattern=pattern.astype(np.int32),
         factor=np.ones(len(pair)) if offset is None else np.exp(offset[pair].astype(float).clip(-60, 60)),
         patterns=np.ascontiguousarray(comparisons.patterns[used], np.uint8),
-        levels=np.array([len(field.levels) for field in comparisons.fields]),
+        levels=levels,
+        modelled=(level < levels[:, None]) & ((level != BLANK) | blanks),
         totals=totals,
         fixed=int(labels.is_match.sum()),
         fixed_counts=level_counts(labelled, np.ones(len(labelled)), totals.shape[1]),

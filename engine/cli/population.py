@@ -26,7 +26,10 @@ def posterior(
     prior_m: Annotated[float, typer.Option(help="The Dirichlet prior's count at each level of m.")] = 1.0,
     prior_u: Annotated[float, typer.Option(help="The same for u.")] = 1.0,
     plain: Annotated[
-        bool, typer.Option("--plain", help="Sadinle's model alone, without frequency and household terms.")
+        bool,
+        typer.Option(
+            "--plain", help="Sadinle's model alone: no frequency or household terms, blanks ignored."
+        ),
     ] = False,
     truth: Annotated[
         Path | None, typer.Option(metavar="FILE", help="True pairs (id_a, id_b), only to measure noise from.")

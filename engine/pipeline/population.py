@@ -74,7 +74,8 @@ def run_sampler(analysis: Analysis, settings: SamplerSettings, progress: Progres
 
     if settings.seed is None:
         settings = msgspec.structs.replace(settings, seed=analysis.spec.seed)
-    graph = candidate_graph(analysis.comparisons, analysis.labels, _offset(analysis, settings))
+    offset = _offset(analysis, settings)
+    graph = candidate_graph(analysis.comparisons, analysis.labels, offset, blanks=settings.model_terms)
     posterior = sample_posterior(graph, settings, progress)
     estimates = {}
     for name in BAYES_RULES:

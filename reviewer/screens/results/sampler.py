@@ -49,8 +49,8 @@ class SamplerPage(FindingsPage):
         self.model_terms = QCheckBox("Use the fit's extra terms")
         explain(
             self.model_terms,
-            "Keep what the fitted model knows of common values and of households. Unticked, this is "
-            "Sadinle's model alone.",
+            "Keep what the fitted model knows of common values and of households, and let blanks count. "
+            "Unticked, this is Sadinle's model alone, which takes some housemates for matches.",
         )
         self.run = button("Run the sampler", live.run_sampler, "primary")
         settings = Card(

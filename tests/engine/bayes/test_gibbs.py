@@ -24,7 +24,7 @@ def log_evidence(counts, prior):
     return gammaln(counts + prior).sum() - gammaln((counts + prior).sum())
 
 
-def enumerate_posterior(levels, candidate, verdicts, settings, offset):
+def enumerate_posterior(levels, candidate, verdicts, settings, offset, blanks):
     """Each pair's marginal and the overlap's distribution, from Sadinle's joint density."""
     larger, smaller = max(candidate.shape), min(candidate.shape)
     pairs = [tuple(pair) for pair in np.argwhere(candidate)]
@@ -39,19 +39,19 @@ def enumerate_posterior(levels, candidate, verdicts, settings, offset):
         density = gammaln(larger - n + 1) + offset[linked].sum()
         density += betaln(n + settings.prior_links, smaller - n + settings.prior_nonlinks)
         for field in np.moveaxis(levels, 2, 0):
-            density += log_evidence(np.bincount(field[linked], minlength=4)[1:], settings.prior_m)
-            density += log_evidence(np.bincount(field[~linked], minlength=4)[1:], settings.prior_u)
+            density += log_evidence(np.bincount(field[linked], minlength=4)[not blanks :], settings.prior_m)
+            density += log_evidence(np.bincount(field[~linked], minlength=4)[not blanks :], settings.prior_u)
         marginal += np.exp(density) * linked
         overlap[n] += np.exp(density)
     return marginal / overlap.sum(), overlap / overlap.sum()
 
 
 @pytest.mark.parametrize(
-    ("shape", "verdicts"),
-    [((4, 3), {}), ((3, 4), {}), ((4, 4), {(0, 0): True, (1, 1): False})],
-    ids=["first file larger", "second file larger", "labels"],
+    ("shape", "verdicts", "blanks"),
+    [((4, 3), {}, False), ((3, 4), {}, True), ((4, 4), {(0, 0): True, (1, 1): False}, False)],
+    ids=["first file larger", "second file larger, blank as a level", "labels"],
 )
-def test_marginals_equal_exact_enumeration(shape, verdicts):
+def test_marginals_equal_exact_enumeration(shape, verdicts, blanks):
     random = np.random.default_rng(sum(shape) + shape[0])
     levels = random.choice(4, (*shape, 3), p=[0.1, 0.6, 0.15, 0.15])
     levels[range(3), range(3), :2] = 3
@@ -62,9 +62,9 @@ def test_marginals_equal_exact_enumeration(shape, verdicts):
     comparisons = comparisons_of(levels, candidate, 4)
     labels = labels_of(comparisons, verdicts) if verdicts else NO_LABELS
 
-    posterior = sample_posterior(candidate_graph(comparisons, labels, offset[candidate]), settings)
+    posterior = sample_posterior(candidate_graph(comparisons, labels, offset[candidate], blanks), settings)
 
-    marginal, overlap = enumerate_posterior(levels, candidate, verdicts, settings, offset)
+    marginal, overlap = enumerate_posterior(levels, candidate, verdicts, settings, offset, blanks)
     sampled = np.zeros(shape)
     sampled[posterior.a, posterior.b] = posterior.probability
     sampled[labels.a, labels.b] += labels.is_match
