@@ -25,7 +25,10 @@ class Seat:
     def settle(self):
         def idle():
             QApplication.processEvents()
-            return self.window.workspace.idle and (self.window.place != "review" or self.review.idle)
+            workspace, place = self.window.workspace, self.window.place
+            return workspace.idle and (
+                place not in ("review", "team") or self.window.screen_named(place).idle
+            )
 
         self._qtbot.waitUntil(lambda: idle() and idle(), timeout=120_000)
 

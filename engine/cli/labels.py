@@ -22,7 +22,9 @@ def import_labels(
 ) -> None:
     """Import labels: match, nonmatch or unsure. Rows with no label are skipped.
 
-    Example: pairdesk import-labels census answers.csv --reviewer NAME
+    \b
+    Example:
+      pairdesk import-labels census answers.csv --reviewer NAME
     """
     from engine.pipeline import label_files
 

@@ -16,7 +16,7 @@ commands.add_typer(batch_commands, name="batch")
 Analyst = Annotated[str, typer.Option("--analyst", metavar="NAME", help="Your name, for the audit trail.")]
 Clerk = Annotated[str, typer.Option("--clerk", metavar="NAME", help="Who is to read the pairs.")]
 Numbers = Annotated[
-    list[int], typer.Argument(metavar="NUMBER...", help="Batches, as `batch list` numbers them.")
+    list[int], typer.Argument(metavar="NUMBER", help="Batches, as `batch list` numbers them.")
 ]
 
 
@@ -34,7 +34,9 @@ def cut(
 ) -> None:
     """Cut the review queue into batches.
 
-    Example: pairdesk batch cut census --size 200 --double-share 0.1 --analyst NAME
+    \b
+    Example:
+      pairdesk batch cut census --size 200 --double-share 0.1 --analyst NAME
     """
     from engine.pipeline.analysis import open_analysis
     from engine.pipeline.team import cut_batches
@@ -49,7 +51,9 @@ def cut(
 def list_batches(folder: ProjectFolder) -> None:
     """List the batches, with who holds each and how much of it is left.
 
-    Example: pairdesk batch list census
+    \b
+    Example:
+      pairdesk batch list census
     """
     from engine.pipeline.analysis import open_analysis
     from engine.pipeline.team import team_overview
@@ -68,7 +72,9 @@ def list_batches(folder: ProjectFolder) -> None:
 def assign(folder: ProjectFolder, numbers: Numbers, clerk: Clerk, analyst: Analyst) -> None:
     """Give batches to a clerk.
 
-    Example: pairdesk batch assign census 1 3 --clerk NAME --analyst NAME
+    \b
+    Example:
+      pairdesk batch assign census 1 3 --clerk NAME --analyst NAME
     """
     from engine.pipeline.analysis import open_analysis
     from engine.pipeline.team import assign_batches
@@ -81,7 +87,9 @@ def assign(folder: ProjectFolder, numbers: Numbers, clerk: Clerk, analyst: Analy
 def reclaim(folder: ProjectFolder, numbers: Numbers, analyst: Analyst) -> None:
     """Take batches back from their clerks. The labels given so far stay.
 
-    Example: pairdesk batch reclaim census 3 --analyst NAME
+    \b
+    Example:
+      pairdesk batch reclaim census 3 --analyst NAME
     """
     from engine.pipeline.analysis import open_analysis
     from engine.pipeline.team import assign_batches
@@ -101,7 +109,9 @@ def write(
 ) -> None:
     """Write a batch as a file, for a clerk who cannot reach the project.
 
-    Example: pairdesk batch write census 1 --out one.pairbatch --clerk NAME --analyst NAME
+    \b
+    Example:
+      pairdesk batch write census 1 --out one.pairbatch --clerk NAME --analyst NAME
     """
     from engine.pipeline.analysis import open_analysis
     from engine.pipeline.offline import write_batch_file
@@ -114,11 +124,15 @@ def write(
 @batch_commands.command()
 def merge(
     folder: ProjectFolder,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files that end in .answers.jsonl.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Files that end in .answers.jsonl.")],
 ) -> None:
-    """Merge the answers to batch files, in any order and any number of times.
+    """Merge the answers to batch files.
 
-    Example: pairdesk batch merge census one.answers.jsonl
+    They can be merged in any order, and any number of times.
+
+    \b
+    Example:
+      pairdesk batch merge census one.answers.jsonl
     """
     from engine.pipeline.offline import merge_answers
 
@@ -133,13 +147,17 @@ def audit(
     folder: ProjectFolder,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the three tables go.")],
     kind: Annotated[
-        Literal["csv", "xlsx", "parquet"], typer.Option("--format", help="Of the tables.")
+        Literal["csv", "xlsx", "parquet"], typer.Option("--format", help="The tables' file format.")
     ] = "csv",
     overwrite: Overwrite = False,
 ) -> None:
-    """Export who or what decided each link, when, under which fit, and every superseded verdict.
+    """Export who or what decided each link.
 
-    Example: pairdesk audit census --out audit
+    The tables also say when, under which fit, and which verdicts were superseded.
+
+    \b
+    Example:
+      pairdesk audit census --out audit
     """
     from engine.pipeline.analysis import open_analysis
     from engine.pipeline.audit import audit_paths, export_audit
@@ -155,7 +173,9 @@ def audit(
 def check(folder: ProjectFolder) -> None:
     """Verify a project's records, fits, queue and journals. Changes nothing; exits 1 if anything is damaged.
 
-    Example: pairdesk check census
+    \b
+    Example:
+      pairdesk check census
     """
     from engine.errors import PairdeskError
     from engine.pipeline.check import check_project

@@ -53,8 +53,8 @@ def list_clusters(work: Reviewing, query: str = "") -> ClusterList:
     doubt = np.where(np.bincount(group) > 1, 1.0, np.inf)
     np.minimum.at(doubt, group[model.a], model.probability)
     doubt[group[rows_a[~is_match & (by_labels[rows_a] == by_labels[rows_b])]]] = -1
-    found = search(work.presenter, 0, query)
-    hits = [hit.row for hit in found.hits]
+    searches = [search(work.presenter, 0, part) for part in query.split(";")]
+    hits = [hit.row for found in searches for hit in found.hits]
     order = np.unique(group[hits]) if query.strip() else np.flatnonzero(np.isfinite(doubt))
     order = order[np.argsort(doubt[order], kind="stable")]
     listed = order[: np.searchsorted(np.cumsum(np.bincount(group)[order]), _MOST_RECORDS) + 1]
@@ -85,7 +85,9 @@ def list_clusters(work: Reviewing, query: str = "") -> ClusterList:
             not cluster.contradictions,
         )
     )
-    return ClusterList(clusters, len(listed) == len(order) and found.total == len(hits))
+    return ClusterList(
+        clusters, len(listed) == len(order) and sum(found.total for found in searches) == len(hits)
+    )
 
 
 def _linkage(work: Reviewing, inside: Flags, labels: Labels) -> Linkage:

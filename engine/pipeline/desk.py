@@ -60,12 +60,12 @@ class Desk:
         if task is None or shown is None:
             return
         _, side, via = self._instead or (None, None, "review")
-        label = self.work.label(shown.pair, verdict, via, shown.batch.id if shown.batch else "")
-        labels = [replace(label, seconds=round(time.monotonic() - self._shown_at, 2))]
+        labels = []
         if side is not None and verdict == "match" and self.work.docket.heading.links_once(0 if side else 1):
             # The record that stays can have one match, so choosing another also answers the first pair.
-            answer = self.work.label(task.pair, "nonmatch", via, task.batch.id if task.batch else "")
-            labels = as_one_action([answer, *labels])
+            labels.append(self.work.label(task.pair, "nonmatch", via, task.batch.id if task.batch else ""))
+        label = self.work.label(shown.pair, verdict, via, shown.batch.id if shown.batch else "")
+        labels = as_one_action([*labels, replace(label, seconds=round(time.monotonic() - self._shown_at, 2))])
         self.work.record([*labels])
         self._done.add(task.pair if len(labels) > 1 else shown.pair)
         self._last = self._given(shown, verdict)

@@ -58,9 +58,11 @@ def docket_for(analysis: Analysis) -> Docket:
     )
     queue = review_queue(analysis, ledger)
     # Batches outlive the queue that they were cut from, and labelled pairs may get a second look.
-    others = [*ledger.pairs(), *(pair for batch in ledger.live(Batch) for pair in batch.pairs)]
-    rows_a, rows_b = np.divmod(_keys(analysis, others), len(analysis.b))
-    candidates = candidates_around(analysis, np.append(queue.a, rows_a), np.append(queue.b, rows_b))
+    others = list({*ledger.pairs(), *(pair for batch in ledger.live(Batch) for pair in batch.pairs)})
+    keys = np.append(queue.a * len(analysis.b) + queue.b, _keys(analysis, others))
+    candidates = candidates_around(
+        analysis, *np.divmod(np.sort(keys), len(analysis.b))
+    )  # sorted, found sooner
     linked = analysis.deduplicating & (analysis.scores.weight > np.float32(analysis.cutoffs.upper))
     links = candidates_at(analysis, np.flatnonzero(linked))
     return Docket(heading, (analysis.a, analysis.b), queue, candidates, links)
@@ -82,12 +84,13 @@ def candidates_around(analysis: Analysis, rows_a: Ints, rows_b: Ints) -> Candida
     wanted_b = wanted_a if analysis.deduplicating else np.zeros(comparisons.size_b, bool)
     wanted_a[rows_a], wanted_b[rows_b] = True, True
     themselves = comparisons.find(rows_a, rows_b)
-    kept = [themselves[themselves >= 0]]
+    kept = np.zeros(len(comparisons), bool)
+    kept[themselves[themselves >= 0]] = True
     for rows, wanted in ((comparisons.a, wanted_a), (comparisons.b, wanted_b)):
         around = np.flatnonzero(wanted[rows])
         best = best_few(rows[around], scores.weight[around], _BEST_FEW)
-        kept.append(around[best | (scores.probability[around] >= _PLAUSIBLE)])
-    return candidates_at(analysis, np.unique(np.concatenate(kept)))
+        kept[around[best | (scores.probability[around] >= _PLAUSIBLE)]] = True
+    return candidates_at(analysis, np.flatnonzero(kept))
 
 
 def candidates_at(analysis: Analysis, pairs: Ints) -> Candidates:

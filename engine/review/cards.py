@@ -1,11 +1,12 @@
 """Records as a reviewer sees them: as typed, aligned, with differences marked and masked values withheld."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Hamming, Levenshtein
 
 from engine.records.table import RecordTable
 from engine.review.events import IdPair
@@ -17,6 +18,7 @@ Span = tuple[int, int]
 MASK = "•••••"
 _BY_GRADE: tuple[Agreement, ...] = ("blank", "differs", "close", "close", "same")
 _RESPELLED_KINDS = ("date", "year", "age", "number", "sex", "category", "phone", "postcode", "identifier")
+_WORD = re.compile(r"[^\s,;/^.-]+")
 _CLOSE = 0.7
 _WORTH_ALIGNING = 0.5  # below this, letters in common are chance, and marking around them only distracts
 
@@ -51,12 +53,30 @@ def folded(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def _reordered(one: str, other: str) -> bool:
+    words = _words(one), _words(other)
+    return words[0] != words[1] and sorted(words[0]) == sorted(words[1]) and not one[:1].isdigit()
+
+
+def _own_words(text: str, other: str) -> tuple[Span, ...]:
+    shared = set(_words(other))
+    return tuple(word.span() for word in _WORD.finditer(text) if word.group().casefold() not in shared)
+
+
 def differences(one: str, other: str) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
     """Where each text departs from the other in their shortest edit alignment, letter case aside."""
     left, right = ([letter.casefold() for letter in text] for text in (one, other))
-    if Levenshtein.normalized_similarity(left, right) < _WORTH_ALIGNING:
-        return ((0, len(one)),), ((0, len(other)),)
-    edits = [edit for edit in Levenshtein.opcodes(left, right) if edit.tag != "equal"]
+    if Levenshtein.normalized_similarity(left, right) < _WORTH_ALIGNING or _reordered(one, other):
+        return _own_words(one, other), _own_words(other, one)
+    # Of equally short alignments, the one that shifts nothing keeps the parts of a date in place.
+    in_place = len(left) == len(right) and Hamming.distance(left, right) == Levenshtein.distance(left, right)
+    edits = [
+        edit for edit in (Hamming if in_place else Levenshtein).opcodes(left, right) if edit.tag != "equal"
+    ]
     return (
         tuple((edit.src_start, edit.src_end) for edit in edits if edit.src_end > edit.src_start),
         tuple((edit.dest_start, edit.dest_end) for edit in edits if edit.dest_end > edit.dest_start),

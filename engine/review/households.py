@@ -35,22 +35,23 @@ def dwelling_line(presenter: Presenter) -> Line | None:
 def household(presenter: Presenter, side: Side, row: int) -> list[int]:
     """The rows of the record's housemates."""
     dwelling = dwelling_line(presenter)
-    if dwelling is None or not presenter.text(dwelling, side, row):
-        return []
     table = presenter.records[side].columns
-    key = table[dwelling.columns[side][0]]
+    if dwelling is None or not (key := table[dwelling.columns[side][0]])[row].as_py().strip():
+        return []
     rows = pc.indices_nonzero(pc.equal(key, key[row])).to_numpy().astype(np.int64)
-    others = [line for line in presenter.lines if line.household and line is not dwelling]
-    for line in sorted(others, key=lambda line: line.kind in _WRITTEN_KINDS):
-        for name in line.columns[side]:
-            if not (wanted := folded(table[name][row].as_py())):
-                continue
+    checks = [
+        (line.kind in _WRITTEN_KINDS or line is dwelling, name)
+        for line in presenter.lines
+        if line.household
+        for name in line.columns[side]
+        if name != dwelling.columns[side][0]
+    ]
+    for loosely, name in sorted(checks):
+        if wanted := folded(table[name][row].as_py()):
             # Each distinct value is judged once: a common house number has tens of thousands of rows.
             found = table[name].take(rows).combine_chunks().dictionary_encode()
-            least = _SAME_PLACE if line.kind in _WRITTEN_KINDS else 100
-            fits = [
-                fuzz.ratio(wanted, text.casefold().strip()) >= least for text in found.dictionary.to_pylist()
-            ]
+            least = _SAME_PLACE if loosely else 100
+            fits = [fuzz.ratio(wanted, folded(text)) >= least for text in found.dictionary.to_pylist()]
             rows = rows[np.array(fits, bool)[found.indices.to_numpy()]]
     return [] if len(rows) > MAX_HOUSEHOLD else [other for other in rows.tolist() if other != row]
 

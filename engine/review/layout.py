@@ -11,6 +11,7 @@ from engine.spec.fields import Field
 Side = Literal[0, 1]
 Visibility = Literal["shown", "masked", "hidden"]
 SIDES: tuple[Side, Side] = (0, 1)
+_CUTS = ("split", "remainder")
 
 
 class Line(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -61,17 +62,29 @@ def columns_of(line: Line) -> list[tuple[Side, str]]:
     return [(side, name) for side in SIDES for name in line.columns[side]]
 
 
+def _joined(one: Line, other: Line) -> Line:
+    """Fields cut from one cell, such as a full name, share a line, so that the cell shows once and whole."""
+    a, b = (tuple(dict.fromkeys(one.columns[side] + other.columns[side])) for side in SIDES)
+    return replace(one, name=", ".join(min(a, b, key=len)), columns=(a, b), fields=one.fields + other.fields)
+
+
 def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tuple[Line, ...]:
     """The compared columns, person before household, and then all others."""
-    compared: dict[tuple[tuple[str, ...], tuple[str, ...]], Line] = {}
+    compared: list[Line] = []
     for index, field in enumerate(fields):
-        columns = field.a.columns, (field.b or field.a).columns
-        if earlier := compared.get(columns):  # as when one column is split into given name and surname
-            compared[columns] = replace(earlier, name=", ".join(columns[0]), fields=(*earlier.fields, index))
+        recipes = field.a, field.b or field.a
+        at_home = field.role == "household" and field.kind not in ("surname", "full-name")
+        line = Line(field.name, (recipes[0].columns, recipes[1].columns), (index,), field.kind, at_home)
+        cut = {
+            (side, name) for side in SIDES if recipes[side].derive in _CUTS for name in recipes[side].columns
+        }
+        for at, earlier in enumerate(compared):
+            if earlier.columns == line.columns or cut.intersection(columns_of(earlier)):
+                compared[at] = _joined(earlier, line)
+                break
         else:
-            at_home = field.role == "household" and field.kind not in ("surname", "full-name")
-            compared[columns] = Line(field.name, columns, (index,), field.kind, at_home)
-    lines = sorted(compared.values(), key=lambda line: line.household)
+            compared.append(line)
+    lines = sorted(compared, key=lambda line: line.household)
     used = {column for line in lines for column in columns_of(line)}
     rest_a, rest_b = (
         [name for name in records.columns.column_names if (side, name) not in used]

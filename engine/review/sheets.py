@@ -46,7 +46,7 @@ def sheet_for(docket: Docket, presenter: Presenter, rows: tuple[int, int], revea
 
 def _rival(presenter: Presenter, rows: tuple[int, int], side: Side, row: int) -> Rival:
     kept: Side = 0 if side else 1
-    person, address, same_address = [], [], True
+    person, address, compared = [], [], []
     for line in presenter.brief_lines:
         text, other = presenter.text(line, side, row), presenter.text(line, kept, rows[kept])
         value = Value(text, differences(text, other)[0] if text and other else ())
@@ -54,9 +54,8 @@ def _rival(presenter: Presenter, rows: tuple[int, int], side: Side, row: int) ->
             person.append(value)
         elif text:
             address.append(value)
-            same_address &= not other or folded(text) == folded(other)
-    kept_address = any(
-        presenter.text(line, kept, rows[kept]) for line in presenter.brief_lines if line.household
-    )
-    at_home = same_address and bool(address) and kept_address
+            if other:
+                compared.append((value, folded(text) == folded(other)))
+    at_home = bool(compared) and all(same for _, same in compared)
+    address = [value for value, _ in compared] or address  # what cannot be compared only takes room
     return Rival(side, row, presenter.id(side, row), tuple(person), None if at_home else tuple(address))

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, QSettings, Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence, QMouseEvent
+from PySide6.QtCore import QEvent, QObject, QSettings, Qt, Signal
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from reviewer.commands import command
@@ -26,6 +26,7 @@ KEYS = {  # name: caption, default key
     "split": ("Split off", "X"),
     "keys": ("Keys…", "K"),
 }
+_QUICKEST_FINGER = 5  # milliseconds from lifting to pressing again
 _TIPS = {
     "match": "The two records are the same person.",
     "nonmatch": "They are different people.",
@@ -43,12 +44,37 @@ _TIPS = {
 }
 
 
+class _HeldKeys(QObject):
+    """Under X11 a held key comes as releases and presses, and a busy Qt fails to flag some as repeats."""
+
+    def __init__(self, owner: QWidget) -> None:
+        super().__init__(owner)
+        self.repeating = False
+        self._released = (0, 0)  # the key, and when
+        owner.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(watched, QWidget):
+            if event.type() == QEvent.Type.Show and (window := watched.window().windowHandle()):
+                window.installEventFilter(self)  # it gets each key before any widget or shortcut does
+        elif isinstance(event, QKeyEvent):
+            key, when = self._released
+            if event.type() == QEvent.Type.KeyRelease:
+                self.repeating, self._released = False, (event.key(), event.timestamp())
+            elif event.type() == QEvent.Type.ShortcutOverride:
+                self.repeating = (
+                    event.key() == key and 0 < when <= event.timestamp() < when + _QUICKEST_FINGER
+                )
+        return False
+
+
 class Keymap(QObject):
     changed = Signal()
 
     def __init__(self, owner: QWidget, settings: QSettings) -> None:
         super().__init__(owner)
         self.settings = settings
+        self._held = _HeldKeys(owner)
         self._actions: dict[str, list[QAction]] = {name: [] for name in KEYS}
 
     def key(self, name: str) -> str:
@@ -59,7 +85,10 @@ class Keymap(QObject):
 
     def bind(self, name: str, run: Callable[[], object], owner: QWidget) -> None:
         """The key works while `owner` is in view."""
-        self._actions[name].append(command(owner, KEYS[name][0], run, self.key(name)))
+        action = command(
+            owner, KEYS[name][0], lambda: None if self._held.repeating else run(), self.key(name)
+        )
+        self._actions[name].append(action)
 
     def press(self, name: str) -> None:
         for action in self._actions[name]:

@@ -60,6 +60,18 @@ def test_a_held_key_or_a_double_click_labels_one_pair(seat, office):
     assert len(statuses(office)) == 2
 
 
+@pytest.mark.parametrize(("lifted_for", "labels"), [(0, 0), (60, 1)])
+def test_a_press_at_the_moment_of_a_release_is_a_repeat_though_unflagged(seat, office, lifted_for, labels):
+    clerk = seat(office, "clerk")
+    for kind, when in ((QEvent.Type.KeyRelease, 1000), (QEvent.Type.ShortcutOverride, 1000 + lifted_for)):
+        event = QKeyEvent(kind, Qt.Key.Key_M, Qt.KeyboardModifier.NoModifier)
+        event.setTimestamp(when)
+        QApplication.sendEvent(clerk.window.windowHandle(), event)
+    clerk.review.keymap.press("match")  # as the shortcut then does
+    clerk.settle()
+    assert len(statuses(office)) == labels
+
+
 def test_typing_a_note_gives_no_verdict(seat, office):
     clerk = seat(office, "clerk")
     pair = clerk.pair

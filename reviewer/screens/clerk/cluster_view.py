@@ -31,7 +31,7 @@ from reviewer.widgets.text import Text
 
 _MOST_MEMBERS = 500
 _HINT = (
-    "Select records to split them off, or several clusters to merge them (Shift with ↑ ↓, or Ctrl and click)."
+    "Select records to split them off, or several clusters to merge them (Shift with ↑ ↓). Tab changes list."
 )
 
 
@@ -45,7 +45,7 @@ class ClusterView(QWidget):
         self._driver = driver
         self._shown: list[Cluster] = []
         self.query = QLineEdit(
-            placeholderText="Find records by name or id, then Enter", clearButtonEnabled=True
+            placeholderText="Find by name or id; several with semicolons between", clearButtonEnabled=True
         )
         self.query.setAccessibleName("Find clusters")
         columns = [

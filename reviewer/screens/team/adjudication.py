@@ -1,6 +1,8 @@
 """Ruling on the pairs that clerks could not settle."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -10,6 +12,7 @@ from engine.pipeline.analysis import Analysis
 from engine.pipeline.team import Case, TeamOverview, rule, undo_events
 from engine.review.events import IdPair, Verdict
 from engine.review.view import VERDICT_WORDS
+from reviewer.jobs import Job, JobQueue
 from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import button
@@ -19,9 +22,12 @@ from reviewer.widgets.notice import EmptyState
 from reviewer.widgets.pair_view import PairView
 from reviewer.widgets.picking import PickingTable
 from reviewer.widgets.review_keys import KeyButton, Keymap
+from reviewer.widgets.reviewer_name import saved_name
 from reviewer.widgets.splitter import Splitter
 from reviewer.widgets.table import Column
 from reviewer.widgets.text import Text, explain
+
+T = TypeVar("T")
 
 _REASONS = {
     "conflict": "Two matches",
@@ -53,6 +59,7 @@ class AdjudicationPanel(Panel):
         super().__init__(workspace)
         self._rulings: list[tuple[list[str], IdPair]] = []
         self._return_to: IdPair | None = None
+        self.saves = JobQueue(self)  # of its own, so that a ruling never waits for a large project's figures
         columns = [
             Column("Why", lambda case: _REASONS[case.status]),
             Column("Pair", lambda case: " – ".join(case.pair)),
@@ -96,14 +103,17 @@ class AdjudicationPanel(Panel):
         self._keymap.reload()
 
     def show_overview(self, overview: TeamOverview) -> None:
+        self._show_cases(overview.cases)
+
+    def _show_cases(self, cases: list[Case]) -> None:
         at = max(self.cases.currentIndex().row(), 0)
-        self.cases.update_rows(overview.cases, key=lambda case: case.pair)
-        if back := [place for place, case in enumerate(overview.cases) if case.pair == self._return_to]:
+        self.cases.update_rows(cases, key=lambda case: case.pair)
+        if back := [place for place, case in enumerate(cases) if case.pair == self._return_to]:
             self.cases.pick(back)
             self._return_to = None
-        if overview.cases and not self.cases.picked():
-            self.cases.pick([min(at, len(overview.cases) - 1)])
-        self._pages.setCurrentWidget(self._work if overview.cases else self._empty)
+        if cases and not self.cases.picked():
+            self.cases.pick([min(at, len(cases) - 1)])
+        self._pages.setCurrentWidget(self._work if cases else self._empty)
         self._show_case()
 
     def _show_case(self) -> None:
@@ -118,32 +128,33 @@ class AdjudicationPanel(Panel):
             self.pair.clear()
 
     def _rule(self, verdict: Verdict) -> None:
-        if self.is_behind or not self.cases.picked():
+        if not self.cases.picked():
             return
-        pair = self.cases.picked()[0].pair
+        case = self.cases.picked()[0]
+        settled = {case.pair, *(case.conflicts_with if verdict == "match" else ())}
 
-        def remember(rulings: list[str]) -> str:
-            self._rulings.append((rulings, pair))
-            return ""
+        def move_on(rulings: list[str]) -> None:
+            self._rulings.append((rulings, case.pair))
+            self._show_cases([other for other in self.cases.rows if other.pair not in settled])
 
-        self.act(
-            "Saving the ruling", lambda analysis, analyst: rule(analysis, analyst, pair, verdict), remember
-        )
+        self._save(lambda analysis, analyst: rule(analysis, analyst, case.pair, verdict), move_on)
 
     def _undo(self) -> None:
-        if self.is_behind or not self._rulings:
-            return
-        rulings, pair = self._rulings[-1]
+        def forget(_: None) -> None:
+            self._return_to = self._rulings.pop()[1]
 
-        def undo(analysis: Analysis, analyst: str) -> None:
-            undo_events(analysis, analyst, rulings)
+        if self._rulings:
+            rulings = self._rulings[-1][0]
+            self._save(lambda analysis, analyst: undo_events(analysis, analyst, rulings), forget)
 
-        def forget(_: None) -> str:
-            self._rulings.pop()
-            self._return_to = pair
-            return ""
-
-        self.act("Undoing the ruling", undo, forget)
+    def _save(self, work: Callable[[Analysis, str], T], on_done: Callable[[T], None]) -> None:
+        """Keys are ignored meanwhile, so that none falls on a pair that has not been seen."""
+        if not self.saves.jobs:
+            analysis, analyst = self.analysis, saved_name(self.workspace.settings)
+            self.notice.clear()
+            self.saves.submit(
+                Job("", lambda _: work(analysis, analyst), on_done, self.notice.error, self.acted.emit)
+            )
 
     def _open_in_review(self) -> None:
         case = self.cases.picked()[0]

@@ -23,8 +23,6 @@ class Panel(QWidget):
         super().__init__()
         self.workspace = workspace
         self.notice = Notice(closable=True)
-        self.running = 0
-        self.is_behind = False  # from an action until the overview that shows its effect
 
     @property
     def analysis(self) -> Analysis:
@@ -44,7 +42,6 @@ class Panel(QWidget):
         """Run `work` with the analysis and the analyst's name, then say the outcome."""
         analyst = saved_name(self.workspace.settings)
         results: list[T] = []
-        self.running, self.is_behind = self.running + 1, True
 
         def run(analysis: Analysis, _: Progress) -> Analysis:
             results.append(work(analysis, analyst))
@@ -53,8 +50,4 @@ class Panel(QWidget):
         def done(_: Analysis) -> None:
             self.notice.say(outcome(results[0]), "success")
 
-        self.workspace.change(title, run, done, self.notice.error, on_end=self._ended)
-
-    def _ended(self) -> None:
-        self.running -= 1
-        self.acted.emit()
+        self.workspace.change(title, run, done, self.notice.error, on_end=self.acted.emit)

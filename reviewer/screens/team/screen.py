@@ -24,6 +24,7 @@ class TeamScreen(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.overview: TeamOverview | None = None
+        self._fetching = self._outdated = False
         self.stats = {
             "done": Stat(
                 "Verdicts given", "By everyone, apart from rulings and verdicts that were taken back."
@@ -52,7 +53,7 @@ class TeamScreen(AnalysisScreen):
         self.tabs.tabBar().setAccessibleName("Team tasks")
         for panel, title in self._panels.items():
             self.tabs.addTab(panel, title)
-            panel.acted.connect(self.refresh)
+            panel.acted.connect(self._fetch)
         self.notice, self.damage = Notice(closable=True), Notice()
         headline = Card("", row(*self.stats.values(), STRETCH, self.audit, gap=36))
         self._working = boxed(column(headline, self.damage, self.notice, self.tabs, grow=self.tabs))
@@ -67,10 +68,35 @@ class TeamScreen(AnalysisScreen):
         self._choose_page()
         self.refresh()  # pairs may have been drawn, which is no change to the analysis
 
+    @property
+    def idle(self) -> bool:
+        return not self.adjudication.saves.jobs
+
     def refresh(self) -> None:
-        analysis = self.analysis
-        self.workspace.fetch(self, lambda: team_overview(analysis), self._show_overview, self.notice.error)
+        """Labels may arrive faster than an overview is made, so one that is under way is left to finish."""
+        if self._fetching:
+            self._outdated = True
+        else:
+            self._fetch()
+
+    def shut_down(self) -> None:
+        self.adjudication.saves.drain()
+
+    def _fetch(self) -> None:
+        if (analysis := self.workspace.analysis) is None:
+            return
+        self._fetching, self._outdated = True, False
+        self.workspace.fetch(self, lambda: team_overview(analysis), self._fetched, self._fetched)
         self.workspace.fetch((self, "queue"), lambda: renew_queue(analysis), lambda _: None, lambda _: None)
+
+    def _fetched(self, overview: TeamOverview | str) -> None:
+        self._fetching = False
+        if isinstance(overview, str):
+            self.damage.error(overview)
+        else:
+            self._show_overview(overview)
+        if self._outdated:
+            self._fetch()
 
     def receive(self, request: object) -> None:
         """Answers files that were dropped on the window."""
@@ -113,7 +139,6 @@ class TeamScreen(AnalysisScreen):
         )
         self.damage.say("".join(overview.damage[:1]) + more, "warning")
         for panel in self._panels:
-            panel.is_behind = panel.running > 0
             panel.show_overview(overview)
 
     def _export_audit(self) -> None:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -5,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.records.table import RecordTable
-from engine.review.cards import Presenter, differences
+from engine.review.cards import Presenter, Value, differences
 from engine.review.docket import best_few
 from engine.review.households import side_by_side
-from engine.review.layout import Line, ReviewSettings
+from engine.review.layout import Line, ReviewSettings, lines_for
 from engine.review.search import search
+from engine.spec.fields import Field, Recipe
 from engine.spec.files import Source
 
 
@@ -34,6 +37,8 @@ def presenter_of(kinds, *files):
         ("MARTHA", "MARSHA", ["T", "S"]),
         ("Straße 1", "Straße 7", ["1", "7"]),
         ("ANNA", "ROBERT", ["ANNA", "ROBERT"]),
+        ("1986-09-15", "1985-10-15", ["609", "510"]),
+        ("Taylor^Nancy^", "Nancy J Taylor", ["", "J"]),
     ],
 )
 def test_the_letters_that_differ_are_marked(one, other, marked):
@@ -55,6 +60,17 @@ def test_agreement_follows_the_comparison_but_hides_no_slip(kind, one, other, gr
     (line,) = presenter_of([kind], [[one]], [[other]]).card((0, 0), [grade]).lines
     assert line.agreement == agreement
     assert bool(line.values[0].marks) == (agreement == "close")
+
+
+def test_a_cell_that_is_split_into_fields_shows_once_beside_its_parts():
+    presenter = presenter_of(["name", "first", "last"], [["Ng, Al", "", ""]], [["", "Al", "Ng"]])
+    fields = tuple(
+        Field(part, "text", "jaro", Recipe(("name",), "split", part=part), Recipe((part,)))
+        for part in ("first", "last")
+    )
+    presenter = replace(presenter, all_lines=lines_for(fields, *presenter.records)[:1])
+    (line,) = presenter.card((0, 0), [4, 4]).lines
+    assert (line.name, line.values) == ("name", (Value("Ng, Al"), Value("Al Ng")))
 
 
 def test_housemates_are_found_despite_a_slip_and_set_beside_their_like():
