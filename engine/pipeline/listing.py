@@ -7,6 +7,8 @@ import numpy as np
 from engine.arrays import Ints
 from engine.decide.cluster import components
 from engine.pipeline.analysis import Analysis
+from engine.pipeline.fitting import doubted_labels
+from engine.pipeline.labels import read_ledger
 from engine.review.events import IdPair
 from engine.review.ids import pair_ids
 
@@ -46,6 +48,14 @@ def pairs_near(analysis: Analysis, weight: float, limit: int) -> list[ListedPair
 def pairs_in_bar(analysis: Analysis, bar: int, limit: int) -> list[ListedPair]:
     low, high = analysis.histogram.edges[bar : bar + 2].tolist()
     return list_pairs(analysis, analysis.ranking.between(low if bar else -np.inf, high, limit))
+
+
+def doubted_pairs(analysis: Analysis) -> Ints:
+    """Those whose label the model strongly doubts and no analyst has ruled on, the most doubted first."""
+    doubted = doubted_labels(analysis)
+    ledger = read_ledger(analysis.project.folder, analysis.deduplicating)
+    verdicts = map(ledger.labels, pair_ids(analysis.a, analysis.b, doubted.a, doubted.b))
+    return doubted.pair[np.array([not any(one.ruling for one in some) for some in verdicts], bool)]
 
 
 def contradictions(analysis: Analysis) -> list[list[IdPair]]:

@@ -9,4 +9,4 @@ def take(studio):
     studio.shoot(window, "model")
     for panel, name in ((page.error_rates, "error-rates"), (page.held_out, "held-out")):
         page.details.setCurrentWidget(panel)
-        studio.shoot(page.details, name)
+        studio.shoot(page.details.parentWidget(), name)

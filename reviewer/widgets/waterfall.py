@@ -78,7 +78,9 @@ class Waterfall(QWidget):
                 colour = c.muted if row is rows[-1] else c.match if row.weight >= 0 else c.nonmatch
                 bar = span(start, start + row.weight, line.top() + height / 5, line.bottom() - height / 5)
                 painter.fillRect(bar, QColor(colour))
-                name = metrics.elidedText(row.name, Qt.TextElideMode.ElideRight, int(names) - 6)
+                name = metrics.elidedText(
+                    row.name.replace("_", " "), Qt.TextElideMode.ElideRight, int(names) - 6
+                )
                 painter.drawText(line, Align.AlignVCenter, name)
                 painter.drawText(line, Align.AlignVCenter | Align.AlignRight, formats.weight(row.weight))
 

@@ -25,9 +25,9 @@ def contents(folder):
     return {**found, "summary.json": summary}
 
 
-def rows(path):
+def pairs_in(path):
     with path.open(newline="", encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))
+        return {(row["id_a"], row["id_b"]) for row in csv.DictReader(file)}
 
 
 class Analyst:
@@ -112,6 +112,7 @@ def test_the_window_and_the_command_line_export_the_same_files(
     pairdesk("export", project, "--out", out, "--lower", cutoffs.lower, "--upper", cutoffs.upper)
 
     assert contents(tmp_path / "from the window") == contents(out)
-    links = {(row["id_a"], row["id_b"]) for row in rows(out / "links.csv")}
-    assert len(links & truth) > 0.7 * len(truth) and rows(out / "review.csv")
+    links, undecided = pairs_in(out / "links.csv"), pairs_in(out / "review.csv")
+    assert len(links & truth) > 0.95 * len(links)
+    assert undecided and len((links | undecided) & truth) > 0.95 * len(truth)
     assert all((pair in links) == (said == "match") for pair, said in verdicts.items())

@@ -196,7 +196,8 @@ def test_a_sample_that_contradicts_the_model_is_pointed_out(open_model, analysis
     assert "false matches, but the random sample" in page.error_rates.verdict.text()
 
 
-def test_a_slip_is_doubted_and_goes_to_review_for_a_second_look(open_model, analysis, qtbot, settle):
+@pytest.mark.parametrize("ruling", ["match", "nonmatch"])
+def test_a_label_is_doubted_until_the_analyst_rules_on_it(open_model, analysis, qtbot, settle, ruling):
     surest, comparisons = [int(np.argmax(analysis.scores.weight))], analysis.comparisons
     ids = pair_ids(analysis.a, analysis.b, comparisons.a[surest], comparisons.b[surest])
     record_labels(analysis.project.folder, "simulated", [(*ids[0], "nonmatch")])
@@ -207,6 +208,14 @@ def test_a_slip_is_doubted_and_goes_to_review_for_a_second_look(open_model, anal
     with qtbot.waitSignal(page.workspace.screen_requested) as request:
         qtbot.mouseClick(page.doubted.second_look, LEFT)
     assert request.args == ["review", ids]
+
+    qtbot.mouseClick(page.doubted.match, LEFT)
+    assert "your name" in page.doubted.problem.text()
+    page.workspace.settings.setValue("reviewer/name", "analyst")
+    qtbot.mouseClick(getattr(page.doubted, ruling), LEFT)
+    settle(page.workspace)
+    assert open_analysis(analysis.project.folder).labels.is_match.tolist() == [ruling == "match"]
+    assert not page.doubted.table.rows
 
 
 def test_labels_that_contradict_each_other_go_to_review_together(

@@ -34,7 +34,13 @@ _COLUMNS = (
         True,
         "From labelled pairs that were drawn at random, each standing for the pairs it was drawn from.",
     ),
-    Column("95% interval", lambda cells: cells[3], True, "The range of rates that the sample allows."),
+    Column(
+        "95% interval",
+        lambda cells: cells[3],
+        True,
+        "The range of rates that the sample allows. A lone verdict that the model strongly doubts may be a "
+        "slip, so it raises the lower end only once it is confirmed, as you can do under Doubted labels.",
+    ),
     Column(
         "Errors seen", lambda cells: cells[4], True, "Among the sampled pairs on that side of the cutoffs."
     ),

@@ -16,12 +16,13 @@ from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text, set_look
 
+_COUNTS = "Each pair that the labels stand for counts {} times as much as an unlabelled pair."
 _PRESETS = {
     None: "Choose λ by cross-validation: the value that best predicts labels left out of the fit.",
     0.0: "Labels decide their own pairs and teach the model nothing.",
-    0.9: "A labelled pair counts for 9 unlabelled ones.",
-    0.99: "A labelled pair counts for 99 unlabelled ones.",
-    0.999: "A labelled pair counts for 999 unlabelled ones.",
+    0.9: _COUNTS.format(9),
+    0.99: _COUNTS.format(99),
+    0.999: _COUNTS.format(999),
     1.0: "The model learns from the labels alone.",
 }
 _MEANING = (

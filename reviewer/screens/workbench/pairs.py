@@ -6,16 +6,13 @@ from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from engine.model.fit import waterfall
-from engine.pipeline.fitting import doubted_labels
-from engine.pipeline.listing import ListedPair, contradictions, list_pairs, pairs_in_bar, pairs_near
-from engine.review.events import IdPair
+from engine.pipeline.listing import ListedPair, pairs_in_bar, pairs_near
 from reviewer.state.cutoffs import LiveCutoffs, Side
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.histogram import bar_of, describe_bar
 from reviewer.widgets.layout import boxed, column, row, scrolling
-from reviewer.widgets.notice import Notice
 from reviewer.widgets.pair_view import PairView
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.splitter import Splitter
@@ -37,7 +34,7 @@ _COLUMNS = (
 )
 
 
-class _PairBrowser(AnalysisScreen):
+class PairBrowser(AnalysisScreen):
     def __init__(self, workspace: Workspace, empty: str) -> None:
         super().__init__(workspace)
         self.table = Table("Pairs", _COLUMNS, empty=empty)
@@ -76,7 +73,7 @@ class _PairBrowser(AnalysisScreen):
             self.workspace.show_screen("review", [chosen.ids])
 
 
-class PairsPanel(_PairBrowser):
+class PairsPanel(PairBrowser):
     """The pairs at a cutoff or in a bar of the histogram."""
 
     bar_changed = Signal(object)
@@ -128,38 +125,3 @@ class PairsPanel(_PairBrowser):
         self._show_list(
             pairs, min(range(len(pairs)), key=lambda at: abs(pairs[at].weight - weight), default=0)
         )
-
-
-class DoubtedPanel(_PairBrowser):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(
-            workspace, "The model doubts no label. Any that it gives under a 5% chance show here."
-        )
-        self.second_look = button(
-            "Take a second look",
-            lambda: workspace.show_screen("review", [one.ids for one in self.table.rows]),
-            tip="Open these pairs in Review. Such a label is often a slip, but the model errs too.",
-        )
-        self.contradictory = Notice()
-        self._arrange(column(self.second_look, self.table, gap=6), self.contradictory)
-
-    def refresh(self) -> None:
-        analysis = self.analysis
-        self.workspace.fetch(
-            self, lambda: list_pairs(analysis, doubted_labels(analysis).pair), self._show_doubted
-        )
-        self.workspace.fetch((self, "chains"), partial(contradictions, analysis), self._show_contradictions)
-
-    def _show_contradictions(self, groups: list[list[IdPair]]) -> None:
-        message = (
-            f"The labels contradict each other in {formats.counted(len(groups), 'group')} of records: match "
-            "labels join two records that are labelled as different people. Until one is changed, the match "
-            "labels win."
-        )
-        pairs = [pair for group in groups for pair in group]
-        offer = "Look at these labels", lambda: self.workspace.show_screen("review", pairs)
-        self.contradictory.say(message if groups else "", "warning", offer)
-
-    def _show_doubted(self, pairs: list[ListedPair]) -> None:
-        self._show_list(pairs)
-        self.second_look.setEnabled(bool(pairs))

@@ -4,17 +4,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QTabWidget
 
-from engine.pipeline.fitting import doubted_labels
-from engine.pipeline.listing import contradictions
+from engine.pipeline.listing import contradictions, doubted_pairs
 from reviewer import theme
 from reviewer.commands import command
 from reviewer.screens.workbench import deferred
+from reviewer.screens.workbench.doubted import DoubtedPanel
 from reviewer.screens.workbench.error_rates import ErrorRatesPanel
 from reviewer.screens.workbench.fields import FieldsPanel
 from reviewer.screens.workbench.history import HistoryPanel
 from reviewer.screens.workbench.label_weight import LabelWeightPanel
 from reviewer.screens.workbench.outcome import CutoffsPanel, OutcomePanel
-from reviewer.screens.workbench.pairs import DoubtedPanel, PairsPanel
+from reviewer.screens.workbench.pairs import PairsPanel
 from reviewer.state.cutoffs import LiveCutoffs, Side
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import button
@@ -70,8 +70,9 @@ class WeightsPage(AnalysisScreen):
         self._follow_cutoffs()
         self.workspace.fetch(
             self,
-            lambda: (len(doubted_labels(analysis)), len(contradictions(analysis))),
+            lambda: (len(doubted_pairs(analysis)), len(contradictions(analysis))),
             lambda counts: self._count_doubted(*counts),
+            lambda message: None,  # the window already says when the labels cannot be read
         )
 
     def _arrange(self) -> None:
