@@ -51,7 +51,7 @@ def _rates(name: str, pairs: float, pairs_agreeing: float, links: float, links_a
     return FieldNoise(
         name,
         round(float(homonyms / (pairs - links)), 9) if pairs > links else None,
-        round(float(1 - links_agreeing / links), 6) if links > 0 else None,
+        round(float(1 - links_agreeing / links), 6) if links >= 0.5 else None,
     )
 
 

@@ -37,20 +37,20 @@ def export(
     beta: Annotated[float | None, _number("f-score: above 1 favours recall, below 1 precision (1).")] = None,
     missed_link_loss: Annotated[float | None, _number("sadinle: the cost of a missed link (1).")] = None,
     false_link_loss: Annotated[
-        float | None, _number("sadinle: of linking a record with no match (1).")
+        float | None, _number("sadinle: the cost of linking a record with no match (1).")
     ] = None,
     wrong_partner_loss: Annotated[
-        float | None, _number("sadinle: of linking to the wrong record (2).")
+        float | None, _number("sadinle: the cost of linking to the wrong record (2).")
     ] = None,
     reject_loss: Annotated[
-        float | None, _number("sadinle: of leaving a record to the clerks, such as 0.1 (never).")
+        float | None, _number("sadinle: the cost of leaving a record to the clerks, such as 0.1 (never).")
     ] = None,
     k: Annotated[
         int | None, typer.Option("--k", help="augmented: how many candidates are added up (3).")
     ] = None,
     threshold: Annotated[float | None, _number("augmented: links must be likelier than this (0.2).")] = None,
     table_format: Annotated[
-        Literal["csv", "xlsx", "parquet"], typer.Option("--format", help="Of the tables.")
+        Literal["csv", "xlsx", "parquet"], typer.Option("--format", help="The tables' file format.")
     ] = "csv",
     columns_a: Annotated[
         list[str] | None, _column("--column-a", "A column of the first file to add.")
@@ -72,11 +72,16 @@ def export(
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write the links, the undecided pairs, the unlinked records and a summary.
+    """Write the links, the undecided pairs and a summary.
+
+    Each file's unlinked records are written too. An option whose help starts with a rule's name goes with
+    that rule; its default is in brackets.
 
     The rules sadinle, augmented and count run the sampler first, unless its draws are up to date.
 
-    Example: pairdesk export census --out results --false-match-rate 0.01 --report --group-a sex
+    \b
+    Example:
+      pairdesk export census --out results --false-match-rate 0.01 --report --group-a sex
     """
     chosen = _rule(
         rule,

@@ -7,6 +7,7 @@ import typer
 
 from engine.cli.common import ProjectFolder, progress_bar
 from engine.errors import PairdeskError
+from engine.export.wording import percent
 
 if TYPE_CHECKING:
     from engine.bayes.noise import FieldNoise
@@ -19,10 +20,14 @@ commands = typer.Typer()
 def posterior(
     folder: ProjectFolder,
     chains: Annotated[int, typer.Option(help="Independent chains.")] = 4,
-    sweeps: Annotated[int, typer.Option(help="In each chain; the first quarter is burn-in.")] = 1000,
-    seed: Annotated[int | None, typer.Option(help="The project's by default.")] = None,
-    prior_links: Annotated[float, typer.Option(help="a of the beta prior on the share that links.")] = 1.0,
-    prior_nonlinks: Annotated[float, typer.Option(help="b of that prior.")] = 1.0,
+    sweeps: Annotated[
+        int, typer.Option(help="Passes over the records in each chain; the first quarter is burn-in.")
+    ] = 1000,
+    seed: Annotated[int | None, typer.Option(help="For the draws; the project's by default.")] = None,
+    prior_links: Annotated[
+        float, typer.Option(help="The beta prior on the share of records that link: its a.")
+    ] = 1.0,
+    prior_nonlinks: Annotated[float, typer.Option(help="The same prior's b.")] = 1.0,
     prior_m: Annotated[float, typer.Option(help="The Dirichlet prior's count at each level of m.")] = 1.0,
     prior_u: Annotated[float, typer.Option(help="The same for u.")] = 1.0,
     plain: Annotated[
@@ -35,11 +40,14 @@ def posterior(
         Path | None, typer.Option(metavar="FILE", help="True pairs (id_a, id_b), only to measure noise from.")
     ] = None,
 ) -> None:
-    """Draw one-to-one linkages from the posterior, and estimate how many people are in both files.
+    """Estimate how many people are in both files.
 
-    The draws stay in the project, for export's rules sadinle, augmented, f-score and count.
+    Draws one-to-one linkages from the Bayesian posterior.
+    They stay in the project, for export's rules sadinle, augmented, f-score and count.
 
-    Example: pairdesk posterior census --sweeps 2000
+    \b
+    Example:
+      pairdesk posterior census --sweeps 2000
     """
     from engine.bayes.posterior import SamplerSettings
     from engine.pipeline import population
@@ -71,7 +79,7 @@ def _print_population(found: "Population") -> None:
     print(found.convergence.sentence)
     print(f"\n{'Rule':12}{'Links':>12}{'Precision':>11}{'Recall':>9}{'F':>9}  (expected)")
     for rule, quality in found.estimates.items():
-        precision, recall = _percent(quality.expected_precision), _percent(quality.expected_recall)
+        precision, recall = percent(quality.expected_precision), percent(quality.expected_recall)
         print(f"{rule:12}{quality.links:12,}{precision:>11}{recall:>9}{quality.expected_f:9.4f}")
 
 
@@ -81,9 +89,5 @@ def _print_noise(sources: "dict[str, tuple[FieldNoise, ...]]") -> None:
     print("\n" + " " * width + "".join(f"{'from the ' + source:>22}" for source in known))
     print("Field".ljust(width) + f"{'Homonymy':>12}{'Variation':>10}" * len(known))
     for rates in zip(*known.values(), strict=True):
-        cells = (f"{_percent(rate.homonymy):>12}{_percent(rate.variation):>10}" for rate in rates)
+        cells = (f"{percent(rate.homonymy):>12}{percent(rate.variation):>10}" for rate in rates)
         print(rates[0].field.ljust(width) + "".join(cells))
-
-
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.2%}"

@@ -25,8 +25,10 @@ def estimate(posterior: Posterior, rule: Rule, progress: Progress = silent) -> t
         return sadinle(posterior, *losses)
     if rule.name == "augmented":
         links = augmented(posterior, rule.k, rule.threshold)
+    elif rule.name == "count" or posterior.overlap.mean() < 0.5:
+        links = count(posterior)  # with no match expected, F would reward a link that is surely false
     else:
-        links = count(posterior) if rule.name == "count" else f_score(posterior, rule.beta, progress)
+        links = f_score(posterior, rule.beta, progress)
     return links, links[:0]
 
 

@@ -10,8 +10,6 @@ from engine.assets import resource
 from engine.export import wording
 from engine.export.figures import Paint, figure_bytes
 
-_UNKNOWN = "–"
-
 
 def render_report(content: Mapping[str, Any]) -> bytes:
     """Every text in `content` is escaped."""
@@ -24,7 +22,7 @@ def render_report(content: Mapping[str, Any]) -> bytes:
     )
     environment.filters |= {
         "number": _number,
-        "percent": _percent,
+        "percent": wording.percent,
         "chance": _chance,
         "picture": _picture,
         "cleaning": wording.cleaning,
@@ -37,13 +35,7 @@ def render_report(content: Mapping[str, Any]) -> bytes:
 
 
 def _number(value: float | None, style: str = ",.0f") -> str:
-    return _UNKNOWN if value is None else format(value, style).replace("-", "−")
-
-
-def _percent(share: float | None) -> str:
-    if share is None:
-        return _UNKNOWN
-    return "<0.01%" if 0 < share < 0.0001 else ">99.99%" if 0.9999 < share < 1 else f"{share:.2%}"
+    return wording.UNKNOWN if value is None else format(value, style).replace("-", "−")
 
 
 def _chance(value: float) -> str:

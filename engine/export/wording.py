@@ -1,4 +1,4 @@
-"""A spec in plain words, without any value that it quotes from the files."""
+"""Figures and settings in plain words, without any value that a spec quotes from the files."""
 
 from msgspec import structs
 
@@ -6,12 +6,14 @@ from engine.spec.fields import Comparator, Field, Kind, Recipe
 from engine.spec.files import Source
 from engine.spec.model import ANCHORED_OPTIONS, PAPER_OPTIONS, ModelSpec
 
+UNKNOWN = "–"
 _NAME = "titles and suffixes removed"
 _NUMBER = "read as a number"
 _CLEANING: dict[Kind, str] = {
     "given-name": _NAME,
     "surname": _NAME,
     "full-name": _NAME,
+    "organisation": "legal forms removed",
     "initial": "first letter kept",
     "date": "read as year, month and day",
     "year": _NUMBER,
@@ -37,6 +39,12 @@ _COMPARISONS: dict[Comparator, str] = {
 }
 
 
+def percent(share: float | None) -> str:
+    if share is None:
+        return UNKNOWN
+    return "<0.01%" if 0 < share < 0.0001 else ">99.99%" if 0.9999 < share < 1 else f"{share:.2%}"
+
+
 def comparison(field: Field) -> str:
     return _COMPARISONS.get(field.comparator, field.comparator.replace("-", " "))
 
@@ -50,6 +58,7 @@ def recipe_words(recipe: Recipe) -> str:
     steps = [
         (recipe.derive or "").replace("-", " "),
         recipe.part and f"{recipe.part} part",
+        recipe.surname_first and "surname first",
         recipe.date_order and f"dates as {recipe.date_order}",
         recipe.century_ends and f"years up to {recipe.century_ends}",
         recipe.offset and f"{recipe.offset:+} added",

@@ -11,6 +11,7 @@ from engine.errors import PairdeskError
 from engine.export.folder import REPORT, SUMMARY, check_destination, export_files, exporting
 from engine.export.links import cluster_table, pair_table, unlinked_table, with_columns
 from engine.export.tables import TableFormat, check_rows, write_table
+from engine.export.wording import percent
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.decision import Decision, decide, queue_rejected
 from engine.pipeline.report import Group, group_rates, methods_report
@@ -91,8 +92,9 @@ def _check_columns(analysis: Analysis, options: ExportOptions) -> None:
 
 def _remarks(decision: Decision, queued: int) -> list[str]:
     linkage, draws = decision.linkage, decision.draws
+    false = percent(linkage.expected_false_match_rate)
     remarks = [
-        f"Links: {len(linkage.links):,}, with an expected {linkage.expected_false_match_rate:.2%} false.",
+        f"Links: {len(linkage.links):,}, with an expected {false} false.",
         f"Pairs still undecided: {len(linkage.undecided):,}.",
     ]
     if queued:

@@ -38,11 +38,10 @@ class Analyst:
         self.choose(self.screen.rule.choice, RULE_NAMES.index(name))
 
     def type_into(self, box, text):
+        """Without Enter, as before a click on a button."""
         box.setFocus()
         box.selectAll()
         self._qtbot.keyClicks(box, text)
-        self._qtbot.keyClick(box, Qt.Key.Key_Return)
-        self.settle()
 
     def tick(self, checklist, name):
         checklist.list.setCurrentItem(*checklist.list.findItems(name, Qt.MatchFlag.MatchExactly))
@@ -66,11 +65,11 @@ def test_an_export_equals_its_preview_and_the_command_lines(open_results, two_fi
     screen, page = analyst.screen, analyst.screen.export
     target = screen.rule.parameters["false_match_rate"]
     analyst.click(target.tick)
-    analyst.type_into(target.box, "0,07")
     analyst.tick(page.columns_a, HOSTILE)
     analyst.tick(analyst.turn_to(screen.report).groups_b, "sex")
     assert [row[1] for row in screen.report.rates.texts()][:3] == ["All", "F", "M"]
     analyst.click(analyst.turn_to(page).with_report)
+    analyst.type_into(target.box, "0,07")
     analyst.click(page.export)
 
     flags = "--false-match-rate", 0.0007, "--column-a", HOSTILE, "--group-b", "sex"

@@ -12,7 +12,7 @@ from engine.export.folder import export_files
 from engine.pipeline.export import Exported, ExportOptions, export, result_tables
 from engine.pipeline.findings import Findings
 from reviewer.screens.results.checklist import Checklist
-from reviewer.screens.results.findings import FindingsPage, LiveFindings
+from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish_typing
 from reviewer.screens.results.report import ReportPage
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
@@ -128,6 +128,7 @@ class ExportPage(FindingsPage):
         self._extent.setText(f"The first {_PREVIEW_ROWS} rows" if len(table) > _PREVIEW_ROWS else "")
 
     def _export(self) -> None:
+        finish_typing()
         if (folder := dialogs.choose_folder(self, "Folder for the exported files")) is None:
             return
         there = export_files(folder)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication
 
 from engine.bayes.posterior import SamplerSettings
 from engine.decide.rules import Rule
@@ -19,8 +20,15 @@ from reviewer.widgets.screen import AnalysisScreen
 T = TypeVar("T")
 
 
+def finish_typing() -> None:
+    """A click on a button leaves the focus where it is, so a number may be typed but not yet entered."""
+    if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
+        box.interpretText()
+
+
 class LiveFindings(QObject):
     changed = Signal()
+    rule_changed = Signal()  # `changed` follows once its findings are worked out
     working_changed = Signal()
 
     def __init__(self, workspace: Workspace, notice: Notice) -> None:
@@ -42,6 +50,7 @@ class LiveFindings(QObject):
 
     def set_rule(self, rule: Rule) -> None:
         self.rule = rule
+        self.rule_changed.emit()
         self.update()
 
     def update(self) -> None:
@@ -51,6 +60,7 @@ class LiveFindings(QObject):
             )
 
     def run_sampler(self) -> None:
+        finish_typing()
         settings = self.sampler
         self.act("Running the sampler", lambda analysis, progress: run_sampler(analysis, settings, progress))
 

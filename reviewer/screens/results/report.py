@@ -10,7 +10,7 @@ from engine.export.groups import SMALLEST_GROUP, GroupRate, LinkRates
 from engine.pipeline.findings import Findings
 from engine.pipeline.report import Group, group_columns, group_rates, save_report
 from reviewer.screens.results.checklist import Checklist
-from reviewer.screens.results.findings import FindingsPage, LiveFindings
+from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish_typing
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import button
@@ -100,6 +100,7 @@ class ReportPage(FindingsPage):
         self.workspace.fetch(self.rates, rows, self.rates.show_rows, self.live.notice.error)
 
     def _save(self) -> None:
+        finish_typing()
         path = dialogs.choose_destination(self, "Save the methods report", "report.html", "Web page (*.html)")
         if path is None:
             return

@@ -12,6 +12,8 @@ from reviewer.widgets.controls import Choice, Number, Stat, button
 from reviewer.widgets.layout import Card, column, row
 from reviewer.widgets.text import Text, explain
 
+_WORKING = "Working it out…"
+
 
 class Parameter(QWidget):
     """A captioned number; with a tick box if the rule can do without it."""
@@ -128,7 +130,7 @@ class OutcomePanel(FindingsPage):
         for at, stat in enumerate(self._stats):
             grid.addWidget(stat, *divmod(at, 2))
             grid.setColumnStretch(at % 2, 1)
-        self.basis = Text(look="muted", wrap=True)
+        self.basis = Text(_WORKING, "muted", wrap=True)
         self.send = button(
             "Send undecided pairs to review",
             self._send,
@@ -136,6 +138,7 @@ class OutcomePanel(FindingsPage):
         )
         self.send.hide()
         self.setLayout(column(Card("", grid, self.basis, self.send)))
+        live.rule_changed.connect(self._await_findings)
 
     def show_findings(self, found: Findings) -> None:
         summary, decision = found.summary, found.decision
@@ -143,7 +146,7 @@ class OutcomePanel(FindingsPage):
         if summary is None:
             for stat in self._stats:
                 stat.show_value(formats.UNKNOWN)
-            self.basis.setText("")
+            self.basis.setText(found.obstacle if not found.not_bayesian else "Not for this linkage.")
             return
         self.links.show_value(formats.count(summary["links"]), f"{summary['links_by_label']:,} by label")
         self.undecided.show_value(formats.count(summary["undecided"]), "pairs for a clerk")
@@ -158,6 +161,10 @@ class OutcomePanel(FindingsPage):
         if summary["entities"] is not None:
             lines.append(f"{summary['files'][0]['records']:,} records form {summary['entities']:,} entities.")
         self.basis.setText("\n".join(lines))
+
+    def _await_findings(self) -> None:
+        self.basis.setText(_WORKING)
+        self.send.hide()
 
     def _send(self) -> None:
         found = self.live.value

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from engine.bayes.population import expected_quality
 from engine.decide import bayes_rules
 from engine.decide.exactly import best_matching_of_size
+from engine.decide.rules import BAYES_RULES, Rule
 from tests.engine.bayes.examples import matchings, posterior_of
 
 seeds = st.integers(0, 10**6)
@@ -116,6 +117,11 @@ def test_the_f_score_shortcut_equals_the_full_search(seed):
     assert mean_f(draws, partners(posterior, quick), beta, fixed) == pytest.approx(
         mean_f(draws, partners(posterior, full), beta, fixed)
     )
+
+
+def test_files_with_no_one_in_common_get_no_link():
+    posterior = one_record([1, 2])
+    assert not any(len(bayes_rules.estimate(posterior, Rule(name))[0]) for name in BAYES_RULES)
 
 
 def one_record(percentages):
