@@ -1,11 +1,14 @@
 """Commands for running a team of clerks, and for checking and auditing their work."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from engine.cli.common import Overwrite, ProjectFolder, progress_bar, refuse_to_overwrite
+
+if TYPE_CHECKING:
+    from engine.pipeline.analysis import Analysis
 
 commands = typer.Typer()
 batch_commands = typer.Typer(
@@ -18,6 +21,13 @@ Clerk = Annotated[str, typer.Option("--clerk", metavar="NAME", help="Who is to r
 Numbers = Annotated[
     list[int], typer.Argument(metavar="NUMBER", help="Batches, as `batch list` numbers them.")
 ]
+
+
+def _opened(folder: Path) -> "Analysis":
+    from engine.pipeline.analysis import open_analysis
+
+    with progress_bar() as progress:
+        return open_analysis(folder, progress)
 
 
 @batch_commands.command()
@@ -38,11 +48,10 @@ def cut(
     Example:
       pairdesk batch cut census --size 200 --double-share 0.1 --analyst NAME
     """
-    from engine.pipeline.analysis import open_analysis
     from engine.pipeline.team import cut_batches
     from engine.review.batches import BatchPlan
 
-    batches = cut_batches(open_analysis(folder), analyst, BatchPlan(size, double_share, known_share))
+    batches = cut_batches(_opened(folder), analyst, BatchPlan(size, double_share, known_share))
     pairs = sum(len(batch.pairs) for batch in batches)
     typer.echo(f"Cut batches {batches[0].number} to {batches[-1].number}, with {pairs:,} pairs to read.")
 
@@ -55,10 +64,9 @@ def list_batches(folder: ProjectFolder) -> None:
     Example:
       pairdesk batch list census
     """
-    from engine.pipeline.analysis import open_analysis
     from engine.pipeline.team import team_overview
 
-    overview = team_overview(open_analysis(folder))
+    overview = team_overview(_opened(folder))
     typer.echo(f"{'batch':>6}{'pairs':>8}{'left':>8}{'repeats':>9}  clerk")
     for batch in overview.batches:
         repeats = batch.second_reading_of or ""
@@ -76,10 +84,9 @@ def assign(folder: ProjectFolder, numbers: Numbers, clerk: Clerk, analyst: Analy
     Example:
       pairdesk batch assign census 1 3 --clerk NAME --analyst NAME
     """
-    from engine.pipeline.analysis import open_analysis
     from engine.pipeline.team import assign_batches
 
-    assign_batches(open_analysis(folder), analyst, numbers, clerk)
+    assign_batches(_opened(folder), analyst, numbers, clerk)
     typer.echo(f"Assigned to {clerk}: {', '.join(map(str, numbers))}.")
 
 
@@ -91,10 +98,9 @@ def reclaim(folder: ProjectFolder, numbers: Numbers, analyst: Analyst) -> None:
     Example:
       pairdesk batch reclaim census 3 --analyst NAME
     """
-    from engine.pipeline.analysis import open_analysis
     from engine.pipeline.team import assign_batches
 
-    assign_batches(open_analysis(folder), analyst, numbers, None)
+    assign_batches(_opened(folder), analyst, numbers, None)
     typer.echo(f"Free again: {', '.join(map(str, numbers))}.")
 
 
@@ -113,11 +119,10 @@ def write(
     Example:
       pairdesk batch write census 1 --out one.pairbatch --clerk NAME --analyst NAME
     """
-    from engine.pipeline.analysis import open_analysis
     from engine.pipeline.offline import write_batch_file
 
     refuse_to_overwrite(out, overwrite)
-    pairs = write_batch_file(open_analysis(folder), analyst, number, clerk, out)
+    pairs = write_batch_file(_opened(folder), analyst, number, clerk, out)
     typer.echo(f"Wrote {out}, with {pairs:,} pairs. The clerk opens it with pairdesk-gui.")
 
 

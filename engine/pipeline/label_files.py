@@ -1,6 +1,7 @@
 """Importing a file of labels, such as a sample that someone filled in."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,7 @@ _SPELLINGS: dict[Verdict, str] = {
     "nonmatch": "nonmatch notamatch notmatch nomatch nonlink nolink different no n false 0",
     "unsure": "unsure notsure uncertain maybe ?",
 }
+_DECORATION = re.compile(r"[\s_‐-―-]|[.,]0*$")
 _VERDICTS = {word: verdict for verdict, words in _SPELLINGS.items() for word in words.split()}
 
 
@@ -76,7 +78,7 @@ def _verdicts(table: pa.Table, lines: list[int], a: RecordTable, b: RecordTable)
     ids_b = _known_ids(table["id_b"].to_pylist(), lines, "id_b", b, a)
     found: dict[IdPair, tuple[Verdict, int]] = {}
     for id_a, id_b, typed, line in zip(ids_a, ids_b, table["label"].to_pylist(), lines, strict=True):
-        verdict = _VERDICTS.get(re.sub(r"[\s_‐-―-]|[.,]0+$", "", typed.casefold()))
+        verdict = _VERDICTS.get(_DECORATION.sub("", unicodedata.normalize("NFKC", typed).casefold()))
         if verdict is None:
             raise PairdeskError(f'Line {line} has the label "{typed}"; a label is match, nonmatch or unsure.')
         if a is b and id_a == id_b:
@@ -104,17 +106,18 @@ def _known_ids(
     message = f"Line {lines[lost[0]]} {problem}."
     if first and rows_of(other.ids, [first])[0] != NO_ROW:
         message += f" {other.name} has: are id_a and id_b the wrong way round?"
-    elif first.isdigit() and rows_of(pc.utf8_ltrim(records.ids, "0"), [first])[0] != NO_ROW:
-        message += " A spreadsheet may have dropped its leading zeros."
     if len(lost) > 1:
         message += f" The id is unknown on {list_lines(np.array(lines)[lost[1:]])} too."
     raise PairdeskError(message)
 
 
 def _rows_loosely(ids: pa.ChunkedArray, wanted: list[str]) -> list[int]:
-    """Letter case aside, and without a spreadsheet's guarding apostrophe, if only one id fits."""
-    lowered = pc.utf8_lower(ids)
-    keys = pc.utf8_lower(pa.array([text.removeprefix("'") for text in wanted], ids.type))
+    """If only one id fits, undo what spreadsheets do: letter case, lost zeros, a guarding apostrophe."""
+    typed = pa.array([text.removeprefix("'") for text in wanted], ids.type)
+    lowered, keys = (
+        pc.replace_substring_regex(pc.utf8_lower(texts), r"^0*([0-9]+)(\.0+)?$", r"\1")
+        for texts in (ids, typed)
+    )
     fits: dict[str, list[int]] = {}
     for row in pc.indices_nonzero(pc.is_in(lowered, value_set=keys)).to_pylist():
         fits.setdefault(lowered[row].as_py(), []).append(row)

@@ -86,7 +86,7 @@ class Keymap(QObject):
     def bind(self, name: str, run: Callable[[], object], owner: QWidget) -> None:
         """The key works while `owner` is in view."""
         action = command(
-            owner, KEYS[name][0], lambda: None if self._held.repeating else run(), self.key(name)
+            owner, KEYS[name][0], lambda: None if self._held.repeating else run(), *self._keys(name)
         )
         self._actions[name].append(action)
 
@@ -104,8 +104,11 @@ class Keymap(QObject):
     def reload(self) -> None:
         for name, actions in self._actions.items():
             for action in actions:
-                action.setShortcut(QKeySequence(self.key(name)))
+                action.setShortcuts([QKeySequence(key) for key in self._keys(name)])
         self.changed.emit()
+
+    def _keys(self, name: str) -> list[str]:
+        return [self.key(name), *(["Ctrl+Z"] if name == "undo" else [])]
 
 
 class KeyButton(QPushButton):

@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabWidget, QWidget
 
 from engine.pipeline.desk import Desk
@@ -84,11 +85,10 @@ class Bench(QWidget):
         bind("note", lambda: self.note_bar.start() if self._asked else None)
         bind("search", lambda: self._open_tab(1, self.search) if self._asked else None)
         bind("history", lambda: self._open_tab(2, self.history))
-        command(self, "Undo", self._undo, "Ctrl+Z")
         command(self, "Go back", self._go_back, "Esc")
-        for number in NUMBERS:
-            command(self, f"Rival {number}", partial(self._try_rival, number), str(number))
-            command(self, f"Preset note {number}", partial(self.note_bar.use_preset, number), f"Alt+{number}")
+        for number in NUMBERS:  # not commands, which would each take a line of the Edit menu
+            for key, run in ((f"{number}", self._try_rival), (f"Alt+{number}", self.note_bar.use_preset)):
+                QShortcut(QKeySequence(key), self, autoRepeat=False).activated.connect(partial(run, number))
         self.note_bar.noted.connect(self._note)
 
     def _show_keys(self) -> None:

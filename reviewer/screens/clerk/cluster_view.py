@@ -18,7 +18,6 @@ from engine.pipeline.clusters import (
 )
 from engine.pipeline.desk import Desk
 from engine.pipeline.reviewing import Reviewing
-from reviewer.commands import command
 from reviewer.screens.clerk.driver import DeskDriver
 from reviewer.widgets import formats
 from reviewer.widgets.layout import STRETCH, Card, column, row
@@ -63,7 +62,6 @@ class ClusterView(QWidget):
         keymap.bind("merge", self._merge, self)
         keymap.bind("split", self._split, self)
         keymap.bind("search", self.query.setFocus, self)
-        command(self, "Undo", self._undo, "Ctrl+Z")
         keymap.bind("undo", self._undo, self)
         merging, splitting = KeyButton(keymap, "merge", "match"), KeyButton(keymap, "split", "nonmatch")
         self.setLayout(column(sides, row(merging, splitting, STRETCH, KeyButton(keymap, "undo")), grow=sides))

@@ -61,7 +61,7 @@ class ClerkScreen(Screen):
             self.pages.addWidget(page)
         self.setLayout(column(self.pages, margin=MARGIN))
         self.keymap.bind("keys", self._edit_keys, self.working)
-        self.keymap.bind("clusters", self._toggle_clusters, self.working)
+        self.keymap.bind("clusters", self._toggle_clusters, self._to_clusters)
         self.prompt.named.connect(self._open)
         self.driver.viewed.connect(self._show_view)
         self.driver.failed.connect(self._show_failure)
@@ -184,11 +184,10 @@ class ClerkScreen(Screen):
         self.keys_dialog.open()
 
     def _toggle_clusters(self) -> None:
-        if self._to_clusters.isVisible():
-            surface = self.clusters if self.surfaces.currentWidget() is self.bench else self.bench
-            self.surfaces.setCurrentWidget(surface)
-            self._to_clusters.setChecked(surface is self.clusters)
-            surface.setFocus()
+        surface = self.clusters if self.surfaces.currentWidget() is self.bench else self.bench
+        self.surfaces.setCurrentWidget(surface)
+        self._to_clusters.setChecked(surface is self.clusters)
+        surface.setFocus()
 
     def _add_sample(self) -> None:
         size = round(self.sample_size.value())

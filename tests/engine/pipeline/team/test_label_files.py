@@ -1,8 +1,13 @@
+import numpy as np
 import pytest
 
 from engine.errors import PairdeskError
 from engine.pipeline.label_files import import_labels
 from engine.pipeline.labels import read_ledger
+from engine.pipeline.link import link_scored
+from engine.records.read import read_records
+from engine.spec.files import Source
+from engine.spec.linkage import SPEC_VERSION, Spec
 
 CLEAN = "id_a,id_b,label\nA0000001,B0000001,match\nA0000002,B0000002,nonmatch\nA0000003,B0000003,unsure\n"
 WANTED = {
@@ -58,6 +63,18 @@ def test_importing_again_corrects_and_another_person_disputes(office):
     assert bring_in(office, CLEAN.replace("nonmatch", "match"), "other").unresolved == 2
     assert bring_in(office, CLEAN.replace("unsure", "nonmatch"), "lead", known=True).unresolved == 0
     assert bring_in(office, CLEAN.replace("unsure", "match"), "late").overruled == 1
+
+
+def test_an_id_that_lost_its_zeros_is_taken_only_if_one_record_fits(tmp_path):
+    (tmp_path / "a.csv").write_text("id,name\n007,Al\n08,Bo\n008,Cy\n010,Di\n")
+    records, rows = read_records(tmp_path / "a.csv", Source(id_column="id")), (np.array([0]), np.array([1]))
+    folder = link_scored(
+        records, None, Spec(SPEC_VERSION), tmp_path / "project", rows, np.ones(1)
+    ).project.folder
+    bring_in(folder, "id_a,id_b,label\n7,10.0,Match.\n")
+    assert read_ledger(folder, True).statuses("many-to-many") == {("007", "010"): "match"}
+    with pytest.raises(PairdeskError, match='has "8" as id_b'):
+        bring_in(folder, "id_a,id_b,label\n7,8,match\n")
 
 
 def test_within_one_file_ids_come_in_either_order_but_must_differ(duplicates):
