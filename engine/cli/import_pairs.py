@@ -18,11 +18,13 @@ def _column(help_text: str) -> typer.models.OptionInfo:
 
 @commands.command("import-pairs")
 def import_pairs(
-    pairs: Annotated[Path, typer.Argument(help="Splink's predictions, or any table of id, id and score.")],
-    a: Annotated[Path, typer.Argument(help="The first file of people.")],
+    pairs: Annotated[
+        Path, typer.Argument(metavar="PAIRS", help="Splink's predictions, or any table of id, id and score.")
+    ],
+    a: Annotated[Path, typer.Argument(metavar="A", help="The first file of people.")],
     project: Annotated[Path, typer.Option(metavar="DIR", help="The project folder. Labels in it are kept.")],
     b: Annotated[
-        Path | None, typer.Argument(help="The second file, unless the pairs are duplicates.")
+        Path | None, typer.Argument(metavar="B", help="The second file, unless the pairs are duplicates.")
     ] = None,
     id_column: Annotated[
         str | None, typer.Option("--id", metavar="COLUMN", help="Each record's id in the files of people.")
@@ -43,9 +45,13 @@ def import_pairs(
         typer.Option("--spec", metavar="FILE", help="How to read the files, and what clerks see."),
     ] = None,
 ) -> None:
-    """Make a project from pairs that another tool scored, to review, correct and export them.
+    """Make a project from pairs that another tool scored.
 
-    Example: pairdesk import-pairs predictions.parquet a.csv b.csv --project checked
+    Then review, correct and export them as in any other project.
+
+    \b
+    Example:
+      pairdesk import-pairs predictions.parquet a.csv b.csv --project checked
     """
     from engine.pipeline import import_pairs as importer
     from engine.records.scored_pairs import PairColumns, read_pair_table

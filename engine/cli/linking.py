@@ -22,17 +22,28 @@ commands = typer.Typer()
 
 @commands.command()
 def link(
-    a: Annotated[Path, typer.Argument(help="The first file of people.")],
+    a: Annotated[Path, typer.Argument(metavar="A", help="The first file of people.")],
     project: Annotated[Path, typer.Option(metavar="DIR", help="The project folder. Labels in it are kept.")],
     b: Annotated[
-        Path | None, typer.Argument(help="The second file. Leave it out to find duplicates.")
+        Path | None, typer.Argument(metavar="B", help="The second file. Leave it out to find duplicates.")
     ] = None,
-    id_column: Annotated[str | None, typer.Option("--id", metavar="COLUMN", help="Each record's id.")] = None,
+    id_column: Annotated[
+        str | None,
+        typer.Option(
+            "--id",
+            metavar="COLUMN",
+            help="The column that identifies each record. Found by name if left out.",
+        ),
+    ] = None,
     spec_file: Annotated[
-        Path | None, typer.Option("--spec", metavar="FILE", help="Fields, blocking and model; else proposed.")
+        Path | None,
+        typer.Option(
+            "--spec", metavar="FILE", help="Fields, blocking and model. Without it, they are proposed."
+        ),
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(min=0, max=2**31 - 1, help="For all random draws; 0 by default.")
+        int | None,
+        typer.Option(metavar="N", min=0, max=2**31 - 1, help="For all random draws; 0 by default."),
     ] = None,
     cardinality: Annotated[
         Cardinality | None,
@@ -47,7 +58,9 @@ def link(
 ) -> None:
     """Link two files, or find the duplicates in one.
 
-    Example: pairdesk link a.csv b.csv --id id --project census
+    \b
+    Example:
+      pairdesk link a.csv b.csv --id id --project census
     """
     from engine.pipeline.link import link_files
 
@@ -75,15 +88,18 @@ def link(
 @commands.command()
 def sample(
     folder: ProjectFolder,
-    size: Annotated[int, typer.Option(min=1, help="How many pairs.")],
+    size: Annotated[int, typer.Option(metavar="N", min=1, help="How many pairs.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .xlsx or .parquet file.")],
     overwrite: Overwrite = False,
 ) -> None:
-    """Write the next pairs worth labelling: doubtful ones, and a random sample of all weights.
+    """Write the next pairs worth labelling.
 
-    Fill in the label column, then use import-labels. Pairs that were handed out and not answered come first.
+    They are the doubtful ones, and a random sample of all weights. Fill in the label column, then use
+    import-labels. Pairs that were handed out and not answered come first.
 
-    Example: pairdesk sample census --size 100 --out to-label.csv
+    \b
+    Example:
+      pairdesk sample census --size 100 --out to-label.csv
     """
     from engine.pipeline.analysis import open_analysis
     from engine.pipeline.sampling import write_sample
@@ -108,7 +124,9 @@ def refit(
 ) -> None:
     """Fit the model again with every label so far.
 
-    Example: pairdesk refit census --lambda 0.99
+    \b
+    Example:
+      pairdesk refit census --lambda 0.99
     """
     from engine.pipeline import fitting
     from engine.pipeline.analysis import open_analysis
@@ -142,7 +160,9 @@ def evaluate(
 ) -> None:
     """Measure the links against known answers. The project is not changed.
 
-    Example: pairdesk evaluate census --truth truth.csv
+    \b
+    Example:
+      pairdesk evaluate census --truth truth.csv
     """
     from engine.pipeline import evaluate as stage
     from engine.pipeline.analysis import open_analysis

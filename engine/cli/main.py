@@ -36,7 +36,13 @@ def pairdesk(
 ) -> None:
     """Probabilistic record linkage with clerical review. `pairdesk-gui` opens the same projects.
 
-    Try: pairdesk simulate --records 5000 --out files; pairdesk link files/a.csv files/b.csv --project census
+    \b
+    To try it on simulated people:
+      pairdesk simulate --records 5000 --out files
+      pairdesk link files/a.csv files/b.csv --project census
+      pairdesk export census --out results
+
+    `pairdesk COMMAND --help` gives a command's options and an example.
     """
 
 

@@ -48,7 +48,9 @@ def compare_models(
 ) -> None:
     """Set the project's fit beside other models. The project is not changed.
 
-    Example: pairdesk compare-models census --truth truth.csv --model i1 --model g1 --figure fits.svg
+    \b
+    Example:
+      pairdesk compare-models census --truth truth.csv --model i1 --model g1 --figure fits.svg
     """
     from engine.decide.efficacy import ERROR_LEVELS
     from engine.export.figures import draw_cumulative, save_figure
@@ -61,6 +63,8 @@ def compare_models(
         _check_destination(figure, overwrite)
     with progress_bar() as progress:
         analysis = open_analysis(folder, progress)
+        if figure and truth is None and paper.labels_as_truth(analysis)[0] is None:
+            raise PairdeskError("The figure needs a truth file, or labelled matches and nonmatches.")
         wanted = model or (COMPARED_MODELS if analysis.comparisons.fields else ())
         names = [name for name in COMPARED_MODELS if name in wanted]
         comparison = paper.compare_models(analysis, names, truth, base, progress)
@@ -80,8 +84,6 @@ def compare_models(
         for warning in result.fit.warnings:
             print(f"{result.name}: {warning}")
     if figure:
-        if not comparison.curves:
-            raise PairdeskError("The figure needs a truth file, or labelled matches and nonmatches.")
         save_figure(partial(draw_cumulative, models=comparison.curves, tails=tails), figure)
         print(f"Saved {figure}.")
 
@@ -91,9 +93,13 @@ def residuals(
     folder: ProjectFolder,
     every: Annotated[bool, typer.Option("--all", help="List fields that fit the model too.")] = False,
 ) -> None:
-    """Name the fields that depend on each other in a way that the model leaves out.
+    """Name the fields that depend on each other.
 
-    Example: pairdesk residuals census
+    Lists those that agree together more, or less, often than the model allows.
+
+    \b
+    Example:
+      pairdesk residuals census
     """
     from engine.pipeline import paper
     from engine.pipeline.analysis import open_analysis
@@ -130,9 +136,11 @@ def histogram(
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Save the histogram of weights with its cutoffs, whole or by region.
+    """Save the histogram of weights, whole or by region.
 
-    Example: pairdesk histogram census --out weights.pdf
+    \b
+    Example:
+      pairdesk histogram census --out weights.pdf
     """
     from engine.export.figures import draw_regions, save_figure
     from engine.pipeline.analysis import open_analysis

@@ -13,7 +13,7 @@ commands = typer.Typer()
 @commands.command()
 def simulate(
     records: Annotated[int, typer.Option(help="Records in the first file.")],
-    out: Annotated[Path, typer.Option(help="Folder for a.csv, b.csv and truth.csv.")],
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Folder for a.csv, b.csv and truth.csv.")],
     seed: Annotated[int, typer.Option(help="The same seed gives the same files.")] = 0,
     difficulty: Annotated[
         Literal["urban", "suburban", "rural"],
@@ -28,9 +28,11 @@ def simulate(
     households_per_block: Annotated[float, typer.Option(help="Mean size of a census block.")] = 6.5,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files already there.")] = False,
 ) -> None:
-    """Simulate two census-like files of households, with the true matches.
+    """Simulate two census-like files, with the true matches.
 
-    Example: pairdesk simulate --records 10000 --out sample
+    \b
+    Example:
+      pairdesk simulate --records 10000 --out sample
     """
     from engine.records import simulate as simulator
 

@@ -113,7 +113,7 @@ def write(
     analyst: Analyst,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a batch as a file, for a clerk who cannot reach the project.
+    """Write a batch as a file, for a clerk working offline.
 
     \b
     Example:

@@ -61,7 +61,7 @@ def compare_models(
     if names:
         _need_fields(analysis)
     if truth_file is None:
-        known, basis = _labels_as_truth(analysis)
+        known, basis = labels_as_truth(analysis)
     else:
         known, basis = _truth_file(analysis, truth_file)
     # A model that had learned from the labels would be marking its own work.
@@ -94,7 +94,7 @@ def _truth_file(analysis: Analysis, path: Path) -> tuple[Labels, str]:
     return known, f"Judged by {path.name}: {found:,} of its {truth.count:,} matches are among the candidates."
 
 
-def _labels_as_truth(analysis: Analysis) -> tuple[Labels | None, str]:
+def labels_as_truth(analysis: Analysis) -> tuple[Labels | None, str]:
     known = analysis.labels.where(analysis.labels.pair >= 0)
     if known.is_match.all() or not known.is_match.any():
         return None, "To judge the models, give a truth file, or label a sample with matches and nonmatches."

@@ -1,8 +1,11 @@
+import re
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
+from msgspec.structs import replace
 from typer.testing import CliRunner
 
 from engine.cli.main import app
@@ -16,7 +19,7 @@ from engine.pipeline.paper import compare_models, divide_by_region, residuals
 from engine.pipeline.sampling import draw_sample
 from engine.records.simulate import Simulation, simulate, write_simulation
 from engine.spec.blocking import Pass
-from engine.spec.linkage import Spec
+from engine.spec.linkage import Spec, read_spec
 from engine.spec.model import ModelSpec
 from tests.benchmarks.winkler import BLOCKING, FIELDS
 
@@ -111,8 +114,21 @@ def test_the_same_figure_is_the_same_file(analysis, tmp_path, file_format, start
         (["histogram", "--out", "w.png", "--by", "county"], 'no column "county"'),
         (["histogram", "--out", "w.png", "--by", "area", "--region", "West"], 'no region "West"'),
         (["compare-models", "--model", "g2"], "not a model"),
+        (["compare-models", "--figure", "fits.png"], "needs a truth file"),
     ],
 )
 def test_mistakes_are_named(analysis, arguments, message):
     with pytest.raises(PairdeskError, match=message):
         run(*arguments, analysis.project.folder)
+
+
+def test_the_manual_names_real_functions_and_its_spec_fits(analysis, tmp_path):
+    root = Path(__file__).parents[3]
+    page = (root / "docs" / "methods" / "winkler.md").read_text(encoding="utf-8")
+    named = re.findall(r"`(\S+\.py)`: `(\w+)`", page)
+    assert len(named) > 10
+    for module, function in named:
+        assert f"def {function}(" in (root / "engine" / module).read_text(encoding="utf-8")
+    (tmp_path / "spec.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
+    fit = refit(analysis, replace(read_spec(tmp_path / "spec.toml").model, iterations=5)).fit
+    assert fit.model.name == "g1" and fit.fields[0].household[-1] <= 0.05
