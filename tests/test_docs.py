@@ -1,0 +1,51 @@
+"""The manual's commands run, its specs work and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from engine.cli.main import app
+from engine.spec.linkage import read_spec
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
+    )
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("pairdesk ")]
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=name)
+def test_a_pages_commands_run_in_order_in_an_empty_folder(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for arguments in commands(page):
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, (arguments, result.output)
+
+
+def test_the_example_spec_links_the_sample(census, tmp_path):
+    spec = tmp_path / "spec.toml"
+    spec.write_text(blocks(ROOT / "docs" / "spec.md", "toml")[0], encoding="utf-8")
+    arguments = "link", census / "a.csv", census / "b.csv", "--spec", spec, "--project", tmp_path / "project"
+    assert CliRunner().invoke(app, list(map(str, arguments))).exit_code == 0
+    assert read_spec(tmp_path / "project" / "spec.toml").fields == read_spec(spec).fields
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_and_images_exist(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
