@@ -57,7 +57,7 @@ def decided_pairs(
 ) -> DecidedPairs:
     """The `chosen` pairs with their entries of `probability` (N,), and the matches among `labelled`."""
     matches = labelled.where(labelled.is_match)
-    chosen = chosen[~np.isin(chosen, matches.pair)]
+    chosen = np.sort(chosen[~np.isin(chosen, matches.pair)])  # so that the rest runs through memory in order
     a = np.concatenate([comparisons.a[chosen], matches.a])
     b = np.concatenate([comparisons.b[chosen], matches.b])
     order = np.argsort(a.astype(np.int64) * comparisons.size_b + b, kind="stable")

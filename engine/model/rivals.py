@@ -14,6 +14,8 @@ from numba import njit
 from engine.arrays import Flags, Floats, Ints
 from engine.model.cycles import sum_small_cycles
 from engine.pairs.comparisons import Comparisons
+from engine.pairs.threads import together
+from engine.progress import silent
 from engine.spec.linkage import Cardinality
 
 MAX_LOG_ODDS = 80.0  # eight of these multiply without overflow
@@ -71,11 +73,16 @@ def compete(graph: Graph, odds: Floats) -> Competition:
     core, core_odds = _renumbered(graph.where(contested)), odds[contested]
     bids_to_b[contested] = propagate(core, core_odds, _SWEEPS).bids_to_b
     competition = propagate(graph, odds, 1, bids_to_b)
-    factor = competition.factor[contested]
     bids = competition.bids_to_a[contested], competition.bids_to_b[contested]
-    for least in (_NEGLIGIBLE, 0.0):  # strong edges alone make smaller components; all edges, truer sums
-        sum_small_cycles(core.a, core.b, core_odds, least, *bids, factor)
-    competition.factor[contested] = factor
+    # Strong edges alone make smaller components; all edges, truer sums, which win where there are any.
+    factor, truer = competition.factor[contested], np.full(len(contested), np.nan)
+    together(
+        "",
+        silent,
+        lambda: sum_small_cycles(core.a, core.b, core_odds, _NEGLIGIBLE, *bids, factor),
+        lambda: sum_small_cycles(core.a, core.b, core_odds, 0.0, *bids, truer),
+    )
+    competition.factor[contested] = np.where(np.isnan(truer), factor, truer)
     return competition
 
 

@@ -57,14 +57,16 @@ def _likeliest_partners(
     keys: dict[Key, KeyCodes], rows: Ints, flipped: bool, progress: Progress
 ) -> tuple[Ints, Ints]:
     """Places in `rows`, and the records of the other file that share the most and rarest keys with them."""
-    questions, indexes = [], []
-    for key, codes in keys.items():
+
+    def tables(key: Key) -> tuple[sparse.csr_array, sparse.csr_array]:
+        codes = keys[key]
         ours, theirs = (codes.b, codes.a) if flipped else (codes.a, codes.b)
         ours, counts = ours[rows], value_counts(theirs, codes.count)
         asked = (value_counts(ours, codes.count) > 0) & (counts > 0) & (counts <= _LONGEST_LOOKUP)
         rarity = np.log(len(theirs) / np.maximum(counts, 1)) / sum(one.field == key.field for one in keys)
-        questions.append(_indicators(ours, asked, rarity))
-        indexes.append(_indicators(theirs, asked, np.ones(codes.count)).T.tocsr())
+        return _indicators(ours, asked, rarity), _indicators(theirs, asked, np.ones(codes.count)).T.tocsr()
+
+    questions, indexes = zip(*in_threads(tables, list(keys), "Indexing the keys", progress), strict=True)
     question, index = sparse.hstack(questions, "csr"), sparse.vstack(indexes, "csr")
 
     def look_up(first: int) -> list[Ints]:

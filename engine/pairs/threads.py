@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from engine.progress import Progress
 
@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 16
+_SECONDS_TO_STOP = 0.3
 
 
 def in_threads(
@@ -30,5 +31,16 @@ def in_threads(
                 progress(stage, done / len(items))
             yield waiting.popleft().result()
     finally:
-        # A thread may be compiling a kernel; a cancellation need not wait for that.
-        pool.shutdown(wait=not waiting, cancel_futures=True)
+        # A thread may be compiling a kernel or deep in a large array; a cancellation need not wait for that.
+        running = [future for future in waiting if not future.cancel()]
+        pool.shutdown(wait=not wait(running, _SECONDS_TO_STOP).not_done)
+
+
+def together(stage: str, progress: Progress, *works: Callable[[], Any]) -> list[Any]:
+    """The results of works that run side by side, and are abandoned if `progress` cancels."""
+    return list(in_threads(lambda work: work(), works, stage, lambda *_: progress(stage, None)))
+
+
+def attended(stage: str, progress: Progress, work: Callable[..., Result], *arguments: object) -> Result:
+    """`work(*arguments)`, made cancellable although it reports no progress itself."""
+    return together(stage, progress, lambda: work(*arguments))[0]

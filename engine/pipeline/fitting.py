@@ -1,6 +1,6 @@
 """Fitting a project's model again, and the history of its fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -14,6 +14,7 @@ from engine.model.regions import region_codes
 from engine.model.train import train
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
+from engine.pairs.threads import together
 from engine.pipeline.analysis import Analysis, assemble, commit, latest_answers, load_analysis
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable
@@ -55,19 +56,23 @@ def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> 
     spec = msgspec.structs.replace(analysis.spec, model=model)
     answers = latest_answers(analysis)
     fit, scores = _fit_again(analysis, answers.labels, spec, progress)
-    progress("Saving the fit", None)
     project, state = analysis.project, analysis.state
     # Weights from another kind of model are on another scale, so cutoffs chosen for this one mean nothing.
     chosen = state.cutoffs_chosen and model.name == analysis.spec.model.name
     state = msgspec.structs.replace(
         state,
         spec=spec,
-        fit=save_fit(project, state.run, fit, scores),
         cutoffs=state.cutoffs if chosen else default_cutoffs(scores),
         cutoffs_chosen=chosen,
     )
     tables = analysis.a, analysis.b
-    return commit(assemble(project, state, tables, analysis.comparisons, (fit, scores), answers))
+    fit_id, refitted = together(
+        "Saving the fit",
+        progress,
+        lambda: save_fit(project, state.run, fit, scores),
+        lambda: assemble(project, state, tables, analysis.comparisons, (fit, scores), answers),
+    )
+    return commit(replace(refitted, state=msgspec.structs.replace(state, fit=fit_id)))
 
 
 @dataclass(frozen=True)

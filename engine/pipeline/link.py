@@ -1,5 +1,6 @@
 """From files to a fitted project."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -11,6 +12,7 @@ from engine.model.fit import Fit, Scores
 from engine.model.given import given_scores
 from engine.pairs.compare import compare
 from engine.pairs.comparisons import Comparisons
+from engine.pairs.threads import together
 from engine.pipeline.analysis import Analysis, assemble, commit, read_answers
 from engine.pipeline.fitting import fit_spec
 from engine.pipeline.labels import read_ledger
@@ -31,8 +33,12 @@ def link_files(
     path_a: Path, path_b: Path | None, spec: Spec, folder: Path, progress: Progress = silent
 ) -> Analysis:
     Project(folder).check_can_hold_project()
-    a = read_records(path_a, spec.a, progress)
-    b = None if path_b is None else read_records(path_b, spec.b, progress)
+    a, b = together(
+        "Reading the records",
+        progress,
+        lambda: read_records(path_a, spec.a),
+        lambda: None if path_b is None else read_records(path_b, spec.b),
+    )
     return link(a, b, spec, folder, progress)
 
 
@@ -132,16 +138,22 @@ def link_compared(
     project.create()
     answers = read_answers(project, a, b or a, comparisons, spec.cardinality)
     fit, scores = fit_spec(a, comparisons, answers.labels, spec, earlier, progress)
-    progress("Saving the project", None)
-    run = save_run(project, comparisons)
-    state = State(
-        revision,
-        spec,
-        project.save_records(a),
-        None if b is None else project.save_records(b),
-        run,
-        save_fit(project, run, fit, scores),
-        default_cutoffs(scores),
-        file_warnings=warnings,
+    unsaved = State(revision, spec, "", None, "", "", default_cutoffs(scores), file_warnings=warnings)
+
+    def save() -> State:
+        run = save_run(project, comparisons)
+        return msgspec.structs.replace(
+            unsaved,
+            records_a=project.save_records(a),
+            records_b=None if b is None else project.save_records(b),
+            run=run,
+            fit=save_fit(project, run, fit, scores),
+        )
+
+    state, analysis = together(
+        "Saving the project",
+        progress,
+        save,
+        lambda: assemble(project, unsaved, (a, b or a), comparisons, (fit, scores), answers),
     )
-    return commit(assemble(project, state, (a, b or a), comparisons, (fit, scores), answers))
+    return commit(replace(analysis, state=state))

@@ -11,6 +11,7 @@ from engine.model.anchored.classes import MATCH, Counts, Parameters, Problem, ma
 from engine.model.anchored.expectation import Pairs, Stage, Survey, survey
 from engine.model.fit import StopReason
 from engine.pairs.labels import Labels
+from engine.pairs.threads import attended
 from engine.progress import Progress
 
 _FIRST_STAGES = (3, 8)  # iterations; short, since what is settled changes quickly at first
@@ -33,8 +34,7 @@ def estimate_unlabelled(problem: Problem, pairs: Pairs, limit: int, progress: Pr
         nothing = Counts(np.zeros((3, len(problem.comparisons.counts))), 0.0)
         return Estimate(maximise(problem, nothing), 0, "nothing to fit")
     while spent < limit:
-        progress("Fitting the model", None)
-        surveyed = survey(problem, pairs, parameters)
+        surveyed = attended("Fitting the model", progress, survey, problem, pairs, parameters)
         parameters, spent = maximise(problem, surveyed.counts), spent + 1
         stage = Stage(problem, pairs, surveyed)
         length = min(next(lengths, limit), limit - spent)

@@ -13,6 +13,7 @@ from engine.model.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.fit import FieldFit, Fit, HeldOutLoss, Scores, Unlabelled
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
+from engine.pairs.threads import attended
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
@@ -27,7 +28,7 @@ def fit_anchored(
     progress: Progress = silent,
 ) -> tuple[Fit, Scores]:
     """`earlier`, from a fit with the same comparisons and settings but for λ, only saves time."""
-    problem = pose(comparisons, model, cardinality)
+    problem = attended("Fitting the model", progress, pose, comparisons, model, cardinality)
     pairs = all_pairs(problem)
     unlabelled = (
         _restored(earlier) if earlier else estimate_unlabelled(problem, pairs, model.iterations, progress)
@@ -36,7 +37,7 @@ def fit_anchored(
     held_out: tuple[HeldOutLoss, ...] = ()
     label_weight = model.label_weight or 0.0
     if len(training := labels.where(labels.pair >= 0)):
-        surveyed = survey(problem, pairs, unlabelled.parameters)
+        surveyed = attended("Fitting the model", progress, survey, problem, pairs, unlabelled.parameters)
         lessons = lessons_from(problem, surveyed, training)
         held_out = held_out_losses(training.is_match, lessons.predict, model.label_weight, progress)
         label_weight = label_weight_to_use(held_out, model.label_weight)
@@ -52,8 +53,9 @@ def fit_anchored(
             correction = replace(correction, coefficients=correction.coefficients - trained)
             share = taught.share(matches, label_weight)
         del surveyed, lessons  # scoring needs the memory
-    progress("Scoring the pairs", None)
-    scores = score(problem, pairs.graph, estimate.parameters, labels, correction)
+    scores = attended(
+        "Scoring the pairs", progress, score, problem, pairs.graph, estimate.parameters, labels, correction
+    )
     fit = Fit(
         model=model,
         fields=_field_fits(problem, estimate.parameters),
