@@ -1,8 +1,7 @@
-"""The Welcome and Model screens."""
+"""The Model screen."""
 
 
 def take(studio):
-    studio.shoot(studio.window(), "welcome")
     window = studio.window(studio.sample(labels=300))
     page = window.screen_named("model").weights
     page.label_weight.refit.click()

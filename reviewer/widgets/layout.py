@@ -36,7 +36,9 @@ def form(*entries: tuple[str, QWidget]) -> QFormLayout:
     layout.setSpacing(GAP)
     for caption, control in entries:
         control.setAccessibleName(control.accessibleName() or caption)
-        layout.addRow(Text(caption, tip=control.accessibleDescription()), control)
+        label = Text(caption, tip=control.accessibleDescription())
+        label.setContentsMargins(0, 3, 0, 3)  # Qt would set it above the control's own text
+        layout.addRow(label, control)
     return layout
 
 
@@ -45,6 +47,13 @@ def boxed(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def keep_room(widget: QWidget) -> None:
+    """Its neighbours stay where they are when it is hidden."""
+    policy = widget.sizePolicy()
+    policy.setRetainSizeWhenHidden(True)
+    widget.setSizePolicy(policy)
 
 
 def scrolling(layout: QLayout) -> QScrollArea:

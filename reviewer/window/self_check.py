@@ -36,7 +36,7 @@ def _tour(window: Window, scratch: Path) -> Iterator[str]:
         window.go_to(name)
         yield name.capitalize()
         for tabs in window.screen_named(name).findChildren(QTabWidget):
-            for at in (*range(1, tabs.count()), 0):
+            for at in filter(tabs.isTabVisible, (*range(1, tabs.count()), 0)):
                 tabs.setCurrentIndex(at)
                 yield f"  {tabs.tabText(at)}"
 

@@ -7,7 +7,7 @@ from reviewer.jobs import Job
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import button
-from reviewer.widgets.layout import boxed, row
+from reviewer.widgets.layout import boxed, keep_room, row
 from reviewer.widgets.text import Text
 
 _STEPS = 1000
@@ -25,9 +25,7 @@ class StatusBar(QStatusBar):
         self._bar.setFixedWidth(180)
         self.cancel = button("Cancel", workspace.writes.cancel, "quiet", tip="Stop; nothing is lost")
         self._work = boxed(row(self.stage, self._bar, self.cancel))
-        policy = self._work.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)  # or the window's contents would jump with each job
-        self._work.setSizePolicy(policy)
+        keep_room(self._work)
         self._work.hide()
         self.setContentsMargins(8, 0, 4, 0)
         self.setSizeGripEnabled(False)

@@ -235,6 +235,15 @@ def test_labels_that_contradict_each_other_go_to_review_together(
     assert request.args == ["review", [(one, three), (one, two), (two, three)]]
 
 
+def test_files_with_nobody_in_common_get_advice(open_model, tmp_path):
+    (tmp_path / "a.csv").write_text("first,last\nAnna,Berg\nCarl,Dunn\nEmil,Frost\n")
+    (tmp_path / "b.csv").write_text("first,last\nZoy,Wu\nViku,Xi\n")
+    link_files(tmp_path / "a.csv", tmp_path / "b.csv", Spec(SPEC_VERSION), tmp_path / "none")
+    screen = open_model(tmp_path / "none")
+    assert screen.weights.outcome.links.figure.text() == "0"
+    assert "finds no matches" in screen.warnings.text()
+
+
 def test_a_dragged_divider_stays_for_the_next_time(open_model, project, qtbot):
     first = open_model(project).weights.splitter
     before, handle = first.sizes(), first.handle(1)

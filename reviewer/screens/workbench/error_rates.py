@@ -108,7 +108,9 @@ class ErrorRatesPanel(AnalysisScreen):
 
     def _show_loss(self, loss: BlockingLoss) -> None:
         lost = "unknown" if loss.lost is None else f"about {formats.estimate(loss.lost)}"
-        self.blocking.setText(f"Matches lost in blocking, which the table leaves out: {lost}")
+        self.blocking.setText(
+            f"Matches lost in blocking, not counted above: {'none' if loss.lost == 0 else lost}"
+        )
         self.assumption.setText(loss.assumption)
 
     def _label_more(self) -> None:

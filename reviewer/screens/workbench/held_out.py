@@ -4,6 +4,7 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
+from engine.model.cross_validate import FEWEST_LABELS
 from engine.model.fit import Fit
 from reviewer import theme
 from reviewer.state.workspace import Workspace
@@ -30,8 +31,8 @@ class HeldOutPanel(AnalysisScreen):
         self._chart = boxed(layout)
         self._empty = EmptyState(
             "Nothing to compare yet",
-            "With a few dozen labels, matches and nonmatches among them, a refit at Auto tries each λ on "
-            "labels that it holds out, and plots the result here.",
+            f"Label {FEWEST_LABELS} pairs or more, then refit at Auto. Each λ is then tried on labels that "
+            "its fit did not see.",
         )
         self.setLayout(column(self._chart, self._empty))
         self._fit: Fit | None = None

@@ -11,7 +11,7 @@ from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, button
-from reviewer.widgets.layout import STRETCH, Card, column, row
+from reviewer.widgets.layout import STRETCH, Card, column, keep_room, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text, set_look
@@ -46,19 +46,19 @@ class LabelWeightPanel(AnalysisScreen):
             "Refit", self._refit_as_chosen, tip="Fit the model again with every label so far."
         )
         self.share, self.changes = Text(look="muted", wrap=True), Text(wrap=True)
-        self.go_back = button("Undo this refit", self._go_back, "quiet")
+        self.go_back = button("Undo", self._go_back, "quiet", tip="Go back to the fit before this one.")
+        keep_room(self.go_back)
         self.start_labelling = button("Start labelling", lambda: workspace.show_screen("review"), "primary")
         self.problem = Notice()
         card = Card(
             "",
-            Text("Weight of labels, λ", "heading", tip=_MEANING),
+            row(Text("Weight of labels, λ", "heading", tip=_MEANING), STRETCH, self.go_back),
             row(*self.presets.values(), gap=3),
             row(self.any_value, self.refit, grow=self.any_value),
             self.share,
             self.start_labelling,
             self.problem,
             self.changes,
-            row(self.go_back, STRETCH),
             STRETCH,
         )
         self.setLayout(column(card))

@@ -12,6 +12,8 @@ from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text
 
+_NO_MATCHES = "The model finds no matches. If you expect some, check the fields and the blocking under Files."
+
 
 class WorkbenchScreen(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
@@ -41,8 +43,9 @@ class WorkbenchScreen(AnalysisScreen):
     def refresh(self) -> None:
         analysis = self.analysis
         self.fit_summary.setText(_describe(analysis.fit))
-        if analysis.warnings != self._warned:
-            self._warned = analysis.warnings
+        warnings = analysis.warnings + ((_NO_MATCHES,) if analysis.ranking.expected_matches < 0.5 else ())
+        if warnings != self._warned:
+            self._warned = warnings
             self._warn(0)
 
     def _warn(self, at: int) -> None:
