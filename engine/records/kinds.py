@@ -95,7 +95,7 @@ def _kind_of_digits(folded: Tally, hint: Hint | None) -> Hint:
     # House numbers thin out from 1 upwards and have a long tail; ages do neither.
     if within(0, 105) > 0.97 and within(1, 12) < 0.3:
         return "age"
-    return _kind_of_code(folded)
+    return "category" if folded.usual() <= min(40, folded.filled / 20) else _kind_of_code(folded)
 
 
 def _kind_of_code(folded: Tally) -> Hint:

@@ -55,8 +55,8 @@ def simulate(
         raise PairdeskError(f"The matches must number from 0 to {smaller:,}, the size of the smaller file.")
     if seed < 0:
         raise PairdeskError("The seed cannot be negative.")
-    if households_per_block < 1:
-        raise PairdeskError("A block must have at least one household.")
+    if not 1 <= households_per_block < np.inf:
+        raise PairdeskError("The households in a block must be a number, and at least 1.")
 
     rng = np.random.default_rng(seed)
     people = records + records_b - matches

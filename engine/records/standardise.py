@@ -53,16 +53,6 @@ def share_codes(sides: Sequence[tuple[pa.Array, Ints]]) -> tuple[pa.Array, list[
     return merged.dictionary, [codes[start:][index] for start, (_, index) in zip(starts, sides, strict=False)]
 
 
-def field_text(table: RecordTable, recipe: Recipe, rows: Sequence[int] | Ints) -> list[str]:
-    """A field as typed. One that is cut out of a longer value shows the part that is compared."""
-    cells = [column.take(np.asarray(rows, np.int64)).to_pylist() for column in recipe_columns(table, recipe)]
-    if recipe.derive in ("split", "remainder"):
-        kept = standard_text(table, recipe, "text", rows)
-        return [_as_typed(whole, part) for whole, part in zip(cells[0], kept, strict=True)]
-    glue = "-" if recipe.derive == "date-from-parts" else " "
-    return [glue.join(row).strip() if any(row) else "" for row in zip(*cells, strict=True)]
-
-
 def standard_text(table: RecordTable, recipe: Recipe, kind: Kind, rows: Sequence[int] | Ints) -> list[str]:
     """A field as compared; "" where blank."""
     values, index = standard_values(table, recipe, kind, np.asarray(rows, np.int64))
@@ -171,11 +161,3 @@ def _settle_order(
             f"{recipe.date_order}. Change it to {orders[0]}."
         )
     return orders[0]
-
-
-def _as_typed(whole: str, part: str) -> str:
-    """The words of `whole` that gave `part`, in their own spelling."""
-    words = whole.replace(",", " ").replace("^", " ").split()
-    standard = text.plain(text.fold(pa.array(words, pa.string()))).to_pylist()
-    wanted = set(part.split())
-    return " ".join(word for word, form in zip(words, standard, strict=True) if wanted & set(form.split()))

@@ -21,7 +21,7 @@ from engine.records.reconcile import as_measure, reconcile
 from engine.records.repetition import without_repetition
 from engine.records.reshaping import TIMES, as_year, in_parts, with_times_aligned
 from engine.records.table import RecordTable
-from engine.records.weeding import says_something, why_unrelated, why_useless
+from engine.records.weeding import EMPTY, says_something, why_unrelated, why_useless
 from engine.spec.fields import Field, Kind
 from engine.spec.files import DateOrder
 
@@ -33,6 +33,7 @@ OUTSHONE = "Enough other columns say more."
 @dataclass(frozen=True)
 class LeftOut:
     side: int  # 0 for the first file, 1 for the second
+    file: str
     column: str
     reason: str
 
@@ -68,9 +69,18 @@ class Proposal:
                 f"{self.questions[0]} Add --date-order dmy or mdy, or set date_order in the spec."
             )
         if not self.fields:
-            reasons = dict.fromkeys(f'"{one.column}": {one.reason}' for one in self.left_out)
-            raise PairdeskError(f"No column can be used for matching. {' '.join(list(reasons)[:6])}")
+            raise PairdeskError(self.why_no_fields())
         return self.fields
+
+    def why_no_fields(self) -> str:
+        for file in dict.fromkeys(one.file for one in self.left_out):
+            if all(one.reason == EMPTY for one in self.left_out if one.file == file):
+                return f"Every record of {file} is blank."
+        columns: dict[str, dict[str, None]] = {}
+        for one in self.left_out:
+            columns.setdefault(one.reason, {})[f'"{one.column}"'] = None
+        reasons = (f"{', '.join(list(names)[:4])}: {reason}" for reason, names in columns.items())
+        return f"No column can be used for matching. {' '.join(reasons)}"
 
 
 def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = silent) -> Proposal:
@@ -114,7 +124,9 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
 
     used = {(side, name) for pair in kept for side in (0, 1) for name in pair[side].recipe.columns}
     left_out = [
-        LeftOut(side, name, reasons.get((side, name), "The other file has no usable column like it."))
+        LeftOut(
+            side, table.name, name, reasons.get((side, name), "The other file has no usable column like it.")
+        )
         for side, table in enumerate(tables)
         for name in table.columns.column_names
         if (side, name) not in used

@@ -17,6 +17,7 @@ from engine.records.read import ID_NAME
 from engine.records.standardise import MAX_COMPARED_LENGTH
 from engine.records.table import RecordTable
 
+EMPTY = "It is empty."
 NEARLY_ALL = 0.97
 ENOUGH_TO_CONDEMN = 40  # anchors
 
@@ -24,7 +25,7 @@ ENOUGH_TO_CONDEMN = 40  # anchors
 def why_useless(one: Candidate) -> str | None:
     tally = one.tally
     if not tally.filled:
-        return "It is empty."
+        return EMPTY
     if len(tally.values) == 1 and tally.records > 1:
         return "Every record has the same value, or none."
     if tally.counts[0] > NEARLY_ALL * tally.filled > 30:
@@ -67,8 +68,9 @@ def says_something(one: Candidate, x: pa.Array, y: pa.Array) -> bool:
 def _may_part_relatives(one: Candidate) -> bool:
     """Within one file, the anchors may be fathers and sons, who differ in just these."""
     if one.kind == "date":
-        years = _years(one)
-        return len(years.values) > 1 and years.usual() >= 25
+        return _years(one).usual() >= 25
+    if one.kind == "year":
+        return one.tally.usual() >= 10
     return one.kind not in VAGUE and (one.named or one.content in ("given-name", "sex"))
 
 

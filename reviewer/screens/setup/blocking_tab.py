@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 INTRODUCTION = "Two records are compared only if they agree on every key of at least one pass."
 BLOCK_COLUMNS = (
-    Column("Value", lambda block: " + ".join(block.values) or "every record", stretch=True),
+    Column("Value as compared", lambda block: " + ".join(block.values) or "every record", stretch=True),
     Column("Records", lambda block: f"{block.records_a:,} × {block.records_b:,}", numeric=True),
     Column("Pairs", lambda block: count(block.pairs), numeric=True),
 )
@@ -54,10 +54,10 @@ class BlockingTab(QWidget):
             0,
             2000,
             decimals=1,
-            suffix=" million pairs",
+            suffix=" million",
             tip="The most pairs that proposed passes may give.",
         )
-        self.budget.setSpecialValueText("Usual budget")
+        self.budget.setSpecialValueText("Automatic")
         self.propose = button("Propose passes", self._propose)
         self.add = button("Add", self._add, "quiet")
         self.remove = button("Remove", self._remove, "quiet")
@@ -67,7 +67,11 @@ class BlockingTab(QWidget):
 
         heading = row(Text("Passes", "heading"), STRETCH, self.add, self.remove, self.earlier)
         totals = row(
-            self.pairs, self.kept, STRETCH, column(STRETCH, row(self.budget, self.propose)), gap=3 * GAP
+            self.pairs,
+            self.kept,
+            STRETCH,
+            column(STRETCH, row(Text("Pair budget"), self.budget, self.propose)),
+            gap=3 * GAP,
         )
         listing = Card(
             "",
@@ -117,9 +121,9 @@ class BlockingTab(QWidget):
             Column("New pairs", figure(new_pairs), True, "Pairs that no earlier pass finds."),
             Column(
                 "New matches",
-                figure(lambda one: estimate(one.added_matches)),
+                figure(lambda one: f"≈ {estimate(one.added_matches)}"),
                 True,
-                "Estimated matches among the new pairs.",
+                "A rough count of the matches among the new pairs. It may take in some relatives.",
             ),
         ]
 

@@ -115,6 +115,8 @@ class Draft(QObject):
             if self.tables == tables:
                 self.proposal, self.questions, self.fields_edited = proposal, proposal.questions, False
                 self._set_spec(with_fields(self.spec, proposal.fields))
+                if not proposal.fields:
+                    self._refuse(proposal.why_no_fields())
 
         self.workspace.run(
             "Proposing fields",

@@ -146,7 +146,11 @@ class FilePane(QWidget):
         self.extent.setText(
             f"{counted(len(table), 'record')}, {counted(table.columns.num_columns, 'column')}"
         )
-        self.notice.say(" ".join(table.notes))
+        if self.draft.files[self.side].path is None:
+            ids = f'"{table.source.id_column}"' if table.source.id_column else "their row numbers"
+            self.notice.say(f"This is the project's own copy. Its records are known by {ids}.")
+        else:
+            self.notice.say(" ".join(table.notes))
         names = [table.source.id_column or "Row", *table.columns.column_names]
         cells = (one[:ROWS_SHOWN].to_pylist() for one in (table.ids, *table.columns.columns))
         columns = [Column(name, partial(_cell, at)) for at, name in enumerate(names)]

@@ -148,7 +148,7 @@ def test_no_candidates_is_an_empty_result(pairdesk, tmp_path):
         ("id,first,last,born\n", "no records"),
         (PEOPLE + "6,Gil,Roth,1999-09-19\n", '"6"'),
         (PEOPLE.replace("id,", "key,"), '"id"'),
-        ("id,first,last,born\n1,,,\n2,,,\n", "is empty"),
+        ("id,first,last,born\n1,,,\n2,,,\n", "b.csv is blank"),
     ],
     ids=["missing", "empty", "only a header", "repeated id", "no such id column", "all blank"],
 )

@@ -272,6 +272,7 @@ def survey(p):
 LAYOUTS = {
     "voter rolls": ("en_US", voters, voters),
     "voters and donors": ("en_US", voters, donors),
+    "voters and patients": ("en_US", voters, patients),
     "patients and deaths": ("en_US", patients, deaths),
     "births and deaths": ("en_US", births, deaths),
     "customers and members": ("en_US", customers, members),

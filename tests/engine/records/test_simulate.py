@@ -67,7 +67,13 @@ def test_the_smallest_files(records):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"records": 0}, {"records": 5, "matches": 6}, {"records": 5, "seed": -1}]
+    "settings",
+    [
+        {"records": 0},
+        {"records": 5, "matches": 6},
+        {"records": 5, "seed": -1},
+        {"records": 5, "households_per_block": float("nan")},
+    ],
 )
 def test_impossible_settings_are_refused(settings):
     with pytest.raises(PairdeskError):

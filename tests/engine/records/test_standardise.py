@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import PairdeskError
-from engine.records.standardise import field_text, standard_text, standardise
+from engine.records.standardise import standard_text, standardise
 from engine.spec.fields import Field, Recipe
 from tests.engine.records.examples import records
 
@@ -45,6 +45,10 @@ def standard(kind, *cells, **recipe):
         ("age", "S6", ""),
         ("number", "1.234,50", "1234.5"),
         ("number", "−1,234", "-1234"),
+        ("postcode", "02134-1000", "2134"),
+        ("organisation", "The Lee & Wu Co. Ltd", "LEE WU"),
+        ("street", "Hauptstraße", "HAUPTSTR"),
+        ("text", "https://www.example.org", "EXAMPLE ORG"),
         ("text", "---", ""),
     ],
 )
@@ -114,6 +118,37 @@ def test_derived_fields(kind, cells, recipe, compared):
     assert standard(kind, *cells, **recipe) == compared
 
 
+@pytest.mark.parametrize(
+    ("line", "parts"),
+    [
+        ("Flat 2, 12 High St, Leeds LS1 4AB", ["12", "HIGH ST", "LEEDS", "LS1 4AB"]),
+        ("12345 Main St Apt. 4B, Dayton, OH 45402-1234", ["12345", "MAIN ST", "DAYTON", "45402 1234"]),
+        ("Calle Mayor, 12, 28013 Madrid", ["12", "CALLE MAYOR", "MADRID", "28013"]),
+        ("3, rue Haute\n75001 Paris", ["3", "RUE HAUTE", "PARIS", "75001"]),
+        ("12345 Flatbush Ave", ["12345", "FLATBUSH AVE", "", ""]),
+        ("Rose Cottage", ["", "ROSE COTTAGE", "", ""]),
+    ],
+)
+def test_an_address_line_is_cut_into_its_parts(line, parts):
+    wanted = ("number", "street", "town", "postcode")
+    assert [standard("text", line, derive="split", part=part) for part in wanted] == parts
+
+
+@pytest.mark.parametrize(
+    ("name", "turned"),
+    [
+        ("Ann May van Lee", False),
+        ("van Lee^Ann^May", False),
+        ("van Lee, Ann May", True),
+        ("VAN LEE Ann May", True),
+    ],
+)
+def test_a_name_is_cut_whichever_way_round_it_is(name, turned):
+    cut = {"derive": "split", "surname_first": turned}
+    parts = [standard("text", name, part=part, **cut) for part in ("first", "middle", "last")]
+    assert parts == ["ANN", "MAY", "VAN LEE"]
+
+
 @given(
     st.text(max_size=12),
     st.sampled_from(["surname", "date", "number", "phone", "email", "street", "postcode"]),
@@ -134,12 +169,6 @@ def test_both_files_share_one_list_of_values():
         [0, -1, 1],
         [1, -1, 2],
     )
-
-
-def test_a_field_is_shown_as_typed():
-    table = records(full=["Dr. José de la Peña"])
-    assert field_text(table, Recipe(("full",)), [0]) == ["Dr. José de la Peña"]
-    assert field_text(table, Recipe(("full",), "split", part="last"), [0]) == ["de la Peña"]
 
 
 @pytest.mark.parametrize(

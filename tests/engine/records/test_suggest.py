@@ -224,9 +224,11 @@ def test_a_few_records_still_get_fields(size):
 
 def test_blank_records_and_unrelated_files_get_a_plain_message():
     blank = records(surname=["", " "], born=["", ""])
-    for a, b in ((blank, None), (blank, people()[1]), (records(colour=["red", "blue"]), people()[1])):
-        with pytest.raises(PairdeskError, match="No column can be used"):
+    for a, b in ((blank, None), (blank, people()[1])):
+        with pytest.raises(PairdeskError, match=r"Every record of a\.csv is blank"):
             suggest_fields(a, b).settled_fields()
+    with pytest.raises(PairdeskError, match=r'No column can be used.*"colour".*other file'):
+        suggest_fields(records(colour=["red", "blue"]), people()[1]).settled_fields()
 
 
 def test_files_with_nobody_in_common_keep_their_fields():
