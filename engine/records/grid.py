@@ -59,7 +59,7 @@ def find_header(
     marked = [at for at, row in enumerate(rows) if wanted and wanted <= set(map(name_key, row))]
     at = marked[0] if marked else _first_full_row(rows, filled)
     titles = [lines[above] for above in range(at) if filled[above]]
-    notes = (f"Skipped {list_lines(titles)}, above the table.",) if titles else ()
+    notes: tuple[str, ...] = (f"Skipped {list_lines(titles)}, above the table.",) if titles else ()
     if chosen is None and (marked or not _is_record(rows[at], rows[at + 1 :])):
         return Header(rows[at], lines[at], at + 1, notes)
     if chosen is None:

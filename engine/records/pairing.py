@@ -39,8 +39,8 @@ def pair_columns(
             scores[i, j] += 3 * max(_concord(a[i], b[j], *both_filled(cells_a[i], cells_b[j])), 0)
     pairs = []
     while scores.size and scores.max() >= good_enough:
-        i, j = np.unravel_index(scores.argmax(), scores.shape)
-        pairs.append((int(i), _of_one_kind(a[i], b[j])))
+        i, j = divmod(int(scores.argmax()), len(b))
+        pairs.append((i, _of_one_kind(a[i], b[j])))
         scores[i, :] = scores[:, j] = -np.inf
     return [pair for _, pair in sorted(pairs, key=lambda found: found[0])]
 

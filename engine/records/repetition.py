@@ -47,7 +47,11 @@ def without_repetition(pairs: list[Pair]) -> tuple[list[Pair], list[tuple[Pair, 
 def contains(whole: Candidate, part: Candidate) -> bool:
     x, y = both_filled(whole.cells[:2000], part.cells[:2000])
     inside = [f" {some} " in f" {words} " for words, some in zip(x.to_pylist(), y.to_pylist(), strict=True)]
-    return part.kind != "full-name" and len(inside) >= min(5, len(whole.cells)) and np.mean(inside) > 0.8
+    return (
+        part.kind != "full-name"
+        and len(inside) >= min(5, len(whole.cells))
+        and sum(inside) > 0.8 * len(inside)
+    )
 
 
 def _precedence(pair: Pair) -> tuple[float, ...]:

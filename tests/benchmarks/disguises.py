@@ -23,6 +23,10 @@ def f1(tables, truth):
         return evaluate(analysis, known).best_guess.f1
 
 
+def differ(tables, others):
+    return any(one.columns != other.columns for one, other in zip(tables, others, strict=True))
+
+
 def main():
     data = Path(os.environ["PAIRDESK_DATA"])
     print(f"{'set':22}{'as given':>10}", *(f"{name:>18}" for name in DISGUISES))
@@ -31,7 +35,11 @@ def main():
             [read_records(path) for path in sorted(data.glob(f"{name}/[ab].csv"))],
             data / name / "truth.csv",
         )
-        scores = (f"{f1(disguise(tables), truth):18.4f}" for disguise in DISGUISES.values())
+        disguised = [disguise(tables) for disguise in DISGUISES.values()]
+        scores = [
+            f"{f1(others, truth):18.4f}" if differ(tables, others) else f"{'no dates':>18}"
+            for others in disguised
+        ]
         print(f"{name:22}{f1(tables, truth):10.4f}", *scores, flush=True)
 
 

@@ -1,4 +1,4 @@
-"""Seconds to simulate, read, propose fields for and standardise two files.
+"""Seconds to simulate, read, standardise, and propose fields and passes for two files.
 
 python -m tests.benchmarks.setting_up [RECORDS]
 """
@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from engine.pipeline.passes import propose_passes
 from engine.records.read import read_records
 from engine.records.simulate import simulate, write_simulation
 from engine.records.standardise import standardise
@@ -25,12 +26,15 @@ def timed(stage, work):
 
 
 def main():
-    records = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
+    size = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
     with tempfile.TemporaryDirectory() as folder:
-        timed("simulate", lambda: write_simulation(simulate(records), Path(folder)))
+        timed("simulate", lambda: write_simulation(simulate(size), Path(folder)))
         a, b = timed("read", lambda: [read_records(Path(folder, name)) for name in ("a.csv", "b.csv")])
-    fields = timed("propose", lambda: suggest_fields(a, b)).settled_fields()
-    for encoded in timed("standardise", lambda: standardise(a, b, fields)).fields:
+    fields = timed("fields", lambda: suggest_fields(a, b)).settled_fields()
+    records = timed("standardise", lambda: standardise(a, b, fields))
+    passes = timed("passes", lambda: propose_passes(records))
+    print(f"Proposed {len(passes)} passes and these fields:")
+    for encoded in records.fields:
         field = encoded.field
         print(f"  {field.name:16}{field.kind:14}{field.role:11}{len(encoded.values):9,} values")
 

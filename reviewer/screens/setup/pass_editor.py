@@ -41,7 +41,7 @@ class KeyRow(QWidget):
         self.length.setVisible(key.part in CUT_PARTS)
 
     def key(self) -> Key:
-        part = self.part.value() if self._suits(self.part.value()) else "whole"
+        part: KeyPart = self.part.value() if self._suits(self.part.value()) else "whole"
         return Key(self.field.value(), part, int(self.length.value()) if part in CUT_PARTS else 0)
 
     def _suits(self, part: KeyPart) -> bool:
