@@ -110,9 +110,14 @@ def _scores(
     places = np.zeros(256, np.uint64)  # where each character stands in the left string
     loaded, first, end, unfit = -1, 0, 0, 0
     least_shares = _least_shares(measure, limit)
-    for pair in _worth_scoring(measure, limit, left_outlines, x, right_outlines, y):
-        size = np.int64(left_outlines[x[pair]] >> np.uint64(_LETTER_BITS))
-        other_size = np.int64(right_outlines[y[pair]] >> np.uint64(_LETTER_BITS))
+    worth = _worth_scoring(measure, limit, left_outlines, x, right_outlines, y)
+    starts, sizes = np.empty(len(worth), np.uint32), np.empty(len(worth), np.uint8)
+    for turn, pair in enumerate(worth):  # a loop of its own, so that its cache misses overlap
+        starts[turn] = right_offsets[np.uint32(y[pair])]
+        sizes[turn] = right_outlines[np.uint32(y[pair])] >> np.uint64(_LETTER_BITS)
+    for turn, pair in enumerate(worth):
+        size = np.int64(left_outlines[np.uint32(x[pair])] >> np.uint64(_LETTER_BITS))
+        other_size = np.int64(sizes[turn])
         if max(size, other_size) == _UNFIT:
             scores[pair] = np.nan
             unfit += 1
@@ -124,7 +129,7 @@ def _scores(
             end = first + size
             for at in range(size):
                 places[left[first + at]] |= _ONE << np.uint64(at)
-        other = right_offsets[y[pair]]
+        other = np.int64(starts[turn])
         if measure == _EDITS:
             scores[pair] = _edits(places, size, right, other, other_size)
             continue
