@@ -117,7 +117,7 @@ def cluster_members(work: Reviewing, rows: list[int]) -> Members:
     presenter = work.presenter
     lines = presenter.open_lines
     records = [(row, presenter.id(0, row), [presenter.text(line, 0, row) for line in lines]) for row in rows]
-    return Members([line.name for line in lines], records)
+    return Members([line.name.replace("_", " ") for line in lines], records)
 
 
 def split_off(work: Reviewing, leaving: list[int], staying: list[int]) -> int:

@@ -28,7 +28,7 @@ from engine.store.team import (
     save_batch_file,
 )
 
-_LARGEST_ANSWERS_FILE = 2**28
+_LARGEST_ANSWERS_MIB = 256
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,9 @@ def _read_answers(path: Path) -> tuple[list[Event], list[str]]:
             f"{path.name} is the batch itself. Its answers are beside it, in {answers_path(path).name}."
         )
     try:
-        data = path.read_bytes() if path.stat().st_size <= _LARGEST_ANSWERS_FILE else b""
+        if path.stat().st_size > _LARGEST_ANSWERS_MIB * 2**20:
+            raise PairdeskError(f"{path.name} is past the limit of {_LARGEST_ANSWERS_MIB} MiB for answers.")
+        data = path.read_bytes()
     except OSError as error:
         raise PairdeskError(f"Cannot read {path}: {error.strerror}.") from error
     # No one is writing to it now, so a last line that is cut short is worth reporting.

@@ -19,6 +19,7 @@ MASK = "•••••"
 _BY_GRADE: tuple[Agreement, ...] = ("blank", "differs", "close", "close", "same")
 _RESPELLED_KINDS = ("date", "year", "age", "number", "sex", "category", "phone", "postcode", "identifier")
 _WORD = re.compile(r"[^\s,;/^.-]+")
+_BRIEF = 5  # more details of a person than this are too many to take in from a list
 _CLOSE = 0.7
 _WORTH_ALIGNING = 0.5  # below this, letters in common are chance, and marking around them only distracts
 
@@ -117,7 +118,10 @@ class Presenter:
     @cached_property
     def brief_lines(self) -> list[Line]:
         """Those that describe a record in a list."""
-        return [line for line in self.open_lines if line.fields] or self.open_lines
+        lines = [line for line in self.open_lines if line.fields] or self.open_lines
+        if sum(not line.household for line in lines) > _BRIEF:
+            return [line for line in lines if line.kind != "category"] or lines
+        return lines
 
     def id(self, side: Side, row: int) -> str:
         return self.records[side].ids[row].as_py()

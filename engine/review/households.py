@@ -56,6 +56,15 @@ def household(presenter: Presenter, side: Side, row: int) -> list[int]:
     return [] if len(rows) > MAX_HOUSEHOLD else [other for other in rows.tolist() if other != row]
 
 
+def _named_alike(presenter: Presenter, row_a: int, row_b: int) -> bool:
+    """Relatives share most of a description, so the given names must not plainly differ."""
+    line = next((line for line in presenter.open_lines if line.kind == "given-name"), None)
+    if line is None:
+        return True
+    one, other = folded(presenter.text(line, 0, row_a)), folded(presenter.text(line, 1, row_b))
+    return one.startswith(other) or other.startswith(one) or fuzz.ratio(one, other) >= _SAME_PERSON
+
+
 def side_by_side(presenter: Presenter, rows: tuple[int, int]) -> list[Neighbours]:
     """Both records' housemates, with those who resemble each other on one line."""
     one_file = presenter.records[0] is presenter.records[1]
@@ -70,7 +79,7 @@ def side_by_side(presenter: Presenter, rows: tuple[int, int]) -> list[Neighbours
     likeness = [(fuzz.ratio(folded(left[x]), folded(right[y])), x, y) for x in left for y in right]
     lines = []
     for score, x, y in sorted(likeness, reverse=True):
-        if score >= _SAME_PERSON and x in left and y in right:
+        if score >= _SAME_PERSON and x in left and y in right and _named_alike(presenter, x, y):
             lines.append(Neighbours((left.pop(x), right.pop(y)), alike=True))
     rest = zip_longest(left.values(), right.values(), fillvalue="")
     return lines + [Neighbours(texts, alike=False) for texts in rest]

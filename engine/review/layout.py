@@ -73,7 +73,7 @@ def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tupl
     compared: list[Line] = []
     for index, field in enumerate(fields):
         recipes = field.a, field.b or field.a
-        at_home = field.role == "household" and field.kind not in ("surname", "full-name")
+        at_home = field.role == "household" and field.kind not in ("surname", "full-name", "category")
         line = Line(field.name, (recipes[0].columns, recipes[1].columns), (index,), field.kind, at_home)
         cut = {
             (side, name) for side in SIDES if recipes[side].derive in _CUTS for name in recipes[side].columns

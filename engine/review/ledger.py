@@ -41,7 +41,7 @@ class Ledger:
 
     def add(self, events: Iterable[Event]) -> list[Event]:
         """Returns the events that were new."""
-        new = []
+        new, labels, matches = [], self._labels, self._matches
         for event in events:
             if event.id in self.events:
                 continue
@@ -50,9 +50,9 @@ class Ledger:
             new.append(event)
             if isinstance(event, Label):
                 pair = self.key(event.id_a, event.id_b)
-                self._labels[pair] = (*self._labels.get(pair, ()), event)
+                labels[pair] = (*labels[pair], event) if pair in labels else (event,)
                 for record in pair if event.verdict == "match" else ():
-                    self._matches[record] = (*self._matches.get(record, ()), pair)
+                    matches[record] = (*matches[record], pair) if record in matches else (pair,)
             elif isinstance(event, Note):
                 pair = self.key(event.id_a, event.id_b)
                 self._notes[pair] = (*self._notes.get(pair, ()), event)

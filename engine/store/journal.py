@@ -5,6 +5,7 @@ import re
 import secrets
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,7 +22,7 @@ Stamp = tuple[tuple[str, int, int], ...]
 _LINE = b'{"crc":"%08x","event":%b}'
 _START = b'{"crc":"'  # cannot occur inside an event, where quotation marks are escaped
 _BODY_AT = len(_LINE % (0, b"")) - 1
-_decode = msgspec.json.Decoder(Event).decode
+_decoder = msgspec.json.Decoder(Event)
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,23 @@ def journal_name(reviewer: str) -> str:
 
 
 def encode(events: Iterable[Event]) -> bytes:
-    bodies = map(msgspec.json.encode, events)
-    return b"".join(_LINE % (zlib.crc32(body), body) + b"\n" for body in bodies)
+    return _lines(map(msgspec.json.encode, events))
+
+
+def _lines(bodies: Iterable[bytes]) -> bytes:
+    line = _LINE + b"\n"
+    return b"".join([line % (zlib.crc32(body), body) for body in bodies])
 
 
 def decode(data: bytes, file: str, first_line: int = 1) -> tuple[list[Event], list[Damage]]:
     """A last line that is cut short is no damage: it is being written, or was never acknowledged."""
+    lines = data.split(b"\n")
+    bodies = [line[_BODY_AT:-1] for line in lines[:-1]]
+    if data == _lines(bodies):  # as nearly always; this is twice as quick as going line by line
+        with suppress(msgspec.DecodeError):
+            return _decoder.decode_lines(b"\n".join(bodies)), []
     events: list[Event] = []
     damage: list[Damage] = []
-    lines = data.split(b"\n")
     last = first_line + len(lines) - 1
     for number, line in enumerate(lines, first_line):
         # Where a line end was lost, the next event still begins with its marker.
@@ -65,7 +74,7 @@ def decode(data: bytes, file: str, first_line: int = 1) -> tuple[list[Event], li
             body = text[_BODY_AT:-1]
             if text == _LINE % (zlib.crc32(body), body):
                 try:
-                    events.append(_decode(body))
+                    events.append(_decoder.decode(body))
                 except msgspec.DecodeError:
                     damage.append(Damage(file, number, too_new=True))
             elif number != last:

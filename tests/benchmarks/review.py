@@ -10,7 +10,6 @@ import argparse
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -19,8 +18,8 @@ from pathlib import Path
 
 COLLEAGUES = 40
 SITTINGS = 10  # of each colleague, so a journal each
-PRESSES = 400
-MILLISECONDS_A_PAIR = 150  # ten times a quick clerk's pace
+PRESSES = 300
+MILLISECONDS_A_PAIR = 250  # several times a quick clerk's pace
 
 
 def make_project(folder, records, labels):
@@ -68,6 +67,14 @@ def be_a_colleague(project):
         time.sleep(4 / COLLEAGUES)
 
 
+def clocks():
+    return time.perf_counter(), time.process_time()
+
+
+def since(began):
+    return [now - then for now, then in zip(clocks(), began, strict=True)]
+
+
 def measure(project, launched):
     from PySide6.QtCore import QEventLoop, Qt, QTimer
     from PySide6.QtTest import QTest
@@ -79,37 +86,36 @@ def measure(project, launched):
     window = launch(parse_arguments([str(project), "--clerk"]), project.parent)
     window.workspace.settings.setValue("reviewer/name", "clerk")
 
-    def wait(finished):
-        loop, timer = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    def wait(finished, every=1):
+        loop, timer = QEventLoop(), QTimer(interval=every, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(lambda: finished() and loop.quit())
         timer.start()
         loop.exec()
         timer.stop()
         application.processEvents()  # the paint
 
-    wait(lambda: window.workspace.clerk_only and window.workspace.idle)
+    wait(lambda: window.workspace.clerk_only and window.workspace.idle, every=10)
     screen = window.screen_named("review")
-    wait(screen.bench.pair.isVisible)
-    first = time.time() - launched
+    wait(screen.bench.pair.isVisible, every=10)
+    first = time.time() - launched, time.process_time()
     window.activateWindow()
     waits = []
     for _ in range(PRESSES):
-        pause = time.perf_counter() + MILLISECONDS_A_PAIR / 1000
-        wait(lambda end=pause: time.perf_counter() > end)
-        began, before = time.perf_counter(), screen.view.card
+        wait(lambda: True, every=MILLISECONDS_A_PAIR)
+        began, before = clocks(), screen.view.card
         QTest.keyClick(window.windowHandle(), Qt.Key.Key_N)
         wait(lambda card=before: screen.bench.pair.card != card)
-        waits.append(time.perf_counter() - began)
+        waits.append(since(began))
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_F)
     screen.bench.search.edit.setText("john smith")
-    began = time.perf_counter()
+    began = clocks()
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_Return)
     wait(lambda: screen.bench.search.summary.text() != "Searching…")
-    search = time.perf_counter() - began
+    search = since(began)
     window.close()
-    print(
-        json.dumps([first, statistics.median(waits), sorted(waits)[PRESSES * 99 // 100], max(waits), search])
-    )
+    ranked = [sorted(clock) for clock in zip(*waits, strict=True)]
+    nexts = [[clock[at] for clock in ranked] for at in (PRESSES // 2, PRESSES * 95 // 100, -1)]
+    print(json.dumps([first, *nexts, search]))
 
 
 def run_clerk(project, scratch):
@@ -166,12 +172,12 @@ def report(folder, records, labels):
                 run_clerk(shutil.copytree(source, Path(scratch, "project"), ignore=model), scratch)
             )
     print(f"{records:,} records a file, {len(read_ledger(queue, False).every(Label)):,} labels\n")
-    print("| Step | Open queue, ms | Batches, ms |\n|---|---:|---:|")
-    nexts = (f"Key to next pair, {which}" for which in ("median", "99th percentile", f"slowest of {PRESSES}"))
+    print("| Step | Open queue, ms | CPU | Batches, ms | CPU |\n|---|---:|---:|---:|---:|")
+    nexts = (f"Key to next pair, {which}" for which in ("median", "95th percentile", f"slowest of {PRESSES}"))
     for name, *seconds in zip(
         ("Launch to first pair", *nexts, "Search the other file"), *columns, strict=True
     ):
-        print(f"| {name} | {1000 * seconds[0]:,.0f} | {1000 * seconds[1]:,.0f} |")
+        print(f"| {name} | {' | '.join(f'{1000 * one:,.0f}' for both in seconds for one in both)} |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """What stands beside the pair: its rivals, and both households."""
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextOption
+
 from engine.review.cards import Value
 from engine.review.sheets import Rival
 from engine.review.view import VERDICT_WORDS, DeskView
@@ -12,6 +15,8 @@ _MOST_COLUMNS = 5
 class RivalsPane(RichText):
     def __init__(self) -> None:
         super().__init__("Rival candidates")
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)  # narrow columns would break names in two
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._view: DeskView | None = None
 
     def show_view(self, view: DeskView) -> None:

@@ -63,7 +63,7 @@ class AdjudicationPanel(Panel):
         columns = [
             Column("Why", lambda case: _REASONS[case.status]),
             Column("Pair", lambda case: " – ".join(case.pair)),
-            Column("Verdicts", _said),
+            Column("Verdicts", _said, stretch=True),
         ]
         self.cases = PickingTable("Pairs to rule on", columns)
         self.cases.setSelectionMode(PickingTable.SelectionMode.SingleSelection)

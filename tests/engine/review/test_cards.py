@@ -91,6 +91,15 @@ def test_housemates_are_found_despite_a_slip_and_set_beside_their_like():
     ]
 
 
+def test_relatives_are_not_taken_for_one_person():
+    presenter = presenter_of(
+        ["given-name", "surname", "house-number"],
+        [["ANN", "FEATHERSTONEHAUGH", "4"], ["EVE", "FEATHERSTONEHAUGH", "4"]],
+        [["ANN", "FEATHERSTONEHAUGH", "4"], ["TOM", "FEATHERSTONEHAUGH", "4"]],
+    )
+    assert [line.alike for line in side_by_side(presenter, (0, 0))] == [False]
+
+
 @pytest.mark.parametrize(
     ("query", "rows"), [("jose", {0, 1}), ("JOSÉ mu", {0}), ("(a.", {2}), ("יוסי", {3}), ("j.se", set())]
 )

@@ -1,6 +1,8 @@
+import dataclasses
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -8,11 +10,14 @@ from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
 from engine.pipeline.analysis import open_analysis, set_cutoffs
 from engine.pipeline.labels import read_ledger
+from engine.pipeline.link import link, link_scored
 from engine.pipeline.review import publish_queue, renew_queue
-from engine.pipeline.team import change_settings, team_overview
+from engine.pipeline.team import change_settings, cut_batches, team_overview
 from engine.review import worklist
+from engine.review.batches import BatchPlan
 from engine.review.cards import MASK
 from engine.review.layout import ReviewSettings
+from engine.spec.linkage import SPEC_VERSION, Spec
 from tests.office import QUEUED, answer, desk_of, links_of, shown
 
 
@@ -157,6 +162,35 @@ def test_the_queue_gains_the_pairs_that_are_in_doubt_again(office):
     assert desk_of(office).view().standing.left == queued - 1
     renew_queue(open_analysis(office))
     assert desk_of(office).view().standing.left == queued
+
+
+def test_an_open_desk_and_its_batch_survive_a_new_linkage_of_re_sorted_files(office):
+    analysis = open_analysis(office)
+    (batch, *_) = cut_batches(analysis, "lead", BatchPlan(10, 0))
+    desk = desk_of(office)
+    answer(desk, 2)
+    card, backwards = desk.view().card, np.arange(len(analysis.a))[::-1]
+    a = dataclasses.replace(
+        analysis.a,
+        ids=analysis.a.ids.take(backwards),
+        columns=analysis.a.columns.take(backwards),
+        fingerprint="new",
+    )
+    link(a, analysis.b, analysis.spec, office)
+    desk.catch_up()
+    assert desk.view().card == card
+    assert answer(desk, 8) == list(batch.pairs[2:])
+    assert set(batch.pairs) <= links_of(office)
+
+
+def test_pairs_that_another_tool_scored_are_reviewed_without_fields(office, tmp_path):
+    analysis, rows = open_analysis(office), (np.array([0, 0]), np.array([0, 1]))
+    spec = Spec(SPEC_VERSION, cardinality="many-to-many")
+    link_scored(analysis.a, analysis.b, spec, tmp_path / "scored", rows, np.array([0.0, -1.0]))
+    desk = desk_of(tmp_path / "scored")
+    assert [line.name for line in desk.view().card.lines] == analysis.a.columns.column_names
+    assert [rival.id for rival, _ in desk.view().rivals] == ["B0000002"]
+    assert set(answer(desk, 9)) == links_of(tmp_path / "scored") != set()
 
 
 def test_a_missing_queue_is_made_again(office):

@@ -3,8 +3,9 @@ from itertools import permutations
 
 import pytest
 
+from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
-from engine.pipeline.analysis import open_analysis
+from engine.pipeline.analysis import open_analysis, set_cutoffs
 from engine.pipeline.labels import read_ledger
 from engine.pipeline.offline import merge_answers, write_batch_file
 from engine.pipeline.team import change_settings, cut_batches, team_overview
@@ -82,6 +83,16 @@ def test_answers_cut_short_say_so_and_the_clerk_can_go_on_with_them(office, send
     assert answer(desk_of(path), 1) == pairs[2:]
     merged = merge_answers(office, [answers_path(path)])
     assert (merged.labels, merged.damage) == (1, [])
+
+
+def test_a_deduplication_goes_out_and_comes_back_too(duplicates, tmp_path):
+    analysis, path = open_analysis(duplicates), tmp_path / "one.pairbatch"
+    analysis = set_cutoffs(analysis, Cutoffs(analysis.cutoffs.lower, 999))
+    (batch, *_) = cut_batches(analysis, "lead", BatchPlan(5, 0))
+    write_batch_file(analysis, "lead", 1, "away", path)
+    assert len(answer(desk_of(path, "away"), 9)) == 5
+    merge_answers(duplicates, [answers_path(path)])
+    assert read_ledger(duplicates, True).statuses("many-to-many") == dict.fromkeys(batch.pairs, "match")
 
 
 def test_the_wrong_file_is_refused_by_name_and_nothing_is_merged(office, duplicates, send, tmp_path):
