@@ -48,17 +48,18 @@ def run(noise, seeds):
             f1 = 2 * (estimate == partner)[:OVERLAP].sum() / (len(links) + OVERLAP)
             results[rule].append((len(links), abs(len(links) - OVERLAP), (estimate != partner).sum(), f1))
     low, high, covered = np.mean(intervals, axis=0)
-    print(
-        f"\n{noise} noise: mean interval {low:.1f} to {high:.1f}, covering {OVERLAP} in {covered:.0%} of runs"
-    )
-    print(f"{'rule':10}{'links':>8}{'count error':>13}{'misclassified':>15}{'F1':>7}")
+    lead = f"{noise} | {low:.1f} to {high:.1f} | {covered:.0%}"
     for rule, rows in results.items():
         links, error, misclassified, f1 = np.mean(rows, axis=0)
-        print(f"{rule:10}{links:8.1f}{error:13.1f}{misclassified:15.1f}{f1:7.3f}", flush=True)
+        print(f"| {lead} | {rule} | {links:.1f} | {error:.1f} | {misclassified:.1f} | {f1:.3f} |", flush=True)
+        lead = "| |"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=100)
+    seeds = parser.parse_args().seeds
+    print("| Noise | Interval | Covers | Rule | Links | Count error | Misclassified | F1 |")
+    print("|---|--:|--:|---|--:|--:|--:|--:|")
     for level in NOISE:
-        run(level, parser.parse_args().seeds)
+        run(level, seeds)

@@ -25,9 +25,9 @@ from reviewer.widgets.text import Text, explain
 _PREVIEW_ROWS = 200
 _FORMATS = (("csv", "CSV"), ("xlsx", "Excel (xlsx)"), ("parquet", "Parquet"))
 _TABLES = {
+    "clusters": "Every record with its entity",
     "links": "Links",
     "review": "Undecided pairs",
-    "clusters": "Every record with its entity",
     "unlinked_a": "Unlinked records of the first file",
     "unlinked_b": "Unlinked records of the second file",
 }

@@ -13,6 +13,7 @@ from reviewer.widgets.layout import Card, column, row
 from reviewer.widgets.text import Text, explain
 
 _WORKING = "Working it out…"
+_OTHER_RULE = f"Not for this linkage. Choose {RULE_TITLES['cutoffs']} or {RULE_TITLES['f-score']}."
 
 
 class Parameter(QWidget):
@@ -146,7 +147,7 @@ class OutcomePanel(FindingsPage):
         if summary is None:
             for stat in self._stats:
                 stat.show_value(formats.UNKNOWN)
-            self.basis.setText(found.obstacle if not found.not_bayesian else "Not for this linkage.")
+            self.basis.setText(_OTHER_RULE if found.not_bayesian else found.obstacle)
             return
         self.links.show_value(formats.count(summary["links"]), f"{summary['links_by_label']:,} by label")
         self.undecided.show_value(formats.count(summary["undecided"]), "pairs for a clerk")
