@@ -1,6 +1,7 @@
 """`pairdesk-gui`: starts the application."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -20,6 +21,8 @@ from reviewer.window.self_check import self_check
 
 # Qt calls into Python many times a frame, and each call waits this long for a busy job to yield.
 _SECONDS_A_JOB_MAY_HOLD_PYTHON = 0.0005
+# By default, importing the libraries sets off full collections, each of which stops the window for 0.1 s.
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
@@ -67,6 +70,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
 def launch(options: argparse.Namespace, settings_folder: Path) -> Window:
     """Show the window at once; the project follows from the event loop."""
     sys.setswitchinterval(_SECONDS_A_JOB_MAY_HOLD_PYTHON)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     workspace = Workspace(QSettings(str(settings_folder / "settings.ini"), QSettings.Format.IniFormat))
     apply_saved_view(workspace.settings, options.theme)
     window = Window(workspace)

@@ -6,7 +6,7 @@ from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from engine.assets import resource
 
@@ -67,6 +67,7 @@ class Theme(QObject):
         self.appearance = "system"
         self.zoom = 1.0
         self.colours = LIGHT
+        self._sheet = ""
         QApplication.setStyle("Fusion")
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
 
@@ -75,13 +76,22 @@ class Theme(QObject):
         self.colours = _colours_for(appearance)
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
         font.setPointSizeF(font.pointSizeF() * zoom)
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        application.setStyleSheet("")  # replacing one sheet by another takes Qt five times as long
-        application.setFont(font)
-        application.setPalette(_palette(self.colours))
-        application.setStyleSheet(_style_sheet(self.colours, font))
+        self._sheet = _style_sheet(self.colours, font)
+        windows = [one for one in QApplication.topLevelWidgets() if one.styleSheet()]
+        for window in windows:
+            window.setStyleSheet("")  # replacing one sheet by another takes Qt five times as long
+        QApplication.setFont(font)
+        QApplication.setPalette(_palette(self.colours))
+        for window in windows:
+            self.dress(window)
         self.changed.emit()
+
+    def dress(self, window: QWidget) -> None:
+        """Style a window and its dialogs, from now on.
+
+        With a sheet on the whole application, Qt would restyle a screen at each step of nesting its parts.
+        """
+        window.setStyleSheet(self._sheet)
 
     def _follow_system(self) -> None:
         self.apply(self.appearance, self.zoom)

@@ -77,6 +77,8 @@ def show(qtbot, themed):
 
     def put_on_screen(widget):
         shown.append(widget)
+        if not widget.styleSheet():
+            theme.current().dress(widget)
         qtbot.addWidget(widget, before_close_func=lambda one: getattr(one, "shut_down", lambda: None)())
         widget.setWindowState(Qt.WindowState.WindowNoState)
         widget.resize(1366, 768)

@@ -18,6 +18,8 @@ Qt and Qt for Python (PySide6, shiboken6) are used under the GNU LGPL version 3:
 GPL-3.0.txt. They are unmodified shared libraries, which you may replace. Their source is at
 https://download.qt.io/official_releases/, and their .spdx files list the works that they hold in turn.
 
+Of PyInstaller, only the bootloader and its helpers are here. Its licence lets them go with any program.
+
 """
 
 

@@ -24,6 +24,7 @@ drawing.setScaledSize(QSize(512, 512))
 if not drawing.read().save(icon):
     sys.exit(f"Cannot draw the icon: {drawing.errorString()}")
 
+unused_data = ("pyarrow/include", "pyarrow/src", "pyarrow/tests", "PySide6/Qt/translations")
 found = Analysis(
     [str(here / "start.py")],
     datas=[
@@ -43,9 +44,7 @@ found = Analysis(
     # working directory would compile afresh.
     module_collection_mode={"engine": "py"},
 )
-# These plug-ins would bring in GTK, and parts of Qt that the window never uses.
-unused = ("libqgtk3", "qpdf", "virtualkeyboard", "libqvnc", "qtuiotouch")
-found.binaries = [entry for entry in found.binaries if not any(name in entry[0] for name in unused)]
+found.datas = [entry for entry in found.datas if not Path(entry[0]).as_posix().startswith(unused_data)]
 
 notices = work / "licences"
 write_notices = runpy.run_path(str(here / "notices.py"))["write_notices"]

@@ -16,6 +16,13 @@ from reviewer.widgets import formats
 
 Align = Qt.AlignmentFlag
 _FLOOR = -0.5  # log10 of the count at the foot of the plot, so that a single pair has a bar
+_SHORT = {
+    "All pairs": "All",
+    "Expected matches": "Matches",
+    "Expected nonmatches": "Nonmatches",
+    "Labelled match": "Label: match",
+    "Labelled nonmatch": "Label: not",
+}
 
 
 @dataclass(frozen=True)
@@ -152,6 +159,9 @@ def _draw_legend(painter: QPainter, frame: Frame, histogram: Histogram) -> None:
     if histogram.labelled_matches.any() or histogram.labelled_nonmatches.any():
         entries += [("mark", True, "Labelled match"), ("mark", False, "Labelled nonmatch")]
     x, y = frame.plot.left(), 0.6 * line
+    needed = sum(painter.fontMetrics().horizontalAdvance(caption) + 2.6 * line for *_, caption in entries)
+    if needed > frame.plot.width():
+        entries = [(shape, is_match, _SHORT[caption]) for shape, is_match, caption in entries]
     for shape, is_match, caption in entries:
         if shape == "bar":
             painter.fillRect(QRectF(x, y - line / 3, line, line / 1.5), QColor(c.bars))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
 from reviewer import theme
@@ -14,6 +14,10 @@ from reviewer.widgets.text import tooltip
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
+# Qt asks for every role of every cell, and its enumerations are slow to look up.
+_TEXT, _TIP, _ALIGNMENT = int(Role.DisplayRole), int(Role.ToolTipRole), int(Role.TextAlignmentRole)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True)
@@ -37,25 +41,24 @@ class _Model(QAbstractTableModel):
     def columnCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == Role.DisplayRole:
+    def data(self, index: Index, role: int = _TEXT) -> Any:
+        if role == _TEXT:
             return str(self.columns[index.column()].text(self.rows[index.row()]))
-        if role == Role.ToolTipRole:
+        if role == _TIP:
             return tooltip(self.data(index))
-        return self._alignment(index.column()) if role == Role.TextAlignmentRole else None
+        return self._alignment(index.column()) if role == _ALIGNMENT else None
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
         if orientation == Qt.Orientation.Vertical or section >= len(self.columns):
             return None
-        if role == Role.DisplayRole:
+        if role == _TEXT:
             return self.columns[section].title
-        if role == Role.ToolTipRole:
+        if role == _TIP:
             return tooltip(self.columns[section].tip)
-        return self._alignment(section) if role == Role.TextAlignmentRole else None
+        return self._alignment(section) if role == _ALIGNMENT else None
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
-        side = Qt.AlignmentFlag.AlignRight if self.columns[column].numeric else Qt.AlignmentFlag.AlignLeft
-        return side | Qt.AlignmentFlag.AlignVCenter
+        return _RIGHT if self.columns[column].numeric else _LEFT
 
 
 class Table(QTableView):
@@ -66,6 +69,7 @@ class Table(QTableView):
         self, name: str, columns: Sequence[Column] = (), *, empty: str = "", fitted: bool = False
     ) -> None:
         super().__init__()
+        self._measured = False
         self._fitted = fitted  # exactly as tall as its rows
         self.empty = empty  # shown while there are no rows
         self._model = _Model(self)
@@ -116,6 +120,11 @@ class Table(QTableView):
         if event.type() == QEvent.Type.FontChange:
             self._fit_to_text()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._measured:
+            self._fit_to_text()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not len(self.rows):
@@ -125,6 +134,9 @@ class Table(QTableView):
                 painter.drawText(self.viewport().rect().adjusted(16, 0, -16, 0), flags, self.empty)
 
     def _fit_to_text(self) -> None:
+        self._measured = self.isVisible()
+        if not self._measured:
+            return  # measuring would style the table, and then again each time that it gets a new ancestor
         header, columns = self.horizontalHeader(), self._model.columns
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
         header.setStretchLastSection(not any(column.stretch for column in columns))

@@ -6,6 +6,7 @@ from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow
 
+from reviewer import theme
 from reviewer.state.projects import Recent, is_openable, open_project, remember
 from reviewer.state.watcher import Watcher
 from reviewer.state.workspace import ScreenName, Workspace
@@ -26,6 +27,7 @@ _FIRST_SIZE = QSize(1366, 768)
 class Window(QMainWindow):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        theme.current().dress(self)
         self.workspace = workspace
         self.place: ScreenName = "welcome"
         self.watcher, self.crashes = Watcher(workspace, self), CrashReporter(self)

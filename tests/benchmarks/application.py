@@ -89,6 +89,7 @@ def measure(project, launched):
     application.processEvents()
     figures = {"Launch to window": (time.time() - launched, None)}
     workspace, watch = window.workspace, Stopwatch()
+    workspace.settings.setValue("reviewer/name", "benchmark")
 
     def idle():
         return workspace.idle
@@ -99,6 +100,9 @@ def measure(project, launched):
     figures["Open the project, straight after launch"] = watch.time(
         lambda: open_project(workspace, project), idle
     )
+    workspace.close_project()
+    watch.time(lambda: None, idle)
+    figures["Open it again"] = watch.time(lambda: open_project(workspace, project), idle)
     page = window.screen_named("model").weights
     frames = sorted(drag_frames(page.histogram, "upper") + drag_frames(page.histogram, "lower"))
     figures["Drag frame, median"] = statistics.median(frames), None

@@ -51,7 +51,7 @@ class WeightsPage(AnalysisScreen):
             self.details.addTab(panel, title)
         tip = "Save the histogram as PNG, SVG or PDF."
         self.save_figure = button("Save figure…", lambda: save_histogram(self, workspace), "quiet", tip=tip)
-        self.histogram.setLayout(column(row(STRETCH, self.save_figure), STRETCH))
+        self.histogram.setLayout(column(STRETCH, row(STRETCH, self.save_figure)))
         self._arrange()
 
         self.histogram.moved.connect(cutoffs.move)
