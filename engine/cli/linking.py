@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from engine.cli.common import Overwrite, ProjectFolder, progress_bar, refuse_to_overwrite
 from engine.errors import PairdeskError
 from engine.spec.fields import DateOrder
-from engine.spec.linkage import SPEC_VERSION, Cardinality, Spec, read_spec
+from engine.spec.linkage import Cardinality
+from engine.spec.options import spec_with_options
 
 if TYPE_CHECKING:
     from engine.pipeline.analysis import Analysis
@@ -64,12 +65,8 @@ def link(
     """
     from engine.pipeline.link import link_files
 
-    spec = read_spec(spec_file) if spec_file else Spec(SPEC_VERSION)
-    flags = {"id_column": id_column, "date_order": date_order}
-    reading = {name: value for name, value in flags.items() if value is not None}
-    spec = replace(spec, a=replace(spec.a, **reading), b=replace(spec.b, **reading))
-    spec = replace(
-        spec, seed=spec.seed if seed is None else seed, cardinality=cardinality or spec.cardinality
+    spec = spec_with_options(
+        spec_file, id_column=id_column, cardinality=cardinality, date_order=date_order, seed=seed
     )
     with progress_bar() as progress:
         if scheduler is None:

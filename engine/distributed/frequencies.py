@@ -13,6 +13,7 @@ from engine.pairs import chance
 from engine.pairs.comparators import comparer_for
 from engine.pairs.compare import field_levels
 from engine.pairs.comparisons import FieldLevels
+from engine.pairs.lifts import agreement_lifts
 from engine.spec.fields import Field
 from engine.store.files import load_arrays, save_arrays
 
@@ -28,7 +29,7 @@ def measure_fields(
         filled[: len(files.sides[0])].sum(axis=0),
         filled[-len(files.sides[-1]) :].sum(axis=0),
     )
-    unequal = cluster.run(stage, _unequal_shares, files, seed)
+    unequal, lifts = cluster.run(stage, _measure_sample, files, seed)
     shares = [
         np.empty((len(files.fields), size), np.float32) for size in (size_a, size_b)[: len(files.sides)]
     ]
@@ -45,7 +46,7 @@ def measure_fields(
                 share[at, part.rows.start : part.rows.stop] = of_value[codes]
         totals = chance.ValueTotals(chance.pairs_between(filled_a[at], filled_b[at], alone), sum(equal))
         pairs = chance.level_pairs(unequal[at], totals, chance.pairs_between(*files.shape))
-        fields.append(field_levels(field, chance.anchored_u(pairs)))
+        fields.append(field_levels(field, chance.anchored_u(pairs), lifts[at]))
     return tuple(fields), (shares[0], shares[-1])
 
 
@@ -82,10 +83,11 @@ def _count_values(files: StandardFiles, field: int, bucket: int) -> tuple[int, l
     return equal, np.split((count_a + count_b)[codes].astype(np.int32), edges[1:-1])
 
 
-def _unequal_shares(files: StandardFiles, seed: int) -> list[Floats]:
+def _measure_sample(files: StandardFiles, seed: int) -> tuple[list[Floats], list[tuple[float, ...]]]:
     sample = files.sample(chance.SAMPLED_RECORDS, seed)
     rows = np.arange(sample.size_a), np.arange(sample.size_b)
-    return [
+    unequal = [
         chance.unequal_shares(comparer_for(sample, encoded), *rows, sample.deduplicating, seed)
         for encoded in sample.fields
     ]
+    return unequal, agreement_lifts(sample, *rows)

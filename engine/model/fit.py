@@ -38,6 +38,9 @@ class Unlabelled(msgspec.Struct, frozen=True):
     probabilities: list[list[float]]
     u: list[float]
     sizes: list[float]
+    move_shares: list[float]
+    move_log_ratios: list[list[float]]
+    ties: list[list[float]]
     leftover: float
     stop_reason: StopReason
     iterations: int

@@ -15,6 +15,7 @@ from engine.pairs.blocking import MAX_CANDIDATES, candidate_pairs, largest_block
 from engine.pairs.comparators import Comparer, RecordComparer, comparer_for
 from engine.pairs.comparisons import Comparisons, FieldLevels
 from engine.pairs.join import CandidatePairs
+from engine.pairs.lifts import agreement_lifts
 from engine.pairs.patterns import Tally, add_tallies, check_pattern_room, pattern_levels
 from engine.pairs.reuse import LevelCache, fingerprints, pack, unpack
 from engine.pairs.scales import scale
@@ -97,10 +98,10 @@ def check_fields(fields: Sequence[Field]) -> None:
     check_pattern_room([len(scale(field)) for field in fields])
 
 
-def field_levels(field: Field, u: Floats) -> FieldLevels:
+def field_levels(field: Field, u: Floats, lifts: tuple[float, ...]) -> FieldLevels:
     levels = scale(field)
     labels, grades = tuple(level.label for level in levels), tuple(level.grade for level in levels)
-    return FieldLevels(field.name, field.role, labels, grades, tuple(u.tolist()))
+    return FieldLevels(field.name, field.role, labels, grades, tuple(u.tolist()), lifts)
 
 
 def prepare_fields(
@@ -113,6 +114,8 @@ def prepare_fields(
     share_a = np.empty((len(records.fields), records.size_a), np.float32)
     share_b = share_a if alone else np.empty((len(records.fields), records.size_b), np.float32)
 
+    lifts = agreement_lifts(records, *rows)
+
     def prepare(at: int) -> tuple[Comparer, FieldLevels]:
         encoded = records.fields[at]
         comparer = comparer_for(records, encoded)
@@ -122,7 +125,7 @@ def prepare_fields(
         share_a[at], share_b[at] = share[encoded.a], share[encoded.b]
         unequal = chance.unequal_shares(comparer, *rows, alone, seed)
         pairs = chance.level_pairs(unequal, chance.value_totals(count_a, count_b, alone), all_pairs)
-        return comparer, field_levels(encoded.field, chance.anchored_u(pairs))
+        return comparer, field_levels(encoded.field, chance.anchored_u(pairs), lifts[at])
 
     prepared = list(in_threads(prepare, range(len(records.fields)), "Measuring chance agreement", progress))
     return [comparer for comparer, _ in prepared], tuple(levels for _, levels in prepared), (share_a, share_b)

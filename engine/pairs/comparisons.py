@@ -21,6 +21,8 @@ class FieldLevels(msgspec.Struct, frozen=True):
     levels: tuple[str, ...]  # in plain words
     grades: tuple[int, ...]  # each level's state in Winkler's base 5: 0 blank, 1 disagree, ... 4 agree
     u: tuple[float, ...]  # each level's share of all pairs, candidates or not; positive, summing to 1
+    # For each earlier field: how many times more pairs agree exactly on both than if the two were independent
+    lifts: tuple[float, ...] = ()
 
     @property
     def exact(self) -> int:

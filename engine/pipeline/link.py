@@ -10,6 +10,7 @@ from engine.decide.cutoffs import default_cutoffs
 from engine.errors import PairdeskError
 from engine.model.fit import Fit, Scores
 from engine.model.given import given_scores
+from engine.model.winnow import KEPT_WHOLE, winnow
 from engine.pairs.compare import compare
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.threads import together
@@ -138,6 +139,9 @@ def link_compared(
     project.create()
     answers = read_answers(project, a, b or a, comparisons, spec.cardinality)
     fit, scores = fit_spec(a, comparisons, answers.labels, spec, earlier, progress)
+    if spec.model.name == "anchored" and comparisons.fields and len(comparisons) > KEPT_WHOLE:
+        comparisons, scores, labels = winnow(comparisons, scores, answers.labels)
+        answers = replace(answers, labels=labels)
     unsaved = State(revision, spec, "", None, "", "", default_cutoffs(scores), file_warnings=warnings)
 
     def save() -> State:

@@ -22,7 +22,7 @@ from engine.progress import Progress, silent
 from engine.store.files import content_name
 from engine.store.posterior import Origin, load_posterior, save_posterior
 
-_MODEL_TERMS = ("frequency", "household")
+_MODEL_TERMS = ("frequency", "household", "interaction")
 
 
 @dataclass(frozen=True, eq=False)

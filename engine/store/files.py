@@ -5,7 +5,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,8 @@ UNFINISHED_PREFIX = ".unfinished-"
 
 
 def _unfinished_beside(path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):  # a file is in the way, which the write will report in better words
+        path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f"{UNFINISHED_PREFIX}{uuid.uuid4().hex[:12]}{path.suffix}")
 
 
@@ -34,7 +35,8 @@ def replacing(path: Path) -> Iterator[Path]:
         _flush_to_disk(temporary)
         temporary.replace(path)
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
 
 
 @contextmanager

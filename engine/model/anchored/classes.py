@@ -12,6 +12,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.model.anchored.frequency import frequency_terms
+from engine.model.anchored.moves import Moves, guessed_moves, no_moves, refitted_moves
+from engine.model.anchored.ties import find_ties, tie_term
 from engine.model.levels import Levels, levels_of
 from engine.pairs.comparisons import BLANK, DISAGREE, Comparisons
 from engine.spec.linkage import Cardinality
@@ -25,7 +27,7 @@ _GUESSED_EXACT, _GUESSED_PARTIAL, _GUESSED_DISAGREE = 0.7, 0.25, 0.05
 _HOUSEMATES_EXCESS = 0.03
 _LEAST_SHARE_UNRELATED = 0.1  # of the pairs at any level
 _LEFTOVER_PRIOR_PAIRS = 5.0
-_FEWEST_PAIRS = 1e-3
+FEWEST_PAIRS = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,8 @@ class Parameters:
     probabilities: Floats  # (3, L) for matches (m), families and neighbours
     u: Floats  # (L,)
     sizes: Floats  # (3,) expected pairs in each of those classes
+    moves: Moves
+    ties: Floats  # (F, F)
     # How much likelier than by chance two unmatched records are family: whole households come and go.
     leftover: float = 1.0
 
@@ -85,9 +89,14 @@ class Problem:
         free_a, free_b = (max(size - matches, 0) + 1 for size in (comparisons.size_a, comparisons.size_b))
         return free_a * (free_b if self.cardinality == "one-to-one" else comparisons.size_b)
 
+    def interaction(self, parameters: Parameters) -> Floats:
+        """(P,) the term that allows for fields that depend on each other."""
+        return parameters.moves.term(self.levels) + tie_term(self.comparisons, parameters.ties)
+
     def pattern_odds(self, parameters: Parameters) -> Floats:
         """(3, P) each class's odds against being unrelated, before value frequencies and rivals."""
         ratios = self.levels.in_pattern @ np.log(parameters.probabilities / parameters.u).T
+        ratios[:, MATCH] += self.interaction(parameters)
         everything = max(self.comparisons.all_pairs, 1)
         among = np.array([self.free_pairs(parameters.sizes[MATCH]), everything, everything])
         return np.exp(ratios.T) * (parameters.sizes / among)[:, None]
@@ -109,7 +118,13 @@ def start(problem: Problem) -> Parameters:
     if problem.cardinality != "many-to-one":
         records = min(records, comparisons.size_b)
     shares = np.array([0.5, problem.households, problem.households])
-    return Parameters(problem.guess, problem.levels.chance, shares * max(records, 1))
+    moves = (
+        guessed_moves(problem.levels, problem.guess[MATCH])
+        if problem.households
+        else no_moves(problem.levels)
+    )
+    ties = np.zeros((len(comparisons.fields),) * 2)
+    return Parameters(problem.guess, problem.levels.chance, shares * max(records, 1), moves, ties)
 
 
 def smoothed_m(problem: Problem, level_counts: Floats, pseudo_count: float = 1.0) -> Floats:
@@ -118,11 +133,11 @@ def smoothed_m(problem: Problem, level_counts: Floats, pseudo_count: float = 1.0
     return levels.normalised(level_counts + pseudo_count * (problem.guess[MATCH] + levels.chance) / 2)
 
 
-def maximise(problem: Problem, counts: Counts) -> Parameters:
+def maximise(problem: Problem, counts: Counts, earlier: Parameters) -> Parameters:
     levels, everything = problem.levels, max(problem.comparisons.all_pairs, 1)
     level_counts = counts.by_pattern @ levels.in_pattern
     sizes = counts.by_pattern.sum(axis=1)
-    sizes[MATCH] = max(sizes[MATCH], _FEWEST_PAIRS)
+    sizes[MATCH] = max(sizes[MATCH], FEWEST_PAIRS)
     housemates = (
         _as_housemates(levels, levels.normalised(level_counts[one] + problem.guess[one]))
         for one in (FAMILY, NEIGHBOURS)
@@ -130,11 +145,13 @@ def maximise(problem: Problem, counts: Counts) -> Parameters:
     probabilities = np.array([smoothed_m(problem, level_counts[MATCH]), *housemates])
     by_chance = levels.chance * everything
     u = levels.normalised(np.maximum(by_chance - level_counts[MATCH], _LEAST_SHARE_UNRELATED * by_chance))
+    moves = refitted_moves(levels, earlier.moves, counts.by_pattern[MATCH], probabilities[MATCH])
+    ties = find_ties(problem.comparisons, probabilities[MATCH, levels.exact], sizes[MATCH])
     if not problem.rivals:
-        return Parameters(probabilities, u, sizes)
+        return Parameters(probabilities, u, sizes, moves, ties)
     expected = sizes[FAMILY] * problem.free_pairs(sizes[MATCH]) / everything
     leftover = (counts.leftover_family + _LEFTOVER_PRIOR_PAIRS) / (expected + _LEFTOVER_PRIOR_PAIRS)
-    return Parameters(probabilities, u, sizes, leftover)
+    return Parameters(probabilities, u, sizes, moves, ties, leftover)
 
 
 def _as_housemates(levels: Levels, probabilities: Floats) -> Floats:

@@ -7,7 +7,16 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Floats
-from engine.model.anchored.classes import MATCH, Counts, Parameters, Problem, maximise, smoothed_m, start
+from engine.model.anchored.classes import (
+    FEWEST_PAIRS,
+    MATCH,
+    Counts,
+    Parameters,
+    Problem,
+    maximise,
+    smoothed_m,
+    start,
+)
 from engine.model.anchored.expectation import Pairs, Stage, Survey, survey
 from engine.model.fit import StopReason
 from engine.pairs.labels import Labels
@@ -32,10 +41,10 @@ def estimate_unlabelled(problem: Problem, pairs: Pairs, limit: int, progress: Pr
     parameters, spent, lengths = start(problem), 0, iter(_FIRST_STAGES)
     if not len(problem.comparisons):
         nothing = Counts(np.zeros((3, len(problem.comparisons.counts))), 0.0)
-        return Estimate(maximise(problem, nothing), 0, "nothing to fit")
+        return Estimate(maximise(problem, nothing, parameters), 0, "nothing to fit")
     while spent < limit:
         surveyed = attended("Fitting the model", progress, survey, problem, pairs, parameters)
-        parameters, spent = maximise(problem, surveyed.counts), spent + 1
+        parameters, spent = maximise(problem, surveyed.counts, parameters), spent + 1
         stage = Stage(problem, pairs, surveyed)
         length = min(next(lengths, limit), limit - spent)
         run = _iterate(stage, partial(maximise, problem), parameters, length, progress)
@@ -82,20 +91,24 @@ def estimate_labelled(
 ) -> Estimate:
     """Labels train m alone. The nonmatches are anchored to all the pairs, which no sample can improve on."""
 
-    def step(counts: Counts) -> Parameters:
-        parameters = maximise(problem, counts)
+    def step(counts: Counts, earlier: Parameters) -> Parameters:
         m = taught.m(problem, counts.by_pattern[MATCH] @ problem.levels.in_pattern, label_weight)
-        return replace(parameters, probabilities=np.vstack([m, parameters.probabilities[1:]]))
+        sizes = np.append(max(counts.by_pattern[MATCH].sum(), FEWEST_PAIRS), earlier.sizes[1:])
+        return replace(earlier, probabilities=np.vstack([m, earlier.probabilities[1:]]), sizes=sizes)
 
     return _iterate(Stage(problem, pairs, surveyed), step, surveyed.parameters, limit, progress)
 
 
 def _iterate(
-    stage: Stage, step: Callable[[Counts], Parameters], parameters: Parameters, limit: int, progress: Progress
+    stage: Stage,
+    step: Callable[[Counts, Parameters], Parameters],
+    parameters: Parameters,
+    limit: int,
+    progress: Progress,
 ) -> Estimate:
     for spent in range(limit):
         progress("Fitting the model", None)
-        before, parameters = parameters, step(stage.expect(parameters))
+        before, parameters = parameters, step(stage.expect(parameters), parameters)
         if _change(before, parameters) < _TOLERANCE:
             return Estimate(parameters, spent + 1, "converged")
     return Estimate(parameters, limit, "iteration limit")

@@ -64,12 +64,10 @@ def survey(problem: Problem, pairs: Pairs, parameters: Parameters) -> Survey:
     competition = compete(pairs.graph, odds) if problem.rivals else unopposed(len(odds))
     retained = pairs.counts(pattern_odds, parameters.leftover, odds, competition.factor)
     housemates = problem.comparisons.dropped * pattern_odds[FAMILY:] / (1 + pattern_odds[FAMILY:].sum(axis=0))
+    # Families that were not retained are taken to be left over as often as those that were.
+    scale = 1 + housemates[0].sum() / max(retained.by_pattern[FAMILY].sum(), 1.0)
     retained.by_pattern[FAMILY:] += housemates
-    # A pair that was not retained is as likely as any other to have both records unmatched.
-    unmatched = problem.free_pairs(parameters.sizes[MATCH]) / max(problem.comparisons.all_pairs, 1)
-    family = parameters.leftover * pattern_odds[FAMILY]
-    unseen = unmatched * problem.comparisons.dropped @ (family / (1 + family + pattern_odds[NEIGHBOURS]))
-    counts = Counts(retained.by_pattern, retained.leftover_family + float(unseen))
+    counts = Counts(retained.by_pattern, retained.leftover_family * float(scale))
     return Survey(parameters, pattern_odds, odds, competition, counts)
 
 

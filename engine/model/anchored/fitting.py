@@ -8,6 +8,7 @@ from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, Parameters,
 from engine.model.anchored.estimate import Estimate, estimate_labelled, estimate_unlabelled, teaching
 from engine.model.anchored.expectation import all_pairs, survey
 from engine.model.anchored.lessons import lessons_from
+from engine.model.anchored.moves import Moves
 from engine.model.anchored.scoring import score
 from engine.model.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.fit import FieldFit, Fit, HeldOutLoss, Scores, Unlabelled
@@ -49,7 +50,7 @@ def fit_anchored(
             )
             weights = estimate.parameters.weights
             correction = lessons.correction(lessons.cases, weights, label_weight)
-            trained = np.append(weights - unlabelled.parameters.weights, np.zeros(3))
+            trained = np.append(weights - unlabelled.parameters.weights, np.zeros(4))
             correction = replace(correction, coefficients=correction.coefficients - trained)
             share = taught.share(matches, label_weight)
         del surveyed, lessons  # scoring needs the memory
@@ -78,6 +79,9 @@ def _kept(estimate: Estimate) -> Unlabelled:
         found.probabilities.tolist(),
         found.u.tolist(),
         found.sizes.tolist(),
+        found.moves.shares.tolist(),
+        found.moves.log_ratios.tolist(),
+        found.ties.tolist(),
         float(found.leftover),
         estimate.stop_reason,
         estimate.iterations,
@@ -85,8 +89,14 @@ def _kept(estimate: Estimate) -> Unlabelled:
 
 
 def _restored(kept: Unlabelled) -> Estimate:
+    moves = Moves(np.array(kept.move_shares), np.array(kept.move_log_ratios))
     parameters = Parameters(
-        np.array(kept.probabilities), np.array(kept.u), np.array(kept.sizes), kept.leftover
+        np.array(kept.probabilities),
+        np.array(kept.u),
+        np.array(kept.sizes),
+        moves,
+        np.array(kept.ties),
+        kept.leftover,
     )
     return Estimate(parameters, kept.iterations, kept.stop_reason)
 

@@ -20,7 +20,7 @@ _LEVEL, _TERM_SLOPE, _OWN_INTERCEPT, _INTERCEPT, _SLOPE = 0.5, 0.2, 1.0, 0.5, 0.
 
 @dataclass(frozen=True, eq=False)
 class Lessons:
-    """The correction's features are the levels, then the frequency term, the household term and 1."""
+    """The correction's features: the levels, the frequency, household and interaction terms, and 1."""
 
     problem: Problem
     surveyed: Survey
@@ -29,8 +29,10 @@ class Lessons:
 
     def correction(self, cases: Cases, weights: Floats, label_weight: float) -> Correction:
         """To be added to the unlabelled model, given that equation 9 has moved its weights to `weights`."""
-        centre = np.append(weights - self.surveyed.parameters.weights, np.zeros(3))
-        spread = np.append(np.full(len(weights), _LEVEL), [_TERM_SLOPE, _TERM_SLOPE, _OWN_INTERCEPT])
+        centre = np.append(weights - self.surveyed.parameters.weights, np.zeros(4))
+        spread = np.append(
+            np.full(len(weights), _LEVEL), [_TERM_SLOPE, _TERM_SLOPE, _TERM_SLOPE, _OWN_INTERCEPT]
+        )
         return fit_correction(cases, Prior(centre, spread, _INTERCEPT, _SLOPE), label_weight)
 
     def predict(self, shown: Ints, hidden: Ints, label_weights: tuple[float, ...]) -> Iterator[Floats]:
@@ -68,7 +70,8 @@ def _features(problem: Problem, surveyed: Survey, pairs: Ints) -> Floats:
     pattern = problem.comparisons.pattern[pairs]
     household = household_term(problem, surveyed.pattern_odds, surveyed.parameters.leftover, pairs)
     levels = problem.levels.in_pattern[pattern].toarray()
-    return np.column_stack([levels, problem.frequency[pairs], household, np.ones(len(pairs))])
+    interaction = problem.interaction(surveyed.parameters)[pattern]
+    return np.column_stack([levels, problem.frequency[pairs], household, interaction, np.ones(len(pairs))])
 
 
 def household_term(problem: Problem, pattern_odds: Floats, leftover: float, pairs: Ints | slice) -> Floats:

@@ -26,14 +26,25 @@ def score(
     pattern_odds = problem.pattern_odds(parameters)
     of_fields = problem.levels.in_pattern @ parameters.weights
     household = household_term(problem, pattern_odds, parameters.leftover, slice(None))
-    terms = {"frequency": problem.frequency, "household": household.astype(np.float32)}
-    weight = of_fields.astype(np.float32)[comparisons.pattern] + terms["frequency"] + terms["household"]
-    pattern_weight = of_fields - np.log1p(pattern_odds[FAMILY] + pattern_odds[NEIGHBOURS])
+    interaction = problem.interaction(parameters)
+    terms = {
+        "frequency": problem.frequency,
+        "household": household.astype(np.float32),
+        "interaction": interaction.astype(np.float32)[comparisons.pattern],
+    }
+    weight = (
+        (of_fields + interaction).astype(np.float32)[comparisons.pattern]
+        + terms["frequency"]
+        + terms["household"]
+    )
+    pattern_weight = of_fields + interaction - np.log1p(pattern_odds[FAMILY] + pattern_odds[NEIGHBOURS])
 
     learned = np.float32(0)
     if correction is not None:
-        *of_levels, of_frequency, of_household, constant = correction.coefficients.astype(np.float32)
-        by_pattern = problem.levels.in_pattern @ np.array(of_levels) + constant
+        *of_levels, of_frequency, of_household, of_interaction, constant = correction.coefficients.astype(
+            np.float32
+        )
+        by_pattern = problem.levels.in_pattern @ np.array(of_levels) + of_interaction * interaction + constant
         learned = by_pattern.astype(np.float32)[comparisons.pattern]
         learned += of_frequency * terms["frequency"] + of_household * terms["household"]
         pattern_weight += by_pattern

@@ -1,11 +1,13 @@
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
 from engine.model.anchored.frequency import frequency_terms
 from engine.model.fit import waterfall
 from engine.model.train import train
+from engine.model.winnow import winnow
 from engine.pairs.comparisons import Comparisons, FieldLevels
 from engine.pairs.labels import NO_LABELS
 from engine.spec.model import ModelSpec
@@ -16,11 +18,12 @@ from tests.engine.scored import labels_for
 CHANCE = U * [1, 1, 0.2] / (U * [1, 1, 0.2]).sum(axis=1, keepdims=True)
 
 
-def product(size=400, matches=300, families=0, seed=0):
+def product(size=400, matches=300, families=0, movers=0, seed=0):
     """Every pair of two files. Record i matches record i, and is family to record i + 1."""
     rng = np.random.default_rng(seed)
     levels = draw(CHANCE, size * size, rng)
     levels[np.arange(matches) * (size + 1)] = draw(M, matches, rng)
+    levels[np.arange(movers) * (size + 1), 3:] = draw(CHANCE[3:], movers, rng)
     levels[np.arange(families) * (size + 1) + 1] = draw(np.vstack([CHANCE[:3], M[3:]]), families, rng)
     fields = tuple(
         FieldLevels(name, role, LEVELS, (0, 1, 4), tuple(np.bincount(column) / len(column)))
@@ -64,6 +67,40 @@ def test_two_classes_take_families_for_matches_and_three_do_not():
     two, three = (fitted(FAMILIES, classes=classes, rivals=False)[0] for classes in (2, 3))
     assert two.class_sizes["match"] > 500
     assert three.class_sizes["match"] < 330
+
+
+def test_movers_pay_for_their_address_once():
+    comparisons = product(movers=90)
+    fit, scores = fitted(comparisons)
+    moved = (comparisons.patterns[comparisons.pattern, 3:] == 1).all(axis=1)
+    address = sum(field.weights[1] for field in fit.fields[3:]) + scores.terms["interaction"][moved]
+    true_ratio = 0.3 + 0.7 * np.prod(M[3:, 1] / CHANCE[3:, 1])
+    assert address == pytest.approx(np.log(true_ratio), abs=0.35)
+
+
+def test_fields_that_agree_together_by_chance_count_once():
+    fields = list(PLAIN.fields)
+    fields[2] = msgspec.structs.replace(fields[2], lifts=(1.0, 6.0))
+    _, scores = fitted(replace(PLAIN, fields=tuple(fields)), classes=2)
+    both = (PLAIN.patterns[PLAIN.pattern, 1:3] == 2).all(axis=1)
+    assert np.array_equal(scores.terms["interaction"] < 0, both)
+    assert scores.terms["interaction"].min() > -np.log(6)
+
+
+def test_winnowing_keeps_labelled_pairs_and_those_that_only_a_rival_holds_down():
+    labels = some_labels(FAMILIES, [0], range(1, 20))
+    fit, scores = fitted(FAMILIES, labels, label_weight=0.0)
+    fewer, kept_scores, kept_labels = winnow(FAMILIES, scores, labels)
+    assert len(fewer) < len(FAMILIES) / 2
+    assert fewer.dropped.sum() == len(FAMILIES) - len(fewer)
+    assert np.array_equal(kept_labels.pair, fewer.find(labels.a, labels.b))
+    assert kept_scores.probability.sum() == pytest.approx(scores.probability.sum(), abs=0.05)
+    rejected = {(a, a): False for a in range(300)}
+    whole, part = (
+        fitted(one, labels_for(one, rejected), earlier=(fit, scores), label_weight=0.0)[1]
+        for one in (FAMILIES, fewer)
+    )
+    assert part.probability.sum() == pytest.approx(whole.probability.sum(), abs=0.05)
 
 
 def test_the_penalised_likelihood_never_falls():
@@ -137,7 +174,7 @@ def test_the_named_terms_add_up_to_the_weight():
     rng = np.random.default_rng(0)
     comparisons = replace(FAMILIES, share_a=rng.uniform(0.001, 0.05, (6, 400)).astype(np.float32))
     fit, scores = fitted(comparisons, some_labels(comparisons), label_weight=0.9)
-    assert list(scores.terms) == ["frequency", "household", "rivals", "labels"]
+    assert list(scores.terms) == ["frequency", "household", "interaction", "rivals", "labels"]
     for pair in (0, 1, 401, 5000):
         total = sum(term.weight for term in waterfall(comparisons, fit, scores, pair))
         assert total == pytest.approx(scores.weight[pair], abs=1e-3)
