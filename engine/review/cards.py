@@ -19,6 +19,8 @@ MASK = "•••••"
 _BY_GRADE: tuple[Agreement, ...] = ("blank", "differs", "close", "close", "same")
 _RESPELLED_KINDS = ("date", "year", "age", "number", "sex", "category", "phone", "postcode", "identifier")
 _WORD = re.compile(r"[^\s,;/^.-]+")
+_FAINT = 2  # the grade that LAURA and SARAH earn by chance, which no reader would call close
+_WRITTEN_KINDS = ("given-name", "surname", "full-name", "street", "place")
 _BRIEF = 5  # more details of a person than this are too many to take in from a list
 _CLOSE = 0.7
 _WORTH_ALIGNING = 0.5  # below this, letters in common are chance, and marking around them only distracts
@@ -84,6 +86,10 @@ def differences(one: str, other: str) -> tuple[tuple[Span, ...], tuple[Span, ...
     )
 
 
+def _unrelated(one: str, other: str) -> bool:
+    return one[0] != other[0] and Levenshtein.normalized_similarity(one, other) < _WORTH_ALIGNING
+
+
 def _agreement(line: Line, one: str, other: str, grades: list[int], masked: bool) -> Agreement:
     """The comparison's own grade where there is one, since it knows date formats and nicknames."""
     if not one or not other:
@@ -91,6 +97,8 @@ def _agreement(line: Line, one: str, other: str, grades: list[int], masked: bool
     if folded(one) == folded(other) and (not grades or any(grades)):
         return "same"
     if grades:
+        if grades == [_FAINT] and line.kind in _WRITTEN_KINDS and _unrelated(folded(one), folded(other)):
+            return "differs"
         found = {_BY_GRADE[grade] for grade in grades}
         graded = found.pop() if len(found) == 1 else "close" if found & {"same", "close"} else "differs"
         # The model's top grade forgives a slip in a long word, and a reader should still see it.

@@ -45,7 +45,8 @@ def open_tasks(docket: Docket, roster: Roster) -> Iterator[Task]:
     """The pairs of the queue that are in no batch."""
     queue = docket.queue
     for start in range(0, len(queue.a), _AT_A_TIME):
-        a, b, sampled = (part[start : start + _AT_A_TIME] for part in (queue.a, queue.b, queue.sampled))
+        part = slice(start, start + _AT_A_TIME)
+        a, b, sampled = queue.a[part], queue.b[part], queue.sampled[part]
         rows = zip(a.tolist(), b.tolist(), strict=True)
         for ids, at, is_sampled in zip(pair_ids(*docket.records, a, b), rows, sampled.tolist(), strict=True):
             if (pair := roster.ledger.key(*ids)) not in roster.batched:

@@ -4,7 +4,8 @@ from PySide6.QtGui import QAccessible, QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QScrollBar, QWidget
 
-from engine.pipeline.analysis import open_analysis
+from engine.decide.linkage import Cutoffs
+from engine.pipeline.analysis import open_analysis, set_cutoffs
 from engine.pipeline.labels import read_ledger
 from engine.pipeline.offline import write_batch_file
 from engine.pipeline.team import change_settings, cut_batches
@@ -146,6 +147,17 @@ def test_a_batch_file_ends_by_naming_the_file_to_send_back(seat, office, tmp_pat
     assert finished.isVisible() and "one.answers.jsonl" in finished.advice.text()
     clerk.press("Z")
     assert "1 left of 2" in clerk.review.standing.text()
+
+
+def test_an_empty_queue_is_a_finished_job_and_an_analyst_can_add_to_it(seat, office):
+    set_cutoffs(open_analysis(office), Cutoffs(999, 999))
+    analyst = seat(office, "lead", clerk=False)
+    finished = analyst.go_to("review").bench.finished
+    analyst.press("M")
+    assert finished.isVisible() and not statuses(office)
+    analyst.click(finished.buttons[1])
+    analyst.press("M")
+    assert len(statuses(office)) == 1
 
 
 def test_clusters_are_merged_and_split_by_key(seat, duplicates):

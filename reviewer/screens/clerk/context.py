@@ -75,9 +75,10 @@ class HouseholdsPane(RichText):
             + cell("", "", 'width="4%"')
             + cell(muted("With the right record"), "", 'width="48%"')
         ]
-        for line in self._view.households:
+        for at, line in enumerate(self._view.households):
+            left, right = (plain(text) or muted("" if at else "No one else") for text in line.texts)
             sign = cell(
                 "≈" if line.alike else "", f"color:{theme.colours().match}; font-weight:600", 'align="center"'
             )
-            rows.append(cell(plain(line.texts[0])) + sign + cell(plain(line.texts[1])))
+            rows.append(cell(left) + sign + cell(right))
         return table(rows, 3)

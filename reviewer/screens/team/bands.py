@@ -83,18 +83,20 @@ class BandsPanel(Panel):
 
     def _planning(self) -> Card:
         usual = Band(0, 0, "match")
-        self.claim = Choice("Take its pairs for", _CLAIMS.items())
+        self.claim = Choice("Its pairs should be", _CLAIMS.items())
         self.low, self.high = (
             Number(name, -999, 999, decimals=2, step=0.25) for name in ("From weight", "To weight")
         )
         tip = "The share of wrong pairs at which you want the band rejected."
         self.tolerance = Number(
-            "Too many wrong is", 0.1, 50, usual.tolerance * 100, decimals=1, suffix="%", tip=tip
+            "Reject if this share is wrong", 0.1, 50, usual.tolerance * 100, decimals=1, suffix="%", tip=tip
         )
         tip = "The chance that you will bear of accepting such a band all the same."
-        self.risk = Number("Risk of missing that", 0.1, 50, usual.risk * 100, decimals=1, suffix="%", tip=tip)
+        self.risk = Number(
+            "Risk of accepting even so", 0.1, 50, usual.risk * 100, decimals=1, suffix="%", tip=tip
+        )
         tip = "Allowing more errors needs a larger sample, but rejects fewer good bands."
-        self.allowed = Number("Errors allowed", 0, 50, usual.allowed_errors, tip=tip)
+        self.allowed = Number("Errors allowed in the sample", 0, 50, usual.allowed_errors, tip=tip)
         boxes = self.low, self.high, self.tolerance, self.risk, self.allowed
         for box in boxes:
             box.valueChanged.connect(self._plan)
@@ -108,7 +110,7 @@ class BandsPanel(Panel):
         )
         settings.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         card = Card("Test a band", settings, self.draw, grow=settings)
-        card.setFixedWidth(theme.scaled(350))
+        card.setFixedWidth(theme.scaled(390))
         return card
 
     def show_overview(self, overview: TeamOverview) -> None:

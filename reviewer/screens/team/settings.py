@@ -33,7 +33,8 @@ class SettingsPanel(Panel):
         super().__init__(workspace)
         self._saved = self._draft = ReviewSettings()
         self.choices: dict[Line, Choice] = {}
-        self._columns = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._columns = QScrollArea(widgetResizable=True)
+        self._columns.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.show_score = QCheckBox("Show each pair's weight and probability")
         explain(
             self.show_score,

@@ -52,6 +52,8 @@ def test_the_letters_that_differ_are_marked(one, other, marked):
         ("street", "KIRKPATRICK WAY", "KIRKPATRICK WAX", 4, "close"),
         ("date", "1980-02-01", "1 Feb 1980", 4, "same"),
         ("given-name", "WILLIAM", "BILL", 3, "close"),
+        ("given-name", "LAURA", "SARAH", 2, "differs"),
+        ("given-name", "L", "LAURA", 2, "close"),
         ("given-name", "Ann ", "ANN", 4, "same"),
         ("given-name", "UNKNOWN", "UNKNOWN", 0, "blank"),
     ],
@@ -59,7 +61,7 @@ def test_the_letters_that_differ_are_marked(one, other, marked):
 def test_agreement_follows_the_comparison_but_hides_no_slip(kind, one, other, grade, agreement):
     (line,) = presenter_of([kind], [[one]], [[other]]).card((0, 0), [grade]).lines
     assert line.agreement == agreement
-    assert bool(line.values[0].marks) == (agreement == "close")
+    assert bool(line.values[0].marks) == (agreement in ("close", "differs"))
 
 
 def test_a_cell_that_is_split_into_fields_shows_once_beside_its_parts():
