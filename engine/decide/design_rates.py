@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import gammaincinv
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ladder, Ranking
 from engine.model.fit import Scores
@@ -136,8 +136,8 @@ def _estimate(
     sampled = np.unique(band)
     # A band with no sampled pair joins the nearest band that has one.
     home = sampled[np.abs(np.arange(len(sizes))[:, None] - sampled).argmin(axis=1)]
-    sizes, most_unseen = (np.bincount(home, column, len(sizes)) for column in (sizes, most_unseen))
-    each = stands_for * sizes[band] / np.bincount(band, stands_for)[band]
+    sizes, most_unseen = (sum_by(home, column, len(sizes)) for column in (sizes, most_unseen))
+    each = stands_for * sizes[band] / sum_by(band, stands_for)[band]
     count, variance = float(each[wrong].sum()), float((each[wrong] ** 2).sum())
     allowance = float(np.minimum(each, most_unseen[band]).max())
     low_without_slips, high = _gamma_interval(count, variance, allowance)

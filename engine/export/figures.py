@@ -7,6 +7,7 @@ from math import ceil
 from pathlib import Path
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -60,7 +61,7 @@ def draw_regions(
     rows = ceil(len(regions) / 3)
     columns = ceil(len(regions) / rows)
     tallest = max(float(histogram.pairs.max(initial=1)) for histogram in regions.values())
-    legend = {}
+    legend: dict[str, Artist] = {}
     for at, (name, histogram) in enumerate(regions.items()):
         axes = figure.add_subplot(rows, columns, at + 1)
         _histogram(axes, histogram, cutoffs, palette)
@@ -71,7 +72,7 @@ def draw_regions(
         axes.tick_params(labelleft=at % columns == 0)
         handles, captions = axes.get_legend_handles_labels()
         legend.update(zip(captions, handles, strict=True))
-    figure.legend(legend.values(), legend, loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(legend.values(), list(legend), loc="outside lower center", ncols=3, frameon=False)
 
 
 def _histogram(axes: Axes, histogram: Histogram, cutoffs: Cutoffs | None, palette: Palette) -> None:

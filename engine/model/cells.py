@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.model.loglinear import Term
 from engine.pairs.comparisons import Comparisons, FieldLevels
 
@@ -38,7 +38,7 @@ class Cells:
     def table(self, term: Term, counts: Floats) -> Floats:
         """`counts` (K,) summed over every field outside the term."""
         shape = self._shape(term)
-        return np.bincount(self.index(term), counts, int(np.prod(shape))).reshape(shape).astype(np.float64)
+        return sum_by(self.index(term), counts, int(np.prod(shape))).reshape(shape)
 
     def _shape(self, term: Term) -> list[int]:
         return [self.sizes[column] for column in term]
@@ -54,7 +54,7 @@ class Recoding:
     def count(self, of_pairs: Floats | None, of_dropped: Floats | Ints) -> Floats:
         """(K,) totals of a number for each retained pair (None for 1) and for each pattern's other pairs."""
         size = len(self.cells)
-        return np.bincount(self.of_pair, of_pairs, size) + np.bincount(self.of_pattern, of_dropped, size)
+        return sum_by(self.of_pair, of_pairs, size) + sum_by(self.of_pattern, of_dropped, size)
 
 
 def level_states(levels: FieldLevels, base: int) -> Ints:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import expit
 
-from engine.arrays import Floats
+from engine.arrays import Floats, sum_by
 from engine.model.fit import FieldFit, Fit, Scores
 from engine.model.interactions import class_terms
 from engine.pairs.comparisons import DISAGREE, Comparisons, FieldLevels
@@ -38,7 +38,7 @@ def fit_warnings(comparisons: Comparisons, fit: Fit, scores: Scores, spec: Spec)
 
 def pattern_matches(comparisons: Comparisons, scores: Scores) -> Floats:
     """(P,) the matches expected among the candidates with each pattern."""
-    retained = np.bincount(comparisons.pattern, scores.probability, len(comparisons.counts))
+    retained = sum_by(comparisons.pattern, scores.probability, len(comparisons.counts))
     return retained + comparisons.dropped * expit(scores.pattern_weight + scores.prior_log_odds)
 
 
@@ -79,9 +79,7 @@ def _too_many(comparisons: Comparisons, matches: float, spec: Spec) -> Iterator[
 
 def _level_counts(comparisons: Comparisons, column: int, counts: Floats | None = None) -> Floats:
     size = len(comparisons.fields[column].levels)
-    return np.bincount(
-        comparisons.patterns[:, column], comparisons.counts if counts is None else counts, size
-    )
+    return sum_by(comparisons.patterns[:, column], comparisons.counts if counts is None else counts, size)
 
 
 def _agreement(comparisons: Comparisons, matches: Floats) -> dict[FieldLevels, float]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.pairs.comparisons import Comparisons
 
 
@@ -22,7 +22,7 @@ class Levels:
     in_pattern: csr_array  # (P, L) ones
 
     def field_total(self, values: Floats | Flags) -> Floats:
-        return np.bincount(self.field, values).astype(np.float64)[self.field]
+        return sum_by(self.field, values)[self.field]
 
     def normalised(self, values: Floats) -> Floats:
         return values / self.field_total(values)

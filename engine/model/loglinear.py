@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -87,7 +88,8 @@ def margin(model: LogLinear, keep: Term) -> Floats:
 
 
 def _product(factors: list[tuple[Floats, Term]], keep: Term) -> Floats:
-    return np.einsum(*(part for table, term in factors for part in (table, list(term))), list(keep))
+    operands: list[Any] = [part for table, term in factors for part in (table, list(term))]
+    return np.einsum(*operands, list(keep))
 
 
 def _connected(terms: list[Term]) -> list[tuple[Term, ...]]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, sum_by
 from engine.model.anchored.classes import FAMILY
 from engine.model.cells import AGREE_GRADE, Cells, recode
 from engine.model.diagnostics import pattern_matches
@@ -46,7 +46,7 @@ def residual_check(
         return ()
     recoding = recode(comparisons, fit.model.states if fit.model.name != "anchored" else 2)
     cells = recoding.cells
-    matches = np.bincount(recoding.of_pattern, pattern_matches(comparisons, scores), len(cells))
+    matches = sum_by(recoding.of_pattern, pattern_matches(comparisons, scores), len(cells))
     nonmatches = np.maximum(recoding.count(None, comparisons.dropped) - matches, 0)
     if fit.model.name == "anchored":
         found = list(_anchored(comparisons, fit, cells, matches, nonmatches))

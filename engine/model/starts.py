@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, sum_by
 from engine.model.cells import Cells, Recoding
 from engine.model.loglinear import independent
 from engine.model.mixture import Evidence, Mixture, e_step, even_categories
@@ -22,8 +22,8 @@ def _guesses(comparisons: Comparisons, recoding: Recoding) -> tuple[list[Floats]
         m[-1], m[BLANK] = _AGREEING, 0
         m *= 1 - levels.u[BLANK]
         m[BLANK] = levels.u[BLANK]
-        agreeing.append(np.bincount(states, m + 1e-9) / (m + 1e-9).sum())
-        by_chance.append(np.bincount(states, levels.u))
+        agreeing.append(sum_by(states, m + 1e-9) / (m + 1e-9).sum())
+        by_chance.append(sum_by(states, levels.u))
     return agreeing, by_chance
 
 

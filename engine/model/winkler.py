@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, softmax
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.errors import PairdeskError
 from engine.model.cells import Recoding, recode
 from engine.model.em import Run
@@ -53,7 +53,7 @@ class _Problem:
             counts = self.recoding.count(records[comparisons.a] * 1.0, comparisons.dropped * records.mean())
             labels = labels.where(records[labels.a])
         matches, nonmatches = (
-            weight * np.bincount(self.recoding.of_pair[labels.pair], labels.stands_for * kind, len(counts))
+            weight * sum_by(self.recoding.of_pair[labels.pair], labels.stands_for * kind, len(counts))
             for kind in (labels.is_match, ~labels.is_match)
         )
         smoothing = max(weight, UNSUPERVISED_LABEL_WEIGHT) * self.model.smoothing
@@ -163,7 +163,7 @@ def _regional_weights(
 ) -> tuple[Floats, list[StopReason]]:
     """(N,) weights that carry each region's own parameters and its own share of matches."""
     comparisons, recoding = problem.comparisons, problem.recoding
-    matches = np.bincount(regions[comparisons.a], expit(weight + prior), int(regions.max()) + 1)
+    matches = sum_by(regions[comparisons.a], expit(weight + prior), int(regions.max()) + 1)
     group_of_record = pool_regions(matches)[regions]
     weight, reasons = weight.copy(), []
     for group in range(int(group_of_record.max()) + 1):
@@ -186,15 +186,13 @@ def _field_fits(problem: _Problem, mixture: Mixture) -> tuple[FieldFit, ...]:
     for column, (levels, states) in enumerate(
         zip(comparisons.fields, problem.recoding.state_of_level, strict=True)
     ):
-        seen = np.bincount(comparisons.patterns[:, column], comparisons.counts, len(states)) + levels.u
-        part = seen / np.bincount(states, seen)[states]
+        seen = sum_by(comparisons.patterns[:, column], comparisons.counts, len(states)) + levels.u
+        part = seen / sum_by(states, seen)[states]
         by_class = np.array([own[column][states] * part for own in margins])
         m, u = by_class[0], np.average(by_class[1:], axis=0, weights=mixture.shares[1:])
         household = by_class[1].tolist() if len(by_class) == 3 else []
         weights = np.log(m / u).round(12)
-        fits.append(
-            FieldFit(levels.name, *(tuple(row.tolist()) for row in (m, u, weights)), tuple(household))
-        )
+        fits.append(FieldFit(levels.name, *map(tuple, (m.tolist(), u.tolist(), weights.tolist(), household))))
     return tuple(fits)
 
 

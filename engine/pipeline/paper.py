@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.special import expit
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.decide.cumulative import Cumulative, cumulative_curves
 from engine.decide.efficacy import Efficacy, matching_efficacy
 from engine.decide.histogram import Histogram
@@ -182,7 +182,7 @@ def divide_by_region(analysis: Analysis, column: str) -> Regions:
     own, groups = np.zeros(size, bool), np.full(size, WHOLE_FILE)
     if "region" in scores.terms and column == analysis.fit.model.region:
         before = scores.weight - scores.terms["region"] - scores.terms.get("labels", 0)
-        pooled_by = np.bincount(of_pair, expit(before + scores.prior_log_odds), size)
+        pooled_by = sum_by(of_pair, expit(before + scores.prior_log_odds), size)
         own, groups = pooled_by >= LEAST_MATCHES, pool_regions(pooled_by)
     regions = tuple(
         Region(

@@ -55,7 +55,7 @@ def _most_doubtful(ranking: Ranking, log_odds: Floats, available: Flags, size: i
     second_file = 0 if ranking.comparisons.deduplicating else ranking.comparisons.size_a
     chosen: list[int] = []
     used: set[int] = set()
-    for pair in pairs:
+    for pair in pairs.tolist():
         records = {int(ranking.comparisons.a[pair]), second_file + int(ranking.comparisons.b[pair])}
         if len(chosen) < size and used.isdisjoint(records):
             chosen.append(pair)

@@ -54,7 +54,8 @@ def load_run(project: Project, run: str) -> Comparisons:
     folder = project.folder / "runs" / run
     manifest = _load_manifest(folder, _RunManifest)
     with reading(folder):
-        return Comparisons(**msgspec.structs.asdict(manifest), **load_arrays(folder / "arrays.npz"))
+        parts: dict[str, Any] = msgspec.structs.asdict(manifest) | load_arrays(folder / "arrays.npz")
+        return Comparisons(**parts)
 
 
 def save_fit(project: Project, run: str, fit: Fit, scores: Scores) -> str:
