@@ -6,6 +6,7 @@ columns say nothing.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +40,7 @@ class Anchors:
         rows = np.flatnonzero(wanted)
         return Anchors(take_rows(self.a, rows), take_rows(self.b, rows), self.surprise[rows])
 
+    @cached_property
     def surest(self) -> "Anchors":
         return self.where(self.surprise > -3)
 

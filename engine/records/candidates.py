@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 
 from engine.arrays import Ints
+from engine.progress import Progress
 from engine.records import dates, text
 from engine.records.headings import Hint, hint_of
 from engine.records.kinds import could_be_day_numbers, detect_kind
@@ -82,12 +83,15 @@ class Candidate:
         return self.changed(missing=(*self.recipe.missing, *found)) if found else self
 
 
-def column_candidates(sample: RecordTable) -> list[Candidate]:
+def column_candidates(sample: RecordTable, progress: Progress) -> list[Candidate]:
     """One a column, except that year, month and day make one date.
 
     They are sorted by content, so that nothing later depends on the order or the names of the columns.
     """
-    found = [from_column(sample, name) for name in sample.columns.column_names]
+    found: list[Candidate] = []
+    for name in sample.columns.column_names:
+        progress(f"Looking at the columns of {sample.name}", len(found) / sample.columns.num_columns)
+        found.append(from_column(sample, name))
     found.sort(key=lambda one: (-one.tally.filled, one.tally.chance, one.tally.top(3)))
     years, months, days = ([one for one in found if one.content == part] for part in ("year", "month", "day"))
     for month in months:

@@ -92,9 +92,8 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
 
     offered: list[list[Candidate]] = []
     for side, table in enumerate(tables):
-        progress(f"Looking at the columns of {table.name}", side / 4)
         usable = []
-        for one in column_candidates(sample_of(table)):
+        for one in column_candidates(sample_of(table), progress):
             if reason := why_useless(one) or why_useless(one := one.with_placeholders()):
                 reasons.update({(side, name): reason for name in one.recipe.columns})
             else:
@@ -103,13 +102,13 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
         reasons.update({(side, one.column): OUTSHONE for one in outshone})
         offered.append([one for one in usable if one not in outshone])
 
-    progress("Pairing the columns", 0.5)
+    progress("Pairing the columns", None)
     first = in_parts(offered[0], () if b is None else in_parts(offered[1]))
     second = first if b is None else in_parts(offered[1], first)
     pairs, anchors = _pair_up(a, b, first, second)
-    progress("Weighing the columns", 0.85)
     related = []
-    for pair in pairs:
+    for done, pair in enumerate(pairs):
+        progress("Weighing the columns", done / len(pairs))
         if reason := why_unrelated(pair, a, b, anchors):
             leave_out(pair, reason)
         else:
@@ -195,7 +194,9 @@ def _likely_id(table: RecordTable, unused: list[str]) -> str | None:
 
 
 def _promise(one: Candidate) -> tuple[object, ...]:
-    return one.kind in ("category", "number", "text"), one.weakness
+    """Any small numbers can pass for ages or house numbers."""
+    guessed = one.kind in ("age", "house-number") and not one.named
+    return guessed or one.kind in ("category", "number", "text"), one.weakness
 
 
 def _place_in_list(one: Candidate) -> tuple[object, ...]:

@@ -49,7 +49,7 @@ def why_unrelated(pair: Pair, a: RecordTable, b: RecordTable | None, anchors: An
     if b is None and _may_part_relatives(left):
         return None
     # Namesakes may pass for anchors, so only the surest can condemn what might tell namesakes apart.
-    x, y = anchors.surest().cells(left, right)
+    x, y = anchors.surest.cells(left, right)
     if len(x) < ENOUGH_TO_CONDEMN and _is_expendable(left, right):
         x, y = anchors.cells(left, right)
     if len(x) >= ENOUGH_TO_CONDEMN and not says_something(left, x, y):

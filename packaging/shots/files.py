@@ -16,6 +16,6 @@ def take(studio):
     studio.settle()
     screen = window.screen_named("files")
     screen.panes[0].views.setCurrentIndex(1)
-    for at, name in enumerate(("files", "fields", "blocking")):
+    for at, name in enumerate(("files", "fields")):
         screen.tabs.setCurrentIndex(at)
         studio.shoot(window, name)

@@ -97,7 +97,8 @@ class FilePane(QWidget):
 
     def _offer_id(self) -> None:
         """Labels and links that name records by a real id survive a file that is sorted anew."""
-        open_question = self.draft.tables and self.draft.source(self.side).id_column is None
+        on_disk = self.draft.tables is not None and self.draft.files[self.side].path is not None
+        open_question = on_disk and self.draft.source(self.side).id_column is None
         name = (*self.draft.proposal.likely_ids, None)[self.side] if open_question else None
         offer = "Use it as the id", lambda: self._read_with("id_column", name)
         self.id_offer.say(f'"{name}" looks like a record id.' if name else "", offer=offer)

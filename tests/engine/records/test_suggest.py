@@ -3,6 +3,7 @@ import os
 from datetime import date
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from engine.errors import PairdeskError
@@ -161,6 +162,17 @@ def test_columns_that_add_nothing_are_left_out_with_reasons():
     }  # fmt: skip
     assert {name: words for name, words in expected.items() if words in reasons.get(name, "")} == expected
     assert len(reasons) == len(expected) + 1  # and one of the two surnames
+
+
+def test_many_columns_of_codes_do_not_crowd_out_the_rest(monkeypatch):
+    monkeypatch.setattr("engine.records.suggest.MOST_CANDIDATES", 12)
+    rng = np.random.default_rng(0)
+    a, b = (
+        with_columns(table, **{f"q{n}": map(str, rng.integers(0, 50 + n, len(table))) for n in range(12)})
+        for table in people()
+    )
+    names = {field.name for field in suggest_fields(a, b).fields}
+    assert {"sex", "phone", "street_name"} <= names <= set(people()[0].columns.column_names)
 
 
 def test_a_full_name_beside_its_parts_gives_the_middle_names():
