@@ -33,7 +33,7 @@ def posterior(
     plain: Annotated[
         bool,
         typer.Option(
-            "--plain", help="Sadinle's model alone: no frequency or household terms, blanks ignored."
+            "--plain", help="Sadinle's model alone: none of the fit's extra terms, and blanks ignored."
         ),
     ] = False,
     truth: Annotated[
