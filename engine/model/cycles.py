@@ -18,6 +18,34 @@ def _root(parent: Ints, node: int) -> int:
 
 
 @njit(cache=True, nogil=True)
+def by_component(a: Ints, b: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """A stable order of the edges by component, their records numbered as met, and each component's start."""
+    parent = np.arange(b.max() + 1, dtype=np.int32)
+    for e in range(1, len(a)):
+        if a[e] == a[e - 1]:  # the edges are sorted by `a`
+            parent[_root(parent, b[e])] = _root(parent, b[e - 1])
+    root, place = np.empty(len(a), np.int32), np.zeros(len(parent) + 1, np.int32)
+    for e in range(len(a)):
+        root[e] = root[e - 1] if e and a[e] == a[e - 1] else _root(parent, b[e])
+        place[root[e] + 1] += 1
+    occupied = place[1:] > 0
+    for node in range(len(parent)):
+        place[node + 1] += place[node]
+    starts = place[:-1][occupied]
+    order, rows, columns = np.empty((3, len(a)), np.int32)
+    for e in range(len(a)):
+        at = place[root[e]]
+        order[at], rows[at], columns[at], place[root[e]] = e, a[e], b[e], at + 1
+    number, last_a, row, met = np.full(len(parent), -1, np.int32), -1, -1, 0
+    for at in range(len(a)):
+        row, last_a = row + (rows[at] != last_a), rows[at]
+        if number[columns[at]] < 0:
+            number[columns[at]], met = met, met + 1
+        rows[at], columns[at] = row, number[columns[at]]
+    return order, rows, columns, starts
+
+
+@njit(cache=True, nogil=True)
 def sum_small_cycles(
     a: Ints, b: Ints, odds: Floats, least: float, to_a: Floats, to_b: Floats, factor: Floats
 ) -> None:

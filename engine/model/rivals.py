@@ -7,12 +7,13 @@ small components with cycles are summed exactly.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
-from engine.model.cycles import sum_small_cycles
+from engine.model.cycles import by_component, sum_small_cycles
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.threads import together
 from engine.progress import silent
@@ -20,6 +21,7 @@ from engine.spec.linkage import Cardinality
 
 MAX_LOG_ODDS = 80.0  # eight of these multiply without overflow
 _SWEEPS = 16
+_PIECE_EDGES = 16_000
 _NEGLIGIBLE = 1e-4
 
 
@@ -70,31 +72,36 @@ def compete(graph: Graph, odds: Floats) -> Competition:
     if not graph.b_exclusive:
         return propagate(graph, odds, 1)
     bids_to_b, contested = _opening_bids(graph.a, graph.b, odds, graph.taken_a, graph.taken_b)
-    core, core_odds = _renumbered(graph.where(contested)), odds[contested]
-    bids_to_b[contested] = propagate(core, core_odds, _SWEEPS).bids_to_b
+    pieces = _pieces(graph, contested)
+
+    def sweep(edges: Ints, piece: Graph) -> None:
+        bids_to_b[edges] = propagate(piece, odds[edges], _SWEEPS).bids_to_b
+
+    def sum_cycles(edges: Ints, piece: Graph) -> None:
+        factor, own = competition.factor[edges], odds[edges]
+        bids = competition.bids_to_a[edges], competition.bids_to_b[edges]
+        for least in (_NEGLIGIBLE, 0.0):  # strong edges alone make smaller components; all edges, truer sums
+            sum_small_cycles(piece.a, piece.b, own, least, *bids, factor)
+        competition.factor[edges] = factor
+
+    together("", silent, *(partial(sweep, *piece) for piece in pieces))
     competition = propagate(graph, odds, 1, bids_to_b)
-    bids = competition.bids_to_a[contested], competition.bids_to_b[contested]
-    # Strong edges alone make smaller components; all edges, truer sums, which win where there are any.
-    factor, truer = competition.factor[contested], np.full(len(contested), np.nan)
-    together(
-        "",
-        silent,
-        lambda: sum_small_cycles(core.a, core.b, core_odds, _NEGLIGIBLE, *bids, factor),
-        lambda: sum_small_cycles(core.a, core.b, core_odds, 0.0, *bids, truer),
-    )
-    competition.factor[contested] = np.where(np.isnan(truer), factor, truer)
+    together("", silent, *(partial(sum_cycles, *piece) for piece in pieces))
     return competition
 
 
-def _renumbered(graph: Graph) -> Graph:
-    """The same edges, none of them taken, with only their own records."""
-    sides = []
-    for record, taken in ((graph.a, graph.taken_a), (graph.b, graph.taken_b)):
-        used = np.zeros(len(taken), bool)
-        used[record] = True
-        sides.append(((np.cumsum(used, dtype=np.int32) - 1)[record], taken[used]))
-    (a, taken_a), (b, taken_b) = sides
-    return Graph(a, b, taken_a, taken_b, graph.b_exclusive)
+def _pieces(graph: Graph, edges: Ints) -> list[tuple[Ints, Graph]]:
+    """The edges, none of them taken, as graphs of whole components that are small enough to stay in cache."""
+    if not len(edges):
+        return []
+    order, a, b, starts = by_component(graph.a[edges], graph.b[edges])
+    cuts = starts[np.diff(starts // _PIECE_EDGES, prepend=0) > 0]
+    pieces = []
+    for places, rows, columns in zip(*(np.split(one, cuts) for one in (order, a, b)), strict=True):
+        rows, columns = rows - rows[0], columns - columns[0]
+        free_a, free_b = np.zeros(rows[-1] + 1, bool), np.zeros(columns.max() + 1, bool)
+        pieces.append((edges[places], Graph(rows, columns, free_a, free_b, graph.b_exclusive)))
+    return pieces
 
 
 @njit(cache=True, nogil=True)
