@@ -18,6 +18,7 @@ class Levels:
     level: Ints  # (L,) within its field
     exact: Flags  # (L,)
     of_household: Flags  # (L,)
+    identifying: Flags  # (L,)
     chance: Floats  # (L,) the level's share of all pairs
     in_pattern: csr_array  # (P, L) ones
 
@@ -43,5 +44,6 @@ def levels_of(comparisons: Comparisons) -> Levels:
         shape=(len(columns), len(field)),
     )
     of_household = np.array([one.role == "household" for one in fields])[field]
+    identifying = np.array([one.identifying for one in fields])[field]
     chance = np.concatenate([one.u for one in fields])
-    return Levels(field, level, level == sizes[field] - 1, of_household, chance, in_pattern)
+    return Levels(field, level, level == sizes[field] - 1, of_household, identifying, chance, in_pattern)

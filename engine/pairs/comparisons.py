@@ -23,6 +23,7 @@ class FieldLevels(msgspec.Struct, frozen=True):
     u: tuple[float, ...]  # each level's share of all pairs, candidates or not; positive, summing to 1
     # For each earlier field: how many times more pairs agree exactly on both than if the two were independent
     lifts: tuple[float, ...] = ()
+    identifying: bool = False  # it tells apart the people of one household, as a given name does
 
     @property
     def exact(self) -> int:

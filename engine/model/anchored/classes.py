@@ -5,12 +5,12 @@ shares nearly all of them; neighbours share some, such as a street. With one cla
 crowd out the families, and relatives are then taken for matches.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Flags, Floats
 from engine.model.anchored.frequency import frequency_terms
 from engine.model.anchored.moves import Moves, guessed_moves, no_moves, refitted_moves
 from engine.model.anchored.ties import find_ties, tie_term
@@ -19,12 +19,13 @@ from engine.pairs.comparisons import BLANK, DISAGREE, Comparisons
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
 
-MATCH, FAMILY, NEIGHBOURS = range(3)
+MATCH, NEIGHBOURS, FAMILY = range(3)  # a second kind of family may follow
 
 _GUESSED_EXACT, _GUESSED_PARTIAL, _GUESSED_DISAGREE = 0.7, 0.25, 0.05
-# Housemates agree on a person's fields only a little beyond chance. Without this cap their class can take
+# Housemates agree on a person's fields only a little beyond chance. Without these caps their class can take
 # over the matches.
-_HOUSEMATES_EXCESS = 0.03
+_EXCESS = 0.03
+_NAMED_ALIKE, _SAME_NAME, _SIMILAR_NAME = 1.5, 0.02, 0.003  # the tighter cap on identifying fields
 _LEAST_SHARE_UNRELATED = 0.1  # of the pairs at any level
 _LEFTOVER_PRIOR_PAIRS = 5.0
 FEWEST_PAIRS = 1e-3
@@ -32,13 +33,18 @@ FEWEST_PAIRS = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
-    probabilities: Floats  # (3, L) for matches (m), families and neighbours
+    probabilities: Floats  # (C, L) for matches (m), neighbours and each kind of family
     u: Floats  # (L,)
-    sizes: Floats  # (3,) expected pairs in each of those classes
+    sizes: Floats  # (C,) expected pairs in each of those classes
     moves: Moves
     ties: Floats  # (F, F)
     # How much likelier than by chance two unmatched records are family: whole households come and go.
     leftover: float = 1.0
+
+    @property
+    def guarded(self) -> bool:
+        """Whether a free fit found housemates, which were then given a class of their own."""
+        return len(self.sizes) > FAMILY + 1
 
     @property
     def weights(self) -> Floats:
@@ -49,7 +55,7 @@ class Parameters:
 class Counts:
     """What an E-step finds."""
 
-    by_pattern: Floats  # (3, P) expected pairs
+    by_pattern: Floats  # (3, P) expected pairs, with every kind of family together
     leftover_family: float  # family pairs of two unmatched records
 
 
@@ -79,7 +85,7 @@ class Problem:
         blank = levels.chance * (levels.level == BLANK)
         m = blank + levels.normalised(filled) * (1 - levels.field_total(blank))
         family = np.where(levels.of_household, m, levels.chance)
-        return np.array([m, family, (family + levels.chance) / 2])
+        return np.array([m, (family + levels.chance) / 2, family])
 
     def free_pairs(self, matches: float) -> float:
         """The pairs among which one more match could lie."""
@@ -93,13 +99,19 @@ class Problem:
         """(P,) the term that allows for fields that depend on each other."""
         return parameters.moves.term(self.levels) + tie_term(self.comparisons, parameters.ties)
 
+    def class_odds(self, parameters: Parameters) -> Floats:
+        """(C, P) each class's odds against being unrelated, before value frequencies and rivals."""
+        ratios = (self.levels.in_pattern @ np.log(parameters.probabilities / parameters.u).T).T
+        shares = parameters.sizes / max(self.comparisons.all_pairs, 1)
+        shares[MATCH] = parameters.sizes[MATCH] / self.free_pairs(parameters.sizes[MATCH])
+        return np.exp(ratios) * shares[:, None]
+
     def pattern_odds(self, parameters: Parameters) -> Floats:
-        """(3, P) each class's odds against being unrelated, before value frequencies and rivals."""
-        ratios = self.levels.in_pattern @ np.log(parameters.probabilities / parameters.u).T
-        ratios[:, MATCH] += self.interaction(parameters)
-        everything = max(self.comparisons.all_pairs, 1)
-        among = np.array([self.free_pairs(parameters.sizes[MATCH]), everything, everything])
-        return np.exp(ratios.T) * (parameters.sizes / among)[:, None]
+        """(3, P) the same, with every kind of family together, and the matches' interaction term."""
+        odds = self.class_odds(parameters)
+        return np.array(
+            [odds[MATCH] * np.exp(self.interaction(parameters)), odds[NEIGHBOURS], odds[FAMILY:].sum(axis=0)]
+        )
 
 
 def pose(comparisons: Comparisons, model: ModelSpec, cardinality: Cardinality) -> Problem:
@@ -127,6 +139,10 @@ def start(problem: Problem) -> Parameters:
     return Parameters(problem.guess, problem.levels.chance, shares * max(records, 1), moves, ties)
 
 
+def with_m(parameters: Parameters, m: Floats) -> Parameters:
+    return replace(parameters, probabilities=np.vstack([m, parameters.probabilities[1:]]))
+
+
 def smoothed_m(problem: Problem, level_counts: Floats, pseudo_count: float = 1.0) -> Floats:
     """Halfway between the guess and chance, so that a level that no match shows weighs little either way."""
     levels = problem.levels
@@ -135,28 +151,35 @@ def smoothed_m(problem: Problem, level_counts: Floats, pseudo_count: float = 1.0
 
 def maximise(problem: Problem, counts: Counts, earlier: Parameters) -> Parameters:
     levels, everything = problem.levels, max(problem.comparisons.all_pairs, 1)
-    level_counts = counts.by_pattern @ levels.in_pattern
-    sizes = counts.by_pattern.sum(axis=1)
+    by_pattern = counts.by_pattern
+    if earlier.guarded:
+        kinds = problem.class_odds(earlier)[FAMILY:] + 1e-300
+        by_pattern = np.vstack([by_pattern[:FAMILY], by_pattern[FAMILY] * (kinds / kinds.sum(axis=0))])
+    level_counts = by_pattern @ levels.in_pattern
+    sizes = by_pattern.sum(axis=1)
     sizes[MATCH] = max(sizes[MATCH], FEWEST_PAIRS)
+    m = smoothed_m(problem, level_counts[MATCH])
     housemates = (
-        _as_housemates(levels, levels.normalised(level_counts[one] + problem.guess[one]))
-        for one in (FAMILY, NEIGHBOURS)
+        held_near_chance(
+            levels,
+            levels.normalised(level_counts[one] + problem.guess[min(one, FAMILY)]),
+            levels.identifying if one > FAMILY else ~levels.of_household,
+        )
+        for one in range(NEIGHBOURS, len(sizes))
     )
-    probabilities = np.array([smoothed_m(problem, level_counts[MATCH]), *housemates])
     by_chance = levels.chance * everything
     u = levels.normalised(np.maximum(by_chance - level_counts[MATCH], _LEAST_SHARE_UNRELATED * by_chance))
-    moves = refitted_moves(levels, earlier.moves, counts.by_pattern[MATCH], probabilities[MATCH])
-    ties = find_ties(problem.comparisons, probabilities[MATCH, levels.exact], sizes[MATCH])
-    if not problem.rivals:
-        return Parameters(probabilities, u, sizes, moves, ties)
-    expected = sizes[FAMILY] * problem.free_pairs(sizes[MATCH]) / everything
+    moves = refitted_moves(levels, earlier.moves, by_pattern[MATCH], m)
+    ties = find_ties(problem.comparisons, m[levels.exact], sizes[MATCH])
+    expected = sizes[FAMILY:].sum() * problem.free_pairs(sizes[MATCH]) / everything
     leftover = (counts.leftover_family + _LEFTOVER_PRIOR_PAIRS) / (expected + _LEFTOVER_PRIOR_PAIRS)
-    return Parameters(probabilities, u, sizes, moves, ties, leftover)
+    return Parameters(np.array([m, *housemates]), u, sizes, moves, ties, leftover if problem.rivals else 1.0)
 
 
-def _as_housemates(levels: Levels, probabilities: Floats) -> Floats:
-    """Hold a person's fields close to chance; what the cap takes off goes to disagreement."""
-    capped = np.minimum(probabilities, levels.chance + _HOUSEMATES_EXCESS)
-    held = np.where(levels.level == BLANK, levels.chance, capped) * (levels.level != DISAGREE)
-    rest = np.maximum(1 - levels.field_total(held), levels.chance / 2) * (levels.level == DISAGREE)
-    return np.where(levels.of_household, probabilities, levels.normalised(held + rest))
+def held_near_chance(levels: Levels, probabilities: Floats, held: Flags) -> Floats:
+    """Cap agreement on the fields that are held; what the cap takes off goes to disagreement."""
+    named_alike = _NAMED_ALIKE * levels.chance + np.where(levels.exact, _SAME_NAME, _SIMILAR_NAME)
+    capped = np.minimum(probabilities, np.where(levels.identifying, named_alike, levels.chance + _EXCESS))
+    kept = np.where(levels.level == BLANK, levels.chance, capped) * (levels.level != DISAGREE)
+    rest = np.maximum(1 - levels.field_total(kept), levels.chance / 2) * (levels.level == DISAGREE)
+    return np.where(held, levels.normalised(kept + rest), probabilities)

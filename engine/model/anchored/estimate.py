@@ -16,8 +16,10 @@ from engine.model.anchored.classes import (
     maximise,
     smoothed_m,
     start,
+    with_m,
 )
 from engine.model.anchored.expectation import Pairs, Stage, Survey, survey
+from engine.model.anchored.guard import demoted, found_housemates, maximise_guarded
 from engine.model.fit import StopReason
 from engine.pairs.labels import Labels
 from engine.pairs.threads import attended
@@ -29,6 +31,8 @@ _SURVEY_TOLERANCE = 1e-3  # for the step after a survey, which also takes in the
 # A label drawn from the hopeless pairs stands for thousands, and one slip there would swamp the rest.
 _MOST_STOOD_FOR = 8.0  # times the matches for each labelled match
 
+_Step = Callable[[Counts, Parameters], Parameters]  # an M-step, from counts and the parameters before it
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -38,16 +42,28 @@ class Estimate:
 
 
 def estimate_unlabelled(problem: Problem, pairs: Pairs, limit: int, progress: Progress) -> Estimate:
-    parameters, spent, lengths = start(problem), 0, iter(_FIRST_STAGES)
     if not len(problem.comparisons):
         nothing = Counts(np.zeros((3, len(problem.comparisons.counts))), 0.0)
-        return Estimate(maximise(problem, nothing, parameters), 0, "nothing to fit")
+        return Estimate(maximise(problem, nothing, start(problem)), 0, "nothing to fit")
+    free = _in_stages(problem, pairs, partial(maximise, problem), start(problem), limit, progress)
+    if not found_housemates(problem, free.parameters):
+        return free
+    step, restart = partial(maximise_guarded, problem), demoted(problem, free.parameters)
+    held = _in_stages(problem, pairs, step, restart, limit, progress)
+    # One free step lets m describe the matches that were found; more would let it drift again.
+    surveyed = attended("Fitting the model", progress, survey, problem, pairs, held.parameters)
+    return replace(held, parameters=maximise(problem, surveyed.counts, held.parameters))
+
+
+def _in_stages(
+    problem: Problem, pairs: Pairs, step: _Step, parameters: Parameters, limit: int, progress: Progress
+) -> Estimate:
+    spent, lengths = 0, iter(_FIRST_STAGES)
     while spent < limit:
         surveyed = attended("Fitting the model", progress, survey, problem, pairs, parameters)
-        parameters, spent = maximise(problem, surveyed.counts, parameters), spent + 1
-        stage = Stage(problem, pairs, surveyed)
+        parameters, spent = step(surveyed.counts, parameters), spent + 1
         length = min(next(lengths, limit), limit - spent)
-        run = _iterate(stage, partial(maximise, problem), parameters, length, progress)
+        run = _iterate(Stage(problem, pairs, surveyed), step, parameters, length, progress)
         parameters, spent = run.parameters, spent + run.iterations
         if run.stop_reason == "converged" and _change(surveyed.parameters, parameters) < _SURVEY_TOLERANCE:
             return Estimate(parameters, spent, "converged")
@@ -94,14 +110,16 @@ def estimate_labelled(
     def step(counts: Counts, earlier: Parameters) -> Parameters:
         m = taught.m(problem, counts.by_pattern[MATCH] @ problem.levels.in_pattern, label_weight)
         sizes = np.append(max(counts.by_pattern[MATCH].sum(), FEWEST_PAIRS), earlier.sizes[1:])
-        return replace(earlier, probabilities=np.vstack([m, earlier.probabilities[1:]]), sizes=sizes)
+        return replace(with_m(earlier, m), sizes=sizes)
 
+    if surveyed.parameters.guarded:
+        return Estimate(step(surveyed.counts, surveyed.parameters), 1, "converged")
     return _iterate(Stage(problem, pairs, surveyed), step, surveyed.parameters, limit, progress)
 
 
 def _iterate(
     stage: Stage,
-    step: Callable[[Counts, Parameters], Parameters],
+    step: _Step,
     parameters: Parameters,
     limit: int,
     progress: Progress,

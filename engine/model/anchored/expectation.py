@@ -14,6 +14,7 @@ from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, Counts, Par
 from engine.model.rivals import MAX_LOG_ODDS, Competition, Graph, compete, open_graph, propagate, unopposed
 
 _DOUBT = 1e-3  # a pair this close to certainty is settled for a stage
+_DAMPING = 0.75  # pairs summed by pattern shift more readily than they do one by one, and would overshoot
 _MAX_ODDS = float(np.exp(MAX_LOG_ODDS))
 _SWEEPS_A_STEP = 2  # each step carries on from the last one's messages
 
@@ -63,10 +64,12 @@ def survey(problem: Problem, pairs: Pairs, parameters: Parameters) -> Survey:
     odds = pairs.odds(pattern_odds, parameters.leftover)
     competition = compete(pairs.graph, odds) if problem.rivals else unopposed(len(odds))
     retained = pairs.counts(pattern_odds, parameters.leftover, odds, competition.factor)
-    housemates = problem.comparisons.dropped * pattern_odds[FAMILY:] / (1 + pattern_odds[FAMILY:].sum(axis=0))
+    housemates = (
+        problem.comparisons.dropped * pattern_odds[NEIGHBOURS:] / (1 + pattern_odds[NEIGHBOURS:].sum(axis=0))
+    )
     # Families that were not retained are taken to be left over as often as those that were.
-    scale = 1 + housemates[0].sum() / max(retained.by_pattern[FAMILY].sum(), 1.0)
-    retained.by_pattern[FAMILY:] += housemates
+    scale = 1 + housemates[-1].sum() / max(retained.by_pattern[FAMILY].sum(), 1.0)
+    retained.by_pattern[NEIGHBOURS:] += housemates
     counts = Counts(retained.by_pattern, retained.leftover_family * float(scale))
     return Survey(parameters, pattern_odds, odds, competition, counts)
 
@@ -107,10 +110,9 @@ class Stage:
         """Settled nonmatches stay nonmatches, but move between their classes as those classes' odds do."""
         if not self._problem.households:
             return self._settled
-        housemates = (
-            self._settled[FAMILY:] * pattern_odds[FAMILY:] / np.maximum(self._pattern_odds[FAMILY:], 1e-300)
-        )
-        nonmatches = self._settled[FAMILY:].sum(axis=0) + self._unrelated
+        growth = pattern_odds[NEIGHBOURS:] / np.maximum(self._pattern_odds[NEIGHBOURS:], 1e-300)
+        housemates = self._settled[NEIGHBOURS:] * growth**_DAMPING
+        nonmatches = self._settled[NEIGHBOURS:].sum(axis=0) + self._unrelated
         housemates *= nonmatches / np.maximum(housemates.sum(axis=0) + self._unrelated, 1e-300)
         return np.vstack([self._settled[MATCH], housemates])
 

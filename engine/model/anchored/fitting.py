@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, Parameters, Problem, pose
+from engine.model.anchored import guard
+from engine.model.anchored.classes import MATCH, NEIGHBOURS, Parameters, Problem, pose
 from engine.model.anchored.estimate import Estimate, estimate_labelled, estimate_unlabelled, teaching
 from engine.model.anchored.expectation import all_pairs, survey
 from engine.model.anchored.lessons import lessons_from
@@ -68,6 +69,7 @@ def fit_anchored(
         label_count=len(training),
         label_share=float(share),
         held_out=held_out,
+        warnings=(guard.WARNING,) if estimate.parameters.guarded and not label_weight else (),
         unlabelled=_kept(unlabelled),
     )
     return fit, scores
@@ -105,7 +107,9 @@ def _field_fits(problem: Problem, parameters: Parameters) -> tuple[FieldFit, ...
     """Families and neighbours are reported together, as the paper's third class."""
     columns = [parameters.probabilities[MATCH], parameters.u, parameters.weights]
     if problem.households:
-        columns.append(np.average(parameters.probabilities[FAMILY:], 0, parameters.sizes[FAMILY:] + 1e-9))
+        columns.append(
+            np.average(parameters.probabilities[NEIGHBOURS:], 0, parameters.sizes[NEIGHBOURS:] + 1e-9)
+        )
     names = (field.name for field in problem.comparisons.fields)
     return tuple(map(FieldFit, names, *map(problem.levels.by_field, columns)))
 
@@ -113,5 +117,5 @@ def _field_fits(problem: Problem, parameters: Parameters) -> tuple[FieldFit, ...
 def _class_sizes(problem: Problem, parameters: Parameters) -> dict[str, float]:
     sizes = {"match": float(parameters.sizes[MATCH])}
     if problem.households:
-        sizes["household"] = float(parameters.sizes[FAMILY] + parameters.sizes[NEIGHBOURS])
+        sizes["household"] = float(parameters.sizes[NEIGHBOURS:].sum())
     return sizes | {"unrelated": max(problem.comparisons.all_pairs - sum(sizes.values()), 0.0)}

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from engine.arrays import Floats, Ints
-from engine.model.anchored.classes import FAMILY, MATCH, Problem
+from engine.model.anchored.classes import MATCH, NEIGHBOURS, Problem
 from engine.model.anchored.estimate import teaching
 from engine.model.anchored.expectation import Survey
 from engine.model.calibrate import Cases, Correction, Prior, fit_correction
@@ -76,7 +76,7 @@ def _features(problem: Problem, surveyed: Survey, pairs: Ints) -> Floats:
 
 def household_term(problem: Problem, pattern_odds: Floats, leftover: float, pairs: Ints | slice) -> Floats:
     """What a pair's weight loses because housemates could agree as it does."""
-    family, neighbours = pattern_odds[FAMILY:, problem.comparisons.pattern[pairs]]
+    neighbours, family = pattern_odds[NEIGHBOURS:, problem.comparisons.pattern[pairs]]
     return -np.log1p(leftover * family * np.exp(problem.household_frequency[pairs]) + neighbours)
 
 

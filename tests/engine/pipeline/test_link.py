@@ -3,6 +3,8 @@
 import csv
 import sys
 
+import pyarrow as pa
+import pyarrow.csv
 import pytest
 from msgspec.structs import replace
 
@@ -11,6 +13,7 @@ from engine.decide.linkage import Cutoffs
 from engine.pipeline import fitting
 from engine.pipeline.analysis import open_analysis, set_cutoffs, with_latest_labels
 from engine.pipeline.labels import record_labels
+from engine.records.simulate import simulate
 from engine.store.project import StaleState
 from tests.engine.exported import contents, pairs, rows, summary
 
@@ -125,6 +128,16 @@ def test_small_and_odd_files_give_the_right_links(pairdesk, tmp_path, a, b, link
     found = rows(tmp_path / "out" / "links.csv")
     assert len(found) == summary(tmp_path / "out")["links"] == links
     assert b is None or all(row["id_a"] == row["id_b"] for row in found)
+
+
+@pytest.mark.parametrize("duplicates", [0, 40])
+def test_spouses_are_not_taken_for_duplicates_where_those_are_few(pairdesk, tmp_path, duplicates):
+    made = simulate(2_000, records_b=50, matches=duplicates)
+    pyarrow.csv.write_csv(pa.concat_tables([made.a, made.b]), tmp_path / "all.csv")
+    assert "typical values" in pairdesk("link", "all.csv", "--id", "id", "--project", "p")
+    pairdesk("export", "p", "--rule", "f-score", "--out", "out")
+    truth = set(zip(*made.truth.to_pydict().values(), strict=True))
+    assert len(pairs(tmp_path / "out" / "links.csv") ^ truth) <= 10
 
 
 def test_no_candidates_is_an_empty_result(pairdesk, tmp_path):
