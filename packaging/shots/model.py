@@ -5,6 +5,10 @@ def take(studio):
     window = studio.window(studio.sample(labels=300))
     page = window.screen_named("model").weights
     page.label_weight.refit.click()
+    studio.settle()
+    table = page.pairs.table
+    while page.pairs.waterfall.terms[0].weight < 0 and (above := table.currentIndex().row() - 1) >= 0:
+        table.selectRow(above)  # to a pair whose first names do not clash
     studio.shoot(window, "model")
     for panel, name in ((page.error_rates, "error-rates"), (page.held_out, "held-out")):
         page.details.setCurrentWidget(panel)
