@@ -66,8 +66,6 @@ class DeskDriver(QObject):
 
         def done(view: DeskView) -> None:
             self._show(view)
-            # Once the pair has been painted, get the one after it ready.
-            QTimer.singleShot(0, self, self._prepare_next)
             if then is not None:
                 then()
 
@@ -115,3 +113,5 @@ class DeskDriver(QObject):
         if view is not None and view != self.view:
             self.view = view
             self.viewed.emit()
+        # Once the pair has been painted, get the one after it ready. Others' labels may change which that is.
+        QTimer.singleShot(0, self, self._prepare_next)
