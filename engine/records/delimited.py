@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from engine.arrays import Ints
 from engine.errors import PairdeskError
-from engine.records.grid import HEAD_ROWS, Grid, find_header, list_lines
+from engine.records.grid import HEAD_ROWS, Grid, find_header, list_lines, name_key
 from engine.records.limits import MAX_CELL_LENGTH, MAX_RECORDS, check_size
 from engine.spec.files import Source
 
@@ -33,7 +33,7 @@ def read_delimited(name: str, raw: bytes, source: Source, expect: Sequence[str])
     if len(text) > HEAD_BYTES and len(head) > 1:
         head.pop()
     head_text = [line.decode(errors="replace") for line in head]
-    separator = source.separator or _find_separator(head_text)
+    separator = source.separator or _find_separator(head_text, expect)
     if len(separator.encode()) != 1 or separator in '"\r\n':
         raise PairdeskError(f'The separator must be one plain character, such as a comma, not "{separator}".')
     rows, starts = _split_rows(head_text, separator)
@@ -103,14 +103,18 @@ def _split_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list
     return rows, starts
 
 
-def _find_separator(lines: list[str]) -> str:
-    """The one that cuts the most rows into the same number of cells."""
+def _find_separator(lines: list[str], expect: Sequence[str]) -> str:
+    """The one that reveals the expected names, and cuts the most rows into the same number of cells."""
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?[\r\n]*', lines[0])):
         return declared[1]
 
-    def regularity(separator: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row in _split_rows(lines, separator)[0] if len(row) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+    wanted = set(map(name_key, expect))
+
+    def regularity(separator: str) -> tuple[bool, int, int]:
+        rows = [row for row in _split_rows(lines, separator)[0] if len(row) > 1]
+        widths = Counter(map(len, rows))
+        named = any(wanted <= set(map(name_key, row)) for row in rows)
+        return named, *max(((count, width) for width, count in widths.items()), default=(0, 0))
 
     return max(SEPARATORS, key=regularity)
 
