@@ -43,7 +43,7 @@ class WorkbenchScreen(AnalysisScreen):
     def refresh(self) -> None:
         analysis = self.analysis
         self.fit_summary.setText(_describe(analysis.fit))
-        warnings = analysis.warnings + ((_NO_MATCHES,) if analysis.ranking.expected_matches < 0.5 else ())
+        warnings = ((_NO_MATCHES,) if analysis.ranking.expected_matches < 0.5 else ()) + analysis.warnings
         if warnings != self._warned:
             self._warned = warnings
             self._warn(0)
