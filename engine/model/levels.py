@@ -7,7 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from engine.arrays import Flags, Floats, Ints, sum_by
-from engine.pairs.comparisons import Comparisons
+from engine.pairs.comparisons import BLANK, Comparisons, FieldLevels
+
+OWN_NAMES = ("given-name", "full-name")
+_IDENTIFYING_KINDS = (*OWN_NAMES, "date", "identifier", "email")
+_RARE = 0.002  # agreement by chance that makes a field of any other kind identifying
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +22,7 @@ class Levels:
     level: Ints  # (L,) within its field
     exact: Flags  # (L,)
     of_household: Flags  # (L,)
-    identifying: Flags  # (L,)
+    identifying: Flags  # (L,) of a field that tells the people of one household apart
     chance: Floats  # (L,) the level's share of all pairs
     in_pattern: csr_array  # (P, L) ones
 
@@ -30,6 +34,11 @@ class Levels:
 
     def by_field(self, values: Floats) -> Sequence[tuple[float, ...]]:
         return [tuple(part.tolist()) for part in np.split(values, np.flatnonzero(self.level == 0)[1:])]
+
+
+def _identifies(field: FieldLevels) -> bool:
+    rare = field.u[-1] < _RARE * (1 - field.u[BLANK])
+    return field.role == "person" and (rare or field.kind in _IDENTIFYING_KINDS)
 
 
 def levels_of(comparisons: Comparisons) -> Levels:
@@ -44,6 +53,6 @@ def levels_of(comparisons: Comparisons) -> Levels:
         shape=(len(columns), len(field)),
     )
     of_household = np.array([one.role == "household" for one in fields])[field]
-    identifying = np.array([one.identifying for one in fields])[field]
+    identifying = np.array([_identifies(one) for one in fields])[field]
     chance = np.concatenate([one.u for one in fields])
     return Levels(field, level, level == sizes[field] - 1, of_household, identifying, chance, in_pattern)

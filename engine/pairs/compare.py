@@ -27,7 +27,6 @@ from engine.spec.blocking import Pass
 from engine.spec.fields import Field
 
 MAX_RETAINED = 100_000_000
-_IDENTIFYING = ("given-name", "full-name", "date", "identifier", "email")
 _TRIAL_PAIRS = 20_000
 
 _Sift = Callable[[Ints, Ints, Ints, Sequence[Ints]], Tally]
@@ -102,8 +101,7 @@ def check_fields(fields: Sequence[Field]) -> None:
 def field_levels(field: Field, u: Floats, lifts: tuple[float, ...]) -> FieldLevels:
     levels = scale(field)
     labels, grades = tuple(level.label for level in levels), tuple(level.grade for level in levels)
-    identifying = field.role == "person" and field.kind in _IDENTIFYING
-    return FieldLevels(field.name, field.role, labels, grades, tuple(u.tolist()), lifts, identifying)
+    return FieldLevels(field.name, field.role, labels, grades, tuple(u.tolist()), lifts, field.kind)
 
 
 def prepare_fields(

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.spec.fields import Role
+from engine.spec.fields import Kind, Role
 
 BLANK = 0
 DISAGREE = 1
@@ -23,7 +23,7 @@ class FieldLevels(msgspec.Struct, frozen=True):
     u: tuple[float, ...]  # each level's share of all pairs, candidates or not; positive, summing to 1
     # For each earlier field: how many times more pairs agree exactly on both than if the two were independent
     lifts: tuple[float, ...] = ()
-    identifying: bool = False  # it tells apart the people of one household, as a given name does
+    kind: Kind = "text"
 
     @property
     def exact(self) -> int:

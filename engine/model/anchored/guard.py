@@ -19,6 +19,7 @@ from engine.model.anchored.classes import (
     with_m,
 )
 from engine.model.anchored.moves import no_moves
+from engine.model.levels import OWN_NAMES
 from engine.pairs.comparisons import BLANK, DISAGREE
 
 _LEAST_AGREEMENT = 0.75  # at least in part and beyond chance, on some identifying field
@@ -35,7 +36,9 @@ def found_housemates(problem: Problem, parameters: Parameters) -> bool:
     filled_m, filled_u = (levels.field_total(one * (levels.level != BLANK)) for one in (m, u))
     agreement = 1 - (m / filled_m) / (u / filled_u)
     telling = levels.identifying & (levels.level == DISAGREE) & (filled_m > _LEAST_FILLED)
-    return bool(problem.households and telling.any() and agreement[telling].max() < _LEAST_AGREEMENT)
+    # Only names are sure to agree among matches: an email or a date may just have changed.
+    named = any(problem.comparisons.fields[at].kind in OWN_NAMES for at in levels.field[telling])
+    return bool(problem.households and named and agreement[telling].max() < _LEAST_AGREEMENT)
 
 
 def demoted(problem: Problem, parameters: Parameters) -> Parameters:
