@@ -24,7 +24,7 @@ _SPELLINGS: dict[Verdict, str] = {
     "nonmatch": "nonmatch notamatch notmatch nomatch nonlink nolink different no n false 0",
     "unsure": "unsure notsure uncertain maybe ?",
 }
-_DECORATION = re.compile(r"[\s_‐-―-]|[.,]0*$")
+_DECORATION = re.compile(r"[\s_]|[‐-―-](?!\s*\d)|[.,]0*$")  # a minus sign stays, or -1 would be a match
 _VERDICTS = {word: verdict for verdict, words in _SPELLINGS.items() for word in words.split()}
 
 

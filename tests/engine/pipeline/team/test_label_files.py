@@ -32,6 +32,7 @@ def bring_in(folder, text, reviewer="clerk", encoding="utf-8", **options):
         ("Réponses,,\n,,\n" + CLEAN + ",,\n", "cp1252"),
         (CLEAN.upper().replace(",", " , ").replace("NONMATCH", "Not a match"), "utf-8"),
         (CLEAN.lower().replace("nonmatch", "0").replace("match", "1.0").replace("unsure", "?"), "utf-8"),
+        (CLEAN.replace("nonmatch", "non-match"), "utf-8"),
         (CLEAN + "A0000004,B0000004,\n", "utf-8"),
     ],
 )
@@ -47,6 +48,7 @@ def test_a_file_saved_or_typed_another_way_gives_the_same_labels(office, text, e
         ("B0000004,A0000004,match", "wrong way round"),
         ("A0000004,,match", "Line 5 has no id_b"),
         ("A0000004,B0000004,probably", 'Line 5 has the label "probably"'),
+        ("A0000004,B0000004,-1", 'Line 5 has the label "-1"'),
         ("A0000001,B0000001,nonmatch", "Lines 2 and 5"),
     ],
 )
