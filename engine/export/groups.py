@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from engine.arrays import Flags
 from engine.errors import PairdeskError
 from engine.export.links import with_columns
+from engine.records.grid import name_key
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind
 
@@ -87,7 +88,8 @@ def _kinds(column: str, fields: Sequence[Field], second_file: bool) -> set[Kind]
     kinds: set[Kind] = set()
     for field in fields:
         recipe = field.b if second_file and field.b else field.a
-        if column in recipe.columns and recipe.derive != "date-from-parts":  # one part identifies no one
+        is_source = name_key(column) in map(name_key, recipe.columns)
+        if is_source and recipe.derive != "date-from-parts":  # one part identifies no one
             kinds.add(sources.get(recipe.derive, field.kind))
     return kinds
 

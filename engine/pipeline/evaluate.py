@@ -13,7 +13,7 @@ from engine.decide.linkage import Linkage
 from engine.decide.truth import Accuracy, TrueEntities, TruePairs, Truth, cluster_accuracy, pair_accuracy
 from engine.errors import PairdeskError
 from engine.pipeline.analysis import Analysis
-from engine.records.grid import Grid
+from engine.records.grid import Grid, name_key
 from engine.records.read import read_grid
 from engine.records.table import RecordTable
 
@@ -31,7 +31,7 @@ class Evaluation:
 def read_truth(analysis: Analysis, path: Path) -> Truth:
     """Columns id_a and id_b; or, when deduplicating, id and entity."""
     a, b = analysis.a, analysis.b
-    if analysis.deduplicating and "id_a" not in map(str.lower, read_grid(path).table.column_names):
+    if analysis.deduplicating and "ida" not in map(name_key, read_grid(path).table.column_names):
         grid = read_grid(path, expect=("id", "entity"))
         names = grid.table["entity"]
         named = pc.not_equal(names, "").to_numpy()

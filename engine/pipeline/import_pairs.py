@@ -14,6 +14,7 @@ from engine.records.read import read_records
 from engine.records.scored_pairs import PairColumns, PairTable, guess_columns, match_records
 from engine.records.suggest import suggest_fields
 from engine.records.table import RecordTable
+from engine.review.layout import lines_for
 from engine.spec.files import Source
 from engine.spec.linkage import Spec
 from engine.store.project import Project
@@ -60,6 +61,7 @@ def import_pairs(
             f"It runs from {scored.score.min():g} to {scored.score.max():g}."
         )
     spec = replace(spec, fields=spec.fields or suggest_fields(a, b, progress).fields, passes=())
+    lines_for(spec.fields, a, b or a)  # refuses a missing column before anything is saved
     log_odds = as_log_odds(scored.score, columns.scale)
     analysis = link_scored(a, b, spec, folder, (scored.a, scored.b), log_odds, progress)
     used = f'Took {len(log_odds):,} pairs from {pairs.name}, scored by "{columns.score}".'

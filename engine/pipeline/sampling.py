@@ -10,7 +10,7 @@ from engine.arrays import Flags, Ints
 from engine.decide.blocking_loss import BlockingLoss, blocking_loss
 from engine.decide.design_rates import SampleEstimates, random_labels_needed
 from engine.decide.linkage import Cutoffs
-from engine.export.tables import write_table
+from engine.export.tables import table_format, write_table
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.labels import seen_pairs
 from engine.pipeline.review import publish_queue
@@ -36,6 +36,7 @@ def next_pairs(analysis: Analysis, size: int) -> list[Draw]:
 
 def write_sample(analysis: Analysis, size: int, path: Path) -> int:
     """Write the next pairs with an empty label column and both records, but no score; give their number."""
+    table_format(path)  # a bad name is refused before any pair is handed out
     draws = next_pairs(analysis, size)
     pairs = _pairs_of(analysis, draws)
     columns = {

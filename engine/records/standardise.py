@@ -11,7 +11,6 @@ from engine.arrays import Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records import dates, splitting, text
-from engine.records.grid import name_key
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
 from engine.spec.fields import Derivation, Field, Kind, Recipe
 from engine.spec.files import DateOrder
@@ -99,14 +98,7 @@ def recipe_columns(table: RecordTable, recipe: Recipe) -> list[pa.ChunkedArray]:
         wanted = f"{fewest} to {most} columns" if most > fewest else "one column"
         how = f'derived by "{recipe.derive}"' if recipe.derive else "that is not derived"
         raise PairdeskError(f"A field {how} takes {wanted}, not {len(recipe.columns)}.")
-    names = table.columns.column_names
-    loosely = {name_key(name): name for name in names}
-    for name in recipe.columns:
-        if name not in names and name_key(name) not in loosely:
-            if name == table.source.id_column:
-                raise PairdeskError(f'"{name}" is the id of {table.name}, so it cannot be compared as well.')
-            raise PairdeskError(f'{table.name} has no column "{name}". Its columns: {", ".join(names[:30])}.')
-    return [table.columns[name if name in names else loosely[name_key(name)]] for name in recipe.columns]
+    return [table.columns[name] for name in table.spelling_of(recipe.columns)]
 
 
 def _blanked(values: pa.Array, missing: pa.Array) -> pa.Array:

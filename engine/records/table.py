@@ -1,10 +1,13 @@
 """Records as read, and as standardised for comparison."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from engine.arrays import Ints
+from engine.errors import PairdeskError
+from engine.records.grid import name_key
 from engine.spec.fields import Field
 from engine.spec.files import Source
 
@@ -24,6 +27,18 @@ class RecordTable:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def spelling_of(self, wanted: Sequence[str]) -> tuple[str, ...]:
+        """This file's own names for columns that a spec may give in another case or punctuation."""
+        names = self.columns.column_names
+        loosely = {name_key(name): name for name in names}
+        for name in wanted:
+            if name_key(name) in loosely:
+                continue
+            if name == self.source.id_column:
+                raise PairdeskError(f'"{name}" is the id of {self.name}, so it cannot be compared as well.')
+            raise PairdeskError(f'{self.name} has no column "{name}". Its columns: {", ".join(names[:30])}.')
+        return tuple(name if name in names else loosely[name_key(name)] for name in wanted)
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,10 +76,9 @@ def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tupl
     for index, field in enumerate(fields):
         recipes = field.a, field.b or field.a
         at_home = field.role == "household" and field.kind not in ("surname", "full-name", "category")
-        line = Line(field.name, (recipes[0].columns, recipes[1].columns), (index,), field.kind, at_home)
-        cut = {
-            (side, name) for side in SIDES if recipes[side].derive in _CUTS for name in recipes[side].columns
-        }
+        columns = a.spelling_of(recipes[0].columns), b.spelling_of(recipes[1].columns)
+        line = Line(field.name, columns, (index,), field.kind, at_home)
+        cut = {(side, name) for side, name in columns_of(line) if recipes[side].derive in _CUTS}
         for at, earlier in enumerate(compared):
             if earlier.columns == line.columns or cut.intersection(columns_of(earlier)):
                 compared[at] = _joined(earlier, line)

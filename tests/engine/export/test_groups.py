@@ -10,10 +10,10 @@ from engine.spec.fields import Field, Recipe
 from engine.spec.files import Source
 
 
-def rates_by(values, linked=(), kind=None, derive=None):
+def rates_by(values, linked=(), kind=None, derive=None, spelt="x"):
     ids = pa.chunked_array([list(map(str, range(len(values))))])
     records = RecordTable("a.csv", ids, pa.table({"x": values}), Source(), "")
-    fields = [Field("x", kind, "exact", Recipe(("x",), derive))] if kind else []
+    fields = [Field("x", kind, "exact", Recipe((spelt,), derive))] if kind else []
     return link_rates(records, "x", np.isin(np.arange(len(values)), linked), fields, False)
 
 
@@ -59,3 +59,8 @@ def test_the_interval_is_wilsons(linked):
 def test_columns_that_could_identify_people_are_refused(values, kind, derive):
     with pytest.raises(PairdeskError, match="could identify people"):
         rates_by(values, kind=kind, derive=derive)
+
+
+def test_names_are_refused_however_the_spec_spells_their_column():
+    with pytest.raises(PairdeskError, match="holds names"):
+        rates_by(["SMITH"] * 50, kind="surname", spelt="X")

@@ -16,6 +16,7 @@ from engine.pipeline.labels import record_labels
 from engine.records.simulate import simulate
 from engine.store.project import StaleState
 from tests.engine.exported import contents, pairs, rows, summary
+from tests.office import desk_of
 
 PEOPLE = """id,first,last,born
 1,Ana,Silva,1970-03-14
@@ -223,3 +224,39 @@ def test_going_back_restores_a_fit_and_keeps_the_labels_and_a_wrong_one_is_doubt
     assert fitting.doubted_labels(later).pair.tolist() == [surest]
     back = fitting.restore_fit(later, two_files.state.fit)
     assert (back.fit, len(back.labels)) == (two_files.fit, 1)
+
+
+def test_clerks_see_columns_that_a_spec_spells_another_way(pairdesk, tmp_path):
+    (tmp_path / "march.csv").write_text(PEOPLE)
+    (tmp_path / "april.csv").write_text(PEOPLE.replace("first,last", "FIRST,Last"))
+    pairdesk("link", "march.csv", "march.csv", "--project", "march")
+    pairdesk("link", "march.csv", "april.csv", "--spec", "march/spec.toml", "--project", "april")
+    desk = desk_of(tmp_path / "april")
+    desk.look_at([("1", "2")])
+    shown = [tuple(value.text for value in line.values) for line in desk.view().card.lines]
+    assert sorted(shown) == [("1970-03-14", "1981-11-25"), ("Ana", "Ben"), ("Silva", "Okafor")]
+
+
+def test_a_sample_with_a_bad_file_name_hands_out_no_pairs(pairdesk, tmp_path):
+    (tmp_path / "a.csv").write_text(PEOPLE)
+    pairdesk("link", "a.csv", "a.csv", "--project", "p")
+    assert "must end in" in pairdesk("sample", "p", "--size", 3, "--out", "pairs.txt", fails=True)
+    assert not list(tmp_path.glob("p/samples/*"))
+
+
+def test_true_duplicates_may_be_pairs_under_headings_spelt_another_way(pairdesk, tmp_path):
+    (tmp_path / "a.csv").write_text(PEOPLE + "7,Ana,Silva,1970-03-14\n")
+    (tmp_path / "truth.csv").write_text("ID A,ID B\n1,7\n")
+    pairdesk("link", "a.csv", "--project", "p")
+    assert "True pairs: 1 " in pairdesk("evaluate", "p", "--truth", "truth.csv")
+
+
+def test_scored_pairs_refuse_a_spec_that_names_a_missing_column(pairdesk, tmp_path):
+    (tmp_path / "a.csv").write_text(PEOPLE)
+    (tmp_path / "other.csv").write_text(PEOPLE.replace("last", "family"))
+    (tmp_path / "pairs.csv").write_text("id_a,id_b,probability\n1,1,0.5\n")
+    pairdesk("link", "a.csv", "a.csv", "--project", "own")
+    options = "--spec", "own/spec.toml", "--project", "p"
+    message = pairdesk("import-pairs", "pairs.csv", "a.csv", "other.csv", *options, fails=True)
+    assert 'other.csv has no column "last"' in message
+    assert not (tmp_path / "p").exists()
