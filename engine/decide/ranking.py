@@ -184,8 +184,9 @@ def _assign(comparisons: Comparisons, scores: Scores, is_open: Flags, cardinalit
 def _weight_of_chosen(record: Ints, weight: Floats, chosen: Flags) -> Floats:
     """For each pair, the weight of the chosen pair that has its record."""
     by_record = np.full(int(record.max(initial=0)) + 1, -np.inf, np.float32)
-    by_record[record[chosen]] = weight[chosen]
-    return by_record[record]
+    pairs = np.flatnonzero(chosen)
+    by_record[record.take(pairs)] = weight.take(pairs)
+    return by_record.take(record)
 
 
 def _tied(

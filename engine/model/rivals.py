@@ -61,9 +61,13 @@ def unopposed(edges: int) -> Competition:
 def propagate(graph: Graph, odds: Floats, sweeps: int, bids_to_b: Floats | None = None) -> Competition:
     """Belief propagation, carrying on from earlier bids, which are overwritten, if given."""
     to_b = np.zeros(len(odds)) if bids_to_b is None else bids_to_b
-    factor, to_a = _propagate(
-        graph.a, graph.b, odds, graph.taken_a, graph.taken_b, graph.b_exclusive, to_b, sweeps
-    )
+    # numpy, unlike numba, asks for huge pages, on which scattered access is much quicker.
+    at_a, at_b = np.empty((len(graph.taken_a), 2)), np.empty((len(graph.taken_b), 2))
+    factor, to_a = np.empty(len(odds)), np.empty(len(odds))
+    _propagate(
+        graph.a, graph.b, odds, graph.taken_a, graph.taken_b, graph.b_exclusive, sweeps,
+        at_a, at_b, to_a, to_b, factor,
+    )  # fmt: skip
     return Competition(factor, to_a, to_b)
 
 
@@ -71,7 +75,10 @@ def compete(graph: Graph, odds: Floats) -> Competition:
     """The best marginals that we can afford. Most edges are plain winners or losers, and get one sweep."""
     if not graph.b_exclusive:
         return propagate(graph, odds, 1)
-    bids_to_b, contested = _opening_bids(graph.a, graph.b, odds, graph.taken_a, graph.taken_b)
+    bids_to_b, best_b = np.zeros(len(odds)), np.ones(len(graph.taken_b))
+    contested = np.flatnonzero(
+        _open_bids(graph.a, graph.b, odds, graph.taken_a, graph.taken_b, best_b, bids_to_b)
+    )
     pieces = _pieces(graph, contested)
 
     def sweep(edges: Ints, piece: Graph) -> None:
@@ -105,10 +112,11 @@ def _pieces(graph: Graph, edges: Ints) -> list[tuple[Ints, Graph]]:
 
 
 @njit(cache=True, nogil=True)
-def _opening_bids(a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags) -> tuple[Floats, Ints]:
-    """An edge that is negligible at both its records bids nothing. Also the edges worth more sweeps."""
-    best_a, best_b = np.ones(len(taken_a)), np.ones(len(taken_b))
-    bids = np.zeros(len(a))
+def _open_bids(
+    a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags, best_b: Floats, bids: Floats
+) -> Flags:
+    """An edge that is negligible at both its records bids nothing. Marks the edges worth more sweeps."""
+    best_a = np.ones(len(taken_a))
     for e in range(len(a)):
         if odds[e] >= _NEGLIGIBLE and not (taken_a[a[e]] or taken_b[b[e]]):
             bids[e] = odds[e]
@@ -127,7 +135,7 @@ def _opening_bids(a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags
     contested = np.zeros(len(a), np.bool_)
     for e in range(len(a)):  # negligible ones too: both records may lose their best edges to others
         contested[e] = odds[e] >= _NEGLIGIBLE and contested_a[a[e]] and contested_b[b[e]]
-    return bids, np.flatnonzero(contested)
+    return contested
 
 
 @njit(cache=True, nogil=True)
@@ -147,17 +155,9 @@ def _free_of_others(totals: Floats, record: int, bid: float) -> float:
 
 @njit(cache=True, nogil=True)
 def _propagate(
-    a: Ints,
-    b: Ints,
-    odds: Floats,
-    taken_a: Flags,
-    taken_b: Flags,
-    b_exclusive: bool,
-    to_b: Floats,
-    sweeps: int,
-) -> tuple[Floats, Floats]:
-    at_a, at_b = np.zeros((len(taken_a), 2)), np.zeros((len(taken_b), 2))
-    to_a, factor = np.empty(len(a)), np.empty(len(a))
+    a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags, b_exclusive: bool, sweeps: int,
+    at_a: Floats, at_b: Floats, to_a: Floats, to_b: Floats, factor: Floats,
+) -> None:  # fmt: skip
     _gather(b, to_b, at_b)
     for _ in range(sweeps):
         for e in range(len(a)):
@@ -169,4 +169,3 @@ def _propagate(
             _gather(b, to_b, at_b)
     for e in range(len(a)):
         factor[e] = _free_of_others(at_a, a[e], to_a[e]) * _free_of_others(at_b, b[e], to_b[e])
-    return factor, to_a

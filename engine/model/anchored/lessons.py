@@ -76,7 +76,7 @@ def _features(problem: Problem, surveyed: Survey, pairs: Ints) -> Floats:
 
 def household_term(problem: Problem, pattern_odds: Floats, leftover: float, pairs: Ints | slice) -> Floats:
     """What a pair's weight loses because housemates could agree as it does."""
-    neighbours, family = pattern_odds[NEIGHBOURS:, problem.comparisons.pattern[pairs]]
+    neighbours, family = pattern_odds[NEIGHBOURS:].take(problem.comparisons.pattern[pairs], axis=1)
     return -np.log1p(leftover * family * np.exp(problem.household_frequency[pairs]) + neighbours)
 
 
