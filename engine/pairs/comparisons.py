@@ -50,6 +50,7 @@ class Comparisons:
     found_by: Ints  # (N,) uint32; bit k is set where blocking pass k finds the pair
     share_a: Floats  # (F, size_a) float32: how common the record's value is among both files' values
     share_b: Floats  # (F, size_b) the same; 0 where blank
+    winnowed: bool = False  # whether a fit has shown that the pairs not retained are all hopeless
 
     def __len__(self) -> int:
         return len(self.a)

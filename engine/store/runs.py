@@ -25,6 +25,7 @@ class _RunManifest(msgspec.Struct):
     size_b: int
     deduplicating: bool
     fields: tuple[FieldLevels, ...]
+    winnowed: bool = False
 
 
 def _save(parent: Path, manifest: msgspec.Struct, arrays: Mapping[str, NDArray[Any]], owner: str) -> str:
@@ -44,7 +45,11 @@ def _load_manifest(folder: Path, kind: type[Manifest]) -> Manifest:
 
 def save_run(project: Project, comparisons: Comparisons) -> str:
     manifest = _RunManifest(
-        comparisons.size_a, comparisons.size_b, comparisons.deduplicating, comparisons.fields
+        comparisons.size_a,
+        comparisons.size_b,
+        comparisons.deduplicating,
+        comparisons.fields,
+        comparisons.winnowed,
     )
     arrays = {name: getattr(comparisons, name) for name in _RUN_ARRAYS}
     return _save(project.folder / "runs", manifest, arrays, "")

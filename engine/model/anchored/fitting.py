@@ -13,6 +13,7 @@ from engine.model.anchored.moves import Moves
 from engine.model.anchored.scoring import score
 from engine.model.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.fit import FieldFit, Fit, HeldOutLoss, Scores, Unlabelled
+from engine.model.winnow import without_hope_for_the_rest
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
 from engine.pairs.threads import attended
@@ -58,6 +59,8 @@ def fit_anchored(
     scores = attended(
         "Scoring the pairs", progress, score, problem, pairs.graph, estimate.parameters, labels, correction
     )
+    if comparisons.winnowed:
+        scores = without_hope_for_the_rest(scores)
     fit = Fit(
         model=model,
         fields=_field_fits(problem, estimate.parameters),

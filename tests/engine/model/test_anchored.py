@@ -3,6 +3,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from engine.model.anchored.frequency import frequency_terms
 from engine.model.fit import waterfall
@@ -100,7 +101,10 @@ def test_winnowing_keeps_labelled_pairs_and_those_that_only_a_rival_holds_down()
         fitted(one, labels_for(one, rejected), earlier=(fit, scores), label_weight=0.0)[1]
         for one in (FAMILIES, fewer)
     )
-    assert part.probability.sum() == pytest.approx(whole.probability.sum(), abs=0.05)
+    rescued = whole.probability > 0.05
+    assert (rescued & (scores.probability < 1e-3)).any()
+    assert (fewer.find(FAMILIES.a[rescued], FAMILIES.b[rescued]) >= 0).all()
+    assert fewer.dropped @ expit(part.pattern_weight + part.prior_log_odds) < 0.01
 
 
 def test_the_penalised_likelihood_never_falls():
