@@ -30,8 +30,7 @@ from engine.pipeline.sampling import write_sample
 from engine.pipeline.summary import summarise
 from engine.records import simulate as simulator
 from engine.records.scored_pairs import PairColumns, Scale, read_pair_table
-from engine.spec.fields import DateOrder
-from engine.spec.files import Source
+from engine.spec.files import DateOrder, Source
 from engine.spec.linkage import Cardinality, Spec
 from engine.spec.options import check_choice, spec_with_options
 

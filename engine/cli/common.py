@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from rich.console import Console
@@ -13,8 +13,14 @@ from rich.progress import Progress as Bar
 from engine.errors import PairdeskError
 from engine.progress import Progress
 
+if TYPE_CHECKING:
+    from engine.pipeline.analysis import Analysis
+
 ProjectFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The project folder.", show_default=False)]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace output that is already there.")]
+TableFormat = Annotated[
+    Literal["csv", "xlsx", "parquet"], typer.Option("--format", help="The tables' file format.")
+]
 
 
 @contextmanager
@@ -34,6 +40,13 @@ def progress_bar() -> Iterator[Progress]:
                 bar.update(tasks[stage], total=1.0, completed=done)
 
         yield show
+
+
+def opened(folder: Path) -> "Analysis":
+    from engine.pipeline.analysis import open_analysis
+
+    with progress_bar() as progress:
+        return open_analysis(folder, progress)
 
 
 def refuse_to_overwrite(path: Path, overwrite: bool) -> None:

@@ -1,11 +1,11 @@
 """The command that writes a linkage's results."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from engine.cli.common import Overwrite, ProjectFolder, progress_bar
+from engine.cli.common import Overwrite, ProjectFolder, TableFormat, progress_bar
 from engine.decide.rules import RULE_NAMES, RULE_PARAMETERS, Rule, RuleName
 from engine.errors import PairdeskError
 
@@ -49,9 +49,7 @@ def export(
         int | None, typer.Option("--k", help="augmented: how many candidates are added up (3).")
     ] = None,
     threshold: Annotated[float | None, _number("augmented: links must be likelier than this (0.2).")] = None,
-    table_format: Annotated[
-        Literal["csv", "xlsx", "parquet"], typer.Option("--format", help="The tables' file format.")
-    ] = "csv",
+    table_format: TableFormat = "csv",
     columns_a: Annotated[
         list[str] | None, _column("--column-a", "A column of the first file to add.")
     ] = None,

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from engine.cli.common import Overwrite, ProjectFolder, progress_bar, refuse_to_overwrite
 from engine.errors import PairdeskError
-from engine.spec.fields import DateOrder
+from engine.spec.files import DateOrder
 from engine.spec.linkage import Cardinality
 from engine.spec.options import spec_with_options
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from engine.cli.common import Overwrite, ProjectFolder, progress_bar, refuse_to_overwrite
+from engine.cli.common import Overwrite, ProjectFolder, opened, progress_bar, refuse_to_overwrite
 from engine.errors import PairdeskError
 from engine.spec.model import COMPARED_MODELS
 
@@ -143,14 +143,12 @@ def histogram(
       pairdesk histogram census --out weights.pdf
     """
     from engine.export.figures import draw_regions, save_figure
-    from engine.pipeline.analysis import open_analysis
     from engine.pipeline.paper import divide_by_region
 
     if region and by is None:
         raise PairdeskError("--region needs --by, the column that gives each record's region.")
     _check_destination(out, overwrite)
-    with progress_bar() as progress:
-        analysis = open_analysis(folder, progress)
+    analysis = opened(folder)
     shown = (
         {"": analysis.histogram} if by is None else divide_by_region(analysis, by).histograms(region or ())
     )

@@ -1,14 +1,12 @@
 """Commands for running a team of clerks, and for checking and auditing their work."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from engine.cli.common import Overwrite, ProjectFolder, progress_bar, refuse_to_overwrite
-
-if TYPE_CHECKING:
-    from engine.pipeline.analysis import Analysis
+from engine.cli.common import Overwrite, ProjectFolder, TableFormat, opened, progress_bar, refuse_to_overwrite
+from engine.errors import PairdeskError
 
 commands = typer.Typer()
 batch_commands = typer.Typer(
@@ -21,13 +19,6 @@ Clerk = Annotated[str, typer.Option("--clerk", metavar="NAME", help="Who is to r
 Numbers = Annotated[
     list[int], typer.Argument(metavar="NUMBER", help="Batches, as `batch list` numbers them.")
 ]
-
-
-def _opened(folder: Path) -> "Analysis":
-    from engine.pipeline.analysis import open_analysis
-
-    with progress_bar() as progress:
-        return open_analysis(folder, progress)
 
 
 @batch_commands.command()
@@ -51,7 +42,7 @@ def cut(
     from engine.pipeline.team import cut_batches
     from engine.review.batches import BatchPlan
 
-    batches = cut_batches(_opened(folder), analyst, BatchPlan(size, double_share, known_share))
+    batches = cut_batches(opened(folder), analyst, BatchPlan(size, double_share, known_share))
     pairs = sum(len(batch.pairs) for batch in batches)
     typer.echo(f"Cut batches {batches[0].number} to {batches[-1].number}, with {pairs:,} pairs to read.")
 
@@ -66,7 +57,7 @@ def list_batches(folder: ProjectFolder) -> None:
     """
     from engine.pipeline.team import team_overview
 
-    overview = team_overview(_opened(folder))
+    overview = team_overview(opened(folder))
     typer.echo(f"{'batch':>6}{'pairs':>8}{'left':>8}{'repeats':>9}  clerk")
     for batch in overview.batches:
         repeats = batch.second_reading_of or ""
@@ -86,7 +77,7 @@ def assign(folder: ProjectFolder, numbers: Numbers, clerk: Clerk, analyst: Analy
     """
     from engine.pipeline.team import assign_batches
 
-    assign_batches(_opened(folder), analyst, numbers, clerk)
+    assign_batches(opened(folder), analyst, numbers, clerk)
     typer.echo(f"Assigned to {clerk}: {', '.join(map(str, numbers))}.")
 
 
@@ -100,7 +91,7 @@ def reclaim(folder: ProjectFolder, numbers: Numbers, analyst: Analyst) -> None:
     """
     from engine.pipeline.team import assign_batches
 
-    assign_batches(_opened(folder), analyst, numbers, None)
+    assign_batches(opened(folder), analyst, numbers, None)
     typer.echo(f"Free again: {', '.join(map(str, numbers))}.")
 
 
@@ -122,7 +113,7 @@ def write(
     from engine.pipeline.offline import write_batch_file
 
     refuse_to_overwrite(out, overwrite)
-    pairs = write_batch_file(_opened(folder), analyst, number, clerk, out)
+    pairs = write_batch_file(opened(folder), analyst, number, clerk, out)
     typer.echo(f"Wrote {out}, with {pairs:,} pairs. The clerk opens it with pairdesk-gui.")
 
 
@@ -151,9 +142,7 @@ def merge(
 def audit(
     folder: ProjectFolder,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the three tables go.")],
-    kind: Annotated[
-        Literal["csv", "xlsx", "parquet"], typer.Option("--format", help="The tables' file format.")
-    ] = "csv",
+    kind: TableFormat = "csv",
     overwrite: Overwrite = False,
 ) -> None:
     """Export who or what decided each link.
@@ -182,13 +171,12 @@ def check(folder: ProjectFolder) -> None:
     Example:
       pairdesk check census
     """
-    from engine.errors import PairdeskError
     from engine.pipeline.check import check_project
 
     with progress_bar() as progress:
-        findings = check_project(folder, progress)
-    for line in findings.remarks + findings.problems:
+        checkup = check_project(folder, progress)
+    for line in checkup.remarks + checkup.problems:
         typer.echo(line)
-    if findings.problems:
+    if checkup.problems:
         raise PairdeskError(f"{folder} is damaged, as listed above.")
     typer.echo("The project is sound.")

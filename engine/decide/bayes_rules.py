@@ -124,7 +124,7 @@ def _most_links(posterior: Posterior) -> int:
 
 
 def _matching(posterior: Posterior, gain: Floats) -> Ints:
-    return np.sort(best_matching(posterior.a, posterior.b, gain))
+    return best_matching(posterior.a, posterior.b, gain)
 
 
 def _rank(record: Ints, p: Floats) -> Ints:

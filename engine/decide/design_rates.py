@@ -19,6 +19,7 @@ from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ladder, Ranking
 from engine.model.fit import Scores
 from engine.pairs.labels import Labels
+from engine.spec.linkage import single_sides
 
 BAND_EDGES = (-9.0, -4.5, -2.0, 0.0, 2.0, 4.5, 9.0)  # in log-odds
 # No affordable sample can bound the matches among millions of hopeless pairs. So the allowance for missed
@@ -68,9 +69,9 @@ class RandomSample:
         sample = ranking.labels.where(in_sample)
         weight = ranking.scores.weight[sample.pair]
         beaten = ranking.settled_at[sample.pair] > weight
-        sides = {"one-to-one": 2, "many-to-one": 1, "many-to-many": 0}[ranking.cardinality]
         matches = retained.pair[retained.is_match]
-        for record in (comparisons.a, comparisons.b)[:sides]:
+        for side in single_sides(ranking.cardinality):
+            record = (comparisons.a, comparisons.b)[side]
             holder = np.full(max(comparisons.size_a, comparisons.size_b), -np.inf)
             holder[record[matches]] = ranking.scores.weight[matches]
             beaten |= holder[record[sample.pair]] > weight

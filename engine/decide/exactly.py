@@ -1,11 +1,10 @@
 """The best 1-1 matching with a given number of links."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from engine.arrays import Floats, Ints
 from engine.decide.assign import best_matching
+from engine.decide.cluster import components
 
 
 def best_matching_of_size(a: Ints, b: Ints, gain: Floats, size: int) -> Ints:
@@ -34,8 +33,7 @@ def _blend(a: Ints, b: Ints, small: Ints, large: Ints, size: int) -> Ints:
     differing = np.setxor1d(small, large)
     rows = np.unique(a[differing], return_inverse=True)[1]
     columns = np.unique(b[differing], return_inverse=True)[1] + len(differing)
-    graph = coo_array((np.ones(len(rows)), (rows, columns)), shape=(2 * len(rows),) * 2)
-    path = connected_components(graph, directed=False)[1][rows]
+    path = components(2 * len(rows), rows, columns)[rows]
     surplus = np.bincount(path, np.where(np.isin(differing, large), 1, -1))
     taken = np.flatnonzero(surplus == 1)[: size - len(small)]
     return np.setxor1d(small, differing[np.isin(path, taken)])

@@ -17,7 +17,7 @@ from engine.decide.cumulative import TAIL, Cumulative
 from engine.decide.histogram import Histogram
 from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
-from engine.store.files import write_atomically
+from engine.store.files import save_output
 
 Paint = Callable[[Figure], object]
 
@@ -139,8 +139,4 @@ def figure_format(path: Path) -> str:
 
 
 def save_figure(paint: Paint, path: Path) -> None:
-    content = figure_bytes(paint, figure_format(path))
-    try:
-        write_atomically(path, content)
-    except OSError as error:
-        raise PairdeskError(f"Cannot save {path}: {error.strerror or error}.") from error
+    save_output(path, figure_bytes(paint, figure_format(path)))

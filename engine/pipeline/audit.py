@@ -7,11 +7,11 @@ import numpy as np
 from engine.export.audit import bands_table, events_table, links_table
 from engine.export.tables import TableFormat, check_rows, write_table
 from engine.pipeline.analysis import Analysis, with_latest_labels
-from engine.pipeline.team import ledger_of
+from engine.pipeline.labels import ledger_of
 from engine.progress import Progress, silent
 from engine.review.acceptance import band_tests
 from engine.review.events import Note
-from engine.review.ids import NO_ROW, pair_rows
+from engine.review.ids import pair_keys
 
 AUDIT_TABLES = ("audit_links", "audit_events", "audit_bands")
 
@@ -29,8 +29,7 @@ def export_audit(
     ledger = ledger_of(analysis)
     links, bands = analysis.ranking.linkage(analysis.cutoffs).links, band_tests(ledger)
     touched = [*ledger.pairs(), *((note.id_a, note.id_b) for note in ledger.live(Note))]
-    rows_a, rows_b = pair_rows(analysis.a, analysis.b, touched, analysis.deduplicating)
-    keys = (rows_a * len(analysis.b) + rows_b)[(rows_a != NO_ROW) & (rows_b != NO_ROW)]
+    keys = pair_keys(analysis.a, analysis.b, touched, analysis.deduplicating)
     labelled = np.flatnonzero(np.isin(links.a.astype(np.int64) * len(analysis.b) + links.b, keys))
     tables = [
         links_table(links, (analysis.a.ids, analysis.b.ids), ledger, analysis.state, bands, labelled.tolist())

@@ -10,9 +10,9 @@ from engine.arrays import Ints
 from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
 from engine.pipeline.analysis import Analysis, set_cutoffs, with_latest_labels
-from engine.pipeline.labels import record_events, seen_pairs
+from engine.pipeline.labels import ledger_of, record_events, seen_pairs
 from engine.pipeline.review import publish_queue
-from engine.pipeline.team import ledger_of, queued_pairs, undo_events
+from engine.pipeline.team import queued_pairs, undo_events
 from engine.review.acceptance import SamplingPlan, band_tests, sampling_plan
 from engine.review.batches import sample_batches
 from engine.review.events import BandDecision, BandSample, Batch, IdPair, reviewer_name, signed
@@ -41,10 +41,7 @@ def band_pairs(analysis: Analysis, band: Band) -> Ints:
     else:
         pairs = ranking.undecided(Cutoffs(band.low, max(band.high, analysis.cutoffs.upper)))
         pairs = pairs[weight[pairs] < np.float32(band.high)]
-    seen = seen_pairs(
-        analysis.project.folder, analysis.a, analysis.b, analysis.spec.cardinality, analysis.deduplicating
-    )
-    return np.setdiff1d(pairs, analysis.comparisons.find(*seen))
+    return np.setdiff1d(pairs, seen_pairs(analysis))
 
 
 def plan_band(analysis: Analysis, band: Band) -> SamplingPlan:

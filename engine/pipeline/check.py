@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 @dataclass
-class Findings:
+class Checkup:
     problems: list[str] = field(default_factory=list)  # something is lost or unreadable
     remarks: list[str] = field(default_factory=list)
 
@@ -37,31 +37,31 @@ class Findings:
             return None
 
 
-def check_project(folder: Path, progress: Progress = silent) -> Findings:
-    project, findings = Project(folder), Findings()
+def check_project(folder: Path, progress: Progress = silent) -> Checkup:
+    project, checkup = Project(folder), Checkup()
     state = project.state()
     progress("Checking the records", None)
-    a = findings.attempt(lambda: _sound_records(project, state.records_a))
-    b = a if (name := state.records_b) is None else findings.attempt(lambda: _sound_records(project, name))
+    a = checkup.attempt(lambda: _sound_records(project, state.records_a))
+    b = a if (name := state.records_b) is None else checkup.attempt(lambda: _sound_records(project, name))
     progress("Checking the labels", None)
-    _check_labels(project, state, a, b, findings)
+    _check_labels(project, state, a, b, checkup)
     if a is not None and b is not None:
-        findings.attempt(lambda: load_analysis(project, state, progress))
-    for fit in {earlier.fit for earlier in findings.attempt(project.history) or ()}:
-        findings.attempt(lambda fit=fit: load_fit(project, fit))  # type: ignore[misc]
-    findings.attempt(lambda: load_settings(folder))
-    docket = findings.attempt(lambda: load_docket(project))
+        checkup.attempt(lambda: load_analysis(project, state, progress))
+    for fit in {earlier.fit for earlier in checkup.attempt(project.history) or ()}:
+        checkup.attempt(lambda fit=fit: load_fit(project, fit))  # type: ignore[misc]
+    checkup.attempt(lambda: load_settings(folder))
+    docket = checkup.attempt(lambda: load_docket(project))
     if docket is not None and docket.heading.revision != state.revision:
-        findings.remarks.append("The clerks' queue is out of date. Opening the Review screen renews it.")
+        checkup.remarks.append("The clerks' queue is out of date. Opening the Review screen renews it.")
     if waiting := sum(map(len, spooled(spool_folder(folder)).values())):
-        findings.remarks.append(
+        checkup.remarks.append(
             f"Events waiting in {spool_folder(folder)}: {waiting:,}. Opening Review sends them."
         )
     if leftovers := project.leftovers():
-        findings.remarks.append(
+        checkup.remarks.append(
             f"Safe to delete, left by interrupted writes: {', '.join(map(str, leftovers))}."
         )
-    return findings
+    return checkup
 
 
 def _sound_records(project: Project, name: str) -> RecordTable:
@@ -73,24 +73,24 @@ def _sound_records(project: Project, name: str) -> RecordTable:
 
 
 def _check_labels(
-    project: Project, state: State, a: RecordTable | None, b: RecordTable | None, findings: Findings
+    project: Project, state: State, a: RecordTable | None, b: RecordTable | None, checkup: Checkup
 ) -> None:
     reader = JournalReader(labels_folder(project.folder))
     ledger = Ledger(state.records_b is None, reader.read_new())
-    findings.problems += map(str, reader.damage)
+    checkup.problems += map(str, reader.damage)
     referred_to = {id for undo in ledger.every(Undo) for id in undo.undoes}
     referred_to |= {id for label in ledger.every(Label) for id in (*label.supersedes, label.batch) if id}
     referred_to |= {assignment.batch for assignment in ledger.every(Assignment)}
     if missing := len(referred_to - ledger.events.keys()):
-        findings.problems.append(f"Events that others refer to, but that are in no journal: {missing:,}.")
+        checkup.problems.append(f"Events that others refer to, but that are in no journal: {missing:,}.")
     labelled = len(ledger.statuses(state.spec.cardinality))
-    findings.remarks.append(f"Labelled pairs: {labelled:,}.")
+    checkup.remarks.append(f"Labelled pairs: {labelled:,}.")
     if a is None or b is None:
         return
     statuses = present_statuses(ledger, a, b, state.spec.cardinality)[0]
     if gone := labelled - len(statuses):
-        findings.remarks.append(
+        checkup.remarks.append(
             f"Of those, kept but unused, since their records have left the files: {gone:,}."
         )
     if unresolved := sum(status in UNRESOLVED for status in statuses.values()):
-        findings.remarks.append(f"Awaiting adjudication: {unresolved:,}.")
+        checkup.remarks.append(f"Awaiting adjudication: {unresolved:,}.")

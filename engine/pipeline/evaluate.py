@@ -48,7 +48,7 @@ def read_truth(analysis: Analysis, path: Path) -> Truth:
 
 
 def _rows(path: Path, grid: Grid, column: str, records: RecordTable) -> Ints:
-    rows = pc.index_in(grid.table[column], records.ids).fill_null(-1).to_numpy().astype(np.int64)
+    rows = records.rows_of(grid.table[column])
     if (rows < 0).any():
         at = int(np.argmin(rows))
         raise PairdeskError(

@@ -13,9 +13,8 @@ from engine.errors import PairdeskError
 from engine.pipeline.labels import read_ledger, record_labels
 from engine.records.grid import list_lines
 from engine.records.read import read_grid
-from engine.records.table import RecordTable
+from engine.records.table import NO_ROW, RecordTable
 from engine.review.events import IdPair, Verdict, reviewer_name
-from engine.review.ids import NO_ROW, rows_of
 from engine.review.ledger import UNRESOLVED
 from engine.store.project import Project
 
@@ -52,8 +51,7 @@ def import_labels(folder: Path, path: Path, reviewer: str, *, known: bool = Fals
     reviewer = reviewer_name(reviewer)
     project = Project(folder)
     state = project.state()
-    a = project.load_records(state.records_a)
-    b = a if state.records_b is None else project.load_records(state.records_b)
+    a, b = project.load_files(state.records_a, state.records_b)
     grid = read_grid(path, expect=("id_a", "id_b", "label"))
     filled = pc.not_equal(grid.table["label"], "").to_numpy()
     table, lines = grid.table.filter(filled), grid.lines[filled].tolist()
@@ -96,7 +94,7 @@ def _known_ids(
     typed: list[str], lines: list[int], column: str, records: RecordTable, other: RecordTable
 ) -> list[str]:
     """The ids as the records spell them."""
-    rows = rows_of(records.ids, typed)
+    rows = records.rows_of(typed)
     if len(lost := np.flatnonzero(rows == NO_ROW)):
         rows[lost] = _rows_loosely(records.ids, [typed[at] for at in lost])
     if not len(lost := np.flatnonzero(rows == NO_ROW)):
@@ -104,7 +102,7 @@ def _known_ids(
     first = typed[lost[0]]
     problem = f'has "{first}" as {column}, and {records.name} has no such id' if first else f"has no {column}"
     message = f"Line {lines[lost[0]]} {problem}."
-    if first and rows_of(other.ids, [first])[0] != NO_ROW:
+    if first and other.rows_of([first])[0] != NO_ROW:
         message += f" {other.name} has: are id_a and id_b the wrong way round?"
     if len(lost) > 1:
         message += f" The id is unknown on {list_lines(np.array(lines)[lost[1:]])} too."

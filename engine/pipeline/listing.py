@@ -8,7 +8,7 @@ from engine.arrays import Ints
 from engine.decide.cluster import components
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.fitting import doubted_labels
-from engine.pipeline.labels import read_ledger
+from engine.pipeline.labels import ledger_of
 from engine.review.events import IdPair
 from engine.review.ids import pair_ids
 
@@ -53,7 +53,7 @@ def pairs_in_bar(analysis: Analysis, bar: int, limit: int) -> list[ListedPair]:
 def doubted_pairs(analysis: Analysis) -> Ints:
     """Those whose label the model strongly doubts and no analyst has ruled on, the most doubted first."""
     doubted = doubted_labels(analysis)
-    ledger = read_ledger(analysis.project.folder, analysis.deduplicating)
+    ledger = ledger_of(analysis)
     verdicts = map(ledger.labels, pair_ids(analysis.a, analysis.b, doubted.a, doubted.b))
     return doubted.pair[np.array([not any(one.ruling for one in some) for some in verdicts], bool)]
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from engine.errors import PairdeskError
 from engine.pipeline.analysis import Analysis
-from engine.pipeline.labels import read_ledger, record_events
+from engine.pipeline.labels import ledger_of, read_ledger, record_events
 from engine.pipeline.review import docket_for
-from engine.pipeline.team import ledger_of
+from engine.records.table import NO_ROW
 from engine.review.events import Event, Label, Note, Reveal, reviewer_name, same_person
 from engine.review.excerpt import excerpt
-from engine.review.ids import NO_ROW, pair_rows
+from engine.review.ids import pair_rows
 from engine.review.ledger import Ledger
 from engine.review.roster import Roster
 from engine.review.worklist import tasks_for
@@ -108,6 +108,6 @@ def _check_belongs(path: Path, events: list[Event], ledger: Ledger, project: Pro
         raise PairdeskError(f"{path.name} answers a batch of another project. Nothing was merged.")
     if not batches:
         pairs = [(event.id_a, event.id_b) for event in events if isinstance(event, Label | Note | Reveal)]
-        a, b = (project.load_records(name or state.records_a) for name in (state.records_a, state.records_b))
+        a, b = project.load_files(state.records_a, state.records_b)
         if any(NO_ROW in rows for rows in pair_rows(a, b, pairs, deduplicating=False)):
             raise PairdeskError(f"{path.name} names records that this project lacks. Nothing was merged.")

@@ -18,12 +18,12 @@ from engine.model.fit import FieldFit
 from engine.pairs.comparisons import FieldLevels
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.decision import Decision, compare_rules, decide
-from engine.pipeline.labels import read_ledger
+from engine.pipeline.labels import ledger_of
 from engine.pipeline.summary import summarise
 from engine.progress import Progress, silent
 from engine.review.acceptance import band_tests
 from engine.review.agreement import review_effort
-from engine.store.files import write_atomically
+from engine.store.files import save_output
 
 Group = tuple[bool, str]  # whether it is the second file's, and a column
 _LIBRARIES = ("numpy", "scipy", "pyarrow", "rapidfuzz")
@@ -55,11 +55,7 @@ def group_columns(analysis: Analysis) -> list[Group]:
 def save_report(
     analysis: Analysis, path: Path, rule: Rule, groups: Sequence[Group] = (), progress: Progress = silent
 ) -> None:
-    content = methods_report(analysis, decide(analysis, rule, progress), groups, progress)
-    try:
-        write_atomically(path, content)
-    except OSError as error:
-        raise PairdeskError(f"Cannot save {path}: {error.strerror or error}.") from error
+    save_output(path, methods_report(analysis, decide(analysis, rule, progress), groups, progress))
 
 
 def methods_report(
@@ -70,7 +66,7 @@ def methods_report(
     from engine.export.report import render_report
 
     comparisons, summary = analysis.comparisons, summarise(analysis, decision)
-    ledger = read_ledger(analysis.project.folder, analysis.deduplicating)
+    ledger = ledger_of(analysis)
     return render_report(
         {
             "summary": summary,
@@ -89,7 +85,7 @@ def methods_report(
             "effort": review_effort(ledger, analysis.spec.cardinality),
             "bands": [test for test in band_tests(ledger) if test.decision],
             "count_titles": COUNT_TITLES,
-            **_population(analysis, decision),
+            **_population(decision),
             "link_rates": [group_rates(analysis, decision, group) for group in dict.fromkeys(groups)],
             "smallest_group": SMALLEST_GROUP,
             "versions": {
@@ -122,7 +118,7 @@ def _passes(analysis: Analysis, decision: Decision) -> list[tuple[str, int, int]
     ]
 
 
-def _population(analysis: Analysis, decision: Decision) -> dict[str, Any]:
+def _population(decision: Decision) -> dict[str, Any]:
     from engine.export.posterior_figures import draw_overlap
 
     if (draws := decision.draws) is None:

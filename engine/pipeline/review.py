@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.arrays import Ints
-from engine.pipeline.labels import read_ledger
+from engine.pipeline.labels import ledger_of
 from engine.review.acceptance import band_tests
 from engine.review.cards import PairCard, Presenter
 from engine.review.docket import Candidates, Docket, Heading, Queue, best_few, mix
 from engine.review.events import Batch, IdPair
-from engine.review.ids import NO_ROW, pair_rows
+from engine.review.ids import pair_keys
 from engine.review.layout import ReviewSettings, lines_for
 from engine.review.ledger import Ledger
 from engine.review.sampling import RANDOM
@@ -36,14 +36,13 @@ def publish_queue(analysis: Analysis) -> None:
 
 def renew_queue(analysis: Analysis) -> None:
     """Publish if the clerks' queue is another state's, or is low while labels put more in doubt."""
-    folder = analysis.project.folder
-    revision, queue = published_queue(folder)
+    revision, queue = published_queue(analysis.project.folder)
     if queue is not None and revision == analysis.state.revision:
         size, labels = len(analysis.b), analysis.labels
         published = queue.a * size + queue.b
         if np.count_nonzero(~np.isin(published, labels.a * size + labels.b)) > _AMPLE:
             return
-        wanted = review_queue(analysis, read_ledger(folder, analysis.deduplicating))
+        wanted = review_queue(analysis, ledger_of(analysis))
         if np.isin(wanted.a * size + wanted.b, published).all():
             return
     publish_queue(analysis)
@@ -51,7 +50,7 @@ def renew_queue(analysis: Analysis) -> None:
 
 def docket_for(analysis: Analysis) -> Docket:
     state = analysis.state
-    ledger = read_ledger(analysis.project.folder, analysis.deduplicating)
+    ledger = ledger_of(analysis)
     lines = lines_for(analysis.spec.fields, analysis.a, analysis.b)
     heading = Heading(
         state.revision, state.fit, state.records_a, state.records_b, state.spec.cardinality, lines
@@ -60,9 +59,8 @@ def docket_for(analysis: Analysis) -> Docket:
     # Batches outlive the queue that they were cut from, and labelled pairs may get a second look.
     others = list({*ledger.pairs(), *(pair for batch in ledger.live(Batch) for pair in batch.pairs)})
     keys = np.append(queue.a * len(analysis.b) + queue.b, _keys(analysis, others))
-    candidates = candidates_around(
-        analysis, *np.divmod(np.sort(keys), len(analysis.b))
-    )  # sorted, found sooner
+    keys.sort()  # pairs in order are found sooner
+    candidates = candidates_around(analysis, *np.divmod(keys, len(analysis.b)))
     linked = analysis.deduplicating & (analysis.scores.weight > np.float32(analysis.cutoffs.upper))
     links = candidates_at(analysis, np.flatnonzero(linked))
     return Docket(heading, (analysis.a, analysis.b), queue, candidates, links)
@@ -103,9 +101,7 @@ def candidates_at(analysis: Analysis, pairs: Ints) -> Candidates:
 
 
 def _keys(analysis: Analysis, pairs: list[IdPair]) -> Ints:
-    """Each pair that is still in the files, as one number."""
-    rows_a, rows_b = pair_rows(analysis.a, analysis.b, pairs, analysis.deduplicating)
-    return (rows_a * len(analysis.b) + rows_b)[(rows_a != NO_ROW) & (rows_b != NO_ROW)]
+    return pair_keys(analysis.a, analysis.b, pairs, analysis.deduplicating)
 
 
 def review_queue(analysis: Analysis, ledger: Ledger) -> Queue:

@@ -14,7 +14,8 @@ from engine.export.tables import table_format, write_table
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.labels import seen_pairs
 from engine.pipeline.review import publish_queue
-from engine.review.ids import NO_ROW, pair_ids, pair_rows
+from engine.records.table import NO_ROW
+from engine.review.ids import pair_ids, pair_rows
 from engine.review.sampling import RANDOM_SHARE, Draw, Pick, Round, pick_pairs
 from engine.store.samples import load_rounds, save_round
 
@@ -104,12 +105,8 @@ def _pairs_of(analysis: Analysis, draws: Sequence[Draw]) -> Ints:
 
 
 def _unanswered(analysis: Analysis) -> Flags:
-    folder, cardinality = analysis.project.folder, analysis.spec.cardinality
-    seen = analysis.comparisons.find(
-        *seen_pairs(folder, analysis.a, analysis.b, cardinality, analysis.deduplicating)
-    )
     unanswered = np.ones(len(analysis.comparisons), bool)
-    unanswered[seen[seen >= 0]] = False
+    unanswered[seen_pairs(analysis)] = False
     return unanswered
 
 

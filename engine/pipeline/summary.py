@@ -11,7 +11,7 @@ from engine.decide.design_rates import Estimate
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.decision import Decision
 from engine.pipeline.population import explain_noise, linkage_quality
-from engine.pipeline.sampling import lost_in_blocking, sample_estimates
+from engine.pipeline.sampling import lost_in_blocking
 
 SUMMARY_FORMAT = 1
 Figures = dict[str, Any]
@@ -69,7 +69,7 @@ def _share(part: float, whole: float) -> float:
 def _random_sample(analysis: Analysis, decision: Decision) -> Figures | None:
     """Design-based estimates belong to a pair of cutoffs; under another rule, to the project's."""
     cutoffs = decision.cutoffs or analysis.cutoffs
-    estimates = sample_estimates(analysis, cutoffs)
+    estimates = analysis.sample.estimate(cutoffs)
     if not estimates.random_labels:
         return None
     return {

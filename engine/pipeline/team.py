@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine.errors import PairdeskError
 from engine.pipeline.analysis import Analysis, with_latest_labels
-from engine.pipeline.labels import read_journals, read_ledger, record_events
+from engine.pipeline.labels import ledger_of, read_journals, record_events
 from engine.pipeline.review import publish_queue, review_queue
 from engine.review import agreement
 from engine.review.acceptance import BandTest, band_tests
@@ -26,7 +26,7 @@ from engine.review.events import (
 )
 from engine.review.ids import pair_ids, present_statuses
 from engine.review.layout import Line, ReviewSettings, lines_for
-from engine.review.ledger import UNRESOLVED, Ledger, Status, in_time_order
+from engine.review.ledger import UNRESOLVED, Status, in_time_order
 from engine.review.roster import Roster
 from engine.store.team import load_settings, save_settings
 
@@ -72,10 +72,6 @@ class TeamOverview:
     @property
     def waiting(self) -> int:
         return self.unbatched + sum(batch.waiting for batch in self.batches)
-
-
-def ledger_of(analysis: Analysis) -> Ledger:
-    return read_ledger(analysis.project.folder, analysis.deduplicating)
 
 
 def seconds_per_pair(analysis: Analysis) -> float | None:

@@ -49,7 +49,7 @@ def parse(text: str, order: DateOrder) -> tuple[int, int, int]:
             spellings("months")[word] for word in words if word.isalpha() and word in spellings("months")
         ]
         if months:
-            return _with_named_month(int(months[-1]), [word for word in words if word.isdigit()], order)
+            return _with_named_month(int(months[-1]), [word for word in words if word.isdigit()])
     text = re.sub(r"^(C|CA|ABT|ABOUT|CIRCA)\b\.?\s*|^C(?=\d{4}$)|(?<=^\d{8})\.0$|\.$", "", text)
     if order == "excel" and re.fullmatch(r"-?\d{1,5}(\.\d+)?", text):
         date = EXCEL_EPOCH + datetime.timedelta(int(float(text)))
@@ -104,7 +104,7 @@ def _is_on_calendar(date: tuple[int, int, int]) -> bool:
     return 1000 <= year <= 2100 and month <= 12 and day <= 31
 
 
-def _with_named_month(month: int, numbers: list[str], order: DateOrder) -> tuple[int, int, int]:
+def _with_named_month(month: int, numbers: list[str]) -> tuple[int, int, int]:
     if len(numbers) == 1:
         return (_year(numbers[0]), month, 0) if len(numbers[0]) > 2 else (0, month, int(numbers[0]))
     if len(numbers) != 2:

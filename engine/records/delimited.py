@@ -211,11 +211,12 @@ def _judge_ragged(
             broken.append((line, row))
     if broken:
         line, row = broken[0]
-        also = f" So are {list_lines([line for line, _ in broken[1:]])}." if broken[1:] else ""
+        others = [line for line, _ in broken[1:]]
+        also = f" So {'are' if others[1:] else 'is'} {list_lines(others)}." if others else ""
         mark = "tab" if separator == "\t" else f'"{separator}"'
         raise PairdeskError(
             f"Line {line} of {name} is ragged: it has {row.actual_columns} cells for {row.expected_columns} "
-            f"columns.{also.replace('are line ', 'is line ')} Look for a missing or extra {mark}, or a "
+            f"columns.{also} Look for a missing or extra {mark}, or a "
             "quotation mark that is not closed."
         )
     return (f"Skipped the remarks on {list_lines(remarks)}.",) if remarks else ()

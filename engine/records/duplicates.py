@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.records.table import BLANK_CODE, EncodedRecords
-from engine.spec.linkage import Cardinality
+from engine.spec.linkage import Cardinality, single_sides
 
 PLAINLY_MORE = 5  # times as many repeats as chance would give
 WORTH_A_WARNING = 0.002  # of the records
@@ -14,10 +14,11 @@ def duplicate_warnings(
     records: EncodedRecords, cardinality: Cardinality, names: tuple[str, str]
 ) -> tuple[str, ...]:
     """One warning for each file, of those named, that the kind of linkage takes to hold each person once."""
-    if records.deduplicating or cardinality == "many-to-many" or not records.fields:
+    if not records.fields:
         return ()
     warnings = []
-    for side in (0, 1) if cardinality == "one-to-one" else (1,):
+    # A record can have only one match because the other file holds each person once.
+    for side in sorted(1 - single for single in single_sides(cardinality, records.deduplicating)):
         codes = [(one.a, one.b)[side] for one in records.fields]
         personal = [one.field.role == "person" for one in records.fields]
         if repeats := _plain_repeats(codes, personal):

@@ -17,6 +17,8 @@ from engine.spec.fields import Kind, Recipe
 from engine.spec.files import FixedColumn
 
 ROWS_SEARCHED = 2000
+LINES_SHOWN = 50
+EXAMPLES_SHOWN = 60
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,11 @@ def profile_columns(table: RecordTable) -> list[ColumnProfile]:
     return profiles
 
 
-def first_lines(path: Path, count: int = 50) -> list[str]:
+def first_lines(path: Path) -> list[str]:
     """The start of a text file as it is, for when it cannot be read as a table."""
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            lines = file.read(100_000).splitlines()[:count]
+            lines = file.read(100_000).splitlines()[:LINES_SHOWN]
     except OSError:
         return []
     return [] if any("\0" in line for line in lines) else [line[:400] for line in lines]
@@ -70,9 +72,7 @@ def parse_layout(typed: str) -> tuple[FixedColumn, ...]:
     return tuple(layout)
 
 
-def before_and_after(
-    table: RecordTable, recipe: Recipe, kind: Kind, count: int = 60
-) -> list[tuple[str, str]]:
+def before_and_after(table: RecordTable, recipe: Recipe, kind: Kind) -> list[tuple[str, str]]:
     """Values as typed and as compared. Every other one, while they last, changes in more than its case."""
     rows = np.arange(min(len(table), ROWS_SEARCHED))
     after = standard_text(table, recipe, kind, rows)
@@ -81,4 +81,4 @@ def before_and_after(
     examples = [pair for pair in dict.fromkeys(zip(before, after, strict=True)) if pair[0].strip()]
     changed = [pair for pair in examples if pair[0].strip().upper() != pair[1]]
     mixed = [pair for two in zip(changed, examples, strict=False) for pair in two]
-    return list(islice(dict.fromkeys(mixed + examples), count))
+    return list(islice(dict.fromkeys(mixed + examples), EXAMPLES_SHOWN))

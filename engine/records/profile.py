@@ -54,9 +54,9 @@ class Tally:
     def matching(self, pattern: str) -> float:
         return self.share(pc.match_substring_regex(self.values, pattern))
 
-    def usual(self, coverage: float = 0.95) -> int:
-        """How many values it takes to cover most records, so that typing errors do not count."""
-        return int(np.searchsorted(np.cumsum(self.counts), coverage * self.filled)) + 1
+    def usual(self) -> int:
+        """How many values it takes to cover 95% of the records, so that typing errors do not count."""
+        return int(np.searchsorted(np.cumsum(self.counts), 0.95 * self.filled)) + 1
 
     def top(self, count: int) -> list[tuple[str, int]]:
         return list(zip(self.values[:count].to_pylist(), self.counts[:count].tolist(), strict=True))

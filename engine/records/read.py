@@ -60,13 +60,8 @@ def read_records(path: Path, source: Source = WORKED_OUT, progress: Progress = s
     return RecordTable(path.name, ids, table, source, hashlib.sha256(raw).hexdigest(), notes)
 
 
-def read_table(path: Path, source: Source = WORKED_OUT, expect: Sequence[str] = ()) -> pa.Table:
-    """Every cell as text. The expected columns must be there, and come back trimmed and named as asked."""
-    return read_grid(path, source, expect).table
-
-
 def read_grid(path: Path, source: Source = WORKED_OUT, expect: Sequence[str] = ()) -> Grid:
-    """As `read_table`, with each row's line and notes on what was skipped."""
+    """Every cell as text. The expected columns must be there, and come back trimmed and named as asked."""
     return _read_grid(path, _read_bytes(path), source, expect)
 
 

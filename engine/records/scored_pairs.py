@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import PairdeskError
 from engine.records.grid import name_key
-from engine.records.limits import check_size
 from engine.records.read import ID_NAME, format_of, read_grid
 from engine.records.table import RecordTable
+from engine.records.typed_files import parquet_table
 from engine.spec.files import Source
 
 Scale = Literal["probability", "log-odds", "log2-odds", "other"]
@@ -82,15 +82,8 @@ class ScoredPairs:
 
 def read_pair_table(path: Path) -> PairTable:
     if format_of(path, Source()) == "parquet" and path.is_file():
-        import pyarrow.parquet
-
         # Splink's many columns of numbers would take far longer to turn into text than to read.
-        try:
-            with pyarrow.parquet.ParquetFile(path) as file:
-                check_size(path.name, file.metadata.num_rows, len(file.schema_arrow))
-                table = file.read()
-        except (pa.ArrowException, OSError) as error:
-            raise PairdeskError(f"Cannot read {path.name} as Parquet: {error}") from error
+        table = parquet_table(path)
         lines: Ints = np.arange(len(table)) + 1
     else:
         grid = read_grid(path)
@@ -146,13 +139,13 @@ def match_records(
         (pairs.text(columns.id_a), pairs.text(columns.id_b)),
     )
     if b is None:
-        first, second = (_checked(pairs, _rows(side, a), side, a, pairs.lines) for side in ids)
+        first, second = (_checked_rows(pairs, side, a, pairs.lines) for side in ids)
         keep, skipped = first != second, "of a record with itself"
         rows_a, rows_b = np.minimum(first, second)[keep], np.maximum(first, second)[keep]
     else:
         keep, turned = _orientation(pairs, columns, ids, a, b)
         sides = (pc.if_else(turned, *ids[::-1]).filter(keep), a), (pc.if_else(turned, *ids).filter(keep), b)
-        rows_a, rows_b = (_checked(pairs, _rows(one, to), one, to, pairs.lines[keep]) for one, to in sides)
+        rows_a, rows_b = (_checked_rows(pairs, one, to, pairs.lines[keep]) for one, to in sides)
         skipped = "within one file"
     if not keep.any():
         raise PairdeskError(f"{pairs.name} holds only pairs {skipped}.")
@@ -194,11 +187,8 @@ def _perhaps_thousands(typed: pa.ChunkedArray) -> Flags:
     return grouped & (np.array_equal(grouped, comma) and not comma.all())
 
 
-def _rows(ids: pa.ChunkedArray, records: RecordTable) -> Ints:
-    return pc.index_in(ids, records.ids).fill_null(-1).to_numpy().astype(np.int64)
-
-
-def _checked(pairs: PairTable, rows: Ints, ids: pa.ChunkedArray, records: RecordTable, lines: Ints) -> Ints:
+def _checked_rows(pairs: PairTable, ids: pa.ChunkedArray, records: RecordTable, lines: Ints) -> Ints:
+    rows = records.rows_of(ids)
     if (rows < 0).any():
         at = int(rows.argmin())
         raise PairdeskError(
@@ -219,8 +209,8 @@ def _orientation(
     """Which pairs join the two files, and which of them name the second file's record first."""
     datasets = pairs.datasets
     if len(datasets) < 2:
-        known = [(_rows(first, a) >= 0) & (_rows(second, b) >= 0) for first, second in (ids, ids[::-1])]
-        within = [(_rows(ids[0], one) >= 0) & (_rows(ids[1], one) >= 0) for one in (a, b)]
+        known = [(a.rows_of(first) >= 0) & (b.rows_of(second) >= 0) for first, second in (ids, ids[::-1])]
+        within = [(one.rows_of(ids[0]) >= 0) & (one.rows_of(ids[1]) >= 0) for one in (a, b)]
         if pc.any(pc.is_in(a.ids, b.ids)).as_py():  # an id does not tell its file, so the table turns as one
             return np.ones(len(known[0]), bool), np.full(len(known[0]), known[1].sum() > known[0].sum())
         return ~(within[0] | within[1]), known[1]
@@ -244,7 +234,7 @@ def _first_dataset(
         for side, dataset, suffix in zip(ids, _DATASETS, ("_l", "_r"), strict=True):
             in_a = pc.equal(pairs.text(dataset), first).to_numpy()
             for records, inside in ((a, in_a), (b, ~in_a)):
-                rows = _rows(side, records)
+                rows = records.rows_of(side)
                 hits = np.flatnonzero(inside & (rows >= 0))
                 found += len(hits)
                 some = hits[:: len(hits) // _PAIRS_CHECKED + 1]

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from engine.arrays import Ints
 from engine.errors import PairdeskError
@@ -12,6 +14,7 @@ from engine.spec.fields import Field
 from engine.spec.files import Source
 
 BLANK_CODE = -1
+NO_ROW = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,20 @@ class RecordTable:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def rows_of(self, ids: Sequence[str] | pa.ChunkedArray) -> Ints:
+        """NO_ROW for an id that is absent."""
+        if not len(ids):
+            return np.empty(0, np.int64)
+        if isinstance(ids, pa.ChunkedArray):
+            return pc.index_in(ids, self.ids).fill_null(NO_ROW).to_numpy().astype(np.int64)
+        # A list is short, and hashing it is several times quicker than hashing a whole file's ids.
+        encoded = pa.array(ids, self.ids.type).dictionary_encode()
+        code = pc.index_in(self.ids, value_set=encoded.dictionary).fill_null(NO_ROW).to_numpy()
+        found = np.flatnonzero(code != NO_ROW)
+        rows = np.full(len(encoded.dictionary), NO_ROW, np.int64)
+        rows[code[found]] = found
+        return rows[encoded.indices.to_numpy()]
 
     def spelling_of(self, wanted: Sequence[str]) -> tuple[str, ...]:
         """This file's own names for columns that a spec may give in another case or punctuation."""

@@ -61,14 +61,22 @@ def read_workbook(path: Path, source: Source, expect: Sequence[str]) -> Grid:
     )
 
 
-def read_parquet(path: Path, source: Source) -> Grid:
+def parquet_table(path: Path) -> pa.Table:
+    """With the file's own types."""
     import pyarrow.parquet
 
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
             check_size(path.name, file.metadata.num_rows, len(file.schema_arrow))
-            return _typed_grid(file.read(), source)
+            return file.read()
     except (pa.ArrowException, OSError) as error:
+        raise _unreadable(path, "Parquet", error) from error
+
+
+def read_parquet(path: Path, source: Source) -> Grid:
+    try:
+        return _typed_grid(parquet_table(path), source)
+    except pa.ArrowException as error:  # a column of bytes that are not text
         raise _unreadable(path, "Parquet", error) from error
 
 

@@ -8,8 +8,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.records.table import RecordTable
 from engine.review.layout import SIDES, Line, Side
-from engine.review.ledger import single_sides
-from engine.spec.linkage import Cardinality
+from engine.spec.linkage import Cardinality, single_sides
 
 MAX_QUEUE = 100_000  # months of work; the rest moves up each time the queue is published
 

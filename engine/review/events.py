@@ -29,7 +29,7 @@ class Label(BaseEvent, frozen=True, tag="label"):
     verdict: Verdict
     supersedes: tuple[str, ...] = ()  # the labels that this one corrects
     ruling: bool = False  # an analyst's last word, which outranks other verdicts
-    via: str = "review"  # or import, rival, search, cluster, adjudication, known
+    via: str = "review"  # otherwise import, rival, search, cluster or adjudication
     batch: str = ""  # the id of the batch that it answers
     fit: str = ""  # the fit in force when it was given
     seconds: float = 0.0  # how long the pair was on the screen

@@ -3,38 +3,27 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from engine.arrays import Flags, Ints
-from engine.records.table import RecordTable
+from engine.records.table import NO_ROW, RecordTable
 from engine.review.events import IdPair
 from engine.review.ledger import Ledger, Status
 from engine.spec.linkage import Cardinality
-
-NO_ROW = -1
-
-
-def rows_of(ids: pa.ChunkedArray, wanted: Sequence[str]) -> Ints:
-    """NO_ROW for an id that is absent."""
-    if not wanted:
-        return np.empty(0, np.int64)
-    # Hashing the few that are wanted is several times quicker than hashing a whole file's ids.
-    encoded = pa.array(wanted, ids.type).dictionary_encode()
-    code = pc.index_in(ids, value_set=encoded.dictionary).fill_null(NO_ROW).to_numpy()
-    found = np.flatnonzero(code != NO_ROW)
-    rows = np.full(len(encoded.dictionary), NO_ROW, np.int64)
-    rows[code[found]] = found
-    return rows[encoded.indices.to_numpy()]
 
 
 def pair_rows(
     a: RecordTable, b: RecordTable, pairs: Sequence[IdPair], deduplicating: bool
 ) -> tuple[Ints, Ints]:
     """When deduplicating, the lower row comes first."""
-    rows_a = rows_of(a.ids, [pair[0] for pair in pairs])
-    rows_b = rows_of(b.ids, [pair[1] for pair in pairs])
+    rows_a = a.rows_of([pair[0] for pair in pairs])
+    rows_b = b.rows_of([pair[1] for pair in pairs])
     return (np.minimum(rows_a, rows_b), np.maximum(rows_a, rows_b)) if deduplicating else (rows_a, rows_b)
+
+
+def pair_keys(a: RecordTable, b: RecordTable, pairs: Sequence[IdPair], deduplicating: bool) -> Ints:
+    """Each pair that is still in the files, as row_a * len(b) + row_b."""
+    rows_a, rows_b = pair_rows(a, b, pairs, deduplicating)
+    return (rows_a * len(b) + rows_b)[(rows_a != NO_ROW) & (rows_b != NO_ROW)]
 
 
 def pair_ids(a: RecordTable, b: RecordTable, rows_a: Ints, rows_b: Ints) -> list[IdPair]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, TypeVar
 
 from engine.review.events import BaseEvent, Event, IdPair, Label, Note, Undo, same_person
-from engine.spec.linkage import Cardinality
+from engine.spec.linkage import Cardinality, single_sides
 
 Status = Literal["match", "nonmatch", "undecidable", "disagreement", "referred", "unsure", "conflict"]
 UNRESOLVED: tuple[Status, ...] = ("conflict", "disagreement", "referred", "unsure")
@@ -16,13 +16,6 @@ Kind = TypeVar("Kind", bound=BaseEvent)
 def in_time_order(events: Iterable[Kind]) -> list[Kind]:
     """For showing to people. Clocks differ, so no outcome may rest on this order."""
     return sorted(events, key=lambda event: (event.time, event.id))
-
-
-def single_sides(cardinality: Cardinality, deduplicating: bool) -> tuple[int, ...]:
-    """The sides on which a record can have only one match."""
-    return (
-        () if deduplicating else {"one-to-one": (0, 1), "many-to-one": (0,), "many-to-many": ()}[cardinality]
-    )
 
 
 class Ledger:

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from engine.records.table import NO_ROW
 from engine.review.docket import Docket, Heading
 from engine.review.events import Batch, IdPair
-from engine.review.ids import NO_ROW, pair_ids, pair_rows
+from engine.review.ids import pair_ids, pair_rows
 from engine.review.layout import SIDES
 from engine.review.ledger import Ledger
 from engine.review.roster import Roster

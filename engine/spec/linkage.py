@@ -30,6 +30,12 @@ class Spec(Settings, frozen=True):
     model: ModelSpec = ModelSpec()
 
 
+def single_sides(cardinality: Cardinality, deduplicating: bool = False) -> tuple[int, ...]:
+    """The files, 0 for the first and 1 for the second, whose records can each have only one match."""
+    sides = {"one-to-one": (0, 1), "many-to-one": (0,), "many-to-many": ()}
+    return () if deduplicating else sides[cardinality]
+
+
 def check_spec(spec: Spec) -> None:
     """Refuse a spec whose parts contradict each other."""
     names = [field.name for field in spec.fields]

@@ -6,7 +6,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from engine.errors import PairdeskError
-from engine.spec.fields import DateOrder
+from engine.spec.files import DateOrder
 from engine.spec.linkage import SPEC_VERSION, Cardinality, Spec, read_spec
 
 

@@ -9,8 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
+
+from engine.errors import PairdeskError
 
 UNFINISHED_PREFIX = ".unfinished-"
 
@@ -66,6 +69,14 @@ def write_atomically(path: Path, content: bytes) -> None:
         temporary.write_bytes(content)
 
 
+def save_output(path: Path, content: bytes) -> None:
+    """For a file that the user named, outside the project."""
+    try:
+        write_atomically(path, content)
+    except OSError as error:
+        raise PairdeskError(f"Cannot save {path}: {error.strerror or error}.") from error
+
+
 def save_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
     with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
@@ -74,6 +85,11 @@ def save_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
 def load_arrays(path: Path) -> dict[str, NDArray[Any]]:
     with np.load(path, allow_pickle=False) as arrays:
         return dict(arrays)
+
+
+def json_array(value: msgspec.Struct) -> NDArray[np.uint8]:
+    """For a header that is saved among arrays."""
+    return np.frombuffer(msgspec.json.encode(value), np.uint8)
 
 
 def content_name(*parts: bytes | memoryview) -> str:

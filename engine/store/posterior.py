@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from engine.bayes.population import Population
 from engine.bayes.posterior import Posterior
 from engine.errors import PairdeskError
-from engine.store.files import load_arrays, save_arrays
+from engine.store.files import json_array, load_arrays, save_arrays
 from engine.store.project import Project, reading, writing
 
 _ARRAYS = (
@@ -40,9 +39,7 @@ def save_posterior(project: Project, posterior: Posterior, origin: Origin, popul
     header = SavedDraws(origin, population, posterior.size_a, posterior.size_b, posterior.fixed)
     arrays = {name: getattr(posterior, name) for name in _ARRAYS}
     with writing(project.folder):
-        save_arrays(
-            _path(project), {"header": np.frombuffer(msgspec.json.encode(header), np.uint8), **arrays}
-        )
+        save_arrays(_path(project), {"header": json_array(header), **arrays})
 
 
 def load_posterior(project: Project) -> tuple[SavedDraws, Posterior] | None:

@@ -166,6 +166,11 @@ class Project:
         columns = table.remove_column(0).replace_schema_metadata(None)
         return RecordTable(header.name, table.column(0), columns, header.source, header.fingerprint)
 
+    def load_files(self, name_a: str, name_b: str | None) -> tuple[RecordTable, RecordTable]:
+        """When deduplicating, the same table twice."""
+        a = self.load_records(name_a)
+        return a, a if name_b is None else self.load_records(name_b)
+
     def leftovers(self) -> list[Path]:
         """What interrupted writes left behind. It is never read, and is safe to delete."""
         return sorted(self.folder.rglob(f"{UNFINISHED_PREFIX}*"))

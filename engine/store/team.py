@@ -15,7 +15,7 @@ from engine.records.table import RecordTable
 from engine.review.docket import Candidates, Docket, Heading, Queue
 from engine.review.layout import ReviewSettings
 from engine.spec.files import Source
-from engine.store.files import load_arrays, save_arrays, write_atomically
+from engine.store.files import json_array, load_arrays, save_arrays, write_atomically
 from engine.store.journal import labels_folder
 from engine.store.project import Project, reading, writing
 
@@ -66,22 +66,18 @@ def load_docket(project: Project, earlier: Docket | None = None) -> Docket:
     path = queue_path(project.folder)
     with reading(path):
         arrays = load_arrays(path)
-        heading = msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
+        heading = _heading(arrays)
         names = heading.records_a, heading.records_b
         if earlier and names == (earlier.heading.records_a, earlier.heading.records_b):
             return _docket(arrays, earlier.records)
-        a = project.load_records(heading.records_a)
-        return _docket(
-            arrays, (a, a if heading.records_b is None else project.load_records(heading.records_b))
-        )
+        return _docket(arrays, project.load_files(*names))
 
 
 def published_queue(folder: Path) -> tuple[int, Queue | None]:
     """With the revision that it is for. None if it is missing or damaged, since it can be made again."""
     try:
         with reading(queue_path(folder)), np.load(queue_path(folder)) as arrays:
-            heading = msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
-            return heading.revision, _part(arrays, Queue, "queue")
+            return _heading(arrays).revision, _part(arrays, Queue, "queue")
     except PairdeskError:
         return 0, None
 
@@ -98,12 +94,12 @@ def load_settings(folder: Path) -> ReviewSettings:
 
 
 def save_batch_file(path: Path, batch: BatchFile) -> None:
-    arrays = _docket_arrays(batch.docket) | {"cover": _as_array(msgspec.json.encode(batch.cover))}
+    arrays = _docket_arrays(batch.docket) | {"cover": json_array(batch.cover)}
     for name, records in zip(("records_a", "records_b"), batch.docket.records, strict=True):
         table, sink = records.columns.add_column(0, "", records.ids), pa.BufferOutputStream()
         with pa.ipc.new_file(sink, table.schema) as writer:
             writer.write_table(table)
-        arrays[name] = _as_array(sink.getvalue().to_pybytes())
+        arrays[name] = np.frombuffer(sink.getvalue(), np.uint8)
     with writing(path.parent):
         save_arrays(path, arrays)
 
@@ -128,19 +124,18 @@ def _batch_file(arrays: Arrays) -> BatchFile:
         RecordTable(name, table.column(0), table.remove_column(0), Source(), "")
         for name, table in zip(cover.files, tables, strict=True)
     )
-    heading = msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
-    return BatchFile(cover, _docket(arrays, (a, a if heading.deduplicating else b)))
-
-
-def _as_array(content: bytes) -> NDArray[np.uint8]:
-    return np.frombuffer(content, np.uint8)
+    return BatchFile(cover, _docket(arrays, (a, a if _heading(arrays).deduplicating else b)))
 
 
 def _docket_arrays(docket: Docket) -> Arrays:
-    arrays = {"heading": _as_array(msgspec.json.encode(docket.heading))}
+    arrays = {"heading": json_array(docket.heading)}
     for prefix, part in (("queue", docket.queue), ("candidates", docket.candidates), ("links", docket.links)):
         arrays |= {f"{prefix}_{field.name}": getattr(part, field.name) for field in fields(part)}
     return arrays
+
+
+def _heading(arrays: Mapping[str, NDArray[Any]]) -> Heading:
+    return msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
 
 
 def _part(arrays: Mapping[str, NDArray[Any]], kind: type[Part], prefix: str) -> Part:
@@ -148,6 +143,5 @@ def _part(arrays: Mapping[str, NDArray[Any]], kind: type[Part], prefix: str) -> 
 
 
 def _docket(arrays: Arrays, records: tuple[RecordTable, RecordTable]) -> Docket:
-    heading = msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
     candidates, links = (_part(arrays, Candidates, prefix) for prefix in ("candidates", "links"))
-    return Docket(heading, records, _part(arrays, Queue, "queue"), candidates, links)
+    return Docket(_heading(arrays), records, _part(arrays, Queue, "queue"), candidates, links)

@@ -15,13 +15,13 @@ import pyarrow.compute as pc
 from engine.pairs.blocking import candidate_pairs
 from engine.pairs.compare import compare
 from engine.pipeline.passes import propose_passes
-from engine.records.read import read_records, read_table
+from engine.records.read import read_grid, read_records
 from engine.records.standardise import standardise
 from engine.records.suggest import suggest_fields
 
 
 def true_pairs(folder, a, b):
-    truth = read_table(folder / "truth.csv")
+    truth = read_grid(folder / "truth.csv").table
     if b is not None:
         return [pc.index_in(truth[name], side.ids).to_numpy() for name, side in (("id_a", a), ("id_b", b))]
     rows = truth.append_column("row", pc.index_in(truth["id"], a.ids))

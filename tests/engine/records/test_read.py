@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from engine.errors import PairdeskError
 from engine.records import limits
 from engine.records.preview import parse_layout
-from engine.records.read import read_grid, read_records, read_table
+from engine.records.read import read_grid, read_records
 from engine.spec.files import Source
 
 ROWS = [
@@ -66,7 +66,7 @@ SAME_TABLE = {
 
 @pytest.mark.parametrize("way", SAME_TABLE)
 def test_a_table_reads_the_same_however_it_was_saved(saved, way):
-    assert read_table(saved(SAME_TABLE[way])).to_pydict() == COLUMNS
+    assert read_grid(saved(SAME_TABLE[way])).table.to_pydict() == COLUMNS
 
 
 @given(st.lists(st.lists(st.text('ab é,;"\n', max_size=6), min_size=4, max_size=4), min_size=1, max_size=6))
@@ -81,7 +81,7 @@ def test_cells_and_lines_agree_with_the_csv_module(tmp_path_factory, cells):
 
 @pytest.mark.parametrize("cell", ["−2", "Łąk", "Þór", "№ 5", "©"])
 def test_valid_utf8_is_never_taken_for_another_encoding(saved, cell):
-    assert read_table(saved(f"x,y,z\na0,b3,2\na1,b1,{cell}"))["z"].to_pylist() == ["2", cell]
+    assert read_grid(saved(f"x,y,z\na0,b3,2\na1,b1,{cell}")).table["z"].to_pylist() == ["2", cell]
 
 
 def test_what_was_skipped_and_worked_out_is_reported(saved):
@@ -106,7 +106,7 @@ def test_each_choice_can_be_overridden(saved):
 
 def test_expected_columns_mark_the_header_and_take_the_names_asked_for(saved):
     path = saved("Labels,of,May,2024\n ID A ,Id-B,LABEL,note\n a1 ,b1,match,\n")
-    assert read_table(path, expect=("id_a", "id_b")).select([0, 1]).to_pylist() == [
+    assert read_grid(path, expect=("id_a", "id_b")).table.select([0, 1]).to_pylist() == [
         {"id_a": "a1", "id_b": "b1"}
     ]
 
@@ -118,7 +118,7 @@ def test_a_repeated_id_that_nobody_asked_for_gives_way_to_row_numbers(saved):
 
 
 def test_columns_of_one_name_are_both_kept(saved):
-    assert read_table(saved("name,name,age\nAnn,Lee,3\nBo,Wu,4\n")).column_names == [
+    assert read_grid(saved("name,name,age\nAnn,Lee,3\nBo,Wu,4\n")).table.column_names == [
         "name",
         "name (2)",
         "age",
@@ -189,9 +189,9 @@ def test_a_workbook_gives_its_largest_sheet_or_the_one_chosen(tmp_path):
     grid = read_grid(tmp_path / "people.xlsx")
     assert grid.table.to_pydict() == {"id": ["7", "8"], "born": ["1950-02-01", ""], "zip": ["01234", "1.5"]}
     assert grid.lines.tolist() == [4, 5]
-    assert read_table(tmp_path / "people.xlsx", Source(sheet="About")).to_pydict() == {"note": ["none"]}
+    assert read_grid(tmp_path / "people.xlsx", Source(sheet="About")).table.to_pydict() == {"note": ["none"]}
     with pytest.raises(PairdeskError, match="Its sheets: About, Empty, People"):
-        read_table(tmp_path / "people.xlsx", Source(sheet="Persons"))
+        read_grid(tmp_path / "people.xlsx", Source(sheet="Persons"))
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "dta", "sav", "xpt"])
@@ -202,10 +202,10 @@ def test_typed_cells_become_what_a_person_would_type(tmp_path, suffix):
     writers = {"dta": pyreadstat.write_dta, "sav": pyreadstat.write_sav, "xpt": pyreadstat.write_xport}
     writers.get(suffix, pd.DataFrame.to_parquet)(frame, tmp_path / f"people.{suffix}")
     expected = {"name": ["NA", "Zoë"], "age": ["41", ""], "born": ["1950-02-01", ""]}
-    assert read_table(tmp_path / f"people.{suffix}").to_pydict() == expected
+    assert read_grid(tmp_path / f"people.{suffix}").table.to_pydict() == expected
 
 
 def test_coded_values_are_read_as_their_labels(tmp_path):
     labels = {"sex": {1: "Female", 2: "Male"}}
     pyreadstat.write_sav(pd.DataFrame({"sex": [2.0, 1.0]}), tmp_path / "a.sav", variable_value_labels=labels)
-    assert read_table(tmp_path / "a.sav")["sex"].to_pylist() == ["Male", "Female"]
+    assert read_grid(tmp_path / "a.sav").table["sex"].to_pylist() == ["Male", "Female"]

@@ -3,7 +3,7 @@ from functools import cache
 import pytest
 
 from engine.errors import PairdeskError
-from engine.records.read import read_table
+from engine.records.read import read_grid
 from engine.records.simulate import TABLE_2, simulate, write_simulation
 
 
@@ -58,7 +58,7 @@ def test_the_sizes_of_table_2():
 
 def test_the_seed_decides_the_files(tmp_path):
     write_simulation(simulate(50, seed=4), tmp_path)
-    assert read_table(tmp_path / "b.csv") == simulate(50, seed=4).b != simulate(50, seed=5).b
+    assert read_grid(tmp_path / "b.csv").table == simulate(50, seed=4).b != simulate(50, seed=5).b
 
 
 @pytest.mark.parametrize("records", [1, 2, 3])
