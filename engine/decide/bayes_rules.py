@@ -8,8 +8,8 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.bayes.posterior import Posterior
 from engine.decide.assign import best_matching
-from engine.decide.exactly import best_matching_of_size
 from engine.decide.rules import Rule
+from engine.decide.sized_matching import best_matching_of_size
 from engine.progress import Progress, silent
 
 ROUNDING = 1e-9  # sums of probabilities that differ by less are equal

@@ -16,7 +16,7 @@ from engine.model.fit import Fit, Scores
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
 from engine.pipeline.labels import labels_stamp, read_ledger, settled_labels
-from engine.pipeline.review import publish_queue
+from engine.pipeline.queue import publish_queue
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable
 from engine.review.ids import pair_ids

@@ -11,7 +11,7 @@ from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
 from engine.pipeline.analysis import Analysis, set_cutoffs, with_latest_labels
 from engine.pipeline.labels import ledger_of, record_events, seen_pairs
-from engine.pipeline.review import publish_queue
+from engine.pipeline.queue import publish_queue
 from engine.pipeline.team import queued_pairs, undo_events
 from engine.review.acceptance import SamplingPlan, band_tests, sampling_plan
 from engine.review.batches import sample_batches

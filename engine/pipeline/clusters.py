@@ -41,7 +41,7 @@ class Members:
 
 def list_clusters(work: Reviewing, query: str = "") -> ClusterList:
     """Clusters as an export would give them. With a query, those of the records found, even lone ones."""
-    from engine.decide.cluster import components, entities  # scipy, which a clerk's first pair does without
+    from engine.decide.entities import components, entities  # scipy, which a clerk's first pair does without
 
     size = len(work.docket.records[0])
     rows_a, rows_b, is_match = settled_rows(work.ledger, *work.docket.records, "many-to-many")

@@ -8,8 +8,8 @@ from engine.arrays import Ints
 from engine.bayes.population import Quality
 from engine.bayes.posterior import Posterior, SamplerSettings
 from engine.decide.bayes_rules import estimate
-from engine.decide.cluster import Clusters, entities
 from engine.decide.cutoffs import check_cutoffs, cutoffs_for_rates
+from engine.decide.entities import Clusters, entities
 from engine.decide.f_score import f_score_linkage
 from engine.decide.linkage import Cutoffs, Linkage, decided_pairs
 from engine.decide.rules import BAYES_RULES, RULE_TITLES, Rule

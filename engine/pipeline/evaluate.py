@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.arrays import Ints
-from engine.decide.cluster import components, entities
+from engine.decide.entities import components, entities
 from engine.decide.f_score import f_score_linkage
 from engine.decide.linkage import Linkage
 from engine.decide.truth import Accuracy, TrueEntities, TruePairs, Truth, cluster_accuracy, pair_accuracy

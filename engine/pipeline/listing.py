@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Ints
-from engine.decide.cluster import components
+from engine.decide.entities import components
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.fitting import doubted_labels
 from engine.pipeline.labels import ledger_of

@@ -8,7 +8,7 @@ from pathlib import Path
 from engine.errors import PairdeskError
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.labels import ledger_of, read_ledger, record_events
-from engine.pipeline.review import docket_for
+from engine.pipeline.queue import docket_for
 from engine.records.table import NO_ROW
 from engine.review.events import Event, Label, Note, Reveal, reviewer_name, same_person
 from engine.review.excerpt import excerpt

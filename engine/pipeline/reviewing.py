@@ -191,6 +191,6 @@ def _ensure_published(folder: Path) -> None:
     Project(folder).state()
     if not queue_path(folder).exists():
         from engine.pipeline.analysis import open_analysis
-        from engine.pipeline.review import publish_queue
+        from engine.pipeline.queue import publish_queue
 
         publish_queue(open_analysis(folder))

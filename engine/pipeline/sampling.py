@@ -13,7 +13,7 @@ from engine.decide.linkage import Cutoffs
 from engine.export.tables import table_format, write_table
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.labels import seen_pairs
-from engine.pipeline.review import publish_queue
+from engine.pipeline.queue import publish_queue
 from engine.records.table import NO_ROW
 from engine.review.ids import pair_ids, pair_rows
 from engine.review.sampling import RANDOM_SHARE, Draw, Pick, Round, pick_pairs

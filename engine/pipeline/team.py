@@ -7,7 +7,7 @@ from pathlib import Path
 from engine.errors import PairdeskError
 from engine.pipeline.analysis import Analysis, with_latest_labels
 from engine.pipeline.labels import ledger_of, read_journals, record_events
-from engine.pipeline.review import publish_queue, review_queue
+from engine.pipeline.queue import publish_queue, review_queue
 from engine.review import agreement
 from engine.review.acceptance import BandTest, band_tests
 from engine.review.agreement import ClerkReport, Effort, clerk_reports, review_effort

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.errors import PairdeskError
-from engine.records.candidates import from_column
 from engine.records.profile import Tally, sample_of
+from engine.records.proposal.candidates import from_column
 from engine.records.standardise import recipe_columns, standard_text
 from engine.records.table import RecordTable
 from engine.spec.fields import Kind, Recipe

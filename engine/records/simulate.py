@@ -12,8 +12,8 @@ import pyarrow.csv
 from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.records.limits import MAX_RECORDS
-from engine.records.mistakes import DIGITS, LETTERS, mistype, use_nicknames
-from engine.records.population import MARITAL_CODES, Population, as_text, invent_population
+from engine.records.simulation.households import MARITAL_CODES, Population, as_text, invent_population
+from engine.records.simulation.mistakes import DIGITS, LETTERS, mistype, use_nicknames
 
 Difficulty = Literal["urban", "suburban", "rural"]
 FILE_NAMES = ("a.csv", "b.csv", "truth.csv")

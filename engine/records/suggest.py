@@ -9,19 +9,19 @@ from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
-from engine.records.anchors import Anchors, find_anchors, without_housemates
-from engine.records.candidates import Candidate, column_candidates, from_column
 from engine.records.dates import ORDER_WORDS
-from engine.records.evidence import ENOUGH
-from engine.records.fielding import as_fields, unused_name
-from engine.records.headings import is_about_another
-from engine.records.pairing import Pair, pair_columns
 from engine.records.profile import folded_tally, sample_of
-from engine.records.reconcile import as_measure, reconcile
-from engine.records.repetition import without_repetition
-from engine.records.reshaping import TIMES, as_year, in_parts, with_times_aligned
+from engine.records.proposal.anchors import Anchors, find_anchors, without_housemates
+from engine.records.proposal.candidates import Candidate, column_candidates, from_column
+from engine.records.proposal.evidence import ENOUGH
+from engine.records.proposal.fields import as_fields, unused_name
+from engine.records.proposal.headings import is_about_another
+from engine.records.proposal.pairing import Pair, pair_columns
+from engine.records.proposal.reconcile import as_measure, reconcile
+from engine.records.proposal.repetition import without_repetition
+from engine.records.proposal.reshaping import TIMES, as_year, in_parts, with_times_aligned
+from engine.records.proposal.usefulness import EMPTY, says_something, why_unrelated, why_useless
 from engine.records.table import RecordTable
-from engine.records.weeding import EMPTY, says_something, why_unrelated, why_useless
 from engine.spec.fields import Field, Kind
 from engine.spec.files import DateOrder
 

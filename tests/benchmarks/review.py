@@ -30,7 +30,7 @@ def make_project(folder, records, labels):
     from engine.pipeline.analysis import set_cutoffs, with_latest_labels
     from engine.pipeline.example import link_example
     from engine.pipeline.labels import record_events
-    from engine.pipeline.review import publish_queue
+    from engine.pipeline.queue import publish_queue
     from engine.pipeline.team import cut_batches
     from engine.review.batches import BatchPlan
     from engine.review.events import Assignment, Label, signed

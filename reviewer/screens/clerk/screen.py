@@ -80,7 +80,7 @@ class ClerkScreen(Screen):
 
     def refresh(self) -> None:
         if (analysis := self.workspace.analysis) is not None:
-            from engine.pipeline.review import renew_queue
+            from engine.pipeline.queue import renew_queue
 
             # In a folder that cannot be written to, the queue that is there will do.
             self.workspace.fetch(self, lambda: renew_queue(analysis), lambda _: self._poll(), lambda _: None)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.errors import PairdeskError
 from engine.pairs.scales import default_cuts, scale
-from engine.records.fielding import COMPARATORS
+from engine.records.proposal.fields import COMPARATORS
 from engine.records.text import NUMBER_KINDS
 from engine.spec.fields import Field, Kind, Recipe
 from reviewer.screens.setup import captions

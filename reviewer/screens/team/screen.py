@@ -4,7 +4,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from engine.pipeline.audit import audit_paths, export_audit
-from engine.pipeline.review import renew_queue
+from engine.pipeline.queue import renew_queue
 from engine.pipeline.team import TeamOverview, team_overview
 from reviewer.screens.team.adjudication import AdjudicationPanel
 from reviewer.screens.team.arrivals import ArrivalsPanel

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from engine.bayes.population import expected_quality
 from engine.decide import bayes_rules
-from engine.decide.exactly import best_matching_of_size
 from engine.decide.rules import BAYES_RULES, Rule
+from engine.decide.sized_matching import best_matching_of_size
 from tests.engine.bayes.examples import matchings, posterior_of
 
 seeds = st.integers(0, 10**6)

@@ -11,7 +11,7 @@ from engine.errors import PairdeskError
 from engine.pipeline.analysis import open_analysis, set_cutoffs
 from engine.pipeline.labels import read_ledger
 from engine.pipeline.link import link, link_scored
-from engine.pipeline.review import publish_queue, renew_queue
+from engine.pipeline.queue import publish_queue, renew_queue
 from engine.pipeline.team import change_settings, cut_batches, team_overview
 from engine.review import worklist
 from engine.review.batches import BatchPlan

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import pyarrow.compute as pc
 
-from engine.records.candidates import Candidate
-from engine.records.headings import Hint
-from engine.records.kinds import could_be_day_numbers, given_name_share
-from engine.records.pairing import overlap
-from engine.records.repetition import contains
+from engine.records.proposal.candidates import Candidate
+from engine.records.proposal.headings import Hint
+from engine.records.proposal.kinds import could_be_day_numbers, given_name_share
+from engine.records.proposal.pairing import overlap
+from engine.records.proposal.repetition import contains
 from engine.spec.fields import Part
 
 TIMES = ("date", "year", "age")

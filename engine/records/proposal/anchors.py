@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Floats, Ints
-from engine.records.candidates import Candidate
-from engine.records.evidence import both_filled
-from engine.records.headings import is_about_another
 from engine.records.profile import take_rows
+from engine.records.proposal.candidates import Candidate
+from engine.records.proposal.evidence import both_filled
+from engine.records.proposal.headings import is_about_another
 from engine.records.standardise import share_codes, standard_values
 from engine.records.table import RecordTable
 

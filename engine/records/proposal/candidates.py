@@ -11,9 +11,9 @@ from rapidfuzz.distance import Indel
 from engine.arrays import Ints
 from engine.progress import Progress
 from engine.records import dates, text
-from engine.records.headings import Hint, hint_of
-from engine.records.kinds import could_be_day_numbers, detect_kind
 from engine.records.profile import Tally, folded_tally, placeholder_values, placeholder_words
+from engine.records.proposal.headings import Hint, hint_of
+from engine.records.proposal.kinds import could_be_day_numbers, detect_kind
 from engine.records.standardise import standard_values
 from engine.records.table import RecordTable
 from engine.spec.fields import Kind, Recipe

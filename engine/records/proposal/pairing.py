@@ -6,9 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.records.anchors import Anchors, cells_of
-from engine.records.candidates import Candidate
-from engine.records.evidence import (
+from engine.records.grid import name_key
+from engine.records.profile import Tally
+from engine.records.proposal.anchors import Anchors, cells_of
+from engine.records.proposal.candidates import Candidate
+from engine.records.proposal.evidence import (
     ENOUGH,
     both_filled,
     commonest_gap,
@@ -17,9 +19,7 @@ from engine.records.evidence import (
     shifted,
     translation,
 )
-from engine.records.grid import name_key
-from engine.records.headings import heading_words, is_about_another, is_meaningless
-from engine.records.profile import Tally
+from engine.records.proposal.headings import heading_words, is_about_another, is_meaningless
 
 Pair = tuple[Candidate, Candidate]
 VAGUE = ("text", "category", "number", "identifier", "organisation")

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.records import dates, text
-from engine.records.headings import Hint
 from engine.records.profile import Tally
+from engine.records.proposal.headings import Hint
 from engine.records.words import spellings, word_set
 
 NAME_LOCALES = (

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.records import text
-from engine.records.anchors import Anchors
-from engine.records.candidates import Candidate
-from engine.records.evidence import equality, nearness
 from engine.records.grid import name_key
-from engine.records.pairing import VAGUE, Pair, overlap
 from engine.records.profile import Tally
+from engine.records.proposal.anchors import Anchors
+from engine.records.proposal.candidates import Candidate
+from engine.records.proposal.evidence import equality, nearness
+from engine.records.proposal.pairing import VAGUE, Pair, overlap
 from engine.records.read import ID_NAME
 from engine.records.standardise import MAX_COMPARED_LENGTH
 from engine.records.table import RecordTable

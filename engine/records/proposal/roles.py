@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.arrays import Ints
-from engine.records.candidates import Candidate
-from engine.records.evidence import both_filled, equality
+from engine.records.proposal.candidates import Candidate
+from engine.records.proposal.evidence import both_filled, equality
 from engine.spec.fields import Role
 
 SHARED_AT_HOME = ("surname", "house-number", "street", "place", "postcode", "phone")

@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.decide.cluster import entities
+from engine.decide.entities import entities
 from engine.decide.linkage import Cutoffs
 from tests.engine.scored import ranking_of
 

@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.records import text
-from engine.records.candidates import Candidate
-from engine.records.evidence import both_filled, equality
-from engine.records.pairing import Pair
+from engine.records.proposal.candidates import Candidate
+from engine.records.proposal.evidence import both_filled, equality
+from engine.records.proposal.pairing import Pair
 
 # Whatever can be worked out from another column is considered after it.
 RANKS: dict[str, float] = {

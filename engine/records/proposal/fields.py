@@ -6,11 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.records import text
-from engine.records.candidates import Candidate
-from engine.records.evidence import shuffled
-from engine.records.headings import is_meaningless
-from engine.records.pairing import VAGUE, Pair
-from engine.records.roles import find_roles
+from engine.records.proposal.candidates import Candidate
+from engine.records.proposal.evidence import shuffled
+from engine.records.proposal.headings import is_meaningless
+from engine.records.proposal.pairing import VAGUE, Pair
+from engine.records.proposal.roles import find_roles
 from engine.spec.fields import Comparator, Field, Kind
 
 COMPARATORS: dict[Kind, Comparator] = {

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.records import dates, text
-from engine.records.anchors import Anchors
-from engine.records.candidates import Candidate
-from engine.records.evidence import ENOUGH, commonest_gap, equality, nearness, translation
-from engine.records.pairing import Pair
 from engine.records.profile import folded_tally
+from engine.records.proposal.anchors import Anchors
+from engine.records.proposal.candidates import Candidate
+from engine.records.proposal.evidence import ENOUGH, commonest_gap, equality, nearness, translation
+from engine.records.proposal.pairing import Pair
 
 
 def reconcile(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:

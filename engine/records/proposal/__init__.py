@@ -1,0 +1,1 @@
+"""The steps by which `suggest` turns the columns of the files into fields."""

@@ -1,0 +1,1 @@
+"""The people that `simulate` invents, and the slips made in recording them."""
