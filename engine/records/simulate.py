@@ -21,13 +21,6 @@ FILE_NAMES = ("a.csv", "b.csv", "truth.csv")
 # Urban files have Winkler's rates: among matches, 20% of first names and 15% of surnames differ, and 15% of
 # ages differ by more than a year. The others scale every error.
 ERROR_SCALE: dict[Difficulty, float] = {"suburban": 0.45, "urban": 1.0, "rural": 1.6}
-# The sizes of the first file, the second and their overlap in Winkler's Table 2. With this many households
-# a block, about as many pairs as his agree on block and first letter of surname.
-TABLE_2 = {
-    "A": {"records": 15048, "records_b": 12072, "matches": 10096, "households_per_block": 48},
-    "B": {"records": 5022, "records_b": 5212, "matches": 3623, "households_per_block": 41},
-    "C": {"records": 4539, "records_b": 4851, "matches": 3490, "households_per_block": 46},
-}
 
 
 @dataclass(frozen=True, eq=False)

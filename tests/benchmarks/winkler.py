@@ -21,13 +21,14 @@ from engine.model.winkler import fit_winkler
 from engine.pairs.compare import compare
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import NO_LABELS, Labels
-from engine.records.simulate import TABLE_2, simulate
+from engine.records.simulate import simulate
 from engine.records.standardise import standardise
 from engine.records.table import RecordTable
 from engine.spec.blocking import Key, Pass
 from engine.spec.fields import Field, Recipe
 from engine.spec.files import Source
 from engine.spec.model import ModelSpec
+from tests.table_2 import TABLE_2
 
 FIELDS = tuple(
     Field(name, kind, comparator, Recipe((name,)), role=role)

@@ -4,7 +4,8 @@ import pytest
 
 from engine.errors import PairdeskError
 from engine.records.read import read_grid
-from engine.records.simulate import TABLE_2, simulate, write_simulation
+from engine.records.simulate import simulate, write_simulation
+from tests.table_2 import TABLE_2
 
 
 @cache
