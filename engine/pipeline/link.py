@@ -97,8 +97,8 @@ def check_target(project: Project, a: RecordTable, b: RecordTable | None) -> int
         if name is None or new is None:
             continue
         old = project.load_records(name)
-        by_row = old.source.id_column is None
-        if by_row != (new.source.id_column is None) or (by_row and not old.columns.equals(new.columns)):
+        by_row = not old.source.id_column
+        if by_row != (not new.source.id_column) or (by_row and not old.columns.equals(new.columns)):
             raise PairdeskError(
                 f"The labels in {project.folder} name records of {old.name} by "
                 f"{'row number' if by_row else old.source.id_column}, and would point at other people in "
