@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from engine.cli.common import Overwrite, ProjectFolder, progress_bar, refuse_to_overwrite
 from engine.errors import PairdeskError
+from engine.plural import counted
 from engine.spec.files import DateOrder
 from engine.spec.linkage import Cardinality
 from engine.spec.options import spec_with_options
@@ -76,9 +77,10 @@ def link(
 
             analysis = link_on_cluster(a, b, spec, project, scheduler, progress)
     for table in dict.fromkeys((analysis.a, analysis.b)):
-        print(f"{table.name}: {len(table):,} records", *table.notes, sep="\n  ")
+        print(f"{table.name}: {counted(len(table), 'record')}", *table.notes, sep="\n  ")
     print(f"Fields: {', '.join(field.name for field in analysis.spec.fields)}")
-    print(f"Compared {analysis.comparisons.counts.sum():,} pairs. The set-up is in {project / 'spec.toml'}.")
+    compared = counted(analysis.comparisons.counts.sum(), "pair")
+    print(f"Compared {compared}. The set-up is in {project / 'spec.toml'}.")
     describe_fit(analysis)
 
 
@@ -104,7 +106,10 @@ def sample(
     refuse_to_overwrite(out, overwrite)
     with progress_bar() as progress:
         count = write_sample(open_analysis(folder, progress), size, out)
-    print(f"Wrote {count:,} pairs to {out}." + ("" if count == size else " There are no more to label."))
+    print(
+        f"Wrote {counted(count, 'pair')} to {out}."
+        + ("" if count == size else " There are no more to label.")
+    )
 
 
 @commands.command()
@@ -171,28 +176,28 @@ def evaluate(
     print(f"Kept by blocking: {result.blocking_recall:.2%}")
     for name, one in (("At the cutoffs", result.at_cutoffs), ("By the F-score rule", result.best_guess)):
         print(
-            f"{name}: {one.links:,} links, precision {one.precision:.4f}, recall {one.recall:.4f}, "
+            f"{name}: {counted(one.links, 'link')}, precision {one.precision:.4f}, recall {one.recall:.4f}, "
             f"F1 {one.f1:.4f}"
         )
     print(
         f"False matches at the cutoffs: {1 - result.at_cutoffs.precision:.2%} (the model expects "
-        f"{result.expected_false_match_rate:.2%}); {result.undecided:,} pairs are undecided."
+        f"{result.expected_false_match_rate:.2%}); {counted(result.undecided, 'pair')} undecided."
     )
 
 
 def describe_fit(analysis: "Analysis") -> None:
     fit, cutoffs = analysis.fit, analysis.cutoffs
     tally = analysis.ranking.tally(cutoffs)
-    print(f"The fit stopped after {fit.iterations} iterations: {fit.stop_reason}.")
+    print(f"The fit stopped after {counted(fit.iterations, 'iteration')}: {fit.stop_reason}.")
     if fit.label_count:
         how = "cross-validated" if fit.model.label_weight is None else "as chosen"
         print(
-            f"{fit.label_count:,} labels at λ = {fit.label_weight:g} ({how}) "
-            f"carry {fit.label_share:.0%} of the fit."
+            f"{counted(fit.label_count, 'label')} at λ = {fit.label_weight:g} ({how}), "
+            f"carrying {fit.label_share:.0%} of the fit."
         )
     print(
-        f"At cutoffs {cutoffs.lower:g} and {cutoffs.upper:g}: {tally.links:,} links "
-        f"({tally.false_match_rate:.2%} expected false), {tally.undecided:,} pairs to review."
+        f"At cutoffs {cutoffs.lower:g} and {cutoffs.upper:g}: {counted(tally.links, 'link')} "
+        f"({tally.false_match_rate:.2%} expected false), {counted(tally.undecided, 'pair')} to review."
     )
     for warning in (*analysis.warnings, *analysis.sample.estimate(cutoffs).disagreements):
         print(f"Warning: {warning}")

@@ -7,6 +7,7 @@ import typer
 
 from engine.cli.common import Overwrite, ProjectFolder, TableFormat, opened, progress_bar, refuse_to_overwrite
 from engine.errors import PairdeskError
+from engine.plural import counted
 
 commands = typer.Typer()
 batch_commands = typer.Typer(
@@ -44,7 +45,9 @@ def cut(
 
     batches = cut_batches(opened(folder), analyst, BatchPlan(size, double_share, known_share))
     pairs = sum(len(batch.pairs) for batch in batches)
-    typer.echo(f"Cut batches {batches[0].number} to {batches[-1].number}, with {pairs:,} pairs to read.")
+    typer.echo(
+        f"Cut batches {batches[0].number} to {batches[-1].number}, with {counted(pairs, 'pair')} to read."
+    )
 
 
 @batch_commands.command("list")
@@ -114,7 +117,7 @@ def write(
 
     refuse_to_overwrite(out, overwrite)
     pairs = write_batch_file(opened(folder), analyst, number, clerk, out)
-    typer.echo(f"Wrote {out}, with {pairs:,} pairs. The clerk opens it with pairdesk-gui.")
+    typer.echo(f"Wrote {out}, with {counted(pairs, 'pair')}. The clerk opens it with pairdesk-gui.")
 
 
 @batch_commands.command()
@@ -160,7 +163,7 @@ def audit(
         refuse_to_overwrite(path, overwrite)
     with progress_bar() as progress:
         links = export_audit(open_analysis(folder, progress), out, kind, progress)
-    typer.echo(f"Wrote the audit trail of {links:,} links to {out}.")
+    typer.echo(f"Wrote the audit trail of {counted(links, 'link')} to {out}.")
 
 
 @commands.command()

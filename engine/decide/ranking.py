@@ -11,7 +11,7 @@ from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage, decided_pairs
 from engine.model.fit import Scores
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import NO_LABELS, Labels
-from engine.spec.linkage import Cardinality
+from engine.spec.linkage import Cardinality, single_sides
 
 TIE = 1e-3  # weights this close cannot tell two rivals apart
 _LEAST_PROBABILITY_ASSIGNED = 1e-4
@@ -159,8 +159,7 @@ def open_pairs(comparisons: Comparisons, labels: Labels, cardinality: Cardinalit
 
 def _exclusive_sides(comparisons: Comparisons, cardinality: Cardinality) -> tuple[Ints, ...]:
     """The pairs' records on each side where a record may link only once."""
-    count = {"one-to-one": 2, "many-to-one": 1, "many-to-many": 0}[cardinality]
-    return (comparisons.a, comparisons.b)[:count]
+    return tuple((comparisons.a, comparisons.b)[side] for side in single_sides(cardinality))
 
 
 def _assign(comparisons: Comparisons, scores: Scores, is_open: Flags, cardinality: Cardinality) -> Flags:

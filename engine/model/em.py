@@ -1,4 +1,4 @@
-"""The EM driver that every model shares."""
+"""The EM driver of Winkler's models."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -12,6 +12,7 @@ from engine.decide.design_rates import RandomSample
 from engine.decide.histogram import Histogram, weight_histogram
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ranking, rank
+from engine.errors import PairdeskError
 from engine.model.fit import Fit, Scores
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
@@ -127,8 +128,7 @@ def open_analysis(folder: Path, progress: Progress = silent) -> Analysis:
 
 def load_analysis(project: Project, state: State, progress: Progress = silent) -> Analysis:
     progress("Opening the project", 0.0)
-    a = project.load_records(state.records_a)
-    b = a if state.records_b is None else project.load_records(state.records_b)
+    a, b = project.load_files(state.records_a, state.records_b)
     comparisons = load_run(project, state.run)
     progress("Opening the project", 0.3)
     fitted = load_fit(project, state.fit), load_scores(project, state.fit)
@@ -169,5 +169,11 @@ def set_cutoffs(analysis: Analysis, cutoffs: Cutoffs) -> Analysis:
 def commit(analysis: Analysis) -> Analysis:
     """Make the analysis the project's state, and give the clerks its queue."""
     committed = replace(analysis, state=analysis.project.commit(analysis.state))
-    publish_queue(committed)
+    try:
+        publish_queue(committed)
+    except PairdeskError as error:
+        cause = error.__cause__ or error
+        raise PairdeskError(
+            f"The change was saved, but the clerks' queue could not be renewed: {cause}"
+        ) from error
     return committed

@@ -9,6 +9,7 @@ from engine.errors import PairdeskError
 from engine.model.score_scales import as_log_odds
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.link import link_scored
+from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.records.read import read_records
 from engine.records.scored_pairs import PairColumns, PairTable, guess_columns, match_records
@@ -64,7 +65,7 @@ def import_pairs(
     lines_for(spec.fields, a, b or a)  # refuses a missing column before anything is saved
     log_odds = as_log_odds(scored.score, columns.scale)
     analysis = link_scored(a, b, spec, folder, (scored.a, scored.b), log_odds, progress)
-    used = f'Took {len(log_odds):,} pairs from {pairs.name}, scored by "{columns.score}".'
+    used = f'Took {counted(len(log_odds), "pair")} from {pairs.name}, scored by "{columns.score}".'
     return Imported(analysis, (used, _SCALE_NOTES[columns.scale]), scored.notes)
 
 

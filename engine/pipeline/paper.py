@@ -24,6 +24,7 @@ from engine.pairs.labels import NO_LABELS, Labels
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.evaluate import read_truth
 from engine.pipeline.fitting import refit, try_model
+from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.spec.model import Interaction, ModelName, ModelSpec
 
@@ -98,7 +99,7 @@ def labels_as_truth(analysis: Analysis) -> tuple[Labels | None, str]:
     known = analysis.labels.where(analysis.labels.pair >= 0)
     if known.is_match.all() or not known.is_match.any():
         return None, "To judge the models, give a truth file, or label a sample with matches and nonmatches."
-    basis = f"Judged by {len(known):,} labels"
+    basis = f"Judged by {counted(len(known), 'label')}"
     if analysis.answers.drawn_at_random.any():
         basis += ", each standing for the pairs that it was drawn from; small error levels are rough."
     else:

@@ -2,16 +2,13 @@
 
 import math
 
+from engine.plural import counted as counted
+
 UNKNOWN = "–"
 
 
 def count(value: float) -> str:
     return f"{value:,.0f}" if math.isfinite(value) else UNKNOWN
-
-
-def counted(value: int, noun: str, plural: str = "") -> str:
-    """For example "1 pair" and "1,200 pairs"."""
-    return f"{value:,} {noun if value == 1 else plural or noun + 's'}"
 
 
 def estimate(value: float) -> str:
