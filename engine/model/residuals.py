@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Floats, sum_by
-from engine.model.anchored.classes import FAMILY
+from engine.model.anchored.classes import NEIGHBOURS
 from engine.model.cells import AGREE_GRADE, Cells, recode
 from engine.model.diagnostics import pattern_matches
 from engine.model.fit import Fit, Scores
@@ -78,9 +78,9 @@ def _anchored(
     ends = np.cumsum([len(levels.levels) for levels in comparisons.fields])
     agrees = np.concatenate([levels.grades for levels in comparisons.fields]) == AGREE_GRADE
     # Families, neighbours and unrelated pairs: each one's size, and its chance of agreement on each field.
-    housemates = fit.unlabelled.sizes[FAMILY:]
+    housemates = fit.unlabelled.sizes[NEIGHBOURS:]
     sizes = np.array([*housemates, max(comparisons.all_pairs - matches.sum() - sum(housemates), 0)])
-    by_level = np.array([*fit.unlabelled.probabilities[FAMILY:], fit.unlabelled.u])
+    by_level = np.array([*fit.unlabelled.probabilities[NEIGHBOURS:], fit.unlabelled.u])
     agreement = np.add.reduceat(by_level * agrees, [0, *ends[:-1]], axis=1)
     states = np.stack([1 - agreement, agreement], axis=-1)
     for pair, names in _field_pairs(fit):
@@ -89,6 +89,7 @@ def _anchored(
         yield _residual("matches", names, observed, expected)
 
         expected = np.einsum("c,ci,cj->ij", sizes, states[:, pair[0]], states[:, pair[1]])
+        expected[1, 1] *= np.exp(fit.unlabelled.ties[pair[1]][pair[0]])
         excess = cells.table(pair, nonmatches)[1, 1] - expected[1, 1]
         if excess > 0:
             observed = np.maximum(expected + excess * np.array([[1, -1], [-1, 1]]), 0)

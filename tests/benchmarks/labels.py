@@ -20,6 +20,7 @@ from engine.pipeline.sampling import draw_sample, sample_estimates
 from engine.records.simulate import Simulation, simulate, write_simulation
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
+from engine.spec.model import ModelSpec
 
 RECORDS, LABELS, ROUNDS = 5_000, 500, 5
 COLUMNS = ["id", "first_name", "last_name", "age", "sex", "street_name"]
@@ -33,14 +34,14 @@ def linked(folder, seed):
     return analysis, {(row["id_a"], row["id_b"]) for row in made.truth.to_pylist()}
 
 
-def labelled(analysis, matches, wrong, rng):
+def labelled(analysis, matches, wrong, rng, label_weight=None):
     for _ in range(ROUNDS):
         asked = [(draw.id_a, draw.id_b) for draw in draw_sample(analysis, LABELS // ROUNDS)]
         verdicts = [
             (*pair, "match" if (pair in matches) != (rng.random() < wrong) else "nonmatch") for pair in asked
         ]
         record_labels(analysis.project.folder, "simulated", verdicts)
-        analysis = refit(analysis, analysis.spec.model)
+        analysis = refit(analysis, ModelSpec(label_weight=label_weight))
     return analysis
 
 
