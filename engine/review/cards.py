@@ -8,9 +8,12 @@ from typing import Literal
 
 from rapidfuzz.distance import Hamming, Levenshtein
 
+from engine.records import dates
 from engine.records.table import RecordTable
+from engine.records.words import spellings
 from engine.review.events import IdPair
 from engine.review.layout import SIDES, Line, ReviewSettings, Side
+from engine.spec.files import DateOrder
 
 Agreement = Literal["same", "close", "differs", "blank"]
 Span = tuple[int, int]
@@ -18,6 +21,7 @@ Span = tuple[int, int]
 MASK = "•••••"
 _BY_GRADE: tuple[Agreement, ...] = ("blank", "differs", "close", "close", "same")
 _RESPELLED_KINDS = ("date", "year", "age", "number", "sex", "category", "phone", "postcode", "identifier")
+_DAY_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 _WORD = re.compile(r"[^\s,;/^.-]+")
 _FAINT = 2  # the grade that LAURA and SARAH earn by chance, which no reader would call close
 _WRITTEN_KINDS = ("given-name", "surname", "full-name", "street", "place")
@@ -39,6 +43,7 @@ class CardLine:
     agreement: Agreement
     compared: bool
     masked: bool
+    in_files: tuple[bool, bool] = (True, True)  # a column that a file lacks is not a blank
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,25 @@ def _unrelated(one: str, other: str) -> bool:
     return one[0] != other[0] and Levenshtein.normalized_similarity(one, other) < _WORTH_ALIGNING
 
 
+def _respelled(kind: str, one: str, other: str) -> Agreement | None:
+    """Two files may write one sex or one date differently. Close, if it depends on which part is the day."""
+    texts = one.upper(), other.upper()
+    if kind == "sex":
+        return "same" if len({spellings("sexes").get(text, text) for text in texts}) == 1 else None
+    if kind != "date":
+        return None
+    readings = [{dates.parse(text, order) for text in texts} for order in _DAY_ORDERS]
+    possible = [read for read in readings if all(1 <= month <= 12 for _, month, _ in read)]
+    alike = [len(read) == 1 for read in possible]
+    return None if not any(alike) else "same" if all(alike) else "close"
+
+
+def marked_against(line: Line, text: str, other: str) -> Value:
+    """`text` with its differences marked, unless it is only another way to write `other`."""
+    differs = text and other and not _respelled(line.kind, text, other)
+    return Value(text, differences(text, other)[0] if differs else ())
+
+
 def _agreement(line: Line, one: str, other: str, grades: list[int], masked: bool) -> Agreement:
     """The comparison's own grade where there is one, since it knows date formats and nicknames."""
     if not one or not other:
@@ -103,6 +127,8 @@ def _agreement(line: Line, one: str, other: str, grades: list[int], masked: bool
         graded = found.pop() if len(found) == 1 else "close" if found & {"same", "close"} else "differs"
         # The model's top grade forgives a slip in a long word, and a reader should still see it.
         return "close" if graded == "same" and line.kind not in _RESPELLED_KINDS else graded
+    if not masked and (respelled := _respelled(line.kind, one, other)):
+        return respelled
     is_close = not masked and Levenshtein.normalized_similarity(folded(one), folded(other)) >= _CLOSE
     return "close" if is_close else "differs"
 
@@ -157,6 +183,7 @@ class Presenter:
                 values = Value(one, marks[0]), Value(other, marks[1])
             else:
                 values = Value(one), Value(other)
-            lines.append(CardLine(line.name, values, agreement, bool(line.fields), masked))
+            in_files = bool(line.columns[0]), bool(line.columns[1])
+            lines.append(CardLine(line.name, values, agreement, bool(line.fields), masked, in_files))
         ids = self.id(0, rows[0]), self.id(1, rows[1])
         return PairCard(ids, (self.records[0].name, self.records[1].name), tuple(lines))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.review.cards import PairCard, Presenter, Value, differences, folded
+from engine.review.cards import PairCard, Presenter, Value, folded, marked_against
 from engine.review.docket import Docket
 from engine.review.households import Neighbours, dwelling_line, side_by_side
 from engine.review.layout import Side
@@ -49,13 +49,13 @@ def _rival(presenter: Presenter, rows: tuple[int, int], side: Side, row: int) ->
     person, address, compared = [], [], []
     for line in presenter.brief_lines:
         text, other = presenter.text(line, side, row), presenter.text(line, kept, rows[kept])
-        value = Value(text, differences(text, other)[0] if text and other else ())
+        value = marked_against(line, text, other)
         if not line.household:
             person.append(value)
         elif text:
             address.append(value)
             if other:
                 compared.append((value, folded(text) == folded(other)))
-    at_home = bool(compared) and all(same for _, same in compared)
+    at_home = bool(compared and dwelling_line(presenter)) and all(same for _, same in compared)
     address = [value for value, _ in compared] or address  # what cannot be compared only takes room
     return Rival(side, row, presenter.id(side, row), tuple(person), None if at_home else tuple(address))

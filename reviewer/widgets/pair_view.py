@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.review.cards import CardLine, PairCard, Value
+from engine.review.cards import CardLine, PairCard
 from reviewer import theme
 from reviewer.widgets.rich_text import RichText, cell, isolated, marked, muted, plain, table
 
@@ -71,16 +71,12 @@ class PairView(RichText):
         }[line.agreement]
         size = f"font-size:{self.font().pointSizeF() * (scale if line.compared else 1):.1f}pt"
 
-        def shown(value: Value) -> str:
-            text = isolated(marked(value.text, value.marks, tint), value.text) if value.text else muted("–")
+        def shown(side: int) -> str:
+            value, blank = line.values[side], muted("–" if line.in_files[side] else "")
+            text = isolated(marked(value.text, value.marks, tint), value.text) if value.text else blank
             return cell(text, size, 'valign="middle"')
 
         sign = cell(
             _SIGNS[line.agreement], f"{size}; color:{ink}; font-weight:600", 'align="center" valign="middle"'
         )
-        return (
-            cell(muted(line.name.replace("_", " ")), "", 'valign="middle"')
-            + shown(line.values[0])
-            + sign
-            + shown(line.values[1])
-        )
+        return cell(muted(line.name.replace("_", " ")), "", 'valign="middle"') + shown(0) + sign + shown(1)

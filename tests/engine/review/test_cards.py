@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.records.table import RecordTable
-from engine.review.cards import Presenter, Value, differences
+from engine.review.cards import Presenter, Value, differences, marked_against
 from engine.review.docket import best_few
 from engine.review.households import side_by_side
 from engine.review.layout import Line, ReviewSettings, lines_for
@@ -119,3 +119,21 @@ def test_each_record_keeps_its_heaviest_pairs(records, random):
         np.sum((records == record) & (weight > own)) for record, own in zip(records, weight, strict=True)
     ]
     assert best_few(records, weight, 2).tolist() == [count < 2 for count in heavier]
+
+
+@pytest.mark.parametrize(
+    ("kind", "one", "other", "agreement"),
+    [
+        ("sex", "Male", "m", "same"),
+        ("sex", "Female", "M", "differs"),
+        ("date", "1979-10-26", "26.10.1979", "same"),
+        ("date", "1979-10-26", "26 Oct 1979", "same"),
+        ("date", "1999-08-04", "04.08.1999", "close"),  # or the 8th of April
+        ("date", "1999-08-04", "26.10.1979", "differs"),
+        ("date", "unknown", "refused", "differs"),
+    ],
+)
+def test_a_pair_that_the_model_never_compared_is_not_faulted_for_spelling(kind, one, other, agreement):
+    presenter = presenter_of([kind], [[one]], [[other]])
+    assert presenter.card((0, 0)).lines[0].agreement == agreement
+    assert bool(marked_against(presenter.lines[0], one, other).marks) == (agreement == "differs")
