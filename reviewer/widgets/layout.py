@@ -56,10 +56,20 @@ def keep_room(widget: QWidget) -> None:
     widget.setSizePolicy(policy)
 
 
+class Compact(QWidget):
+    """Shrinks its tables before it makes a scroll area scroll."""
+
+    def heightForWidth(self, width: int) -> int:
+        """With any wrapped text inside, Qt would ask for every table's preferred height."""
+        return self.minimumSizeHint().height()
+
+
 def scrolling(layout: QLayout) -> QScrollArea:
     area = QScrollArea()
     area.setWidgetResizable(True)
-    area.setWidget(boxed(layout))
+    content = Compact()
+    content.setLayout(layout)
+    area.setWidget(content)
     return area
 
 

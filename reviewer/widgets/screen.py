@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
 
 from reviewer.state.workspace import Workspace
+from reviewer.widgets.layout import Compact
 
 if TYPE_CHECKING:
     from engine.pipeline.analysis import Analysis
 
 
-class Screen(QWidget):
+class Screen(Compact):
     """Follows the workspace, but only while in view."""
 
     def __init__(self, workspace: Workspace) -> None:

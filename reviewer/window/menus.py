@@ -44,7 +44,9 @@ def apply_saved_view(settings: QSettings, appearance: str | None = None) -> None
 
 def may_interrupt(window: QMainWindow, workspace: Workspace) -> bool:
     titles = [job.title for job in workspace.writes.jobs if job.title]
-    return not titles or dialogs.confirm(window, f"Pairdesk is still busy: {titles[0]}. Stop it?", "Stop")
+    return not titles or dialogs.confirm(
+        window, f"Pairdesk is still busy: {titles[0]}. Stop it?", "Stop", "Let it run"
+    )
 
 
 class MenuBar(QMenuBar):
@@ -126,7 +128,8 @@ class MenuBar(QMenuBar):
     def _list_screen_commands(self) -> None:
         """Whatever has a key on the screen in view. Entries only name the keys, which stay the screen's."""
         self.edit.clear()
-        for widget in self._window.centralWidget().findChildren(QWidget):
+        centre = self._window.centralWidget()
+        for widget in centre.findChildren(QWidget) if centre else ():
             for action in widget.actions() if widget.isVisible() else ():
                 if keys := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText):
                     entry = self.edit.addAction(f"{action.text()}\t{keys}", action.trigger)

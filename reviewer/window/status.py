@@ -49,8 +49,8 @@ class StatusBar(QStatusBar):
             self.summary.setText(str(self._workspace.path or ""))
             return
         tables = [analysis.a] if analysis.deduplicating else [analysis.a, analysis.b]
-        files = " with ".join(f"{one.name} ({formats.counted(len(one), 'record')})" for one in tables)
-        self.summary.setText(f"{'Duplicates in' if analysis.deduplicating else 'Linking'} {files}")
+        files = " and ".join(f"{one.name} ({formats.counted(len(one), 'record')})" for one in tables)
+        self.summary.setText(f"{'Duplicates in' if analysis.deduplicating else 'Links between'} {files}")
 
     def _follow_work(self) -> None:
         job = next((job for job in self._workspace.writes.jobs if job.title), None)

@@ -3,7 +3,8 @@ import sys
 from functools import partial
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtWidgets import QFileDialog
 
 from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
@@ -18,6 +19,12 @@ from reviewer.window.self_check import self_check
 from tests.gui import LEFT, drop
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+def lay_out():
+    """A change of size climbs one ancestor with each turn of the event loop."""
+    for _ in range(20):
+        QCoreApplication.processEvents()
 
 
 def until_cancelled(progress):
@@ -53,6 +60,7 @@ def test_the_keys_lead_to_every_screen_and_each_fits_a_laptop(open_window, proje
     for key, name in zip("12345", ("files", "model", "review", "team", "results"), strict=True):
         qtbot.keyClick(window, key, CONTROL)
         settle(window.workspace)
+        lay_out()
         least = window.screen_named(name).minimumSizeHint()
         assert (window.place, window.rail.buttons[name].isChecked()) == (name, True)
         assert least.width() <= 1290 and least.height() <= 660, name
@@ -197,3 +205,23 @@ def test_zoom_grows_the_text_and_is_remembered(open_window, qtbot):
         assert theme.current().zoom == 1.5
     finally:
         theme.current().apply("light", 1.0)
+
+
+@pytest.mark.parametrize(("name", "last"), [("files", "link"), ("results", "notice")])
+def test_a_small_window_keeps_the_foot_of_a_screen_in_view(open_window, project, settle, name, last):
+    window = open_window(project)
+    window.resize(1100, 540)
+    window.workspace.show_screen(name)
+    settle(window.workspace)
+    screen = window.screen_named(name)
+    screen.notice.say("Done.")
+    foot = getattr(screen, last)
+    lay_out()
+    assert foot.visibleRegion().boundingRect().height() == foot.height()
+
+
+def test_a_file_dialog_starts_beside_the_last_choice(monkeypatch, tmp_path):
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "a.csv"), ""))
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda parent, title, start, kinds: (start, ""))
+    dialogs.choose_file(None, "First file")
+    assert dialogs.choose_destination(None, "Save", "report.html") == tmp_path / "report.html"

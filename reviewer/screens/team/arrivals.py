@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from engine.pipeline.label_files import Imported, import_labels
 from engine.pipeline.offline import Merged, merge_answers
@@ -45,8 +45,7 @@ class ArrivalsPanel(Panel):
         """Nothing here depends on it."""
 
     def _merge(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "Merge answers", "", "Pairdesk answers (*.jsonl)")
-        self.merge_files([Path(name) for name in names])
+        self.merge_files(dialogs.choose_files(self, "Merge answers", "Pairdesk answers (*.jsonl)"))
 
     def merge_files(self, paths: list[Path]) -> None:
         if paths:

@@ -4,19 +4,19 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
 from engine.pipeline.analysis import Analysis, with_latest_labels
 from engine.pipeline.team import TeamOverview
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
+from reviewer.widgets.layout import Compact
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.reviewer_name import saved_name
 
 T = TypeVar("T")
 
 
-class Panel(QWidget):
+class Panel(Compact):
     acted = Signal()  # whether it worked or not
 
     def __init__(self, workspace: Workspace) -> None:
@@ -28,10 +28,6 @@ class Panel(QWidget):
     def analysis(self) -> Analysis:
         assert self.workspace.analysis is not None
         return self.workspace.analysis
-
-    def heightForWidth(self, width: int) -> int:
-        """Wrapped text would make the window give each table its preferred height, and scroll."""
-        return self.minimumSizeHint().height()
 
     def show_overview(self, overview: TeamOverview) -> None:
         raise NotImplementedError
