@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import msgspec
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
@@ -177,3 +180,10 @@ def test_a_deduplication_exports_entities_and_has_no_bayesian_rules(
     assert "within one file" in screen.export.obstacle.text()
     assert "within one file" in analyst.turn_to(screen.population).empty.advice.text()
     assert not analyst.turn_to(screen.sampler).run.isEnabled()
+
+
+def test_a_fits_warnings_stand_beside_its_results(open_results, analysis):
+    fit = msgspec.structs.replace(analysis.fit, warnings=("Too many matches.", "Still moving."))
+    screen = open_results(replace(analysis, fit=fit)).screen
+    assert screen.warning.isVisible()
+    assert screen.warning.text() == "Too many matches. The Model screen has 1 more warning."

@@ -11,6 +11,7 @@ from reviewer.screens.results.report import ReportPage
 from reviewer.screens.results.rule import OutcomePanel, RulePanel
 from reviewer.screens.results.sampler import SamplerPage
 from reviewer.state.workspace import Workspace
+from reviewer.widgets.formats import counted
 from reviewer.widgets.layout import GAP, MARGIN, STRETCH, column, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import AnalysisScreen
@@ -20,6 +21,7 @@ class ResultsScreen(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.notice = Notice(closable=True)
+        self.warning = Notice()
         self.live = live = LiveFindings(workspace, self.notice)
         self.rule, self.outcome = RulePanel(live), OutcomePanel(workspace, live)
         self.report = ReportPage(workspace, live)
@@ -41,7 +43,7 @@ class ResultsScreen(AnalysisScreen):
         body = row(column(self.rule, self.outcome, STRETCH), self.pages, gap=MARGIN)
         body.setStretch(0, 1)
         body.setStretch(1, 3)
-        self.setLayout(column(body, self.notice, grow=body, margin=MARGIN))
+        self.setLayout(column(body, self.warning, self.notice, grow=body, margin=MARGIN))
         self.setFocusProxy(self.rule.choice)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -50,3 +52,6 @@ class ResultsScreen(AnalysisScreen):
 
     def refresh(self) -> None:
         self.live.update()
+        first, *others = self.analysis.warnings or ("",)
+        more = f" The Model screen has {counted(len(others), 'more warning')}." if others else ""
+        self.warning.say(first + more, "warning")
