@@ -62,6 +62,7 @@ class TeamOverview:
     cases: list[Case]
     bands: list[BandTest]
     unbatched: int  # pairs of the queue that are in no batch
+    outdated: int  # unread pairs in batches that a refit or a moved cutoff has taken out of the queue
     seconds_per_pair: float | None
     known_answers: int
     reveals: list[Reveal]
@@ -96,13 +97,16 @@ def team_overview(analysis: Analysis) -> TeamOverview:
         )
         for batch in roster.batches
     ]
+    queued = queued_pairs(analysis)
+    unread = {pair for batch in roster.batches for pair in roster.waiting(batch) if not ledger.labels(pair)}
     return TeamOverview(
         effort=review_effort(ledger, analysis.spec.cardinality),
         clerks=clerk_reports(roster),
         batches=batches,
         cases=adjudication_cases(analysis),
         bands=band_tests(ledger),
-        unbatched=len(roster.unbatched(queued_pairs(analysis))),
+        unbatched=len(roster.unbatched(queued)),
+        outdated=len(unread.difference(queued)),
         seconds_per_pair=agreement.seconds_per_pair(ledger.every(Label)),
         known_answers=len(known_answers(ledger)),
         reveals=in_time_order(ledger.every(Reveal))[::-1],

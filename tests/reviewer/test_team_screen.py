@@ -1,6 +1,7 @@
 from PySide6.QtWidgets import QFileDialog
 
-from engine.pipeline.analysis import open_analysis
+from engine.decide.linkage import Cutoffs
+from engine.pipeline.analysis import open_analysis, set_cutoffs
 from engine.pipeline.labels import record_labels
 from engine.pipeline.team import queued_pairs
 from engine.store.team import answers_path
@@ -74,3 +75,19 @@ def test_a_ruling_is_undone_and_given_again_beside_the_rivals(seat, office):
     assert analyst.pair == pair and "will be a ruling" in analyst.review.bench.occasion.text()
     analyst.press("M")
     assert pair in links_of(office) and not analyst.go_to("team").overview.cases
+
+
+def test_batches_that_a_moved_cutoff_outdates_are_flagged_and_dissolved(seat, office, monkeypatch):
+    monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
+    analyst = seat(office, "lead", clerk=False)
+    team = analyst.go_to("team")
+    analyst.click(team.batches.cut)
+    assert not team.batches.outdated.isVisible()
+    wide = open_analysis(office)
+    before = len(queued_pairs(wide))
+    narrow = set_cutoffs(wide, Cutoffs(lower=wide.cutoffs.upper - 1, upper=wide.cutoffs.upper))
+    left = len(queued_pairs(narrow))
+    analyst.poll()
+    assert f"hold {before - left:,} unread pairs" in team.batches.outdated.text()
+    analyst.click(team.batches.outdated.button)
+    assert team.overview.waiting == left and not team.batches.outdated.isVisible()

@@ -14,6 +14,7 @@ from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Number, button
 from reviewer.widgets.layout import GAP, STRETCH, Card, column, form, row
 from reviewer.widgets.moments import moment
+from reviewer.widgets.notice import Notice
 from reviewer.widgets.picking import PickingTable
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
@@ -110,7 +111,8 @@ class BatchesPanel(Panel):
         )
         self.batches = PickingTable("Batches", _BATCH_COLUMNS, empty=no_batches)
         self.batches.picked_changed.connect(self._enable)
-        listing = Card("", self.batches, self._batch_controls(), grow=self.batches)
+        self.outdated = Notice()
+        listing = Card("", self.outdated, self.batches, self._batch_controls(), grow=self.batches)
         layout = column(self.notice, Card("", self.clerks), row(self._cutting(), listing, grow=listing))
         layout.setStretch(1, 2)
         layout.setStretch(2, 3)
@@ -144,7 +146,9 @@ class BatchesPanel(Panel):
             "Take back", self._reclaim, tip="Free the batches for others. Their labels stay."
         )
         self.dissolve = button(
-            "Dissolve", self._dissolve, tip="Put the unread pairs back in the queue. Labels stay."
+            "Dissolve",
+            lambda: self._dissolve(self._numbers()),
+            tip="Put the unread pairs back in the queue. Labels stay.",
         )
         return row(self.clerk, self.assign, self.write, STRETCH, self.reclaim, self.dissolve)
 
@@ -158,6 +162,12 @@ class BatchesPanel(Panel):
         self.supply.setText(
             f"{formats.counted(overview.unbatched, 'pair')} in no batch.\n{answers} to draw on."
         )
+        outdated = (
+            f"These batches hold {formats.counted(overview.outdated, 'unread pair')} no longer in need of "
+            "review. Dissolve them and cut again to follow the queue."
+        )
+        offer = "Dissolve all", self._dissolve_all
+        self.outdated.say(outdated if overview.outdated else "", "warning", offer)
         self.cut.setEnabled(overview.unbatched > 0)
         self.known.setEnabled(overview.known_answers > 0)
         self._enable()
@@ -199,8 +209,11 @@ class BatchesPanel(Panel):
         numbers = self._numbers()
         self.act("Taking back", lambda analysis, analyst: assign_batches(analysis, analyst, numbers, None))
 
-    def _dissolve(self) -> None:
-        numbers = self._numbers()
+    def _dissolve_all(self) -> None:
+        """But for bands' samples, which their tests still need."""
+        self._dissolve([batch.number for batch in self.batches.rows if batch.waiting and not batch.is_sample])
+
+    def _dissolve(self, numbers: list[int]) -> None:
         chosen = formats.counted(len(numbers), "batch", "batches")
         question = f"Dissolve {chosen}, with any second readings? Every label stays."
         if dialogs.confirm(self, question, "Dissolve"):
