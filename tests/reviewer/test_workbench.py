@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QHeaderView
 
 from engine.decide.linkage import Cutoffs
-from engine.pipeline.analysis import open_analysis, set_cutoffs
+from engine.pipeline.analysis import open_analysis, set_cutoffs, with_latest_labels
 from engine.pipeline.labels import record_labels
 from engine.pipeline.link import link_files
 from engine.pipeline.sampling import draw_sample
@@ -261,3 +261,17 @@ def test_every_control_has_a_name_for_a_screen_reader(page):
     ]
     assert len(named) > 15
     assert [one for one in controls if one not in named and not isinstance(one, QHeaderView)] == []
+
+
+def test_a_changed_verdict_asks_for_a_refit(open_model, analysis, qtbot, settle):
+    folder, pairs = analysis.project.folder, analysis.comparisons
+    (pair,) = pair_ids(analysis.a, analysis.b, pairs.a[:1], pairs.b[:1])
+    control = open_model(folder).weights.label_weight
+    workspace = control.workspace
+    for verdict in ("match", "nonmatch"):
+        record_labels(folder, "clerk", [(*pair, verdict)])
+        workspace.set_analysis(with_latest_labels(workspace.analysis))
+        assert control.refit.property("look") == "primary" and "efit to use" in control.share.text()
+        qtbot.mouseClick(control.refit, LEFT)
+        settle(workspace)
+        assert control.refit.property("look") == "plain"

@@ -3,8 +3,10 @@
 from functools import partial
 
 import msgspec
+import numpy as np
 from PySide6.QtWidgets import QPushButton
 
+from engine.pairs.labels import Labels
 from engine.pipeline.analysis import Analysis
 from engine.pipeline.fitting import refit, restore_fit, what_moved
 from engine.progress import Progress
@@ -37,6 +39,9 @@ class LabelWeightPanel(AnalysisScreen):
         self._asked: tuple[float | None] | None = None  # the λ of a refit under way
         self._fit_before = ""
         self._changes_of = ""  # the fit that `changes` describes
+        self._labels_at: dict[str, Labels] = {}  # for each fit, those that stood when it was first in use
+        self._note_labels()
+        workspace.changed.connect(self._note_labels)
         self.presets = {value: self._preset(value, tip) for value, tip in _PRESETS.items()}
         self.any_value = Number(
             "Weight of labels, λ", 0, 1, decimals=6, step=0.01, tip=_MEANING, trimmed=True
@@ -71,12 +76,20 @@ class LabelWeightPanel(AnalysisScreen):
         shown = analysis.fit.label_weight if chosen is None else chosen
         if self.any_value.value() != shown:
             self.any_value.show_value(shown)
-        behind = len(analysis.labels) != analysis.fit.label_count
+        changed = not _same_verdicts(
+            self._labels_at.get(analysis.state.fit, analysis.labels), analysis.labels
+        )
+        behind = changed or len(analysis.labels) != analysis.fit.label_count
         set_look(self.refit, "primary" if behind else "plain")
-        self.share.setText("Refitting…" if self._asked else _describe_labels(analysis))
+        self.share.setText("Refitting…" if self._asked else _describe_labels(analysis, changed))
         self.start_labelling.setVisible(not len(analysis.labels))
         for widget in (self.changes, self.go_back):
             widget.setVisible(self._changes_of == analysis.state.fit)
+
+    def _note_labels(self) -> None:
+        analysis = self.workspace.analysis
+        if analysis is not None and len(analysis.labels) == analysis.fit.label_count:
+            self._labels_at.setdefault(analysis.state.fit, analysis.labels)
 
     def _preset(self, value: float | None, tip: str) -> QPushButton:
         preset = button(
@@ -106,6 +119,7 @@ class LabelWeightPanel(AnalysisScreen):
             if outcome:
                 self._fit_before, moved = outcome[0]
                 self._changes_of = self.analysis.state.fit
+                self._labels_at[self._changes_of] = self.analysis.labels
                 self.changes.setText("\n".join(moved))
             self.refresh()
 
@@ -122,13 +136,17 @@ def go_back_to(workspace: Workspace, fit_id: str) -> None:
     workspace.change("Going back", lambda analysis, progress: restore_fit(analysis, fit_id, progress))
 
 
-def _describe_labels(analysis: Analysis) -> str:
+def _same_verdicts(one: Labels, other: Labels) -> bool:
+    return np.array_equal((one.a, one.b, one.is_match), (other.a, other.b, other.is_match))
+
+
+def _describe_labels(analysis: Analysis, changed: bool) -> str:
     fit, labels = analysis.fit, len(analysis.labels)
     if not labels and not fit.label_count:
         return "No labels yet, so λ has no effect. Label some pairs, then refit."
     used = f"{formats.counted(fit.label_count, 'label')}, carrying {formats.percent(fit.label_share)} of it"
     if labels == fit.label_count:
-        return f"The fit has {used}."
+        return f"The fit has {used}." + (" Some have changed since: refit to use them." if changed else "")
     if not fit.label_count:
         return f"The fit has not seen the {formats.counted(labels, 'label')} yet. Refit to use them."
     return f"The fit has {used}. There are now {labels:,}: refit to use them."
