@@ -63,6 +63,7 @@ class FieldsTab(QWidget):
         )
         self._pages.addWidget(boxed(halves))
         draft.changed.connect(self._show_draft)
+        self._show_draft()
 
     def _show_draft(self) -> None:
         draft, tables = self.draft, self.draft.tables
@@ -74,7 +75,7 @@ class FieldsTab(QWidget):
         at = self.fields.currentIndex().row()
         columns = [
             Column("Field", lambda field: field.name),
-            Column("From", _origin, stretch=True),
+            Column("From", _origin),
             Column("Holds", lambda field: captions.KINDS[field.kind], tip="Decides how it is standardised."),
             Column("Describes", lambda field: captions.ROLES[field.role], tip=captions.ROLE_TIP),
         ]

@@ -27,6 +27,7 @@ from reviewer.widgets import dialogs
 from reviewer.widgets.controls import button
 from reviewer.widgets.formats import counted
 from reviewer.widgets.layout import GAP, MARGIN, boxed, column, row
+from reviewer.widgets.lazy import Lazy
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import Screen
 from reviewer.widgets.text import Text
@@ -45,10 +46,10 @@ class SetupScreen(Screen):
         self._suggested_folder = ""
 
         self.panes = [FilePane(self.draft, 0), FilePane(self.draft, 1)]
-        self.fields, self.blocking, self.options = (
-            FieldsTab(self.draft),
-            BlockingTab(self.draft),
-            OptionsTab(self.draft),
+        self.options = OptionsTab(self.draft)
+        self._fields, self._blocking = (
+            Lazy(partial(FieldsTab, self.draft)),
+            Lazy(partial(BlockingTab, self.draft)),
         )
         files = row(*self.panes)
         files.setContentsMargins(0, GAP, 0, 0)
@@ -57,8 +58,8 @@ class SetupScreen(Screen):
         self.tabs = QTabWidget()
         for tab, caption in (
             (boxed(files), "Files"),
-            (self.fields, "Fields"),
-            (self.blocking, "Blocking"),
+            (self._fields, "Fields"),
+            (self._blocking, "Blocking"),
             (self.options, "Options"),
         ):
             self.tabs.addTab(tab, caption)
@@ -93,6 +94,14 @@ class SetupScreen(Screen):
         self.draft.file_changed.connect(self._suggest_folder)
         workspace.writes.changed.connect(self._show_draft)
         self._show_draft()
+
+    @property
+    def fields(self) -> FieldsTab:
+        return self._fields.content()
+
+    @property
+    def blocking(self) -> BlockingTab:
+        return self._blocking.content()
 
     def refresh(self) -> None:
         analysis = self.workspace.analysis
