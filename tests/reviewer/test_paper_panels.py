@@ -51,7 +51,7 @@ def type_in(qtbot, number, text):
 
 def test_every_setting_reaches_the_project(qtbot, panel, click, project):
     options = panel(ModelOptionsPanel)
-    assert not options.alpha.isEnabled() and "only to the paper's" in options.scope.text()
+    assert not options.alpha.isEnabled() and "only to Winkler's" in options.scope.text()
     for _ in range(2):
         qtbot.keyClick(options.model, Qt.Key.Key_Down)
     qtbot.keyClicks(options.base, "5")

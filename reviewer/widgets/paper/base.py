@@ -11,7 +11,7 @@ BASES = (
     (3, "3: agree, blank, disagree"),
     (5, "5: also two degrees of near agreement"),
 )
-BASE_TIP = "How many states of agreement the paper's models tell apart in each field."
+BASE_TIP = "How many states of agreement Winkler's models tell apart in each field."
 
 
 def check_box(text: str, tip: str, checked: bool = False) -> QCheckBox:

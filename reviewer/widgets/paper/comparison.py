@@ -82,7 +82,8 @@ class ComparisonPanel(AnalysisScreen):
         results.setStretch(2, 100)
         self._pages = QStackedWidget()
         advice = (
-            "Tick the models to set beside the current fit, and press Compare. The project is not changed."
+            "Tick the models to set beside the current fit, and press Compare. Winkler's i models take "
+            "the fields as independent, and his g models let them interact. The project is not changed."
         )
         self._pages.addWidget(EmptyState("Which model suits these files?", advice))
         self._pages.addWidget(boxed(results))

@@ -70,7 +70,7 @@ class ModelOptionsPanel(AnalysisScreen):
         ]
         left = column(
             Card("Model", general, self.about, self._anchored_only),
-            Card("The paper's settings", self.scope, self._paper_only[0], STRETCH),
+            Card("Settings of Winkler's models", self.scope, self._paper_only[0], STRETCH),
         )
         right = column(
             Card("Fields that depend on each other (interactions)", self.interactions),
@@ -98,13 +98,13 @@ class ModelOptionsPanel(AnalysisScreen):
             "Rare values count more", "Anchored model only. Uses each value's share."
         )
         self.base = Choice("Base", BASES, tip=BASE_TIP)
-        tip = "Adds α − 1 pairs to every state, to keep probabilities off 0. The paper uses up to 1.001."
+        tip = "Adds α − 1 pairs to every state, to keep probabilities off 0. Winkler uses up to 1.001."
         self.alpha = Number("Prior, α", 1, 1_000_000, decimals=9, step=0.001, tip=tip, trimmed=True)
         tip = "Agreement on these fields is split into five categories, by how common the value is."
         self.categories = FieldPicker("Fields with frequency categories", "No field", tip)
         tip = "A column of the first file. Each region gets its own parameters; small ones are pooled."
         self.region = Choice("Region column", tip=tip)
-        tip = "Added to every pattern in every class. The paper uses 0.000001 to 0.001."
+        tip = "Added to every pattern in every class. Winkler uses 0.000001 to 0.001."
         self.own_delta = check_box("Set the smoothing (δ)", tip)
         self.delta = Number("Smoothing, δ", 0, 1_000, decimals=12, step=0.0001, tip=tip, trimmed=True)
         tip = "An enriched set: pairs at or below this first-guess weight count as nonmatches."
@@ -182,7 +182,9 @@ class ModelOptionsPanel(AnalysisScreen):
         model = self.value()
         anchored = model.name == "anchored"
         self.about.setText(MODELS[model.name][1])
-        self.scope.setText("These, the interactions and the bounds apply only to the paper's models.")
+        self.scope.setText(
+            "These, the interactions and the bounds apply only to Winkler's models: all but Anchored."
+        )
         self.scope.setVisible(anchored)
         self._anchored_only.setVisible(anchored)
         for part in self._paper_only:

@@ -78,7 +78,7 @@ class RegionsPanel(AnalysisScreen):
         self.table.show_rows(regions)
         notes = ["Click a region to draw it."] if len(regions) > MOST_REGIONS_SHOWN else []
         if self.by.value() != self._modelled and self.analysis.comparisons.fields:
-            notes.append("The paper's models can fit each region separately: see the model's settings.")
+            notes.append("Winkler's models can fit each region separately: see the model's settings.")
         self.note.setText(" ".join(notes))
         self._draw(histograms)
 
