@@ -43,7 +43,7 @@ def _tour(window: Window, scratch: Path) -> Iterator[str]:
 
 def _wait_for_work(window: Window) -> None:
     loop, timer = QEventLoop(), QTimer(interval=_MILLISECONDS_A_STEP)
-    timer.timeout.connect(lambda: window.workspace.idle and loop.quit())
+    timer.timeout.connect(lambda: loop.quit() if window.workspace.idle else None)
     timer.start()
     loop.exec()
     timer.stop()

@@ -63,7 +63,8 @@ class DoubtedPanel(PairBrowser):
         elif chosen is not None:
 
             def record(analysis: Analysis, progress: Progress) -> Analysis:
-                record_labels(analysis.project.folder, name, [(*chosen.ids, verdict)], known=True)
+                id_a, id_b = chosen.ids
+                record_labels(analysis.project.folder, name, [(id_a, id_b, verdict)], known=True)
                 return with_latest_labels(analysis)
 
             self.problem.clear()
