@@ -9,7 +9,7 @@ from engine.arrays import Floats, sum_by
 from engine.model.fit import FieldFit, Fit, Scores
 from engine.model.interactions import class_terms
 from engine.pairs.comparisons import DISAGREE, Comparisons, FieldLevels
-from engine.spec.linkage import Spec
+from engine.spec.linkage import Cardinality, Spec, single_sides
 from engine.spec.model import unused_options
 
 _FEW_MATCHES = 20  # below this, shares among the matches are too noisy to warn about
@@ -64,13 +64,15 @@ def _unconverged(comparisons: Comparisons, fit: Fit) -> Iterator[str]:
     yield f"The fit was still moving at its limit of {fit.model.iterations:,} iterations. {advice}"
 
 
+def overfull(comparisons: Comparisons, matches: float, cardinality: Cardinality) -> int | None:
+    """The most matches that the files have room for, if `matches` is plainly more."""
+    sizes = comparisons.size_a, comparisons.size_b
+    room = [sizes[side] for side in single_sides(cardinality, comparisons.deduplicating)]
+    return min(room) if room and matches > 1.05 * min(room) + 1 else None
+
+
 def _too_many(comparisons: Comparisons, matches: float, spec: Spec) -> Iterator[str]:
-    if comparisons.deduplicating or spec.cardinality == "many-to-many":
-        return
-    most = comparisons.size_a
-    if spec.cardinality == "one-to-one":
-        most = min(most, comparisons.size_b)
-    if matches > 1.05 * most + 1:
+    if most := overfull(comparisons, matches, spec.cardinality):
         yield (
             f"The model expects {matches:,.0f} matches, but the files have room for only {most:,}. "
             "It is counting other pairs as matches, or a file holds duplicates; its error rates are too low."

@@ -12,6 +12,7 @@ from engine.model.cross_validate import (
     label_weight_to_use,
     label_weight_warnings,
 )
+from engine.model.diagnostics import overfull
 from engine.model.fit import Fit, Scores
 from engine.model.given import correct_given
 from engine.model.winkler import fit_winkler
@@ -41,13 +42,18 @@ def train(
         unlabelled = earlier[0].unlabelled if earlier and same else None
         fit, scores = fit_anchored(comparisons, labels, model, cardinality, unlabelled, progress)
     else:
-        fit, scores = _fit_paper_model(comparisons, labels, model, regions, progress)
+        fit, scores = _fit_paper_model(comparisons, labels, model, cardinality, regions, progress)
     warnings = (*fit.warnings, *label_weight_warnings(fit.held_out, fit.label_weight))
     return replace(fit, model=model, warnings=warnings), scores
 
 
 def _fit_paper_model(
-    comparisons: Comparisons, labels: Labels, model: ModelSpec, regions: Ints | None, progress: Progress
+    comparisons: Comparisons,
+    labels: Labels,
+    model: ModelSpec,
+    cardinality: Cardinality,
+    regions: Ints | None,
+    progress: Progress,
 ) -> tuple[Fit, Scores]:
     labels = labels.where(labels.pair >= 0)
 
@@ -61,5 +67,11 @@ def _fit_paper_model(
 
     tried = LABEL_WEIGHTS if model.label_weight is None else ()
     held_out = held_out_losses(labels.is_match, predict, model.label_weight, progress, tried, _PAPER_FOLDS)
-    fit, scores = fitted(labels, label_weight_to_use(held_out, model.label_weight))
-    return replace(fit, held_out=held_out), scores
+    left = held_out
+    while True:
+        fit, scores = fitted(labels, label_weight_to_use(left, model.label_weight))
+        # Labels from the review region cannot see a fit that takes most of the other pairs for matches.
+        absurd = overfull(comparisons, fit.class_sizes["match"], cardinality)
+        if not (absurd and fit.label_weight and model.label_weight is None):
+            return replace(fit, held_out=held_out), scores
+        left = tuple(one for one in left if one.label_weight < fit.label_weight)

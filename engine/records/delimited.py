@@ -79,7 +79,9 @@ def _as_utf8(name: str, raw: bytes, encoding: str | None) -> tuple[bytes, str]:
         # Other text is hardly ever valid UTF-8 by accident, however much tidier it may look.
         best = min(readings, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
         if best is None:
-            raise PairdeskError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+            raise PairdeskError(
+                f"{name} is not text in UTF-8, UTF-16 or Windows-1252. If it is a table, save it as CSV."
+            )
         text, encoding = str(best), best.encoding
     else:
         try:

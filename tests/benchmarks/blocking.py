@@ -45,7 +45,8 @@ def main(folders):
         found = np.any([one.holds(*truth) for one in candidate_pairs(records, passes).passes], axis=0)
         print(
             f"| {folder.name} | {len(passes)} | {comparisons.counts.sum():,} | {found.mean():.2%} "
-            f"| {np.mean(comparisons.find(*truth) >= 0):.2%} | {proposed - start:.1f} | {compared - proposed:.1f} |",
+            f"| {np.mean(comparisons.find(*truth) >= 0):.2%} "
+            f"| {proposed - start:.1f} | {compared - proposed:.1f} |",
             flush=True,
         )
 
