@@ -1,6 +1,7 @@
 """The Fellegi-Sunter rule, prepared once so that any pair of cutoffs can be applied at once."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -11,6 +12,8 @@ from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage, decided_pairs
 from engine.model.fit import Scores
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import NO_LABELS, Labels
+from engine.pairs.threads import together
+from engine.progress import silent
 from engine.spec.linkage import Cardinality, single_sides
 
 TIE = 1e-3  # weights this close cannot tell two rivals apart
@@ -122,12 +125,22 @@ def rank(comparisons: Comparisons, scores: Scores, labels: Labels, cardinality: 
     expected_matches = float(probability.sum()) + labelled_matches + unretained
     probability[labels.pair[labels.is_match & (labels.pair >= 0)]] = 1.0
 
-    assigned = _assign(comparisons, scores, is_open, cardinality)
+    assigned, by_weight = together(
+        "",
+        silent,
+        lambda: _assign(comparisons, scores, is_open, cardinality),
+        lambda: _ladder_order(is_open, weight),
+    )
     linkable = assigned & ~_tied(comparisons, weight, is_open, assigned, cardinality)
     settled_at = np.where(linkable, weight, np.float32(-np.inf))
     for record in _exclusive_sides(comparisons, cardinality):
         settled_at = np.maximum(settled_at, _weight_of_chosen(record, weight, linkable))
-    others = _ladder(is_open & ~linkable, weight, probability)
+    can_link = linkable[by_weight]
+    links, others = together(
+        "",
+        silent,
+        *(partial(_ladder, by_weight[some], weight, probability) for some in (can_link, ~can_link)),
+    )
     return Ranking(
         comparisons,
         scores,
@@ -137,7 +150,7 @@ def rank(comparisons: Comparisons, scores: Scores, labels: Labels, cardinality: 
         is_open,
         assigned,
         settled_at,
-        _ladder(linkable, weight, probability),
+        links,
         others,
         settled_at[others.pairs],
         probability[others.pairs],
@@ -203,7 +216,10 @@ def _tied(
     return tied & assigned
 
 
-def _ladder(keep: Flags, weight: Floats, probability: Floats) -> Ladder:
+def _ladder_order(keep: Flags, weight: Floats) -> Ints:
     pairs = np.flatnonzero(keep).astype(np.int32)
-    pairs = pairs[np.argsort(-weight[pairs])]
+    return pairs[np.argsort(-weight[pairs])]
+
+
+def _ladder(pairs: Ints, weight: Floats, probability: Floats) -> Ladder:
     return Ladder(pairs, -weight[pairs], np.concatenate([[0.0], np.cumsum(probability[pairs])]))

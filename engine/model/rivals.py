@@ -34,15 +34,34 @@ class Graph:
     taken_a: Flags
     taken_b: Flags
     b_exclusive: bool  # False where a record of the second file may have many partners
+    number_of_b: Ints | None = None  # for each row of the second file, where `b` does not hold the rows
 
     def where(self, keep: Ints) -> "Graph":
         return replace(self, a=self.a[keep], b=self.b[keep])
+
+    def with_matches(self, rows_a: Ints, rows_b: Ints) -> "Graph":
+        taken_a, taken_b = self.taken_a.copy(), self.taken_b.copy()
+        taken_a[rows_a] = True
+        taken_b[rows_b if self.number_of_b is None else self.number_of_b[rows_b]] = self.b_exclusive
+        return replace(self, taken_a=taken_a, taken_b=taken_b)
 
 
 def open_graph(comparisons: Comparisons, cardinality: Cardinality) -> Graph:
     """The retained pairs, with no record taken."""
     free_a, free_b = np.zeros(comparisons.size_a, bool), np.zeros(comparisons.size_b, bool)
-    return Graph(comparisons.a, comparisons.b, free_a, free_b, cardinality == "one-to-one")
+    number = _numbered_as_met(comparisons.b, comparisons.size_b)
+    return Graph(comparisons.a, number[comparisons.b], free_a, free_b, cardinality == "one-to-one", number)
+
+
+@njit(cache=True, nogil=True)
+def _numbered_as_met(record: Ints, size: int) -> Ints:
+    """New numbers under which a sweep reads memory nearly in order, and so takes half the time."""
+    number, met = np.full(size, -1, np.int32), 0
+    for row in record:
+        if number[row] < 0:
+            number[row], met = met, met + 1
+    number[number < 0] = np.arange(met, size)
+    return number
 
 
 @dataclass(frozen=True, eq=False)

@@ -81,6 +81,10 @@ class Ledger:
         """Every pair that was ever labelled."""
         return iter(self._labels)
 
+    def count_unseen(self, keys: Iterable[IdPair]) -> int:
+        """How many of these pairs were never labelled."""
+        return len([key for key in keys if key not in self._labels])
+
     def history(self, pair: IdPair) -> tuple[Label, ...]:
         return self._labels.get(self.key(*pair), ())
 

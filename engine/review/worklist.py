@@ -3,7 +3,7 @@
 import zlib
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from engine.records.table import NO_ROW
@@ -48,10 +48,11 @@ def open_tasks(docket: Docket, roster: Roster) -> Iterator[Task]:
     for start in range(0, len(queue.a), _AT_A_TIME):
         part = slice(start, start + _AT_A_TIME)
         a, b, sampled = queue.a[part], queue.b[part], queue.sampled[part]
-        rows = zip(a.tolist(), b.tolist(), strict=True)
-        for ids, at, is_sampled in zip(pair_ids(*docket.records, a, b), rows, sampled.tolist(), strict=True):
-            if (pair := roster.ledger.key(*ids)) not in roster.batched:
-                yield Task(pair, at, None, is_sampled)
+        pairs, rows = pair_ids(*docket.records, a, b), zip(a.tolist(), b.tolist(), strict=True)
+        if roster.ledger.deduplicating:
+            pairs = [roster.ledger.key(*ids) for ids in pairs]
+        tasks = map(Task._make, zip(pairs, rows, repeat(None), sampled.tolist()))
+        yield from [task for task in tasks if task.pair not in roster.batched]
 
 
 class Worklist:
@@ -73,7 +74,7 @@ class Worklist:
             if len(self._waiting) == _AT_A_TIME:
                 break
         self.in_batches = any(task.batch for task in self.upcoming(1))
-        self.beyond = sum(not self._ledger.history(task.pair) for task in rest)
+        self.beyond = self._ledger.count_unseen(task.pair for task in rest)
 
     def __len__(self) -> int:
         return len(self._waiting)

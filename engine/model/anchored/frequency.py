@@ -14,12 +14,12 @@ def frequency_terms(comparisons: Comparisons) -> tuple[Floats, Floats]:
     the term in small files.
     """
     fields = comparisons.fields
-    gain = np.zeros((comparisons.size_a, len(fields)), np.float32)
+    gain = np.zeros((len(fields), comparisons.size_a), np.float32)
     for column, (share_a, share_b) in enumerate(zip(comparisons.share_a, comparisons.share_b, strict=True)):
         if filled := np.count_nonzero(share_a):
             one_record = 1 / (filled + (0 if comparisons.deduplicating else np.count_nonzero(share_b)))
             typical = float(share_a.sum(dtype=np.float64)) / filled
-            gain[:, column] = np.log((typical + one_record) / (share_a + one_record))
+            np.log((typical + one_record) / (share_a + one_record), out=gain[column])
     agrees = comparisons.patterns == np.array([field.exact for field in fields])
     of_household = np.array([field.role == "household" for field in fields])
     return _add_up(comparisons.a, comparisons.pattern, agrees, gain, of_household)
@@ -32,7 +32,7 @@ def _add_up(
     total, household = np.zeros(len(a), np.float32), np.zeros(len(a), np.float32)
     for pair in range(len(a)):
         for column in range(len(of_household)):
-            term = gain[a[pair], column] * agrees[pattern[pair], column]
+            term = gain[column, a[pair]] * agrees[pattern[pair], column]
             total[pair] += term
             household[pair] += term * of_household[column]
     return total, household

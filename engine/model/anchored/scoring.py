@@ -1,7 +1,5 @@
 """From the anchored model's parameters to each pair's weight, as a sum of named terms."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from engine.arrays import Floats
@@ -62,14 +60,13 @@ def score(
 
 def _rivals_term(graph: Graph, log_odds: Floats, labels: Labels) -> Floats:
     matches, labelled = labels.where(labels.is_match), labels.where(labels.pair >= 0)
-    taken_a, taken_b = graph.taken_a.copy(), graph.taken_b.copy()
-    taken_a[matches.a], taken_b[matches.b] = True, graph.b_exclusive
+    graph = graph.with_matches(matches.a, matches.b)
     odds = np.exp(np.minimum(log_odds, MAX_LOG_ODDS), dtype=np.float64)
     odds[labelled.pair] = 0.0
-    factor = compete(replace(graph, taken_a=taken_a, taken_b=taken_b), odds).factor
+    factor = compete(graph, odds).factor
     term = np.log(np.maximum(factor, 1e-300)).astype(np.float32)
     if len(matches):
-        ruled_out = taken_a[graph.a] | taken_b[graph.b]
+        ruled_out = graph.taken_a[graph.a] | graph.taken_b[graph.b]
         ruled_out[labelled.pair[labelled.is_match]] = False
         term[ruled_out] += _RULED_OUT
     return term
