@@ -78,66 +78,68 @@ def sum_small_cycles(
         root = _root(parent, a[e])
         if strong[e] and has_cycle[root]:
             following[e], head[root] = head[root], e
+    # Made once, since most components are so small that allocating would be most of their work.
+    table = np.empty((_MOST_EXACT_ROWS, _MOST_EXACT_COLUMNS))
+    edge_at = np.empty((_MOST_EXACT_ROWS + 1, _MOST_EXACT_COLUMNS), np.int64)
+    sums = np.empty((_MOST_EXACT_ROWS + 3, 1 << _MOST_EXACT_COLUMNS))
     for first in head:
-        if first >= 0:
-            _sum_component(first, following, a, b, odds, elsewhere, size_a, factor)
+        if first < 0:
+            continue
+        rows, columns = _lay_out(first, following, a, b, edge_at)
+        for row in range(rows):
+            for column in range(columns):
+                e = edge_at[row, column]
+                table[row, column] = 0.0 if e < 0 else odds[e] / (elsewhere[a[e]] * elsewhere[size_a + b[e]])
+        _to_marginal_odds(table, rows, columns, sums)
+        for row in range(rows):
+            for column in range(columns):
+                if edge_at[row, column] >= 0:
+                    factor[edge_at[row, column]] = table[row, column] / odds[edge_at[row, column]]
 
 
 @njit(cache=True, nogil=True)
-def _sum_component(
-    first: int,
-    following: Ints,
-    a: Ints,
-    b: Ints,
-    odds: Floats,
-    elsewhere: Floats,
-    size_a: int,
-    factor: Floats,
-) -> None:
-    table = np.zeros((_MOST_EXACT_ROWS, _MOST_EXACT_COLUMNS))
-    edge_at = np.full((_MOST_EXACT_ROWS, _MOST_EXACT_COLUMNS), -1)
-    record_in_column = np.full(_MOST_EXACT_COLUMNS, -1)
-    rows, columns, last_a, e = 0, 0, -1, first
+def _lay_out(e: int, following: Ints, a: Ints, b: Ints, edge_at: Ints) -> tuple[int, int]:
+    """Put a component's edges in a grid, and give its shape: nothing if it is too large.
+
+    The last row of `edge_at` holds each column's record.
+    """
+    rows, columns, last_a = 0, 0, -1
     while e >= 0:
         if a[e] != last_a:
+            if rows == _MOST_EXACT_ROWS:
+                return 0, 0
+            edge_at[rows] = -1
             rows, last_a = rows + 1, a[e]
         column = 0
-        while column < columns and record_in_column[column] != b[e]:
+        while column < columns and edge_at[-1, column] != b[e]:
             column += 1
-        if rows > _MOST_EXACT_ROWS or column == _MOST_EXACT_COLUMNS:
-            return
-        record_in_column[column], columns = b[e], max(columns, column + 1)
-        table[rows - 1, column] = odds[e] / (elsewhere[a[e]] * elsewhere[size_a + b[e]])
+        if column == _MOST_EXACT_COLUMNS:
+            return 0, 0
+        edge_at[-1, column], columns = b[e], max(columns, column + 1)
         edge_at[rows - 1, column], e = e, following[e]
-    exact = _exact_odds(table[:rows, :columns].copy())
-    for row in range(rows):
-        for column in range(columns):
-            if edge_at[row, column] >= 0:
-                factor[edge_at[row, column]] = exact[row, column] / odds[edge_at[row, column]]
+    return rows, columns
 
 
 @njit(cache=True, nogil=True)
-def _exact_odds(odds: Floats) -> Floats:
-    """Marginal odds of each cell, by a forward and a backward pass over the sets of columns in use."""
-    rows, columns = odds.shape
-    after = np.ones((rows + 1, 1 << columns))
+def _to_marginal_odds(odds: Floats, rows: int, columns: int, sums: Floats) -> None:
+    """In place, by a forward and a backward pass over the sets of columns in use. `sums` is scratch."""
+    after, before, choices, sets = sums, sums[-1], sums[-2], 1 << columns
+    after[rows, :sets] = 1.0
     for row in range(rows - 1, -1, -1):
-        for used in range(1 << columns):
+        for used in range(sets):
             after[row, used] = after[row + 1, used]
             for column in range(columns):
                 if not used >> column & 1:
                     after[row, used] += odds[row, column] * after[row + 1, used | 1 << column]
-    before, marginal = np.zeros(1 << columns), np.zeros((rows, columns))
-    before[0] = 1.0
+    before[0], before[1:sets] = 1.0, 0.0
     for row in range(rows):
-        choices, unlinked = np.zeros(columns), 0.0
-        for used in range((1 << columns) - 1, -1, -1):  # downwards, so that `before` can grow in place
+        choices[:columns], unlinked = 0.0, 0.0
+        for used in range(sets - 1, -1, -1):  # downwards, so that `before` can grow in place
             unlinked += before[used] * after[row + 1, used]
             for column in range(columns):
                 if not used >> column & 1:
                     choices[column] += before[used] * odds[row, column] * after[row + 1, used | 1 << column]
                     before[used | 1 << column] += before[used] * odds[row, column]
         for column in range(columns):
-            others = unlinked + choices[:column].sum() + choices[column + 1 :].sum()
-            marginal[row, column] = choices[column] / others
-    return marginal
+            others = unlinked + choices[:column].sum() + choices[column + 1 : columns].sum()
+            odds[row, column] = choices[column] / others

@@ -23,7 +23,7 @@ from engine.model.anchored.guard import demoted, found_housemates, maximise_guar
 from engine.model.fit import StopReason
 from engine.pairs.labels import Labels
 from engine.pairs.threads import attended
-from engine.progress import Progress
+from engine.progress import Progress, silent
 
 _FIRST_STAGES = (3, 8)  # iterations; short, since what is settled changes quickly at first
 _TOLERANCE = 1e-4
@@ -103,7 +103,6 @@ def estimate_labelled(
     taught: Teaching,
     label_weight: float,
     limit: int,
-    progress: Progress,
 ) -> Estimate:
     """Labels train m alone. The nonmatches are anchored to all the pairs, which no sample can improve on."""
 
@@ -114,7 +113,7 @@ def estimate_labelled(
 
     if surveyed.parameters.guarded:
         return Estimate(step(surveyed.counts, surveyed.parameters), 1, "converged")
-    return _iterate(Stage(problem, pairs, surveyed), step, surveyed.parameters, limit, progress)
+    return _iterate(Stage(problem, pairs, surveyed), step, surveyed.parameters, limit, silent)
 
 
 def _iterate(

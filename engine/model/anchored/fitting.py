@@ -1,25 +1,37 @@
 """Fitting the anchored model: without labels first, then with them."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
+import msgspec
 import numpy as np
 
 from engine.model.anchored import guard
 from engine.model.anchored.classes import MATCH, NEIGHBOURS, Parameters, Problem, pose
 from engine.model.anchored.estimate import Estimate, estimate_labelled, estimate_unlabelled, teaching
-from engine.model.anchored.expectation import all_pairs, survey
-from engine.model.anchored.lessons import lessons_from
+from engine.model.anchored.expectation import Pairs, Survey, all_pairs, survey
+from engine.model.anchored.lessons import Lessons, lessons_from
 from engine.model.anchored.moves import Moves
 from engine.model.anchored.scoring import score
+from engine.model.calibrate import Correction
 from engine.model.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.fit import FieldFit, Fit, HeldOutLoss, Scores, Unlabelled
 from engine.model.winnow import without_hope_for_the_rest
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
-from engine.pairs.threads import attended
+from engine.pairs.threads import attended, together
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
+
+_surveys: WeakKeyDictionary[Comparisons, tuple[object, Survey]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class _Trained:
+    estimate: Estimate
+    correction: Correction | None = None
+    label_share: float = 0.0
 
 
 def fit_anchored(
@@ -36,31 +48,35 @@ def fit_anchored(
     unlabelled = (
         _restored(earlier) if earlier else estimate_unlabelled(problem, pairs, model.iterations, progress)
     )
-    estimate, correction, share = unlabelled, None, 0.0
-    held_out: tuple[HeldOutLoss, ...] = ()
-    label_weight = model.label_weight or 0.0
-    if len(training := labels.where(labels.pair >= 0)):
-        surveyed = attended("Fitting the model", progress, survey, problem, pairs, unlabelled.parameters)
+    training, lessons = labels.where(labels.pair >= 0), None
+    if len(training):
+        key = earlier and (earlier, msgspec.structs.replace(model, label_weight=None), cardinality)
+        surveyed = attended("Fitting the model", progress, _survey_once, problem, pairs, unlabelled, key)
         lessons = lessons_from(problem, surveyed, training)
-        held_out = held_out_losses(training.is_match, lessons.predict, model.label_weight, progress)
-        label_weight = label_weight_to_use(held_out, model.label_weight)
-        if label_weight:
-            matches = unlabelled.parameters.sizes[MATCH]
-            taught = teaching(problem, training, matches)
-            estimate = estimate_labelled(
-                problem, pairs, surveyed, taught, label_weight, model.iterations, progress
-            )
-            weights = estimate.parameters.weights
-            correction = lessons.correction(lessons.cases, weights, label_weight)
-            trained = np.append(weights - unlabelled.parameters.weights, np.zeros(4))
-            correction = replace(correction, coefficients=correction.coefficients - trained)
-            share = taught.share(matches, label_weight)
-        del surveyed, lessons  # scoring needs the memory
-    scores = attended(
-        "Scoring the pairs", progress, score, problem, pairs.graph, estimate.parameters, labels, correction
-    )
+
+    def checked(progress: Progress) -> tuple[HeldOutLoss, ...]:
+        if lessons is None:
+            return ()
+        return held_out_losses(training.is_match, lessons.predict, model.label_weight, progress)
+
+    def scored(label_weight: float) -> tuple[_Trained, Scores]:
+        trained = _Trained(unlabelled)
+        if lessons is not None and label_weight:
+            trained = _train(lessons, pairs, label_weight, model.iterations)
+        return trained, score(problem, pairs.graph, trained.estimate.parameters, labels, trained.correction)
+
+    if model.label_weight is None:
+        held_out = checked(progress)
+        label_weight = label_weight_to_use(held_out, None)
+        trained, scores = attended("Scoring the pairs", progress, scored, label_weight)
+    else:
+        label_weight = model.label_weight
+        held_out, (trained, scores) = together(
+            "Scoring the pairs", progress, lambda: checked(silent), lambda: scored(label_weight)
+        )
     if comparisons.winnowed:
         scores = without_hope_for_the_rest(scores)
+    estimate = trained.estimate
     fit = Fit(
         model=model,
         fields=_field_fits(problem, estimate.parameters),
@@ -70,12 +86,33 @@ def fit_anchored(
         iterations=estimate.iterations,
         label_weight=label_weight,
         label_count=len(training),
-        label_share=float(share),
+        label_share=trained.label_share,
         held_out=held_out,
         warnings=(guard.WARNING,) if estimate.parameters.guarded and not label_weight else (),
         unlabelled=_kept(unlabelled),
     )
     return fit, scores
+
+
+def _survey_once(problem: Problem, pairs: Pairs, unlabelled: Estimate, key: object) -> Survey:
+    """Kept under `key`, if any: it depends on neither the labels nor λ, and is a third of a refit's work."""
+    if key is None:
+        return survey(problem, pairs, unlabelled.parameters)
+    known = _surveys.get(problem.comparisons)
+    if known is None or known[0] != key:
+        known = _surveys[problem.comparisons] = key, survey(problem, pairs, unlabelled.parameters)
+    return known[1]
+
+
+def _train(lessons: Lessons, pairs: Pairs, label_weight: float, iterations: int) -> _Trained:
+    problem, before = lessons.problem, lessons.surveyed.parameters
+    taught = teaching(problem, lessons.labels, before.sizes[MATCH])
+    estimate = estimate_labelled(problem, pairs, lessons.surveyed, taught, label_weight, iterations)
+    weights = estimate.parameters.weights
+    correction = lessons.correction(lessons.cases, weights, label_weight)
+    moved = np.append(weights - before.weights, np.zeros(4))
+    correction = replace(correction, coefficients=correction.coefficients - moved)
+    return _Trained(estimate, correction, float(taught.share(before.sizes[MATCH], label_weight)))
 
 
 def _kept(estimate: Estimate) -> Unlabelled:
