@@ -78,6 +78,21 @@ def sum_small_cycles(
         root = _root(parent, a[e])
         if strong[e] and has_cycle[root]:
             following[e], head[root] = head[root], e
+    _sum_components(head, following, a, b, odds, elsewhere[:size_a], elsewhere[size_a:], factor)
+
+
+@njit(cache=True, nogil=True)
+def _sum_components(
+    head: Ints,
+    following: Ints,
+    a: Ints,
+    b: Ints,
+    odds: Floats,
+    rest_a: Floats,
+    rest_b: Floats,
+    factor: Floats,
+) -> None:
+    """A component is a list of edges that starts in `head` and is linked by `following`."""
     # Made once, since most components are so small that allocating would be most of their work.
     table = np.empty((_MOST_EXACT_ROWS, _MOST_EXACT_COLUMNS))
     edge_at = np.empty((_MOST_EXACT_ROWS + 1, _MOST_EXACT_COLUMNS), np.int64)
@@ -89,7 +104,7 @@ def sum_small_cycles(
         for row in range(rows):
             for column in range(columns):
                 e = edge_at[row, column]
-                table[row, column] = 0.0 if e < 0 else odds[e] / (elsewhere[a[e]] * elsewhere[size_a + b[e]])
+                table[row, column] = 0.0 if e < 0 else odds[e] / (rest_a[a[e]] * rest_b[b[e]])
         _to_marginal_odds(table, rows, columns, sums)
         for row in range(rows):
             for column in range(columns):

@@ -1,3 +1,5 @@
+import gc
+import weakref
 from dataclasses import replace
 
 import msgspec
@@ -191,6 +193,32 @@ def test_starting_from_an_earlier_fit_changes_nothing():
         again = fitted(FAMILIES, labels, earlier=earlier, label_weight=0.5)
         assert again[0] == fresh[0]
         assert np.array_equal(again[1].weight, fresh[1].weight)
+
+
+def test_successive_refits_equal_fresh_fits():
+    labels = some_labels(FAMILIES)
+    fewer = labels.where(np.arange(len(labels)) % 2 == 0)
+    earlier = fitted(FAMILIES)
+    for given, settings in (
+        (labels, {"label_weight": 0.9}),
+        (fewer, {"label_weight": 0.99}),
+        (labels, {}),
+        (fewer, {"label_weight": 0.9, "classes": 2}),
+        (labels, {"label_weight": 0.5, "classes": 2}),
+    ):
+        earlier = fitted(FAMILIES, given, earlier=earlier, **settings)
+        fresh = fitted(replace(FAMILIES), given, **settings)
+        assert earlier[0] == fresh[0]
+        assert np.array_equal(earlier[1].weight, fresh[1].weight)
+
+
+def test_a_refit_does_not_keep_its_pairs_alive():
+    comparisons = replace(FAMILIES)
+    fitted(comparisons, some_labels(comparisons), earlier=fitted(comparisons))
+    alive = weakref.ref(comparisons)
+    del comparisons
+    gc.collect()
+    assert alive() is None
 
 
 def test_only_exact_agreement_gains_or_loses_by_how_common_the_value_is():
