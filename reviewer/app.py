@@ -21,8 +21,8 @@ from reviewer.window.self_check import self_check
 
 # Qt calls into Python many times a frame, and each call waits this long for a busy job to yield.
 _SECONDS_A_JOB_MAY_HOLD_PYTHON = 0.0005
-# By default, importing the libraries sets off full collections, each of which stops the window for 0.1 s.
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+# Full collections stop the window for 0.1 s, so they are made rare, and the middle generation is kept small.
+_COLLECTION_THRESHOLDS = 10_000, 1, 60
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
@@ -70,7 +70,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
 def launch(options: argparse.Namespace, settings_folder: Path) -> Window:
     """Show the window at once; the project follows from the event loop."""
     sys.setswitchinterval(_SECONDS_A_JOB_MAY_HOLD_PYTHON)
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     workspace = Workspace(QSettings(str(settings_folder / "settings.ini"), QSettings.Format.IniFormat))
     apply_saved_view(workspace.settings, options.theme)
     window = Window(workspace)

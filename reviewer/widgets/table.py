@@ -14,6 +14,7 @@ from reviewer.widgets.text import tooltip
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
+_ROWS_MEASURED = 30
 # Qt asks for every role of every cell, and its enumerations are slow to look up.
 _TEXT, _TIP, _ALIGNMENT = int(Role.DisplayRole), int(Role.ToolTipRole), int(Role.TextAlignmentRole)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -83,7 +84,6 @@ class Table(QTableView):
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
         self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setResizeContentsPrecision(30)
         self.selectionModel().currentRowChanged.connect(self.selected)
         self.activated.connect(self.opened)
         self.show_rows((), columns)
@@ -144,7 +144,15 @@ class Table(QTableView):
             mode = QHeaderView.ResizeMode.Stretch if column.stretch else QHeaderView.ResizeMode.Interactive
             header.setSectionResizeMode(at, mode)
             if not column.stretch:
-                wanted = max(self.sizeHintForColumn(at), header.sectionSizeHint(at)) + theme.scaled(6)
+                wanted = max(self._width_of_cells(at), header.sectionSizeHint(at)) + theme.scaled(6)
                 header.resizeSection(at, min(wanted, theme.scaled(340)))
         if self._fitted:
             self.setFixedHeight(header.sizeHint().height() + self.verticalHeader().length() + 4)
+
+    def _width_of_cells(self, at: int) -> int:
+        """Qt's own measuring asks for every role of every cell, which takes several times as long."""
+        text, width = self._model.columns[at].text, self.fontMetrics().horizontalAdvance
+        widths = [width(str(text(self.rows[row]))) for row in range(min(len(self.rows), _ROWS_MEASURED))]
+        if not widths:
+            return 0
+        return self.sizeHintForIndex(self._model.index(widths.index(max(widths)), at)).width()

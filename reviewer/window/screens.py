@@ -1,5 +1,6 @@
 """The screens of one project, each built when it is first wanted."""
 
+import time
 from functools import partial
 from importlib import import_module
 from typing import get_args
@@ -8,6 +9,8 @@ from PySide6.QtWidgets import QScrollArea, QStackedWidget
 
 from reviewer.state.workspace import ScreenName, Workspace
 from reviewer.widgets.screen import Screen
+
+_SECONDS_FOR_A_TURN = 0.005
 
 
 class Screens(QStackedWidget):
@@ -22,21 +25,21 @@ class Screens(QStackedWidget):
             self.addWidget(area)
 
     def named(self, name: ScreenName) -> Screen:
-        if name not in self._built:
-            self._built[name] = _screen_class(name)(self._workspace)
-            self._areas[name].setWidget(self._built[name])
+        screen = self._build(name)
+        if self._areas[name].widget() is None:
+            self._areas[name].setWidget(screen)
             self._arrive(name)
-        return self._built[name]
+        return screen
 
     def turn_to(self, name: ScreenName, request: object) -> None:
         self.setCurrentWidget(self._areas[name])
         self._requests[name] = request
-        if name in self._built:
+        if self._areas[name].widget() is not None:
             self._arrive(name)
         elif name == "welcome":
             self.named(name)
         else:
-            self._workspace.fetch(name, partial(_screen_class, name), lambda _: self.named(name))
+            self._workspace.fetch(name, partial(_screen_class, name), lambda _: self._prepare(name))
 
     def preload(self) -> None:
         """Import the engine while the user is still choosing a project."""
@@ -49,12 +52,22 @@ class Screens(QStackedWidget):
     def discard(self) -> None:
         """Screens are made for one project, so none can carry anything over to the next."""
         self.shut_down()
-        for name in self._built:
-            screen = self._areas[name].takeWidget()
+        for name, screen in self._built.items():
+            self._areas[name].takeWidget()
             screen.setParent(self)  # hidden, and alive until its own callbacks have returned
             screen.deleteLater()
         self._built.clear()
         self._requests.clear()
+
+    def _build(self, name: ScreenName) -> Screen:
+        if name not in self._built:
+            self._built[name] = _screen_class(name)(self._workspace)
+        return self._built[name]
+
+    def _prepare(self, name: ScreenName) -> None:
+        """Building and styling take about as long as each other, so the window gets a turn between them."""
+        self._build(name)
+        self._workspace.fetch(name, partial(time.sleep, _SECONDS_FOR_A_TURN), lambda _: self.named(name))
 
     def _arrive(self, name: ScreenName) -> None:
         screen = self._built[name]
