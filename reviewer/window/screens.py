@@ -8,6 +8,7 @@ from typing import get_args
 from PySide6.QtWidgets import QScrollArea, QStackedWidget
 
 from reviewer.state.workspace import ScreenName, Workspace
+from reviewer.widgets.notice import EmptyState
 from reviewer.widgets.screen import Screen
 
 _SECONDS_FOR_A_TURN = 0.005
@@ -26,7 +27,7 @@ class Screens(QStackedWidget):
 
     def named(self, name: ScreenName) -> Screen:
         screen = self._build(name)
-        if self._areas[name].widget() is None:
+        if not self._is_ready(name):
             self._areas[name].setWidget(screen)
             self._arrive(name)
         return screen
@@ -34,11 +35,12 @@ class Screens(QStackedWidget):
     def turn_to(self, name: ScreenName, request: object) -> None:
         self.setCurrentWidget(self._areas[name])
         self._requests[name] = request
-        if self._areas[name].widget() is not None:
+        if self._is_ready(name):
             self._arrive(name)
         elif name == "welcome":
             self.named(name)
         else:
+            self._areas[name].setWidget(EmptyState("", "Loading…"))
             self._workspace.fetch(name, partial(_screen_class, name), lambda _: self._prepare(name))
 
     def preload(self) -> None:
@@ -58,6 +60,9 @@ class Screens(QStackedWidget):
             screen.deleteLater()
         self._built.clear()
         self._requests.clear()
+
+    def _is_ready(self, name: ScreenName) -> bool:
+        return isinstance(self._areas[name].widget(), Screen)
 
     def _build(self, name: ScreenName) -> Screen:
         if name not in self._built:

@@ -66,6 +66,16 @@ def test_the_keys_lead_to_every_screen_and_each_fits_a_laptop(open_window, proje
         assert least.width() <= 1290 and least.height() <= 660, name
 
 
+def test_a_screen_says_that_it_is_loading_until_it_is_built(open_window, project, settle):
+    window = open_window(project)
+    window.go_to("results")
+    assert window.screens.currentWidget().widget().advice.text() == "Loading…"
+    assert window.screens.currentWidget().widget().isVisible()
+    settle(window.workspace)
+    shown = window.screens.currentWidget().widget()
+    assert shown is window.screen_named("results") and shown.isVisible()
+
+
 def test_a_dropped_project_opens_and_is_offered_next_time(open_window, project, qtbot, settle):
     window = open_window()
     drop(window, project)
