@@ -12,9 +12,9 @@ from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage, decided_pairs
 from engine.model.fit import Scores
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import NO_LABELS, Labels
-from engine.pairs.threads import together
 from engine.progress import silent
 from engine.spec.linkage import Cardinality, single_sides
+from engine.threads import together
 
 TIE = 1e-3  # weights this close cannot tell two rivals apart
 _LEAST_PROBABILITY_ASSIGNED = 1e-4

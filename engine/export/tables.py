@@ -12,6 +12,7 @@ from pyarrow import csv
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.store.files import replacing
+from engine.threads import in_threads
 
 TableFormat = Literal["csv", "xlsx", "parquet"]
 TABLE_FORMATS: tuple[TableFormat, ...] = get_args(TableFormat)
@@ -70,12 +71,11 @@ def _is_text(column: pa.ChunkedArray) -> bool:
     return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
 
 
-def _guarded(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    runs = pc.match_substring_regex(text, _FORMULA)
-    if not pc.any(runs).as_py():
-        return text
-    runs = pc.and_not(runs, pc.match_substring_regex(text, _SIGNED_NUMBER))
-    return pc.if_else(runs, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+def _guarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not _is_text(column) or not pc.any(runs := pc.match_substring_regex(column, _FORMULA)).as_py():
+        return column
+    runs = pc.and_not(runs, pc.match_substring_regex(column, _SIGNED_NUMBER))
+    return pc.if_else(runs, pc.utf8_replace_slice(column, 0, 0, "'"), column)
 
 
 def _write_csv(table: pa.Table, path: Path, exact_text: bool, report: Callable[[int], None]) -> None:
@@ -85,7 +85,7 @@ def _write_csv(table: pa.Table, path: Path, exact_text: bool, report: Callable[[
             texts = [names, *filter(_is_text, table.columns)]
             if not all(pc.all(pc.string_is_ascii(text), min_count=0).as_py() for text in texts):
                 file.write(b"\xef\xbb\xbf")  # without the mark, Excel garbles accents
-            columns = [_guarded(column) if _is_text(column) else column for column in table.columns]
+            columns = list(in_threads(_guarded, table.columns, "", silent))
             table = pa.table(columns, names=_guarded(names).to_pylist())
         with csv.CSVWriter(file, table.schema) as writer:
             for start in range(0, len(table), 100_000):

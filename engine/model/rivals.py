@@ -15,9 +15,9 @@ from numba import njit
 from engine.arrays import Flags, Floats, Ints
 from engine.model.cycles import by_component, sum_small_cycles
 from engine.pairs.comparisons import Comparisons
-from engine.pairs.threads import together
 from engine.progress import silent
 from engine.spec.linkage import Cardinality
+from engine.threads import together
 
 MAX_LOG_ODDS = 80.0  # eight of these multiply without overflow
 _SWEEPS = 16
@@ -127,7 +127,7 @@ def _pieces(graph: Graph, edges: Ints) -> list[tuple[Ints, Graph]]:
         rows, columns = rows - rows[0], columns - columns[0]
         free_a, free_b = np.zeros(rows[-1] + 1, bool), np.zeros(columns.max() + 1, bool)
         pieces.append((edges[places], Graph(rows, columns, free_a, free_b, graph.b_exclusive)))
-    return pieces
+    return sorted(pieces, key=lambda piece: -len(piece[0]))  # a giant must not be the last to start
 
 
 @njit(cache=True, nogil=True)

@@ -9,11 +9,11 @@ from engine.errors import PairdeskError
 from engine.pairs.comparators import field_named
 from engine.pairs.join import Blocks, CandidatePairs, join
 from engine.pairs.keys import key_codes, key_text
-from engine.pairs.threads import in_threads
 from engine.progress import Progress, silent
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Pass
 from engine.spec.linkage import MAX_PASSES
+from engine.threads import in_threads
 
 MAX_CANDIDATES = 2_000_000_000
 _COUNTED_EXACTLY = 2_000_000

@@ -15,10 +15,10 @@ from engine.pairs.chance import value_counts
 from engine.pairs.compare import prepare_fields
 from engine.pairs.comparisons import BLANK, DISAGREE, FieldLevels
 from engine.pairs.keys import KeyCodes
-from engine.pairs.threads import in_threads
 from engine.progress import Progress
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Key
+from engine.threads import in_threads
 
 _SAMPLED_RECORDS = 5000
 _PARTNERS = 40

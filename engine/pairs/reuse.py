@@ -11,8 +11,8 @@ import pyarrow as pa
 from engine.arrays import Ints
 from engine.pairs.comparators import Comparer
 from engine.pairs.join import CHUNK_PAIRS, CandidatePairs
-from engine.pairs.threads import in_threads
 from engine.progress import Progress
+from engine.threads import in_threads
 
 # Raise this whenever a comparator would give some pair another level than before.
 _EDITION = 1

@@ -14,13 +14,13 @@ from engine.model.regions import region_codes
 from engine.model.train import train
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
-from engine.pairs.threads import together
 from engine.pipeline.analysis import Analysis, assemble, commit, latest_answers, load_analysis
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable
 from engine.spec.linkage import Spec, check_spec
 from engine.spec.model import ModelSpec
 from engine.store.runs import load_fit, save_fit
+from engine.threads import together
 
 _NOTABLE_WEIGHT_CHANGE = 0.1
 

@@ -13,7 +13,6 @@ from engine.model.given import given_scores
 from engine.model.winnow import KEPT_WHOLE, winnow
 from engine.pairs.compare import compare
 from engine.pairs.comparisons import Comparisons
-from engine.pairs.threads import together
 from engine.pipeline.analysis import Analysis, assemble, commit, read_answers
 from engine.pipeline.fitting import fit_spec
 from engine.pipeline.labels import read_ledger
@@ -28,6 +27,7 @@ from engine.spec.linkage import Spec, check_spec
 from engine.store.level_cache import FolderLevelCache
 from engine.store.project import Project, State, writing
 from engine.store.runs import save_fit, save_run
+from engine.threads import together
 
 
 def link_files(

@@ -14,10 +14,10 @@ from engine.pairs.cover import Keys, choose_passes, specimen_matches
 from engine.pairs.join import join
 from engine.pairs.keys import KeyCodes, key_codes, likely_keys
 from engine.pairs.pilot import run_pilot
-from engine.pairs.threads import in_threads
 from engine.progress import Progress, silent
 from engine.records.table import EncodedField, EncodedRecords
 from engine.spec.blocking import Key, Pass
+from engine.threads import in_threads
 
 EVERY_PAIR = Pass(())
 _LEAST_BUDGET = 5_000_000

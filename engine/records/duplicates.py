@@ -3,8 +3,10 @@
 import numpy as np
 
 from engine.arrays import Ints
+from engine.progress import silent
 from engine.records.table import BLANK_CODE, EncodedRecords
 from engine.spec.linkage import Cardinality, single_sides
+from engine.threads import in_threads
 
 PLAINLY_MORE = 5  # times as many repeats as chance would give
 WORTH_A_WARNING = 0.002  # of the records
@@ -16,12 +18,16 @@ def duplicate_warnings(
     """One warning for each file, of those named, that the kind of linkage takes to hold each person once."""
     if not records.fields:
         return ()
+    personal = [one.field.role == "person" for one in records.fields]
+
+    def repeats_in(side: int) -> int:
+        return _plain_repeats([(one.a, one.b)[side] for one in records.fields], personal)
+
     warnings = []
     # A record can have only one match because the other file holds each person once.
-    for side in sorted(1 - single for single in single_sides(cardinality, records.deduplicating)):
-        codes = [(one.a, one.b)[side] for one in records.fields]
-        personal = [one.field.role == "person" for one in records.fields]
-        if repeats := _plain_repeats(codes, personal):
+    sides = sorted(1 - single for single in single_sides(cardinality, records.deduplicating))
+    for side, repeats in zip(sides, in_threads(repeats_in, sides, "", silent), strict=True):
+        if repeats:
             instead = "many-to-one" if side == 0 else "many-to-many"
             warnings.append(
                 f"{repeats:,} of the records in {names[side]} repeat another on every field, but a "

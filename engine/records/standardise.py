@@ -1,7 +1,7 @@
 """Columns as typed to fields that can be compared. Only distinct values are worked on."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from engine.records import dates, splitting, text
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
 from engine.spec.fields import Derivation, Field, Kind, Recipe
 from engine.spec.files import DateOrder
+from engine.threads import in_threads, together
 
 CELL_BREAK = "\x1f"
 MAX_COMPARED_LENGTH = 200  # string comparison is quadratic, and no name or address is longer
@@ -28,18 +29,11 @@ def standardise(
 ) -> EncodedRecords:
     def encode(field: Field) -> EncodedField:
         sides = [(a, field.a)] if b is None else [(a, field.a), (b, field.b or field.a)]
-        values, codes = share_codes([standard_values(table, recipe, field.kind) for table, recipe in sides])
+        works = (partial(standard_values, table, recipe, field.kind) for table, recipe in sides)
+        values, codes = share_codes(together("", silent, *works))
         return EncodedField(field, values, codes[0], codes[-1])
 
-    encoded: list[EncodedField] = []
-    pool = ThreadPoolExecutor(2)  # Arrow works without the GIL
-    try:
-        progress("Standardising the fields", 0)
-        for one in pool.map(encode, fields):
-            encoded.append(one)
-            progress("Standardising the fields", len(encoded) / len(fields))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    encoded = in_threads(encode, fields, "Standardising the fields", progress)
     return EncodedRecords(tuple(encoded), len(a), len(a if b is None else b), deduplicating=b is None)
 
 

@@ -22,8 +22,8 @@ from engine.model.anchored.expectation import Pairs, Stage, Survey, survey
 from engine.model.anchored.guard import demoted, found_housemates, maximise_guarded
 from engine.model.fit import StopReason
 from engine.pairs.labels import Labels
-from engine.pairs.threads import attended
 from engine.progress import Progress, silent
+from engine.threads import attended
 
 _FIRST_STAGES = (3, 8)  # iterations; short, since what is settled changes quickly at first
 _TOLERANCE = 1e-4

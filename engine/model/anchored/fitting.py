@@ -19,10 +19,10 @@ from engine.model.fit import FieldFit, Fit, HeldOutLoss, Scores, Unlabelled
 from engine.model.winnow import without_hope_for_the_rest
 from engine.pairs.comparisons import Comparisons
 from engine.pairs.labels import Labels
-from engine.pairs.threads import attended, together
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
+from engine.threads import attended, together
 
 _surveys: WeakKeyDictionary[Comparisons, tuple[object, Survey]] = WeakKeyDictionary()
 

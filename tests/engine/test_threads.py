@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from engine.errors import Cancelled, PairdeskError
-from engine.pairs.threads import attended, together
 from engine.progress import silent
+from engine.threads import attended, together
 
 
 def test_cancelling_does_not_wait_for_work_that_reports_nothing():
@@ -32,3 +32,10 @@ def test_the_first_work_s_mistake_is_the_one_reported():
 
     with pytest.raises(PairdeskError, match="first"):
         together("Reading", silent, lambda: fail("first"), lambda: fail("second"))
+
+
+def test_a_long_first_work_does_not_hold_back_the_rest(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    last_ran = threading.Event()
+    outcomes = together("Fitting", silent, lambda: last_ran.wait(30), *[lambda: None] * 50, last_ran.set)
+    assert outcomes[0] is True

@@ -16,15 +16,15 @@ _SECONDS_TO_STOP = 0.3
 
 
 def in_threads(
-    work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress
+    work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress, lead: int = 4
 ) -> Iterator[Result]:
-    """Each item's result, in order, with only a few waiting at any time."""
+    """Each item's result, in order, with at most `lead` a thread waiting at any time."""
     threads = min(os.cpu_count() or 1, _MOST_THREADS)
     pool = ThreadPoolExecutor(threads, "pairdesk")
     waiting: deque[Future[Result]] = deque()
     try:
         for done in range(len(items)):
-            ahead = items[done + len(waiting) : done + 4 * threads]
+            ahead = items[done + len(waiting) : done + lead * threads]
             waiting.extend(pool.submit(work, item) for item in ahead)
             progress(stage, done / len(items))
             while not wait([waiting[0]], timeout=0.1).done:
@@ -38,7 +38,7 @@ def in_threads(
 
 def together(stage: str, progress: Progress, *works: Callable[[], Any]) -> list[Any]:
     """The results of works that run side by side, and are abandoned if `progress` cancels."""
-    return list(in_threads(lambda work: work(), works, stage, lambda *_: progress(stage, None)))
+    return list(in_threads(lambda work: work(), works, stage, lambda *_: progress(stage, None), len(works)))
 
 
 def attended(stage: str, progress: Progress, work: Callable[..., Result], *arguments: object) -> Result:
