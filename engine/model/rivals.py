@@ -36,6 +36,12 @@ class Graph:
     b_exclusive: bool  # False where a record of the second file may have many partners
     number_of_b: Ints | None = None  # for each row of the second file, where `b` does not hold the rows
 
+    @property
+    def ends(self) -> tuple[Ints, Ints]:
+        """`a` and `b` as unsigned, which spares a kernel the test for a negative index at each access."""
+        a, b = (side.astype(np.int32, copy=False).view(np.uint32) for side in (self.a, self.b))
+        return a, b
+
     def where(self, keep: Ints) -> "Graph":
         return replace(self, a=self.a[keep], b=self.b[keep])
 
@@ -84,7 +90,7 @@ def propagate(graph: Graph, odds: Floats, sweeps: int, bids_to_b: Floats | None 
     at_a, at_b = np.empty((len(graph.taken_a), 2)), np.empty((len(graph.taken_b), 2))
     factor, to_a = np.empty(len(odds)), np.empty(len(odds))
     _propagate(
-        graph.a, graph.b, odds, graph.taken_a, graph.taken_b, graph.b_exclusive, sweeps,
+        *graph.ends, odds, graph.taken_a, graph.taken_b, graph.b_exclusive, sweeps,
         at_a, at_b, to_a, to_b, factor,
     )  # fmt: skip
     return Competition(factor, to_a, to_b)
@@ -96,7 +102,7 @@ def compete(graph: Graph, odds: Floats) -> Competition:
         return propagate(graph, odds, 1)
     bids_to_b, best_b = np.zeros(len(odds)), np.ones(len(graph.taken_b))
     contested = np.flatnonzero(
-        _open_bids(graph.a, graph.b, odds, graph.taken_a, graph.taken_b, best_b, bids_to_b)
+        _open_bids(*graph.ends, odds, graph.taken_a, graph.taken_b, best_b, bids_to_b)
     )
     pieces = _pieces(graph, contested)
 
@@ -107,7 +113,7 @@ def compete(graph: Graph, odds: Floats) -> Competition:
         factor, own = competition.factor[edges], odds[edges]
         bids = competition.bids_to_a[edges], competition.bids_to_b[edges]
         for least in (_NEGLIGIBLE, 0.0):  # strong edges alone make smaller components; all edges, truer sums
-            sum_small_cycles(piece.a, piece.b, own, least, *bids, factor)
+            sum_small_cycles(*piece.ends, own, least, *bids, factor)
         competition.factor[edges] = factor
 
     together("", silent, *(partial(sweep, *piece) for piece in pieces))
@@ -134,57 +140,61 @@ def _pieces(graph: Graph, edges: Ints) -> list[tuple[Ints, Graph]]:
 def _open_bids(
     a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags, best_b: Floats, bids: Floats
 ) -> Flags:
-    """An edge that is negligible at both its records bids nothing. Marks the edges worth more sweeps."""
+    """An edge that is negligible at both its records bids nothing. Marks the edges worth more sweeps.
+
+    The loops are free of branches on the data, which could not be predicted.
+    """
     best_a = np.ones(len(taken_a))
     for e in range(len(a)):
-        if odds[e] >= _NEGLIGIBLE and not (taken_a[a[e]] or taken_b[b[e]]):
-            bids[e] = odds[e]
-            best_a[a[e]], best_b[b[e]] = max(best_a[a[e]], odds[e]), max(best_b[b[e]], odds[e])
+        bids[e] = bid = odds[e] * ((odds[e] >= _NEGLIGIBLE) & ~taken_a[a[e]] & ~taken_b[b[e]])
+        best_a[a[e]], best_b[b[e]] = max(best_a[a[e]], bid), max(best_b[b[e]], bid)
     edges_a, edges_b = np.zeros(len(taken_a), np.int32), np.zeros(len(taken_b), np.int32)
     for e in range(len(a)):
-        if bids[e] and bids[e] >= _NEGLIGIBLE * min(best_a[a[e]], best_b[b[e]]):
-            edges_a[a[e]] += 1
-            edges_b[b[e]] += 1
-        else:
-            bids[e] = 0.0
+        counts = bids[e] >= _NEGLIGIBLE * min(best_a[a[e]], best_b[b[e]])
+        edges_a[a[e]] += counts
+        edges_b[b[e]] += counts
+        bids[e] *= counts
     contested_a, contested_b = np.zeros(len(taken_a), np.bool_), np.zeros(len(taken_b), np.bool_)
     for e in range(len(a)):
-        if bids[e] and edges_a[a[e]] + edges_b[b[e]] > 2:
-            contested_a[a[e]] = contested_b[b[e]] = True
+        has_rival = (bids[e] > 0) & (edges_a[a[e]] + edges_b[b[e]] > 2)
+        contested_a[a[e]] |= has_rival
+        contested_b[b[e]] |= has_rival
     contested = np.zeros(len(a), np.bool_)
     for e in range(len(a)):  # negligible ones too: both records may lose their best edges to others
-        contested[e] = odds[e] >= _NEGLIGIBLE and contested_a[a[e]] and contested_b[b[e]]
+        contested[e] = (odds[e] >= _NEGLIGIBLE) & contested_a[a[e]] & contested_b[b[e]]
     return contested
 
 
-@njit(cache=True, nogil=True)
-def _gather(record: Ints, bids: Floats, totals: Floats) -> None:
-    """Each record's largest bid and the sum of the rest: a plain sum would lose the rest to rounding."""
-    totals[:] = 0.0
-    for edge in range(len(record)):
-        top = totals[record[edge], 0]
-        totals[record[edge], 0] = max(top, bids[edge])
-        totals[record[edge], 1] += min(top, bids[edge])
+@njit(error_model="numpy", forceinline=True)
+def _add_bid(totals: Floats, record: int, bid: float) -> None:
+    """Keep each record's largest bid and the sum of the rest: a plain sum would lose the rest to rounding."""
+    top = totals[record, 0]
+    totals[record, 0] = max(top, bid)
+    totals[record, 1] += min(top, bid)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(error_model="numpy", forceinline=True)
 def _free_of_others(totals: Floats, record: int, bid: float) -> float:
     return 1.0 / (1.0 + totals[record, 1] + (totals[record, 0] - bid))
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _propagate(
     a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags, b_exclusive: bool, sweeps: int,
     at_a: Floats, at_b: Floats, to_a: Floats, to_b: Floats, factor: Floats,
 ) -> None:  # fmt: skip
-    _gather(b, to_b, at_b)
+    at_b.fill(0.0)
+    for e in range(len(a)):
+        _add_bid(at_b, b[e], to_b[e])
     for _ in range(sweeps):
+        at_a.fill(0.0)
         for e in range(len(a)):
             to_a[e] = 0.0 if taken_b[b[e]] else odds[e] * _free_of_others(at_b, b[e], to_b[e])
-        _gather(a, to_a, at_a)
+            _add_bid(at_a, a[e], to_a[e])
         if b_exclusive:
+            at_b.fill(0.0)
             for e in range(len(a)):
                 to_b[e] = 0.0 if taken_a[a[e]] else odds[e] * _free_of_others(at_a, a[e], to_a[e])
-            _gather(b, to_b, at_b)
+                _add_bid(at_b, b[e], to_b[e])
     for e in range(len(a)):
         factor[e] = _free_of_others(at_a, a[e], to_a[e]) * _free_of_others(at_b, b[e], to_b[e])
