@@ -101,9 +101,7 @@ def compete(graph: Graph, odds: Floats) -> Competition:
     if not graph.b_exclusive:
         return propagate(graph, odds, 1)
     bids_to_b, best_b = np.zeros(len(odds)), np.ones(len(graph.taken_b))
-    contested = np.flatnonzero(
-        _open_bids(*graph.ends, odds, graph.taken_a, graph.taken_b, best_b, bids_to_b)
-    )
+    contested = np.flatnonzero(_open_bids(*graph.ends, odds, graph.taken_a, graph.taken_b, best_b, bids_to_b))
     pieces = _pieces(graph, contested)
 
     def sweep(edges: Ints, piece: Graph) -> None:

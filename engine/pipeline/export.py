@@ -18,6 +18,7 @@ from engine.pipeline.report import Group, group_rates, methods_report
 from engine.pipeline.summary import Figures, summarise
 from engine.progress import Progress, silent
 from engine.store.files import write_atomically
+from engine.threads import together
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,15 @@ def export(
     check_destination(folder, options.overwrite)
     _check_columns(analysis, options)
     decision = decide(analysis, options.rule, progress)
-    tables = result_tables(analysis, decision, options.columns_a, options.columns_b)
+    tables, summary = together(
+        "Gathering the results",
+        progress,
+        lambda: result_tables(analysis, decision, options.columns_a, options.columns_b),
+        lambda: summarise(analysis, decision),
+    )
     named = {f"{name}.{options.table_format}": table for name, table in tables.items()}
     for name, table in named.items():
         check_rows(len(table), options.table_format, name)
-    summary = summarise(analysis, decision)
     with exporting(folder) as stage:
         for name, table in named.items():
             write_table(table, stage / name, exact_text=options.exact_text, progress=progress)

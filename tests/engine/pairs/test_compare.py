@@ -12,6 +12,7 @@ from engine.pairs import blocking, chance, join, memo, sieve
 from engine.pairs import compare as comparing
 from engine.pairs.blocking import count_passes
 from engine.pairs.compare import compare
+from engine.pairs.keys import KeyCodes
 from engine.spec.blocking import Key, Pass
 from tests.engine.pairs.encoding import encode, field
 
@@ -77,6 +78,15 @@ def test_keys_too_many_for_one_integer_still_join():
     records = encode(*((field(name), values, values[::-1]) for name in "abcdefg"))
     found = compare(records, [Pass(tuple(map(Key, "abcdefg")))])
     assert found.b.tolist() == list(range(2999, -1, -1))
+
+
+@pytest.mark.parametrize("bits", [1, 10, 11, 12, 22, 23, 31])
+def test_keys_that_differ_in_any_one_bit_stay_apart(bits):
+    values = np.array([0, *(1 << bit for bit in range(bits))]) - 1  # the first is blank
+    a, b = np.random.default_rng(bits).choice(np.append(values, values[-1] + 1), (2, 200))
+    blocks = join.join([KeyCodes(a, b, int(values[-1]) + 2)], 200, 200, deduplicating=False)
+    found = blocks.draw(200 * 200, np.random.default_rng(0))
+    assert np.array_equal(found, np.nonzero((a[:, None] == b) & (b >= 0)))
 
 
 def test_largest_blocks_name_their_values():
