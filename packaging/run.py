@@ -72,8 +72,9 @@ def install(extras: str) -> None:
     if receipt.exists() and receipt.read_text() == requirements:
         return
     print(f"Installing Pairdesk into {ENVIRONMENT}. This takes a few minutes, once.", flush=True)
-    # Linked as by `python -m venv`, since copying fails on an environment that was made that way.
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    if not shutil.which("pip", path=PROGRAMS):  # made again by another Python, an environment would break
+        # Linked as by `python -m venv`, since copying fails on an environment that was made that way.
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     pip = PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"
     run(*pip, "--constraint", LOCK, "--editable", f".{extras}")
     receipt.write_text(requirements)
