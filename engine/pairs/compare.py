@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +24,7 @@ from engine.progress import Progress, silent
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Pass
 from engine.spec.fields import Field
-from engine.threads import in_threads, together
+from engine.threads import in_threads
 
 MAX_RETAINED = 100_000_000
 _TRIAL_PAIRS = 20_000
@@ -115,7 +114,9 @@ def prepare_fields(
     share_a = np.empty((len(records.fields), records.size_a), np.float32)
     share_b = share_a if alone else np.empty((len(records.fields), records.size_b), np.float32)
 
-    def prepare(at: int) -> tuple[Comparer, Floats]:
+    lifts = agreement_lifts(records, *rows)
+
+    def prepare(at: int) -> tuple[Comparer, FieldLevels]:
         encoded = records.fields[at]
         comparer = comparer_for(records, encoded)
         count_a, count_b = (chance.value_counts(side, len(encoded.values)) for side in (encoded.a, encoded.b))
@@ -124,17 +125,10 @@ def prepare_fields(
         share_a[at], share_b[at] = share[encoded.a], share[encoded.b]
         unequal = chance.unequal_shares(comparer, *rows, alone, seed)
         pairs = chance.level_pairs(unequal, chance.value_totals(count_a, count_b, alone), all_pairs)
-        return comparer, chance.anchored_u(pairs)
+        return comparer, field_levels(encoded.field, chance.anchored_u(pairs), lifts[at])
 
-    lifts, *prepared = together(
-        "Measuring chance agreement",
-        progress,
-        partial(agreement_lifts, records, *rows),
-        *(partial(prepare, at) for at in range(len(records.fields))),
-    )
-    comparers, u = zip(*prepared, strict=True)
-    fields = tuple(map(field_levels, (one.field for one in records.fields), u, lifts))
-    return list(comparers), fields, (share_a, share_b)
+    prepared = list(in_threads(prepare, range(len(records.fields)), "Measuring chance agreement", progress))
+    return [comparer for comparer, _ in prepared], tuple(levels for _, levels in prepared), (share_a, share_b)
 
 
 def assemble(
