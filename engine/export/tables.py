@@ -72,7 +72,10 @@ def _is_text(column: pa.ChunkedArray) -> bool:
 
 
 def _guarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not _is_text(column) or not pc.any(runs := pc.match_substring_regex(column, _FORMULA)).as_py():
+    if not _is_text(column):
+        return column
+    runs = pc.match_substring_regex(column, _FORMULA)
+    if not pc.any(runs).as_py():
         return column
     runs = pc.and_not(runs, pc.match_substring_regex(column, _SIGNED_NUMBER))
     return pc.if_else(runs, pc.utf8_replace_slice(column, 0, 0, "'"), column)
