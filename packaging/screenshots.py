@@ -16,7 +16,7 @@ from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QWidget
 
-from engine.pipeline.example import link_example
+from engine.pipeline.linking.example import link_example
 from reviewer import theme
 from reviewer.state.projects import open_project
 from reviewer.state.workspace import Workspace

@@ -9,11 +9,11 @@ import pyarrow.csv
 import pytest
 
 from engine.decide.linkage import Cutoffs
-from engine.pipeline.analysis import open_analysis, set_cutoffs
-from engine.pipeline.desk import Desk
-from engine.pipeline.link import link_files
-from engine.pipeline.reviewing import Reviewing
-from engine.records.simulate import simulate, write_simulation
+from engine.pipeline.project.analysis import open_analysis, set_cutoffs
+from engine.pipeline.clerical.desk import Desk
+from engine.pipeline.linking.link import link_files
+from engine.pipeline.clerical.reviewing import Reviewing
+from engine.simulation.census import simulate, write_simulation
 from engine.spec.blocking import Key, Pass
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec

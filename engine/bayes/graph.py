@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.pairs.comparisons import BLANK, Comparisons
-from engine.pairs.labels import Labels
+from engine.compare.comparisons import BLANK, Comparisons
+from engine.compare.labels import Labels
 
 
 @dataclass(frozen=True, eq=False)

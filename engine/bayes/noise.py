@@ -5,7 +5,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.bayes.graph import level_counts, level_totals
-from engine.pairs.comparisons import BLANK, Comparisons
+from engine.compare.comparisons import BLANK, Comparisons
 from engine.records.table import BLANK_CODE, EncodedRecords
 
 

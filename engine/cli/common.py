@@ -14,7 +14,7 @@ from engine.errors import PairdeskError
 from engine.progress import Progress
 
 if TYPE_CHECKING:
-    from engine.pipeline.analysis import Analysis
+    from engine.pipeline.project.analysis import Analysis
 
 ProjectFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The project folder.", show_default=False)]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace output that is already there.")]
@@ -43,7 +43,7 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def opened(folder: Path) -> "Analysis":
-    from engine.pipeline.analysis import open_analysis
+    from engine.pipeline.project.analysis import open_analysis
 
     with progress_bar() as progress:
         return open_analysis(folder, progress)

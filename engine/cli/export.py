@@ -96,8 +96,8 @@ def export(
         threshold=threshold,
     )
     from engine.export.folder import ExportExists
-    from engine.pipeline import export as pipeline
-    from engine.pipeline.analysis import open_analysis
+    from engine.pipeline.results import export as pipeline
+    from engine.pipeline.project.analysis import open_analysis
 
     with progress_bar() as progress:
         analysis = open_analysis(folder, progress)

@@ -26,7 +26,7 @@ def import_labels(
     Example:
       pairdesk import-labels census answers.csv --reviewer NAME
     """
-    from engine.pipeline import label_files
+    from engine.pipeline.clerical import label_files
 
     done = label_files.import_labels(folder, file, reviewer, known=known)
     for note in done.notes:

@@ -17,7 +17,7 @@ from engine.spec.linkage import Cardinality
 from engine.spec.options import spec_with_options
 
 if TYPE_CHECKING:
-    from engine.pipeline.analysis import Analysis
+    from engine.pipeline.project.analysis import Analysis
 
 commands = typer.Typer()
 
@@ -64,7 +64,7 @@ def link(
     Example:
       pairdesk link a.csv b.csv --id id --project census
     """
-    from engine.pipeline.link import link_files
+    from engine.pipeline.linking.link import link_files
 
     spec = spec_with_options(
         spec_file, id_column=id_column, cardinality=cardinality, date_order=date_order, seed=seed
@@ -73,7 +73,7 @@ def link(
         if scheduler is None:
             analysis = link_files(a, b, spec, project, progress)
         else:
-            from engine.pipeline.distributed import link_on_cluster
+            from engine.pipeline.linking.distributed import link_on_cluster
 
             analysis = link_on_cluster(a, b, spec, project, scheduler, progress)
     for table in dict.fromkeys((analysis.a, analysis.b)):
@@ -100,8 +100,8 @@ def sample(
     Example:
       pairdesk sample census --size 100 --out to-label.csv
     """
-    from engine.pipeline.analysis import open_analysis
-    from engine.pipeline.sampling import write_sample
+    from engine.pipeline.project.analysis import open_analysis
+    from engine.pipeline.clerical.sampling import write_sample
 
     refuse_to_overwrite(out, overwrite)
     with progress_bar() as progress:
@@ -130,8 +130,8 @@ def refit(
     Example:
       pairdesk refit census --lambda 0.99
     """
-    from engine.pipeline import fitting
-    from engine.pipeline.analysis import open_analysis
+    from engine.pipeline.linking import fitting
+    from engine.pipeline.project.analysis import open_analysis
 
     chosen = None if label_weight is None else _parse_label_weight(label_weight)
     with progress_bar() as progress:
@@ -166,8 +166,8 @@ def evaluate(
     Example:
       pairdesk evaluate census --truth truth.csv
     """
-    from engine.pipeline import evaluate as stage
-    from engine.pipeline.analysis import open_analysis
+    from engine.pipeline.results import evaluate as stage
+    from engine.pipeline.project.analysis import open_analysis
 
     with progress_bar() as progress:
         analysis = open_analysis(folder, progress)

@@ -34,7 +34,7 @@ def simulate(
     Example:
       pairdesk simulate --records 10000 --out sample
     """
-    from engine.records import simulate as simulator
+    from engine.simulation import census as simulator
 
     if not overwrite and (taken := [name for name in simulator.FILE_NAMES if (out / name).exists()]):
         raise PairdeskError(f"{out / taken[0]} already exists. Choose another folder, or add --overwrite.")

@@ -40,7 +40,7 @@ def cut(
     Example:
       pairdesk batch cut census --size 200 --double-share 0.1 --analyst NAME
     """
-    from engine.pipeline.team import cut_batches
+    from engine.pipeline.clerical.team import cut_batches
     from engine.review.batches import BatchPlan
 
     batches = cut_batches(opened(folder), analyst, BatchPlan(size, double_share, known_share))
@@ -58,7 +58,7 @@ def list_batches(folder: ProjectFolder) -> None:
     Example:
       pairdesk batch list census
     """
-    from engine.pipeline.team import team_overview
+    from engine.pipeline.clerical.team import team_overview
 
     overview = team_overview(opened(folder))
     typer.echo(f"{'batch':>6}{'pairs':>8}{'left':>8}{'repeats':>9}  clerk")
@@ -78,7 +78,7 @@ def assign(folder: ProjectFolder, numbers: Numbers, clerk: Clerk, analyst: Analy
     Example:
       pairdesk batch assign census 1 3 --clerk NAME --analyst NAME
     """
-    from engine.pipeline.team import assign_batches
+    from engine.pipeline.clerical.team import assign_batches
 
     assign_batches(opened(folder), analyst, numbers, clerk)
     typer.echo(f"Assigned to {clerk}: {', '.join(map(str, numbers))}.")
@@ -92,7 +92,7 @@ def reclaim(folder: ProjectFolder, numbers: Numbers, analyst: Analyst) -> None:
     Example:
       pairdesk batch reclaim census 3 --analyst NAME
     """
-    from engine.pipeline.team import assign_batches
+    from engine.pipeline.clerical.team import assign_batches
 
     assign_batches(opened(folder), analyst, numbers, None)
     typer.echo(f"Free again: {', '.join(map(str, numbers))}.")
@@ -113,7 +113,7 @@ def write(
     Example:
       pairdesk batch write census 1 --out one.pairbatch --clerk NAME --analyst NAME
     """
-    from engine.pipeline.offline import write_batch_file
+    from engine.pipeline.clerical.offline import write_batch_file
 
     refuse_to_overwrite(out, overwrite)
     pairs = write_batch_file(opened(folder), analyst, number, clerk, out)
@@ -133,7 +133,7 @@ def merge(
     Example:
       pairdesk batch merge census one.answers.jsonl
     """
-    from engine.pipeline.offline import merge_answers
+    from engine.pipeline.clerical.offline import merge_answers
 
     merged = merge_answers(folder, files)
     for line in merged.damage:
@@ -156,8 +156,8 @@ def audit(
     Example:
       pairdesk audit census --out audit
     """
-    from engine.pipeline.analysis import open_analysis
-    from engine.pipeline.audit import audit_paths, export_audit
+    from engine.pipeline.project.analysis import open_analysis
+    from engine.pipeline.results.audit import audit_paths, export_audit
 
     for path in audit_paths(out, kind):
         refuse_to_overwrite(path, overwrite)
@@ -174,7 +174,7 @@ def check(folder: ProjectFolder) -> None:
     Example:
       pairdesk check census
     """
-    from engine.pipeline.check import check_project
+    from engine.pipeline.project.check import check_project
 
     with progress_bar() as progress:
         checkup = check_project(folder, progress)

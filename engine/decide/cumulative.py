@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, sum_by
 from engine.model.fit import Scores
-from engine.pairs.labels import Labels
+from engine.compare.labels import Labels
 
 TAIL = 0.1  # the part of each distribution in which cutoffs fall
 _POINTS = 500

@@ -18,7 +18,7 @@ from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ladder, Ranking
 from engine.model.fit import Scores
-from engine.pairs.labels import Labels
+from engine.compare.labels import Labels
 from engine.spec.linkage import single_sides
 
 BAND_EDGES = (-9.0, -4.5, -2.0, 0.0, 2.0, 4.5, 9.0)  # in log-odds

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.pairs.labels import Labels
+from engine.compare.labels import Labels
 
 ERROR_LEVELS = (0.002, 0.005, 0.01, 0.02)
 

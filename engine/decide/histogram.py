@@ -7,8 +7,8 @@ from scipy.special import expit
 
 from engine.arrays import Floats, Ints
 from engine.model.fit import Scores
-from engine.pairs.comparisons import Comparisons
-from engine.pairs.labels import Labels
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
 
 _WIDTHS = (0.25, 0.5, 1.0, 2.0, 5.0, 10.0)
 _MOST_BARS = 130

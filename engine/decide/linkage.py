@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.pairs.comparisons import Comparisons
-from engine.pairs.labels import Labels
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
 
 if TYPE_CHECKING:  # it needs scipy, which a clerk's window does without
     from engine.model.fit import Scores

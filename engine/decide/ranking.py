@@ -10,8 +10,8 @@ from engine.arrays import Flags, Floats, Ints
 from engine.decide.assign import best_matching, best_of_each, touching
 from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage, decided_pairs
 from engine.model.fit import Scores
-from engine.pairs.comparisons import Comparisons
-from engine.pairs.labels import NO_LABELS, Labels
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import NO_LABELS, Labels
 from engine.progress import silent
 from engine.spec.linkage import Cardinality, single_sides
 from engine.threads import together

@@ -14,15 +14,15 @@ from engine.distributed.frequencies import measure_fields
 from engine.distributed.shuffle import map_table, read_bucket, text_hashes, write_buckets
 from engine.distributed.standard import Part, StandardFiles, encode, load_part, plain_text
 from engine.errors import PairdeskError
-from engine.pairs.blocking import MAX_CANDIDATES, pass_blocks, too_many_pairs
-from engine.pairs.chance import pairs_between
-from engine.pairs.comparators import RecordComparer, comparer_for, field_named
-from engine.pairs.compare import MAX_RETAINED, assemble
-from engine.pairs.comparisons import Comparisons
-from engine.pairs.join import CandidatePairs
-from engine.pairs.keys import KeyCodes, key_codes, key_text
-from engine.pairs.patterns import Tally, add_tallies
-from engine.pairs.sieve import Sieve
+from engine.blocking.passes import MAX_CANDIDATES, pass_blocks, too_many_pairs
+from engine.compare.u_probabilities import pairs_between
+from engine.compare.comparer import RecordComparer, comparer_for, field_named
+from engine.compare.candidates import MAX_RETAINED, assemble
+from engine.compare.comparisons import Comparisons
+from engine.blocking.join import CandidatePairs
+from engine.blocking.keys import KeyCodes, key_codes, key_text
+from engine.compare.patterns import Tally, add_tallies
+from engine.compare.pruning import Sieve
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Pass
 from engine.spec.fields import Field

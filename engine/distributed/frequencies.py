@@ -9,11 +9,11 @@ from engine.arrays import Floats, Ints
 from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import read_bucket, text_hashes, write_buckets
 from engine.distributed.standard import Part, StandardFiles, load_part
-from engine.pairs import chance
-from engine.pairs.comparators import comparer_for
-from engine.pairs.compare import field_levels
-from engine.pairs.comparisons import FieldLevels
-from engine.pairs.lifts import agreement_lifts
+from engine.compare import u_probabilities as chance
+from engine.compare.comparer import comparer_for
+from engine.compare.candidates import field_levels
+from engine.compare.comparisons import FieldLevels
+from engine.compare.joint_agreement import agreement_lifts
 from engine.spec.fields import Field
 from engine.store.files import load_arrays, save_arrays
 

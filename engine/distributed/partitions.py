@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import map_table, read_bucket, text_hashes, write_buckets, write_table
 from engine.errors import PairdeskError
-from engine.records.read import format_of, read_records
+from engine.records.read.files import format_of, read_records
 from engine.records.table import RecordTable
 from engine.spec.files import Source
 

@@ -11,8 +11,8 @@ import pyarrow as pa
 from engine.arrays import Ints
 from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import map_table, write_table
-from engine.pairs.chance import sample_rows
-from engine.records.standardise import standardise
+from engine.compare.u_probabilities import sample_rows
+from engine.records.clean.standardise import standardise
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords
 from engine.spec.fields import Field
 from engine.store.project import Project

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from engine.arrays import Flags
 from engine.errors import PairdeskError
 from engine.export.links import with_columns
-from engine.records.grid import name_key
+from engine.records.read.grid import name_key
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind
 

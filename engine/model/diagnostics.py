@@ -7,8 +7,8 @@ from scipy.special import expit
 
 from engine.arrays import Floats, sum_by
 from engine.model.fit import FieldFit, Fit, Scores
-from engine.model.interactions import class_terms
-from engine.pairs.comparisons import DISAGREE, Comparisons, FieldLevels
+from engine.model.winkler.interactions import class_terms
+from engine.compare.comparisons import DISAGREE, Comparisons, FieldLevels
 from engine.spec.linkage import Cardinality, Spec, single_sides
 from engine.spec.model import unused_options
 

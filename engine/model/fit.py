@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from engine.arrays import Floats, Ints
-from engine.pairs.comparisons import Comparisons
+from engine.compare.comparisons import Comparisons
 from engine.spec.model import ModelSpec
 
 StopReason = Literal["converged", "iteration limit", "nothing to fit"]

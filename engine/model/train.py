@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from engine.arrays import Floats, Ints
 from engine.model.anchored.fitting import fit_anchored
-from engine.model.cross_validate import (
+from engine.model.calibration.cross_validate import (
     LABEL_WEIGHTS,
     held_out_losses,
     label_weight_to_use,
@@ -14,10 +14,10 @@ from engine.model.cross_validate import (
 )
 from engine.model.diagnostics import overfull
 from engine.model.fit import Fit, Scores
-from engine.model.given import correct_given
-from engine.model.winkler import fit_winkler
-from engine.pairs.comparisons import Comparisons
-from engine.pairs.labels import Labels
+from engine.model.imported.fitting import correct_given
+from engine.model.winkler.fitting import fit_winkler
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from engine.arrays import Ints
 from engine.errors import PairdeskError
-from engine.records.grid import name_key
+from engine.records.read.grid import name_key
 from engine.spec.fields import Field
 from engine.spec.files import Source
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.model.fit import Fit, Scores
-from engine.pairs.comparisons import Comparisons, FieldLevels
+from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.store.files import content_name, load_arrays, publishing, save_arrays
 from engine.store.project import Project, reading, writing
 

@@ -1,6 +1,6 @@
 """The steps of the tutorial."""
 
-from engine.records.simulate import simulate, write_simulation
+from engine.simulation.census import simulate, write_simulation
 
 
 def take(studio):

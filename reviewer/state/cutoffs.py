@@ -6,7 +6,7 @@ from typing import Literal
 from PySide6.QtCore import QObject, Signal
 
 from engine.decide.linkage import Cutoffs
-from engine.pipeline.analysis import Analysis, set_cutoffs
+from engine.pipeline.project.analysis import Analysis, set_cutoffs
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 

@@ -13,7 +13,7 @@ from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 
 if TYPE_CHECKING:
-    from engine.pipeline.analysis import Analysis
+    from engine.pipeline.project.analysis import Analysis
 
 # Repeated from the engine's store, which is too slow to import before the window shows.
 _MARKER = "pairdesk.json"
@@ -49,7 +49,7 @@ def open_project(workspace: Workspace, path: Path, *, as_clerk: bool = False) ->
     else:
 
         def load(progress: Progress) -> Analysis:
-            from engine.pipeline.analysis import open_analysis
+            from engine.pipeline.project.analysis import open_analysis
 
             return open_analysis(path, progress)
 
@@ -60,7 +60,7 @@ def open_sample(workspace: Workspace, parent: Path | None = None) -> None:
     folder = parent or user_data_path("Pairdesk", appauthor=False) / "samples"
 
     def link(progress: Progress) -> Analysis:
-        from engine.pipeline.example import link_example
+        from engine.pipeline.linking.example import link_example
 
         return link_example(folder, progress)
 

@@ -10,7 +10,7 @@ from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 
 if TYPE_CHECKING:
-    from engine.pipeline.analysis import Analysis
+    from engine.pipeline.project.analysis import Analysis
 
 _MILLISECONDS_BETWEEN_LOOKS = 3000  # network shares do not report changes, so we ask
 
@@ -37,7 +37,7 @@ class Watcher(QObject):
             self.look()
 
     def _latest(self, analysis: Analysis, progress: Progress) -> Analysis:
-        from engine.pipeline.analysis import with_latest_labels
+        from engine.pipeline.project.analysis import with_latest_labels
 
         self._revision = analysis.state.revision
         return with_latest_labels(analysis)

@@ -13,7 +13,7 @@ from engine.progress import Progress
 from reviewer.jobs import Job, JobQueue
 
 if TYPE_CHECKING:
-    from engine.pipeline.analysis import Analysis
+    from engine.pipeline.project.analysis import Analysis
 
 T = TypeVar("T")
 ScreenName = Literal["welcome", "files", "model", "review", "team", "results"]

@@ -7,10 +7,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
-from engine.pipeline.import_pairs import Imported, import_pairs
+from engine.pipeline.linking.import_pairs import Imported, import_pairs
 from engine.progress import Progress
-from engine.records.read import read_records
-from engine.records.scored_pairs import PairColumns, PairTable, guess_columns, read_pair_table
+from engine.records.read.files import read_records
+from engine.records.read.scored_pairs import PairColumns, PairTable, guess_columns, read_pair_table
 from engine.records.table import RecordTable
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec

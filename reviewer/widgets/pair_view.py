@@ -9,7 +9,7 @@ from reviewer import theme
 from reviewer.widgets.rich_text import RichText, cell, isolated, marked, muted, plain, table
 
 if TYPE_CHECKING:
-    from engine.pipeline.analysis import Analysis
+    from engine.pipeline.project.analysis import Analysis
 
 _SIGNS = {"same": "=", "close": "≈", "differs": "≠", "blank": ""}
 _ROOMY_LINES = 10
@@ -23,7 +23,7 @@ class PairView(RichText):
 
     def show_pair(self, analysis: Analysis, row_a: int, row_b: int) -> None:
         """For the analyst, with no column masked or hidden."""
-        from engine.pipeline.queue import pair_card  # loads the model's code, which a clerk does without
+        from engine.pipeline.project.queue import pair_card  # loads the model's code, which a clerk does without
 
         self.show_card(pair_card(analysis, int(row_a), int(row_b)))
 

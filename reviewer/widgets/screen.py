@@ -10,7 +10,7 @@ from reviewer.state.workspace import Workspace
 from reviewer.widgets.layout import Compact
 
 if TYPE_CHECKING:
-    from engine.pipeline.analysis import Analysis
+    from engine.pipeline.project.analysis import Analysis
 
 
 class Screen(Compact):

@@ -45,7 +45,7 @@ class Screens(QStackedWidget):
 
     def preload(self) -> None:
         """Import the engine while the user is still choosing a project."""
-        self._workspace.fetch("preload", lambda: import_module("engine.pipeline.analysis"), lambda _: None)
+        self._workspace.fetch("preload", lambda: import_module("engine.pipeline.project.analysis"), lambda _: None)
 
     def shut_down(self) -> None:
         for screen in self._built.values():
@@ -90,15 +90,15 @@ def _screen_class(name: ScreenName) -> type[Screen]:
 
             return WelcomeScreen
         case "files":
-            from reviewer.screens.setup import SetupScreen
+            from reviewer.screens.files import SetupScreen
 
             return SetupScreen
         case "model":
-            from reviewer.screens.workbench import WorkbenchScreen
+            from reviewer.screens.model import WorkbenchScreen
 
             return WorkbenchScreen
         case "review":
-            from reviewer.screens.clerk import ClerkScreen
+            from reviewer.screens.review import ClerkScreen
 
             return ClerkScreen
         case "team":

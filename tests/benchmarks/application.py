@@ -21,7 +21,7 @@ LABELS = 500
 
 
 def make_project(folder, records):
-    from engine.pipeline.example import link_example
+    from engine.pipeline.linking.example import link_example
     from tests.simulated_clerk import label_a_sample, sample_truth
 
     analysis = link_example(folder, records=records)

@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from engine.pairs.blocking import candidate_pairs
-from engine.pairs.compare import compare
-from engine.pipeline.passes import propose_passes
-from engine.records.read import read_grid, read_records
-from engine.records.standardise import standardise
-from engine.records.suggest import suggest_fields
+from engine.blocking.passes import candidate_pairs
+from engine.compare.candidates import compare
+from engine.pipeline.linking.passes import propose_passes
+from engine.records.read.files import read_grid, read_records
+from engine.records.clean.standardise import standardise
+from engine.records.propose.suggest import suggest_fields
 
 
 def true_pairs(folder, a, b):

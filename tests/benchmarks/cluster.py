@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from engine.distributed.cluster import local_cluster
-from engine.pipeline.distributed import link_on_cluster
-from engine.pipeline.evaluate import evaluate, read_truth
+from engine.pipeline.linking.distributed import link_on_cluster
+from engine.pipeline.results.evaluate import evaluate, read_truth
 from engine.spec.linkage import SPEC_VERSION, Spec
 
 

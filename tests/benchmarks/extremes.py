@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
-from engine.pipeline.export import ExportOptions, export
-from engine.pipeline.link import link_files
-from engine.records.simulate import simulate, write_simulation
+from engine.pipeline.results.export import ExportOptions, export
+from engine.pipeline.linking.link import link_files
+from engine.simulation.census import simulate, write_simulation
 from engine.spec.blocking import Key, Pass
 from tests.benchmarks.speed_task import SPEC
 

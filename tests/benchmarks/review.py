@@ -27,11 +27,11 @@ def make_project(folder, records, labels):
     import numpy as np
 
     from engine.decide.linkage import Cutoffs
-    from engine.pipeline.analysis import set_cutoffs, with_latest_labels
-    from engine.pipeline.example import link_example
-    from engine.pipeline.labels import record_events
-    from engine.pipeline.queue import publish_queue
-    from engine.pipeline.team import cut_batches
+    from engine.pipeline.project.analysis import set_cutoffs, with_latest_labels
+    from engine.pipeline.linking.example import link_example
+    from engine.pipeline.project.labels import record_events
+    from engine.pipeline.project.queue import publish_queue
+    from engine.pipeline.clerical.team import cut_batches
     from engine.review.batches import BatchPlan
     from engine.review.events import Assignment, Label, signed
     from tests.simulated_clerk import sample_truth
@@ -57,8 +57,8 @@ def make_project(folder, records, labels):
 
 def be_a_colleague(project):
     """Labels as fast as all the colleagues together, until stopped."""
-    from engine.pipeline.desk import Desk
-    from engine.pipeline.reviewing import Reviewing
+    from engine.pipeline.clerical.desk import Desk
+    from engine.pipeline.clerical.reviewing import Reviewing
 
     desk = Desk(Reviewing(project, "colleague"))
     print("ready", flush=True)
@@ -132,8 +132,8 @@ def run_clerk(project, scratch):
 
 
 def cut_the_rest(project):
-    from engine.pipeline.analysis import open_analysis
-    from engine.pipeline.team import cut_batches
+    from engine.pipeline.project.analysis import open_analysis
+    from engine.pipeline.clerical.team import cut_batches
     from engine.review.batches import BatchPlan
 
     cut_batches(open_analysis(project), "analyst", BatchPlan())
@@ -156,7 +156,7 @@ def main():
 
 
 def report(folder, records, labels):
-    from engine.pipeline.labels import read_ledger
+    from engine.pipeline.project.labels import read_ledger
     from engine.review.events import Label
 
     queue, batches = folder / "Sample 1", folder / "batches"

@@ -8,11 +8,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from engine.pipeline.passes import propose_passes
-from engine.records.read import read_records
-from engine.records.simulate import simulate, write_simulation
-from engine.records.standardise import standardise
-from engine.records.suggest import suggest_fields
+from engine.pipeline.linking.passes import propose_passes
+from engine.records.read.files import read_records
+from engine.simulation.census import simulate, write_simulation
+from engine.records.clean.standardise import standardise
+from engine.records.propose.suggest import suggest_fields
 
 
 def timed(stage, work):

@@ -11,7 +11,7 @@ import duckdb
 import splink.comparison_level_library as levels
 from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
-from engine.pairs.scales import default_cuts
+from engine.compare.scales import default_cuts
 from tests.benchmarks.speed_task import FIELDS, PASSES, Clock
 
 # Each trains the fields that it does not block on.

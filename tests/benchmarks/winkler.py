@@ -17,12 +17,12 @@ from engine.decide.efficacy import ERROR_LEVELS, Efficacy, matching_efficacy
 from engine.decide.ranking import rank
 from engine.export.figures import draw_cumulative, save_figure
 from engine.model.anchored.fitting import fit_anchored
-from engine.model.winkler import fit_winkler
-from engine.pairs.compare import compare
-from engine.pairs.comparisons import Comparisons
-from engine.pairs.labels import NO_LABELS, Labels
-from engine.records.simulate import simulate
-from engine.records.standardise import standardise
+from engine.model.winkler.fitting import fit_winkler
+from engine.compare.candidates import compare
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import NO_LABELS, Labels
+from engine.simulation.census import simulate
+from engine.records.clean.standardise import standardise
 from engine.records.table import RecordTable
 from engine.spec.blocking import Key, Pass
 from engine.spec.fields import Field, Recipe

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from engine.decide.ranking import rank
-from engine.model.given import given_scores
-from engine.pairs.labels import Labels
+from engine.model.imported.fitting import given_scores
+from engine.compare.labels import Labels
 
 
 def labels_for(comparisons, verdicts, stands_for=None):

@@ -2,7 +2,7 @@
 
 import csv
 
-from engine.pipeline.check import check_project
+from engine.pipeline.project.check import check_project
 from reviewer.widgets import dialogs
 from tests.office import links_of
 

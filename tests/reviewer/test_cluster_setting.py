@@ -1,10 +1,10 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from engine.pipeline import distributed
-from engine.pipeline.link import link_files
-from engine.records.simulate import simulate, write_simulation
-from reviewer.screens.setup import SetupScreen
+from engine.pipeline.linking import distributed
+from engine.pipeline.linking.link import link_files
+from engine.simulation.census import simulate, write_simulation
+from reviewer.screens.files import SetupScreen
 
 pytest.importorskip("distributed")
 

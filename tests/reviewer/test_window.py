@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
-from engine.pipeline.analysis import open_analysis, set_cutoffs
-from engine.pipeline.example import link_example
-from engine.pipeline.labels import record_labels
+from engine.pipeline.project.analysis import open_analysis, set_cutoffs
+from engine.pipeline.linking.example import link_example
+from engine.pipeline.project.labels import record_labels
 from reviewer import theme
 from reviewer.widgets import dialogs
 from reviewer.window import crash
@@ -44,7 +44,7 @@ def test_the_first_window_loads_no_heavy_library(tmp_path):
 def test_one_click_on_the_sample_reaches_a_fitted_histogram(
     open_window, qtbot, settle, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr("engine.pipeline.example.link_example", partial(link_example, records=1500))
+    monkeypatch.setattr("engine.pipeline.linking.example.link_example", partial(link_example, records=1500))
     monkeypatch.setattr("reviewer.state.projects.user_data_path", lambda *_, **__: tmp_path)
     window = open_window()
     qtbot.mouseClick(window.screen_named("welcome").sample, LEFT)
@@ -153,8 +153,8 @@ def test_the_self_check_stops_at_a_broken_screen(open_window, monkeypatch, tmp_p
     def refuse(*_):
         raise PairdeskError("No way.")
 
-    monkeypatch.setattr("engine.pipeline.example.link_example", partial(link_example, records=300))
-    monkeypatch.setattr("reviewer.screens.workbench.history.fit_history", refuse)
+    monkeypatch.setattr("engine.pipeline.linking.example.link_example", partial(link_example, records=300))
+    monkeypatch.setattr("reviewer.screens.model.history.fit_history", refuse)
     window = open_window()
     assert (self_check(window, tmp_path), window.place) == (["No way."], "model")
 

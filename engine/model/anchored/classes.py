@@ -12,10 +12,10 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.model.anchored.frequency import frequency_terms
-from engine.model.anchored.moves import Moves, guessed_moves, no_moves, refitted_moves
-from engine.model.anchored.ties import find_ties, tie_term
-from engine.model.levels import Levels, levels_of
-from engine.pairs.comparisons import BLANK, DISAGREE, Comparisons
+from engine.model.anchored.mover_stayer import Moves, guessed_moves, no_moves, refitted_moves
+from engine.model.anchored.interactions import find_ties, tie_term
+from engine.model.anchored.levels import Levels, levels_of
+from engine.compare.comparisons import BLANK, DISAGREE, Comparisons
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
 

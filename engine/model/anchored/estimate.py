@@ -18,10 +18,10 @@ from engine.model.anchored.classes import (
     start,
     with_m,
 )
-from engine.model.anchored.expectation import Pairs, Stage, Survey, survey
-from engine.model.anchored.guard import demoted, found_housemates, maximise_guarded
+from engine.model.anchored.e_step import Pairs, Stage, Survey, survey
+from engine.model.anchored.constrained_restart import demoted, found_housemates, maximise_guarded
 from engine.model.fit import StopReason
-from engine.pairs.labels import Labels
+from engine.compare.labels import Labels
 from engine.progress import Progress, silent
 from engine.threads import attended
 

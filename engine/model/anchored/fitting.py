@@ -6,19 +6,19 @@ from weakref import WeakKeyDictionary
 import msgspec
 import numpy as np
 
-from engine.model.anchored import guard
+from engine.model.anchored import constrained_restart as guard
 from engine.model.anchored.classes import MATCH, NEIGHBOURS, Parameters, Problem, pose
 from engine.model.anchored.estimate import Estimate, estimate_labelled, estimate_unlabelled, teaching
-from engine.model.anchored.expectation import Pairs, Survey, all_pairs, survey
-from engine.model.anchored.lessons import Lessons, lessons_from
-from engine.model.anchored.moves import Moves
+from engine.model.anchored.e_step import Pairs, Survey, all_pairs, survey
+from engine.model.anchored.training_data import Lessons, lessons_from
+from engine.model.anchored.mover_stayer import Moves
 from engine.model.anchored.scoring import score
-from engine.model.calibrate import Correction
-from engine.model.cross_validate import held_out_losses, label_weight_to_use
+from engine.model.calibration.correction import Correction
+from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.fit import FieldFit, Fit, HeldOutLoss, Scores, Unlabelled
-from engine.model.winnow import without_hope_for_the_rest
-from engine.pairs.comparisons import Comparisons
-from engine.pairs.labels import Labels
+from engine.model.pruning import without_hope_for_the_rest
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec

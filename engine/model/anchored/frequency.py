@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
-from engine.pairs.comparisons import Comparisons
+from engine.compare.comparisons import Comparisons
 
 
 def frequency_terms(comparisons: Comparisons) -> tuple[Floats, Floats]:

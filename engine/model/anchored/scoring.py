@@ -4,11 +4,11 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, Parameters, Problem
-from engine.model.anchored.lessons import household_term
-from engine.model.calibrate import Correction
+from engine.model.anchored.training_data import household_term
+from engine.model.calibration.correction import Correction
 from engine.model.fit import Scores
-from engine.model.rivals import MAX_LOG_ODDS, Graph, compete
-from engine.pairs.labels import Labels
+from engine.model.one_to_one.rivals import MAX_LOG_ODDS, Graph, compete
+from engine.compare.labels import Labels
 
 _RULED_OUT = -30.0  # what a pair loses when a labelled match has taken one of its records
 

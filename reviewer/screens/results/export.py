@@ -9,8 +9,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox
 
 from engine.export.folder import export_files
-from engine.pipeline.export import Exported, ExportOptions, export, result_tables
-from engine.pipeline.findings import Findings
+from engine.pipeline.results.export import Exported, ExportOptions, export, result_tables
+from engine.pipeline.results.findings import Findings
 from reviewer.screens.results.checklist import Checklist
 from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish_typing
 from reviewer.screens.results.report import ReportPage

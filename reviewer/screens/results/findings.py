@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication
 
 from engine.bayes.posterior import SamplerSettings
 from engine.decide.rules import Rule
-from engine.pipeline.analysis import Analysis, with_latest_labels
-from engine.pipeline.findings import Findings, findings
-from engine.pipeline.population import run_sampler
+from engine.pipeline.project.analysis import Analysis, with_latest_labels
+from engine.pipeline.results.findings import Findings, findings
+from engine.pipeline.results.population import run_sampler
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.notice import Notice

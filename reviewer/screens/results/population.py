@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QStackedWidget
 from engine.bayes.population import ASSUMPTIONS, COUNT_TITLES
 from engine.export.figures import ON_PAPER, Palette
 from engine.export.posterior_figures import draw_overlap
-from engine.pipeline.findings import Findings
+from engine.pipeline.results.findings import Findings
 from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from engine.decide.rules import RULE_MEANINGS, RULE_PARAMETERS, RULE_TITLES, Rule
-from engine.pipeline.decision import queue_rejected
-from engine.pipeline.findings import Findings
+from engine.pipeline.results.decision import queue_rejected
+from engine.pipeline.results.findings import Findings
 from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats

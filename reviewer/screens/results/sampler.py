@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QStackedWidget
 from engine.bayes.convergence import FEWEST_EFFECTIVE_DRAWS, R_HAT_LIMIT
 from engine.bayes.posterior import FEWEST_SWEEPS, LEAST_PRIOR, MAX_CHAINS, MAX_SWEEPS, SamplerSettings
 from engine.export.posterior_figures import draw_traces
-from engine.pipeline.findings import Findings
+from engine.pipeline.results.findings import Findings
 from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from engine.pipeline.label_files import Imported, import_labels
-from engine.pipeline.offline import Merged, merge_answers
-from engine.pipeline.team import TeamOverview
+from engine.pipeline.clerical.label_files import Imported, import_labels
+from engine.pipeline.clerical.offline import Merged, merge_answers
+from engine.pipeline.clerical.team import TeamOverview
 from engine.review.events import MAX_NAME_LENGTH
 from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
 
-from engine.pipeline.bands import (
+from engine.pipeline.clerical.bands import (
     Band,
     cutoffs_if_accepted,
     decide_band,
@@ -11,7 +11,7 @@ from engine.pipeline.bands import (
     sample_band,
     withdraw_sample,
 )
-from engine.pipeline.team import TeamOverview
+from engine.pipeline.clerical.team import TeamOverview
 from engine.review.acceptance import BandTest, SamplingPlan
 from reviewer import theme
 from reviewer.screens.team.panel import Panel

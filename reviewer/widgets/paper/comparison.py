@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from engine.decide.efficacy import ERROR_LEVELS
 from engine.export.figures import draw_cumulative
-from engine.pipeline.paper import ModelComparison, ModelResult, compare_models
+from engine.pipeline.results.paper import ModelComparison, ModelResult, compare_models
 from engine.spec.model import COMPARED_MODELS
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats

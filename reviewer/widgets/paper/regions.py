@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from engine.decide.histogram import Histogram
 from engine.export.figures import draw_regions
-from engine.pipeline.paper import MOST_REGIONS_SHOWN, Regions, divide_by_region
+from engine.pipeline.results.paper import MOST_REGIONS_SHOWN, Regions, divide_by_region
 from reviewer import theme
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.bayes.posterior import Posterior, SamplerSettings
-from engine.pairs.comparisons import Comparisons, FieldLevels
+from engine.compare.comparisons import Comparisons, FieldLevels
 
 
 def comparisons_of(levels, candidate, level_count):

@@ -9,7 +9,7 @@ from engine.bayes.gibbs import sample_posterior
 from engine.bayes.graph import candidate_graph
 from engine.bayes.posterior import SamplerSettings
 from engine.errors import Cancelled, PairdeskError
-from engine.pairs.labels import NO_LABELS, Labels
+from engine.compare.labels import NO_LABELS, Labels
 from tests.engine.bayes.examples import comparisons_of, matchings
 
 

@@ -8,8 +8,8 @@ from engine.decide.blocking_loss import blocking_loss
 from engine.decide.design_rates import RandomSample, random_labels_needed
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import rank
-from engine.model.given import given_scores
-from engine.pairs.labels import NO_LABELS
+from engine.model.imported.fitting import given_scores
+from engine.compare.labels import NO_LABELS
 from engine.review.sampling import DOUBTFUL, RANDOM, Draw, Round, design_weights, pick_pairs
 from engine.spec.blocking import Key, Pass
 from tests.engine.scored import labels_for

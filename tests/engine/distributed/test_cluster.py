@@ -15,13 +15,13 @@ from typer.testing import CliRunner
 from engine.cli.main import app
 from engine.distributed import cluster, comparing, partitions, standard
 from engine.errors import Cancelled, PairdeskError
-from engine.pairs import sieve
-from engine.pipeline.analysis import open_analysis
-from engine.pipeline.desk import Desk
-from engine.pipeline.distributed import link_on_cluster
-from engine.pipeline.link import link_files
-from engine.pipeline.reviewing import Reviewing
-from engine.records.simulate import simulate, write_simulation
+from engine.compare import pruning as sieve
+from engine.pipeline.project.analysis import open_analysis
+from engine.pipeline.clerical.desk import Desk
+from engine.pipeline.linking.distributed import link_on_cluster
+from engine.pipeline.linking.link import link_files
+from engine.pipeline.clerical.reviewing import Reviewing
+from engine.simulation.census import simulate, write_simulation
 from engine.spec.blocking import Key, Pass
 from engine.spec.linkage import SPEC_VERSION, Spec
 

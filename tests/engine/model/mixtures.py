@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.pairs.comparisons import Comparisons, FieldLevels
-from engine.pairs.labels import Labels
+from engine.compare.comparisons import Comparisons, FieldLevels
+from engine.compare.labels import Labels
 
 LEVELS = ("blank", "disagree", "agree")
 NAMES = ("first", "age", "sex", "last", "number", "street")

@@ -10,9 +10,9 @@ from scipy.special import expit
 from engine.model.anchored.frequency import frequency_terms
 from engine.model.fit import waterfall
 from engine.model.train import train
-from engine.model.winnow import winnow
-from engine.pairs.comparisons import Comparisons, FieldLevels
-from engine.pairs.labels import NO_LABELS
+from engine.model.pruning import winnow
+from engine.compare.comparisons import Comparisons, FieldLevels
+from engine.compare.labels import NO_LABELS
 from engine.spec.model import ModelSpec
 from tests.engine.model.mixtures import LEVELS, NAMES, ROLES, M, U, draw
 from tests.engine.scored import labels_for

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from engine.errors import PairdeskError
-from engine.model.loglinear import independent, margin
+from engine.model.winkler.loglinear import independent, margin
 
 SIZES = (2, 3, 2, 4, 3)
 EVERY_FIELD = tuple(range(len(SIZES)))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from engine.model.residuals import residual_check
-from engine.model.winkler import fit_winkler
+from engine.model.winkler.fitting import fit_winkler
 from engine.spec.model import Interaction, ModelSpec
 from tests.engine.model.mixtures import comparisons_of, labels_of, sample
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.model.rivals import Graph, compete, propagate
+from engine.model.one_to_one.rivals import Graph, compete, propagate
 from tests.engine.scored import graphs, matchings
 
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from engine.errors import PairdeskError
-from engine.model.cells import recode
+from engine.model.winkler.cells import recode
 from engine.model.fit import waterfall
-from engine.model.interactions import class_terms
-from engine.model.regions import WHOLE_FILE, pool_regions
-from engine.model.winkler import fit_winkler
-from engine.pairs.comparisons import FieldLevels
-from engine.pairs.labels import NO_LABELS
+from engine.model.winkler.interactions import class_terms
+from engine.model.winkler.regions import WHOLE_FILE, pool_regions
+from engine.model.winkler.fitting import fit_winkler
+from engine.compare.comparisons import FieldLevels
+from engine.compare.labels import NO_LABELS
 from engine.spec.model import PAPER_MODELS, Bound, Interaction, ModelSpec
 from tests.engine.model.mixtures import HOUSEHOLD, M, U, comparisons_of, labels_of, sample
 

@@ -7,14 +7,14 @@ import msgspec
 
 from engine.bayes.posterior import SamplerSettings
 from engine.decide.rules import Rule
-from engine.pipeline.analysis import with_latest_labels
-from engine.pipeline.fitting import refit
-from engine.pipeline.import_pairs import import_pairs
-from engine.pipeline.labels import record_labels
-from engine.pipeline.link import link_files
-from engine.pipeline.population import run_sampler
-from engine.pipeline.report import group_columns, save_report
-from engine.records.scored_pairs import PairColumns, read_pair_table
+from engine.pipeline.project.analysis import with_latest_labels
+from engine.pipeline.linking.fitting import refit
+from engine.pipeline.linking.import_pairs import import_pairs
+from engine.pipeline.project.labels import record_labels
+from engine.pipeline.linking.link import link_files
+from engine.pipeline.results.population import run_sampler
+from engine.pipeline.results.report import group_columns, save_report
+from engine.records.read.scored_pairs import PairColumns, read_pair_table
 from engine.spec.model import ModelSpec
 from tests.engine.exported import HOSTILE, SPEC, pairs, rows, run, summary
 from tests.simulated_clerk import label_a_sample

@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from engine.records.read import ID_NAME
-from engine.records.simulate import simulate
+from engine.records.read.files import ID_NAME
+from engine.simulation.census import simulate
 from engine.records.table import RecordTable
 from engine.spec.files import Source
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine.records.suggest import suggest_fields
+from engine.records.propose.suggest import suggest_fields
 from tests.engine.records.examples import renamed
 from tests.engine.records.registers import invent
 

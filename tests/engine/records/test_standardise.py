@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import PairdeskError
-from engine.records.standardise import standard_text, standardise
+from engine.records.clean.standardise import standard_text, standardise
 from engine.spec.fields import Field, Recipe
 from tests.engine.records.examples import records
 

@@ -8,11 +8,11 @@ import pytest
 
 from engine.errors import PairdeskError
 from engine.records.duplicates import duplicate_warnings
-from engine.records.preview import profile_columns
-from engine.records.profile import take_rows
-from engine.records.read import read_records
-from engine.records.standardise import standardise
-from engine.records.suggest import suggest_fields
+from engine.records.propose.preview import profile_columns
+from engine.records.propose.profile import take_rows
+from engine.records.read.files import read_records
+from engine.records.clean.standardise import standardise
+from engine.records.propose.suggest import suggest_fields
 from engine.spec.files import Source
 from tests.engine.records.examples import (
     DISGUISES,
@@ -165,7 +165,7 @@ def test_columns_that_add_nothing_are_left_out_with_reasons():
 
 
 def test_many_columns_of_codes_do_not_crowd_out_the_rest(monkeypatch):
-    monkeypatch.setattr("engine.records.suggest.MOST_CANDIDATES", 12)
+    monkeypatch.setattr("engine.records.propose.suggest.MOST_CANDIDATES", 12)
     rng = np.random.default_rng(0)
     a, b = (
         with_columns(table, **{f"q{n}": map(str, rng.integers(0, 50 + n, len(table))) for n in range(12)})

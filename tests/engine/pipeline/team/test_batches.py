@@ -4,11 +4,11 @@ from collections import Counter
 import pytest
 
 from engine.errors import PairdeskError
-from engine.pipeline.analysis import open_analysis
-from engine.pipeline.audit import export_audit
-from engine.pipeline.bands import Band, band_pairs, decide_band, sample_band, withdraw_sample
-from engine.pipeline.labels import record_labels
-from engine.pipeline.team import (
+from engine.pipeline.project.analysis import open_analysis
+from engine.pipeline.results.audit import export_audit
+from engine.pipeline.clerical.bands import Band, band_pairs, decide_band, sample_band, withdraw_sample
+from engine.pipeline.project.labels import record_labels
+from engine.pipeline.clerical.team import (
     adjudication_cases,
     assign_batches,
     cut_batches,

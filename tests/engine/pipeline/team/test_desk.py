@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
-from engine.pipeline.analysis import open_analysis, set_cutoffs
-from engine.pipeline.labels import read_ledger
-from engine.pipeline.link import link, link_scored
-from engine.pipeline.queue import publish_queue, renew_queue
-from engine.pipeline.team import change_settings, cut_batches, team_overview
+from engine.pipeline.project.analysis import open_analysis, set_cutoffs
+from engine.pipeline.project.labels import read_ledger
+from engine.pipeline.linking.link import link, link_scored
+from engine.pipeline.project.queue import publish_queue, renew_queue
+from engine.pipeline.clerical.team import change_settings, cut_batches, team_overview
 from engine.review import worklist
 from engine.review.batches import BatchPlan
 from engine.review.cards import MASK
@@ -200,6 +200,6 @@ def test_a_missing_queue_is_made_again(office):
 
 
 def test_a_clerk_waits_for_none_of_the_model_s_libraries():
-    code = "import sys, reviewer.app, reviewer.screens.clerk; print(*sys.modules)"
+    code = "import sys, reviewer.app, reviewer.screens.review; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy", "numba", "matplotlib"} & set(loaded)

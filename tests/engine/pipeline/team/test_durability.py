@@ -10,10 +10,10 @@ from multiprocessing.connection import wait
 import pytest
 
 from engine.errors import PairdeskError
-from engine.pipeline.analysis import open_analysis
-from engine.pipeline.check import check_project
-from engine.pipeline.export import ExportOptions, export
-from engine.pipeline.labels import read_ledger
+from engine.pipeline.project.analysis import open_analysis
+from engine.pipeline.project.check import check_project
+from engine.pipeline.results.export import ExportOptions, export
+from engine.pipeline.project.labels import read_ledger
 from engine.review.events import Label
 from engine.store import spool
 from engine.store.journal import JournalReader, encode

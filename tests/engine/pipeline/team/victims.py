@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas  # noqa: F401  (pyarrow would load it anew in each forked writer)
 
-from engine.pipeline.reviewing import Reviewing
+from engine.pipeline.clerical.reviewing import Reviewing
 
 
 def processes():
@@ -34,9 +34,9 @@ def write_labels(folder, name, pairs, most, line):
 
 
 def _job(name):
-    from engine.pipeline.analysis import open_analysis
-    from engine.pipeline.export import ExportOptions, export
-    from engine.pipeline.fitting import refit
+    from engine.pipeline.project.analysis import open_analysis
+    from engine.pipeline.results.export import ExportOptions, export
+    from engine.pipeline.linking.fitting import refit
 
     def fit(folder):
         analysis = open_analysis(folder)

@@ -1,0 +1,1 @@
+"""Encoded records to candidate pairs: keys, passes and their selection."""

@@ -1,0 +1,164 @@
+"""The sort-join: which records of the second file share a key with each record of the first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numba import njit
+
+from engine.arrays import Flags, Ints
+from engine.blocking.keys import KeyCodes
+
+CHUNK_PAIRS = 1 << 17
+_DIGIT_BITS = 11
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """One pass's pairs, counted but not built: row `a` pairs with `order[start[a]:stop[a]]`, which ascend."""
+
+    start: Ints  # (size_a,) int32
+    stop: Ints  # (size_a,) int32
+    order: Ints  # (size_b,) int32 rows of the second file, block by block
+
+    @cached_property
+    def pairs(self) -> int:
+        return int((self.stop - self.start).sum(dtype=np.int64))
+
+    @cached_property
+    def _place(self) -> Ints:
+        place = np.empty_like(self.order)
+        place[self.order] = np.arange(len(self.order), dtype=np.int32)
+        return place
+
+    def holds(self, a: Ints, b: Ints) -> Flags:
+        place = self._place[b]
+        return (self.start[a] <= place) & (place < self.stop[a])
+
+    def draw(self, most: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+        """Every pair, or `most` of them, one from each of as many equal stretches of the list."""
+        if self.pairs <= most:
+            chosen = np.arange(self.pairs)
+        else:
+            spread = (np.arange(most) + rng.random(most)) * (self.pairs / most)
+            chosen = np.minimum(spread.astype(np.int64), self.pairs - 1)
+        ends = np.cumsum(self.stop - self.start, dtype=np.int64)
+        a = np.repeat(np.arange(len(ends)), np.diff(np.searchsorted(chosen, ends), prepend=0))
+        return a, self.order[self.stop[a] - (ends[a] - chosen)].astype(np.int64)
+
+
+def join(keys: Sequence[KeyCodes], size_a: int, size_b: int, deduplicating: bool) -> Blocks:
+    """The pairs that agree on every key; when deduplicating, each once, with a < b."""
+    size = size_a if deduplicating else size_a + size_b
+    row_bits = size.bit_length()
+    combined, count, blank = np.zeros(size, np.int64), 1, np.zeros(size, bool)
+    for key in keys:
+        codes = key.a if deduplicating else np.concatenate([key.a, key.b])
+        blank |= codes < 0
+        combined *= key.count + 1
+        combined += codes + 1
+        count *= key.count + 1
+        if count.bit_length() + row_bits > 62:
+            distinct, combined = np.unique(combined, return_inverse=True)
+            count = len(distinct)
+    combined += 1
+    combined *= ~blank
+    combined <<= row_bits
+    combined |= np.arange(size)
+    entries = _by_key(combined, np.empty_like(combined), row_bits, count.bit_length())
+    return Blocks(*_blocks(entries, row_bits, size_a, size_b, deduplicating))
+
+
+@njit(cache=True, nogil=True)
+def _by_key(entries: Ints, spare: Ints, row_bits: int, key_bits: int) -> Ints:
+    """A radix sort of the keys, whose rows are in order. On some processors numpy's is three times slower."""
+    digits = 1 << _DIGIT_BITS
+    for shift in range(row_bits, row_bits + key_bits, _DIGIT_BITS):
+        counts = np.zeros(digits, np.int64)
+        for entry in entries:
+            counts[entry >> shift & digits - 1] += 1
+        place = np.cumsum(counts) - counts
+        for entry in entries:
+            digit = entry >> shift & digits - 1
+            spare[place[digit]] = entry
+            place[digit] += 1
+        entries, spare = spare, entries
+    return entries
+
+
+@njit(cache=True, nogil=True)
+def _blocks(entries: Ints, row_bits: int, size_a: int, size_b: int, deduplicating: bool) -> tuple[Ints, ...]:
+    """Walk the sorted entries backwards, so that a record's partners are placed before it is reached."""
+    start, stop = np.zeros(size_a, np.int32), np.zeros(size_a, np.int32)
+    order = np.empty(size_b, np.int32)
+    block, block_end, placed = -1, size_b, size_b
+    for at in range(len(entries) - 1, -1, -1):
+        key, row = entries[at] >> row_bits, entries[at] & (1 << row_bits) - 1
+        if key != block:
+            block, block_end = key, placed
+        if row < size_a and key:
+            start[row], stop[row] = placed, block_end
+        if deduplicating or row >= size_a:
+            placed -= 1
+            order[placed] = row if deduplicating else row - size_a
+    return start, stop, order
+
+
+@dataclass(frozen=True, eq=False)
+class CandidatePairs:
+    """The union of several passes, from which pairs are built a chunk of the first file at a time."""
+
+    starts: Ints  # (passes, size_a)
+    stops: Ints  # (passes, size_a)
+    orders: Ints  # (passes, size_b)
+
+    @classmethod
+    def of(cls, passes: Sequence[Blocks]) -> "CandidatePairs":
+        return cls(*(np.stack([getattr(one, part) for one in passes]) for part in ("start", "stop", "order")))
+
+    @cached_property
+    def passes(self) -> tuple[Blocks, ...]:
+        return tuple(map(Blocks, self.starts, self.stops, self.orders))
+
+    def chunks(self) -> list[range]:
+        """Runs of rows of the first file, each with about CHUNK_PAIRS pairs."""
+        sizes = self.stops.sum(axis=0, dtype=np.int64) - self.starts.sum(axis=0, dtype=np.int64)
+        breaks = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // CHUNK_PAIRS)) + 1
+        edges = [0, *breaks.tolist(), len(sizes)]
+        return list(map(range, edges, edges[1:]))
+
+    def pairs(self, rows: range) -> tuple[Ints, Ints, Ints]:
+        """a, b and a bit for each pass that finds the pair; each pair once, sorted by (a, b)."""
+        return _merge(self.starts, self.stops, self.orders, rows.start, rows.stop)
+
+
+@njit(cache=True, nogil=True)
+def _merge(starts: Ints, stops: Ints, orders: Ints, first: int, end: int) -> tuple[Ints, Ints, Ints]:
+    passes, room = len(starts), 0
+    for one in range(passes):
+        for row in range(first, end):
+            room += stops[one, row] - starts[one, row]
+    a, b, found_by = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.uint32)
+    # Entries are a row of the second file above a pass's bit, so that they sort by row.
+    merged, spare = np.empty(room + 1, np.int64), np.empty(room + 1, np.int64)
+    count = 0
+    for row in range(first, end):
+        size = 0
+        for one in range(passes):
+            at, stop, old, new = starts[one, row], stops[one, row], 0, 0
+            if at == stop:
+                continue
+            merged[size] = 1 << 62
+            while at < stop:
+                entry, other = np.int64(orders[one, at]) << 32 | 1 << one, merged[old]
+                takes_new, takes_old = entry >> 32 <= other >> 32, other >> 32 <= entry >> 32
+                spare[new] = entry * takes_new | other * takes_old
+                at, old, new = at + takes_new, old + takes_old, new + 1
+            for rest in range(old, size):
+                spare[new + rest - old] = merged[rest]
+            merged, spare, size = spare, merged, new + size - old
+        for at in range(size):
+            a[count], b[count], found_by[count] = row, merged[at] >> 32, merged[at] & 0xFFFFFFFF
+            count += 1
+    return a[:count], b[:count], found_by[:count]

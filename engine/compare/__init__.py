@@ -1,0 +1,1 @@
+"""Candidate pairs to comparisons: a level of agreement for each field."""

@@ -1,0 +1,58 @@
+"""Keeping each field's levels between runs, so that a change to one field compares that field alone."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Ints
+from engine.compare.comparer import Comparer
+from engine.blocking.join import CHUNK_PAIRS, CandidatePairs
+from engine.progress import Progress
+from engine.threads import in_threads
+
+# Raise this whenever a comparator would give some pair another level than before.
+_EDITION = 1
+
+
+class LevelCache(Protocol):
+    """Numbered chunks of bytes under a key. Whatever is opened stays open until `files` closes."""
+
+    def read(self, key: str, files: ExitStack) -> Callable[[int], bytes] | None:
+        """What gives each chunk, on any thread; None if the key is absent."""
+
+    def write(self, key: str, files: ExitStack) -> Callable[[bytes], None]:
+        """What takes the next chunk. Nothing is kept if `files` closes on an exception."""
+
+    def keep_only(self, keys: Sequence[str]) -> None: ...
+
+
+def fingerprints(candidates: CandidatePairs, comparers: Sequence[Comparer], progress: Progress) -> list[str]:
+    """For each field, a digest of all that its levels depend on."""
+    common = hashlib.sha256(f"{_EDITION} {CHUNK_PAIRS} {candidates.starts.shape}".encode())
+    for array in (candidates.starts, candidates.stops, candidates.orders):
+        common.update(array.data)
+
+    def fingerprint(comparer: Comparer) -> str:
+        digest, field = common.copy(), comparer.encoded.field
+        digest.update(repr((field.name, field.comparator, comparer.scale)).encode())
+        for encoded in filter(None, (comparer.encoded, comparer.partner)):
+            for part in (encoded.a.data, encoded.b.data, *encoded.values.buffers()[1:]):
+                digest.update(part or b"")
+        return digest.hexdigest()[:32]
+
+    return list(in_threads(fingerprint, comparers, "Looking for earlier comparisons", progress))
+
+
+def pack(levels: Ints) -> bytes:
+    """Two levels a byte, compressed."""
+    couples = np.append(levels, np.zeros(len(levels) % 2, np.uint8)).view("<u2")
+    return pa.compress((couples | couples >> 4).astype(np.uint8).data, "zstd", asbytes=True)
+
+
+def unpack(data: bytes, pairs: int) -> Ints:
+    couples = np.frombuffer(pa.decompress(data, (pairs + 1) // 2, "zstd"), np.uint8).astype("<u2")
+    return ((couples | couples << 4) & 0x0F0F).view(np.uint8)[:pairs]

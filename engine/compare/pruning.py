@@ -1,0 +1,113 @@
+"""Which candidates are retained. The rest could not be matches, and are only counted."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from numba import njit
+
+from engine.arrays import Flags, Floats, Ints
+from engine.compare.comparisons import BLANK, DISAGREE, FieldLevels
+from engine.compare.patterns import Tally, pattern_codes, pattern_levels
+
+ALWAYS_RETAINED = 300_000  # candidates
+THINNED_ABOVE = 200_000  # records in the larger file
+# A pair is hopeless if it is less likely than this to be a match even on generous assumptions.
+_HOPELESS = 1e-2
+_MOST_DUPLICATES = 10  # that a record is expected to have, on average
+_GENEROUS_DISAGREEMENT = 0.25  # the share of matches that may disagree outright on a person's field
+_GENEROUS_PARTIAL = 0.3  # ... and that may be at any one level of partial agreement
+_GENEROUS_MOVERS = 0.5  # ... and that may disagree on every household field at once
+
+
+def generous_weights(fields: Sequence[FieldLevels], patterns: Ints) -> Floats:
+    """(P,) a weight that a fitted model is unlikely to exceed by much."""
+    person, household = np.zeros(len(patterns)), np.zeros(len(patterns))
+    for column, field in enumerate(fields):
+        m = np.full(len(field.u), _GENEROUS_PARTIAL)
+        m[DISAGREE], m[-1] = _GENEROUS_DISAGREEMENT, 1.0
+        weights = np.log(m / field.u)
+        weights[DISAGREE] = min(weights[DISAGREE], 0.0)
+        weights[BLANK] = 0.0
+        # A level too rare to measure is not thereby better evidence than exact agreement.
+        weights = np.minimum(weights, weights[-1])
+        total = household if field.role == "household" else person
+        total += weights[patterns[:, column]]
+    return person + np.maximum(household, math.log(_GENEROUS_MOVERS))
+
+
+@dataclass(frozen=True)
+class Sieve:
+    fields: tuple[FieldLevels, ...]
+    even_weight: float  # at which a pair is as likely a match as not, at best; -inf retains every pair
+    thins: bool
+
+    @classmethod
+    def of(
+        cls, fields: tuple[FieldLevels, ...], shape: tuple[int, int, bool], candidates: int, keep_all: bool
+    ) -> "Sieve":
+        """At best, every record of the smaller file has a match, or every record several duplicates."""
+        if keep_all or candidates <= ALWAYS_RETAINED:
+            return cls(fields, -math.inf, False)
+        size_a, size_b, deduplicating = shape
+        odds_against = max(size_a, size_b) / (_MOST_DUPLICATES if deduplicating else 1)
+        return cls(fields, math.log(odds_against), max(size_a, size_b) > THINNED_ABOVE)
+
+    def tally(self, a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> Tally:
+        code = pattern_codes(levels, self._sizes)
+        codes, index, _, log_odds = self._weighed(code)
+        kept = np.flatnonzero((log_odds >= math.log(_HOPELESS)).take(index))
+        counts = np.bincount(index, minlength=len(codes))
+        return Tally(
+            codes, counts, a[kept].astype(np.int32), b[kept].astype(np.int32), code[kept], found_by[kept]
+        )
+
+    def thinned(self, tally: Tally, share_a: Floats) -> Tally:
+        """In large files, a pair with odds under even stays only if it agrees on values rare enough.
+
+        Such pairs are mostly namesakes, whose number grows with the square of the files' size.
+        """
+        if not self.thins:
+            return tally
+        _, index, patterns, log_odds = self._weighed(tally.code)
+        agrees = patterns == [field.exact for field in self.fields]
+        typical = np.array([field.u[-1] / (1 - field.u[BLANK]) for field in self.fields])
+        kept = np.flatnonzero(
+            _reach_even(tally.a, index, np.exp(np.minimum(log_odds, 0)), agrees, typical, share_a)
+        )
+        return replace(
+            tally, a=tally.a[kept], b=tally.b[kept], code=tally.code[kept], found_by=tally.found_by[kept]
+        )
+
+    @property
+    def _sizes(self) -> list[int]:
+        return [len(field.levels) for field in self.fields]
+
+    def _weighed(self, code: Ints) -> tuple[Ints, Ints, Ints, Floats]:
+        """The distinct codes, each pair's place among them, their patterns and their generous log odds."""
+        coded = pa.array(code).dictionary_encode()
+        codes = coded.dictionary.to_numpy()
+        patterns = pattern_levels(codes, self._sizes)
+        return (
+            codes,
+            coded.indices.to_numpy(),
+            patterns,
+            generous_weights(self.fields, patterns) - self.even_weight,
+        )
+
+
+@njit(cache=True, nogil=True)
+def _reach_even(
+    a: Ints, pattern: Ints, odds: Floats, agrees: Flags, typical: Floats, share_a: Floats
+) -> Flags:
+    kept = np.ones(len(a), np.bool_)
+    for pair in range(len(a)):
+        lifted = odds[pattern[pair]]
+        if lifted < 1:
+            for field in range(len(typical)):
+                if agrees[pattern[pair], field]:
+                    lifted *= typical[field] / share_a[field, a[pair]]
+            kept[pair] = lifted >= 1
+    return kept

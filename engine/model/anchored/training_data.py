@@ -1,0 +1,95 @@
+"""What the labels teach the anchored model, short of fitting it again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from engine.arrays import Floats, Ints
+from engine.model.anchored.classes import MATCH, NEIGHBOURS, Problem
+from engine.model.anchored.estimate import teaching
+from engine.model.anchored.e_step import Survey
+from engine.model.calibration.correction import Cases, Correction, Prior, fit_correction
+from engine.compare.labels import Labels
+
+_LEAST_RIVAL_SHARE = 0.01
+# Standard deviations of the correction's terms
+_LEVEL, _TERM_SLOPE, _OWN_INTERCEPT, _INTERCEPT, _SLOPE = 0.5, 0.2, 1.0, 0.5, 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Lessons:
+    """The correction's features: the levels, the frequency, household and interaction terms, and 1."""
+
+    problem: Problem
+    surveyed: Survey
+    labels: Labels  # all among the retained pairs
+    cases: Cases
+
+    def correction(self, cases: Cases, weights: Floats, label_weight: float) -> Correction:
+        """To be added to the unlabelled model, given that equation 9 has moved its weights to `weights`."""
+        centre = np.append(weights - self.surveyed.parameters.weights, np.zeros(4))
+        spread = np.append(
+            np.full(len(weights), _LEVEL), [_TERM_SLOPE, _TERM_SLOPE, _TERM_SLOPE, _OWN_INTERCEPT]
+        )
+        return fit_correction(cases, Prior(centre, spread, _INTERCEPT, _SLOPE), label_weight)
+
+    def predict(self, shown: Ints, hidden: Ints, label_weights: tuple[float, ...]) -> Iterator[Floats]:
+        """For cross-validation, where one M-step stands in for the whole of EM."""
+        problem, parameters = self.problem, self.surveyed.parameters
+        expected = self.surveyed.counts.by_pattern[MATCH] @ problem.levels.in_pattern
+        taught = teaching(problem, self.labels.where(shown), parameters.sizes[MATCH])
+        known, unknown = self.cases.where(shown), self.cases.where(hidden)
+        for label_weight in label_weights:
+            weights = np.log(taught.m(problem, expected, label_weight) / parameters.u)
+            yield self.correction(known, weights, label_weight).predict(unknown)
+
+
+def lessons_from(problem: Problem, surveyed: Survey, labels: Labels) -> Lessons:
+    comparisons, competition = problem.comparisons, surveyed.competition
+    shares = vstack(
+        [
+            _rival_shares(comparisons.a, competition.bids_to_a, labels.pair, comparisons.size_a),
+            _rival_shares(comparisons.b, competition.bids_to_b, labels.pair, comparisons.size_b),
+        ],
+        format="csr",
+    )
+    rivals, column = np.unique(shares.indices, return_inverse=True)
+    cases = Cases(
+        np.log(np.maximum(surveyed.odds[labels.pair] * competition.factor[labels.pair], 1e-300)),
+        labels.is_match,
+        _features(problem, surveyed, labels.pair),
+        _features(problem, surveyed, rivals),
+        csr_array((shares.data, column, shares.indptr), shape=(2 * len(labels), len(rivals))),
+    )
+    return Lessons(problem, surveyed, labels, cases)
+
+
+def _features(problem: Problem, surveyed: Survey, pairs: Ints) -> Floats:
+    pattern = problem.comparisons.pattern[pairs]
+    household = household_term(problem, surveyed.pattern_odds, surveyed.parameters.leftover, pairs)
+    levels = problem.levels.in_pattern[pattern].toarray()
+    interaction = problem.interaction(surveyed.parameters)[pattern]
+    return np.column_stack([levels, problem.frequency[pairs], household, interaction, np.ones(len(pairs))])
+
+
+def household_term(problem: Problem, pattern_odds: Floats, leftover: float, pairs: Ints | slice) -> Floats:
+    """What a pair's weight loses because housemates could agree as it does."""
+    neighbours, family = pattern_odds[NEIGHBOURS:].take(problem.comparisons.pattern[pairs], axis=1)
+    return -np.log1p(leftover * family * np.exp(problem.household_frequency[pairs]) + neighbours)
+
+
+def _rival_shares(record: Ints, bids: Floats, labelled: Ints, size: int) -> csr_array:
+    """(K, N) each rival's share of a labelled pair's record, were the labelled pair not there."""
+    wanted = np.zeros(size, bool)
+    wanted[record[labelled]] = True
+    edges = np.flatnonzero(wanted[record] & (bids > _LEAST_RIVAL_SHARE))
+    table = csr_array((bids[edges], (record[edges], edges)), shape=(size, len(record)))[
+        record[labelled]
+    ].tocoo()
+    rival = table.col != labelled[table.row]
+    row, edge, bid = table.row[rival], table.col[rival], table.data[rival]
+    share = bid / (1 + np.bincount(row, bid, len(labelled))[row])
+    keep = share > _LEAST_RIVAL_SHARE
+    return csr_array((share[keep], (row[keep], edge[keep])), shape=table.shape)

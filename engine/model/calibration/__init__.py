@@ -1,0 +1,1 @@
+"""Correcting a model's scores by the labels, and choosing λ."""

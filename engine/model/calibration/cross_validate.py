@@ -1,0 +1,60 @@
+"""Choosing λ by how well each value predicts labels that it has not seen."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.model.calibration.correction import label_loss
+from engine.model.fit import HeldOutLoss
+from engine.progress import Progress
+
+LABEL_WEIGHTS = (0.0, 0.1, 0.5, 0.9, 0.99, 0.999, 1.0)
+FEWEST_LABELS = 10
+_SLIPS = 0.01  # allowed for, so that no single wrong label decides
+_MOST_LABELS = 2_000  # more would take longer and choose the same
+
+# From the labels to learn from, those to predict and the values of λ: the log-odds for each value in turn.
+Predictor = Callable[[Ints, Ints, tuple[float, ...]], Iterator[Floats]]
+
+
+def held_out_losses(
+    is_match: Flags,
+    predict: Predictor,
+    chosen: float | None,
+    progress: Progress,
+    tried: tuple[float, ...] = LABEL_WEIGHTS,
+    folds: int = 5,
+) -> tuple[HeldOutLoss, ...]:
+    """The loss at λ = 0, at each λ in `tried` and at `chosen`; nothing where the labels are too few."""
+    if len(is_match) < FEWEST_LABELS:
+        return ()
+    weights = tuple(sorted({0.0, *tried, chosen or 0.0}))
+    used = np.random.default_rng(0).permutation(len(is_match))[:_MOST_LABELS]
+    used = used[np.argsort(is_match[used], kind="stable")]  # so that every fold gets its share of matches
+    fold_of = np.arange(len(used)) % folds
+    losses = np.empty((len(weights), len(used)))
+    for fold in range(folds):
+        progress("Checking λ on held-out labels", fold / folds)
+        hidden = fold_of == fold
+        for row, log_odds in enumerate(predict(used[~hidden], used[hidden], weights)):
+            losses[row, hidden] = label_loss(log_odds, is_match[used[hidden]], _SLIPS)
+    errors = (losses - losses[0]).std(axis=1, ddof=1) / np.sqrt(len(used))
+    return tuple(map(HeldOutLoss, weights, losses.mean(axis=1).tolist(), errors.tolist()))
+
+
+def label_weight_to_use(held_out: tuple[HeldOutLoss, ...], chosen: float | None) -> float:
+    """The analyst's choice, or else the best. With too few labels to judge by, they only bind."""
+    if chosen is not None:
+        return chosen
+    return min(held_out, key=lambda one: one.loss).label_weight if held_out else 0.0
+
+
+def label_weight_warnings(held_out: tuple[HeldOutLoss, ...], label_weight: float) -> Iterator[str]:
+    for one in held_out:
+        if one.label_weight == label_weight and one.loss - held_out[0].loss > max(one.standard_error, 1e-3):
+            yield (
+                f"At λ = {label_weight:g} the model predicts held-out labels worse than it does with no "
+                f"labels (loss {one.loss:.3f} against {held_out[0].loss:.3f}). "
+                "Lower λ, or let cross-validation choose it."
+            )

@@ -1,0 +1,1 @@
+"""Scores from another tool, which labels can correct."""

@@ -1,0 +1,1 @@
+"""Match probabilities where a record can have only one partner."""

@@ -1,0 +1,43 @@
+"""Once a large linkage is fitted, pairs that labels would hardly rescue need only be counted."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.model.fit import Scores
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
+
+KEPT_WHOLE = 2_000_000  # pairs
+_HOPELESS = float(np.log(1e-6))  # log-odds
+_TYPICAL_OF_THE_REST = float(np.log(1e-8))
+_UNLIKELY = float(np.log(0.05))  # log-odds with every rival gone, as when a clerk rejects a link
+
+
+def winnow(comparisons: Comparisons, scores: Scores, labels: Labels) -> tuple[Comparisons, Scores, Labels]:
+    """Every later step costs time and disk in proportion to the retained pairs."""
+    unopposed = log_odds = scores.weight + np.float32(scores.prior_log_odds)
+    if (rivals := scores.terms.get("rivals")) is not None:
+        unopposed = log_odds + (rivals.max() - rivals)
+    keep = (log_odds > _HOPELESS) | (unopposed > _UNLIKELY)
+    keep[labels.pair[labels.pair >= 0]] = True
+    kept = np.flatnonzero(keep)
+    fewer = replace(
+        comparisons,
+        a=comparisons.a[kept],
+        b=comparisons.b[kept],
+        pattern=comparisons.pattern[kept],
+        found_by=comparisons.found_by[kept],
+        winnowed=True,
+    )
+    terms = {name: term[kept] for name, term in scores.terms.items()}
+    renumbered = np.where(labels.pair >= 0, np.searchsorted(kept, labels.pair), -1)
+    kept_scores = without_hope_for_the_rest(replace(scores, weight=scores.weight[kept], terms=terms))
+    return fewer, kept_scores, replace(labels, pair=renumbered)
+
+
+def without_hope_for_the_rest(scores: Scores) -> Scores:
+    """A pattern's weight leaves out the rivals that beat its winnowed pairs, so it would count too many."""
+    return replace(
+        scores, pattern_weight=np.minimum(scores.pattern_weight, _TYPICAL_OF_THE_REST - scores.prior_log_odds)
+    )

@@ -1,0 +1,1 @@
+"""The latent-class models of Winkler (2002)."""

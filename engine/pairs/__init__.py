@@ -1,1 +1,0 @@
-"""Encoded records to candidate pairs and their comparisons."""

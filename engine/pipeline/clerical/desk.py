@@ -1,0 +1,295 @@
+"""What a reviewer can do at the Review screen. Each action is on a disk before its method returns."""
+
+import time
+from collections import deque
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from engine.errors import PairdeskError
+from engine.pipeline.clerical.reviewing import Reviewing
+from engine.review.agreement import seconds_per_pair
+from engine.review.events import IdPair, Label, Note, Reveal, Verdict, as_one_action, signed
+from engine.review.layout import SIDES, Side
+from engine.review.search import Found, search
+from engine.review.sheets import Sheet, sheet_for, with_record
+from engine.review.view import VERDICT_WORDS, DeskView, Given, Occasion, Safety, Standing
+from engine.review.worklist import Task, tasks_for
+from engine.store.team import answers_path
+
+MAX_NOTE_LENGTH = 2_000
+HISTORY_LENGTH = 300
+_PACE_OVER = 50  # labels
+
+Said = TypeVar("Said", Label, Note)
+
+
+def _labelled_today(work: Reviewing) -> set[IdPair]:
+    midnight = datetime.now().replace(hour=0, minute=0, second=0).astimezone(UTC)
+    since = f"{midnight:%Y-%m-%dT%H:%M:%S}"
+    labels = (event for event in work.own if isinstance(event, Label) and event.time >= since)
+    return {
+        (label.id_a, label.id_b)
+        for label in labels
+        if label.via != "cluster" and label.action in ("", label.id)
+    }
+
+
+class Desk:
+    def __init__(self, work: Reviewing) -> None:
+        self.work = work
+        self._second_looks: deque[Task] = deque()
+        self._task: Task | None = None
+        self._instead: tuple[Task, Side, Occasion] | None = None  # shown in the task's place
+        self._revealed: IdPair | None = None
+        self._shown_at = 0.0
+        self._last: Given | None = None
+        self._remark = ""
+        self._done = _labelled_today(work)
+        self._records = work.docket.heading.records_a, work.docket.heading.records_b
+        self._sheets = lru_cache(maxsize=4)(sheet_for)
+        self._advance()
+
+    def is_showing(self, ids: IdPair) -> bool:
+        return self._shown is not None and self._shown.pair == self.work.ledger.key(*ids)
+
+    def decide(self, verdict: Verdict) -> None:
+        task, shown = self._task, self._shown
+        if task is None or shown is None:
+            return
+        _, side, via = self._instead or (None, None, "review")
+        labels = []
+        if side is not None and verdict == "match" and self.work.docket.heading.links_once(0 if side else 1):
+            # The record that stays can have one match, so choosing another also answers the first pair.
+            labels.append(self.work.label(task.pair, "nonmatch", via, task.batch.id if task.batch else ""))
+        label = self.work.label(shown.pair, verdict, via, shown.batch.id if shown.batch else "")
+        labels = as_one_action([*labels, replace(label, seconds=round(time.monotonic() - self._shown_at, 2))])
+        self.work.record([*labels])
+        self._done.add(task.pair if len(labels) > 1 else shown.pair)
+        self._last = self._given(shown, verdict)
+        if self._instead is None or len(labels) > 1:
+            self._advance()
+        else:
+            self._show(task)
+
+    def undo(self) -> bool:
+        """Says whether there was anything to undo."""
+        undone = self.work.undo()
+        if undone is None:
+            return False
+        pair = undone.id_a, undone.id_b
+        if getattr(undone, "via", "") != "cluster" and not self.is_showing(pair):
+            self.look_at([pair])
+        if isinstance(undone, Label):
+            self._last = None
+            if self.work.ledger.verdict_of(self.work.reviewer, pair) is None:
+                self._done.discard(pair)
+            self._remark = f"Your verdict, {VERDICT_WORDS[undone.verdict]}, is undone."
+        else:
+            self._remark = "Your note is removed."
+        return True
+
+    def skip(self) -> None:
+        if (task := self._task) is not None:
+            self.work.skipped.append(task.pair)
+            self.work.worklist.put_last(task.pair)
+            self._advance()
+            self._remark = "This is the only pair left." if self._task == task else ""
+
+    def note(self, text: str) -> None:
+        if len(text) > MAX_NOTE_LENGTH:
+            raise PairdeskError(f"A note can have up to {MAX_NOTE_LENGTH:,} characters.")
+        if (shown := self._shown) and text.strip():
+            self.work.record(
+                [
+                    Note(
+                        **signed(self.work.reviewer),
+                        id_a=shown.pair[0],
+                        id_b=shown.pair[1],
+                        text=text.strip(),
+                    )
+                ]
+            )
+
+    def reveal(self) -> None:
+        """Nothing is shown until the fact is on record."""
+        if (shown := self._shown) is None or not (masked := self._sheet(shown).card.masked):
+            return
+        if not (self.work.place.settings.allow_reveal or self.work.analyst):
+            raise PairdeskError("The analyst has not allowed masked values to be revealed.")
+        self.work.record(
+            [Reveal(**signed(self.work.reviewer), id_a=shown.pair[0], id_b=shown.pair[1], fields=masked)]
+        )
+        self._revealed = shown.pair
+
+    def try_record(self, side: Side, row: int, occasion: Occasion) -> None:
+        """Show another record in place of one of the pair's."""
+        if self._task is None:
+            return
+        rows = with_record(self._task.rows, side, row)
+        pair = self.work.ledger.key(*(self.work.presenter.id(at, rows[at]) for at in SIDES))
+        if self.work.ledger.deduplicating and rows[0] == rows[1]:
+            raise PairdeskError("That is the same record as the one beside it.")
+        other = (self.work.worklist.task(pair) or Task(pair, rows))._replace(rows=rows)
+        self._instead, self._remark = None if pair == self._task.pair else (other, side, occasion), ""
+
+    def go_back(self) -> None:
+        """From a rival to its pair, or from second looks to the queue."""
+        if self._instead is not None:
+            self._instead = None
+        elif self._second_looks or (self._task is not None and not self.work.worklist.has(self._task.pair)):
+            self._second_looks.clear()
+            self._advance()
+
+    def look_at(self, pairs: list[IdPair]) -> None:
+        """Show these next, labelled or not."""
+        keys = [self.work.ledger.key(*pair) for pair in pairs]
+        known = [self.work.worklist.task(key) for key in keys]
+        tasks = (
+            list(filter(None, known)) if all(known) else tasks_for(self.work.docket, self.work.ledger, keys)
+        )
+        self._second_looks = deque(dict.fromkeys([*tasks, *self._second_looks]))
+        self._advance()
+
+    def step_back(self) -> None:
+        """To the pair that the reviewer labelled before the one on the screen."""
+        pairs = self._labelled()
+        at = pairs.index(self._task.pair) + 1 if self._task and self._task.pair in pairs else 0
+        if at < len(pairs):
+            self.look_at([pairs[at]])
+
+    def catch_up(self) -> None:
+        """The pair on the screen stays there, whatever else has changed."""
+        self.work.catch_up()
+        self._follow_changes()
+
+    def _follow_changes(self) -> None:
+        heading = self.work.docket.heading
+        if self._records != (records := (heading.records_a, heading.records_b)):
+            self._records, self._task = records, None  # its rows belong to the old files
+            self._second_looks.clear()
+        if self._task is None:
+            self._advance()
+        elif listed := self.work.worklist.task(self._task.pair):  # it may be in a batch by now
+            self._task = listed._replace(rows=self._task.rows)
+
+    def prepare_next(self) -> None:
+        self.work.line_up_next_batch()
+        self._follow_changes()
+        for task in [*self._second_looks][:1] or self.work.worklist.upcoming(2):
+            self._sheet(task)
+
+    def search(self, side: Side, query: str) -> Found:
+        kept: Side = 0 if side else 1
+        like = self.work.presenter.brief(kept, self._task.rows[kept]) if self._task else ""
+        return search(self.work.presenter, side, query, like)
+
+    def history(self) -> list[Given]:
+        """The reviewer's latest verdicts, newest first."""
+        given = []
+        for task in tasks_for(self.work.docket, self.work.ledger, self._labelled()):
+            if label := self.work.ledger.verdict_of(self.work.reviewer, task.pair):
+                given.append(self._given(task, label.verdict, label.time))
+        return given
+
+    def view(self) -> DeskView:
+        work, task, shown = self.work, self._task, self._shown
+        asked, sheet = task and self._sheet(task), shown and self._sheet(shown)
+        rivals = (
+            [(rival, self._own_verdict(task, rival.side, rival.id)) for rival in asked.rivals]
+            if task and asked
+            else []
+        )
+        chosen = (
+            at
+            for at, (rival, _) in enumerate(rivals)
+            if task and shown and with_record(task.rows, rival.side, rival.row) == shown.rows
+        )
+        verdicts = self._visible(work.ledger.standing(shown.pair)) if shown else []
+        notes = self._visible(work.ledger.notes(shown.pair)) if shown else []
+        writer = work.place.writer
+        return DeskView(
+            card=sheet.card if sheet else None,
+            occasion=self._instead[2] if self._instead else "second look" if verdicts else "review",
+            score=sheet.score if sheet else None,
+            rivals=rivals,
+            chosen_rival=next(chosen, None),
+            households=sheet.households if sheet else None,
+            verdicts=verdicts,
+            notes=notes,
+            is_ruling=shown is not None and work.would_rule(shown.pair),
+            last=self._last,
+            can_undo=bool(work.own),
+            remark=self._remark,
+            clash=self._clash(self._last.pair) if self._last and self._last.verdict == "match" else "",
+            standing=self._standing(),
+            safety=Safety(writer.waiting_labels, writer.trouble, tuple(map(str, work.place.reader.damage))),
+            settings=work.place.settings,
+            files=(work.docket.records[0].name, work.docket.records[1].name),
+            deduplicating=work.ledger.deduplicating,
+            answers_file=answers_path(work.place.path) if work.place.cover else None,
+        )
+
+    @property
+    def _shown(self) -> Task | None:
+        return self._instead[0] if self._instead else self._task
+
+    def _visible(self, events: list[Said]) -> list[Said]:
+        return [event for event in events if self.work.analyst or self.work.is_mine(event)]
+
+    def _sheet(self, task: Task) -> Sheet:
+        return self._sheets(self.work.docket, self.work.presenter, task.rows, task.pair == self._revealed)
+
+    def _advance(self) -> None:
+        upcoming = [self._second_looks.popleft()] if self._second_looks else self.work.worklist.upcoming(1)
+        self._show(upcoming[0] if upcoming else None)
+
+    def _show(self, task: Task | None) -> None:
+        self._task, self._instead, self._revealed, self._remark = task, None, None, ""
+        self._shown_at = time.monotonic()
+
+    def _labelled(self) -> list[IdPair]:
+        latest = reversed(self.work.own[-HISTORY_LENGTH:])
+        return list(dict.fromkeys((event.id_a, event.id_b) for event in latest if isinstance(event, Label)))
+
+    def _given(self, task: Task, verdict: Verdict, when: str = "") -> Given:
+        a, b = (self.work.presenter.brief(side, task.rows[side], address=False) for side in SIDES)
+        return Given(task.pair, verdict, when, (a, b))
+
+    def _own_verdict(self, task: Task, side: Side, record: str) -> Verdict | None:
+        kept = self.work.presenter.id(0 if side else 1, task.rows[0 if side else 1])
+        label = self.work.ledger.verdict_of(self.work.reviewer, (kept, record) if side else (record, kept))
+        return label.verdict if label else None
+
+    def _clash(self, pair: IdPair) -> str:
+        work = self.work
+        for other in work.ledger.rival_matches(pair, work.docket.heading.cardinality):
+            if work.analyst or work.ledger.verdict_of(work.reviewer, other):
+                side = 0 if other[0] == pair[0] else 1
+                return (
+                    f"{pair[side]} is matched with {other[1 - side]} too, and can have only one match. "
+                    "Undo, or both pairs go to adjudication."
+                )
+        return ""
+
+    def _standing(self) -> Standing:
+        work, task = self.work, self._task
+        recent = [event for event in work.own[-_PACE_OVER:] if isinstance(event, Label)]
+        batch, left = task.batch if task else None, len(work.worklist) + work.worklist.beyond
+        if work.place.cover is not None:
+            size = len(work.docket.queue.a)
+        elif batch is not None:
+            size, left = len(batch.pairs), len(work.roster.waiting(batch))
+        else:
+            size = len(self._done) + left
+        numbered = work.place.cover or batch
+        return Standing(
+            done=len(self._done),
+            left=left,
+            size=size,
+            batch=numbered.number if numbered else None,
+            batches_wait=task is None and any(map(work.roster.waiting, reversed(work.roster.batches))),
+            seconds_per_pair=seconds_per_pair(recent) if len(recent) >= 5 else None,
+        )

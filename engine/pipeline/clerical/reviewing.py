@@ -1,0 +1,196 @@
+"""One reviewer's hold on a project or batch file: what they know of it, and how they add to it."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from engine.records.table import RecordTable
+from engine.review.cards import Presenter
+from engine.review.docket import Docket
+from engine.review.events import (
+    Assignment,
+    BandDecision,
+    Batch,
+    Event,
+    IdPair,
+    Label,
+    Note,
+    Undo,
+    Verdict,
+    reviewer_name,
+    same_person,
+    signed,
+)
+from engine.review.ledger import Ledger
+from engine.review.roster import Roster
+from engine.review.worklist import Task, Worklist, batch_tasks, open_tasks
+from engine.store.project import Project
+from engine.store.team import queue_path
+from engine.store.workplace import Workplace, in_memory
+
+
+class Reviewing:
+    """Not thread-safe: use it from one thread at a time."""
+
+    def __init__(self, path: Path, reviewer: str, *, analyst: bool = False) -> None:
+        self.reviewer, self.analyst = reviewer_name(reviewer), analyst
+        if not path.is_file():
+            _ensure_published(path)
+        self.place = Workplace(path, self.reviewer)
+        self.ledger = Ledger(self.docket.heading.deduplicating, self.place.read_all())
+        self.own: list[Label | Note] = []  # what can be undone, oldest first
+        self._keep_own(self.ledger.events.values())
+        self.skipped: list[IdPair] = []
+        self.presenter: Presenter
+        self.roster = Roster(self.ledger)
+        self._finished: set[str] = set()  # batches, which only an undo can open again
+        self._lay_out()
+
+    @property
+    def docket(self) -> Docket:
+        return self.place.docket
+
+    def is_mine(self, event: Event) -> bool:
+        return same_person(event.reviewer, self.reviewer)
+
+    def label(self, pair: IdPair, verdict: Verdict, via: str, batch: str = "") -> Label:
+        """A correction stays in the batch of the label that it corrects."""
+        earlier, ruling = self.ledger.verdict_of(self.reviewer, pair), self.would_rule(pair)
+        cover = self.place.cover
+        return Label(
+            **signed(self.reviewer),
+            id_a=pair[0],
+            id_b=pair[1],
+            verdict=verdict,
+            supersedes=self.ledger.to_supersede(self.reviewer, pair, ruling),
+            ruling=ruling,
+            via=via,
+            batch=cover.batch if cover else batch or (earlier.batch if earlier else ""),
+            fit=self.docket.heading.fit,
+        )
+
+    def would_rule(self, pair: IdPair) -> bool:
+        """An analyst sees the verdicts that a pair has, so theirs is a ruling and not one more opinion."""
+        standing = self.ledger.standing(pair)
+        return self.analyst and any(label.ruling or not self.is_mine(label) for label in standing)
+
+    def record(self, events: list[Event]) -> None:
+        """Returns once they are on a disk."""
+        self.place.writer.write(events)
+        self._take_in(events)
+
+    def undo(self) -> Label | Note | None:
+        """Void all that the reviewer's last key press recorded, and give the first of it."""
+        if not self.own:
+            return None
+        start = len(self.own) - 1
+        action = getattr(self.own[start], "action", "")
+        while action and start and getattr(self.own[start - 1], "action", "") == action:
+            start -= 1
+        undone = self.own[start:]
+        self.record([Undo(**signed(self.reviewer), undoes=tuple(event.id for event in undone))])
+        return next((event for event in undone if event.id == action), undone[0])
+
+    def catch_up(self) -> None:
+        before = self.docket, self.place.settings
+        events = self.place.catch_up()
+        self._take_in(events, republished=before != (self.docket, self.place.settings))
+
+    def line_up_next_batch(self) -> None:
+        """Call while the reviewer reads, so that the end of a batch costs no wait."""
+        if self.worklist.in_batches and len(self.worklist) == 1 and not self.analyst:
+            self.catch_up()  # someone may just have claimed it
+            if len(self.worklist) == 1 and self._claim():
+                self._lay_out()
+
+    def copy_of_records(self) -> tuple[RecordTable, RecordTable]:
+        """Slow, and safe to call from another thread; hand the result to `use_copy`."""
+        a, b = self.docket.records
+        copy = in_memory(a)
+        return copy, copy if a is b else in_memory(b)
+
+    def use_copy(self, records: tuple[RecordTable, RecordTable]) -> None:
+        if [table.fingerprint for table in records] == [table.fingerprint for table in self.docket.records]:
+            self.place.docket = replace(self.docket, records=records)
+            self.presenter = replace(self.presenter, records=records)
+
+    def _lay_out(self) -> None:
+        """The reviewer's own batches, or else a free one, or else the open queue."""
+        self.presenter = Presenter(self.docket.records, self.docket.heading.lines, self.place.settings)
+        tasks = self._held_tasks()
+        while not tasks and not self.analyst and self._claim():
+            tasks = self._held_tasks()
+        self.worklist = Worklist(
+            self.docket.heading, self.roster, self.reviewer, tasks or open_tasks(self.docket, self.roster)
+        )
+        for pair in self.skipped:
+            self.worklist.put_last(pair)
+
+    def _held_tasks(self) -> list[Task]:
+        held = [batch for batch in self.roster.held_by(self.reviewer) if batch.id not in self._finished]
+        self._finished.update(batch.id for batch in held if not self.roster.waiting(batch))
+        return batch_tasks(self.docket, self.roster, held)
+
+    def _claim(self) -> bool:
+        if (free := self.roster.free_for(self.reviewer)) is None:
+            return False
+        claim = self.roster.assignment(free, self.reviewer, self.reviewer)
+        self.place.writer.write([claim])
+        self.ledger.add([claim])
+        self.roster.add([claim])
+        return True
+
+    def _keep_own(self, events: Collection[Event]) -> None:
+        names = {name for name in {event.reviewer for event in events} if same_person(name, self.reviewer)}
+        own = (event for event in events if event.reviewer in names and event.id not in self.ledger.undone)
+        said = (event for event in own if isinstance(event, Label | Note))
+        undoable = (event for event in said if getattr(event, "via", "") != "import")
+        self.own += sorted(undoable, key=lambda event: event.time)  # within a millisecond, as written
+
+    def _take_in(self, events: list[Event], republished: bool = False) -> None:
+        new = self.ledger.add(events)
+        self._keep_own(new)
+        ids = [id for event in new if isinstance(event, Undo) for id in event.undoes]
+        undone = [self.ledger.events[id] for id in ids if id in self.ledger.events]
+        if undone:
+            self.own = [event for event in self.own if event.id not in self.ledger.undone]
+        if self._update_roster(new, undone) or republished:
+            self._lay_out()
+            return
+        labels = [event for event in (*new, *undone) if isinstance(event, Label)]
+        pairs = [self.ledger.key(label.id_a, label.id_b) for label in labels]
+        self.worklist.avoid(
+            {pair for pair, label in zip(pairs, labels, strict=True) if not self.is_mine(label)}
+        )
+        self.worklist.recheck(pairs)
+        if not len(self.worklist) and (self.worklist.in_batches or self.worklist.beyond):
+            self._lay_out()
+
+    def _update_roster(self, new: list[Event], undone: list[Event]) -> bool:
+        """Says whether the reviewer's share of the work has changed. Others' own claims seldom touch it."""
+        if any(isinstance(event, Batch | BandDecision) for event in (*new, *undone)):
+            self.roster = Roster(self.ledger)
+            return True
+        labels = [event for event in undone if isinstance(event, Label)]
+        assignments = [event for event in new if isinstance(event, Assignment)]
+        if not labels and not assignments:
+            return False
+        before = self.roster.held_by(self.reviewer)
+        self.roster.add(assignments)
+        held = self.roster.held_by(self.reviewer)
+        pairs = {self.ledger.key(label.id_a, label.id_b) for label in labels}
+        unlisted = {pair for pair in pairs if self.worklist.task(pair) is None}
+        reopened = {batch.id for batch in held if unlisted and not unlisted.isdisjoint(batch.pairs)}
+        self._finished -= reopened | {assignment.batch for assignment in assignments}
+        freed = not self.worklist.in_batches and any(not assignment.clerk for assignment in assignments)
+        return bool(reopened) or freed or held != before
+
+
+def _ensure_published(folder: Path) -> None:
+    """A crash between a fit and its queue leaves no queue, and then the model is needed after all."""
+    Project(folder).state()
+    if not queue_path(folder).exists():
+        from engine.pipeline.project.analysis import open_analysis
+        from engine.pipeline.project.queue import publish_queue
+
+        publish_queue(open_analysis(folder))

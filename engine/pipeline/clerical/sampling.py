@@ -1,0 +1,117 @@
+"""Handing out pairs to label, and what the answers say about the error rates."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Flags, Ints
+from engine.decide.blocking_loss import BlockingLoss, blocking_loss
+from engine.decide.design_rates import SampleEstimates, random_labels_needed
+from engine.decide.linkage import Cutoffs
+from engine.export.tables import table_format, write_table
+from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.labels import seen_pairs
+from engine.pipeline.project.queue import publish_queue
+from engine.records.table import NO_ROW
+from engine.review.ids import pair_ids, pair_rows
+from engine.review.sampling import RANDOM_SHARE, Draw, Pick, Round, pick_pairs
+from engine.store.samples import load_rounds, save_round
+
+
+def draw_sample(analysis: Analysis, size: int) -> list[Draw]:
+    """Record and give up to `size` pairs that have neither been answered nor handed out."""
+    rounds = load_rounds(analysis.project)
+    rng = np.random.default_rng([analysis.spec.seed, len(rounds)])
+    return _record(
+        analysis, len(rounds), pick_pairs(analysis.ranking, _available(analysis, rounds), size, rng)
+    )
+
+
+def next_pairs(analysis: Analysis, size: int) -> list[Draw]:
+    """The pairs that were drawn and still await an answer, then new ones, up to `size` in all."""
+    waiting = outstanding_draws(analysis)[:size]
+    return waiting + draw_sample(analysis, size - len(waiting))
+
+
+def write_sample(analysis: Analysis, size: int, path: Path) -> int:
+    """Write the next pairs with an empty label column and both records, but no score; give their number."""
+    table_format(path)  # a bad name is refused before any pair is handed out
+    draws = next_pairs(analysis, size)
+    pairs = _pairs_of(analysis, draws)
+    columns = {
+        "id_a": pa.array([draw.id_a for draw in draws], pa.string()),
+        "id_b": pa.array([draw.id_b for draw in draws], pa.string()),
+        "label": pa.array([""] * len(draws), pa.string()),
+    }
+    sides = ("a", analysis.a, analysis.comparisons.a), ("b", analysis.b, analysis.comparisons.b)
+    for side, table, rows in sides:
+        records = table.columns.take(rows[pairs])
+        columns |= {f"{side}.{name}": records[name] for name in records.column_names}
+    columns["reason"] = pa.array([draw.reason for draw in draws], pa.string())
+    columns["inclusion_probability"] = pa.array([draw.inclusion_probability for draw in draws], pa.float64())
+    write_table(pa.table(columns), path)
+    return len(draws)
+
+
+def request_review(analysis: Analysis, pairs: Ints, reason: str) -> list[Draw]:
+    """Put retained pairs in the clerks' queue, unless they are there already."""
+    rounds = load_rounds(analysis.project)
+    available = _available(analysis, rounds)
+    return _record(analysis, len(rounds), [Pick(int(pair), reason) for pair in pairs if available[pair]])
+
+
+def outstanding_draws(analysis: Analysis) -> list[Draw]:
+    """Draws with no verdict yet, in the order drawn."""
+    draws = [draw for one in load_rounds(analysis.project) for draw in one.draws]
+    pairs = _pairs_of(analysis, draws)
+    unanswered = _unanswered(analysis)
+    return [draw for draw, pair in zip(draws, pairs, strict=True) if pair >= 0 and unanswered[pair]]
+
+
+def sample_estimates(analysis: Analysis, cutoffs: Cutoffs) -> SampleEstimates:
+    return analysis.sample.estimate(cutoffs)
+
+
+def labels_needed(estimates: SampleEstimates, margin: float) -> int | None:
+    """More labels, from the usual mix, that bring the false-match rate's interval within ± `margin`."""
+    random = random_labels_needed(estimates, margin)
+    return None if random is None else min(round(random / RANDOM_SHARE), estimates.links)
+
+
+def lost_in_blocking(analysis: Analysis) -> BlockingLoss:
+    return blocking_loss(analysis.ranking, analysis.spec.passes)
+
+
+def _record(analysis: Analysis, number: int, picks: Sequence[Pick]) -> list[Draw]:
+    if not picks:
+        return []
+    pairs = [pick.pair for pick in picks]
+    ids = pair_ids(analysis.a, analysis.b, analysis.comparisons.a[pairs], analysis.comparisons.b[pairs])
+    draws = [
+        Draw(id_a, id_b, pick.reason, pick.stratum, pick.inclusion_probability)
+        for (id_a, id_b), pick in zip(ids, picks, strict=True)
+    ]
+    save_round(analysis.project, number, Round(tuple(draws)))
+    publish_queue(analysis)
+    return draws
+
+
+def _pairs_of(analysis: Analysis, draws: Sequence[Draw]) -> Ints:
+    ids = [(draw.id_a, draw.id_b) for draw in draws]
+    rows_a, rows_b = pair_rows(analysis.a, analysis.b, ids, analysis.deduplicating)
+    return np.where((rows_a == NO_ROW) | (rows_b == NO_ROW), -1, analysis.comparisons.find(rows_a, rows_b))
+
+
+def _unanswered(analysis: Analysis) -> Flags:
+    unanswered = np.ones(len(analysis.comparisons), bool)
+    unanswered[seen_pairs(analysis)] = False
+    return unanswered
+
+
+def _available(analysis: Analysis, rounds: Sequence[Round]) -> Flags:
+    available = analysis.ranking.is_open & _unanswered(analysis)
+    drawn = _pairs_of(analysis, [draw for one in rounds for draw in one.draws])
+    available[drawn[drawn >= 0]] = False
+    return available

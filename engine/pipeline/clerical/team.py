@@ -1,0 +1,198 @@
+"""What an analyst does to run a team: batches, adjudication, what clerks may see, and how it is all going."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.errors import PairdeskError
+from engine.pipeline.project.analysis import Analysis, with_latest_labels
+from engine.pipeline.project.labels import ledger_of, read_journals, record_events
+from engine.pipeline.project.queue import publish_queue, review_queue
+from engine.review import agreement
+from engine.review.acceptance import BandTest, band_tests
+from engine.review.agreement import ClerkReport, Effort, clerk_reports, review_effort
+from engine.review.batches import BatchPlan, cut, known_answers
+from engine.review.events import (
+    Batch,
+    IdPair,
+    Label,
+    Note,
+    Reveal,
+    Undo,
+    Verdict,
+    as_one_action,
+    reviewer_name,
+    signed,
+)
+from engine.review.ids import pair_ids, present_statuses
+from engine.review.layout import Line, ReviewSettings, lines_for
+from engine.review.ledger import UNRESOLVED, Status, in_time_order
+from engine.review.roster import Roster
+from engine.store.team import load_settings, save_settings
+
+
+@dataclass(frozen=True)
+class BatchReport:
+    number: int
+    second_reading_of: int | None
+    is_sample: bool
+    pairs: int
+    known: int
+    waiting: int
+    clerk: str
+
+
+@dataclass(frozen=True)
+class Case:
+    """A pair that awaits adjudication."""
+
+    pair: IdPair
+    rows: tuple[int, int]
+    status: Status
+    verdicts: list[Label]
+    notes: list[Note]
+    conflicts_with: list[IdPair]
+
+
+@dataclass(frozen=True)
+class TeamOverview:
+    effort: Effort
+    clerks: list[ClerkReport]
+    batches: list[BatchReport]
+    cases: list[Case]
+    bands: list[BandTest]
+    unbatched: int  # pairs of the queue that are in no batch
+    outdated: int  # unread pairs in batches that a refit or a moved cutoff has taken out of the queue
+    seconds_per_pair: float | None
+    known_answers: int
+    reveals: list[Reveal]
+    settings: ReviewSettings
+    lines: tuple[Line, ...]
+    damage: list[str]
+
+    @property
+    def waiting(self) -> int:
+        return self.unbatched + sum(batch.waiting for batch in self.batches)
+
+
+def seconds_per_pair(analysis: Analysis) -> float | None:
+    """The team's own pace, once there are enough timed labels to tell it."""
+    timed = [label for label in ledger_of(analysis).every(Label) if label.seconds]
+    return agreement.seconds_per_pair(timed) if len(timed) >= 20 else None
+
+
+def team_overview(analysis: Analysis) -> TeamOverview:
+    ledger, damage = read_journals(analysis.project.folder, analysis.deduplicating)
+    roster = Roster(ledger)
+    numbers = {batch.id: batch.number for batch in roster.batches}
+    batches = [
+        BatchReport(
+            batch.number,
+            numbers.get(batch.repeats),
+            bool(batch.sample),
+            len(batch.pairs),
+            len(batch.known),
+            len(roster.waiting(batch)),
+            roster.holder(batch),
+        )
+        for batch in roster.batches
+    ]
+    queued = queued_pairs(analysis)
+    unread = {pair for batch in roster.batches for pair in roster.waiting(batch) if not ledger.labels(pair)}
+    return TeamOverview(
+        effort=review_effort(ledger, analysis.spec.cardinality),
+        clerks=clerk_reports(roster),
+        batches=batches,
+        cases=adjudication_cases(analysis),
+        bands=band_tests(ledger),
+        unbatched=len(roster.unbatched(queued)),
+        outdated=len(unread.difference(queued)),
+        seconds_per_pair=agreement.seconds_per_pair(ledger.every(Label)),
+        known_answers=len(known_answers(ledger)),
+        reveals=in_time_order(ledger.every(Reveal))[::-1],
+        settings=load_settings(analysis.project.folder),
+        lines=lines_for(analysis.spec.fields, analysis.a, analysis.b),
+        damage=[str(one) for one in damage],
+    )
+
+
+def adjudication_cases(analysis: Analysis) -> list[Case]:
+    ledger, cardinality = ledger_of(analysis), analysis.spec.cardinality
+    statuses, rows_a, rows_b = present_statuses(ledger, analysis.a, analysis.b, cardinality)
+    cases = []
+    for (pair, status), row_a, row_b in zip(statuses.items(), rows_a.tolist(), rows_b.tolist(), strict=True):
+        if status in UNRESOLVED:
+            conflicts = ledger.rival_matches(pair, cardinality) if status == "conflict" else []
+            verdicts = in_time_order(ledger.standing(pair))
+            cases.append(Case(pair, (row_a, row_b), status, verdicts, ledger.notes(pair), conflicts))
+    return sorted(cases, key=lambda case: UNRESOLVED.index(case.status))
+
+
+def rule(analysis: Analysis, analyst: str, pair: IdPair, verdict: Verdict) -> list[str]:
+    """Give a pair its final verdict, and return the rulings' ids. A match rules out conflicting ones."""
+    analyst, ledger = reviewer_name(analyst), ledger_of(analysis)
+    verdicts = {ledger.key(*pair): verdict}
+    if verdict == "match" and ledger.status(pair) == "match":
+        verdicts |= dict.fromkeys(ledger.rival_matches(pair, analysis.spec.cardinality), "nonmatch")
+    rulings = [
+        Label(
+            **signed(analyst),
+            id_a=ruled[0],
+            id_b=ruled[1],
+            verdict=verdicts[ruled],
+            supersedes=ledger.to_supersede(analyst, ruled, ruling=True),
+            ruling=True,
+            via="adjudication",
+            fit=analysis.state.fit,
+        )
+        for ruled in verdicts
+    ]
+    record_events(analysis.project.folder, as_one_action(rulings))
+    return [ruling.id for ruling in rulings]
+
+
+def undo_events(analysis: Analysis, analyst: str, ids: Sequence[str]) -> None:
+    record_events(analysis.project.folder, [Undo(**signed(reviewer_name(analyst)), undoes=tuple(ids))])
+
+
+def cut_batches(analysis: Analysis, analyst: str, plan: BatchPlan) -> list[Batch]:
+    analysis = with_latest_labels(analysis)
+    ledger = ledger_of(analysis)
+    batches = cut(ledger, queued_pairs(analysis), plan, reviewer_name(analyst), analysis.spec.seed)
+    # The pairs' rivals must be there before any clerk meets them.
+    publish_queue(analysis)
+    record_events(analysis.project.folder, batches)
+    return batches
+
+
+def assign_batches(analysis: Analysis, analyst: str, numbers: Sequence[int], clerk: str | None) -> None:
+    """With no `clerk`, takes the batches back. Their labels stay."""
+    analyst, clerk = reviewer_name(analyst), "" if clerk is None else reviewer_name(clerk)
+    roster, assignments = Roster(ledger_of(analysis)), []
+    for number in numbers:
+        assignments.append(roster.assignment(roster.numbered(number), clerk, analyst))
+        roster.add(assignments[-1:])
+    record_events(analysis.project.folder, assignments)
+
+
+def dissolve_batches(analysis: Analysis, analyst: str, numbers: Sequence[int]) -> None:
+    """Their labels stay, and their unread pairs go back to the queue if they still need review."""
+    roster = Roster(ledger_of(analysis))
+    chosen = {roster.numbered(number).id for number in numbers}
+    undo_events(
+        analysis, analyst, [batch.id for batch in roster.batches if chosen & {batch.id, batch.repeats}]
+    )
+
+
+def change_settings(folder: Path, before: ReviewSettings, after: ReviewSettings) -> None:
+    if load_settings(folder) != before:
+        raise PairdeskError(
+            "Someone else has just changed what clerks see. Look at theirs, then make yours again."
+        )
+    save_settings(folder, after)
+
+
+def queued_pairs(analysis: Analysis) -> list[IdPair]:
+    ledger = ledger_of(analysis)
+    queue = review_queue(analysis, ledger)
+    return [ledger.key(*pair) for pair in pair_ids(analysis.a, analysis.b, queue.a, queue.b)]

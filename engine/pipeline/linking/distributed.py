@@ -1,0 +1,100 @@
+"""From files to a fitted project, with the reading, blocking and comparing done by a cluster."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from engine.distributed.cluster import Cluster, connect
+from engine.distributed.comparing import compare_on_cluster
+from engine.distributed.partitions import read_in_parts
+from engine.distributed.standard import StandardFiles, standardise_in_parts
+from engine.compare.u_probabilities import pairs_between
+from engine.compare.candidates import check_fields
+from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.linking.link import check_target, link_compared
+from engine.pipeline.linking.passes import default_budget, propose_passes
+from engine.progress import Progress, silent
+from engine.records.duplicates import duplicate_warnings
+from engine.records.propose.suggest import suggest_fields
+from engine.spec.blocking import Pass
+from engine.spec.fields import Field
+from engine.spec.linkage import Spec, check_spec
+from engine.store.files import UNFINISHED_PREFIX
+from engine.store.project import Project, writing
+
+# One worker proposes the passes, from at most this many records of each file.
+_RECORDS_FOR_SET_UP = 1_000_000
+
+
+def link_on_cluster(
+    path_a: Path,
+    path_b: Path | None,
+    spec: Spec,
+    folder: Path,
+    scheduler: str,
+    progress: Progress = silent,
+    revision: int | None = None,
+) -> Analysis:
+    """As `link_files`. `scheduler` is the address of a Dask scheduler, or "local" to start one here.
+
+    The workers must see the files and the project folder under the same paths as this process.
+    """
+    project = Project(folder.absolute())
+    project.check_can_hold_project()
+    check_spec(spec)
+    with connect(scheduler, progress) as client:
+        project.create()
+        with writing(folder):
+            scratch = TemporaryDirectory(
+                prefix=UNFINISHED_PREFIX, dir=project.folder, ignore_cleanup_errors=True
+            )
+        with scratch:
+            # Workers may run as other users; whoever may write to the project may write here.
+            Path(scratch.name).chmod(project.folder.stat().st_mode)
+            cluster = Cluster(client, Path(scratch.name), progress)
+            names, found = _save_records(cluster, project, path_a, path_b, spec)
+            if not spec.fields:
+                spec = replace(
+                    spec, fields=cluster.run("Pairing the columns", _suggest_fields, project, names)
+                )
+                check_spec(spec)
+            check_fields(spec.fields)
+            files = standardise_in_parts(cluster, project, names, spec.fields)
+            tables = [project.load_records(name) for name in names]
+            titles = tables[0].name, tables[-1].name
+            passes, warnings = cluster.run("Trying a sample", _try_sample, files, spec, titles)
+            spec = replace(spec, passes=passes)
+            comparisons = compare_on_cluster(cluster, files, passes, spec.seed, spec.model.name != "anchored")
+    a, b = tables[0], None if path_b is None else tables[1]
+    revision = found if revision is None else min(revision, found)
+    return link_compared(Project(folder), revision, a, b, spec, comparisons, progress, warnings=warnings)
+
+
+def _save_records(
+    cluster: Cluster, project: Project, path_a: Path, path_b: Path | None, spec: Spec
+) -> tuple[list[str], int]:
+    """The names of the saved records, and the revision of the project that is being replaced."""
+    a = read_in_parts(cluster, path_a, spec.a, "a")
+    b = None if path_b is None else read_in_parts(cluster, path_b, spec.b, "b")
+    revision = check_target(project, a, b)
+    cluster.progress("Saving the records", None)
+    return [project.save_records(table) for table in (a, b) if table is not None], revision
+
+
+def _suggest_fields(project: Project, names: list[str]) -> tuple[Field, ...]:
+    a, *others = map(project.load_records, names)
+    return suggest_fields(a, others[0] if others else None).settled_fields()
+
+
+def _try_sample(
+    files: StandardFiles, spec: Spec, titles: tuple[str, str]
+) -> tuple[tuple[Pass, ...], tuple[str, ...]]:
+    """The passes, proposed unless the spec has them, and any warnings about duplicates."""
+    sample = files.sample(_RECORDS_FOR_SET_UP, spec.seed)
+    share = pairs_between(sample.size_a, sample.size_b, sample.deduplicating) / max(
+        pairs_between(*files.shape), 1
+    )
+    budget = max(round(default_budget(*files.shape[:2]) * share), 1) if share < 1 else None
+    passes = spec.passes or propose_passes(sample, seed=spec.seed, budget=budget)
+    return passes, duplicate_warnings(sample, spec.cardinality, titles)

@@ -1,0 +1,86 @@
+"""A project from pairs that another tool scored."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from engine.errors import PairdeskError
+from engine.model.imported.score_scales import as_log_odds
+from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.linking.link import link_scored
+from engine.plural import counted
+from engine.progress import Progress, silent
+from engine.records.read.files import read_records
+from engine.records.read.scored_pairs import PairColumns, PairTable, guess_columns, match_records
+from engine.records.propose.suggest import suggest_fields
+from engine.records.table import RecordTable
+from engine.review.layout import lines_for
+from engine.spec.files import Source
+from engine.spec.linkage import Spec
+from engine.store.project import Project
+
+_SCALE_NOTES = {
+    "probability": "Scores were read as probabilities; a weight here is their natural log-odds.",
+    "log-odds": "Scores were read as natural log-odds, and are the weights here.",
+    "log2-odds": "Scores were read as log-odds in base 2; a weight here is 0.693 times the score.",
+    "other": "Scores were put on a guessed scale in the same order; only labels give true error rates.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Imported:
+    analysis: Analysis
+    assumed: tuple[str, ...]
+    left_out: tuple[str, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.assumed + self.left_out
+
+
+def import_pairs(
+    pairs: PairTable,
+    columns: PairColumns,
+    path_a: Path,
+    path_b: Path | None,
+    spec: Spec,
+    folder: Path,
+    progress: Progress = silent,
+) -> Imported:
+    """Only the spec's sources, cardinality and seed count; its fields are what a clerk is shown."""
+    Project(folder).check_can_hold_project()
+    columns = guess_columns(pairs, columns, spec.a.id_column)
+    a = _read_source(path_a, spec.a, pairs, columns.id_a, progress)
+    b = None if path_b is None else _read_source(path_b, spec.b, pairs, columns.id_b, progress)
+    progress("Finding the pairs' records", None)
+    scored = match_records(pairs, columns, a, b)
+    if columns.scale is None:
+        raise PairdeskError(
+            f'Say what scale "{columns.score}" is on: probability, log-odds, log2-odds, or other (any score '
+            f"that rises with the chance of a match). "
+            f"It runs from {scored.score.min():g} to {scored.score.max():g}."
+        )
+    spec = replace(spec, fields=spec.fields or suggest_fields(a, b, progress).fields, passes=())
+    lines_for(spec.fields, a, b or a)  # refuses a missing column before anything is saved
+    log_odds = as_log_odds(scored.score, columns.scale)
+    analysis = link_scored(a, b, spec, folder, (scored.a, scored.b), log_odds, progress)
+    used = f'Took {counted(len(log_odds), "pair")} from {pairs.name}, scored by "{columns.score}".'
+    return Imported(analysis, (used, _SCALE_NOTES[columns.scale]), scored.notes)
+
+
+def _read_source(
+    path: Path, source: Source, pairs: PairTable, named_by: str | None, progress: Progress
+) -> RecordTable:
+    """Without a choice of id, the pairs' own column may name it, as `person_l` names `person`."""
+    records = read_records(path, source, progress)
+    if source.id_column is None and named_by:
+        stem = named_by[:-2] if named_by.endswith(("_l", "_r", "_a", "_b")) else named_by
+        if stem in records.columns.column_names:
+            records = read_records(path, replace(source, id_column=stem), progress)
+    if records.source.id_column is None:  # row numbers would be a guess: some tools count from 0
+        raise PairdeskError(
+            f"Say which column of {path.name} holds the ids that {pairs.name} uses. "
+            f"Its columns: {', '.join(records.columns.column_names)}."
+        )
+    return records

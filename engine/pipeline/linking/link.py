@@ -1,0 +1,163 @@
+"""From files to a fitted project."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from engine.arrays import Floats, Ints
+from engine.decide.cutoffs import default_cutoffs
+from engine.errors import PairdeskError
+from engine.model.fit import Fit, Scores
+from engine.model.imported.fitting import given_scores
+from engine.model.pruning import KEPT_WHOLE, winnow
+from engine.compare.candidates import compare
+from engine.compare.comparisons import Comparisons
+from engine.pipeline.project.analysis import Analysis, assemble, commit, read_answers
+from engine.pipeline.linking.fitting import fit_spec
+from engine.pipeline.project.labels import read_ledger
+from engine.pipeline.linking.passes import propose_passes
+from engine.progress import Progress, silent
+from engine.records.duplicates import duplicate_warnings
+from engine.records.read.files import read_records
+from engine.records.clean.standardise import standardise
+from engine.records.propose.suggest import suggest_fields
+from engine.records.table import RecordTable
+from engine.spec.linkage import Spec, check_spec
+from engine.store.level_cache import FolderLevelCache
+from engine.store.project import Project, State, writing
+from engine.store.runs import save_fit, save_run
+from engine.threads import together
+
+
+def link_files(
+    path_a: Path, path_b: Path | None, spec: Spec, folder: Path, progress: Progress = silent
+) -> Analysis:
+    Project(folder).check_can_hold_project()
+    a, b = together(
+        "Reading the records",
+        progress,
+        lambda: read_records(path_a, spec.a),
+        lambda: None if path_b is None else read_records(path_b, spec.b),
+    )
+    return link(a, b, spec, folder, progress)
+
+
+def link(
+    a: RecordTable,
+    b: RecordTable | None,
+    spec: Spec,
+    folder: Path,
+    progress: Progress = silent,
+    revision: int | None = None,
+) -> Analysis:
+    """Link two files, or find the duplicates in one, proposing whatever the spec leaves empty.
+
+    An existing project keeps its labels and history. `revision` is the one that the analyst was looking at.
+    """
+    project = Project(folder)
+    revision = check_target(project, a, b) if revision is None else min(revision, check_target(project, a, b))
+    check_spec(spec)
+    if not spec.fields:
+        spec = msgspec.structs.replace(spec, fields=suggest_fields(a, b, progress).settled_fields())
+        check_spec(spec)
+    records = standardise(a, b, spec.fields, progress)
+    if not spec.passes:
+        spec = msgspec.structs.replace(
+            spec, passes=propose_passes(records, seed=spec.seed, progress=progress)
+        )
+    warnings = duplicate_warnings(records, spec.cardinality, (a.name, (b or a).name))
+    project.create()
+    with writing(folder):
+        comparisons = compare(
+            records,
+            spec.passes,
+            seed=spec.seed,
+            keep_all=spec.model.name != "anchored",
+            cache=FolderLevelCache(folder),
+            progress=progress,
+        )
+    del records  # the fit needs the memory
+    return link_compared(project, revision, a, b, spec, comparisons, progress, warnings=warnings)
+
+
+def check_target(project: Project, a: RecordTable, b: RecordTable | None) -> int:
+    """Refuse a folder whose labels would change their meaning; give the revision that is being replaced."""
+    project.check_can_hold_project()
+    if not project.exists():
+        return 0
+    state = project.state()
+    if not read_ledger(project.folder, state.records_b is None).pairs():
+        return state.revision
+    if (state.records_b is None) != (b is None):
+        raise PairdeskError(
+            f"The labels in {project.folder} are for another number of files. Use a new folder."
+        )
+    for name, new in ((state.records_a, a), (state.records_b, b)):
+        if name is None or new is None:
+            continue
+        old = project.load_records(name)
+        by_row = not old.source.id_column
+        if by_row != (not new.source.id_column) or (by_row and not old.columns.equals(new.columns)):
+            raise PairdeskError(
+                f"The labels in {project.folder} name records of {old.name} by "
+                f"{'row number' if by_row else old.source.id_column}, and would point at other people in "
+                f"{new.name} as it is read now. Use the same ids, or a new folder."
+            )
+    return state.revision
+
+
+def link_scored(
+    a: RecordTable,
+    b: RecordTable | None,
+    spec: Spec,
+    folder: Path,
+    rows: tuple[Ints, Ints],
+    log_odds: Floats,
+    progress: Progress = silent,
+) -> Analysis:
+    """Make a project from distinct pairs of rows that another tool scored. Labels correct those scores."""
+    project = Project(folder)
+    revision = check_target(project, a, b)
+    check_spec(spec)
+    comparisons, fit, scores = given_scores(*rows, log_odds, len(a), None if b is None else len(b))
+    return link_compared(project, revision, a, b, spec, comparisons, progress, (fit, scores))
+
+
+def link_compared(
+    project: Project,
+    revision: int,
+    a: RecordTable,
+    b: RecordTable | None,
+    spec: Spec,
+    comparisons: Comparisons,
+    progress: Progress = silent,
+    earlier: tuple[Fit, Scores] | None = None,
+    warnings: tuple[str, ...] = (),
+) -> Analysis:
+    """Fit the model to comparisons, wherever they were made, and save the project."""
+    project.create()
+    answers = read_answers(project, a, b or a, comparisons, spec.cardinality)
+    fit, scores = fit_spec(a, comparisons, answers.labels, spec, earlier, progress)
+    if spec.model.name == "anchored" and comparisons.fields and len(comparisons) > KEPT_WHOLE:
+        comparisons, scores, labels = winnow(comparisons, scores, answers.labels)
+        answers = replace(answers, labels=labels)
+    unsaved = State(revision, spec, "", None, "", "", default_cutoffs(scores), file_warnings=warnings)
+
+    def save() -> State:
+        run = save_run(project, comparisons)
+        return msgspec.structs.replace(
+            unsaved,
+            records_a=project.save_records(a),
+            records_b=None if b is None else project.save_records(b),
+            run=run,
+            fit=save_fit(project, run, fit, scores),
+        )
+
+    state, analysis = together(
+        "Saving the project",
+        progress,
+        save,
+        lambda: assemble(project, unsaved, (a, b or a), comparisons, (fit, scores), answers),
+    )
+    return commit(replace(analysis, state=state))

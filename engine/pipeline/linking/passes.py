@@ -1,0 +1,132 @@
+"""Proposing blocking passes, and judging an analyst's own, without the truth."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.errors import PairdeskError
+from engine.blocking.passes import PassCount, count_passes
+from engine.compare.u_probabilities import pairs_between, sample_rows, value_counts
+from engine.compare.comparer import field_named
+from engine.compare.candidates import check_fields
+from engine.blocking.selection import Keys, choose_passes, specimen_matches
+from engine.blocking.join import join
+from engine.blocking.keys import KeyCodes, key_codes, likely_keys
+from engine.compare.pilot import run_pilot
+from engine.progress import Progress, silent
+from engine.records.table import EncodedField, EncodedRecords
+from engine.spec.blocking import Key, Pass
+from engine.threads import in_threads
+
+EVERY_PAIR = Pass(())
+_LEAST_BUDGET = 5_000_000
+_PAIRS_A_RECORD = 15
+_PAIRS_A_MATCH = 50
+_MOST_STRETCHED = 20_000_000
+_COUNTED_RECORDS = 100_000
+
+
+@dataclass(frozen=True)
+class PassReport:
+    count: PassCount
+    added_matches: float  # estimated, beyond those of earlier passes
+
+
+@dataclass(frozen=True)
+class BlockingReport:
+    passes: tuple[PassReport, ...]
+    missed_matches: float  # estimated among those that a pilot could find, so rather too few
+
+
+def default_budget(size_a: int, size_b: int) -> int:
+    return max(_LEAST_BUDGET, _PAIRS_A_RECORD * (size_a + size_b))
+
+
+def propose_passes(
+    records: EncodedRecords, *, seed: int = 0, budget: int | None = None, progress: Progress = silent
+) -> tuple[Pass, ...]:
+    """The passes estimated to keep the most matches within an estimated `budget` of pairs.
+
+    The default budget stretches where records have many matches each, since many of those are faint.
+    """
+    check_fields([encoded.field for encoded in records.fields])
+    stretches = budget is None
+    budget = default_budget(records.size_a, records.size_b) if budget is None else budget
+    if budget < 1:
+        raise PairdeskError("The budget of pairs must be at least 1.")
+    all_pairs = pairs_between(records.size_a, records.size_b, records.deduplicating)
+    if all_pairs <= budget:
+        return (EVERY_PAIR,)
+    records = _in_own_order(records)
+    keys = _likely_keys(records, progress)
+    pilot = run_pilot(records, keys, seed, progress)
+    if stretches:
+        budget = max(budget, min(round(_PAIRS_A_MATCH * pilot.matches.sum()), _MOST_STRETCHED))
+    names, codes = list(keys), list(keys.values())
+    field_of = np.cumsum([key.part == "whole" for key in names])
+    agrees = np.array([one.agree(pilot.a, pilot.b) for one in codes])
+    specimens = specimen_matches(agrees, pilot.matches, field_of, np.random.default_rng(seed))
+    key_pairs = [
+        pairs_between(value_counts(one.a, one.count), value_counts(one.b, one.count), records.deduplicating)
+        for one in codes
+    ]
+    count = _pair_counter(records, codes, seed, progress)
+    passes = choose_passes(specimens, field_of, np.array(key_pairs), all_pairs, count, budget, progress)
+    if not passes:
+        raise PairdeskError(
+            f"No blocking pass on these fields gives fewer than {budget:,} pairs. "
+            "Add a field that tells records apart, such as a name or a date, or set the passes yourself."
+        )
+    return tuple(Pass(tuple(names[at] for at in chosen)) for chosen in passes)
+
+
+def assess_passes(
+    records: EncodedRecords, passes: Sequence[Pass], *, seed: int = 0, progress: Progress = silent
+) -> BlockingReport:
+    """Each pass's pairs, new pairs and largest blocks, and the matches that it is estimated to add."""
+    check_fields([encoded.field for encoded in records.fields])
+    counts = count_passes(records, passes, progress)
+    records = _in_own_order(records)
+    pilot = run_pilot(records, _likely_keys(records, progress), seed, progress)
+    missed, reports = np.ones(len(pilot.a), bool), []
+    for count in counts:
+        added = missed.copy()
+        for key in count.blocking_pass.keys:
+            added &= key_codes(field_named(records, key.field), key).agree(pilot.a, pilot.b)
+        missed &= ~added
+        reports.append(PassReport(count, float(pilot.matches[added].sum())))
+    return BlockingReport(tuple(reports), float(pilot.matches[missed].sum()))
+
+
+def _in_own_order(records: EncodedRecords) -> EncodedRecords:
+    """The fields ordered by their content, so that the names and order of columns change nothing."""
+
+    def content(encoded: EncodedField) -> tuple[int, int, str]:
+        return -len(encoded.values), int((encoded.a < 0).sum()), encoded.field.kind
+
+    return replace(records, fields=tuple(sorted(records.fields, key=content)))
+
+
+def _likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, KeyCodes]:
+    wanted = [(encoded, key) for encoded in records.fields for key in likely_keys(encoded)]
+    codes = in_threads(lambda one: key_codes(*one), wanted, "Trying blocking keys", progress)
+    return {key: coded for (_, key), coded in zip(wanted, codes, strict=True)}
+
+
+def _pair_counter(
+    records: EncodedRecords, codes: list[KeyCodes], seed: int, progress: Progress
+) -> Callable[[Keys], float]:
+    """A pass's pairs: exactly for files of a moderate size, and from a sample of larger ones."""
+    alone = records.deduplicating
+    rows_a, rows_b = sample_rows(records.size_a, records.size_b, alone, seed, _COUNTED_RECORDS)
+    sampled = [KeyCodes(one.a[rows_a], one.b[rows_b], one.count) for one in codes]
+    scale = pairs_between(records.size_a, records.size_b, alone) / pairs_between(
+        len(rows_a), len(rows_b), alone
+    )
+
+    def count(chosen: Keys) -> float:
+        progress("Choosing blocking passes", None)
+        return scale * join([sampled[at] for at in chosen], len(rows_a), len(rows_b), alone).pairs
+
+    return count

@@ -1,0 +1,1 @@
+"""Opening, checking and saving a project, with its labels and review queue."""

@@ -1,0 +1,179 @@
+"""A project as it stands: the snapshot that every screen and command works from."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Flags
+from engine.decide.cutoffs import check_cutoffs
+from engine.decide.design_rates import RandomSample
+from engine.decide.histogram import Histogram, weight_histogram
+from engine.decide.linkage import Cutoffs
+from engine.decide.ranking import Ranking, rank
+from engine.errors import PairdeskError
+from engine.model.fit import Fit, Scores
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
+from engine.pipeline.project.labels import labels_stamp, read_ledger, settled_labels
+from engine.pipeline.project.queue import publish_queue
+from engine.progress import Progress, silent
+from engine.records.table import RecordTable
+from engine.review.ids import pair_ids
+from engine.review.sampling import RANDOM, Round, design_weights
+from engine.spec.linkage import Cardinality, Spec
+from engine.store.journal import Stamp
+from engine.store.project import Project, State
+from engine.store.runs import load_fit, load_run, load_scores
+from engine.store.samples import load_rounds
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """The labels as they were when last read."""
+
+    labels: Labels
+    drawn_at_random: Flags
+    confirmed: Flags  # drawn at random, and given a second verdict or a ruling
+    stamp: Stamp
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    project: Project
+    state: State
+    a: RecordTable
+    b: RecordTable  # the same table as `a` when deduplicating
+    fit: Fit
+    answers: Answers
+    ranking: Ranking
+    histogram: Histogram
+    sample: RandomSample
+
+    @property
+    def spec(self) -> Spec:
+        return self.state.spec
+
+    @property
+    def cutoffs(self) -> Cutoffs:
+        return self.state.cutoffs
+
+    @property
+    def comparisons(self) -> Comparisons:
+        return self.ranking.comparisons
+
+    @property
+    def scores(self) -> Scores:
+        return self.ranking.scores
+
+    @property
+    def labels(self) -> Labels:
+        return self.answers.labels
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.state.file_warnings + self.fit.warnings
+
+    @property
+    def deduplicating(self) -> bool:
+        return self.comparisons.deduplicating
+
+
+def read_answers(
+    project: Project, a: RecordTable, b: RecordTable, comparisons: Comparisons, cardinality: Cardinality
+) -> Answers:
+    stamp = labels_stamp(project.folder)
+    rows_a, rows_b, is_match = settled_labels(project.folder, a, b, cardinality, comparisons.deduplicating)
+    labels = Labels(rows_a, rows_b, comparisons.find(rows_a, rows_b), is_match, np.ones(len(rows_a)))
+    weights = _design_weights(load_rounds(project), a, b, labels, comparisons.deduplicating)
+    drawn = np.isin(np.arange(len(labels)), list(weights))
+    labels.stands_for[list(weights)] = list(weights.values())
+    ledger, confirmed = read_ledger(project.folder, comparisons.deduplicating), drawn.copy()
+    verdicts = map(ledger.labels, pair_ids(a, b, labels.a[drawn], labels.b[drawn]))
+    confirmed[drawn] = [len(some) > 1 or any(one.ruling for one in some) for some in verdicts]
+    return Answers(labels, drawn, confirmed, stamp)
+
+
+def _design_weights(
+    rounds: tuple[Round, ...], a: RecordTable, b: RecordTable, labels: Labels, deduplicating: bool
+) -> dict[int, float]:
+    if not any(draw.reason == RANDOM for one in rounds for draw in one.draws):
+        return {}
+    answered = {ids: index for index, ids in enumerate(pair_ids(a, b, labels.a, labels.b))}
+    if deduplicating:
+        answered |= {(second, first): index for (first, second), index in answered.items()}
+    return design_weights(rounds, answered)
+
+
+def assemble(
+    project: Project,
+    state: State,
+    tables: tuple[RecordTable, RecordTable],
+    comparisons: Comparisons,
+    fitted: tuple[Fit, Scores],
+    answers: Answers,
+) -> Analysis:
+    fit, scores = fitted
+    ranking = rank(comparisons, scores, answers.labels, state.spec.cardinality)
+    histogram = weight_histogram(comparisons, scores, answers.labels)
+    sample = RandomSample(ranking, answers.drawn_at_random, answers.confirmed)
+    return Analysis(project, state, *tables, fit, answers, ranking, histogram, sample)
+
+
+def open_analysis(folder: Path, progress: Progress = silent) -> Analysis:
+    project = Project(folder)
+    return load_analysis(project, project.state(), progress)
+
+
+def load_analysis(project: Project, state: State, progress: Progress = silent) -> Analysis:
+    progress("Opening the project", 0.0)
+    a, b = project.load_files(state.records_a, state.records_b)
+    comparisons = load_run(project, state.run)
+    progress("Opening the project", 0.3)
+    fitted = load_fit(project, state.fit), load_scores(project, state.fit)
+    answers = read_answers(project, a, b, comparisons, state.spec.cardinality)
+    progress("Opening the project", 0.6)
+    return assemble(project, state, (a, b), comparisons, fitted, answers)
+
+
+def with_latest_labels(analysis: Analysis) -> Analysis:
+    """Take in new labels and other analysts' changes. With none, gives the same object back, cheaply."""
+    project = analysis.project
+    if project.revision() != analysis.state.revision:
+        state = project.state()
+        if (state.fit, state.spec) != (analysis.state.fit, analysis.spec):
+            return load_analysis(project, state)
+        analysis = replace(analysis, state=state)
+    if labels_stamp(project.folder) == analysis.answers.stamp:
+        return analysis
+    answers = latest_answers(analysis)
+    tables, fitted = (analysis.a, analysis.b), (analysis.fit, analysis.scores)
+    return assemble(project, analysis.state, tables, analysis.comparisons, fitted, answers)
+
+
+def latest_answers(analysis: Analysis) -> Answers:
+    if labels_stamp(analysis.project.folder) == analysis.answers.stamp:
+        return analysis.answers
+    return read_answers(
+        analysis.project, analysis.a, analysis.b, analysis.comparisons, analysis.spec.cardinality
+    )
+
+
+def set_cutoffs(analysis: Analysis, cutoffs: Cutoffs) -> Analysis:
+    check_cutoffs(cutoffs)
+    state = msgspec.structs.replace(analysis.state, cutoffs=cutoffs, cutoffs_chosen=True)
+    return commit(replace(analysis, state=state))
+
+
+def commit(analysis: Analysis) -> Analysis:
+    """Make the analysis the project's state, and give the clerks its queue."""
+    committed = replace(analysis, state=analysis.project.commit(analysis.state))
+    try:
+        publish_queue(committed)
+    except PairdeskError as error:
+        cause = error.__cause__ or error
+        raise PairdeskError(
+            f"The change was saved, but the clerks' queue could not be renewed: {cause}"
+        ) from error
+    return committed

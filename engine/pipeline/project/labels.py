@@ -1,0 +1,119 @@
+"""A project's labels, as the model and the decision rules take them."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.arrays import Flags, Ints
+from engine.errors import PairdeskError
+from engine.records.table import RecordTable
+from engine.review.events import Event, Label, Verdict, reviewer_name, signed
+from engine.review.ids import present_statuses, settled_rows
+from engine.review.ledger import Ledger
+from engine.spec.linkage import Cardinality
+from engine.store.journal import Damage, JournalReader, Stamp, labels_folder, stamp, write_journal
+from engine.store.project import Project
+
+if TYPE_CHECKING:
+    from engine.pipeline.project.analysis import Analysis
+
+
+def labels_stamp(folder: Path) -> Stamp:
+    """Cheap enough to poll; it changes whenever anyone records anything."""
+    try:
+        return stamp(labels_folder(folder))
+    except OSError as error:
+        raise PairdeskError(f"Cannot read the labels in {folder}: {error.strerror}.") from error
+
+
+class _Following:
+    """The journals of the project that was read last, so that reading again costs only what is new."""
+
+    lock = threading.Lock()
+
+    def __init__(self, folder: Path, deduplicating: bool) -> None:
+        self.reader = JournalReader(labels_folder(folder))
+        self.ledger = Ledger(deduplicating)
+
+
+@lru_cache(maxsize=1)
+def _following(folder: Path, deduplicating: bool) -> _Following:
+    return _Following(folder, deduplicating)
+
+
+def read_journals(folder: Path, deduplicating: bool) -> tuple[Ledger, list[Damage]]:
+    """The ledger is shared between callers and threads, so add nothing to it."""
+    try:
+        with _Following.lock:
+            if not _following(folder.absolute(), deduplicating).reader.has_only_grown():
+                _following.cache_clear()
+            following = _following(folder.absolute(), deduplicating)
+            if new := following.reader.read_new():
+                following.ledger = following.ledger.extended(new)
+            return following.ledger, list(following.reader.damage)
+    except OSError as error:
+        raise PairdeskError(f"Cannot read the labels in {error.filename}: {error.strerror}.") from error
+
+
+def read_ledger(folder: Path, deduplicating: bool) -> Ledger:
+    return read_journals(folder, deduplicating)[0]
+
+
+def ledger_of(analysis: "Analysis") -> Ledger:
+    return read_ledger(analysis.project.folder, analysis.deduplicating)
+
+
+def settled_labels(
+    folder: Path, a: RecordTable, b: RecordTable, cardinality: Cardinality, deduplicating: bool
+) -> tuple[Ints, Ints, Flags]:
+    """Rows in each file, sorted, and whether they match. Unresolved pairs are left out."""
+    return settled_rows(read_ledger(folder, deduplicating), a, b, cardinality)
+
+
+def seen_pairs(analysis: "Analysis") -> Ints:
+    """The retained pairs that have a standing verdict, settled or not."""
+    _, a, b = present_statuses(ledger_of(analysis), analysis.a, analysis.b, analysis.spec.cardinality)
+    pairs = analysis.comparisons.find(a, b)
+    return pairs[pairs >= 0]
+
+
+def record_events(folder: Path, events: Sequence[Event]) -> None:
+    """All of them or none."""
+    if not events:
+        return
+    try:
+        write_journal(labels_folder(folder), events[0].reviewer, list(events))
+    except OSError as error:
+        raise PairdeskError(f"Cannot write to {labels_folder(folder)}: {error.strerror}.") from error
+
+
+def record_labels(
+    folder: Path, reviewer: str, verdicts: Iterable[tuple[str, str, Verdict]], *, known: bool = False
+) -> int:
+    """Record each (id_a, id_b, verdict) that is not already this reviewer's, and say how many those were.
+
+    `known` answers are rulings: they outrank clerks' verdicts, and can be mixed into batches as a test.
+    """
+    reviewer = reviewer_name(reviewer)
+    ledger = read_ledger(folder, Project(folder).state().records_b is None)
+    labels = []
+    for pair, verdict in {ledger.key(id_a, id_b): verdict for id_a, id_b, verdict in verdicts}.items():
+        own = ledger.verdict_of(reviewer, pair)
+        if own and own.verdict == verdict and own.ruling >= known:
+            continue
+        ruling = known or bool(own and own.ruling)
+        labels.append(
+            Label(
+                **signed(reviewer),
+                id_a=pair[0],
+                id_b=pair[1],
+                verdict=verdict,
+                supersedes=ledger.to_supersede(reviewer, pair, ruling),
+                ruling=ruling,
+                via="import",
+            )
+        )
+    record_events(folder, labels)
+    return len(labels)

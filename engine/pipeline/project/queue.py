@@ -1,0 +1,117 @@
+"""Publishing the review queue, so that clerks can work without the model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.pipeline.project.labels import ledger_of
+from engine.review.acceptance import band_tests
+from engine.review.cards import PairCard, Presenter
+from engine.review.docket import Candidates, Docket, Heading, Queue, best_few, mix
+from engine.review.events import Batch, IdPair
+from engine.review.ids import pair_keys
+from engine.review.layout import ReviewSettings, lines_for
+from engine.review.ledger import Ledger
+from engine.review.sampling import RANDOM
+from engine.store.samples import load_rounds
+from engine.store.team import published_queue, save_docket
+
+if TYPE_CHECKING:
+    from engine.pipeline.project.analysis import Analysis
+
+_BEST_FEW = 4
+_PLAUSIBLE = 0.001
+_AMPLE = 5_000  # pairs; each publication makes every clerk's window read the queue again
+
+
+def publish_queue(analysis: Analysis) -> None:
+    """Call after the fit, the cutoffs or the drawn pairs change. A stale analysis publishes nothing."""
+    docket = docket_for(analysis)
+    if analysis.project.revision() == analysis.state.revision:
+        save_docket(analysis.project.folder, docket)
+
+
+def renew_queue(analysis: Analysis) -> None:
+    """Publish if the clerks' queue is another state's, or is low while labels put more in doubt."""
+    revision, queue = published_queue(analysis.project.folder)
+    if queue is not None and revision == analysis.state.revision:
+        size, labels = len(analysis.b), analysis.labels
+        published = queue.a * size + queue.b
+        if np.count_nonzero(~np.isin(published, labels.a * size + labels.b)) > _AMPLE:
+            return
+        wanted = review_queue(analysis, ledger_of(analysis))
+        if np.isin(wanted.a * size + wanted.b, published).all():
+            return
+    publish_queue(analysis)
+
+
+def docket_for(analysis: Analysis) -> Docket:
+    state = analysis.state
+    ledger = ledger_of(analysis)
+    lines = lines_for(analysis.spec.fields, analysis.a, analysis.b)
+    heading = Heading(
+        state.revision, state.fit, state.records_a, state.records_b, state.spec.cardinality, lines
+    )
+    queue = review_queue(analysis, ledger)
+    # Batches outlive the queue that they were cut from, and labelled pairs may get a second look.
+    others = list({*ledger.pairs(), *(pair for batch in ledger.live(Batch) for pair in batch.pairs)})
+    keys = np.append(queue.a * len(analysis.b) + queue.b, _keys(analysis, others))
+    keys.sort()  # pairs in order are found sooner
+    candidates = candidates_around(analysis, *np.divmod(keys, len(analysis.b)))
+    linked = analysis.deduplicating & (analysis.scores.weight > np.float32(analysis.cutoffs.upper))
+    links = candidates_at(analysis, np.flatnonzero(linked))
+    return Docket(heading, (analysis.a, analysis.b), queue, candidates, links)
+
+
+def pair_card(analysis: Analysis, row_a: int, row_b: int) -> PairCard:
+    """A pair as the analyst sees it, whatever is masked for clerks."""
+    lines = lines_for(analysis.spec.fields, analysis.a, analysis.b)
+    rows = sorted((row_a, row_b)) if analysis.deduplicating else (row_a, row_b)
+    pair = analysis.comparisons.find(np.array(rows[:1]), np.array(rows[1:]))
+    grades = candidates_at(analysis, pair[pair >= 0]).grades.ravel().tolist()
+    return Presenter((analysis.a, analysis.b), lines, ReviewSettings()).card((row_a, row_b), grades)
+
+
+def candidates_around(analysis: Analysis, rows_a: Ints, rows_b: Ints) -> Candidates:
+    """These pairs, their records' best few others, and any more that are plausible."""
+    comparisons, scores = analysis.comparisons, analysis.scores
+    wanted_a = np.zeros(comparisons.size_a, bool)
+    wanted_b = wanted_a if analysis.deduplicating else np.zeros(comparisons.size_b, bool)
+    wanted_a[rows_a], wanted_b[rows_b] = True, True
+    themselves = comparisons.find(rows_a, rows_b)
+    kept = np.zeros(len(comparisons), bool)
+    kept[themselves[themselves >= 0]] = True
+    for rows, wanted in ((comparisons.a, wanted_a), (comparisons.b, wanted_b)):
+        around = np.flatnonzero(wanted[rows])
+        best = best_few(rows[around], scores.weight[around], _BEST_FEW)
+        kept[around[best | (scores.probability[around] >= _PLAUSIBLE)]] = True
+    return candidates_at(analysis, np.flatnonzero(kept))
+
+
+def candidates_at(analysis: Analysis, pairs: Ints) -> Candidates:
+    comparisons, scores = analysis.comparisons, analysis.scores
+    grades = comparisons.patterns[comparisons.pattern[pairs]]
+    for at, field in enumerate(comparisons.fields):
+        grades[:, at] = np.array(field.grades)[grades[:, at]]
+    probability = scores.probability[pairs].astype(np.float32)
+    return Candidates(comparisons.a[pairs], comparisons.b[pairs], scores.weight[pairs], probability, grades)
+
+
+def _keys(analysis: Analysis, pairs: list[IdPair]) -> Ints:
+    return pair_keys(analysis.a, analysis.b, pairs, analysis.deduplicating)
+
+
+def review_queue(analysis: Analysis, ledger: Ledger) -> Queue:
+    comparisons = analysis.comparisons
+    undecided = analysis.ranking.undecided(analysis.cutoffs)
+    undecided = undecided[np.argsort(np.abs(analysis.scores.probability[undecided] - 0.5), kind="stable")]
+    doubtful = comparisons.a[undecided].astype(np.int64) * len(analysis.b) + comparisons.b[undecided]
+    draws = [draw for one in load_rounds(analysis.project) for draw in one.draws]
+    drawn = [(draw.id_a, draw.id_b) for draw in draws]
+    at_random = [pair for pair, draw in zip(drawn, draws, strict=True) if draw.reason == RANDOM]
+    banded = [pair for test in band_tests(ledger) if test.decision is None for pair in test.sample.pairs]
+    keys = mix(_keys(analysis, [pair for pair in banded + drawn if not ledger.labels(pair)]), doubtful)
+    return Queue(*np.divmod(keys, len(analysis.b)), np.isin(keys, _keys(analysis, banded + at_random)))

@@ -1,0 +1,1 @@
+"""From a fitted project to links, error rates and reports."""

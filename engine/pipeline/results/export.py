@@ -1,0 +1,111 @@
+"""From a project to the files that leave it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+
+from engine.decide.rules import Rule
+from engine.errors import PairdeskError
+from engine.export.folder import REPORT, SUMMARY, check_destination, export_files, exporting
+from engine.export.links import cluster_table, pair_table, unlinked_table, with_columns
+from engine.export.tables import TableFormat, check_rows, write_table
+from engine.export.wording import percent
+from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.results.decision import Decision, decide, queue_rejected
+from engine.pipeline.results.report import Group, group_rates, methods_report
+from engine.pipeline.results.summary import Figures, summarise
+from engine.progress import Progress, silent
+from engine.store.files import write_atomically
+from engine.threads import together
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    rule: Rule = field(default_factory=Rule)
+    table_format: TableFormat = "csv"
+    columns_a: tuple[str, ...] = ()  # source columns; when deduplicating, for both records of a pair
+    columns_b: tuple[str, ...] = ()
+    exact_text: bool = False
+    report: bool = False
+    groups: tuple[Group, ...] = ()  # by which the report gives link rates
+    overwrite: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Exported:
+    files: list[str]
+    summary: Figures
+    remarks: list[str]  # what to tell the user, a sentence each
+
+
+def export(
+    analysis: Analysis, folder: Path, options: ExportOptions | None = None, progress: Progress = silent
+) -> Exported:
+    options = options or ExportOptions()
+    check_destination(folder, options.overwrite)
+    _check_columns(analysis, options)
+    decision = decide(analysis, options.rule, progress)
+    tables, summary = together(
+        "Gathering the results",
+        progress,
+        lambda: result_tables(analysis, decision, options.columns_a, options.columns_b),
+        lambda: summarise(analysis, decision),
+    )
+    named = {f"{name}.{options.table_format}": table for name, table in tables.items()}
+    for name, table in named.items():
+        check_rows(len(table), options.table_format, name)
+    with exporting(folder) as stage:
+        for name, table in named.items():
+            write_table(table, stage / name, exact_text=options.exact_text, progress=progress)
+        if options.report:
+            write_atomically(stage / REPORT, methods_report(analysis, decision, options.groups, progress))
+        write_atomically(stage / SUMMARY, msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
+        progress("Finishing the export", None)
+        check_destination(folder, options.overwrite)  # it may have filled while the sampler ran
+    return Exported(export_files(folder), summary, _remarks(decision, queue_rejected(analysis, decision)))
+
+
+def result_tables(
+    analysis: Analysis, decision: Decision, columns_a: tuple[str, ...] = (), columns_b: tuple[str, ...] = ()
+) -> dict[str, pa.Table]:
+    """An export's tables, by their file names without a suffix."""
+    a = with_columns(analysis.a, columns_a, "a_")
+    b = with_columns(analysis.b, columns_a if analysis.deduplicating else columns_b, "b_")
+    tables = {
+        "links": pair_table(decision.linkage.links, decision.rule.name, a, b),
+        "review": pair_table(decision.linkage.undecided, "undecided", a, b),
+        "unlinked_a": unlinked_table(a, decision.rows(False), decision.rows(False, undecided=True)),
+    }
+    if decision.clusters is not None:
+        return tables | {"clusters": cluster_table(a, decision.clusters.entity)}
+    return tables | {
+        "unlinked_b": unlinked_table(b, decision.rows(True), decision.rows(True, undecided=True))
+    }
+
+
+def _check_columns(analysis: Analysis, options: ExportOptions) -> None:
+    """Before any long work."""
+    if analysis.deduplicating and (options.columns_b or any(second for second, _ in options.groups)):
+        raise PairdeskError("This project has one file, so there is no second file to take columns from.")
+    with_columns(analysis.a, options.columns_a, "a_")
+    with_columns(analysis.b, options.columns_b, "b_")
+    for group in options.groups:
+        group_rates(analysis, None, group)
+
+
+def _remarks(decision: Decision, queued: int) -> list[str]:
+    linkage, draws = decision.linkage, decision.draws
+    false = percent(linkage.expected_false_match_rate)
+    remarks = [
+        f"Links: {len(linkage.links):,}, with an expected {false} false.",
+        f"Pairs still undecided: {len(linkage.undecided):,}.",
+    ]
+    if queued:
+        remarks.append(f"Added to the review queue: {queued:,}.")
+    if draws and draws.stale:
+        remarks.append(f"The posterior draws are stale, since {draws.stale}, and decided no link.")
+    if draws and decision.from_draws and not draws.population.convergence.settled:
+        remarks.append("The sampler's chains had not settled; run it again with more sweeps.")
+    return remarks

@@ -1,0 +1,83 @@
+"""Pairs for an analyst to browse, each with what becomes of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.decide.entities import components
+from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.linking.fitting import doubted_labels
+from engine.pipeline.project.labels import ledger_of
+from engine.review.events import IdPair
+from engine.review.ids import pair_ids
+
+
+@dataclass(frozen=True)
+class ListedPair:
+    run: str  # the comparisons that `pair` is an index into
+    pair: int
+    ids: IdPair
+    weight: float
+    probability: float  # the model's, whatever the label says
+    fate: str
+
+
+def list_pairs(analysis: Analysis, pairs: Ints) -> list[ListedPair]:
+    comparisons, scores = analysis.comparisons, analysis.scores
+    ids = pair_ids(analysis.a, analysis.b, comparisons.a[pairs], comparisons.b[pairs])
+    columns = pairs.tolist(), ids, scores.weight[pairs].tolist(), scores.probability[pairs].tolist()
+    return [
+        ListedPair(analysis.state.run, *one) for one in zip(*columns, _fates(analysis, pairs), strict=True)
+    ]
+
+
+def pairs_near(analysis: Analysis, weight: float, limit: int) -> list[ListedPair]:
+    """The retained pairs next above and next below a weight, heaviest first."""
+    weights = analysis.scores.weight
+    nearest = []
+    for side in (weights > weight, weights <= weight):
+        pairs = np.flatnonzero(side)
+        if len(pairs) > limit // 2:
+            pairs = pairs[np.argpartition(np.abs(weights[pairs] - weight), limit // 2)[: limit // 2]]
+        nearest.append(pairs)
+    pairs = np.concatenate(nearest)
+    return list_pairs(analysis, pairs[np.lexsort((pairs, -weights[pairs]))])
+
+
+def pairs_in_bar(analysis: Analysis, bar: int, limit: int) -> list[ListedPair]:
+    low, high = analysis.histogram.edges[bar : bar + 2].tolist()
+    return list_pairs(analysis, analysis.ranking.between(low if bar else -np.inf, high, limit))
+
+
+def doubted_pairs(analysis: Analysis) -> Ints:
+    """Those whose label the model strongly doubts and no analyst has ruled on, the most doubted first."""
+    doubted = doubted_labels(analysis)
+    ledger = ledger_of(analysis)
+    verdicts = map(ledger.labels, pair_ids(analysis.a, analysis.b, doubted.a, doubted.b))
+    return doubted.pair[np.array([not any(one.ruling for one in some) for some in verdicts], bool)]
+
+
+def contradictions(analysis: Analysis) -> list[list[IdPair]]:
+    """The labels within each group that match labels join and a nonmatch label parts, nonmatches first."""
+    if not analysis.deduplicating:
+        return []
+    labels = analysis.labels
+    matches = labels.where(labels.is_match)
+    group = components(len(analysis.a), matches.a, matches.b)
+    inside = labels.where(group[labels.a] == group[labels.b])
+    inside = inside.where(np.argsort(inside.is_match, kind="stable"))
+    clashing = (inside.where(group[inside.a] == one) for one in np.unique(group[inside.a[~inside.is_match]]))
+    return [pair_ids(analysis.a, analysis.b, one.a, one.b) for one in clashing]
+
+
+def _fates(analysis: Analysis, pairs: Ints) -> list[str]:
+    ranking, labels, cutoffs = analysis.ranking, analysis.labels, analysis.cutoffs
+    tests = {
+        "Labelled match": np.isin(pairs, labels.pair[labels.is_match]),
+        "Labelled nonmatch": np.isin(pairs, labels.pair),
+        "Link": np.isin(pairs, ranking.linked(cutoffs)),
+        "To review": np.isin(pairs, ranking.undecided(cutoffs)),
+        "Lost to a rival": analysis.scores.weight[pairs] >= np.float32(cutoffs.lower),
+    }
+    return np.select(list(tests.values()), list(tests), "Not a link").tolist()

@@ -1,0 +1,109 @@
+"""An export's figures: the content of summary.json, which the methods report also draws on."""
+
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from engine.bayes.population import ASSUMPTIONS
+from engine.decide.design_rates import Estimate
+from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.results.decision import Decision
+from engine.pipeline.results.population import explain_noise, linkage_quality
+from engine.pipeline.clerical.sampling import lost_in_blocking
+
+SUMMARY_FORMAT = 1
+Figures = dict[str, Any]
+
+
+def summarise(analysis: Analysis, decision: Decision) -> Figures:
+    """Holds no time, path, id or field value, so the same project always gives the same summary."""
+    linkage, loss, clusters = decision.linkage, lost_in_blocking(analysis), decision.clusters
+    files = [analysis.a] if analysis.deduplicating else [analysis.a, analysis.b]
+    return {
+        "format": SUMMARY_FORMAT,
+        "pairdesk": version("pairdesk"),
+        "rule": decision.rule.name,
+        "parameters": decision.rule.parameters,
+        "probabilities": "posterior draws" if decision.from_draws else "pair probabilities",
+        "cutoffs": msgspec.to_builtins(decision.cutoffs),
+        "links": len(linkage.links),
+        "links_by_label": int(linkage.links.by_label.sum()),
+        "undecided": len(linkage.undecided),
+        "entities": None if clusters is None else len(np.unique(clusters.entity)),
+        "contradicted_labels": None if clusters is None else len(clusters.contradictions),
+        "expected_matches": round(linkage.expected_matches, 3),
+        "expected_false_matches": round(linkage.expected_false_matches, 3),
+        "expected_false_match_rate": round(linkage.expected_false_match_rate, 6),
+        "expected_missed_matches": round(decision.expected_missed, 3),
+        "expected_missed_match_rate": _share(decision.expected_missed, linkage.expected_matches),
+        "random_sample": _random_sample(analysis, decision),
+        "lost_in_blocking": {
+            "matches": None if loss.lost is None else round(loss.lost, 1),
+            "assumption": loss.assumption,
+        },
+        "population": _population(analysis, decision),
+        "files": [
+            {
+                "name": table.name,
+                "sha256": table.fingerprint,
+                "records": len(table),
+                "unlinked": len(table) - int(np.count_nonzero(np.bincount(decision.rows(second == 1)))),
+            }
+            for second, table in enumerate(files)
+        ],
+        "cardinality": "deduplication" if analysis.deduplicating else analysis.spec.cardinality,
+        "model": analysis.fit.model.name if analysis.fit.fields else "imported scores",
+        "lambda": analysis.fit.label_weight,
+        "labels": len(analysis.labels),
+        "seed": analysis.spec.seed,
+        "warnings": list(analysis.warnings),
+    }
+
+
+def _share(part: float, whole: float) -> float:
+    return round(min(part / whole, 1.0), 6) if whole else 0.0
+
+
+def _random_sample(analysis: Analysis, decision: Decision) -> Figures | None:
+    """Design-based estimates belong to a pair of cutoffs; under another rule, to the project's."""
+    cutoffs = decision.cutoffs or analysis.cutoffs
+    estimates = analysis.sample.estimate(cutoffs)
+    if not estimates.random_labels:
+        return None
+    return {
+        "labels": estimates.random_labels,
+        "cutoffs": msgspec.to_builtins(cutoffs),
+        "false_matches": _errors(estimates.false_matches, estimates.links),
+        "missed_matches": _errors(estimates.missed_matches, estimates.expected_matches),
+        "disagreements": list(estimates.disagreements),
+    }
+
+
+def _errors(estimate: Estimate | None, among: float) -> Figures | None:
+    if estimate is None:
+        return None
+    counts = {"estimate": estimate.count, "low": estimate.low, "high": estimate.high}
+    return {
+        "count": {name: round(count, 1) for name, count in counts.items()},
+        "rate": {name: _share(count, among) for name, count in counts.items()},
+        "sampled": estimate.sampled,
+        "errors_seen": estimate.errors_seen,
+    }
+
+
+def _population(analysis: Analysis, decision: Decision) -> Figures | None:
+    draws = decision.draws
+    if draws is None:
+        return None
+    figures = msgspec.to_builtins(draws.population)
+    exported = None if draws.stale else linkage_quality(draws.posterior, decision.linkage)
+    return {
+        "stale": bool(draws.stale),
+        **figures.pop("counts"),
+        "assumptions": ASSUMPTIONS,
+        "exported": msgspec.to_builtins(exported),
+        **figures,
+        "noise_meaning": explain_noise(analysis, draws.population.noise),
+    }

@@ -1,0 +1,1 @@
+"""Standardising values, so that two spellings of one thing compare as equal."""

@@ -1,0 +1,138 @@
+"""Dates in any usual spelling to YYYY-MM-DD, with zeros for an unknown part.
+
+A mistyped date keeps its digits even where they are off the calendar: they still tell records apart.
+"""
+
+import datetime
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Ints
+from engine.records.clean.text import each, substitute
+from engine.records.clean.words import spellings
+from engine.spec.files import DateOrder
+
+EXCEL_EPOCH = datetime.date(1899, 12, 30)
+USUAL_CENTURY_END = 2029  # as in spreadsheets; today's date would make results change from year to year
+TIME_OF_DAY = r"[T ]\s*\d{1,2}:\d\d.*$"
+EAST_ASIAN = r"^(\d{4}) ?(?:NIAN|NYEON) ?(\d\d?) ?(?:YUE|WOL) ?(\d\d?) ?(?:RI|IL)$"  # once transliterated
+LOOKALIKES = str.maketrans("OQILZSGB|", "001125681")
+UNKNOWN = (0, 0, 0)
+ORDER_WORDS: dict[DateOrder, str] = {
+    "ymd": "year first", "dmy": "day first", "mdy": "month first", "excel": "spreadsheet day numbers",
+}  # fmt: skip
+
+
+def to_iso(folded: pa.Array, order: DateOrder, century_ends: int | None = None) -> pa.Array:
+    def spell(text: str) -> str:
+        year, month, day = parse(text, order)
+        if century_ends and year:
+            year = century_ends - (century_ends - year) % 100
+        return f"{year:04}-{month:02}-{day:02}" if year or month or day else ""
+
+    days = without_time(folded).dictionary_encode()
+    return each(days.dictionary, spell).take(days.indices)
+
+
+def without_time(folded: pa.Array) -> pa.Array:
+    """With Chinese, Japanese and Korean dates in digits, too."""
+    return substitute(substitute(folded, TIME_OF_DAY, ""), EAST_ASIAN, r"\1-\2-\3")
+
+
+def parse(text: str, order: DateOrder) -> tuple[int, int, int]:
+    """Year, month and day. A month's name or a leading four-digit year overrules `order`."""
+    if re.search("[A-Z]{3}", text):
+        words = re.findall(r"[A-Z]+|\d+", text)
+        months = [
+            spellings("months")[word] for word in words if word.isalpha() and word in spellings("months")
+        ]
+        if months:
+            return _with_named_month(int(months[-1]), [word for word in words if word.isdigit()])
+    text = re.sub(r"^(C|CA|ABT|ABOUT|CIRCA)\b\.?\s*|^C(?=\d{4}$)|(?<=^\d{8})\.0$|\.$", "", text)
+    if order == "excel" and re.fullmatch(r"-?\d{1,5}(\.\d+)?", text):
+        date = EXCEL_EPOCH + datetime.timedelta(int(float(text)))
+        return date.year, date.month, date.day
+    if sum(map(str.isdigit, text)) < 3:
+        return UNKNOWN
+    parts = re.split(r"\s*[-/.,]\s*|\s+", text.translate(LOOKALIKES))
+    if len(parts) == 1:
+        parts = _cut_digits(parts[0], order)
+    if len(parts) == 2:
+        parts = [*parts, ""] if len(parts[0]) == 4 else [parts[1], parts[0], ""] if len(parts[1]) == 4 else []
+    elif len(parts) == 3 and len(parts[0]) != 4 and (order in ("dmy", "mdy") or len(parts[2]) == 4):
+        parts = [parts[2], parts[0], parts[1]] if order == "mdy" else parts[::-1]
+    if len(parts) != 3:
+        return UNKNOWN
+    return _year(parts[0]), _small(parts[1]), _small(parts[2])
+
+
+def from_parts(year: str, month: str = "", day: str = "") -> str:
+    """Three cells as one date, spelt year first."""
+    return f"{_year(year):04}-{_small(spellings('months').get(month, month)):02}-{_small(day):02}"
+
+
+def plausible_orders(folded: pa.Array, counts: Ints) -> tuple[list[DateOrder], float]:
+    """The orders that read these distinct values best, and the share that they put on the calendar.
+
+    More than one order means that the values cannot settle it.
+    """
+    step = max(1, len(folded) // 3000)
+    texts, weights = without_time(folded[::step]).to_pylist(), counts[::step]
+    orders: tuple[DateOrder, ...] = ("ymd", "dmy", "mdy")
+    read = {order: [parse(text, order) for text in texts] for order in orders}
+    valid = {order: np.array(list(map(_is_on_calendar, read[order])), bool) for order in orders}
+    if (
+        any(re.fullmatch(r"\d\d?\D+\d\d?\D+\d{4}", text) for text in texts[:50])
+        and read["ymd"] == read["dmy"]
+    ):
+        orders = orders[1:]
+    best = max(orders, key=lambda order: weights[valid[order]].sum())
+    # Some clerks swap day and month, so an order loses only when it is outvoted three to one.
+    rivals = [
+        order
+        for order in orders
+        if weights[valid[best] & ~valid[order]].sum() <= 3 * weights[valid[order] & ~valid[best]].sum()
+        and sum(map(tuple.__ne__, read[order], read[best])) > 0.05 * len(texts)
+    ]
+    return [best, *rivals], float(weights[valid[best]].sum() / max(weights.sum(), 1))
+
+
+def _is_on_calendar(date: tuple[int, int, int]) -> bool:
+    year, month, day = date
+    return 1000 <= year <= 2100 and month <= 12 and day <= 31
+
+
+def _with_named_month(month: int, numbers: list[str]) -> tuple[int, int, int]:
+    if len(numbers) == 1:
+        return (_year(numbers[0]), month, 0) if len(numbers[0]) > 2 else (0, month, int(numbers[0]))
+    if len(numbers) != 2:
+        return UNKNOWN
+    year, day = numbers if len(numbers[0]) > 2 else numbers[::-1]
+    return _year(year), month, _small(day)
+
+
+def _cut_digits(digits: str, order: DateOrder) -> list[str]:
+    if len(digits) == 4:
+        return [digits, "", ""]
+    year_last = order in ("dmy", "mdy")
+    if len(digits) in (5, 7) and year_last:  # a spreadsheet dropped the leading zero
+        digits = "0" + digits
+    if len(digits) == 6:
+        return [digits[:2], digits[2:4], digits[4:]]
+    if len(digits) != 8:
+        return []
+    if year_last and ("15" <= digits[4:6] <= "20" or not "18" <= digits[:2] <= "20"):
+        return [digits[:2], digits[2:4], digits[4:]]
+    return [digits[:4], digits[4:6], digits[6:]]
+
+
+def _year(digits: str) -> int:
+    if not digits.isdecimal() or len(digits) > 4:
+        return 0
+    return USUAL_CENTURY_END - (USUAL_CENTURY_END - int(digits)) % 100 if len(digits) == 2 else int(digits)
+
+
+def _small(digits: str) -> int:
+    return int(digits) if digits.isdecimal() and len(digits) <= 2 else 0

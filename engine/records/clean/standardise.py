@@ -1,0 +1,151 @@
+"""Columns as typed to fields that can be compared. Only distinct values are worked on."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Ints
+from engine.errors import PairdeskError
+from engine.progress import Progress, silent
+from engine.records.clean import dates
+from engine.records.clean import splitting
+from engine.records.clean import text
+from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
+from engine.spec.fields import Derivation, Field, Kind, Recipe
+from engine.spec.files import DateOrder
+from engine.threads import in_threads, together
+
+CELL_BREAK = "\x1f"
+MAX_COMPARED_LENGTH = 200  # string comparison is quadratic, and no name or address is longer
+COLUMNS_TAKEN: dict[Derivation | None, tuple[int, int]] = {
+    None: (1, 1), "join": (1, 10), "split": (1, 1), "remainder": (2, 10), "initial": (1, 1),
+    "year-of-date": (1, 1), "year-minus-age": (1, 2), "date-from-parts": (2, 3),
+}  # fmt: skip
+
+
+def standardise(
+    a: RecordTable, b: RecordTable | None, fields: Sequence[Field], progress: Progress = silent
+) -> EncodedRecords:
+    def encode(field: Field) -> EncodedField:
+        sides = [(a, field.a)] if b is None else [(a, field.a), (b, field.b or field.a)]
+        works = (partial(standard_values, table, recipe, field.kind) for table, recipe in sides)
+        values, codes = share_codes(together("", silent, *works))
+        return EncodedField(field, values, codes[0], codes[-1])
+
+    encoded = in_threads(encode, fields, "Standardising the fields", progress)
+    return EncodedRecords(tuple(encoded), len(a), len(a if b is None else b), deduplicating=b is None)
+
+
+def share_codes(sides: Sequence[tuple[pa.Array, Ints]]) -> tuple[pa.Array, list[Ints]]:
+    """Merge several results of `standard_values` into one list of distinct values, without the blank."""
+    merged = pa.concat_arrays([values for values, _ in sides])
+    merged = pc.if_else(pc.equal(merged, ""), None, merged).dictionary_encode()
+    codes = pc.fill_null(merged.indices, BLANK_CODE).to_numpy()
+    starts = np.cumsum([0, *(len(values) for values, _ in sides)])
+    return merged.dictionary, [codes[start:][index] for start, (_, index) in zip(starts, sides, strict=False)]
+
+
+def standard_text(table: RecordTable, recipe: Recipe, kind: Kind, rows: Sequence[int] | Ints) -> list[str]:
+    """A field as compared; "" where blank."""
+    values, index = standard_values(table, recipe, kind, np.asarray(rows, np.int64))
+    return values.take(index).to_pylist()
+
+
+def standard_values(
+    table: RecordTable, recipe: Recipe, kind: Kind, rows: Ints | None = None, check_dates: bool = True
+) -> tuple[pa.Array, Ints]:
+    """The standard form of each distinct value as typed, and each record's index into those."""
+    columns = [column if rows is None else column.take(rows) for column in recipe_columns(table, recipe)]
+    if len(columns) > 1:
+        columns = [pc.replace_substring(column, CELL_BREAK, " ") for column in columns]
+        typed = pc.binary_join_element_wise(*columns, CELL_BREAK).combine_chunks().dictionary_encode()
+        lists = pc.split_pattern(typed.dictionary, CELL_BREAK)
+        cells = [pc.list_element(lists, at) for at in range(len(columns))]
+    else:
+        typed = columns[0].combine_chunks().dictionary_encode()
+        cells = [typed.dictionary]
+    index = typed.indices.to_numpy()
+    missing = text.fold(pa.array(recipe.missing, pa.string()))
+    cells = [_blanked(text.fold(cell), missing) for cell in cells]
+    if kind == "date" or recipe.derive in ("year-of-date", "date-from-parts"):
+        values = _blanked(_dates(table, recipe, cells, index, check=check_dates and rows is None), missing)
+        if recipe.derive == "year-of-date" or kind in text.NUMBER_KINDS:
+            values = pc.ascii_ltrim(pc.utf8_slice_codeunits(values, 0, 4), "0")
+    else:
+        values = _blanked(text.clean(_derive(recipe, cells), kind), missing)
+    if recipe.recode:
+        old, new = (text.clean(text.fold(pa.array(side)), kind) for side in zip(*recipe.recode, strict=True))
+        values = pc.coalesce(new.take(pc.index_in(values, old)), values)
+    if recipe.offset and recipe.derive != "year-minus-age":
+        if kind not in text.NUMBER_KINDS:
+            raise PairdeskError(f'"{recipe.columns[0]}" has an offset, but its kind is {kind}, not a number.')
+        values = text.from_numbers(text.to_numbers(values) + recipe.offset)
+    if (pc.max(pc.binary_length(values)).as_py() or 0) > MAX_COMPARED_LENGTH:
+        values = pc.ascii_rtrim_whitespace(pc.utf8_slice_codeunits(values, 0, MAX_COMPARED_LENGTH))
+    return values, index
+
+
+def recipe_columns(table: RecordTable, recipe: Recipe) -> list[pa.ChunkedArray]:
+    fewest, most = COLUMNS_TAKEN[recipe.derive]
+    if not fewest <= len(recipe.columns) <= most:
+        wanted = f"{fewest} to {most} columns" if most > fewest else "one column"
+        how = f'derived by "{recipe.derive}"' if recipe.derive else "that is not derived"
+        raise PairdeskError(f"A field {how} takes {wanted}, not {len(recipe.columns)}.")
+    return [table.columns[name] for name in table.spelling_of(recipe.columns)]
+
+
+def _blanked(values: pa.Array, missing: pa.Array) -> pa.Array:
+    return pc.if_else(pc.is_in(values, missing), "", values) if len(missing) else values
+
+
+def _derive(recipe: Recipe, cells: list[pa.Array]) -> pa.Array:
+    match recipe.derive:
+        case "join":
+            return pc.ascii_trim_whitespace(pc.binary_join_element_wise(*cells, " "))
+        case "split":
+            if recipe.part is None:
+                raise PairdeskError(f'The split of "{recipe.columns[0]}" does not say which part to keep.')
+            return splitting.split(cells[0], recipe.part, recipe.surname_first)
+        case "remainder":
+            words = (text.plain(cell).to_pylist() for cell in cells)
+            return pa.array(list(map(splitting.remainder, *words)), pa.string())
+        case "initial":
+            return text.clean(cells[0], "initial")
+        case "year-minus-age":
+            *years, ages = (text.to_numbers(text.clean(cell, "number")) for cell in cells)
+            return text.from_numbers(sum(years) + recipe.offset - ages)
+    return cells[0]
+
+
+def _dates(table: RecordTable, recipe: Recipe, cells: list[pa.Array], index: Ints, check: bool) -> pa.Array:
+    if recipe.derive == "date-from-parts":
+        parts = (text.plain(cell).to_pylist() for cell in cells)
+        return dates.to_iso(
+            pa.array(list(map(dates.from_parts, *parts)), pa.string()), "ymd", recipe.century_ends
+        )
+    spelt, order = _derive(recipe, cells), recipe.date_order
+    if order is None or (check and order != "excel"):
+        order = _settle_order(table, recipe, spelt, np.bincount(index), strict=check)
+    return dates.to_iso(spelt, order, recipe.century_ends)
+
+
+def _settle_order(
+    table: RecordTable, recipe: Recipe, spelt: pa.Array, counts: Ints, strict: bool
+) -> DateOrder:
+    """A spec may be silent about the order, or be last month's and wrong about it."""
+    orders, _ = dates.plausible_orders(spelt, counts)
+    for chosen in (recipe.date_order, table.source.date_order):
+        if chosen in orders:
+            return chosen
+    where = f'The dates in "{recipe.columns[0]}" of {table.name}'
+    if strict and len(orders) > 1:
+        raise PairdeskError(f"{where} could be day first or month first. Set their date_order to dmy or mdy.")
+    if {recipe.date_order, orders[0]} == {"dmy", "mdy"}:
+        raise PairdeskError(
+            f"{where} are plainly {dates.ORDER_WORDS[orders[0]]}, but their date_order is "
+            f"{recipe.date_order}. Change it to {orders[0]}."
+        )
+    return orders[0]

@@ -1,0 +1,158 @@
+"""Standardising text by what it holds. Every function maps an array of strings to one as long."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from anyascii import anyascii
+
+from engine.records.clean.words import spellings, word_set
+from engine.spec.fields import Kind
+
+NAME_KINDS = ("given-name", "surname", "full-name")
+NUMBER_KINDS = ("year", "age", "number")
+SHORTENED_NUMBER = r"\d([.,]\d{1,5})?E\+(0?[89]|[1-9]\d)"  # as a spreadsheet shows a long one
+
+
+def each(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    return pa.array(list(map(change, values.to_pylist())), pa.string())
+
+
+def fold(values: pa.Array) -> pa.Array:
+    """Trimmed upper-case ASCII, with punctuation kept."""
+    foreign = pc.invert(pc.string_is_ascii(values))
+    if pc.any(foreign).as_py():
+        latin = each(
+            values.filter(foreign), lambda text: anyascii(unicodedata.normalize("NFKC", text).upper())
+        )
+        values = pc.replace_with_mask(values, foreign, latin)
+    return pc.ascii_trim_whitespace(pc.ascii_upper(values))
+
+
+def plain(folded: pa.Array) -> pa.Array:
+    """Words of letters and digits, one space apart. An apostrophe joins; other punctuation parts."""
+
+    def tidy(values: pa.Array) -> pa.Array:
+        joined = substitute(values, r"['`]|^(\d+)\.0+$", r"\1")
+        return pc.ascii_trim_whitespace(substitute(joined, "[^A-Z0-9]+", " "))
+
+    return _unless_simple(folded, tidy)
+
+
+def clean(folded: pa.Array, kind: Kind) -> pa.Array:
+    """The standard form of any kind of value but a date."""
+    if kind in NUMBER_KINDS:
+        return _number(folded)
+    if kind == "email":
+        return substitute(folded, r"^MAILTO:|[^!-~]|[<>]", "")
+    if kind in ("phone", "postcode", "identifier", "house-number"):
+        folded = _unless_simple(folded, _without_number_format)
+    if kind == "phone":
+        return _phone(folded)
+    if kind in ("text", "organisation"):
+        folded = _unless_simple(folded, lambda values: substitute(values, r"^(HTTPS?://)?(WWW\.)?", ""))
+    return _words(plain(folded), kind)
+
+
+def _words(words: pa.Array, kind: Kind) -> pa.Array:
+    if kind in NAME_KINDS:
+        return without_titles(words, keep_alone=kind == "surname")
+    if kind == "initial":
+        return pc.utf8_slice_codeunits(words, 0, 1)
+    if kind == "sex":
+        return respell(words, spellings("sexes"))
+    if kind == "street":
+        return substitute(respell(words, spellings("streets")), r"STRASSE\b", "STR")
+    if kind == "organisation":
+        forms = "|".join(sorted(word_set("legal-forms")))
+        return substitute(pc.replace_substring(words, " AND ", " "), rf"^THE |( ({forms}))+$", "")
+    if kind in ("postcode", "identifier"):
+        words = pc.replace_substring(words, " ", "")
+    if kind == "postcode":  # few files give the last four digits of a ZIP code
+        long = pc.and_(pc.equal(pc.binary_length(words), 9), pc.ascii_is_decimal(words))
+        words = pc.if_else(long, pc.utf8_slice_codeunits(words, 0, 5), words)
+    if kind in ("postcode", "identifier", "house-number", "category"):
+        return _without_leading_zeros(words)
+    return words
+
+
+def respell(values: pa.Array, standard: dict[str, str]) -> pa.Array:
+    """Replace whole words."""
+    lists = pc.split_pattern(values, " ")
+    words = lists.flatten()
+    known = pa.array(list(standard.values())).take(pc.index_in(words, pa.array(list(standard))))
+    return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, pc.coalesce(known, words)), " ")
+
+
+def to_numbers(cleaned: pa.Array) -> np.ndarray:
+    """Standardised numbers as floats, NaN where blank."""
+    return pc.if_else(pc.equal(cleaned, ""), "nan", cleaned).cast(pa.float64()).to_numpy()
+
+
+def from_numbers(numbers: np.ndarray) -> pa.Array:
+    blank = np.isnan(numbers)
+    if ((numbers[~blank] % 1 == 0) & (np.abs(numbers[~blank]) < 2**53)).all():
+        return pc.fill_null(
+            pa.array(np.nan_to_num(numbers).astype(np.int64), mask=blank).cast(pa.string()), ""
+        )
+    texts = ["" if np.isnan(number) else np.format_float_positional(number, trim="-") for number in numbers]
+    return pa.array(texts, pa.string())
+
+
+def _number(folded: pa.Array) -> pa.Array:
+    """Thousands marks, a decimal comma and a unit are understood; anything else is blank."""
+    text = substitute(
+        substitute(folded, r"^[$+]\s*|\.$", ""), r"(\d)\s+[A-Z%]+$|(\d)(?:Y|YRS?|CM|KG|%)$", r"\1\2"
+    )
+    grouped = pc.match_substring_regex(text, r"^-?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?$")
+    text = pc.if_else(grouped, substitute(text, "[, ']", ""), text)
+    continental = pc.match_substring_regex(text, r"^-?[1-9]\d{0,2}(([. ]\d{3})+,\d+|(\.\d{3}){2,})$")
+    text = pc.replace_substring(pc.if_else(continental, substitute(text, "[. ]", ""), text), ",", ".")
+    valid = pc.match_substring_regex(text, r"^-?(\d{1,30}(\.\d*)?|\.\d+)(E[+-]?\d{1,2})?$")
+    return from_numbers(to_numbers(pc.if_else(valid, text, "")))
+
+
+def _without_number_format(folded: pa.Array) -> pa.Array:
+    """Undo what a spreadsheet does to a code that it takes for a number: 1,955 or 1.955E+03."""
+
+    def spell_out(number: str) -> str:
+        return "" if re.fullmatch(SHORTENED_NUMBER, number) else f"{float(number.replace(',', '.')):.0f}"
+
+    grouped = pc.match_substring_regex(folded, r"^[1-9]\d{0,2}([,. ]\d{3})+$")
+    folded = pc.replace_with_mask(folded, grouped, substitute(folded.filter(grouped), r"\D", ""))
+    exponent = pc.match_substring_regex(folded, r"^\d([.,]\d+)?E\+\d\d?$")
+    return pc.replace_with_mask(folded, exponent, each(folded.filter(exponent), spell_out))
+
+
+def _phone(folded: pa.Array) -> pa.Array:
+    """The last ten digits leave out a country code, and with the zeros go trunk prefixes."""
+    untidy = pc.invert(pc.ascii_is_decimal(folded))
+    digits = substitute(folded.filter(untidy), r"\.0$|\(0\)|\s*(X|EXT)\.?\s*\d+$|\D", "")
+    return pc.ascii_ltrim(pc.utf8_slice_codeunits(pc.replace_with_mask(folded, untidy, digits), -10), "0")
+
+
+def without_titles(words: pa.Array, keep_alone: bool) -> pa.Array:
+    titles, suffixes = ("|".join(sorted(word_set(name))) for name in ("titles", "suffixes"))
+    bare = _unless_simple(words, lambda values: substitute(values, rf"^(({titles}) )+|( ({suffixes}))+$", ""))
+    if keep_alone:
+        return bare
+    return pc.if_else(pc.is_in(bare, pa.array(sorted(word_set("titles")))), "", bare)
+
+
+def _without_leading_zeros(words: pa.Array) -> pa.Array:
+    """A spreadsheet drops them, so they cannot count as a difference."""
+    bare = pc.ascii_ltrim(words, "0")
+    return pc.if_else(pc.ascii_is_decimal(words), pc.if_else(pc.equal(bare, ""), "0", bare), words)
+
+
+def _unless_simple(values: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Most values are one word or one number, and are spared the cost of a regular expression."""
+    untidy = pc.invert(pc.or_(pc.ascii_is_alpha(values), pc.ascii_is_decimal(values)))
+    return pc.replace_with_mask(values, untidy, change(values.filter(untidy)))
+
+
+def substitute(values: pa.Array, pattern: str, replacement: str) -> pa.Array:
+    return pc.replace_substring_regex(values, pattern, replacement)

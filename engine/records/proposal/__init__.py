@@ -1,1 +1,0 @@
-"""The steps by which `suggest` turns the columns of the files into fields."""

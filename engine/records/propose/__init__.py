@@ -1,0 +1,1 @@
+"""Proposing the fields of a linkage from the files alone; `suggest` chains the steps."""

@@ -1,0 +1,92 @@
+"""How alike two columns are, given the cells of records that are probably one person."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cpdist
+
+from engine.records.clean import text
+from engine.records.clean.standardise import share_codes
+
+ENOUGH = 8  # fewer pairs than this show nothing
+NEAR = 0.1  # the closest share of unrelated pairs
+
+
+@dataclass(frozen=True)
+class Agreement:
+    observed: float
+    chance: float
+
+    @property
+    def kappa(self) -> float:
+        """Cohen's: 0 for agreement by chance, 1 for perfect."""
+        return (self.observed - self.chance) / (1 - self.chance)
+
+    @property
+    def weight(self) -> float:
+        """The weight that a match can expect from it, in natural logs."""
+        if self.observed <= self.chance:
+            return 0.0
+        m, u = min(self.observed, 1 - 1e-6), max(self.chance, 1e-6)
+        return float(m * np.log(m / u) + (1 - m) * np.log((1 - m) / (1 - u)))
+
+
+NO_AGREEMENT = Agreement(0, 0)
+
+
+def both_filled(left: pa.Array, right: pa.Array) -> tuple[pa.Array, pa.Array]:
+    filled = pc.and_(pc.not_equal(left, ""), pc.not_equal(right, ""))
+    return left.filter(filled), right.filter(filled)
+
+
+def equality(x: pa.Array, y: pa.Array) -> Agreement:
+    if len(x) < ENOUGH:
+        return NO_AGREEMENT
+    rows = np.arange(len(x))
+    values, (a, b) = share_codes([(x, rows), (y, rows)])
+    chance = np.bincount(a, minlength=len(values)) @ np.bincount(b, minlength=len(values)) / len(a) ** 2
+    return NO_AGREEMENT if chance > 0.999 else Agreement(float((a == b).mean()), float(chance))
+
+
+def nearness(x: pa.Array, y: pa.Array, numeric: bool) -> Agreement:
+    """Two measurements of a height, or two wordings of a title, may never be equal and still be close."""
+    if len(x) < ENOUGH:
+        return NO_AGREEMENT
+    gaps, random = (_gaps(x, other, numeric) for other in (y, y.take(shuffled(len(y)))))
+    cut = np.quantile(random, NEAR, method="lower")
+    chance = float((random <= cut).mean())
+    return NO_AGREEMENT if chance > 0.9 else Agreement(float((gaps <= cut).mean()), chance)
+
+
+def commonest_gap(x: pa.Array, y: pa.Array) -> int:
+    """Between numbers, such as ages that were taken years apart."""
+    gaps, counts = np.unique(np.round(text.to_numbers(x) - text.to_numbers(y)), return_counts=True)
+    return int(gaps[counts.argmax()])
+
+
+def shifted(numbers: pa.Array, gap: int) -> pa.Array:
+    return text.from_numbers(text.to_numbers(numbers) + gap)
+
+
+def translation(x: pa.Array, y: pa.Array) -> dict[str, str]:
+    """For each of y's codes, the one of x's that it nearly always goes with."""
+    together = Counter(zip(y.to_pylist(), x.to_pylist(), strict=True))
+    totals = Counter(y.to_pylist())
+    return dict(
+        sorted(pair for pair, count in together.items() if count >= 3 and count > 0.6 * totals[pair[0]])
+    )
+
+
+def shuffled(size: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(size)
+
+
+def _gaps(x: pa.Array, y: pa.Array, numeric: bool) -> np.ndarray:
+    if numeric:
+        first, second = (text.to_numbers(text.clean(cells, "number")) for cells in (x, y))
+        return np.nan_to_num(np.abs(first - second), nan=np.inf)
+    return cpdist(x.to_pylist(), y.to_pylist(), scorer=Indel.normalized_distance)

@@ -1,0 +1,71 @@
+"""Pairs of columns as the fields of a spec: their names, comparators, cuts and roles."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from engine.records.clean import text
+from engine.records.propose.candidates import Candidate
+from engine.records.propose.evidence import shuffled
+from engine.records.propose.headings import is_meaningless
+from engine.records.propose.pairing import VAGUE, Pair
+from engine.records.propose.roles import find_roles
+from engine.spec.fields import Comparator, Field, Kind
+
+COMPARATORS: dict[Kind, Comparator] = {
+    "given-name": "given-name", "surname": "surname", "full-name": "bigram", "initial": "exact",
+    "date": "date", "year": "number", "age": "number", "number": "number", "sex": "exact",
+    "category": "exact", "house-number": "edit-distance", "street": "jaro-winkler", "place": "jaro-winkler",
+    "postcode": "edit-distance", "phone": "edit-distance", "email": "edit-distance",
+    "identifier": "edit-distance", "organisation": "jaro-winkler", "text": "jaro-winkler",
+}  # fmt: skip
+PHRASE_CUTS = (0.5, 0.7, 0.85)
+
+
+def as_fields(pairs: list[Pair]) -> tuple[Field, ...]:
+    """The first given name and the first surname may be typed in each other's place."""
+    fields: list[Field] = []
+    contents = [left.content for left, _ in pairs]
+    for (left, right), role in zip(pairs, find_roles([left for left, _ in pairs]), strict=True):
+        comparator, cuts = _comparison(left)
+        name = unused_name(_name(left, right, contents.count(left.content) > 1), [one.name for one in fields])
+        second = None if right.recipe == left.recipe else right.recipe
+        fields.append(Field(name, left.kind, comparator, left.recipe, second, role, cuts))
+    if "given-name" in contents and "surname" in contents:
+        given, surname = contents.index("given-name"), contents.index("surname")
+        fields[given] = replace(fields[given], swaps_with=fields[surname].name)
+        fields[surname] = replace(fields[surname], swaps_with=fields[given].name)
+    return tuple(fields)
+
+
+def unused_name(stem: str, taken: Sequence[str]) -> str:
+    return next(name for name in (stem, *(f"{stem} {n}" for n in range(2, 99))) if name not in taken)
+
+
+def _comparison(one: Candidate) -> tuple[Comparator, tuple[float, ...]]:
+    if one.kind in ("place", "text") and one.tally.matching("^.{1,3}$") > 0.9:
+        return "exact", ()  # codes, such as those of states, have no near misses
+    if one.kind in ("text", "organisation") and one.tally.matching(" .* ") > 0.5:
+        return "bigram", PHRASE_CUTS  # words are added, left out and reordered
+    return COMPARATORS[one.kind], _differences(one) if one.kind == "number" else ()
+
+
+def _differences(quantity: Candidate) -> tuple[float, ...]:
+    """Round ones that few unrelated records fall within, since the unit may be anything."""
+    numbers = text.to_numbers(quantity.cells)
+    gaps = np.abs(numbers - numbers[shuffled(len(numbers))])
+    gaps = gaps[gaps > 0]
+    cuts = np.quantile(gaps, (0.01, 0.05, 0.2)) if len(gaps) else ()
+    return tuple(sorted({float(f"{cut:.0e}") for cut in cuts}))
+
+
+def _name(left: Candidate, right: Candidate, one_of_several: bool) -> str:
+    """The columns' own name if they have just one between them, or what they hold if that says enough."""
+    own = [
+        one.column for one in (left, right) if one.recipe.derive is None and not is_meaningless(one.column)
+    ]
+    one_name = len(own) == 2 and own[0].lower() == own[1].lower()
+    if own and (one_name or one_of_several or left.content in (*VAGUE, "date")):
+        return own[0]
+    return left.content.replace("-", " ")

@@ -1,0 +1,107 @@
+"""Columns that would tell the model the same thing twice."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.records.clean import text
+from engine.records.propose.candidates import Candidate
+from engine.records.propose.evidence import both_filled, equality
+from engine.records.propose.pairing import Pair
+
+# Whatever can be worked out from another column is considered after it.
+RANKS: dict[str, float] = {
+    "full-name": 3, "initial": 2, "age": 2, "year": 1, "category": 1, "month": 1, "day": 1, "text": 1,
+    "identifier": 1, "house-number": 1, "number": 1, "organisation": 1, "place": 0.5,
+}  # fmt: skip
+ROWS_COMPARED = 5000
+
+
+def without_repetition(pairs: list[Pair]) -> tuple[list[Pair], list[tuple[Pair, str]]]:
+    """The pairs to keep, and the rest with reasons. A full name beside its parts leaves its middle names."""
+    kept: list[Pair] = []
+    dropped = []
+    for pair in sorted(pairs, key=_precedence):
+        reason = next(filter(None, (_repeats(pair[0], other[0]) for other in kept)), None)
+        parts = [
+            other for other in kept if pair[0].kind in ("full-name", "text") and contains(pair[0], other[0])
+        ]
+        parts = [part for part in parts if part[0].recipe.derive is None and part[1].recipe.derive is None]
+        if len(parts) > 1 or (parts and pair[0].content == "full-name"):
+            names = " and ".join(f'"{part[0].column}"' for part in parts)
+            left, right = (_remainder(pair[side], [part[side] for part in parts], names) for side in (0, 1))
+            is_new = all(
+                other[0].recipe.derive != "remainder" and not _repeats(left, other[0]) for other in kept
+            )
+            if left.tally.filled > 0.1 * pair[0].tally.filled and is_new:
+                kept.append((left, right))
+                continue
+            reason = f"It repeats {names}."
+        if reason:
+            dropped.append((pair, reason))
+        else:
+            kept.append(pair)
+    return kept, dropped
+
+
+def contains(whole: Candidate, part: Candidate) -> bool:
+    x, y = both_filled(whole.cells[:2000], part.cells[:2000])
+    inside = [f" {some} " in f" {words} " for words, some in zip(x.to_pylist(), y.to_pylist(), strict=True)]
+    return (
+        part.kind != "full-name"
+        and len(inside) >= min(5, len(whole.cells))
+        and sum(inside) > 0.8 * len(inside)
+    )
+
+
+def _precedence(pair: Pair) -> tuple[float, ...]:
+    one = pair[0]
+    return RANKS.get(one.content, 0), -one.tally.mean_length * (one.content == "full-name"), *one.weakness
+
+
+def _repeats(one: Candidate, other: Candidate) -> str | None:
+    x, y = both_filled(one.cells[:ROWS_COMPARED], other.cells[:ROWS_COMPARED])
+    # A column that is filled where the other is blank still has something to say.
+    if len(x) < max(5, 0.8 * pc.sum(pc.not_equal(one.cells[:ROWS_COMPARED], "")).as_py()):
+        return None
+    if equality(x, y).kappa > 0.75:
+        return f'It repeats "{other.column}".'
+    if one.kind == "initial" and equality(x, pc.utf8_slice_codeunits(y, 0, 1)).kappa > 0.9:
+        return f'It is the first letter of "{other.column}".'
+    if one.kind in ("age", "year") and other.kind in ("date", "year", "age"):
+        own = text.to_numbers(x)
+        years = text.to_numbers(pc.utf8_slice_codeunits(y, 0, 4) if other.kind == "date" else y)
+        gap = (years + own if (one.kind == "age") != (other.kind == "age") else years - own) % 100
+        if np.std(own) > 2 and np.mean(np.abs(gap - np.median(gap)) <= 1) > 0.75:
+            return f'It follows from "{other.column}".'
+    if _is_recoding(one, other, x, y):
+        return f'It follows from "{other.column}".'
+    return None
+
+
+def _is_recoding(one: Candidate, other: Candidate, x: pa.Array, y: pa.Array) -> bool:
+    """A Soundex code, an age band or a postcode's district is; a home's tenure beside its phone is not."""
+    vague = one.kind in ("category", "identifier", "text") or (one.kind in RANKS and not one.named)
+    if one.tally.chance < 0.8 * other.tally.chance:
+        return False
+    if other.kind in ("postcode", "place") and (vague or one.content == "place"):
+        is_area = other.tally.chance * other.tally.filled > 12  # more records than a home or a person has
+        return is_area and _dependence(x, y) > 0.75
+    personal = other.kind in ("given-name", "surname", "age", "year", "date", "sex", "category")
+    return vague and personal and _dependence(x, y) > 0.995
+
+
+def _dependence(x: pa.Array, y: pa.Array) -> float:
+    """How well records with the same y agree on x."""
+    order = pc.sort_indices(y)
+    x, y = x.take(order), y.take(order)
+    same = pc.equal(y[1:], y[:-1])
+    return equality(x[1:].filter(same), x[:-1].filter(same)).kappa if pc.sum(same).as_py() > 100 else 0
+
+
+def _remainder(whole: Candidate, parts: list[Candidate], names: str) -> Candidate:
+    columns = (whole.column, *(part.column for part in parts))
+    note = f'It is what "{whole.column}" has besides {names}.'
+    return whole.changed(
+        "middle-name" if whole.content == "full-name" else "text", note, columns=columns, derive="remainder"
+    )

@@ -1,0 +1,222 @@
+"""Proposing the fields of a linkage from the files alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from engine.errors import PairdeskError
+from engine.progress import Progress, silent
+from engine.records.clean.dates import ORDER_WORDS
+from engine.records.propose.profile import folded_tally, sample_of
+from engine.records.propose.seed_matches import Anchors, find_anchors, without_housemates
+from engine.records.propose.candidates import Candidate, column_candidates, from_column
+from engine.records.propose.evidence import ENOUGH
+from engine.records.propose.fields import as_fields, unused_name
+from engine.records.propose.headings import is_about_another
+from engine.records.propose.pairing import Pair, pair_columns
+from engine.records.propose.reconcile import as_measure, reconcile
+from engine.records.propose.repetition import without_repetition
+from engine.records.propose.reshaping import TIMES, as_year, in_parts, with_times_aligned
+from engine.records.propose.usefulness import EMPTY, says_something, why_unrelated, why_useless
+from engine.records.table import RecordTable
+from engine.spec.fields import Field, Kind
+from engine.spec.files import DateOrder
+
+MOST_FIELDS = 14  # more add little but dependence, and leave the analyst room under the spec's limit
+MOST_CANDIDATES = 60  # of a file; each is tried against each of the other's
+OUTSHONE = "Enough other columns say more."
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    side: int  # 0 for the first file, 1 for the second
+    file: str
+    column: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class DateQuestion:
+    """Dates that read equally well in several orders. Until it is answered, the field takes the first."""
+
+    field: str
+    side: int
+    file: str
+    column: str
+    example: str
+    orders: tuple[DateOrder, ...]
+
+    def __str__(self) -> str:
+        ways = " or ".join(ORDER_WORDS[order] for order in self.orders)
+        return f'The dates in "{self.column}" of {self.file}, such as {self.example}, could be {ways}.'
+
+
+@dataclass(frozen=True)
+class Proposal:
+    fields: tuple[Field, ...]
+    reasons: tuple[str, ...]  # one a field
+    left_out: tuple[LeftOut, ...]
+    questions: tuple[DateQuestion, ...]
+    likely_ids: tuple[str | None, ...] = (None, None)  # for each file whose records are only numbered
+
+    def settled_fields(self) -> tuple[Field, ...]:
+        """The fields, for a caller that cannot ask questions or show an empty proposal."""
+        if self.questions:
+            raise PairdeskError(
+                f"{self.questions[0]} Add --date-order dmy or mdy, or set date_order in the spec."
+            )
+        if not self.fields:
+            raise PairdeskError(self.why_no_fields())
+        return self.fields
+
+    def why_no_fields(self) -> str:
+        for file in dict.fromkeys(one.file for one in self.left_out):
+            if all(one.reason == EMPTY for one in self.left_out if one.file == file):
+                return f"Every record of {file} is blank."
+        columns: dict[str, dict[str, None]] = {}
+        for one in self.left_out:
+            columns.setdefault(one.reason, {})[f'"{one.column}"'] = None
+        reasons = (f"{', '.join(list(names)[:4])}: {reason}" for reason, names in columns.items())
+        return f"No column can be used for matching. {' '.join(reasons)}"
+
+
+def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = silent) -> Proposal:
+    tables = [a] if b is None else [a, b]
+    reasons: dict[tuple[int, str], str] = {}
+
+    def leave_out(pair: Pair, reason: str) -> None:
+        reasons.update({(side, name): reason for side in (0, 1) for name in pair[side].recipe.columns})
+
+    offered: list[list[Candidate]] = []
+    for side, table in enumerate(tables):
+        usable = []
+        for one in column_candidates(sample_of(table), progress):
+            if reason := why_useless(one) or why_useless(one := one.with_placeholders()):
+                reasons.update({(side, name): reason for name in one.recipe.columns})
+            else:
+                usable.append(one)
+        outshone = sorted(usable, key=_promise)[MOST_CANDIDATES:]
+        reasons.update({(side, one.column): OUTSHONE for one in outshone})
+        offered.append([one for one in usable if one not in outshone])
+
+    progress("Pairing the columns", None)
+    first = in_parts(offered[0], () if b is None else in_parts(offered[1]))
+    second = first if b is None else in_parts(offered[1], first)
+    pairs, anchors = _pair_up(a, b, first, second)
+    related = []
+    for done, pair in enumerate(pairs):
+        progress("Weighing the columns", done / len(pairs))
+        if reason := why_unrelated(pair, a, b, anchors):
+            leave_out(pair, reason)
+        else:
+            related.append(pair)
+    if b is not None and not any(pair[0].content in TIMES for pair in related):
+        related += _years_in_common(first, second, anchors)
+    kept, repeated = without_repetition(related)
+    kept.sort(key=lambda pair: _promise(pair[0]))
+    for pair, reason in repeated + [(pair, OUTSHONE) for pair in kept[MOST_FIELDS:]]:
+        leave_out(pair, reason)
+    kept = sorted(kept[:MOST_FIELDS], key=lambda pair: _place_in_list(pair[0]))
+
+    used = {(side, name) for pair in kept for side in (0, 1) for name in pair[side].recipe.columns}
+    left_out = [
+        LeftOut(
+            side, table.name, name, reasons.get((side, name), "The other file has no usable column like it.")
+        )
+        for side, table in enumerate(tables)
+        for name in table.columns.column_names
+        if (side, name) not in used
+    ]
+    ids = tuple(
+        _likely_id(table, [one.column for one in left_out if one.side == side])
+        for side, table in enumerate(tables)
+    )
+    fields = as_fields(kept)
+    questions = [
+        _question(field, side, pair[side])
+        for field, pair in zip(fields, kept, strict=True)
+        for side in range(len(tables))
+        if len(pair[side].orders) > 1
+    ]
+    return Proposal(
+        fields, tuple(_reason(pair, anchors) for pair in kept), tuple(left_out), tuple(questions), ids
+    )
+
+
+def field_from_column(
+    a: RecordTable, b: RecordTable | None, side: int, column: str, name: str, taken: Sequence[str]
+) -> Field:
+    """A field made of a column that the analyst picked, and the other file's likeliest counterpart."""
+    tables = (a, b or a)
+    picked = from_column(sample_of(tables[side]), column).with_placeholders()
+    pair = picked, picked
+    if b is not None:
+        sample = sample_of(tables[1 - side])
+        others = [from_column(sample, other) for other in sample.columns.column_names]
+        found = pair_columns([picked], others, good_enough=-1)[0]
+        pair = (found[1], found[0]) if side else found
+    return replace(as_fields([pair])[0], name=unused_name(name, taken))
+
+
+def _pair_up(
+    a: RecordTable, b: RecordTable | None, left: list[Candidate], right: list[Candidate]
+) -> tuple[list[Pair], Anchors]:
+    """Pair by names and values, find records that are plainly one person, and pair again in their light."""
+    if b is None:
+        pairs = [(one, one) for one in left]
+    else:
+        left, right = with_times_aligned(left, right), with_times_aligned(right, left)
+        pairs = pair_columns(left, right)
+    anchors = find_anchors(a, b or a, without_repetition(pairs)[0])
+    if b is not None and len(anchors) >= ENOUGH:
+        pairs = pair_columns(left, right, anchors)
+    anchors = without_housemates(anchors, pairs)
+    return [(as_measure if b is None else reconcile)(*pair, anchors) for pair in pairs], anchors
+
+
+def _years_in_common(left: list[Candidate], right: list[Candidate], anchors: Anchors) -> list[Pair]:
+    """A birth date may have met only the other file's date of registration, and not its year of birth."""
+    years = ([as_year(one) for one in some if one.content in TIMES] for some in (left, right))
+    pairs = [reconcile(*pair, anchors) for pair in pair_columns(next(years), next(years), anchors)]
+    return [pair for pair in pairs if says_something(pair[0], *anchors.cells(*pair))]
+
+
+def _likely_id(table: RecordTable, unused: list[str]) -> str | None:
+    """The first unused column that gives every record a code of its own."""
+    for name in unused[:3] if table.source.id_column is None else ():
+        codes = pc.all(pc.match_substring_regex(table.columns[name][:1000], r"^[\w-]*\d[\w-]*$")).as_py()
+        if codes and pc.count_distinct(table.columns[name]).as_py() == len(table):
+            return name
+    return None
+
+
+def _promise(one: Candidate) -> tuple[object, ...]:
+    """Any small numbers can pass for ages or house numbers."""
+    guessed = one.kind in ("age", "house-number") and not one.named
+    return guessed or one.kind in ("category", "number", "text"), one.weakness
+
+
+def _place_in_list(one: Candidate) -> tuple[object, ...]:
+    order = get_args(Kind).index(one.kind)
+    return order, is_about_another(one.column), one.content == "middle-name", one.weakness
+
+
+def _reason(pair: Pair, anchors: Anchors) -> str:
+    left, right = pair
+    judged = "its name and values" if left.named or right.named else "its values"
+    sentences = [left.note, right.note] if left.note or right.note else [f"Its kind is judged by {judged}."]
+    if len((cells := anchors.cells(left, right))[0]) >= ENOUGH:
+        agreeing = sum(x == y for x, y in zip(cells[0].to_pylist(), cells[1].to_pylist(), strict=True))
+        sentences.append(f"It agrees exactly in {agreeing / len(cells[0]):.0%} of the plainest matches.")
+    if missing := sorted({*left.recipe.missing, *right.recipe.missing}):
+        sentences.append(f"Counted as blank: {', '.join(missing)}.")
+    return " ".join(dict.fromkeys(filter(None, sentences)))
+
+
+def _question(field: Field, side: int, one: Candidate) -> DateQuestion:
+    typed = [value for value, _ in folded_tally(one.sample.columns[one.column]).top(20)]
+    example = next((value for value in typed if value[:2] != value[3:5] and value[0].isdigit()), typed[0])
+    return DateQuestion(field.name, side, one.sample.name, one.column, example, one.orders)

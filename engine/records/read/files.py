@@ -1,0 +1,200 @@
+"""Any supported file to text cells, and to records with ids."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from engine.arrays import Ints
+from engine.errors import PairdeskError
+from engine.progress import Progress, silent
+from engine.records.read.delimited import read_delimited, read_fixed_width
+from engine.records.read.grid import Grid, list_lines, name_key
+from engine.records.read.limits import MAX_CELL_LENGTH, MAX_FILE_BYTES, check_size
+from engine.records.table import RecordTable
+from engine.records.clean.text import SHORTENED_NUMBER
+from engine.records.read.typed_files import read_parquet, read_statistical, read_workbook
+from engine.spec.files import Format, Source
+
+FORMATS: dict[str, Format] = {
+    ".xlsx": "xlsx", ".xlsm": "xlsx", ".xls": "xlsx", ".ods": "xlsx", ".parquet": "parquet", ".pq": "parquet",
+    ".dta": "stata", ".sav": "spss", ".zsav": "spss", ".por": "spss", ".sas7bdat": "sas", ".xpt": "sas",
+}  # fmt: skip
+ID_NAME = re.compile(r"(rec|record|row|unique)_?(id|key|no|number)|u?u?id")
+WORKED_OUT = Source()
+
+
+def read_records(path: Path, source: Source = WORKED_OUT, progress: Progress = silent) -> RecordTable:
+    """Without a choice of id, takes a column that is plainly one, or else numbers the records."""
+    progress(f"Reading {path.name}", None)
+    raw = _read_bytes(path)
+    grid = _read_grid(path, raw, source, [source.id_column] if source.id_column else [])
+    table, notes = grid.table, grid.notes
+    if not len(table):
+        raise PairdeskError(f"{path.name} has column names but no records.")
+    progress(f"Checking {path.name}", None)
+    id_column, ids = source.id_column, None
+    if id_column:
+        ids = _checked_ids(path.name, grid, id_column)
+    elif id_column is None and (
+        plain := [name for name in table.column_names if ID_NAME.fullmatch(name_key(name))]
+    ):
+        id_column = min(plain, key=lambda name: (len(name), name))
+        try:
+            ids = _checked_ids(path.name, grid, id_column)
+        except PairdeskError as problem:
+            id_column, notes = None, (*notes, f"Records are known by their row numbers. {problem}")
+    if ids is None:
+        ids = pa.chunked_array([np.arange(1, len(table) + 1)]).cast(pa.string())
+    else:
+        table = table.drop_columns(id_column)
+    if not table.num_columns:
+        raise PairdeskError(f"{path.name} has no columns besides its id.")
+    notes += _doubts(grid.table, source, grid.source)
+    source = replace(grid.source, id_column=id_column)
+    return RecordTable(path.name, ids, table, source, hashlib.sha256(raw).hexdigest(), notes)
+
+
+def read_grid(path: Path, source: Source = WORKED_OUT, expect: Sequence[str] = ()) -> Grid:
+    """Every cell as text. The expected columns must be there, and come back trimmed and named as asked."""
+    return _read_grid(path, _read_bytes(path), source, expect)
+
+
+def format_of(path: Path, source: Source) -> Format:
+    return source.format or (
+        "fixed-width" if source.layout else FORMATS.get(path.suffix.lower(), "delimited")
+    )
+
+
+def _doubts(table: pa.Table, asked: Source, found: Source) -> tuple[str, ...]:
+    doubts = [
+        f'A spreadsheet has shortened the numbers in "{name}", as in 1.23E+11. Save them again as text.'
+        for name in table.column_names
+        if pc.any(pc.match_substring_regex(table[name][:1000], f"^{SHORTENED_NUMBER}$")).as_py()
+    ]
+    if asked.encoding is None and found.encoding == "cp1252":
+        doubts.append("Read as Western text (cp1252). If letters look wrong, choose another encoding.")
+    if asked.separator is None and found.format == "delimited" and table.num_columns == 1:
+        doubts.append("Only one column was found. If there are more, choose a separator or fixed width.")
+    return tuple(doubts)
+
+
+def _read_bytes(path: Path) -> bytes:
+    if path.is_dir():
+        raise PairdeskError(f"{path} is a folder, not a file.")
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise PairdeskError(f"{path.name} is past the limit of {MAX_FILE_BYTES // 2**30} GiB for a file.")
+        raw = path.read_bytes()
+    except FileNotFoundError as error:
+        raise PairdeskError(f"There is no file {path}.") from error
+    except OSError as error:
+        raise PairdeskError(f"Cannot read {path}: {error.strerror}.") from error
+    if not raw:
+        raise PairdeskError(f"{path.name} is empty.")
+    return raw
+
+
+def _read_grid(path: Path, raw: bytes, source: Source, expect: Sequence[str]) -> Grid:
+    source = replace(source, format=format_of(path, source))
+    match source.format:
+        case "delimited":
+            grid = read_delimited(path.name, raw, source, expect)
+        case "fixed-width":
+            grid = read_fixed_width(path.name, raw, source)
+        case "xlsx":
+            grid = read_workbook(path, source, expect)
+        case "parquet":
+            grid = read_parquet(path, source)
+        case _:
+            grid = read_statistical(path, source)
+    check_size(path.name, len(grid.table), grid.table.num_columns)
+    grid = _without_filler(grid)
+    table = _name_columns(path.name, grid.table, expect)
+    _refuse_long_cells(path.name, table, grid.lines)
+    return Grid(table, grid.lines, grid.source, grid.notes)
+
+
+def _without_filler(grid: Grid) -> Grid:
+    """Drop empty rows and rules, and (with a note) repeats of the header and a closing total."""
+    table = grid.table
+    empty = repeats = np.arange(len(table))
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        # Each column is searched only in the rows that are still in doubt: after the first, hardly any.
+        cells = column if len(empty) == len(table) else column.take(empty)
+        empty = empty[~pc.match_substring_regex(cells, r"[\pL\pN]").to_numpy()]
+        cells = column if len(repeats) == len(table) else column.take(repeats)
+        repeats = repeats[pc.equal(cells, name).to_numpy()]
+    keep = np.ones(len(table), bool)
+    keep[empty] = False
+    repeats = repeats[keep[repeats]]
+    keep[repeats] = False
+    notes = grid.notes
+    if len(repeats):
+        notes += (f"Skipped the column names repeated on {list_lines(grid.lines[repeats])}.",)
+    if keep.any():
+        last = int(np.flatnonzero(keep)[-1])
+        words = [cell for column in table.columns if re.search(r"[^\W\d]", cell := column[last].as_py())]
+        if len(words) == 1 and re.fullmatch(r"(grand )?(totals?|sum):?", words[0].strip().lower()):
+            keep[last] = False
+            notes += (f"Skipped the total on line {grid.lines[last]}.",)
+    return grid if keep.all() else Grid(table.filter(keep), grid.lines[keep], grid.source, notes)
+
+
+def _name_columns(file_name: str, table: pa.Table, expect: Sequence[str]) -> pa.Table:
+    """Give every column a name of its own, and drop those with neither name nor content."""
+    given = [" ".join(name.split()) for name in table.column_names]
+    for wanted in expect:
+        found = [at for at, name in enumerate(given) if name == wanted]
+        found = found or [
+            at for at, name in enumerate(given) if name_key(name or f"column {at + 1}") == name_key(wanted)
+        ]
+        if len(found) > 1:
+            raise PairdeskError(f'{file_name} has {len(found)} columns named "{wanted}".')
+        if not found:
+            names = ", ".join(filter(None, given[:30]))
+            others = f"Its columns: {names}." if names else "It has no row of column names."
+            raise PairdeskError(f'{file_name} has no column "{wanted}". {others}')
+        given[found[0]] = wanted
+    columns: dict[str, pa.ChunkedArray] = {}
+    for at, (name, column) in enumerate(zip(given, table.columns, strict=True)):
+        if name or pc.any(pc.not_equal(pc.utf8_trim_whitespace(column), "")).as_py():
+            unique = f"{name} ({at + 1})" if name in columns else name or f"column {at + 1}"
+            columns[unique] = pc.utf8_trim_whitespace(column) if name in expect else column
+    return pa.table(columns)
+
+
+def _refuse_long_cells(file_name: str, table: pa.Table, lines: Ints) -> None:
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if (pc.max(pc.binary_length(column)).as_py() or 0) > MAX_CELL_LENGTH:
+            lengths = pc.utf8_length(column).to_numpy()
+            if lengths.max() > MAX_CELL_LENGTH:
+                raise PairdeskError(
+                    f"Line {lines[lengths.argmax()]} of {file_name} has {lengths.max():,} characters in "
+                    f'"{name}"; the limit for a cell is {MAX_CELL_LENGTH:,}.'
+                )
+
+
+def _checked_ids(file_name: str, grid: Grid, id_column: str) -> pa.ChunkedArray:
+    ids = pc.utf8_trim_whitespace(grid.table[id_column])
+    blank = pc.equal(ids, "").to_numpy()
+    if blank.any():
+        raise PairdeskError(
+            f'The id column "{id_column}" of {file_name} is blank on {list_lines(grid.lines[blank])}.'
+        )
+    if len(ids) > 1 and not pc.all(pc.less(ids[:-1], ids[1:])).as_py():  # ids in order need no hashing
+        encoded = ids.combine_chunks().dictionary_encode()
+        if len(encoded.dictionary) < len(ids):
+            codes = encoded.indices.to_numpy()
+            repeated = np.flatnonzero(np.bincount(codes) > 1)
+            others = f" {len(repeated):,} ids are repeated in all." if len(repeated) > 1 else ""
+            raise PairdeskError(
+                f'The id "{encoded.dictionary[repeated[0]]}" is repeated in {file_name}, on '
+                f"{list_lines(grid.lines[codes == repeated[0]])}.{others} Each record needs an id of its own."
+            )
+    return ids

@@ -1,1 +1,0 @@
-"""The people that `simulate` invents, and the slips made in recording them."""

@@ -1,0 +1,5 @@
+"""The Files screen: from files to a spec, and from there to a linkage."""
+
+from reviewer.screens.files.screen import SetupScreen
+
+__all__ = ["SetupScreen"]

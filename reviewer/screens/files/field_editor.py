@@ -1,0 +1,161 @@
+"""Everything about one field. Each change takes effect at once."""
+
+import re
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from engine.errors import PairdeskError
+from engine.compare.scales import default_cuts, scale
+from engine.records.propose.fields import COMPARATORS
+from engine.records.clean.text import NUMBER_KINDS
+from engine.spec.fields import Field, Kind, Recipe
+from reviewer.screens.files import captions
+from reviewer.screens.files.draft import Draft
+from reviewer.screens.files.recipe_editor import RecipeEditor
+from reviewer.widgets.controls import Choice
+from reviewer.widgets.layout import MARGIN, column, form, row
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.text import Text, explain
+
+KINDS_MADE: dict[str | None, Kind] = {
+    "date-from-parts": "date", "year-of-date": "year", "year-minus-age": "year", "initial": "initial",
+    "first": "given-name", "middle": "given-name", "last": "surname", "number": "house-number",
+    "street": "street", "town": "place", "postcode": "postcode",
+}  # fmt: skip
+
+
+class FieldEditor(QWidget):
+    def __init__(self, draft: Draft) -> None:
+        super().__init__()
+        self.draft, self._at = draft, 0
+        self._shown: Field | None = None
+        self.reason, self.levels, self.notice = Text(wrap=True), Text(look="muted", wrap=True), Notice()
+        self.name, self.cuts = QLineEdit(), QLineEdit()
+        self.name.setMaxLength(80)
+        explain(
+            self.cuts, "Where the levels of agreement part, separated by spaces. Empty for the usual ones."
+        )
+        self.kind = Choice("Holds", captions.KINDS.items(), tip="Decides how the values are standardised.")
+        self.comparator = Choice("Compare by", tip="How near misses are graded.")
+        self.role = Choice("Describes", captions.ROLES.items(), tip=captions.ROLE_TIP)
+        self.swaps = Choice("Swaps with", tip="A field whose value is sometimes typed here by mistake.")
+        for choice in (self.kind, self.comparator, self.role, self.swaps):
+            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.recipes = [RecipeEditor(draft.workspace), RecipeEditor(draft.workspace)]
+        settings = row(
+            form(("Name", self.name), ("Holds", self.kind), ("Describes", self.role)),
+            form(("Compare by", self.comparator), ("Cuts", self.cuts), ("Swaps with", self.swaps)),
+            gap=MARGIN,
+        )
+        sources = row(*self.recipes, gap=MARGIN)
+        for at, share in enumerate((4, 5)):
+            settings.setStretch(at, share)
+            sources.setStretch(at, 1)
+        self.setLayout(column(self.reason, settings, self.levels, self.notice, sources, grow=sources))
+
+        self.name.editingFinished.connect(self._rename)
+        self.cuts.editingFinished.connect(self._change_cuts)
+        self.kind.chosen.connect(self._change_kind)
+        self.comparator.chosen.connect(lambda comparator: self._change(comparator=comparator, cuts=()))
+        self.role.chosen.connect(lambda role: self._change(role=role))
+        self.swaps.chosen.connect(lambda name: self._change(swaps_with=name))
+        for side, editor in enumerate(self.recipes):
+            editor.edited.connect(partial(self._change_recipe, side))
+
+    def show_field(self, at: int) -> None:
+        draft, field = self.draft, self.draft.spec.fields[at]
+        self._at = at
+        reasons = dict(zip(draft.proposal.fields, draft.proposal.reasons, strict=True))
+        self.reason.setText(reasons.get(field, ""))
+        self.reason.setVisible(field in reasons)
+        others = [(other.name, other.name) for other in draft.spec.fields if other is not field]
+        self.swaps.set_options([(None, "(none)"), *others])
+        self.swaps.set_value(field.swaps_with)
+        for editor, table, recipe in zip(
+            self.recipes, draft.tables or (None, None), (field.a, field.b), strict=True
+        ):
+            editor.setVisible(table is not None)
+            if table is not None:
+                editor.show_recipe(table, recipe or field.a, field.kind)
+        if field != self._shown:  # else what is being typed would be lost
+            self._shown = field
+            self._show_settings(field)
+
+    def _show_settings(self, field: Field) -> None:
+        self.notice.clear()
+        self.name.setText(field.name)
+        self.kind.set_value(field.kind)
+        self.role.set_value(field.role)
+        suits = {"date": field.kind == "date", "number": field.kind in (*NUMBER_KINDS, "house-number")}
+        self.comparator.set_options(
+            item
+            for item in captions.COMPARATORS.items()
+            if suits.get(item[0], True) or item[0] == field.comparator
+        )
+        self.comparator.set_value(field.comparator)
+        self.cuts.setText(_spaced(field.cuts))
+        self.cuts.setPlaceholderText(_spaced(default_cuts(field)))
+        self.cuts.setEnabled(bool(default_cuts(field) or field.cuts))
+        try:
+            self.levels.setText(f"Levels: {'; '.join(level.label for level in reversed(scale(field)))}.")
+        except PairdeskError as error:
+            self.levels.setText(str(error))
+
+    def _rename(self) -> None:
+        name = " ".join(self.name.text().split())
+        if not name:
+            self.notice.error("A field needs a name.")
+        elif any(other.name == name for at, other in enumerate(self.draft.spec.fields) if at != self._at):
+            self.notice.error(f'Another field is already named "{name}".')
+        else:
+            self._change(name=name)
+
+    def _change_cuts(self) -> None:
+        words = re.split(r"[;\s]+|,\s+|(?<=\.\d\d),|(?<=\.\d),", self.cuts.text().strip())
+        try:
+            self._change(cuts=tuple(float(word.replace(",", ".")) for word in words if word))
+        except ValueError:
+            self.notice.error("Cuts are numbers separated by spaces, such as 0.66 0.88 0.94.")
+
+    def _change_kind(self, kind: Kind) -> None:
+        field = self.draft.spec.fields[self._at]
+
+        def fitted(recipe: Recipe | None) -> Recipe | None:
+            keep = recipe is None or kind in NUMBER_KINDS or recipe.derive == "year-minus-age"
+            return recipe if keep or recipe is None else replace(recipe, offset=0)
+
+        if kind != field.kind:
+            self._change(
+                kind=kind, comparator=COMPARATORS[kind], cuts=(), a=fitted(field.a), b=fitted(field.b)
+            )
+
+    def _change_recipe(self, side: int, recipe: Recipe) -> None:
+        field = self.draft.spec.fields[self._at]
+        recipes = [field.a, field.b or field.a]
+        recipes[side] = recipe
+        alone = self.draft.files[1].table is None or recipes[0] == recipes[1]
+        self._change(a=recipes[0], b=None if alone else recipes[1])
+        old, made = (field.a, field.b or field.a)[side], recipe.part or recipe.derive
+        if made in KINDS_MADE and made != (old.part or old.derive):
+            self._change_kind(KINDS_MADE[made])
+
+    def _change(self, **changes: Any) -> None:
+        if self._at >= len(self.draft.spec.fields):
+            return  # the field went while its box still had the focus
+        field = self.draft.spec.fields[self._at]
+        changed = replace(field, **changes)
+        try:
+            scale(changed)
+        except PairdeskError as error:
+            self.notice.error(str(error))
+            return
+        self.notice.clear()
+        if changed != field:
+            self.draft.set_field(self._at, changed)
+
+
+def _spaced(cuts: tuple[float, ...]) -> str:
+    return " ".join(f"{cut:g}" for cut in cuts)

@@ -1,0 +1,85 @@
+"""The keys of one blocking pass."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.spec.blocking import Key, KeyPart, Pass
+from engine.spec.fields import Field
+from reviewer.screens.files import captions
+from reviewer.widgets.controls import Choice, Number, button
+from reviewer.widgets.layout import STRETCH, column, row
+
+CUT_PARTS = ("prefix", "suffix")
+
+
+class KeyRow(QWidget):
+    edited = Signal()
+    removed = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._dates: set[str] = set()
+        self.field, self.part = Choice("Field"), Choice("Part")
+        self.field.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.length = Number("Characters", 1, 99, 3)
+        self.remove = button("Remove", lambda: self.removed.emit(self), "quiet")
+        self.setLayout(row(self.field, self.part, self.length, self.remove, grow=self.field))
+        for signal in (self.field.chosen, self.part.chosen, self.length.valueChanged):
+            signal.connect(self.edited)
+
+    def show_key(self, key: Key, fields: Sequence[Field]) -> None:
+        self._dates = {field.name for field in fields if field.kind == "date"}
+        self.field.set_options((field.name, field.name) for field in fields)
+        self.field.set_value(key.field)
+        self.part.set_options(
+            item for item in captions.KEY_PARTS.items() if self._suits(item[0]) or item[0] == key.part
+        )
+        self.part.set_value(key.part)
+        self.length.show_value(key.length or 3)
+        self.length.setVisible(key.part in CUT_PARTS)
+
+    def key(self) -> Key:
+        part: KeyPart = self.part.value() if self._suits(self.part.value()) else "whole"
+        return Key(self.field.value(), part, int(self.length.value()) if part in CUT_PARTS else 0)
+
+    def _suits(self, part: KeyPart) -> bool:
+        return part != "soundex" if self.field.value() in self._dates else part not in ("year", "month-day")
+
+
+class PassEditor(QWidget):
+    edited = Signal(object)  # the new pass
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: list[KeyRow] = []
+        self._pass = Pass(())
+        self._fields: Sequence[Field] = ()
+        self._keys = column()
+        self.add = button("Add a key", self._add_key, "quiet", tip="Each further key makes the pass smaller.")
+        self.setLayout(column(self._keys, row(self.add, STRETCH)))
+
+    def show_pass(self, one: Pass, fields: Sequence[Field]) -> None:
+        self._pass, self._fields = one, fields
+        while len(self.rows) < len(one.keys):
+            self.rows.append(KeyRow())
+            self.rows[-1].edited.connect(self._collect)
+            self.rows[-1].removed.connect(self._remove_key)
+            self._keys.addWidget(self.rows[-1])
+        for at, key_row in enumerate(self.rows):
+            key_row.setVisible(at < len(one.keys))
+            if at < len(one.keys):
+                key_row.show_key(one.keys[at], fields)
+
+    def _collect(self) -> None:
+        self.edited.emit(Pass(tuple(key_row.key() for key_row in self.rows[: len(self._pass.keys)])))
+
+    def _remove_key(self, key_row: KeyRow) -> None:
+        at = self.rows.index(key_row)
+        self.edited.emit(Pass(self._pass.keys[:at] + self._pass.keys[at + 1 :]))
+
+    def _add_key(self) -> None:
+        used = {key.field for key in self._pass.keys}
+        field = min(self._fields, key=lambda field: field.name in used)
+        self.edited.emit(Pass((*self._pass.keys, Key(field.name))))

@@ -1,0 +1,164 @@
+"""Where a field comes from in one file, with its values before and after standardising."""
+
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from engine.records.clean.dates import ORDER_WORDS
+from engine.records.propose.preview import before_and_after
+from engine.records.clean.standardise import COLUMNS_TAKEN
+from engine.records.table import RecordTable
+from engine.records.clean.text import NUMBER_KINDS
+from engine.spec.fields import Derivation, Kind, Part, Recipe
+from reviewer.screens.files import captions
+from reviewer.state.workspace import Workspace
+from reviewer.widgets.controls import Choice, Number
+from reviewer.widgets.layout import column, form
+from reviewer.widgets.table import Column, Table
+from reviewer.widgets.text import Text, explain
+
+COLUMN_CAPTIONS: dict[Derivation | None, tuple[str, ...]] = {
+    "join": ("Column", "Then", "Then"),
+    "remainder": ("Column", "Without", "Without"),
+    "date-from-parts": ("Year", "Month", "Day"),
+    "year-minus-age": ("Year", "Age"),
+}
+EXAMPLE_COLUMNS = (
+    Column("As typed", lambda pair: pair[0], stretch=True),
+    Column("As compared", lambda pair: pair[1] or "(blank)", stretch=True),
+)
+
+
+class RecipeEditor(QWidget):
+    edited = Signal(object)  # the new recipe
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._recipe = Recipe(("",))
+        self._names: list[str] = []
+        self._shown: object = None
+        self.title = Text(look="strong")
+        self.title.setMinimumWidth(60)
+        self.derive = Choice("Use", captions.DERIVATIONS.items())
+        self.columns = [Choice(f"Column {number}") for number in (1, 2, 3)]
+        orders = [(order, words.capitalize()) for order, words in ORDER_WORDS.items()]
+        self.order = Choice("Dates are", [(None, "Automatic"), *orders])
+        self.name_order = Choice(
+            "Order",
+            [(False, "Given name first"), (True, "Surname first")],
+            tip="Where a name has a comma, the surname is always the part before it.",
+        )
+        self.offset = Number(
+            "Add", -9999, 9999, tip="Added to every value, as when these ages were taken earlier."
+        )
+        self.missing, self.recode = QLineEdit(), QLineEdit()
+        self.missing.setPlaceholderText("such as UNKNOWN; 999")
+        explain(self.missing, "Values that count as blank, separated by semicolons. Case does not matter.")
+        self.recode.setPlaceholderText("such as 1=Single; 2=Married")
+        explain(self.recode, "Codes to translate, so that both files use the same ones.")
+        self.examples = Table("Before and after", EXAMPLE_COLUMNS, empty="No values.")
+        self.examples.setMinimumHeight(110)
+        self._form = form(
+            ("Use", self.derive),
+            *(("Column", choice) for choice in self.columns),
+            ("Order", self.name_order),
+            ("Dates are", self.order),
+            ("Add", self.offset),
+            ("Blank if", self.missing),
+            ("Recode", self.recode),
+        )
+        self.setLayout(column(self.title, self._form, self.examples, grow=self.examples))
+
+        for choice in (self.derive, self.name_order, self.order, *self.columns):
+            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        for choice in self.columns:
+            choice.chosen.connect(self._change_columns)
+        self.derive.chosen.connect(self._change_derivation)
+        self.order.chosen.connect(lambda order: self._change(date_order=order))
+        self.name_order.chosen.connect(lambda turned: self._change(surname_first=turned))
+        self.offset.valueChanged.connect(lambda offset: self._change(offset=int(offset)))
+        self.missing.editingFinished.connect(lambda: self._change(missing=_items(self.missing.text())))
+        self.recode.editingFinished.connect(self._change_codes)
+
+    def show_recipe(self, table: RecordTable, recipe: Recipe, kind: Kind) -> None:
+        if self._shown == (table, recipe, kind):
+            return
+        self._shown, self._recipe, self._names = (table, recipe, kind), recipe, table.columns.column_names
+        self.title.setText(f"In {table.name}")
+        self.derive.set_value((recipe.derive, recipe.part))
+        self._show_columns(recipe)
+        from_age = recipe.derive == "year-minus-age"
+        self.order.set_value(recipe.date_order)
+        self.offset.show_value(recipe.offset)
+        self.missing.setText("; ".join(recipe.missing))
+        self.recode.setText("; ".join(f"{old}={new}" for old, new in recipe.recode))
+        spelt = recipe.derive == "year-of-date" or (kind == "date" and recipe.derive != "date-from-parts")
+        self.name_order.set_value(recipe.surname_first)
+        self._show_row(self.name_order, recipe.part in ("first", "middle", "last"))
+        self._show_row(self.order, spelt)
+        self._show_row(
+            self.offset,
+            kind in NUMBER_KINDS or from_age,
+            "Fixed year" if from_age and len(recipe.columns) == 1 else "Add",
+        )
+        self._show_row(self.recode, kind in ("sex", "category", "place") or bool(recipe.recode))
+
+        def refuse(problem: str) -> None:
+            self.examples.empty = problem
+            self.examples.show_rows(())
+
+        self.examples.empty = "No values."
+        self.workspace.fetch(
+            id(self), lambda: before_and_after(table, recipe, kind), self.examples.show_rows, refuse
+        )
+
+    def _show_columns(self, recipe: Recipe) -> None:
+        labels = COLUMN_CAPTIONS.get(recipe.derive, ("Column",))
+        chosen: list[str | None] = list(recipe.columns)
+        optional = range(COLUMNS_TAKEN[recipe.derive][0], 3)
+        if recipe.derive == "year-minus-age":
+            chosen, optional = [None, *chosen][-2:], range(1)
+        for at, choice in enumerate(self.columns):
+            name = chosen[at] if at < len(chosen) else None
+            absent = [(name, f"{name} (not in this file)")] if name and name not in self._names else []
+            nothing = [(None, "(none)")] if at in optional else []
+            choice.set_options([*nothing, *absent, *((name, name) for name in self._names)])
+            choice.set_value(name)
+            self._show_row(choice, at < len(labels), labels[at] if at < len(labels) else "")
+
+    def _show_row(self, control: QWidget, visible: bool, caption: str = "") -> None:
+        self._form.setRowVisible(control, visible)
+        label = self._form.labelForField(control)
+        if caption and isinstance(label, Text):
+            label.setText(caption)
+            control.setAccessibleName(caption)
+
+    def _change_derivation(self, choice: tuple[Derivation | None, Part | None]) -> None:
+        fewest, most = COLUMNS_TAKEN[choice[0]]
+        columns = (self._recipe.columns + tuple(self._names) * fewest)[
+            : max(fewest, min(most, len(self._recipe.columns)))
+        ]
+        self._change(derive=choice[0], part=choice[1], columns=columns, offset=0)
+
+    def _change_columns(self) -> None:
+        shown = len(COLUMN_CAPTIONS.get(self._recipe.derive, ("Column",)))
+        columns = tuple(filter(None, (choice.value() for choice in self.columns[:shown])))
+        # What was worked out for one column says nothing of another.
+        self._change(
+            columns=columns + self._recipe.columns[3:], date_order=None, offset=0, recode=(), missing=()
+        )
+
+    def _change_codes(self) -> None:
+        pairs = (item.partition("=") for item in _items(self.recode.text()))
+        self._change(recode=tuple((old.strip(), new.strip()) for old, _, new in pairs))
+
+    def _change(self, **changes: Any) -> None:
+        if (recipe := replace(self._recipe, **changes)) != self._recipe:
+            self.edited.emit(recipe)
+
+
+def _items(typed: str) -> tuple[str, ...]:
+    return tuple(item.strip() for item in typed.split(";") if item.strip())

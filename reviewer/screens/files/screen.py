@@ -1,0 +1,266 @@
+"""The tabs of the set-up, and below them the button that links."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QLineEdit, QTabWidget
+
+from engine.progress import Progress
+from engine.records.clean.dates import ORDER_WORDS
+from engine.spec.edits import with_fields
+from engine.spec.files import DateOrder
+from engine.spec.linkage import Spec, read_spec, spec_to_toml
+from engine.store.files import write_atomically
+from reviewer.screens.files import captions
+from reviewer.screens.files.blocking_tab import BlockingTab
+from reviewer.screens.files.draft import Draft
+from reviewer.screens.files.fields_tab import FieldsTab
+from reviewer.screens.files.file_pane import FilePane
+from reviewer.screens.files.options_tab import OptionsTab
+from reviewer.state.workspace import Workspace
+from reviewer.widgets import dialogs
+from reviewer.widgets.controls import button
+from reviewer.widgets.formats import counted
+from reviewer.widgets.layout import GAP, MARGIN, boxed, column, row
+from reviewer.widgets.lazy import Lazy
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.screen import Screen
+from reviewer.widgets.text import Text
+
+if TYPE_CHECKING:
+    from engine.pipeline.project.analysis import Analysis
+
+
+class SetupScreen(Screen):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.draft = Draft(workspace, self)
+        self._run: str | None = None  # of the open project, when the draft was taken from it
+        self._own_model = False  # a loaded spec's model, rather than the open project's
+        self._linking = False
+        self._suggested_folder = ""
+
+        self.panes = [FilePane(self.draft, 0), FilePane(self.draft, 1)]
+        self.options = OptionsTab(self.draft)
+        self._fields, self._blocking = (
+            Lazy(partial(FieldsTab, self.draft)),
+            Lazy(partial(BlockingTab, self.draft)),
+        )
+        files = row(*self.panes)
+        files.setContentsMargins(0, GAP, 0, 0)
+        for at in (0, 1):
+            files.setStretch(at, 1)
+        self.tabs = QTabWidget()
+        for tab, caption in (
+            (boxed(files), "Files"),
+            (self._fields, "Fields"),
+            (self._blocking, "Blocking"),
+            (self.options, "Options"),
+        ):
+            self.tabs.addTab(tab, caption)
+        self.load_spec = button(
+            "Load spec…", self._load_spec, "quiet", tip="Use a saved set-up on these files."
+        )
+        self.save_spec = button(
+            "Save spec…", self._save_spec, "quiet", tip="Keep this set-up for other files."
+        )
+        self.tabs.setCornerWidget(boxed(row(self.load_spec, self.save_spec)))
+
+        self.notice, self.advice, self.question = Notice(closable=True), Notice(), Notice()
+        self.answers = {
+            order: button(words.capitalize(), partial(self._answer, order))
+            for order, words in ORDER_WORDS.items()
+        }
+        self.summary = Text(look="muted", wrap=True)
+        self.folder = QLineEdit()
+        self.folder.setAccessibleName("Project folder")
+        self._where = boxed(
+            row(Text("Project folder"), self.folder, button("Browse…", self._choose_folder), grow=self.folder)
+        )
+        self.link = button("Link", self._link, "primary")
+        bottom = row(self.summary, self._where, self.link, gap=MARGIN)
+        bottom.setStretch(0, 1)
+        bottom.setStretch(1, 1)
+        asking = row(self.question, *self.answers.values(), grow=self.question)
+        self.setLayout(
+            column(self.tabs, asking, self.advice, self.notice, bottom, grow=self.tabs, margin=MARGIN)
+        )
+        self.draft.changed.connect(self._show_draft)
+        self.draft.file_changed.connect(self._suggest_folder)
+        workspace.writes.changed.connect(self._show_draft)
+        self._show_draft()
+
+    @property
+    def fields(self) -> FieldsTab:
+        return self._fields.content()
+
+    @property
+    def blocking(self) -> BlockingTab:
+        return self._blocking.content()
+
+    def refresh(self) -> None:
+        analysis = self.workspace.analysis
+        if analysis is not None and analysis.state.run != self._run:
+            self._run, self._own_model = analysis.state.run, False
+            self.draft.open(analysis)
+
+    def receive(self, request: object) -> None:
+        """Files dropped on the window: a spec is loaded, and records fill the first free place."""
+        if not isinstance(request, list):
+            return
+        paths = [path for path in request if path.suffix.lower() != ".toml"]
+        if len(paths) > 2:
+            self.notice.error(f"Pairdesk links two files at a time; {len(paths)} were dropped.")
+            return
+        self.notice.clear()
+        first = int(len(paths) == 1 and self.draft.files[0].chosen)
+        for side, path in enumerate(paths, first):
+            self.draft.choose(side, path)
+        for path in request:
+            if path not in paths:
+                self._read_spec(path)
+        self.tabs.setCurrentIndex(0)
+
+    def _show_draft(self) -> None:
+        draft, reopened = self.draft, self.workspace.analysis is not None
+        question = draft.questions[0] if draft.questions and draft.tables else None
+        self.question.say(f"{question} Which are they?" if question else "", "warning")
+        for order, answer in self.answers.items():
+            answer.setVisible(question is not None and order in question.orders)
+        self.advice.say(draft.problem or " ".join(draft.warnings), "error" if draft.problem else "warning")
+        ready = draft.tables is not None and bool(draft.spec.fields) and not question and not draft.problem
+        self.summary.setText(self._summary())
+        self._where.setVisible(not reopened and draft.files[0].chosen)
+        alone = draft.files[0].chosen and not draft.files[1].chosen
+        self.link.setText(("Find duplicates" if alone else "Link the files") + (" again" if reopened else ""))
+        self.link.setEnabled(ready and not self._linking)
+        self.save_spec.setEnabled(bool(draft.spec.fields))
+        self.tabs.setEnabled(not self._linking)
+
+    def _summary(self) -> str:
+        draft, spec = self.draft, self.draft.spec
+        if not draft.files[0].chosen:
+            return "Choose two files to link, or one to find its duplicates."
+        if draft.tables is None:
+            return (
+                "Mend the problem shown with the file."
+                if any(one.problem for one in draft.files)
+                else "Reading…"
+            )
+        if not spec.fields:
+            return (
+                "Proposing fields…"
+                if self.workspace.busy
+                else "There is nothing to compare yet. See the Fields tab."
+            )
+        fields = counted(len(spec.fields), "field" if draft.fields_edited else "proposed field")
+        passes = (
+            counted(len(spec.passes), "blocking pass", "blocking passes")
+            if spec.passes
+            else "automatic blocking"
+        )
+        kind = f", {captions.CARDINALITIES[spec.cardinality][0].lower()}" if draft.files[1].chosen else ""
+        after = (
+            "Linking again keeps every label."
+            if self.workspace.analysis
+            else "You can change any of it later."
+        )
+        return f"{fields}, {passes}{kind}. {after}"
+
+    def _answer(self, order: DateOrder) -> None:
+        self.draft.answer(self.draft.questions[0], order)
+
+    def _suggest_folder(self) -> None:
+        """A new folder beside the first file, unless the analyst has named one."""
+        path = self.draft.files[0].path
+        if path is not None and self.folder.text() == self._suggested_folder:
+            folders = (path.with_name(f"{path.stem} linkage{f' {n}' if n > 1 else ''}") for n in count(1))
+            self._suggested_folder = str(next(folder for folder in folders if not folder.exists()))
+            self.folder.setText(self._suggested_folder)
+
+    def _choose_folder(self) -> None:
+        if folder := dialogs.choose_folder(self, "An empty folder for the project"):
+            self.folder.setText(str(folder))
+
+    def _load_spec(self) -> None:
+        if path := dialogs.choose_file(self, "Load a spec", captions.SPEC_FILES):
+            self._read_spec(path)
+
+    def _read_spec(self, path: Path) -> None:
+        def adopt(spec: Spec) -> None:
+            self._own_model = True
+            self.draft.load(spec)
+            self.notice.say(f"Loaded {path.name}.", "success")
+
+        self.workspace.run("", lambda _: read_spec(path), adopt, self.notice.error)
+
+    def _save_spec(self) -> None:
+        if path := dialogs.choose_destination(self, "Save the spec", "spec.toml", captions.SPEC_FILES):
+            saved = spec_to_toml(self._spec())
+            done = f"Saved {path.name}."
+            self.workspace.run(
+                "",
+                lambda _: write_atomically(path, saved),
+                lambda _: self.notice.say(done, "success"),
+                self.notice.error,
+            )
+
+    def _spec(self) -> Spec:
+        """The model is chosen on another screen, and may have changed since the draft was taken."""
+        analysis, spec = self.workspace.analysis, self.draft.spec
+        if analysis is None or self._own_model:
+            return spec
+        return with_fields(replace(spec, model=analysis.spec.model), spec.fields)
+
+    def _link(self) -> None:
+        self.link.setFocus()  # so that a box still being typed in takes effect
+        workspace, tables, spec = self.workspace, self.draft.tables, self._spec()
+        scheduler = self.options.scheduler.text().strip() or None
+        folder = workspace.path if workspace.analysis else self._new_folder()
+        if tables is None or folder is None:
+            return
+        path_a, path_b = (one.path for one in self.draft.files)
+        if scheduler and (path_a is None or (path_b is None and tables[1] is not None)):
+            self.notice.error("A cluster works from the original files. Choose them again on the Files tab.")
+            return
+
+        def work(progress: Progress) -> Analysis:
+            from engine.pipeline.linking.link import link
+
+            revision = workspace.analysis.state.revision if workspace.analysis else None
+            if scheduler and path_a:
+                from engine.pipeline.linking.distributed import link_on_cluster
+
+                return link_on_cluster(path_a, path_b, spec, folder, scheduler, progress, revision)
+            return link(*tables, spec, folder, progress, revision)
+
+        def finish(analysis: Analysis) -> None:
+            self._set_linking(False)
+            workspace.set_analysis(analysis)
+            workspace.show_screen("model")
+
+        self.notice.clear()
+        self._set_linking(True)
+        workspace.run("Linking", work, finish, self.notice.error, on_end=lambda: self._set_linking(False))
+
+    def _new_folder(self) -> Path | None:
+        from engine.store.project import Project
+
+        first, typed = self.draft.files[0].path, self.folder.text().strip()
+        if first is None or not typed:
+            self.notice.error("Name a folder for the project.")
+            return None
+        folder = (first.parent / Path(typed).expanduser()).resolve()
+        question = (
+            f"{folder.name} already holds a project. Replace its files and set-up? Its labels are kept."
+        )
+        return folder if not Project(folder).exists() or dialogs.confirm(self, question, "Replace") else None
+
+    def _set_linking(self, linking: bool) -> None:
+        self._linking = linking
+        self._show_draft()

@@ -1,0 +1,152 @@
+"""How much the labels count in the fit (λ), and what the last refit changed."""
+
+from functools import partial
+
+import msgspec
+import numpy as np
+from PySide6.QtWidgets import QPushButton
+
+from engine.compare.labels import Labels
+from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.linking.fitting import refit, restore_fit, what_moved
+from engine.progress import Progress
+from reviewer.state.workspace import Workspace
+from reviewer.widgets import formats
+from reviewer.widgets.controls import Number, button
+from reviewer.widgets.layout import STRETCH, Card, column, keep_room, row
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.screen import AnalysisScreen
+from reviewer.widgets.text import Text, set_look
+
+_COUNTS = "Each pair that the labels stand for counts {} times as much as an unlabelled pair."
+_PRESETS = {
+    None: "Choose λ by cross-validation: the value that best predicts labels left out of the fit.",
+    0.0: "Labels decide their own pairs and teach the model nothing.",
+    0.9: _COUNTS.format(9),
+    0.99: _COUNTS.format(99),
+    0.999: _COUNTS.format(999),
+    1.0: "The model learns from the labels alone.",
+}
+_MEANING = (
+    "How far labels train the model, from 0 (not at all) to 1 (labels alone). At any λ, a labelled pair's "
+    "own fate is its label."
+)
+
+
+class LabelWeightPanel(AnalysisScreen):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._asked: tuple[float | None] | None = None  # the λ of a refit under way
+        self._fit_before = ""
+        self._changes_of = ""  # the fit that `changes` describes
+        self._labels_at: dict[str, Labels] = {}  # for each fit, those that stood when it was first in use
+        self._note_labels()
+        workspace.changed.connect(self._note_labels)
+        self.presets = {value: self._preset(value, tip) for value, tip in _PRESETS.items()}
+        self.any_value = Number(
+            "Weight of labels, λ", 0, 1, decimals=6, step=0.01, tip=_MEANING, trimmed=True
+        )
+        self.any_value.valueChanged.connect(self._refit)
+        self.refit = button(
+            "Refit", self._refit_as_chosen, tip="Fit the model again with every label so far."
+        )
+        self.share, self.changes = Text(look="muted", wrap=True), Text(wrap=True)
+        self.go_back = button("Undo", self._go_back, "quiet", tip="Go back to the fit before this one.")
+        keep_room(self.go_back)
+        self.start_labelling = button("Start labelling", lambda: workspace.show_screen("review"), "primary")
+        self.problem = Notice()
+        card = Card(
+            "",
+            row(Text("Weight of labels, λ", "heading", tip=_MEANING), STRETCH, self.go_back),
+            row(*self.presets.values(), gap=3),
+            row(self.any_value, self.refit, grow=self.any_value),
+            self.share,
+            self.start_labelling,
+            self.problem,
+            self.changes,
+            STRETCH,
+        )
+        self.setLayout(column(card))
+
+    def refresh(self) -> None:
+        analysis = self.analysis
+        (chosen,) = self._asked or (analysis.spec.model.label_weight,)
+        for value, preset in self.presets.items():
+            preset.setChecked(value == chosen)
+        shown = analysis.fit.label_weight if chosen is None else chosen
+        if self.any_value.value() != shown:
+            self.any_value.show_value(shown)
+        changed = not _same_verdicts(
+            self._labels_at.get(analysis.state.fit, analysis.labels), analysis.labels
+        )
+        behind = changed or len(analysis.labels) != analysis.fit.label_count
+        set_look(self.refit, "primary" if behind else "plain")
+        self.share.setText("Refitting…" if self._asked else _describe_labels(analysis, changed))
+        self.start_labelling.setVisible(not len(analysis.labels))
+        for widget in (self.changes, self.go_back):
+            widget.setVisible(self._changes_of == analysis.state.fit)
+
+    def _note_labels(self) -> None:
+        analysis = self.workspace.analysis
+        if analysis is not None and len(analysis.labels) == analysis.fit.label_count:
+            self._labels_at.setdefault(analysis.state.fit, analysis.labels)
+
+    def _preset(self, value: float | None, tip: str) -> QPushButton:
+        preset = button(
+            "Auto" if value is None else f"{value:g}", partial(self._refit, value), "chip", tip=tip
+        )
+        preset.setCheckable(True)
+        preset.setAccessibleName(f"λ {preset.text()}")
+        return preset
+
+    def _refit_as_chosen(self) -> None:
+        (chosen,) = self._asked or (self.analysis.spec.model.label_weight,)
+        self._refit(chosen)
+
+    def _refit(self, label_weight: float | None) -> None:
+        outcome: list[tuple[str, tuple[str, ...]]] = []
+
+        def work(before: Analysis, progress: Progress) -> Analysis:
+            after = refit(
+                before, msgspec.structs.replace(before.spec.model, label_weight=label_weight), progress
+            )
+            outcome.append((before.state.fit, what_moved(before, after)))
+            return after
+
+        def finish() -> None:
+            if self._asked is asked:
+                self._asked = None
+            if outcome:
+                self._fit_before, moved = outcome[0]
+                self._changes_of = self.analysis.state.fit
+                self._labels_at[self._changes_of] = self.analysis.labels
+                self.changes.setText("\n".join(moved))
+            self.refresh()
+
+        asked = self._asked = (label_weight,)
+        self.problem.clear()
+        self.workspace.change("Refitting", work, None, self.problem.error, on_end=finish, key="refit")
+        self.refresh()
+
+    def _go_back(self) -> None:
+        go_back_to(self.workspace, self._fit_before)
+
+
+def go_back_to(workspace: Workspace, fit_id: str) -> None:
+    workspace.change("Going back", lambda analysis, progress: restore_fit(analysis, fit_id, progress))
+
+
+def _same_verdicts(one: Labels, other: Labels) -> bool:
+    return np.array_equal((one.a, one.b, one.is_match), (other.a, other.b, other.is_match))
+
+
+def _describe_labels(analysis: Analysis, changed: bool) -> str:
+    fit, labels = analysis.fit, len(analysis.labels)
+    if not labels and not fit.label_count:
+        return "No labels yet, so λ has no effect. Label some pairs, then refit."
+    used = f"{formats.counted(fit.label_count, 'label')}, carrying {formats.percent(fit.label_share)} of it"
+    if labels == fit.label_count:
+        return f"The fit has {used}." + (" Some have changed since: refit to use them." if changed else "")
+    if not fit.label_count:
+        return f"The fit has not seen the {formats.counted(labels, 'label')} yet. Refit to use them."
+    return f"The fit has {used}. There are now {labels:,}: refit to use them."

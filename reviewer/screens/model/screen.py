@@ -1,0 +1,67 @@
+"""The Model screen's pages, under whatever is wrong with the fit."""
+
+from PySide6.QtWidgets import QTabWidget
+
+from engine.model.fit import Fit
+from reviewer.screens.model import deferred
+from reviewer.screens.model.weights import WeightsPage
+from reviewer.state.workspace import Workspace
+from reviewer.widgets import formats
+from reviewer.widgets.layout import GAP, MARGIN, column
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.screen import AnalysisScreen
+from reviewer.widgets.text import Text
+
+_NO_MATCHES = "The model finds no matches. If you expect some, check the fields and the blocking under Files."
+
+
+class WorkbenchScreen(AnalysisScreen):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._warned: tuple[str, ...] = ()
+        self.warnings = Notice(closable=True)
+        self.weights = WeightsPage(workspace)
+        self.fit_summary = Text(look="muted", tip="The model in use, and why its fitting stopped.")
+        self.fit_summary.setContentsMargins(0, 0, 4, 6)
+        self.pages = QTabWidget()
+        self.pages.setAccessibleName("Pages")
+        self.pages.setCornerWidget(self.fit_summary)
+        for page, title in (
+            (self.weights, "Weights and cutoffs"),
+            (deferred.Deferred(workspace, deferred.model_options), "Model settings"),
+            (deferred.Deferred(workspace, deferred.comparison), "Compare models"),
+            (deferred.Deferred(workspace, deferred.regions), "Regions"),
+            (deferred.Deferred(workspace, deferred.residuals), "Dependent fields"),
+        ):
+            page.setContentsMargins(0, GAP, 0, 0)
+            self.pages.addTab(page, title)
+        layout = column(self.pages, self.warnings, grow=self.pages)
+        layout.setContentsMargins(MARGIN, 2, MARGIN, GAP)
+        self.setLayout(layout)
+        self.setFocusProxy(self.weights)
+
+    def refresh(self) -> None:
+        analysis = self.analysis
+        self.fit_summary.setText(_describe(analysis.fit))
+        warnings = ((_NO_MATCHES,) if analysis.ranking.expected_matches < 0.5 else ()) + analysis.warnings
+        if warnings != self._warned:
+            self._warned = warnings
+            self._warn(0)
+
+    def _warn(self, at: int) -> None:
+        """One warning at a time, so that several never crowd out the histogram."""
+        count = len(self._warned)
+        more = (f"Next ({at + 1} of {count})", lambda: self._warn((at + 1) % count)) if count > 1 else None
+        self.warnings.say(self._warned[at] if count else "", "warning", more)
+
+
+def _describe(fit: Fit) -> str:
+    if not fit.fields:
+        return "Scores from another tool"
+    iterations = formats.counted(fit.iterations, "iteration")
+    ending = {
+        "converged": f"converged in {iterations}",
+        "iteration limit": f"stopped at the limit of {iterations}",
+        "nothing to fit": "no pairs to fit",
+    }[fit.stop_reason]
+    return f"Model: {fit.model.name}, {ending}"

@@ -1,0 +1,5 @@
+"""The Review screen, which is all that a clerk sees."""
+
+from reviewer.screens.review.screen import ClerkScreen
+
+__all__ = ["ClerkScreen"]

@@ -1,5 +1,0 @@
-"""The Files screen: from files to a spec, and from there to a linkage."""
-
-from reviewer.screens.setup.screen import SetupScreen
-
-__all__ = ["SetupScreen"]

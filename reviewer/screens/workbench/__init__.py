@@ -1,5 +1,0 @@
-"""The Model screen: the histogram, the cutoffs, the error rates and the label loop."""
-
-from reviewer.screens.workbench.screen import WorkbenchScreen
-
-__all__ = ["WorkbenchScreen"]

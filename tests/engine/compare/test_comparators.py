@@ -1,0 +1,93 @@
+import pytest
+
+from engine.errors import PairdeskError
+from engine.compare.candidates import compare
+from engine.spec.blocking import Pass
+from tests.engine.compare.encoding import encode, field
+
+
+def levels_of(*columns):
+    found = compare(encode(*((spec, [one], [other]) for spec, one, other in columns)), [Pass(())])
+    return [spec.levels[level] for spec, level in zip(found.fields, found.patterns[0], strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("comparator", "one", "other", "level"),
+    [
+        ("exact", "F", "F", "exact"),
+        ("exact", "F", "M", "different"),
+        ("exact", "", "", "blank"),
+        ("jaro-winkler", "", "MARTHA", "blank"),
+        ("jaro-winkler", "MARHTA", "MARTHA", "similarity above 0.94"),
+        ("jaro-winkler", "MASSEY", "MASSIE", "similarity above 0.88"),
+        ("jaro-winkler", "TANYA", "TONYA", "similarity above 0.66"),  # 0.88 exactly
+        ("jaro-winkler", "ITMAN", "SMITH", "different"),
+        ("jaro", "MICHELLE", "MICHAEL", "similarity above 0.66"),
+        ("bigram", "JERALDINE", "GERALDINE", "similarity above 0.66"),
+        ("bigram", "A", "A", "exact"),
+        ("edit-distance", "5551234", "5551243", "one typing error"),
+        ("edit-distance", "5551234", "551235", "up to 2 typing errors"),
+        ("edit-distance", "12", "34", "different"),
+        ("number", "40", "41", "within 1"),
+        ("number", "1.1", "3.1", "within 2"),
+        ("number", "-2", "3", "within 5"),
+        ("number", "40", "46", "different"),
+        ("number", "12A", "12", "different"),
+        ("given-name", "WILLIAM", "BILL", "nickname or part of a double name"),
+        ("given-name", "MARY ANN", "ANN", "nickname or part of a double name"),
+        ("given-name", "MARY ANN", "RUTH ANN", "similarity above 0.66"),
+        ("given-name", "W", "WILLIAM", "initial agrees"),
+        ("given-name", "W", "B", "different"),
+        ("given-name", "KATHY", "CATHIE", "sounds alike"),
+        ("surname", "GARCIA LOPEZ", "LOPEZ", "part of a double name"),
+        ("surname", "GARCIA LOPEZ", "LOPEZ GARCIA", "part of a double name"),
+        ("surname", "WILLIAM", "BILL", "similarity above 0.66"),
+        ("surname", "PHILIPS", "FILIPS", "sounds alike"),
+        ("surname", "12", "34", "different"),
+        ("date", "1958-08-21", "1958-08-27", "one typing error"),
+        ("date", "1958-08-21", "1985-08-21", "one typing error"),
+        ("date", "1958-08-11", "1958-11-08", "day and month swapped"),
+        ("date", "1958-00-00", "1958-11-08", "agree as far as known"),
+        ("date", "0000-11-08", "1958-11-08", "agree as far as known"),
+        ("date", "1958-00-00", "1959-00-00", "within a year"),
+        ("date", "1958-00-00", "1968-00-00", "different"),
+        ("date", "1958-00-00", "0000-11-08", "different"),
+        ("date", "1958-08-21", "2003-08-21", "two of day, month and year agree"),
+        ("date", "1958-08-21", "1968-03-21", "two digits differ"),
+        ("date", "1958-12-30", "1959-01-02", "within a year"),
+        ("date", "1958-08-21", "1961-03-04", "different"),
+    ],
+)
+def test_level_in_either_order(comparator, one, other, level):
+    spec = field("x", comparator)
+    assert levels_of((spec, one, other)) == levels_of((spec, other, one)) == [level]
+
+
+def test_each_field_holds_its_own_half_of_a_swap():
+    given = field("given", "given-name", swaps_with="surname")
+    surname = field("surname", "surname", swaps_with="given")
+    both = levels_of((given, "CHLOE", "GARNSEY"), (surname, "GARNSY", "CHLOE"))
+    assert both == ["swapped with surname", "swapped with given"]
+    one = levels_of((given, "JAMES", "MARK"), (surname, "WU", "JAMES"))
+    assert one == ["swapped with surname", "different"]
+
+
+def test_cuts_can_be_changed():
+    assert levels_of((field("age", "number", cuts=(10, 3)), "40", "48")) == ["within 10"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        (field("x", "jaro", cuts=(88,)), "between 0 and 1"),
+        (field("x", "edit-distance", cuts=(0.5,)), "whole numbers"),
+        (field("x", "number", cuts=(0,)), "above 0"),
+        (field("x", "number", cuts=tuple(range(1, 9))), "limit is 6"),
+        (field("x", "exact", cuts=(1,)), "takes none"),
+        (field("x", "date"), "does not hold dates"),
+        (field("x", "surname", swaps_with="x"), "with itself"),
+    ],
+)
+def test_a_mistaken_field_is_named(spec, message):
+    with pytest.raises(PairdeskError, match=message):
+        levels_of((spec, "A", "B"))
