@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-Keys = str | QKeySequence.StandardKey
+Shortcut = str | QKeySequence.StandardKey
 
 
-def command(owner: QWidget, text: str, run: Callable[[], object], *keys: Keys) -> QAction:
+def command(owner: QWidget, text: str, run: Callable[[], object], *keys: Shortcut) -> QAction:
     """An action whose keys work while `owner` is visible. A held key runs it once."""
     action = QAction(text, owner)
     action.setShortcuts([sequence for key in keys for sequence in _sequences(key)])
@@ -20,5 +20,5 @@ def command(owner: QWidget, text: str, run: Callable[[], object], *keys: Keys) -
     return action
 
 
-def _sequences(key: Keys) -> list[QKeySequence]:
+def _sequences(key: Shortcut) -> list[QKeySequence]:
     return [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)

@@ -8,8 +8,8 @@ from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPoint, QPointF,
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.linking.example import link_example
+from engine.pipeline.project.analysis import open_analysis
 from reviewer import theme
 from reviewer.state.projects import open_project
 from reviewer.state.workspace import Workspace

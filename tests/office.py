@@ -9,10 +9,10 @@ import pyarrow.csv
 import pytest
 
 from engine.decide.linkage import Cutoffs
-from engine.pipeline.project.analysis import open_analysis, set_cutoffs
 from engine.pipeline.clerical.desk import Desk
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.clerical.reviewing import Reviewing
+from engine.pipeline.linking.link import link_files
+from engine.pipeline.project.analysis import open_analysis, set_cutoffs
 from engine.simulation.census import simulate, write_simulation
 from engine.spec.blocking import Key, Pass
 from engine.spec.files import Source

@@ -2,8 +2,8 @@
 
 import csv
 
-from engine.pipeline.project.labels import record_labels
 from engine.pipeline.clerical.sampling import draw_sample
+from engine.pipeline.project.labels import record_labels
 
 
 def sample_truth(project):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
-from engine.bayes.graph import Graph
+from engine.bayes.graph import CandidateGraph
 from engine.bayes.posterior import SamplerSettings
 from engine.bayes.sweep import add_levels, fill_ratios, relink, swap_partners
 
@@ -25,10 +25,10 @@ def _starts(rows: Ints) -> tuple[Ints, Ints]:
     return record.astype(np.int32), np.concatenate([[0], np.cumsum(degree)])
 
 
-class Moves:
+class ChainInputs:
     """What the chains share: the graph's edges by record, and the priors."""
 
-    def __init__(self, graph: Graph, settings: SamplerSettings) -> None:
+    def __init__(self, graph: CandidateGraph, settings: SamplerSettings) -> None:
         self.graph, self.settings = graph, settings
         self.a, self.starts_a = _starts(graph.a)
         self.b, self.starts_b = _starts(graph.b)
@@ -44,7 +44,7 @@ _SPELL = np.dtype([("edge", np.int32), ("start", np.uint16), ("end", np.uint16)]
 
 
 class Chain:
-    def __init__(self, moves: Moves, random: np.random.Generator) -> None:
+    def __init__(self, moves: ChainInputs, random: np.random.Generator) -> None:
         self._moves, self._random = moves, random
         self._link_a = np.full(len(moves.starts_a) - 1, -1, np.int32)
         self._link_b = np.full(len(moves.starts_b) - 1, -1, np.int32)

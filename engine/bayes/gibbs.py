@@ -6,8 +6,8 @@ from threading import Event
 
 import numpy as np
 
-from engine.bayes.chain import Chain, Moves
-from engine.bayes.graph import Graph
+from engine.bayes.chain import Chain, ChainInputs
+from engine.bayes.graph import CandidateGraph
 from engine.bayes.posterior import Posterior, SamplerSettings
 from engine.progress import Progress, silent
 
@@ -19,14 +19,16 @@ PILOT_SWEEPS = 60
 PRUNED_SHARE = 1e-4  # of the expected links, at most
 
 
-def sample_posterior(graph: Graph, settings: SamplerSettings, progress: Progress = silent) -> Posterior:
+def sample_posterior(
+    graph: CandidateGraph, settings: SamplerSettings, progress: Progress = silent
+) -> Posterior:
     """Run the chains side by side. Each has its own seed, so the draws do not depend on the cores."""
     if len(graph.pair) > PRUNED_ABOVE:
         graph = without_hopeless_edges(graph, settings, progress)
     limit = MAX_DRAWS if len(graph.pair) < LARGE_GRAPH else MAX_DRAWS_OF_LARGE_GRAPH
     step = -(-(settings.sweeps - settings.burn_in) // (limit // settings.chains))
     kept = range(settings.burn_in, settings.sweeps, step)
-    moves = Moves(graph, settings)
+    moves = ChainInputs(graph, settings)
     seeds = np.random.SeedSequence(settings.seed or 0).spawn(settings.chains)
     chains = [Chain(moves, np.random.default_rng(seed)) for seed in seeds]
     stop = Event()
@@ -62,12 +64,14 @@ def sample_posterior(graph: Graph, settings: SamplerSettings, progress: Progress
     )
 
 
-def without_hopeless_edges(graph: Graph, settings: SamplerSettings, progress: Progress = silent) -> Graph:
+def without_hopeless_edges(
+    graph: CandidateGraph, settings: SamplerSettings, progress: Progress = silent
+) -> CandidateGraph:
     """Leave out the least likely edges, as far as a short chain on all of them shows that to be harmless.
 
     They then count as nonmatches, like the pairs outside blocking. Most of a large graph's edges go.
     """
-    pilot = Chain(Moves(graph, settings), np.random.default_rng(settings.seed or 0))
+    pilot = Chain(ChainInputs(graph, settings), np.random.default_rng(settings.seed or 0))
     chance = np.zeros(len(graph.pair))
     averaged = range(PILOT_SWEEPS // 2, PILOT_SWEEPS, 3)
     for sweep in range(PILOT_SWEEPS):

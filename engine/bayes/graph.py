@@ -10,7 +10,7 @@ from engine.compare.labels import Labels
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class CandidateGraph:
     """Shapes: E edges, sorted by (a, b); F fields; P patterns; L levels of the field that has most."""
 
     size_a: int
@@ -27,7 +27,7 @@ class Graph:
     fixed: int  # labelled matches, which have no edges
     fixed_counts: Floats  # (F, L) their levels, where they were compared
 
-    def only(self, keep: Flags) -> "Graph":
+    def only(self, keep: Flags) -> "CandidateGraph":
         used, pattern = np.unique(self.pattern[keep], return_inverse=True)
         edges = {name: getattr(self, name)[keep] for name in ("pair", "a", "b", "factor")}
         return replace(self, **edges, pattern=pattern.astype(np.int32), patterns=self.patterns[used])
@@ -57,7 +57,7 @@ def level_counts(patterns: Ints, counts: Floats | Ints, width: int) -> Floats:
 
 def candidate_graph(
     comparisons: Comparisons, labels: Labels, offset: Floats | None = None, blanks: bool = False
-) -> Graph:
+) -> CandidateGraph:
     """`offset` (N,) is added to each retained pair's log likelihood ratio.
 
     With `blanks`, a blank is a level like any other; without, it is ignored, as in Sadinle's model.
@@ -68,7 +68,7 @@ def candidate_graph(
     compared = labels.pair[labels.is_match & (labels.pair >= 0)]
     labelled = comparisons.patterns[comparisons.pattern[compared]]
     levels, level = np.array([len(field.levels) for field in comparisons.fields]), np.arange(totals.shape[1])
-    return Graph(
+    return CandidateGraph(
         size_a=comparisons.size_a,
         size_b=comparisons.size_b,
         pair=pair,

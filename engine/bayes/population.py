@@ -31,7 +31,7 @@ class Interval(msgspec.Struct, frozen=True):
     high: float
 
 
-class Counts(msgspec.Struct, frozen=True):
+class PopulationCounts(msgspec.Struct, frozen=True):
     overlap: Interval  # people in both files: n12
     distinct_people: Interval  # in either file
     dual_system: Interval | None  # in the population, listed or not; None if the overlap may well be 0
@@ -52,15 +52,17 @@ class Population(msgspec.Struct, frozen=True):
     settings: SamplerSettings
     draws: int
     convergence: Convergence
-    counts: Counts
+    counts: PopulationCounts
     estimates: dict[str, Quality]  # by rule, each with its default parameters
     noise: tuple[FieldNoise, ...]
 
 
-def population_counts(posterior: Posterior) -> Counts:
+def population_counts(posterior: Posterior) -> PopulationCounts:
     overlap = _interval(posterior.overlap)
     distinct = posterior.size_a + posterior.size_b - posterior.overlap.astype(np.int64)
-    return Counts(overlap, _interval(distinct), _dual_system(posterior) if overlap.low > 0 else None)
+    return PopulationCounts(
+        overlap, _interval(distinct), _dual_system(posterior) if overlap.low > 0 else None
+    )
 
 
 def _dual_system(posterior: Posterior) -> Interval:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.errors import PairdeskError
-from engine.compare.comparer import field_named
 from engine.blocking.join import Blocks, CandidatePairs, join
 from engine.blocking.keys import key_codes, key_text
+from engine.errors import PairdeskError
 from engine.progress import Progress, silent
-from engine.records.table import EncodedRecords
+from engine.records.table import EncodedRecords, field_named
 from engine.spec.blocking import Pass
 from engine.spec.linkage import MAX_PASSES
 from engine.threads import in_threads

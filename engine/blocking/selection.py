@@ -8,18 +8,18 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.progress import Progress
 
-_SPECIMENS = 1 << 15
+_SAMPLED_MATCHES = 1 << 15
 _FIELD_FAILURE = 0.04
 _MOST_KEYS = 5
 _MOST_PASSES = 16
 _OPTIONS_OF_A_SIZE = 2500
 _LEAST_GAIN = 2e-4  # the share of matches that a pass must add, and that the whole budget is worth at first
 
-Keys = tuple[int, ...]
+PassKeys = tuple[int, ...]
 """A pass, as ascending places in the list of keys."""
 
 
-def specimen_matches(agrees: Flags, matches: Floats, field_of: Ints, rng: np.random.Generator) -> Ints:
+def sample_matches(agrees: Flags, matches: Floats, field_of: Ints, rng: np.random.Generator) -> Ints:
     """(keys, words): a bit for each of many imagined matches, set where it agrees on the key.
 
     `agrees` is (keys, pairs) for the pilot's pairs. Half of the specimens are those, drawn by `matches`.
@@ -28,38 +28,38 @@ def specimen_matches(agrees: Flags, matches: Floats, field_of: Ints, rng: np.ran
     """
     # One faultless match keeps the draw defined when the pilot finds none.
     agrees, matches = np.column_stack([agrees, np.ones(len(agrees), bool)]), np.append(matches, 1.0)
-    shares, half = matches / matches.sum(), _SPECIMENS // 2
-    specimens = agrees[:, rng.choice(len(shares), _SPECIMENS, p=shares)]
+    shares, half = matches / matches.sum(), _SAMPLED_MATCHES // 2
+    match_sample = agrees[:, rng.choice(len(shares), _SAMPLED_MATCHES, p=shares)]
     for field in np.unique(field_of):
         own = agrees[field_of == field][:, rng.choice(len(shares), half, p=shares)]
-        specimens[field_of == field, half:] = own & (rng.random(half) > _FIELD_FAILURE)
-    return np.ascontiguousarray(np.packbits(specimens, axis=1)).view(np.uint64)
+        match_sample[field_of == field, half:] = own & (rng.random(half) > _FIELD_FAILURE)
+    return np.ascontiguousarray(np.packbits(match_sample, axis=1)).view(np.uint64)
 
 
 @dataclass
 class _Options:
     """The passes to choose from. A pass's cost is a guess until it is first about to be chosen."""
 
-    passes: list[Keys]
+    passes: list[PassKeys]
     keeps: Ints  # (passes, words) the specimens that each keeps
     cost: Floats
     counted: Flags
 
 
 def choose_passes(
-    specimens: Ints,
+    match_sample: Ints,
     field_of: Ints,
     key_pairs: Floats,
     all_pairs: int,
-    count: Callable[[Keys], float],
+    count: Callable[[PassKeys], float],
     budget: float,
     progress: Progress,
-) -> list[Keys]:
+) -> list[PassKeys]:
     """Passes whose `count`s of pairs add up to `budget` at most; `key_pairs` is that of each key alone.
 
     Pairs are given a price in matches, and the price is raised until what is worth buying fits the budget.
     """
-    options = _options(specimens, field_of, key_pairs / all_pairs, all_pairs, budget)
+    options = _options(match_sample, field_of, key_pairs / all_pairs, all_pairs, budget)
     price = _LEAST_GAIN / budget
     while options.passes:
         progress("Choosing blocking passes", None)
@@ -71,34 +71,36 @@ def choose_passes(
 
 
 def _kept(bits: Ints) -> Floats:
-    return np.bitwise_count(bits).sum(axis=-1, dtype=np.uint32) / _SPECIMENS
+    return np.bitwise_count(bits).sum(axis=-1, dtype=np.uint32) / _SAMPLED_MATCHES
 
 
-def _options(specimens: Ints, field_of: Ints, key_shares: Floats, all_pairs: int, budget: float) -> _Options:
+def _options(
+    match_sample: Ints, field_of: Ints, key_shares: Floats, all_pairs: int, budget: float
+) -> _Options:
     """Passes of one key, and then of one more wherever a pass is still costly, with no field twice."""
-    found: dict[Keys, float] = {}
-    growing: list[Keys] = [()]
+    found: dict[PassKeys, float] = {}
+    growing: list[PassKeys] = [()]
     for _ in range(_MOST_KEYS):
         longer, kept = [], []
         for keys in growing:
             fields = field_of[keys[-1]] if keys else -1
             additions = np.flatnonzero(field_of > fields)
             longer += [(*keys, int(key)) for key in additions]
-            kept += _kept(specimens[additions] & _keeps(specimens, keys)).tolist()
+            kept += _kept(match_sample[additions] & _keeps(match_sample, keys)).tolist()
         best_first = [longer[at] for at in np.argsort(np.negative(kept), kind="stable")]
         costs = {keys: all_pairs * key_shares[list(keys)].prod() for keys in best_first}
         affordable = [keys for keys in best_first if costs[keys] <= budget][:_OPTIONS_OF_A_SIZE]
         found |= {keys: costs[keys] for keys in affordable}
         growing = [keys for keys in best_first if costs[keys] > budget / 50][:_OPTIONS_OF_A_SIZE]
-    keeps = np.array([_keeps(specimens, keys) for keys in found])
+    keeps = np.array([_keeps(match_sample, keys) for keys in found])
     return _Options(list(found), keeps, np.array(list(found.values())), np.zeros(len(found), bool))
 
 
-def _keeps(specimens: Ints, keys: Sequence[int]) -> Ints:
-    return np.bitwise_and.reduce(specimens[list(keys)], axis=0)
+def _keeps(match_sample: Ints, keys: Sequence[int]) -> Ints:
+    return np.bitwise_and.reduce(match_sample[list(keys)], axis=0)
 
 
-def _buy(options: _Options, price: float, count: Callable[[Keys], float], budget: float) -> list[int]:
+def _buy(options: _Options, price: float, count: Callable[[PassKeys], float], budget: float) -> list[int]:
     """Add the most profitable pass while there is one, and drop any that later passes make unprofitable."""
     chosen: list[int] = []
     for _ in range(2 * _MOST_PASSES):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 ProjectFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The project folder.", show_default=False)]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace output that is already there.")]
-TableFormat = Annotated[
+FormatOption = Annotated[
     Literal["csv", "xlsx", "parquet"], typer.Option("--format", help="The tables' file format.")
 ]
 

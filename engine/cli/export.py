@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from engine.cli.common import Overwrite, ProjectFolder, TableFormat, progress_bar
+from engine.cli.common import FormatOption, Overwrite, ProjectFolder, progress_bar
 from engine.decide.rules import RULE_NAMES, RULE_PARAMETERS, Rule, RuleName
 from engine.errors import PairdeskError
 
@@ -49,7 +49,7 @@ def export(
         int | None, typer.Option("--k", help="augmented: how many candidates are added up (3).")
     ] = None,
     threshold: Annotated[float | None, _number("augmented: links must be likelier than this (0.2).")] = None,
-    table_format: TableFormat = "csv",
+    table_format: FormatOption = "csv",
     columns_a: Annotated[
         list[str] | None, _column("--column-a", "A column of the first file to add.")
     ] = None,
@@ -96,8 +96,8 @@ def export(
         threshold=threshold,
     )
     from engine.export.folder import ExportExists
-    from engine.pipeline.results import export as pipeline
     from engine.pipeline.project.analysis import open_analysis
+    from engine.pipeline.results import export as pipeline
 
     with progress_bar() as progress:
         analysis = open_analysis(folder, progress)

@@ -100,8 +100,8 @@ def sample(
     Example:
       pairdesk sample census --size 100 --out to-label.csv
     """
-    from engine.pipeline.project.analysis import open_analysis
     from engine.pipeline.clerical.sampling import write_sample
+    from engine.pipeline.project.analysis import open_analysis
 
     refuse_to_overwrite(out, overwrite)
     with progress_bar() as progress:
@@ -166,8 +166,8 @@ def evaluate(
     Example:
       pairdesk evaluate census --truth truth.csv
     """
-    from engine.pipeline.results import evaluate as stage
     from engine.pipeline.project.analysis import open_analysis
+    from engine.pipeline.results import evaluate as stage
 
     with progress_bar() as progress:
         analysis = open_analysis(folder, progress)

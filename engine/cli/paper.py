@@ -54,8 +54,8 @@ def compare_models(
     """
     from engine.decide.efficacy import ERROR_LEVELS
     from engine.export.figures import draw_cumulative, save_figure
-    from engine.pipeline.results import paper
     from engine.pipeline.project.analysis import open_analysis
+    from engine.pipeline.results import paper
 
     if unknown := [name for name in model or () if name not in COMPARED_MODELS]:
         raise PairdeskError(f'"{unknown[0]}" is not a model. Models: {", ".join(COMPARED_MODELS)}.')
@@ -101,8 +101,8 @@ def residuals(
     Example:
       pairdesk residuals census
     """
-    from engine.pipeline.results import paper
     from engine.pipeline.project.analysis import open_analysis
+    from engine.pipeline.results import paper
 
     with progress_bar() as progress:
         found = paper.residuals(open_analysis(folder, progress), progress)

@@ -50,8 +50,8 @@ def posterior(
       pairdesk posterior census --sweeps 2000
     """
     from engine.bayes.posterior import SamplerSettings
-    from engine.pipeline.results import population
     from engine.pipeline.project.analysis import open_analysis
+    from engine.pipeline.results import population
 
     settings = SamplerSettings(chains, sweeps, seed, prior_links, prior_nonlinks, prior_m, prior_u, not plain)
     with progress_bar() as progress:

@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from engine.cli.common import Overwrite, ProjectFolder, TableFormat, opened, progress_bar, refuse_to_overwrite
+from engine.cli.common import (
+    FormatOption,
+    Overwrite,
+    ProjectFolder,
+    opened,
+    progress_bar,
+    refuse_to_overwrite,
+)
 from engine.errors import PairdeskError
 from engine.plural import counted
 
@@ -145,7 +152,7 @@ def merge(
 def audit(
     folder: ProjectFolder,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the three tables go.")],
-    kind: TableFormat = "csv",
+    kind: FormatOption = "csv",
     overwrite: Overwrite = False,
 ) -> None:
     """Export who or what decided each link.

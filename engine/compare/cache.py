@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Ints
-from engine.compare.comparer import Comparer
 from engine.blocking.join import CHUNK_PAIRS, CandidatePairs
+from engine.compare.comparer import Comparer
 from engine.progress import Progress
 from engine.threads import in_threads
 

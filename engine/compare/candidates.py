@@ -9,17 +9,17 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from engine.arrays import Floats, Ints
-from engine.errors import PairdeskError
-from engine.compare import u_probabilities as chance
+from engine.blocking.join import CandidatePairs
 from engine.blocking.passes import MAX_CANDIDATES, candidate_pairs, largest_blocks, too_many_pairs
+from engine.compare import u_probabilities
+from engine.compare.cache import LevelCache, fingerprints, pack, unpack
 from engine.compare.comparer import Comparer, RecordComparer, comparer_for
 from engine.compare.comparisons import Comparisons, FieldLevels
-from engine.blocking.join import CandidatePairs
-from engine.compare.joint_agreement import agreement_lifts
-from engine.compare.patterns import Tally, add_tallies, check_pattern_room, pattern_levels
-from engine.compare.cache import LevelCache, fingerprints, pack, unpack
+from engine.compare.joint_agreement import joint_agreement_ratios
+from engine.compare.patterns import PatternTally, add_tallies, check_pattern_room, pattern_levels
+from engine.compare.pruning import ALWAYS_RETAINED, Pruner
 from engine.compare.scales import scale
-from engine.compare.pruning import ALWAYS_RETAINED, Sieve
+from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Pass
@@ -29,7 +29,7 @@ from engine.threads import in_threads
 MAX_RETAINED = 100_000_000
 _TRIAL_PAIRS = 20_000
 
-_Sift = Callable[[Ints, Ints, Ints, Sequence[Ints]], Tally]
+_Sift = Callable[[Ints, Ints, Ints, Sequence[Ints]], PatternTally]
 
 
 def compare(
@@ -50,10 +50,10 @@ def compare(
     candidates = candidate_pairs(records, passes, progress)
     comparers, fields, shares = prepare_fields(records, seed, progress)
     pairs = sum(one.pairs for one in candidates.passes)
-    sieve = Sieve.of(fields, (records.size_a, records.size_b, records.deduplicating), pairs, keep_all)
+    pruner = Pruner.of(fields, (records.size_a, records.size_b, records.deduplicating), pairs, keep_all)
 
-    def sift(a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> Tally:
-        return sieve.thinned(sieve.tally(a, b, found_by, levels), shares[0])
+    def sift(a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> PatternTally:
+        return pruner.thinned(pruner.tally(a, b, found_by, levels), shares[0])
 
     _refuse_too_many(records, passes, candidates, comparers, sift)
     worth_caching = cache if pairs > ALWAYS_RETAINED else None
@@ -68,7 +68,7 @@ def _tallies(
     sift: _Sift,
     cache: LevelCache | None,
     progress: Progress,
-) -> Iterator[Tally]:
+) -> Iterator[PatternTally]:
     chunks = candidates.chunks()
     keys = fingerprints(candidates, comparers, progress) if cache else []
     comparer = RecordComparer(comparers)
@@ -76,7 +76,7 @@ def _tallies(
         readers = {at: read for at, key in enumerate(keys) if cache and (read := cache.read(key, files))}
         writers = {at: cache.write(key, files) for at, key in enumerate(keys) if cache and at not in readers}
 
-        def tally(chunk: int) -> tuple[Tally, list[bytes]]:
+        def tally(chunk: int) -> tuple[PatternTally, list[bytes]]:
             a, b, found_by = candidates.pairs(chunks[chunk])
             new = comparer.levels(a, b, skip=readers)
             levels = [
@@ -98,10 +98,10 @@ def check_fields(fields: Sequence[Field]) -> None:
     check_pattern_room([len(scale(field)) for field in fields])
 
 
-def field_levels(field: Field, u: Floats, lifts: tuple[float, ...]) -> FieldLevels:
+def field_levels(field: Field, u: Floats, joint_agreement: tuple[float, ...]) -> FieldLevels:
     levels = scale(field)
     labels, grades = tuple(level.label for level in levels), tuple(level.grade for level in levels)
-    return FieldLevels(field.name, field.role, labels, grades, tuple(u.tolist()), lifts, field.kind)
+    return FieldLevels(field.name, field.role, labels, grades, tuple(u.tolist()), joint_agreement, field.kind)
 
 
 def prepare_fields(
@@ -109,39 +109,49 @@ def prepare_fields(
 ) -> tuple[list[Comparer], tuple[FieldLevels, ...], tuple[Floats, Floats]]:
     """Each field's comparer and anchored u, and how common each record's values are."""
     alone = records.deduplicating
-    rows = chance.sample_rows(records.size_a, records.size_b, alone, seed)
-    all_pairs = chance.pairs_between(records.size_a, records.size_b, alone)
+    rows = u_probabilities.sample_rows(records.size_a, records.size_b, alone, seed)
+    all_pairs = u_probabilities.pairs_between(records.size_a, records.size_b, alone)
     share_a = np.empty((len(records.fields), records.size_a), np.float32)
     share_b = share_a if alone else np.empty((len(records.fields), records.size_b), np.float32)
 
-    lifts = agreement_lifts(records, *rows)
+    joint_agreement = joint_agreement_ratios(records, *rows)
 
     def prepare(at: int) -> tuple[Comparer, FieldLevels]:
         encoded = records.fields[at]
         comparer = comparer_for(records, encoded)
-        count_a, count_b = (chance.value_counts(side, len(encoded.values)) for side in (encoded.a, encoded.b))
+        count_a, count_b = (
+            u_probabilities.value_counts(side, len(encoded.values)) for side in (encoded.a, encoded.b)
+        )
         both = count_a + count_b
-        share = chance.value_shares(both, both.sum())
+        share = u_probabilities.value_shares(both, both.sum())
         share_a[at], share_b[at] = share[encoded.a], share[encoded.b]
-        unequal = chance.unequal_shares(comparer, *rows, alone, seed)
-        pairs = chance.level_pairs(unequal, chance.value_totals(count_a, count_b, alone), all_pairs)
-        return comparer, field_levels(encoded.field, chance.anchored_u(pairs), lifts[at])
+        unequal = u_probabilities.unequal_shares(comparer, *rows, alone, seed)
+        pairs = u_probabilities.level_pairs(
+            unequal, u_probabilities.value_totals(count_a, count_b, alone), all_pairs
+        )
+        return comparer, field_levels(encoded.field, u_probabilities.anchored_u(pairs), joint_agreement[at])
 
     prepared = list(in_threads(prepare, range(len(records.fields)), "Measuring chance agreement", progress))
     return [comparer for comparer, _ in prepared], tuple(levels for _, levels in prepared), (share_a, share_b)
 
 
 def assemble(
-    total: Tally, fields: tuple[FieldLevels, ...], share_a: Floats, share_b: Floats, deduplicating: bool
+    total: PatternTally,
+    fields: tuple[FieldLevels, ...],
+    share_a: Floats,
+    share_b: Floats,
+    deduplicating: bool,
 ) -> Comparisons:
     """The comparisons, from the tally of all candidates with its pairs sorted by (a, b)."""
     size_a, size_b = share_a.shape[1], share_b.shape[1]
     patterns = pattern_levels(total.codes, [len(field.levels) for field in fields])
-    all_pairs = max(chance.pairs_between(size_a, size_b, deduplicating), 1)
+    all_pairs = max(u_probabilities.pairs_between(size_a, size_b, deduplicating), 1)
 
     def with_seen(field: FieldLevels, column: Ints) -> FieldLevels:
         seen = np.bincount(column, total.counts, len(field.u)).astype(float)
-        return replace(field, u=tuple(chance.anchored_u(np.array(field.u) * all_pairs, seen).tolist()))
+        return replace(
+            field, u=tuple(u_probabilities.anchored_u(np.array(field.u) * all_pairs, seen).tolist())
+        )
 
     pattern = pc.index_in(pa.array(total.code), pa.array(total.codes)).to_numpy()
     return Comparisons(

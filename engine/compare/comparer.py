@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
-from engine.errors import PairdeskError
 from engine.compare.bigrams import Bigrams
 from engine.compare.comparisons import BLANK, DISAGREE
 from engine.compare.dates import date_digits, date_levels
@@ -17,13 +16,14 @@ from engine.compare.memo import Memo
 from engine.compare.names import Names
 from engine.compare.scales import Level, Test, scale
 from engine.compare.strings import Strings, edits, jaro, jaro_winkler
-from engine.records.table import EncodedField, EncodedRecords
+from engine.errors import PairdeskError
+from engine.records.table import EncodedField, EncodedRecords, field_named
 
 # A value that equals a cut belongs below it, whichever way it was rounded.
 _ROUNDING = 1e-9
 _SWAP_SIMILARITY = 0.88
 
-Rule = Callable[[Ints, Ints], Ints]
+LevelTest = Callable[[Ints, Ints], Ints]
 """From two arrays of value codes to the uint8 level that one test grants each pair; 0 if none."""
 
 
@@ -96,14 +96,6 @@ def comparer_for(records: EncodedRecords, encoded: EncodedField) -> Comparer:
     return Comparer(encoded, field_named(records, name) if name else None)
 
 
-def field_named(records: EncodedRecords, name: str) -> EncodedField:
-    for encoded in records.fields:
-        if encoded.field.name == name:
-            return encoded
-    names = ", ".join(encoded.field.name for encoded in records.fields)
-    raise PairdeskError(f'"{name}" is not a field. Fields: {names}.')
-
-
 def _granted(passed: Flags, level: int) -> Ints:
     return passed.view(np.uint8) * np.uint8(level)
 
@@ -112,7 +104,7 @@ def _position(levels: tuple[Level, ...], test: Test) -> int:
     return next((at for at, level in enumerate(levels) if level.test == test), 0)
 
 
-def _rules(encoded: EncodedField, levels: tuple[Level, ...]) -> list[Rule]:
+def _rules(encoded: EncodedField, levels: tuple[Level, ...]) -> list[LevelTest]:
     comparator, values = encoded.field.comparator, encoded.values
     cuts = {at: level.cut for at, level in enumerate(levels) if level.cut}
     if comparator == "exact" or not len(values):
@@ -134,7 +126,7 @@ def _rules(encoded: EncodedField, levels: tuple[Level, ...]) -> list[Rule]:
     return rules
 
 
-def _above(similarity: Callable[[Ints, Ints], Floats], cuts: dict[int, float]) -> Rule:
+def _above(similarity: Callable[[Ints, Ints], Floats], cuts: dict[int, float]) -> LevelTest:
     def rule(x: Ints, y: Ints) -> Ints:
         scores = similarity(x, y)
         return np.maximum.reduce([_granted(scores > cut + _ROUNDING, at) for at, cut in cuts.items()])
@@ -142,7 +134,7 @@ def _above(similarity: Callable[[Ints, Ints], Floats], cuts: dict[int, float]) -
     return rule
 
 
-def _within(distance: Callable[[Ints, Ints], Floats], cuts: dict[int, float]) -> Rule:
+def _within(distance: Callable[[Ints, Ints], Floats], cuts: dict[int, float]) -> LevelTest:
     def rule(x: Ints, y: Ints) -> Ints:
         gaps = distance(x, y)
         return np.maximum.reduce([_granted(gaps <= cut + _ROUNDING, at) for at, cut in cuts.items()])
@@ -170,7 +162,7 @@ def _typing_errors(strings: Strings, most: float) -> Callable[[Ints, Ints], Floa
     return distance
 
 
-def _date_rule(encoded: EncodedField, lowest: int) -> Rule:
+def _date_rule(encoded: EncodedField, lowest: int) -> LevelTest:
     if not pc.all(pc.match_substring_regex(encoded.values, r"^\d{4}-\d\d-\d\d$")).as_py():
         raise PairdeskError(
             f'The field "{encoded.field.name}" is compared as a date, but does not hold dates. '
@@ -182,7 +174,7 @@ def _date_rule(encoded: EncodedField, lowest: int) -> Rule:
     return lambda x, y: position.take(date_levels(digits, x, y))
 
 
-def _swap_rule(encoded: EncodedField, partner: EncodedField, level: int) -> Rule:
+def _swap_rule(encoded: EncodedField, partner: EncodedField, level: int) -> LevelTest:
     """This field of the first record against the partner field of the second.
 
     The partner tests the other diagonal. Each field thus holds half of a swap's evidence; if both asked

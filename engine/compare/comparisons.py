@@ -22,7 +22,7 @@ class FieldLevels(msgspec.Struct, frozen=True):
     grades: tuple[int, ...]  # each level's state in Winkler's base 5: 0 blank, 1 disagree, ... 4 agree
     u: tuple[float, ...]  # each level's share of all pairs, candidates or not; positive, summing to 1
     # For each earlier field: how many times more pairs agree exactly on both than if the two were independent
-    lifts: tuple[float, ...] = ()
+    joint_agreement: tuple[float, ...] = msgspec.field(default=(), name="lifts")
     kind: Kind = "text"
 
     @property
@@ -50,7 +50,7 @@ class Comparisons:
     found_by: Ints  # (N,) uint32; bit k is set where blocking pass k finds the pair
     share_a: Floats  # (F, size_a) float32: how common the record's value is among both files' values
     share_b: Floats  # (F, size_b) the same; 0 where blank
-    winnowed: bool = False  # whether a fit has shown that the pairs not retained are all hopeless
+    pruned: bool = False  # whether a fit has shown that the pairs not retained are all hopeless
 
     def __len__(self) -> int:
         return len(self.a)

@@ -12,7 +12,7 @@ _MOST_RECORDS = 20_000
 _PRIOR_PAIRS = 30.0  # shrinks a ratio of small counts towards 1
 
 
-def agreement_lifts(records: EncodedRecords, rows_a: Ints, rows_b: Ints) -> list[tuple[float, ...]]:
+def joint_agreement_ratios(records: EncodedRecords, rows_a: Ints, rows_b: Ints) -> list[tuple[float, ...]]:
     """For each field, its lift with each earlier one, from the pairs among a sample of rows."""
     alone = records.deduplicating
     rows_a, rows_b = (rows[:: max(math.ceil(len(rows) / _MOST_RECORDS), 1)] for rows in (rows_a, rows_b))

@@ -18,13 +18,15 @@ class Labels:
     b: Ints  # row in the second file
     pair: Ints  # index among the retained pairs; -1 for a pair that blocking missed
     is_match: Flags
-    stands_for: Floats  # how many pairs it represents, itself included; 1 unless drawn at random
+    design_weight: Floats  # how many pairs it represents, itself included; 1 unless drawn at random
 
     def __len__(self) -> int:
         return len(self.a)
 
     def where(self, keep: Flags | Ints) -> "Labels":
-        return Labels(self.a[keep], self.b[keep], self.pair[keep], self.is_match[keep], self.stands_for[keep])
+        return Labels(
+            self.a[keep], self.b[keep], self.pair[keep], self.is_match[keep], self.design_weight[keep]
+        )
 
 
 _NO_ROWS = np.empty(0, np.int64)

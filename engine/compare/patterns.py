@@ -11,7 +11,7 @@ from engine.errors import PairdeskError
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class PatternTally:
     """Some candidates: all of them counted by pattern code, and those retained listed."""
 
     codes: Ints  # distinct, uint64
@@ -45,7 +45,7 @@ def pattern_levels(codes: Ints, sizes: Sequence[int]) -> Ints:
     return patterns
 
 
-def add_tallies(tallies: Iterable[Tally]) -> Tally:
+def add_tallies(tallies: Iterable[PatternTally]) -> PatternTally:
     """One or more tallies as one, with sorted codes and the pairs in the order given."""
     codes: list[Ints] = []
     counts: list[Ints] = []
@@ -57,7 +57,7 @@ def add_tallies(tallies: Iterable[Tally]) -> Tally:
             parts.append(part)
         if len(codes) > 64:  # or memory would follow the candidates
             codes, counts = ([part] for part in _add_counts(codes, counts))
-    return Tally(*_add_counts(codes, counts), *map(_drain, pairs))
+    return PatternTally(*_add_counts(codes, counts), *map(_drain, pairs))
 
 
 def _add_counts(codes: list[Ints], counts: list[Ints]) -> tuple[Ints, Ints]:

@@ -11,10 +11,10 @@ from scipy import sparse
 from scipy.special import expit
 
 from engine.arrays import Flags, Floats, Ints
-from engine.compare.u_probabilities import value_counts
+from engine.blocking.keys import KeyCodes
 from engine.compare.candidates import prepare_fields
 from engine.compare.comparisons import BLANK, DISAGREE, FieldLevels
-from engine.blocking.keys import KeyCodes
+from engine.compare.u_probabilities import value_counts
 from engine.progress import Progress
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Key
@@ -49,8 +49,8 @@ def run_pilot(records: EncodedRecords, keys: dict[Key, KeyCodes], seed: int, pro
     levels = list(in_threads(lambda one: one.levels(a, b), comparers, "Trying a sample", progress))
     probability = _quick_model(fields, levels, asker, len(rows), other_size, records.deduplicating)
     likely = probability > 1e-3
-    stands_for = size / len(rows) / (2 if records.deduplicating else 1)
-    return Pilot(a[likely], b[likely], probability[likely] * stands_for)
+    design_weight = size / len(rows) / (2 if records.deduplicating else 1)
+    return Pilot(a[likely], b[likely], probability[likely] * design_weight)
 
 
 def _likeliest_partners(

@@ -10,7 +10,7 @@ from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import BLANK, DISAGREE, FieldLevels
-from engine.compare.patterns import Tally, pattern_codes, pattern_levels
+from engine.compare.patterns import PatternTally, pattern_codes, pattern_levels
 
 ALWAYS_RETAINED = 300_000  # candidates
 THINNED_ABOVE = 200_000  # records in the larger file
@@ -39,7 +39,7 @@ def generous_weights(fields: Sequence[FieldLevels], patterns: Ints) -> Floats:
 
 
 @dataclass(frozen=True)
-class Sieve:
+class Pruner:
     fields: tuple[FieldLevels, ...]
     even_weight: float  # at which a pair is as likely a match as not, at best; -inf retains every pair
     thins: bool
@@ -47,7 +47,7 @@ class Sieve:
     @classmethod
     def of(
         cls, fields: tuple[FieldLevels, ...], shape: tuple[int, int, bool], candidates: int, keep_all: bool
-    ) -> "Sieve":
+    ) -> "Pruner":
         """At best, every record of the smaller file has a match, or every record several duplicates."""
         if keep_all or candidates <= ALWAYS_RETAINED:
             return cls(fields, -math.inf, False)
@@ -55,16 +55,16 @@ class Sieve:
         odds_against = max(size_a, size_b) / (_MOST_DUPLICATES if deduplicating else 1)
         return cls(fields, math.log(odds_against), max(size_a, size_b) > THINNED_ABOVE)
 
-    def tally(self, a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> Tally:
+    def tally(self, a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> PatternTally:
         code = pattern_codes(levels, self._sizes)
         codes, index, _, log_odds = self._weighed(code)
         kept = np.flatnonzero((log_odds >= math.log(_HOPELESS)).take(index))
         counts = np.bincount(index, minlength=len(codes))
-        return Tally(
+        return PatternTally(
             codes, counts, a[kept].astype(np.int32), b[kept].astype(np.int32), code[kept], found_by[kept]
         )
 
-    def thinned(self, tally: Tally, share_a: Floats) -> Tally:
+    def thinned(self, tally: PatternTally, share_a: Floats) -> PatternTally:
         """In large files, a pair with odds under even stays only if it agrees on values rare enough.
 
         Such pairs are mostly namesakes, whose number grows with the square of the files' size.

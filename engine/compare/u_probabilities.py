@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Floats, Ints
-from engine.compare.comparer import Comparer
-from engine.compare.comparisons import BLANK, DISAGREE
 from engine.blocking.join import Blocks, join
 from engine.blocking.keys import KeyCodes, key_codes
+from engine.compare.comparer import Comparer
+from engine.compare.comparisons import BLANK, DISAGREE
 from engine.records.table import BLANK_CODE, EncodedField
 from engine.spec.blocking import Key
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, sum_by
-from engine.model.fit import Scores
 from engine.compare.labels import Labels
+from engine.model.fit import Scores
 
 TAIL = 0.1  # the part of each distribution in which cutoffs fall
 _POINTS = 500
@@ -35,9 +35,9 @@ class Cumulative:
 def cumulative_curves(scores: Scores, known: Labels) -> Cumulative:
     """`known` is every retained pair with its truth, or a weighted sample; it holds both kinds."""
     _, step = np.unique(scores.weight[known.pair], return_inverse=True)
-    pairs = sum_by(step, known.stands_for)
-    true = sum_by(step, known.stands_for * known.is_match)
-    estimated = sum_by(step, known.stands_for * scores.probability[known.pair])
+    pairs = sum_by(step, known.design_weight)
+    true = sum_by(step, known.design_weight * known.is_match)
+    estimated = sum_by(step, known.design_weight * scores.probability[known.pair])
     nonmatches = _curve((pairs - true)[::-1], (pairs - estimated)[::-1])
     return Cumulative(_curve(true, estimated), nonmatches, float(estimated.sum() / true.sum()))
 

@@ -15,10 +15,10 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from engine.arrays import Flags, Floats, Ints, sum_by
+from engine.compare.labels import Labels
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ladder, Ranking
 from engine.model.fit import Scores
-from engine.compare.labels import Labels
 from engine.spec.linkage import single_sides
 
 BAND_EDGES = (-9.0, -4.5, -2.0, 0.0, 2.0, 4.5, 9.0)  # in log-odds
@@ -76,23 +76,25 @@ class RandomSample:
             holder[record[matches]] = ranking.scores.weight[matches]
             beaten |= holder[record[sample.pair]] > weight
         suspect = (support(ranking.scores, sample) < DOUBTED_BELOW) & ~self.confirmed[in_sample]
-        return weight, sample.is_match, sample.stands_for, beaten, suspect
+        return weight, sample.is_match, sample.design_weight, beaten, suspect
 
     def estimate(self, cutoffs: Cutoffs) -> SampleEstimates:
-        weight, is_match, stands_for, beaten, suspect = self._columns
+        weight, is_match, design_weight, beaten, suspect = self._columns
         ranking, tally = self.ranking, self.ranking.tally(cutoffs)
         edges = np.array([-np.inf, *BAND_EDGES, np.inf]) - ranking.scores.prior_log_odds
         band = np.searchsorted(edges[1:-1], weight)
 
         linked = (weight > np.float32(cutoffs.upper)) & ~beaten
         sizes, _ = _in_bands(ranking.linkable, np.maximum(edges, cutoffs.upper))
-        false = _estimate(sizes, sizes, band[linked], stands_for[linked], ~is_match[linked], suspect[linked])
+        false = _estimate(
+            sizes, sizes, band[linked], design_weight[linked], ~is_match[linked], suspect[linked]
+        )
 
         lost = weight < np.float32(cutoffs.lower)
         below = np.minimum(edges, cutoffs.lower)
         sizes, expected = _in_bands(ranking.linkable, below) + _in_bands(ranking.others, below)
         missed = _estimate(
-            sizes, _MODEL_DOUBT * expected, band[lost], stands_for[lost], is_match[lost], suspect[lost]
+            sizes, _MODEL_DOUBT * expected, band[lost], design_weight[lost], is_match[lost], suspect[lost]
         )
 
         disagreements = (
@@ -130,7 +132,7 @@ def _in_bands(ladder: Ladder, edges: Floats) -> Floats:
 
 
 def _estimate(
-    sizes: Floats, most_unseen: Floats, band: Ints, stands_for: Floats, wrong: Flags, suspect: Flags
+    sizes: Floats, most_unseen: Floats, band: Ints, design_weight: Floats, wrong: Flags, suspect: Flags
 ) -> Estimate | None:
     if not len(band):
         return None
@@ -138,7 +140,7 @@ def _estimate(
     # A band with no sampled pair joins the nearest band that has one.
     home = sampled[np.abs(np.arange(len(sizes))[:, None] - sampled).argmin(axis=1)]
     sizes, most_unseen = (sum_by(home, column, len(sizes)) for column in (sizes, most_unseen))
-    each = stands_for * sizes[band] / sum_by(band, stands_for)[band]
+    each = design_weight * sizes[band] / sum_by(band, design_weight)[band]
     count, variance = float(each[wrong].sum()), float((each[wrong] ** 2).sum())
     allowance = float(np.minimum(each, most_unseen[band]).max())
     low_without_slips, high = _gamma_interval(count, variance, allowance)

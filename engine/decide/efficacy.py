@@ -24,11 +24,11 @@ def matching_efficacy(
 
     `known` is every retained pair with its truth, or a weighted sample of them.
     """
-    all_matches = float(known.stands_for @ known.is_match)
+    all_matches = float(known.design_weight @ known.is_match)
     judged = known.where(assigned[known.pair])
     descending, step = np.unique(-weight[judged.pair], return_inverse=True)  # a cutoff cannot part ties
-    total = np.cumsum(np.bincount(step, judged.stands_for))
-    true = np.cumsum(np.bincount(step, judged.stands_for * judged.is_match))
+    total = np.cumsum(np.bincount(step, judged.design_weight))
+    true = np.cumsum(np.bincount(step, judged.design_weight * judged.is_match))
 
     def at(level: float) -> Efficacy:
         allowed = np.flatnonzero(total - true <= level * total + 1e-9)

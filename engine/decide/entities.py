@@ -14,8 +14,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from engine.arrays import Floats, Ints
-from engine.decide.linkage import Linkage
 from engine.compare.labels import Labels
+from engine.decide.linkage import Linkage
 
 _LEAST_MEAN_SUPPORT = 0.2  # over all the pairs between two groups; a pair that is no link gives none
 _LEAST_LINK_SUPPORT = 0.5  # a link is the analyst's decision, however low its probability

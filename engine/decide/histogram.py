@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from engine.arrays import Floats, Ints
-from engine.model.fit import Scores
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
+from engine.model.fit import Scores
 
 _WIDTHS = (0.25, 0.5, 1.0, 2.0, 5.0, 10.0)
 _MOST_BARS = 130

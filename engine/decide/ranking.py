@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import expit
 
 from engine.arrays import Flags, Floats, Ints
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import NO_LABELS, Labels
 from engine.decide.assign import best_matching, best_of_each, touching
 from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage, decided_pairs
 from engine.model.fit import Scores
-from engine.compare.comparisons import Comparisons
-from engine.compare.labels import NO_LABELS, Labels
 from engine.progress import silent
 from engine.spec.linkage import Cardinality, single_sides
 from engine.threads import together

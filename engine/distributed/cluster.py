@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from engine.errors import PairdeskError
 from engine.progress import Progress
 
-Result = TypeVar("Result")
+TaskResult = TypeVar("TaskResult")
 
 LOCAL = "local"
 CONNECT_SECONDS = 5
@@ -35,15 +35,17 @@ class Cluster:
     def threads(self) -> int:
         return sum(self.client.nthreads().values())
 
-    def run(self, stage: str, task: Callable[..., Result], *arguments: object) -> Result:
+    def run(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
         return self.map(stage, task, [arguments])[0]
 
-    def map(self, stage: str, task: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> list[Result]:
+    def map(
+        self, stage: str, task: Callable[..., TaskResult], calls: Sequence[tuple[Any, ...]]
+    ) -> list[TaskResult]:
         return list(self.results(stage, task, calls))
 
     def results(
-        self, stage: str, task: Callable[..., Result], calls: Sequence[tuple[Any, ...]]
-    ) -> Iterator[Result]:
+        self, stage: str, task: Callable[..., TaskResult], calls: Sequence[tuple[Any, ...]]
+    ) -> Iterator[TaskResult]:
         """`task(*call)` for each call, in order."""
         futures = self.client.map(_attempt, [_Call(task, call, self.scratch) for call in calls], pure=False)
         try:

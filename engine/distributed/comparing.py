@@ -9,20 +9,20 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Floats, Ints
+from engine.blocking.join import CandidatePairs
+from engine.blocking.keys import KeyCodes, key_codes, key_text
+from engine.blocking.passes import MAX_CANDIDATES, pass_blocks, too_many_pairs
+from engine.compare.candidates import MAX_RETAINED, assemble
+from engine.compare.comparer import RecordComparer, comparer_for, field_named
+from engine.compare.comparisons import Comparisons
+from engine.compare.patterns import PatternTally, add_tallies
+from engine.compare.pruning import Pruner
+from engine.compare.u_probabilities import pairs_between
 from engine.distributed.cluster import Cluster
 from engine.distributed.frequencies import measure_fields
 from engine.distributed.shuffle import map_table, read_bucket, text_hashes, write_buckets
-from engine.distributed.standard import Part, StandardFiles, encode, load_part, plain_text
+from engine.distributed.standard import Partition, StandardFiles, encode, load_part, plain_text
 from engine.errors import PairdeskError
-from engine.blocking.passes import MAX_CANDIDATES, pass_blocks, too_many_pairs
-from engine.compare.u_probabilities import pairs_between
-from engine.compare.comparer import RecordComparer, comparer_for, field_named
-from engine.compare.candidates import MAX_RETAINED, assemble
-from engine.compare.comparisons import Comparisons
-from engine.blocking.join import CandidatePairs
-from engine.blocking.keys import KeyCodes, key_codes, key_text
-from engine.compare.patterns import Tally, add_tallies
-from engine.compare.pruning import Sieve
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Pass
 from engine.spec.fields import Field
@@ -57,16 +57,16 @@ def compare_on_cluster(
         passes, counts.reshape(len(passes), buckets, 2), MAX_CANDIDATES * max(cluster.threads, 1)
     )
     fields, shares = measure_fields(cluster, files, seed)
-    sieve = Sieve.of(fields, files.shape, counts[:, 0].sum(), keep_all)
+    pruner = Pruner.of(fields, files.shape, counts[:, 0].sum(), keep_all)
     tasks: list[_Share] = []
     for (at, bucket), pairs in zip(places, counts[:, 0], strict=True):
         sharers = max(math.ceil(pairs / TASK_PAIRS), 1)  # so a skewed block is split between workers
         for turn in range(sharers):
             tasks.append(_Share(at, bucket, turn, sharers, cluster.scratch / f"pairs-{len(tasks)}"))
     counted = cluster.results(
-        "Comparing pairs", _compare_share, [(files, passes, sieve, one) for one in tasks]
+        "Comparing pairs", _compare_share, [(files, passes, pruner, one) for one in tasks]
     )
-    total = add_tallies(_with_retained_pairs(tasks, counted, sieve, shares[0]))
+    total = add_tallies(_with_retained_pairs(tasks, counted, pruner, shares[0]))
     cluster.progress("Collecting the pairs", None)
     order = np.argsort(total.a.astype(np.int64) * files.shape[1] + total.b)
     for name in _PAIR_ARRAYS:
@@ -84,11 +84,11 @@ def _refuse_too_many(passes: Sequence[Pass], counts: Ints, limit: int) -> None:
 
 
 def _with_retained_pairs(
-    tasks: Sequence[_Share], counted: Iterator[tuple[Ints, Ints]], sieve: Sieve, share_a: Floats
-) -> Iterator[Tally]:
+    tasks: Sequence[_Share], counted: Iterator[tuple[Ints, Ints]], pruner: Pruner, share_a: Floats
+) -> Iterator[PatternTally]:
     retained = 0
     for task, (codes, counts) in zip(tasks, counted, strict=True):
-        tally = sieve.thinned(Tally(codes, counts, **load_arrays(task.saved_as)), share_a)
+        tally = pruner.thinned(PatternTally(codes, counts, **load_arrays(task.saved_as)), share_a)
         if (retained := retained + len(tally.a)) > MAX_RETAINED:
             raise PairdeskError(
                 f"More than the limit of {MAX_RETAINED:,} pairs would have to be kept. Add keys to the "
@@ -97,11 +97,13 @@ def _with_retained_pairs(
         yield tally
 
 
-def _bucket_file(part: Part, of_pass: int) -> Path:
+def _bucket_file(part: Partition, of_pass: int) -> Path:
     return part.path.with_suffix(f".pass-{of_pass}")
 
 
-def _shuffle_records(part: Part, fields: tuple[Field, ...], passes: Sequence[Pass], buckets: int) -> None:
+def _shuffle_records(
+    part: Partition, fields: tuple[Field, ...], passes: Sequence[Pass], buckets: int
+) -> None:
     records = EncodedRecords(tuple(load_part(part, fields)), len(part.rows), len(part.rows), True)
     table = plain_text(map_table(part.path)).append_column("row", pa.array(np.array(part.rows, np.int32)))
     keys = {}
@@ -137,7 +139,7 @@ def _count_pairs(files: StandardFiles, of_pass: int, bucket: int) -> tuple[int, 
 
 
 def _compare_share(
-    files: StandardFiles, passes: Sequence[Pass], sieve: Sieve, share: _Share
+    files: StandardFiles, passes: Sequence[Pass], pruner: Pruner, share: _Share
 ) -> tuple[Ints, Ints]:
     """Write the retained pairs, and give the pattern codes and their counts."""
     sides = _load_bucket(files, share.of_pass, share.bucket)
@@ -151,12 +153,12 @@ def _compare_share(
     }
     keys_of_passes = [[keys[key] for key in one.keys] for one in passes]
 
-    def tally(rows: range) -> Tally:
+    def tally(rows: range) -> PatternTally:
         a, b, _ = candidates.pairs(rows)
         found_by = _found_by(keys_of_passes, a, b)
         new = np.flatnonzero(found_by & (1 << share.of_pass) - 1 == 0)  # the first pass to find a pair has it
         a, b = a[new], b[new]
-        return sieve.tally(rows_a[a], rows_b[b], found_by[new], [*comparer.levels(a, b).values()])
+        return pruner.tally(rows_a[a], rows_b[b], found_by[new], [*comparer.levels(a, b).values()])
 
     total = add_tallies(map(tally, candidates.chunks()[share.turn :: share.sharers] or [range(0)]))
     save_arrays(share.saved_as, {name: getattr(total, name) for name in _PAIR_ARRAYS})

@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Floats, Ints
+from engine.compare import u_probabilities
+from engine.compare.candidates import field_levels
+from engine.compare.comparer import comparer_for
+from engine.compare.comparisons import FieldLevels
+from engine.compare.joint_agreement import joint_agreement_ratios
 from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import read_bucket, text_hashes, write_buckets
-from engine.distributed.standard import Part, StandardFiles, load_part
-from engine.compare import u_probabilities as chance
-from engine.compare.comparer import comparer_for
-from engine.compare.candidates import field_levels
-from engine.compare.comparisons import FieldLevels
-from engine.compare.joint_agreement import agreement_lifts
+from engine.distributed.standard import Partition, StandardFiles, load_part
 from engine.spec.fields import Field
 from engine.store.files import load_arrays, save_arrays
 
@@ -29,7 +29,7 @@ def measure_fields(
         filled[: len(files.sides[0])].sum(axis=0),
         filled[-len(files.sides[-1]) :].sum(axis=0),
     )
-    unequal, lifts = cluster.run(stage, _measure_sample, files, seed)
+    unequal, joint_agreement = cluster.run(stage, _measure_sample, files, seed)
     shares = [
         np.empty((len(files.fields), size), np.float32) for size in (size_a, size_b)[: len(files.sides)]
     ]
@@ -41,24 +41,28 @@ def measure_fields(
         by_part = zip(*counts, strict=True)
         for share, side in zip(shares, files.sides, strict=True):
             for part, of_values in zip(side, by_part, strict=False):
-                of_value = chance.value_shares(np.concatenate(of_values), filled_a[at] + filled_b[at])
+                of_value = u_probabilities.value_shares(
+                    np.concatenate(of_values), filled_a[at] + filled_b[at]
+                )
                 codes = load_arrays(_file(part, at, ".codes"))["codes"]
                 share[at, part.rows.start : part.rows.stop] = of_value[codes]
-        totals = chance.ValueTotals(chance.pairs_between(filled_a[at], filled_b[at], alone), sum(equal))
-        pairs = chance.level_pairs(unequal[at], totals, chance.pairs_between(*files.shape))
-        fields.append(field_levels(field, chance.anchored_u(pairs), lifts[at]))
+        totals = u_probabilities.ValueTotals(
+            u_probabilities.pairs_between(filled_a[at], filled_b[at], alone), sum(equal)
+        )
+        pairs = u_probabilities.level_pairs(unequal[at], totals, u_probabilities.pairs_between(*files.shape))
+        fields.append(field_levels(field, u_probabilities.anchored_u(pairs), joint_agreement[at]))
     return tuple(fields), (shares[0], shares[-1])
 
 
-def _file(part: Part, field: int, kind: str) -> Path:
+def _file(part: Partition, field: int, kind: str) -> Path:
     return part.path.with_suffix(f".{field}{kind}")
 
 
-def _shuffle_values(part: Part, fields: tuple[Field, ...], buckets: int) -> list[int]:
+def _shuffle_values(part: Partition, fields: tuple[Field, ...], buckets: int) -> list[int]:
     """Write each field's values and counts, and each record's place among them. Gives the records filled."""
     filled = []
     for at, encoded in enumerate(load_part(part, fields)):
-        counts = chance.value_counts(encoded.a, len(encoded.values))
+        counts = u_probabilities.value_counts(encoded.a, len(encoded.values))
         table = pa.table({"value": encoded.values, "count": counts})
         order = write_buckets(_file(part, at, ".values"), table, text_hashes(encoded.values), buckets)
         place = np.full(len(order) + 1, -1, np.int32)
@@ -79,15 +83,15 @@ def _count_values(files: StandardFiles, field: int, bucket: int) -> tuple[int, l
     count_a, count_b = (
         np.bincount(codes[s], counts[s], len(coded.dictionary)).astype(np.int64) for s in sides
     )
-    equal = chance.pairs_between(count_a, count_b, deduplicating=len(files.sides) == 1)
+    equal = u_probabilities.pairs_between(count_a, count_b, deduplicating=len(files.sides) == 1)
     return equal, np.split((count_a + count_b)[codes].astype(np.int32), edges[1:-1])
 
 
 def _measure_sample(files: StandardFiles, seed: int) -> tuple[list[Floats], list[tuple[float, ...]]]:
-    sample = files.sample(chance.SAMPLED_RECORDS, seed)
+    sample = files.sample(u_probabilities.SAMPLED_RECORDS, seed)
     rows = np.arange(sample.size_a), np.arange(sample.size_b)
     unequal = [
-        chance.unequal_shares(comparer_for(sample, encoded), *rows, sample.deduplicating, seed)
+        u_probabilities.unequal_shares(comparer_for(sample, encoded), *rows, sample.deduplicating, seed)
         for encoded in sample.fields
     ]
-    return unequal, agreement_lifts(sample, *rows)
+    return unequal, joint_agreement_ratios(sample, *rows)

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Ints
+from engine.compare.u_probabilities import sample_rows
 from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import map_table, write_table
-from engine.compare.u_probabilities import sample_rows
 from engine.records.clean.standardise import standardise
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords
 from engine.spec.fields import Field
@@ -21,7 +21,7 @@ PART_RECORDS = 500_000
 
 
 @dataclass(frozen=True)
-class Part:
+class Partition:
     rows: range
     path: Path
 
@@ -29,10 +29,10 @@ class Part:
 @dataclass(frozen=True)
 class StandardFiles:
     fields: tuple[Field, ...]
-    sides: tuple[tuple[Part, ...], ...]  # one when deduplicating, else two
+    sides: tuple[tuple[Partition, ...], ...]  # one when deduplicating, else two
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[Partition]:
         return [part for side in self.sides for part in side]
 
     @property
@@ -57,14 +57,16 @@ def standardise_in_parts(
         size = len(project.load_records(name))
         count = -(-size // PART_RECORDS)
         spans = [range(size * at // count, size * (at + 1) // count) for at in range(count)]
-        sides.append(tuple(Part(rows, cluster.scratch / f"standard-{side}-{rows.start}") for rows in spans))
+        sides.append(
+            tuple(Partition(rows, cluster.scratch / f"standard-{side}-{rows.start}") for rows in spans)
+        )
         own = [msgspec.structs.replace(field, a=(side and field.b) or field.a, b=None) for field in fields]
         calls += [(project, name, part, own) for part in sides[-1]]
     cluster.map("Standardising the fields", _standardise_part, calls)
     return StandardFiles(fields, tuple(sides))
 
 
-def _standardise_part(project: Project, name: str, part: Part, fields: Sequence[Field]) -> None:
+def _standardise_part(project: Project, name: str, part: Partition, fields: Sequence[Field]) -> None:
     whole, rows = project.load_records(name), slice(part.rows.start, part.rows.stop)
     records = standardise(replace(whole, ids=whole.ids[rows], columns=whole.columns[rows]), None, fields)
     columns = [
@@ -74,7 +76,7 @@ def _standardise_part(project: Project, name: str, part: Part, fields: Sequence[
     write_table(part.path, pa.table(columns, names=list(map(str, range(len(columns))))))
 
 
-def load_part(part: Part, fields: Sequence[Field]) -> list[EncodedField]:
+def load_part(part: Partition, fields: Sequence[Field]) -> list[EncodedField]:
     """Coded by the part's own distinct values."""
     columns = (column.chunk(0) for column in map_table(part.path).columns)
     return [_encoded(field, column, None) for field, column in zip(fields, columns, strict=True)]
@@ -100,7 +102,7 @@ def _encoded(field: Field, column: pa.DictionaryArray, size_a: int | None) -> En
     return EncodedField(field, column.dictionary, a, b)
 
 
-def _take(parts: Sequence[Part], rows: Ints) -> pa.Table:
+def _take(parts: Sequence[Partition], rows: Ints) -> pa.Table:
     shares = np.split(rows, np.searchsorted(rows, [part.rows.start for part in parts[1:]]))
     return pa.concat_tables(
         plain_text(map_table(part.path).take(own - part.rows.start))

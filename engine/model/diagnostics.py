@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from engine.arrays import Floats, sum_by
+from engine.compare.comparisons import DISAGREE, Comparisons, FieldLevels
 from engine.model.fit import FieldFit, Fit, Scores
 from engine.model.winkler.interactions import class_terms
-from engine.compare.comparisons import DISAGREE, Comparisons, FieldLevels
 from engine.spec.linkage import Cardinality, Spec, single_sides
 from engine.spec.model import unused_options
 

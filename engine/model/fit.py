@@ -85,17 +85,20 @@ def field_weight_sum(fields: tuple[FieldFit, ...], patterns: Ints) -> Floats:
 
 
 @dataclass(frozen=True)
-class Term:
+class WaterfallStep:
     name: str
     detail: str  # a field's level; empty for other terms
     weight: float
 
 
-def waterfall(comparisons: Comparisons, fit: Fit, scores: Scores, pair: int) -> list[Term]:
+def waterfall(comparisons: Comparisons, fit: Fit, scores: Scores, pair: int) -> list[WaterfallStep]:
     """The named terms that add up to one pair's weight."""
     levels = comparisons.patterns[comparisons.pattern[pair]]
     fields = zip(comparisons.fields, fit.fields, levels, strict=False)  # imported scores have no fields
     return [
-        *(Term(field.name, field.levels[level], fitted.weights[level]) for field, fitted, level in fields),
-        *(Term(name, "", float(values[pair])) for name, values in scores.terms.items()),
+        *(
+            WaterfallStep(field.name, field.levels[level], fitted.weights[level])
+            for field, fitted, level in fields
+        ),
+        *(WaterfallStep(name, "", float(values[pair])) for name, values in scores.terms.items()),
     ]

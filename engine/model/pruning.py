@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.model.fit import Scores
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
+from engine.model.fit import Scores
 
 KEPT_WHOLE = 2_000_000  # pairs
 _HOPELESS = float(np.log(1e-6))  # log-odds
@@ -14,7 +14,7 @@ _TYPICAL_OF_THE_REST = float(np.log(1e-8))
 _UNLIKELY = float(np.log(0.05))  # log-odds with every rival gone, as when a clerk rejects a link
 
 
-def winnow(comparisons: Comparisons, scores: Scores, labels: Labels) -> tuple[Comparisons, Scores, Labels]:
+def prune(comparisons: Comparisons, scores: Scores, labels: Labels) -> tuple[Comparisons, Scores, Labels]:
     """Every later step costs time and disk in proportion to the retained pairs."""
     unopposed = log_odds = scores.weight + np.float32(scores.prior_log_odds)
     if (rivals := scores.terms.get("rivals")) is not None:
@@ -28,7 +28,7 @@ def winnow(comparisons: Comparisons, scores: Scores, labels: Labels) -> tuple[Co
         b=comparisons.b[kept],
         pattern=comparisons.pattern[kept],
         found_by=comparisons.found_by[kept],
-        winnowed=True,
+        pruned=True,
     )
     terms = {name: term[kept] for name, term in scores.terms.items()}
     renumbered = np.where(labels.pair >= 0, np.searchsorted(kept, labels.pair), -1)

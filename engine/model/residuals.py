@@ -8,15 +8,15 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Floats, sum_by
+from engine.compare.comparisons import Comparisons
 from engine.model.anchored.classes import NEIGHBOURS
-from engine.model.winkler.cells import AGREE_GRADE, Cells, recode
 from engine.model.diagnostics import pattern_matches
 from engine.model.fit import Fit, Scores
+from engine.model.winkler.cells import AGREE_GRADE, Cells, recode
 from engine.model.winkler.interactions import class_terms
 from engine.model.winkler.loglinear import margin
 from engine.model.winkler.mixture import Estimator, Evidence, fit_mixture
 from engine.model.winkler.starts import guessed_start
-from engine.compare.comparisons import Comparisons
 from engine.progress import Progress, silent
 
 Among = Literal["matches", "nonmatches"]

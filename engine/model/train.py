@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from engine.arrays import Floats, Ints
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
 from engine.model.anchored.fitting import fit_anchored
 from engine.model.calibration.cross_validate import (
     LABEL_WEIGHTS,
@@ -16,8 +18,6 @@ from engine.model.diagnostics import overfull
 from engine.model.fit import Fit, Scores
 from engine.model.imported.fitting import correct_given
 from engine.model.winkler.fitting import fit_winkler
-from engine.compare.comparisons import Comparisons
-from engine.compare.labels import Labels
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec

@@ -78,3 +78,11 @@ class EncodedRecords:
     size_a: int
     size_b: int  # equals size_a when deduplicating
     deduplicating: bool
+
+
+def field_named(records: EncodedRecords, name: str) -> EncodedField:
+    for encoded in records.fields:
+        if encoded.field.name == name:
+            return encoded
+    names = ", ".join(encoded.field.name for encoded in records.fields)
+    raise PairdeskError(f'"{name}" is not a field. Fields: {names}.')

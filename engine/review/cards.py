@@ -9,8 +9,8 @@ from typing import Literal
 from rapidfuzz.distance import Hamming, Levenshtein
 
 from engine.records.clean import dates
-from engine.records.table import RecordTable
 from engine.records.clean.words import spellings
+from engine.records.table import RecordTable
 from engine.review.events import IdPair
 from engine.review.layout import SIDES, Line, ReviewSettings, Side
 from engine.spec.files import DateOrder

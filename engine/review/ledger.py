@@ -10,10 +10,10 @@ from engine.spec.linkage import Cardinality, single_sides
 Status = Literal["match", "nonmatch", "undecidable", "disagreement", "referred", "unsure", "conflict"]
 UNRESOLVED: tuple[Status, ...] = ("conflict", "disagreement", "referred", "unsure")
 
-Kind = TypeVar("Kind", bound=BaseEvent)
+EventType = TypeVar("EventType", bound=BaseEvent)
 
 
-def in_time_order(events: Iterable[Kind]) -> list[Kind]:
+def in_time_order(events: Iterable[EventType]) -> list[EventType]:
     """For showing to people. Clocks differ, so no outcome may rest on this order."""
     return sorted(events, key=lambda event: (event.time, event.id))
 
@@ -70,11 +70,11 @@ class Ledger:
         """The one spelling of a pair: within one file, its ids may come in either order."""
         return (id_b, id_a) if self.deduplicating and id_b < id_a else (id_a, id_b)
 
-    def every(self, kind: type[Kind]) -> list[Kind]:
+    def every(self, kind: type[EventType]) -> list[EventType]:
         """Undone ones too."""
         return self._by_type.get(kind, [])
 
-    def live(self, kind: type[Kind]) -> list[Kind]:
+    def live(self, kind: type[EventType]) -> list[EventType]:
         return [event for event in self.every(kind) if event.id not in self.undone]
 
     def pairs(self) -> Iterator[IdPair]:

@@ -12,8 +12,8 @@ import pyarrow.csv
 from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.records.read.limits import MAX_RECORDS
-from engine.simulation.people import MARITAL_CODES, Population, as_text, invent_population
 from engine.simulation.mistakes import DIGITS, LETTERS, mistype, use_nicknames
+from engine.simulation.people import MARITAL_CODES, People, as_text, invent_population
 
 Difficulty = Literal["urban", "suburban", "rural"]
 FILE_NAMES = ("a.csv", "b.csv", "truth.csv")
@@ -86,7 +86,7 @@ def write_simulation(simulation: Simulation, folder: Path) -> None:
 
 
 def _enumerate(
-    population: Population,
+    population: People,
     rows: Ints,
     prefix: str,
     reticent: Flags,

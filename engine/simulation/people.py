@@ -18,7 +18,7 @@ STREET_TYPES = ("ST", "AVE", "RD", "DR", "LN", "CT", "WAY", "BLVD")
 
 
 @dataclass(frozen=True, eq=False)
-class Population:
+class People:
     """Arrays have one entry a person, and a household's members are adjacent."""
 
     household: Ints
@@ -37,7 +37,7 @@ class Population:
     lodger_names: pa.Array
 
 
-def invent_population(people: int, households_per_block: float, rng: np.random.Generator) -> Population:
+def invent_population(people: int, households_per_block: float, rng: np.random.Generator) -> People:
     from faker.providers.person.en_US import Provider as Common
 
     sizes = 1 + rng.choice(len(HOUSEHOLD_SIZES), people, p=HOUSEHOLD_SIZES)
@@ -62,7 +62,7 @@ def invent_population(people: int, households_per_block: float, rng: np.random.G
     lodgers = (position > 0) & (rng.random(people) < np.where(child | spouse, 0.06, 0.6))
     block = np.sort(rng.integers(0, max(1, round(homes / households_per_block)), homes))
     house_number, street_name = _addresses(block, surnames, rng)
-    return Population(
+    return People(
         household=household,
         first_name=first_name,
         age=age,

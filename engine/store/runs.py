@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.model.fit import Fit, Scores
 from engine.compare.comparisons import Comparisons, FieldLevels
+from engine.model.fit import Fit, Scores
 from engine.store.files import content_name, load_arrays, publishing, save_arrays
 from engine.store.project import Project, reading, writing
 
@@ -25,7 +25,7 @@ class _RunManifest(msgspec.Struct):
     size_b: int
     deduplicating: bool
     fields: tuple[FieldLevels, ...]
-    winnowed: bool = False
+    pruned: bool = msgspec.field(default=False, name="winnowed")
 
 
 def _save(parent: Path, manifest: msgspec.Struct, arrays: Mapping[str, NDArray[Any]], owner: str) -> str:
@@ -49,7 +49,7 @@ def save_run(project: Project, comparisons: Comparisons) -> str:
         comparisons.size_b,
         comparisons.deduplicating,
         comparisons.fields,
-        comparisons.winnowed,
+        comparisons.pruned,
     )
     arrays = {name: getattr(comparisons, name) for name in _RUN_ARRAYS}
     return _save(project.folder / "runs", manifest, arrays, "")

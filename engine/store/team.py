@@ -23,7 +23,7 @@ BATCH_SUFFIX = ".pairbatch"
 BATCH_VERSION = 1
 
 Arrays = dict[str, NDArray[Any]]
-Part = TypeVar("Part", Queue, Candidates)
+DocketPart = TypeVar("DocketPart", Queue, Candidates)
 
 
 class BatchCover(msgspec.Struct, frozen=True):
@@ -138,7 +138,7 @@ def _heading(arrays: Mapping[str, NDArray[Any]]) -> Heading:
     return msgspec.json.decode(arrays["heading"].tobytes(), type=Heading)
 
 
-def _part(arrays: Mapping[str, NDArray[Any]], kind: type[Part], prefix: str) -> Part:
+def _part(arrays: Mapping[str, NDArray[Any]], kind: type[DocketPart], prefix: str) -> DocketPart:
     return kind(*(arrays[f"{prefix}_{field.name}"] for field in fields(kind)))
 
 

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from engine.pipeline.project.analysis import open_analysis
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.clerical.reviewing import Reviewing
 from engine.pipeline.clerical.sampling import draw_sample
 from engine.pipeline.clerical.team import cut_batches
-from engine.simulation.census import simulate
+from engine.pipeline.linking.link import link_files
+from engine.pipeline.project.analysis import open_analysis
 from engine.review.batches import BatchPlan
+from engine.simulation.census import simulate
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
 from tests.simulated_clerk import sample_truth

@@ -10,10 +10,10 @@ from engine.pipeline.project.analysis import Analysis, set_cutoffs
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 
-Side = Literal["lower", "upper"]
+CutoffName = Literal["lower", "upper"]
 
 
-def moved_to(cutoffs: Cutoffs, side: Side, weight: float) -> Cutoffs:
+def moved_to(cutoffs: Cutoffs, side: CutoffName, weight: float) -> Cutoffs:
     """Move one cutoff to the nearest hundredth. If it passes the other, it takes that along."""
     weight = round(weight, 2)
     if side == "lower":

@@ -17,13 +17,13 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from engine.decide.histogram import Histogram
 from engine.decide.linkage import Cutoffs
 from reviewer import theme
-from reviewer.state.cutoffs import Side, moved_to
+from reviewer.state.cutoffs import CutoffName, moved_to
 from reviewer.widgets import formats
 from reviewer.widgets.histogram_drawing import Frame, draw_backdrop, draw_cutoffs, tag_boxes
 from reviewer.widgets.text import tooltip
 
 _REACH = 7  # pixels from a cutoff's line within which it can be grasped
-_SIDE_KEYS: dict[int, Side] = {
+_SIDE_KEYS: dict[int, CutoffName] = {
     Qt.Key.Key_L: "lower", Qt.Key.Key_Down: "lower", Qt.Key.Key_U: "upper", Qt.Key.Key_Up: "upper",
 }  # fmt: skip
 _ARROWS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
@@ -44,7 +44,7 @@ class HistogramView(QWidget):
         self.histogram: Histogram | None = None
         self.cutoffs = Cutoffs(0, 0)
         self.bar: int | None = None
-        self._side: Side = "upper"
+        self._side: CutoffName = "upper"
         self._before: Cutoffs | None = None  # while a cutoff is being moved
         self._grip = 0.0  # from the pointer to the line, in pixels
         self._backdrop: QPixmap | None = None
@@ -157,7 +157,7 @@ class HistogramView(QWidget):
             self._before = None
             self.released.emit(self._side)
 
-    def _side_at(self, point: QPointF) -> Side | None:
+    def _side_at(self, point: QPointF) -> CutoffName | None:
         frame = self.frame()
         lower, upper = frame.x(self.cutoffs.lower), frame.x(self.cutoffs.upper)
         for side, box in tag_boxes(self.fontMetrics(), frame, self.cutoffs).items():

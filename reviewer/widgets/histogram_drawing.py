@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.decide.histogram import Histogram
 from engine.decide.linkage import Cutoffs
 from reviewer import theme
-from reviewer.state.cutoffs import Side
+from reviewer.state.cutoffs import CutoffName
 from reviewer.widgets import formats
 
 Align = Qt.AlignmentFlag
@@ -84,7 +84,7 @@ def draw_backdrop(painter: QPainter, frame: Frame, histogram: Histogram) -> None
                 _draw_mark(painter, point, is_match)
 
 
-def draw_cutoffs(painter: QPainter, frame: Frame, cutoffs: Cutoffs, active: Side | None) -> None:
+def draw_cutoffs(painter: QPainter, frame: Frame, cutoffs: Cutoffs, active: CutoffName | None) -> None:
     c = theme.colours()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     tags = tag_boxes(painter.fontMetrics(), frame, cutoffs)
@@ -110,7 +110,7 @@ def draw_cutoffs(painter: QPainter, frame: Frame, cutoffs: Cutoffs, active: Side
             painter.drawText(room, side | Align.AlignVCenter, caption)
 
 
-def tag_boxes(metrics: QFontMetrics, frame: Frame, cutoffs: Cutoffs) -> dict[Side, QRectF]:
+def tag_boxes(metrics: QFontMetrics, frame: Frame, cutoffs: Cutoffs) -> dict[CutoffName, QRectF]:
     """The handles. They face away from each other, so that both can be grasped when the cutoffs meet."""
     width = metrics.horizontalAdvance("U  +000.00")
     top, height = frame.plot.top() - 1.6 * frame.line, 1.4 * frame.line

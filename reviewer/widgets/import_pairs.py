@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
-from engine.pipeline.linking.import_pairs import Imported, import_pairs
+from engine.pipeline.linking.import_pairs import ImportedPairs, import_pairs
 from engine.progress import Progress
 from engine.records.read.files import read_records
 from engine.records.read.scored_pairs import PairColumns, PairTable, guess_columns, read_pair_table
@@ -183,7 +183,7 @@ class ImportPairsDialog(QDialog):
         source_a, source_b = (Source(id_column=choice.value()) for choice in self.ids)
         spec = Spec(SPEC_VERSION, cardinality=self.cardinality.value(), a=source_a, b=source_b)
 
-        def work(progress: Progress) -> Imported:
+        def work(progress: Progress) -> ImportedPairs:
             return import_pairs(table, columns, path_a, path_b, spec, folder, progress)
 
         self._set_importing(True)
@@ -198,7 +198,7 @@ class ImportPairsDialog(QDialog):
         self.start.setEnabled(not importing)
         self.start.setText("Opening…" if importing else "Open")
 
-    def _finish(self, imported: Imported) -> None:
+    def _finish(self, imported: ImportedPairs) -> None:
         self.accept()
         self.workspace.set_analysis(imported.analysis)
         self.workspace.show_screen("model")

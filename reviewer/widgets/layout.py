@@ -17,15 +17,15 @@ GAP = 8
 MARGIN = 12
 STRETCH = None
 
-Item = QWidget | QLayout | None
+LayoutEntry = QWidget | QLayout | None
 
 
-def row(*items: Item, grow: Item = None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
+def row(*items: LayoutEntry, grow: LayoutEntry = None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
     """`grow` names the item that takes the spare room; STRETCH leaves it empty."""
     return _fill(QHBoxLayout(), items, grow, gap, margin)
 
 
-def column(*items: Item, grow: Item = None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
+def column(*items: LayoutEntry, grow: LayoutEntry = None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
     return _fill(QVBoxLayout(), items, grow, gap, margin)
 
 
@@ -76,7 +76,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
 class Card(QFrame):
     """A column on a raised surface, under a heading unless the title is empty."""
 
-    def __init__(self, title: str, *items: Item, grow: Item = None) -> None:
+    def __init__(self, title: str, *items: LayoutEntry, grow: LayoutEntry = None) -> None:
         super().__init__()
         self.setProperty("look", "card")
         self.setAccessibleName(title)
@@ -85,7 +85,9 @@ class Card(QFrame):
         self.setLayout(self.body)
 
 
-def _fill(layout: QBoxLayout, items: tuple[Item, ...], grow: Item, gap: int, margin: int) -> QBoxLayout:
+def _fill(
+    layout: QBoxLayout, items: tuple[LayoutEntry, ...], grow: LayoutEntry, gap: int, margin: int
+) -> QBoxLayout:
     layout.setSpacing(gap)
     layout.setContentsMargins(margin, margin, margin, margin)
     for item in items:

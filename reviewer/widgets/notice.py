@@ -10,7 +10,7 @@ from reviewer.widgets.controls import button
 from reviewer.widgets.layout import STRETCH, column, row
 from reviewer.widgets.text import Text, literal, set_look
 
-Kind = Literal["info", "success", "warning", "error"]
+Severity = Literal["info", "success", "warning", "error"]
 Offer = tuple[str, Callable[[], object]]  # a button's caption, and what it does
 
 _MARKS = {"info": "ℹ", "success": "✓", "warning": "⚠", "error": "⊘"}
@@ -32,7 +32,7 @@ class Notice(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
 
-    def say(self, message: str, kind: Kind = "info", offer: Offer | None = None) -> None:
+    def say(self, message: str, kind: Severity = "info", offer: Offer | None = None) -> None:
         self._offer = offer
         self._mark.setText(_MARKS[kind])
         self._message.setText(message)

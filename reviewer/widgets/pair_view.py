@@ -23,7 +23,9 @@ class PairView(RichText):
 
     def show_pair(self, analysis: Analysis, row_a: int, row_b: int) -> None:
         """For the analyst, with no column masked or hidden."""
-        from engine.pipeline.project.queue import pair_card  # loads the model's code, which a clerk does without
+        from engine.pipeline.project.queue import (
+            pair_card,  # loads the model's code, which a clerk does without
+        )
 
         self.show_card(pair_card(analysis, int(row_a), int(row_b)))
 

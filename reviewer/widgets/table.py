@@ -12,11 +12,15 @@ from reviewer import theme
 from reviewer.widgets.text import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
+DataRole = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _ROWS_MEASURED = 30
 # Qt asks for every role of every cell, and its enumerations are slow to look up.
-_TEXT, _TIP, _ALIGNMENT = int(Role.DisplayRole), int(Role.ToolTipRole), int(Role.TextAlignmentRole)
+_TEXT, _TIP, _ALIGNMENT = (
+    int(DataRole.DisplayRole),
+    int(DataRole.ToolTipRole),
+    int(DataRole.TextAlignmentRole),
+)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 

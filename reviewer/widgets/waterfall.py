@@ -8,12 +8,11 @@ from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from engine.decide.linkage import Cutoffs
-from engine.model.fit import Term
+from engine.model.fit import WaterfallStep
 from reviewer import theme
 from reviewer.widgets import formats
 from reviewer.widgets.text import tooltip
 
-Align = Qt.AlignmentFlag
 _MEANINGS = {
     "frequency": "Agreement on a rare value counts for more than agreement on a common one.",
     "household": "Allows for two people in one household, who share an address and often a surname.",
@@ -28,11 +27,11 @@ _MEANINGS = {
 class Waterfall(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.terms: Sequence[Term] = ()
+        self.terms: Sequence[WaterfallStep] = ()
         self._cutoffs = Cutoffs(0, 0)
         self.setAccessibleName("How the pair's weight adds up")
 
-    def show_terms(self, terms: Sequence[Term], cutoffs: Cutoffs) -> None:
+    def show_terms(self, terms: Sequence[WaterfallStep], cutoffs: Cutoffs) -> None:
         self.terms, self._cutoffs = terms, cutoffs
         self.setAccessibleDescription(
             "; ".join(f"{row.name} {formats.weight(row.weight)}" for row in self._rows())
@@ -81,11 +80,19 @@ class Waterfall(QWidget):
                 name = metrics.elidedText(
                     row.name.replace("_", " "), Qt.TextElideMode.ElideRight, int(names) - 6
                 )
-                painter.drawText(line, Align.AlignVCenter, name)
-                painter.drawText(line, Align.AlignVCenter | Align.AlignRight, formats.weight(row.weight))
+                painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, name)
+                painter.drawText(
+                    line,
+                    Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight,
+                    formats.weight(row.weight),
+                )
 
-    def _rows(self) -> list[Term]:
-        return [*self.terms, Term("Total", "", sum(term.weight for term in self.terms))] if self.terms else []
+    def _rows(self) -> list[WaterfallStep]:
+        return (
+            [*self.terms, WaterfallStep("Total", "", sum(term.weight for term in self.terms))]
+            if self.terms
+            else []
+        )
 
     def _row_height(self) -> float:
         return min(self.height() / max(len(self._rows()), 1), self.fontMetrics().height() + 9)

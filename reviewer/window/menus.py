@@ -8,7 +8,7 @@ from PySide6.QtGui import QActionGroup, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QWidget
 
 from reviewer import theme
-from reviewer.commands import Keys, command
+from reviewer.commands import Shortcut, command
 from reviewer.state.projects import open_project, open_sample, recent_projects
 from reviewer.state.watcher import Watcher
 from reviewer.state.workspace import ScreenName, Workspace
@@ -96,7 +96,7 @@ class MenuBar(QMenuBar):
         menu.addSeparator()
         menu.addAction(command(window, "&Look for new labels", watcher.look, "F5"))
         menu.addSeparator()
-        zooms: list[tuple[str, int, tuple[Keys, ...]]] = [
+        zooms: list[tuple[str, int, tuple[Shortcut, ...]]] = [
             ("Zoom &in", 1, (Standard.ZoomIn, "Ctrl+=")),
             ("Zoom &out", -1, (Standard.ZoomOut,)),
             ("&Actual size", 0, ("Ctrl+0",)),

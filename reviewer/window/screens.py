@@ -45,7 +45,9 @@ class Screens(QStackedWidget):
 
     def preload(self) -> None:
         """Import the engine while the user is still choosing a project."""
-        self._workspace.fetch("preload", lambda: import_module("engine.pipeline.project.analysis"), lambda _: None)
+        self._workspace.fetch(
+            "preload", lambda: import_module("engine.pipeline.project.analysis"), lambda _: None
+        )
 
     def shut_down(self) -> None:
         for screen in self._built.values():
@@ -90,17 +92,17 @@ def _screen_class(name: ScreenName) -> type[Screen]:
 
             return WelcomeScreen
         case "files":
-            from reviewer.screens.files import SetupScreen
+            from reviewer.screens.files import FilesScreen
 
-            return SetupScreen
+            return FilesScreen
         case "model":
-            from reviewer.screens.model import WorkbenchScreen
+            from reviewer.screens.model import ModelScreen
 
-            return WorkbenchScreen
+            return ModelScreen
         case "review":
-            from reviewer.screens.review import ClerkScreen
+            from reviewer.screens.review import ReviewScreen
 
-            return ClerkScreen
+            return ReviewScreen
         case "team":
             from reviewer.screens.team import TeamScreen
 

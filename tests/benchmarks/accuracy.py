@@ -15,9 +15,9 @@ import numpy as np
 
 from engine.decide.cutoffs import cutoffs_for_rates
 from engine.decide.truth import pair_accuracy
+from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.results.evaluate import evaluate, read_truth
-from engine.pipeline.linking.link import link_files
 from engine.spec.options import spec_with_options
 from tests.benchmarks.labels import labelled
 

@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 from engine.blocking.passes import candidate_pairs
 from engine.compare.candidates import compare
 from engine.pipeline.linking.passes import propose_passes
-from engine.records.read.files import read_grid, read_records
 from engine.records.clean.standardise import standardise
 from engine.records.propose.suggest import suggest_fields
+from engine.records.read.files import read_grid, read_records
 
 
 def true_pairs(folder, a, b):

@@ -8,8 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from engine.pipeline.results.evaluate import evaluate, read_truth
 from engine.pipeline.linking.link import link
+from engine.pipeline.results.evaluate import evaluate, read_truth
 from engine.records.read.files import read_records
 from engine.spec.linkage import SPEC_VERSION, Spec
 from tests.engine.records.examples import DISGUISES

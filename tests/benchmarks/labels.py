@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from engine.decide.cutoffs import cutoffs_for_rates
-from engine.pipeline.results.evaluate import evaluate, read_truth
-from engine.pipeline.linking.fitting import refit
-from engine.pipeline.project.labels import record_labels
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.clerical.sampling import draw_sample, sample_estimates
+from engine.pipeline.linking.fitting import refit
+from engine.pipeline.linking.link import link_files
+from engine.pipeline.project.labels import record_labels
+from engine.pipeline.results.evaluate import evaluate, read_truth
 from engine.simulation.census import Simulation, simulate, write_simulation
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec

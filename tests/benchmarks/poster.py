@@ -12,9 +12,9 @@ from engine.bayes.gibbs import sample_posterior
 from engine.bayes.graph import candidate_graph
 from engine.bayes.population import population_counts
 from engine.bayes.posterior import SamplerSettings
+from engine.compare.labels import NO_LABELS
 from engine.decide import bayes_rules
 from engine.decide.rules import BAYES_RULES, Rule
-from engine.compare.labels import NO_LABELS
 from tests.engine.bayes.examples import comparisons_of
 
 SIZE_A, SIZE_B, OVERLAP, FIELDS = 200, 50, 36, 5

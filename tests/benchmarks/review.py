@@ -27,11 +27,11 @@ def make_project(folder, records, labels):
     import numpy as np
 
     from engine.decide.linkage import Cutoffs
-    from engine.pipeline.project.analysis import set_cutoffs, with_latest_labels
+    from engine.pipeline.clerical.team import cut_batches
     from engine.pipeline.linking.example import link_example
+    from engine.pipeline.project.analysis import set_cutoffs, with_latest_labels
     from engine.pipeline.project.labels import record_events
     from engine.pipeline.project.queue import publish_queue
-    from engine.pipeline.clerical.team import cut_batches
     from engine.review.batches import BatchPlan
     from engine.review.events import Assignment, Label, signed
     from tests.simulated_clerk import sample_truth
@@ -132,8 +132,8 @@ def run_clerk(project, scratch):
 
 
 def cut_the_rest(project):
-    from engine.pipeline.project.analysis import open_analysis
     from engine.pipeline.clerical.team import cut_batches
+    from engine.pipeline.project.analysis import open_analysis
     from engine.review.batches import BatchPlan
 
     cut_batches(open_analysis(project), "analyst", BatchPlan())

@@ -9,10 +9,10 @@ import time
 from pathlib import Path
 
 from engine.pipeline.linking.passes import propose_passes
-from engine.records.read.files import read_records
-from engine.simulation.census import simulate, write_simulation
 from engine.records.clean.standardise import standardise
 from engine.records.propose.suggest import suggest_fields
+from engine.records.read.files import read_records
+from engine.simulation.census import simulate, write_simulation
 
 
 def timed(stage, work):

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from engine.decide.rules import Rule
-from engine.pipeline.results.export import ExportOptions, export
 from engine.pipeline.linking.link import link_files
+from engine.pipeline.results.export import ExportOptions, export
 from tests.benchmarks.speed_task import SPEC, Clock
 
 

@@ -12,18 +12,18 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
+from engine.compare.candidates import compare
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import NO_LABELS, Labels
 from engine.decide.cumulative import Cumulative, cumulative_curves
 from engine.decide.efficacy import ERROR_LEVELS, Efficacy, matching_efficacy
 from engine.decide.ranking import rank
 from engine.export.figures import draw_cumulative, save_figure
 from engine.model.anchored.fitting import fit_anchored
 from engine.model.winkler.fitting import fit_winkler
-from engine.compare.candidates import compare
-from engine.compare.comparisons import Comparisons
-from engine.compare.labels import NO_LABELS, Labels
-from engine.simulation.census import simulate
 from engine.records.clean.standardise import standardise
 from engine.records.table import RecordTable
+from engine.simulation.census import simulate
 from engine.spec.blocking import Key, Pass
 from engine.spec.fields import Field, Recipe
 from engine.spec.files import Source
@@ -96,13 +96,13 @@ class Files:
         if scenario.sample == "none":
             return NO_LABELS
         size, share = SAMPLES[scenario.sample][self.name]
-        rng, stands_for = np.random.default_rng(self.seed), np.zeros(len(self.truth))
+        rng, design_weight = np.random.default_rng(self.seed), np.zeros(len(self.truth))
         for kind, count in ((True, round(size * share)), (False, size - round(size * share))):
             pairs = np.flatnonzero(self.truth.is_match == kind)
-            stands_for[rng.choice(pairs, count, replace=False)] = (
+            design_weight[rng.choice(pairs, count, replace=False)] = (
                 len(pairs) / count if scenario.weighted else 1
             )
-        return replace(self.truth, stands_for=stands_for).where(stands_for > 0)
+        return replace(self.truth, design_weight=design_weight).where(design_weight > 0)
 
     def run(self, scenario: Scenario) -> tuple[tuple[Efficacy, ...], Cumulative]:
         if scenario.model == "anchored":

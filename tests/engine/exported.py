@@ -9,8 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 from engine.cli.main import app
-from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.linking.link import link_files
+from engine.pipeline.project.analysis import open_analysis
 from engine.simulation.census import Simulation, simulate, write_simulation
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec

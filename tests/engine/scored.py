@@ -3,16 +3,16 @@
 import numpy as np
 from hypothesis import strategies as st
 
+from engine.compare.labels import Labels
 from engine.decide.ranking import rank
 from engine.model.imported.fitting import given_scores
-from engine.compare.labels import Labels
 
 
-def labels_for(comparisons, verdicts, stands_for=None):
+def labels_for(comparisons, verdicts, design_weight=None):
     """From {(a, b): is_match}."""
     pairs = sorted(verdicts)
     a, b = np.array(pairs, np.int64).reshape(-1, 2).T
-    weights = np.array([(stands_for or {}).get(pair, 1.0) for pair in pairs])
+    weights = np.array([(design_weight or {}).get(pair, 1.0) for pair in pairs])
     return Labels(a, b, comparisons.find(a, b), np.array([verdicts[pair] for pair in pairs], bool), weights)
 
 

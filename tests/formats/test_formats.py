@@ -10,10 +10,10 @@ from zipfile import ZipFile
 import pytest
 from msgspec.structs import replace
 
-from engine.pipeline.project.analysis import open_analysis
-from engine.pipeline.linking.fitting import fit_history, refit, restore_fit
-from engine.pipeline.results.population import current_draws
 from engine.pipeline.clerical.sampling import outstanding_draws
+from engine.pipeline.linking.fitting import fit_history, refit, restore_fit
+from engine.pipeline.project.analysis import open_analysis
+from engine.pipeline.results.population import current_draws
 from engine.store.project import FORMAT_VERSION
 from engine.store.team import load_batch_file
 from tests.engine.exported import pairs, rows, run

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from engine.pipeline.linking import distributed
 from engine.pipeline.linking.link import link_files
 from engine.simulation.census import simulate, write_simulation
-from reviewer.screens.files import SetupScreen
+from reviewer.screens.files import FilesScreen
 
 pytest.importorskip("distributed")
 
@@ -15,7 +15,7 @@ def test_local_in_the_options_links_on_a_cluster(workspace, show, settle, qtbot,
     monkeypatch.setattr("os.cpu_count", lambda: 1)
     write_simulation(simulate(200, seed=1), tmp_path)
     files = [tmp_path / "a.csv", tmp_path / "b.csv"]
-    screen = show(SetupScreen(workspace))
+    screen = show(FilesScreen(workspace))
     screen.receive(files)
     settle(workspace)
     screen.tabs.setCurrentWidget(screen.options)

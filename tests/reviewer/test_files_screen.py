@@ -7,12 +7,12 @@ import xlsxwriter
 from PySide6.QtCore import Qt
 
 from engine.errors import PairdeskError
+from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
-from engine.pipeline.linking.link import link_files
 from engine.records.propose.profile import take_rows
 from engine.spec.linkage import SPEC_VERSION, Spec, read_spec
-from reviewer.screens.files import SetupScreen
+from reviewer.screens.files import FilesScreen
 from reviewer.widgets import dialogs
 from tests.engine.records.examples import early_in_the_month, people, respelled, with_columns
 
@@ -64,7 +64,7 @@ class Analyst:
 
 @pytest.fixture
 def analyst(workspace, show, qtbot, settle, monkeypatch):
-    return Analyst(show(SetupScreen(workspace)), qtbot, settle, monkeypatch)
+    return Analyst(show(FilesScreen(workspace)), qtbot, settle, monkeypatch)
 
 
 @pytest.fixture

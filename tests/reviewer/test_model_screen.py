@@ -6,14 +6,14 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QHeaderView
 
 from engine.decide.linkage import Cutoffs
+from engine.pipeline.clerical.sampling import draw_sample
+from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis, set_cutoffs, with_latest_labels
 from engine.pipeline.project.labels import record_labels
-from engine.pipeline.linking.link import link_files
-from engine.pipeline.clerical.sampling import draw_sample
 from engine.review.ids import pair_ids
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
-from reviewer.screens.model import WorkbenchScreen
+from reviewer.screens.model import ModelScreen
 from tests.gui import LEFT, at_weight
 from tests.simulated_clerk import label_a_sample
 
@@ -22,7 +22,7 @@ from tests.simulated_clerk import label_a_sample
 def open_model(workspace, show, settle):
     def start(folder):
         workspace.set_analysis(open_analysis(folder))
-        screen = show(WorkbenchScreen(workspace))
+        screen = show(ModelScreen(workspace))
         settle(workspace)
         return screen
 

@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtCore import Qt
 
 from engine.decide.linkage import Cutoffs
-from engine.pipeline.project.analysis import open_analysis, set_cutoffs
 from engine.pipeline.linking.fitting import refit
+from engine.pipeline.project.analysis import open_analysis, set_cutoffs
 from engine.spec.model import Bound, Interaction, ModelSpec
 from reviewer.widgets import dialogs
 from reviewer.widgets.paper.comparison import ComparisonPanel

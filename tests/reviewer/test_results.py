@@ -5,10 +5,10 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from engine.decide.rules import RULE_NAMES
+from engine.pipeline.clerical.sampling import outstanding_draws
 from engine.pipeline.project.analysis import with_latest_labels
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.population import current_draws
-from engine.pipeline.clerical.sampling import outstanding_draws
 from reviewer.screens.results import ResultsScreen
 from reviewer.widgets import dialogs
 from tests.engine.exported import HOSTILE, RECORDS, contents, pairs, rows, run, summary

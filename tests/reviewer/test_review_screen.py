@@ -5,10 +5,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QScrollBar, QWidget
 
 from engine.decide.linkage import Cutoffs
-from engine.pipeline.project.analysis import open_analysis, set_cutoffs
-from engine.pipeline.project.labels import read_ledger
 from engine.pipeline.clerical.offline import write_batch_file
 from engine.pipeline.clerical.team import change_settings, cut_batches
+from engine.pipeline.project.analysis import open_analysis, set_cutoffs
+from engine.pipeline.project.labels import read_ledger
 from engine.review.batches import BatchPlan
 from engine.review.cards import MASK, CardLine, PairCard, Value
 from engine.review.layout import ReviewSettings

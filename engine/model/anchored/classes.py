@@ -11,11 +11,16 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.compare.comparisons import BLANK, DISAGREE, Comparisons
 from engine.model.anchored.frequency import frequency_terms
-from engine.model.anchored.mover_stayer import Moves, guessed_moves, no_moves, refitted_moves
 from engine.model.anchored.interactions import find_ties, tie_term
 from engine.model.anchored.levels import Levels, levels_of
-from engine.compare.comparisons import BLANK, DISAGREE, Comparisons
+from engine.model.anchored.mover_stayer import (
+    MoverStayer,
+    all_stayers,
+    initial_mover_stayer,
+    refitted_mover_stayer,
+)
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
 
@@ -36,7 +41,7 @@ class Parameters:
     probabilities: Floats  # (C, L) for matches (m), neighbours and each kind of family
     u: Floats  # (L,)
     sizes: Floats  # (C,) expected pairs in each of those classes
-    moves: Moves
+    moves: MoverStayer
     ties: Floats  # (F, F)
     # How much likelier than by chance two unmatched records are family: whole households come and go.
     leftover: float = 1.0
@@ -52,7 +57,7 @@ class Parameters:
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class ExpectedCounts:
     """What an E-step finds."""
 
     by_pattern: Floats  # (3, P) expected pairs, with every kind of family together
@@ -131,9 +136,9 @@ def start(problem: Problem) -> Parameters:
         records = min(records, comparisons.size_b)
     shares = np.array([0.5, problem.households, problem.households])
     moves = (
-        guessed_moves(problem.levels, problem.guess[MATCH])
+        initial_mover_stayer(problem.levels, problem.guess[MATCH])
         if problem.households
-        else no_moves(problem.levels)
+        else all_stayers(problem.levels)
     )
     ties = np.zeros((len(comparisons.fields),) * 2)
     return Parameters(problem.guess, problem.levels.chance, shares * max(records, 1), moves, ties)
@@ -149,7 +154,7 @@ def smoothed_m(problem: Problem, level_counts: Floats, pseudo_count: float = 1.0
     return levels.normalised(level_counts + pseudo_count * (problem.guess[MATCH] + levels.chance) / 2)
 
 
-def maximise(problem: Problem, counts: Counts, earlier: Parameters) -> Parameters:
+def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> Parameters:
     levels, everything = problem.levels, max(problem.comparisons.all_pairs, 1)
     by_pattern = counts.by_pattern
     if earlier.guarded:
@@ -169,7 +174,7 @@ def maximise(problem: Problem, counts: Counts, earlier: Parameters) -> Parameter
     )
     by_chance = levels.chance * everything
     u = levels.normalised(np.maximum(by_chance - level_counts[MATCH], _LEAST_SHARE_UNRELATED * by_chance))
-    moves = refitted_moves(levels, earlier.moves, by_pattern[MATCH], m)
+    moves = refitted_mover_stayer(levels, earlier.moves, by_pattern[MATCH], m)
     ties = find_ties(problem.comparisons, m[levels.exact], sizes[MATCH])
     expected = sizes[FAMILY:].sum() * problem.free_pairs(sizes[MATCH]) / everything
     leftover = (counts.leftover_family + _LEFTOVER_PRIOR_PAIRS) / (expected + _LEFTOVER_PRIOR_PAIRS)

@@ -8,9 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.compare.comparisons import BLANK, DISAGREE
 from engine.model.anchored.classes import (
     MATCH,
-    Counts,
+    ExpectedCounts,
     Parameters,
     Problem,
     held_near_chance,
@@ -18,9 +19,8 @@ from engine.model.anchored.classes import (
     start,
     with_m,
 )
-from engine.model.anchored.mover_stayer import no_moves
 from engine.model.anchored.levels import OWN_NAMES
-from engine.compare.comparisons import BLANK, DISAGREE
+from engine.model.anchored.mover_stayer import all_stayers
 
 _LEAST_AGREEMENT = 0.75  # at least in part and beyond chance, on some identifying field
 _LEAST_FILLED = 0.5
@@ -47,13 +47,13 @@ def demoted(problem: Problem, parameters: Parameters) -> Parameters:
     kind = held_near_chance(levels, parameters.probabilities[MATCH], levels.identifying)
     return replace(
         fresh,
-        moves=no_moves(levels),
+        moves=all_stayers(levels),
         probabilities=np.vstack([fresh.probabilities[MATCH], parameters.probabilities[1:], kind]),
         sizes=np.hstack([fresh.sizes[MATCH], parameters.sizes[1:], parameters.sizes[MATCH]]),
     )
 
 
-def maximise_guarded(problem: Problem, counts: Counts, earlier: Parameters) -> Parameters:
+def maximise_guarded(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> Parameters:
     parameters = maximise(problem, counts, earlier)
     m = np.where(problem.levels.of_household, parameters.probabilities[MATCH], problem.guess[MATCH])
     return with_m(parameters, m)

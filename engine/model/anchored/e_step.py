@@ -10,8 +10,16 @@ import numpy as np
 from numba import njit
 
 from engine.arrays import Floats, Ints
-from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, Counts, Parameters, Problem
-from engine.model.one_to_one.rivals import MAX_LOG_ODDS, Competition, Graph, compete, open_graph, propagate, unopposed
+from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, ExpectedCounts, Parameters, Problem
+from engine.model.one_to_one.rivals import (
+    MAX_LOG_ODDS,
+    Competition,
+    RivalGraph,
+    compete,
+    open_graph,
+    propagate,
+    unopposed,
+)
 
 _DOUBT = 1e-3  # a pair this close to certainty is settled for a stage
 _DAMPING = 0.75  # pairs summed by pattern shift more readily than they do one by one, and would overshoot
@@ -21,7 +29,7 @@ _SWEEPS_A_STEP = 2  # each step carries on from the last one's messages
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    graph: Graph
+    graph: RivalGraph
     pattern: Ints
     rarity: Floats  # the exponentials of the frequency terms
     household_rarity: Floats
@@ -35,11 +43,11 @@ class Pairs:
         """Each pair's odds of being a match, rivals aside."""
         return _odds(self.pattern, self.rarity, self.household_rarity, pattern_odds.T.copy(), leftover)
 
-    def counts(self, pattern_odds: Floats, leftover: float, odds: Floats, factor: Floats) -> Counts:
+    def counts(self, pattern_odds: Floats, leftover: float, odds: Floats, factor: Floats) -> ExpectedCounts:
         table, leftover_family = _count(
             self.pattern, self.household_rarity, pattern_odds.T.copy(), leftover, odds, factor
         )
-        return Counts(table.T, leftover_family)
+        return ExpectedCounts(table.T, leftover_family)
 
 
 def all_pairs(problem: Problem) -> Pairs:
@@ -56,7 +64,7 @@ class Survey:
     pattern_odds: Floats
     odds: Floats
     competition: Competition
-    counts: Counts  # of all the candidates, retained or not
+    counts: ExpectedCounts  # of all the candidates, retained or not
 
 
 def survey(problem: Problem, pairs: Pairs, parameters: Parameters) -> Survey:
@@ -70,7 +78,7 @@ def survey(problem: Problem, pairs: Pairs, parameters: Parameters) -> Survey:
     # Families that were not retained are taken to be left over as often as those that were.
     scale = 1 + housemates[-1].sum() / max(retained.by_pattern[FAMILY].sum(), 1.0)
     retained.by_pattern[NEIGHBOURS:] += housemates
-    counts = Counts(retained.by_pattern, retained.leftover_family * float(scale))
+    counts = ExpectedCounts(retained.by_pattern, retained.leftover_family * float(scale))
     return Survey(parameters, pattern_odds, odds, competition, counts)
 
 
@@ -81,7 +89,7 @@ class Stage:
         doubtful = _doubtful(surveyed.odds, surveyed.competition.factor)
         self._problem, self._pattern_odds = problem, surveyed.pattern_odds
         self._pairs = pairs.where(doubtful)
-        self._bids = surveyed.competition.bids_to_b[doubtful]
+        self._messages = surveyed.competition.messages_to_b[doubtful]
         own = self._pairs.counts(
             surveyed.pattern_odds,
             surveyed.parameters.leftover,
@@ -95,16 +103,16 @@ class Stage:
         )
         self._unrelated = np.maximum(settled_pairs - self._settled.sum(axis=0), 0)
 
-    def expect(self, parameters: Parameters) -> Counts:
+    def expect(self, parameters: Parameters) -> ExpectedCounts:
         pattern_odds = self._problem.pattern_odds(parameters)
         odds = self._pairs.odds(pattern_odds, parameters.leftover)
         competition = unopposed(len(odds))
         if self._problem.rivals:
-            competition = propagate(self._pairs.graph, odds, _SWEEPS_A_STEP, self._bids)
-            self._bids = competition.bids_to_b
+            competition = propagate(self._pairs.graph, odds, _SWEEPS_A_STEP, self._messages)
+            self._messages = competition.messages_to_b
         own = self._pairs.counts(pattern_odds, parameters.leftover, odds, competition.factor)
         by_pattern = own.by_pattern + self._settled_counts(pattern_odds)
-        return Counts(by_pattern, own.leftover_family + self._leftover_family)
+        return ExpectedCounts(by_pattern, own.leftover_family + self._leftover_family)
 
     def _settled_counts(self, pattern_odds: Floats) -> Floats:
         """Settled nonmatches stay nonmatches, but move between their classes as those classes' odds do."""

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Floats
+from engine.compare.labels import Labels
 from engine.model.anchored.classes import (
     FEWEST_PAIRS,
     MATCH,
-    Counts,
+    ExpectedCounts,
     Parameters,
     Problem,
     maximise,
@@ -18,10 +19,9 @@ from engine.model.anchored.classes import (
     start,
     with_m,
 )
-from engine.model.anchored.e_step import Pairs, Stage, Survey, survey
 from engine.model.anchored.constrained_restart import demoted, found_housemates, maximise_guarded
+from engine.model.anchored.e_step import Pairs, Stage, Survey, survey
 from engine.model.fit import StopReason
-from engine.compare.labels import Labels
 from engine.progress import Progress, silent
 from engine.threads import attended
 
@@ -31,20 +31,22 @@ _SURVEY_TOLERANCE = 1e-3  # for the step after a survey, which also takes in the
 # A label drawn from the hopeless pairs stands for thousands, and one slip there would swamp the rest.
 _MOST_STOOD_FOR = 8.0  # times the matches for each labelled match
 
-_Step = Callable[[Counts, Parameters], Parameters]  # an M-step, from counts and the parameters before it
+_Step = Callable[
+    [ExpectedCounts, Parameters], Parameters
+]  # an M-step, from counts and the parameters before it
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class AnchoredEstimate:
     parameters: Parameters
     iterations: int
     stop_reason: StopReason
 
 
-def estimate_unlabelled(problem: Problem, pairs: Pairs, limit: int, progress: Progress) -> Estimate:
+def estimate_unlabelled(problem: Problem, pairs: Pairs, limit: int, progress: Progress) -> AnchoredEstimate:
     if not len(problem.comparisons):
-        nothing = Counts(np.zeros((3, len(problem.comparisons.counts))), 0.0)
-        return Estimate(maximise(problem, nothing, start(problem)), 0, "nothing to fit")
+        nothing = ExpectedCounts(np.zeros((3, len(problem.comparisons.counts))), 0.0)
+        return AnchoredEstimate(maximise(problem, nothing, start(problem)), 0, "nothing to fit")
     free = _in_stages(problem, pairs, partial(maximise, problem), start(problem), limit, progress)
     if not found_housemates(problem, free.parameters):
         return free
@@ -57,7 +59,7 @@ def estimate_unlabelled(problem: Problem, pairs: Pairs, limit: int, progress: Pr
 
 def _in_stages(
     problem: Problem, pairs: Pairs, step: _Step, parameters: Parameters, limit: int, progress: Progress
-) -> Estimate:
+) -> AnchoredEstimate:
     spent, lengths = 0, iter(_FIRST_STAGES)
     while spent < limit:
         surveyed = attended("Fitting the model", progress, survey, problem, pairs, parameters)
@@ -66,8 +68,8 @@ def _in_stages(
         run = _iterate(Stage(problem, pairs, surveyed), step, parameters, length, progress)
         parameters, spent = run.parameters, spent + run.iterations
         if run.stop_reason == "converged" and _change(surveyed.parameters, parameters) < _SURVEY_TOLERANCE:
-            return Estimate(parameters, spent, "converged")
-    return Estimate(parameters, spent, "iteration limit")
+            return AnchoredEstimate(parameters, spent, "converged")
+    return AnchoredEstimate(parameters, spent, "iteration limit")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +92,12 @@ class Teaching:
 
 def teaching(problem: Problem, labels: Labels, matches: float) -> Teaching:
     labelled = labels.where(labels.is_match)
-    stands_for = np.minimum(labelled.stands_for, max(_MOST_STOOD_FOR * matches / max(len(labelled), 1), 1))
-    level_counts = stands_for @ problem.levels.in_pattern[problem.comparisons.pattern[labelled.pair]]
-    pairs = float(stands_for.sum())
-    return Teaching(level_counts, pairs, float(stands_for @ stands_for) / pairs if pairs else 1.0)
+    design_weight = np.minimum(
+        labelled.design_weight, max(_MOST_STOOD_FOR * matches / max(len(labelled), 1), 1)
+    )
+    level_counts = design_weight @ problem.levels.in_pattern[problem.comparisons.pattern[labelled.pair]]
+    pairs = float(design_weight.sum())
+    return Teaching(level_counts, pairs, float(design_weight @ design_weight) / pairs if pairs else 1.0)
 
 
 def estimate_labelled(
@@ -103,16 +107,16 @@ def estimate_labelled(
     taught: Teaching,
     label_weight: float,
     limit: int,
-) -> Estimate:
+) -> AnchoredEstimate:
     """Labels train m alone. The nonmatches are anchored to all the pairs, which no sample can improve on."""
 
-    def step(counts: Counts, earlier: Parameters) -> Parameters:
+    def step(counts: ExpectedCounts, earlier: Parameters) -> Parameters:
         m = taught.m(problem, counts.by_pattern[MATCH] @ problem.levels.in_pattern, label_weight)
         sizes = np.append(max(counts.by_pattern[MATCH].sum(), FEWEST_PAIRS), earlier.sizes[1:])
         return replace(with_m(earlier, m), sizes=sizes)
 
     if surveyed.parameters.guarded:
-        return Estimate(step(surveyed.counts, surveyed.parameters), 1, "converged")
+        return AnchoredEstimate(step(surveyed.counts, surveyed.parameters), 1, "converged")
     return _iterate(Stage(problem, pairs, surveyed), step, surveyed.parameters, limit, silent)
 
 
@@ -122,13 +126,13 @@ def _iterate(
     parameters: Parameters,
     limit: int,
     progress: Progress,
-) -> Estimate:
+) -> AnchoredEstimate:
     for spent in range(limit):
         progress("Fitting the model", None)
         before, parameters = parameters, step(stage.expect(parameters), parameters)
         if _change(before, parameters) < _TOLERANCE:
-            return Estimate(parameters, spent + 1, "converged")
-    return Estimate(parameters, limit, "iteration limit")
+            return AnchoredEstimate(parameters, spent + 1, "converged")
+    return AnchoredEstimate(parameters, limit, "iteration limit")
 
 
 def _change(before: Parameters, after: Parameters) -> float:

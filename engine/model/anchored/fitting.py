@@ -6,19 +6,19 @@ from weakref import WeakKeyDictionary
 import msgspec
 import numpy as np
 
-from engine.model.anchored import constrained_restart as guard
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
+from engine.model.anchored import constrained_restart
 from engine.model.anchored.classes import MATCH, NEIGHBOURS, Parameters, Problem, pose
-from engine.model.anchored.estimate import Estimate, estimate_labelled, estimate_unlabelled, teaching
 from engine.model.anchored.e_step import Pairs, Survey, all_pairs, survey
-from engine.model.anchored.training_data import Lessons, lessons_from
-from engine.model.anchored.mover_stayer import Moves
+from engine.model.anchored.estimate import AnchoredEstimate, estimate_labelled, estimate_unlabelled, teaching
+from engine.model.anchored.mover_stayer import MoverStayer
 from engine.model.anchored.scoring import score
+from engine.model.anchored.training_data import Lessons, lessons_from
 from engine.model.calibration.correction import Correction
 from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.fit import FieldFit, Fit, HeldOutLoss, Scores, Unlabelled
 from engine.model.pruning import without_hope_for_the_rest
-from engine.compare.comparisons import Comparisons
-from engine.compare.labels import Labels
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
@@ -29,7 +29,7 @@ _surveys: WeakKeyDictionary[Comparisons, tuple[object, Survey]] = WeakKeyDiction
 
 @dataclass(frozen=True, eq=False)
 class _Trained:
-    estimate: Estimate
+    estimate: AnchoredEstimate
     correction: Correction | None = None
     label_share: float = 0.0
 
@@ -74,7 +74,7 @@ def fit_anchored(
         held_out, (trained, scores) = together(
             "Scoring the pairs", progress, lambda: checked(silent), lambda: scored(label_weight)
         )
-    if comparisons.winnowed:
+    if comparisons.pruned:
         scores = without_hope_for_the_rest(scores)
     estimate = trained.estimate
     fit = Fit(
@@ -88,13 +88,13 @@ def fit_anchored(
         label_count=len(training),
         label_share=trained.label_share,
         held_out=held_out,
-        warnings=(guard.WARNING,) if estimate.parameters.guarded and not label_weight else (),
+        warnings=(constrained_restart.WARNING,) if estimate.parameters.guarded and not label_weight else (),
         unlabelled=_kept(unlabelled),
     )
     return fit, scores
 
 
-def _survey_once(problem: Problem, pairs: Pairs, unlabelled: Estimate, key: object) -> Survey:
+def _survey_once(problem: Problem, pairs: Pairs, unlabelled: AnchoredEstimate, key: object) -> Survey:
     """Kept under `key`, if any: it depends on neither the labels nor λ, and is a third of a refit's work."""
     if key is None:
         return survey(problem, pairs, unlabelled.parameters)
@@ -115,7 +115,7 @@ def _train(lessons: Lessons, pairs: Pairs, label_weight: float, iterations: int)
     return _Trained(estimate, correction, float(taught.share(before.sizes[MATCH], label_weight)))
 
 
-def _kept(estimate: Estimate) -> Unlabelled:
+def _kept(estimate: AnchoredEstimate) -> Unlabelled:
     found = estimate.parameters
     return Unlabelled(
         found.probabilities.tolist(),
@@ -130,8 +130,8 @@ def _kept(estimate: Estimate) -> Unlabelled:
     )
 
 
-def _restored(kept: Unlabelled) -> Estimate:
-    moves = Moves(np.array(kept.move_shares), np.array(kept.move_log_ratios))
+def _restored(kept: Unlabelled) -> AnchoredEstimate:
+    moves = MoverStayer(np.array(kept.move_shares), np.array(kept.move_log_ratios))
     parameters = Parameters(
         np.array(kept.probabilities),
         np.array(kept.u),
@@ -140,7 +140,7 @@ def _restored(kept: Unlabelled) -> Estimate:
         np.array(kept.ties),
         kept.leftover,
     )
-    return Estimate(parameters, kept.iterations, kept.stop_reason)
+    return AnchoredEstimate(parameters, kept.iterations, kept.stop_reason)
 
 
 def _field_fits(problem: Problem, parameters: Parameters) -> tuple[FieldFit, ...]:

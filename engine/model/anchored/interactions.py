@@ -19,7 +19,7 @@ def find_ties(comparisons: Comparisons, m: Floats, matches: float) -> Floats:
     fields = comparisons.fields
     lift = np.ones((len(fields), len(fields)))
     for row, field in enumerate(fields):
-        lift[row, : len(field.lifts)] = field.lifts
+        lift[row, : len(field.joint_agreement)] = field.joint_agreement
     u = np.array([field.u[-1] for field in fields])
     by_chance, as_matches = np.outer(u, u) * max(comparisons.all_pairs, 1), np.outer(m, m) * matches
     # Where most of the pairs that agree on both are matches, they say little about nonmatches.

@@ -18,7 +18,7 @@ _FIRST_UNCHANGED = 0.25  # how far a mover's household fields start from chance 
 
 
 @dataclass(frozen=True, eq=False)
-class Moves:
+class MoverStayer:
     shares: Floats  # (2,) of stayers and movers among the matches
     log_ratios: Floats  # (2, L) each kind's probabilities over m; 0 for a person's own fields
 
@@ -32,20 +32,20 @@ class Moves:
         return (levels.in_pattern @ self.log_ratios.T + np.log(self.shares)).T
 
 
-def no_moves(levels: Levels) -> Moves:
-    return Moves(_FIRST_SHARES, np.zeros((2, len(levels.level))))
+def all_stayers(levels: Levels) -> MoverStayer:
+    return MoverStayer(_FIRST_SHARES, np.zeros((2, len(levels.level))))
 
 
-def guessed_moves(levels: Levels, m: Floats) -> Moves:
+def initial_mover_stayer(levels: Levels, m: Floats) -> MoverStayer:
     """EM then finds the household fields, such as the surname, that a mover takes along."""
     if len(np.unique(levels.field[levels.of_household])) < 2:
-        return no_moves(levels)
+        return all_stayers(levels)
     return _moves(
         levels, _FIRST_SHARES, np.array([m, levels.chance + _FIRST_UNCHANGED * (m - levels.chance)])
     )
 
 
-def refitted_moves(levels: Levels, earlier: Moves, matches: Floats, m: Floats) -> Moves:
+def refitted_mover_stayer(levels: Levels, earlier: MoverStayer, matches: Floats, m: Floats) -> MoverStayer:
     """One EM step within `matches`, the number expected with each pattern."""
     if not earlier.log_ratios.any():
         return earlier
@@ -55,5 +55,5 @@ def refitted_moves(levels: Levels, earlier: Moves, matches: Floats, m: Floats) -
     return _moves(levels, sizes / sizes.sum(), probabilities)
 
 
-def _moves(levels: Levels, shares: Floats, probabilities: Floats) -> Moves:
-    return Moves(shares, np.log(probabilities / (shares @ probabilities)) * levels.of_household)
+def _moves(levels: Levels, shares: Floats, probabilities: Floats) -> MoverStayer:
+    return MoverStayer(shares, np.log(probabilities / (shares @ probabilities)) * levels.of_household)

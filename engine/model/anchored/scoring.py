@@ -3,18 +3,18 @@
 import numpy as np
 
 from engine.arrays import Floats
+from engine.compare.labels import Labels
 from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, Parameters, Problem
 from engine.model.anchored.training_data import household_term
 from engine.model.calibration.correction import Correction
 from engine.model.fit import Scores
-from engine.model.one_to_one.rivals import MAX_LOG_ODDS, Graph, compete
-from engine.compare.labels import Labels
+from engine.model.one_to_one.rivals import MAX_LOG_ODDS, RivalGraph, compete
 
 _RULED_OUT = -30.0  # what a pair loses when a labelled match has taken one of its records
 
 
 def score(
-    problem: Problem, graph: Graph, parameters: Parameters, labels: Labels, correction: Correction | None
+    problem: Problem, graph: RivalGraph, parameters: Parameters, labels: Labels, correction: Correction | None
 ) -> Scores:
     """`correction` adds to the parameters. A labelled pair is scored as if its own label were unknown."""
     comparisons, matches = problem.comparisons, parameters.sizes[MATCH]
@@ -58,7 +58,7 @@ def score(
     return Scores(weight, prior, {name: term for name, term in terms.items() if term.any()}, pattern_weight)
 
 
-def _rivals_term(graph: Graph, log_odds: Floats, labels: Labels) -> Floats:
+def _rivals_term(graph: RivalGraph, log_odds: Floats, labels: Labels) -> Floats:
     matches, labelled = labels.where(labels.is_match), labels.where(labels.pair >= 0)
     graph = graph.with_matches(matches.a, matches.b)
     odds = np.exp(np.minimum(log_odds, MAX_LOG_ODDS), dtype=np.float64)

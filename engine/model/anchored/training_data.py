@@ -7,11 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from engine.arrays import Floats, Ints
-from engine.model.anchored.classes import MATCH, NEIGHBOURS, Problem
-from engine.model.anchored.estimate import teaching
-from engine.model.anchored.e_step import Survey
-from engine.model.calibration.correction import Cases, Correction, Prior, fit_correction
 from engine.compare.labels import Labels
+from engine.model.anchored.classes import MATCH, NEIGHBOURS, Problem
+from engine.model.anchored.e_step import Survey
+from engine.model.anchored.estimate import teaching
+from engine.model.calibration.correction import Cases, Correction, Prior, fit_correction
 
 _LEAST_RIVAL_SHARE = 0.01
 # Standard deviations of the correction's terms
@@ -50,8 +50,8 @@ def lessons_from(problem: Problem, surveyed: Survey, labels: Labels) -> Lessons:
     comparisons, competition = problem.comparisons, surveyed.competition
     shares = vstack(
         [
-            _rival_shares(comparisons.a, competition.bids_to_a, labels.pair, comparisons.size_a),
-            _rival_shares(comparisons.b, competition.bids_to_b, labels.pair, comparisons.size_b),
+            _rival_shares(comparisons.a, competition.messages_to_a, labels.pair, comparisons.size_a),
+            _rival_shares(comparisons.b, competition.messages_to_b, labels.pair, comparisons.size_b),
         ],
         format="csr",
     )
@@ -80,16 +80,16 @@ def household_term(problem: Problem, pattern_odds: Floats, leftover: float, pair
     return -np.log1p(leftover * family * np.exp(problem.household_frequency[pairs]) + neighbours)
 
 
-def _rival_shares(record: Ints, bids: Floats, labelled: Ints, size: int) -> csr_array:
+def _rival_shares(record: Ints, messages: Floats, labelled: Ints, size: int) -> csr_array:
     """(K, N) each rival's share of a labelled pair's record, were the labelled pair not there."""
     wanted = np.zeros(size, bool)
     wanted[record[labelled]] = True
-    edges = np.flatnonzero(wanted[record] & (bids > _LEAST_RIVAL_SHARE))
-    table = csr_array((bids[edges], (record[edges], edges)), shape=(size, len(record)))[
+    edges = np.flatnonzero(wanted[record] & (messages > _LEAST_RIVAL_SHARE))
+    table = csr_array((messages[edges], (record[edges], edges)), shape=(size, len(record)))[
         record[labelled]
     ].tocoo()
     rival = table.col != labelled[table.row]
-    row, edge, bid = table.row[rival], table.col[rival], table.data[rival]
-    share = bid / (1 + np.bincount(row, bid, len(labelled))[row])
+    row, edge, message = table.row[rival], table.col[rival], table.data[rival]
+    share = message / (1 + np.bincount(row, message, len(labelled))[row])
     keep = share > _LEAST_RIVAL_SHARE
     return csr_array((share[keep], (row[keep], edge[keep])), shape=table.shape)

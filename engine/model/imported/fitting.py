@@ -6,12 +6,12 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
 from engine.model.calibration.correction import Prior, fit_correction, without_rivals
 from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.fit import Fit, Scores
 from engine.model.one_to_one.rivals import MAX_LOG_ODDS, compete, open_graph
-from engine.compare.comparisons import Comparisons
-from engine.compare.labels import Labels
 from engine.progress import Progress
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec

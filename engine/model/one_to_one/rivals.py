@@ -13,8 +13,8 @@ import numpy as np
 from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
-from engine.model.one_to_one.cycles import by_component, sum_small_cycles
 from engine.compare.comparisons import Comparisons
+from engine.model.one_to_one.cycles import by_component, sum_small_cycles
 from engine.progress import silent
 from engine.spec.linkage import Cardinality
 from engine.threads import together
@@ -26,7 +26,7 @@ _NEGLIGIBLE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class RivalGraph:
     """Edges sorted by `a`. A taken record has a labelled match, so it competes for nothing."""
 
     a: Ints
@@ -42,21 +42,23 @@ class Graph:
         a, b = (side.astype(np.int32, copy=False).view(np.uint32) for side in (self.a, self.b))
         return a, b
 
-    def where(self, keep: Ints) -> "Graph":
+    def where(self, keep: Ints) -> "RivalGraph":
         return replace(self, a=self.a[keep], b=self.b[keep])
 
-    def with_matches(self, rows_a: Ints, rows_b: Ints) -> "Graph":
+    def with_matches(self, rows_a: Ints, rows_b: Ints) -> "RivalGraph":
         taken_a, taken_b = self.taken_a.copy(), self.taken_b.copy()
         taken_a[rows_a] = True
         taken_b[rows_b if self.number_of_b is None else self.number_of_b[rows_b]] = self.b_exclusive
         return replace(self, taken_a=taken_a, taken_b=taken_b)
 
 
-def open_graph(comparisons: Comparisons, cardinality: Cardinality) -> Graph:
+def open_graph(comparisons: Comparisons, cardinality: Cardinality) -> RivalGraph:
     """The retained pairs, with no record taken."""
     free_a, free_b = np.zeros(comparisons.size_a, bool), np.zeros(comparisons.size_b, bool)
     number = _numbered_as_met(comparisons.b, comparisons.size_b)
-    return Graph(comparisons.a, number[comparisons.b], free_a, free_b, cardinality == "one-to-one", number)
+    return RivalGraph(
+        comparisons.a, number[comparisons.b], free_a, free_b, cardinality == "one-to-one", number
+    )
 
 
 @njit(cache=True, nogil=True)
@@ -75,17 +77,19 @@ class Competition:
     """For each edge."""
 
     factor: Floats
-    bids_to_a: Floats  # its odds, given that its b may be taken by another
-    bids_to_b: Floats
+    messages_to_a: Floats  # its odds, given that its b may be taken by another
+    messages_to_b: Floats
 
 
 def unopposed(edges: int) -> Competition:
     return Competition(np.ones(edges), np.zeros(edges), np.zeros(edges))
 
 
-def propagate(graph: Graph, odds: Floats, sweeps: int, bids_to_b: Floats | None = None) -> Competition:
+def propagate(
+    graph: RivalGraph, odds: Floats, sweeps: int, messages_to_b: Floats | None = None
+) -> Competition:
     """Belief propagation, carrying on from earlier bids, which are overwritten, if given."""
-    to_b = np.zeros(len(odds)) if bids_to_b is None else bids_to_b
+    to_b = np.zeros(len(odds)) if messages_to_b is None else messages_to_b
     # numpy, unlike numba, asks for huge pages, on which scattered access is much quicker.
     at_a, at_b = np.empty((len(graph.taken_a), 2)), np.empty((len(graph.taken_b), 2))
     factor, to_a = np.empty(len(odds)), np.empty(len(odds))
@@ -96,31 +100,33 @@ def propagate(graph: Graph, odds: Floats, sweeps: int, bids_to_b: Floats | None 
     return Competition(factor, to_a, to_b)
 
 
-def compete(graph: Graph, odds: Floats) -> Competition:
+def compete(graph: RivalGraph, odds: Floats) -> Competition:
     """The best marginals that we can afford. Most edges are plain winners or losers, and get one sweep."""
     if not graph.b_exclusive:
         return propagate(graph, odds, 1)
-    bids_to_b, best_b = np.zeros(len(odds)), np.ones(len(graph.taken_b))
-    contested = np.flatnonzero(_open_bids(*graph.ends, odds, graph.taken_a, graph.taken_b, best_b, bids_to_b))
+    messages_to_b, best_b = np.zeros(len(odds)), np.ones(len(graph.taken_b))
+    contested = np.flatnonzero(
+        _initial_messages(*graph.ends, odds, graph.taken_a, graph.taken_b, best_b, messages_to_b)
+    )
     pieces = _pieces(graph, contested)
 
-    def sweep(edges: Ints, piece: Graph) -> None:
-        bids_to_b[edges] = propagate(piece, odds[edges], _SWEEPS).bids_to_b
+    def sweep(edges: Ints, piece: RivalGraph) -> None:
+        messages_to_b[edges] = propagate(piece, odds[edges], _SWEEPS).messages_to_b
 
-    def sum_cycles(edges: Ints, piece: Graph) -> None:
+    def sum_cycles(edges: Ints, piece: RivalGraph) -> None:
         factor, own = competition.factor[edges], odds[edges]
-        bids = competition.bids_to_a[edges], competition.bids_to_b[edges]
+        messages = competition.messages_to_a[edges], competition.messages_to_b[edges]
         for least in (_NEGLIGIBLE, 0.0):  # strong edges alone make smaller components; all edges, truer sums
-            sum_small_cycles(*piece.ends, own, least, *bids, factor)
+            sum_small_cycles(*piece.ends, own, least, *messages, factor)
         competition.factor[edges] = factor
 
     together("", silent, *(partial(sweep, *piece) for piece in pieces))
-    competition = propagate(graph, odds, 1, bids_to_b)
+    competition = propagate(graph, odds, 1, messages_to_b)
     together("", silent, *(partial(sum_cycles, *piece) for piece in pieces))
     return competition
 
 
-def _pieces(graph: Graph, edges: Ints) -> list[tuple[Ints, Graph]]:
+def _pieces(graph: RivalGraph, edges: Ints) -> list[tuple[Ints, RivalGraph]]:
     """The edges, none of them taken, as graphs of whole components that are small enough to stay in cache."""
     if not len(edges):
         return []
@@ -130,13 +136,13 @@ def _pieces(graph: Graph, edges: Ints) -> list[tuple[Ints, Graph]]:
     for places, rows, columns in zip(*(np.split(one, cuts) for one in (order, a, b)), strict=True):
         rows, columns = rows - rows[0], columns - columns[0]
         free_a, free_b = np.zeros(rows[-1] + 1, bool), np.zeros(columns.max() + 1, bool)
-        pieces.append((edges[places], Graph(rows, columns, free_a, free_b, graph.b_exclusive)))
+        pieces.append((edges[places], RivalGraph(rows, columns, free_a, free_b, graph.b_exclusive)))
     return sorted(pieces, key=lambda piece: -len(piece[0]))  # a giant must not be the last to start
 
 
 @njit(cache=True, nogil=True)
-def _open_bids(
-    a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags, best_b: Floats, bids: Floats
+def _initial_messages(
+    a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags, best_b: Floats, messages: Floats
 ) -> Flags:
     """An edge that is negligible at both its records bids nothing. Marks the edges worth more sweeps.
 
@@ -144,17 +150,17 @@ def _open_bids(
     """
     best_a = np.ones(len(taken_a))
     for e in range(len(a)):
-        bids[e] = bid = odds[e] * ((odds[e] >= _NEGLIGIBLE) & ~taken_a[a[e]] & ~taken_b[b[e]])
-        best_a[a[e]], best_b[b[e]] = max(best_a[a[e]], bid), max(best_b[b[e]], bid)
+        messages[e] = message = odds[e] * ((odds[e] >= _NEGLIGIBLE) & ~taken_a[a[e]] & ~taken_b[b[e]])
+        best_a[a[e]], best_b[b[e]] = max(best_a[a[e]], message), max(best_b[b[e]], message)
     edges_a, edges_b = np.zeros(len(taken_a), np.int32), np.zeros(len(taken_b), np.int32)
     for e in range(len(a)):
-        counts = bids[e] >= _NEGLIGIBLE * min(best_a[a[e]], best_b[b[e]])
+        counts = messages[e] >= _NEGLIGIBLE * min(best_a[a[e]], best_b[b[e]])
         edges_a[a[e]] += counts
         edges_b[b[e]] += counts
-        bids[e] *= counts
+        messages[e] *= counts
     contested_a, contested_b = np.zeros(len(taken_a), np.bool_), np.zeros(len(taken_b), np.bool_)
     for e in range(len(a)):
-        has_rival = (bids[e] > 0) & (edges_a[a[e]] + edges_b[b[e]] > 2)
+        has_rival = (messages[e] > 0) & (edges_a[a[e]] + edges_b[b[e]] > 2)
         contested_a[a[e]] |= has_rival
         contested_b[b[e]] |= has_rival
     contested = np.zeros(len(a), np.bool_)
@@ -164,16 +170,16 @@ def _open_bids(
 
 
 @njit(error_model="numpy", forceinline=True)
-def _add_bid(totals: Floats, record: int, bid: float) -> None:
+def _add_message(totals: Floats, record: int, message: float) -> None:
     """Keep each record's largest bid and the sum of the rest: a plain sum would lose the rest to rounding."""
     top = totals[record, 0]
-    totals[record, 0] = max(top, bid)
-    totals[record, 1] += min(top, bid)
+    totals[record, 0] = max(top, message)
+    totals[record, 1] += min(top, message)
 
 
 @njit(error_model="numpy", forceinline=True)
-def _free_of_others(totals: Floats, record: int, bid: float) -> float:
-    return 1.0 / (1.0 + totals[record, 1] + (totals[record, 0] - bid))
+def _free_of_others(totals: Floats, record: int, message: float) -> float:
+    return 1.0 / (1.0 + totals[record, 1] + (totals[record, 0] - message))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -183,16 +189,16 @@ def _propagate(
 ) -> None:  # fmt: skip
     at_b.fill(0.0)
     for e in range(len(a)):
-        _add_bid(at_b, b[e], to_b[e])
+        _add_message(at_b, b[e], to_b[e])
     for _ in range(sweeps):
         at_a.fill(0.0)
         for e in range(len(a)):
             to_a[e] = 0.0 if taken_b[b[e]] else odds[e] * _free_of_others(at_b, b[e], to_b[e])
-            _add_bid(at_a, a[e], to_a[e])
+            _add_message(at_a, a[e], to_a[e])
         if b_exclusive:
             at_b.fill(0.0)
             for e in range(len(a)):
                 to_b[e] = 0.0 if taken_a[a[e]] else odds[e] * _free_of_others(at_a, a[e], to_a[e])
-                _add_bid(at_b, b[e], to_b[e])
+                _add_message(at_b, b[e], to_b[e])
     for e in range(len(a)):
         factor[e] = _free_of_others(at_a, a[e], to_a[e]) * _free_of_others(at_b, b[e], to_b[e])

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints, sum_by
-from engine.model.winkler.loglinear import Term
 from engine.compare.comparisons import Comparisons, FieldLevels
+from engine.model.winkler.loglinear import Margin
 
 AGREE_GRADE = 4
 CATEGORIES = 5
@@ -21,7 +21,7 @@ class Cells:
     sizes: tuple[int, ...]  # each field's number of states
     states: Ints  # (K, F)
     categories: Ints  # (K, Q) 1 (rarest value) to 5; 0 without exact agreement, or where the value is unknown
-    _indices: dict[Term, Ints] = field(default_factory=dict)
+    _indices: dict[Margin, Ints] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.states)
@@ -29,18 +29,18 @@ class Cells:
     def where(self, keep: Flags | Ints) -> "Cells":
         return Cells(self.sizes, self.states[keep], self.categories[keep])
 
-    def index(self, term: Term) -> Ints:
+    def index(self, term: Margin) -> Ints:
         """(K,) each cell's place in the flattened table of a term."""
         if term not in self._indices:
             self._indices[term] = np.ravel_multi_index(tuple(self.states[:, term].T), self._shape(term))
         return self._indices[term]
 
-    def table(self, term: Term, counts: Floats) -> Floats:
+    def table(self, term: Margin, counts: Floats) -> Floats:
         """`counts` (K,) summed over every field outside the term."""
         shape = self._shape(term)
         return sum_by(self.index(term), counts, int(np.prod(shape))).reshape(shape)
 
-    def _shape(self, term: Term) -> list[int]:
+    def _shape(self, term: Margin) -> list[int]:
         return [self.sizes[column] for column in term]
 
 

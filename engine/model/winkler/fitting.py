@@ -6,12 +6,14 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from engine.arrays import Flags, Floats, Ints, sum_by
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
 from engine.errors import PairdeskError
-from engine.model.winkler.cells import Recoding, recode
 from engine.model.em import Run
 from engine.model.fit import FieldFit, Fit, Scores, StopReason, field_weight_sum
+from engine.model.winkler.cells import Recoding, recode
 from engine.model.winkler.interactions import class_index, class_names, class_terms, field_index
-from engine.model.winkler.loglinear import Term
+from engine.model.winkler.loglinear import Margin
 from engine.model.winkler.mixture import (
     UNSUPERVISED_LABEL_WEIGHT,
     Estimator,
@@ -24,8 +26,6 @@ from engine.model.winkler.mixture import (
 )
 from engine.model.winkler.regions import pool_regions
 from engine.model.winkler.starts import guessed_start, guessed_weight, labelled_start
-from engine.compare.comparisons import Comparisons
-from engine.compare.labels import Labels
 from engine.progress import Progress, silent
 from engine.spec.model import ModelSpec, check_model
 
@@ -39,7 +39,7 @@ class _Problem:
     labels: Labels  # those among the retained pairs
     label_weight: float
     model: ModelSpec
-    terms: list[list[Term]]
+    terms: list[list[Margin]]
     guess: Mixture
     estimator: Estimator
     progress: Progress
@@ -53,7 +53,7 @@ class _Problem:
             counts = self.recoding.count(records[comparisons.a] * 1.0, comparisons.dropped * records.mean())
             labels = labels.where(records[labels.a])
         matches, nonmatches = (
-            weight * sum_by(self.recoding.of_pair[labels.pair], labels.stands_for * kind, len(counts))
+            weight * sum_by(self.recoding.of_pair[labels.pair], labels.design_weight * kind, len(counts))
             for kind in (labels.is_match, ~labels.is_match)
         )
         smoothing = max(weight, UNSUPERVISED_LABEL_WEIGHT) * self.model.smoothing

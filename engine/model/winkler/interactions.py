@@ -1,8 +1,8 @@
 """Which fields depend on each other in each class of the paper's models (Tables 3 and 5)."""
 
-from engine.errors import PairdeskError
-from engine.model.winkler.loglinear import Term
 from engine.compare.comparisons import FieldLevels
+from engine.errors import PairdeskError
+from engine.model.winkler.loglinear import Margin
 from engine.spec.model import ClassName, ModelSpec
 
 LARGEST_TERM = 4
@@ -33,7 +33,7 @@ def field_index(fields: tuple[FieldLevels, ...], name: str) -> int:
     return names.index(name)
 
 
-def class_terms(fields: tuple[FieldLevels, ...], model: ModelSpec) -> list[list[Term]]:
+def class_terms(fields: tuple[FieldLevels, ...], model: ModelSpec) -> list[list[Margin]]:
     """For each class, the model's own interactions and then the user's."""
     by_rarity = sorted(range(len(fields)), key=lambda column: fields[column].u[-1])
     person = [column for column in by_rarity if fields[column].role == "person"]
@@ -49,7 +49,7 @@ def class_terms(fields: tuple[FieldLevels, ...], model: ModelSpec) -> list[list[
     return terms
 
 
-def _within(group: list[int]) -> list[Term]:
+def _within(group: list[int]) -> list[Margin]:
     """The paper's 4-way term; for a larger group, a chain of overlapping ones."""
     starts = range(max(len(group) - LARGEST_TERM, 0) + 1) if len(group) > 1 else ()
     return [tuple(sorted(group[start : start + LARGEST_TERM])) for start in starts]

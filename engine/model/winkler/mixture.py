@@ -9,9 +9,9 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.model.winkler.cells import CATEGORIES, Cells
 from engine.model.em import Iteration, Run, run_em
-from engine.model.winkler.loglinear import LogLinear, Term, independent, margin
+from engine.model.winkler.cells import CATEGORIES, Cells
+from engine.model.winkler.loglinear import LogLinear, Margin, independent, margin
 from engine.progress import Progress, silent
 
 TOLERANCE = 1e-6  # pairs that change class in a step, for each match
@@ -35,7 +35,7 @@ class Mixture:
         model = self.classes[within]
         return [margin(model, (field,)) for field in range(sum(len(block.fields) for block in model))]
 
-    def with_terms(self, terms: list[list[Term]]) -> "Mixture":
+    def with_terms(self, terms: list[list[Margin]]) -> "Mixture":
         """The same margins with the fields independent, ready to fit each class's `terms`."""
         classes = tuple(independent(self.margins(within), own) for within, own in enumerate(terms))
         return replace(self, classes=classes)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats, sum_by
+from engine.compare.comparisons import BLANK, Comparisons
 from engine.model.winkler.cells import Cells, Recoding
 from engine.model.winkler.loglinear import independent
 from engine.model.winkler.mixture import Evidence, Mixture, e_step, even_categories
-from engine.compare.comparisons import BLANK, Comparisons
 
 _AGREEING = 0.85  # of a field's values that are not blank, among matches
 _GUESS_WORTH = 5.0  # labelled pairs; keeps a level that no label shows from starting at zero

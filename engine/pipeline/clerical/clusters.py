@@ -6,9 +6,9 @@ from itertools import combinations, product
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
+from engine.compare.labels import Labels
 from engine.decide.linkage import DecidedPairs, Linkage
 from engine.errors import PairdeskError
-from engine.compare.labels import Labels
 from engine.pipeline.clerical.reviewing import Reviewing
 from engine.review.events import IdPair, Verdict, as_one_action
 from engine.review.ids import pair_ids, settled_rows
@@ -20,7 +20,7 @@ _TIES = 9  # from each merged record to the next ones, so that the rest hold whe
 
 
 @dataclass(frozen=True)
-class Cluster:
+class EntityView:
     rows: tuple[int, ...]
     title: str
     confirmed: bool  # match labels join all its records
@@ -29,7 +29,7 @@ class Cluster:
 
 @dataclass(frozen=True)
 class ClusterList:
-    clusters: list[Cluster]  # contradictions first, then the most weakly linked; related ones together
+    clusters: list[EntityView]  # contradictions first, then the most weakly linked; related ones together
     complete: bool
 
 
@@ -70,7 +70,7 @@ def list_clusters(work: Reviewing, query: str = "") -> ClusterList:
     for row, pair in zip(clashes.a, pair_ids(*work.docket.records, clashes.a, clashes.b), strict=True):
         contradictions.setdefault(int(made.entity[row]), []).append(pair)
     clusters = [
-        Cluster(
+        EntityView(
             tuple(rows),
             work.presenter.brief(0, rows[0], address=False) or work.presenter.id(0, rows[0]),
             len(rows) > 1 and len(set(by_labels[rows])) == 1,

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from engine.errors import PairdeskError
 from engine.pipeline.project.labels import read_ledger, record_labels
-from engine.records.read.grid import list_lines
 from engine.records.read.files import read_grid
+from engine.records.read.grid import list_lines
 from engine.records.table import NO_ROW, RecordTable
 from engine.review.events import IdPair, Verdict, reviewer_name
 from engine.review.ledger import UNRESOLVED
@@ -28,7 +28,7 @@ _VERDICTS = {word: verdict for verdict, words in _SPELLINGS.items() for word in 
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedLabels:
     new: int
     unchanged: int  # the reviewer had given the same verdict before
     blank: int  # rows whose label was not filled in
@@ -46,7 +46,7 @@ class Imported:
         return [f"Labels imported: {self.new:,}", *(f"{what}: {n:,}" for what, n in others.items() if n)]
 
 
-def import_labels(folder: Path, path: Path, reviewer: str, *, known: bool = False) -> Imported:
+def import_labels(folder: Path, path: Path, reviewer: str, *, known: bool = False) -> ImportedLabels:
     """Import every label in the file or, if any line is wrong, none."""
     reviewer = reviewer_name(reviewer)
     project = Project(folder)
@@ -68,7 +68,7 @@ def import_labels(folder: Path, path: Path, reviewer: str, *, known: bool = Fals
     overruled = sum(
         all(label.verdict != verdict for label in ledger.deciding(pair)) for pair, verdict in verdicts.items()
     )
-    return Imported(new, len(verdicts) - new, int((~filled).sum()), unresolved, overruled, grid.notes)
+    return ImportedLabels(new, len(verdicts) - new, int((~filled).sum()), unresolved, overruled, grid.notes)
 
 
 def _verdicts(table: pa.Table, lines: list[int], a: RecordTable, b: RecordTable) -> dict[IdPair, Verdict]:

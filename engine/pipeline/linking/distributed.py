@@ -5,15 +5,15 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
+from engine.compare.candidates import check_fields
+from engine.compare.u_probabilities import pairs_between
 from engine.distributed.cluster import Cluster, connect
 from engine.distributed.comparing import compare_on_cluster
 from engine.distributed.partitions import read_in_parts
 from engine.distributed.standard import StandardFiles, standardise_in_parts
-from engine.compare.u_probabilities import pairs_between
-from engine.compare.candidates import check_fields
-from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.linking.link import check_target, link_compared
 from engine.pipeline.linking.passes import default_budget, propose_passes
+from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress, silent
 from engine.records.duplicates import duplicate_warnings
 from engine.records.propose.suggest import suggest_fields

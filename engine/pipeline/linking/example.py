@@ -3,8 +3,8 @@
 from itertools import count
 from pathlib import Path
 
-from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.linking.link import link_files
+from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress, silent
 from engine.simulation.census import simulate, write_simulation
 from engine.spec.files import Source

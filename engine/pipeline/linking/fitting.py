@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
 from engine.decide.cutoffs import default_cutoffs
 from engine.decide.design_rates import DOUBTED_BELOW, support
 from engine.errors import PairdeskError
 from engine.model.diagnostics import fit_warnings
 from engine.model.fit import Fit, Scores
-from engine.model.winkler.regions import region_codes
 from engine.model.train import train
-from engine.compare.comparisons import Comparisons
-from engine.compare.labels import Labels
+from engine.model.winkler.regions import region_codes
 from engine.pipeline.project.analysis import Analysis, assemble, commit, latest_answers, load_analysis
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.model.imported.score_scales import as_log_odds
-from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.linking.link import link_scored
+from engine.pipeline.project.analysis import Analysis
 from engine.plural import counted
 from engine.progress import Progress, silent
+from engine.records.propose.suggest import suggest_fields
 from engine.records.read.files import read_records
 from engine.records.read.scored_pairs import PairColumns, PairTable, guess_columns, match_records
-from engine.records.propose.suggest import suggest_fields
 from engine.records.table import RecordTable
 from engine.review.layout import lines_for
 from engine.spec.files import Source
@@ -29,7 +29,7 @@ _SCALE_NOTES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Imported:
+class ImportedPairs:
     analysis: Analysis
     assumed: tuple[str, ...]
     left_out: tuple[str, ...]
@@ -47,7 +47,7 @@ def import_pairs(
     spec: Spec,
     folder: Path,
     progress: Progress = silent,
-) -> Imported:
+) -> ImportedPairs:
     """Only the spec's sources, cardinality and seed count; its fields are what a clerk is shown."""
     Project(folder).check_can_hold_project()
     columns = guess_columns(pairs, columns, spec.a.id_column)
@@ -66,7 +66,7 @@ def import_pairs(
     log_odds = as_log_odds(scored.score, columns.scale)
     analysis = link_scored(a, b, spec, folder, (scored.a, scored.b), log_odds, progress)
     used = f'Took {counted(len(log_odds), "pair")} from {pairs.name}, scored by "{columns.score}".'
-    return Imported(analysis, (used, _SCALE_NOTES[columns.scale]), scored.notes)
+    return ImportedPairs(analysis, (used, _SCALE_NOTES[columns.scale]), scored.notes)
 
 
 def _read_source(

@@ -6,22 +6,22 @@ from pathlib import Path
 import msgspec
 
 from engine.arrays import Floats, Ints
+from engine.compare.candidates import compare
+from engine.compare.comparisons import Comparisons
 from engine.decide.cutoffs import default_cutoffs
 from engine.errors import PairdeskError
 from engine.model.fit import Fit, Scores
 from engine.model.imported.fitting import given_scores
-from engine.model.pruning import KEPT_WHOLE, winnow
-from engine.compare.candidates import compare
-from engine.compare.comparisons import Comparisons
-from engine.pipeline.project.analysis import Analysis, assemble, commit, read_answers
+from engine.model.pruning import KEPT_WHOLE, prune
 from engine.pipeline.linking.fitting import fit_spec
-from engine.pipeline.project.labels import read_ledger
 from engine.pipeline.linking.passes import propose_passes
+from engine.pipeline.project.analysis import Analysis, assemble, commit, read_answers
+from engine.pipeline.project.labels import read_ledger
 from engine.progress import Progress, silent
-from engine.records.duplicates import duplicate_warnings
-from engine.records.read.files import read_records
 from engine.records.clean.standardise import standardise
+from engine.records.duplicates import duplicate_warnings
 from engine.records.propose.suggest import suggest_fields
+from engine.records.read.files import read_records
 from engine.records.table import RecordTable
 from engine.spec.linkage import Spec, check_spec
 from engine.store.level_cache import FolderLevelCache
@@ -140,7 +140,7 @@ def link_compared(
     answers = read_answers(project, a, b or a, comparisons, spec.cardinality)
     fit, scores = fit_spec(a, comparisons, answers.labels, spec, earlier, progress)
     if spec.model.name == "anchored" and comparisons.fields and len(comparisons) > KEPT_WHOLE:
-        comparisons, scores, labels = winnow(comparisons, scores, answers.labels)
+        comparisons, scores, labels = prune(comparisons, scores, answers.labels)
         answers = replace(answers, labels=labels)
     unsaved = State(revision, spec, "", None, "", "", default_cutoffs(scores), file_warnings=warnings)
 

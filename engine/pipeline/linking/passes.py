@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.errors import PairdeskError
-from engine.blocking.passes import PassCount, count_passes
-from engine.compare.u_probabilities import pairs_between, sample_rows, value_counts
-from engine.compare.comparer import field_named
-from engine.compare.candidates import check_fields
-from engine.blocking.selection import Keys, choose_passes, specimen_matches
 from engine.blocking.join import join
 from engine.blocking.keys import KeyCodes, key_codes, likely_keys
+from engine.blocking.passes import PassCount, count_passes
+from engine.blocking.selection import PassKeys, choose_passes, sample_matches
+from engine.compare.candidates import check_fields
 from engine.compare.pilot import run_pilot
+from engine.compare.u_probabilities import pairs_between, sample_rows, value_counts
+from engine.errors import PairdeskError
 from engine.progress import Progress, silent
-from engine.records.table import EncodedField, EncodedRecords
+from engine.records.table import EncodedField, EncodedRecords, field_named
 from engine.spec.blocking import Key, Pass
 from engine.threads import in_threads
 
@@ -66,13 +65,13 @@ def propose_passes(
     names, codes = list(keys), list(keys.values())
     field_of = np.cumsum([key.part == "whole" for key in names])
     agrees = np.array([one.agree(pilot.a, pilot.b) for one in codes])
-    specimens = specimen_matches(agrees, pilot.matches, field_of, np.random.default_rng(seed))
+    match_sample = sample_matches(agrees, pilot.matches, field_of, np.random.default_rng(seed))
     key_pairs = [
         pairs_between(value_counts(one.a, one.count), value_counts(one.b, one.count), records.deduplicating)
         for one in codes
     ]
     count = _pair_counter(records, codes, seed, progress)
-    passes = choose_passes(specimens, field_of, np.array(key_pairs), all_pairs, count, budget, progress)
+    passes = choose_passes(match_sample, field_of, np.array(key_pairs), all_pairs, count, budget, progress)
     if not passes:
         raise PairdeskError(
             f"No blocking pass on these fields gives fewer than {budget:,} pairs. "
@@ -116,7 +115,7 @@ def _likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, KeyCo
 
 def _pair_counter(
     records: EncodedRecords, codes: list[KeyCodes], seed: int, progress: Progress
-) -> Callable[[Keys], float]:
+) -> Callable[[PassKeys], float]:
     """A pass's pairs: exactly for files of a moderate size, and from a sample of larger ones."""
     alone = records.deduplicating
     rows_a, rows_b = sample_rows(records.size_a, records.size_b, alone, seed, _COUNTED_RECORDS)
@@ -125,7 +124,7 @@ def _pair_counter(
         len(rows_a), len(rows_b), alone
     )
 
-    def count(chosen: Keys) -> float:
+    def count(chosen: PassKeys) -> float:
         progress("Choosing blocking passes", None)
         return scale * join([sampled[at] for at in chosen], len(rows_a), len(rows_b), alone).pairs
 

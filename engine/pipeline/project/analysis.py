@@ -7,6 +7,8 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Flags
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
 from engine.decide.cutoffs import check_cutoffs
 from engine.decide.design_rates import RandomSample
 from engine.decide.histogram import Histogram, weight_histogram
@@ -14,8 +16,6 @@ from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ranking, rank
 from engine.errors import PairdeskError
 from engine.model.fit import Fit, Scores
-from engine.compare.comparisons import Comparisons
-from engine.compare.labels import Labels
 from engine.pipeline.project.labels import labels_stamp, read_ledger, settled_labels
 from engine.pipeline.project.queue import publish_queue
 from engine.progress import Progress, silent
@@ -88,7 +88,7 @@ def read_answers(
     labels = Labels(rows_a, rows_b, comparisons.find(rows_a, rows_b), is_match, np.ones(len(rows_a)))
     weights = _design_weights(load_rounds(project), a, b, labels, comparisons.deduplicating)
     drawn = np.isin(np.arange(len(labels)), list(weights))
-    labels.stands_for[list(weights)] = list(weights.values())
+    labels.design_weight[list(weights)] = list(weights.values())
     ledger, confirmed = read_ledger(project.folder, comparisons.deduplicating), drawn.copy()
     verdicts = map(ledger.labels, pair_ids(a, b, labels.a[drawn], labels.b[drawn]))
     confirmed[drawn] = [len(some) > 1 or any(one.ruling for one in some) for some in verdicts]

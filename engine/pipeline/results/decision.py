@@ -7,16 +7,16 @@ import numpy as np
 from engine.arrays import Ints
 from engine.bayes.population import Quality
 from engine.bayes.posterior import Posterior, SamplerSettings
+from engine.compare.labels import NO_LABELS
 from engine.decide.bayes_rules import estimate
 from engine.decide.cutoffs import check_cutoffs, cutoffs_for_rates
 from engine.decide.entities import Clusters, entities
 from engine.decide.f_score import f_score_linkage
 from engine.decide.linkage import Cutoffs, Linkage, decided_pairs
 from engine.decide.rules import BAYES_RULES, RULE_TITLES, Rule
-from engine.compare.labels import NO_LABELS
+from engine.pipeline.clerical.sampling import request_review
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.population import Draws, current_draws, linkage_quality, run_sampler
-from engine.pipeline.clerical.sampling import request_review
 from engine.progress import Progress, silent
 
 REJECTED = "rejected by the loss rule"  # why a pair is in the clerks' queue

@@ -13,8 +13,8 @@ from engine.decide.linkage import Linkage
 from engine.decide.truth import Accuracy, TrueEntities, TruePairs, Truth, cluster_accuracy, pair_accuracy
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis
-from engine.records.read.grid import Grid, name_key
 from engine.records.read.files import read_grid
+from engine.records.read.grid import Grid, name_key
 from engine.records.table import RecordTable
 
 

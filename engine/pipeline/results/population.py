@@ -106,7 +106,7 @@ def noise_from_labels(analysis: Analysis) -> tuple[FieldNoise, ...]:
     if not len(matches) or not analysis.fit.fields:
         return ()
     expected = analysis.ranking.expected_matches
-    return noise_of_pairs(analysis.comparisons, matches.pair, matches.stands_for, expected)
+    return noise_of_pairs(analysis.comparisons, matches.pair, matches.design_weight, expected)
 
 
 def noise_from_truth(analysis: Analysis, path: Path, progress: Progress = silent) -> tuple[FieldNoise, ...]:

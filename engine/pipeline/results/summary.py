@@ -8,10 +8,10 @@ import numpy as np
 
 from engine.bayes.population import ASSUMPTIONS
 from engine.decide.design_rates import Estimate
+from engine.pipeline.clerical.sampling import lost_in_blocking
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.decision import Decision
 from engine.pipeline.results.population import explain_noise, linkage_quality
-from engine.pipeline.clerical.sampling import lost_in_blocking
 
 SUMMARY_FORMAT = 1
 Figures = dict[str, Any]

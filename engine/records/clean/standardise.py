@@ -10,9 +10,7 @@ import pyarrow.compute as pc
 from engine.arrays import Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
-from engine.records.clean import dates
-from engine.records.clean import splitting
-from engine.records.clean import text
+from engine.records.clean import dates, splitting, text
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
 from engine.spec.fields import Derivation, Field, Kind, Recipe
 from engine.spec.files import DateOrder

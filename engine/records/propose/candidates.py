@@ -10,12 +10,11 @@ from rapidfuzz.distance import Indel
 
 from engine.arrays import Ints
 from engine.progress import Progress
-from engine.records.clean import dates
-from engine.records.clean import text
-from engine.records.propose.profile import Tally, folded_tally, placeholder_values, placeholder_words
+from engine.records.clean import dates, text
+from engine.records.clean.standardise import standard_values
 from engine.records.propose.headings import Hint, hint_of
 from engine.records.propose.kinds import could_be_day_numbers, detect_kind
-from engine.records.clean.standardise import standard_values
+from engine.records.propose.profile import ValueCounts, folded_tally, placeholder_values, placeholder_words
 from engine.records.table import RecordTable
 from engine.spec.fields import Kind, Recipe
 from engine.spec.files import DateOrder
@@ -60,8 +59,8 @@ class Candidate:
         return self._standard[0].take(self._standard[1])
 
     @cached_property
-    def tally(self) -> Tally:
-        return Tally.of(self._standard[0], np.bincount(self._standard[1]))
+    def tally(self) -> ValueCounts:
+        return ValueCounts.of(self._standard[0], np.bincount(self._standard[1]))
 
     @property
     def weakness(self) -> tuple[float, float]:

@@ -17,7 +17,7 @@ NEAR = 0.1  # the closest share of unrelated pairs
 
 
 @dataclass(frozen=True)
-class Agreement:
+class ColumnAgreement:
     observed: float
     chance: float
 
@@ -35,7 +35,7 @@ class Agreement:
         return float(m * np.log(m / u) + (1 - m) * np.log((1 - m) / (1 - u)))
 
 
-NO_AGREEMENT = Agreement(0, 0)
+NO_AGREEMENT = ColumnAgreement(0, 0)
 
 
 def both_filled(left: pa.Array, right: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -43,23 +43,23 @@ def both_filled(left: pa.Array, right: pa.Array) -> tuple[pa.Array, pa.Array]:
     return left.filter(filled), right.filter(filled)
 
 
-def equality(x: pa.Array, y: pa.Array) -> Agreement:
+def equality(x: pa.Array, y: pa.Array) -> ColumnAgreement:
     if len(x) < ENOUGH:
         return NO_AGREEMENT
     rows = np.arange(len(x))
     values, (a, b) = share_codes([(x, rows), (y, rows)])
     chance = np.bincount(a, minlength=len(values)) @ np.bincount(b, minlength=len(values)) / len(a) ** 2
-    return NO_AGREEMENT if chance > 0.999 else Agreement(float((a == b).mean()), float(chance))
+    return NO_AGREEMENT if chance > 0.999 else ColumnAgreement(float((a == b).mean()), float(chance))
 
 
-def nearness(x: pa.Array, y: pa.Array, numeric: bool) -> Agreement:
+def nearness(x: pa.Array, y: pa.Array, numeric: bool) -> ColumnAgreement:
     """Two measurements of a height, or two wordings of a title, may never be equal and still be close."""
     if len(x) < ENOUGH:
         return NO_AGREEMENT
     gaps, random = (_gaps(x, other, numeric) for other in (y, y.take(shuffled(len(y)))))
     cut = np.quantile(random, NEAR, method="lower")
     chance = float((random <= cut).mean())
-    return NO_AGREEMENT if chance > 0.9 else Agreement(float((gaps <= cut).mean()), chance)
+    return NO_AGREEMENT if chance > 0.9 else ColumnAgreement(float((gaps <= cut).mean()), chance)
 
 
 def commonest_gap(x: pa.Array, y: pa.Array) -> int:

@@ -7,11 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.records.clean import dates
-from engine.records.clean import text
-from engine.records.propose.profile import Tally
-from engine.records.propose.headings import Hint
+from engine.records.clean import dates, text
 from engine.records.clean.words import spellings, word_set
+from engine.records.propose.headings import Hint
+from engine.records.propose.profile import ValueCounts
 
 NAME_LOCALES = (
     "en_US", "en_GB", "en_IN", "de_DE", "fr_FR", "es_ES", "it_IT", "nl_NL", "pt_BR", "sv_SE", "tr_TR",
@@ -41,7 +40,7 @@ OF_LETTERS = (
 )  # fmt: skip
 
 
-def detect_kind(folded: Tally, hint: Hint | None) -> Hint:
+def detect_kind(folded: ValueCounts, hint: Hint | None) -> Hint:
     if folded.matching(r"\S@\S") > 0.5:
         return "email"
     if _holds_dates(folded, hint):
@@ -50,19 +49,19 @@ def detect_kind(folded: Tally, hint: Hint | None) -> Hint:
         hint in ("age", "phone") and folded.matching(r"\d") > 0.8
     ):
         return _kind_of_digits(folded, hint)
-    return _kind_of_words(Tally.of(text.plain(folded.values), folded.counts), folded, hint)
+    return _kind_of_words(ValueCounts.of(text.plain(folded.values), folded.counts), folded, hint)
 
 
-def could_be_day_numbers(folded: Tally) -> bool:
+def could_be_day_numbers(folded: ValueCounts) -> bool:
     """Whether these could be a spreadsheet's dates that lost their format."""
     return folded.matching(r"^-?\d{1,5}(\.\d+)?$") > 0.7 and folded.matching(r"^[1-5]\d{4}(\.\d+)?$") > 0.3
 
 
-def given_name_share(words: Tally) -> float:
+def given_name_share(words: ValueCounts) -> float:
     return words.share(pc.is_in(words.values, _known_names()[0]))
 
 
-def _holds_dates(folded: Tally, hint: Hint | None) -> bool:
+def _holds_dates(folded: ValueCounts, hint: Hint | None) -> bool:
     if hint == "date" and (could_be_day_numbers(folded) or folded.matching(r"^\d{6}$") > 0.7):
         return True
     if hint in ("phone", "postcode", "house-number") or folded.matching(r"\d") < 0.6:
@@ -73,7 +72,7 @@ def _holds_dates(folded: Tally, hint: Hint | None) -> bool:
     return dates.plausible_orders(folded.values, folded.counts)[1] > (0.5 if hint == "date" else 0.75)
 
 
-def _kind_of_digits(folded: Tally, hint: Hint | None) -> Hint:
+def _kind_of_digits(folded: ValueCounts, hint: Hint | None) -> Hint:
     numbers = text.to_numbers(text.clean(folded.values, "number"))
 
     def within(low: int, high: int) -> float:
@@ -99,7 +98,7 @@ def _kind_of_digits(folded: Tally, hint: Hint | None) -> Hint:
     return "category" if folded.usual() <= min(40, folded.filled / 20) else _kind_of_code(folded)
 
 
-def _kind_of_code(folded: Tally) -> Hint:
+def _kind_of_code(folded: ValueCounts) -> Hint:
     lengths = pc.binary_length(pc.replace_substring_regex(folded.values, r"\.0$|\D", "")).to_numpy()
     by_length = np.bincount(lengths, folded.counts)
     length = int(by_length.argmax())
@@ -110,7 +109,7 @@ def _kind_of_code(folded: Tally) -> Hint:
     return "postcode" if length >= 4 and by_length[length] > 0.85 * folded.filled else "house-number"
 
 
-def _kind_of_words(words: Tally, folded: Tally, hint: Hint | None) -> Hint:
+def _kind_of_words(words: ValueCounts, folded: ValueCounts, hint: Hint | None) -> Hint:
     if words.share(pc.is_in(words.values, pa.array(list(spellings("sexes"))))) > 0.9 and hint != "initial":
         return "sex"
     if words.share(pc.is_in(words.values, pa.array(list(spellings("months"))))) > 0.9:
@@ -125,7 +124,7 @@ def _kind_of_words(words: Tally, folded: Tally, hint: Hint | None) -> Hint:
     return _kind_of_unnamed_words(words, folded, hint)
 
 
-def _kind_of_unnamed_words(words: Tally, folded: Tally, hint: Hint | None) -> Hint:
+def _kind_of_unnamed_words(words: ValueCounts, folded: ValueCounts, hint: Hint | None) -> Hint:
     if folded.matching(POSTCODE_SHAPE) > 0.6:
         return "postcode"
     street_types = "|".join(sorted(word for word in word_set("streets") if len(word) > 1))
@@ -139,7 +138,7 @@ def _kind_of_unnamed_words(words: Tally, folded: Tally, hint: Hint | None) -> Hi
     return _kind_of_name(words, hint)
 
 
-def _kind_of_name(words: Tally, hint: Hint | None) -> Hint:
+def _kind_of_name(words: ValueCounts, hint: Hint | None) -> Hint:
     given, surnames = _known_names()
     if words.matching(r"^(\S+ ){5}") > 0.2:  # a list of people, or a sentence
         return "text"

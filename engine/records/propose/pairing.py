@@ -6,9 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.records.read.grid import name_key
-from engine.records.propose.profile import Tally
-from engine.records.propose.seed_matches import Anchors, cells_of
 from engine.records.propose.candidates import Candidate
 from engine.records.propose.evidence import (
     ENOUGH,
@@ -20,6 +17,9 @@ from engine.records.propose.evidence import (
     translation,
 )
 from engine.records.propose.headings import heading_words, is_about_another, is_meaningless
+from engine.records.propose.profile import ValueCounts
+from engine.records.propose.seed_matches import SeedMatches, cells_of
+from engine.records.read.grid import name_key
 
 Pair = tuple[Candidate, Candidate]
 VAGUE = ("text", "category", "number", "identifier", "organisation")
@@ -28,7 +28,10 @@ GIVEN = {"given-name", "middle-name", "initial"}
 
 
 def pair_columns(
-    a: Sequence[Candidate], b: Sequence[Candidate], anchors: Anchors | None = None, good_enough: float = 0.5
+    a: Sequence[Candidate],
+    b: Sequence[Candidate],
+    anchors: SeedMatches | None = None,
+    good_enough: float = 0.5,
 ) -> list[Pair]:
     """Take the most alike pair, then the next, while they are alike enough."""
     scores = np.array([[_likeness(left, right) for right in b] for left in a]).reshape(len(a), len(b))
@@ -45,7 +48,7 @@ def pair_columns(
     return [pair for _, pair in sorted(pairs, key=lambda found: found[0])]
 
 
-def overlap(left: Tally, right: Tally) -> float:
+def overlap(left: ValueCounts, right: ValueCounts) -> float:
     """The share of two distributions that coincides."""
     at = pc.fill_null(pc.index_in(left.values, right.values), -1).to_numpy()
     theirs = np.append(right.counts, 0)[at] / max(right.filled, 1)
@@ -100,7 +103,7 @@ def _likeness(left: Candidate, right: Candidate) -> float:
     )
 
 
-def _same_lengths(left: Tally, right: Tally) -> float:
+def _same_lengths(left: ValueCounts, right: ValueCounts) -> float:
     shares = [
         np.bincount(np.minimum(pc.binary_length(one.values).to_numpy(), 30), one.counts, 31)
         / max(one.filled, 1)

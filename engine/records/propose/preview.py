@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.errors import PairdeskError
-from engine.records.propose.profile import Tally, sample_of
-from engine.records.propose.candidates import from_column
 from engine.records.clean.standardise import recipe_columns, standard_text
+from engine.records.propose.candidates import from_column
+from engine.records.propose.profile import ValueCounts, sample_of
 from engine.records.table import RecordTable
 from engine.spec.fields import Kind, Recipe
 from engine.spec.files import FixedColumn
@@ -36,7 +36,7 @@ def profile_columns(table: RecordTable) -> list[ColumnProfile]:
     sample, profiles = sample_of(table), []
     for name in table.columns.column_names:
         counted = pc.utf8_trim_whitespace(table.columns[name]).value_counts()
-        tally = Tally.of(counted.field("values"), counted.field("counts").to_numpy())
+        tally = ValueCounts.of(counted.field("values"), counted.field("counts").to_numpy())
         missing = from_column(sample, name).with_placeholders().recipe.missing
         blanks = len(table) - tally.filled
         profiles.append(

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from engine.arrays import Ints
 from engine.records.clean import text
-from engine.records.table import RecordTable
 from engine.records.clean.words import word_lines, word_set
+from engine.records.table import RecordTable
 from engine.spec.fields import Kind
 
 SAMPLE_SIZE = 30_000
@@ -20,7 +20,7 @@ STOCK_DATES = ("1800-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1901-01-
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class ValueCounts:
     """Distinct values that are not blank, commonest first and then in order, and how often each occurs."""
 
     values: pa.Array
@@ -28,7 +28,7 @@ class Tally:
     records: int  # blank ones too
 
     @classmethod
-    def of(cls, values: pa.Array, counts: Ints) -> "Tally":
+    def of(cls, values: pa.Array, counts: Ints) -> "ValueCounts":
         table = pa.table({"value": values, "count": counts}).filter(pc.not_equal(values, ""))
         table = table.group_by("value", use_threads=False).aggregate([("count", "sum")])
         table = table.sort_by([("count_sum", "descending"), ("value", "ascending")])
@@ -61,9 +61,9 @@ class Tally:
     def top(self, count: int) -> list[tuple[str, int]]:
         return list(zip(self.values[:count].to_pylist(), self.counts[:count].tolist(), strict=True))
 
-    def without(self, values: tuple[str, ...]) -> "Tally":
+    def without(self, values: tuple[str, ...]) -> "ValueCounts":
         keep = ~np.asarray(pc.is_in(self.values, pa.array(values, pa.string())), bool)
-        return Tally(self.values.filter(keep), self.counts[keep], self.records)
+        return ValueCounts(self.values.filter(keep), self.counts[keep], self.records)
 
 
 def sample_of(table: RecordTable) -> RecordTable:
@@ -76,12 +76,12 @@ def take_rows(table: RecordTable, rows: Ints) -> RecordTable:
     return replace(table, ids=table.ids.take(rows), columns=table.columns.take(rows))
 
 
-def folded_tally(column: pa.ChunkedArray) -> Tally:
+def folded_tally(column: pa.ChunkedArray) -> ValueCounts:
     counted = column.value_counts()
-    return Tally.of(text.fold(counted.field("values")), counted.field("counts").to_numpy())
+    return ValueCounts.of(text.fold(counted.field("values")), counted.field("counts").to_numpy())
 
 
-def placeholder_words(folded: Tally, could_be_names: bool) -> tuple[str, ...]:
+def placeholder_words(folded: ValueCounts, could_be_names: bool) -> tuple[str, ...]:
     """NA and NULL are surnames too, so among names they count only when no surname would be so common."""
     doubtful = word_lines("placeholders")[0]
     squeezed = pc.replace_substring(folded.values, " ", "")
@@ -97,13 +97,15 @@ def placeholder_words(folded: Tally, could_be_names: bool) -> tuple[str, ...]:
     return tuple(sorted(found))
 
 
-def placeholder_values(standard: Tally, kind: Kind) -> tuple[str, ...]:
+def placeholder_values(standard: ValueCounts, kind: Kind) -> tuple[str, ...]:
     """Standardised values that are impossible for their kind, or far too common to be real."""
     top = standard.top(40)
     odd = np.asarray(
         pc.match_substring_regex(standard.values, f"^(-|0$|999|0001|1234567|{REPEATED_DIGIT})"), bool
     )
-    counts = dict(top + Tally(standard.values.filter(odd), standard.counts[odd], standard.records).top(40))
+    counts = dict(
+        top + ValueCounts(standard.values.filter(odd), standard.counts[odd], standard.records).top(40)
+    )
     typical = top[min(4, len(top) - 1)][1] if top else 0
 
     def is_placeholder(value: str, count: int) -> bool:

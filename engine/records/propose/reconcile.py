@@ -5,16 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from engine.records.clean import dates
-from engine.records.clean import text
-from engine.records.propose.profile import folded_tally
-from engine.records.propose.seed_matches import Anchors
+from engine.records.clean import dates, text
 from engine.records.propose.candidates import Candidate
 from engine.records.propose.evidence import ENOUGH, commonest_gap, equality, nearness, translation
 from engine.records.propose.pairing import Pair
+from engine.records.propose.profile import folded_tally
+from engine.records.propose.seed_matches import SeedMatches
 
 
-def reconcile(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
+def reconcile(left: Candidate, right: Candidate, anchors: SeedMatches) -> Pair:
     if left.orders or right.orders:
         left, right = _same_century(*_same_date_order(left, right, anchors))
     if left.kind in ("age", "year"):
@@ -24,7 +23,7 @@ def reconcile(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
     return as_measure(left, right, anchors)
 
 
-def _same_date_order(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
+def _same_date_order(left: Candidate, right: Candidate, anchors: SeedMatches) -> Pair:
     """A file whose dates read either way takes the order under which they agree with the other file's."""
     if len(left.orders) > 1 and len(right.orders) <= 1:
         turned = _same_date_order(right, left, replace(anchors, a=anchors.b, b=anchors.a))
@@ -58,7 +57,7 @@ def _same_century(left: Candidate, right: Candidate) -> Pair:
     return left.changed(note=note, century_ends=ends), right.changed(century_ends=ends)
 
 
-def _same_origin(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
+def _same_origin(left: Candidate, right: Candidate, anchors: SeedMatches) -> Pair:
     """Ages taken years apart differ by a constant, and so do a year of birth and an age counted backwards."""
     x, y = anchors.cells(left, right)
     from_age = [one.recipe.derive == "year-minus-age" for one in (left, right)]
@@ -79,7 +78,7 @@ def _same_origin(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
     return left, right.changed(note=note, offset=gap) if gap else right
 
 
-def _same_codes(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
+def _same_codes(left: Candidate, right: Candidate, anchors: SeedMatches) -> Pair:
     """One file may say 1 and 2 where the other says Married and Single."""
     x, y = anchors.cells(left, right)
     if len(x) < ENOUGH or equality(x, y).kappa > 0.5:
@@ -93,7 +92,7 @@ def _same_codes(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
     return (left, recoded) if equality(*anchors.cells(left, recoded)).kappa > 0.7 else (left, right)
 
 
-def as_measure(left: Candidate, right: Candidate, anchors: Anchors) -> Pair:
+def as_measure(left: Candidate, right: Candidate, anchors: SeedMatches) -> Pair:
     """Digits that were taken for a code are a quantity if one person's are close but seldom equal."""
     if left.kind not in ("house-number", "postcode", "identifier") or left.named or right.named:
         return left, right

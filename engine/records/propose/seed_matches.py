@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Floats, Ints
-from engine.records.propose.profile import take_rows
+from engine.records.clean.standardise import share_codes, standard_values
 from engine.records.propose.candidates import Candidate
 from engine.records.propose.evidence import both_filled
 from engine.records.propose.headings import is_about_another
-from engine.records.clean.standardise import share_codes, standard_values
+from engine.records.propose.profile import take_rows
 from engine.records.table import RecordTable
 
 MOST_PAIRS_A_KEY = 30_000
@@ -26,7 +26,7 @@ LARGEST_BLOCK = 400
 
 
 @dataclass(frozen=True, eq=False)
-class Anchors:
+class SeedMatches:
     """Row i of one table and row i of the other are probably the same person."""
 
     a: RecordTable
@@ -36,12 +36,12 @@ class Anchors:
     def __len__(self) -> int:
         return len(self.a)
 
-    def where(self, wanted: np.ndarray) -> "Anchors":
+    def where(self, wanted: np.ndarray) -> "SeedMatches":
         rows = np.flatnonzero(wanted)
-        return Anchors(take_rows(self.a, rows), take_rows(self.b, rows), self.surprise[rows])
+        return SeedMatches(take_rows(self.a, rows), take_rows(self.b, rows), self.surprise[rows])
 
     @cached_property
-    def surest(self) -> "Anchors":
+    def surest(self) -> "SeedMatches":
         return self.where(self.surprise > -3)
 
     def cells(self, left: Candidate, right: Candidate) -> tuple[pa.Array, pa.Array]:
@@ -54,7 +54,7 @@ def cells_of(table: RecordTable, candidate: Candidate) -> pa.Array:
     return values.take(index)
 
 
-def find_anchors(a: RecordTable, b: RecordTable, pairs: Sequence[tuple[Candidate, Candidate]]) -> Anchors:
+def find_anchors(a: RecordTable, b: RecordTable, pairs: Sequence[tuple[Candidate, Candidate]]) -> SeedMatches:
     """Among records that share a rare value, those that agree on too much else for it to be chance.
 
     The two tables are one and the same when deduplicating.
@@ -80,10 +80,10 @@ def find_anchors(a: RecordTable, b: RecordTable, pairs: Sequence[tuple[Candidate
     )
     sure = sure[:: len(sure) // MOST_ANCHORS + 1]
     surprise = score[sure] - np.log(len(a) * len(b))
-    return Anchors(take_rows(some_a, at_a[sure]), take_rows(some_b, at_b[sure]), surprise)
+    return SeedMatches(take_rows(some_a, at_a[sure]), take_rows(some_b, at_b[sure]), surprise)
 
 
-def without_housemates(anchors: Anchors, pairs: Sequence[tuple[Candidate, Candidate]]) -> Anchors:
+def without_housemates(anchors: SeedMatches, pairs: Sequence[tuple[Candidate, Candidate]]) -> SeedMatches:
     """Keep those whose given names start alike: none, if so few do that they may be housemates too."""
     names = [pair for pair in pairs if pair[0].content == "given-name"]
     given = min(names, key=lambda pair: is_about_another(pair[0].column), default=None)

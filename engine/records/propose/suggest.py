@@ -10,16 +10,16 @@ from msgspec.structs import replace
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.clean.dates import ORDER_WORDS
-from engine.records.propose.profile import folded_tally, sample_of
-from engine.records.propose.seed_matches import Anchors, find_anchors, without_housemates
 from engine.records.propose.candidates import Candidate, column_candidates, from_column
 from engine.records.propose.evidence import ENOUGH
 from engine.records.propose.fields import as_fields, unused_name
 from engine.records.propose.headings import is_about_another
 from engine.records.propose.pairing import Pair, pair_columns
+from engine.records.propose.profile import folded_tally, sample_of
 from engine.records.propose.reconcile import as_measure, reconcile
 from engine.records.propose.repetition import without_repetition
 from engine.records.propose.reshaping import TIMES, as_year, in_parts, with_times_aligned
+from engine.records.propose.seed_matches import SeedMatches, find_anchors, without_housemates
 from engine.records.propose.usefulness import EMPTY, says_something, why_unrelated, why_useless
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind
@@ -163,7 +163,7 @@ def field_from_column(
 
 def _pair_up(
     a: RecordTable, b: RecordTable | None, left: list[Candidate], right: list[Candidate]
-) -> tuple[list[Pair], Anchors]:
+) -> tuple[list[Pair], SeedMatches]:
     """Pair by names and values, find records that are plainly one person, and pair again in their light."""
     if b is None:
         pairs = [(one, one) for one in left]
@@ -177,7 +177,7 @@ def _pair_up(
     return [(as_measure if b is None else reconcile)(*pair, anchors) for pair in pairs], anchors
 
 
-def _years_in_common(left: list[Candidate], right: list[Candidate], anchors: Anchors) -> list[Pair]:
+def _years_in_common(left: list[Candidate], right: list[Candidate], anchors: SeedMatches) -> list[Pair]:
     """A birth date may have met only the other file's date of registration, and not its year of birth."""
     years = ([as_year(one) for one in some if one.content in TIMES] for some in (left, right))
     pairs = [reconcile(*pair, anchors) for pair in pair_columns(next(years), next(years), anchors)]
@@ -204,7 +204,7 @@ def _place_in_list(one: Candidate) -> tuple[object, ...]:
     return order, is_about_another(one.column), one.content == "middle-name", one.weakness
 
 
-def _reason(pair: Pair, anchors: Anchors) -> str:
+def _reason(pair: Pair, anchors: SeedMatches) -> str:
     left, right = pair
     judged = "its name and values" if left.named or right.named else "its values"
     sentences = [left.note, right.note] if left.note or right.note else [f"Its kind is judged by {judged}."]

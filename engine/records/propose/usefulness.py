@@ -7,14 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.records.clean import text
-from engine.records.read.grid import name_key
-from engine.records.propose.profile import Tally
-from engine.records.propose.seed_matches import Anchors
+from engine.records.clean.standardise import MAX_COMPARED_LENGTH
 from engine.records.propose.candidates import Candidate
 from engine.records.propose.evidence import equality, nearness
 from engine.records.propose.pairing import VAGUE, Pair, overlap
+from engine.records.propose.profile import ValueCounts
+from engine.records.propose.seed_matches import SeedMatches
 from engine.records.read.files import ID_NAME
-from engine.records.clean.standardise import MAX_COMPARED_LENGTH
+from engine.records.read.grid import name_key
 from engine.records.table import RecordTable
 
 EMPTY = "It is empty."
@@ -37,7 +37,7 @@ def why_useless(one: Candidate) -> str | None:
     return None
 
 
-def why_unrelated(pair: Pair, a: RecordTable, b: RecordTable | None, anchors: Anchors) -> str | None:
+def why_unrelated(pair: Pair, a: RecordTable, b: RecordTable | None, anchors: SeedMatches) -> str | None:
     left, right = pair
     if left.kind == "identifier" and len(left.tally.values) > NEARLY_ALL * left.tally.filled:
         mine = a.columns[left.column]
@@ -81,8 +81,8 @@ def _is_expendable(left: Candidate, right: Candidate) -> bool:
     return guessed_age or left.kind in VAGUE
 
 
-def _years(date: Candidate) -> Tally:
-    return Tally.of(pc.utf8_slice_codeunits(date.tally.values, 0, 4), date.tally.counts)
+def _years(date: Candidate) -> ValueCounts:
+    return ValueCounts.of(pc.utf8_slice_codeunits(date.tally.values, 0, 4), date.tally.counts)
 
 
 def _counts_rows(one: Candidate) -> bool:

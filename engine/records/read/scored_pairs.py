@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import PairdeskError
-from engine.records.read.grid import name_key
 from engine.records.read.files import ID_NAME, format_of, read_grid
-from engine.records.table import RecordTable
+from engine.records.read.grid import name_key
 from engine.records.read.typed_files import parquet_table
+from engine.records.table import RecordTable
 from engine.spec.files import Source
 
 Scale = Literal["probability", "log-odds", "log2-odds", "other"]

@@ -1,5 +1,5 @@
 """The Files screen: from files to a spec, and from there to a linkage."""
 
-from reviewer.screens.files.screen import SetupScreen
+from reviewer.screens.files.screen import FilesScreen
 
-__all__ = ["SetupScreen"]
+__all__ = ["FilesScreen"]

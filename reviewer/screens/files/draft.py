@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from engine.progress import Progress
-from engine.records.duplicates import duplicate_warnings
-from engine.records.read.files import read_records
 from engine.records.clean.standardise import standardise
+from engine.records.duplicates import duplicate_warnings
 from engine.records.propose.suggest import DateQuestion, Proposal, suggest_fields
+from engine.records.read.files import read_records
 from engine.records.table import RecordTable
 from engine.spec.edits import with_field, with_fields
 from engine.spec.fields import Field

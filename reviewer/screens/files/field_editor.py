@@ -7,10 +7,10 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine.errors import PairdeskError
 from engine.compare.scales import default_cuts, scale
-from engine.records.propose.fields import COMPARATORS
+from engine.errors import PairdeskError
 from engine.records.clean.text import NUMBER_KINDS
+from engine.records.propose.fields import COMPARATORS
 from engine.spec.fields import Field, Kind, Recipe
 from reviewer.screens.files import captions
 from reviewer.screens.files.draft import Draft

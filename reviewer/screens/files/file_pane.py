@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QGridLayout, QStackedLayout, QTabWidget, QWidget
 
 from engine.records.propose.preview import ColumnProfile, first_lines, profile_columns
 from engine.records.read.files import format_of
-from engine.records.table import RecordTable
 from engine.records.read.typed_files import sheet_names
+from engine.records.table import RecordTable
 from reviewer.screens.files import captions
 from reviewer.screens.files.draft import Draft
 from reviewer.screens.files.raw_text import RawText

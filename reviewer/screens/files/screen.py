@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
 
 
-class SetupScreen(Screen):
+class FilesScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.draft = Draft(workspace, self)

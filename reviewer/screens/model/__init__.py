@@ -1,5 +1,5 @@
 """The Model screen: the histogram, the cutoffs, the error rates and the label loop."""
 
-from reviewer.screens.model.screen import WorkbenchScreen
+from reviewer.screens.model.screen import ModelScreen
 
-__all__ = ["WorkbenchScreen"]
+__all__ = ["ModelScreen"]

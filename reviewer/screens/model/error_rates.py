@@ -6,8 +6,8 @@ from engine.decide.blocking_loss import BlockingLoss
 from engine.decide.design_rates import Estimate, SampleEstimates
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Tally
-from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.clerical.sampling import labels_needed, lost_in_blocking, next_pairs, sample_estimates
+from engine.pipeline.project.analysis import Analysis
 from reviewer.state.cutoffs import LiveCutoffs
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats

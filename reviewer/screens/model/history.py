@@ -27,7 +27,7 @@ _COLUMNS = (
 )
 
 
-class HistoryPanel(AnalysisScreen):
+class FitHistoryPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.table = Table("Fits so far", _COLUMNS)

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtWidgets import QPushButton
 
 from engine.compare.labels import Labels
-from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.linking.fitting import refit, restore_fit, what_moved
+from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout
 
 from engine.decide.cutoffs import cutoffs_for_rates, default_cutoffs
 from engine.pipeline.clerical.team import seconds_per_pair
-from reviewer.state.cutoffs import LiveCutoffs, Side, moved_to
+from reviewer.state.cutoffs import CutoffName, LiveCutoffs, moved_to
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, Stat, button
@@ -115,7 +115,7 @@ class CutoffsPanel(AnalysisScreen):
             if box.value() != value:  # or new labels would wipe what is being typed
                 box.show_value(value)
 
-    def _cutoff_box(self, side: Side, tip: str) -> Number:
+    def _cutoff_box(self, side: CutoffName, tip: str) -> Number:
         name = f"{side.capitalize()} cutoff"
         box = Number(name, -_FARTHEST_CUTOFF, _FARTHEST_CUTOFF, decimals=2, step=0.1, tip=tip)
         box.valueChanged.connect(
@@ -132,6 +132,6 @@ class CutoffsPanel(AnalysisScreen):
         )
 
 
-def _target_box(name: str, share: str, side: Side) -> Number:
+def _target_box(name: str, share: str, side: CutoffName) -> Number:
     tip = f"A target: the share of {share}, by the model's reckoning. It sets the {side} cutoff."
     return Number(name, 0, 100, 0.5, decimals=3, step=0.1, suffix="%", tip=tip, trimmed=True)

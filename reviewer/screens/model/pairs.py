@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from engine.model.fit import waterfall
 from engine.pipeline.results.listing import ListedPair, pairs_in_bar, pairs_near
-from reviewer.state.cutoffs import LiveCutoffs, Side
+from reviewer.state.cutoffs import CutoffName, LiveCutoffs
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, button
@@ -87,7 +87,7 @@ class PairsPanel(PairBrowser):
         self.review = button("Label", self._review_chosen, tip="Open this pair in Review (Enter).")
         self._arrange(column(row(self.place, self.review, grow=self.place), self.table, gap=6))
 
-    def look_at_cutoff(self, side: Side) -> None:
+    def look_at_cutoff(self, side: CutoffName) -> None:
         self.place.set_value(side)
         self._look_afresh()
 

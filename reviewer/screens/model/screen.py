@@ -15,7 +15,7 @@ from reviewer.widgets.text import Text
 _NO_MATCHES = "The model finds no matches. If you expect some, check the fields and the blocking under Files."
 
 
-class WorkbenchScreen(AnalysisScreen):
+class ModelScreen(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._warned: tuple[str, ...] = ()

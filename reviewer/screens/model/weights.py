@@ -11,11 +11,11 @@ from reviewer.screens.model import deferred
 from reviewer.screens.model.doubted import DoubtedPanel
 from reviewer.screens.model.error_rates import ErrorRatesPanel
 from reviewer.screens.model.fields import FieldsPanel
-from reviewer.screens.model.history import HistoryPanel
+from reviewer.screens.model.history import FitHistoryPanel
 from reviewer.screens.model.label_weight import LabelWeightPanel
 from reviewer.screens.model.outcome import CutoffsPanel, OutcomePanel
 from reviewer.screens.model.pairs import PairsPanel
-from reviewer.state.cutoffs import LiveCutoffs, Side
+from reviewer.state.cutoffs import CutoffName, LiveCutoffs
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import button
 from reviewer.widgets.histogram import HistogramView
@@ -36,7 +36,7 @@ class WeightsPage(AnalysisScreen):
         self.pairs, self.error_rates = PairsPanel(workspace, cutoffs), ErrorRatesPanel(workspace, cutoffs)
         self.fields, self.doubted = FieldsPanel(workspace), DoubtedPanel(workspace)
         self.held_out = deferred.Deferred(workspace, deferred.held_out)
-        self.history = HistoryPanel(workspace)
+        self.history = FitHistoryPanel(workspace)
         self.details = QTabWidget()
         self.details.setAccessibleName("Details")
         for panel, title in (
@@ -94,7 +94,7 @@ class WeightsPage(AnalysisScreen):
     def _follow_cutoffs(self) -> None:
         self.histogram.show_cutoffs(self.cutoffs.value)
 
-    def _release(self, side: Side) -> None:
+    def _release(self, side: CutoffName) -> None:
         self.problem.clear()
         self.cutoffs.commit()
         self.pairs.look_at_cutoff(side)

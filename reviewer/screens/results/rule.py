@@ -112,7 +112,7 @@ class RulePanel(Card):
             parameter.setVisible(key in RULE_PARAMETERS[name])
 
 
-class OutcomePanel(FindingsPage):
+class RuleOutcomePanel(FindingsPage):
     def __init__(self, workspace: Workspace, live: LiveFindings) -> None:
         super().__init__(workspace, live)
         self.links = Stat("Links", "The pairs that this rule links, and the labelled matches.")

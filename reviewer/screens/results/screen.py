@@ -8,7 +8,7 @@ from reviewer.screens.results.findings import LiveFindings
 from reviewer.screens.results.noise import NoisePage
 from reviewer.screens.results.population import PopulationPage
 from reviewer.screens.results.report import ReportPage
-from reviewer.screens.results.rule import OutcomePanel, RulePanel
+from reviewer.screens.results.rule import RuleOutcomePanel, RulePanel
 from reviewer.screens.results.sampler import SamplerPage
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.formats import counted
@@ -23,7 +23,7 @@ class ResultsScreen(AnalysisScreen):
         self.notice = Notice(closable=True)
         self.warning = Notice()
         self.live = live = LiveFindings(workspace, self.notice)
-        self.rule, self.outcome = RulePanel(live), OutcomePanel(workspace, live)
+        self.rule, self.outcome = RulePanel(live), RuleOutcomePanel(workspace, live)
         self.report = ReportPage(workspace, live)
         self.export = ExportPage(workspace, live, self.report)
         self.population = PopulationPage(workspace, live)

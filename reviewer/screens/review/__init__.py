@@ -1,5 +1,5 @@
 """The Review screen, which is all that a clerk sees."""
 
-from reviewer.screens.review.screen import ClerkScreen
+from reviewer.screens.review.screen import ReviewScreen
 
-__all__ = ["ClerkScreen"]
+__all__ = ["ReviewScreen"]

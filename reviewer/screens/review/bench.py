@@ -13,7 +13,7 @@ from reviewer.commands import command
 from reviewer.screens.review import wording
 from reviewer.screens.review.context import HouseholdsPane, RivalsPane
 from reviewer.screens.review.driver import DeskDriver
-from reviewer.screens.review.finders import HistoryPanel, SearchPanel
+from reviewer.screens.review.finders import SearchPanel, VerdictHistoryPanel
 from reviewer.screens.review.keys import NUMBERS
 from reviewer.screens.review.notes import NoteBar
 from reviewer.screens.review.verdicts import VerdictBar
@@ -53,7 +53,7 @@ class Bench(QWidget):
 
     def _beside(self) -> QWidget:
         self.rivals, self.households = RivalsPane(), HouseholdsPane()
-        self.search, self.history = SearchPanel(self._driver), HistoryPanel(self._driver)
+        self.search, self.history = SearchPanel(self._driver), VerdictHistoryPanel(self._driver)
         self._homes = boxed(column(Text("Households", "strong"), self.households, grow=self.households))
         hint = Text(
             "Press a rival's number to try it in place of the left or the right record.", "muted", wrap=True

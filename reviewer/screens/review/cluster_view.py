@@ -8,8 +8,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.pipeline.clerical.clusters import (
-    Cluster,
     ClusterList,
+    EntityView,
     Members,
     cluster_members,
     list_clusters,
@@ -34,7 +34,7 @@ _HINT = (
 )
 
 
-def _state(cluster: Cluster) -> str:
+def _state(cluster: EntityView) -> str:
     return "⚠ Contradiction" if cluster.contradictions else "✓ Confirmed" if cluster.confirmed else ""
 
 
@@ -42,7 +42,7 @@ class ClusterView(QWidget):
     def __init__(self, driver: DeskDriver, keymap: Keymap) -> None:
         super().__init__()
         self._driver = driver
-        self._shown: list[Cluster] = []
+        self._shown: list[EntityView] = []
         self.query = QLineEdit(
             placeholderText="Find by name or id; several with semicolons between", clearButtonEnabled=True
         )
@@ -148,7 +148,7 @@ class ClusterView(QWidget):
         self._shown = clusters
         self._driver.ask(lambda desk: cluster_members(desk.work, rows), partial(self._show_members, clusters))
 
-    def _show_members(self, clusters: list[Cluster], members: Members) -> None:
+    def _show_members(self, clusters: list[EntityView], members: Members) -> None:
         number = {at: str(place) for place, cluster in enumerate(clusters, 1) for at in cluster.rows}
         columns = [Column("Cluster", lambda record: number[record[0]])] * (len(clusters) > 1)
         columns.append(Column("Id", lambda record: record[1]))

@@ -70,7 +70,7 @@ class SearchPanel(QWidget):
             self._driver.act(lambda desk: desk.try_record(hit.side, hit.row, "search"))
 
 
-class HistoryPanel(Table):
+class VerdictHistoryPanel(Table):
     chosen = Signal()
 
     def __init__(self, driver: DeskDriver) -> None:

@@ -35,7 +35,7 @@ _SAMPLE_TIP = (
 )
 
 
-class ClerkScreen(Screen):
+class ReviewScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._analyst = workspace.analysis is not None
@@ -193,8 +193,8 @@ class ClerkScreen(Screen):
         size = round(self.sample_size.value())
 
         def draw(analysis: Analysis, _: Progress) -> Analysis:
-            from engine.pipeline.project.analysis import with_latest_labels
             from engine.pipeline.clerical.sampling import draw_sample
+            from engine.pipeline.project.analysis import with_latest_labels
 
             analysis = with_latest_labels(analysis)
             drawn.extend(draw_sample(analysis, size))

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.clerical.team import Case, TeamOverview, rule, undo_events
+from engine.pipeline.project.analysis import Analysis
 from engine.review.events import IdPair, Verdict
 from engine.review.view import VERDICT_WORDS
 from reviewer.jobs import Job, JobQueue

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from engine.pipeline.clerical.label_files import Imported, import_labels
+from engine.pipeline.clerical.label_files import ImportedLabels, import_labels
 from engine.pipeline.clerical.offline import Merged, merge_answers
 from engine.pipeline.clerical.team import TeamOverview
 from engine.review.events import MAX_NAME_LENGTH
@@ -72,5 +72,5 @@ def _merged(merged: Merged) -> str:
     return " ".join([counts, *merged.damage[:3]])
 
 
-def _imported(imported: Imported) -> str:
+def _imported(imported: ImportedLabels) -> str:
     return " ".join([*(f"{line}." for line in imported.counts()), *imported.notes])

@@ -4,7 +4,13 @@ from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtWidgets import QBoxLayout, QCompleter, QLineEdit
 
 from engine.pipeline.clerical.offline import write_batch_file
-from engine.pipeline.clerical.team import BatchReport, TeamOverview, assign_batches, cut_batches, dissolve_batches
+from engine.pipeline.clerical.team import (
+    BatchReport,
+    TeamOverview,
+    assign_batches,
+    cut_batches,
+    dissolve_batches,
+)
 from engine.review.agreement import ClerkReport
 from engine.review.batches import BatchPlan
 from engine.store.team import BATCH_SUFFIX

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from PySide6.QtCore import Signal
 
-from engine.pipeline.project.analysis import Analysis, with_latest_labels
 from engine.pipeline.clerical.team import TeamOverview
+from engine.pipeline.project.analysis import Analysis, with_latest_labels
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.layout import Compact

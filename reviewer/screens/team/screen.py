@@ -3,9 +3,9 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
-from engine.pipeline.results.audit import audit_paths, export_audit
-from engine.pipeline.project.queue import renew_queue
 from engine.pipeline.clerical.team import TeamOverview, team_overview
+from engine.pipeline.project.queue import renew_queue
+from engine.pipeline.results.audit import audit_paths, export_audit
 from reviewer.screens.team.adjudication import AdjudicationPanel
 from reviewer.screens.team.arrivals import ArrivalsPanel
 from reviewer.screens.team.bands import BandsPanel

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QScrollArea
 
-from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.clerical.team import TeamOverview, change_settings
+from engine.pipeline.project.analysis import Analysis
 from engine.review.layout import Line, ReviewSettings, Visibility
 from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace

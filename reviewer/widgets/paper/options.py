@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox
 
-from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.linking.fitting import refit, what_moved
+from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress
 from engine.spec.model import ModelSpec, without_unused_options
 from reviewer.state.workspace import Workspace

@@ -8,8 +8,8 @@ from engine.bayes.convergence import convergence, effective_draws, r_hat
 from engine.bayes.gibbs import sample_posterior
 from engine.bayes.graph import candidate_graph
 from engine.bayes.posterior import SamplerSettings
-from engine.errors import Cancelled, PairdeskError
 from engine.compare.labels import NO_LABELS, Labels
+from engine.errors import Cancelled, PairdeskError
 from tests.engine.bayes.examples import comparisons_of, matchings
 
 

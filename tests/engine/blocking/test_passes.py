@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.errors import PairdeskError
 from engine.blocking.passes import count_passes
 from engine.compare.candidates import compare
+from engine.errors import PairdeskError
 from engine.pipeline.linking import passes as proposing
 from engine.pipeline.linking.passes import EVERY_PAIR, assess_passes, propose_passes
 from engine.spec.blocking import Key, Pass

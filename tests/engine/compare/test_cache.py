@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from engine.errors import Cancelled
-from engine.compare.comparer import Comparer
 from engine.compare.candidates import compare
+from engine.compare.comparer import Comparer
+from engine.errors import Cancelled
 from engine.spec.blocking import Pass
 from engine.store.level_cache import FolderLevelCache
 from tests.engine.compare.encoding import encode, field

@@ -1,7 +1,7 @@
 import pytest
 
-from engine.errors import PairdeskError
 from engine.compare.candidates import compare
+from engine.errors import PairdeskError
 from engine.spec.blocking import Pass
 from tests.engine.compare.encoding import encode, field
 

@@ -7,16 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.errors import Cancelled, PairdeskError
-from engine.blocking import passes as blocking
-from engine.compare import u_probabilities as chance
 from engine.blocking import join
-from engine.compare import memo
-from engine.compare import pruning as sieve
-from engine.compare import candidates as comparing
-from engine.blocking.passes import count_passes
-from engine.compare.candidates import compare
+from engine.blocking import passes as blocking
 from engine.blocking.keys import KeyCodes
+from engine.blocking.passes import count_passes
+from engine.compare import candidates as comparing
+from engine.compare import memo
+from engine.compare import pruning as pruner
+from engine.compare import u_probabilities as u_probabilities
+from engine.compare.candidates import compare
+from engine.errors import Cancelled, PairdeskError
 from engine.spec.blocking import Key, Pass
 from tests.engine.compare.encoding import encode, field
 
@@ -116,7 +116,7 @@ def test_u_of_rare_levels_is_estimated_closely(monkeypatch):
     number = field("number", "edit-distance", cuts=(1,))
     records = encode((number, *(random_words(rng, 2500, "0123456789") for _ in "ab")))
     whole = compare(records, EVERY_PAIR)
-    monkeypatch.setattr(chance, "_RANDOM_PAIRS", 5000)  # these alone would show the level 0.3 times
+    monkeypatch.setattr(u_probabilities, "_RANDOM_PAIRS", 5000)  # these alone would show the level 0.3 times
     estimated = compare(records, [Pass((Key("number"),))]).fields[0]
     assert whole.counts[1] / whole.all_pairs < 1e-4
     assert estimated.u[2] == pytest.approx(whole.counts[1] / whole.all_pairs, rel=0.1)
@@ -143,7 +143,7 @@ def test_in_large_files_a_doubtful_pair_stays_only_on_a_rare_value(monkeypatch):
     names = ["RARE", *[f"COMMON {at % 20}" for at in range(799)]]
     records = encode((field("name"), names, names))
     before = compare(records, EVERY_PAIR)
-    monkeypatch.setattr(sieve, "THINNED_ABOVE", 0)
+    monkeypatch.setattr(pruner, "THINNED_ABOVE", 0)
     after = compare(records, EVERY_PAIR)
     assert len(before) == sum(count**2 for count in Counter(names).values())
     assert (after.a.tolist(), after.b.tolist()) == ([0], [0])

@@ -3,7 +3,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from engine.compare.joint_agreement import agreement_lifts
+from engine.compare.joint_agreement import joint_agreement_ratios
 from engine.records.table import EncodedField, EncodedRecords
 
 
@@ -19,5 +19,5 @@ def test_lifts_equal_a_count_over_all_pairs(deduplicating):
     pairs = combinations(range(80), 2) if deduplicating else product(range(80), repeat=2)
     agree = np.array([[a[row] == b[other] >= 0 for a, b in codes] for row, other in pairs])
     expected = (agree.all(axis=1).sum() + 30) / (agree.mean(axis=0).prod() * len(agree) + 30)
-    assert agreement_lifts(records, np.arange(80), np.arange(80)) == [(), (pytest.approx(expected),)]
+    assert joint_agreement_ratios(records, np.arange(80), np.arange(80)) == [(), (pytest.approx(expected),)]
     assert expected > 1.5

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from engine.compare.labels import NO_LABELS
 from engine.decide.blocking_loss import blocking_loss
 from engine.decide.design_rates import RandomSample, random_labels_needed
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import rank
 from engine.model.imported.fitting import given_scores
-from engine.compare.labels import NO_LABELS
 from engine.review.sampling import DOUBTFUL, RANDOM, Draw, Round, design_weights, pick_pairs
 from engine.spec.blocking import Key, Pass
 from tests.engine.scored import labels_for
@@ -26,8 +26,8 @@ def truth(slope):
 
 def sampled(is_match, seed, size=400, confirmed=True):
     picks = pick_pairs(UNLABELLED, UNLABELLED.is_open, size, np.random.default_rng(seed))
-    stands_for = {(one.pair, one.pair): 1 / one.inclusion_probability for one in picks}
-    labels = labels_for(COMPARISONS, {pair: is_match[pair[0]] for pair in stands_for}, stands_for)
+    design_weight = {(one.pair, one.pair): 1 / one.inclusion_probability for one in picks}
+    labels = labels_for(COMPARISONS, {pair: is_match[pair[0]] for pair in design_weight}, design_weight)
     drawn = np.isin(labels.pair, [one.pair for one in picks if one.reason == RANDOM])
     return RandomSample(rank(COMPARISONS, SCORES, labels, "many-to-many"), drawn, drawn & confirmed)
 

@@ -13,14 +13,14 @@ from msgspec.structs import replace
 from typer.testing import CliRunner
 
 from engine.cli.main import app
+from engine.compare import pruning as pruner
 from engine.distributed import cluster, comparing, partitions, standard
 from engine.errors import Cancelled, PairdeskError
-from engine.compare import pruning as sieve
-from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.clerical.desk import Desk
+from engine.pipeline.clerical.reviewing import Reviewing
 from engine.pipeline.linking.distributed import link_on_cluster
 from engine.pipeline.linking.link import link_files
-from engine.pipeline.clerical.reviewing import Reviewing
+from engine.pipeline.project.analysis import open_analysis
 from engine.simulation.census import simulate, write_simulation
 from engine.spec.blocking import Key, Pass
 from engine.spec.linkage import SPEC_VERSION, Spec
@@ -58,7 +58,7 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(partitions, "PART_BYTES", 30_000)
     monkeypatch.setattr(standard, "PART_RECORDS", 700)
     monkeypatch.setattr(comparing, "TASK_PAIRS", 150_000)
-    monkeypatch.setattr(sieve, "THINNED_ABOVE", 1000)
+    monkeypatch.setattr(pruner, "THINNED_ABOVE", 1000)
 
 
 def assert_same(found, expected):

@@ -46,6 +46,6 @@ def comparisons_of(levels, fields=None, share=None, size=None):
     )
 
 
-def labels_of(pairs, is_match, stands_for=1.0):
+def labels_of(pairs, is_match, design_weight=1.0):
     pairs = np.sort(pairs)
-    return Labels(pairs, pairs, pairs, is_match[pairs], np.broadcast_to(stands_for, len(is_match))[pairs])
+    return Labels(pairs, pairs, pairs, is_match[pairs], np.broadcast_to(design_weight, len(is_match))[pairs])

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from engine.model.anchored.frequency import frequency_terms
-from engine.model.fit import waterfall
-from engine.model.train import train
-from engine.model.pruning import winnow
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.compare.labels import NO_LABELS
+from engine.model.anchored.frequency import frequency_terms
+from engine.model.fit import waterfall
+from engine.model.pruning import prune
+from engine.model.train import train
 from engine.spec.model import ModelSpec
 from tests.engine.model.mixtures import LEVELS, NAMES, ROLES, M, U, draw
 from tests.engine.scored import labels_for
@@ -83,7 +83,7 @@ def test_movers_pay_for_their_address_once():
 
 def test_fields_that_agree_together_by_chance_count_once():
     fields = list(PLAIN.fields)
-    fields[2] = msgspec.structs.replace(fields[2], lifts=(1.0, 6.0))
+    fields[2] = msgspec.structs.replace(fields[2], joint_agreement=(1.0, 6.0))
     _, scores = fitted(replace(PLAIN, fields=tuple(fields)), classes=2)
     both = (PLAIN.patterns[PLAIN.pattern, 1:3] == 2).all(axis=1)
     assert np.array_equal(scores.terms["interaction"] < 0, both)
@@ -93,7 +93,7 @@ def test_fields_that_agree_together_by_chance_count_once():
 def test_winnowing_keeps_labelled_pairs_and_those_that_only_a_rival_holds_down():
     labels = some_labels(FAMILIES, [0], range(1, 20))
     fit, scores = fitted(FAMILIES, labels, label_weight=0.0)
-    fewer, kept_scores, kept_labels = winnow(FAMILIES, scores, labels)
+    fewer, kept_scores, kept_labels = prune(FAMILIES, scores, labels)
     assert len(fewer) < len(FAMILIES) / 2
     assert fewer.dropped.sum() == len(FAMILIES) - len(fewer)
     assert np.array_equal(kept_labels.pair, fewer.find(labels.a, labels.b))

@@ -3,8 +3,19 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from engine.model.calibration.correction import Cases, Correction, Prior, fit_correction, slip_rate, without_rivals
-from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use, label_weight_warnings
+from engine.model.calibration.correction import (
+    Cases,
+    Correction,
+    Prior,
+    fit_correction,
+    slip_rate,
+    without_rivals,
+)
+from engine.model.calibration.cross_validate import (
+    held_out_losses,
+    label_weight_to_use,
+    label_weight_warnings,
+)
 from engine.progress import silent
 
 PRIOR = Prior(np.zeros(1), np.ones(1), 1.0, 0.3)

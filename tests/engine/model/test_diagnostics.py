@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from msgspec import structs
 
+from engine.compare.labels import NO_LABELS
 from engine.model.diagnostics import fit_warnings
 from engine.model.winkler.fitting import fit_winkler
-from engine.compare.labels import NO_LABELS
 from engine.spec.blocking import Key, Pass
 from engine.spec.linkage import Spec
 from engine.spec.model import ModelSpec

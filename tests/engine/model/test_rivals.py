@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.model.one_to_one.rivals import Graph, compete, propagate
+from engine.model.one_to_one.rivals import RivalGraph, compete, propagate
 from tests.engine.scored import graphs, matchings
 
 
 def graph_of(edges, taken_a=(), taken_b=(), b_exclusive=True, size=20):
     a, b = np.array(edges, np.int32).T.copy()
-    return Graph(a, b, np.isin(np.arange(size), taken_a), np.isin(np.arange(size), taken_b), b_exclusive)
+    return RivalGraph(a, b, np.isin(np.arange(size), taken_a), np.isin(np.arange(size), taken_b), b_exclusive)
 
 
 def enumerated(log_odds):

@@ -4,14 +4,14 @@ from itertools import product
 import numpy as np
 import pytest
 
-from engine.errors import PairdeskError
-from engine.model.winkler.cells import recode
-from engine.model.fit import waterfall
-from engine.model.winkler.interactions import class_terms
-from engine.model.winkler.regions import WHOLE_FILE, pool_regions
-from engine.model.winkler.fitting import fit_winkler
 from engine.compare.comparisons import FieldLevels
 from engine.compare.labels import NO_LABELS
+from engine.errors import PairdeskError
+from engine.model.fit import waterfall
+from engine.model.winkler.cells import recode
+from engine.model.winkler.fitting import fit_winkler
+from engine.model.winkler.interactions import class_terms
+from engine.model.winkler.regions import WHOLE_FILE, pool_regions
 from engine.spec.model import PAPER_MODELS, Bound, Interaction, ModelSpec
 from tests.engine.model.mixtures import HOUSEHOLD, M, U, comparisons_of, labels_of, sample
 
@@ -60,15 +60,15 @@ def test_three_classes_are_recovered():
 
 @pytest.mark.parametrize("alpha", [1.0, 2.0])
 def test_at_lambda_one_it_is_naive_bayes_on_the_weighted_labels(alpha):
-    stands_for = np.random.default_rng(3).integers(1, 9, len(LEVELS)) * 1.0
+    design_weight = np.random.default_rng(3).integers(1, 9, len(LEVELS)) * 1.0
     model = ModelSpec("i1", label_weight=1.0, classes=2, delta=0.0, alpha=alpha)
-    fit, scores = fit_winkler(CENSUS, labels_of(SOME, IS_MATCH, stands_for), model)
+    fit, scores = fit_winkler(CENSUS, labels_of(SOME, IS_MATCH, design_weight), model)
 
     def frequencies(pairs):
         counts = (
-            np.array([np.bincount(column, stands_for[pairs], 3) for column in LEVELS[pairs].T]) + alpha - 1
+            np.array([np.bincount(column, design_weight[pairs], 3) for column in LEVELS[pairs].T]) + alpha - 1
         )
-        return counts / counts.sum(axis=1, keepdims=True), stands_for[pairs].sum() + alpha - 1
+        return counts / counts.sum(axis=1, keepdims=True), design_weight[pairs].sum() + alpha - 1
 
     (m, matches), (u, nonmatches) = frequencies(SOME[IS_MATCH[SOME]]), frequencies(SOME[~IS_MATCH[SOME]])
     assert table(fit, "m") == pytest.approx(m, abs=1e-7)

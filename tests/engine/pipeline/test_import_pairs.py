@@ -12,13 +12,13 @@ from typer.testing import CliRunner
 from engine.cli.main import app
 from engine.errors import PairdeskError
 from engine.model.imported.score_scales import as_log_odds
-from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.linking.fitting import refit
 from engine.pipeline.linking.import_pairs import import_pairs
+from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
 from engine.records.read.scored_pairs import PairColumns, read_pair_table
-from engine.simulation.census import simulate, write_simulation
 from engine.review.ids import pair_ids
+from engine.simulation.census import simulate, write_simulation
 from engine.spec.linkage import Spec
 
 NAMES = ["ANNA,BERG", "CARL,DIAZ", "EVE,FORD", "GUS,HALE"]

@@ -11,12 +11,12 @@ from typer.testing import CliRunner
 from engine.cli.main import app
 from engine.errors import PairdeskError
 from engine.export.figures import FORMATS, draw_regions, figure_bytes
-from engine.pipeline.project.analysis import open_analysis
-from engine.pipeline.linking.fitting import refit
-from engine.pipeline.project.labels import record_labels
-from engine.pipeline.linking.link import link_files
-from engine.pipeline.results.paper import compare_models, divide_by_region, residuals
 from engine.pipeline.clerical.sampling import draw_sample
+from engine.pipeline.linking.fitting import refit
+from engine.pipeline.linking.link import link_files
+from engine.pipeline.project.analysis import open_analysis
+from engine.pipeline.project.labels import record_labels
+from engine.pipeline.results.paper import compare_models, divide_by_region, residuals
 from engine.simulation.census import Simulation, simulate, write_simulation
 from engine.spec.blocking import Pass
 from engine.spec.linkage import Spec, read_spec

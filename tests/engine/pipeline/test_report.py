@@ -7,11 +7,11 @@ import msgspec
 
 from engine.bayes.posterior import SamplerSettings
 from engine.decide.rules import Rule
-from engine.pipeline.project.analysis import with_latest_labels
 from engine.pipeline.linking.fitting import refit
 from engine.pipeline.linking.import_pairs import import_pairs
-from engine.pipeline.project.labels import record_labels
 from engine.pipeline.linking.link import link_files
+from engine.pipeline.project.analysis import with_latest_labels
+from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.population import run_sampler
 from engine.pipeline.results.report import group_columns, save_report
 from engine.records.read.scored_pairs import PairColumns, read_pair_table

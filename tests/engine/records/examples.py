@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from engine.records.read.files import ID_NAME
-from engine.simulation.census import simulate
 from engine.records.table import RecordTable
+from engine.simulation.census import simulate
 from engine.spec.files import Source
 
 

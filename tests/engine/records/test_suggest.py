@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from engine.errors import PairdeskError
+from engine.records.clean.standardise import standardise
 from engine.records.duplicates import duplicate_warnings
 from engine.records.propose.preview import profile_columns
 from engine.records.propose.profile import take_rows
-from engine.records.read.files import read_records
-from engine.records.clean.standardise import standardise
 from engine.records.propose.suggest import suggest_fields
+from engine.records.read.files import read_records
 from engine.spec.files import Source
 from tests.engine.records.examples import (
     DISGUISES,

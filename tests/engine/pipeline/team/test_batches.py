@@ -4,10 +4,7 @@ from collections import Counter
 import pytest
 
 from engine.errors import PairdeskError
-from engine.pipeline.project.analysis import open_analysis
-from engine.pipeline.results.audit import export_audit
 from engine.pipeline.clerical.bands import Band, band_pairs, decide_band, sample_band, withdraw_sample
-from engine.pipeline.project.labels import record_labels
 from engine.pipeline.clerical.team import (
     adjudication_cases,
     assign_batches,
@@ -18,6 +15,9 @@ from engine.pipeline.clerical.team import (
     team_overview,
     undo_events,
 )
+from engine.pipeline.project.analysis import open_analysis
+from engine.pipeline.project.labels import record_labels
+from engine.pipeline.results.audit import export_audit
 from engine.review.batches import BatchPlan
 from tests.office import answer, desk_of, links_of, shown
 

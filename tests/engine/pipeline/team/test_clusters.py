@@ -1,8 +1,8 @@
 from engine.decide.rules import Rule
-from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.clerical.clusters import list_clusters, merge, split_off
-from engine.pipeline.results.decision import decide
+from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
+from engine.pipeline.results.decision import decide
 from tests.office import desk_of
 
 

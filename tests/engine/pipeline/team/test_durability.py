@@ -12,8 +12,8 @@ import pytest
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.check import check_project
-from engine.pipeline.results.export import ExportOptions, export
 from engine.pipeline.project.labels import read_ledger
+from engine.pipeline.results.export import ExportOptions, export
 from engine.review.events import Label
 from engine.store import spool
 from engine.store.journal import JournalReader, encode

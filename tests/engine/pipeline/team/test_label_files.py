@@ -3,8 +3,8 @@ import pytest
 
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.label_files import import_labels
-from engine.pipeline.project.labels import read_ledger
 from engine.pipeline.linking.link import link_scored
+from engine.pipeline.project.labels import read_ledger
 from engine.records.read.files import read_records
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec

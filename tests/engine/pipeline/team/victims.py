@@ -34,9 +34,9 @@ def write_labels(folder, name, pairs, most, line):
 
 
 def _job(name):
+    from engine.pipeline.linking.fitting import refit
     from engine.pipeline.project.analysis import open_analysis
     from engine.pipeline.results.export import ExportOptions, export
-    from engine.pipeline.linking.fitting import refit
 
     def fit(folder):
         analysis = open_analysis(folder)
