@@ -33,14 +33,6 @@ class CandidateGraph:
         return replace(self, **edges, pattern=pattern.astype(np.int32), patterns=self.patterns[used])
 
 
-def open_pairs(comparisons: Comparisons, labels: Labels) -> Ints:
-    """The retained pairs that have no label and no record with a labelled match."""
-    matches = labels.where(labels.is_match)
-    is_open = ~(np.isin(comparisons.a, matches.a) | np.isin(comparisons.b, matches.b))
-    is_open[labels.pair[labels.pair >= 0]] = False
-    return np.flatnonzero(is_open)
-
-
 def level_totals(comparisons: Comparisons) -> Floats:
     """(F, L) pairs at each level, inside blocking or not."""
     totals = np.zeros((len(comparisons.fields), max(len(field.levels) for field in comparisons.fields)))
@@ -62,7 +54,7 @@ def candidate_graph(
 
     With `blanks`, a blank is a level like any other; without, it is ignored, as in Sadinle's model.
     """
-    pair = open_pairs(comparisons, labels)
+    pair = np.flatnonzero(labels.open_pairs(comparisons, "one-to-one"))
     used, pattern = np.unique(comparisons.pattern[pair], return_inverse=True)
     totals = level_totals(comparisons)
     compared = labels.pair[labels.is_match & (labels.pair >= 0)]

@@ -118,7 +118,7 @@ def rank(comparisons: Comparisons, scores: Scores, labels: Labels, cardinality: 
     if comparisons.deduplicating:
         cardinality = "many-to-many"
     weight = scores.weight
-    is_open = open_pairs(comparisons, labels, cardinality)
+    is_open = labels.open_pairs(comparisons, cardinality)
     probability = np.where(is_open, scores.probability, 0.0)
     labelled_matches = int(labels.is_match.sum())
     unretained = float(comparisons.dropped @ expit(scores.pattern_weight + scores.prior_log_odds))
@@ -157,17 +157,6 @@ def rank(comparisons: Comparisons, scores: Scores, labels: Labels, cardinality: 
         labelled_matches,
         expected_matches,
     )
-
-
-def open_pairs(comparisons: Comparisons, labels: Labels, cardinality: Cardinality) -> Flags:
-    """Marks the pairs that have no label and are not the rival of a labelled match."""
-    is_open = np.ones(len(comparisons), bool)
-    is_open[labels.pair[labels.pair >= 0]] = False
-    for record, labelled in zip(
-        _exclusive_sides(comparisons, cardinality), (labels.a, labels.b), strict=False
-    ):
-        is_open &= ~np.isin(record, labelled[labels.is_match], kind="table")
-    return is_open
 
 
 def _exclusive_sides(comparisons: Comparisons, cardinality: Cardinality) -> tuple[Ints, ...]:
