@@ -10,6 +10,7 @@ from engine.threads import in_threads
 
 PLAINLY_MORE = 5  # times as many repeats as chance would give
 WORTH_A_WARNING = 0.002  # of the records
+WELL_FILLED = 0.75  # of a record's fields, for it to count as a repeat
 
 
 def duplicate_warnings(
@@ -41,7 +42,7 @@ def _plain_repeats(codes: list[Ints], personal: list[bool]) -> int:
     """Records that equal an earlier one, if too many do for namesakes and twins to explain."""
     size = len(codes[0])
     # Housemates with blank names are alike without being duplicates.
-    full = np.sum([code != BLANK_CODE for code in codes], axis=0) >= 0.75 * len(codes)
+    full = np.sum([code != BLANK_CODE for code in codes], axis=0) >= WELL_FILLED * len(codes)
     if any(personal):
         full &= codes[personal.index(True)] != BLANK_CODE
     kept = [code[full] for code in codes]

@@ -20,6 +20,9 @@ TIME_OF_DAY = r"[T ]\s*\d{1,2}:\d\d.*$"
 EAST_ASIAN = r"^(\d{4}) ?(?:NIAN|NYEON) ?(\d\d?) ?(?:YUE|WOL) ?(\d\d?) ?(?:RI|IL)$"  # once transliterated
 LOOKALIKES = str.maketrans("OQILZSGB|", "001125681")
 UNKNOWN = (0, 0, 0)
+DATES_TRIED = 3000  # to settle a column's order; parsing takes a Python loop
+OUTVOTED = 3  # to one, before an order loses: some clerks swap day and month
+READS_DIFFERENTLY = 0.05  # of the dates, for two orders to be worth a question
 ORDER_WORDS: dict[DateOrder, str] = {
     "ymd": "year first", "dmy": "day first", "mdy": "month first", "excel": "spreadsheet day numbers",
 }  # fmt: skip
@@ -78,7 +81,7 @@ def plausible_orders(folded: pa.Array, counts: Ints) -> tuple[list[DateOrder], f
 
     More than one order means that the values cannot settle it.
     """
-    step = max(1, len(folded) // 3000)
+    step = max(1, len(folded) // DATES_TRIED)
     texts, weights = without_time(folded[::step]).to_pylist(), counts[::step]
     orders: tuple[DateOrder, ...] = ("ymd", "dmy", "mdy")
     read = {order: [parse(text, order) for text in texts] for order in orders}
@@ -89,12 +92,11 @@ def plausible_orders(folded: pa.Array, counts: Ints) -> tuple[list[DateOrder], f
     ):
         orders = orders[1:]
     best = max(orders, key=lambda order: weights[valid[order]].sum())
-    # Some clerks swap day and month, so an order loses only when it is outvoted three to one.
     rivals = [
         order
         for order in orders
-        if weights[valid[best] & ~valid[order]].sum() <= 3 * weights[valid[order] & ~valid[best]].sum()
-        and sum(map(tuple.__ne__, read[order], read[best])) > 0.05 * len(texts)
+        if weights[valid[best] & ~valid[order]].sum() <= OUTVOTED * weights[valid[order] & ~valid[best]].sum()
+        and sum(map(tuple.__ne__, read[order], read[best])) > READS_DIFFERENTLY * len(texts)
     ]
     return [best, *rivals], float(weights[valid[best]].sum() / max(weights.sum(), 1))
 

@@ -133,7 +133,7 @@ def _dates(table: RecordTable, recipe: Recipe, cells: list[pa.Array], index: Int
 def _settle_order(
     table: RecordTable, recipe: Recipe, spelt: pa.Array, counts: Ints, strict: bool
 ) -> DateOrder:
-    """A spec may be silent about the order, or be last month's and wrong about it."""
+    """The order to read dates in, checked against their values: a spec may be silent, or out of date."""
     orders, _ = dates.plausible_orders(spelt, counts)
     for chosen in (recipe.date_order, table.source.date_order):
         if chosen in orders:

@@ -128,7 +128,7 @@ def _without_number_format(folded: pa.Array) -> pa.Array:
 
 
 def _phone(folded: pa.Array) -> pa.Array:
-    """The last ten digits leave out a country code, and with the zeros go trunk prefixes."""
+    """The last ten digits without leading zeros, which leaves out country codes and trunk prefixes."""
     untidy = pc.invert(pc.ascii_is_decimal(folded))
     digits = substitute(folded.filter(untidy), r"\.0$|\(0\)|\s*(X|EXT)\.?\s*\d+$|\D", "")
     return pc.ascii_ltrim(pc.utf8_slice_codeunits(pc.replace_with_mask(folded, untidy, digits), -10), "0")
@@ -143,13 +143,13 @@ def without_titles(words: pa.Array, keep_alone: bool) -> pa.Array:
 
 
 def _without_leading_zeros(words: pa.Array) -> pa.Array:
-    """A spreadsheet drops them, so they cannot count as a difference."""
+    """Numbers without leading zeros, which a spreadsheet may have dropped from one file."""
     bare = pc.ascii_ltrim(words, "0")
     return pc.if_else(pc.ascii_is_decimal(words), pc.if_else(pc.equal(bare, ""), "0", bare), words)
 
 
 def _unless_simple(values: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
-    """Most values are one word or one number, and are spared the cost of a regular expression."""
+    """Change all but values of one word or number, which are spared a regular expression's cost."""
     untidy = pc.invert(pc.or_(pc.ascii_is_alpha(values), pc.ascii_is_decimal(values)))
     return pc.replace_with_mask(values, untidy, change(values.filter(untidy)))
 

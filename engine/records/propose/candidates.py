@@ -23,6 +23,8 @@ KIND_OF_HINT: dict[Hint, Kind] = {
     "name": "text", "middle-name": "given-name", "birthplace": "place", "month": "category",
     "day": "category",
 }  # fmt: skip
+MOST_SEX_CODES = 3  # two, and one for not known
+MARKS_TRIED = 10  # commonest values, among which a dash or a dot may stand for a blank
 # Codes that mean something else alone: Spanish, French, Czech, and transliterated Chinese.
 SEX_CODES: dict[tuple[str, ...], tuple[tuple[str, str], ...]] = {
     ("H", "M"): (("H", "M"), ("M", "F")),
@@ -34,6 +36,8 @@ SEX_CODES: dict[tuple[str, ...], tuple[tuple[str, str], ...]] = {
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """A possible field of one file, with its recipe and a sample of the records."""
+
     sample: RecordTable
     recipe: Recipe
     content: Hint
@@ -64,7 +68,7 @@ class Candidate:
 
     @property
     def weakness(self) -> tuple[float, float]:
-        """For sorting: sparse columns last and, among the rest, those that agree most by chance."""
+        """A sort key: sparse columns last and, among the rest, those with the highest u probability."""
         return -round(self.tally.filled / self.tally.records * 2), self.tally.chance
 
     def changed(self, content: Hint | None = None, note: str = "", **recipe: object) -> "Candidate":
@@ -84,7 +88,7 @@ class Candidate:
 
 
 def column_candidates(sample: RecordTable, progress: Progress) -> list[Candidate]:
-    """One a column, except that year, month and day make one date.
+    """A candidate for each column, except that year, month and day make one date.
 
     They are sorted by content, so that nothing later depends on the order or the names of the columns.
     """
@@ -112,12 +116,14 @@ def from_column(sample: RecordTable, name: str) -> Candidate:
     folded, hint = folded_tally(sample.columns[name]), hint_of(name)
     if (
         codes := SEX_CODES.get(tuple(sorted(value for value, _ in folded.top(2))))
-        if folded.usual() <= 3
+        if folded.usual() <= MOST_SEX_CODES
         else None
     ):
         return Candidate(sample, Recipe((name,), recode=codes), "sex", hint == "sex")
     known = folded.without(placeholder_words(folded, could_be_names=False))
-    known = known.without(tuple(value for value, _ in known.top(10) if not any(map(str.isalnum, value))))
+    known = known.without(
+        tuple(value for value, _ in known.top(MARKS_TRIED) if not any(map(str.isalnum, value)))
+    )
     content = detect_kind(known, hint) if known.filled else "text"
     missing = placeholder_words(folded, could_be_names=content in (*text.NAME_KINDS, "middle-name"))
     recipe, orders = Recipe((name,), missing=missing), list[DateOrder]()

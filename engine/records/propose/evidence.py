@@ -1,4 +1,4 @@
-"""How alike two columns are, given the cells of records that are probably one person."""
+"""Agreement between two columns among seed matches, against agreement by chance."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -14,6 +14,11 @@ from engine.records.clean.standardise import share_codes
 
 ENOUGH = 8  # fewer pairs than this show nothing
 NEAR = 0.1  # the closest share of unrelated pairs
+CONSTANT = 0.999  # chance agreement above which kappa is noise
+MOSTLY_TIED = 0.9  # of unrelated pairs within the closest gap: nearness then means nothing
+LEAST_PROBABILITY = 1e-6  # keeps logarithms finite
+CODE_SEEN = 3  # times together before one code is taken to translate another
+CODE_MAJORITY = 0.6  # of a code's seed matches, which must show the same translation
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,10 @@ class ColumnAgreement:
 
     @property
     def weight(self) -> float:
-        """The weight that a match can expect from it, in natural logs."""
+        """The expected match weight (the Kullback-Leibler divergence of m from u), in natural logs."""
         if self.observed <= self.chance:
             return 0.0
-        m, u = min(self.observed, 1 - 1e-6), max(self.chance, 1e-6)
+        m, u = min(self.observed, 1 - LEAST_PROBABILITY), max(self.chance, LEAST_PROBABILITY)
         return float(m * np.log(m / u) + (1 - m) * np.log((1 - m) / (1 - u)))
 
 
@@ -44,26 +49,27 @@ def both_filled(left: pa.Array, right: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 
 def equality(x: pa.Array, y: pa.Array) -> ColumnAgreement:
+    """Exact agreement."""
     if len(x) < ENOUGH:
         return NO_AGREEMENT
     rows = np.arange(len(x))
     values, (a, b) = share_codes([(x, rows), (y, rows)])
     chance = np.bincount(a, minlength=len(values)) @ np.bincount(b, minlength=len(values)) / len(a) ** 2
-    return NO_AGREEMENT if chance > 0.999 else ColumnAgreement(float((a == b).mean()), float(chance))
+    return NO_AGREEMENT if chance > CONSTANT else ColumnAgreement(float((a == b).mean()), float(chance))
 
 
 def nearness(x: pa.Array, y: pa.Array, numeric: bool) -> ColumnAgreement:
-    """Two measurements of a height, or two wordings of a title, may never be equal and still be close."""
+    """Agreement as being closer than most unrelated pairs: two measured heights are seldom equal."""
     if len(x) < ENOUGH:
         return NO_AGREEMENT
     gaps, random = (_gaps(x, other, numeric) for other in (y, y.take(shuffled(len(y)))))
     cut = np.quantile(random, NEAR, method="lower")
     chance = float((random <= cut).mean())
-    return NO_AGREEMENT if chance > 0.9 else ColumnAgreement(float((gaps <= cut).mean()), chance)
+    return NO_AGREEMENT if chance > MOSTLY_TIED else ColumnAgreement(float((gaps <= cut).mean()), chance)
 
 
 def commonest_gap(x: pa.Array, y: pa.Array) -> int:
-    """Between numbers, such as ages that were taken years apart."""
+    """The modal difference between numbers, such as ages that were taken years apart."""
     gaps, counts = np.unique(np.round(text.to_numbers(x) - text.to_numbers(y)), return_counts=True)
     return int(gaps[counts.argmax()])
 
@@ -77,7 +83,11 @@ def translation(x: pa.Array, y: pa.Array) -> dict[str, str]:
     together = Counter(zip(y.to_pylist(), x.to_pylist(), strict=True))
     totals = Counter(y.to_pylist())
     return dict(
-        sorted(pair for pair, count in together.items() if count >= 3 and count > 0.6 * totals[pair[0]])
+        sorted(
+            pair
+            for pair, count in together.items()
+            if count >= CODE_SEEN and count > CODE_MAJORITY * totals[pair[0]]
+        )
     )
 
 

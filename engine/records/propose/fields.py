@@ -20,11 +20,14 @@ COMPARATORS: dict[Kind, Comparator] = {
     "postcode": "edit-distance", "phone": "edit-distance", "email": "edit-distance",
     "identifier": "edit-distance", "organisation": "jaro-winkler", "text": "jaro-winkler",
 }  # fmt: skip
-PHRASE_CUTS = (0.5, 0.7, 0.85)
+PHRASE_CUTS = (0.5, 0.7, 0.85)  # lower than a name's: two wordings share fewer letter pairs
+PHRASES = 0.5  # of the values have three words or more
+SHORT_CODES = 0.9  # of the values have three characters or fewer
+CHANCE_WITHIN_CUTS = (0.01, 0.05, 0.2)  # the shares of unrelated pairs within a quantity's cuts
 
 
 def as_fields(pairs: list[Pair]) -> tuple[Field, ...]:
-    """The first given name and the first surname may be typed in each other's place."""
+    """A field for each pair. The first given name and surname are marked as liable to be swapped."""
     fields: list[Field] = []
     contents = [left.content for left, _ in pairs]
     for (left, right), role in zip(pairs, find_roles([left for left, _ in pairs]), strict=True):
@@ -40,28 +43,28 @@ def as_fields(pairs: list[Pair]) -> tuple[Field, ...]:
 
 
 def unused_name(stem: str, taken: Sequence[str]) -> str:
-    return next(name for name in (stem, *(f"{stem} {n}" for n in range(2, 99))) if name not in taken)
+    return next(name for name in (stem, *(f"{stem} {n + 2}" for n in range(len(taken)))) if name not in taken)
 
 
 def _comparison(one: Candidate) -> tuple[Comparator, tuple[float, ...]]:
-    if one.kind in ("place", "text") and one.tally.matching("^.{1,3}$") > 0.9:
+    if one.kind in ("place", "text") and one.tally.matching("^.{1,3}$") > SHORT_CODES:
         return "exact", ()  # codes, such as those of states, have no near misses
-    if one.kind in ("text", "organisation") and one.tally.matching(" .* ") > 0.5:
+    if one.kind in ("text", "organisation") and one.tally.matching(" .* ") > PHRASES:
         return "bigram", PHRASE_CUTS  # words are added, left out and reordered
     return COMPARATORS[one.kind], _differences(one) if one.kind == "number" else ()
 
 
 def _differences(quantity: Candidate) -> tuple[float, ...]:
-    """Round ones that few unrelated records fall within, since the unit may be anything."""
+    """A quantity's cuts: round differences that few unrelated pairs fall within, in any unit."""
     numbers = text.to_numbers(quantity.cells)
     gaps = np.abs(numbers - numbers[shuffled(len(numbers))])
     gaps = gaps[gaps > 0]
-    cuts = np.quantile(gaps, (0.01, 0.05, 0.2)) if len(gaps) else ()
+    cuts = np.quantile(gaps, CHANCE_WITHIN_CUTS) if len(gaps) else ()
     return tuple(sorted({float(f"{cut:.0e}") for cut in cuts}))
 
 
 def _name(left: Candidate, right: Candidate, one_of_several: bool) -> str:
-    """The columns' own name if they have just one between them, or what they hold if that says enough."""
+    """A field's name: the heading, if both files share it or the kind is vague; otherwise the kind."""
     own = [
         one.column for one in (left, right) if one.recipe.derive is None and not is_meaningless(one.column)
     ]

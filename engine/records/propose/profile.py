@@ -14,7 +14,16 @@ from engine.records.clean.words import word_lines, word_set
 from engine.records.table import RecordTable
 from engine.spec.fields import Kind
 
-SAMPLE_SIZE = 30_000
+SAMPLE_SIZE = 30_000  # records profiled, which bounds the time on large files
+USUAL = 0.95  # of the records; the rest may be typing errors
+RAREST_BLANK_NAME = (8, 0.005)  # records, and their share, beyond which NA is not a surname
+SHORT_CODES = 0.5  # of a column's values are as short as a doubtful word
+VALUES_TRIED = 40  # the commonest, as placeholders
+TYPICAL_RANK = 4  # of the count that a placeholder is set against; those above may be placeholders too
+SPIKE = (20, 10)  # records, and times the typical count
+MANY_VALUES = 100  # among fewer, a value may well be common
+STOCK_SPIKE = 3  # records, and times the typical count, for a date that software writes for none
+AGE_99_SPIKE = 5  # records, and times those aged 98
 REPEATED_DIGIT = "|".join(digit * 4 for digit in "123456789")
 STOCK_DATES = ("1800-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1901-01-01", "1970-01-01")
 
@@ -56,7 +65,7 @@ class ValueCounts:
 
     def usual(self) -> int:
         """How many values it takes to cover 95% of the records, so that typing errors do not count."""
-        return int(np.searchsorted(np.cumsum(self.counts), 0.95 * self.filled)) + 1
+        return int(np.searchsorted(np.cumsum(self.counts), USUAL * self.filled)) + 1
 
     def top(self, count: int) -> list[tuple[str, int]]:
         return list(zip(self.values[:count].to_pylist(), self.counts[:count].tolist(), strict=True))
@@ -82,16 +91,16 @@ def folded_tally(column: pa.ChunkedArray) -> ValueCounts:
 
 
 def placeholder_words(folded: ValueCounts, could_be_names: bool) -> tuple[str, ...]:
-    """NA and NULL are surnames too, so among names they count only when no surname would be so common."""
+    """The words for "not known" in a column. Among names, NA and NULL must be commoner than a surname."""
     doubtful = word_lines("placeholders")[0]
     squeezed = pc.replace_substring(folded.values, " ", "")
     listed = np.asarray(pc.is_in(squeezed, pa.array(sorted(word_set("placeholders")))), bool)
-    found = []
+    found, (fewest, share) = [], RAREST_BLANK_NAME
     for value, count in zip(folded.values.filter(listed).to_pylist(), folded.counts[listed], strict=True):
-        if value in doubtful and could_be_names and count < max(8, 0.005 * folded.filled):
+        if value in doubtful and could_be_names and count < max(fewest, share * folded.filled):
             continue
         # Among codes as short as itself, such as initials or states, X or ND is one more code.
-        if len(value) <= 2 and value != "NA" and folded.matching(f"^[A-Z]{{{len(value)}}}$") > 0.5:
+        if len(value) <= 2 and value != "NA" and folded.matching(f"^[A-Z]{{{len(value)}}}$") > SHORT_CODES:
             continue
         found.append(value)
     return tuple(sorted(found))
@@ -99,20 +108,21 @@ def placeholder_words(folded: ValueCounts, could_be_names: bool) -> tuple[str, .
 
 def placeholder_values(standard: ValueCounts, kind: Kind) -> tuple[str, ...]:
     """Standardised values that are impossible for their kind, or far too common to be real."""
-    top = standard.top(40)
+    top = standard.top(VALUES_TRIED)
     odd = np.asarray(
         pc.match_substring_regex(standard.values, f"^(-|0$|999|0001|1234567|{REPEATED_DIGIT})"), bool
     )
     counts = dict(
-        top + ValueCounts(standard.values.filter(odd), standard.counts[odd], standard.records).top(40)
+        top
+        + ValueCounts(standard.values.filter(odd), standard.counts[odd], standard.records).top(VALUES_TRIED)
     )
-    typical = top[min(4, len(top) - 1)][1] if top else 0
+    typical = top[min(TYPICAL_RANK, len(top) - 1)][1] if top else 0
 
     def is_placeholder(value: str, count: int) -> bool:
-        spike = len(standard.values) > 100 and count >= max(20, 10 * typical)
+        spike = len(standard.values) > MANY_VALUES and count >= max(SPIKE[0], SPIKE[1] * typical)
         match kind:
             case "date":
-                stock = value in STOCK_DATES and count >= max(3, 3 * typical)
+                stock = value in STOCK_DATES and count >= STOCK_SPIKE * max(1, typical)
                 return spike or stock or value[:4] in ("9999", "0001", "1111")
             case "phone" | "identifier":
                 return spike or (count > 1 and bool(re.fullmatch(r"0|(\d)\1{5,}|1234567\d*", value)))
@@ -123,7 +133,7 @@ def placeholder_values(standard: ValueCounts, kind: Kind) -> tuple[str, ...]:
             case "year":
                 return bool(re.fullmatch(r"0|-\d+|9{3,}", value)) or (value == "1900" and spike)
             case "age" | "number":
-                lone = count >= max(5, 5 * counts.get("98", top[-1][1]))
+                lone = count >= AGE_99_SPIKE * max(1, counts.get("98", top[-1][1]))
                 return bool(re.fullmatch(r"-1|-9+|9{3,}" if kind == "age" else "-9{2,}|9{4,}", value)) or (
                     kind == "age" and value == "99" and lone
                 )

@@ -14,7 +14,17 @@ RANKS: dict[str, float] = {
     "full-name": 3, "initial": 2, "age": 2, "year": 1, "category": 1, "month": 1, "day": 1, "text": 1,
     "identifier": 1, "house-number": 1, "number": 1, "organisation": 1, "place": 0.5,
 }  # fmt: skip
-ROWS_COMPARED = 5000
+ROWS_COMPARED = 5000  # enough for a kappa to two places
+ROWS_SEARCHED = 2000  # for one column's words in another, which takes a Python loop
+FEWEST_ROWS = 5  # where both are filled; fewer may coincide
+MOST_ROWS = 0.8  # the share that makes "always", given typing errors and blanks
+REPEATS = 0.75  # kappa between a column and its copy, each with its own errors
+FIRST_LETTER = 0.9  # kappa with an initial, which errors seldom touch
+DETERMINED = 0.995  # kappa with a code that was computed from the other column
+SPREAD_OF_YEARS = 2  # the standard deviation below which ages follow from anything
+LEAST_REMAINDER = 0.1  # of full names must have words beyond their parts
+RECORDS_AN_AREA = 12  # more than a home or a person has
+FEWEST_NEIGHBOURS = 100  # pairs with one value, to measure dependence
 
 
 def without_repetition(pairs: list[Pair]) -> tuple[list[Pair], list[tuple[Pair, str]]]:
@@ -33,7 +43,7 @@ def without_repetition(pairs: list[Pair]) -> tuple[list[Pair], list[tuple[Pair, 
             is_new = all(
                 other[0].recipe.derive != "remainder" and not _repeats(left, other[0]) for other in kept
             )
-            if left.tally.filled > 0.1 * pair[0].tally.filled and is_new:
+            if left.tally.filled > LEAST_REMAINDER * pair[0].tally.filled and is_new:
                 kept.append((left, right))
                 continue
             reason = f"It repeats {names}."
@@ -45,12 +55,12 @@ def without_repetition(pairs: list[Pair]) -> tuple[list[Pair], list[tuple[Pair, 
 
 
 def contains(whole: Candidate, part: Candidate) -> bool:
-    x, y = both_filled(whole.cells[:2000], part.cells[:2000])
+    x, y = both_filled(whole.cells[:ROWS_SEARCHED], part.cells[:ROWS_SEARCHED])
     inside = [f" {some} " in f" {words} " for words, some in zip(x.to_pylist(), y.to_pylist(), strict=True)]
     return (
         part.kind != "full-name"
-        and len(inside) >= min(5, len(whole.cells))
-        and sum(inside) > 0.8 * len(inside)
+        and len(inside) >= min(FEWEST_ROWS, len(whole.cells))
+        and sum(inside) > MOST_ROWS * len(inside)
     )
 
 
@@ -62,17 +72,17 @@ def _precedence(pair: Pair) -> tuple[float, ...]:
 def _repeats(one: Candidate, other: Candidate) -> str | None:
     x, y = both_filled(one.cells[:ROWS_COMPARED], other.cells[:ROWS_COMPARED])
     # A column that is filled where the other is blank still has something to say.
-    if len(x) < max(5, 0.8 * pc.sum(pc.not_equal(one.cells[:ROWS_COMPARED], "")).as_py()):
+    if len(x) < max(FEWEST_ROWS, MOST_ROWS * pc.sum(pc.not_equal(one.cells[:ROWS_COMPARED], "")).as_py()):
         return None
-    if equality(x, y).kappa > 0.75:
+    if equality(x, y).kappa > REPEATS:
         return f'It repeats "{other.column}".'
-    if one.kind == "initial" and equality(x, pc.utf8_slice_codeunits(y, 0, 1)).kappa > 0.9:
+    if one.kind == "initial" and equality(x, pc.utf8_slice_codeunits(y, 0, 1)).kappa > FIRST_LETTER:
         return f'It is the first letter of "{other.column}".'
     if one.kind in ("age", "year") and other.kind in ("date", "year", "age"):
         own = text.to_numbers(x)
         years = text.to_numbers(pc.utf8_slice_codeunits(y, 0, 4) if other.kind == "date" else y)
         gap = (years + own if (one.kind == "age") != (other.kind == "age") else years - own) % 100
-        if np.std(own) > 2 and np.mean(np.abs(gap - np.median(gap)) <= 1) > 0.75:
+        if np.std(own) > SPREAD_OF_YEARS and np.mean(np.abs(gap - np.median(gap)) <= 1) > REPEATS:
             return f'It follows from "{other.column}".'
     if _is_recoding(one, other, x, y):
         return f'It follows from "{other.column}".'
@@ -80,15 +90,15 @@ def _repeats(one: Candidate, other: Candidate) -> str | None:
 
 
 def _is_recoding(one: Candidate, other: Candidate, x: pa.Array, y: pa.Array) -> bool:
-    """A Soundex code, an age band or a postcode's district is; a home's tenure beside its phone is not."""
+    """Whether one column is a function of the other, as an age band or a postcode's district is."""
     vague = one.kind in ("category", "identifier", "text") or (one.kind in RANKS and not one.named)
-    if one.tally.chance < 0.8 * other.tally.chance:
+    if one.tally.chance < MOST_ROWS * other.tally.chance:
         return False
     if other.kind in ("postcode", "place") and (vague or one.content == "place"):
-        is_area = other.tally.chance * other.tally.filled > 12  # more records than a home or a person has
-        return is_area and _dependence(x, y) > 0.75
+        is_area = other.tally.chance * other.tally.filled > RECORDS_AN_AREA
+        return is_area and _dependence(x, y) > REPEATS
     personal = other.kind in ("given-name", "surname", "age", "year", "date", "sex", "category")
-    return vague and personal and _dependence(x, y) > 0.995
+    return vague and personal and _dependence(x, y) > DETERMINED
 
 
 def _dependence(x: pa.Array, y: pa.Array) -> float:
@@ -96,7 +106,11 @@ def _dependence(x: pa.Array, y: pa.Array) -> float:
     order = pc.sort_indices(y)
     x, y = x.take(order), y.take(order)
     same = pc.equal(y[1:], y[:-1])
-    return equality(x[1:].filter(same), x[:-1].filter(same)).kappa if pc.sum(same).as_py() > 100 else 0
+    return (
+        equality(x[1:].filter(same), x[:-1].filter(same)).kappa
+        if pc.sum(same).as_py() > FEWEST_NEIGHBOURS
+        else 0
+    )
 
 
 def _remainder(whole: Candidate, parts: list[Candidate], names: str) -> Candidate:

@@ -13,6 +13,18 @@ from engine.spec.fields import Part
 
 TIMES = ("date", "year", "age")
 
+# Shares of a column's values.
+TWO_GIVEN_NAMES = 0.2  # more than double names such as Mary Ann explain
+TWO_SURNAMES = 0.6  # the custom of the country, not the odd double name
+POSTCODE_AND_TOWN = 0.7
+SHARED_WITH_PLACES = 0.2  # more than people and places share by accident
+SURNAME_FIRST_MARGIN = 0.15  # more known given names when the order is turned
+LEAST_MIDDLE_NAMES = 0.05  # fewer are mostly stray words
+INITIALS = 0.85  # single letters
+HAS_PART = 0.6  # of address lines, for the part to be a field
+RARE_DAY = 0.002  # u of a full date; postcodes, which also have five digits, agree more often
+ALL_DISTINCT = 1.2  # u times the records, where a small file repeats hardly a value
+
 
 def in_parts(own: Sequence[Candidate], other: Sequence[Candidate] = ()) -> list[Candidate]:
     """Names and addresses in the smallest parts that the file lacks. `other` shows which names come first."""
@@ -25,11 +37,11 @@ def in_parts(own: Sequence[Candidate], other: Sequence[Candidate] = ()) -> list[
             result += _name_parts(one, own, other)
         elif one.content == "street":
             result += _address_parts(one, own)
-        elif one.content == "given-name" and not has_middle and one.tally.matching(" ") > 0.2:
+        elif one.content == "given-name" and not has_middle and one.tally.matching(" ") > TWO_GIVEN_NAMES:
             result += [_split(one, "given-name", "first"), *_middle_name(one, "last")]
-        elif one.content == "surname" and one.tally.matching(r"^\S{3,} \S{3,}$") > 0.6:
+        elif one.content == "surname" and one.tally.matching(r"^\S{3,} \S{3,}$") > TWO_SURNAMES:
             result += [_split(one, "surname", "first"), _split(one, "surname", "last")]
-        elif one.content in ("place", "text") and one.tally.matching(r"^\d{4,5} \D+$") > 0.7:
+        elif one.content in ("place", "text") and one.tally.matching(r"^\d{4,5} \D+$") > POSTCODE_AND_TOWN:
             result += [_split(one, "postcode", "number"), _split(one, "place", "street")]
         else:
             result.append(one)
@@ -65,13 +77,20 @@ def as_year(time: Candidate) -> Candidate:
 
 
 def _is_like_a_place(names: Candidate, other: Sequence[Candidate]) -> bool:
-    """Streets and towns are often named after people."""
-    return any(one.kind in ("street", "place") and overlap(names.tally, one.tally) > 0.2 for one in other)
+    """Whether what looks like people's names are the other file's streets or towns."""
+    return any(
+        one.kind in ("street", "place") and overlap(names.tally, one.tally) > SHARED_WITH_PLACES
+        for one in other
+    )
 
 
 def _is_day_numbers(one: Candidate) -> bool:
     plain = not one.named and one.content != "date" and one.recipe.derive is None
-    return plain and could_be_day_numbers(one.tally) and one.tally.chance < max(0.002, 1.2 / one.tally.filled)
+    return (
+        plain
+        and could_be_day_numbers(one.tally)
+        and one.tally.chance < max(RARE_DAY, ALL_DISTINCT / one.tally.filled)
+    )
 
 
 def _split(whole: Candidate, content: Hint, part: Part) -> Candidate:
@@ -79,7 +98,7 @@ def _split(whole: Candidate, content: Hint, part: Part) -> Candidate:
 
 
 def _name_parts(whole: Candidate, own: Sequence[Candidate], other: Sequence[Candidate]) -> list[Candidate]:
-    """A doctor's or a mother's surname may stand beside the full name, so its parts are known by value."""
+    """The parts of a full name that no other column holds, going by values: a surname may be a doctor's."""
     has = {one.content for one in own if one.content in ("given-name", "surname") and contains(whole, one)}
     if len(has) == 2:
         return [whole]
@@ -90,23 +109,23 @@ def _name_parts(whole: Candidate, own: Sequence[Candidate], other: Sequence[Cand
         return given_name_share(first) + max((overlap(first, tally) for tally in theirs), default=0)
 
     turned = whole.changed(surname_first=True)
-    whole = turned if givenness(turned) > givenness(whole) + 0.15 else whole
+    whole = turned if givenness(turned) > givenness(whole) + SURNAME_FIRST_MARGIN else whole
     parts = [_split(whole, "given-name", "first"), _split(whole, "surname", "last")]
     return [part for part in parts if part.content not in has] + _middle_name(whole, "middle")
 
 
 def _middle_name(whole: Candidate, part: Part) -> list[Candidate]:
     middle = _split(whole, "middle-name", part)
-    if middle.tally.filled <= 0.05 * whole.tally.filled:
+    if middle.tally.filled <= LEAST_MIDDLE_NAMES * whole.tally.filled:
         return []
     initials = middle.tally.share(pc.equal(pc.binary_length(middle.tally.values), 1))
-    return [middle.changed("initial") if initials > 0.85 else middle]
+    return [middle.changed("initial") if initials > INITIALS else middle]
 
 
 def _address_parts(line: Candidate, own: Sequence[Candidate]) -> list[Candidate]:
     wanted: dict[Part, Hint] = {"number": "house-number", "town": "place", "postcode": "postcode"}
     parts = [_split(line, content, part) for part, content in wanted.items()]
-    parts = [part for part in parts if part.tally.filled > 0.6 * line.tally.filled]
+    parts = [part for part in parts if part.tally.filled > HAS_PART * line.tally.filled]
     if not parts:
         return [line]
     new = [

@@ -13,6 +13,9 @@ from engine.spec.fields import Role
 SHARED_AT_HOME = ("surname", "house-number", "street", "place", "postcode", "phone")
 UNDECIDED = ("text", "category", "number", "identifier", "email", "organisation")
 ADDRESSES = ("street", "house-number", "phone", "postcode")
+FEWEST_HOUSEMATES = 20  # pairs, for a kappa worth reading
+SHARED_BIRTHS = 0.4  # kappa above which the supposed housemates are duplicates
+SHARED = 0.6  # kappa among housemates that makes a household field
 
 
 def find_roles(columns: Sequence[Candidate]) -> list[Role]:
@@ -24,11 +27,11 @@ def find_roles(columns: Sequence[Candidate]) -> list[Role]:
 
     # Housemates who share a birth date are one person under two names, and show nothing about households.
     births = [shared(one) for one in columns if one.kind in ("date", "age")]
-    telling = len(first) >= 20 and min(births, default=0) < 0.4
+    telling = len(first) >= FEWEST_HOUSEMATES and min(births, default=0) < SHARED_BIRTHS
 
     def is_household(one: Candidate) -> bool:
         in_doubt = one.content in UNDECIDED or (one.content == "age" and not one.named)
-        return one.content in SHARED_AT_HOME or (telling and in_doubt and shared(one) > 0.6)
+        return one.content in SHARED_AT_HOME or (telling and in_doubt and shared(one) > SHARED)
 
     return ["household" if is_household(one) else "person" for one in columns]
 

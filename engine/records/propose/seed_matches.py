@@ -1,4 +1,4 @@
-"""Pairs of records that are very probably one person, found cheaply and without a model.
+"""Seed matches: pairs of records that are very probably one person, found cheaply and without a model.
 
 They show which columns correspond, how ages are offset, which way round a date is written, and which
 columns say nothing.
@@ -20,9 +20,15 @@ from engine.records.propose.headings import is_about_another
 from engine.records.propose.profile import take_rows
 from engine.records.table import RecordTable
 
-MOST_PAIRS_A_KEY = 30_000
-MOST_ANCHORS = 2_000
-LARGEST_BLOCK = 400
+MOST_PAIRS_A_KEY = 30_000  # bounds the time on large files
+MOST_SEEDS = 2_000  # enough for a kappa to two places
+LARGEST_BLOCK = 400  # pairs that share a value; a commoner value says little
+SMALL_BLOCK = 9  # blocks of one pair are mostly errors that coincide, so sizes up to this rank alike
+COLUMNS_SCORED = 12  # the most distinctive
+DISAGREEMENT = -1  # a column's weight where the values differ, in natural logs
+SUREST = -3  # the surprise at which chance would give some twenty such pairs in all
+SOME_OVERLAP = 0.003  # of a key's values must recur, or it finds nothing
+ALIKE_NAMES = 0.35  # of the seeds; housemates' given names start alike less often
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +48,10 @@ class SeedMatches:
 
     @cached_property
     def surest(self) -> "SeedMatches":
-        return self.where(self.surprise > -3)
+        return self.where(self.surprise > SUREST)
 
     def cells(self, left: Candidate, right: Candidate) -> tuple[pa.Array, pa.Array]:
-        """Standardised values, for the anchors where neither is blank."""
+        """Standardised values, for the seeds where neither is blank."""
         return both_filled(cells_of(self.a, left), cells_of(self.b, right))
 
 
@@ -54,8 +60,10 @@ def cells_of(table: RecordTable, candidate: Candidate) -> pa.Array:
     return values.take(index)
 
 
-def find_anchors(a: RecordTable, b: RecordTable, pairs: Sequence[tuple[Candidate, Candidate]]) -> SeedMatches:
-    """Among records that share a rare value, those that agree on too much else for it to be chance.
+def find_seed_matches(
+    a: RecordTable, b: RecordTable, pairs: Sequence[tuple[Candidate, Candidate]]
+) -> SeedMatches:
+    """Pairs of records that share a rare value, and agree on too much else for it to be chance.
 
     The two tables are one and the same when deduplicating.
     """
@@ -70,37 +78,37 @@ def find_anchors(a: RecordTable, b: RecordTable, pairs: Sequence[tuple[Candidate
     some_a, some_b = take_rows(a, used_a), take_rows(b, used_b)
 
     score = np.zeros(len(joined))
-    for left, right in telling[:12] if len(joined) else ():
+    for left, right in telling[:COLUMNS_SCORED] if len(joined) else ():
         values, (x, y) = share_codes([(cells_of(some_a, left), at_a), (cells_of(some_b, right), at_b)])
         seen = pc.fill_null(pc.index_in(values, left.tally.values), -1).to_numpy()
         rarity = -np.log(np.append(left.tally.counts, 1)[np.append(seen, -1)] / max(left.tally.filled, 1))
-        score += np.where((x < 0) | (y < 0), 0, np.where(x == y, rarity[x], -1))
+        score += np.where((x < 0) | (y < 0), 0, np.where(x == y, rarity[x], DISAGREEMENT))
     sure = np.flatnonzero(
         (score > np.log(max(len(a), len(b))) + 1) & _is_best(score, at_a) & _is_best(score, at_b)
     )
-    sure = sure[:: len(sure) // MOST_ANCHORS + 1]
+    sure = sure[:: len(sure) // MOST_SEEDS + 1]
     surprise = score[sure] - np.log(len(a) * len(b))
     return SeedMatches(take_rows(some_a, at_a[sure]), take_rows(some_b, at_b[sure]), surprise)
 
 
-def without_housemates(anchors: SeedMatches, pairs: Sequence[tuple[Candidate, Candidate]]) -> SeedMatches:
-    """Keep those whose given names start alike: none, if so few do that they may be housemates too."""
+def without_housemates(seeds: SeedMatches, pairs: Sequence[tuple[Candidate, Candidate]]) -> SeedMatches:
+    """The seeds whose given names start alike; none, if so few do that they may be housemates too."""
     names = [pair for pair in pairs if pair[0].content == "given-name"]
     given = min(names, key=lambda pair: is_about_another(pair[0].column), default=None)
-    if given is None or not anchors:
-        return anchors
+    if given is None or not seeds:
+        return seeds
     x, y = (
         pc.utf8_slice_codeunits(cells_of(table, one), 0, 1)
-        for table, one in zip((anchors.a, anchors.b), given, strict=True)
+        for table, one in zip((seeds.a, seeds.b), given, strict=True)
     )
     alike = np.asarray(pc.and_(pc.equal(x, y), pc.not_equal(x, "")), bool)
-    return anchors.where(alike & (alike.sum() > 0.35 * len(both_filled(x, y)[0])))
+    return seeds.where(alike & (alike.sum() > ALIKE_NAMES * len(both_filled(x, y)[0])))
 
 
 def _overlaps(left: Candidate, right: Candidate) -> bool:
     if left is right:
-        return left.tally.share(left.tally.counts > 1) > 0.003
-    return left.tally.share(pc.is_in(left.tally.values, right.tally.values)) > 0.003
+        return left.tally.share(left.tally.counts > 1) > SOME_OVERLAP
+    return left.tally.share(pc.is_in(left.tally.values, right.tally.values)) > SOME_OVERLAP
 
 
 def _sharing_a_value(a: RecordTable, b: RecordTable, left: Candidate, right: Candidate) -> Ints:
@@ -112,8 +120,7 @@ def _sharing_a_value(a: RecordTable, b: RecordTable, left: Candidate, right: Can
         codes.append(pc.fill_null(pc.index_in(values, wanted), len(wanted)).to_numpy()[index])
     in_a, in_b = (np.bincount(code, minlength=len(wanted) + 1)[:-1] for code in codes)
     sizes = in_a * (in_b - (a is b))
-    # Blocks of one pair are mostly typing errors that happen to coincide, so sizes up to 9 rank alike.
-    order = np.argsort(np.maximum(sizes, 9), kind="stable")
+    order = np.argsort(np.maximum(sizes, SMALL_BLOCK), kind="stable")
     order = order[(np.cumsum(sizes[order]) <= MOST_PAIRS_A_KEY) & (sizes[order] <= LARGEST_BLOCK)]
     chosen = np.zeros(len(wanted) + 1, bool)
     chosen[order] = True

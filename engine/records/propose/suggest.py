@@ -19,7 +19,7 @@ from engine.records.propose.profile import folded_tally, sample_of
 from engine.records.propose.reconcile import as_measure, reconcile
 from engine.records.propose.repetition import without_repetition
 from engine.records.propose.reshaping import TIMES, as_year, in_parts, with_times_aligned
-from engine.records.propose.seed_matches import SeedMatches, find_anchors, without_housemates
+from engine.records.propose.seed_matches import SeedMatches, find_seed_matches, without_housemates
 from engine.records.propose.usefulness import EMPTY, says_something, why_unrelated, why_useless
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind
@@ -27,6 +27,10 @@ from engine.spec.files import DateOrder
 
 MOST_FIELDS = 14  # more add little but dependence, and leave the analyst room under the spec's limit
 MOST_CANDIDATES = 60  # of a file; each is tried against each of the other's
+ID_COLUMNS_TRIED = 3  # an id stands near the start of a file
+ID_ROWS_TRIED = 1000  # enough to see that a column holds codes, before all are counted
+EXAMPLES_TRIED = 20  # for a date whose day and month differ
+COLUMNS_NAMED = 4  # in a message, for each reason
 OUTSHONE = "Enough other columns say more."
 
 
@@ -79,7 +83,7 @@ class Proposal:
         columns: dict[str, dict[str, None]] = {}
         for one in self.left_out:
             columns.setdefault(one.reason, {})[f'"{one.column}"'] = None
-        reasons = (f"{', '.join(list(names)[:4])}: {reason}" for reason, names in columns.items())
+        reasons = (f"{', '.join(list(names)[:COLUMNS_NAMED])}: {reason}" for reason, names in columns.items())
         return f"No column can be used for matching. {' '.join(reasons)}"
 
 
@@ -105,16 +109,16 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
     progress("Pairing the columns", None)
     first = in_parts(offered[0], () if b is None else in_parts(offered[1]))
     second = first if b is None else in_parts(offered[1], first)
-    pairs, anchors = _pair_up(a, b, first, second)
+    pairs, seeds = _pair_up(a, b, first, second)
     related = []
     for done, pair in enumerate(pairs):
         progress("Weighing the columns", done / len(pairs))
-        if reason := why_unrelated(pair, a, b, anchors):
+        if reason := why_unrelated(pair, a, b, seeds):
             leave_out(pair, reason)
         else:
             related.append(pair)
     if b is not None and not any(pair[0].content in TIMES for pair in related):
-        related += _years_in_common(first, second, anchors)
+        related += _years_in_common(first, second, seeds)
     kept, repeated = without_repetition(related)
     kept.sort(key=lambda pair: _promise(pair[0]))
     for pair, reason in repeated + [(pair, OUTSHONE) for pair in kept[MOST_FIELDS:]]:
@@ -142,7 +146,7 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
         if len(pair[side].orders) > 1
     ]
     return Proposal(
-        fields, tuple(_reason(pair, anchors) for pair in kept), tuple(left_out), tuple(questions), ids
+        fields, tuple(_reason(pair, seeds) for pair in kept), tuple(left_out), tuple(questions), ids
     )
 
 
@@ -164,37 +168,39 @@ def field_from_column(
 def _pair_up(
     a: RecordTable, b: RecordTable | None, left: list[Candidate], right: list[Candidate]
 ) -> tuple[list[Pair], SeedMatches]:
-    """Pair by names and values, find records that are plainly one person, and pair again in their light."""
+    """The paired columns and the seed matches: pair by headings and values, find seeds, and pair again."""
     if b is None:
         pairs = [(one, one) for one in left]
     else:
         left, right = with_times_aligned(left, right), with_times_aligned(right, left)
         pairs = pair_columns(left, right)
-    anchors = find_anchors(a, b or a, without_repetition(pairs)[0])
-    if b is not None and len(anchors) >= ENOUGH:
-        pairs = pair_columns(left, right, anchors)
-    anchors = without_housemates(anchors, pairs)
-    return [(as_measure if b is None else reconcile)(*pair, anchors) for pair in pairs], anchors
+    seeds = find_seed_matches(a, b or a, without_repetition(pairs)[0])
+    if b is not None and len(seeds) >= ENOUGH:
+        pairs = pair_columns(left, right, seeds)
+    seeds = without_housemates(seeds, pairs)
+    return [(as_measure if b is None else reconcile)(*pair, seeds) for pair in pairs], seeds
 
 
-def _years_in_common(left: list[Candidate], right: list[Candidate], anchors: SeedMatches) -> list[Pair]:
-    """A birth date may have met only the other file's date of registration, and not its year of birth."""
+def _years_in_common(left: list[Candidate], right: list[Candidate], seeds: SeedMatches) -> list[Pair]:
+    """Dates and ages paired by their years, for when no full date of one file agrees with the other's."""
     years = ([as_year(one) for one in some if one.content in TIMES] for some in (left, right))
-    pairs = [reconcile(*pair, anchors) for pair in pair_columns(next(years), next(years), anchors)]
-    return [pair for pair in pairs if says_something(pair[0], *anchors.cells(*pair))]
+    pairs = [reconcile(*pair, seeds) for pair in pair_columns(next(years), next(years), seeds)]
+    return [pair for pair in pairs if says_something(pair[0], *seeds.cells(*pair))]
 
 
 def _likely_id(table: RecordTable, unused: list[str]) -> str | None:
     """The first unused column that gives every record a code of its own."""
-    for name in unused[:3] if table.source.id_column is None else ():
-        codes = pc.all(pc.match_substring_regex(table.columns[name][:1000], r"^[\w-]*\d[\w-]*$")).as_py()
+    for name in unused[:ID_COLUMNS_TRIED] if table.source.id_column is None else ():
+        codes = pc.all(
+            pc.match_substring_regex(table.columns[name][:ID_ROWS_TRIED], r"^[\w-]*\d[\w-]*$")
+        ).as_py()
         if codes and pc.count_distinct(table.columns[name]).as_py() == len(table):
             return name
     return None
 
 
 def _promise(one: Candidate) -> tuple[object, ...]:
-    """Any small numbers can pass for ages or house numbers."""
+    """A sort key: columns of a recognised kind first. Ages and house numbers need a heading to count."""
     guessed = one.kind in ("age", "house-number") and not one.named
     return guessed or one.kind in ("category", "number", "text"), one.weakness
 
@@ -204,19 +210,19 @@ def _place_in_list(one: Candidate) -> tuple[object, ...]:
     return order, is_about_another(one.column), one.content == "middle-name", one.weakness
 
 
-def _reason(pair: Pair, anchors: SeedMatches) -> str:
+def _reason(pair: Pair, seeds: SeedMatches) -> str:
     left, right = pair
     judged = "its name and values" if left.named or right.named else "its values"
     sentences = [left.note, right.note] if left.note or right.note else [f"Its kind is judged by {judged}."]
-    if len((cells := anchors.cells(left, right))[0]) >= ENOUGH:
+    if len((cells := seeds.cells(left, right))[0]) >= ENOUGH:
         agreeing = sum(x == y for x, y in zip(cells[0].to_pylist(), cells[1].to_pylist(), strict=True))
-        sentences.append(f"It agrees exactly in {agreeing / len(cells[0]):.0%} of the plainest matches.")
+        sentences.append(f"It agrees exactly in {agreeing / len(cells[0]):.0%} of the seed matches.")
     if missing := sorted({*left.recipe.missing, *right.recipe.missing}):
         sentences.append(f"Counted as blank: {', '.join(missing)}.")
     return " ".join(dict.fromkeys(filter(None, sentences)))
 
 
 def _question(field: Field, side: int, one: Candidate) -> DateQuestion:
-    typed = [value for value, _ in folded_tally(one.sample.columns[one.column]).top(20)]
+    typed = [value for value, _ in folded_tally(one.sample.columns[one.column]).top(EXAMPLES_TRIED)]
     example = next((value for value in typed if value[:2] != value[3:5] and value[0].isdigit()), typed[0])
     return DateQuestion(field.name, side, one.sample.name, one.column, example, one.orders)

@@ -18,8 +18,17 @@ from engine.records.read.grid import name_key
 from engine.records.table import RecordTable
 
 EMPTY = "It is empty."
-NEARLY_ALL = 0.97
-ENOUGH_TO_CONDEMN = 40  # anchors
+NEARLY_ALL = 0.97  # leaves room for typing errors
+FEWEST_FOR_A_SHARE = 30  # records, before "nearly all" means anything
+ENOUGH_TO_CONDEMN = 40  # seed matches
+LONG_TEXT = MAX_COMPARED_LENGTH - 20  # characters; values are already cut at the limit
+OFTEN_LONG = 0.3  # of the values
+LEAST_WEIGHT = 0.02  # expected of a match, in natural logs; choosing the seeds gives any column so much
+LUCK = 2.5  # that weight times the seeds, which a G-test exceeds one time in forty
+YEARS_OF_BIRTHS = {"date": 25, "year": 10}  # visits and registrations span fewer
+SAME_ERA = 0.5  # overlap of two date columns' years
+FEWEST_SERIALS, SERIALS_TRIED = 5, 1000  # rows
+CONSECUTIVE = 0.9  # of the steps between serial numbers, since some rows are deleted
 
 
 def why_useless(one: Candidate) -> str | None:
@@ -28,16 +37,16 @@ def why_useless(one: Candidate) -> str | None:
         return EMPTY
     if len(tally.values) == 1 and tally.records > 1:
         return "Every record has the same value, or none."
-    if tally.counts[0] > NEARLY_ALL * tally.filled > 30:
+    if tally.counts[0] > NEARLY_ALL * tally.filled > FEWEST_FOR_A_SHARE:
         return "Nearly every record has the same value."
     if ID_NAME.fullmatch(name_key(one.column)) or _counts_rows(one):
         return "It numbers the records, and says nothing about them."
-    if tally.share(pc.greater(pc.binary_length(tally.values), MAX_COMPARED_LENGTH - 20)) > 0.3:
+    if tally.share(pc.greater(pc.binary_length(tally.values), LONG_TEXT)) > OFTEN_LONG:
         return "It holds long free text."
     return None
 
 
-def why_unrelated(pair: Pair, a: RecordTable, b: RecordTable | None, anchors: SeedMatches) -> str | None:
+def why_unrelated(pair: Pair, a: RecordTable, b: RecordTable | None, seeds: SeedMatches) -> str | None:
     left, right = pair
     if left.kind == "identifier" and len(left.tally.values) > NEARLY_ALL * left.tally.filled:
         mine = a.columns[left.column]
@@ -48,35 +57,35 @@ def why_unrelated(pair: Pair, a: RecordTable, b: RecordTable | None, anchors: Se
             return "The files share none of its values, so it is probably a record number."
     if b is None and _may_part_relatives(left):
         return None
-    # Namesakes may pass for anchors, so only the surest can condemn what might tell namesakes apart.
-    x, y = anchors.surest.cells(left, right)
+    # Namesakes may pass for seeds, so only the surest can condemn what might tell namesakes apart.
+    x, y = seeds.surest.cells(left, right)
     if len(x) < ENOUGH_TO_CONDEMN and _is_expendable(left, right):
-        x, y = anchors.cells(left, right)
+        x, y = seeds.cells(left, right)
     if len(x) >= ENOUGH_TO_CONDEMN and not says_something(left, x, y):
         return "It differs even between records that plainly match."
     return None
 
 
 def says_something(one: Candidate, x: pa.Array, y: pa.Array) -> bool:
-    """Whether anchors' cells agree more than luck, and the way that anchors were chosen, would explain."""
+    """Whether seed matches agree on a column more than luck, and their selection, would explain."""
     measures = [equality(x, y)]
     if one.kind in ("number", "text", "organisation", "street", "place", *text.NAME_KINDS):
         measures.append(nearness(x, y, numeric=one.kind == "number"))
-    return max(measure.weight for measure in measures) > 0.02 + 2.5 / max(len(x), 1)
+    return max(measure.weight for measure in measures) > LEAST_WEIGHT + LUCK / max(len(x), 1)
 
 
 def _may_part_relatives(one: Candidate) -> bool:
-    """Within one file, the anchors may be fathers and sons, who differ in just these."""
+    """Whether a column may be what tells father from son, who can pass for a seed match in one file."""
     if one.kind == "date":
-        return _years(one).usual() >= 25
+        return _years(one).usual() >= YEARS_OF_BIRTHS["date"]
     if one.kind == "year":
-        return one.tally.usual() >= 10
+        return one.tally.usual() >= YEARS_OF_BIRTHS["year"]
     return one.kind not in VAGUE and (one.named or one.content in ("given-name", "sex"))
 
 
 def _is_expendable(left: Candidate, right: Candidate) -> bool:
     if left.kind == "date":
-        return overlap(_years(left), _years(right)) < 0.5
+        return overlap(_years(left), _years(right)) < SAME_ERA
     guessed_age = any(one.recipe.derive == "year-minus-age" and not one.named for one in (left, right))
     return guessed_age or left.kind in VAGUE
 
@@ -86,9 +95,17 @@ def _years(date: Candidate) -> ValueCounts:
 
 
 def _counts_rows(one: Candidate) -> bool:
-    if len(one.tally.values) < one.tally.records or one.tally.records < 5 or one.kind in ("date", "phone"):
+    if (
+        len(one.tally.values) < one.tally.records
+        or one.tally.records < FEWEST_SERIALS
+        or one.kind in ("date", "phone")
+    ):
         return False
-    serials = [re.fullmatch(r"\D*(\d{1,15})", cell) for cell in one.cells[:1000].to_pylist()]
+    serials = [re.fullmatch(r"\D*(\d{1,15})", cell) for cell in one.cells[:SERIALS_TRIED].to_pylist()]
     steps = np.diff([int(serial[1]) for serial in serials if serial])
-    dense = np.median(steps) <= 1 if one.tally.records <= 1000 and len(steps) else one.kind != "identifier"
-    return all(serials) and bool((steps > 0).all() and (dense or (steps == 1).mean() > 0.9))
+    dense = (
+        np.median(steps) <= 1
+        if one.tally.records <= SERIALS_TRIED and len(steps)
+        else one.kind != "identifier"
+    )
+    return all(serials) and bool((steps > 0).all() and (dense or (steps == 1).mean() > CONSECUTIVE))
