@@ -6,7 +6,8 @@ from typing import Literal
 from PySide6.QtCore import QObject, Signal
 
 from engine.decide.linkage import Cutoffs
-from engine.pipeline.project.analysis import Analysis, set_cutoffs
+from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.saving import set_cutoffs
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 

@@ -29,9 +29,10 @@ def make_project(folder, records, labels):
     from engine.decide.linkage import Cutoffs
     from engine.pipeline.clerical.team import cut_batches
     from engine.pipeline.linking.example import link_example
-    from engine.pipeline.project.analysis import set_cutoffs, with_latest_labels
+    from engine.pipeline.project.analysis import with_latest_labels
     from engine.pipeline.project.labels import record_events
     from engine.pipeline.project.queue import publish_queue
+    from engine.pipeline.project.saving import set_cutoffs
     from engine.review.batches import BatchPlan
     from engine.review.events import Assignment, Label, signed
     from tests.simulated_clerk import sample_truth

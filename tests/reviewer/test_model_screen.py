@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinB
 from engine.decide.linkage import Cutoffs
 from engine.pipeline.clerical.sampling import draw_sample
 from engine.pipeline.linking.link import link_files
-from engine.pipeline.project.analysis import open_analysis, set_cutoffs, with_latest_labels
+from engine.pipeline.project.analysis import open_analysis, with_latest_labels
 from engine.pipeline.project.labels import record_labels
+from engine.pipeline.project.saving import set_cutoffs
 from engine.review.ids import pair_ids
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec

@@ -3,7 +3,8 @@ from PySide6.QtCore import Qt
 
 from engine.decide.linkage import Cutoffs
 from engine.pipeline.linking.fitting import refit
-from engine.pipeline.project.analysis import open_analysis, set_cutoffs
+from engine.pipeline.project.analysis import open_analysis
+from engine.pipeline.project.saving import set_cutoffs
 from engine.spec.model import Bound, Interaction, ModelSpec
 from reviewer.widgets import dialogs
 from reviewer.widgets.paper.comparison import ComparisonPanel

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QApplication, QScrollBar, QWidget
 from engine.decide.linkage import Cutoffs
 from engine.pipeline.clerical.offline import write_batch_file
 from engine.pipeline.clerical.team import change_settings, cut_batches
-from engine.pipeline.project.analysis import open_analysis, set_cutoffs
+from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import read_ledger
+from engine.pipeline.project.saving import set_cutoffs
 from engine.review.batches import BatchPlan
 from engine.review.cards import MASK, CardLine, PairCard, Value
 from engine.review.layout import ReviewSettings

@@ -2,8 +2,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from engine.decide.linkage import Cutoffs
 from engine.pipeline.clerical.team import queued_pairs
-from engine.pipeline.project.analysis import open_analysis, set_cutoffs
+from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
+from engine.pipeline.project.saving import set_cutoffs
 from engine.store.team import answers_path
 from reviewer.widgets import dialogs
 from tests.office import answer, desk_of, links_of

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QFileDialog
 from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
 from engine.pipeline.linking.example import link_example
-from engine.pipeline.project.analysis import open_analysis, set_cutoffs
+from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
+from engine.pipeline.project.saving import set_cutoffs
 from reviewer import theme
 from reviewer.widgets import dialogs
 from reviewer.window import crash

@@ -10,9 +10,10 @@ from engine.arrays import Ints
 from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.team import queued_pairs, undo_events
-from engine.pipeline.project.analysis import Analysis, set_cutoffs, with_latest_labels
-from engine.pipeline.project.labels import ledger_of, record_events, seen_pairs
+from engine.pipeline.project.analysis import Analysis, ledger_of, seen_pairs, with_latest_labels
+from engine.pipeline.project.labels import record_events
 from engine.pipeline.project.queue import publish_queue
+from engine.pipeline.project.saving import set_cutoffs
 from engine.review.acceptance import SamplingPlan, band_tests, sampling_plan
 from engine.review.batches import sample_batches
 from engine.review.events import BandDecision, BandSample, Batch, IdPair, reviewer_name, signed

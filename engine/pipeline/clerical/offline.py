@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.errors import PairdeskError
-from engine.pipeline.project.analysis import Analysis
-from engine.pipeline.project.labels import ledger_of, read_ledger, record_events
+from engine.pipeline.project.analysis import Analysis, ledger_of
+from engine.pipeline.project.labels import read_ledger, record_events
 from engine.pipeline.project.queue import docket_for
 from engine.records.table import NO_ROW
 from engine.review.events import Event, Label, Note, Reveal, reviewer_name, same_person

@@ -11,8 +11,7 @@ from engine.decide.blocking_loss import BlockingLoss, blocking_loss
 from engine.decide.design_rates import SampleEstimates, random_labels_needed
 from engine.decide.linkage import Cutoffs
 from engine.export.tables import table_format, write_table
-from engine.pipeline.project.analysis import Analysis
-from engine.pipeline.project.labels import seen_pairs
+from engine.pipeline.project.analysis import Analysis, seen_pairs
 from engine.pipeline.project.queue import publish_queue
 from engine.records.table import NO_ROW
 from engine.review.ids import pair_ids, pair_rows

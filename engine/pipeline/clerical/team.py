@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.errors import PairdeskError
-from engine.pipeline.project.analysis import Analysis, with_latest_labels
-from engine.pipeline.project.labels import ledger_of, read_journals, record_events
+from engine.pipeline.project.analysis import Analysis, ledger_of, with_latest_labels
+from engine.pipeline.project.labels import read_journals, record_events
 from engine.pipeline.project.queue import publish_queue, review_queue
 from engine.review import agreement
 from engine.review.acceptance import BandTest, band_tests

@@ -14,7 +14,8 @@ from engine.model.diagnostics import fit_warnings
 from engine.model.fit import Fit, Scores
 from engine.model.train import train
 from engine.model.winkler.regions import region_codes
-from engine.pipeline.project.analysis import Analysis, assemble, commit, latest_answers, load_analysis
+from engine.pipeline.project.analysis import Analysis, assemble, latest_answers, load_analysis
+from engine.pipeline.project.saving import commit
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable
 from engine.spec.linkage import Spec, check_spec

@@ -15,8 +15,9 @@ from engine.model.imported.fitting import given_scores
 from engine.model.pruning import KEPT_WHOLE, prune
 from engine.pipeline.linking.fitting import fit_spec
 from engine.pipeline.linking.passes import propose_passes
-from engine.pipeline.project.analysis import Analysis, assemble, commit, read_answers
+from engine.pipeline.project.analysis import Analysis, assemble, read_answers
 from engine.pipeline.project.labels import read_ledger
+from engine.pipeline.project.saving import commit
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standardise
 from engine.records.duplicates import duplicate_warnings

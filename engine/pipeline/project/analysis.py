@@ -3,24 +3,21 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
-from engine.arrays import Flags
+from engine.arrays import Flags, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
-from engine.decide.cutoffs import check_cutoffs
 from engine.decide.design_rates import RandomSample
 from engine.decide.histogram import Histogram, weight_histogram
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ranking, rank
-from engine.errors import PairdeskError
 from engine.model.fit import Fit, Scores
 from engine.pipeline.project.labels import labels_stamp, read_ledger, settled_labels
-from engine.pipeline.project.queue import publish_queue
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable
-from engine.review.ids import pair_ids
+from engine.review.ids import pair_ids, present_statuses
+from engine.review.ledger import Ledger
 from engine.review.sampling import RANDOM, Round, design_weights
 from engine.spec.linkage import Cardinality, Spec
 from engine.store.journal import Stamp
@@ -160,20 +157,12 @@ def latest_answers(analysis: Analysis) -> Answers:
     )
 
 
-def set_cutoffs(analysis: Analysis, cutoffs: Cutoffs) -> Analysis:
-    check_cutoffs(cutoffs)
-    state = msgspec.structs.replace(analysis.state, cutoffs=cutoffs, cutoffs_chosen=True)
-    return commit(replace(analysis, state=state))
+def ledger_of(analysis: Analysis) -> Ledger:
+    return read_ledger(analysis.project.folder, analysis.deduplicating)
 
 
-def commit(analysis: Analysis) -> Analysis:
-    """Make the analysis the project's state, and give the clerks its queue."""
-    committed = replace(analysis, state=analysis.project.commit(analysis.state))
-    try:
-        publish_queue(committed)
-    except PairdeskError as error:
-        cause = error.__cause__ or error
-        raise PairdeskError(
-            f"The change was saved, but the clerks' queue could not be renewed: {cause}"
-        ) from error
-    return committed
+def seen_pairs(analysis: Analysis) -> Ints:
+    """The retained pairs that have a standing verdict, settled or not."""
+    _, a, b = present_statuses(ledger_of(analysis), analysis.a, analysis.b, analysis.spec.cardinality)
+    pairs = analysis.comparisons.find(a, b)
+    return pairs[pairs >= 0]

@@ -4,20 +4,16 @@ import threading
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.records.table import RecordTable
 from engine.review.events import Event, Label, Verdict, reviewer_name, signed
-from engine.review.ids import present_statuses, settled_rows
+from engine.review.ids import settled_rows
 from engine.review.ledger import Ledger
 from engine.spec.linkage import Cardinality
 from engine.store.journal import Damage, JournalReader, Stamp, labels_folder, stamp, write_journal
 from engine.store.project import Project
-
-if TYPE_CHECKING:
-    from engine.pipeline.project.analysis import Analysis
 
 
 def labels_stamp(folder: Path) -> Stamp:
@@ -61,22 +57,11 @@ def read_ledger(folder: Path, deduplicating: bool) -> Ledger:
     return read_journals(folder, deduplicating)[0]
 
 
-def ledger_of(analysis: "Analysis") -> Ledger:
-    return read_ledger(analysis.project.folder, analysis.deduplicating)
-
-
 def settled_labels(
     folder: Path, a: RecordTable, b: RecordTable, cardinality: Cardinality, deduplicating: bool
 ) -> tuple[Ints, Ints, Flags]:
     """Rows in each file, sorted, and whether they match. Unresolved pairs are left out."""
     return settled_rows(read_ledger(folder, deduplicating), a, b, cardinality)
-
-
-def seen_pairs(analysis: "Analysis") -> Ints:
-    """The retained pairs that have a standing verdict, settled or not."""
-    _, a, b = present_statuses(ledger_of(analysis), analysis.a, analysis.b, analysis.spec.cardinality)
-    pairs = analysis.comparisons.find(a, b)
-    return pairs[pairs >= 0]
 
 
 def record_events(folder: Path, events: Sequence[Event]) -> None:

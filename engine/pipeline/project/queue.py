@@ -1,13 +1,9 @@
 """Publishing the review queue, so that clerks can work without the model."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from engine.arrays import Ints
-from engine.pipeline.project.labels import ledger_of
+from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.review.acceptance import band_tests
 from engine.review.cards import PairCard, Presenter
 from engine.review.docket import Candidates, Docket, Heading, Queue, best_few, mix
@@ -18,9 +14,6 @@ from engine.review.ledger import Ledger
 from engine.review.sampling import RANDOM
 from engine.store.samples import load_rounds
 from engine.store.team import published_queue, save_docket
-
-if TYPE_CHECKING:
-    from engine.pipeline.project.analysis import Analysis
 
 _BEST_FEW = 4
 _PLAUSIBLE = 0.001

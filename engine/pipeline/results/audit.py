@@ -6,8 +6,7 @@ import numpy as np
 
 from engine.export.audit import bands_table, events_table, links_table
 from engine.export.tables import TableFormat, check_rows, write_table
-from engine.pipeline.project.analysis import Analysis, with_latest_labels
-from engine.pipeline.project.labels import ledger_of
+from engine.pipeline.project.analysis import Analysis, ledger_of, with_latest_labels
 from engine.progress import Progress, silent
 from engine.review.acceptance import band_tests
 from engine.review.events import Note

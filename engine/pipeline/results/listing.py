@@ -7,8 +7,7 @@ import numpy as np
 from engine.arrays import Ints
 from engine.decide.entities import components
 from engine.pipeline.linking.fitting import doubted_labels
-from engine.pipeline.project.analysis import Analysis
-from engine.pipeline.project.labels import ledger_of
+from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.review.events import IdPair
 from engine.review.ids import pair_ids
 

@@ -16,8 +16,7 @@ from engine.decide.rules import RULE_MEANINGS, RULE_TITLES, Rule
 from engine.errors import PairdeskError
 from engine.export.groups import SMALLEST_GROUP, LinkRates, link_rates
 from engine.model.fit import FieldFit
-from engine.pipeline.project.analysis import Analysis
-from engine.pipeline.project.labels import ledger_of
+from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.pipeline.results.decision import Decision, compare_rules, decide
 from engine.pipeline.results.summary import summarise
 from engine.progress import Progress, silent

@@ -8,8 +8,9 @@ from python_calamine import CalamineWorkbook
 from engine.decide.linkage import Cutoffs
 from engine.decide.rules import Rule
 from engine.errors import Cancelled, PairdeskError
-from engine.pipeline.project.analysis import set_cutoffs, with_latest_labels
+from engine.pipeline.project.analysis import with_latest_labels
 from engine.pipeline.project.labels import record_labels
+from engine.pipeline.project.saving import set_cutoffs
 from engine.pipeline.results.export import ExportOptions, export
 from engine.review.ids import pair_ids
 from tests.engine.exported import HOSTILE, RECORDS, contents, pairs, rows, run, summary

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from engine.cli.main import main
 from engine.decide.linkage import Cutoffs
 from engine.pipeline.linking import fitting
-from engine.pipeline.project.analysis import open_analysis, set_cutoffs, with_latest_labels
+from engine.pipeline.project.analysis import open_analysis, with_latest_labels
 from engine.pipeline.project.labels import record_labels
+from engine.pipeline.project.saving import set_cutoffs
 from engine.simulation.census import simulate
 from engine.store.project import StaleState
 from tests.engine.exported import contents, pairs, rows, summary

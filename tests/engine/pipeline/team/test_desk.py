@@ -10,9 +10,10 @@ from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.team import change_settings, cut_batches, team_overview
 from engine.pipeline.linking.link import link, link_scored
-from engine.pipeline.project.analysis import open_analysis, set_cutoffs
+from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import read_ledger
 from engine.pipeline.project.queue import publish_queue, renew_queue
+from engine.pipeline.project.saving import set_cutoffs
 from engine.review import worklist
 from engine.review.batches import BatchPlan
 from engine.review.cards import MASK

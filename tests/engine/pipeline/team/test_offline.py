@@ -7,8 +7,9 @@ from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.offline import merge_answers, write_batch_file
 from engine.pipeline.clerical.team import change_settings, cut_batches, team_overview
-from engine.pipeline.project.analysis import open_analysis, set_cutoffs
+from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import read_ledger
+from engine.pipeline.project.saving import set_cutoffs
 from engine.review.batches import BatchPlan
 from engine.review.layout import ReviewSettings
 from engine.store.team import answers_path, load_batch_file
