@@ -24,12 +24,12 @@ from engine.pipeline.clerical import label_files
 from engine.pipeline.clerical.sampling import write_sample
 from engine.pipeline.linking import fitting
 from engine.pipeline.linking import import_pairs as importer
+from engine.pipeline.linking.import_pairs import PairColumns, Scale, read_pair_table
 from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import Analysis, open_analysis
 from engine.pipeline.results.decision import decide
 from engine.pipeline.results.export import result_tables
 from engine.pipeline.results.summary import summarise
-from engine.records.read.scored_pairs import PairColumns, Scale, read_pair_table
 from engine.simulation import census as simulator
 from engine.spec.files import DateOrder, Source
 from engine.spec.linkage import Cardinality, Spec

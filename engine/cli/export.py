@@ -95,9 +95,9 @@ def export(
         k=k,
         threshold=threshold,
     )
-    from engine.export.folder import ExportExists
     from engine.pipeline.project.analysis import open_analysis
     from engine.pipeline.results import export as pipeline
+    from engine.pipeline.results.export import ExportExists
 
     with progress_bar() as progress:
         analysis = open_analysis(folder, progress)

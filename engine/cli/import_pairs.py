@@ -54,7 +54,7 @@ def import_pairs(
       pairdesk import-pairs predictions.parquet a.csv b.csv --project checked
     """
     from engine.pipeline.linking import import_pairs as importer
-    from engine.records.read.scored_pairs import PairColumns, read_pair_table
+    from engine.pipeline.linking.import_pairs import PairColumns, read_pair_table
 
     spec = spec_with_options(spec_file, id_column=id_column, cardinality=cardinality)
     columns = PairColumns(id_a, id_b, score, scale, first_dataset)

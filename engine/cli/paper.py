@@ -1,7 +1,6 @@
 """The commands that judge a fit and draw it, as Winkler's paper does."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -21,7 +20,7 @@ def _print_table(*rows: Sequence[str]) -> None:
 
 
 def _check_destination(path: Path, overwrite: bool) -> None:
-    from engine.export.figures import figure_format
+    from engine.pipeline.results.figures import figure_format
 
     figure_format(path)
     refuse_to_overwrite(path, overwrite)
@@ -52,10 +51,10 @@ def compare_models(
     Example:
       pairdesk compare-models census --truth truth.csv --model i1 --model g1 --figure fits.svg
     """
-    from engine.decide.efficacy import ERROR_LEVELS
-    from engine.export.figures import draw_cumulative, save_figure
     from engine.pipeline.project.analysis import open_analysis
     from engine.pipeline.results import paper
+    from engine.pipeline.results.figures import comparison_figure, save_figure
+    from engine.pipeline.results.paper import ERROR_LEVELS
 
     if unknown := [name for name in model or () if name not in COMPARED_MODELS]:
         raise PairdeskError(f'"{unknown[0]}" is not a model. Models: {", ".join(COMPARED_MODELS)}.')
@@ -84,7 +83,7 @@ def compare_models(
         for warning in result.fit.warnings:
             print(f"{result.name}: {warning}")
     if figure:
-        save_figure(partial(draw_cumulative, models=comparison.curves, tails=tails), figure)
+        save_figure(comparison_figure(comparison, tails), figure)
         print(f"Saved {figure}.")
 
 
@@ -142,15 +141,13 @@ def histogram(
     Example:
       pairdesk histogram census --out weights.pdf
     """
-    from engine.export.figures import draw_regions, save_figure
+    from engine.pipeline.results.figures import save_figure, weights_figure
     from engine.pipeline.results.paper import divide_by_region
 
     if region and by is None:
         raise PairdeskError("--region needs --by, the column that gives each record's region.")
     _check_destination(out, overwrite)
     analysis = opened(folder)
-    shown = (
-        {"": analysis.histogram} if by is None else divide_by_region(analysis, by).histograms(region or ())
-    )
-    save_figure(partial(draw_regions, regions=shown, cutoffs=analysis.cutoffs), out)
+    shown = None if by is None else divide_by_region(analysis, by).histograms(region or ())
+    save_figure(weights_figure(analysis, shown), out)
     print(f"Saved {out}.")

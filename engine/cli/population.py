@@ -10,8 +10,7 @@ from engine.errors import PairdeskError
 from engine.export.wording import percent
 
 if TYPE_CHECKING:
-    from engine.bayes.noise import FieldNoise
-    from engine.bayes.population import Population
+    from engine.pipeline.results.population import FieldNoise, Population
 
 commands = typer.Typer()
 
@@ -68,7 +67,7 @@ def posterior(
 
 
 def _print_population(found: "Population") -> None:
-    from engine.bayes.population import ASSUMPTIONS, COUNT_TITLES
+    from engine.pipeline.results.population import ASSUMPTIONS, COUNT_TITLES
 
     for name, title in COUNT_TITLES.items():
         if count := getattr(found.counts, name):

@@ -47,8 +47,7 @@ def cut(
     Example:
       pairdesk batch cut census --size 200 --double-share 0.1 --analyst NAME
     """
-    from engine.pipeline.clerical.team import cut_batches
-    from engine.review.batches import BatchPlan
+    from engine.pipeline.clerical.team import BatchPlan, cut_batches
 
     batches = cut_batches(opened(folder), analyst, BatchPlan(size, double_share, known_share))
     pairs = sum(len(batch.pairs) for batch in batches)

@@ -7,14 +7,19 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
-from engine.pipeline.linking.import_pairs import ImportedPairs, import_pairs
+from engine.pipeline.linking.files import holds_project, read_records
+from engine.pipeline.linking.import_pairs import (
+    ImportedPairs,
+    PairColumns,
+    PairTable,
+    guess_columns,
+    import_pairs,
+    read_pair_table,
+)
 from engine.progress import Progress
-from engine.records.read.files import read_records
-from engine.records.read.scored_pairs import PairColumns, PairTable, guess_columns, read_pair_table
 from engine.records.table import RecordTable
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
-from engine.store.project import Project
 from reviewer import theme
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
@@ -175,7 +180,7 @@ class ImportPairsDialog(QDialog):
             self.notice.error("Choose what the score is. Its column's name does not say.")
             return
         question = f"{folder.name} is a project already. Replace its pairs with these? Its labels are kept."
-        if Project(folder).exists() and not dialogs.confirm(self, question, "Replace"):
+        if holds_project(folder) and not dialogs.confirm(self, question, "Replace"):
             return
         columns = PairColumns(
             *(one.value() for one in (self.id_a, self.id_b, self.score, self.scale, self.dataset))

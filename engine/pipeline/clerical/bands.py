@@ -14,7 +14,12 @@ from engine.pipeline.project.analysis import Analysis, ledger_of, seen_pairs, wi
 from engine.pipeline.project.labels import record_events
 from engine.pipeline.project.queue import publish_queue
 from engine.pipeline.project.saving import set_cutoffs
-from engine.review.acceptance import SamplingPlan, band_tests, sampling_plan
+from engine.review.acceptance import BandTest as BandTest
+from engine.review.acceptance import SamplingPlan as SamplingPlan
+from engine.review.acceptance import (
+    band_tests,
+    sampling_plan,
+)
 from engine.review.batches import sample_batches
 from engine.review.events import BandDecision, BandSample, Batch, IdPair, reviewer_name, signed
 from engine.review.ids import pair_ids

@@ -13,7 +13,9 @@ from engine.pipeline.clerical.reviewing import Reviewing
 from engine.review.agreement import seconds_per_pair
 from engine.review.events import IdPair, Label, Note, Reveal, Verdict, as_one_action, signed
 from engine.review.layout import SIDES, Side
-from engine.review.search import Found, search
+from engine.review.search import Found as Found
+from engine.review.search import search
+from engine.review.sheets import Rival as Rival
 from engine.review.sheets import Sheet, sheet_for, with_record
 from engine.review.view import VERDICT_WORDS, DeskView, Given, Occasion, Safety, Standing
 from engine.review.worklist import Task, tasks_for

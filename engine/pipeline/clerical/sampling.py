@@ -7,8 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Flags, Ints
-from engine.decide.blocking_loss import BlockingLoss, blocking_loss
-from engine.decide.design_rates import SampleEstimates, random_labels_needed
+from engine.decide.blocking_loss import BlockingLoss as BlockingLoss
+from engine.decide.blocking_loss import blocking_loss
+from engine.decide.design_rates import Estimate as Estimate
+from engine.decide.design_rates import SampleEstimates as SampleEstimates
+from engine.decide.design_rates import random_labels_needed
 from engine.decide.linkage import Cutoffs
 from engine.export.tables import table_format, write_table
 from engine.pipeline.project.analysis import Analysis, seen_pairs

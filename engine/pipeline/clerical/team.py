@@ -10,8 +10,10 @@ from engine.pipeline.project.labels import read_journals, record_events
 from engine.pipeline.project.queue import publish_queue, review_queue
 from engine.review import agreement
 from engine.review.acceptance import BandTest, band_tests
-from engine.review.agreement import ClerkReport, Effort, clerk_reports, review_effort
-from engine.review.batches import BatchPlan, cut, known_answers
+from engine.review.agreement import ClerkReport as ClerkReport
+from engine.review.agreement import Effort, clerk_reports, review_effort
+from engine.review.batches import BatchPlan as BatchPlan
+from engine.review.batches import cut, known_answers
 from engine.review.events import (
     Batch,
     IdPair,

@@ -10,6 +10,7 @@ from engine.compare.labels import Labels
 from engine.decide.cutoffs import default_cutoffs
 from engine.decide.design_rates import DOUBTED_BELOW, support
 from engine.errors import PairdeskError
+from engine.model.calibration.cross_validate import FEWEST_LABELS as FEWEST_LABELS
 from engine.model.diagnostics import fit_warnings
 from engine.model.fit import Fit, Scores
 from engine.model.train import train

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Flags, Ints
 from engine.compare.comparisons import Comparisons
-from engine.compare.labels import Labels
+from engine.compare.labels import Labels as Labels
 from engine.decide.design_rates import RandomSample
 from engine.decide.histogram import Histogram, weight_histogram
 from engine.decide.linkage import Cutoffs

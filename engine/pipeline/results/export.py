@@ -8,7 +8,14 @@ import pyarrow as pa
 
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
-from engine.export.folder import REPORT, SUMMARY, check_destination, export_files, exporting
+from engine.export.folder import (
+    REPORT,
+    SUMMARY,
+    check_destination,
+    exporting,
+)
+from engine.export.folder import ExportExists as ExportExists
+from engine.export.folder import export_files as export_files
 from engine.export.links import cluster_table, pair_table, unlinked_table, with_columns
 from engine.export.tables import TableFormat, check_rows, write_table
 from engine.export.wording import percent

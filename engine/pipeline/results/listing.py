@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.decide.entities import components
+from engine.model.fit import WaterfallStep, waterfall
 from engine.pipeline.linking.fitting import doubted_labels
 from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.review.events import IdPair
@@ -47,6 +48,11 @@ def pairs_near(analysis: Analysis, weight: float, limit: int) -> list[ListedPair
 def pairs_in_bar(analysis: Analysis, bar: int, limit: int) -> list[ListedPair]:
     low, high = analysis.histogram.edges[bar : bar + 2].tolist()
     return list_pairs(analysis, analysis.ranking.between(low if bar else -np.inf, high, limit))
+
+
+def weight_steps(analysis: Analysis, pair: int) -> list[WaterfallStep]:
+    """The named terms that add up to one retained pair's weight."""
+    return waterfall(analysis.comparisons, analysis.fit, analysis.scores, pair)
 
 
 def doubted_pairs(analysis: Analysis) -> Ints:

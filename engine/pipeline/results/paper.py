@@ -12,13 +12,15 @@ from scipy.special import expit
 from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.compare.labels import NO_LABELS, Labels
 from engine.decide.cumulative import Cumulative, cumulative_curves
+from engine.decide.efficacy import ERROR_LEVELS as ERROR_LEVELS
 from engine.decide.efficacy import Efficacy, matching_efficacy
 from engine.decide.histogram import Histogram
 from engine.decide.ranking import rank
 from engine.errors import PairdeskError
 from engine.model.diagnostics import pattern_matches
 from engine.model.fit import Fit, Scores
-from engine.model.residuals import Residual, residual_check
+from engine.model.residuals import Residual as Residual
+from engine.model.residuals import residual_check
 from engine.model.winkler.interactions import class_names
 from engine.model.winkler.regions import LEAST_MATCHES, WHOLE_FILE, pool_regions, region_codes
 from engine.pipeline.linking.fitting import refit, try_model

@@ -7,10 +7,20 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats
+from engine.bayes.convergence import FEWEST_EFFECTIVE_DRAWS as FEWEST_EFFECTIVE_DRAWS
+from engine.bayes.convergence import R_HAT_LIMIT as R_HAT_LIMIT
 from engine.bayes.convergence import convergence
 from engine.bayes.graph import candidate_graph
-from engine.bayes.noise import FieldNoise, noise_of_pairs, noise_of_truth, noise_sentence
-from engine.bayes.population import Population, Quality, expected_quality, population_counts
+from engine.bayes.noise import FieldNoise as FieldNoise
+from engine.bayes.noise import noise_of_pairs, noise_of_truth, noise_sentence
+from engine.bayes.population import ASSUMPTIONS as ASSUMPTIONS
+from engine.bayes.population import COUNT_TITLES as COUNT_TITLES
+from engine.bayes.population import Population as Population
+from engine.bayes.population import (
+    Quality,
+    expected_quality,
+    population_counts,
+)
 from engine.bayes.posterior import Posterior, SamplerSettings
 from engine.decide.bayes_rules import estimate
 from engine.decide.linkage import Linkage

@@ -14,7 +14,10 @@ from engine.bayes.population import COUNT_TITLES
 from engine.compare.comparisons import FieldLevels
 from engine.decide.rules import RULE_MEANINGS, RULE_TITLES, Rule
 from engine.errors import PairdeskError
-from engine.export.groups import SMALLEST_GROUP, LinkRates, link_rates
+from engine.export.groups import SMALLEST_GROUP as SMALLEST_GROUP
+from engine.export.groups import GroupRate as GroupRate
+from engine.export.groups import LinkRates as LinkRates
+from engine.export.groups import link_rates
 from engine.model.fit import FieldFit
 from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.pipeline.results.decision import Decision, compare_rules, decide

@@ -9,7 +9,6 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from engine.progress import Progress
-from engine.records.clean.standardise import standardise
 from engine.spec.blocking import Key, Pass
 from engine.spec.linkage import MAX_PASSES
 from reviewer.screens.files.draft import Draft
@@ -23,6 +22,7 @@ from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
 
 if TYPE_CHECKING:
+    from engine.pipeline.linking.pass_trial import PassTrial
     from engine.pipeline.linking.passes import BlockingReport, PassReport
 
 INTRODUCTION = "Two records are compared only if they agree on every key of at least one pass."
@@ -144,35 +144,34 @@ class BlockingTab(QWidget):
         assert tables is not None
         asked = self._asked = self._subject()
         self.notice.clear()
-        self._show_report(None)
+        self._show_trial(None)
 
-        def work(progress: Progress) -> tuple[tuple[Pass, ...], BlockingReport]:
-            from engine.pipeline.linking.passes import assess_passes, propose_passes
+        def work(progress: Progress) -> PassTrial:
+            from engine.pipeline.linking.pass_trial import try_passes
 
-            records = standardise(*tables, spec.fields, progress)
-            passes = spec.passes or propose_passes(records, seed=spec.seed, budget=budget, progress=progress)
-            return passes, assess_passes(records, passes, seed=spec.seed, progress=progress)
+            return try_passes(*tables, spec, budget, progress)
 
-        def show(outcome: tuple[tuple[Pass, ...], BlockingReport]) -> None:
+        def show(trial: PassTrial) -> None:
             if self._subject() == asked:
-                self._asked = (tables, spec.fields, outcome[0], spec.seed)
+                self._asked = (tables, spec.fields, trial.passes, spec.seed)
                 if not spec.passes:
-                    self.draft.set_passes(outcome[0], edited=budget is not None)
-                self._show_report(outcome[1])
+                    self.draft.set_passes(trial.passes, edited=budget is not None)
+                self._show_trial(trial)
 
         self.draft.workspace.run("Counting pairs", work, show, self.notice.error, key="blocking")
 
-    def _show_report(self, report: BlockingReport | None) -> None:
+    def _show_trial(self, trial: PassTrial | None) -> None:
+        report = trial.report if trial else None
         self._report, passes, at = report, self.draft.spec.passes, self.passes.currentIndex().row()
         self.passes.show_rows(list(enumerate(passes)))
         self.passes.selectRow(max(0, min(at, len(passes) - 1)))
         self._show_selection()
-        self.pairs.show_value(count(sum(one.count.new_pairs for one in report.passes)) if report else UNKNOWN)
-        self.kept.show_value(UNKNOWN)
+        self.pairs.show_value(count(trial.pairs) if trial else UNKNOWN)
+        self.kept.show_value(
+            UNKNOWN if trial is None or trial.share_kept is None else percent(trial.share_kept)
+        )
         if report is None:
             return
-        if found := sum(one.added_matches for one in report.passes):
-            self.kept.show_value(percent(found / (found + report.missed_matches)))
         if large := [str(at + 1) for at, one in enumerate(report.passes) if one.count.too_large]:
             self.notice.error(
                 f"Pass {large[0]} gives too many pairs to compare. Add a key to it, or remove it."

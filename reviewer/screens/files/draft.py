@@ -10,16 +10,13 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
-from engine.progress import Progress
-from engine.records.clean.standardise import standardise
-from engine.records.duplicates import duplicate_warnings
-from engine.records.propose.suggest import DateQuestion, Proposal, suggest_fields
-from engine.records.read.files import read_records
+from engine.pipeline.linking.files import read_records
+from engine.pipeline.linking.setup import DateQuestion, Proposal, suggest_fields, try_fields, with_date_order
 from engine.records.table import RecordTable
 from engine.spec.edits import with_field, with_fields
 from engine.spec.fields import Field
 from engine.spec.files import DateOrder, Source
-from engine.spec.linkage import SPEC_VERSION, Spec, check_spec
+from engine.spec.linkage import SPEC_VERSION, Spec
 from reviewer.state.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -136,14 +133,9 @@ class Draft(QObject):
             self.propose_fields()  # the answer may settle the other file too
             return
 
-        def answered(field: Field) -> Field:
-            recipes = [field.a, field.b or field.a]
-            if question.column in recipes[side].columns:
-                recipes[side] = replace(recipes[side], date_order=order)
-            return replace(field, a=recipes[0], b=None if self.files[1].table is None else recipes[1])
-
         self.questions = tuple(other for other in self.questions if other != question)
-        self.set_fields(tuple(map(answered, self.spec.fields)))
+        alone = self.files[1].table is None
+        self.set_fields(tuple(with_date_order(one, question, order, alone) for one in self.spec.fields))
 
     def set_field(self, at: int, field: Field) -> None:
         self.fields_edited = True
@@ -204,17 +196,6 @@ class Draft(QObject):
         if (tables := self.tables) is None or not spec.fields:
             return
 
-        def check(progress: Progress) -> tuple[str, ...]:
-            from engine.compare.scales import scale
-
-            check_spec(spec)
-            for field in spec.fields:
-                scale(field)
-            a, b = tables
-            return duplicate_warnings(
-                standardise(a, b, spec.fields, progress), spec.cardinality, (a.name, (b or a).name)
-            )
-
         def report(problem: str, warnings: tuple[str, ...]) -> None:
             if self.tables == tables and self.spec.fields == spec.fields:
                 self.problem, self.warnings = problem, warnings
@@ -222,7 +203,7 @@ class Draft(QObject):
 
         self.workspace.run(
             "Checking the fields",
-            check,
+            lambda progress: try_fields(*tables, spec, progress),
             lambda found: report("", found),
             lambda why: report(why, ()),
             key="check",

@@ -7,10 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine.compare.scales import default_cuts, scale
 from engine.errors import PairdeskError
-from engine.records.clean.text import NUMBER_KINDS
-from engine.records.propose.fields import COMPARATORS
+from engine.pipeline.linking.setup import NUMBER_KINDS, default_cuts, level_labels, with_kind
 from engine.spec.fields import Field, Kind, Recipe
 from reviewer.screens.files import captions
 from reviewer.screens.files.draft import Draft
@@ -100,7 +98,7 @@ class FieldEditor(QWidget):
         self.cuts.setPlaceholderText(_spaced(default_cuts(field)))
         self.cuts.setEnabled(bool(default_cuts(field) or field.cuts))
         try:
-            self.levels.setText(f"Levels: {'; '.join(level.label for level in reversed(scale(field)))}.")
+            self.levels.setText(f"Levels: {'; '.join(level_labels(field))}.")
         except PairdeskError as error:
             self.levels.setText(str(error))
 
@@ -122,15 +120,8 @@ class FieldEditor(QWidget):
 
     def _change_kind(self, kind: Kind) -> None:
         field = self.draft.spec.fields[self._at]
-
-        def fitted(recipe: Recipe | None) -> Recipe | None:
-            keep = recipe is None or kind in NUMBER_KINDS or recipe.derive == "year-minus-age"
-            return recipe if keep or recipe is None else replace(recipe, offset=0)
-
         if kind != field.kind:
-            self._change(
-                kind=kind, comparator=COMPARATORS[kind], cuts=(), a=fitted(field.a), b=fitted(field.b)
-            )
+            self._adopt(with_kind(field, kind))
 
     def _change_recipe(self, side: int, recipe: Recipe) -> None:
         field = self.draft.spec.fields[self._at]
@@ -145,15 +136,16 @@ class FieldEditor(QWidget):
     def _change(self, **changes: Any) -> None:
         if self._at >= len(self.draft.spec.fields):
             return  # the field went while its box still had the focus
-        field = self.draft.spec.fields[self._at]
-        changed = replace(field, **changes)
+        self._adopt(replace(self.draft.spec.fields[self._at], **changes))
+
+    def _adopt(self, changed: Field) -> None:
         try:
-            scale(changed)
+            level_labels(changed)
         except PairdeskError as error:
             self.notice.error(str(error))
             return
         self.notice.clear()
-        if changed != field:
+        if changed != self.draft.spec.fields[self._at]:
             self.draft.set_field(self._at, changed)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from engine.records.propose.suggest import field_from_column
+from engine.pipeline.linking.setup import field_from_column
 from engine.spec.fields import Field
 from engine.spec.linkage import MAX_FIELDS
 from reviewer.screens.files import captions

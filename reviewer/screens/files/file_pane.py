@@ -5,9 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QGridLayout, QStackedLayout, QTabWidget, QWidget
 
-from engine.records.propose.preview import ColumnProfile, first_lines, profile_columns
-from engine.records.read.files import format_of
-from engine.records.read.typed_files import sheet_names
+from engine.pipeline.linking.files import ColumnProfile, first_lines, format_of, profile_columns, sheet_names
 from engine.records.table import RecordTable
 from reviewer.screens.files import captions
 from reviewer.screens.files.draft import Draft

@@ -5,7 +5,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from engine.errors import PairdeskError
-from engine.records.propose.preview import parse_layout
+from engine.pipeline.linking.files import parse_layout
 from engine.spec.files import FixedColumn
 from reviewer.widgets.controls import button
 from reviewer.widgets.layout import GAP, STRETCH, boxed, column, row

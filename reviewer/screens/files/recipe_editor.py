@@ -6,10 +6,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine.records.clean.dates import ORDER_WORDS
-from engine.records.clean.standardise import COLUMNS_TAKEN
-from engine.records.clean.text import NUMBER_KINDS
-from engine.records.propose.preview import before_and_after
+from engine.pipeline.linking.setup import COLUMNS_TAKEN, NUMBER_KINDS, ORDER_WORDS, before_and_after
 from engine.records.table import RecordTable
 from engine.spec.fields import Derivation, Kind, Part, Recipe
 from reviewer.screens.files import captions

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from PySide6.QtWidgets import QLineEdit, QTabWidget
 
+from engine.pipeline.linking.files import holds_project, save_spec
+from engine.pipeline.linking.setup import ORDER_WORDS
 from engine.progress import Progress
-from engine.records.clean.dates import ORDER_WORDS
 from engine.spec.edits import with_fields
 from engine.spec.files import DateOrder
-from engine.spec.linkage import Spec, read_spec, spec_to_toml
-from engine.store.files import write_atomically
+from engine.spec.linkage import Spec, read_spec
 from reviewer.screens.files import captions
 from reviewer.screens.files.blocking_tab import BlockingTab
 from reviewer.screens.files.draft import Draft
@@ -201,11 +201,11 @@ class FilesScreen(Screen):
 
     def _save_spec(self) -> None:
         if path := dialogs.choose_destination(self, "Save the spec", "spec.toml", captions.SPEC_FILES):
-            saved = spec_to_toml(self._spec())
+            spec = self._spec()
             done = f"Saved {path.name}."
             self.workspace.run(
                 "",
-                lambda _: write_atomically(path, saved),
+                lambda _: save_spec(spec, path),
                 lambda _: self.notice.say(done, "success"),
                 self.notice.error,
             )
@@ -249,8 +249,6 @@ class FilesScreen(Screen):
         workspace.run("Linking", work, finish, self.notice.error, on_end=lambda: self._set_linking(False))
 
     def _new_folder(self) -> Path | None:
-        from engine.store.project import Project
-
         first, typed = self.draft.files[0].path, self.folder.text().strip()
         if first is None or not typed:
             self.notice.error("Name a folder for the project.")
@@ -259,7 +257,7 @@ class FilesScreen(Screen):
         question = (
             f"{folder.name} already holds a project. Replace its files and set-up? Its labels are kept."
         )
-        return folder if not Project(folder).exists() or dialogs.confirm(self, question, "Replace") else None
+        return folder if not holds_project(folder) or dialogs.confirm(self, question, "Replace") else None
 
     def _set_linking(self, linking: bool) -> None:
         self._linking = linking

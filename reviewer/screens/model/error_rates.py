@@ -2,12 +2,18 @@
 
 from functools import partial
 
-from engine.decide.blocking_loss import BlockingLoss
-from engine.decide.design_rates import Estimate, SampleEstimates
 from engine.decide.linkage import Cutoffs
-from engine.decide.ranking import Tally
-from engine.pipeline.clerical.sampling import labels_needed, lost_in_blocking, next_pairs, sample_estimates
+from engine.pipeline.clerical.sampling import (
+    BlockingLoss,
+    Estimate,
+    SampleEstimates,
+    labels_needed,
+    lost_in_blocking,
+    next_pairs,
+    sample_estimates,
+)
 from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.results.cutoffs import Tally
 from reviewer.state.cutoffs import LiveCutoffs
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats

@@ -4,8 +4,8 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from engine.model.calibration.cross_validate import FEWEST_LABELS
 from engine.model.fit import Fit
+from engine.pipeline.linking.fitting import FEWEST_LABELS
 from reviewer import theme
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.layout import boxed, column, row

@@ -6,9 +6,8 @@ import msgspec
 import numpy as np
 from PySide6.QtWidgets import QPushButton
 
-from engine.compare.labels import Labels
 from engine.pipeline.linking.fitting import refit, restore_fit, what_moved
-from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.analysis import Analysis, Labels
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats

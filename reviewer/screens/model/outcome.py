@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout
 
-from engine.decide.cutoffs import cutoffs_for_rates, default_cutoffs
 from engine.pipeline.clerical.team import seconds_per_pair
+from engine.pipeline.results.cutoffs import cutoffs_for_targets, usual_cutoffs
 from reviewer.state.cutoffs import CutoffName, LiveCutoffs, moved_to
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
@@ -90,7 +90,7 @@ class CutoffsPanel(AnalysisScreen):
         )
         self.reset = button(
             "Reset",
-            lambda: cutoffs.set(default_cutoffs(self.analysis.scores)),
+            lambda: cutoffs.set(usual_cutoffs(self.analysis)),
             "quiet",
             tip="Review the pairs whose probability of a match is between 10% and 90%.",
         )
@@ -127,9 +127,7 @@ class CutoffsPanel(AnalysisScreen):
         for target in (self.false_target, self.missed_target):
             target.interpretText()
         rates = self.false_target.value() / 100, self.missed_target.value() / 100
-        self.workspace.fetch(
-            self, partial(cutoffs_for_rates, self.analysis.ranking, *rates), self._cutoffs.set
-        )
+        self.workspace.fetch(self, partial(cutoffs_for_targets, self.analysis, *rates), self._cutoffs.set)
 
 
 def _target_box(name: str, share: str, side: CutoffName) -> Number:

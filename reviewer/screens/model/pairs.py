@@ -5,8 +5,7 @@ from functools import partial
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from engine.model.fit import waterfall
-from engine.pipeline.results.listing import ListedPair, pairs_in_bar, pairs_near
+from engine.pipeline.results.listing import ListedPair, pairs_in_bar, pairs_near, weight_steps
 from reviewer.state.cutoffs import CutoffName, LiveCutoffs
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
@@ -65,7 +64,7 @@ class PairBrowser(AnalysisScreen):
             return
         comparisons = analysis.comparisons
         self.records.show_pair(analysis, int(comparisons.a[chosen.pair]), int(comparisons.b[chosen.pair]))
-        terms = waterfall(comparisons, analysis.fit, analysis.scores, chosen.pair)
+        terms = weight_steps(analysis, chosen.pair)
         self.waterfall.show_terms(terms, analysis.cutoffs)
 
     def _review_chosen(self) -> None:

@@ -8,8 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox
 
-from engine.export.folder import export_files
-from engine.pipeline.results.export import Exported, ExportOptions, export, result_tables
+from engine.pipeline.results.export import Exported, ExportOptions, export, export_files, result_tables
 from engine.pipeline.results.findings import Findings
 from reviewer.screens.results.checklist import Checklist
 from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish_typing

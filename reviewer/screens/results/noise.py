@@ -2,9 +2,8 @@
 
 from functools import partial
 
-from engine.bayes.noise import FieldNoise
 from engine.pipeline.results.findings import Findings
-from engine.pipeline.results.population import explain_noise, noise_from_labels, noise_from_truth
+from engine.pipeline.results.population import FieldNoise, explain_noise, noise_from_labels, noise_from_truth
 from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats

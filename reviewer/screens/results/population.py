@@ -1,14 +1,10 @@
 """How many people there are, by the posterior draws, and how near each rule comes to that."""
 
-from functools import partial
-
-from matplotlib.figure import Figure
 from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
-from engine.bayes.population import ASSUMPTIONS, COUNT_TITLES
-from engine.export.figures import ON_PAPER, Palette
-from engine.export.posterior_figures import draw_overlap
+from engine.pipeline.results.figures import overlap_figure
 from engine.pipeline.results.findings import Findings
+from engine.pipeline.results.population import ASSUMPTIONS, COUNT_TITLES
 from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
@@ -111,13 +107,8 @@ class PopulationPage(FindingsPage):
             else:
                 stat.show_value(formats.UNKNOWN, "The files may have no one in common.")
         self.rules.show_rows(list(found.rules.items()))
-        self.plot.show_figure(lambda figure: _paint(found, figure, screen_palette()))
+        self.plot.show_figure(overlap_figure(found, screen_palette()))
 
     def _save_figure(self) -> None:
         if self.live.value is not None:
-            ask_to_save(self, self.workspace, partial(_paint, self.live.value), "overlap")
-
-
-def _paint(found: Findings, figure: Figure, palette: Palette = ON_PAPER) -> None:
-    assert found.draws is not None
-    draw_overlap(figure, found.draws.posterior, found.draws.population.counts.overlap, found.rules, palette)
+            ask_to_save(self, self.workspace, overlap_figure(self.live.value), "overlap")

@@ -6,9 +6,16 @@ from pathlib import Path
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
-from engine.export.groups import SMALLEST_GROUP, GroupRate, LinkRates
 from engine.pipeline.results.findings import Findings
-from engine.pipeline.results.report import Group, group_columns, group_rates, save_report
+from engine.pipeline.results.report import (
+    SMALLEST_GROUP,
+    Group,
+    GroupRate,
+    LinkRates,
+    group_columns,
+    group_rates,
+    save_report,
+)
 from reviewer.screens.results.checklist import Checklist
 from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish_typing
 from reviewer.state.workspace import Workspace

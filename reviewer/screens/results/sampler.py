@@ -1,13 +1,11 @@
 """The sampler's settings, and whether its chains can be trusted."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QCheckBox, QStackedWidget
 
-from engine.bayes.convergence import FEWEST_EFFECTIVE_DRAWS, R_HAT_LIMIT
 from engine.bayes.posterior import FEWEST_SWEEPS, LEAST_PRIOR, MAX_CHAINS, MAX_SWEEPS, SamplerSettings
-from engine.export.posterior_figures import draw_traces
+from engine.pipeline.results.figures import traces_figure
 from engine.pipeline.results.findings import Findings
+from engine.pipeline.results.population import FEWEST_EFFECTIVE_DRAWS, R_HAT_LIMIT
 from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
@@ -137,12 +135,9 @@ class SamplerPage(FindingsPage):
 
     def _show_traces(self) -> None:
         if self.live.value and (draws := self.live.value.draws):
-            field = self.traced.value()
-            self.plot.show_figure(
-                lambda figure: draw_traces(figure, draws.posterior, field, screen_palette())
-            )
+            self.plot.show_figure(traces_figure(draws, self.traced.value(), screen_palette()))
 
     def _save_figure(self) -> None:
         if self.live.value and (draws := self.live.value.draws):
-            paint = partial(draw_traces, posterior=draws.posterior, field=self.traced.value())
+            paint = traces_figure(draws, self.traced.value())
             ask_to_save(self, self.workspace, paint, "traces")

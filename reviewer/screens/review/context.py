@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextOption
 
+from engine.pipeline.clerical.desk import Rival
 from engine.review.cards import Value
-from engine.review.sheets import Rival
 from engine.review.view import VERDICT_WORDS, DeskView
 from reviewer import theme
 from reviewer.widgets.rich_text import RichText, cell, isolated, marked, muted, plain, table

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine.review.search import Found
+from engine.pipeline.clerical.desk import Found
 from engine.review.view import VERDICT_WORDS, DeskView, Given
 from reviewer.screens.review.driver import DeskDriver
 from reviewer.widgets import formats

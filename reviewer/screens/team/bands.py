@@ -5,6 +5,8 @@ from PySide6.QtWidgets import QCheckBox
 
 from engine.pipeline.clerical.bands import (
     Band,
+    BandTest,
+    SamplingPlan,
     cutoffs_if_accepted,
     decide_band,
     plan_band,
@@ -12,7 +14,6 @@ from engine.pipeline.clerical.bands import (
     withdraw_sample,
 )
 from engine.pipeline.clerical.team import TeamOverview
-from engine.review.acceptance import BandTest, SamplingPlan
 from reviewer import theme
 from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace

@@ -5,16 +5,16 @@ from PySide6.QtWidgets import QBoxLayout, QCompleter, QLineEdit
 
 from engine.pipeline.clerical.offline import write_batch_file
 from engine.pipeline.clerical.team import (
+    BatchPlan,
     BatchReport,
+    ClerkReport,
     TeamOverview,
     assign_batches,
     cut_batches,
     dissolve_batches,
 )
-from engine.review.agreement import ClerkReport
-from engine.review.batches import BatchPlan
-from engine.store.team import BATCH_SUFFIX
 from reviewer.screens.team.panel import Panel
+from reviewer.state.projects import BATCH_SUFFIX
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Number, button

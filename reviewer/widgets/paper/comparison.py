@@ -3,12 +3,10 @@
 from functools import partial
 from pathlib import Path
 
-from matplotlib.figure import Figure
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.decide.efficacy import ERROR_LEVELS
-from engine.export.figures import draw_cumulative
-from engine.pipeline.results.paper import ModelComparison, ModelResult, compare_models
+from engine.pipeline.results.figures import comparison_figure
+from engine.pipeline.results.paper import ERROR_LEVELS, ModelComparison, ModelResult, compare_models
 from engine.spec.model import COMPARED_MODELS
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
@@ -127,14 +125,9 @@ class ComparisonPanel(AnalysisScreen):
         self.refresh()
 
     def _draw(self) -> None:
-        curves, tails = self.comparison.curves if self.comparison else {}, self.tails.isChecked()
-
-        def paint(figure: Figure) -> None:
-            draw_cumulative(figure, curves, tails, screen_palette())
-
-        self.plot.show_figure(paint)
+        self.plot.show_figure(comparison_figure(self.comparison, self.tails.isChecked(), screen_palette()))
 
     def _save(self) -> None:
         if self.comparison is not None:
-            paint = partial(draw_cumulative, models=self.comparison.curves, tails=self.tails.isChecked())
+            paint = comparison_figure(self.comparison, self.tails.isChecked())
             ask_to_save(self, self.workspace, paint, "estimates against truth")

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget
 
 from engine.decide.histogram import Histogram
-from engine.export.figures import draw_regions
+from engine.pipeline.results.figures import weights_figure
 from engine.pipeline.results.paper import MOST_REGIONS_SHOWN, Regions, divide_by_region
 from reviewer import theme
 from reviewer.state.workspace import Workspace
@@ -89,9 +89,9 @@ class RegionsPanel(AnalysisScreen):
             self.workspace.fetch((self, "draw"), partial(self._regions.histograms, names), self._draw)
 
     def _draw(self, histograms: dict[str, Histogram]) -> None:
-        self.shown, cutoffs = histograms, self.analysis.cutoffs
-        self.plot.show_figure(lambda figure: draw_regions(figure, histograms, cutoffs, screen_palette()))
+        self.shown = histograms
+        self.plot.show_figure(weights_figure(self.analysis, histograms, screen_palette()))
 
     def _save(self) -> None:
-        paint = partial(draw_regions, regions=self.shown, cutoffs=self.analysis.cutoffs)
+        paint = weights_figure(self.analysis, self.shown)
         ask_to_save(self, self.workspace, paint, "weights by region")

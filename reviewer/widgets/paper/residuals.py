@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from engine.model.residuals import Residual
-from engine.pipeline.results.paper import refit_with_interaction, residuals
+from engine.pipeline.results.paper import Residual, refit_with_interaction, residuals
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import button

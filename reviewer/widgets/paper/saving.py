@@ -16,14 +16,14 @@ from reviewer.widgets import dialogs
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from engine.export.figures import Palette
+    from engine.pipeline.results.figures import Palette
 
 _KINDS = "Figures (*.png *.svg *.pdf)"
 SAVE_TIP = "Save this figure on white. End its name in .png, .svg or .pdf to choose the format."
 
 
 def screen_palette() -> Palette:
-    from engine.export.figures import Palette
+    from engine.pipeline.results.figures import Palette
 
     c = theme.colours()
     return Palette(c.match, c.nonmatch, c.review, c.good, c.bars, c.muted)
@@ -39,7 +39,7 @@ def ask_to_save(parent: QWidget, workspace: Workspace, paint: Callable[[Figure],
             return
 
     def save(progress: Progress, path: Path = path) -> None:
-        from engine.export.figures import save_figure
+        from engine.pipeline.results.figures import save_figure
 
         save_figure(paint, path)
 
@@ -51,8 +51,8 @@ def save_histogram(parent: QWidget, workspace: Workspace) -> None:
         return
 
     def paint(figure: Figure) -> None:
-        from engine.export.figures import draw_histogram
+        from engine.pipeline.results.figures import weights_figure
 
-        draw_histogram(figure, analysis.histogram, analysis.cutoffs)
+        weights_figure(analysis)(figure)
 
     ask_to_save(parent, workspace, paint, "weights")

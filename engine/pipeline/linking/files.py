@@ -1,0 +1,22 @@
+"""Reading the input files, and the views of them that an analyst checks before linking."""
+
+from pathlib import Path
+
+from engine.records.propose.preview import ColumnProfile as ColumnProfile
+from engine.records.propose.preview import first_lines as first_lines
+from engine.records.propose.preview import parse_layout as parse_layout
+from engine.records.propose.preview import profile_columns as profile_columns
+from engine.records.read.files import format_of as format_of
+from engine.records.read.files import read_records as read_records
+from engine.records.read.typed_files import sheet_names as sheet_names
+from engine.spec.linkage import Spec, spec_to_toml
+from engine.store.files import write_atomically
+from engine.store.project import Project
+
+
+def holds_project(folder: Path) -> bool:
+    return Project(folder).exists()
+
+
+def save_spec(spec: Spec, path: Path) -> None:
+    write_atomically(path, spec_to_toml(spec))

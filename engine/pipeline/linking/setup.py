@@ -1,0 +1,58 @@
+"""Trying out fields before a linkage is run. Nothing here is saved."""
+
+from msgspec.structs import replace
+
+from engine.compare.scales import default_cuts as default_cuts
+from engine.compare.scales import scale
+from engine.progress import Progress, silent
+from engine.records.clean.dates import ORDER_WORDS as ORDER_WORDS
+from engine.records.clean.standardise import COLUMNS_TAKEN as COLUMNS_TAKEN
+from engine.records.clean.standardise import standardise
+from engine.records.clean.text import NUMBER_KINDS as NUMBER_KINDS
+from engine.records.duplicates import duplicate_warnings
+from engine.records.propose.fields import COMPARATORS
+from engine.records.propose.preview import before_and_after as before_and_after
+from engine.records.propose.suggest import DateQuestion as DateQuestion
+from engine.records.propose.suggest import Proposal as Proposal
+from engine.records.propose.suggest import field_from_column as field_from_column
+from engine.records.propose.suggest import suggest_fields as suggest_fields
+from engine.records.table import RecordTable
+from engine.spec.fields import Field, Kind, Recipe
+from engine.spec.files import DateOrder
+from engine.spec.linkage import Spec, check_spec
+
+
+def level_labels(field: Field) -> list[str]:
+    """The field's levels in words, from exact agreement down. Refuses cuts that its comparator cannot use."""
+    return [level.label for level in reversed(scale(field))]
+
+
+def with_kind(field: Field, kind: Kind) -> Field:
+    """The field as another kind, with that kind's usual comparator and cuts."""
+
+    def suited(recipe: Recipe) -> Recipe:
+        return (
+            recipe if kind in NUMBER_KINDS or recipe.derive == "year-minus-age" else replace(recipe, offset=0)
+        )
+
+    second = None if field.b is None else suited(field.b)
+    return replace(field, kind=kind, comparator=COMPARATORS[kind], cuts=(), a=suited(field.a), b=second)
+
+
+def with_date_order(field: Field, question: DateQuestion, order: DateOrder, deduplicating: bool) -> Field:
+    """The field, reading the column that was asked about in the order that the analyst chose."""
+    recipes = [field.a, field.b or field.a]
+    if question.column in recipes[question.side].columns:
+        recipes[question.side] = replace(recipes[question.side], date_order=order)
+    return replace(field, a=recipes[0], b=None if deduplicating else recipes[1])
+
+
+def try_fields(
+    a: RecordTable, b: RecordTable | None, spec: Spec, progress: Progress = silent
+) -> tuple[str, ...]:
+    """The warnings that linking would give about these fields. Refuses any that cannot be compared."""
+    check_spec(spec)
+    for field in spec.fields:
+        scale(field)
+    records = standardise(a, b, spec.fields, progress)
+    return duplicate_warnings(records, spec.cardinality, (a.name, (b or a).name))
