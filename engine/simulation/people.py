@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -38,8 +38,6 @@ class People:
 
 
 def invent_population(people: int, households_per_block: float, rng: np.random.Generator) -> People:
-    from faker.providers.person.en_US import Provider as Common
-
     sizes = 1 + rng.choice(len(HOUSEHOLD_SIZES), people, p=HOUSEHOLD_SIZES)
     homes = int(np.searchsorted(np.cumsum(sizes), people)) + 1
     household = np.repeat(np.arange(homes), sizes[:homes])[:people]
@@ -58,7 +56,7 @@ def invent_population(people: int, households_per_block: float, rng: np.random.G
     junior = child & ~female & ~female[head] & (position == 2) & (rng.random(people) < 0.12)
     first_name = first_name.take(np.where(junior, head, np.arange(people)))
 
-    surnames, shares = _with_long_tail(Common.last_names, _coin_names(list(Common.last_names)), 0.57)
+    surnames, shares = surname_frequencies()
     lodgers = (position > 0) & (rng.random(people) < np.where(child | spouse, 0.06, 0.6))
     block = np.sort(rng.integers(0, max(1, round(homes / households_per_block)), homes))
     house_number, street_name = _addresses(block, surnames, rng)
@@ -82,6 +80,27 @@ def as_text(numbers: Ints) -> pa.Array:
     return pa.array(numbers).cast(pa.string())
 
 
+@cache
+def surname_frequencies() -> tuple[pa.Array, Floats]:
+    """Surnames in capitals, and the share of people who have each."""
+    from faker.providers.person.en_US import Provider as Common
+
+    return _with_long_tail(Common.last_names, _coin_names(list(Common.last_names)), 0.57)
+
+
+@cache
+def given_name_frequencies(female: bool) -> tuple[pa.Array, Floats]:
+    """One sex's given names in capitals, and the share of that sex who have each."""
+    from faker.providers.person import en, en_US
+
+    common, rare = (
+        source.first_names_female if female else source.first_names_male
+        for source in (en_US.Provider, en.Provider)
+    )
+    tail = sorted(set(rare) - set(common))
+    return _with_long_tail(common, tail + _coin_names(tail[::25]), 0.22)
+
+
 def _ages(position: Ints, head: Ints, spouse: Flags, rng: np.random.Generator) -> tuple[Ints, Flags]:
     people = len(position)
     has_children = np.bincount(head, minlength=people)[head] > 2
@@ -96,15 +115,11 @@ def _ages(position: Ints, head: Ints, spouse: Flags, rng: np.random.Generator) -
 
 
 def _first_names(female: Flags, rng: np.random.Generator) -> pa.Array:
-    from faker.providers.person import en, en_US
+    def draw(of_women: bool) -> pa.Array:
+        names, shares = given_name_frequencies(of_women)
+        return names.take(rng.choice(len(shares), int((female == of_women).sum()), p=shares))
 
-    def draw(common: Any, rare: Any, count: int) -> pa.Array:
-        tail = sorted(set(rare) - set(common))
-        names, shares = _with_long_tail(common, tail + _coin_names(tail[::25]), 0.22)
-        return names.take(rng.choice(len(shares), count, p=shares))
-
-    men = draw(en_US.Provider.first_names_male, en.Provider.first_names_male, int((~female).sum()))
-    women = draw(en_US.Provider.first_names_female, en.Provider.first_names_female, int(female.sum()))
+    men, women = draw(False), draw(True)
     return pa.concat_arrays([men, women]).take(np.argsort(np.argsort(female, kind="stable")))
 
 

@@ -1,0 +1,1 @@
+"""Files of many shapes, with known truth and the hazards of real registers, for testing a linkage."""

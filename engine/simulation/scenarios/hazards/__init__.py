@@ -1,0 +1,27 @@
+"""The registry of hazards. To add one, write its class and list it here."""
+
+from engine.simulation.scenarios.hazards import columns, look_alikes, recording
+from engine.simulation.scenarios.hazards.base import Hazard
+
+# In the order in which they act within a stage. Those with a `chance` of 0 are had only by asking.
+HAZARDS: tuple[type[Hazard], ...] = (
+    look_alikes.Institutions,
+    look_alikes.Flats,
+    look_alikes.EstimatedBirthDates,
+    look_alikes.Twins,
+    look_alikes.NamesakeFathers,
+    look_alikes.SharedContacts,
+    look_alikes.SplitFamilies,
+    look_alikes.Chains,
+    columns.ChineseNames,
+    recording.Movers,
+    recording.FrequentVisitors,
+    recording.CarelessRecords,
+    recording.HeapedBirthDates,
+    recording.StandIns,
+    recording.Newborns,
+    recording.SeveralEmails,
+    recording.Unidentified,
+    recording.ExactCopies,
+    columns.Payload,
+)
