@@ -30,7 +30,10 @@ class Job:
 
 
 class JobQueue(QObject):
-    """A job starts only when the callbacks of the one before have run, so it sees what they did."""
+    """Runs jobs in turn on another thread.
+
+    A job starts only when the callbacks of the one before have run, so it sees what they did.
+    """
 
     changed = Signal()
     progressed = Signal(str, object)

@@ -103,7 +103,7 @@ def current() -> Theme:
 
 
 def colours() -> Colours:
-    """Read them when painting: they change while the application runs."""
+    """The current colours. Read them when painting: they change while the application runs."""
     return current().colours
 
 

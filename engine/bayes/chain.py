@@ -56,7 +56,7 @@ class Chain:
         self.agreement = np.zeros((moves.settings.sweeps, len(moves.graph.levels)), np.float32)
 
     def run(self, kept: range, first_draw: int, stop: Event) -> list[Spells]:
-        """The spells of the sweeps in `kept`, whose draws are numbered from `first_draw`."""
+        """Run the chain, and give the spells of the sweeps in `kept`, numbering draws from `first_draw`."""
         held, since = self._link_a.copy(), np.zeros(len(self._link_a), np.uint16)
         spells, draw = [], first_draw
         for sweep in range(len(self.overlap)):
@@ -78,12 +78,15 @@ class Chain:
         self._m, self._u = self._draw_parameters()
 
     def odds_without_rivals(self) -> Floats:
-        """(E,) each edge's odds in the last sweep if both its records were free: a bound on its chance."""
+        """(E,) each edge's last odds if both its records were free: a bound on its probability."""
         no_link = self._moves.no_link
         return self._ratio / no_link[min(self.links, len(no_link) - 2)]
 
     def _draw_matching(self, ratio: Floats) -> None:
-        """Both files take a turn: a record that two tied rivals want changes hands only on its own turn."""
+        """Draw the matching, given m and u.
+
+        Both files take a turn: a record that two tied rivals want changes hands only on its own turn.
+        """
         moves, link_a, link_b, uniform = self._moves, self._link_a, self._link_b, self._random.random
         for starts, edges, partner, own, other in (
             (moves.starts_b, moves.edges_b, moves.a, link_b, link_a),
@@ -102,7 +105,10 @@ class Chain:
         return self._dirichlet(linked + settings.prior_m), self._dirichlet(unlinked + settings.prior_u)
 
     def _first_parameters(self) -> tuple[Floats, Floats]:
-        """Scattered, so that R-hat means something, but with matches agreeing more often than not."""
+        """Starting values of m and u.
+
+        Scattered, so that R-hat means something, but with matches agreeing more often than not.
+        """
         graph = self._moves.graph
         leaning = np.ones_like(graph.totals)
         leaning[np.arange(len(leaning)), graph.levels - 1] = 2 * graph.levels

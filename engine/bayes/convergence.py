@@ -41,7 +41,7 @@ def r_hat(trace: Floats | Ints) -> float:
 
 
 def effective_draws(trace: Floats | Ints) -> float:
-    """From the chains' joint autocorrelation, summed by Geyer's initial monotone sequence."""
+    """The effective sample size, from the autocorrelations summed by Geyer's initial monotone sequence."""
     halves = _halves(trace)
     within, pooled = _variances(halves)
     if not pooled:

@@ -72,13 +72,13 @@ def without_hopeless_edges(
     They then count as nonmatches, like the pairs outside blocking. Most of a large graph's edges go.
     """
     pilot = Chain(ChainInputs(graph, settings), np.random.default_rng(settings.seed or 0))
-    chance = np.zeros(len(graph.pair))
+    probability = np.zeros(len(graph.pair))
     averaged = range(PILOT_SWEEPS // 2, PILOT_SWEEPS, 3)
     for sweep in range(PILOT_SWEEPS):
         progress("Setting hopeless pairs aside", sweep / PILOT_SWEEPS)
         pilot.sweep()
         if sweep in averaged:
-            chance += np.minimum(pilot.odds_without_rivals(), 1) / len(averaged)
-    rising = np.sort(chance)
+            probability += np.minimum(pilot.odds_without_rivals(), 1) / len(averaged)
+    rising = np.sort(probability)
     hopeless = int(np.searchsorted(np.cumsum(rising), PRUNED_SHARE * pilot.links))
-    return graph.only(chance >= rising[min(hopeless, len(rising) - 1)])
+    return graph.only(probability >= rising[min(hopeless, len(rising) - 1)])

@@ -1,4 +1,4 @@
-"""The links that the sampler may make, once clerks' labels have had their say."""
+"""The bipartite graph of pairs that the sampler may link: those that no label decides or rules out."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,10 @@ from engine.compare.labels import Labels
 
 @dataclass(frozen=True, eq=False)
 class CandidateGraph:
-    """Shapes: E edges, sorted by (a, b); F fields; P patterns; L levels of the field that has most."""
+    """The open pairs as edges, with the counts that m and u are drawn from.
+
+    Shapes: E edges, sorted by (a, b); F fields; P patterns; L levels of the field that has most.
+    """
 
     size_a: int
     size_b: int
@@ -50,7 +53,7 @@ def level_counts(patterns: Ints, counts: Floats | Ints, width: int) -> Floats:
 def candidate_graph(
     comparisons: Comparisons, labels: Labels, offset: Floats | None = None, blanks: bool = False
 ) -> CandidateGraph:
-    """`offset` (N,) is added to each retained pair's log likelihood ratio.
+    """The graph of open pairs. `offset` (N,) is added to each retained pair's log likelihood ratio.
 
     With `blanks`, a blank is a level like any other; without, it is ignored, as in Sadinle's model.
     """

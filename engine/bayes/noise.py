@@ -1,4 +1,4 @@
-"""The poster's two kinds of noise: different people who agree, and the same person who does not."""
+"""Homonymy and variation rates: how often nonmatches agree on a field, and matches do not."""
 
 import msgspec
 import numpy as np
@@ -10,7 +10,10 @@ from engine.records.table import BLANK_CODE, EncodedRecords
 
 
 class FieldNoise(msgspec.Struct, frozen=True):
-    """Shares of the pairs that have the field in both records; None where there are no such pairs."""
+    """One field's homonymy and variation rates.
+
+    Shares of the pairs that have the field in both records; None where there are no such pairs.
+    """
 
     field: str
     homonymy: float | None  # of nonmatches, those that agree exactly
@@ -20,7 +23,7 @@ class FieldNoise(msgspec.Struct, frozen=True):
 def noise_of_pairs(
     comparisons: Comparisons, pair: Ints, share: Floats, matches: float
 ) -> tuple[FieldNoise, ...]:
-    """From retained pairs that stand, each by its `share`, for the linkage's `matches` matches."""
+    """Each field's rates from retained pairs, weighted by `share` and scaled to `matches` matches."""
     totals = level_totals(comparisons)
     linked = level_counts(comparisons.patterns[comparisons.pattern[pair]], share, totals.shape[1])
     linked *= matches / max(share.sum(), 1e-9)
@@ -32,7 +35,7 @@ def noise_of_pairs(
 
 
 def noise_of_truth(records: EncodedRecords, a: Ints, b: Ints) -> tuple[FieldNoise, ...]:
-    """From the rows of every true pair, counted exactly, whether blocking found it or not."""
+    """Each field's exact rates from the rows of every true pair, whether blocking found it or not."""
     rates = []
     for field in records.fields:
         in_a, in_b = (
@@ -67,7 +70,7 @@ def noise_sentence(rates: tuple[FieldNoise, ...], candidates: int) -> str:
     least_stable, _, variation = max(known, key=lambda rate: rate[2])
     least_telling, homonymy, _ = max(known, key=lambda rate: rate[1])
     # Strangers who agree wherever a typical match does: each field counts as often as matches agree on it.
-    lookalikes = candidates * np.prod([max(chance, 1e-12) ** (1 - varies) for _, chance, varies in known])
+    lookalikes = candidates * np.prod([max(u, 1e-12) ** (1 - varies) for _, u, varies in known])
     if lookalikes < 0.01:
         verdict = "a typical match has almost no lookalikes, so the rules should give much the same count"
     elif lookalikes < 0.3:

@@ -1,4 +1,4 @@
-"""Counts of people, and the quality of an estimate, as the draws see them."""
+"""Posterior estimates of the overlap and the population's size, and of a linkage's quality."""
 
 import msgspec
 import numpy as np
@@ -68,7 +68,7 @@ def population_counts(posterior: Posterior) -> PopulationCounts:
 def _dual_system(posterior: Posterior) -> Interval:
     """Chapman's estimate in each draw.
 
-    The interval also carries the chance in who was listed: Seber's variance, spread log-normally over the
+    The interval also carries the randomness in who was listed: Seber's variance, spread log-normally over the
     people in neither file. Without it, a certain linkage would claim a certain population.
     """
     both = posterior.overlap.astype(float)
@@ -76,9 +76,9 @@ def _dual_system(posterior: Posterior) -> Interval:
     unlisted = only_a * only_b / (both + 1)
     variance = (posterior.size_a + 1) * (posterior.size_b + 1) * unlisted / ((both + 1) * (both + 2))
     spread = np.sqrt(np.log1p(variance / np.maximum(unlisted, 1e-9) ** 2))
-    chance = np.exp(spread * np.random.default_rng(0).standard_normal((20, len(both))))
+    factor = np.exp(spread * np.random.default_rng(0).standard_normal((20, len(both))))
     listed = both + only_a + only_b
-    wide = _interval(listed + unlisted * chance)
+    wide = _interval(listed + unlisted * factor)
     return Interval(round(float((listed + unlisted).mean()), 1), wide.low, wide.high)
 
 
@@ -88,7 +88,10 @@ def _interval(draws: Floats | Ints) -> Interval:
 
 
 def expected_quality(posterior: Posterior, chosen: Ints, links: int, beta: float = 1.0) -> Quality:
-    """Of `links` links: the labelled matches, the `chosen` entries of `pair`, and any that no draw holds."""
+    """The posterior expected precision, recall and F-score of a linkage.
+
+    Of `links` links: the labelled matches, the `chosen` entries of `pair`, and any that no draw holds.
+    """
     right, overlap = posterior.true_links(chosen), posterior.overlap
     f = (1 + beta**2) * right / np.maximum(beta**2 * overlap + links, 1e-9)
     return Quality(

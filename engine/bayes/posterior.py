@@ -44,7 +44,9 @@ class SamplerSettings(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """Links change little from draw to draw, so each is stored as spells: runs of draws that hold it.
+    """The kept draws of the matching.
+
+    Links change little from draw to draw, so each is stored as spells: runs of draws that hold it.
 
     Shapes: E pairs that some draw links, S spells, D draws (chain after chain), C chains, W sweeps, F fields.
     """

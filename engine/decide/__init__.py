@@ -1,1 +1,1 @@
-"""Weights, labels and cutoffs to links."""
+"""Decision rules: from weights and labels to links, clusters and error rates."""

@@ -51,7 +51,10 @@ def touching(a: Ints, b: Ints, chosen: Flags) -> Flags:
 
 
 def _dominant(a: Ints, b: Ints, gain: Floats) -> Flags:
-    """A pair worth its best row rival and its best column rival together is in some best matching."""
+    """Marks pairs that can be chosen without solving.
+
+    A pair worth its best row rival and its best column rival together is in some best matching.
+    """
     dominant, rivals = np.ones(len(a), bool), np.zeros(len(a))
     for record in (a, b):
         best = best_of_each(record, gain)
@@ -84,7 +87,10 @@ def _groups(a: Ints, b: Ints) -> list[Ints]:
 
 
 def _solve(a: Ints, b: Ints, gain: Floats) -> Flags:
-    """Every row is matched, either to a column or to a spare column of its own that gains nothing."""
+    """Solve one batch as a sparse assignment problem.
+
+    Every row is matched, either to a column or to a spare column of its own that gains nothing.
+    """
     rows, columns = _renumbered(a), _renumbered(b)
     height, width = int(rows.max()) + 1, int(columns.max()) + 1
     spare = np.arange(height, dtype=np.int32)

@@ -68,7 +68,7 @@ def count(posterior: Posterior) -> Ints:
 
 
 def f_score(posterior: Posterior, beta: float = 1.0, progress: Progress = silent) -> Ints:
-    """F-Score Bayes: equation 8."""
+    """F-Score Bayes: the matching with the greatest posterior expected F-score (the poster's equation 8)."""
     most = _most_links(posterior)
     if most <= FULL_SEARCH_LIMIT:
         return f_score_by_full_search(posterior, beta)
@@ -88,7 +88,7 @@ def f_score_by_full_search(posterior: Posterior, beta: float = 1.0) -> Ints:
 
 
 def _solver(posterior: Posterior, beta: float, progress: Progress) -> Callable[[int], tuple[float, Ints]]:
-    """Equation 8's inner problem: for a number of unlabelled links, the best expected F and its links."""
+    """A function from a number of unlabelled links to the best expected F and its links."""
 
     @cache
     def solve(size: int) -> tuple[float, Ints]:
@@ -102,7 +102,7 @@ def _solver(posterior: Posterior, beta: float, progress: Progress) -> Callable[[
 
 
 def _promising_size(posterior: Posterior, beta: float, progress: Progress) -> int:
-    """Where a further link gains what it costs the others by enlarging F's denominator."""
+    """The number of links at which one more gains what it costs by enlarging F's denominator."""
     links, seen = _matching(posterior, posterior.probability), set()
     while len(links) not in seen:
         progress("Choosing the links", None)

@@ -14,7 +14,10 @@ _POINTS = 500
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """From (0, 0) to (1, 1). A model whose error rates are right follows the diagonal."""
+    """An estimated cumulative distribution against the true one.
+
+    From (0, 0) to (1, 1). A model whose error rates are right follows the diagonal.
+    """
 
     true: Floats
     estimated: Floats
@@ -33,7 +36,10 @@ class Cumulative:
 
 
 def cumulative_curves(scores: Scores, known: Labels) -> Cumulative:
-    """`known` is every retained pair with its truth, or a weighted sample; it holds both kinds."""
+    """The curves of matches and of nonmatches.
+
+    `known` is every retained pair with its truth, or a weighted sample; it holds both kinds.
+    """
     _, step = np.unique(scores.weight[known.pair], return_inverse=True)
     pairs = sum_by(step, known.design_weight)
     true = sum_by(step, known.design_weight * known.is_match)

@@ -1,4 +1,4 @@
-"""Where the cutoffs go when the analyst names error rates, or nothing."""
+"""Default cutoffs, and cutoffs that meet target error rates."""
 
 from bisect import bisect_left
 

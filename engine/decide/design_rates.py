@@ -1,4 +1,4 @@
-"""Error counts estimated from the random sample of labels, with no help from the model's probabilities.
+"""Design-based estimates of false and missed matches, from labels drawn at random.
 
 The pairs on each side of the cutoffs are cut into bands of weight. A band's errors are its number of
 unlabelled pairs times the weighted share of errors among its sampled pairs. Intervals are Fay and Feuer's
@@ -17,7 +17,7 @@ from scipy.special import gammaincinv
 from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.compare.labels import Labels
 from engine.decide.linkage import Cutoffs
-from engine.decide.ranking import Ladder, Ranking
+from engine.decide.ranking import PairsByWeight, Ranking
 from engine.model.fit import Scores
 from engine.spec.linkage import single_sides
 
@@ -44,7 +44,10 @@ class Estimate:
 
 @dataclass(frozen=True)
 class SampleEstimates:
-    """None where the random sample has no labelled pair on that side of the cutoffs."""
+    """The estimated false and missed matches at a pair of cutoffs.
+
+    None where the random sample has no labelled pair on that side of the cutoffs.
+    """
 
     false_matches: Estimate | None
     missed_matches: Estimate | None
@@ -56,6 +59,8 @@ class SampleEstimates:
 
 @dataclass(frozen=True, eq=False)
 class RandomSample:
+    """The labels drawn at random, prepared so that errors can be estimated at any cutoffs."""
+
     ranking: Ranking
     drawn: Flags  # over the ranking's labels
     confirmed: Flags  # the same; by a second verdict or a ruling
@@ -125,10 +130,10 @@ def _disagreement(name: str, expected: float, sampled: Estimate | None) -> Itera
         )
 
 
-def _in_bands(ladder: Ladder, edges: Floats) -> Floats:
-    """(2, bands) the ladder's pairs and expected matches between rising edges."""
-    above = np.array([ladder.above(edge) for edge in edges])
-    return -np.diff([above, ladder.matches[above]])
+def _in_bands(ranked: PairsByWeight, edges: Floats) -> Floats:
+    """(2, bands) the pairs and expected matches between rising edges."""
+    above = np.array([ranked.above(edge) for edge in edges])
+    return -np.diff([above, ranked.matches[above]])
 
 
 def _estimate(

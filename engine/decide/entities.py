@@ -1,4 +1,4 @@
-"""From links among one file's records to entities.
+"""Clustering the links within one file into entities.
 
 Groups merge by average linkage: the best supported first, and only while enough of the pairs between them are
 links. Match labels join records from the start, and a nonmatch label keeps two groups apart.

@@ -1,4 +1,4 @@
-"""What a decision rule gives."""
+"""The outcome of a decision rule: its links and its undecided pairs."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -23,7 +23,7 @@ class Cutoffs(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class DecidedPairs:
-    """Sorted by (a, b)."""
+    """Pairs with their weights and probabilities, sorted by (a, b)."""
 
     a: Ints
     b: Ints
@@ -38,6 +38,8 @@ class DecidedPairs:
 
 @dataclass(frozen=True, eq=False)
 class Linkage:
+    """The links and undecided pairs of one rule."""
+
     rule: str
     links: DecidedPairs
     undecided: DecidedPairs

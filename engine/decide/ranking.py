@@ -22,6 +22,8 @@ _LEAST_PROBABILITY_ASSIGNED = 1e-4
 
 @dataclass(frozen=True)
 class Tally:
+    """The counts of links and undecided pairs at some cutoffs, and the errors that the model expects."""
+
     links: int
     undecided: int
     expected_false: float  # among the links
@@ -38,7 +40,7 @@ class Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class Ladder:
+class PairsByWeight:
     """Pairs by falling weight, with running totals of their probabilities."""
 
     pairs: Ints
@@ -54,7 +56,10 @@ class Ladder:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """A pair is open unless a label decides it or rules it out. Weights are compared as float32."""
+    """The retained pairs in order of weight, after labels and the assignment among rivals.
+
+    A pair is open unless a label decides it or rules it out. Weights are compared as float32.
+    """
 
     comparisons: Comparisons
     scores: Scores
@@ -64,9 +69,9 @@ class Ranking:
     is_open: Flags  # (N,)
     assigned: Flags  # (N,) open, and part of the best assignment
     settled_at: Floats  # (N,) once the upper cutoff is below this, the pair or a rival is a link
-    linkable: Ladder  # assigned and not tied with a rival
-    others: Ladder  # the other open pairs
-    others_settled_at: Floats  # in that ladder's order
+    linkable: PairsByWeight  # assigned and not tied with a rival
+    others: PairsByWeight  # the other open pairs
+    others_settled_at: Floats  # in the order of `others`
     others_probability: Floats
     labelled_matches: int
     expected_matches: float
@@ -129,7 +134,7 @@ def rank(comparisons: Comparisons, scores: Scores, labels: Labels, cardinality: 
         "",
         silent,
         lambda: _assign(comparisons, scores, is_open, cardinality),
-        lambda: _ladder_order(is_open, weight),
+        lambda: _by_falling_weight(is_open, weight),
     )
     linkable = assigned & ~_tied(comparisons, weight, is_open, assigned, cardinality)
     settled_at = np.where(linkable, weight, np.float32(-np.inf))
@@ -139,7 +144,7 @@ def rank(comparisons: Comparisons, scores: Scores, labels: Labels, cardinality: 
     links, others = together(
         "",
         silent,
-        *(partial(_ladder, by_weight[some], weight, probability) for some in (can_link, ~can_link)),
+        *(partial(_with_totals, by_weight[some], weight, probability) for some in (can_link, ~can_link)),
     )
     return Ranking(
         comparisons,
@@ -205,10 +210,10 @@ def _tied(
     return tied & assigned
 
 
-def _ladder_order(keep: Flags, weight: Floats) -> Ints:
+def _by_falling_weight(keep: Flags, weight: Floats) -> Ints:
     pairs = np.flatnonzero(keep).astype(np.int32)
     return pairs[np.argsort(-weight[pairs])]
 
 
-def _ladder(pairs: Ints, weight: Floats, probability: Floats) -> Ladder:
-    return Ladder(pairs, -weight[pairs], np.concatenate([[0.0], np.cumsum(probability[pairs])]))
+def _with_totals(pairs: Ints, weight: Floats, probability: Floats) -> PairsByWeight:
+    return PairsByWeight(pairs, -weight[pairs], np.concatenate([[0.0], np.cumsum(probability[pairs])]))

@@ -64,6 +64,6 @@ def pair_accuracy(truth: Truth, a: Ints, b: Ints) -> Accuracy:
 
 
 def cluster_accuracy(truth: TrueEntities, entity: Ints) -> Accuracy:
-    """Over all the pairs that the clusters imply."""
+    """Precision and recall over all the pairs that the clusters imply."""
     both = entity.astype(np.int64) * (int(truth.entity.max()) + 1) + truth.entity
     return Accuracy(pairs_within(entity), pairs_within(both), truth.count)

@@ -54,7 +54,10 @@ def links_table(
     bands: list[BandTest],
     labelled: Iterable[int],
 ) -> pa.Table:
-    """`labelled` lists the links that reviewers have touched; all others were decided by the model alone."""
+    """The audit table of links, with who or what decided each.
+
+    `labelled` lists the links that reviewers have touched; all others were decided by the model alone.
+    """
     count = len(links)
     id_a, id_b = ids[0].take(links.a), ids[1].take(links.b)
     values = ("model", "", state.saved_at.replace("+00:00", "Z"), state.fit, "", "")
@@ -94,7 +97,10 @@ def links_table(
 
 
 def _by_reviewers(ledger: Ledger, pair: IdPair, by_label: bool) -> dict[str, str]:
-    """Where the model made the link, any verdicts that it has are unresolved, and are listed as such."""
+    """The audit columns of a link that reviewers have touched.
+
+    Where the model made the link, any verdicts that it has are unresolved, and are listed as such.
+    """
     deciding = in_time_order(ledger.deciding(pair)) if by_label else []
     others = [label for label in in_time_order(ledger.history(pair)) if label not in deciding]
     fates = (standing_of(ledger, label).replace("standing", "unresolved") for label in others)

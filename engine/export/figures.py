@@ -1,4 +1,4 @@
-"""The paper's figures, drawn on any matplotlib Figure and saved as PNG, SVG or PDF."""
+"""The figures of Winkler (2002), drawn on any matplotlib Figure and saved as PNG, SVG or PDF."""
 
 import io
 from collections.abc import Callable, Mapping
@@ -30,7 +30,7 @@ _LONGEST_NAME = 28
 
 @dataclass(frozen=True)
 class Palette:
-    """Safe for the colour-blind. Lines differ in their dashes too."""
+    """A figure's colours, safe for the colour-blind. Lines differ in their dashes too."""
 
     match: str = "#0b6bb5"
     nonmatch: str = "#bf4a08"

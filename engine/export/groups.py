@@ -37,7 +37,7 @@ class GroupRate:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%."""
+        """Wilson's 95% interval for the group's link rate."""
         pull = 1.96**2 / self.records
         half = (pull * self.rate * (1 - self.rate) + pull**2 / 4) ** 0.5
         low, high = ((self.rate + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
@@ -60,7 +60,10 @@ class LinkRates:
 def link_rates(
     records: RecordTable, column: str, is_linked: Flags, fields: Sequence[Field], second_file: bool
 ) -> LinkRates:
-    """Letter case and outer spaces are ignored, and groups of under SMALLEST_GROUP records are not named."""
+    """The share of records linked, for each value of a column.
+
+    Letter case and outer spaces are ignored, and groups of under SMALLEST_GROUP records are not named.
+    """
     values = pc.utf8_upper(pc.utf8_trim_whitespace(with_columns(records, [column], "_").column(1)))
     refusal = f'Link rates by "{column}" could identify people'
     advice = "Choose a column such as sex, region or age."

@@ -22,7 +22,7 @@ def with_columns(records: RecordTable, names: Sequence[str], prefix: str) -> pa.
 
 
 def pair_table(pairs: DecidedPairs, decided_by: str, a: pa.Table, b: pa.Table) -> pa.Table:
-    """`a` and `b` come from `with_columns`."""
+    """The table of links or of undecided pairs. `a` and `b` come from `with_columns`."""
     left, right = a.take(pairs.a), b.take(pairs.b)
     columns = {
         "id_a": left["id"],

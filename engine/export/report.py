@@ -12,7 +12,7 @@ from engine.export.figures import Paint, figure_bytes
 
 
 def render_report(content: Mapping[str, Any]) -> bytes:
-    """Every text in `content` is escaped."""
+    """The report's HTML. Every text in `content` is escaped."""
     environment = Environment(
         loader=FileSystemLoader(resource("report")),
         autoescape=True,

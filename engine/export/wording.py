@@ -54,7 +54,10 @@ def cleaning(field: Field) -> str:
 
 
 def recipe_words(recipe: Recipe) -> str:
-    """Placeholders and recodings are counted, not shown: they are values from the files."""
+    """A recipe in plain words.
+
+    Placeholders and recodings are counted, not shown: they are values from the files.
+    """
     steps = [
         (recipe.derive or "").replace("-", " "),
         recipe.part and f"{recipe.part} part",

@@ -67,7 +67,10 @@ class BandTest:
 
 
 def band_tests(ledger: Ledger) -> list[BandTest]:
-    """Oldest first. A pair that awaits adjudication is not yet read; one ruled undecidable is an error."""
+    """The state of each band's acceptance test.
+
+    Oldest first. A pair that awaits adjudication is not yet read; one ruled undecidable is an error.
+    """
     # Of two analysts' decisions on one sample, a rejection stands.
     ordered = sorted(ledger.live(BandDecision), key=lambda decision: (not decision.accepted, decision.id))
     decisions = {decision.sample: decision for decision in ordered}

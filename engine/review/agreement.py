@@ -47,7 +47,7 @@ class ClerkReport:
 
 @dataclass(frozen=True)
 class Effort:
-    """Holds no names, so that it can go in a report."""
+    """Totals of the review's work. It holds no names, so that it can go in a report."""
 
     reviewers: int
     verdicts: dict[str, int]

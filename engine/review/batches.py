@@ -66,7 +66,10 @@ def cut(ledger: Ledger, queue: Sequence[IdPair], plan: BatchPlan, analyst: str, 
 
 
 def sample_batches(ledger: Ledger, sample: BandSample) -> list[Batch]:
-    """A team that works in batches would not otherwise reach a band's sample until all else was read."""
+    """Batches of a band's sample.
+
+    A team that works in batches would not otherwise reach a band's sample until all else was read.
+    """
     if not ledger.live(Batch):
         return []
     pairs, size = [ledger.key(*pair) for pair in sample.pairs], BatchPlan().size

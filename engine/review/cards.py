@@ -96,7 +96,10 @@ def _unrelated(one: str, other: str) -> bool:
 
 
 def _respelled(kind: str, one: str, other: str) -> Agreement | None:
-    """Two files may write one sex or one date differently. Close, if it depends on which part is the day."""
+    """The agreement of two ways to write one value, if that is what these are.
+
+    Two files may write one sex or one date differently. Close, if it depends on which part is the day.
+    """
     texts = one.upper(), other.upper()
     if kind == "sex":
         return "same" if len({spellings("sexes").get(text, text) for text in texts}) == 1 else None
@@ -115,7 +118,10 @@ def marked_against(line: Line, text: str, other: str) -> Value:
 
 
 def _agreement(line: Line, one: str, other: str, grades: list[int], masked: bool) -> Agreement:
-    """The comparison's own grade where there is one, since it knows date formats and nicknames."""
+    """How closely two values agree.
+
+    The comparison's own grade where there is one, since it knows date formats and nicknames.
+    """
     if not one or not other:
         return "blank"
     if folded(one) == folded(other) and (not grades or any(grades)):
@@ -135,7 +141,7 @@ def _agreement(line: Line, one: str, other: str, grades: list[int], masked: bool
 
 @dataclass(frozen=True, eq=False)
 class Presenter:
-    """The only way from records to a reviewer's screen, so that a mask holds everywhere."""
+    """Makes the cards that reviewers see. Nothing else shows them records, so a mask holds everywhere."""
 
     records: tuple[RecordTable, RecordTable]
     all_lines: tuple[Line, ...]
@@ -151,7 +157,7 @@ class Presenter:
 
     @cached_property
     def brief_lines(self) -> list[Line]:
-        """Those that describe a record in a list."""
+        """The lines that describe a record in a list."""
         lines = [line for line in self.open_lines if line.fields] or self.open_lines
         if sum(not line.household for line in lines) > _BRIEF:
             return [line for line in lines if line.kind != "category"] or lines

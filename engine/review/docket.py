@@ -1,4 +1,4 @@
-"""All that a reviewer needs of a linkage: the queue, the records, and their candidates. It holds no model."""
+"""The docket: the queue, records and candidates that a reviewer needs, without the model."""
 
 from dataclasses import dataclass
 
@@ -39,7 +39,7 @@ class Queue:
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Some of the retained pairs."""
+    """The retained pairs that a reviewer may meet, with their weights and grades of agreement."""
 
     a: Ints
     b: Ints
@@ -97,7 +97,10 @@ def best_few(records: Ints, weight: Floats, count: int) -> Flags:
 
 
 def mix(drawn: Ints, doubtful: Ints) -> Ints:
-    """Take from each in turn, so that a clerk cannot tell which is which. A pair is one number here."""
+    """Interleave the sampled pairs with the doubtful ones.
+
+    Take from each in turn, so that a clerk cannot tell which is which. A pair is one number here.
+    """
     drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
     doubtful = doubtful[~np.isin(doubtful, drawn)]
     turn = np.concatenate([np.arange(len(doubtful)), np.arange(len(drawn))])

@@ -111,7 +111,7 @@ def signed(reviewer: str) -> Signature:
 
 
 def as_one_action(labels: list[Label]) -> list[Label]:
-    """So that one undo takes them all back."""
+    """The labels, tied together so that one undo takes them all back."""
     if len(labels) < 2:
         return labels
     return [msgspec.structs.replace(label, action=labels[0].id) for label in labels]

@@ -19,7 +19,7 @@ from engine.review.sheets import MAX_RIVALS, with_record
 
 
 def excerpt(docket: Docket, settings: ReviewSettings, pairs: list[tuple[int, int]]) -> Docket:
-    """These pairs of rows as the queue, with their rivals and everyone's households."""
+    """A docket whose queue is these pairs of rows, with their rivals and everyone's households."""
     presenter = Presenter(docket.records, docket.heading.lines, settings)
     shown = [
         *pairs,
@@ -59,7 +59,10 @@ def _renumbered(candidates: Candidates, kept: Sequence[Ints], with_scores: bool)
 
 
 def _records(presenter: Presenter, side: Side, rows: Ints, codes: dict[tuple[str, str], str]) -> RecordTable:
-    """Hidden columns are left out. Those that may not be revealed become codes, equal for equal text."""
+    """The records that go into a batch file.
+
+    Hidden columns are left out. Those that may not be revealed become codes, equal for equal text.
+    """
     records = presenter.records[side]
     readable = presenter.lines if presenter.settings.allow_reveal else presenter.open_lines
     as_typed = {column for line in readable for column in columns_of(line)}

@@ -57,7 +57,10 @@ def household(presenter: Presenter, side: Side, row: int) -> list[int]:
 
 
 def _named_alike(presenter: Presenter, row_a: int, row_b: int) -> bool:
-    """Relatives share most of a description, so the given names must not plainly differ."""
+    """Whether two housemates' names allow them to be one person.
+
+    Relatives share most of a description, so the given names must not plainly differ.
+    """
     line = next((line for line in presenter.open_lines if line.kind == "given-name"), None)
     if line is None:
         return True

@@ -14,7 +14,7 @@ from engine.spec.linkage import Cardinality
 def pair_rows(
     a: RecordTable, b: RecordTable, pairs: Sequence[IdPair], deduplicating: bool
 ) -> tuple[Ints, Ints]:
-    """When deduplicating, the lower row comes first."""
+    """The rows of pairs of ids. When deduplicating, the lower row comes first."""
     rows_a = a.rows_of([pair[0] for pair in pairs])
     rows_b = b.rows_of([pair[1] for pair in pairs])
     return (np.minimum(rows_a, rows_b), np.maximum(rows_a, rows_b)) if deduplicating else (rows_a, rows_b)

@@ -63,7 +63,10 @@ def columns_of(line: Line) -> list[tuple[Side, str]]:
 
 
 def _joined(one: Line, other: Line) -> Line:
-    """Fields cut from one cell, such as a full name, share a line, so that the cell shows once and whole."""
+    """Two lines as one.
+
+    Fields cut from one cell, such as a full name, share a line, so that the cell shows once and whole.
+    """
     a, b = (tuple(dict.fromkeys(one.columns[side] + other.columns[side])) for side in SIDES)
     return replace(
         one, name=", ".join(a if len(a) <= len(b) else b), columns=(a, b), fields=one.fields + other.fields

@@ -1,4 +1,4 @@
-"""What a set of events amounts to. The answer never depends on the order in which they were added."""
+"""The ledger: each pair's standing verdicts and status, whatever the order of the events."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,10 @@ EventType = TypeVar("EventType", bound=BaseEvent)
 
 
 def in_time_order(events: Iterable[EventType]) -> list[EventType]:
-    """For showing to people. Clocks differ, so no outcome may rest on this order."""
+    """Events sorted by their clocks.
+
+    For showing to people. Clocks differ, so no outcome may rest on this order.
+    """
     return sorted(events, key=lambda event: (event.time, event.id))
 
 
@@ -33,7 +36,7 @@ class Ledger:
         self.add(events)
 
     def add(self, events: Iterable[Event]) -> list[Event]:
-        """Returns the events that were new."""
+        """Take in events, and return those that were new."""
         new, labels, matches = [], self._labels, self._matches
         for event in events:
             if event.id in self.events:
@@ -71,7 +74,7 @@ class Ledger:
         return (id_b, id_a) if self.deduplicating and id_b < id_a else (id_a, id_b)
 
     def every(self, kind: type[EventType]) -> list[EventType]:
-        """Undone ones too."""
+        """All events of a kind, including those that were undone."""
         return self._by_type.get(kind, [])
 
     def live(self, kind: type[EventType]) -> list[EventType]:
@@ -89,11 +92,11 @@ class Ledger:
         return self._labels.get(self.key(*pair), ())
 
     def labels(self, pair: IdPair) -> list[Label]:
-        """Those that were not undone."""
+        """The pair's labels that were not undone."""
         return [label for label in self.history(pair) if label.id not in self.undone]
 
     def standing(self, pair: IdPair) -> list[Label]:
-        """Those that were neither undone nor superseded."""
+        """The pair's labels that were neither undone nor superseded."""
         labels = self.labels(pair)
         if len(labels) < 2:
             return labels
@@ -132,7 +135,7 @@ class Ledger:
         return in_time_order(note for note in notes if note.id not in self.undone)
 
     def status(self, pair: IdPair) -> Status | None:
-        """Of this pair alone; `statuses` also finds conflicts between pairs."""
+        """The status of one pair by its own labels; `statuses` also finds conflicts between pairs."""
         history = self.history(pair)
         if len(history) == 1 and history[0].id not in self.undone:  # nearly every pair
             verdict = history[0].verdict
@@ -155,7 +158,7 @@ class Ledger:
     def statuses(
         self, cardinality: Cardinality, among: Iterable[IdPair] | None = None
     ) -> dict[IdPair, Status]:
-        """Of every pair with a standing label. Matches that claim one record twice are in conflict."""
+        """The status of every pair with a standing label. Matches that claim one record twice conflict."""
         found = {
             pair: status
             for pair in (self._labels if among is None else among)

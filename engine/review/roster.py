@@ -31,7 +31,10 @@ class Roster:
         self.add(ledger.live(Assignment))
 
     def add(self, assignments: Iterable[Assignment]) -> None:
-        """Of assignments made at the same moment, an analyst's beats a clerk's own claim; then ids decide."""
+        """Take in assignments.
+
+        Of assignments made at the same moment, an analyst's beats a clerk's own claim; then ids decide.
+        """
         for assignment in assignments:
             made = self._assignments[assignment.batch]
             made.append(assignment)
@@ -53,7 +56,7 @@ class Roster:
         return self._holders.get(batch.id, "")
 
     def held_by(self, clerk: str) -> list[Batch]:
-        """In the order in which they are to be read."""
+        """A clerk's batches, in the order in which they are to be read."""
         return [batch for batch in self._by_urgency if same_person(self.holder(batch), clerk)]
 
     def is_waiting(self, batch: Batch, pair: IdPair) -> bool:
@@ -95,7 +98,7 @@ class Roster:
         return min(choices, key=lambda batch: zlib.crc32(f"{clerk} {batch.id}".encode()), default=None)
 
     def _may_take(self, batch: Batch, clerk: str) -> bool:
-        """One that was taken back from them is not offered again."""
+        """Whether the clerk may take the batch. One that was taken back from them is not offered again."""
         if self.holder(batch) or any(same_person(one.clerk, clerk) for one in self._assignments[batch.id]):
             return False
         unread = (pair for pair in batch.pairs if not self.ledger.verdict_of(clerk, pair))
@@ -107,7 +110,7 @@ class Roster:
         return latest is not None and not same_person(self._holders.get(latest.batch, clerk), clerk)
 
     def assignment(self, batch: Batch, clerk: str, by: str) -> Assignment:
-        """With no `clerk`, it takes the batch back."""
+        """The event that gives a batch to `clerk` or, with none, takes it back."""
         if clerk and self.has_read_twin(batch, clerk):
             raise PairdeskError(
                 f"Batches {batch.number} and {self._twins[batch.id].number} share pairs that two different "

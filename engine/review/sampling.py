@@ -92,7 +92,7 @@ def _allocate(sizes: Ints, importance: Floats, total: int) -> Ints:
 
 
 def design_weights(rounds: Sequence[Round], answered: Mapping[tuple[str, str], int]) -> dict[int, float]:
-    """How many pairs each randomly drawn label stands for, keyed by the values of `answered`.
+    """Each randomly drawn label's design weight (the pairs it represents), keyed by the values of `answered`.
 
     Each round is a sample of the whole, so the rounds are averaged, each by its number of answers. Within a
     round the answered pairs stand for the unanswered too.

@@ -21,7 +21,7 @@ VERDICT_WORDS: dict[Verdict, str] = {
 
 
 @dataclass(frozen=True)
-class Given:
+class OwnVerdict:
     """One of the reviewer's own verdicts."""
 
     pair: IdPair
@@ -60,7 +60,7 @@ class DeskView:
     verdicts: list[Label]  # a clerk sees only their own, and the same goes for notes
     notes: list[Note]
     is_ruling: bool  # whether a verdict given now would be one
-    last: Given | None
+    last: OwnVerdict | None
     can_undo: bool
     remark: str  # on what the reviewer has just done
     clash: str  # if that was to give a record a second match

@@ -26,7 +26,7 @@ class Task(NamedTuple):
 
 
 def tasks_for(docket: Docket, ledger: Ledger, pairs: list[IdPair]) -> list[Task]:
-    """Pairs whose records have left the files are dropped."""
+    """A task for each pair whose records are still in the files."""
     rows_a, rows_b = pair_rows(*docket.records, pairs, deduplicating=False)
     rows = zip(rows_a.tolist(), rows_b.tolist(), strict=True)
     return [Task(ledger.key(*pair), at) for pair, at in zip(pairs, rows, strict=True) if NO_ROW not in at]
@@ -93,7 +93,7 @@ class Worklist:
             self._waiting.move_to_end(pair)
 
     def recheck(self, pairs: Iterable[IdPair]) -> None:
-        """After the labels of these pairs changed. A pair that waits again comes first."""
+        """Update the list after these pairs' labels changed. A pair that waits again comes first."""
         for changed in pairs:
             related = [pair for record in changed for pair in self._with_record.get(record, ())]
             for pair in sorted(related, key=lambda pair: pair == changed):
@@ -104,7 +104,10 @@ class Worklist:
                     self._waiting.move_to_end(pair, last=False)
 
     def avoid(self, labelled_by_others: set[IdPair]) -> None:
-        """Without batches everyone starts at the top, so move on to a stretch that depends on the name."""
+        """Move away from pairs that another reviewer is reading.
+
+        Without batches everyone starts at the top, so move on to a stretch that depends on the name.
+        """
         if not self.in_batches and any(
             task.pair in labelled_by_others for task in self.upcoming(_WITHIN_REACH)
         ):

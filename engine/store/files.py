@@ -70,7 +70,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def save_output(path: Path, content: bytes) -> None:
-    """For a file that the user named, outside the project."""
+    """Write a file that the user named, outside the project."""
     try:
         write_atomically(path, content)
     except OSError as error:
@@ -88,7 +88,7 @@ def load_arrays(path: Path) -> dict[str, NDArray[Any]]:
 
 
 def json_array(value: msgspec.Struct) -> NDArray[np.uint8]:
-    """For a header that is saved among arrays."""
+    """A header as an array of JSON bytes, to be saved among other arrays."""
     return np.frombuffer(msgspec.json.encode(value), np.uint8)
 
 

@@ -56,7 +56,10 @@ def _lines(bodies: Iterable[bytes]) -> bytes:
 
 
 def decode(data: bytes, file: str, first_line: int = 1) -> tuple[list[Event], list[Damage]]:
-    """A last line that is cut short is no damage: it is being written, or was never acknowledged."""
+    """The events in a journal's bytes, and any damaged lines.
+
+    A last line that is cut short is no damage: it is being written, or was never acknowledged.
+    """
     lines = data.split(b"\n")
     bodies = [line[_BODY_AT:-1] for line in lines[:-1]]
     if data == _lines(bodies):  # as nearly always; this is twice as quick as going line by line
@@ -83,7 +86,7 @@ def decode(data: bytes, file: str, first_line: int = 1) -> tuple[list[Event], li
 
 
 def append(path: Path, events: Iterable[Event]) -> None:
-    """Returns once the events are on the disk.
+    """Add events to a journal, returning once they are on the disk.
 
     The file is closed each time: that is when a network share shows the change to other machines.
     """
@@ -101,7 +104,10 @@ def append(path: Path, events: Iterable[Event]) -> None:
 
 
 def drop_torn_line(path: Path) -> None:
-    """For a journal's own writer: what a failed write left was never acknowledged, and is no damage."""
+    """Cut off an incomplete last line.
+
+    For a journal's own writer: what a failed write left was never acknowledged, and is no damage.
+    """
     data = path.read_bytes() if path.exists() else b""
     whole = data.rfind(b"\n") + 1
     if whole < len(data) and not decode(data[whole:], path.name)[0]:
@@ -115,7 +121,10 @@ def write_journal(folder: Path, reviewer: str, events: list[Event]) -> None:
 
 
 def stamp(folder: Path, only: str | None = None) -> Stamp:
-    """Differs whenever the journals do, at the cost of one `stat` a file. `only` names the one to look at."""
+    """A fingerprint of a folder's journals.
+
+    Differs whenever the journals do, at the cost of one `stat` a file. `only` names the one to look at.
+    """
     if not folder.exists() and folder.parent.exists():
         return ()
     # Not `glob`, which would take a folder that it may not read for an empty one.
@@ -138,7 +147,10 @@ class JournalReader:
         self._read: dict[str, tuple[int, int]] = {}  # bytes and number of the whole lines read so far
 
     def read_new(self) -> list[Event]:
-        """May repeat an event. If a file cannot be read, the next call starts from the same place."""
+        """The events written since the last call.
+
+        May repeat an event. If a file cannot be read, the next call starts from the same place.
+        """
         now = {name: (size, changed) for name, size, changed in stamp(self.folder, self._only)}
         grown = {name: self._rest_of(name) for name in now if now[name] != self._seen.get(name)}
         self._seen |= now

@@ -43,7 +43,10 @@ def save_posterior(project: Project, posterior: Posterior, origin: Origin, popul
 
 
 def load_posterior(project: Project) -> tuple[SavedDraws, Posterior] | None:
-    """Damaged draws count as none: they can be made again, and must not stand in the way of an export."""
+    """The saved draws, if any.
+
+    Damaged draws count as none: they can be made again, and must not stand in the way of an export.
+    """
     path = _path(project)
     try:
         with reading(path):

@@ -158,7 +158,7 @@ class Project:
         return name
 
     def load_records(self, name: str) -> RecordTable:
-        """Mapped into memory, so that only the records that are used are read."""
+        """A saved table, mapped into memory so that only the records that are used are read."""
         path = self.records_path(name)
         with reading(path):
             table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
@@ -167,7 +167,7 @@ class Project:
         return RecordTable(header.name, table.column(0), columns, header.source, header.fingerprint)
 
     def load_files(self, name_a: str, name_b: str | None) -> tuple[RecordTable, RecordTable]:
-        """When deduplicating, the same table twice."""
+        """Both files' records; when deduplicating, the same table twice."""
         a = self.load_records(name_a)
         return a, a if name_b is None else self.load_records(name_b)
 

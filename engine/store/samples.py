@@ -16,7 +16,10 @@ def load_rounds(project: Project) -> tuple[Round, ...]:
 
 
 def save_round(project: Project, number: int, drawn: Round) -> None:
-    """The name holds the content's hash, so two people who draw at once keep both rounds."""
+    """Save one round of drawn pairs.
+
+    The name holds the content's hash, so two people who draw at once keep both rounds.
+    """
     content = msgspec.json.encode(drawn)
     with writing(project.folder):
         write_atomically(project.folder / "samples" / f"{number:06}-{content_name(content)}.json", content)

@@ -22,13 +22,16 @@ _CAUSES = {
 
 
 def spool_folder(work: Path) -> Path:
-    """For a project folder or a batch file."""
+    """The local folder where events wait for a project folder or a batch file."""
     where = os.path.normcase(os.path.abspath(work))  # noqa: PTH100  (`resolve` would ask the share)
     return user_state_path("Pairdesk", appauthor=False) / "spool" / content_name(os.fsencode(where))
 
 
 def spooled(spool: Path) -> dict[Path, list[Event]]:
-    """Each file is written whole and never changed, so that any window may deliver and delete it."""
+    """The waiting events, by file.
+
+    Each file is written whole and never changed, so that any window may deliver and delete it.
+    """
     found = {}
     for name, _, _ in stamp(spool) if spool.is_dir() else ():
         try:
@@ -55,7 +58,7 @@ class JournalWriter:
         return sum(isinstance(event, Label) for event in self.waiting)
 
     def write(self, events: list[Event]) -> None:
-        """Returns once the events are on a disk, the project's or this computer's."""
+        """Record events, returning once they are on a disk: the project's or this computer's."""
         if not self.waiting and self._append(events):
             return
         try:

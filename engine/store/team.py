@@ -62,7 +62,10 @@ def save_docket(folder: Path, docket: Docket) -> None:
 
 
 def load_docket(project: Project, earlier: Docket | None = None) -> Docket:
-    """The records of an `earlier` docket are kept if they are still the project's."""
+    """The published docket.
+
+    The records of an `earlier` docket are kept if they are still the project's.
+    """
     path = queue_path(project.folder)
     with reading(path):
         arrays = load_arrays(path)
@@ -74,7 +77,7 @@ def load_docket(project: Project, earlier: Docket | None = None) -> Docket:
 
 
 def published_queue(folder: Path) -> tuple[int, Queue | None]:
-    """With the revision that it is for. None if it is missing or damaged, since it can be made again."""
+    """The clerks' queue with its revision. None if it is missing or damaged, since it can be made again."""
     try:
         with reading(queue_path(folder)), np.load(queue_path(folder)) as arrays:
             return _heading(arrays).revision, _part(arrays, Queue, "queue")
@@ -88,7 +91,10 @@ def save_settings(folder: Path, settings: ReviewSettings) -> None:
 
 
 def load_settings(folder: Path) -> ReviewSettings:
-    """A missing file is an error and not the defaults, which would lift every mask."""
+    """The review settings.
+
+    A missing file is an error and not the defaults, which would lift every mask.
+    """
     with reading(settings_path(folder)):
         return msgspec.json.decode(settings_path(folder).read_bytes(), type=ReviewSettings)
 

@@ -22,7 +22,10 @@ OnEnd = Callable[[], object] | None
 
 
 class Workspace(QObject):
-    """Work runs on another thread and must not touch widgets; callbacks run on the interface's thread."""
+    """The current Analysis, and the queues of background work on it.
+
+    Work runs on another thread and must not touch widgets; callbacks run on the interface's thread.
+    """
 
     changed = Signal()  # `analysis` is a new snapshot, or `path` is another project
     leaving = Signal()  # the project is about to close

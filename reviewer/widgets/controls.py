@@ -64,7 +64,7 @@ class Choice(QComboBox):
 
 
 class Number(QDoubleSpinBox):
-    """`valueChanged` comes on Enter, an arrow or leaving the box, not on each digit."""
+    """A number box. `valueChanged` comes on Enter, an arrow or leaving the box, not on each digit."""
 
     def __init__(
         self,

@@ -17,7 +17,7 @@ def estimate(value: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounded to 0% or 100% unless it is."""
+    """A share as a percentage, never rounded to 0% or 100% unless it is."""
     if not math.isfinite(share):
         return UNKNOWN
     distance = min(abs(share), abs(1 - share))

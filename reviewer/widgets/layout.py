@@ -21,7 +21,7 @@ LayoutEntry = QWidget | QLayout | None
 
 
 def row(*items: LayoutEntry, grow: LayoutEntry = None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
-    """`grow` names the item that takes the spare room; STRETCH leaves it empty."""
+    """A horizontal layout. `grow` names the item that takes the spare room; STRETCH leaves it empty."""
     return _fill(QHBoxLayout(), items, grow, gap, margin)
 
 
@@ -50,14 +50,14 @@ def boxed(layout: QLayout) -> QWidget:
 
 
 def keep_room(widget: QWidget) -> None:
-    """Its neighbours stay where they are when it is hidden."""
+    """Make a widget keep its space when it is hidden."""
     policy = widget.sizePolicy()
     policy.setRetainSizeWhenHidden(True)
     widget.setSizePolicy(policy)
 
 
 class Compact(QWidget):
-    """Shrinks its tables before it makes a scroll area scroll."""
+    """A panel that shrinks its tables before it makes a scroll area scroll."""
 
     def heightForWidth(self, width: int) -> int:
         """With any wrapped text inside, Qt would ask for every table's preferred height."""

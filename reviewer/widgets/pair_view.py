@@ -22,7 +22,7 @@ class PairView(RichText):
         self._large = large
 
     def show_pair(self, analysis: Analysis, row_a: int, row_b: int) -> None:
-        """For the analyst, with no column masked or hidden."""
+        """Show a pair to the analyst, with no column masked or hidden."""
         from engine.pipeline.project.queue import (
             pair_card,  # loads the model's code, which a clerk does without
         )

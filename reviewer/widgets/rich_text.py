@@ -51,7 +51,10 @@ def muted(text: str) -> str:
 
 
 class RichText(QTextBrowser):
-    """Subclasses give `markup`, which is asked for again when the theme or the zoom changes."""
+    """A pane of HTML.
+
+    Subclasses give `markup`, which is asked for again when the theme or the zoom changes.
+    """
 
     link_chosen = Signal(str)
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Screen(Compact):
-    """Follows the workspace, but only while in view."""
+    """A panel that follows the workspace, but only while in view."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -48,7 +48,7 @@ class Screen(Compact):
 
 
 class AnalysisScreen(Screen):
-    """One that exists only while an analyst has a project open."""
+    """A panel that exists only while an analyst has a project open."""
 
     @property
     def analysis(self) -> Analysis:

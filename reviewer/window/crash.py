@@ -26,7 +26,7 @@ def show_log_folder() -> None:
 
 
 class CrashReporter(QObject):
-    """Its signals carry the message to the interface's thread."""
+    """Logs unforeseen errors, and signals their message to the interface's thread."""
 
     crashed = Signal(str)
     refused = Signal(str)

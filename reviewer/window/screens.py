@@ -54,7 +54,10 @@ class Screens(QStackedWidget):
             screen.shut_down()
 
     def discard(self) -> None:
-        """Screens are made for one project, so none can carry anything over to the next."""
+        """Close every screen.
+
+        Screens are made for one project, so none can carry anything over to the next.
+        """
         self.shut_down()
         for name, screen in self._built.items():
             self._areas[name].takeWidget()
@@ -85,7 +88,10 @@ class Screens(QStackedWidget):
 
 
 def _screen_class(name: ScreenName) -> type[Screen]:
-    """Imported only now, so that the window and a clerk's first pair need not wait for the rest."""
+    """A screen's class, by name.
+
+    Imported only now, so that the window and a clerk's first pair need not wait for the rest.
+    """
     match name:
         case "welcome":
             from reviewer.screens.welcome import WelcomeScreen

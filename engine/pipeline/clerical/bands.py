@@ -80,14 +80,17 @@ def sample_band(analysis: Analysis, analyst: str, band: Band) -> BandSample:
 
 
 def withdraw_sample(analysis: Analysis, analyst: str, sample: str) -> None:
-    """The labels given so far stay."""
+    """Cancel a band's acceptance sample. The labels given so far stay."""
     batches = [batch.id for batch in ledger_of(analysis).live(Batch) if batch.sample == sample]
     undo_events(analysis, analyst, [sample, *batches])
     publish_queue(analysis)
 
 
 def cutoffs_if_accepted(analysis: Analysis, sample: BandSample) -> Cutoffs | None:
-    """None unless the band reaches a cutoff, and the weights are still those that it was drawn under."""
+    """The cutoffs that accepting the band would give.
+
+    None unless the band reaches a cutoff, and the weights are still those that it was drawn under.
+    """
     lower, upper = analysis.cutoffs.lower, analysis.cutoffs.upper
     if sample.fit != analysis.state.fit:
         return None

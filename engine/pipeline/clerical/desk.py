@@ -17,7 +17,7 @@ from engine.review.search import Found as Found
 from engine.review.search import search
 from engine.review.sheets import Rival as Rival
 from engine.review.sheets import Sheet, sheet_for, with_record
-from engine.review.view import VERDICT_WORDS, DeskView, Given, Occasion, Safety, Standing
+from engine.review.view import VERDICT_WORDS, DeskView, Occasion, OwnVerdict, Safety, Standing
 from engine.review.worklist import Task, tasks_for
 from engine.store.team import answers_path
 
@@ -47,7 +47,7 @@ class Desk:
         self._instead: tuple[Task, Side, Occasion] | None = None  # shown in the task's place
         self._revealed: IdPair | None = None
         self._shown_at = 0.0
-        self._last: Given | None = None
+        self._last: OwnVerdict | None = None
         self._remark = ""
         self._done = _labelled_today(work)
         self._records = work.docket.heading.records_a, work.docket.heading.records_b
@@ -77,7 +77,7 @@ class Desk:
             self._show(task)
 
     def undo(self) -> bool:
-        """Says whether there was anything to undo."""
+        """Take back the reviewer's last action, and say whether there was one."""
         undone = self.work.undo()
         if undone is None:
             return False
@@ -116,7 +116,7 @@ class Desk:
             )
 
     def reveal(self) -> None:
-        """Nothing is shown until the fact is on record."""
+        """Show the pair's masked values, once that has been logged."""
         if (shown := self._shown) is None or not (masked := self._sheet(shown).card.masked):
             return
         if not (self.work.place.settings.allow_reveal or self.work.analyst):
@@ -138,7 +138,7 @@ class Desk:
         self._instead, self._remark = None if pair == self._task.pair else (other, side, occasion), ""
 
     def go_back(self) -> None:
-        """From a rival to its pair, or from second looks to the queue."""
+        """Return from a rival to its pair, or from second looks to the queue."""
         if self._instead is not None:
             self._instead = None
         elif self._second_looks or (self._task is not None and not self.work.worklist.has(self._task.pair)):
@@ -156,14 +156,14 @@ class Desk:
         self._advance()
 
     def step_back(self) -> None:
-        """To the pair that the reviewer labelled before the one on the screen."""
+        """Go to the pair that the reviewer labelled before the one on the screen."""
         pairs = self._labelled()
         at = pairs.index(self._task.pair) + 1 if self._task and self._task.pair in pairs else 0
         if at < len(pairs):
             self.look_at([pairs[at]])
 
     def catch_up(self) -> None:
-        """The pair on the screen stays there, whatever else has changed."""
+        """Take in what others have written. The pair on the screen stays there."""
         self.work.catch_up()
         self._follow_changes()
 
@@ -188,7 +188,7 @@ class Desk:
         like = self.work.presenter.brief(kept, self._task.rows[kept]) if self._task else ""
         return search(self.work.presenter, side, query, like)
 
-    def history(self) -> list[Given]:
+    def history(self) -> list[OwnVerdict]:
         """The reviewer's latest verdicts, newest first."""
         given = []
         for task in tasks_for(self.work.docket, self.work.ledger, self._labelled()):
@@ -256,9 +256,9 @@ class Desk:
         latest = reversed(self.work.own[-HISTORY_LENGTH:])
         return list(dict.fromkeys((event.id_a, event.id_b) for event in latest if isinstance(event, Label)))
 
-    def _given(self, task: Task, verdict: Verdict, when: str = "") -> Given:
+    def _given(self, task: Task, verdict: Verdict, when: str = "") -> OwnVerdict:
         a, b = (self.work.presenter.brief(side, task.rows[side], address=False) for side in SIDES)
-        return Given(task.pair, verdict, when, (a, b))
+        return OwnVerdict(task.pair, verdict, when, (a, b))
 
     def _own_verdict(self, task: Task, side: Side, record: str) -> Verdict | None:
         kept = self.work.presenter.id(0 if side else 1, task.rows[0 if side else 1])

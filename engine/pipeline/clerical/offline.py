@@ -64,7 +64,10 @@ def write_batch_file(analysis: Analysis, analyst: str, number: int, clerk: str, 
 
 
 def merge_answers(folder: Path, paths: Sequence[Path]) -> Merged:
-    """In any order, and any number of times. If a file is of another project, nothing is merged."""
+    """Bring clerks' answers files into the project.
+
+    In any order, and any number of times. If a file is of another project, nothing is merged.
+    """
     state = Project(folder).state()
     ledger = read_ledger(folder, state.records_b is None)
     events: dict[str, Event] = {}
@@ -102,7 +105,10 @@ def _read_answers(path: Path) -> tuple[list[Event], list[str]]:
 
 
 def _check_belongs(path: Path, events: list[Event], ledger: Ledger, project: Project, state: State) -> None:
-    """A batch's id settles it. Other events, as from a spool, must at least name this project's records."""
+    """Refuse answers that are for another project.
+
+    A batch's id settles it. Other events, as from a spool, must at least name this project's records.
+    """
     batches = {event.batch for event in events if isinstance(event, Label) and event.batch}
     if batches - ledger.events.keys() - {event.id for event in events}:
         raise PairdeskError(f"{path.name} answers a batch of another project. Nothing was merged.")

@@ -1,4 +1,4 @@
-"""One reviewer's hold on a project or batch file: what they know of it, and how they add to it."""
+"""One reviewer's connection to a project or batch file: the events read from it, and those added."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -30,7 +30,7 @@ from engine.store.workplace import Workplace, in_memory
 
 
 class Reviewing:
-    """Not thread-safe: use it from one thread at a time."""
+    """A reviewer's ledger, batches and worklist. Use it from one thread at a time."""
 
     def __init__(self, path: Path, reviewer: str, *, analyst: bool = False) -> None:
         self.reviewer, self.analyst = reviewer_name(reviewer), analyst
@@ -54,7 +54,10 @@ class Reviewing:
         return same_person(event.reviewer, self.reviewer)
 
     def label(self, pair: IdPair, verdict: Verdict, via: str, batch: str = "") -> Label:
-        """A correction stays in the batch of the label that it corrects."""
+        """A new label by this reviewer, not yet recorded.
+
+        A correction stays in the batch of the label that it corrects.
+        """
         earlier, ruling = self.ledger.verdict_of(self.reviewer, pair), self.would_rule(pair)
         cover = self.place.cover
         return Label(
@@ -70,12 +73,15 @@ class Reviewing:
         )
 
     def would_rule(self, pair: IdPair) -> bool:
-        """An analyst sees the verdicts that a pair has, so theirs is a ruling and not one more opinion."""
+        """Whether this reviewer's verdict on the pair would be a ruling.
+
+        An analyst sees the verdicts that a pair has, so theirs is a ruling and not one more opinion.
+        """
         standing = self.ledger.standing(pair)
         return self.analyst and any(label.ruling or not self.is_mine(label) for label in standing)
 
     def record(self, events: list[Event]) -> None:
-        """Returns once they are on a disk."""
+        """Write events, returning once they are on a disk."""
         self.place.writer.write(events)
         self._take_in(events)
 
@@ -97,14 +103,20 @@ class Reviewing:
         self._take_in(events, republished=before != (self.docket, self.place.settings))
 
     def line_up_next_batch(self) -> None:
-        """Call while the reviewer reads, so that the end of a batch costs no wait."""
+        """Prepare the reviewer's next batch.
+
+        Call while the reviewer reads, so that the end of a batch costs no wait.
+        """
         if self.worklist.in_batches and len(self.worklist) == 1 and not self.analyst:
             self.catch_up()  # someone may just have claimed it
             if len(self.worklist) == 1 and self._claim():
                 self._lay_out()
 
     def copy_of_records(self) -> tuple[RecordTable, RecordTable]:
-        """Slow, and safe to call from another thread; hand the result to `use_copy`."""
+        """The records, copied into memory.
+
+        Slow, and safe to call from another thread; hand the result to `use_copy`.
+        """
         a, b = self.docket.records
         copy = in_memory(a)
         return copy, copy if a is b else in_memory(b)
@@ -187,7 +199,10 @@ class Reviewing:
 
 
 def _ensure_published(folder: Path) -> None:
-    """A crash between a fit and its queue leaves no queue, and then the model is needed after all."""
+    """Publish the queue if it is missing.
+
+    A crash between a fit and its queue leaves no queue, and then the model is needed after all.
+    """
     Project(folder).state()
     if not queue_path(folder).exists():
         from engine.pipeline.project.analysis import open_analysis

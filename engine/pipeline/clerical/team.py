@@ -168,7 +168,7 @@ def cut_batches(analysis: Analysis, analyst: str, plan: BatchPlan) -> list[Batch
 
 
 def assign_batches(analysis: Analysis, analyst: str, numbers: Sequence[int], clerk: str | None) -> None:
-    """With no `clerk`, takes the batches back. Their labels stay."""
+    """Give batches to a clerk or, with no `clerk`, take them back. Their labels stay."""
     analyst, clerk = reviewer_name(analyst), "" if clerk is None else reviewer_name(clerk)
     roster, assignments = Roster(ledger_of(analysis)), []
     for number in numbers:
@@ -178,7 +178,10 @@ def assign_batches(analysis: Analysis, analyst: str, numbers: Sequence[int], cle
 
 
 def dissolve_batches(analysis: Analysis, analyst: str, numbers: Sequence[int]) -> None:
-    """Their labels stay, and their unread pairs go back to the queue if they still need review."""
+    """Remove batches.
+
+    Their labels stay, and their unread pairs go back to the queue if they still need review.
+    """
     roster = Roster(ledger_of(analysis))
     chosen = {roster.numbered(number).id for number in numbers}
     undo_events(

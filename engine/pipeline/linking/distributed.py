@@ -36,7 +36,7 @@ def link_on_cluster(
     progress: Progress = silent,
     revision: int | None = None,
 ) -> Analysis:
-    """As `link_files`. `scheduler` is the address of a Dask scheduler, or "local" to start one here.
+    """Link as `link_files` does. `scheduler` is a Dask scheduler's address, or "local" to start one here.
 
     The workers must see the files and the project folder under the same paths as this process.
     """

@@ -146,7 +146,9 @@ def what_moved(before: Analysis, after: Analysis) -> tuple[str, ...]:
 
 
 def doubted_labels(analysis: Analysis) -> Labels:
-    """The labels that the model gives under a 5% chance of being right, the most doubted first."""
+    """The labels to which the model gives a probability under 5%, the most doubted first."""
     labels = analysis.labels.where(analysis.labels.pair >= 0)
-    chance = support(analysis.scores, labels)
-    return labels.where(np.argsort(chance, kind="stable")[: np.count_nonzero(chance < DOUBTED_BELOW)])
+    probability = support(analysis.scores, labels)
+    return labels.where(
+        np.argsort(probability, kind="stable")[: np.count_nonzero(probability < DOUBTED_BELOW)]
+    )

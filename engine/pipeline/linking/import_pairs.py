@@ -53,7 +53,10 @@ def import_pairs(
     folder: Path,
     progress: Progress = silent,
 ) -> ImportedPairs:
-    """Only the spec's sources, cardinality and seed count; its fields are what a clerk is shown."""
+    """Make a project from a table of scored pairs and the files that it names.
+
+    Only the spec's sources, cardinality and seed count; its fields are what a clerk is shown.
+    """
     Project(folder).check_can_hold_project()
     columns = guess_columns(pairs, columns, spec.a.id_column)
     a = _read_source(path_a, spec.a, pairs, columns.id_a, progress)
@@ -77,7 +80,10 @@ def import_pairs(
 def _read_source(
     path: Path, source: Source, pairs: PairTable, named_by: str | None, progress: Progress
 ) -> RecordTable:
-    """Without a choice of id, the pairs' own column may name it, as `person_l` names `person`."""
+    """Read a file of records, which must have an id column.
+
+    Without a choice of id, the pairs' own column may name it, as `person_l` names `person`.
+    """
     records = read_records(path, source, progress)
     if source.id_column is None and named_by:
         stem = named_by[:-2] if named_by.endswith(("_l", "_r", "_a", "_b")) else named_by

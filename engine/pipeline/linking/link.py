@@ -1,4 +1,4 @@
-"""From files to a fitted project."""
+"""Linking: read, standardise, block, compare and fit, then save the project."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -28,7 +28,7 @@ from engine.store.samples import load_rounds
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """The labels as they were when last read."""
+    """The settled labels as last read from the journals, and which of them were drawn at random."""
 
     labels: Labels
     drawn_at_random: Flags
@@ -38,6 +38,8 @@ class Answers:
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    """A fitted project in memory: its records, fit, labels and ranked pairs."""
+
     project: Project
     state: State
     a: RecordTable
@@ -111,6 +113,7 @@ def assemble(
     fitted: tuple[Fit, Scores],
     answers: Answers,
 ) -> Analysis:
+    """An Analysis from its parts, with the pairs ranked and the histogram counted."""
     fit, scores = fitted
     ranking = rank(comparisons, scores, answers.labels, state.spec.cardinality)
     histogram = weight_histogram(comparisons, scores, answers.labels)
@@ -158,6 +161,7 @@ def latest_answers(analysis: Analysis) -> Answers:
 
 
 def ledger_of(analysis: Analysis) -> Ledger:
+    """Every review event of the project, as of now."""
     return read_ledger(analysis.project.folder, analysis.deduplicating)
 
 

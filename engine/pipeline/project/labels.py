@@ -17,7 +17,7 @@ from engine.store.project import Project
 
 
 def labels_stamp(folder: Path) -> Stamp:
-    """Cheap enough to poll; it changes whenever anyone records anything."""
+    """A value that changes whenever anyone records anything, and is cheap enough to poll."""
     try:
         return stamp(labels_folder(folder))
     except OSError as error:
@@ -40,7 +40,10 @@ def _following(folder: Path, deduplicating: bool) -> _Following:
 
 
 def read_journals(folder: Path, deduplicating: bool) -> tuple[Ledger, list[Damage]]:
-    """The ledger is shared between callers and threads, so add nothing to it."""
+    """The ledger of the project's review events, and any damaged lines.
+
+    The ledger is shared between callers and threads, so add nothing to it.
+    """
     try:
         with _Following.lock:
             if not _following(folder.absolute(), deduplicating).reader.has_only_grown():
@@ -60,12 +63,12 @@ def read_ledger(folder: Path, deduplicating: bool) -> Ledger:
 def settled_labels(
     folder: Path, a: RecordTable, b: RecordTable, cardinality: Cardinality, deduplicating: bool
 ) -> tuple[Ints, Ints, Flags]:
-    """Rows in each file, sorted, and whether they match. Unresolved pairs are left out."""
+    """The labelled pairs' rows in each file, sorted, and whether they match. Unresolved ones are left out."""
     return settled_rows(read_ledger(folder, deduplicating), a, b, cardinality)
 
 
 def record_events(folder: Path, events: Sequence[Event]) -> None:
-    """All of them or none."""
+    """Write review events to the project: all of them or none."""
     if not events:
         return
     try:

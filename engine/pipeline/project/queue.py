@@ -21,7 +21,10 @@ _AMPLE = 5_000  # pairs; each publication makes every clerk's window read the qu
 
 
 def publish_queue(analysis: Analysis) -> None:
-    """Call after the fit, the cutoffs or the drawn pairs change. A stale analysis publishes nothing."""
+    """Write the clerks' queue to the project.
+
+    Call after the fit, the cutoffs or the drawn pairs change. A stale analysis publishes nothing.
+    """
     docket = docket_for(analysis)
     if analysis.project.revision() == analysis.state.revision:
         save_docket(analysis.project.folder, docket)
@@ -69,7 +72,7 @@ def pair_card(analysis: Analysis, row_a: int, row_b: int) -> PairCard:
 
 
 def candidates_around(analysis: Analysis, rows_a: Ints, rows_b: Ints) -> Candidates:
-    """These pairs, their records' best few others, and any more that are plausible."""
+    """The given pairs, their records' best few other candidates, and any more that are plausible."""
     comparisons, scores = analysis.comparisons, analysis.scores
     wanted_a = np.zeros(comparisons.size_a, bool)
     wanted_b = wanted_a if analysis.deduplicating else np.zeros(comparisons.size_b, bool)

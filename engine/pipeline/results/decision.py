@@ -1,4 +1,4 @@
-"""A rule applied to a project."""
+"""Applying a decision rule to a project, which gives its links and undecided pairs."""
 
 from dataclasses import dataclass
 
@@ -24,6 +24,8 @@ REJECTED = "rejected by the loss rule"  # why a pair is in the clerks' queue
 
 @dataclass(frozen=True, eq=False)
 class Decision:
+    """The outcome of a decision rule: links, undecided pairs and, when deduplicating, clusters."""
+
     rule: Rule
     linkage: Linkage
     cutoffs: Cutoffs | None  # those applied, under that rule
@@ -54,7 +56,7 @@ class Decision:
 
 
 def decide(analysis: Analysis, rule: Rule, progress: Progress = silent) -> Decision:
-    """Runs the sampler first if the rule needs draws and has no fresh ones."""
+    """Apply a rule, first running the sampler if the rule needs draws and has no fresh ones."""
     draws = current_draws(analysis)
     if rule.needs_draws and (draws is None or draws.stale):
         draws = run_sampler(analysis, draws.posterior.settings if draws else SamplerSettings(), progress)
@@ -62,7 +64,7 @@ def decide(analysis: Analysis, rule: Rule, progress: Progress = silent) -> Decis
 
 
 def decide_with(analysis: Analysis, rule: Rule, draws: Draws | None, progress: Progress = silent) -> Decision:
-    """Changes nothing in the project. A rule that needs draws must be given fresh ones."""
+    """Apply a rule without changing the project. One that needs draws must be given fresh ones."""
     progress("Choosing the links", None)
     cutoffs, from_draws = None, False
     if rule.name == "cutoffs":
@@ -79,7 +81,7 @@ def decide_with(analysis: Analysis, rule: Rule, draws: Draws | None, progress: P
 
 
 def compare_rules(draws: Draws, decision: Decision | None) -> dict[str, Quality]:
-    """By title: each Bayes rule with its defaults and then, unless it is one of those, the decision's."""
+    """The posterior expected quality of each Bayes rule at its defaults and of the decision, by title."""
     qualities = {RULE_TITLES[name]: draws.population.estimates[name] for name in BAYES_RULES}
     if decision is not None and not draws.stale and decision.rule not in map(Rule, BAYES_RULES):
         title = f"{RULE_TITLES[decision.rule.name]}, as set"
@@ -93,7 +95,10 @@ def queue_rejected(analysis: Analysis, decision: Decision) -> int:
 
 
 def _cutoffs(analysis: Analysis, rule: Rule) -> Cutoffs:
-    """A cutoff that the rule leaves alone is the project's, unless the other one passes it."""
+    """The cutoffs that the rule asks for.
+
+    A cutoff that the rule leaves alone is the project's, unless the other one passes it.
+    """
     upper = analysis.cutoffs.upper if rule.upper is None else rule.upper
     lower = min(analysis.cutoffs.lower, upper) if rule.lower is None else rule.lower
     given = Cutoffs(lower, max(lower, upper) if rule.upper is None else upper)

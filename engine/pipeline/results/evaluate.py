@@ -29,7 +29,7 @@ class Evaluation:
 
 
 def read_truth(analysis: Analysis, path: Path) -> Truth:
-    """Columns id_a and id_b; or, when deduplicating, id and entity."""
+    """Read a file of true matches: columns id_a and id_b or, when deduplicating, id and entity."""
     a, b = analysis.a, analysis.b
     if analysis.deduplicating and "ida" not in map(name_key, read_grid(path).table.column_names):
         grid = read_grid(path, expect=("id", "entity"))

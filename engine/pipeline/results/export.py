@@ -93,7 +93,7 @@ def result_tables(
 
 
 def _check_columns(analysis: Analysis, options: ExportOptions) -> None:
-    """Before any long work."""
+    """Refuse unusable columns before any long work."""
     if analysis.deduplicating and (options.columns_b or any(second for second, _ in options.groups)):
         raise PairdeskError("This project has one file, so there is no second file to take columns from.")
     with_columns(analysis.a, options.columns_a, "a_")

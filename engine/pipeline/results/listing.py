@@ -56,7 +56,7 @@ def weight_steps(analysis: Analysis, pair: int) -> list[WaterfallStep]:
 
 
 def doubted_pairs(analysis: Analysis) -> Ints:
-    """Those whose label the model strongly doubts and no analyst has ruled on, the most doubted first."""
+    """The pairs whose label the model strongly doubts and no analyst has ruled on, most doubted first."""
     doubted = doubted_labels(analysis)
     ledger = ledger_of(analysis)
     verdicts = map(ledger.labels, pair_ids(analysis.a, analysis.b, doubted.a, doubted.b))

@@ -1,4 +1,4 @@
-"""The paper's ways of judging a project: models side by side, residuals, and regions."""
+"""Winkler's (2002) checks of a fit: models side by side, residuals, and regions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -155,7 +155,7 @@ class Regions:
     of_pair: Ints
 
     def histograms(self, names: Sequence[str] = ()) -> dict[str, Histogram]:
-        """Of the named regions, or else of the largest."""
+        """The weight histograms of the named regions, or else of the largest."""
         by_name = {region.name.upper(): region for region in self.regions}
         if unknown := [name for name in names if name.strip().upper() not in by_name]:
             raise PairdeskError(f'There is no region "{unknown[0]}".')

@@ -37,13 +37,15 @@ _MODEL_TERMS = ("frequency", "household", "interaction")
 
 @dataclass(frozen=True, eq=False)
 class Draws:
+    """The project's posterior draws of the matching, with their summary."""
+
     posterior: Posterior
     population: Population
     stale: str  # what has changed since they were made; empty if nothing has
 
 
 def why_not_bayesian(analysis: Analysis) -> str:
-    """Empty where the sampler applies."""
+    """The reason why the sampler does not apply to this project; empty if it does."""
     methods = "The Bayesian rules and population estimates"
     if analysis.deduplicating:
         return (
@@ -105,13 +107,13 @@ def run_sampler(analysis: Analysis, settings: SamplerSettings, progress: Progres
 
 
 def linkage_quality(posterior: Posterior, linkage: Linkage) -> Quality:
-    """How the draws judge the links of any rule."""
+    """The posterior expected precision, recall and F-score of any rule's links."""
     chosen = np.flatnonzero(np.isin(posterior.pair, linkage.links.pair))
     return expected_quality(posterior, chosen, len(linkage.links))
 
 
 def noise_from_labels(analysis: Analysis) -> tuple[FieldNoise, ...]:
-    """Each labelled match stands for the pairs that it was drawn from. Empty if there is none."""
+    """Each field's homonymy and variation rates among the labelled matches, by their design weights."""
     matches = analysis.labels.where(analysis.labels.is_match & (analysis.labels.pair >= 0))
     if not len(matches) or not analysis.fit.fields:
         return ()

@@ -32,7 +32,10 @@ _LIBRARIES = ("numpy", "scipy", "pyarrow", "rapidfuzz")
 
 
 def group_rates(analysis: Analysis, decision: Decision | None, group: Group) -> LinkRates:
-    """With no decision nothing is linked, which still shows whether the column is allowed."""
+    """The share of records linked, for each value of a column.
+
+    With no decision nothing is linked, which still shows whether the column is allowed.
+    """
     second_file, column = group
     records = analysis.b if second_file else analysis.a
     is_linked = np.zeros(len(records), bool)

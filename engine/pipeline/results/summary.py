@@ -18,7 +18,10 @@ Figures = dict[str, Any]
 
 
 def summarise(analysis: Analysis, decision: Decision) -> Figures:
-    """Holds no time, path, id or field value, so the same project always gives the same summary."""
+    """The figures of summary.json.
+
+    Holds no time, path, id or field value, so the same project always gives the same summary.
+    """
     linkage, loss, clusters = decision.linkage, lost_in_blocking(analysis), decision.clusters
     files = [analysis.a] if analysis.deduplicating else [analysis.a, analysis.b]
     return {
@@ -67,7 +70,10 @@ def _share(part: float, whole: float) -> float:
 
 
 def _random_sample(analysis: Analysis, decision: Decision) -> Figures | None:
-    """Design-based estimates belong to a pair of cutoffs; under another rule, to the project's."""
+    """The design-based error estimates, if any labels were drawn at random.
+
+    Design-based estimates belong to a pair of cutoffs; under another rule, to the project's.
+    """
     cutoffs = decision.cutoffs or analysis.cutoffs
     estimates = analysis.sample.estimate(cutoffs)
     if not estimates.random_labels:

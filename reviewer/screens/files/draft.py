@@ -38,7 +38,10 @@ class ChosenFile:
 
 
 class Draft(QObject):
-    """Fields and passes are proposed afresh as what they rest on changes, until the analyst edits them."""
+    """The files and spec that the analyst is setting up.
+
+    Fields and passes are proposed afresh as what they rest on changes, until the analyst edits them.
+    """
 
     file_changed = Signal(int)
     changed = Signal()
@@ -57,7 +60,7 @@ class Draft(QObject):
 
     @property
     def tables(self) -> tuple[RecordTable, RecordTable | None] | None:
-        """None until every chosen file has been read."""
+        """The records of the chosen files; None until every one has been read."""
         first, second = self.files
         if first.table is None or (second.chosen and second.table is None):
             return None

@@ -94,7 +94,10 @@ class FilePane(QWidget):
         draft.changed.connect(self._offer_id)
 
     def _offer_id(self) -> None:
-        """Labels and links that name records by a real id survive a file that is sorted anew."""
+        """Suggest a column that looks like an id.
+
+        Labels and links that name records by a real id survive a file that is sorted anew.
+        """
         on_disk = self.draft.tables is not None and self.draft.files[self.side].path is not None
         open_question = on_disk and self.draft.source(self.side).id_column is None
         name = (*self.draft.proposal.likely_ids, None)[self.side] if open_question else None
@@ -156,7 +159,10 @@ class FilePane(QWidget):
         self.records.show_rows(list(zip(*cells, strict=True)), columns)
 
     def _show_choices(self, table: RecordTable | None, kind: str | None) -> None:
-        """A project keeps its records as read, so there is nothing to choose until a file replaces them."""
+        """Show the ways to read the file.
+
+        A project keeps its records as read, so there is nothing to choose until a file replaces them.
+        """
         asked = self.draft.source(self.side)
         found = table.source if table else asked
         columns = [found.id_column, *(table.columns.column_names if table else ())]

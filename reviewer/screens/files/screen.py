@@ -211,7 +211,10 @@ class FilesScreen(Screen):
             )
 
     def _spec(self) -> Spec:
-        """The model is chosen on another screen, and may have changed since the draft was taken."""
+        """The draft's spec, with the project's model.
+
+        The model is chosen on another screen, and may have changed since the draft was taken.
+        """
         analysis, spec = self.workspace.analysis, self.draft.spec
         if analysis is None or self._own_model:
             return spec

@@ -1,4 +1,4 @@
-"""What the chosen rule and the project's draws come to, kept up to date for every page of the screen."""
+"""The chosen rule's links and the posterior's estimates, kept up to date for every page of Results."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +21,10 @@ T = TypeVar("T")
 
 
 def finish_typing() -> None:
-    """A click on a button leaves the focus where it is, so a number may be typed but not yet entered."""
+    """Apply a number that is still being typed.
+
+    A click on a button leaves the focus where it is, so a number may be typed but not yet entered.
+    """
     if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
         box.interpretText()
 

@@ -1,4 +1,4 @@
-"""The working surface: the pair, what stands beside it, and the keys that answer it."""
+"""The main area of the Review screen: the pair, its rivals and households, and the verdict keys."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""What stands beside the pair: its rivals, and both households."""
+"""The panes beside the pair under review: its rivals, and both households."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextOption

@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.pipeline.clerical.desk import Found
-from engine.review.view import VERDICT_WORDS, DeskView, Given
+from engine.review.view import VERDICT_WORDS, DeskView, OwnVerdict
 from reviewer.screens.review.driver import DeskDriver
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice
@@ -93,7 +93,7 @@ class VerdictHistoryPanel(Table):
         else:
             super().keyPressEvent(event)
 
-    def _show_history(self, history: list[Given]) -> None:
+    def _show_history(self, history: list[OwnVerdict]) -> None:
         self.show_rows(history)
         self.selectRow(0)
 

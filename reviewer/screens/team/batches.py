@@ -216,7 +216,7 @@ class BatchesPanel(Panel):
         self.act("Taking back", lambda analysis, analyst: assign_batches(analysis, analyst, numbers, None))
 
     def _dissolve_all(self) -> None:
-        """But for bands' samples, which their tests still need."""
+        """Dissolve every batch except bands' samples, which their tests still need."""
         self._dissolve([batch.number for batch in self.batches.rows if batch.waiting and not batch.is_sample])
 
     def _dissolve(self, numbers: list[int]) -> None:
