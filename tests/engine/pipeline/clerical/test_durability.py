@@ -17,7 +17,7 @@ from engine.pipeline.results.export import ExportOptions, export
 from engine.review.events import Label
 from engine.store import spool
 from engine.store.journal import JournalReader, encode
-from tests.engine.pipeline.team import victims
+from tests.engine.pipeline.clerical import victims
 from tests.office import answer, desk_of, links_of, shown
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
