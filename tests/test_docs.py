@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from engine.cli.main import app
+from engine.compare.comparators import comparators
 from engine.spec.linkage import read_spec
 
 ROOT = Path(__file__).parent.parent
@@ -43,6 +44,12 @@ def test_the_example_spec_links_the_sample(census, tmp_path):
     arguments = "link", census / "a.csv", census / "b.csv", "--spec", spec, "--project", tmp_path / "project"
     assert CliRunner().invoke(app, list(map(str, arguments))).exit_code == 0
     assert read_spec(tmp_path / "project" / "spec.toml").fields == read_spec(spec).fields
+
+
+def test_the_table_of_comparators_lists_the_registry():
+    text = (ROOT / "docs" / "blocking.md").read_text(encoding="utf-8")
+    rows = text.split("| `comparator` |")[1].split("\n\n")[0].splitlines()[2:]
+    assert {name for row in rows for name in re.findall("`(.+?)`", row.split("|")[1])} == set(comparators())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

@@ -16,7 +16,7 @@ _DIGIT_BITS = 11
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """One pass's pairs, counted but not built: row `a` pairs with `order[start[a]:stop[a]]`, which ascend."""
+    """One pass's pairs, not yet listed: row `a` pairs with the ascending rows `order[start[a]:stop[a]]`."""
 
     start: Ints  # (size_a,) int32
     stop: Ints  # (size_a,) int32
@@ -37,7 +37,7 @@ class Blocks:
         return (self.start[a] <= place) & (place < self.stop[a])
 
     def draw(self, most: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        """Every pair, or `most` of them, one from each of as many equal stretches of the list."""
+        """Every pair, or a stratified sample of `most` of them."""
         if self.pairs <= most:
             chosen = np.arange(self.pairs)
         else:
@@ -72,7 +72,7 @@ def join(keys: Sequence[KeyCodes], size_a: int, size_b: int, deduplicating: bool
 
 @njit(cache=True, nogil=True)
 def _by_key(entries: Ints, spare: Ints, row_bits: int, key_bits: int) -> Ints:
-    """A radix sort of the keys, whose rows are in order. On some processors numpy's is three times slower."""
+    """A radix sort by key. The rows are already in order, so it skips their bits, which numpy's cannot."""
     digits = 1 << _DIGIT_BITS
     for shift in range(row_bits, row_bits + key_bits, _DIGIT_BITS):
         counts = np.zeros(digits, np.int64)

@@ -12,6 +12,9 @@ from engine.errors import PairdeskError
 from engine.records.table import BLANK_CODE, EncodedField
 from engine.spec.blocking import Key
 
+_FEW_VALUES = 30  # a field with fewer is a code, and a part of it would block nothing
+_LONGEST_PART = 5  # characters; a longer part is hardly more selective, and more often mistyped
+
 
 @dataclass(frozen=True, eq=False)
 class KeyCodes:
@@ -60,16 +63,16 @@ def _unless(text: pa.StringArray, unknown: str) -> pa.StringArray:
     return pc.if_else(pc.equal(text, unknown), None, text)
 
 
-def likely_keys(encoded: EncodedField) -> list[Key]:
-    """The keys worth trying on a field: its whole value, and parts that survive a typing error."""
+def keys_for_kind(encoded: EncodedField, spelt: bool = True) -> list[Key]:
+    """A field's whole value, and the parts that survive a typing error if it is a date or `spelt` out."""
     name, kind = encoded.field.name, encoded.field.kind
     if kind == "date":
         return [Key(name), Key(name, "year"), Key(name, "month-day"), Key(name, "prefix", 7)]
-    if encoded.field.comparator in ("exact", "number") or len(encoded.values) < 30:
+    if not spelt or len(encoded.values) < _FEW_VALUES:
         return [Key(name)]
     if kind in ("given-name", "surname", "full-name"):
         parts = [Key(name, "soundex"), Key(name, "prefix", 3), Key(name, "prefix", 1), Key(name, "suffix", 3)]
         return [Key(name), *parts]
     half = round(pc.mean(pc.utf8_length(encoded.values)).as_py() / 2)
-    halves = [Key(name, "prefix", min(half, 5)), Key(name, "suffix", min(half, 5))]
+    halves = [Key(name, "prefix", min(half, _LONGEST_PART)), Key(name, "suffix", min(half, _LONGEST_PART))]
     return [Key(name), *(halves if half > 1 else [])]

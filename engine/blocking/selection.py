@@ -1,4 +1,4 @@
-"""Choosing blocking passes: the most matches for a budget of pairs."""
+"""Pass selection: the blocking passes that keep the most of a sample of matches, for a budget of pairs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,21 +8,23 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.progress import Progress
 
-_SAMPLED_MATCHES = 1 << 15
-_FIELD_FAILURE = 0.04
-_MOST_KEYS = 5
-_MOST_PASSES = 16
-_OPTIONS_OF_A_SIZE = 2500
+_SAMPLED_MATCHES = 1 << 15  # so that the least gain below is still several of them
+_FIELD_FAILURE = 0.04  # the chance that a field is wholly wrong in a match, beyond what the pilot shows
+_MOST_KEYS = 5  # in a pass: each further key loses matches, and five are selective enough for any file
+_MOST_PASSES = 16  # half of a spec's limit, which leaves the analyst room
+_OPTIONS_OF_A_SIZE = 2500  # passes weighed for each number of keys; bounds the time
+_CHEAP = 1 / 50  # of the budget: a pass that costs less is not worth narrowing by another key
 _LEAST_GAIN = 2e-4  # the share of matches that a pass must add, and that the whole budget is worth at first
+_PRICE_STEP = 1.6  # a smaller step fills the budget more closely, in more rounds
 
 PassKeys = tuple[int, ...]
 """A pass, as ascending places in the list of keys."""
 
 
 def sample_matches(agrees: Flags, matches: Floats, field_of: Ints, rng: np.random.Generator) -> Ints:
-    """(keys, words): a bit for each of many imagined matches, set where it agrees on the key.
+    """A sample of matches, as (keys, words): a bit for each match, set where it agrees on the key.
 
-    `agrees` is (keys, pairs) for the pilot's pairs. Half of the specimens are those, drawn by `matches`.
+    `agrees` is (keys, pairs) for the pilot's pairs. Half of the sample are those, drawn by `matches`.
     A pilot is too small to show rare misses and cannot find the worst ones, so in the other half each field
     behaves as in a match of its own, and now and then fails outright.
     """
@@ -41,7 +43,7 @@ class _Options:
     """The passes to choose from. A pass's cost is a guess until it is first about to be chosen."""
 
     passes: list[PassKeys]
-    keeps: Ints  # (passes, words) the specimens that each keeps
+    keeps: Ints  # (passes, words) the sampled matches that each keeps
     cost: Floats
     counted: Flags
 
@@ -63,10 +65,10 @@ def choose_passes(
     price = _LEAST_GAIN / budget
     while options.passes:
         progress("Choosing blocking passes", None)
-        chosen = _buy(options, price, count, budget)
+        chosen = _greedy_choice(options, price, count, budget)
         if options.cost[chosen].sum() <= budget:
             return [options.passes[at] for at in chosen]
-        price *= 1.6
+        price *= _PRICE_STEP
     return []
 
 
@@ -91,7 +93,7 @@ def _options(
         costs = {keys: all_pairs * key_shares[list(keys)].prod() for keys in best_first}
         affordable = [keys for keys in best_first if costs[keys] <= budget][:_OPTIONS_OF_A_SIZE]
         found |= {keys: costs[keys] for keys in affordable}
-        growing = [keys for keys in best_first if costs[keys] > budget / 50][:_OPTIONS_OF_A_SIZE]
+        growing = [keys for keys in best_first if costs[keys] > budget * _CHEAP][:_OPTIONS_OF_A_SIZE]
     keeps = np.array([_keeps(match_sample, keys) for keys in found])
     return _Options(list(found), keeps, np.array(list(found.values())), np.zeros(len(found), bool))
 
@@ -100,7 +102,9 @@ def _keeps(match_sample: Ints, keys: Sequence[int]) -> Ints:
     return np.bitwise_and.reduce(match_sample[list(keys)], axis=0)
 
 
-def _buy(options: _Options, price: float, count: Callable[[PassKeys], float], budget: float) -> list[int]:
+def _greedy_choice(
+    options: _Options, price: float, count: Callable[[PassKeys], float], budget: float
+) -> list[int]:
     """Add the most profitable pass while there is one, and drop any that later passes make unprofitable."""
     chosen: list[int] = []
     for _ in range(2 * _MOST_PASSES):
@@ -116,13 +120,13 @@ def _buy(options: _Options, price: float, count: Callable[[PassKeys], float], bu
             options.cost[best], options.counted[best] = count(options.passes[best]), True
         if profit[best] == -np.inf or (chosen and profit[best] < _LEAST_GAIN):
             break
-        chosen = _without_idlers(options, [*chosen, best], price)
+        chosen = _without_redundant(options, [*chosen, best], price)
         if len(chosen) == _MOST_PASSES:
             break
     return chosen
 
 
-def _without_idlers(options: _Options, chosen: list[int], price: float) -> list[int]:
+def _without_redundant(options: _Options, chosen: list[int], price: float) -> list[int]:
     for one in chosen[:-1]:
         others = [at for at in chosen if at != one]
         alone = _kept(options.keeps[one] & ~np.bitwise_or.reduce(options.keeps[others], axis=0))

@@ -14,8 +14,8 @@ from engine.compare.comparer import Comparer
 from engine.progress import Progress
 from engine.threads import in_threads
 
-# Raise this whenever a comparator would give some pair another level than before.
-_EDITION = 1
+# Raise this whenever a comparator would give some pair another level than before, or `pack` changes.
+_EDITION = 2
 
 
 class LevelCache(Protocol):
@@ -48,11 +48,9 @@ def fingerprints(candidates: CandidatePairs, comparers: Sequence[Comparer], prog
 
 
 def pack(levels: Ints) -> bytes:
-    """Two levels a byte, compressed."""
-    couples = np.append(levels, np.zeros(len(levels) % 2, np.uint8)).view("<u2")
-    return pa.compress((couples | couples >> 4).astype(np.uint8).data, "zstd", asbytes=True)
+    """A byte a level, compressed."""
+    return pa.compress(levels.data, "zstd", asbytes=True)
 
 
 def unpack(data: bytes, pairs: int) -> Ints:
-    couples = np.frombuffer(pa.decompress(data, (pairs + 1) // 2, "zstd"), np.uint8).astype("<u2")
-    return ((couples | couples << 4) & 0x0F0F).view(np.uint8)[:pairs]
+    return np.frombuffer(pa.decompress(data, pairs, "zstd"), np.uint8)

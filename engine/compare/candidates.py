@@ -26,10 +26,10 @@ from engine.spec.blocking import Pass
 from engine.spec.fields import Field
 from engine.threads import in_threads
 
-MAX_RETAINED = 100_000_000
-_TRIAL_PAIRS = 20_000
+MAX_RETAINED = 100_000_000  # pairs; the fit needs about 130 bytes for each
+_TRIAL_PAIRS = 20_000  # of each pass, compared to foresee how many would be retained
 
-_Sift = Callable[[Ints, Ints, Ints, Sequence[Ints]], PatternTally]
+_Tally = Callable[[Ints, Ints, Ints, Sequence[Ints]], PatternTally]
 
 
 def compare(
@@ -52,12 +52,12 @@ def compare(
     pairs = sum(one.pairs for one in candidates.passes)
     pruner = Pruner.of(fields, (records.size_a, records.size_b, records.deduplicating), pairs, keep_all)
 
-    def sift(a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> PatternTally:
+    def tally_of(a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> PatternTally:
         return pruner.thinned(pruner.tally(a, b, found_by, levels), shares[0])
 
-    _refuse_too_many(records, passes, candidates, comparers, sift)
+    _refuse_too_many(records, passes, candidates, comparers, tally_of)
     worth_caching = cache if pairs > ALWAYS_RETAINED else None
-    total = add_tallies(_tallies(candidates, comparers, sift, worth_caching, progress))
+    total = add_tallies(_tallies(candidates, comparers, tally_of, worth_caching, progress))
     del candidates, comparers
     return assemble(total, fields, *shares, records.deduplicating)
 
@@ -65,7 +65,7 @@ def compare(
 def _tallies(
     candidates: CandidatePairs,
     comparers: Sequence[Comparer],
-    sift: _Sift,
+    tally_of: _Tally,
     cache: LevelCache | None,
     progress: Progress,
 ) -> Iterator[PatternTally]:
@@ -76,15 +76,15 @@ def _tallies(
         readers = {at: read for at, key in enumerate(keys) if cache and (read := cache.read(key, files))}
         writers = {at: cache.write(key, files) for at, key in enumerate(keys) if cache and at not in readers}
 
-        def tally(chunk: int) -> tuple[PatternTally, list[bytes]]:
+        def compare_chunk(chunk: int) -> tuple[PatternTally, list[bytes]]:
             a, b, found_by = candidates.pairs(chunks[chunk])
             new = comparer.levels(a, b, skip=readers)
             levels = [
                 new[at] if at in new else unpack(readers[at](chunk), len(a)) for at in range(len(comparers))
             ]
-            return sift(a, b, found_by, levels), [pack(levels[at]) for at in writers]
+            return tally_of(a, b, found_by, levels), [pack(levels[at]) for at in writers]
 
-        for result, packed in in_threads(tally, range(len(chunks)), "Comparing pairs", progress):
+        for result, packed in in_threads(compare_chunk, range(len(chunks)), "Comparing pairs", progress):
             for write, data in zip(writers.values(), packed, strict=True):
                 write(data)
             yield result
@@ -107,7 +107,7 @@ def field_levels(field: Field, u: Floats, joint_agreement: tuple[float, ...]) ->
 def prepare_fields(
     records: EncodedRecords, seed: int, progress: Progress
 ) -> tuple[list[Comparer], tuple[FieldLevels, ...], tuple[Floats, Floats]]:
-    """Each field's comparer and anchored u, and how common each record's values are."""
+    """Each field's comparer, its levels and u probabilities, and how common each record's values are."""
     alone = records.deduplicating
     rows = u_probabilities.sample_rows(records.size_a, records.size_b, alone, seed)
     all_pairs = u_probabilities.pairs_between(records.size_a, records.size_b, alone)
@@ -165,7 +165,7 @@ def _refuse_too_many(
     passes: Sequence[Pass],
     candidates: CandidatePairs,
     comparers: Sequence[Comparer],
-    sift: _Sift,
+    tally_of: _Tally,
 ) -> None:
     """Refuse passes that would take too long, or, judged by a trial, retain more than memory holds."""
     sizes = np.array([one.pairs for one in candidates.passes], float)
@@ -178,7 +178,7 @@ def _refuse_too_many(
             new = ~np.any(
                 [np.zeros(len(a), bool), *(other.holds(a, b) for other in candidates.passes[:at])], 0
             )
-            trial = sift(a, b, new, [comparer.levels(a, b) for comparer in comparers])
+            trial = tally_of(a, b, new, [comparer.levels(a, b) for comparer in comparers])
             sizes[at] *= trial.found_by.sum() / max(len(a), 1)
         if sizes.sum() <= MAX_RETAINED:
             return

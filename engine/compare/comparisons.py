@@ -14,7 +14,7 @@ DISAGREE = 1
 
 
 class FieldLevels(msgspec.Struct, frozen=True):
-    """A field's states: BLANK, DISAGREE, then ever closer agreement. The last is exact agreement."""
+    """A field's levels: BLANK, DISAGREE, then ever closer agreement. The last is exact agreement."""
 
     name: str
     role: Role
@@ -24,6 +24,7 @@ class FieldLevels(msgspec.Struct, frozen=True):
     # For each earlier field: how many times more pairs agree exactly on both than if the two were independent
     joint_agreement: tuple[float, ...] = msgspec.field(default=(), name="lifts")
     kind: Kind = "text"
+    ordered: tuple[int, ...] = ()  # levels, from disagreement up to exact, whose weights must not fall
 
     @property
     def exact(self) -> int:

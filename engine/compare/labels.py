@@ -11,7 +11,7 @@ from engine.spec.linkage import Cardinality, single_sides
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Match and nonmatch verdicts that train and bind, sorted by (a, b). Unsure and disputed ones are absent.
+    """Pairs labelled match or nonmatch, sorted by (a, b). Unsure and disputed pairs are absent.
 
     No two matches break the linkage's cardinality. When deduplicating, a < b.
     """

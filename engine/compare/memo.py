@@ -1,11 +1,11 @@
-"""Levels that need no comparing: blank, equal, or two common values that have met before."""
-
-from collections.abc import Callable
+"""A memo of levels, which spares the kernel blanks, equal values and pairs of common values seen before."""
 
 import numpy as np
 from numba import njit
 
 from engine.arrays import Ints
+from engine.compare.comparator import Kernel
+from engine.compare.comparisons import DISAGREE
 from engine.records.table import EncodedField
 
 _COMMON_VALUES = 2047
@@ -13,10 +13,10 @@ _UNKNOWN = 255
 
 
 class Memo:
-    """Threads may share it: whichever writes a cell writes the same level."""
+    """A kernel with a table of its answers. Threads may share it: they all write the same level to a cell."""
 
-    def __init__(self, encoded: EncodedField, exact: int) -> None:
-        self._exact = exact
+    def __init__(self, encoded: EncodedField, exact: int, kernel: Kernel) -> None:
+        self._exact, self._kernel = exact, kernel
         counts = np.bincount(encoded.a + 1, minlength=len(encoded.values) + 1)[1:]
         common = np.argsort(-counts)[:_COMMON_VALUES]
         # Row and column 0 stand for every rare value and stay unknown. A blank's code finds the last rank.
@@ -24,11 +24,11 @@ class Memo:
         self._rank[common] = np.arange(1, len(common) + 1)
         self._table = np.full((len(common) + 1,) * 2, _UNKNOWN, np.uint8)
 
-    def levels(self, x: Ints, y: Ints, judge: Callable[[Ints, Ints], Ints]) -> Ints:
-        """The level of each pair of value codes. `judge` gives those that are not known yet."""
+    def levels(self, x: Ints, y: Ints) -> Ints:
+        """The level of each pair of value codes."""
         levels, new = _recall(x, y, self._rank, self._table, self._exact)
         x, y = x.take(new), y.take(new)
-        _note(levels, new, x, y, judge(x, y), self._rank, self._table)
+        _note(levels, new, x, y, self._kernel(x, y), self._rank, self._table)
         return levels
 
 
@@ -48,7 +48,7 @@ def _recall(x: Ints, y: Ints, rank: Ints, table: Ints, exact: int) -> tuple[Ints
 @njit(cache=True, nogil=True)
 def _note(levels: Ints, new: Ints, x: Ints, y: Ints, found: Ints, rank: Ints, table: Ints) -> None:
     for at in range(len(new)):
-        levels[new[at]] = found[at]
+        levels[new[at]] = level = max(found[at], DISAGREE)
         row, column = rank[x[at]], rank[y[at]]
         if row and column:
-            table[row, column] = found[at]
+            table[row, column] = level

@@ -12,7 +12,7 @@ from engine.errors import PairdeskError
 
 @dataclass(frozen=True, eq=False)
 class PatternTally:
-    """Some candidates: all of them counted by pattern code, and those retained listed."""
+    """The count of each pattern among some candidates, and the list of those that are retained."""
 
     codes: Ints  # distinct, uint64
     counts: Ints

@@ -20,18 +20,24 @@ from engine.records.table import EncodedRecords
 from engine.spec.blocking import Key
 from engine.threads import in_threads
 
-_SAMPLED_RECORDS = 5000
-_PARTNERS = 40
+_SAMPLED_RECORDS = 5000  # shows a way of failing that one match in a thousand has
+_PARTNERS = 40  # kept for each record: room for its household, its namesakes and its duplicates
 _LONGEST_LOOKUP = 10_000  # a key shared by more records than this says little and costs much
-_ROWS_AT_ONCE = 100
-_ITERATIONS = 12
+_ROWS_AT_ONCE = 100  # bounds the memory of a look-up
+# The quick model only has to tell plain matches from the rest.
+_ITERATIONS = 12  # of EM, which starts near the answer
+_FIRST_M = (0.05, 0.15, 0.8)  # disagreement, partial agreement and exact agreement in a typical match
+_PRIOR_MATCHES = 20  # the weight of that guess, which holds m in place where few records match
+_NEGLIGIBLE = 1e-3  # a probability under which a pair is left out of the result
 
 
 @dataclass(frozen=True, eq=False)
 class Pilot:
+    """Pairs of rows that are likely to be matches."""
+
     a: Ints
     b: Ints
-    matches: Floats  # how many of all the matches each pair stands for
+    matches: Floats  # each pair's probability times its design weight
 
 
 def run_pilot(records: EncodedRecords, keys: dict[Key, KeyCodes], seed: int, progress: Progress) -> Pilot:
@@ -48,7 +54,7 @@ def run_pilot(records: EncodedRecords, keys: dict[Key, KeyCodes], seed: int, pro
     comparers, fields, _ = prepare_fields(records, seed, progress)
     levels = list(in_threads(lambda one: one.levels(a, b), comparers, "Trying a sample", progress))
     probability = _quick_model(fields, levels, asker, len(rows), other_size, records.deduplicating)
-    likely = probability > 1e-3
+    likely = probability > _NEGLIGIBLE
     design_weight = size / len(rows) / (2 if records.deduplicating else 1)
     return Pilot(a[likely], b[likely], probability[likely] * design_weight)
 
@@ -95,7 +101,7 @@ def _indicators(codes: Ints, asked: Flags, weights: Floats) -> sparse.csr_array:
 def _quick_model(
     fields: tuple[FieldLevels, ...], levels: list[Ints], asker: Ints, askers: int, others: int, several: bool
 ) -> Floats:
-    """Each pair's probability by two-class EM with u anchored; one match a record unless `several`."""
+    """Each pair's probability by two-class EM with u fixed; one match a record unless `several`."""
     starts = [_first_guess(field) for field in fields]
     m, matched = starts, 0.5
     for _ in range(_ITERATIONS):
@@ -113,13 +119,17 @@ def _quick_model(
         counts = [
             np.bincount(level, probability, len(start)) for level, start in zip(levels, starts, strict=True)
         ]
-        m = [_filled_shares(count + 20 * start) for count, start in zip(counts, starts, strict=True)]
+        m = [
+            _filled_shares(count + _PRIOR_MATCHES * start)
+            for count, start in zip(counts, starts, strict=True)
+        ]
     return probability
 
 
 def _first_guess(field: FieldLevels) -> Floats:
-    m = np.full(len(field.u), 0.15 / len(field.u))
-    m[DISAGREE], m[-1] = 0.05, 0.8
+    disagree, partial, exact = _FIRST_M
+    m = np.full(len(field.u), partial / len(field.u))
+    m[DISAGREE], m[-1] = disagree, exact
     return _filled_shares(m)
 
 

@@ -1,4 +1,4 @@
-"""Which candidates are retained. The rest could not be matches, and are only counted."""
+"""Pruning: candidates that could not be matches are counted by pattern, but not listed."""
 
 import math
 from collections.abc import Sequence
@@ -12,10 +12,10 @@ from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import BLANK, DISAGREE, FieldLevels
 from engine.compare.patterns import PatternTally, pattern_codes, pattern_levels
 
-ALWAYS_RETAINED = 300_000  # candidates
-THINNED_ABOVE = 200_000  # records in the larger file
-# A pair is hopeless if it is less likely than this to be a match even on generous assumptions.
-_HOPELESS = 1e-2
+ALWAYS_RETAINED = 300_000  # candidates: so few cost no time worth saving
+THINNED_ABOVE = 200_000  # records in the larger file, from where namesakes far outnumber matches
+# Pruning comes before any fit, so it judges a pair by m probabilities and a prior that flatter it.
+_HOPELESS = 1e-2  # odds of a match, so judged, under which no fit would send the pair even to review
 _MOST_DUPLICATES = 10  # that a record is expected to have, on average
 _GENEROUS_DISAGREEMENT = 0.25  # the share of matches that may disagree outright on a person's field
 _GENEROUS_PARTIAL = 0.3  # ... and that may be at any one level of partial agreement
@@ -23,7 +23,7 @@ _GENEROUS_MOVERS = 0.5  # ... and that may disagree on every household field at 
 
 
 def generous_weights(fields: Sequence[FieldLevels], patterns: Ints) -> Floats:
-    """(P,) a weight that a fitted model is unlikely to exceed by much."""
+    """Each pattern's weight on generous assumptions, which a fitted model is unlikely to exceed by much."""
     person, household = np.zeros(len(patterns)), np.zeros(len(patterns))
     for column, field in enumerate(fields):
         m = np.full(len(field.u), _GENEROUS_PARTIAL)
@@ -40,6 +40,8 @@ def generous_weights(fields: Sequence[FieldLevels], patterns: Ints) -> Floats:
 
 @dataclass(frozen=True)
 class Pruner:
+    """Decides which candidates are retained."""
+
     fields: tuple[FieldLevels, ...]
     even_weight: float  # at which a pair is as likely a match as not, at best; -inf retains every pair
     thins: bool
@@ -48,7 +50,7 @@ class Pruner:
     def of(
         cls, fields: tuple[FieldLevels, ...], shape: tuple[int, int, bool], candidates: int, keep_all: bool
     ) -> "Pruner":
-        """At best, every record of the smaller file has a match, or every record several duplicates."""
+        """Its prior gives every record of the smaller file a match, or every record several duplicates."""
         if keep_all or candidates <= ALWAYS_RETAINED:
             return cls(fields, -math.inf, False)
         size_a, size_b, deduplicating = shape
@@ -65,9 +67,9 @@ class Pruner:
         )
 
     def thinned(self, tally: PatternTally, share_a: Floats) -> PatternTally:
-        """In large files, a pair with odds under even stays only if it agrees on values rare enough.
+        """The tally without pairs whose odds stay under even after the rarity of their values is counted.
 
-        Such pairs are mostly namesakes, whose number grows with the square of the files' size.
+        Only large files are thinned: there these are mostly namesakes, which grow as the square of the size.
         """
         if not self.thins:
             return tally
@@ -104,10 +106,10 @@ def _reach_even(
 ) -> Flags:
     kept = np.ones(len(a), np.bool_)
     for pair in range(len(a)):
-        lifted = odds[pattern[pair]]
-        if lifted < 1:
+        adjusted = odds[pattern[pair]]
+        if adjusted < 1:
             for field in range(len(typical)):
                 if agrees[pattern[pair], field]:
-                    lifted *= typical[field] / share_a[field, a[pair]]
-            kept[pair] = lifted >= 1
+                    adjusted *= typical[field] / share_a[field, a[pair]]
+            kept[pair] = adjusted >= 1
     return kept

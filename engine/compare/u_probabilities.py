@@ -1,4 +1,4 @@
-"""How often each level of a field occurs among all pairs, candidates or not: the anchored u.
+"""u probabilities: how often each level of a field occurs among all pairs, candidates or not.
 
 Blanks and exact agreement are counted from the values. The levels between are estimated from pairs drawn
 at random, and, since close agreement is too rare for those to show, from pairs that begin or end alike.
@@ -18,15 +18,15 @@ from engine.compare.comparisons import BLANK, DISAGREE
 from engine.records.table import BLANK_CODE, EncodedField
 from engine.spec.blocking import Key
 
-SAMPLED_RECORDS = 60_000
-_RANDOM_PAIRS = 300_000
-_ALIKE_PAIRS = 60_000
+SAMPLED_RECORDS = 60_000  # of each file: enough to hold close pairs, and quick to join
+_RANDOM_PAIRS = 300_000  # measures a level of 1 in 1,000 to within about 6%
+_ALIKE_PAIRS = 60_000  # from each stratum of pairs that look alike, where the rarer levels are common
 _UNSEEN = 0.5  # the pairs allowed to a level that never occurs
 
 
 @dataclass(frozen=True)
 class ValueTotals:
-    """Among all pairs of records."""
+    """How many of all pairs of records have a field filled, and how many agree on it."""
 
     filled: int  # pairs with a value on both sides
     equal: int
@@ -37,7 +37,7 @@ def value_counts(codes: Ints, values: int) -> Ints:
 
 
 def value_shares(counts: Ints, total: int) -> Floats:
-    """Each value's share, and then the 0 that a blank's code finds."""
+    """Each value's relative frequency, and a last entry of 0 for the blank's code, -1."""
     return np.append(counts / max(total, 1), 0).astype(np.float32)
 
 

@@ -13,7 +13,8 @@ from engine.blocking.join import CandidatePairs
 from engine.blocking.keys import KeyCodes, key_codes, key_text
 from engine.blocking.passes import MAX_CANDIDATES, pass_blocks, too_many_pairs
 from engine.compare.candidates import MAX_RETAINED, assemble
-from engine.compare.comparer import RecordComparer, comparer_for, field_named
+from engine.compare.comparators import comparator_of
+from engine.compare.comparer import RecordComparer, comparer_for
 from engine.compare.comparisons import Comparisons
 from engine.compare.patterns import PatternTally, add_tallies
 from engine.compare.pruning import Pruner
@@ -23,7 +24,7 @@ from engine.distributed.frequencies import measure_fields
 from engine.distributed.shuffle import map_table, read_bucket, text_hashes, write_buckets
 from engine.distributed.standard import Partition, StandardFiles, encode, load_part, plain_text
 from engine.errors import PairdeskError
-from engine.records.table import EncodedRecords
+from engine.records.table import EncodedRecords, field_named
 from engine.spec.blocking import Pass
 from engine.spec.fields import Field
 from engine.store.files import load_arrays, save_arrays
@@ -34,7 +35,7 @@ _PAIR_ARRAYS = ("a", "b", "code", "found_by")
 
 
 @dataclass(frozen=True)
-class _Share:
+class _Task:
     """One task's pairs: every `sharers`-th chunk, from chunk `turn`, of a bucket of a pass."""
 
     of_pass: int
@@ -48,6 +49,12 @@ def compare_on_cluster(
     cluster: Cluster, files: StandardFiles, passes: Sequence[Pass], seed: int, keep_all: bool
 ) -> Comparisons:
     """What `compare` gives for the same records."""
+    for field in files.fields:
+        if comparator_of(field).needs_all_records:
+            raise PairdeskError(
+                f'The field "{field.name}" is compared by "{field.comparator}", which does not work on a '
+                "cluster. Choose another comparator, or link on one machine."
+            )
     buckets = len(files.parts)
     calls = [(part, files.fields, passes, buckets) for part in files.parts]
     cluster.map("Sorting into blocks", _shuffle_records, calls)
@@ -58,13 +65,13 @@ def compare_on_cluster(
     )
     fields, shares = measure_fields(cluster, files, seed)
     pruner = Pruner.of(fields, files.shape, counts[:, 0].sum(), keep_all)
-    tasks: list[_Share] = []
+    tasks: list[_Task] = []
     for (at, bucket), pairs in zip(places, counts[:, 0], strict=True):
         sharers = max(math.ceil(pairs / TASK_PAIRS), 1)  # so a skewed block is split between workers
         for turn in range(sharers):
-            tasks.append(_Share(at, bucket, turn, sharers, cluster.scratch / f"pairs-{len(tasks)}"))
+            tasks.append(_Task(at, bucket, turn, sharers, cluster.scratch / f"pairs-{len(tasks)}"))
     counted = cluster.results(
-        "Comparing pairs", _compare_share, [(files, passes, pruner, one) for one in tasks]
+        "Comparing pairs", _compare_task, [(files, passes, pruner, one) for one in tasks]
     )
     total = add_tallies(_with_retained_pairs(tasks, counted, pruner, shares[0]))
     cluster.progress("Collecting the pairs", None)
@@ -84,7 +91,7 @@ def _refuse_too_many(passes: Sequence[Pass], counts: Ints, limit: int) -> None:
 
 
 def _with_retained_pairs(
-    tasks: Sequence[_Share], counted: Iterator[tuple[Ints, Ints]], pruner: Pruner, share_a: Floats
+    tasks: Sequence[_Task], counted: Iterator[tuple[Ints, Ints]], pruner: Pruner, share_a: Floats
 ) -> Iterator[PatternTally]:
     retained = 0
     for task, (codes, counts) in zip(tasks, counted, strict=True):
@@ -138,15 +145,15 @@ def _count_pairs(files: StandardFiles, of_pass: int, bucket: int) -> tuple[int, 
     return pairs_between(count_a, count_b, alone), pairs_between(count_a[largest], count_b[largest], alone)
 
 
-def _compare_share(
-    files: StandardFiles, passes: Sequence[Pass], pruner: Pruner, share: _Share
+def _compare_task(
+    files: StandardFiles, passes: Sequence[Pass], pruner: Pruner, task: _Task
 ) -> tuple[Ints, Ints]:
     """Write the retained pairs, and give the pattern codes and their counts."""
-    sides = _load_bucket(files, share.of_pass, share.bucket)
+    sides = _load_bucket(files, task.of_pass, task.bucket)
     records = encode(files.fields, sides)
     rows_a, rows_b = sides[0]["row"].to_numpy(), sides[-1]["row"].to_numpy()
     del sides
-    candidates = CandidatePairs.of([pass_blocks(records, passes[share.of_pass])])
+    candidates = CandidatePairs.of([pass_blocks(records, passes[task.of_pass])])
     comparer = RecordComparer([comparer_for(records, encoded) for encoded in records.fields])
     keys = {
         key: key_codes(field_named(records, key.field), key) for key in {k for p in passes for k in p.keys}
@@ -156,12 +163,12 @@ def _compare_share(
     def tally(rows: range) -> PatternTally:
         a, b, _ = candidates.pairs(rows)
         found_by = _found_by(keys_of_passes, a, b)
-        new = np.flatnonzero(found_by & (1 << share.of_pass) - 1 == 0)  # the first pass to find a pair has it
+        new = np.flatnonzero(found_by & (1 << task.of_pass) - 1 == 0)  # the first pass to find a pair has it
         a, b = a[new], b[new]
         return pruner.tally(rows_a[a], rows_b[b], found_by[new], [*comparer.levels(a, b).values()])
 
-    total = add_tallies(map(tally, candidates.chunks()[share.turn :: share.sharers] or [range(0)]))
-    save_arrays(share.saved_as, {name: getattr(total, name) for name in _PAIR_ARRAYS})
+    total = add_tallies(map(tally, candidates.chunks()[task.turn :: task.sharers] or [range(0)]))
+    save_arrays(task.saved_as, {name: getattr(total, name) for name in _PAIR_ARRAYS})
     return total.codes, total.counts
 
 

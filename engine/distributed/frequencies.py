@@ -21,7 +21,7 @@ from engine.store.files import load_arrays, save_arrays
 def measure_fields(
     cluster: Cluster, files: StandardFiles, seed: int
 ) -> tuple[tuple[FieldLevels, ...], tuple[Floats, Floats]]:
-    """Each field's anchored u, and how common each record's values are, as `prepare_fields` gives them."""
+    """Each field's u probabilities and each record's value frequencies, as `prepare_fields` gives them."""
     stage, buckets = "Measuring chance agreement", len(files.parts)
     size_a, size_b, alone = files.shape
     filled = np.array(cluster.map(stage, _shuffle_values, [(p, files.fields, buckets) for p in files.parts]))

@@ -1,4 +1,10 @@
-"""Rows sorted into buckets on disk, so that a later task can collect one bucket from every file."""
+"""Rows sorted into buckets on disk, so that a later task can collect one bucket from every file.
+
+Dask's own shuffle sends each row to one output partition of a pandas frame, and holds that partition in one
+worker's memory. Here a bucket stays on disk, where several tasks can read it, which is how a huge block is
+split between workers. It also outlives the worker that wrote it (Dask restarts a shuffle when one is lost),
+and keeps its rows in the order of the file, on which equal results depend.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise

@@ -2,7 +2,8 @@
 
 from msgspec import structs
 
-from engine.spec.fields import Comparator, Field, Kind, Recipe
+from engine.compare.comparators import comparator_of
+from engine.spec.fields import Field, Kind, Recipe
 from engine.spec.files import Source
 from engine.spec.model import ANCHORED_OPTIONS, PAPER_OPTIONS, ModelSpec
 
@@ -27,16 +28,6 @@ _CLEANING: dict[Kind, str] = {
     "house-number": "leading zeros removed",
     "category": "leading zeros removed",
 }
-_COMPARISONS: dict[Comparator, str] = {
-    "exact": "exact agreement",
-    "jaro": "Jaro",
-    "jaro-winkler": "Jaro-Winkler",
-    "bigram": "shared bigrams",
-    "number": "difference",
-    "date": "parts of the date",
-    "given-name": "Jaro-Winkler, nicknames, sound and initial",
-    "surname": "Jaro-Winkler, double names and sound",
-}
 
 
 def percent(share: float | None) -> str:
@@ -46,7 +37,7 @@ def percent(share: float | None) -> str:
 
 
 def comparison(field: Field) -> str:
-    return _COMPARISONS.get(field.comparator, field.comparator.replace("-", " "))
+    return comparator_of(field).method
 
 
 def cleaning(field: Field) -> str:

@@ -9,9 +9,6 @@ Kind = Literal[
     "given-name", "surname", "full-name", "initial", "date", "year", "age", "number", "sex", "category",
     "house-number", "street", "place", "postcode", "phone", "email", "identifier", "organisation", "text",
 ]  # fmt: skip
-Comparator = Literal[
-    "exact", "jaro", "jaro-winkler", "bigram", "edit-distance", "number", "date", "given-name", "surname",
-]  # fmt: skip
 Role = Literal["person", "household"]
 Derivation = Literal[
     "join", "split", "remainder", "initial", "year-of-date", "year-minus-age", "date-from-parts",
@@ -36,7 +33,7 @@ class Recipe(Settings, frozen=True):
 class Field(Settings, frozen=True):
     name: str
     kind: Kind
-    comparator: Comparator
+    comparator: str  # a name in the registry, `engine.compare.comparators`
     a: Recipe
     b: Recipe | None = None  # None: as in the first file
     role: Role = "person"

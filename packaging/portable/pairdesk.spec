@@ -35,6 +35,7 @@ found = Analysis(
     ],
     hiddenimports=[
         *collect_submodules("anyascii"),
+        *collect_submodules("engine.compare.comparators"),  # the registry finds these at run time
         *collect_submodules("pyreadstat"),
         *(f"faker.providers.person.{locale}" for locale in NAME_LOCALES),
     ],

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.blocking.join import join
-from engine.blocking.keys import KeyCodes, key_codes, likely_keys
+from engine.blocking.keys import KeyCodes, key_codes
 from engine.blocking.passes import PassCount, count_passes
 from engine.blocking.selection import PassKeys, choose_passes, sample_matches
 from engine.compare.candidates import check_fields
+from engine.compare.comparators import comparator_of
 from engine.compare.pilot import run_pilot
 from engine.compare.u_probabilities import pairs_between, sample_rows, value_counts
 from engine.errors import PairdeskError
@@ -19,11 +20,11 @@ from engine.spec.blocking import Key, Pass
 from engine.threads import in_threads
 
 EVERY_PAIR = Pass(())
-_LEAST_BUDGET = 5_000_000
-_PAIRS_A_RECORD = 15
-_PAIRS_A_MATCH = 50
-_MOST_STRETCHED = 20_000_000
-_COUNTED_RECORDS = 100_000
+_LEAST_BUDGET = 5_000_000  # pairs, which take about a second to compare
+_PAIRS_A_RECORD = 15  # in larger files, so that time grows only as the records do
+_PAIRS_A_MATCH = 50  # where records have many matches each, a budget by records would starve them
+_MOST_STRETCHED = 20_000_000  # pairs: beyond it, more candidates were measured to add few matches
+_COUNTED_RECORDS = 100_000  # of each file, among which a pass's pairs are counted
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def _in_own_order(records: EncodedRecords) -> EncodedRecords:
 
 
 def _likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, KeyCodes]:
-    wanted = [(encoded, key) for encoded in records.fields for key in likely_keys(encoded)]
+    wanted = [(one, key) for one in records.fields for key in comparator_of(one.field).likely_keys(one)]
     codes = in_threads(lambda one: key_codes(*one), wanted, "Trying blocking keys", progress)
     return {key: coded for (_, key), coded in zip(wanted, codes, strict=True)}
 

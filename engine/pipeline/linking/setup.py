@@ -2,8 +2,9 @@
 
 from msgspec.structs import replace
 
+from engine.compare.scales import check_comparators, scale
+from engine.compare.scales import comparator_choices as comparator_choices
 from engine.compare.scales import default_cuts as default_cuts
-from engine.compare.scales import scale
 from engine.progress import Progress, silent
 from engine.records.clean.dates import ORDER_WORDS as ORDER_WORDS
 from engine.records.clean.standardise import COLUMNS_TAKEN as COLUMNS_TAKEN
@@ -52,7 +53,6 @@ def try_fields(
 ) -> tuple[str, ...]:
     """The warnings that linking would give about these fields. Refuses any that cannot be compared."""
     check_spec(spec)
-    for field in spec.fields:
-        scale(field)
+    check_comparators(spec.fields)
     records = standardise(a, b, spec.fields, progress)
     return duplicate_warnings(records, spec.cardinality, (a.name, (b or a).name))

@@ -11,9 +11,9 @@ from engine.records.propose.evidence import shuffled
 from engine.records.propose.headings import is_meaningless
 from engine.records.propose.pairing import VAGUE, Pair
 from engine.records.propose.roles import find_roles
-from engine.spec.fields import Comparator, Field, Kind
+from engine.spec.fields import Field, Kind
 
-COMPARATORS: dict[Kind, Comparator] = {
+COMPARATORS: dict[Kind, str] = {
     "given-name": "given-name", "surname": "surname", "full-name": "bigram", "initial": "exact",
     "date": "date", "year": "number", "age": "number", "number": "number", "sex": "exact",
     "category": "exact", "house-number": "edit-distance", "street": "jaro-winkler", "place": "jaro-winkler",
@@ -46,7 +46,7 @@ def unused_name(stem: str, taken: Sequence[str]) -> str:
     return next(name for name in (stem, *(f"{stem} {n + 2}" for n in range(len(taken)))) if name not in taken)
 
 
-def _comparison(one: Candidate) -> tuple[Comparator, tuple[float, ...]]:
+def _comparison(one: Candidate) -> tuple[str, tuple[float, ...]]:
     if one.kind in ("place", "text") and one.tally.matching("^.{1,3}$") > SHORT_CODES:
         return "exact", ()  # codes, such as those of states, have no near misses
     if one.kind in ("text", "organisation") and one.tally.matching(" .* ") > PHRASES:

@@ -1,7 +1,7 @@
 """A spec's terms in plain words."""
 
 from engine.spec.blocking import KeyPart
-from engine.spec.fields import Comparator, Derivation, Kind, Part, Recipe, Role
+from engine.spec.fields import Derivation, Kind, Part, Recipe, Role
 from engine.spec.files import Format
 from engine.spec.linkage import Cardinality
 
@@ -29,11 +29,6 @@ KINDS: dict[Kind, str] = {
     "house-number": "House number", "street": "Street", "place": "Place", "postcode": "Postcode or area",
     "phone": "Phone", "email": "Email", "identifier": "Identifier", "organisation": "Organisation",
     "text": "Other text",
-}  # fmt: skip
-COMPARATORS: dict[Comparator, str] = {
-    "exact": "Exact match", "jaro-winkler": "Spelling (Jaro-Winkler)", "jaro": "Spelling (Jaro)",
-    "bigram": "Letter pairs (bigram)", "edit-distance": "Typing errors", "number": "Difference",
-    "date": "Parts of a date", "given-name": "Spelling, nicknames", "surname": "Spelling, double names",
 }  # fmt: skip
 ROLES: dict[Role, str] = {"person": "Person", "household": "Household"}
 ROLE_TIP = "People who live together agree on a household's fields."

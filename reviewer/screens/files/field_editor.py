@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.errors import PairdeskError
-from engine.pipeline.linking.setup import NUMBER_KINDS, default_cuts, level_labels, with_kind
+from engine.pipeline.linking.setup import comparator_choices, default_cuts, level_labels, with_kind
 from engine.spec.fields import Field, Kind, Recipe
 from reviewer.screens.files import captions
 from reviewer.screens.files.draft import Draft
@@ -87,20 +87,17 @@ class FieldEditor(QWidget):
         self.name.setText(field.name)
         self.kind.set_value(field.kind)
         self.role.set_value(field.role)
-        suits = {"date": field.kind == "date", "number": field.kind in (*NUMBER_KINDS, "house-number")}
-        self.comparator.set_options(
-            item
-            for item in captions.COMPARATORS.items()
-            if suits.get(item[0], True) or item[0] == field.comparator
-        )
+        self.comparator.set_options(comparator_choices(field))
         self.comparator.set_value(field.comparator)
         self.cuts.setText(_spaced(field.cuts))
-        self.cuts.setPlaceholderText(_spaced(default_cuts(field)))
-        self.cuts.setEnabled(bool(default_cuts(field) or field.cuts))
+        usual: tuple[float, ...] = ()
         try:
+            usual = default_cuts(field)
             self.levels.setText(f"Levels: {'; '.join(level_labels(field))}.")
         except PairdeskError as error:
             self.levels.setText(str(error))
+        self.cuts.setPlaceholderText(_spaced(usual))
+        self.cuts.setEnabled(bool(usual or field.cuts))
 
     def _rename(self) -> None:
         name = " ".join(self.name.text().split())

@@ -79,6 +79,7 @@ def test_cuts_can_be_changed():
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
+        (field("x", "jaro-winkle"), 'comparator "jaro-winkle".*Comparators: bigram, date'),
         (field("x", "jaro", cuts=(88,)), "between 0 and 1"),
         (field("x", "edit-distance", cuts=(0.5,)), "whole numbers"),
         (field("x", "number", cuts=(0,)), "above 0"),

@@ -12,9 +12,7 @@ from engine.blocking import passes as blocking
 from engine.blocking.keys import KeyCodes
 from engine.blocking.passes import count_passes
 from engine.compare import candidates as comparing
-from engine.compare import memo
-from engine.compare import pruning as pruner
-from engine.compare import u_probabilities as u_probabilities
+from engine.compare import memo, pruning, u_probabilities
 from engine.compare.candidates import compare
 from engine.errors import Cancelled, PairdeskError
 from engine.spec.blocking import Key, Pass
@@ -132,18 +130,18 @@ def test_hopeless_pairs_are_counted_but_not_retained():
     rng = np.random.default_rng(3)
     columns = [random_words(rng, 700) for _ in range(3)]
     records = encode(*((field(name, "jaro"), side, side) for name, side in zip("abc", columns, strict=True)))
-    sieved, whole = compare(records, EVERY_PAIR), compare(records, EVERY_PAIR, keep_all=True)
-    assert len(whole) == sieved.counts.sum() == 700 * 700
-    assert Counter(sieved.a == sieved.b)[True] == 700
-    assert len(sieved) < len(whole) / 20
-    assert sieved.counts.tolist() == whole.counts.tolist()
+    pruned, whole = compare(records, EVERY_PAIR), compare(records, EVERY_PAIR, keep_all=True)
+    assert len(whole) == pruned.counts.sum() == 700 * 700
+    assert Counter(pruned.a == pruned.b)[True] == 700
+    assert len(pruned) < len(whole) / 20
+    assert pruned.counts.tolist() == whole.counts.tolist()
 
 
 def test_in_large_files_a_doubtful_pair_stays_only_on_a_rare_value(monkeypatch):
     names = ["RARE", *[f"COMMON {at % 20}" for at in range(799)]]
     records = encode((field("name"), names, names))
     before = compare(records, EVERY_PAIR)
-    monkeypatch.setattr(pruner, "THINNED_ABOVE", 0)
+    monkeypatch.setattr(pruning, "THINNED_ABOVE", 0)
     after = compare(records, EVERY_PAIR)
     assert len(before) == sum(count**2 for count in Counter(names).values())
     assert (after.a.tolist(), after.b.tolist()) == ([0], [0])

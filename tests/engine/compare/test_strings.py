@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA, Jaro, JaroWinkler
 
-from engine.compare.bigrams import Bigrams
-from engine.compare.strings import Strings, edits, jaro, jaro_winkler
+from engine.compare.measures.bigrams import Bigrams
+from engine.compare.measures.strings import Strings, edits, jaro, jaro_winkler
 
 # Winkler (2002), Table 1: Jaro, Winkler, bigram.
 TABLE_1 = {

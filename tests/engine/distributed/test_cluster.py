@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 
 from engine.cli.main import app
 from engine.compare import pruning as pruner
+from engine.compare.comparators.surname import SurnameComparator
 from engine.distributed import cluster, comparing, partitions, standard
 from engine.errors import Cancelled, PairdeskError
 from engine.pipeline.clerical.desk import Desk
@@ -100,6 +101,12 @@ def test_links_equal_the_local_run_although_a_worker_is_killed(running, files, t
     desk = Desk(Reviewing(tmp_path / "cluster", "clerk"))
     assert desk.view().card
     assert pa.total_allocated_bytes() - allocated < found.a.columns.nbytes / 10  # the records stay on disk
+
+
+def test_a_comparator_that_needs_all_records_is_refused(running, files, tmp_path, monkeypatch):
+    monkeypatch.setattr(SurnameComparator, "needs_all_records", True)
+    with pytest.raises(PairdeskError, match="does not work on a cluster"):
+        link_on_cluster(*files, SKEWED, tmp_path, running.scheduler_address)
 
 
 def test_one_parquet_file_without_ids_is_deduplicated_as_it_is_locally(running, tmp_path):

@@ -1,4 +1,4 @@
-"""The bigram comparator: shared pairs of neighbouring letters, over the geometric mean of their numbers."""
+"""Bigram similarity: shared pairs of neighbouring letters, over the geometric mean of their numbers."""
 
 from dataclasses import dataclass
 

@@ -7,7 +7,7 @@ from numba import njit
 
 from engine.arrays import Ints
 
-# In the order of `scales.DATE_LEVELS`, from 1.
+# In the order of the date comparator's levels, from 1.
 _NEAR, _TWO_DIGITS, _TWO_PARTS, _PARTIAL, _SWAPPED, _ONE_SLIP = range(1, 7)
 
 

@@ -1,0 +1,1 @@
+"""Compiled measures of how alike two values are. They load numba, so comparators import them late."""
