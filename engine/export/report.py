@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from engine.assets import resource
+from engine.compare.comparators import comparator_of
 from engine.export import wording
 from engine.export.figures import Paint, figure_bytes
 
@@ -26,7 +27,7 @@ def render_report(content: Mapping[str, Any]) -> bytes:
         "chance": _chance,
         "picture": _picture,
         "cleaning": wording.cleaning,
-        "comparison": wording.comparison,
+        "comparison": lambda field: comparator_of(field).method,
         "recipe_words": wording.recipe_words,
         "source_words": wording.source_words,
         "model_settings": wording.model_settings,

@@ -2,7 +2,6 @@
 
 from msgspec import structs
 
-from engine.compare.comparators import comparator_of
 from engine.spec.fields import Field, Kind, Recipe
 from engine.spec.files import Source
 from engine.spec.model import ANCHORED_OPTIONS, PAPER_OPTIONS, ModelSpec
@@ -34,10 +33,6 @@ def percent(share: float | None) -> str:
     if share is None:
         return UNKNOWN
     return "<0.01%" if 0 < share < 0.0001 else ">99.99%" if 0.9999 < share < 1 else f"{share:.2%}"
-
-
-def comparison(field: Field) -> str:
-    return comparator_of(field).method
 
 
 def cleaning(field: Field) -> str:

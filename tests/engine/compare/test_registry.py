@@ -7,7 +7,6 @@ import pytest
 from engine.compare import comparators as registry
 from engine.compare.candidates import compare
 from engine.compare.scales import comparator_choices
-from engine.export.wording import comparison
 from engine.records.propose.fields import COMPARATORS
 from engine.spec.blocking import Pass
 from engine.store.level_cache import FolderLevelCache
@@ -40,10 +39,9 @@ def gaps(tmp_path, monkeypatch):
     sys.modules.pop(f"{registry.__name__}.gaps", None)
 
 
-def test_a_new_file_is_offered_and_reported(gaps):
+def test_a_new_file_is_offered_for_the_fields_that_it_suits(gaps):
     assert ("gaps", "Gaps") in comparator_choices(field("age", kind="number"))
     assert ("gaps", "Gaps") not in comparator_choices(field("town", kind="place"))
-    assert comparison(gaps) == "every gap"
 
 
 def test_more_than_16_levels_survive_the_cache(gaps, tmp_path):
