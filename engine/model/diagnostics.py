@@ -7,33 +7,52 @@ from scipy.special import expit
 
 from engine.arrays import Floats, sum_by
 from engine.compare.comparisons import DISAGREE, Comparisons, FieldLevels
+from engine.compare.pair_list import PairList
+from engine.model.families import FAMILIES, family_of
 from engine.model.fit import FieldFit, Fit, Scores
-from engine.model.winkler.interactions import class_terms
-from engine.spec.linkage import Cardinality, Spec, single_sides
-from engine.spec.model import unused_options
+from engine.model.one_to_one.room import overfull
+from engine.model.residuals import Residual
+from engine.progress import Progress, silent
+from engine.spec.linkage import Spec
 
 _FEW_MATCHES = 20  # below this, shares among the matches are too noisy to warn about
 _TELLING = 0.2  # a field on which fewer random pairs agree can tell people apart
-_MOSTLY = 0.6
-_NEVER = 0.001  # expected pairs
+_MOSTLY = 0.6  # true matches agree beyond chance at least this often on some field of their own
+_NEARLY_ALWAYS = 0.8  # as housemates agree on household fields
+_NEVER = 0.001  # expected matches at a level
+_CLEARLY_LESS = 0.1  # a gap in weight that smoothing alone does not make
+_LIKELY = 3.0  # log-odds
+_LEVELS_NAMED = 4  # in one warning
 _VETO = -10.0  # a weight that comes from smoothing, and not from the data
 
+_UNCHECKED_IMPORT = (
+    "These scores were imported, and no labels have checked them. Label a sample and refit before relying on "
+    "the error rates."
+)
 
-def fit_warnings(comparisons: Comparisons, fit: Fit, scores: Scores, spec: Spec) -> tuple[str, ...]:
-    warnings = [*_unused(fit), *_unconverged(comparisons, fit)]
-    matches = pattern_matches(comparisons, scores)
-    warnings += _too_many(comparisons, float(matches.sum()), spec)
-    if not fit.fields and not fit.label_count:
-        warnings.append(
-            "These scores were imported, and no labels have checked them. Label a sample and refit before "
-            "relying on the error rates."
-        )
-    if fit.fields and matches.sum() >= _FEW_MATCHES:
-        agreement = _agreement(comparisons, matches)
-        warnings += list(_households(agreement)) or _blocking(comparisons, scores, agreement, spec)
-        warnings += _backwards(comparisons, fit)
-        warnings += _unseen(comparisons, fit, scores, float(matches.sum()))
+
+def fit_warnings(pairs: PairList, fit: Fit, scores: Scores, spec: Spec) -> tuple[str, ...]:
+    if not isinstance(pairs, Comparisons) or not family_of(fit).compares_fields:
+        unchecked = () if fit.label_count else (_UNCHECKED_IMPORT,)
+        return (*_too_many(pairs, float(scores.probability.sum()), spec), *unchecked)
+    matches = pattern_matches(pairs, scores)
+    warnings = [*_unused(fit), *_unconverged(pairs, fit), *_too_many(pairs, float(matches.sum()), spec)]
+    if matches.sum() >= _FEW_MATCHES:
+        agreement = _agreement(pairs, matches)
+        warnings += list(_households(agreement)) or _blocking(pairs, scores, agreement, spec)
+        warnings += _backwards(pairs, fit)
+        warnings += _unseen(pairs, fit, scores, float(matches.sum()))
     return tuple(warnings)
+
+
+def residual_check(
+    comparisons: Comparisons, fit: Fit, scores: Scores, progress: Progress = silent
+) -> tuple[Residual, ...]:
+    """Every two fields, among matches and among nonmatches; the dependent ones first, clearest on top."""
+    if len(fit.fields) < 2 or not len(comparisons.counts):
+        return ()
+    found = family_of(fit).residuals(comparisons, fit, pattern_matches(comparisons, scores), progress)
+    return tuple(sorted(found, key=lambda residual: (not residual.dependent, -abs(residual.z))))
 
 
 def pattern_matches(comparisons: Comparisons, scores: Scores) -> Floats:
@@ -43,36 +62,19 @@ def pattern_matches(comparisons: Comparisons, scores: Scores) -> Floats:
 
 
 def _unused(fit: Fit) -> Iterator[str]:
-    if options := unused_options(fit.model):
-        owner = "the paper's models" if fit.model.name == "anchored" else "the anchored model"
-        yield f"These settings apply only to {owner} and were not used: {', '.join(options)}."
+    if options := family_of(fit).unused_options(fit.model):
+        owners = " or ".join(family.title for family in FAMILIES if set(options) & set(family.options))
+        yield f"These settings apply only to {owners} and were not used: {', '.join(options)}."
 
 
 def _unconverged(comparisons: Comparisons, fit: Fit) -> Iterator[str]:
-    if fit.stop_reason != "iteration limit":
-        return
-    advice = "Allow more iterations, and see whether the links change."
-    if (
-        fit.model.name != "anchored"
-        and not fit.label_weight
-        and any(class_terms(comparisons.fields, fit.model))
-    ):
-        advice = (
-            "Without labels, interactions can drift away from the matches the longer they are fitted. "
-            "Label a sample, or compare the links after 5 iterations."
-        )
-    yield f"The fit was still moving at its limit of {fit.model.iterations:,} iterations. {advice}"
+    if fit.stop_reason == "iteration limit":
+        advice = family_of(fit).advice_on_convergence(comparisons, fit)
+        yield f"The fit was still moving at its limit of {fit.model.iterations:,} iterations. {advice}"
 
 
-def overfull(comparisons: Comparisons, matches: float, cardinality: Cardinality) -> int | None:
-    """The most matches that the files have room for, if `matches` is plainly more."""
-    sizes = comparisons.size_a, comparisons.size_b
-    room = [sizes[side] for side in single_sides(cardinality, comparisons.deduplicating)]
-    return min(room) if room and matches > 1.05 * min(room) + 1 else None
-
-
-def _too_many(comparisons: Comparisons, matches: float, spec: Spec) -> Iterator[str]:
-    if most := overfull(comparisons, matches, spec.cardinality):
+def _too_many(pairs: PairList, matches: float, spec: Spec) -> Iterator[str]:
+    if most := overfull(pairs, matches, spec.cardinality):
         yield (
             f"The model expects {matches:,.0f} matches, but the files have room for only {most:,}. "
             "It is counting other pairs as matches, or a file holds duplicates; its error rates are too low."
@@ -99,7 +101,12 @@ def _agreement(comparisons: Comparisons, matches: Floats) -> dict[FieldLevels, f
 def _households(agreement: dict[FieldLevels, float]) -> Iterator[str]:
     person = {field.name: share for field, share in agreement.items() if field.role == "person"}
     household = [share for field, share in agreement.items() if field.role == "household"]
-    if person and len(household) > 1 and max(person.values()) < _MOSTLY and np.median(household) > 0.8:
+    if (
+        person
+        and len(household) > 1
+        and max(person.values()) < _MOSTLY
+        and np.median(household) > _NEARLY_ALWAYS
+    ):
         yield (
             "The pairs taken for matches look like members of one household: they agree on household "
             f"fields, but often not on {', '.join(person)}. Use three classes or the anchored model, "
@@ -127,7 +134,7 @@ def _backwards(comparisons: Comparisons, fit: Fit) -> Iterator[str]:
     names = [
         field.name
         for column, field in enumerate(fit.fields)
-        if field.weights[-1] < field.weights[DISAGREE] - 0.1
+        if field.weights[-1] < field.weights[DISAGREE] - _CLEARLY_LESS
         and _level_counts(comparisons, column)[[DISAGREE, -1]].all()
     ]
     if names:
@@ -155,10 +162,10 @@ def _unseen(comparisons: Comparisons, fit: Fit, scores: Scores, matches: float) 
             "Check that the right columns are compared."
         )
     if unlearned:
-        more = f" and {len(unlearned) - 4} more" if len(unlearned) > 4 else ""
-        advice = "Label some pairs" if fit.model.name == "anchored" else "Raise the prior α a little"
+        more = f" and {len(unlearned) - _LEVELS_NAMED} more" if len(unlearned) > _LEVELS_NAMED else ""
+        named, advice = ", ".join(unlearned[:_LEVELS_NAMED]), family_of(fit).advice_on_unseen_levels
         yield (
-            f"The model has seen no match at these levels: {', '.join(unlearned[:4])}{more}. They alone rule "
+            f"The model has seen no match at these levels: {named}{more}. They alone rule "
             f"out pairs that are otherwise likely matches. {advice} if that is too strict."
         )
 
@@ -168,7 +175,7 @@ def _rules_out(comparisons: Comparisons, scores: Scores, column: int, level: int
         return False
     pairs = (comparisons.patterns[:, column] == level)[comparisons.pattern]
     log_odds = scores.weight[pairs] + scores.prior_log_odds
-    return bool(((log_odds < 0) & (log_odds - weight > 3)).any())
+    return bool(((log_odds < 0) & (log_odds - weight > _LIKELY)).any())
 
 
 def _state_share(fitted: FieldFit, level: int) -> float:

@@ -3,17 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import msgspec
 import numpy as np
 from scipy.special import expit
 
 from engine.arrays import Floats, Ints
-from engine.compare.comparisons import Comparisons
+from engine.em import StopReason
 from engine.spec.model import ModelSpec
 
-StopReason = Literal["converged", "iteration limit", "nothing to fit"]
+NO_PARAMETERS = msgspec.Raw(b"null")
 
 
 class FieldFit(msgspec.Struct, frozen=True):
@@ -32,21 +31,9 @@ class HeldOutLoss(msgspec.Struct, frozen=True):
     standard_error: float  # of the difference from λ = 0
 
 
-class Unlabelled(msgspec.Struct, frozen=True):
-    """The anchored model's parameters before any labels, from which a refit starts."""
-
-    probabilities: list[list[float]]
-    u: list[float]
-    sizes: list[float]
-    move_shares: list[float]
-    move_log_ratios: list[list[float]]
-    ties: list[list[float]]
-    leftover: float
-    stop_reason: StopReason
-    iterations: int
-
-
 class Fit(msgspec.Struct, frozen=True):
+    """A fitted model: what is reported of it, and all that its family needs to score pairs."""
+
     model: ModelSpec
     fields: tuple[FieldFit, ...]
     class_sizes: dict[str, float]  # expected pairs in each class
@@ -59,7 +46,9 @@ class Fit(msgspec.Struct, frozen=True):
     label_share: float = 0.0  # the share of the fit that labels carry
     held_out: tuple[HeldOutLoss, ...] = ()
     warnings: tuple[str, ...] = ()
-    unlabelled: Unlabelled | None = None
+    # These two are JSON that only the fit's own family reads.
+    unlabelled: msgspec.Raw = NO_PARAMETERS  # the parameters before any labels, from which a refit starts
+    parameters: msgspec.Raw = NO_PARAMETERS  # absent from fits of format 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +57,7 @@ class Scores:
 
     weight: Floats  # (N,) float32, finite
     prior_log_odds: float
-    terms: Mapping[str, Floats]  # (N,) each: frequency, household, interaction, region, rivals, labels
+    terms: Mapping[str, Floats]  # (N,) each: by the name of a `WeightTerm` of the fit's family
     pattern_weight: Floats  # (P,) the weight of the candidates that were not retained
 
     @cached_property
@@ -89,16 +78,4 @@ class WaterfallStep:
     name: str
     detail: str  # a field's level; empty for other terms
     weight: float
-
-
-def waterfall(comparisons: Comparisons, fit: Fit, scores: Scores, pair: int) -> list[WaterfallStep]:
-    """The named terms that add up to one pair's weight."""
-    levels = comparisons.patterns[comparisons.pattern[pair]]
-    fields = zip(comparisons.fields, fit.fields, levels, strict=False)  # imported scores have no fields
-    return [
-        *(
-            WaterfallStep(field.name, field.levels[level], fitted.weights[level])
-            for field, fitted, level in fields
-        ),
-        *(WaterfallStep(name, "", float(values[pair])) for name, values in scores.terms.items()),
-    ]
+    meaning: str = ""

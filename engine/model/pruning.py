@@ -1,4 +1,4 @@
-"""Once a large linkage is fitted, pairs that labels would hardly rescue need only be counted."""
+"""Pruning after a fit: in a large linkage, pairs that labels could hardly make matches are only counted."""
 
 from dataclasses import replace
 
@@ -8,9 +8,9 @@ from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
 from engine.model.fit import Scores
 
-KEPT_WHOLE = 2_000_000  # pairs
-_HOPELESS = float(np.log(1e-6))  # log-odds
-_TYPICAL_OF_THE_REST = float(np.log(1e-8))
+KEPT_WHOLE = 2_000_000  # up to this many pairs, a refit is quick without pruning
+_HOPELESS = float(np.log(1e-6))  # log-odds further from a link than any correction by labels reaches
+_TYPICAL_OF_THE_REST = float(np.log(1e-8))  # log-odds; most pruned pairs lie far below the threshold
 _UNLIKELY = float(np.log(0.05))  # log-odds with every rival gone, as when a clerk rejects a link
 
 
@@ -32,12 +32,12 @@ def prune(comparisons: Comparisons, scores: Scores, labels: Labels) -> tuple[Com
     )
     terms = {name: term[kept] for name, term in scores.terms.items()}
     renumbered = np.where(labels.pair >= 0, np.searchsorted(kept, labels.pair), -1)
-    kept_scores = without_hope_for_the_rest(replace(scores, weight=scores.weight[kept], terms=terms))
+    kept_scores = with_pruned_pairs_discounted(replace(scores, weight=scores.weight[kept], terms=terms))
     return fewer, kept_scores, replace(labels, pair=renumbered)
 
 
-def without_hope_for_the_rest(scores: Scores) -> Scores:
-    """A pattern's weight leaves out the rivals that beat its winnowed pairs, so it would count too many."""
+def with_pruned_pairs_discounted(scores: Scores) -> Scores:
+    """A pattern's weight leaves out the rivals that beat its pruned pairs, so it would count too many."""
     return replace(
         scores, pattern_weight=np.minimum(scores.pattern_weight, _TYPICAL_OF_THE_REST - scores.prior_log_odds)
     )

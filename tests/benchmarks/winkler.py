@@ -19,8 +19,7 @@ from engine.decide.cumulative import Cumulative, cumulative_curves
 from engine.decide.efficacy import ERROR_LEVELS, Efficacy, matching_efficacy
 from engine.decide.ranking import rank
 from engine.export.figures import draw_cumulative, save_figure
-from engine.model.anchored.fitting import fit_anchored
-from engine.model.winkler.fitting import fit_winkler
+from engine.model.train import train
 from engine.records.clean.standardise import standardise
 from engine.records.table import RecordTable
 from engine.simulation.census import simulate
@@ -28,6 +27,7 @@ from engine.spec.blocking import Key, Pass
 from engine.spec.fields import Field, Recipe
 from engine.spec.files import Source
 from engine.spec.model import ModelSpec
+from tests.engine.model.mixtures import winkler_fit
 from tests.table_2 import TABLE_2
 
 FIELDS = tuple(
@@ -106,9 +106,9 @@ class Files:
 
     def run(self, scenario: Scenario) -> tuple[tuple[Efficacy, ...], Cumulative]:
         if scenario.model == "anchored":
-            _, scores = fit_anchored(self.with_block, self.sample(scenario), scenario.spec, "one-to-one")
+            _, scores = train(self.with_block, self.sample(scenario), scenario.spec, "one-to-one")
         else:
-            _, scores = fit_winkler(self.comparisons, self.sample(scenario), scenario.spec)
+            _, scores = winkler_fit(self.comparisons, self.sample(scenario), scenario.spec)
         assigned = rank(self.comparisons, scores, NO_LABELS, "one-to-one").assigned
         return matching_efficacy(scores.weight, assigned, self.truth), cumulative_curves(scores, self.truth)
 

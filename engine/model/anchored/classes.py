@@ -12,8 +12,8 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.compare.comparisons import BLANK, DISAGREE, Comparisons
-from engine.model.anchored.frequency import frequency_terms
-from engine.model.anchored.interactions import find_ties, tie_term
+from engine.model.anchored.frequency import TypicalShares, frequency_terms, typical_shares
+from engine.model.anchored.interactions import interaction_term, pairwise_interactions
 from engine.model.anchored.levels import Levels, levels_of
 from engine.model.anchored.mover_stayer import (
     MoverStayer,
@@ -47,7 +47,7 @@ class Parameters:
     leftover: float = 1.0
 
     @property
-    def guarded(self) -> bool:
+    def restarted(self) -> bool:
         """Whether a free fit found housemates, which were then given a class of their own."""
         return len(self.sizes) > FAMILY + 1
 
@@ -65,8 +65,21 @@ class ExpectedCounts:
 
 
 @dataclass(frozen=True, eq=False)
+class FittedFiles:
+    """What the weights depend on in the files that the model is fitted to."""
+
+    size_a: int
+    size_b: int
+    all_pairs: int
+    typical: TypicalShares
+
+
+@dataclass(frozen=True, eq=False)
 class Problem:
+    """Comparisons, prepared for fitting or scoring."""
+
     comparisons: Comparisons
+    files: FittedFiles
     levels: Levels
     cardinality: Cardinality  # many-to-many where rivals do not compete
     households: bool
@@ -87,27 +100,27 @@ class Problem:
             + _GUESSED_PARTIAL * partial / np.maximum(levels.field_total(partial), 1)
             + _GUESSED_DISAGREE * (levels.level == DISAGREE)
         )
-        blank = levels.chance * (levels.level == BLANK)
+        blank = levels.product_u * (levels.level == BLANK)
         m = blank + levels.normalised(filled) * (1 - levels.field_total(blank))
-        family = np.where(levels.of_household, m, levels.chance)
-        return np.array([m, (family + levels.chance) / 2, family])
+        family = np.where(levels.of_household, m, levels.product_u)
+        return np.array([m, (family + levels.product_u) / 2, family])
 
     def free_pairs(self, matches: float) -> float:
         """The pairs among which one more match could lie."""
-        comparisons = self.comparisons
+        files = self.files
         if not self.rivals:
-            return max(comparisons.all_pairs - matches, 1.0)
-        free_a, free_b = (max(size - matches, 0) + 1 for size in (comparisons.size_a, comparisons.size_b))
-        return free_a * (free_b if self.cardinality == "one-to-one" else comparisons.size_b)
+            return max(files.all_pairs - matches, 1.0)
+        free_a, free_b = (max(size - matches, 0) + 1 for size in (files.size_a, files.size_b))
+        return free_a * (free_b if self.cardinality == "one-to-one" else files.size_b)
 
     def interaction(self, parameters: Parameters) -> Floats:
         """(P,) the term that allows for fields that depend on each other."""
-        return parameters.moves.term(self.levels) + tie_term(self.comparisons, parameters.ties)
+        return parameters.moves.term(self.levels) + interaction_term(self.comparisons, parameters.ties)
 
     def class_odds(self, parameters: Parameters) -> Floats:
         """(C, P) each class's odds against being unrelated, before value frequencies and rivals."""
         ratios = (self.levels.in_pattern @ np.log(parameters.probabilities / parameters.u).T).T
-        shares = parameters.sizes / max(self.comparisons.all_pairs, 1)
+        shares = parameters.sizes / max(self.files.all_pairs, 1)
         shares[MATCH] = parameters.sizes[MATCH] / self.free_pairs(parameters.sizes[MATCH])
         return np.exp(ratios) * shares[:, None]
 
@@ -119,14 +132,19 @@ class Problem:
         )
 
 
-def pose(comparisons: Comparisons, model: ModelSpec, cardinality: Cardinality) -> Problem:
+def prepare(
+    comparisons: Comparisons, model: ModelSpec, cardinality: Cardinality, files: FittedFiles | None = None
+) -> Problem:
+    """Without `files`, the comparisons are those to fit to."""
+    sizes = comparisons.size_a, comparisons.size_b, comparisons.all_pairs
+    files = files or FittedFiles(*sizes, typical_shares(comparisons))
     levels = levels_of(comparisons)
     households = model.classes == 3 and levels.of_household.any() and not levels.of_household.all()
     if not model.rivals or comparisons.deduplicating:
         cardinality = "many-to-many"
     nothing = np.zeros(len(comparisons), np.float32)
-    frequencies = frequency_terms(comparisons) if model.frequencies else (nothing, nothing)
-    return Problem(comparisons, levels, cardinality, bool(households), *frequencies)
+    frequencies = frequency_terms(comparisons, files.typical) if model.frequencies else (nothing, nothing)
+    return Problem(comparisons, files, levels, cardinality, bool(households), *frequencies)
 
 
 def start(problem: Problem) -> Parameters:
@@ -141,7 +159,7 @@ def start(problem: Problem) -> Parameters:
         else all_stayers(problem.levels)
     )
     ties = np.zeros((len(comparisons.fields),) * 2)
-    return Parameters(problem.guess, problem.levels.chance, shares * max(records, 1), moves, ties)
+    return Parameters(problem.guess, problem.levels.product_u, shares * max(records, 1), moves, ties)
 
 
 def with_m(parameters: Parameters, m: Floats) -> Parameters:
@@ -151,13 +169,13 @@ def with_m(parameters: Parameters, m: Floats) -> Parameters:
 def smoothed_m(problem: Problem, level_counts: Floats, pseudo_count: float = 1.0) -> Floats:
     """Halfway between the guess and chance, so that a level that no match shows weighs little either way."""
     levels = problem.levels
-    return levels.normalised(level_counts + pseudo_count * (problem.guess[MATCH] + levels.chance) / 2)
+    return levels.normalised(level_counts + pseudo_count * (problem.guess[MATCH] + levels.product_u) / 2)
 
 
 def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> Parameters:
     levels, everything = problem.levels, max(problem.comparisons.all_pairs, 1)
     by_pattern = counts.by_pattern
-    if earlier.guarded:
+    if earlier.restarted:
         kinds = problem.class_odds(earlier)[FAMILY:] + 1e-300
         by_pattern = np.vstack([by_pattern[:FAMILY], by_pattern[FAMILY] * (kinds / kinds.sum(axis=0))])
     level_counts = by_pattern @ levels.in_pattern
@@ -172,10 +190,10 @@ def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> P
         )
         for one in range(NEIGHBOURS, len(sizes))
     )
-    by_chance = levels.chance * everything
+    by_chance = levels.product_u * everything
     u = levels.normalised(np.maximum(by_chance - level_counts[MATCH], _LEAST_SHARE_UNRELATED * by_chance))
     moves = refitted_mover_stayer(levels, earlier.moves, by_pattern[MATCH], m)
-    ties = find_ties(problem.comparisons, m[levels.exact], sizes[MATCH])
+    ties = pairwise_interactions(problem.comparisons, m[levels.exact], sizes[MATCH])
     expected = sizes[FAMILY:].sum() * problem.free_pairs(sizes[MATCH]) / everything
     leftover = (counts.leftover_family + _LEFTOVER_PRIOR_PAIRS) / (expected + _LEFTOVER_PRIOR_PAIRS)
     return Parameters(np.array([m, *housemates]), u, sizes, moves, ties, leftover if problem.rivals else 1.0)
@@ -183,8 +201,8 @@ def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> P
 
 def held_near_chance(levels: Levels, probabilities: Floats, held: Flags) -> Floats:
     """Cap agreement on the fields that are held; what the cap takes off goes to disagreement."""
-    named_alike = _NAMED_ALIKE * levels.chance + np.where(levels.exact, _SAME_NAME, _SIMILAR_NAME)
-    capped = np.minimum(probabilities, np.where(levels.identifying, named_alike, levels.chance + _EXCESS))
-    kept = np.where(levels.level == BLANK, levels.chance, capped) * (levels.level != DISAGREE)
-    rest = np.maximum(1 - levels.field_total(kept), levels.chance / 2) * (levels.level == DISAGREE)
+    named_alike = _NAMED_ALIKE * levels.product_u + np.where(levels.exact, _SAME_NAME, _SIMILAR_NAME)
+    capped = np.minimum(probabilities, np.where(levels.identifying, named_alike, levels.product_u + _EXCESS))
+    kept = np.where(levels.level == BLANK, levels.product_u, capped) * (levels.level != DISAGREE)
+    rest = np.maximum(1 - levels.field_total(kept), levels.product_u / 2) * (levels.level == DISAGREE)
     return np.where(held, levels.normalised(kept + rest), probabilities)

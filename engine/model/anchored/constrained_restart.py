@@ -53,7 +53,7 @@ def demoted(problem: Problem, parameters: Parameters) -> Parameters:
     )
 
 
-def maximise_guarded(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> Parameters:
+def maximise_constrained(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> Parameters:
     parameters = maximise(problem, counts, earlier)
     m = np.where(problem.levels.of_household, parameters.probabilities[MATCH], problem.guess[MATCH])
     return with_m(parameters, m)

@@ -57,7 +57,7 @@ def all_pairs(problem: Problem) -> Pairs:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class FullEStep:
     """One pass over all the retained pairs."""
 
     parameters: Parameters
@@ -67,7 +67,7 @@ class Survey:
     counts: ExpectedCounts  # of all the candidates, retained or not
 
 
-def survey(problem: Problem, pairs: Pairs, parameters: Parameters) -> Survey:
+def full_e_step(problem: Problem, pairs: Pairs, parameters: Parameters) -> FullEStep:
     pattern_odds = problem.pattern_odds(parameters)
     odds = pairs.odds(pattern_odds, parameters.leftover)
     competition = compete(pairs.graph, odds) if problem.rivals else unopposed(len(odds))
@@ -79,25 +79,25 @@ def survey(problem: Problem, pairs: Pairs, parameters: Parameters) -> Survey:
     scale = 1 + housemates[-1].sum() / max(retained.by_pattern[FAMILY].sum(), 1.0)
     retained.by_pattern[NEIGHBOURS:] += housemates
     counts = ExpectedCounts(retained.by_pattern, retained.leftover_family * float(scale))
-    return Survey(parameters, pattern_odds, odds, competition, counts)
+    return FullEStep(parameters, pattern_odds, odds, competition, counts)
 
 
 class Stage:
     """E-steps near a survey's parameters."""
 
-    def __init__(self, problem: Problem, pairs: Pairs, surveyed: Survey) -> None:
-        doubtful = _doubtful(surveyed.odds, surveyed.competition.factor)
-        self._problem, self._pattern_odds = problem, surveyed.pattern_odds
+    def __init__(self, problem: Problem, pairs: Pairs, full: FullEStep) -> None:
+        doubtful = _doubtful(full.odds, full.competition.factor)
+        self._problem, self._pattern_odds = problem, full.pattern_odds
         self._pairs = pairs.where(doubtful)
-        self._messages = surveyed.competition.messages_to_b[doubtful]
+        self._messages = full.competition.messages_to_b[doubtful]
         own = self._pairs.counts(
-            surveyed.pattern_odds,
-            surveyed.parameters.leftover,
-            surveyed.odds[doubtful],
-            surveyed.competition.factor[doubtful],
+            full.pattern_odds,
+            full.parameters.leftover,
+            full.odds[doubtful],
+            full.competition.factor[doubtful],
         )
-        self._settled = np.maximum(surveyed.counts.by_pattern - own.by_pattern, 0)
-        self._leftover_family = max(surveyed.counts.leftover_family - own.leftover_family, 0.0)
+        self._settled = np.maximum(full.counts.by_pattern - own.by_pattern, 0)
+        self._leftover_family = max(full.counts.leftover_family - own.leftover_family, 0.0)
         settled_pairs = problem.comparisons.counts - np.bincount(
             self._pairs.pattern, None, own.by_pattern.shape[1]
         )

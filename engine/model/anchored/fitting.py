@@ -1,6 +1,6 @@
 """Fitting the anchored model: without labels first, then with them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -8,116 +8,105 @@ import numpy as np
 
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
+from engine.em import EMRun, StopReason
 from engine.model.anchored import constrained_restart
-from engine.model.anchored.classes import MATCH, NEIGHBOURS, Parameters, Problem, pose
-from engine.model.anchored.e_step import Pairs, Survey, all_pairs, survey
-from engine.model.anchored.estimate import AnchoredEstimate, estimate_labelled, estimate_unlabelled, teaching
+from engine.model.anchored.classes import MATCH, NEIGHBOURS, Parameters, Problem
+from engine.model.anchored.e_step import FullEStep, Pairs, full_e_step
+from engine.model.anchored.estimate import estimate_labelled, estimate_unlabelled, labelled_matches
 from engine.model.anchored.mover_stayer import MoverStayer
-from engine.model.anchored.scoring import score
-from engine.model.anchored.training_data import Lessons, lessons_from
+from engine.model.anchored.scoring import AnchoredModel
+from engine.model.anchored.training_data import TrainingData, training_data
 from engine.model.calibration.correction import Correction
 from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
-from engine.model.fit import FieldFit, Fit, HeldOutLoss, Scores, Unlabelled
-from engine.model.pruning import without_hope_for_the_rest
-from engine.progress import Progress, silent
-from engine.spec.linkage import Cardinality
+from engine.model.fit import FieldFit, Fit, HeldOutLoss
+from engine.model.saving import encode_parameters
+from engine.progress import Progress
 from engine.spec.model import ModelSpec
-from engine.threads import attended, together
+from engine.threads import attended
 
-_surveys: WeakKeyDictionary[Comparisons, tuple[object, Survey]] = WeakKeyDictionary()
+_e_steps: WeakKeyDictionary[Comparisons, tuple[object, FullEStep]] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True, eq=False)
-class _Trained:
-    estimate: AnchoredEstimate
-    correction: Correction | None = None
-    label_share: float = 0.0
+class SavedEstimate(msgspec.Struct, frozen=True):
+    """The parameters before any labels, under the keys of format 1."""
+
+    probabilities: list[list[float]]
+    u: list[float]
+    sizes: list[float]
+    move_shares: list[float]
+    move_log_ratios: list[list[float]]
+    ties: list[list[float]]
+    leftover: float
+    stop_reason: StopReason
+    iterations: int
 
 
 def fit_anchored(
-    comparisons: Comparisons,
-    labels: Labels,
-    model: ModelSpec,
-    cardinality: Cardinality,
-    earlier: Unlabelled | None = None,
-    progress: Progress = silent,
-) -> tuple[Fit, Scores]:
-    """`earlier`, from a fit with the same comparisons and settings but for λ, only saves time."""
-    problem = attended("Fitting the model", progress, pose, comparisons, model, cardinality)
-    pairs = all_pairs(problem)
-    unlabelled = (
-        _restored(earlier) if earlier else estimate_unlabelled(problem, pairs, model.iterations, progress)
+    problem: Problem, pairs: Pairs, labels: Labels, model: ModelSpec, earlier: Fit | None, progress: Progress
+) -> Fit:
+    """`earlier` has the same comparisons and settings, but for λ."""
+    run = unlabelled = (
+        saved_estimate(earlier)
+        if earlier
+        else estimate_unlabelled(problem, pairs, model.iterations, progress)
     )
-    training, lessons = labels.where(labels.pair >= 0), None
-    if len(training):
-        key = earlier and (earlier, msgspec.structs.replace(model, label_weight=None), cardinality)
-        surveyed = attended("Fitting the model", progress, _survey_once, problem, pairs, unlabelled, key)
-        lessons = lessons_from(problem, surveyed, training)
-
-    def checked(progress: Progress) -> tuple[HeldOutLoss, ...]:
-        if lessons is None:
-            return ()
-        return held_out_losses(training.is_match, lessons.predict, model.label_weight, progress)
-
-    def scored(label_weight: float) -> tuple[_Trained, Scores]:
-        trained = _Trained(unlabelled)
-        if lessons is not None and label_weight:
-            trained = _train(lessons, pairs, label_weight, model.iterations)
-        return trained, score(problem, pairs.graph, trained.estimate.parameters, labels, trained.correction)
-
-    if model.label_weight is None:
-        held_out = checked(progress)
-        label_weight = label_weight_to_use(held_out, None)
-        trained, scores = attended("Scoring the pairs", progress, scored, label_weight)
-    else:
-        label_weight = model.label_weight
-        held_out, (trained, scores) = together(
-            "Scoring the pairs", progress, lambda: checked(silent), lambda: scored(label_weight)
+    labels, correction, label_share = labels.where(labels.pair >= 0), None, 0.0
+    held_out: tuple[HeldOutLoss, ...] = ()
+    if len(labels):
+        key = earlier and (bytes(earlier.unlabelled), model.rivals, model.frequencies, problem.cardinality)
+        full = attended("Fitting the model", progress, _e_step_once, problem, pairs, unlabelled, key)
+        training = training_data(problem, full, labels)
+        held_out = held_out_losses(labels.is_match, training.predict, model.label_weight, progress)
+    label_weight = label_weight_to_use(held_out, model.label_weight)
+    if len(labels) and label_weight:
+        run, correction, label_share = attended(
+            "Fitting the model", progress, _train, training, pairs, label_weight, model.iterations
         )
-    if comparisons.pruned:
-        scores = without_hope_for_the_rest(scores)
-    estimate = trained.estimate
-    fit = Fit(
+    fitted = AnchoredModel(problem.files, run.parameters, correction)
+    return Fit(
         model=model,
-        fields=_field_fits(problem, estimate.parameters),
-        class_sizes=_class_sizes(problem, estimate.parameters),
-        prior_log_odds=scores.prior_log_odds,
-        stop_reason=estimate.stop_reason,
-        iterations=estimate.iterations,
+        fields=_field_fits(problem, run.parameters),
+        class_sizes=_class_sizes(problem, run.parameters),
+        prior_log_odds=fitted.prior_log_odds,
+        stop_reason=run.stop_reason,
+        iterations=run.iterations,
         label_weight=label_weight,
-        label_count=len(training),
-        label_share=trained.label_share,
+        label_count=len(labels),
+        label_share=label_share,
         held_out=held_out,
-        warnings=(constrained_restart.WARNING,) if estimate.parameters.guarded and not label_weight else (),
-        unlabelled=_kept(unlabelled),
+        warnings=(constrained_restart.WARNING,) if run.parameters.restarted and not label_weight else (),
+        unlabelled=encode_parameters(_kept(unlabelled)),
+        parameters=encode_parameters(fitted),
     )
-    return fit, scores
 
 
-def _survey_once(problem: Problem, pairs: Pairs, unlabelled: AnchoredEstimate, key: object) -> Survey:
+def _e_step_once(problem: Problem, pairs: Pairs, unlabelled: EMRun[Parameters], key: object) -> FullEStep:
     """Kept under `key`, if any: it depends on neither the labels nor λ, and is a third of a refit's work."""
     if key is None:
-        return survey(problem, pairs, unlabelled.parameters)
-    known = _surveys.get(problem.comparisons)
+        return full_e_step(problem, pairs, unlabelled.parameters)
+    known = _e_steps.get(problem.comparisons)
     if known is None or known[0] != key:
-        known = _surveys[problem.comparisons] = key, survey(problem, pairs, unlabelled.parameters)
+        known = _e_steps[problem.comparisons] = key, full_e_step(problem, pairs, unlabelled.parameters)
     return known[1]
 
 
-def _train(lessons: Lessons, pairs: Pairs, label_weight: float, iterations: int) -> _Trained:
-    problem, before = lessons.problem, lessons.surveyed.parameters
-    taught = teaching(problem, lessons.labels, before.sizes[MATCH])
-    estimate = estimate_labelled(problem, pairs, lessons.surveyed, taught, label_weight, iterations)
+def _train(
+    training: TrainingData, pairs: Pairs, label_weight: float, iterations: int
+) -> tuple[EMRun[Parameters], Correction, float]:
+    """The labelled fit, its correction, and the share of it that the labels carry."""
+    problem, before = training.problem, training.full.parameters
+    labelled = labelled_matches(problem, training.labels, before.sizes[MATCH])
+    estimate = estimate_labelled(problem, pairs, training.full, labelled, label_weight, iterations)
     weights = estimate.parameters.weights
-    correction = lessons.correction(lessons.cases, weights, label_weight)
+    correction = training.correction(training.cases, weights, label_weight)
     moved = np.append(weights - before.weights, np.zeros(4))
     correction = replace(correction, coefficients=correction.coefficients - moved)
-    return _Trained(estimate, correction, float(taught.share(before.sizes[MATCH], label_weight)))
+    return estimate, correction, float(labelled.share(before.sizes[MATCH], label_weight))
 
 
-def _kept(estimate: AnchoredEstimate) -> Unlabelled:
+def _kept(estimate: EMRun[Parameters]) -> SavedEstimate:
     found = estimate.parameters
-    return Unlabelled(
+    return SavedEstimate(
         found.probabilities.tolist(),
         found.u.tolist(),
         found.sizes.tolist(),
@@ -130,7 +119,8 @@ def _kept(estimate: AnchoredEstimate) -> Unlabelled:
     )
 
 
-def _restored(kept: Unlabelled) -> AnchoredEstimate:
+def saved_estimate(fit: Fit) -> EMRun[Parameters]:
+    kept = msgspec.json.decode(fit.unlabelled, type=SavedEstimate)
     moves = MoverStayer(np.array(kept.move_shares), np.array(kept.move_log_ratios))
     parameters = Parameters(
         np.array(kept.probabilities),
@@ -140,7 +130,7 @@ def _restored(kept: Unlabelled) -> AnchoredEstimate:
         np.array(kept.ties),
         kept.leftover,
     )
-    return AnchoredEstimate(parameters, kept.iterations, kept.stop_reason)
+    return EMRun(parameters, kept.iterations, kept.stop_reason)
 
 
 def _field_fits(problem: Problem, parameters: Parameters) -> tuple[FieldFit, ...]:

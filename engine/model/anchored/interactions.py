@@ -11,10 +11,10 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from engine.arrays import Floats
 from engine.compare.comparisons import Comparisons
 
-_LEAST_TIE = 0.1
+_LEAST_INTERACTION = 0.1
 
 
-def find_ties(comparisons: Comparisons, m: Floats, matches: float) -> Floats:
+def pairwise_interactions(comparisons: Comparisons, m: Floats, matches: float) -> Floats:
     """(F, F) what a pair loses. `m` is each field's probability of exact agreement among matches."""
     fields = comparisons.fields
     lift = np.ones((len(fields), len(fields)))
@@ -27,10 +27,10 @@ def find_ties(comparisons: Comparisons, m: Floats, matches: float) -> Floats:
     tie = trust * np.log(np.maximum(lift - as_matches / by_chance, 1))
     of_household = np.array([field.role == "household" for field in fields])
     tie[np.outer(of_household, of_household)] = 0  # the household classes allow for these
-    return -minimum_spanning_tree(-tie * (tie > _LEAST_TIE)).toarray()
+    return -minimum_spanning_tree(-tie * (tie > _LEAST_INTERACTION)).toarray()
 
 
-def tie_term(comparisons: Comparisons, ties: Floats) -> Floats:
+def interaction_term(comparisons: Comparisons, ties: Floats) -> Floats:
     """(P,)"""
     term = np.zeros(len(comparisons.patterns))
     for pair in np.argwhere(ties):

@@ -23,7 +23,7 @@ class Levels:
     exact: Flags  # (L,)
     of_household: Flags  # (L,)
     identifying: Flags  # (L,) of a field that tells the people of one household apart
-    chance: Floats  # (L,) the level's share of all pairs
+    product_u: Floats  # (L,) the level's share of all pairs
     in_pattern: csr_array  # (P, L) ones
 
     def field_total(self, values: Floats | Flags) -> Floats:
@@ -54,5 +54,5 @@ def levels_of(comparisons: Comparisons) -> Levels:
     )
     of_household = np.array([one.role == "household" for one in fields])[field]
     identifying = np.array([_identifies(one) for one in fields])[field]
-    chance = np.concatenate([one.u for one in fields])
-    return Levels(field, level, level == sizes[field] - 1, of_household, identifying, chance, in_pattern)
+    product_u = np.concatenate([one.u for one in fields])
+    return Levels(field, level, level == sizes[field] - 1, of_household, identifying, product_u, in_pattern)

@@ -41,7 +41,7 @@ def initial_mover_stayer(levels: Levels, m: Floats) -> MoverStayer:
     if len(np.unique(levels.field[levels.of_household])) < 2:
         return all_stayers(levels)
     return _moves(
-        levels, _FIRST_SHARES, np.array([m, levels.chance + _FIRST_UNCHANGED * (m - levels.chance)])
+        levels, _FIRST_SHARES, np.array([m, levels.product_u + _FIRST_UNCHANGED * (m - levels.product_u)])
     )
 
 

@@ -1,72 +1,127 @@
-"""From the anchored model's parameters to each pair's weight, as a sum of named terms."""
+"""A fitted anchored model, and each pair's weight as a sum of named terms."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.compare.labels import Labels
-from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, Parameters, Problem
+from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, FittedFiles, Parameters, Problem
 from engine.model.anchored.training_data import household_term
 from engine.model.calibration.correction import Correction
 from engine.model.fit import Scores
 from engine.model.one_to_one.rivals import MAX_LOG_ODDS, RivalGraph, compete
+from engine.model.terms import WeightTerm, add_terms
 
 _RULED_OUT = -30.0  # what a pair loses when a labelled match has taken one of its records
 
 
-def score(
-    problem: Problem, graph: RivalGraph, parameters: Parameters, labels: Labels, correction: Correction | None
-) -> Scores:
-    """`correction` adds to the parameters. A labelled pair is scored as if its own label were unknown."""
-    comparisons, matches = problem.comparisons, parameters.sizes[MATCH]
-    prior = float(np.log(matches / max(comparisons.all_pairs - matches, 1.0)))
+@dataclass(frozen=True, eq=False)
+class AnchoredModel:
+    files: FittedFiles
+    parameters: Parameters
+    correction: Correction | None = None  # adds to the parameters
+
+    @property
+    def prior_log_odds(self) -> float:
+        matches = self.parameters.sizes[MATCH]
+        return float(np.log(matches / max(self.files.all_pairs - matches, 1.0)))
+
+
+@dataclass(frozen=True, eq=False)
+class AnchoredScoring:
+    """What the terms are computed from. A labelled pair is scored as if its own label were unknown."""
+
+    model: AnchoredModel
+    problem: Problem
+    graph: RivalGraph
+    labels: Labels
+
+    @cached_property
+    def pattern_odds(self) -> Floats:
+        return self.problem.pattern_odds(self.model.parameters)
+
+    @cached_property
+    def interaction(self) -> Floats:
+        """(P,)"""
+        return self.problem.interaction(self.model.parameters)
+
+    @cached_property
+    def household(self) -> Floats:
+        leftover = self.model.parameters.leftover
+        return household_term(self.problem, self.pattern_odds, leftover, slice(None)).astype(np.float32)
+
+    @cached_property
+    def learned(self) -> tuple[Floats | float, Floats | float]:
+        """The correction's linear part: (P,) for each pattern, and (N,) for each pair."""
+        if self.model.correction is None:
+            return 0.0, 0.0
+        *of_levels, of_frequency, of_household, of_interaction, constant = (
+            self.model.correction.coefficients.astype(np.float32)
+        )
+        problem = self.problem
+        by_pattern = (
+            problem.levels.in_pattern @ np.array(of_levels) + of_interaction * self.interaction + constant
+        )
+        by_pair = by_pattern.astype(np.float32)[problem.comparisons.pattern]
+        return by_pattern, by_pair + (of_frequency * problem.frequency + of_household * self.household)
+
+
+def _rivals(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
+    problem, labels, matches = scoring.problem, scoring.labels, scoring.model.parameters.sizes[MATCH]
+    if not problem.rivals:
+        return None
     # Where records compete, a match lies among the few pairs still free, so its own odds are higher.
     competing_prior = float(np.log(matches / problem.free_pairs(matches)))
-    pattern_odds = problem.pattern_odds(parameters)
-    of_fields = problem.levels.in_pattern @ parameters.weights
-    household = household_term(problem, pattern_odds, parameters.leftover, slice(None))
-    interaction = problem.interaction(parameters)
-    terms = {
-        "frequency": problem.frequency,
-        "household": household.astype(np.float32),
-        "interaction": interaction.astype(np.float32)[comparisons.pattern],
-    }
-    weight = (
-        (of_fields + interaction).astype(np.float32)[comparisons.pattern]
-        + terms["frequency"]
-        + terms["household"]
-    )
-    pattern_weight = of_fields + interaction - np.log1p(pattern_odds[FAMILY] + pattern_odds[NEIGHBOURS])
-
-    learned = np.float32(0)
-    if correction is not None:
-        *of_levels, of_frequency, of_household, of_interaction, constant = correction.coefficients.astype(
-            np.float32
-        )
-        by_pattern = problem.levels.in_pattern @ np.array(of_levels) + of_interaction * interaction + constant
-        learned = by_pattern.astype(np.float32)[comparisons.pattern]
-        learned += of_frequency * terms["frequency"] + of_household * terms["household"]
-        pattern_weight += by_pattern
-    if problem.rivals:
-        own_log_odds = weight + learned + np.float32(competing_prior)
-        terms["rivals"] = _rivals_term(graph, own_log_odds, labels) + np.float32(competing_prior - prior)
-        weight += terms["rivals"]
-    if correction is not None:
-        contested = weight + learned + np.float32(prior)
-        terms["labels"] = learned + (correction.after_rivals(contested) - contested)
-        weight += terms["labels"]
-        pattern_weight = correction.after_rivals(pattern_weight + prior) - prior
-    return Scores(weight, prior, {name: term for name, term in terms.items() if term.any()}, pattern_weight)
-
-
-def _rivals_term(graph: RivalGraph, log_odds: Floats, labels: Labels) -> Floats:
-    matches, labelled = labels.where(labels.is_match), labels.where(labels.pair >= 0)
-    graph = graph.with_matches(matches.a, matches.b)
+    log_odds = weight + scoring.learned[1] + np.float32(competing_prior)
     odds = np.exp(np.minimum(log_odds, MAX_LOG_ODDS), dtype=np.float64)
-    odds[labelled.pair] = 0.0
-    factor = compete(graph, odds).factor
-    term = np.log(np.maximum(factor, 1e-300)).astype(np.float32)
-    if len(matches):
-        ruled_out = graph.taken_a[graph.a] | graph.taken_b[graph.b]
-        ruled_out[labelled.pair[labelled.is_match]] = False
-        term[ruled_out] += _RULED_OUT
-    return term
+    odds[labels.pair[labels.pair >= 0]] = 0.0
+    graph = scoring.graph.with_matches(labels.a[labels.is_match], labels.b[labels.is_match])
+    term = np.log(np.maximum(compete(graph, odds).factor, 1e-300)).astype(np.float32)
+    if labels.is_match.any():
+        term[labels.ruled_out(problem.comparisons, problem.cardinality)] += _RULED_OUT
+    return term + np.float32(competing_prior - scoring.model.prior_log_odds)
+
+
+def _labels(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
+    if (correction := scoring.model.correction) is None:
+        return None
+    contested = weight + scoring.learned[1] + np.float32(scoring.model.prior_log_odds)
+    return scoring.learned[1] + (correction.after_rivals(contested) - contested)
+
+
+TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
+    WeightTerm(
+        "interaction",
+        "Allows for fields that change together, as in a move, or that agree together by chance.",
+        lambda scoring, _: scoring.interaction[scoring.problem.comparisons.pattern],
+        in_sampler=True,
+    ),
+    WeightTerm(
+        "frequency",
+        "Agreement on a rare value says more than on a common one.",
+        lambda scoring, _: scoring.problem.frequency,
+        in_sampler=True,
+    ),
+    WeightTerm(
+        "household",
+        "Allows for relatives and neighbours, who also agree in this way.",
+        lambda scoring, _: scoring.household,
+        in_sampler=True,
+    ),
+    # The sampler lets rivals compete, and is bound by the labels, in its own way.
+    WeightTerm("rivals", "Whether either record has another likely partner.", _rivals, in_sampler=False),
+    WeightTerm("labels", "What the labels show that the model gets wrong.", _labels, in_sampler=False),
+)
+
+
+def score_anchored(scoring: AnchoredScoring) -> Scores:
+    model, problem, prior = scoring.model, scoring.problem, scoring.model.prior_log_odds
+    of_fields = problem.levels.in_pattern @ model.parameters.weights
+    weight, terms = add_terms(of_fields[problem.comparisons.pattern], TERMS, scoring)
+    housemates = np.log1p(scoring.pattern_odds[FAMILY] + scoring.pattern_odds[NEIGHBOURS])
+    pattern_weight = of_fields + scoring.interaction - housemates
+    if model.correction is not None:
+        pattern_weight = model.correction.after_rivals(pattern_weight + scoring.learned[0] + prior) - prior
+    return Scores(weight, prior, {name: term for name, term in terms.items() if term.any()}, pattern_weight)

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array, vstack
 from engine.arrays import Floats, Ints
 from engine.compare.labels import Labels
 from engine.model.anchored.classes import MATCH, NEIGHBOURS, Problem
-from engine.model.anchored.e_step import Survey
-from engine.model.anchored.estimate import teaching
+from engine.model.anchored.e_step import FullEStep
+from engine.model.anchored.estimate import labelled_matches
 from engine.model.calibration.correction import Cases, Correction, Prior, fit_correction
 
 _LEAST_RIVAL_SHARE = 0.01
@@ -19,17 +19,17 @@ _LEVEL, _TERM_SLOPE, _OWN_INTERCEPT, _INTERCEPT, _SLOPE = 0.5, 0.2, 1.0, 0.5, 0.
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
+class TrainingData:
     """The correction's features: the levels, the frequency, household and interaction terms, and 1."""
 
     problem: Problem
-    surveyed: Survey
+    full: FullEStep
     labels: Labels  # all among the retained pairs
     cases: Cases
 
     def correction(self, cases: Cases, weights: Floats, label_weight: float) -> Correction:
         """To be added to the unlabelled model, given that equation 9 has moved its weights to `weights`."""
-        centre = np.append(weights - self.surveyed.parameters.weights, np.zeros(4))
+        centre = np.append(weights - self.full.parameters.weights, np.zeros(4))
         spread = np.append(
             np.full(len(weights), _LEVEL), [_TERM_SLOPE, _TERM_SLOPE, _TERM_SLOPE, _OWN_INTERCEPT]
         )
@@ -37,17 +37,17 @@ class Lessons:
 
     def predict(self, shown: Ints, hidden: Ints, label_weights: tuple[float, ...]) -> Iterator[Floats]:
         """For cross-validation, where one M-step stands in for the whole of EM."""
-        problem, parameters = self.problem, self.surveyed.parameters
-        expected = self.surveyed.counts.by_pattern[MATCH] @ problem.levels.in_pattern
-        taught = teaching(problem, self.labels.where(shown), parameters.sizes[MATCH])
+        problem, parameters = self.problem, self.full.parameters
+        expected = self.full.counts.by_pattern[MATCH] @ problem.levels.in_pattern
+        labelled = labelled_matches(problem, self.labels.where(shown), parameters.sizes[MATCH])
         known, unknown = self.cases.where(shown), self.cases.where(hidden)
         for label_weight in label_weights:
-            weights = np.log(taught.m(problem, expected, label_weight) / parameters.u)
+            weights = np.log(labelled.m(problem, expected, label_weight) / parameters.u)
             yield self.correction(known, weights, label_weight).predict(unknown)
 
 
-def lessons_from(problem: Problem, surveyed: Survey, labels: Labels) -> Lessons:
-    comparisons, competition = problem.comparisons, surveyed.competition
+def training_data(problem: Problem, full: FullEStep, labels: Labels) -> TrainingData:
+    comparisons, competition = problem.comparisons, full.competition
     shares = vstack(
         [
             _rival_shares(comparisons.a, competition.messages_to_a, labels.pair, comparisons.size_a),
@@ -57,20 +57,20 @@ def lessons_from(problem: Problem, surveyed: Survey, labels: Labels) -> Lessons:
     )
     rivals, column = np.unique(shares.indices, return_inverse=True)
     cases = Cases(
-        np.log(np.maximum(surveyed.odds[labels.pair] * competition.factor[labels.pair], 1e-300)),
+        np.log(np.maximum(full.odds[labels.pair] * competition.factor[labels.pair], 1e-300)),
         labels.is_match,
-        _features(problem, surveyed, labels.pair),
-        _features(problem, surveyed, rivals),
+        _features(problem, full, labels.pair),
+        _features(problem, full, rivals),
         csr_array((shares.data, column, shares.indptr), shape=(2 * len(labels), len(rivals))),
     )
-    return Lessons(problem, surveyed, labels, cases)
+    return TrainingData(problem, full, labels, cases)
 
 
-def _features(problem: Problem, surveyed: Survey, pairs: Ints) -> Floats:
+def _features(problem: Problem, full: FullEStep, pairs: Ints) -> Floats:
     pattern = problem.comparisons.pattern[pairs]
-    household = household_term(problem, surveyed.pattern_odds, surveyed.parameters.leftover, pairs)
+    household = household_term(problem, full.pattern_odds, full.parameters.leftover, pairs)
     levels = problem.levels.in_pattern[pattern].toarray()
-    interaction = problem.interaction(surveyed.parameters)[pattern]
+    interaction = problem.interaction(full.parameters)[pattern]
     return np.column_stack([levels, problem.frequency[pairs], household, interaction, np.ones(len(pairs))])
 
 

@@ -5,8 +5,10 @@ changes a pair's own odds, and with them those of its rivals; an intercept and t
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit
 
@@ -18,8 +20,9 @@ _LEAST_SLOPE = -0.9  # below -1 the order of the pairs would turn round
 _TAIL_SLOPE_SPREAD = 0.45  # its prior's standard deviation
 _CERTAIN = 9.0  # a label against log-odds beyond this is taken for a slip
 _SLIPS_PRIOR = 0.1, 100  # so many slips in so many labels
-_STEPS = 30
-_TOLERANCE = 1e-3
+_MOST_SLIPS = 0.05  # more disagreement than this is the model's fault, not the clerks'
+_STEPS = 30  # of the optimiser, which mostly needs under ten
+_TOLERANCE = 1e-2  # of the gradient, far below what one label moves it
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +88,11 @@ def slip_rate(cases: Cases) -> float:
     """The share of labels that are wrong, judged where the model is certain."""
     certain = np.abs(cases.log_odds) > _CERTAIN
     slips = np.count_nonzero(certain & (cases.is_match != (cases.log_odds > 0)))
-    return min((slips + _SLIPS_PRIOR[0]) / (np.count_nonzero(certain) + _SLIPS_PRIOR[1]), 0.05)
+    return min((slips + _SLIPS_PRIOR[0]) / (np.count_nonzero(certain) + _SLIPS_PRIOR[1]), _MOST_SLIPS)
 
 
 def fit_correction(cases: Cases, prior: Prior, label_weight: float) -> Correction:
-    """Maximise λ times the labels' log-likelihood plus the log prior, by Gauss-Newton steps."""
+    """Maximise λ times the labels' log-likelihood plus the log prior."""
     centre, slips = np.append(prior.centre, np.zeros(3)), slip_rate(cases)
     precision = np.append(prior.coefficients, [prior.intercept, prior.slope, _TAIL_SLOPE_SPREAD]) ** -2.0
 
@@ -97,20 +100,26 @@ def fit_correction(cases: Cases, prior: Prior, label_weight: float) -> Correctio
         loss = label_loss(_correction(values).predict(cases), cases.is_match, slips).sum()
         return float(label_weight * loss + precision @ (values - centre) ** 2 / 2)
 
-    values, loss = centre, penalised_loss(centre)
-    for _ in range(_STEPS):
+    @lru_cache(maxsize=1)  # the optimiser asks for each in turn
+    def derivatives(at: bytes) -> tuple[Floats, Floats]:
+        values = np.frombuffer(at)
         gradient, curvature = _derivatives(cases, _correction(values), slips)
-        covariance = np.linalg.inv(label_weight * curvature + np.diag(precision))
-        step = covariance @ (label_weight * gradient + precision * (values - centre))
-        while (next_loss := penalised_loss(values - step)) > loss and np.abs(step).max() > _TOLERANCE:
-            step /= 2
-        values, loss = values - step, next_loss
-        if np.abs(step).max() <= _TOLERANCE:
-            break
+        return label_weight * gradient + precision * (values - centre), label_weight * curvature + np.diag(
+            precision
+        )
+
+    values = minimize(
+        penalised_loss,
+        centre,
+        method="trust-exact",
+        jac=lambda values: derivatives(values.tobytes())[0],
+        hess=lambda values: derivatives(values.tobytes())[1],
+        options={"gtol": _TOLERANCE, "maxiter": _STEPS},
+    ).x
     # A few hundred labels leave the tail's slope in doubt, and false links grow exponentially as it falls.
     # So that error rates are not understated, it is taken one standard error below the best guess.
     if label_weight:
-        values[-1] -= np.sqrt(covariance[-1, -1])
+        values[-1] -= np.sqrt(np.linalg.inv(derivatives(values.tobytes())[1])[-1, -1])
     return _correction(values)
 
 
@@ -132,7 +141,7 @@ def _contest(cases: Cases, coefficients: Floats) -> tuple[Floats, Floats, Floats
 
 
 def _derivatives(cases: Cases, correction: Correction, slips: float) -> tuple[Floats, Floats]:
-    """The loss's gradient, and the usual positive stand-in for its Hessian."""
+    """The loss's gradient, and the Gauss-Newton approximation to its Hessian."""
     contested, growth, crowding = _contest(cases, correction.coefficients)
     of_rivals = cases.rival_shares @ (growth[:, None] * cases.rival_features) / crowding[:, None]
     own = cases.features - of_rivals[: len(cases)] - of_rivals[len(cases) :]

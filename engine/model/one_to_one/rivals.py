@@ -13,7 +13,7 @@ import numpy as np
 from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
-from engine.compare.comparisons import Comparisons
+from engine.compare.pair_list import PairList
 from engine.model.one_to_one.cycles import by_component, sum_small_cycles
 from engine.progress import silent
 from engine.spec.linkage import Cardinality
@@ -52,13 +52,11 @@ class RivalGraph:
         return replace(self, taken_a=taken_a, taken_b=taken_b)
 
 
-def open_graph(comparisons: Comparisons, cardinality: Cardinality) -> RivalGraph:
+def open_graph(pairs: PairList, cardinality: Cardinality) -> RivalGraph:
     """The retained pairs, with no record taken."""
-    free_a, free_b = np.zeros(comparisons.size_a, bool), np.zeros(comparisons.size_b, bool)
-    number = _numbered_as_met(comparisons.b, comparisons.size_b)
-    return RivalGraph(
-        comparisons.a, number[comparisons.b], free_a, free_b, cardinality == "one-to-one", number
-    )
+    free_a, free_b = np.zeros(pairs.size_a, bool), np.zeros(pairs.size_b, bool)
+    number = _numbered_as_met(pairs.b, pairs.size_b)
+    return RivalGraph(pairs.a, number[pairs.b], free_a, free_b, cardinality == "one-to-one", number)
 
 
 @njit(cache=True, nogil=True)

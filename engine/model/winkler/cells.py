@@ -62,7 +62,8 @@ def level_states(levels: FieldLevels, base: int) -> Ints:
     return np.unique(np.take(_STATE_OF_GRADE[base], levels.grades), return_inverse=True)[1]
 
 
-def recode(comparisons: Comparisons, base: int, by_frequency: tuple[int, ...] = ()) -> Recoding:
+def recode(comparisons: Comparisons, base: int, frequency_cuts: dict[int, Floats] | None = None) -> Recoding:
+    """`frequency_cuts` has those of `category_cuts`, by the place of each field that is split."""
     maps = tuple(level_states(levels, base) for levels in comparisons.fields)
     sizes = tuple(int(states.max()) + 1 for states in maps)
     states = np.column_stack([maps[at][levels] for at, levels in enumerate(comparisons.patterns.T)])
@@ -71,20 +72,24 @@ def recode(comparisons: Comparisons, base: int, by_frequency: tuple[int, ...] = 
     states, patterns = states[first], len(cell)
     categories = np.empty((len(first), 0), np.int64)
     cell = np.concatenate([cell, cell[comparisons.pattern]])
-    for column in by_frequency:
-        category = np.pad(frequency_category(comparisons, column), (patterns, 0))
+    for column, cuts in (frequency_cuts or {}).items():
+        category = np.pad(frequency_category(comparisons, column, cuts), (patterns, 0))
         keys, cell = np.unique(cell * (CATEGORIES + 1) + category, return_inverse=True)
         parent, category = np.divmod(keys, CATEGORIES + 1)
         states, categories = states[parent], np.column_stack([categories[parent], category])
     return Recoding(Cells(sizes, states, categories), maps, cell[:patterns], cell[patterns:])
 
 
-def frequency_category(comparisons: Comparisons, column: int) -> Ints:
-    """(N,) the fifth of the records, from rarest value to commonest, that holds the value agreed on."""
+def category_cuts(comparisons: Comparisons, column: int) -> Floats:
+    """The values' shares that part the records into fifths."""
     shares = np.concatenate([comparisons.share_a[column], comparisons.share_b[column]])
     if not shares.any():
-        return np.zeros(len(comparisons), np.int64)
-    cuts = np.quantile(shares[shares > 0], np.arange(1, CATEGORIES) / CATEGORIES)
+        return np.empty(0)
+    return np.quantile(shares[shares > 0], np.arange(1, CATEGORIES) / CATEGORIES)
+
+
+def frequency_category(comparisons: Comparisons, column: int, cuts: Floats) -> Ints:
+    """(N,) the fifth of the records, from rarest value to commonest, that holds the value agreed on."""
     of_record = 1 + np.searchsorted(cuts, comparisons.share_a[column])
     agrees = comparisons.patterns[:, column] == comparisons.fields[column].exact
     return np.where(agrees[comparisons.pattern], of_record[comparisons.a], 0)

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, softmax
 
-from engine.arrays import Flags, Floats, Ints, sum_by
+from engine.arrays import Flags, Floats, sum_by
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
+from engine.em import EMRun, StopReason
 from engine.errors import PairdeskError
-from engine.model.em import Run
-from engine.model.fit import FieldFit, Fit, Scores, StopReason, field_weight_sum
-from engine.model.winkler.cells import Recoding, recode
+from engine.model.family import ModelInput, RegionCodes
+from engine.model.fit import FieldFit, Fit, Scores
+from engine.model.saving import encode_parameters
+from engine.model.winkler.cells import Recoding, category_cuts, recode
 from engine.model.winkler.interactions import class_index, class_names, class_terms, field_index
 from engine.model.winkler.loglinear import Margin
 from engine.model.winkler.mixture import (
@@ -25,6 +27,7 @@ from engine.model.winkler.mixture import (
     log_odds,
 )
 from engine.model.winkler.regions import pool_regions
+from engine.model.winkler.scoring import RegionalMixture, WinklerModel, score_winkler
 from engine.model.winkler.starts import guessed_start, guessed_weight, labelled_start
 from engine.progress import Progress, silent
 from engine.spec.model import ModelSpec, check_model
@@ -33,8 +36,9 @@ _START_ITERATIONS = 200  # so that stopping the interactions early does not also
 
 
 @dataclass(frozen=True, eq=False)
-class _Problem:
+class _WinklerProblem:
     comparisons: Comparisons
+    frequency_cuts: dict[int, Floats]
     recoding: Recoding
     labels: Labels  # those among the retained pairs
     label_weight: float
@@ -71,51 +75,36 @@ class _Problem:
         )
 
 
-def fit_winkler(
-    comparisons: Comparisons,
-    labels: Labels,
-    model: ModelSpec,
-    regions: Ints | None = None,
-    progress: Progress = silent,
-) -> tuple[Fit, Scores]:
-    """Fit one of the paper's models. `regions` holds a code from 0 for each record of the first file."""
-    problem = _problem(comparisons, labels, model, progress)
+def fit_winkler(data: ModelInput, model: ModelSpec, progress: Progress = silent) -> Fit:
+    """One fit, at the model's λ."""
+    problem = _problem(data.comparisons, data.labels, model, progress)
     evidence = problem.evidence()
-    run = _fit_whole(problem, evidence) if len(evidence.cells) else Run(problem.guess, (), "nothing to fit")
-    mixture, stop_reason = run.parameters, run.stop_reason
-
-    fields = _field_fits(problem, mixture)
-    prior = mixture.prior_log_odds
-    pattern_weight, terms = _weight_terms(problem, mixture, fields, prior)
-    weight = (log_odds(mixture, problem.recoding.cells) - prior)[problem.recoding.of_pair]
-    if regions is not None and len(comparisons):
-        regional, reasons = _regional_weights(problem, mixture, regions, weight, prior)
-        terms["region"], weight = regional - weight, regional
+    run = _fit_whole(problem, evidence) if len(evidence.cells) else EMRun(problem.guess, 0, "nothing to fit")
+    mixture, stop_reason, regional = run.parameters, run.stop_reason, None
+    if data.regions is not None and len(data.pairs):
+        regional, reasons = _fit_regions(problem, mixture, data.regions)
         stop_reason = "iteration limit" if "iteration limit" in reasons else stop_reason
-
-    scores = Scores(
-        weight.astype(np.float32),
-        prior,
-        {name: values.astype(np.float32) for name, values in terms.items()},
-        pattern_weight,
-    )
+    fitted = WinklerModel(model.states, problem.frequency_cuts, mixture, any(problem.terms), regional)
+    fields = _field_fits(problem, mixture)
     labelled = float(evidence.matches.sum() + evidence.nonmatches.sum())
-    fit = Fit(
+    return Fit(
         model=model,
         fields=fields,
-        class_sizes=_class_sizes(problem, mixture, scores),
-        prior_log_odds=prior,
+        class_sizes=_class_sizes(problem, mixture, score_winkler(fitted, fields, data)),
+        prior_log_odds=mixture.prior_log_odds,
         stop_reason=stop_reason,
-        iterations=len(run.objective),
+        iterations=run.iterations,
         objective=run.objective,
         label_weight=problem.label_weight,
         label_count=len(problem.labels),
         label_share=labelled / (labelled + float(evidence.unlabelled.sum())) if labelled else 0.0,
+        parameters=encode_parameters(fitted),
     )
-    return fit, scores
 
 
-def _problem(comparisons: Comparisons, labels: Labels, model: ModelSpec, progress: Progress) -> _Problem:
+def _problem(
+    comparisons: Comparisons, labels: Labels, model: ModelSpec, progress: Progress
+) -> _WinklerProblem:
     check_model(model)
     fields = comparisons.fields
     labels = labels.where(labels.pair >= 0)
@@ -131,8 +120,9 @@ def _problem(comparisons: Comparisons, labels: Labels, model: ModelSpec, progres
         )
         for one in model.bounds
     )
-    by_frequency = tuple(sorted({field_index(fields, name) for name in model.frequency_categories}))
-    recoding = recode(comparisons, model.states, by_frequency)
+    by_frequency = sorted({field_index(fields, name) for name in model.frequency_categories})
+    cuts = {column: category_cuts(comparisons, column) for column in by_frequency}
+    recoding = recode(comparisons, model.states, cuts)
     estimator = Estimator(model.iterations, model.alpha, limits)
     terms = class_terms(fields, model)
     guess = guessed_start(comparisons, recoding, len(terms))
@@ -143,10 +133,12 @@ def _problem(comparisons: Comparisons, labels: Labels, model: ModelSpec, progres
             f"No pair has a starting weight above {model.enrich_above:g}, so the enriched set is empty. "
             f"The highest is {highest:.1f}."
         )
-    return _Problem(comparisons, recoding, labels, label_weight, model, terms, guess, estimator, progress)
+    return _WinklerProblem(
+        comparisons, cuts, recoding, labels, label_weight, model, terms, guess, estimator, progress
+    )
 
 
-def _fit_whole(problem: _Problem, evidence: Evidence) -> Run[Mixture]:
+def _fit_whole(problem: _WinklerProblem, evidence: Evidence) -> EMRun[Mixture]:
     """Interactions start from the independent fit, since their likelihood has many peaks."""
     start = problem.guess
     if problem.model.start_from_labels and problem.label_weight > 0:
@@ -158,27 +150,25 @@ def _fit_whole(problem: _Problem, evidence: Evidence) -> Run[Mixture]:
     return fit_mixture(start, evidence, problem.estimator, problem.progress)
 
 
-def _regional_weights(
-    problem: _Problem, whole: Mixture, regions: Ints, weight: Floats, prior: float
-) -> tuple[Floats, list[StopReason]]:
-    """(N,) weights that carry each region's own parameters and its own share of matches."""
-    comparisons, recoding = problem.comparisons, problem.recoding
-    matches = sum_by(regions[comparisons.a], expit(weight + prior), int(regions.max()) + 1)
-    group_of_record = pool_regions(matches)[regions]
-    weight, reasons = weight.copy(), []
-    for group in range(int(group_of_record.max()) + 1):
-        records = group_of_record == group
-        evidence = problem.evidence(records)
+def _fit_regions(
+    problem: _WinklerProblem, whole: Mixture, regions: RegionCodes
+) -> tuple[tuple[RegionalMixture, ...], list[StopReason]]:
+    """Parameters and a share of matches for each region, or pool of small ones, that can bear its own."""
+    probability = expit(log_odds(whole, problem.recoding.cells))[problem.recoding.of_pair]
+    groups = pool_regions(sum_by(regions.codes[problem.comparisons.a], probability, len(regions.names)))
+    fitted, reasons = [], []
+    for group in range(int(groups.max()) + 1):
+        evidence = problem.evidence(groups[regions.codes] == group)
         if problem.label_weight == 1 and not (evidence.matches.any() and evidence.nonmatches.any()):
             continue  # nothing of its own to learn from
         run = fit_mixture(whole, problem.enriched(evidence), problem.estimator, problem.progress)
-        pairs = records[comparisons.a]
-        weight[pairs] = log_odds(run.parameters, recoding.cells)[recoding.of_pair[pairs]] - prior
+        names = tuple(regions.names[code].upper() for code in np.flatnonzero(groups == group))
+        fitted.append(RegionalMixture(names, run.parameters))
         reasons.append(run.stop_reason)
-    return weight, reasons
+    return tuple(fitted), reasons
 
 
-def _field_fits(problem: _Problem, mixture: Mixture) -> tuple[FieldFit, ...]:
+def _field_fits(problem: _WinklerProblem, mixture: Mixture) -> tuple[FieldFit, ...]:
     """u is that of all nonmatches. Levels that the base merges share their state's probability."""
     comparisons = problem.comparisons
     margins = [mixture.margins(within) for within in range(len(mixture.classes))]
@@ -196,27 +186,7 @@ def _field_fits(problem: _Problem, mixture: Mixture) -> tuple[FieldFit, ...]:
     return tuple(fits)
 
 
-def _weight_terms(
-    problem: _Problem, mixture: Mixture, fields: tuple[FieldFit, ...], prior: float
-) -> tuple[Floats, dict[str, Floats]]:
-    """(P,) each pattern's weight, and (N,) what each step beyond independent fields adds to a pair's."""
-    comparisons, recoding = problem.comparisons, problem.recoding
-    plain = mixture.with_terms([[] for _ in mixture.classes])
-    by_fields = field_weight_sum(fields, comparisons.patterns)
-    by_classes = log_odds(plain, recoding.cells)[recoding.of_pattern] - prior
-    by_cell = log_odds(mixture, recoding.cells) - prior
-    by_pattern = by_cell[recoding.of_pattern]
-    terms = {}
-    if len(mixture.classes) == 3:
-        terms["household"] = (by_classes - by_fields)[comparisons.pattern]
-    if any(problem.terms):
-        terms["interaction"] = (by_pattern - by_classes)[comparisons.pattern]
-    if problem.model.frequency_categories:
-        terms["frequency"] = by_cell[recoding.of_pair] - by_pattern[comparisons.pattern]
-    return by_pattern, terms
-
-
-def _class_sizes(problem: _Problem, mixture: Mixture, scores: Scores) -> dict[str, float]:
+def _class_sizes(problem: _WinklerProblem, mixture: Mixture, scores: Scores) -> dict[str, float]:
     comparisons, recoding = problem.comparisons, problem.recoding
     dropped_matches = comparisons.dropped * expit(scores.pattern_weight + scores.prior_log_odds)
     matches = recoding.count(scores.probability, dropped_matches)

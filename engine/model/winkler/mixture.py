@@ -4,12 +4,12 @@ Shapes: C classes, K cells, Q fields with frequency categories.
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.model.em import Iteration, Run, run_em
+from engine.em import EMRun, EMSteps, run_em
 from engine.model.winkler.cells import CATEGORIES, Cells
 from engine.model.winkler.loglinear import LogLinear, Margin, independent, margin
 from engine.progress import Progress, silent
@@ -155,22 +155,30 @@ def log_prior(mixture: Mixture, estimator: Estimator) -> float:
     return float(tables + extra * (np.log(mixture.shares).sum() + np.log(mixture.categories).sum()))
 
 
+class _MixtureSteps(EMSteps[Mixture, tuple[Floats, float]]):
+    tolerance = TOLERANCE
+
+    def __init__(self, evidence: Evidence, estimator: Estimator) -> None:
+        self._cells, self._estimator = evidence.cells, estimator
+        # A step is measured by the E-steps on either side of it, and the second also starts the next.
+        self._e_step = lru_cache(maxsize=2)(partial(e_step, evidence=evidence))
+
+    def e_step(self, parameters: Mixture) -> tuple[Floats, float]:
+        return self._e_step(parameters)
+
+    def m_step(self, expected: tuple[Floats, float], earlier: Mixture) -> Mixture:
+        return m_step(earlier, self._cells, expected[0], self._estimator)
+
+    def change(self, before: Mixture, after: Mixture) -> float:
+        old, new = self.e_step(before)[0], self.e_step(after)[0]
+        return float(np.abs(new - old).sum() / max(old[0].sum(), 1))
+
+    def objective(self, parameters: Mixture, expected: tuple[Floats, float]) -> float:
+        return expected[1] + log_prior(parameters, self._estimator)
+
+
 def fit_mixture(
-    start: Mixture,
-    evidence: Evidence,
-    estimator: Estimator,
-    progress: Progress = silent,
-) -> Run[Mixture]:
-    State = tuple[Mixture, Floats, float]  # with its E-step, which also tells how far a step moved
-
-    def step(state: State) -> Iteration[State]:
-        before, expected, likelihood = state
-        after = m_step(before, evidence.cells, expected, estimator)
-        next_expected, next_likelihood = e_step(after, evidence)
-        change = float(np.abs(next_expected - expected).sum() / max(expected[0].sum(), 1))
-        objective = likelihood + log_prior(before, estimator)
-        return Iteration((after, next_expected, next_likelihood), objective, change)
-
+    start: Mixture, evidence: Evidence, estimator: Estimator, progress: Progress = silent
+) -> EMRun[Mixture]:
     start = within_limits(start, estimator.limits)
-    run = run_em(step, (start, *e_step(start, evidence)), estimator.iterations, TOLERANCE, progress)
-    return Run(run.parameters[0], run.objective, run.stop_reason)
+    return run_em(_MixtureSteps(evidence, estimator), start, estimator.iterations, progress)

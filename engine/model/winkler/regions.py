@@ -5,13 +5,14 @@ import pyarrow.compute as pc
 
 from engine.arrays import Floats, Ints
 from engine.errors import PairdeskError
+from engine.model.family import RegionCodes
 from engine.records.table import RecordTable
 
 LEAST_MATCHES = 200  # expected in a region before it gets parameters of its own
 WHOLE_FILE = -1
 
 
-def region_codes(records: RecordTable, column: str) -> tuple[list[str], Ints]:
+def region_codes(records: RecordTable, column: str) -> RegionCodes:
     """The regions' names in order, and each record's region. Case and outer spaces make no new region."""
     if column not in records.columns.column_names:
         names = ", ".join(records.columns.column_names)
@@ -19,7 +20,7 @@ def region_codes(records: RecordTable, column: str) -> tuple[list[str], Ints]:
     values = pc.utf8_trim_whitespace(records.columns[column])
     keys = pc.utf8_upper(values)
     codes = np.asarray(pc.index_in(keys, pc.unique(keys).sort()))
-    return values.take(np.unique(codes, return_index=True)[1]).to_pylist(), codes
+    return RegionCodes(values.take(np.unique(codes, return_index=True)[1]).to_pylist(), codes)
 
 
 def pool_regions(matches: Floats) -> Ints:

@@ -35,7 +35,7 @@ def fit_spec(
     earlier: tuple[Fit, Scores] | None,
     progress: Progress,
 ) -> tuple[Fit, Scores]:
-    regions = None if spec.model.region is None else region_codes(a, spec.model.region)[1]
+    regions = None if spec.model.region is None else region_codes(a, spec.model.region)
     fit, scores = train(comparisons, labels, spec.model, spec.cardinality, regions, earlier, progress)
     warnings = (*fit.warnings, *fit_warnings(comparisons, fit, scores, spec))
     return msgspec.structs.replace(fit, warnings=warnings), scores

@@ -6,7 +6,8 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.decide.entities import components
-from engine.model.fit import WaterfallStep, waterfall
+from engine.model.fit import WaterfallStep
+from engine.model.waterfall import waterfall
 from engine.pipeline.linking.fitting import doubted_labels
 from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.review.events import IdPair

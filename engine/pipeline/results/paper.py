@@ -17,10 +17,9 @@ from engine.decide.efficacy import Efficacy, matching_efficacy
 from engine.decide.histogram import Histogram
 from engine.decide.ranking import rank
 from engine.errors import PairdeskError
-from engine.model.diagnostics import pattern_matches
+from engine.model.diagnostics import pattern_matches, residual_check
 from engine.model.fit import Fit, Scores
 from engine.model.residuals import Residual as Residual
-from engine.model.residuals import residual_check
 from engine.model.winkler.interactions import class_names
 from engine.model.winkler.regions import LEAST_MATCHES, WHOLE_FILE, pool_regions, region_codes
 from engine.pipeline.linking.fitting import refit, try_model

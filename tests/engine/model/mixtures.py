@@ -4,6 +4,9 @@ import numpy as np
 
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.compare.labels import Labels
+from engine.model.families import family_of
+from engine.model.family import ModelInput, RegionCodes
+from engine.model.winkler.fitting import fit_winkler
 
 LEVELS = ("blank", "disagree", "agree")
 NAMES = ("first", "age", "sex", "last", "number", "street")
@@ -49,3 +52,11 @@ def comparisons_of(levels, fields=None, share=None, size=None):
 def labels_of(pairs, is_match, design_weight=1.0):
     pairs = np.sort(pairs)
     return Labels(pairs, pairs, pairs, is_match[pairs], np.broadcast_to(design_weight, len(is_match))[pairs])
+
+
+def winkler_fit(comparisons, labels, model, regions=None):
+    """One fit at the model's own λ, and its scores."""
+    named = None if regions is None else RegionCodes(list(map(str, range(regions.max() + 1))), regions)
+    data = ModelInput(comparisons, "many-to-many", labels, named)
+    fit = fit_winkler(data, model)
+    return fit, family_of(fit).score(fit, data)

@@ -9,10 +9,14 @@ from scipy.special import expit
 
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.compare.labels import NO_LABELS
-from engine.model.anchored.frequency import frequency_terms
-from engine.model.fit import waterfall
+from engine.model.anchored.classes import prepare, start
+from engine.model.anchored.constrained_restart import demoted
+from engine.model.anchored.e_step import all_pairs, full_e_step
+from engine.model.anchored.estimate import estimate_labelled, labelled_matches
+from engine.model.anchored.frequency import frequency_terms, typical_shares
 from engine.model.pruning import prune
 from engine.model.train import train
+from engine.model.waterfall import waterfall
 from engine.spec.model import ModelSpec
 from tests.engine.model.mixtures import LEVELS, NAMES, ROLES, M, U, draw
 from tests.engine.scored import labels_for
@@ -90,7 +94,7 @@ def test_fields_that_agree_together_by_chance_count_once():
     assert scores.terms["interaction"].min() > -np.log(6)
 
 
-def test_winnowing_keeps_labelled_pairs_and_those_that_only_a_rival_holds_down():
+def test_pruning_keeps_labelled_pairs_and_those_that_only_a_rival_holds_down():
     labels = some_labels(FAMILIES, [0], range(1, 20))
     fit, scores = fitted(FAMILIES, labels, label_weight=0.0)
     fewer, kept_scores, kept_labels = prune(FAMILIES, scores, labels)
@@ -157,7 +161,7 @@ def test_at_lambda_1_m_comes_from_the_labels_alone():
     assert fit.label_share == 1
 
 
-def test_a_label_trains_for_the_pairs_that_it_stands_for():
+def test_a_label_trains_for_the_pairs_of_its_design_weight():
     levels = FAMILIES.patterns[FAMILIES.pattern[IS_MATCH], 1]
     agree, disagree = (np.flatnonzero(levels == level)[:20].tolist() for level in (2, 1))
     verdicts = {(a, a): True for a in agree + disagree}
@@ -180,7 +184,7 @@ def test_the_named_terms_add_up_to_the_weight():
     rng = np.random.default_rng(0)
     comparisons = replace(FAMILIES, share_a=rng.uniform(0.001, 0.05, (6, 400)).astype(np.float32))
     fit, scores = fitted(comparisons, some_labels(comparisons), label_weight=0.9)
-    assert list(scores.terms) == ["frequency", "household", "interaction", "rivals", "labels"]
+    assert list(scores.terms) == ["interaction", "frequency", "household", "rivals", "labels"]
     for pair in (0, 1, 401, 5000):
         total = sum(term.weight for term in waterfall(comparisons, fit, scores, pair))
         assert total == pytest.approx(scores.weight[pair], abs=1e-3)
@@ -224,9 +228,20 @@ def test_a_refit_does_not_keep_its_pairs_alive():
 def test_only_exact_agreement_gains_or_loses_by_how_common_the_value_is():
     share = np.full((6, 400), 0.01, np.float32)
     share[3, :200] = 0.09
-    total, household = frequency_terms(replace(PLAIN, share_a=share))
+    comparisons = replace(PLAIN, share_a=share)
+    total, household = frequency_terms(comparisons, typical_shares(comparisons))
     agrees = PLAIN.patterns[PLAIN.pattern, 3] == 2
     one_record = 1 / 800
     expected = np.log((0.05 + one_record) / (share[3, PLAIN.a] + one_record)) * agrees
     assert np.abs(total - expected).max() < 1e-5
     assert np.abs(household - expected).max() < 1e-5
+
+
+def test_a_labelled_fit_after_a_constrained_restart_runs_until_it_rests():
+    problem = prepare(FAMILIES, ModelSpec(), "one-to-one")
+    pairs = all_pairs(problem)
+    full = full_e_step(problem, pairs, demoted(problem, start(problem)))
+    labelled = labelled_matches(problem, some_labels(FAMILIES), 300)
+    short, whole = (estimate_labelled(problem, pairs, full, labelled, 0.9, limit) for limit in (1, 200))
+    assert (short.stop_reason, whole.stop_reason) == ("iteration limit", "converged")
+    assert whole.parameters.sizes[0] != pytest.approx(short.parameters.sizes[0], rel=1e-3)

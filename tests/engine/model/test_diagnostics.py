@@ -6,17 +6,16 @@ from msgspec import structs
 
 from engine.compare.labels import NO_LABELS
 from engine.model.diagnostics import fit_warnings
-from engine.model.winkler.fitting import fit_winkler
 from engine.spec.blocking import Key, Pass
 from engine.spec.linkage import Spec
 from engine.spec.model import ModelSpec
-from tests.engine.model.mixtures import M, comparisons_of, labels_of, sample
+from tests.engine.model.mixtures import M, comparisons_of, labels_of, sample, winkler_fit
 
 TWO_CLASSES = ModelSpec("i1", classes=2)
 
 
 def warnings_for(comparisons, model=TWO_CLASSES, labels=NO_LABELS, **spec):
-    return fit_warnings(comparisons, *fit_winkler(comparisons, labels, model), Spec(1, model=model, **spec))
+    return fit_warnings(comparisons, *winkler_fit(comparisons, labels, model), Spec(1, model=model, **spec))
 
 
 def test_a_good_fit_has_no_warnings():
@@ -73,7 +72,7 @@ def test_no_convergence():
 
 def test_settings_of_the_other_family_are_not_ignored_in_silence():
     comparisons = comparisons_of(sample()[0])
-    fit, scores = fit_winkler(comparisons, NO_LABELS, TWO_CLASSES)
+    fit, scores = winkler_fit(comparisons, NO_LABELS, TWO_CLASSES)
     anchored = structs.replace(fit, model=ModelSpec(base=2, region="county"))
     (warning,) = fit_warnings(comparisons, anchored, scores, Spec(1))
     assert "only to the paper's models" in warning and "base, region" in warning

@@ -1,15 +1,14 @@
 import numpy as np
 import pytest
 
-from engine.model.residuals import residual_check
-from engine.model.winkler.fitting import fit_winkler
+from engine.model.diagnostics import residual_check
 from engine.spec.model import Interaction, ModelSpec
-from tests.engine.model.mixtures import comparisons_of, labels_of, sample
+from tests.engine.model.mixtures import comparisons_of, labels_of, sample, winkler_fit
 
 
 def dependent(levels, is_match, model):
     comparisons = comparisons_of(levels)
-    fit, scores = fit_winkler(comparisons, labels_of(np.arange(len(levels)), is_match), model)
+    fit, scores = winkler_fit(comparisons, labels_of(np.arange(len(levels)), is_match), model)
     return [(one.among, one.fields) for one in residual_check(comparisons, fit, scores) if one.dependent]
 
 

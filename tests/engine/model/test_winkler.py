@@ -7,13 +7,12 @@ import pytest
 from engine.compare.comparisons import FieldLevels
 from engine.compare.labels import NO_LABELS
 from engine.errors import PairdeskError
-from engine.model.fit import waterfall
+from engine.model.waterfall import waterfall
 from engine.model.winkler.cells import recode
-from engine.model.winkler.fitting import fit_winkler
 from engine.model.winkler.interactions import class_terms
 from engine.model.winkler.regions import WHOLE_FILE, pool_regions
 from engine.spec.model import PAPER_MODELS, Bound, Interaction, ModelSpec
-from tests.engine.model.mixtures import HOUSEHOLD, M, U, comparisons_of, labels_of, sample
+from tests.engine.model.mixtures import HOUSEHOLD, M, U, comparisons_of, labels_of, sample, winkler_fit
 
 LEVELS, IS_MATCH = sample(households=3_000)
 CENSUS = comparisons_of(LEVELS)
@@ -38,13 +37,13 @@ def test_the_objective_never_falls(name, classes, label_weight, alpha):
     model = ModelSpec(
         name, label_weight, classes, 25, alpha=alpha, bounds=bounds, frequency_categories=("last",)
     )
-    objective = np.array(fit_winkler(CENSUS, LABELS, model)[0].objective)
+    objective = np.array(winkler_fit(CENSUS, LABELS, model)[0].objective)
     assert objective[-1] > objective[0]
     assert np.diff(objective).min() > -1e-7
 
 
 def test_two_classes_are_recovered():
-    fit, _ = fit_winkler(comparisons_of(sample(5_000, 0, 25_000)[0]), NO_LABELS, ModelSpec("i1", classes=2))
+    fit, _ = winkler_fit(comparisons_of(sample(5_000, 0, 25_000)[0]), NO_LABELS, ModelSpec("i1", classes=2))
     assert fit.stop_reason == "converged"
     assert table(fit, "m") == pytest.approx(M, abs=0.02)
     assert table(fit, "u") == pytest.approx(U, abs=0.01)
@@ -52,7 +51,7 @@ def test_two_classes_are_recovered():
 
 
 def test_three_classes_are_recovered():
-    fit, _ = fit_winkler(comparisons_of(sample(8_000, 12_000, 30_000)[0]), NO_LABELS, ModelSpec("i1"))
+    fit, _ = winkler_fit(comparisons_of(sample(8_000, 12_000, 30_000)[0]), NO_LABELS, ModelSpec("i1"))
     assert table(fit, "m") == pytest.approx(M, abs=0.02)
     assert table(fit, "household") == pytest.approx(HOUSEHOLD, abs=0.02)
     assert list(fit.class_sizes.values()) == pytest.approx([8_000, 12_000, 30_000], rel=0.03)
@@ -62,7 +61,7 @@ def test_three_classes_are_recovered():
 def test_at_lambda_one_it_is_naive_bayes_on_the_weighted_labels(alpha):
     design_weight = np.random.default_rng(3).integers(1, 9, len(LEVELS)) * 1.0
     model = ModelSpec("i1", label_weight=1.0, classes=2, delta=0.0, alpha=alpha)
-    fit, scores = fit_winkler(CENSUS, labels_of(SOME, IS_MATCH, design_weight), model)
+    fit, scores = winkler_fit(CENSUS, labels_of(SOME, IS_MATCH, design_weight), model)
 
     def frequencies(pairs):
         counts = (
@@ -80,7 +79,7 @@ def test_at_lambda_one_it_is_naive_bayes_on_the_weighted_labels(alpha):
 
 
 def test_delta_is_added_to_every_observed_pattern():
-    fit, _ = fit_winkler(CENSUS, LABELS, ModelSpec("i1", label_weight=1.0, classes=2, delta=0.5))
+    fit, _ = winkler_fit(CENSUS, LABELS, ModelSpec("i1", label_weight=1.0, classes=2, delta=0.5))
     counts = np.bincount(LEVELS[SOME[IS_MATCH[SOME]], 0], minlength=3) + 0.5 * np.bincount(
         CENSUS.patterns[:, 0]
     )
@@ -91,14 +90,14 @@ def test_delta_is_added_to_every_observed_pattern():
 def test_at_lambda_zero_it_is_the_unsupervised_fit(name):
     model = ModelSpec(name, label_weight=0.0, iterations=30)
     assert np.array_equal(
-        fit_winkler(CENSUS, LABELS, model)[1].weight, fit_winkler(CENSUS, NO_LABELS, model)[1].weight
+        winkler_fit(CENSUS, LABELS, model)[1].weight, winkler_fit(CENSUS, NO_LABELS, model)[1].weight
     )
 
 
 def test_labels_give_the_start():
     def first_objective(start_from_labels):
         model = ModelSpec("i1", 0.999, iterations=1, start_from_labels=start_from_labels)
-        return fit_winkler(CENSUS, LABELS, model)[0].objective[0]
+        return winkler_fit(CENSUS, LABELS, model)[0].objective[0]
 
     assert first_objective(True) > first_objective(False)
 
@@ -108,7 +107,7 @@ def test_a_chosen_interaction_stops_a_copied_field_counting_twice():
     levels[:, 1] = levels[:, 0]
     comparisons, labels = comparisons_of(levels), labels_of(np.arange(len(levels)), is_match)
     twins = tuple(Interaction(within, ("first", "age")) for within in ("match", "unrelated"))
-    _, scores = fit_winkler(comparisons, labels, ModelSpec("custom", 1.0, 2, interactions=twins))
+    _, scores = winkler_fit(comparisons, labels, ModelSpec("custom", 1.0, 2, interactions=twins))
     others = [0, 2, 3, 4, 5]
     counted_once = np.log(M / U)[others, levels[:, others]].sum(axis=1)
     assert np.abs(scores.weight - counted_once).mean() < 0.15
@@ -128,7 +127,7 @@ def test_the_papers_eight_fields_have_its_numbers_of_patterns():
 
 
 def test_in_base_two_a_blank_disagrees():
-    fit, _ = fit_winkler(CENSUS, NO_LABELS, ModelSpec("i0"))
+    fit, _ = winkler_fit(CENSUS, NO_LABELS, ModelSpec("i0"))
     assert table(fit, "weights")[:, 0] == pytest.approx(table(fit, "weights")[:, 1])
     assert table(fit, "m").sum(axis=1) == pytest.approx(1)
 
@@ -140,7 +139,7 @@ def test_bounds_hold(name):
         Bound("match", "first", at_most=0.6),
         Bound("match", "sex", 0.5),
     )
-    fit, _ = fit_winkler(CENSUS, NO_LABELS, ModelSpec(name, iterations=20, bounds=bounds))
+    fit, _ = winkler_fit(CENSUS, NO_LABELS, ModelSpec(name, iterations=20, bounds=bounds))
     assert table(fit, "m")[:2, 2] == pytest.approx([0.6, 0.8])
     assert fit.fields[2].m[2] > 0.8
 
@@ -153,7 +152,7 @@ def test_agreement_on_a_rare_value_weighs_more():
     value[by_chance] = rng.choice(50, by_chance.sum(), p=share**2 / (share**2).sum())
     comparisons = comparisons_of(LEVELS, share=np.tile(share[value], (6, 1)))
     labels = labels_of(np.arange(len(LEVELS)), IS_MATCH)
-    _, scores = fit_winkler(comparisons, labels, ModelSpec("i1", 1.0, 2, frequency_categories=("first",)))
+    _, scores = winkler_fit(comparisons, labels, ModelSpec("i1", 1.0, 2, frequency_categories=("first",)))
     agrees, term = LEVELS[:, 0] == 2, scores.terms["frequency"]
     assert len(np.unique(term[agrees].round(4))) == 5
     assert term[agrees & (value == 0)][0] > 1 and term[agrees & (value == 49)][0] < -0.3
@@ -166,7 +165,7 @@ def test_an_enriched_set_finds_rare_matches_that_plain_em_loses():
     levels[linked, 2] = levels[linked, 5] = 2
     comparisons = comparisons_of(levels, size=400)
     plain, enriched = (
-        fit_winkler(comparisons, NO_LABELS, ModelSpec("i1", classes=2, enrich_above=above))[0]
+        winkler_fit(comparisons, NO_LABELS, ModelSpec("i1", classes=2, enrich_above=above))[0]
         for above in (None, 0.0)
     )
     assert plain.class_sizes["match"] > 2_000
@@ -180,9 +179,9 @@ def test_each_large_region_gets_its_own_parameters():
     levels, is_match = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     regions = np.repeat([0, 1, 2], [len(part[0]) for part in parts])
     model = ModelSpec("i1", classes=2)
-    _, together = fit_winkler(comparisons_of(levels), NO_LABELS, model)
-    _, apart = fit_winkler(comparisons_of(levels), NO_LABELS, model, regions)
-    _, alone = fit_winkler(comparisons_of(parts[1][0]), NO_LABELS, model)
+    _, together = winkler_fit(comparisons_of(levels), NO_LABELS, model)
+    _, apart = winkler_fit(comparisons_of(levels), NO_LABELS, model, regions)
+    _, alone = winkler_fit(comparisons_of(parts[1][0]), NO_LABELS, model)
     assert apart.probability[regions == 1] == pytest.approx(alone.probability, abs=1e-3)
     assert not apart.terms["region"][regions == 2].any()
     assert log_loss(apart, is_match) < log_loss(together, is_match)
@@ -197,7 +196,7 @@ def test_a_weight_is_the_sum_of_its_named_terms():
     share = np.random.default_rng(8).random((6, len(LEVELS)))
     comparisons = comparisons_of(LEVELS, share=share)
     model = ModelSpec("g3", 0.9, iterations=10, frequency_categories=("first", "last"), enrich_above=-3)
-    fit, scores = fit_winkler(comparisons, LABELS, model, np.arange(len(LEVELS)) % 2)
+    fit, scores = winkler_fit(comparisons, LABELS, model, np.arange(len(LEVELS)) % 2)
     assert set(scores.terms) == {"household", "interaction", "frequency", "region"}
     for pair in SOME[:50]:
         total = sum(term.weight for term in waterfall(comparisons, fit, scores, pair))
@@ -210,7 +209,7 @@ def test_pairs_that_were_only_counted_still_train_the_model():
         CENSUS, **{name: getattr(CENSUS, name)[keep] for name in ("a", "b", "pattern", "found_by")}
     )
     (whole, all_scores), (fit, scores) = (
-        fit_winkler(one, NO_LABELS, ModelSpec("i1")) for one in (CENSUS, thinned)
+        winkler_fit(one, NO_LABELS, ModelSpec("i1")) for one in (CENSUS, thinned)
     )
     assert scores.weight == pytest.approx(all_scores.weight[keep])
     assert fit.class_sizes == pytest.approx(whole.class_sizes)
@@ -220,7 +219,7 @@ def test_pairs_that_were_only_counted_still_train_the_model():
     ("name", "levels"), list(product(PAPER_MODELS, [LEVELS[:0], LEVELS[:1], np.zeros((9, 6))]))
 )
 def test_next_to_no_pairs_give_finite_weights(name, levels):
-    fit, scores = fit_winkler(comparisons_of(levels), NO_LABELS, ModelSpec(name), np.zeros(9, int))
+    fit, scores = winkler_fit(comparisons_of(levels), NO_LABELS, ModelSpec(name), np.zeros(9, int))
     assert np.isfinite([*scores.weight, fit.prior_log_odds]).all() and len(scores.weight) == len(levels)
     assert (fit.stop_reason == "nothing to fit") == (len(levels) == 0)
 
@@ -239,4 +238,4 @@ def test_next_to_no_pairs_give_finite_weights(name, levels):
 )
 def test_impossible_settings_are_named(settings, message):
     with pytest.raises(PairdeskError, match=message):
-        fit_winkler(CENSUS, LABELS.where(LABELS.is_match), ModelSpec("i1", **settings))
+        winkler_fit(CENSUS, LABELS.where(LABELS.is_match), ModelSpec("i1", **settings))

@@ -1,0 +1,59 @@
+"""The anchored model as a family."""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+from msgspec.structs import replace
+
+from engine.arrays import Floats
+from engine.compare.comparisons import Comparisons
+from engine.model.anchored.classes import Problem, prepare
+from engine.model.anchored.e_step import all_pairs
+from engine.model.anchored.fitting import fit_anchored
+from engine.model.anchored.residuals import anchored_residuals
+from engine.model.anchored.scoring import TERMS, AnchoredModel, AnchoredScoring, score_anchored
+from engine.model.family import ModelFamily, ModelInput
+from engine.model.fit import Fit, Scores
+from engine.model.one_to_one.rivals import RivalGraph, open_graph
+from engine.model.pruning import with_pruned_pairs_discounted
+from engine.model.residuals import Residual
+from engine.model.saving import decode_parameters
+from engine.progress import Progress, silent
+from engine.spec.model import ModelSpec
+from engine.threads import attended
+
+# Scoring the pairs that were just fitted to need not prepare them again. The bytes are the fit's parameters.
+_prepared: WeakKeyDictionary[ModelInput, tuple[bytes, Problem, RivalGraph]] = WeakKeyDictionary()
+
+
+class AnchoredFamily(ModelFamily):
+    title = "the anchored model"
+    names = ("anchored",)
+    options = ("rivals", "frequencies")
+    terms = TERMS
+    allows_pruning = True
+
+    def fit(
+        self, data: ModelInput, model: ModelSpec, earlier: Fit | None = None, progress: Progress = silent
+    ) -> Fit:
+        problem = attended("Fitting the model", progress, prepare, data.comparisons, model, data.cardinality)
+        pairs = all_pairs(problem)
+        same = earlier and replace(earlier.model, label_weight=model.label_weight) == model
+        fit = fit_anchored(problem, pairs, data.labels, model, earlier if same else None, progress)
+        _prepared[data] = bytes(fit.parameters), problem, pairs.graph
+        return fit
+
+    def score(self, fit: Fit, data: ModelInput) -> Scores:
+        fitted, known = decode_parameters(fit, AnchoredModel), _prepared.pop(data, None)
+        if known and known[0] == bytes(fit.parameters):
+            _, problem, graph = known
+        else:
+            problem = prepare(data.comparisons, fit.model, data.cardinality, fitted.files)
+            graph = open_graph(data.pairs, problem.cardinality)
+        scores = score_anchored(AnchoredScoring(fitted, problem, graph, data.labels))
+        return with_pruned_pairs_discounted(scores) if data.comparisons.pruned else scores
+
+    def residuals(
+        self, comparisons: Comparisons, fit: Fit, matches: Floats, progress: Progress
+    ) -> Iterator[Residual]:
+        return anchored_residuals(comparisons, fit, matches)

@@ -1,0 +1,45 @@
+"""The residual check of the anchored model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.arrays import Floats, sum_by
+from engine.compare.comparisons import Comparisons
+from engine.model.anchored.classes import NEIGHBOURS
+from engine.model.anchored.fitting import saved_estimate
+from engine.model.fit import Fit
+from engine.model.residuals import Residual, field_pairs, residual
+
+
+def anchored_residuals(comparisons: Comparisons, fit: Fit, matches: Floats) -> Iterator[Residual]:
+    """Its nonmatches are those of the whole product. Blocking hides most, so only an excess can be seen."""
+    unlabelled = saved_estimate(fit).parameters
+    ends = np.cumsum([len(levels.levels) for levels in comparisons.fields])
+    agrees = (
+        np.concatenate([levels.grades for levels in comparisons.fields]) == comparisons.fields[0].grades[-1]
+    )
+    agreed = agrees[comparisons.patterns + np.append(0, ends[:-1])]
+    nonmatches = np.maximum(comparisons.counts - matches, 0)
+
+    def table(pair: tuple[int, int], counts: Floats) -> Floats:
+        return sum_by(2 * agreed[:, pair[0]] + agreed[:, pair[1]], counts, 4).reshape(2, 2)
+
+    # Families, neighbours and unrelated pairs: each one's size, and its chance of agreement on each field.
+    housemates = unlabelled.sizes[NEIGHBOURS:]
+    sizes = np.array([*housemates, max(comparisons.all_pairs - matches.sum() - sum(housemates), 0)])
+    by_level = np.array([*unlabelled.probabilities[NEIGHBOURS:], unlabelled.u])
+    agreement = np.add.reduceat(by_level * agrees, [0, *ends[:-1]], axis=1)
+    states = np.stack([1 - agreement, agreement], axis=-1)
+    for pair, names in field_pairs(fit):
+        observed = table(pair, matches)
+        expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / max(observed.sum(), 1e-300)
+        yield residual("matches", names, observed, expected)
+
+        expected = np.einsum("c,ci,cj->ij", sizes, states[:, pair[0]], states[:, pair[1]])
+        expected[1, 1] *= np.exp(unlabelled.ties[pair[1]][pair[0]])
+        excess = table(pair, nonmatches)[1, 1] - expected[1, 1]
+        if excess > 0:
+            observed = np.maximum(expected + excess * np.array([[1, -1], [-1, 1]]), 0)
+            observed[1, 1] = expected[1, 1] + excess
+            yield residual("nonmatches", names, observed, expected)

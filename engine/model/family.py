@@ -1,0 +1,92 @@
+"""The interface of a model family: how it is fitted, and how a fit then scores pairs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from engine.arrays import Floats, Ints
+from engine.compare.comparisons import Comparisons
+from engine.compare.labels import NO_LABELS, Labels
+from engine.compare.pair_list import PairList
+from engine.model.fit import Fit, Scores
+from engine.model.residuals import Residual
+from engine.model.terms import WeightTerm
+from engine.progress import Progress, silent
+from engine.spec.linkage import Cardinality
+from engine.spec.model import ModelName, ModelSpec
+
+SHARED_OPTIONS = ("name", "label_weight", "classes", "iterations")
+
+
+class RegionCodes(NamedTuple):
+    names: list[str]
+    codes: Ints  # for each record of the first file, its place in `names`
+
+
+@dataclass(frozen=True, eq=False)
+class ModelInput:
+    """Pairs to fit to, or to score."""
+
+    pairs: PairList
+    cardinality: Cardinality
+    labels: Labels = NO_LABELS
+    regions: RegionCodes | None = None
+
+    @property
+    def comparisons(self) -> Comparisons:
+        assert isinstance(self.pairs, Comparisons), "this family needs compared fields"
+        return self.pairs
+
+
+class ModelFamily(ABC):
+    title: str  # within a sentence
+    names: tuple[ModelName, ...]  # by which a spec asks for it
+    options: tuple[str, ...]  # the settings of `ModelSpec` that it reads, besides the shared ones
+    terms: tuple[WeightTerm[Any], ...]  # in the order in which they are added
+    compares_fields = True
+    allows_pruning = False  # whether pairs that cannot be matches need only be counted
+    advice_on_unseen_levels = "Label some pairs"
+
+    @abstractmethod
+    def fit(
+        self, data: ModelInput, model: ModelSpec, earlier: Fit | None = None, progress: Progress = silent
+    ) -> Fit:
+        """`earlier`, a fit to the same pairs, only saves time."""
+
+    @abstractmethod
+    def score(self, fit: Fit, data: ModelInput) -> Scores:
+        """Weights for any pairs compared on the fit's fields, whether or not it saw their records."""
+
+    def residuals(
+        self, comparisons: Comparisons, fit: Fit, matches: Floats, progress: Progress
+    ) -> Iterable[Residual]:
+        """Each two fields' joint agreement against the model's. `matches` (P,) is by pattern."""
+        return ()
+
+    def advice_on_convergence(self, comparisons: Comparisons, fit: Fit) -> str:
+        return "Allow more iterations, and see whether the links change."
+
+    def model_title(self, model: ModelSpec) -> str:
+        """What summaries call the model."""
+        return model.name
+
+    def term(self, name: str) -> WeightTerm[Any]:
+        """An unknown name is a bug, and raises."""
+        return {term.name: term for term in self.terms}[name]
+
+    def sampler_offset(self, scores: Scores) -> Floats | None:
+        """(N,) the sum of the terms that the Gibbs sampler uses."""
+        used = [values for name, values in scores.terms.items() if self.term(name).in_sampler]
+        return np.sum(used, axis=0) if used else None
+
+    def unused_options(self, model: ModelSpec) -> tuple[str, ...]:
+        """The options that are set, but belong to another family."""
+        foreign = (name for name in model.__struct_fields__ if name not in SHARED_OPTIONS + self.options)
+        return tuple(name for name in foreign if getattr(model, name) != getattr(ModelSpec(), name))
+
+    def without_unused_options(self, model: ModelSpec) -> ModelSpec:
+        return replace(model, **{name: getattr(ModelSpec(), name) for name in self.unused_options(model)})
