@@ -64,7 +64,7 @@ def compare_models(
         analysis = open_analysis(folder, progress)
         if figure and truth is None and paper.labels_as_truth(analysis)[0] is None:
             raise PairdeskError("The figure needs a truth file, or labelled matches and nonmatches.")
-        wanted = model or (COMPARED_MODELS if analysis.comparisons.fields else ())
+        wanted = model or (COMPARED_MODELS if analysis.family.compares_fields else ())
         names = [name for name in COMPARED_MODELS if name in wanted]
         comparison = paper.compare_models(analysis, names, truth, base, progress)
     print(comparison.basis)

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.compare.pair_list import PairList
 from engine.spec.fields import Kind, Role
 
 BLANK = 0
@@ -32,7 +33,7 @@ class FieldLevels(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class Comparisons:
+class Comparisons(PairList):
     """Every candidate is counted in the pattern table; those that could be matches are also retained.
 
     Shapes: F fields, P patterns, N retained pairs. Patterns are sorted as rows, pairs by (a, b); when
@@ -53,27 +54,7 @@ class Comparisons:
     share_b: Floats  # (F, size_b) the same; 0 where blank
     pruned: bool = False  # whether a fit has shown that the pairs not retained are all hopeless
 
-    def __len__(self) -> int:
-        return len(self.a)
-
-    @property
-    def all_pairs(self) -> int:
-        """The size of the product space, blocking aside."""
-        return self.size_a * (self.size_a - 1) // 2 if self.deduplicating else self.size_a * self.size_b
-
     @cached_property
     def dropped(self) -> Ints:
         """(P,) candidates that were counted but not retained."""
         return self.counts - np.bincount(self.pattern, minlength=len(self.counts))
-
-    @cached_property
-    def _keys(self) -> Ints:
-        return self.a.astype(np.int64) * self.size_b + self.b
-
-    def find(self, a: Ints, b: Ints) -> Ints:
-        """The index of each pair of rows among the retained pairs, or -1."""
-        wanted = np.asarray(a, np.int64) * self.size_b + b
-        if not len(self) or not len(wanted):
-            return np.full(len(wanted), -1)
-        at = np.minimum(np.searchsorted(self._keys, wanted), len(self) - 1)
-        return np.where(self._keys[at] == wanted, at, -1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.compare.comparisons import Comparisons
+from engine.compare.pair_list import PairList
 from engine.spec.linkage import Cardinality, single_sides
 
 
@@ -30,19 +30,19 @@ class Labels:
             self.a[keep], self.b[keep], self.pair[keep], self.is_match[keep], self.design_weight[keep]
         )
 
-    def ruled_out(self, comparisons: Comparisons, cardinality: Cardinality) -> Flags:
+    def ruled_out(self, pairs: PairList, cardinality: Cardinality) -> Flags:
         """Marks the rivals of labelled matches: other pairs that share a record which can link only once."""
         matches = self.where(self.is_match)
-        sides = (comparisons.a, matches.a), (comparisons.b, matches.b)
-        is_rival = np.zeros(len(comparisons), bool)
-        for side in single_sides(cardinality, comparisons.deduplicating):
+        sides = (pairs.a, matches.a), (pairs.b, matches.b)
+        is_rival = np.zeros(len(pairs), bool)
+        for side in single_sides(cardinality, pairs.deduplicating):
             is_rival |= np.isin(*sides[side], kind="table")
         is_rival[matches.pair[matches.pair >= 0]] = False
         return is_rival
 
-    def open_pairs(self, comparisons: Comparisons, cardinality: Cardinality) -> Flags:
+    def open_pairs(self, pairs: PairList, cardinality: Cardinality) -> Flags:
         """Marks the retained pairs that are left to the model: not labelled, and not ruled out."""
-        is_open = ~self.ruled_out(comparisons, cardinality)
+        is_open = ~self.ruled_out(pairs, cardinality)
         is_open[self.pair[self.pair >= 0]] = False
         return is_open
 

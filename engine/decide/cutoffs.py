@@ -52,15 +52,15 @@ def _grid(low: float, high: float) -> list[float]:
 
 
 def _upper_for(ranking: Ranking, rate: float) -> float:
-    ladder = ranking.linkable
-    if not len(ladder.pairs):
+    ranked = ranking.linkable
+    if not len(ranked.pairs):
         return default_cutoffs(ranking.scores).upper
 
     def meets(upper: float) -> bool:
-        linked = ladder.above(upper)
-        return bool(linked - ladder.matches[linked] <= rate * (linked + ranking.labelled_matches))
+        linked = ranked.above(upper)
+        return bool(linked - ranked.matches[linked] <= rate * (linked + ranking.labelled_matches))
 
-    grid = _grid(-ladder.descending[-1], -ladder.descending[0])
+    grid = _grid(-ranked.descending[-1], -ranked.descending[0])
     return grid[bisect_left(grid, True, key=meets)]
 
 

@@ -68,7 +68,7 @@ class RandomSample:
     @cached_property
     def _columns(self) -> tuple[Floats, Flags, Floats, Flags, Flags]:
         """Each sampled pair's weight, label and design weight; whether it is outweighed, or may be a slip."""
-        ranking, comparisons = self.ranking, self.ranking.comparisons
+        ranking, pairs = self.ranking, self.ranking.pairs
         retained = ranking.labels.where(ranking.labels.pair >= 0)
         in_sample = self.drawn & (ranking.labels.pair >= 0)
         sample = ranking.labels.where(in_sample)
@@ -76,8 +76,8 @@ class RandomSample:
         beaten = ranking.settled_at[sample.pair] > weight
         matches = retained.pair[retained.is_match]
         for side in single_sides(ranking.cardinality):
-            record = (comparisons.a, comparisons.b)[side]
-            holder = np.full(max(comparisons.size_a, comparisons.size_b), -np.inf)
+            record = (pairs.a, pairs.b)[side]
+            holder = np.full(max(pairs.size_a, pairs.size_b), -np.inf)
             holder[record[matches]] = ranking.scores.weight[matches]
             beaten |= holder[record[sample.pair]] > weight
         suspect = (support(ranking.scores, sample) < DOUBTED_BELOW) & ~self.confirmed[in_sample]

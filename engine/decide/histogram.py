@@ -8,6 +8,7 @@ from scipy.special import expit
 from engine.arrays import Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
+from engine.compare.pair_list import PairList
 from engine.model.fit import Scores
 
 _WIDTHS = (0.25, 0.5, 1.0, 2.0, 5.0, 10.0)
@@ -30,10 +31,17 @@ class Histogram:
         return np.maximum(self.pairs - self.matches, 0)
 
 
-def weight_histogram(comparisons: Comparisons, scores: Scores, labels: Labels) -> Histogram:
+def pruned_candidates(pairs: PairList, scores: Scores) -> tuple[Floats, Ints]:
+    """The weight and the count of each pattern's candidates that were not retained."""
+    if not isinstance(pairs, Comparisons):
+        return np.empty(0), np.empty(0, np.int64)
+    dropped = pairs.dropped > 0
+    return scores.pattern_weight[dropped], pairs.dropped[dropped]
+
+
+def weight_histogram(pairs: PairList, scores: Scores, labels: Labels) -> Histogram:
     even = -scores.prior_log_odds
-    dropped = comparisons.dropped > 0
-    unretained, unretained_count = scores.pattern_weight[dropped], comparisons.dropped[dropped]
+    unretained, unretained_count = pruned_candidates(pairs, scores)
     low = min(float(scores.weight.min(initial=even - 5)), float(unretained.min(initial=even)))
     low, high = max(low, even + _LOWEST_LOG_ODDS), float(scores.weight.max(initial=even + 5))
     width = next(

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
+from engine.compare.pair_list import PairList
 
 if TYPE_CHECKING:  # it needs scipy, which a clerk's window does without
     from engine.model.fit import Scores
@@ -55,14 +55,14 @@ class Linkage:
 
 
 def decided_pairs(
-    comparisons: Comparisons, scores: "Scores", chosen: Ints, probability: Floats, labelled: Labels
+    pairs: PairList, scores: "Scores", chosen: Ints, probability: Floats, labelled: Labels
 ) -> DecidedPairs:
     """The `chosen` pairs with their entries of `probability` (N,), and the matches among `labelled`."""
     matches = labelled.where(labelled.is_match)
     chosen = np.sort(chosen[~np.isin(chosen, matches.pair)])  # so that the rest runs through memory in order
-    a = np.concatenate([comparisons.a[chosen], matches.a])
-    b = np.concatenate([comparisons.b[chosen], matches.b])
-    order = np.argsort(a.astype(np.int64) * comparisons.size_b + b, kind="stable")
+    a = np.concatenate([pairs.a[chosen], matches.a])
+    b = np.concatenate([pairs.b[chosen], matches.b])
+    order = np.argsort(a.astype(np.int64) * pairs.size_b + b, kind="stable")
     pair = np.concatenate([chosen, matches.pair])[order]
     weight = np.full(len(pair), np.nan)
     weight[pair >= 0] = scores.weight[pair[pair >= 0]]

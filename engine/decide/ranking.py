@@ -9,13 +9,17 @@ from scipy.special import expit
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import NO_LABELS, Labels
+from engine.compare.pair_list import PairList
 from engine.decide.assign import best_matching, best_of_each, touching
+from engine.decide.histogram import pruned_candidates
 from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage, decided_pairs
+from engine.errors import PairdeskError
 from engine.model.fit import Scores
 from engine.progress import silent
 from engine.spec.linkage import Cardinality, single_sides
 from engine.threads import together
 
+NO_FIELDS = "This project's scores were imported, so it has no fields to fit a model to."
 TIE = 1e-3  # weights this close cannot tell two rivals apart
 _LEAST_PROBABILITY_ASSIGNED = 1e-4
 
@@ -61,7 +65,7 @@ class Ranking:
     A pair is open unless a label decides it or rules it out. Weights are compared as float32.
     """
 
-    comparisons: Comparisons
+    pairs: PairList
     scores: Scores
     labels: Labels
     cardinality: Cardinality  # many-to-many when deduplicating
@@ -75,6 +79,13 @@ class Ranking:
     others_probability: Floats
     labelled_matches: int
     expected_matches: float
+
+    @property
+    def comparisons(self) -> Comparisons:
+        """The pairs with their fields' levels, which imported scores lack."""
+        if not isinstance(self.pairs, Comparisons):
+            raise PairdeskError(NO_FIELDS)
+        return self.pairs
 
     def tally(self, cutoffs: Cutoffs) -> Tally:
         linked = self.linkable.above(cutoffs.upper)
@@ -104,8 +115,8 @@ class Ranking:
     def linkage_of(self, rule: str, linked: Ints, undecided: Ints | None = None) -> Linkage:
         """The given open pairs as links, together with the labelled matches."""
 
-        def decided(pairs: Ints, labelled: Labels) -> DecidedPairs:
-            return decided_pairs(self.comparisons, self.scores, pairs, self.probability, labelled)
+        def decided(chosen: Ints, labelled: Labels) -> DecidedPairs:
+            return decided_pairs(self.pairs, self.scores, chosen, self.probability, labelled)
 
         waiting = decided(linked[:0] if undecided is None else undecided, NO_LABELS)
         return Linkage(rule, decided(linked, self.labels), waiting, self.expected_matches)
@@ -119,26 +130,27 @@ class Ranking:
         return inside[np.argsort(-weight[inside], kind="stable")]
 
 
-def rank(comparisons: Comparisons, scores: Scores, labels: Labels, cardinality: Cardinality) -> Ranking:
-    if comparisons.deduplicating:
+def rank(pairs: PairList, scores: Scores, labels: Labels, cardinality: Cardinality) -> Ranking:
+    if pairs.deduplicating:
         cardinality = "many-to-many"
     weight = scores.weight
-    is_open = labels.open_pairs(comparisons, cardinality)
+    is_open = labels.open_pairs(pairs, cardinality)
     probability = np.where(is_open, scores.probability, 0.0)
     labelled_matches = int(labels.is_match.sum())
-    unretained = float(comparisons.dropped @ expit(scores.pattern_weight + scores.prior_log_odds))
+    pruned_weight, pruned_count = pruned_candidates(pairs, scores)
+    unretained = float(pruned_count @ expit(pruned_weight + scores.prior_log_odds))
     expected_matches = float(probability.sum()) + labelled_matches + unretained
     probability[labels.pair[labels.is_match & (labels.pair >= 0)]] = 1.0
 
     assigned, by_weight = together(
         "",
         silent,
-        lambda: _assign(comparisons, scores, is_open, cardinality),
+        lambda: _assign(pairs, scores, is_open, cardinality),
         lambda: _by_falling_weight(is_open, weight),
     )
-    linkable = assigned & ~_tied(comparisons, weight, is_open, assigned, cardinality)
+    linkable = assigned & ~_tied(pairs, weight, is_open, assigned, cardinality)
     settled_at = np.where(linkable, weight, np.float32(-np.inf))
-    for record in _exclusive_sides(comparisons, cardinality):
+    for record in _exclusive_sides(pairs, cardinality):
         settled_at = np.maximum(settled_at, _weight_of_chosen(record, weight, linkable))
     can_link = linkable[by_weight]
     links, others = together(
@@ -147,7 +159,7 @@ def rank(comparisons: Comparisons, scores: Scores, labels: Labels, cardinality: 
         *(partial(_with_totals, by_weight[some], weight, probability) for some in (can_link, ~can_link)),
     )
     return Ranking(
-        comparisons,
+        pairs,
         scores,
         labels,
         cardinality,
@@ -164,26 +176,26 @@ def rank(comparisons: Comparisons, scores: Scores, labels: Labels, cardinality: 
     )
 
 
-def _exclusive_sides(comparisons: Comparisons, cardinality: Cardinality) -> tuple[Ints, ...]:
+def _exclusive_sides(pairs: PairList, cardinality: Cardinality) -> tuple[Ints, ...]:
     """The pairs' records on each side where a record may link only once."""
-    return tuple((comparisons.a, comparisons.b)[side] for side in single_sides(cardinality))
+    return tuple((pairs.a, pairs.b)[side] for side in single_sides(cardinality))
 
 
-def _assign(comparisons: Comparisons, scores: Scores, is_open: Flags, cardinality: Cardinality) -> Flags:
+def _assign(pairs: PairList, scores: Scores, is_open: Flags, cardinality: Cardinality) -> Flags:
     if cardinality == "many-to-many":
         return is_open
-    assigned = np.zeros(len(comparisons), bool)
+    assigned = np.zeros(len(pairs), bool)
     if cardinality == "many-to-one":
-        assigned[is_open] = best_of_each(comparisons.a[is_open], scores.weight[is_open])
+        assigned[is_open] = best_of_each(pairs.a[is_open], scores.weight[is_open])
         return assigned
     # The likeliest matching has the largest sum of log-odds. Records that it leaves free then get their
     # best partners too, in case the upper cutoff goes below even odds.
-    pairs = np.flatnonzero(is_open & (scores.probability >= _LEAST_PROBABILITY_ASSIGNED))
-    a, b = comparisons.a[pairs], comparisons.b[pairs]
-    chosen = np.zeros(len(pairs), bool)
-    chosen[best_matching(a, b, scores.weight[pairs].astype(np.float64) + scores.prior_log_odds)] = True
-    chosen[best_matching(a, b, np.where(touching(a, b, chosen), 0, scores.probability[pairs]))] = True
-    assigned[pairs[chosen]] = True
+    likely = np.flatnonzero(is_open & (scores.probability >= _LEAST_PROBABILITY_ASSIGNED))
+    a, b = pairs.a[likely], pairs.b[likely]
+    chosen = np.zeros(len(likely), bool)
+    chosen[best_matching(a, b, scores.weight[likely].astype(np.float64) + scores.prior_log_odds)] = True
+    chosen[best_matching(a, b, np.where(touching(a, b, chosen), 0, scores.probability[likely]))] = True
+    assigned[likely[chosen]] = True
     return assigned
 
 
@@ -196,15 +208,15 @@ def _weight_of_chosen(record: Ints, weight: Floats, chosen: Flags) -> Floats:
 
 
 def _tied(
-    comparisons: Comparisons, weight: Floats, is_open: Flags, assigned: Flags, cardinality: Cardinality
+    pairs: PairList, weight: Floats, is_open: Flags, assigned: Flags, cardinality: Cardinality
 ) -> Flags:
     """Marks assigned pairs with an equal rival whose other record has nothing better."""
-    sides = _exclusive_sides(comparisons, cardinality)
+    sides = _exclusive_sides(pairs, cardinality)
     held = [_weight_of_chosen(record, weight, assigned) for record in sides]
     could_replace = is_open & ~assigned
     for holder in held:
         could_replace &= holder <= weight + TIE
-    tied = np.zeros(len(comparisons), bool)
+    tied = np.zeros(len(pairs), bool)
     for record, holder in zip(sides, held, strict=True):
         tied |= np.isin(record, record[could_replace & (holder >= weight - TIE)], kind="table")
     return tied & assigned

@@ -30,7 +30,6 @@ def render_report(content: Mapping[str, Any]) -> bytes:
         "comparison": lambda field: comparator_of(field).method,
         "recipe_words": wording.recipe_words,
         "source_words": wording.source_words,
-        "model_settings": wording.model_settings,
     }
     return environment.get_template("report.html").render(content).encode()
 

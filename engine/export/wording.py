@@ -4,7 +4,7 @@ from msgspec import structs
 
 from engine.spec.fields import Field, Kind, Recipe
 from engine.spec.files import Source
-from engine.spec.model import ANCHORED_OPTIONS, PAPER_OPTIONS, ModelSpec
+from engine.spec.model import ModelSpec
 
 UNKNOWN = "–"
 _NAME = "titles and suffixes removed"
@@ -63,8 +63,8 @@ def source_words(source: Source) -> str:
     return ", ".join(part for part in (source.format, source.encoding, ids) if part)
 
 
-def model_settings(model: ModelSpec) -> dict[str, str]:
-    """The metaparameters that the model uses, under their names in a spec."""
+def model_settings(model: ModelSpec, options: tuple[str, ...]) -> dict[str, str]:
+    """The shared metaparameters and a family's `options`, under their names in a spec."""
     values = structs.asdict(model) | {"base": model.states, "delta": model.smoothing}
     values["interactions"] = [
         f"{' × '.join(term.fields)} within {term.within}" for term in model.interactions
@@ -73,7 +73,7 @@ def model_settings(model: ModelSpec) -> dict[str, str]:
         f"{bound.field} within {bound.within}, {bound.at_least:g} to {bound.at_most:g}"
         for bound in model.bounds
     ]
-    names = ("classes", "iterations", *(ANCHORED_OPTIONS if model.name == "anchored" else PAPER_OPTIONS))
+    names = ("classes", "iterations", *options)
     return {name: _setting(values[name]) for name in names if values[name] not in (None, [], ())}
 
 

@@ -74,6 +74,10 @@ class ModelFamily(ABC):
         """What summaries call the model."""
         return model.name
 
+    def description(self, model: ModelSpec) -> str:
+        """The model in a phrase that opens a sentence of the methods report."""
+        return self.title.capitalize()
+
     def term(self, name: str) -> WeightTerm[Any]:
         """An unknown name is a bug, and raises."""
         return {term.name: term for term in self.terms}[name]

@@ -2,14 +2,12 @@
 
 from msgspec.structs import replace
 
-from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
-from engine.compare.pair_list import ImportedScores, PairList
+from engine.compare.pair_list import PairList
 from engine.model.calibration.cross_validate import label_weight_warnings
 from engine.model.families import family_for
 from engine.model.family import ModelInput, RegionCodes
 from engine.model.fit import Fit, Scores
-from engine.model.imported.family import IMPORTED_TERM
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
@@ -26,9 +24,6 @@ def train(
     progress: Progress = silent,
 ) -> tuple[Fit, Scores]:
     """`earlier` is a fit to the same pairs, and only saves time."""
-    if earlier and isinstance(pairs, Comparisons) and not pairs.fields:
-        sizes = pairs.size_a, pairs.size_b, pairs.deduplicating
-        pairs = ImportedScores(*sizes, a=pairs.a, b=pairs.b, log_odds=earlier[1].terms[IMPORTED_TERM])
     family, data = family_for(pairs, model), ModelInput(pairs, cardinality, labels, regions)
     fit = family.fit(data, model, earlier[0] if earlier else None, progress)
     warnings = (*fit.warnings, *label_weight_warnings(fit.held_out, fit.label_weight))

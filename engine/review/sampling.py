@@ -52,11 +52,11 @@ def _most_doubtful(ranking: Ranking, log_odds: Floats, available: Flags, size: i
     """The pairs nearest even odds, no two with the same record, since one answer often settles the other."""
     pairs = np.flatnonzero(available)
     pairs = pairs[np.argsort(np.abs(log_odds[pairs]), kind="stable")[: 20 * size]]
-    second_file = 0 if ranking.comparisons.deduplicating else ranking.comparisons.size_a
+    second_file = 0 if ranking.pairs.deduplicating else ranking.pairs.size_a
     chosen: list[int] = []
     used: set[int] = set()
     for pair in pairs.tolist():
-        records = {int(ranking.comparisons.a[pair]), second_file + int(ranking.comparisons.b[pair])}
+        records = {int(ranking.pairs.a[pair]), second_file + int(ranking.pairs.b[pair])}
         if len(chosen) < size and used.isdisjoint(records):
             chosen.append(pair)
             used |= records

@@ -4,7 +4,6 @@ from math import isfinite
 from typing import Annotated, Literal
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.spec.base import Settings
@@ -62,21 +61,6 @@ class ModelSpec(Settings, frozen=True):
 
 PAPER_MODELS: tuple[ModelName, ...] = ("i0", "i1", "g0", "g1", "g3")
 COMPARED_MODELS: tuple[ModelName, ...] = ("anchored", *PAPER_MODELS)
-PAPER_OPTIONS = (
-    "base", "delta", "alpha", "start_from_labels", "interactions", "bounds", "frequency_categories",
-    "enrich_above", "region",
-)  # fmt: skip
-ANCHORED_OPTIONS = ("rivals", "frequencies")
-
-
-def unused_options(model: ModelSpec) -> tuple[str, ...]:
-    """The options that are set, but belong to the other family of models."""
-    foreign = PAPER_OPTIONS if model.name == "anchored" else ANCHORED_OPTIONS
-    return tuple(option for option in foreign if getattr(model, option) != getattr(ModelSpec(), option))
-
-
-def without_unused_options(model: ModelSpec) -> ModelSpec:
-    return replace(model, **{option: getattr(ModelSpec(), option) for option in unused_options(model)})
 
 
 def check_model(model: ModelSpec) -> None:

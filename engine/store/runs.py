@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.compare.comparisons import Comparisons, FieldLevels
+from engine.compare.pair_list import ImportedScores, PairList
 from engine.model.fit import Fit, Scores
+from engine.model.imported.family import IMPORTED_TERM
 from engine.store.files import content_name, load_arrays, publishing, save_arrays
 from engine.store.project import Project, reading, writing
 
@@ -43,7 +45,28 @@ def _load_manifest(folder: Path, kind: type[Manifest]) -> Manifest:
         return msgspec.json.decode((folder / "manifest.json").read_bytes(), type=kind)
 
 
-def save_run(project: Project, comparisons: Comparisons) -> str:
+def _stored_form(pairs: PairList) -> Comparisons:
+    """On disk, imported scores are a run with no fields, and their log-odds are a term of each fit."""
+    if isinstance(pairs, Comparisons):
+        return pairs
+    return Comparisons(
+        pairs.size_a,
+        pairs.size_b,
+        pairs.deduplicating,
+        fields=(),
+        patterns=np.empty((1, 0), np.uint8),
+        counts=np.array([len(pairs)]),
+        a=pairs.a,
+        b=pairs.b,
+        pattern=np.zeros(len(pairs), np.int32),
+        found_by=np.ones(len(pairs), np.uint32),
+        share_a=np.empty((0, pairs.size_a), np.float32),
+        share_b=np.empty((0, pairs.size_b), np.float32),
+    )
+
+
+def save_run(project: Project, pairs: PairList) -> str:
+    comparisons = _stored_form(pairs)
     manifest = _RunManifest(
         comparisons.size_a,
         comparisons.size_b,
@@ -55,12 +78,16 @@ def save_run(project: Project, comparisons: Comparisons) -> str:
     return _save(project.folder / "runs", manifest, arrays, "")
 
 
-def load_run(project: Project, run: str) -> Comparisons:
+def load_run(project: Project, run: str, scores: Scores) -> PairList:
+    """`scores` are those of any fit to the run."""
     folder = project.folder / "runs" / run
     manifest = _load_manifest(folder, _RunManifest)
     with reading(folder):
         parts: dict[str, Any] = msgspec.structs.asdict(manifest) | load_arrays(folder / "arrays.npz")
-        return Comparisons(**parts)
+        if manifest.fields:
+            return Comparisons(**parts)
+        shape = manifest.size_a, manifest.size_b, manifest.deduplicating
+        return ImportedScores(*shape, parts["a"], parts["b"], scores.terms[IMPORTED_TERM])
 
 
 def save_fit(project: Project, run: str, fit: Fit, scores: Scores) -> str:

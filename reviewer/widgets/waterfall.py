@@ -13,15 +13,7 @@ from reviewer import theme
 from reviewer.widgets import formats
 from reviewer.widgets.text import tooltip
 
-_MEANINGS = {
-    "frequency": "Agreement on a rare value counts for more than agreement on a common one.",
-    "household": "Allows for two people in one household, who share an address and often a surname.",
-    "interaction": "Allows for fields that tend to agree together.",
-    "region": "How this region's parameters differ from the pooled ones.",
-    "rivals": "A record has at most one match, so its candidates compete.",
-    "labels": "What the labels have taught about pairs like this one.",
-    "Total": "The pair's weight. The shaded band is the review region.",
-}
+_TOTAL = "The pair's weight. The shaded band is the review region."
 
 
 class Waterfall(QWidget):
@@ -46,7 +38,7 @@ class Waterfall(QWidget):
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             at = int(event.pos().y() / self._row_height())
             for row in self._rows()[at : at + 1]:
-                text = f"{row.name}: {row.detail}" if row.detail else _MEANINGS.get(row.name, row.name)
+                text = f"{row.name}: {row.detail}\n{row.meaning}" if row.detail else row.meaning
                 QToolTip.showText(event.globalPos(), tooltip(text), self)
             return True
         return super().event(event)
@@ -89,7 +81,7 @@ class Waterfall(QWidget):
 
     def _rows(self) -> list[WaterfallStep]:
         return (
-            [*self.terms, WaterfallStep("Total", "", sum(term.weight for term in self.terms))]
+            [*self.terms, WaterfallStep("Total", "", sum(term.weight for term in self.terms), _TOTAL)]
             if self.terms
             else []
         )

@@ -4,8 +4,14 @@ import numpy as np
 from hypothesis import strategies as st
 
 from engine.compare.labels import Labels
+from engine.compare.pair_list import imported_scores
 from engine.decide.ranking import rank
-from engine.model.imported.fitting import given_scores
+from engine.model.fit import Scores
+
+
+def scored_pairs(a, b, log_odds, size_a, size_b):
+    pairs = imported_scores(a, b, log_odds, size_a, size_b)
+    return pairs, Scores(pairs.log_odds, 0.0, {}, np.zeros(1))
 
 
 def labels_for(comparisons, verdicts, design_weight=None):
@@ -19,7 +25,7 @@ def labels_for(comparisons, verdicts, design_weight=None):
 def ranking_of(log_odds, verdicts=None, cardinality="one-to-one", size=12, deduplicating=False):
     """From {(a, b): log-odds}."""
     a, b = np.array(list(log_odds), np.int64).reshape(-1, 2).T
-    comparisons, _, scores = given_scores(
+    comparisons, scores = scored_pairs(
         a, b, np.array(list(log_odds.values()), float), size, None if deduplicating else size
     )
     return rank(comparisons, scores, labels_for(comparisons, verdicts or {}), cardinality)

@@ -43,6 +43,12 @@ class AnchoredFamily(ModelFamily):
         _prepared[data] = bytes(fit.parameters), problem, pairs.graph
         return fit
 
+    def description(self, model: ModelSpec) -> str:
+        return (
+            "A Fellegi-Sunter mixture, with the chances of agreement among nonmatches anchored on all "
+            "possible pairs"
+        )
+
     def score(self, fit: Fit, data: ModelInput) -> Scores:
         fitted, known = decode_parameters(fit, AnchoredModel), _prepared.pop(data, None)
         if known and known[0] == bytes(fit.parameters):

@@ -64,6 +64,9 @@ class WinklerFamily(ModelFamily):
                 return msgspec.structs.replace(fit, held_out=held_out)
             left = tuple(one for one in left if one.label_weight < fit.label_weight)
 
+    def description(self, model: ModelSpec) -> str:
+        return f"Model {model.name} after Winkler (2002), a latent class model of the candidate pairs"
+
     def score(self, fit: Fit, data: ModelInput) -> Scores:
         return score_winkler(decode_parameters(fit, WinklerModel), fit.fields, data)
 

@@ -70,9 +70,7 @@ def sample_band(analysis: Analysis, analyst: str, band: Band) -> BandSample:
         tolerance=band.tolerance,
         risk=plan.risk,
         allowed_errors=plan.allowed_errors,
-        pairs=tuple(
-            pair_ids(analysis.a, analysis.b, analysis.comparisons.a[drawn], analysis.comparisons.b[drawn])
-        ),
+        pairs=tuple(pair_ids(analysis.a, analysis.b, analysis.pairs.a[drawn], analysis.pairs.b[drawn])),
     )
     record_events(analysis.project.folder, [sample, *sample_batches(ledger_of(analysis), sample)])
     publish_queue(analysis)

@@ -47,7 +47,7 @@ def write_sample(analysis: Analysis, size: int, path: Path) -> int:
         "id_b": pa.array([draw.id_b for draw in draws], pa.string()),
         "label": pa.array([""] * len(draws), pa.string()),
     }
-    sides = ("a", analysis.a, analysis.comparisons.a), ("b", analysis.b, analysis.comparisons.b)
+    sides = ("a", analysis.a, analysis.pairs.a), ("b", analysis.b, analysis.pairs.b)
     for side, table, rows in sides:
         records = table.columns.take(rows[pairs])
         columns |= {f"{side}.{name}": records[name] for name in records.column_names}
@@ -90,7 +90,7 @@ def _record(analysis: Analysis, number: int, picks: Sequence[Pick]) -> list[Draw
     if not picks:
         return []
     pairs = [pick.pair for pick in picks]
-    ids = pair_ids(analysis.a, analysis.b, analysis.comparisons.a[pairs], analysis.comparisons.b[pairs])
+    ids = pair_ids(analysis.a, analysis.b, analysis.pairs.a[pairs], analysis.pairs.b[pairs])
     draws = [
         Draw(id_a, id_b, pick.reason, pick.stratum, pick.inclusion_probability)
         for (id_a, id_b), pick in zip(ids, picks, strict=True)
@@ -103,11 +103,11 @@ def _record(analysis: Analysis, number: int, picks: Sequence[Pick]) -> list[Draw
 def _pairs_of(analysis: Analysis, draws: Sequence[Draw]) -> Ints:
     ids = [(draw.id_a, draw.id_b) for draw in draws]
     rows_a, rows_b = pair_rows(analysis.a, analysis.b, ids, analysis.deduplicating)
-    return np.where((rows_a == NO_ROW) | (rows_b == NO_ROW), -1, analysis.comparisons.find(rows_a, rows_b))
+    return np.where((rows_a == NO_ROW) | (rows_b == NO_ROW), -1, analysis.pairs.find(rows_a, rows_b))
 
 
 def _unanswered(analysis: Analysis) -> Flags:
-    unanswered = np.ones(len(analysis.comparisons), bool)
+    unanswered = np.ones(len(analysis.pairs), bool)
     unanswered[seen_pairs(analysis)] = False
     return unanswered
 

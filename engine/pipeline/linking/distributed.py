@@ -11,6 +11,7 @@ from engine.distributed.cluster import Cluster, connect
 from engine.distributed.comparing import compare_on_cluster
 from engine.distributed.partitions import read_in_parts
 from engine.distributed.standard import StandardFiles, standardise_in_parts
+from engine.model.families import family_named
 from engine.pipeline.linking.link import check_target, link_compared
 from engine.pipeline.linking.passes import default_budget, propose_passes
 from engine.pipeline.project.analysis import Analysis
@@ -65,7 +66,8 @@ def link_on_cluster(
             titles = tables[0].name, tables[-1].name
             passes, warnings = cluster.run("Trying a sample", _try_sample, files, spec, titles)
             spec = replace(spec, passes=passes)
-            comparisons = compare_on_cluster(cluster, files, passes, spec.seed, spec.model.name != "anchored")
+            keep_all = not family_named(spec.model.name).allows_pruning
+            comparisons = compare_on_cluster(cluster, files, passes, spec.seed, keep_all)
     a, b = tables[0], None if path_b is None else tables[1]
     revision = found if revision is None else min(revision, found)
     return link_compared(Project(folder), revision, a, b, spec, comparisons, progress, warnings=warnings)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
+from engine.compare.pair_list import PairList
 from engine.decide.cutoffs import default_cutoffs
 from engine.decide.design_rates import DOUBTED_BELOW, support
 from engine.errors import PairdeskError
 from engine.model.calibration.cross_validate import FEWEST_LABELS as FEWEST_LABELS
 from engine.model.diagnostics import fit_warnings
+from engine.model.families import family_named as family_named
 from engine.model.fit import Fit, Scores
 from engine.model.train import train
 from engine.model.winkler.regions import region_codes
@@ -29,15 +30,15 @@ _NOTABLE_WEIGHT_CHANGE = 0.1
 
 def fit_spec(
     a: RecordTable,
-    comparisons: Comparisons,
+    pairs: PairList,
     labels: Labels,
     spec: Spec,
     earlier: tuple[Fit, Scores] | None,
     progress: Progress,
 ) -> tuple[Fit, Scores]:
     regions = None if spec.model.region is None else region_codes(a, spec.model.region)
-    fit, scores = train(comparisons, labels, spec.model, spec.cardinality, regions, earlier, progress)
-    warnings = (*fit.warnings, *fit_warnings(comparisons, fit, scores, spec))
+    fit, scores = train(pairs, labels, spec.model, spec.cardinality, regions, earlier, progress)
+    warnings = (*fit.warnings, *fit_warnings(pairs, fit, scores, spec))
     return msgspec.structs.replace(fit, warnings=warnings), scores
 
 
@@ -50,7 +51,7 @@ def try_model(analysis: Analysis, model: ModelSpec, progress: Progress = silent)
 
 def _fit_again(analysis: Analysis, labels: Labels, spec: Spec, progress: Progress) -> tuple[Fit, Scores]:
     check_spec(spec)
-    return fit_spec(analysis.a, analysis.comparisons, labels, spec, (analysis.fit, analysis.scores), progress)
+    return fit_spec(analysis.a, analysis.pairs, labels, spec, (analysis.fit, analysis.scores), progress)
 
 
 def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> Analysis:
@@ -72,7 +73,7 @@ def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> 
         "Saving the fit",
         progress,
         lambda: save_fit(project, state.run, fit, scores),
-        lambda: assemble(project, state, tables, analysis.comparisons, (fit, scores), answers),
+        lambda: assemble(project, state, tables, analysis.pairs, (fit, scores), answers),
     )
     return commit(replace(refitted, state=msgspec.structs.replace(state, fit=fit_id)))
 
@@ -135,7 +136,7 @@ def what_moved(before: Analysis, after: Analysis) -> tuple[str, ...]:
     old, new = (one.ranking.tally(one.cutoffs) for one in (before, after))
     links = f"Links: {old.links:,} → {new.links:,}"
     if before.state.run == after.state.run:
-        was, now = (np.zeros(len(after.comparisons), bool) for _ in range(2))
+        was, now = (np.zeros(len(after.pairs), bool) for _ in range(2))
         was[before.ranking.linked(before.cutoffs)] = now[after.ranking.linked(after.cutoffs)] = True
         still_open = after.ranking.is_open
         links += f" (the model adds {np.sum(now & ~was):,} and drops {np.sum(was & ~now & still_open):,})"

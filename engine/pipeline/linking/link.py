@@ -8,10 +8,10 @@ import msgspec
 from engine.arrays import Floats, Ints
 from engine.compare.candidates import compare
 from engine.compare.comparisons import Comparisons
+from engine.compare.pair_list import PairList, imported_scores
 from engine.decide.cutoffs import default_cutoffs
 from engine.errors import PairdeskError
-from engine.model.fit import Fit, Scores
-from engine.model.imported.fitting import given_scores
+from engine.model.families import family_named, family_of
 from engine.model.pruning import KEPT_WHOLE, prune
 from engine.pipeline.linking.fitting import fit_spec
 from engine.pipeline.linking.passes import propose_passes
@@ -74,7 +74,7 @@ def link(
             records,
             spec.passes,
             seed=spec.seed,
-            keep_all=spec.model.name != "anchored",
+            keep_all=not family_named(spec.model.name).allows_pruning,
             cache=FolderLevelCache(folder),
             progress=progress,
         )
@@ -121,8 +121,8 @@ def link_scored(
     project = Project(folder)
     revision = check_target(project, a, b)
     check_spec(spec)
-    comparisons, fit, scores = given_scores(*rows, log_odds, len(a), None if b is None else len(b))
-    return link_compared(project, revision, a, b, spec, comparisons, progress, (fit, scores))
+    pairs = imported_scores(*rows, log_odds, len(a), None if b is None else len(b))
+    return link_compared(project, revision, a, b, spec, pairs, progress)
 
 
 def link_compared(
@@ -131,22 +131,21 @@ def link_compared(
     a: RecordTable,
     b: RecordTable | None,
     spec: Spec,
-    comparisons: Comparisons,
+    pairs: PairList,
     progress: Progress = silent,
-    earlier: tuple[Fit, Scores] | None = None,
     warnings: tuple[str, ...] = (),
 ) -> Analysis:
-    """Fit the model to comparisons, wherever they were made, and save the project."""
+    """Fit the model to pairs, wherever they were compared or scored, and save the project."""
     project.create()
-    answers = read_answers(project, a, b or a, comparisons, spec.cardinality)
-    fit, scores = fit_spec(a, comparisons, answers.labels, spec, earlier, progress)
-    if spec.model.name == "anchored" and comparisons.fields and len(comparisons) > KEPT_WHOLE:
-        comparisons, scores, labels = prune(comparisons, scores, answers.labels)
+    answers = read_answers(project, a, b or a, pairs, spec.cardinality)
+    fit, scores = fit_spec(a, pairs, answers.labels, spec, None, progress)
+    if family_of(fit).allows_pruning and isinstance(pairs, Comparisons) and len(pairs) > KEPT_WHOLE:
+        pairs, scores, labels = prune(pairs, scores, answers.labels)
         answers = replace(answers, labels=labels)
     unsaved = State(revision, spec, "", None, "", "", default_cutoffs(scores), file_warnings=warnings)
 
     def save() -> State:
-        run = save_run(project, comparisons)
+        run = save_run(project, pairs)
         return msgspec.structs.replace(
             unsaved,
             records_a=project.save_records(a),
@@ -159,6 +158,6 @@ def link_compared(
         "Saving the project",
         progress,
         save,
-        lambda: assemble(project, unsaved, (a, b or a), comparisons, (fit, scores), answers),
+        lambda: assemble(project, unsaved, (a, b or a), pairs, (fit, scores), answers),
     )
     return commit(replace(analysis, state=state))

@@ -8,10 +8,13 @@ import numpy as np
 from engine.arrays import Flags, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels as Labels
+from engine.compare.pair_list import PairList
 from engine.decide.design_rates import RandomSample
 from engine.decide.histogram import Histogram, weight_histogram
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ranking, rank
+from engine.model.families import family_of
+from engine.model.family import ModelFamily
 from engine.model.fit import Fit, Scores
 from engine.pipeline.project.labels import labels_stamp, read_ledger, settled_labels
 from engine.progress import Progress, silent
@@ -59,7 +62,17 @@ class Analysis:
         return self.state.cutoffs
 
     @property
+    def family(self) -> ModelFamily:
+        return family_of(self.fit)
+
+    @property
+    def pairs(self) -> PairList:
+        """The retained pairs, whether they were compared here or scored by another tool."""
+        return self.ranking.pairs
+
+    @property
     def comparisons(self) -> Comparisons:
+        """The same pairs with their fields' levels. Only where `family.compares_fields`."""
         return self.ranking.comparisons
 
     @property
@@ -76,19 +89,19 @@ class Analysis:
 
     @property
     def deduplicating(self) -> bool:
-        return self.comparisons.deduplicating
+        return self.pairs.deduplicating
 
 
 def read_answers(
-    project: Project, a: RecordTable, b: RecordTable, comparisons: Comparisons, cardinality: Cardinality
+    project: Project, a: RecordTable, b: RecordTable, pairs: PairList, cardinality: Cardinality
 ) -> Answers:
     stamp = labels_stamp(project.folder)
-    rows_a, rows_b, is_match = settled_labels(project.folder, a, b, cardinality, comparisons.deduplicating)
-    labels = Labels(rows_a, rows_b, comparisons.find(rows_a, rows_b), is_match, np.ones(len(rows_a)))
-    weights = _design_weights(load_rounds(project), a, b, labels, comparisons.deduplicating)
+    rows_a, rows_b, is_match = settled_labels(project.folder, a, b, cardinality, pairs.deduplicating)
+    labels = Labels(rows_a, rows_b, pairs.find(rows_a, rows_b), is_match, np.ones(len(rows_a)))
+    weights = _design_weights(load_rounds(project), a, b, labels, pairs.deduplicating)
     drawn = np.isin(np.arange(len(labels)), list(weights))
     labels.design_weight[list(weights)] = list(weights.values())
-    ledger, confirmed = read_ledger(project.folder, comparisons.deduplicating), drawn.copy()
+    ledger, confirmed = read_ledger(project.folder, pairs.deduplicating), drawn.copy()
     verdicts = map(ledger.labels, pair_ids(a, b, labels.a[drawn], labels.b[drawn]))
     confirmed[drawn] = [len(some) > 1 or any(one.ruling for one in some) for some in verdicts]
     return Answers(labels, drawn, confirmed, stamp)
@@ -109,14 +122,14 @@ def assemble(
     project: Project,
     state: State,
     tables: tuple[RecordTable, RecordTable],
-    comparisons: Comparisons,
+    pairs: PairList,
     fitted: tuple[Fit, Scores],
     answers: Answers,
 ) -> Analysis:
     """An Analysis from its parts, with the pairs ranked and the histogram counted."""
     fit, scores = fitted
-    ranking = rank(comparisons, scores, answers.labels, state.spec.cardinality)
-    histogram = weight_histogram(comparisons, scores, answers.labels)
+    ranking = rank(pairs, scores, answers.labels, state.spec.cardinality)
+    histogram = weight_histogram(pairs, scores, answers.labels)
     sample = RandomSample(ranking, answers.drawn_at_random, answers.confirmed)
     return Analysis(project, state, *tables, fit, answers, ranking, histogram, sample)
 
@@ -129,12 +142,12 @@ def open_analysis(folder: Path, progress: Progress = silent) -> Analysis:
 def load_analysis(project: Project, state: State, progress: Progress = silent) -> Analysis:
     progress("Opening the project", 0.0)
     a, b = project.load_files(state.records_a, state.records_b)
-    comparisons = load_run(project, state.run)
-    progress("Opening the project", 0.3)
     fitted = load_fit(project, state.fit), load_scores(project, state.fit)
-    answers = read_answers(project, a, b, comparisons, state.spec.cardinality)
+    progress("Opening the project", 0.3)
+    pairs = load_run(project, state.run, fitted[1])
+    answers = read_answers(project, a, b, pairs, state.spec.cardinality)
     progress("Opening the project", 0.6)
-    return assemble(project, state, (a, b), comparisons, fitted, answers)
+    return assemble(project, state, (a, b), pairs, fitted, answers)
 
 
 def with_latest_labels(analysis: Analysis) -> Analysis:
@@ -149,15 +162,13 @@ def with_latest_labels(analysis: Analysis) -> Analysis:
         return analysis
     answers = latest_answers(analysis)
     tables, fitted = (analysis.a, analysis.b), (analysis.fit, analysis.scores)
-    return assemble(project, analysis.state, tables, analysis.comparisons, fitted, answers)
+    return assemble(project, analysis.state, tables, analysis.pairs, fitted, answers)
 
 
 def latest_answers(analysis: Analysis) -> Answers:
     if labels_stamp(analysis.project.folder) == analysis.answers.stamp:
         return analysis.answers
-    return read_answers(
-        analysis.project, analysis.a, analysis.b, analysis.comparisons, analysis.spec.cardinality
-    )
+    return read_answers(analysis.project, analysis.a, analysis.b, analysis.pairs, analysis.spec.cardinality)
 
 
 def ledger_of(analysis: Analysis) -> Ledger:
@@ -168,5 +179,5 @@ def ledger_of(analysis: Analysis) -> Ledger:
 def seen_pairs(analysis: Analysis) -> Ints:
     """The retained pairs that have a standing verdict, settled or not."""
     _, a, b = present_statuses(ledger_of(analysis), analysis.a, analysis.b, analysis.spec.cardinality)
-    pairs = analysis.comparisons.find(a, b)
-    return pairs[pairs >= 0]
+    found = analysis.pairs.find(a, b)
+    return found[found >= 0]

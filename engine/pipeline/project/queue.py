@@ -66,21 +66,21 @@ def pair_card(analysis: Analysis, row_a: int, row_b: int) -> PairCard:
     """A pair as the analyst sees it, whatever is masked for clerks."""
     lines = lines_for(analysis.spec.fields, analysis.a, analysis.b)
     rows = sorted((row_a, row_b)) if analysis.deduplicating else (row_a, row_b)
-    pair = analysis.comparisons.find(np.array(rows[:1]), np.array(rows[1:]))
+    pair = analysis.pairs.find(np.array(rows[:1]), np.array(rows[1:]))
     grades = candidates_at(analysis, pair[pair >= 0]).grades.ravel().tolist()
     return Presenter((analysis.a, analysis.b), lines, ReviewSettings()).card((row_a, row_b), grades)
 
 
 def candidates_around(analysis: Analysis, rows_a: Ints, rows_b: Ints) -> Candidates:
     """The given pairs, their records' best few other candidates, and any more that are plausible."""
-    comparisons, scores = analysis.comparisons, analysis.scores
-    wanted_a = np.zeros(comparisons.size_a, bool)
-    wanted_b = wanted_a if analysis.deduplicating else np.zeros(comparisons.size_b, bool)
+    retained, scores = analysis.pairs, analysis.scores
+    wanted_a = np.zeros(retained.size_a, bool)
+    wanted_b = wanted_a if analysis.deduplicating else np.zeros(retained.size_b, bool)
     wanted_a[rows_a], wanted_b[rows_b] = True, True
-    themselves = comparisons.find(rows_a, rows_b)
-    kept = np.zeros(len(comparisons), bool)
+    themselves = retained.find(rows_a, rows_b)
+    kept = np.zeros(len(retained), bool)
     kept[themselves[themselves >= 0]] = True
-    for rows, wanted in ((comparisons.a, wanted_a), (comparisons.b, wanted_b)):
+    for rows, wanted in ((retained.a, wanted_a), (retained.b, wanted_b)):
         around = np.flatnonzero(wanted[rows])
         best = best_few(rows[around], scores.weight[around], _BEST_FEW)
         kept[around[best | (scores.probability[around] >= _PLAUSIBLE)]] = True
@@ -88,12 +88,20 @@ def candidates_around(analysis: Analysis, rows_a: Ints, rows_b: Ints) -> Candida
 
 
 def candidates_at(analysis: Analysis, pairs: Ints) -> Candidates:
-    comparisons, scores = analysis.comparisons, analysis.scores
-    grades = comparisons.patterns[comparisons.pattern[pairs]]
-    for at, field in enumerate(comparisons.fields):
-        grades[:, at] = np.array(field.grades)[grades[:, at]]
+    a, b, scores = analysis.pairs.a[pairs], analysis.pairs.b[pairs], analysis.scores
     probability = scores.probability[pairs].astype(np.float32)
-    return Candidates(comparisons.a[pairs], comparisons.b[pairs], scores.weight[pairs], probability, grades)
+    return Candidates(a, b, scores.weight[pairs], probability, _grades(analysis, pairs))
+
+
+def _grades(analysis: Analysis, pairs: Ints) -> Ints:
+    """(pairs, fields) each field's level on the five-step scale that reviewers see."""
+    if not analysis.family.compares_fields:
+        return np.empty((len(pairs), 0), np.uint8)
+    compared = analysis.comparisons
+    grades = compared.patterns[compared.pattern[pairs]]
+    for at, field in enumerate(compared.fields):
+        grades[:, at] = np.array(field.grades)[grades[:, at]]
+    return grades
 
 
 def _keys(analysis: Analysis, pairs: list[IdPair]) -> Ints:
@@ -101,10 +109,10 @@ def _keys(analysis: Analysis, pairs: list[IdPair]) -> Ints:
 
 
 def review_queue(analysis: Analysis, ledger: Ledger) -> Queue:
-    comparisons = analysis.comparisons
+    retained = analysis.pairs
     undecided = analysis.ranking.undecided(analysis.cutoffs)
     undecided = undecided[np.argsort(np.abs(analysis.scores.probability[undecided] - 0.5), kind="stable")]
-    doubtful = comparisons.a[undecided].astype(np.int64) * len(analysis.b) + comparisons.b[undecided]
+    doubtful = retained.a[undecided].astype(np.int64) * len(analysis.b) + retained.b[undecided]
     draws = [draw for one in load_rounds(analysis.project) for draw in one.draws]
     drawn = [(draw.id_a, draw.id_b) for draw in draws]
     at_random = [pair for pair, draw in zip(drawn, draws, strict=True) if draw.reason == RANDOM]

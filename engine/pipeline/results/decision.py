@@ -108,12 +108,12 @@ def _cutoffs(analysis: Analysis, rule: Rule) -> Cutoffs:
 
 def _from_draws(analysis: Analysis, posterior: Posterior, rule: Rule, progress: Progress) -> Linkage:
     links, undecided = estimate(posterior, rule, progress)
-    probability = np.zeros(len(analysis.comparisons))
+    probability = np.zeros(len(analysis.pairs))
     probability[posterior.pair] = posterior.probability
-    comparisons, scores = analysis.comparisons, analysis.scores
+    pairs, scores = analysis.pairs, analysis.scores
     return Linkage(
         rule.name,
-        decided_pairs(comparisons, scores, posterior.pair[links], probability, analysis.labels),
-        decided_pairs(comparisons, scores, posterior.pair[undecided], probability, NO_LABELS),
+        decided_pairs(pairs, scores, posterior.pair[links], probability, analysis.labels),
+        decided_pairs(pairs, scores, posterior.pair[undecided], probability, NO_LABELS),
         float(posterior.overlap.mean()),
     )

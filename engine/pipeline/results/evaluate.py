@@ -61,7 +61,7 @@ def _rows(path: Path, grid: Grid, column: str, records: RecordTable) -> Ints:
 def evaluate(analysis: Analysis, truth: Truth) -> Evaluation:
     at_cutoffs = analysis.ranking.linkage(analysis.cutoffs)
     return Evaluation(
-        pair_accuracy(truth, analysis.comparisons.a, analysis.comparisons.b).recall,
+        pair_accuracy(truth, analysis.pairs.a, analysis.pairs.b).recall,
         pair_accuracy(truth, at_cutoffs.links.a, at_cutoffs.links.b),
         len(at_cutoffs.undecided),
         at_cutoffs.expected_false_match_rate,

@@ -25,8 +25,8 @@ class ListedPair:
 
 
 def list_pairs(analysis: Analysis, pairs: Ints) -> list[ListedPair]:
-    comparisons, scores = analysis.comparisons, analysis.scores
-    ids = pair_ids(analysis.a, analysis.b, comparisons.a[pairs], comparisons.b[pairs])
+    retained, scores = analysis.pairs, analysis.scores
+    ids = pair_ids(analysis.a, analysis.b, retained.a[pairs], retained.b[pairs])
     columns = pairs.tolist(), ids, scores.weight[pairs].tolist(), scores.probability[pairs].tolist()
     return [
         ListedPair(analysis.state.run, *one) for one in zip(*columns, _fates(analysis, pairs), strict=True)
@@ -53,7 +53,7 @@ def pairs_in_bar(analysis: Analysis, bar: int, limit: int) -> list[ListedPair]:
 
 def weight_steps(analysis: Analysis, pair: int) -> list[WaterfallStep]:
     """The named terms that add up to one retained pair's weight."""
-    return waterfall(analysis.comparisons, analysis.fit, analysis.scores, pair)
+    return waterfall(analysis.pairs, analysis.fit, analysis.scores, pair)
 
 
 def doubted_pairs(analysis: Analysis) -> Ints:

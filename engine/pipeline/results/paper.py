@@ -15,9 +15,10 @@ from engine.decide.cumulative import Cumulative, cumulative_curves
 from engine.decide.efficacy import ERROR_LEVELS as ERROR_LEVELS
 from engine.decide.efficacy import Efficacy, matching_efficacy
 from engine.decide.histogram import Histogram
-from engine.decide.ranking import rank
+from engine.decide.ranking import NO_FIELDS, rank
 from engine.errors import PairdeskError
-from engine.model.diagnostics import pattern_matches, residual_check
+from engine.model.diagnostics import residual_check
+from engine.model.families import family_named
 from engine.model.fit import Fit, Scores
 from engine.model.residuals import Residual as Residual
 from engine.model.winkler.interactions import class_names
@@ -60,8 +61,8 @@ def compare_models(
     progress: Progress = silent,
 ) -> ModelComparison:
     """The project's fit beside the named models, with their own settings. Nothing is saved."""
-    if names:
-        _need_fields(analysis)
+    if names and not analysis.family.compares_fields:
+        raise PairdeskError(NO_FIELDS)
     if truth_file is None:
         known, basis = labels_as_truth(analysis)
     else:
@@ -74,18 +75,13 @@ def compare_models(
         def report(*_: object, name: str = name, done: int = done) -> None:
             progress(f"Fitting {name}", done / len(names))
 
-        model = ModelSpec(name, label_weight, base=None if name == "anchored" else base)
+        model = family_named(name).without_unused_options(ModelSpec(name, label_weight, base=base))
         results.append(_judge(analysis, name, *try_model(analysis, model, report), known))
     return ModelComparison(tuple(results), basis)
 
 
-def _need_fields(analysis: Analysis) -> None:
-    if not analysis.comparisons.fields:
-        raise PairdeskError("This project's scores were imported, so it has no fields to fit a model to.")
-
-
 def _truth_file(analysis: Analysis, path: Path) -> tuple[Labels, str]:
-    truth, a, b = read_truth(analysis, path), analysis.comparisons.a, analysis.comparisons.b
+    truth, a, b = read_truth(analysis, path), analysis.pairs.a, analysis.pairs.b
     known = Labels(a, b, np.arange(len(a)), truth.is_match(a, b), np.ones(len(a)))
     found = int(known.is_match.sum())
     if found in (0, len(known)):
@@ -111,17 +107,15 @@ def labels_as_truth(analysis: Analysis) -> tuple[Labels | None, str]:
 
 
 def _judge(analysis: Analysis, name: str, fit: Fit, scores: Scores, known: Labels | None) -> ModelResult:
-    comparisons = analysis.comparisons
-    expected = float(pattern_matches(comparisons, scores).sum())
+    unlabelled = rank(analysis.pairs, scores, NO_LABELS, analysis.spec.cardinality)
+    expected = unlabelled.expected_matches
     if known is None:
         return ModelResult(name, fit, expected, (), None)
-    assigned = rank(comparisons, scores, NO_LABELS, analysis.spec.cardinality).assigned
-    efficacy = matching_efficacy(scores.weight, assigned, known)
+    efficacy = matching_efficacy(scores.weight, unlabelled.assigned, known)
     return ModelResult(name, fit, expected, efficacy, cumulative_curves(scores, known))
 
 
 def residuals(analysis: Analysis, progress: Progress = silent) -> tuple[Residual, ...]:
-    _need_fields(analysis)
     return residual_check(analysis.comparisons, analysis.fit, analysis.scores, progress)
 
 
@@ -178,7 +172,7 @@ class Regions:
 
 def divide_by_region(analysis: Analysis, column: str) -> Regions:
     names, codes = region_codes(analysis.a, column)
-    scores, of_pair, size = analysis.scores, codes[analysis.comparisons.a], len(names)
+    scores, of_pair, size = analysis.scores, codes[analysis.pairs.a], len(names)
     records, matches = np.bincount(codes), np.bincount(of_pair, analysis.ranking.probability, size)
     uncertain = np.bincount(of_pair[analysis.ranking.undecided(analysis.cutoffs)], minlength=size)
     own, groups = np.zeros(size, bool), np.full(size, WHOLE_FILE)

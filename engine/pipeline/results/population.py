@@ -6,7 +6,6 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from engine.arrays import Floats
 from engine.bayes.convergence import FEWEST_EFFECTIVE_DRAWS as FEWEST_EFFECTIVE_DRAWS
 from engine.bayes.convergence import R_HAT_LIMIT as R_HAT_LIMIT
 from engine.bayes.convergence import convergence
@@ -32,8 +31,6 @@ from engine.progress import Progress, silent
 from engine.store.files import content_name
 from engine.store.posterior import Origin, load_posterior, save_posterior
 
-_MODEL_TERMS = ("frequency", "household", "interaction")
-
 
 @dataclass(frozen=True, eq=False)
 class Draws:
@@ -57,7 +54,7 @@ def why_not_bayesian(analysis: Analysis) -> str:
             f"{methods} need a one-to-one linkage, in which each link is one person. This one is "
             f"{analysis.spec.cardinality}. Remove each file's duplicates, then link them one-to-one."
         )
-    if not analysis.fit.fields:
+    if not analysis.family.compares_fields:
         return f"{methods} model how fields agree, and this project has scores from another tool instead."
     return ""
 
@@ -86,7 +83,7 @@ def run_sampler(analysis: Analysis, settings: SamplerSettings, progress: Progres
 
     if settings.seed is None:
         settings = msgspec.structs.replace(settings, seed=analysis.spec.seed)
-    offset = _offset(analysis, settings)
+    offset = analysis.family.sampler_offset(analysis.scores) if settings.model_terms else None
     graph = candidate_graph(analysis.comparisons, analysis.labels, offset, blanks=settings.model_terms)
     posterior = sample_posterior(graph, settings, progress)
     estimates = {}
@@ -115,7 +112,7 @@ def linkage_quality(posterior: Posterior, linkage: Linkage) -> Quality:
 def noise_from_labels(analysis: Analysis) -> tuple[FieldNoise, ...]:
     """Each field's homonymy and variation rates among the labelled matches, by their design weights."""
     matches = analysis.labels.where(analysis.labels.is_match & (analysis.labels.pair >= 0))
-    if not len(matches) or not analysis.fit.fields:
+    if not len(matches) or not analysis.family.compares_fields:
         return ()
     expected = analysis.ranking.expected_matches
     return noise_of_pairs(analysis.comparisons, matches.pair, matches.design_weight, expected)
@@ -141,14 +138,6 @@ def _posterior_noise(analysis: Analysis, posterior: Posterior) -> tuple[FieldNoi
     pair = np.concatenate([posterior.pair, labelled])
     share = np.concatenate([posterior.probability, np.ones(len(labelled))])
     return noise_of_pairs(analysis.comparisons, pair, share, float(posterior.overlap.mean()))
-
-
-def _offset(analysis: Analysis, settings: SamplerSettings) -> Floats | None:
-    """Only the anchored model's terms are measured against the same u as the sampler's."""
-    if not settings.model_terms or analysis.fit.model.name != "anchored":
-        return None
-    terms = [values for name, values in analysis.scores.terms.items() if name in _MODEL_TERMS]
-    return np.sum(terms, axis=0) if terms else None
 
 
 def _origin(analysis: Analysis, settings: SamplerSettings) -> Origin:

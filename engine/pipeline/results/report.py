@@ -12,12 +12,14 @@ import numpy as np
 
 from engine.bayes.population import COUNT_TITLES
 from engine.compare.comparisons import FieldLevels
+from engine.decide.histogram import pruned_candidates
 from engine.decide.rules import RULE_MEANINGS, RULE_TITLES, Rule
 from engine.errors import PairdeskError
 from engine.export.groups import SMALLEST_GROUP as SMALLEST_GROUP
 from engine.export.groups import GroupRate as GroupRate
 from engine.export.groups import LinkRates as LinkRates
 from engine.export.groups import link_rates
+from engine.export.wording import model_settings
 from engine.model.fit import FieldFit
 from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.pipeline.results.decision import Decision, compare_rules, decide
@@ -70,7 +72,7 @@ def methods_report(
     from engine.export.figures import draw_histogram  # these load matplotlib
     from engine.export.report import render_report
 
-    comparisons, summary = analysis.comparisons, summarise(analysis, decision)
+    family, summary = analysis.family, summarise(analysis, decision)
     ledger = ledger_of(analysis)
     return render_report(
         {
@@ -79,12 +81,15 @@ def methods_report(
             "rule_meaning": RULE_MEANINGS[decision.rule.name],
             "sources": [analysis.a.source, analysis.b.source],
             "fields": analysis.spec.fields,
-            "all_pairs": comparisons.all_pairs,
-            "candidates": int(comparisons.counts.sum()),
-            "retained": len(comparisons),
-            "passes": _passes(analysis, decision),
+            "all_pairs": analysis.pairs.all_pairs,
+            "candidates": len(analysis.pairs)
+            + int(pruned_candidates(analysis.pairs, analysis.scores)[1].sum()),
+            "retained": len(analysis.pairs),
+            "passes": _passes(analysis, decision) if family.compares_fields else [],
             "fit": analysis.fit,
-            "parameters": _parameters(analysis),
+            "parameters": _parameters(analysis) if family.compares_fields else [],
+            "model_description": family.description(analysis.fit.model),
+            "model_settings": model_settings(analysis.fit.model, family.options),
             "terms": list(analysis.scores.terms),
             "histogram": partial(draw_histogram, histogram=analysis.histogram, cutoffs=decision.cutoffs),
             "effort": review_effort(ledger, analysis.spec.cardinality),
@@ -108,7 +113,7 @@ def _parameters(analysis: Analysis) -> list[tuple[FieldLevels, FieldFit, list[in
     return [
         (field, fitted, np.unique(levels)[::-1].tolist())
         for field, fitted, levels in zip(
-            comparisons.fields, analysis.fit.fields, comparisons.patterns.T, strict=False
+            comparisons.fields, analysis.fit.fields, comparisons.patterns.T, strict=True
         )
     ]
 

@@ -57,7 +57,7 @@ def summarise(analysis: Analysis, decision: Decision) -> Figures:
             for second, table in enumerate(files)
         ],
         "cardinality": "deduplication" if analysis.deduplicating else analysis.spec.cardinality,
-        "model": analysis.fit.model.name if analysis.fit.fields else "imported scores",
+        "model": analysis.family.model_title(analysis.fit.model),
         "lambda": analysis.fit.label_weight,
         "labels": len(analysis.labels),
         "seed": analysis.spec.seed,

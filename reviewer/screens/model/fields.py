@@ -59,9 +59,10 @@ class FieldsPanel(AnalysisScreen):
         if analysis.state.fit == self._fit:
             return
         self._fit, fields = analysis.state.fit, analysis.fit.fields
+        compared_fields = analysis.comparisons.fields if analysis.family.compares_fields else ()
         levels = [
             _Level(field, at, compared.levels[at])
-            for field, compared in zip(fields, analysis.comparisons.fields, strict=False)
+            for field, compared in zip(fields, compared_fields, strict=True)
             for at in reversed(range(len(field.m)))
         ]
         household = [_HOUSEHOLD] if fields and all(field.household for field in fields) else []

@@ -62,8 +62,9 @@ class PairBrowser(AnalysisScreen):
             self.records.clear()
             self.waterfall.show_terms((), analysis.cutoffs)
             return
-        comparisons = analysis.comparisons
-        self.records.show_pair(analysis, int(comparisons.a[chosen.pair]), int(comparisons.b[chosen.pair]))
+        self.records.show_pair(
+            analysis, int(analysis.pairs.a[chosen.pair]), int(analysis.pairs.b[chosen.pair])
+        )
         terms = weight_steps(analysis, chosen.pair)
         self.waterfall.show_terms(terms, analysis.cutoffs)
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QTabWidget
 
-from engine.model.fit import Fit
+from engine.pipeline.project.analysis import Analysis
 from reviewer.screens.model import deferred
 from reviewer.screens.model.weights import WeightsPage
 from reviewer.state.workspace import Workspace
@@ -42,7 +42,7 @@ class ModelScreen(AnalysisScreen):
 
     def refresh(self) -> None:
         analysis = self.analysis
-        self.fit_summary.setText(_describe(analysis.fit))
+        self.fit_summary.setText(_describe(analysis))
         warnings = ((_NO_MATCHES,) if analysis.ranking.expected_matches < 0.5 else ()) + analysis.warnings
         if warnings != self._warned:
             self._warned = warnings
@@ -55,8 +55,9 @@ class ModelScreen(AnalysisScreen):
         self.warnings.say(self._warned[at] if count else "", "warning", more)
 
 
-def _describe(fit: Fit) -> str:
-    if not fit.fields:
+def _describe(analysis: Analysis) -> str:
+    fit = analysis.fit
+    if not analysis.family.compares_fields:
         return "Scores from another tool"
     iterations = formats.counted(fit.iterations, "iteration")
     ending = {

@@ -48,7 +48,7 @@ class NoisePage(FindingsPage):
     def show_findings(self, found: Findings) -> None:
         analysis, draws = found.analysis, found.draws
         self.run.setVisible(not found.not_bayesian and (draws is None or bool(draws.stale)))
-        self.from_truth.setVisible(bool(analysis.fit.fields) and not analysis.deduplicating)
+        self.from_truth.setVisible(analysis.family.compares_fields and not analysis.deduplicating)
         self.workspace.fetch(self, partial(noise_from_labels, analysis), partial(self._show_rates, found))
 
     def _show_rates(self, found: Findings, from_labels: Rates) -> None:
@@ -69,7 +69,7 @@ class NoisePage(FindingsPage):
             "These rates need matches: label some, or run the sampler."
             if not found.not_bayesian
             else "These rates need matches: label some in Review."
-            if found.analysis.fit.fields
+            if found.analysis.family.compares_fields
             else "This project's scores came from another tool, so it has no fields to measure."
         )
         self.table.show_rows(list(zip(*sources.values(), strict=True)), columns if sources else ())

@@ -21,6 +21,7 @@ from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
 
+_TICKED_AT_FIRST = ("i0", "i1", "g1")
 _GAP_TIP = (
     "How far the estimated distribution strays from the true one, in the tenth where cutoffs fall: "
     "matches, then nonmatches. 0 is perfect."
@@ -59,7 +60,7 @@ class ComparisonPanel(AnalysisScreen):
         self._truth: Path | None = None
         self._compared: object = None
         self.models = {
-            name: check_box(name, ". ".join(MODELS[name]), name in ("i0", "i1", "g1"))
+            name: check_box(name, ". ".join(MODELS[name]), name in _TICKED_AT_FIRST)
             for name in COMPARED_MODELS
         }
         self.base = Choice("Base", BASES, tip=BASE_TIP)
@@ -91,7 +92,7 @@ class ComparisonPanel(AnalysisScreen):
         self.setLayout(column(Card("", controls, self.notice, self._pages, grow=self._pages)))
 
     def refresh(self) -> None:
-        has_model = bool(self.analysis.comparisons.fields)
+        has_model = self.analysis.family.compares_fields
         for control in (*self.models.values(), self.base):
             control.setEnabled(has_model)
         if self.comparison is not None and self._compared != self._source():

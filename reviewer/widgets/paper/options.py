@@ -3,10 +3,10 @@
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox
 
-from engine.pipeline.linking.fitting import refit, what_moved
+from engine.pipeline.linking.fitting import family_named, refit, what_moved
 from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress
-from engine.spec.model import ModelSpec, without_unused_options
+from engine.spec.model import ModelSpec
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import Choice, Number, button
 from reviewer.widgets.layout import MARGIN, STRETCH, Card, boxed, column, form, row, scrolling
@@ -40,6 +40,7 @@ MODELS = {
     ),
     "custom": ("Your own interactions", "Fields are independent but for the interactions that you add."),
 }
+_SCOPE = "These, the interactions and the bounds apply only to Winkler's models: all but Anchored."
 _CLASSES = ((3, "3: match, household, unrelated"), (2, "2: match, nonmatch"))
 
 
@@ -48,7 +49,8 @@ class ModelOptionsPanel(AnalysisScreen):
         super().__init__(workspace)
         self._shown: object = None  # what the controls were last filled from
         self._make_controls()
-        self.about, self.scope = Text(look="muted", wrap=True), Text(look="muted", wrap=True)
+        self.about = Text(look="muted", wrap=True)
+        self.scope = Text(_SCOPE, "muted", wrap=True)
         self.notice, self.pending = Notice(), Text(look="muted")
         self.revert = button("Revert", self._fill, tip="Show the settings of the fit in use.")
         self.apply = button("Refit with these settings", self._refit, "primary")
@@ -63,14 +65,14 @@ class ModelOptionsPanel(AnalysisScreen):
         )
         settings.addRow(self.own_delta, self.delta)
         settings.addRow(self.enrich, self.enrich_above)
-        self._paper_only = [
-            boxed(column(settings, self.from_labels)),
-            self.interactions,
-            self.bounds,
-        ]
+        self._parts = {  # each is enabled where the model's family reads this option
+            "base": boxed(column(settings, self.from_labels)),
+            "interactions": self.interactions,
+            "bounds": self.bounds,
+        }
         left = column(
             Card("Model", general, self.about, self._anchored_only),
-            Card("Settings of Winkler's models", self.scope, self._paper_only[0], STRETCH),
+            Card("Settings of Winkler's models", self.scope, self._parts["base"], STRETCH),
         )
         right = column(
             Card("Fields that depend on each other (interactions)", self.interactions),
@@ -129,7 +131,7 @@ class ModelOptionsPanel(AnalysisScreen):
             self._fill()
 
     def _fill(self) -> None:
-        model, names = self.analysis.spec.model, [field.name for field in self.analysis.comparisons.fields]
+        model, names = self.analysis.spec.model, [field.name for field in self.analysis.fit.fields]
         columns = self.analysis.a.columns.column_names
         self.region.set_options([(None, "Nothing: one fit for all"), *((name, name) for name in columns)])
         choices = {self.model: model.name, self.classes: model.classes, self.base: model.base}
@@ -153,9 +155,10 @@ class ModelOptionsPanel(AnalysisScreen):
         self.interactions.set_value(model.interactions)
         self.bounds.field.set_options((name, name) for name in names)
         self.bounds.set_value(model.bounds)
-        self._form.setEnabled(bool(names))
-        self.apply.setEnabled(bool(names))
-        self.notice.say("" if names else IMPORTED)
+        has_model = self.analysis.family.compares_fields
+        self._form.setEnabled(has_model)
+        self.apply.setEnabled(has_model)
+        self.notice.say("" if has_model else IMPORTED)
 
     def value(self) -> ModelSpec:
         """The settings as shown. Those that are greyed out are left at their defaults."""
@@ -176,19 +179,16 @@ class ModelOptionsPanel(AnalysisScreen):
             enrich_above=self.enrich_above.value() if self.enrich.isChecked() else None,
             region=self.region.value(),
         )
-        return without_unused_options(model)
+        return family_named(model.name).without_unused_options(model)
 
     def _edited(self) -> None:
         model = self.value()
-        anchored = model.name == "anchored"
+        options = family_named(model.name).options
         self.about.setText(MODELS[model.name][1])
-        self.scope.setText(
-            "These, the interactions and the bounds apply only to Winkler's models: all but Anchored."
-        )
-        self.scope.setVisible(anchored)
-        self._anchored_only.setVisible(anchored)
-        for part in self._paper_only:
-            part.setEnabled(not anchored)
+        self.scope.setVisible("base" not in options)
+        self._anchored_only.setVisible("rivals" in options)
+        for option, part in self._parts.items():
+            part.setEnabled(option in options)
         self.delta.setEnabled(self.own_delta.isChecked())
         if not self.own_delta.isChecked():
             self.delta.show_value(model.smoothing)

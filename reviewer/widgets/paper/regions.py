@@ -77,7 +77,7 @@ class RegionsPanel(AnalysisScreen):
         regions = self._regions.regions
         self.table.show_rows(regions)
         notes = ["Click a region to draw it."] if len(regions) > MOST_REGIONS_SHOWN else []
-        if self.by.value() != self._modelled and self.analysis.comparisons.fields:
+        if self.by.value() != self._modelled and self.analysis.family.compares_fields:
             notes.append("Winkler's models can fit each region separately: see the model's settings.")
         self.note.setText(" ".join(notes))
         self._draw(histograms)

@@ -32,11 +32,11 @@ _COLUMNS = (
         "Verdict", _verdict, tip="Dependent means beyond chance, with odds out by a factor of two or more."
     ),
 )
-_ANCHORED_ADVICE = (
+_DROP_FIELD = (
     "Dependent fields repeat each other's evidence, which makes probabilities too sure. If two say the same "
     "thing, leave one out under Files. Labels correct part of the rest."
 )
-_PAPER_ADVICE = "Dependent fields repeat each other's evidence. Select two to let the model allow for it."
+_ADD_INTERACTION = "Dependent fields repeat each other's evidence. Select two to let the model allow for it."
 
 
 class ResidualsPanel(AnalysisScreen):
@@ -59,12 +59,14 @@ class ResidualsPanel(AnalysisScreen):
         if analysis.state.fit == self._fit:
             return
         self._fit, self._found = analysis.state.fit, ()
-        self.add.setVisible(analysis.fit.model.name != "anchored")
+        self.add.setVisible("interactions" in analysis.family.options)
         self.advice.clear()
-        self.table.empty = "" if analysis.comparisons.fields else IMPORTED
-        self.summary.setText("Checking the fields…" if analysis.comparisons.fields else "Nothing to check")
+        self.table.empty = "" if analysis.family.compares_fields else IMPORTED
+        self.summary.setText(
+            "Checking the fields…" if analysis.family.compares_fields else "Nothing to check"
+        )
         self._list()
-        if analysis.comparisons.fields:
+        if analysis.family.compares_fields:
             self.workspace.fetch(self, partial(residuals, analysis), self._show, self.notice.error)
 
     def _show(self, found: tuple[Residual, ...]) -> None:
@@ -72,7 +74,7 @@ class ResidualsPanel(AnalysisScreen):
         dependent = len({one.fields for one in found if one.dependent})
         pairs = formats.counted(dependent, "pair of fields is", "pairs of fields are")
         self.summary.setText(f"{pairs} dependent" if dependent else "No dependent fields")
-        advice = _ANCHORED_ADVICE if self.analysis.fit.model.name == "anchored" else _PAPER_ADVICE
+        advice = _ADD_INTERACTION if "interactions" in self.analysis.family.options else _DROP_FIELD
         self.advice.setText(advice if dependent else "")
         self.table.empty = "Every two fields agree together about as often as the model expects."
         self._list()

@@ -9,14 +9,14 @@ from engine.decide.blocking_loss import blocking_loss
 from engine.decide.design_rates import RandomSample, random_labels_needed
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import rank
-from engine.model.imported.fitting import given_scores
 from engine.review.sampling import DOUBTFUL, RANDOM, Draw, Round, design_weights, pick_pairs
 from engine.spec.blocking import Key, Pass
-from tests.engine.scored import labels_for
+from tests.engine.bayes.examples import comparisons_of
+from tests.engine.scored import labels_for, scored_pairs
 
 SIZE, CUTOFFS = 6_000, Cutoffs(-1.0, 1.0)
 LOG_ODDS = np.random.default_rng(0).normal(0, 5, SIZE)
-COMPARISONS, _, SCORES = given_scores(np.arange(SIZE), np.arange(SIZE), LOG_ODDS, SIZE, SIZE)
+COMPARISONS, SCORES = scored_pairs(np.arange(SIZE), np.arange(SIZE), LOG_ODDS, SIZE, SIZE)
 UNLABELLED = rank(COMPARISONS, SCORES, NO_LABELS, "many-to-many")
 
 
@@ -93,8 +93,13 @@ def test_matches_that_independent_passes_all_miss_are_estimated(chances):
     found = np.random.default_rng(0).random((matches, len(chances))) < chances
     found_by = (found @ 2 ** np.arange(len(chances))).astype(np.uint32)
     rows = np.flatnonzero(found_by)
-    comparisons, _, scores = given_scores(rows, rows, np.full(len(rows), 20.0), matches, matches)
-    ranking = rank(replace(comparisons, found_by=found_by[rows]), scores, NO_LABELS, "one-to-one")
+    _, scores = scored_pairs(rows, rows, np.full(len(rows), 20.0), matches, matches)
+    one_pair = comparisons_of(np.ones((1, 1, 1), int), np.ones((1, 1), bool), 2)
+    candidates = {"a": rows, "b": rows, "pattern": np.zeros_like(rows), "found_by": found_by[rows]}
+    comparisons = replace(
+        one_pair, size_a=matches, size_b=matches, counts=np.array([len(rows)]), **candidates
+    )
+    ranking = rank(comparisons, scores, NO_LABELS, "one-to-one")
     passes = [Pass((Key(str(chance)),)) for chance in chances]
     assert blocking_loss(ranking, passes).lost == pytest.approx(matches - len(rows), rel=0.07)
     assert blocking_loss(ranking, passes[:1]).lost is None

@@ -95,7 +95,7 @@ def test_the_f_score_rule_links_nothing_where_no_match_is_expected():
 @given(graphs(st.floats(-80, 40)))
 def test_the_histogram_holds_every_pair_and_every_expected_match(weights):
     ranking = ranking_of(weights, {next(iter(weights)): True})
-    histogram = weight_histogram(ranking.comparisons, ranking.scores, ranking.labels)
+    histogram = weight_histogram(ranking.pairs, ranking.scores, ranking.labels)
     assert histogram.pairs.sum() == len(weights)
     assert histogram.matches.sum() == pytest.approx(expit(list(weights.values())).sum(), rel=1e-4)
     assert histogram.labelled_matches.sum() == 1

@@ -1,9 +1,19 @@
+import html
 import math
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QHeaderView
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QHelpEvent
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QHeaderView,
+    QToolTip,
+)
 
 from engine.decide.linkage import Cutoffs
 from engine.pipeline.clerical.sampling import draw_sample
@@ -129,6 +139,19 @@ def test_a_clicked_bar_lists_its_pairs_with_their_records_and_terms(page, analys
     assert sum(term.weight for term in page.pairs.waterfall.terms) == pytest.approx(
         listed[1].weight, abs=1e-3
     )
+
+
+def test_each_step_of_the_waterfall_says_what_it_means(page, analysis):
+    page.pairs.table.selectRow(0)
+    waterfall = page.pairs.waterfall
+    assert {term.name for term in waterfall.terms} > set(analysis.scores.terms) > set()
+    for at, step in enumerate(waterfall.terms):
+        spot = QPoint(5, int((at + 0.5) * waterfall._row_height()))
+        QApplication.sendEvent(waterfall, QHelpEvent(QEvent.Type.ToolTip, spot, waterfall.mapToGlobal(spot)))
+        meaning = step.meaning if step.detail else analysis.family.term(step.name).meaning
+        assert meaning
+        assert html.escape(meaning) in QToolTip.text()
+    QToolTip.hideText()
 
 
 def test_the_table_of_fields_has_m_u_and_their_log_ratio(page, analysis, qtbot):

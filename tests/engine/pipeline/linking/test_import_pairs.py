@@ -26,7 +26,7 @@ WORKED_OUT = PairColumns()
 
 
 def scored(analysis):
-    ids = pair_ids(analysis.a, analysis.b, analysis.comparisons.a, analysis.comparisons.b)
+    ids = pair_ids(analysis.a, analysis.b, analysis.pairs.a, analysis.pairs.b)
     return dict(zip(ids, analysis.scores.probability.tolist(), strict=True))
 
 
