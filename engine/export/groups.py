@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 from engine.arrays import Flags
 from engine.errors import PairdeskError
 from engine.export.links import with_columns
-from engine.records.read.grid import name_key
-from engine.records.table import RecordTable
+from engine.records.table import RecordTable, name_key
 from engine.spec.fields import Field, Kind
 
 SMALLEST_GROUP = 20
@@ -21,7 +20,7 @@ POOLED = "(small groups, pooled)"
 BLANK = "(blank)"
 _IDENTIFYING: set[Kind] = {
     "given-name", "surname", "full-name", "date", "house-number", "street", "postcode", "phone", "email",
-    "identifier", "organisation",
+    "identifier", "organisation", "flat",
 }  # fmt: skip
 
 

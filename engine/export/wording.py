@@ -15,6 +15,8 @@ _CLEANING: dict[Kind, str] = {
     "full-name": _NAME,
     "organisation": "legal forms removed",
     "initial": "first letter kept",
+    "name-suffix": "spellings made uniform",
+    "flat": "words such as Flat and Apt removed",
     "date": "read as year, month and day",
     "year": _NUMBER,
     "age": _NUMBER,
@@ -45,13 +47,16 @@ def recipe_words(recipe: Recipe) -> str:
     Placeholders and recodings are counted, not shown: they are values from the files.
     """
     steps = [
-        (recipe.derive or "").replace("-", " "),
+        "joined without spaces"
+        if recipe.derive == "concatenate"
+        else (recipe.derive or "").replace("-", " "),
         recipe.part and f"{recipe.part} part",
         recipe.surname_first and "surname first",
         recipe.date_order and f"dates as {recipe.date_order}",
         recipe.century_ends and f"years up to {recipe.century_ends}",
         recipe.offset and f"{recipe.offset:+} added",
         recipe.missing and f"placeholders taken as blank: {len(recipe.missing)}",
+        recipe.missing_when and f"sets of values taken as blank: {len(recipe.missing_when)}",
         recipe.recode and f"values recoded: {len(recipe.recode)}",
     ]
     said = "; ".join(str(step) for step in steps if step)

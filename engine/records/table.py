@@ -1,5 +1,6 @@
 """Records as read, and as standardised for comparison."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,12 +10,16 @@ import pyarrow.compute as pc
 
 from engine.arrays import Ints
 from engine.errors import PairdeskError
-from engine.records.read.grid import name_key
 from engine.spec.fields import Field
 from engine.spec.files import Source
 
 BLANK_CODE = -1
 NO_ROW = -1
+
+
+def name_key(name: str) -> str:
+    """What two spellings of one column name have in common."""
+    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
 
 
 @dataclass(frozen=True, eq=False)

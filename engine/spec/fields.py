@@ -6,14 +6,17 @@ from engine.spec.base import Settings
 from engine.spec.files import DateOrder
 
 Kind = Literal[
-    "given-name", "surname", "full-name", "initial", "date", "year", "age", "number", "sex", "category",
-    "house-number", "street", "place", "postcode", "phone", "email", "identifier", "organisation", "text",
+    "given-name", "surname", "full-name", "initial", "name-suffix", "date", "year", "age", "number", "sex",
+    "category", "flat", "house-number", "street", "place", "postcode", "phone", "email", "identifier",
+    "organisation", "text",
 ]  # fmt: skip
 Role = Literal["person", "household"]
 Derivation = Literal[
-    "join", "split", "remainder", "initial", "year-of-date", "year-minus-age", "date-from-parts",
+    "join", "concatenate", "split", "remainder", "initial", "year-of-date", "year-minus-age",
+    "date-from-parts",
 ]  # fmt: skip
-Part = Literal["first", "middle", "last", "number", "street", "town", "postcode"]
+Part = Literal["first", "middle", "last", "suffix", "flat", "number", "street", "town", "postcode"]
+Cells = tuple[tuple[str, str], ...]  # columns, each with a value as typed
 
 
 class Recipe(Settings, frozen=True):
@@ -28,6 +31,7 @@ class Recipe(Settings, frozen=True):
     surname_first: bool = False  # for a split of names written so without a comma
     century_ends: int | None = None  # every year is moved into the hundred years that end here
     recode: tuple[tuple[str, str], ...] = ()  # a standardised value, and what it becomes
+    missing_when: tuple[Cells, ...] = ()  # blank in a record with all of one set, as John and Doe
 
 
 class Field(Settings, frozen=True):

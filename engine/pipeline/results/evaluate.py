@@ -14,8 +14,8 @@ from engine.decide.truth import Accuracy, TrueEntities, TruePairs, Truth, cluste
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis
 from engine.records.read.files import read_grid
-from engine.records.read.grid import Grid, name_key
-from engine.records.table import RecordTable
+from engine.records.read.grid import Grid
+from engine.records.table import RecordTable, name_key
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,16 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.records.clean.text import plain, substitute, without_titles
-from engine.records.clean.words import word_set
+from engine.records.clean.text import FLAT_WORDS, plain, substitute, without_titles
+from engine.records.clean.words import spellings, word_set
 from engine.spec.fields import Part
 
 SURNAME_PARTICLES = "VAN|VON|DE|DEL|DELA|DELLA|DER|DEN|DI|DA|DOS|DU|LA|LE|ST|MC|MAC|BIN|AL|EL|TEN|TER"
 SURNAME = rf"(?:(?:{SURNAME_PARTICLES}) )*\S+"
 HOUSE_NUMBER = r"\d+[A-Z]?"
 DWELLING = r"(?:(?:FLAT|APT|APARTMENT|UNIT|SUITE|STE|STUDIO)\b\.? ?#?|#) ?(?:\d\w*|[A-Z]\d*)\b"
+# Wider than what the other parts leave out, which saved specs depend on.
+FLAT = rf"(?:\b(?:{FLAT_WORDS})\b\.? ?(?:#|NO\b\.?|NUMBER)?|#) ?(?:\d\w*|[A-Z]\d*)\b"
 # British, Canadian, Dutch, Polish, and those of digits alone.
 POSTCODE = (
     r"[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|"
@@ -21,6 +23,10 @@ POSTCODE = (
 def split(folded: pa.Array, part: Part, surname_first: bool = False) -> pa.Array:
     if part in ("first", "middle", "last"):
         return _of_name(folded, part, surname_first)
+    if part == "suffix":  # never the first word, where SR is a title
+        return _group(plain(folded), rf" (?P<suffix>{'|'.join(spellings('generations'))})\b", part)
+    if part == "flat":
+        return _group(folded, rf"(?P<flat>{FLAT})", part)
     return _of_address(folded, part)
 
 

@@ -1,13 +1,13 @@
 """Columns as typed to fields that can be compared. Only distinct values are worked on."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Ints
+from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.clean import dates, splitting, text
@@ -19,8 +19,8 @@ from engine.threads import in_threads, together
 CELL_BREAK = "\x1f"
 MAX_COMPARED_LENGTH = 200  # string comparison is quadratic, and no name or address is longer
 COLUMNS_TAKEN: dict[Derivation | None, tuple[int, int]] = {
-    None: (1, 1), "join": (1, 10), "split": (1, 1), "remainder": (2, 10), "initial": (1, 1),
-    "year-of-date": (1, 1), "year-minus-age": (1, 2), "date-from-parts": (2, 3),
+    None: (1, 1), "join": (1, 10), "concatenate": (1, 10), "split": (1, 1), "remainder": (2, 10),
+    "initial": (1, 1), "year-of-date": (1, 1), "year-minus-age": (1, 2), "date-from-parts": (2, 3),
 }  # fmt: skip
 
 
@@ -83,7 +83,30 @@ def standard_values(
         values = text.from_numbers(text.to_numbers(values) + recipe.offset)
     if (pc.max(pc.binary_length(values)).as_py() or 0) > MAX_COMPARED_LENGTH:
         values = pc.ascii_rtrim_whitespace(pc.utf8_slice_codeunits(values, 0, MAX_COMPARED_LENGTH))
+    if recipe.missing_when:
+        used, index = np.unique(
+            np.where(_meets_any(table, recipe, rows), len(values), index), return_inverse=True
+        )
+        values = pa.concat_arrays([values, pa.array([""])]).take(used)
     return values, index
+
+
+def _meets_any(table: RecordTable, recipe: Recipe, rows: Ints | None) -> Flags:
+    """The records that have all the cells of one of the recipe's `missing_when`."""
+
+    @cache
+    def folded(name: str) -> tuple[pa.Array, Ints]:
+        column = table.columns[table.spelling_of([name])[0]]
+        typed = (column if rows is None else column.take(rows)).combine_chunks().dictionary_encode()
+        return text.fold(typed.dictionary), typed.indices.to_numpy()
+
+    def has(name: str, value: str) -> Flags:
+        values, index = folded(name)
+        return np.asarray(pc.equal(values, text.fold(pa.array([value]))[0]), bool)[index]
+
+    if not all(recipe.missing_when):
+        raise PairdeskError(f'A missing_when of "{recipe.columns[0]}" names no column.')
+    return np.any([np.all([has(*cell) for cell in cells], axis=0) for cells in recipe.missing_when], axis=0)
 
 
 def recipe_columns(table: RecordTable, recipe: Recipe) -> list[pa.ChunkedArray]:
@@ -103,6 +126,9 @@ def _derive(recipe: Recipe, cells: list[pa.Array]) -> pa.Array:
     match recipe.derive:
         case "join":
             return pc.ascii_trim_whitespace(pc.binary_join_element_wise(*cells, " "))
+        case "concatenate":
+            words = text.without_titles(text.plain(pc.binary_join_element_wise(*cells, " ")), keep_alone=True)
+            return pc.replace_substring(words, " ", "")
         case "split":
             if recipe.part is None:
                 raise PairdeskError(f'The split of "{recipe.columns[0]}" does not say which part to keep.')

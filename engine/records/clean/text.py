@@ -14,6 +14,7 @@ from engine.spec.fields import Kind
 
 NAME_KINDS = ("given-name", "surname", "full-name")
 NUMBER_KINDS = ("year", "age", "number")
+FLAT_WORDS = "FLAT|APT|APARTMENT|APPT|UNIT|SUITE|STE|STUDIO|ROOM|RM|WOHNUNG|WHG|PISO"
 SHORTENED_NUMBER = r"\d([.,]\d{1,5})?E\+(0?[89]|[1-9]\d)"  # as a spreadsheet shows a long one
 
 
@@ -62,6 +63,10 @@ def _words(words: pa.Array, kind: Kind) -> pa.Array:
         return without_titles(words, keep_alone=kind == "surname")
     if kind == "initial":
         return pc.utf8_slice_codeunits(words, 0, 1)
+    if kind == "name-suffix":
+        return respell(words, spellings("generations"))
+    if kind == "flat":
+        return _without_leading_zeros(substitute(words, rf"\b({FLAT_WORDS}|NO|NUMBER)\b| ", ""))
     if kind == "sex":
         return respell(words, spellings("sexes"))
     if kind == "street":

@@ -19,6 +19,7 @@ COMPARATORS: dict[Kind, str] = {
     "category": "exact", "house-number": "edit-distance", "street": "jaro-winkler", "place": "jaro-winkler",
     "postcode": "edit-distance", "phone": "edit-distance", "email": "edit-distance",
     "identifier": "edit-distance", "organisation": "jaro-winkler", "text": "jaro-winkler",
+    "name-suffix": "exact", "flat": "exact",
 }  # fmt: skip
 PHRASE_CUTS = (0.5, 0.7, 0.85)  # lower than a name's: two wordings share fewer letter pairs
 PHRASES = 0.5  # of the values have three words or more

@@ -19,7 +19,7 @@ from engine.records.propose.evidence import (
 from engine.records.propose.headings import heading_words, is_about_another, is_meaningless
 from engine.records.propose.profile import ValueCounts
 from engine.records.propose.seed_matches import SeedMatches, cells_of
-from engine.records.read.grid import name_key
+from engine.records.table import name_key
 
 Pair = tuple[Candidate, Candidate]
 VAGUE = ("text", "category", "number", "identifier", "organisation")

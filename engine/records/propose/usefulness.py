@@ -14,8 +14,7 @@ from engine.records.propose.pairing import VAGUE, Pair, overlap
 from engine.records.propose.profile import ValueCounts
 from engine.records.propose.seed_matches import SeedMatches
 from engine.records.read.files import ID_NAME
-from engine.records.read.grid import name_key
-from engine.records.table import RecordTable
+from engine.records.table import RecordTable, name_key
 
 EMPTY = "It is empty."
 NEARLY_ALL = 0.97  # leaves room for typing errors

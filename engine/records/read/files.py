@@ -15,10 +15,10 @@ from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.clean.text import SHORTENED_NUMBER
 from engine.records.read.delimited import read_delimited, read_fixed_width
-from engine.records.read.grid import Grid, list_lines, name_key
+from engine.records.read.grid import Grid, list_lines
 from engine.records.read.limits import MAX_CELL_LENGTH, MAX_FILE_BYTES, check_size
 from engine.records.read.typed_files import read_parquet, read_statistical, read_workbook
-from engine.records.table import RecordTable
+from engine.records.table import RecordTable, name_key
 from engine.spec.files import Format, Source
 
 FORMATS: dict[str, Format] = {

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from engine.arrays import Ints
 from engine.errors import PairdeskError
+from engine.records.table import name_key
 from engine.spec.files import Source
 
 HEAD_ROWS = 200  # how far down a file the header is looked for
@@ -30,11 +31,6 @@ class Header:
     line: int  # 0 where the file has no header
     first_record: int  # an index into the rows that were searched
     notes: tuple[str, ...]
-
-
-def name_key(name: str) -> str:
-    """What two spellings of one column name have in common."""
-    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
 
 
 def list_lines(lines: Sequence[int] | Ints) -> str:

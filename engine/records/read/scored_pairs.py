@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import PairdeskError
 from engine.records.read.files import ID_NAME, format_of, read_grid
-from engine.records.read.grid import name_key
 from engine.records.read.typed_files import parquet_table
-from engine.records.table import RecordTable
+from engine.records.table import RecordTable, name_key
 from engine.spec.files import Source
 
 Scale = Literal["probability", "log-odds", "log2-odds", "other"]

@@ -25,7 +25,8 @@ SEPARATORS = {
 }
 KINDS: dict[Kind, str] = {
     "given-name": "Given name", "surname": "Surname", "full-name": "Full name", "initial": "Initial",
-    "date": "Date", "year": "Year", "age": "Age", "number": "Number", "sex": "Sex", "category": "Category",
+    "name-suffix": "Suffix (Jr, Sr)", "date": "Date", "year": "Year", "age": "Age", "number": "Number",
+    "sex": "Sex", "category": "Category", "flat": "Flat or unit",
     "house-number": "House number", "street": "Street", "place": "Place", "postcode": "Postcode or area",
     "phone": "Phone", "email": "Email", "identifier": "Identifier", "organisation": "Organisation",
     "text": "Other text",
@@ -37,12 +38,15 @@ DERIVATIONS: dict[tuple[Derivation | None, Part | None], str] = {
     ("split", "first"): "First name",
     ("split", "middle"): "Middle names",
     ("split", "last"): "Last name",
+    ("split", "suffix"): "Suffix of a name (Jr, Sr)",
+    ("split", "flat"): "Flat of an address",
     ("split", "number"): "House number",
     ("split", "street"): "Street without number",
     ("split", "town"): "Town of an address",
     ("split", "postcode"): "Postcode of an address",
     ("initial", None): "Initial",
     ("join", None): "Columns joined",
+    ("concatenate", None): "Joined without spaces",
     ("remainder", None): "Words not in other columns",
     ("date-from-parts", None): "Date from three columns",
     ("year-of-date", None): "Year of a date",
@@ -72,7 +76,7 @@ def describe(recipe: Recipe) -> str:
     match recipe.derive:
         case None:
             return f"{first} {recipe.offset:+}" if recipe.offset else first
-        case "join" | "date-from-parts":
+        case "join" | "concatenate" | "date-from-parts":
             return " + ".join(recipe.columns)
         case "remainder":
             return f"rest of {first}"

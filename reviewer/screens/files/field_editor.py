@@ -21,7 +21,7 @@ from reviewer.widgets.text import Text, explain
 KINDS_MADE: dict[str | None, Kind] = {
     "date-from-parts": "date", "year-of-date": "year", "year-minus-age": "year", "initial": "initial",
     "first": "given-name", "middle": "given-name", "last": "surname", "number": "house-number",
-    "street": "street", "town": "place", "postcode": "postcode",
+    "street": "street", "town": "place", "postcode": "postcode", "suffix": "name-suffix", "flat": "flat",
 }  # fmt: skip
 
 

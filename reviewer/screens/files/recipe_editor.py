@@ -1,5 +1,6 @@
 """Where a field comes from in one file, with its values before and after standardising."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.pipeline.linking.setup import COLUMNS_TAKEN, NUMBER_KINDS, ORDER_WORDS, before_and_after
 from engine.records.table import RecordTable
-from engine.spec.fields import Derivation, Kind, Part, Recipe
+from engine.spec.fields import Cells, Derivation, Kind, Part, Recipe
 from reviewer.screens.files import captions
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import Choice, Number
@@ -18,10 +19,12 @@ from reviewer.widgets.text import Text, explain
 
 COLUMN_CAPTIONS: dict[Derivation | None, tuple[str, ...]] = {
     "join": ("Column", "Then", "Then"),
+    "concatenate": ("Column", "Then", "Then"),
     "remainder": ("Column", "Without", "Without"),
     "date-from-parts": ("Year", "Month", "Day"),
     "year-minus-age": ("Year", "Age"),
 }
+PAIRED_KINDS = ("given-name", "surname", "full-name", "date")  # in which a placeholder may span columns
 EXAMPLE_COLUMNS = (
     Column("As typed", lambda pair: pair[0], stretch=True),
     Column("As compared", lambda pair: pair[1] or "(blank)", stretch=True),
@@ -54,6 +57,12 @@ class RecipeEditor(QWidget):
         self.missing, self.recode = QLineEdit(), QLineEdit()
         self.missing.setPlaceholderText("such as UNKNOWN; 999")
         explain(self.missing, "Values that count as blank, separated by semicolons. Case does not matter.")
+        self.missing_when = QLineEdit(placeholderText="such as first=John & last=Doe")
+        explain(
+            self.missing_when,
+            "Blank in records that have all these values. Write column=value, with & between the columns "
+            "and semicolons between the sets.",
+        )
         self.recode.setPlaceholderText("such as 1=Single; 2=Married")
         explain(self.recode, "Codes to translate, so that both files use the same ones.")
         self.examples = Table("Before and after", EXAMPLE_COLUMNS, empty="No values.")
@@ -65,6 +74,7 @@ class RecipeEditor(QWidget):
             ("Dates are", self.order),
             ("Add", self.offset),
             ("Blank if", self.missing),
+            ("Blank when", self.missing_when),
             ("Recode", self.recode),
         )
         self.setLayout(column(self.title, self._form, self.examples, grow=self.examples))
@@ -78,6 +88,7 @@ class RecipeEditor(QWidget):
         self.name_order.chosen.connect(lambda turned: self._change(surname_first=turned))
         self.offset.valueChanged.connect(lambda offset: self._change(offset=int(offset)))
         self.missing.editingFinished.connect(lambda: self._change(missing=_items(self.missing.text())))
+        self.missing_when.editingFinished.connect(self._change_missing_when)
         self.recode.editingFinished.connect(self._change_codes)
 
     def show_recipe(self, table: RecordTable, recipe: Recipe, kind: Kind) -> None:
@@ -91,6 +102,8 @@ class RecipeEditor(QWidget):
         self.order.set_value(recipe.date_order)
         self.offset.show_value(recipe.offset)
         self.missing.setText("; ".join(recipe.missing))
+        self.missing_when.setText(_spelt(recipe.missing_when))
+        self.missing_when.setCursorPosition(0)
         self.recode.setText("; ".join(f"{old}={new}" for old, new in recipe.recode))
         spelt = recipe.derive == "year-of-date" or (kind == "date" and recipe.derive != "date-from-parts")
         self.name_order.set_value(recipe.surname_first)
@@ -101,6 +114,7 @@ class RecipeEditor(QWidget):
             kind in NUMBER_KINDS or from_age,
             "Fixed year" if from_age and len(recipe.columns) == 1 else "Add",
         )
+        self._show_row(self.missing_when, kind in PAIRED_KINDS or bool(recipe.missing_when))
         self._show_row(self.recode, kind in ("sex", "category", "place") or bool(recipe.recode))
 
         def refuse(problem: str) -> None:
@@ -149,12 +163,23 @@ class RecipeEditor(QWidget):
         )
 
     def _change_codes(self) -> None:
-        pairs = (item.partition("=") for item in _items(self.recode.text()))
-        self._change(recode=tuple((old.strip(), new.strip()) for old, _, new in pairs))
+        self._change(recode=_pairs(_items(self.recode.text())))
+
+    def _change_missing_when(self) -> None:
+        if (typed := self.missing_when.text()) != _spelt(self._recipe.missing_when):  # a value may hold an &
+            self._change(missing_when=tuple(_pairs(item.split("&")) for item in _items(typed)))
 
     def _change(self, **changes: Any) -> None:
         if (recipe := replace(self._recipe, **changes)) != self._recipe:
             self.edited.emit(recipe)
+
+
+def _pairs(items: Iterable[str]) -> tuple[tuple[str, str], ...]:
+    return tuple((left.strip(), right.strip()) for left, _, right in (item.partition("=") for item in items))
+
+
+def _spelt(sets: tuple[Cells, ...]) -> str:
+    return "; ".join(" & ".join(f"{name}={value}" for name, value in cells) for cells in sets)
 
 
 def _items(typed: str) -> tuple[str, ...]:

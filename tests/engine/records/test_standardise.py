@@ -184,3 +184,34 @@ def test_a_recipe_that_does_not_fit_the_file_is_refused(recipe, message):
     table = records(born=["25/12/1950", "30/01/1960"], either=["01/02/1950", "03/04/1960"])
     with pytest.raises(PairdeskError, match=message):
         standardise(table, None, [Field("born", "date", "date", recipe)])
+
+
+@pytest.mark.parametrize(
+    ("kind", "part", "typed", "compared"),
+    [
+        ("name-suffix", "suffix", "Cox Sr.", "SR"),
+        ("name-suffix", "suffix", "Cox Jnr, Alan", "JR"),
+        ("name-suffix", "suffix", "Alan Cox, III", "III"),
+        ("name-suffix", "suffix", "Sr. Ivo Costa", ""),
+        ("flat", "flat", "Flat c, 64 Scott Road", "C"),
+        ("flat", "flat", "FLAT 6 61 ELM RD", "6"),
+        ("flat", "flat", "12 Elm St Apt. #04, Troy", "4"),
+        ("flat", "flat", "12 Flatbush Ave", ""),
+        ("flat", None, "apartment no 2r", "2R"),
+    ],
+)
+def test_suffixes_and_flats(kind, part, typed, compared):
+    assert standard(kind, typed, derive=part and "split", part=part) == compared
+
+
+def test_parts_are_joined_to_meet_a_name_without_spaces():
+    joined = standard("full-name", "Zhang", "Xiu Lan", derive="concatenate")
+    assert joined == standard("full-name", "张秀兰") == "ZHANGXIULAN"
+
+
+def test_a_value_is_blank_only_in_records_that_have_a_whole_set():
+    table = records(first=["John", " john", "John", "Ann"], last=["Doe", "DOE", "Lee", "Doe"])
+    recipe = Recipe(("first",), missing_when=((("first", "JOHN"), ("Last", "doe")),))
+    assert standard_text(table, recipe, "given-name", range(4)) == ["", "", "JOHN", "ANN"]
+    with pytest.raises(PairdeskError, match='no column "surname"'):
+        standard_text(table, Recipe(("first",), missing_when=((("surname", "Doe"),),)), "given-name", [0])
