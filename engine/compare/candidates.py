@@ -14,7 +14,7 @@ from engine.blocking.passes import MAX_CANDIDATES, candidate_pairs, largest_bloc
 from engine.compare import u_probabilities
 from engine.compare.cache import LevelCache, fingerprints, pack, unpack
 from engine.compare.comparer import Comparer, RecordComparer, comparer_for
-from engine.compare.comparisons import Comparisons, FieldLevels
+from engine.compare.comparisons import DISAGREE, Comparisons, FieldLevels
 from engine.compare.joint_agreement import joint_agreement_ratios
 from engine.compare.patterns import PatternTally, add_tallies, check_pattern_room, pattern_levels
 from engine.compare.pruning import ALWAYS_RETAINED, Pruner
@@ -101,7 +101,11 @@ def check_fields(fields: Sequence[Field]) -> None:
 def field_levels(field: Field, u: Floats, joint_agreement: tuple[float, ...]) -> FieldLevels:
     levels = scale(field)
     labels, grades = tuple(level.label for level in levels), tuple(level.grade for level in levels)
-    return FieldLevels(field.name, field.role, labels, grades, tuple(u.tolist()), joint_agreement, field.kind)
+    between = [at for at, level in enumerate(levels) if level.ordered]
+    ordered = (DISAGREE, *between, len(levels) - 1) if between else ()
+    return FieldLevels(
+        field.name, field.role, labels, grades, tuple(u.tolist()), joint_agreement, field.kind, ordered
+    )
 
 
 def prepare_fields(

@@ -1,5 +1,6 @@
 """What a comparator is: the levels at which two values can agree, and a kernel that says which applies."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ class Level:
     label: str  # in plain words
     grade: int  # its state in Winkler's base 5: 0 blank, 1 disagree, 2 and 3 close, 4 agree
     cut: float = 0.0
+    edits: float = math.inf  # the greatest edit distance, where that counts as well as the cut
+    ordered: bool = False  # whether it must weigh at least as much as the ordered levels before it
 
 
 Scale = tuple[Level, ...]

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from engine.compare.candidates import compare
@@ -44,6 +45,16 @@ def levels_of(*columns):
         ("surname", "WILLIAM", "BILL", "similarity above 0.66"),
         ("surname", "PHILIPS", "FILIPS", "sounds alike"),
         ("surname", "12", "34", "different"),
+        ("surname-fine", "ABBOT", "SMITH", "different"),
+        ("surname-fine", "COX", "FAX", "up to 3 edits"),
+        ("surname-fine", "HARDIN", "MARTINEZ", "similarity above 0.66"),
+        ("surname-fine", "MILLER", "MOLTOR", "similarity above 0.66, up to 3 edits"),
+        ("surname-fine", "MILLER", "MOLTER", "similarity above 0.66, up to 2 edits"),
+        ("surname-fine", "COX", "FOX", "similarity above 0.66, one edit"),
+        ("surname-fine", "MASSEY", "MASSIE", "similarity above 0.88"),
+        ("surname-fine", "BAKER", "BAKEN", "similarity above 0.88, one edit"),
+        ("given-name-fine", "WILLIAM", "BILL", "nickname or part of a double name"),
+        ("given-name-fine", "W", "WILLIAM", "initial agrees"),
         ("date", "1958-08-21", "1958-08-27", "one typing error"),
         ("date", "1958-08-21", "1985-08-21", "one typing error"),
         ("date", "1958-08-11", "1958-11-08", "day and month swapped"),
@@ -70,6 +81,26 @@ def test_each_field_holds_its_own_half_of_a_swap():
     assert both == ["swapped with surname", "swapped with given"]
     one = levels_of((given, "JAMES", "MARK"), (surname, "WU", "JAMES"))
     assert one == ["swapped with surname", "different"]
+
+
+@pytest.mark.parametrize("coarse", ["given-name", "surname"])
+def test_winklers_models_see_the_same_grades_in_the_finer_levels(coarse):
+    rng = np.random.default_rng(0)
+    names = ["".join(rng.choice(list("ANBEL "), rng.integers(1, 9))).strip() for _ in range(250)]
+    grades = []
+    for comparator in (coarse, f"{coarse}-fine"):
+        columns = (field("x", comparator, swaps_with="y"), names), (field("y"), names[::-1])
+        found = compare(encode(*columns), [Pass(())])
+        levels = found.patterns[found.pattern, 0]
+        assert len(set(levels)) == len(found.fields[0].levels)
+        grades.append(np.take(found.fields[0].grades, levels))
+    assert np.array_equal(*grades)
+
+
+def test_the_bands_of_spelling_are_ordered_from_different_to_exact():
+    (found,) = compare(encode((field("x", "given-name-fine"), ["A", "B"])), [Pass(())]).fields
+    bands = [label for label in found.levels if label.startswith("similarity")]
+    assert [found.levels[at] for at in found.ordered] == ["different", *bands, "exact"]
 
 
 def test_cuts_can_be_changed():
