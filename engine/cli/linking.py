@@ -197,7 +197,10 @@ def describe_fit(analysis: "Analysis") -> None:
         )
     print(
         f"At cutoffs {cutoffs.lower:g} and {cutoffs.upper:g}: {counted(tally.links, 'link')} "
-        f"({tally.false_match_rate:.2%} expected false), {counted(tally.undecided, 'pair')} to review."
+        f"({tally.false_match_rate:.2%} expected false{analysis.doubt and ', ' + analysis.doubt}), "
+        f"{counted(tally.undecided, 'pair')} to review."
     )
     for warning in (*analysis.warnings, *analysis.sample.estimate(cutoffs).disagreements):
         print(f"Warning: {warning}")
+    if analysis.doubt:
+        print("To see the pairs, open the Model screen, or export and read suspects.csv.")

@@ -121,6 +121,13 @@ class Ranking:
         waiting = decided(linked[:0] if undecided is None else undecided, NO_LABELS)
         return Linkage(rule, decided(linked, self.labels), waiting, self.expected_matches)
 
+    def look_up(self, a: Ints, b: Ints) -> tuple[Ints, Floats, Floats]:
+        """Any pairs' indices, and the model's weights and probabilities; -1 and NaN where not retained."""
+        pair = self.pairs.find(a, b)
+        weight = np.full(len(pair), np.nan)
+        weight[pair >= 0] = self.scores.weight[pair[pair >= 0]]
+        return pair, weight, expit(weight + self.scores.prior_log_odds)
+
     def between(self, low: float, high: float, limit: int) -> Ints:
         """Up to `limit` retained pairs with low <= weight < high, heaviest first, evenly spread."""
         weight = self.scores.weight

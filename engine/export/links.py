@@ -6,7 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Ints
+from engine.checks.check import Alarm
 from engine.decide.linkage import DecidedPairs
+from engine.decide.ranking import Ranking
 from engine.errors import PairdeskError
 from engine.records.table import RecordTable
 
@@ -28,12 +30,22 @@ def pair_table(pairs: DecidedPairs, decided_by: str, a: pa.Table, b: pa.Table) -
         "id_a": left["id"],
         "id_b": right["id"],
         "weight": pa.array(pairs.weight.round(4) + 0.0, from_pandas=True),  # NaN is a blank; no "-0"
-        "probability": pairs.probability.round(6),
+        "probability": pa.array(pairs.probability.round(6), from_pandas=True),
         "decided_by": pa.array([decided_by, "label"]).take(pairs.by_label.astype(np.int8)),
     }
     for side in (left, right):
         columns.update(zip(side.column_names[1:], side.columns[1:], strict=True))
     return pa.table(columns)
+
+
+def suspect_table(alarms: Sequence[Alarm], ranking: Ranking, a: pa.Table, b: pa.Table) -> pa.Table:
+    """The pairs behind failed checks. One that is no candidate has no weight or probability."""
+    tables = []
+    for alarm in alarms:
+        pair, weight, probability = ranking.look_up(alarm.a, alarm.b)
+        rows = DecidedPairs(alarm.a, alarm.b, pair, weight, probability, np.zeros(len(pair), bool))
+        tables.append(pair_table(rows, alarm.check.name, a, b).rename_columns({"decided_by": "check"}))
+    return pa.concat_tables(tables)
 
 
 def unlinked_table(records: pa.Table, linked: Ints, undecided: Ints) -> pa.Table:

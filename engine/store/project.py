@@ -38,6 +38,7 @@ class State(msgspec.Struct, frozen=True):
     cutoffs_chosen: bool = False  # by an analyst, so that a refit leaves them be
     file_warnings: tuple[str, ...] = ()
     saved_at: str = ""  # shown to people; never used to order anything
+    look_alikes: str | None = None  # None where they were never sought
 
 
 class _Marker(msgspec.Struct):

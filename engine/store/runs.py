@@ -1,4 +1,4 @@
-"""Saved comparisons (runs) and fits. Each is named by its content and never changes once written."""
+"""Saved comparisons (runs), fits and look-alikes. Each is named by its content, and never changes."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.checks.look_alikes import LookAlikes
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.compare.pair_list import ImportedScores, PairList
 from engine.model.fit import Fit, Scores
@@ -28,6 +29,11 @@ class _RunManifest(msgspec.Struct):
     deduplicating: bool
     fields: tuple[FieldLevels, ...]
     pruned: bool = msgspec.field(default=False, name="winnowed")
+
+
+class _LookAlikesManifest(msgspec.Struct):
+    by_chance: float
+    fields: tuple[str, ...]
 
 
 def _save(parent: Path, manifest: msgspec.Struct, arrays: Mapping[str, NDArray[Any]], owner: str) -> str:
@@ -88,6 +94,21 @@ def load_run(project: Project, run: str, scores: Scores) -> PairList:
             return Comparisons(**parts)
         shape = manifest.size_a, manifest.size_b, manifest.deduplicating
         return ImportedScores(*shape, parts["a"], parts["b"], scores.terms[IMPORTED_TERM])
+
+
+def save_look_alikes(project: Project, found: LookAlikes) -> str:
+    arrays = {"a": found.a, "b": found.b, "design_weight": found.design_weight}
+    return _save(
+        project.folder / "look-alikes", _LookAlikesManifest(found.by_chance, found.fields), arrays, ""
+    )
+
+
+def load_look_alikes(project: Project, name: str) -> LookAlikes:
+    folder = project.folder / "look-alikes" / name
+    manifest = _load_manifest(folder, _LookAlikesManifest)
+    with reading(folder):
+        parts: dict[str, Any] = msgspec.structs.asdict(manifest) | load_arrays(folder / "arrays.npz")
+        return LookAlikes(**parts)
 
 
 def save_fit(project: Project, run: str, fit: Fit, scores: Scores) -> str:

@@ -28,6 +28,11 @@ def percent(share: float) -> str:
     return f"{share:.2%}" if distance < 0.01 else f"{share:.1%}"
 
 
+def expected_rate(share: float, whole: str, doubt: str) -> str:
+    """One of the model's error rates, which never stands bare while a check fails."""
+    return f"⚠ {percent(share)}, in doubt" if doubt else f"{percent(share)} of {whole}"
+
+
 def probability(value: float) -> str:
     """A model's parameter, which may be tiny."""
     if not math.isfinite(value):

@@ -24,20 +24,25 @@ class Notice(QFrame):
         self._offer: Offer | None = None
         self._mark, self._message = Text(look="strong"), Text(wrap=True)
         self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.button = button("", self._accept_offer, "quiet")
+        self.button = button("", lambda: self._offer and self._offer[1](), "quiet")
+        self._second_offer: Offer | None = None
+        self.second_button = button("", lambda: self._second_offer and self._second_offer[1](), "quiet")
         dismiss = [button("Dismiss", self.clear, "quiet")] if closable else []
-        layout = row(self._mark, self._message, self.button, *dismiss, grow=self._message)
+        layout = row(self._mark, self._message, self.button, self.second_button, *dismiss, grow=self._message)
         layout.setContentsMargins(10, 6, 10, 6)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
 
-    def say(self, message: str, kind: Severity = "info", offer: Offer | None = None) -> None:
-        self._offer = offer
+    def say(
+        self, message: str, kind: Severity = "info", offer: Offer | None = None, second: Offer | None = None
+    ) -> None:
+        self._offer, self._second_offer = offer, second
         self._mark.setText(_MARKS[kind])
         self._message.setText(message)
-        self.button.setText(literal(offer[0]) if offer else "")
-        self.button.setVisible(offer is not None)
+        for control, offered in ((self.button, offer), (self.second_button, second)):
+            control.setText(literal(offered[0]) if offered else "")
+            control.setVisible(offered is not None)
         self.setAccessibleName(f"{kind}: {message}")
         set_look(self, kind)
         self.setVisible(bool(message))
@@ -50,10 +55,6 @@ class Notice(QFrame):
 
     def text(self) -> str:
         return self._message.text()
-
-    def _accept_offer(self) -> None:
-        if self._offer is not None:
-            self._offer[1]()
 
 
 class EmptyState(QWidget):

@@ -5,8 +5,9 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
+from engine.checks.look_alikes import LookAlikes, find_look_alikes
 from engine.compare.candidates import check_fields
-from engine.compare.u_probabilities import pairs_between
+from engine.compare.u_probabilities import pairs_between, sample_rows
 from engine.distributed.cluster import Cluster, connect
 from engine.distributed.comparing import compare_on_cluster
 from engine.distributed.partitions import read_in_parts
@@ -64,13 +65,13 @@ def link_on_cluster(
             files = standardise_in_parts(cluster, project, names, spec.fields)
             tables = [project.load_records(name) for name in names]
             titles = tables[0].name, tables[-1].name
-            passes, warnings = cluster.run("Trying a sample", _try_sample, files, spec, titles)
+            passes, warnings, look_alikes = cluster.run("Trying a sample", _try_sample, files, spec, titles)
             spec = replace(spec, passes=passes)
             keep_all = not family_named(spec.model.name).allows_pruning
             comparisons = compare_on_cluster(cluster, files, passes, spec.seed, keep_all)
     a, b = tables[0], None if path_b is None else tables[1]
     revision = found if revision is None else min(revision, found)
-    return link_compared(Project(folder), revision, a, b, spec, comparisons, progress, warnings=warnings)
+    return link_compared(Project(folder), revision, a, b, spec, comparisons, progress, warnings, look_alikes)
 
 
 def _save_records(
@@ -91,12 +92,14 @@ def _suggest_fields(project: Project, names: list[str]) -> tuple[Field, ...]:
 
 def _try_sample(
     files: StandardFiles, spec: Spec, titles: tuple[str, str]
-) -> tuple[tuple[Pass, ...], tuple[str, ...]]:
-    """The passes, proposed unless the spec has them, and any warnings about duplicates."""
+) -> tuple[tuple[Pass, ...], tuple[str, ...], LookAlikes]:
+    """The passes, proposed unless the spec has them; any warnings about duplicates; the look-alikes."""
     sample = files.sample(_RECORDS_FOR_SET_UP, spec.seed)
     share = pairs_between(sample.size_a, sample.size_b, sample.deduplicating) / max(
         pairs_between(*files.shape), 1
     )
     budget = max(round(default_budget(*files.shape[:2]) * share), 1) if share < 1 else None
     passes = spec.passes or propose_passes(sample, seed=spec.seed, budget=budget)
-    return passes, duplicate_warnings(sample, spec.cardinality, titles)
+    rows = sample_rows(*files.shape, spec.seed, _RECORDS_FOR_SET_UP)
+    look_alikes = find_look_alikes(sample).among(*rows, share)
+    return passes, duplicate_warnings(sample, spec.cardinality, titles), look_alikes

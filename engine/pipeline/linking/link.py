@@ -1,11 +1,13 @@
 """Linking: read, standardise, block, compare and fit, then save the project."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from engine.arrays import Floats, Ints
+from engine.checks.look_alikes import LookAlikes, find_look_alikes
 from engine.compare.candidates import compare
 from engine.compare.comparisons import Comparisons
 from engine.compare.pair_list import PairList, imported_scores
@@ -27,7 +29,7 @@ from engine.records.table import RecordTable
 from engine.spec.linkage import Spec, check_spec
 from engine.store.level_cache import FolderLevelCache
 from engine.store.project import Project, State, writing
-from engine.store.runs import save_fit, save_run
+from engine.store.runs import save_fit, save_look_alikes, save_run
 from engine.threads import together
 
 
@@ -67,7 +69,12 @@ def link(
         spec = msgspec.structs.replace(
             spec, passes=propose_passes(records, seed=spec.seed, progress=progress)
         )
-    warnings = duplicate_warnings(records, spec.cardinality, (a.name, (b or a).name))
+    warnings, look_alikes = together(
+        "Checking the records",
+        progress,
+        partial(duplicate_warnings, records, spec.cardinality, (a.name, (b or a).name)),
+        partial(find_look_alikes, records),
+    )
     project.create()
     with writing(folder):
         comparisons = compare(
@@ -79,7 +86,7 @@ def link(
             progress=progress,
         )
     del records  # the fit needs the memory
-    return link_compared(project, revision, a, b, spec, comparisons, progress, warnings=warnings)
+    return link_compared(project, revision, a, b, spec, comparisons, progress, warnings, look_alikes)
 
 
 def check_target(project: Project, a: RecordTable, b: RecordTable | None) -> int:
@@ -134,6 +141,7 @@ def link_compared(
     pairs: PairList,
     progress: Progress = silent,
     warnings: tuple[str, ...] = (),
+    look_alikes: LookAlikes | None = None,
 ) -> Analysis:
     """Fit the model to pairs, wherever they were compared or scored, and save the project."""
     project.create()
@@ -143,6 +151,8 @@ def link_compared(
         pairs, scores, labels = prune(pairs, scores, answers.labels)
         answers = replace(answers, labels=labels)
     unsaved = State(revision, spec, "", None, "", "", default_cutoffs(scores), file_warnings=warnings)
+    if look_alikes is not None:
+        unsaved = msgspec.structs.replace(unsaved, look_alikes=save_look_alikes(project, look_alikes))
 
     def save() -> State:
         run = save_run(project, pairs)

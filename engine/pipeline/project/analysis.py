@@ -6,6 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from engine.arrays import Flags, Ints
+from engine.checks.check import Alarm as Alarm
+from engine.checks.check import Exhibits
+from engine.checks.registry import IN_DOUBT, CheckResults, run_checks
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels as Labels
 from engine.compare.pair_list import PairList
@@ -25,7 +28,7 @@ from engine.review.sampling import RANDOM, Round, design_weights
 from engine.spec.linkage import Cardinality, Spec
 from engine.store.journal import Stamp
 from engine.store.project import Project, State
-from engine.store.runs import load_fit, load_run, load_scores
+from engine.store.runs import load_fit, load_look_alikes, load_run, load_scores
 from engine.store.samples import load_rounds
 
 
@@ -52,6 +55,7 @@ class Analysis:
     ranking: Ranking
     histogram: Histogram
     sample: RandomSample
+    checks: CheckResults
 
     @property
     def spec(self) -> Spec:
@@ -85,7 +89,16 @@ class Analysis:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return self.state.file_warnings + self.fit.warnings
+        return (
+            tuple(alarm.message for alarm in self.checks.alarms)
+            + self.state.file_warnings
+            + self.fit.warnings
+        )
+
+    @property
+    def doubt(self) -> str:
+        """What must be said beside any error rate that the model expects; empty if no check fails."""
+        return IN_DOUBT if self.checks.alarms else ""
 
     @property
     def deduplicating(self) -> bool:
@@ -126,12 +139,16 @@ def assemble(
     fitted: tuple[Fit, Scores],
     answers: Answers,
 ) -> Analysis:
-    """An Analysis from its parts, with the pairs ranked and the histogram counted."""
+    """An Analysis from its parts, with the pairs ranked, the histogram counted and the checks run."""
     fit, scores = fitted
     ranking = rank(pairs, scores, answers.labels, state.spec.cardinality)
     histogram = weight_histogram(pairs, scores, answers.labels)
     sample = RandomSample(ranking, answers.drawn_at_random, answers.confirmed)
-    return Analysis(project, state, *tables, fit, answers, ranking, histogram, sample)
+    checks = CheckResults()
+    if family_of(fit).compares_fields:
+        look_alikes = load_look_alikes(project, state.look_alikes) if state.look_alikes else None
+        checks = run_checks(Exhibits(tables, state.spec.fields, ranking, look_alikes))
+    return Analysis(project, state, *tables, fit, answers, ranking, histogram, sample, checks)
 
 
 def open_analysis(folder: Path, progress: Progress = silent) -> Analysis:

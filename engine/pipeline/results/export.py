@@ -16,7 +16,7 @@ from engine.export.folder import (
 )
 from engine.export.folder import ExportExists as ExportExists
 from engine.export.folder import export_files as export_files
-from engine.export.links import cluster_table, pair_table, unlinked_table, with_columns
+from engine.export.links import cluster_table, pair_table, suspect_table, unlinked_table, with_columns
 from engine.export.tables import TableFormat, check_rows, write_table
 from engine.export.wording import percent
 from engine.pipeline.project.analysis import Analysis
@@ -71,7 +71,9 @@ def export(
         write_atomically(stage / SUMMARY, msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
         progress("Finishing the export", None)
         check_destination(folder, options.overwrite)  # it may have filled while the sampler ran
-    return Exported(export_files(folder), summary, _remarks(decision, queue_rejected(analysis, decision)))
+    return Exported(
+        export_files(folder), summary, _remarks(analysis, decision, queue_rejected(analysis, decision))
+    )
 
 
 def result_tables(
@@ -85,6 +87,8 @@ def result_tables(
         "review": pair_table(decision.linkage.undecided, "undecided", a, b),
         "unlinked_a": unlinked_table(a, decision.rows(False), decision.rows(False, undecided=True)),
     }
+    if alarms := analysis.checks.alarms:
+        tables["suspects"] = suspect_table(alarms, analysis.ranking, a, b)
     if decision.clusters is not None:
         return tables | {"clusters": cluster_table(a, decision.clusters.entity)}
     return tables | {
@@ -102,13 +106,15 @@ def _check_columns(analysis: Analysis, options: ExportOptions) -> None:
         group_rates(analysis, None, group)
 
 
-def _remarks(decision: Decision, queued: int) -> list[str]:
+def _remarks(analysis: Analysis, decision: Decision, queued: int) -> list[str]:
     linkage, draws = decision.linkage, decision.draws
-    false = percent(linkage.expected_false_match_rate)
+    false, doubt = percent(linkage.expected_false_match_rate), analysis.doubt and f" ({analysis.doubt})"
     remarks = [
-        f"Links: {len(linkage.links):,}, with an expected {false} false.",
+        f"Links: {len(linkage.links):,}, with an expected {false} false{doubt}.",
         f"Pairs still undecided: {len(linkage.undecided):,}.",
     ]
+    if analysis.doubt:
+        remarks.append("The pairs behind the failed checks are in the table of suspects.")
     if queued:
         remarks.append(f"Added to the review queue: {queued:,}.")
     if draws and draws.stale:

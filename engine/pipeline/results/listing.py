@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.decide.entities import components
 from engine.model.fit import WaterfallStep
 from engine.model.waterfall import waterfall
@@ -17,7 +17,8 @@ from engine.review.ids import pair_ids
 @dataclass(frozen=True)
 class ListedPair:
     run: str  # the comparisons that `pair` is an index into
-    pair: int
+    pair: int  # -1, with a weight and probability of NaN, for a pair that was not retained
+    rows: tuple[int, int]
     ids: IdPair
     weight: float
     probability: float  # the model's, whatever the label says
@@ -25,12 +26,16 @@ class ListedPair:
 
 
 def list_pairs(analysis: Analysis, pairs: Ints) -> list[ListedPair]:
-    retained, scores = analysis.pairs, analysis.scores
-    ids = pair_ids(analysis.a, analysis.b, retained.a[pairs], retained.b[pairs])
-    columns = pairs.tolist(), ids, scores.weight[pairs].tolist(), scores.probability[pairs].tolist()
-    return [
-        ListedPair(analysis.state.run, *one) for one in zip(*columns, _fates(analysis, pairs), strict=True)
-    ]
+    return list_rows(analysis, analysis.pairs.a[pairs], analysis.pairs.b[pairs])
+
+
+def list_rows(analysis: Analysis, a: Ints, b: Ints) -> list[ListedPair]:
+    """Any pairs of records, whether or not they are candidates."""
+    pairs, weights, probabilities = analysis.ranking.look_up(a, b)
+    rows, ids = zip(a.tolist(), b.tolist(), strict=True), pair_ids(analysis.a, analysis.b, a, b)
+    columns = pairs.tolist(), rows, ids, weights.tolist(), probabilities.tolist()
+    fates = _fates(analysis, pairs, weights)
+    return [ListedPair(analysis.state.run, *one) for one in zip(*columns, fates, strict=True)]
 
 
 def pairs_near(analysis: Analysis, weight: float, limit: int) -> list[ListedPair]:
@@ -77,13 +82,14 @@ def contradictions(analysis: Analysis) -> list[list[IdPair]]:
     return [pair_ids(analysis.a, analysis.b, one.a, one.b) for one in clashing]
 
 
-def _fates(analysis: Analysis, pairs: Ints) -> list[str]:
+def _fates(analysis: Analysis, pairs: Ints, weights: Floats) -> list[str]:
     ranking, labels, cutoffs = analysis.ranking, analysis.labels, analysis.cutoffs
     tests = {
+        "Not a candidate": pairs < 0,
         "Labelled match": np.isin(pairs, labels.pair[labels.is_match]),
         "Labelled nonmatch": np.isin(pairs, labels.pair),
         "Link": np.isin(pairs, ranking.linked(cutoffs)),
         "To review": np.isin(pairs, ranking.undecided(cutoffs)),
-        "Lost to a rival": analysis.scores.weight[pairs] >= np.float32(cutoffs.lower),
+        "Lost to a rival": weights >= np.float32(cutoffs.lower),
     }
     return np.select(list(tests.values()), list(tests), "Not a link").tolist()

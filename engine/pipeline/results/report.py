@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from engine.bayes.population import COUNT_TITLES
+from engine.checks.registry import CHECKS
 from engine.compare.comparisons import FieldLevels
 from engine.decide.histogram import pruned_candidates
 from engine.decide.rules import RULE_MEANINGS, RULE_TITLES, Rule
@@ -77,6 +78,7 @@ def methods_report(
     return render_report(
         {
             "summary": summary,
+            "checks": CHECKS,
             "rule_title": RULE_TITLES[decision.rule.name],
             "rule_meaning": RULE_MEANINGS[decision.rule.name],
             "sources": [analysis.a.source, analysis.b.source],

@@ -100,6 +100,8 @@ class ErrorRatesPanel(AnalysisScreen):
         )
         if sample.disagreements:
             self.verdict.say("\n".join(sample.disagreements), "warning")
+        elif doubt := self.analysis.doubt:
+            self.verdict.say(f"The model's figures are {doubt}. Go by a random sample of labels.", "warning")
         elif sample.false_matches or sample.missed_matches:
             labels = formats.counted(sample.random_labels, "random label")
             self.verdict.say(f"The model's figures lie within the intervals from {labels}.", "success")

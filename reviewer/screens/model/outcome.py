@@ -66,9 +66,10 @@ class OutcomePanel(AnalysisScreen):
         hours = f"about {formats.duration(tally.undecided * self._pace)}" if tally.undecided else "none left"
         self.links.show_value(formats.count(tally.links), f"{analysis.ranking.labelled_matches:,} by label")
         self.to_review.show_value(formats.count(tally.undecided), hours)
-        false, missed = formats.percent(tally.false_match_rate), formats.percent(tally.missed_match_rate)
-        self.false.show_value(f"≈ {formats.estimate(tally.expected_false)}", f"{false} of links")
-        self.missed.show_value(f"≈ {formats.estimate(tally.expected_missed)}", f"{missed} of matches")
+        false = formats.expected_rate(tally.false_match_rate, "links", analysis.doubt)
+        missed = formats.expected_rate(tally.missed_match_rate, "matches", analysis.doubt)
+        self.false.show_value(f"≈ {formats.estimate(tally.expected_false)}", false)
+        self.missed.show_value(f"≈ {formats.estimate(tally.expected_missed)}", missed)
 
 
 def _ignore(message: str) -> None:

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from engine.pipeline.results.listing import ListedPair, pairs_in_bar, pairs_near, weight_steps
-from reviewer.state.cutoffs import CutoffName, LiveCutoffs
+from engine.pipeline.results.listing import ListedPair, list_rows, pairs_in_bar, pairs_near, weight_steps
+from reviewer.state.cutoffs import LiveCutoffs
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, button
@@ -62,10 +62,8 @@ class PairBrowser(AnalysisScreen):
             self.records.clear()
             self.waterfall.show_terms((), analysis.cutoffs)
             return
-        self.records.show_pair(
-            analysis, int(analysis.pairs.a[chosen.pair]), int(analysis.pairs.b[chosen.pair])
-        )
-        terms = weight_steps(analysis, chosen.pair)
+        self.records.show_pair(analysis, *chosen.rows)
+        terms = weight_steps(analysis, chosen.pair) if chosen.pair >= 0 else []
         self.waterfall.show_terms(terms, analysis.cutoffs)
 
     def _review_chosen(self) -> None:
@@ -74,7 +72,7 @@ class PairBrowser(AnalysisScreen):
 
 
 class PairsPanel(PairBrowser):
-    """The pairs at a cutoff or in a bar of the histogram."""
+    """The pairs at a cutoff, in a bar of the histogram, or behind a failed check."""
 
     bar_changed = Signal(object)
 
@@ -87,8 +85,10 @@ class PairsPanel(PairBrowser):
         self.review = button("Label", self._review_chosen, tip="Open this pair in Review (Enter).")
         self._arrange(column(row(self.place, self.review, grow=self.place), self.table, gap=6))
 
-    def look_at_cutoff(self, side: CutoffName) -> None:
-        self.place.set_value(side)
+    def look_at(self, place: str) -> None:
+        """`place` is the name of a cutoff or of a failed check."""
+        self._offer_places()
+        self.place.set_value(place)
         self._look_afresh()
 
     def look_at_bar(self, bar: int) -> None:
@@ -102,14 +102,22 @@ class PairsPanel(PairBrowser):
         if self.place.value() == "bar" and bar is not None:
             self.bar_changed.emit(bar)
             self.workspace.fetch(self, partial(pairs_in_bar, analysis, bar, _MOST_LISTED), self._show_list)
+            return
+        self.bar_changed.emit(None)
+        if alarm := next(
+            (one for one in analysis.checks.alarms if one.check.name == self.place.value()), None
+        ):
+            self.workspace.fetch(self, partial(list_rows, analysis, alarm.a, alarm.b), self._show_list)
         else:
-            self.bar_changed.emit(None)
             weight = getattr(cutoffs, self.place.value())
             near = partial(pairs_near, analysis, weight, _MOST_LISTED)
             self.workspace.fetch(self, near, partial(self._show_around, weight))
 
     def _offer_places(self) -> int | None:
         places = [("upper", "At the upper cutoff"), ("lower", "At the lower cutoff")]
+        places += [
+            (one.check.name, f"⚠ {one.check.title}") for one in self.analysis.checks.alarms if len(one.a)
+        ]
         bar = None
         if self._bar_weight is not None:
             bar = bar_of(self.analysis.histogram, self._bar_weight)

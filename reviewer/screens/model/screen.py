@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QTabWidget
 
-from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.analysis import Alarm, Analysis
 from reviewer.screens.model import deferred
 from reviewer.screens.model.weights import WeightsPage
 from reviewer.state.workspace import Workspace
@@ -43,7 +43,7 @@ class ModelScreen(AnalysisScreen):
     def refresh(self) -> None:
         analysis = self.analysis
         self.fit_summary.setText(_describe(analysis))
-        warnings = ((_NO_MATCHES,) if analysis.ranking.expected_matches < 0.5 else ()) + analysis.warnings
+        warnings = analysis.warnings + ((_NO_MATCHES,) if analysis.ranking.expected_matches < 0.5 else ())
         if warnings != self._warned:
             self._warned = warnings
             self._warn(0)
@@ -52,7 +52,14 @@ class ModelScreen(AnalysisScreen):
         """One warning at a time, so that several never crowd out the histogram."""
         count = len(self._warned)
         more = (f"Next ({at + 1} of {count})", lambda: self._warn((at + 1) % count)) if count > 1 else None
-        self.warnings.say(self._warned[at] if count else "", "warning", more)
+        message = self._warned[at] if count else ""
+        alarm = next((one for one in self.analysis.checks.alarms if one.message == message), None)
+        show = ("Show the pairs", lambda: self._show_suspects(alarm)) if alarm and len(alarm.a) else None
+        self.warnings.say(message, "warning", show or more, show and more)
+
+    def _show_suspects(self, alarm: Alarm) -> None:
+        self.pages.setCurrentWidget(self.weights)
+        self.weights.show_suspects(alarm.check.name)
 
 
 def _describe(analysis: Analysis) -> str:

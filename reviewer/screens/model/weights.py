@@ -75,6 +75,12 @@ class WeightsPage(AnalysisScreen):
             lambda message: None,  # the window already says when the labels cannot be read
         )
 
+    def show_suspects(self, check: str) -> None:
+        """List the pairs behind a failed check."""
+        self.details.setCurrentWidget(self.pairs)
+        self.pairs.look_at(check)
+        self.pairs.table.setFocus()
+
     def _arrange(self) -> None:
         details = Card("", self.details)
         details.body.setContentsMargins(12, 2, 12, 10)
@@ -97,7 +103,7 @@ class WeightsPage(AnalysisScreen):
     def _release(self, side: CutoffName) -> None:
         self.problem.clear()
         self.cutoffs.commit()
-        self.pairs.look_at_cutoff(side)
+        self.pairs.look_at(side)
 
     def _choose_bar(self, bar: int) -> None:
         self.details.setCurrentWidget(self.pairs)

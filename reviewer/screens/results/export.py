@@ -17,7 +17,7 @@ from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.layout import STRETCH, Card, column, row
-from reviewer.widgets.notice import Notice
+from reviewer.widgets.notice import Notice, Severity
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text, explain
 
@@ -27,6 +27,7 @@ _TABLES = {
     "clusters": "Every record with its entity",
     "links": "Links",
     "review": "Undecided pairs",
+    "suspects": "Pairs behind failed checks",
     "unlinked_a": "Unlinked records of the first file",
     "unlinked_b": "Unlinked records of the second file",
 }
@@ -153,7 +154,8 @@ class ExportPage(FindingsPage):
     def _tell(self, folder: Path, exported: Exported) -> None:
         wrote = f"Wrote {formats.counted(len(exported.files), 'file')} to {folder}."
         offer = "Open folder", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(folder))
-        self.live.notice.say(" ".join([wrote, *exported.remarks]), "success", offer)
+        kind: Severity = "warning" if exported.summary["expected_rates_caveat"] else "success"
+        self.live.notice.say(" ".join([wrote, *exported.remarks]), kind, offer)
 
 
 def _is_number(kind: pa.DataType) -> bool:

@@ -154,7 +154,7 @@ class RuleOutcomePanel(FindingsPage):
         for stat, kind, whole in ((self.false, "false", "links"), (self.missed, "missed", "matches")):
             stat.show_value(
                 f"≈ {formats.estimate(summary[f'expected_{kind}_matches'])}",
-                f"{formats.percent(summary[f'expected_{kind}_match_rate'])} of {whole}",
+                formats.expected_rate(summary[f"expected_{kind}_match_rate"], whole, found.analysis.doubt),
             )
         lines = [f"From the {summary['probabilities']}."]
         if cutoffs := summary["cutoffs"]:

@@ -69,6 +69,7 @@ def assert_same(found, expected):
         assert ours.columns.equals(theirs.columns)
         assert (ours.source, ours.fingerprint) == (theirs.source, theirs.fingerprint)
     assert found.comparisons.fields == expected.comparisons.fields
+    assert found.state.look_alikes == expected.state.look_alikes is not None  # named by their content
     for name in ("patterns", "counts", "a", "b", "pattern", "found_by", "share_a", "share_b"):
         assert np.array_equal(getattr(found.comparisons, name), getattr(expected.comparisons, name)), name
     links, local_links = (one.ranking.linkage(one.cutoffs).links for one in (found, expected))

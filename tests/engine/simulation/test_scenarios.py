@@ -11,8 +11,8 @@ from engine.simulation.scenarios.files import make_files, true_pairs, write_file
 from engine.simulation.scenarios.hazards import HAZARDS, columns, look_alikes, recording
 from engine.simulation.scenarios.layout import COLUMN_FORMS
 from engine.simulation.scenarios.scenario import Scenario, draw_scenario
+from tests.engine.checks.troubled import FIELD_OF
 
-FIELD_OF = {heading: name for name, form in COLUMN_FORMS.items() for heading in form.plain.split()}
 CLEAN = Scenario(records=600, records_b=None, overlap=0.3, noise=0, fields=tuple(COLUMN_FORMS))
 
 
