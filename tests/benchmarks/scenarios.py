@@ -60,6 +60,7 @@ class Trial:
     lost: int  # neither linked nor for review, at the default cutoffs
     not_candidates: int
     warnings: tuple[str, ...]
+    repeats: bool  # one of two files holds a person twice, which a one-to-one linkage should warn of
 
     @property
     def failed(self):
@@ -102,6 +103,7 @@ def judge(analysis, files, folder):
         lost=int((~linked & ~among(default.linkage.undecided)).sum()),
         not_candidates=int((~among(analysis.comparisons)).sum()),
         warnings=analysis.warnings,
+        repeats=len(files) == 2 and any(len(set(file.person)) < len(file.person) for file in files),
     )
 
 
@@ -144,8 +146,15 @@ def print_totals(trials):
     print(f"Matches lost: {sum(t.lost for t in all_done):,} of {sum(t.true for t in all_done):,}")
     print(f"Silent failures: {len(seeds('SILENT'))} {seeds('SILENT')}")
     print(f"Failures with a warning: {len(seeds('loud'))} {seeds('loud')}")
-    share = len(seeds("alarm")) / max(len(good), 1)
-    print(f"Good fits that warn: {len(seeds('alarm'))} of {len(good)} ({share:.1%}) {seeds('alarm')}")
+    for title, among in (
+        ("Good fits that warn", good),
+        (
+            "  without those where a file of two repeats people",
+            [one for one in good if not done[one].repeats],
+        ),
+    ):
+        warned = [seed for seed in among if done[seed].warnings]
+        print(f"{title}: {len(warned)} of {len(among)} ({len(warned) / max(len(among), 1):.1%}) {warned}")
 
 
 def main():
