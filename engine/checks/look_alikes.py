@@ -13,6 +13,7 @@ from engine.spec.fields import Kind
 
 NAME_KINDS: tuple[Kind, ...] = ("given-name", "surname", "full-name")
 BIRTH_KINDS: tuple[Kind, ...] = ("date", "year", "age")
+_MOST_SEARCHED = 100_000  # records of a file
 _MOST_PAIRS = 10_000  # drawn for one key
 _MOST_CHANCE = 0.01  # strangers that a record may expect to share its key with
 _MOST_WIDER_KEYS = 2
@@ -36,10 +37,14 @@ class LookAlikes:
 
 def find_look_alikes(records: EncodedRecords) -> LookAlikes:
     keys, rng = _keys(records.fields), np.random.default_rng(0)
+    core = [one for one in keys[0] if all(one in key for key in keys)]
+    one_in = -(-max(records.size_a, records.size_b) // _MOST_SEARCHED)
+    rows_a, rows_b = _searched([one.a for one in core], one_in), _searched([one.b for one in core], one_in)
     earlier: list[Blocks] = []
     found, by_chance = [], 0.0
     for key in keys:
-        blocks, chance = _rare_blocks(records, key)
+        codes = [KeyCodes(one.a[rows_a], one.b[rows_b], len(one.values)) for one in key]
+        blocks, chance = _rare_blocks(codes, records.deduplicating, one_in)
         a, b = blocks.draw(_MOST_PAIRS, rng)
         weight = np.full(len(a), blocks.pairs / max(len(a), 1))
         new = ~np.any([np.zeros(len(a), bool), *(one.holds(a, b) for one in earlier)], axis=0)
@@ -47,8 +52,16 @@ def find_look_alikes(records: EncodedRecords) -> LookAlikes:
         earlier.append(blocks)
         by_chance += chance
     a, b, weight = map(np.concatenate, zip(*found, strict=True))
-    core = tuple(one.field.name for one in keys[0] if all(one in key for key in keys))
-    return LookAlikes(a, b, weight, by_chance, core)
+    names = tuple(one.field.name for one in core)
+    return LookAlikes(a, b, weight, by_chance, names).among(rows_a, rows_b, 1 / one_in)
+
+
+def _searched(core: list[Ints], one_in: int) -> Ints:
+    """A sample of rows, chosen by a hash of their codes so that look-alikes are in or out together."""
+    mixed = np.zeros(len(core[0]), np.uint64)
+    for codes in core:
+        mixed = (mixed + codes.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+    return np.flatnonzero((mixed >> np.uint64(32)) % np.uint64(one_in) == 0)
 
 
 def _keys(fields: Sequence[EncodedField]) -> list[list[EncodedField]]:
@@ -70,14 +83,14 @@ def _keys(fields: Sequence[EncodedField]) -> list[list[EncodedField]]:
     return [name + birth, *wider] if birth else wider
 
 
-def _rare_blocks(records: EncodedRecords, key: list[EncodedField]) -> tuple[Blocks, float]:
+def _rare_blocks(codes: list[KeyCodes], deduplicating: bool, one_in: int) -> tuple[Blocks, float]:
     """The pairs that agree on the key where its values are rare together, and how many would by chance."""
-    codes = [KeyCodes(one.a, one.b, len(one.values)) for one in key]
-    blocks = join(codes, records.size_a, records.size_b, records.deduplicating)
+    size_a, size_b = len(codes[0].a), len(codes[0].b)
+    blocks = join(codes, size_a, size_b, deduplicating)
     # One person who is seen often must not make their own values look common, so a block counts once.
-    counted = np.ones(records.size_b, bool)
-    counted[blocks.order] = ~_follows_in_block(blocks, records.deduplicating)
-    strangers = np.full(records.size_a, counted.sum() / (2 if records.deduplicating else 1))
+    counted = np.ones(size_b, bool)
+    counted[blocks.order] = ~_follows_in_block(blocks, deduplicating)
+    strangers = np.full(size_a, one_in * counted.sum() / (2 if deduplicating else 1))
     for one in codes:
         holders = np.bincount(one.b[counted] + 1, minlength=one.count + 1)
         holders[0] = 0  # blank

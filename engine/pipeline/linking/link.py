@@ -8,7 +8,7 @@ import msgspec
 
 from engine.arrays import Floats, Ints
 from engine.checks.look_alikes import LookAlikes, find_look_alikes
-from engine.compare.candidates import compare
+from engine.compare.candidates import check_fields, compare
 from engine.compare.comparisons import Comparisons
 from engine.compare.pair_list import PairList, imported_scores
 from engine.decide.cutoffs import default_cutoffs
@@ -64,6 +64,7 @@ def link(
     if not spec.fields:
         spec = msgspec.structs.replace(spec, fields=suggest_fields(a, b, progress).settled_fields())
         check_spec(spec)
+    check_fields(spec.fields)
     records = standardise(a, b, spec.fields, progress)
     if not spec.passes:
         spec = msgspec.structs.replace(

@@ -102,6 +102,14 @@ def test_a_sample_of_look_alikes_counts_for_all_and_a_frequent_visitor_is_not_co
     assert found.design_weight.sum() == pytest.approx(len(true_pairs(files)))
 
 
+def test_searching_part_of_large_files_estimates_the_whole(tmp_path, monkeypatch):
+    analysis, files = linked(replace(PEOPLE, records=2000, records_b=2000, overlap=1), tmp_path, "born")
+    monkeypatch.setattr(look_alikes, "_MOST_SEARCHED", 500)
+    found = look_alikes.find_look_alikes(standardise(analysis.a, analysis.b, FIELDS))
+    assert len(found.a) < 600 and is_match(files, found.a, found.b).all()
+    assert found.design_weight.sum() == pytest.approx(2000, rel=0.12)
+
+
 def test_the_count_expected_by_chance_is_what_independent_fields_give(tmp_path):
     strangers = replace(PEOPLE, records=3000, records_b=3000, overlap=0)
     analysis, _ = linked(strangers, tmp_path, "born")
