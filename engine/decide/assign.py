@@ -32,6 +32,28 @@ def best_matching(a: Ints, b: Ints, gain: Floats) -> Ints:
     return np.sort(np.concatenate(chosen))
 
 
+def untied(a: Ints, b: Ints, gain: Floats, best: Ints, margin: Floats) -> Flags:
+    """Marks the pairs of the matching `best` that every equally good matching holds too.
+
+    Which of several best matchings a solver returns depends on the order of the rows; their common part does
+    not. A pair is tied if a handicap of its `margin` makes the solver give it up.
+    """
+    held = np.zeros(len(a), bool)
+    held[best] = True
+    useful = np.flatnonzero(gain > 0)
+    has_rival = [np.bincount(record)[record] > 1 for record in (a[useful], b[useful])]
+    left = useful[has_rival[0] | has_rival[1]]
+    while len(left):
+        lost = held[left]
+        lost[best_matching(a[left], b[left], gain[left] - margin[left] * held[left])] = False
+        held[left[lost]] = False
+        if not (lost.any() and held[left].any()):
+            break
+        component = _components(a[left], b[left])
+        left = left[np.isin(component, component[lost]) & np.isin(component, component[held[left]])]
+    return held
+
+
 def best_of_each(record: Ints, gain: Floats) -> Flags:
     """Marks each record's best pair; among equals, its first."""
     size = int(record.max(initial=-1)) + 1
@@ -69,15 +91,20 @@ def _renumbered(record: Ints) -> Ints:
     return np.unique(record, return_inverse=True)[1].astype(np.int32)
 
 
-def _groups(a: Ints, b: Ints) -> list[Ints]:
-    """Edge indices in batches of whole connected components; the solver's time is quadratic in a batch."""
-    if not len(a):
-        return []
+def _components(a: Ints, b: Ints) -> Ints:
+    """Each pair's connected component."""
     rows = _renumbered(a)
     columns = _renumbered(b) + int(rows.max()) + 1
     nodes = int(columns.max()) + 1
     graph = csr_array((np.ones(len(a), bool), (rows, columns)), shape=(nodes, nodes))
-    component = connected_components(graph, directed=False)[1][rows]
+    return connected_components(graph, directed=False)[1][rows]
+
+
+def _groups(a: Ints, b: Ints) -> list[Ints]:
+    """Edge indices in batches of whole connected components; the solver's time is quadratic in a batch."""
+    if not len(a):
+        return []
+    component = _components(a, b)
     sizes = np.bincount(component)
     ends = np.cumsum(sizes)
     large = sizes > _EDGES_PER_SOLVE

@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.bayes.posterior import Posterior
 from engine.decide.assign import best_matching
+from engine.decide.ranking import Ranking
 from engine.decide.rules import Rule
 from engine.decide.sized_matching import best_matching_of_size
 from engine.progress import Progress, silent
@@ -30,6 +31,20 @@ def estimate(posterior: Posterior, rule: Rule, progress: Progress = silent) -> t
     else:
         links = f_score(posterior, rule.beta, progress)
     return links, links[:0]
+
+
+def without_ties(ranking: Ranking, links: Ints) -> tuple[Ints, Ints]:
+    """Of these retained pairs, the links that stand, and the tied rivals that take the place of the others.
+
+    Rivals that the fit leaves tied, and that have one pattern, are equally likely in the posterior. Only the
+    noise of the draws favours one.
+    """
+    compared, left = ranking.comparisons, np.flatnonzero(ranking.unassigned())
+    is_link, tied = np.isin(left, links), np.zeros(len(left), bool)
+    for record in (compared.a, compared.b):
+        key = record[left].astype(np.int64) * len(compared.patterns) + compared.pattern[left]
+        tied |= np.isin(key, np.intersect1d(key[is_link], key[~is_link]))
+    return links[~np.isin(links, left[tied])], left[tied]
 
 
 def sadinle(

@@ -1,7 +1,8 @@
 """Clustering the links within one file into entities.
 
 Groups merge by average linkage: the best supported first, and only while enough of the pairs between them are
-links. Match labels join records from the start, and a nonmatch label keeps two groups apart.
+links. Match labels join records from the start, and a nonmatch label keeps two groups apart. Merges that are
+equally well supported are made together, so that the order of the rows decides nothing.
 """
 
 import heapq
@@ -19,6 +20,7 @@ from engine.decide.linkage import Linkage
 
 _LEAST_MEAN_SUPPORT = 0.2  # over all the pairs between two groups; a pair that is no link gives none
 _LEAST_LINK_SUPPORT = 0.5  # a link is the analyst's decision, however low its probability
+_ONE_LINK = 2**53  # support is counted in whole numbers, whose sums do not depend on their order
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ def entities(linkage: Linkage, labels: Labels, size: int) -> Clusters:
     # Where every pair is a link there is nothing to weigh, and most components are like that.
     complete = np.bincount(component[links.a], minlength=len(records)) == records * (records - 1) // 2
     plain = complete[component[links.a]]
-    support = np.maximum(links.probability[~plain], _LEAST_LINK_SUPPORT)
+    support = (np.maximum(links.probability[~plain], _LEAST_LINK_SUPPORT) * _ONE_LINK).astype(np.int64)
     evidence = [
         *_edges(group[links.a[~plain]], group[links.b[~plain]], support),
         *_edges(group[nonmatches.a], group[nonmatches.b], np.full(len(nonmatches), -np.inf)),
@@ -54,9 +56,29 @@ def entities(linkage: Linkage, labels: Labels, size: int) -> Clusters:
     return Clusters(components(size, first, second)[group], contradictions)
 
 
-def _edges(first: Ints, second: Ints, support: Floats) -> Iterator[tuple[int, int, float]]:
+def _edges(first: Ints, second: Ints, support: Floats | Ints) -> Iterator[tuple[int, int, float]]:
     apart = first != second
     return zip(first[apart].tolist(), second[apart].tolist(), support[apart].tolist(), strict=True)
+
+
+def _partners(edges: Iterable[tuple[int, int]]) -> dict[int, set[int]]:
+    partners = defaultdict(set)
+    for one, other in edges:
+        partners[one].add(other)
+        partners[other].add(one)
+    return partners
+
+
+def _connected(edges: Iterable[tuple[int, int]]) -> list[list[int]]:
+    """The nodes of each component. There are many tiny graphs, for which scipy's set-up is too slow."""
+    partners, found = _partners(edges), []
+    for start in list(partners):
+        if start in partners:
+            members = [start]
+            for member in members:
+                members += partners.pop(member, ())
+            found.append(sorted(set(members)))
+    return found
 
 
 class _Groups:
@@ -64,31 +86,69 @@ class _Groups:
         self._sizes = sizes
         self._support: dict[int, dict[int, float]] = defaultdict(dict)
         self._offers: list[tuple[float, int, int]] = []  # a heap, strongest first
-        for edge in evidence:
-            self._add(*edge)
+        self._has_nonmatches = False
+        for one, other, support in evidence:
+            self._add(one, other, support)
+            self._has_nonmatches |= support < 0
         for one, linked in self._support.items():
             self._offer(one, (other for other in linked if one < other))
 
     def merges(self) -> Iterator[tuple[int, int]]:
         while self._offers:
-            negated, kept, merged = heapq.heappop(self._offers)
-            if self._strength(kept, merged) != -negated:  # one of the two has grown or gone since the offer
-                continue
-            yield kept, merged
-            self._sizes[kept] += self._sizes[merged]
-            for other, support in self._support.pop(merged).items():
-                del self._support[other][merged]
-                if other != kept:
-                    self._add(kept, other, support)
-            self._offer(kept, self._support[kept])
+            for kept, *others in self._next_unions():
+                for merged in others:
+                    yield kept, merged
+                    self._merge(kept, merged)
+                self._offer(kept, self._support[kept])
+
+    def _next_unions(self) -> list[list[int]]:
+        """The sets of groups that the strongest offers join."""
+        strongest, tied = self._offers[0][0], set()
+        while self._offers and self._offers[0][0] == strongest:
+            _, one, other = heapq.heappop(self._offers)
+            if self._strength(one, other) == -strongest:  # else one of the two has grown or gone since
+                tied.add((one, other))
+        if len(tied) < 2:
+            return [list(offer) for offer in tied]
+        # Offers that a third group confirms go first, or an equal bridge would chain two cliques.
+        partners = _partners(tied)
+        first = {(one, other) for one, other in tied if not partners[one].isdisjoint(partners[other])} or tied
+        taken = self._lawful(first)
+        for one, other in tied - (taken or first):
+            heapq.heappush(self._offers, (strongest, one, other))
+        return _connected(taken)
+
+    def _lawful(self, offers: set[tuple[int, int]]) -> set[tuple[int, int]]:
+        """The offers, less those that would take one side of a nonmatch label where both are as good."""
+        parted = {
+            one
+            for union in map(set, _connected(offers) if self._has_nonmatches else ())
+            for one in union
+            if any(support < 0 and other in union for other, support in self._support[one].items())
+        }
+        if not parted:
+            return offers
+        partners = _partners(offers)
+
+        def allowed(one: int, other: int) -> bool:
+            return one not in parted or (other not in parted and len(partners[other]) == 1)
+
+        return {(one, other) for one, other in offers if allowed(one, other) and allowed(other, one)}
+
+    def _merge(self, kept: int, merged: int) -> None:
+        self._sizes[kept] += self._sizes[merged]
+        for other, support in self._support.pop(merged).items():
+            del self._support[other][merged]
+            if other != kept:
+                self._add(kept, other, support)
 
     def _add(self, one: int, other: int, support: float) -> None:
-        self._support[one][other] = self._support[other][one] = self._support[one].get(other, 0.0) + support
+        self._support[one][other] = self._support[other][one] = self._support[one].get(other, 0) + support
 
     def _strength(self, one: int, other: int) -> float:
-        support, sizes = self._support[one].get(other, 0.0), (self._sizes[one], self._sizes[other])
-        lone_bridge = support <= 1 and min(sizes) > 1
-        return 0.0 if lone_bridge else support / (sizes[0] * sizes[1])
+        support, sizes = self._support[one].get(other, 0), (self._sizes[one], self._sizes[other])
+        lone_bridge = support <= _ONE_LINK and min(sizes) > 1
+        return 0.0 if lone_bridge else support / (_ONE_LINK * sizes[0] * sizes[1])
 
     def _offer(self, one: int, others: Iterable[int]) -> None:
         for other in others:

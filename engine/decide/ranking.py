@@ -10,7 +10,7 @@ from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.pair_list import PairList
-from engine.decide.assign import best_matching, best_of_each, touching
+from engine.decide.assign import best_matching, best_of_each, touching, untied
 from engine.decide.histogram import pruned_candidates
 from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage, decided_pairs
 from engine.errors import PairdeskError
@@ -71,9 +71,9 @@ class Ranking:
     cardinality: Cardinality  # many-to-many when deduplicating
     probability: Floats  # (N,) 1 or 0 where labels have settled the pair
     is_open: Flags  # (N,)
-    assigned: Flags  # (N,) open, and part of the best assignment
+    assigned: Flags  # (N,) open, and part of a best assignment; among tied rivals, any one
     settled_at: Floats  # (N,) once the upper cutoff is below this, the pair or a rival is a link
-    linkable: PairsByWeight  # assigned and not tied with a rival
+    linkable: PairsByWeight  # those in every best assignment
     others: PairsByWeight  # the other open pairs
     others_settled_at: Floats  # in the order of `others`
     others_probability: Floats
@@ -108,6 +108,10 @@ class Ranking:
     def undecided(self, cutoffs: Cutoffs) -> Ints:
         reaches = self.scores.weight >= np.float32(cutoffs.lower)
         return np.flatnonzero(self.is_open & reaches & (self.settled_at <= np.float32(cutoffs.upper)))
+
+    def unassigned(self) -> Flags:
+        """Marks the open pairs that cannot be links, though no rival can either: those left by a tie."""
+        return self.is_open & np.isneginf(self.settled_at)
 
     def linkage(self, cutoffs: Cutoffs) -> Linkage:
         return self.linkage_of("cutoffs", self.linked(cutoffs), self.undecided(cutoffs))
@@ -149,13 +153,12 @@ def rank(pairs: PairList, scores: Scores, labels: Labels, cardinality: Cardinali
     expected_matches = float(probability.sum()) + labelled_matches + unretained
     probability[labels.pair[labels.is_match & (labels.pair >= 0)]] = 1.0
 
-    assigned, by_weight = together(
+    (assigned, linkable), by_weight = together(
         "",
         silent,
         lambda: _assign(pairs, scores, is_open, cardinality),
         lambda: _by_falling_weight(is_open, weight),
     )
-    linkable = assigned & ~_tied(pairs, weight, is_open, assigned, cardinality)
     settled_at = np.where(linkable, weight, np.float32(-np.inf))
     for record in _exclusive_sides(pairs, cardinality):
         settled_at = np.maximum(settled_at, _weight_of_chosen(record, weight, linkable))
@@ -188,22 +191,33 @@ def _exclusive_sides(pairs: PairList, cardinality: Cardinality) -> tuple[Ints, .
     return tuple((pairs.a, pairs.b)[side] for side in single_sides(cardinality))
 
 
-def _assign(pairs: PairList, scores: Scores, is_open: Flags, cardinality: Cardinality) -> Flags:
+def _assign(pairs: PairList, scores: Scores, is_open: Flags, cardinality: Cardinality) -> tuple[Flags, Flags]:
+    """Marks a best assignment of the open pairs, and the part of it that no equally good one goes without."""
     if cardinality == "many-to-many":
-        return is_open
-    assigned = np.zeros(len(pairs), bool)
+        return is_open, is_open
+    assigned, linkable = np.zeros((2, len(pairs)), bool)
     if cardinality == "many-to-one":
         assigned[is_open] = best_of_each(pairs.a[is_open], scores.weight[is_open])
-        return assigned
-    # The likeliest matching has the largest sum of log-odds. Records that it leaves free then get their
-    # best partners too, in case the upper cutoff goes below even odds.
+        as_good = scores.weight >= _weight_of_chosen(pairs.a, scores.weight, assigned) - TIE
+        return assigned, assigned & ~np.isin(pairs.a, pairs.a[is_open & ~assigned & as_good], kind="table")
     likely = np.flatnonzero(is_open & (scores.probability >= _LEAST_PROBABILITY_ASSIGNED))
-    a, b = pairs.a[likely], pairs.b[likely]
-    chosen = np.zeros(len(likely), bool)
-    chosen[best_matching(a, b, scores.weight[likely].astype(np.float64) + scores.prior_log_odds)] = True
-    chosen[best_matching(a, b, np.where(touching(a, b, chosen), 0, scores.probability[likely]))] = True
-    assigned[likely[chosen]] = True
-    return assigned
+    a, b, probability = pairs.a[likely], pairs.b[likely], scores.probability[likely]
+
+    def choose(gain: Floats, margin: Floats) -> Flags:
+        best = best_matching(a, b, gain)
+        sure = untied(a, b, gain, best, margin)
+        assigned[likely[best]] = linkable[likely[sure]] = True
+        return sure
+
+    # The likeliest matching has the largest sum of log-odds.
+    log_odds = scores.weight[likely].astype(np.float64) + scores.prior_log_odds
+    above_even = log_odds > TIE
+    sure = choose(np.where(above_even, log_odds, 0), np.full(len(likely), TIE))
+    # Records that it neither links nor leaves tied then get their best partners too, in case the upper
+    # cutoff goes below even odds.
+    tied = above_even & ~touching(a, b, sure)
+    choose(np.where(touching(a, b, sure | tied), 0, probability), TIE * probability * (1 - probability))
+    return assigned, linkable
 
 
 def _weight_of_chosen(record: Ints, weight: Floats, chosen: Flags) -> Floats:
@@ -212,21 +226,6 @@ def _weight_of_chosen(record: Ints, weight: Floats, chosen: Flags) -> Floats:
     pairs = np.flatnonzero(chosen)
     by_record[record.take(pairs)] = weight.take(pairs)
     return by_record.take(record)
-
-
-def _tied(
-    pairs: PairList, weight: Floats, is_open: Flags, assigned: Flags, cardinality: Cardinality
-) -> Flags:
-    """Marks assigned pairs with an equal rival whose other record has nothing better."""
-    sides = _exclusive_sides(pairs, cardinality)
-    held = [_weight_of_chosen(record, weight, assigned) for record in sides]
-    could_replace = is_open & ~assigned
-    for holder in held:
-        could_replace &= holder <= weight + TIE
-    tied = np.zeros(len(pairs), bool)
-    for record, holder in zip(sides, held, strict=True):
-        tied |= np.isin(record, record[could_replace & (holder >= weight - TIE)], kind="table")
-    return tied & assigned
 
 
 def _by_falling_weight(keep: Flags, weight: Floats) -> Ints:

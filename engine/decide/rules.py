@@ -19,7 +19,7 @@ RULE_TITLES: dict[RuleName, str] = {
 }
 RULE_MEANINGS: dict[RuleName, str] = {
     "cutoffs": "Links the pairs above the upper cutoff, and leaves those between the cutoffs for review.",
-    "f-score": "The links with the best expected balance of false and missed links. Nothing to review.",
+    "f-score": "The best expected balance of false and missed links. Only tied rivals stay undecided.",
     "sadinle": "Links a record only where that is expected to cost less. Links too few under noise.",
     "augmented": "Also links a record whose likeliest candidates together outweigh its having no match.",
     "count": "The best matching with as many links as there are expected to be people in both files.",

@@ -8,7 +8,6 @@ from engine.arrays import Ints
 from engine.bayes.population import Quality
 from engine.bayes.posterior import Posterior, SamplerSettings
 from engine.compare.labels import NO_LABELS
-from engine.decide.bayes_rules import estimate
 from engine.decide.cutoffs import check_cutoffs, cutoffs_for_rates
 from engine.decide.entities import Clusters, entities
 from engine.decide.f_score import f_score_linkage
@@ -16,7 +15,13 @@ from engine.decide.linkage import Cutoffs, Linkage, decided_pairs
 from engine.decide.rules import BAYES_RULES, RULE_TITLES, Rule
 from engine.pipeline.clerical.sampling import request_review
 from engine.pipeline.project.analysis import Analysis
-from engine.pipeline.results.population import Draws, current_draws, linkage_quality, run_sampler
+from engine.pipeline.results.population import (
+    Draws,
+    current_draws,
+    estimate_links,
+    linkage_quality,
+    run_sampler,
+)
 from engine.progress import Progress, silent
 
 REJECTED = "rejected by the loss rule"  # why a pair is in the clerks' queue
@@ -43,7 +48,7 @@ class Decision:
     def rejected(self) -> Ints:
         """The retained pairs that Sadinle's reject option leaves to the clerks."""
         pairs = self.linkage.undecided.pair
-        return pairs if self.rule.name == "sadinle" else pairs[:0]
+        return pairs if self.rule.name == "sadinle" and self.rule.reject_loss is not None else pairs[:0]
 
     def rows(self, second_file: bool, undecided: bool = False) -> Ints:
         """One file's records in the links, or in the undecided pairs; repeated where they are in several."""
@@ -107,13 +112,13 @@ def _cutoffs(analysis: Analysis, rule: Rule) -> Cutoffs:
 
 
 def _from_draws(analysis: Analysis, posterior: Posterior, rule: Rule, progress: Progress) -> Linkage:
-    links, undecided = estimate(posterior, rule, progress)
+    links, undecided = estimate_links(analysis, posterior, rule, progress)
     probability = np.zeros(len(analysis.pairs))
     probability[posterior.pair] = posterior.probability
     pairs, scores = analysis.pairs, analysis.scores
     return Linkage(
         rule.name,
-        decided_pairs(pairs, scores, posterior.pair[links], probability, analysis.labels),
-        decided_pairs(pairs, scores, posterior.pair[undecided], probability, NO_LABELS),
+        decided_pairs(pairs, scores, links, probability, analysis.labels),
+        decided_pairs(pairs, scores, undecided, probability, NO_LABELS),
         float(posterior.overlap.mean()),
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from engine.arrays import Ints
 from engine.bayes.convergence import FEWEST_EFFECTIVE_DRAWS as FEWEST_EFFECTIVE_DRAWS
 from engine.bayes.convergence import R_HAT_LIMIT as R_HAT_LIMIT
 from engine.bayes.convergence import convergence
@@ -21,7 +22,7 @@ from engine.bayes.population import (
     population_counts,
 )
 from engine.bayes.posterior import Posterior, SamplerSettings
-from engine.decide.bayes_rules import estimate
+from engine.decide.bayes_rules import estimate, without_ties
 from engine.decide.linkage import Linkage
 from engine.decide.rules import BAYES_RULES, Rule
 from engine.decide.truth import TruePairs
@@ -88,8 +89,9 @@ def run_sampler(analysis: Analysis, settings: SamplerSettings, progress: Progres
     posterior = sample_posterior(graph, settings, progress)
     estimates = {}
     for name in BAYES_RULES:
-        links, _ = estimate(posterior, Rule(name), progress)
-        estimates[str(name)] = expected_quality(posterior, links, len(links) + posterior.fixed)
+        links, _ = estimate_links(analysis, posterior, Rule(name), progress)
+        chosen = np.searchsorted(posterior.pair, links)
+        estimates[str(name)] = expected_quality(posterior, chosen, len(links) + posterior.fixed)
     population = Population(
         settings,
         len(posterior.overlap),
@@ -101,6 +103,17 @@ def run_sampler(analysis: Analysis, settings: SamplerSettings, progress: Progres
     progress("Saving the draws", None)
     save_posterior(analysis.project, posterior, _origin(analysis, settings), population)
     return Draws(posterior, population, "")
+
+
+def estimate_links(
+    analysis: Analysis, posterior: Posterior, rule: Rule, progress: Progress = silent
+) -> tuple[Ints, Ints]:
+    """The retained pairs that a Bayes rule links, and those that it leaves undecided."""
+    links, rejected = (posterior.pair[some] for some in estimate(posterior, rule, progress))
+    if rule.name == "count":  # it promises a number of links, so it must choose among tied rivals
+        return links, rejected
+    links, tied = without_ties(analysis.ranking, links)
+    return links, np.union1d(rejected, tied)
 
 
 def linkage_quality(posterior: Posterior, linkage: Linkage) -> Quality:
