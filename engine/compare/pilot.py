@@ -1,29 +1,24 @@
-"""A pilot linkage that needs neither blocking nor truth: some records, each with its likeliest partners.
+"""A pilot linkage that needs neither blocking nor truth.
 
-A sample of records is looked up in the whole of the other file under many loose keys at once. A quick
-model then says which of the pairs found are matches, and those show what blocking has to keep.
+A quick model says which of the pairs that a search finds are matches, and those show what blocking must keep.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Floats, Ints
 from engine.blocking.keys import KeyCodes
 from engine.compare.candidates import prepare_fields
 from engine.compare.comparisons import BLANK, DISAGREE, FieldLevels
-from engine.compare.u_probabilities import value_counts
+from engine.compare.search import search
 from engine.progress import Progress
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Key
 from engine.threads import in_threads
 
-_SAMPLED_RECORDS = 5000  # shows a way of failing that one match in a thousand has
 _PARTNERS = 40  # kept for each record: room for its household, its namesakes and its duplicates
-_LONGEST_LOOKUP = 10_000  # a key shared by more records than this says little and costs much
-_ROWS_AT_ONCE = 100  # bounds the memory of a look-up
 # The quick model only has to tell plain matches from the rest.
 _ITERATIONS = 12  # of EM, which starts near the answer
 _FIRST_M = (0.05, 0.15, 0.8)  # disagreement, partial agreement and exact agreement in a typical match
@@ -41,61 +36,15 @@ class Pilot:
 
 
 def run_pilot(records: EncodedRecords, keys: dict[Key, KeyCodes], seed: int, progress: Progress) -> Pilot:
-    # Records of the smaller file are the likelier to have a match.
-    flipped = records.size_b < records.size_a
-    size, other_size = sorted((records.size_a, records.size_b))
-    rows = np.sort(np.random.default_rng(seed).choice(size, min(size, _SAMPLED_RECORDS), replace=False))
-    if not len(rows):
-        return Pilot(rows, rows, np.empty(0))
-    asker, partner = _likeliest_partners(keys, rows, flipped, progress)
-    if records.deduplicating:
-        asker, partner = (side[rows[asker] != partner] for side in (asker, partner))
-    a, b = (partner, rows[asker]) if flipped else (rows[asker], partner)
+    found = search(records, keys, _PARTNERS, np.random.default_rng(seed), progress)
+    a, b, others = found.a, found.b, max(records.size_a, records.size_b)
     comparers, fields, _ = prepare_fields(records, seed, progress)
     levels = list(in_threads(lambda one: one.levels(a, b), comparers, "Trying a sample", progress))
-    probability = _quick_model(fields, levels, asker, len(rows), other_size, records.deduplicating)
+    probability = _quick_model(
+        fields, levels, found.asker, len(found.rows), max(others, 1), records.deduplicating
+    )
     likely = probability > _NEGLIGIBLE
-    design_weight = size / len(rows) / (2 if records.deduplicating else 1)
-    return Pilot(a[likely], b[likely], probability[likely] * design_weight)
-
-
-def _likeliest_partners(
-    keys: dict[Key, KeyCodes], rows: Ints, flipped: bool, progress: Progress
-) -> tuple[Ints, Ints]:
-    """Places in `rows`, and the records of the other file that share the most and rarest keys with them."""
-
-    def tables(key: Key) -> tuple[sparse.csr_array, sparse.csr_array]:
-        codes = keys[key]
-        ours, theirs = (codes.b, codes.a) if flipped else (codes.a, codes.b)
-        ours, counts = ours[rows], value_counts(theirs, codes.count)
-        asked = (value_counts(ours, codes.count) > 0) & (counts > 0) & (counts <= _LONGEST_LOOKUP)
-        rarity = np.log(len(theirs) / np.maximum(counts, 1)) / sum(one.field == key.field for one in keys)
-        return _indicators(ours, asked, rarity), _indicators(theirs, asked, np.ones(codes.count)).T.tocsr()
-
-    questions, indexes = zip(*in_threads(tables, list(keys), "Indexing the keys", progress), strict=True)
-    question, index = sparse.hstack(questions, "csr"), sparse.vstack(indexes, "csr")
-
-    def look_up(first: int) -> list[Ints]:
-        scores = question[first : first + _ROWS_AT_ONCE] @ index
-        best = []
-        for start, stop in zip(scores.indptr, scores.indptr[1:], strict=False):
-            found = scores.indices[start:stop]
-            if len(found) > _PARTNERS:
-                found = found[np.argpartition(scores.data[start:stop], -_PARTNERS)[-_PARTNERS:]]
-            best.append(found.astype(np.int64))
-        return best
-
-    batches = in_threads(look_up, range(0, len(rows), _ROWS_AT_ONCE), "Looking for likely matches", progress)
-    partners = [found for batch in batches for found in batch]
-    return np.repeat(np.arange(len(rows)), list(map(len, partners))), np.concatenate(partners)
-
-
-def _indicators(codes: Ints, asked: Flags, weights: Floats) -> sparse.csr_array:
-    """A row for each record and a column for each key value that is asked about."""
-    rows = np.flatnonzero(np.append(asked, False)[codes]).astype(np.int32)
-    columns = (np.cumsum(asked, dtype=np.int32) - 1)[codes[rows]]
-    entries = weights[codes[rows]].astype(np.float32)
-    return sparse.csr_array((entries, (rows, columns)), shape=(len(codes), max(asked.sum(), 1)))
+    return Pilot(a[likely], b[likely], probability[likely] * found.design_weight)
 
 
 def _quick_model(

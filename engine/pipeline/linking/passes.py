@@ -8,16 +8,15 @@ import numpy as np
 from engine.blocking.join import join
 from engine.blocking.keys import KeyCodes, key_codes
 from engine.blocking.passes import PassCount, count_passes
-from engine.blocking.selection import PassKeys, choose_passes, sample_matches
+from engine.blocking.selection import PassKeys, choose_passes, field_groups, sample_matches
 from engine.compare.candidates import check_fields
-from engine.compare.comparators import comparator_of
 from engine.compare.pilot import run_pilot
+from engine.compare.search import likely_keys
 from engine.compare.u_probabilities import pairs_between, sample_rows, value_counts
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.table import EncodedField, EncodedRecords, field_named
-from engine.spec.blocking import Key, Pass
-from engine.threads import in_threads
+from engine.spec.blocking import Pass
 
 EVERY_PAIR = Pass(())
 _LEAST_BUDGET = 5_000_000  # pairs, which take about a second to compare
@@ -59,20 +58,24 @@ def propose_passes(
     if all_pairs <= budget:
         return (EVERY_PAIR,)
     records = _in_own_order(records)
-    keys = _likely_keys(records, progress)
+    keys = likely_keys(records, progress)
     pilot = run_pilot(records, keys, seed, progress)
     if stretches:
         budget = max(budget, min(round(_PAIRS_A_MATCH * pilot.matches.sum()), _MOST_STRETCHED))
     names, codes = list(keys), list(keys.values())
-    field_of = np.cumsum([key.part == "whole" for key in names])
+    fields = [encoded.field for encoded in records.fields]
+    field_of = np.array([[field.name for field in fields].index(key.field) for key in names])
+    group_of = field_groups(fields)[field_of]
     agrees = np.array([one.agree(pilot.a, pilot.b) for one in codes])
-    match_sample = sample_matches(agrees, pilot.matches, field_of, np.random.default_rng(seed))
+    match_sample = sample_matches(agrees, pilot.matches, field_of, group_of, np.random.default_rng(seed))
     key_pairs = [
         pairs_between(value_counts(one.a, one.count), value_counts(one.b, one.count), records.deduplicating)
         for one in codes
     ]
     count = _pair_counter(records, codes, seed, progress)
-    passes = choose_passes(match_sample, field_of, np.array(key_pairs), all_pairs, count, budget, progress)
+    passes = choose_passes(
+        match_sample, field_of, group_of, np.array(key_pairs), all_pairs, count, budget, progress
+    )
     if not passes:
         raise PairdeskError(
             f"No blocking pass on these fields gives fewer than {budget:,} pairs. "
@@ -88,7 +91,7 @@ def assess_passes(
     check_fields([encoded.field for encoded in records.fields])
     counts = count_passes(records, passes, progress)
     records = _in_own_order(records)
-    pilot = run_pilot(records, _likely_keys(records, progress), seed, progress)
+    pilot = run_pilot(records, likely_keys(records, progress), seed, progress)
     missed, reports = np.ones(len(pilot.a), bool), []
     for count in counts:
         added = missed.copy()
@@ -106,12 +109,6 @@ def _in_own_order(records: EncodedRecords) -> EncodedRecords:
         return -len(encoded.values), int((encoded.a < 0).sum()), encoded.field.kind
 
     return replace(records, fields=tuple(sorted(records.fields, key=content)))
-
-
-def _likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, KeyCodes]:
-    wanted = [(one, key) for one in records.fields for key in comparator_of(one.field).likely_keys(one)]
-    codes = in_threads(lambda one: key_codes(*one), wanted, "Trying blocking keys", progress)
-    return {key: coded for (_, key), coded in zip(wanted, codes, strict=True)}
 
 
 def _pair_counter(

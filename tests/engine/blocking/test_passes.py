@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine.blocking import selection
 from engine.blocking.passes import count_passes
 from engine.compare.candidates import compare
 from engine.errors import PairdeskError
@@ -62,6 +63,19 @@ def test_the_default_budget_stretches_where_records_have_many_matches(monkeypatc
         return np.sum(person[found.a] == person[found.b])
 
     assert matches_kept(None) > 1.2 * matches_kept(10_000)
+
+
+@pytest.mark.parametrize("group_failure", [0, selection._GROUP_FAILURE])
+def test_the_passes_survive_a_move_although_the_pilot_sees_none(group_failure, monkeypatch):
+    monkeypatch.setattr(selection, "_GROUP_FAILURE", group_failure)
+    rng, columns = np.random.default_rng(2), []
+    for kind in ("house-number", "street", "place", "postcode", "given-name", "surname", "year"):
+        values = rng.integers(20 if kind in ("given-name", "surname", "year") else 5000, size=SIZE).astype(
+            str
+        )
+        columns.append((field(kind, kind=kind), list(values), list(values)))
+    passes = propose_passes(encode(*columns), budget=BUDGET)
+    assert any({key.field for key in one.keys} <= {"given-name", "surname", "year"} for one in passes)
 
 
 def test_small_files_are_compared_whole():

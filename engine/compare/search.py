@@ -1,0 +1,144 @@
+"""A search that ignores the blocking passes: some records, each with its likeliest partners.
+
+A sample of records is looked up in the whole of the other file under many loose keys at once. A partner is
+likely by the number and rarity of the keys that it shares, so no one key has to agree.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from engine.arrays import Flags, Floats, Ints
+from engine.blocking.keys import KeyCodes, key_codes
+from engine.compare.comparators import comparator_of
+from engine.compare.comparer import Comparer
+from engine.compare.comparisons import Comparisons, FieldLevels, SearchSample
+from engine.compare.patterns import add_tallies, pattern_levels
+from engine.compare.pruning import Pruner
+from engine.compare.u_probabilities import value_counts
+from engine.progress import Progress
+from engine.records.table import EncodedRecords, field_named
+from engine.spec.blocking import Key, Pass
+from engine.threads import in_threads
+
+_SAMPLED_RECORDS = 5000  # shows a way of failing that one match in a thousand has
+_PARTNERS_FOR_LOSS = 200  # of each record: a lost match shares few keys, and ranks behind many namesakes
+_LONGEST_LOOKUP = 10_000  # a key shared by more records than this says little and costs much
+_ROWS_AT_ONCE = 100  # bounds the memory of a look-up
+
+
+@dataclass(frozen=True, eq=False)
+class LikelyPairs:
+    """When deduplicating, `a` is the record that was looked up, and a pair may be found from both ends."""
+
+    rows: Ints  # the records that were looked up, in the smaller file
+    asker: Ints  # each pair's place in `rows`
+    a: Ints
+    b: Ints
+    design_weight: float  # how many of all such pairs each represents
+
+
+def likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, KeyCodes]:
+    """Every key that the fields' comparators think worth trying, field by field."""
+    wanted = [(one, key) for one in records.fields for key in comparator_of(one.field).likely_keys(one)]
+    codes = in_threads(lambda one: key_codes(*one), wanted, "Trying blocking keys", progress)
+    return {key: coded for (_, key), coded in zip(wanted, codes, strict=True)}
+
+
+def search(
+    records: EncodedRecords,
+    keys: dict[Key, KeyCodes],
+    partners: int,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> LikelyPairs:
+    flipped, size = _looks_up_second(records), min(records.size_a, records.size_b)
+    rows = np.sort(rng.choice(size, min(size, _SAMPLED_RECORDS), replace=False))
+    if not size:
+        return LikelyPairs(rows, rows, rows, rows, 1.0)
+    asker, partner = _likeliest_partners(keys, rows, flipped, partners, progress)
+    if records.deduplicating:
+        asker, partner = (side[rows[asker] != partner] for side in (asker, partner))
+    a, b = (partner, rows[asker]) if flipped else (rows[asker], partner)
+    return LikelyPairs(rows, asker, a, b, size / len(rows) / (2 if records.deduplicating else 1))
+
+
+def search_sample(
+    records: EncodedRecords,
+    comparers: Sequence[Comparer],
+    fields: tuple[FieldLevels, ...],
+    value_shares: tuple[Floats, Floats],
+    passes: Sequence[Pass],
+    seed: int,
+    progress: Progress,
+) -> SearchSample:
+    """A search's pairs, compared and pruned. The comparers, fields and shares are from `prepare_fields`."""
+    keys = likely_keys(records, progress)
+    # Not the pilot's records: proposed passes were chosen to keep the matches of those.
+    found = search(records, keys, _PARTNERS_FOR_LOSS, np.random.default_rng([seed, 1]), progress)
+    a, b = np.divmod(np.sort(found.a * records.size_b + found.b), max(records.size_b, 1))
+    levels = list(in_threads(lambda one: one.levels(a, b), comparers, "Trying a sample", progress))
+    pruner = Pruner.of(
+        fields, (records.size_a, records.size_b, records.deduplicating), len(a), keep_all=False
+    )
+    tally = add_tallies([pruner.tally(a, b, np.ones(len(a), np.uint32), levels)])
+    missed = np.ones(len(tally.a), bool)
+    for one in passes:
+        codes = (keys.get(key) or key_codes(field_named(records, key.field), key) for key in one.keys)
+        missed &= ~np.all([key.agree(tally.a, tally.b) for key in codes], axis=0)
+    rows, shares, sampled = [tally.a, tally.b], list(value_shares), int(_looks_up_second(records))
+    rows[sampled] = np.searchsorted(found.rows, rows[sampled]).astype(np.int32)
+    shares[sampled] = shares[sampled].take(found.rows, axis=1)
+    patterns = pattern_levels(tally.codes, [len(field.levels) for field in fields])
+    pattern = np.searchsorted(tally.codes, tally.code).astype(np.int32)
+    small = Comparisons(
+        shares[0].shape[1], shares[1].shape[1], False, fields, patterns, tally.counts,
+        rows[0], rows[1], pattern, tally.found_by, shares[0], shares[1],
+    )  # fmt: skip
+    return SearchSample(small, tally.a, tally.b, missed, len(found.rows), found.design_weight)
+
+
+def _looks_up_second(records: EncodedRecords) -> bool:
+    """Records of the smaller file are the likelier to have a match."""
+    return records.size_b < records.size_a
+
+
+def _likeliest_partners(
+    keys: dict[Key, KeyCodes], rows: Ints, flipped: bool, most: int, progress: Progress
+) -> tuple[Ints, Ints]:
+    """Places in `rows`, and the records of the other file that share the most and rarest keys with them."""
+
+    def tables(key: Key) -> tuple[sparse.csr_array, sparse.csr_array]:
+        codes = keys[key]
+        ours, theirs = (codes.b, codes.a) if flipped else (codes.a, codes.b)
+        ours, counts = ours[rows], value_counts(theirs, codes.count)
+        asked = (value_counts(ours, codes.count) > 0) & (counts > 0) & (counts <= _LONGEST_LOOKUP)
+        rarity = np.log(len(theirs) / np.maximum(counts, 1)) / sum(one.field == key.field for one in keys)
+        return _indicators(ours, asked, rarity), _indicators(theirs, asked, np.ones(codes.count)).T.tocsr()
+
+    questions, indexes = zip(*in_threads(tables, list(keys), "Indexing the keys", progress), strict=True)
+    question, index = sparse.hstack(questions, "csr"), sparse.vstack(indexes, "csr")
+
+    def look_up(first: int) -> list[Ints]:
+        scores = question[first : first + _ROWS_AT_ONCE] @ index
+        best = []
+        for start, stop in zip(scores.indptr, scores.indptr[1:], strict=False):
+            found = scores.indices[start:stop]
+            if len(found) > most:
+                found = found[np.argpartition(scores.data[start:stop], -most)[-most:]]
+            best.append(found.astype(np.int64))
+        return best
+
+    batches = in_threads(look_up, range(0, len(rows), _ROWS_AT_ONCE), "Looking for likely matches", progress)
+    partners = [found for batch in batches for found in batch]
+    return np.repeat(np.arange(len(rows)), list(map(len, partners))), np.concatenate(partners)
+
+
+def _indicators(codes: Ints, asked: Flags, weights: Floats) -> sparse.csr_array:
+    """A row for each record and a column for each key value that is asked about."""
+    rows = np.flatnonzero(np.append(asked, False)[codes]).astype(np.int32)
+    columns = (np.cumsum(asked, dtype=np.int32) - 1)[codes[rows]]
+    entries = weights[codes[rows]].astype(np.float32)
+    return sparse.csr_array((entries, (rows, columns)), shape=(len(codes), max(asked.sum(), 1)))
