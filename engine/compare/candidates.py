@@ -1,5 +1,6 @@
 """From encoded records and blocking passes to the comparisons that a model sees."""
 
+import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 
@@ -19,10 +20,11 @@ from engine.compare.joint_agreement import joint_agreement_ratios
 from engine.compare.patterns import PatternTally, add_tallies, check_pattern_room, pattern_levels
 from engine.compare.pruning import ALWAYS_RETAINED, Pruner
 from engine.compare.scales import scale
+from engine.compare.search import search_sample
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.table import EncodedRecords
-from engine.spec.blocking import Pass
+from engine.spec.blocking import Pass, leaves_pairs_out
 from engine.spec.fields import Field
 from engine.threads import in_threads
 
@@ -38,6 +40,7 @@ def compare(
     *,
     seed: int = 0,
     keep_all: bool = False,
+    search: bool = False,
     cache: LevelCache | None = None,
     progress: Progress = silent,
 ) -> Comparisons:
@@ -45,6 +48,7 @@ def compare(
 
     With many candidates, those that could not be matches are counted but not retained, unless `keep_all`.
     A `cache` spares comparing a field again while it and the candidates stay the same.
+    With `search`, some records are also looked up without the passes, to show what those lose.
     """
     check_fields([encoded.field for encoded in records.fields])
     candidates = candidate_pairs(records, passes, progress)
@@ -58,8 +62,14 @@ def compare(
     _refuse_too_many(records, passes, candidates, comparers, tally_of)
     worth_caching = cache if pairs > ALWAYS_RETAINED else None
     total = add_tallies(_tallies(candidates, comparers, tally_of, worth_caching, progress))
-    del candidates, comparers
-    return assemble(total, fields, *shares, records.deduplicating)
+    del candidates
+    whole = assemble(total, fields, *shares, records.deduplicating)
+    if not (search and leaves_pairs_out(passes)):
+        return whole
+    del total
+    return dataclasses.replace(
+        whole, search=search_sample(records, comparers, fields, shares, passes, seed, progress)
+    )
 
 
 def _tallies(

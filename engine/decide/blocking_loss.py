@@ -1,36 +1,102 @@
-"""Matches that no blocking pass found, by capture and recapture."""
+"""Matches that no blocking pass found, estimated from a search that ignores the passes.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+The project's own fit cannot score the search's pairs fairly, since it learnt from the candidates. With passes
+on the address it has never seen a mover, and finds too few. With passes on the birth date it has never seen
+siblings, and takes them for lost matches. So the default model is fitted afresh, to the search's pairs.
+"""
 
 import numpy as np
 
-from engine.decide.ranking import Ranking
-from engine.spec.blocking import Pass
+from engine.arrays import Flags, Floats, sum_by
+from engine.compare.comparisons import Comparisons, SearchSample
+from engine.compare.labels import NO_LABELS
+from engine.compare.pair_list import PairList
+from engine.decide.entities import components
+from engine.decide.loss_estimate import BlockingLoss
+from engine.model.fit import Scores
+from engine.model.train import train
+from engine.progress import Progress, silent
+from engine.spec.blocking import leaves_pairs_out
+from engine.spec.linkage import Spec, single_sides
+from engine.spec.model import ModelSpec
+
+_STAGE = "Estimating what blocking lost"
+_LEAST_RECALL = 0.5  # a search that finds less of the known matches says too little about the unknown ones
+_UNSEEN = 0.5  # pairs added to those seen, since a search that finds no loss does not prove there is none
+_LARGE_SHARE = 0.02  # of all matches: a smaller loss hardly moves a published figure
+_FEWEST_SEEN = 3  # lost matches in the sample, so that a stray pair or two raise no warning
 
 
-@dataclass(frozen=True)
-class BlockingLoss:
-    lost: float | None  # None where it cannot be estimated
-    assumption: str
+def _unknown(reason: str) -> BlockingLoss:
+    return BlockingLoss(None, f"The number of matches lost in blocking is unknown, since {reason}.")
 
 
-def blocking_loss(ranking: Ranking, passes: Sequence[Pass]) -> BlockingLoss:
-    """Petersen's estimate for each pass against all the others together, averaged by their overlap."""
-    if any(not one.keys for one in passes):
+def blocking_loss(pairs: PairList, scores: Scores, spec: Spec, progress: Progress = silent) -> BlockingLoss:
+    """The expected matches among the searched pairs that no pass finds, scaled to the whole files."""
+    if not isinstance(pairs, Comparisons):
+        return _unknown("another tool chose the pairs")
+    if not leaves_pairs_out(spec.passes):
         return BlockingLoss(0.0, "Every pair was compared.")
-    if len(passes) < 2:
-        return BlockingLoss(None, "Matches lost in blocking can be estimated only from two passes or more.")
-    likely = np.flatnonzero(ranking.probability > 1e-3)
-    masks, which = np.unique(ranking.comparisons.found_by[likely], return_inverse=True)
-    matches = np.bincount(which, ranking.probability[likely], len(masks))
-    products = overlaps = 0.0
-    for bit in range(len(passes)):
-        by_this, by_others = masks >> bit & 1 == 1, masks & ~np.uint32(1 << bit) > 0
-        products += matches[~by_others].sum() * matches[~by_this].sum()
-        overlaps += matches[by_this & by_others].sum() + 1
-    return BlockingLoss(
-        float(products / overlaps),
-        "Estimated from how the passes overlap, assuming that one pass misses a match independently of the "
-        "others. A badly spoiled record tends to escape them all, so the true loss is likely to be higher.",
+    if (search := pairs.search) is None:
+        return _unknown("no search was made beyond the passes. Link again, on one machine, to make one")
+    if not len(search.a):
+        return _unknown("a search that ignores the passes found no pairs")
+    cardinality = "many-to-many" if pairs.deduplicating else spec.cardinality
+    _, searched = train(
+        search.comparisons, NO_LABELS, ModelSpec(), cardinality, progress=lambda *_: progress(_STAGE, None)
+    )
+    known = float(scores.probability.sum())
+    found = searched.probability[~search.missed].sum()
+    if found + _FEWEST_SEEN < _LEAST_RECALL * known / search.design_weight:
+        return _unknown("a search that ignores the passes did not find most of the known matches either")
+    seen = searched.probability * search.missed * _still_free(pairs, search, scores.probability, spec)
+    lost = float(seen.sum() + _UNSEEN) * search.design_weight
+    assumption = (
+        f"Estimated by linking {search.records:,} records again without the passes. Matches too badly "
+        "spoiled for a model to recognise are not counted, so the true loss may be higher."
+    )
+    if pairs.deduplicating:
+        together = _in_one_cluster(pairs, search, scores.probability)
+        if (joined := seen[together].sum() * search.design_weight) >= 1:
+            assumption += f" About {joined:,.0f} of the lost pairs are linked through other records."
+        seen = seen * ~together
+    return BlockingLoss(lost, assumption, _warnings(search, seen, known + lost))
+
+
+def _still_free(pairs: Comparisons, search: SearchSample, probability: Floats, spec: Spec) -> Floats:
+    """The chance that no record outside the sample has taken each pair's partner."""
+    free, flipped = np.ones(len(search.a)), pairs.size_b < pairs.size_a
+    if int(not flipped) in single_sides(spec.cardinality, pairs.deduplicating):
+        (ours, theirs), (asker, partner) = (
+            (one.b, one.a) if flipped else (one.a, one.b) for one in (pairs, search)
+        )
+        outside = ~np.isin(ours, asker)
+        taken = sum_by(theirs[outside], probability[outside], max(pairs.size_a, pairs.size_b))
+        free = np.maximum(1 - taken[partner], 0)
+    return free
+
+
+def _in_one_cluster(pairs: Comparisons, search: SearchSample, probability: Floats) -> Flags:
+    likely = probability > 0.5
+    cluster = components(pairs.size_a, pairs.a[likely], pairs.b[likely])
+    return cluster[search.a] == cluster[search.b]
+
+
+def _warnings(search: SearchSample, seen: Floats, matches: float) -> tuple[str, ...]:
+    """For a large loss, with the two fields whose agreement would recover most of it at the least cost."""
+    lost, small = seen.sum() * search.design_weight, search.comparisons
+    if lost < _LARGE_SHARE * matches or seen.sum() < _FEWEST_SEEN:
+        return ()
+    agrees = small.patterns == [field.exact for field in small.fields]
+    share = sum_by(small.pattern, seen, len(agrees)) @ agrees / seen.sum()
+    worth = (share > 0.5) * share * -np.log([field.u[-1] for field in small.fields])
+    names = [small.fields[at].name for at in np.argsort(-worth, kind="stable")[:2] if worth[at]]
+    advice = (
+        f"Most agree on {' and on '.join(names)}: add a blocking pass on that"
+        if names
+        else "Add blocking passes"
+    )
+    return (
+        f"About {lost:,.0f} matches ({lost / matches:.0%}) are lost in blocking. No pass finds them, so they "
+        f"are neither linked nor counted in the error rates. {advice}, and link again.",
     )

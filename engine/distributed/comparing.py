@@ -12,24 +12,27 @@ from engine.arrays import Floats, Ints
 from engine.blocking.join import CandidatePairs
 from engine.blocking.keys import KeyCodes, key_codes, key_text
 from engine.blocking.passes import MAX_CANDIDATES, pass_blocks, too_many_pairs
-from engine.compare.candidates import MAX_RETAINED, assemble
+from engine.compare.candidates import MAX_RETAINED, assemble, prepare_fields
 from engine.compare.comparators import comparator_of
 from engine.compare.comparer import RecordComparer, comparer_for
-from engine.compare.comparisons import Comparisons
+from engine.compare.comparisons import Comparisons, SearchSample
 from engine.compare.patterns import PatternTally, add_tallies
 from engine.compare.pruning import Pruner
+from engine.compare.search import search_sample
 from engine.compare.u_probabilities import pairs_between
 from engine.distributed.cluster import Cluster
 from engine.distributed.frequencies import measure_fields
 from engine.distributed.shuffle import map_table, read_bucket, text_hashes, write_buckets
 from engine.distributed.standard import Partition, StandardFiles, encode, load_part, plain_text
 from engine.errors import PairdeskError
+from engine.progress import silent
 from engine.records.table import EncodedRecords, field_named
-from engine.spec.blocking import Pass
+from engine.spec.blocking import Pass, leaves_pairs_out
 from engine.spec.fields import Field
 from engine.store.files import load_arrays, save_arrays
 
 TASK_PAIRS = 10_000_000
+SEARCHED_RECORDS = 1_000_000  # of each file: the search for lost matches holds both whole on one worker
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _PAIR_ARRAYS = ("a", "b", "code", "found_by")
 
@@ -79,7 +82,15 @@ def compare_on_cluster(
     for name in _PAIR_ARRAYS:
         total = replace(total, **{name: getattr(total, name)[order]})
     del order
-    return assemble(total, fields, *shares, files.shape[2])
+    whole = assemble(total, fields, *shares, files.shape[2])
+    if not leaves_pairs_out(passes) or max(files.shape[:2]) > SEARCHED_RECORDS:
+        return whole
+    return replace(whole, search=cluster.run("Looking for likely matches", _search, files, passes, seed))
+
+
+def _search(files: StandardFiles, passes: Sequence[Pass], seed: int) -> SearchSample:
+    records = files.sample(SEARCHED_RECORDS, seed)  # all of them
+    return search_sample(records, *prepare_fields(records, seed, silent), passes, seed, silent)
 
 
 def _refuse_too_many(passes: Sequence[Pass], counts: Ints, limit: int) -> None:

@@ -1,5 +1,6 @@
 """Which pairs are compared."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from engine.spec.base import Settings
@@ -30,3 +31,7 @@ class Pass(Settings, frozen=True):
 
     def __str__(self) -> str:
         return " + ".join(map(str, self.keys)) or "every pair"
+
+
+def leaves_pairs_out(passes: Sequence[Pass]) -> bool:
+    return all(one.keys for one in passes)

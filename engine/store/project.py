@@ -11,6 +11,7 @@ import msgspec
 import pyarrow as pa
 
 from engine.decide.linkage import Cutoffs
+from engine.decide.loss_estimate import BlockingLoss
 from engine.errors import PairdeskError
 from engine.records.table import RecordTable
 from engine.spec.files import Source
@@ -39,6 +40,7 @@ class State(msgspec.Struct, frozen=True):
     file_warnings: tuple[str, ...] = ()
     saved_at: str = ""  # shown to people; never used to order anything
     look_alikes: str | None = None  # None where they were never sought
+    blocking_loss: BlockingLoss | None = None  # None where it was never estimated
 
 
 class _Marker(msgspec.Struct):

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Flags, Ints
-from engine.decide.blocking_loss import BlockingLoss as BlockingLoss
 from engine.decide.blocking_loss import blocking_loss
 from engine.decide.design_rates import Estimate as Estimate
 from engine.decide.design_rates import SampleEstimates as SampleEstimates
 from engine.decide.design_rates import random_labels_needed
 from engine.decide.linkage import Cutoffs
+from engine.decide.loss_estimate import BlockingLoss as BlockingLoss
 from engine.export.tables import table_format, write_table
 from engine.pipeline.project.analysis import Analysis, seen_pairs
 from engine.pipeline.project.queue import publish_queue
@@ -83,7 +83,7 @@ def labels_needed(estimates: SampleEstimates, margin: float) -> int | None:
 
 
 def lost_in_blocking(analysis: Analysis) -> BlockingLoss:
-    return blocking_loss(analysis.ranking, analysis.spec.passes)
+    return analysis.state.blocking_loss or blocking_loss(analysis.pairs, analysis.scores, analysis.spec)
 
 
 def _record(analysis: Analysis, number: int, picks: Sequence[Pick]) -> list[Draw]:

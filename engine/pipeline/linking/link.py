@@ -11,6 +11,8 @@ from engine.checks.look_alikes import LookAlikes, find_look_alikes
 from engine.compare.candidates import check_fields, compare
 from engine.compare.comparisons import Comparisons
 from engine.compare.pair_list import PairList, imported_scores
+from engine.compare.scales import check_comparators
+from engine.decide.blocking_loss import blocking_loss
 from engine.decide.cutoffs import default_cutoffs
 from engine.errors import PairdeskError
 from engine.model.families import family_named, family_of
@@ -37,6 +39,7 @@ def link_files(
     path_a: Path, path_b: Path | None, spec: Spec, folder: Path, progress: Progress = silent
 ) -> Analysis:
     Project(folder).check_can_hold_project()
+    check_comparators(spec.fields)
     a, b = together(
         "Reading the records",
         progress,
@@ -83,6 +86,7 @@ def link(
             spec.passes,
             seed=spec.seed,
             keep_all=not family_named(spec.model.name).allows_pruning,
+            search=True,
             cache=FolderLevelCache(folder),
             progress=progress,
         )
@@ -129,6 +133,7 @@ def link_scored(
     project = Project(folder)
     revision = check_target(project, a, b)
     check_spec(spec)
+    check_comparators(spec.fields)
     pairs = imported_scores(*rows, log_odds, len(a), None if b is None else len(b))
     return link_compared(project, revision, a, b, spec, pairs, progress)
 
@@ -148,10 +153,13 @@ def link_compared(
     project.create()
     answers = read_answers(project, a, b or a, pairs, spec.cardinality)
     fit, scores = fit_spec(a, pairs, answers.labels, spec, None, progress)
+    loss = blocking_loss(pairs, scores, spec, progress)
     if family_of(fit).allows_pruning and isinstance(pairs, Comparisons) and len(pairs) > KEPT_WHOLE:
         pairs, scores, labels = prune(pairs, scores, answers.labels)
         answers = replace(answers, labels=labels)
-    unsaved = State(revision, spec, "", None, "", "", default_cutoffs(scores), file_warnings=warnings)
+    unsaved = State(
+        revision, spec, "", None, "", "", default_cutoffs(scores), file_warnings=warnings, blocking_loss=loss
+    )
     if look_alikes is not None:
         unsaved = msgspec.structs.replace(unsaved, look_alikes=save_look_alikes(project, look_alikes))
 

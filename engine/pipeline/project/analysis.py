@@ -91,6 +91,7 @@ class Analysis:
     def warnings(self) -> tuple[str, ...]:
         return (
             tuple(alarm.message for alarm in self.checks.alarms)
+            + (self.state.blocking_loss.warnings if self.state.blocking_loss else ())
             + self.state.file_warnings
             + self.fit.warnings
         )

@@ -1,17 +1,12 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.special import expit
 
 from engine.compare.labels import NO_LABELS
-from engine.decide.blocking_loss import blocking_loss
 from engine.decide.design_rates import RandomSample, random_labels_needed
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import rank
 from engine.review.sampling import DOUBTFUL, RANDOM, Draw, Round, design_weights, pick_pairs
-from engine.spec.blocking import Key, Pass
-from tests.engine.bayes.examples import comparisons_of
 from tests.engine.scored import labels_for, scored_pairs
 
 SIZE, CUTOFFS = 6_000, Cutoffs(-1.0, 1.0)
@@ -85,21 +80,3 @@ def test_the_labels_said_to_be_needed_give_about_the_wanted_precision():
     later = sampled(truth(0.4), 1, 400 + 2 * more).estimate(CUTOFFS)
     margin = (later.false_matches.high - later.false_matches.low) / 2 / later.links
     assert margin == pytest.approx(0.035, rel=0.35)
-
-
-@pytest.mark.parametrize("chances", [(0.8, 0.6), (0.5, 0.6, 0.7)])
-def test_matches_that_independent_passes_all_miss_are_estimated(chances):
-    matches = 60_000
-    found = np.random.default_rng(0).random((matches, len(chances))) < chances
-    found_by = (found @ 2 ** np.arange(len(chances))).astype(np.uint32)
-    rows = np.flatnonzero(found_by)
-    _, scores = scored_pairs(rows, rows, np.full(len(rows), 20.0), matches, matches)
-    one_pair = comparisons_of(np.ones((1, 1, 1), int), np.ones((1, 1), bool), 2)
-    candidates = {"a": rows, "b": rows, "pattern": np.zeros_like(rows), "found_by": found_by[rows]}
-    comparisons = replace(
-        one_pair, size_a=matches, size_b=matches, counts=np.array([len(rows)]), **candidates
-    )
-    ranking = rank(comparisons, scores, NO_LABELS, "one-to-one")
-    passes = [Pass((Key(str(chance)),)) for chance in chances]
-    assert blocking_loss(ranking, passes).lost == pytest.approx(matches - len(rows), rel=0.07)
-    assert blocking_loss(ranking, passes[:1]).lost is None

@@ -64,6 +64,7 @@ def small_parts(monkeypatch):
 
 def assert_same(found, expected):
     assert found.spec == expected.spec
+    assert found.state.blocking_loss == expected.state.blocking_loss
     for ours, theirs in ((found.a, expected.a), (found.b, expected.b)):
         assert ours.ids.equals(theirs.ids)
         assert ours.columns.equals(theirs.columns)
