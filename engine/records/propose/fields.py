@@ -14,7 +14,7 @@ from engine.records.propose.roles import find_roles
 from engine.spec.fields import Field, Kind
 
 COMPARATORS: dict[Kind, str] = {
-    "given-name": "given-name", "surname": "surname", "full-name": "bigram", "initial": "exact",
+    "given-name": "given-name-fine", "surname": "surname-fine", "full-name": "bigram", "initial": "exact",
     "date": "date", "year": "number", "age": "number", "number": "number", "sex": "exact",
     "category": "exact", "house-number": "edit-distance", "street": "jaro-winkler", "place": "jaro-winkler",
     "postcode": "edit-distance", "phone": "edit-distance", "email": "edit-distance",
