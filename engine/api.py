@@ -26,6 +26,7 @@ from engine.pipeline.linking import fitting
 from engine.pipeline.linking import import_pairs as importer
 from engine.pipeline.linking.import_pairs import PairColumns, Scale, read_pair_table
 from engine.pipeline.linking.link import link_files
+from engine.pipeline.linking.setup import set_up_notes
 from engine.pipeline.project.analysis import Analysis, open_analysis
 from engine.pipeline.results.decision import decide
 from engine.pipeline.results.export import result_tables
@@ -192,6 +193,7 @@ def _for_frames(spec: Spec, a: Table, b: Table | None) -> Spec:
 
 
 def _reading_notes(analysis: Analysis) -> Iterator[str]:
+    yield from set_up_notes(analysis.a, None if analysis.deduplicating else analysis.b, analysis.spec.fields)
     for table in dict.fromkeys((analysis.a, analysis.b)):
         yield from (f"{table.name}: {note}" for note in table.notes)
         if table.source.id_column is None:

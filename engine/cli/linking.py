@@ -65,6 +65,7 @@ def link(
       pairdesk link a.csv b.csv --id id --project census
     """
     from engine.pipeline.linking.link import link_files
+    from engine.pipeline.linking.setup import set_up_notes
 
     spec = spec_with_options(
         spec_file, id_column=id_column, cardinality=cardinality, date_order=date_order, seed=seed
@@ -78,7 +79,8 @@ def link(
             analysis = link_on_cluster(a, b, spec, project, scheduler, progress)
     for table in dict.fromkeys((analysis.a, analysis.b)):
         print(f"{table.name}: {counted(len(table), 'record')}", *table.notes, sep="\n  ")
-    print(f"Fields: {', '.join(field.name for field in analysis.spec.fields)}")
+    notes = set_up_notes(analysis.a, None if b is None else analysis.b, analysis.spec.fields)
+    print(f"Fields: {', '.join(field.name for field in analysis.spec.fields)}", *notes, sep="\n  ")
     compared = counted(analysis.comparisons.counts.sum(), "pair")
     print(f"Compared {compared}. The set-up is in {project / 'spec.toml'}.")
     describe_fit(analysis)

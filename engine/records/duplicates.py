@@ -9,6 +9,7 @@ from engine.spec.linkage import Cardinality, single_sides
 from engine.threads import in_threads
 
 PLAINLY_MORE = 5  # times as many repeats as chance would give
+FEWEST_REPEATS = 5  # a handful may be fathers and sons
 WORTH_A_WARNING = 0.002  # of the records
 WELL_FILLED = 0.75  # of a record's fields, for it to count as a repeat
 
@@ -47,7 +48,7 @@ def _plain_repeats(codes: list[Ints], personal: list[bool]) -> int:
         full &= codes[personal.index(True)] != BLANK_CODE
     kept = [code[full] for code in codes]
     repeats = _count_repeats(kept)
-    if repeats < max(2, WORTH_A_WARNING * size):
+    if repeats < max(FEWEST_REPEATS, WORTH_A_WARNING * size):
         return 0
     rng = np.random.default_rng(0)
     by_chance = _count_repeats(

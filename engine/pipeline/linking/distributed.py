@@ -18,6 +18,7 @@ from engine.pipeline.linking.passes import default_budget, propose_passes
 from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress, silent
 from engine.records.duplicates import duplicate_warnings
+from engine.records.propose.notices import unused_column_warnings
 from engine.records.propose.suggest import suggest_fields
 from engine.spec.blocking import Pass
 from engine.spec.fields import Field
@@ -70,6 +71,7 @@ def link_on_cluster(
             keep_all = not family_named(spec.model.name).allows_pruning
             comparisons = compare_on_cluster(cluster, files, passes, spec.seed, keep_all)
     a, b = tables[0], None if path_b is None else tables[1]
+    warnings += unused_column_warnings(a, b, spec.fields)
     revision = found if revision is None else min(revision, found)
     return link_compared(Project(folder), revision, a, b, spec, comparisons, progress, warnings, look_alikes)
 

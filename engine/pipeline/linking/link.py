@@ -25,6 +25,7 @@ from engine.pipeline.project.saving import commit
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standardise
 from engine.records.duplicates import duplicate_warnings
+from engine.records.propose.notices import unused_column_warnings
 from engine.records.propose.suggest import suggest_fields
 from engine.records.read.files import read_records
 from engine.records.table import RecordTable
@@ -79,6 +80,7 @@ def link(
         partial(duplicate_warnings, records, spec.cardinality, (a.name, (b or a).name)),
         partial(find_look_alikes, records),
     )
+    warnings += unused_column_warnings(a, b, spec.fields)
     project.create()
     with writing(folder):
         comparisons = compare(

@@ -12,6 +12,8 @@ from engine.records.clean.standardise import standardise
 from engine.records.clean.text import NUMBER_KINDS as NUMBER_KINDS
 from engine.records.duplicates import duplicate_warnings
 from engine.records.propose.fields import COMPARATORS
+from engine.records.propose.notices import set_up_notes as set_up_notes
+from engine.records.propose.notices import unused_column_warnings
 from engine.records.propose.preview import before_and_after as before_and_after
 from engine.records.propose.suggest import DateQuestion as DateQuestion
 from engine.records.propose.suggest import Proposal as Proposal
@@ -55,4 +57,5 @@ def try_fields(
     check_spec(spec)
     check_comparators(spec.fields)
     records = standardise(a, b, spec.fields, progress)
-    return duplicate_warnings(records, spec.cardinality, (a.name, (b or a).name))
+    repeats = duplicate_warnings(records, spec.cardinality, (a.name, (b or a).name))
+    return repeats + unused_column_warnings(a, b, spec.fields)

@@ -1,20 +1,24 @@
 """What each file could offer as a field: a column, or something cut from one or made of several."""
 
+import dataclasses
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 
 from engine.arrays import Ints
 from engine.progress import Progress
 from engine.records.clean import dates, text
-from engine.records.clean.standardise import standard_values
-from engine.records.propose.headings import Hint, hint_of
+from engine.records.clean.standardise import share_codes, standard_values
+from engine.records.clean.words import word_lines
+from engine.records.propose.headings import Hint, heading_words, hints_of, is_about_another, is_about_birth
 from engine.records.propose.kinds import could_be_day_numbers, detect_kind
-from engine.records.propose.profile import ValueCounts, folded_tally, placeholder_values, placeholder_words
+from engine.records.propose.profile import ValueCounts, folded_tally, placeholder_words
 from engine.records.table import RecordTable
 from engine.spec.fields import Kind, Recipe
 from engine.spec.files import DateOrder
@@ -23,7 +27,10 @@ KIND_OF_HINT: dict[Hint, Kind] = {
     "name": "text", "middle-name": "given-name", "birthplace": "place", "month": "category",
     "day": "category",
 }  # fmt: skip
-MOST_SEX_CODES = 3  # two, and one for not known
+TWO_CODES = 0.9  # of a column of sexes; H, M and L are grades
+WELL_FILLED = 0.4  # of the records; a sparser name is a contact's, or a second one
+NEIGHBOURS = 2  # columns from a month to its year and day
+FEW_CODED = 8  # columns of codes, among which one that runs from 1 to 12 is no accident
 MARKS_TRIED = 10  # commonest values, among which a dash or a dot may stand for a blank
 # Codes that mean something else alone: Spanish, French, Czech, and transliterated Chinese.
 SEX_CODES: dict[tuple[str, ...], tuple[tuple[str, str], ...]] = {
@@ -44,6 +51,16 @@ class Candidate:
     named: bool = False  # the column's name says what it holds
     orders: tuple[DateOrder, ...] = ()  # more than one where the dates alone cannot settle it
     note: str = ""  # how it was derived or adjusted
+    family: int = 0  # for a guess, how many columns of its file are guesses of its kind
+
+    @property
+    def recognised(self) -> bool:
+        return not self.family
+
+    @property
+    def origin(self) -> tuple[str, str | None]:
+        """What stays the same while its recipe is adjusted."""
+        return self.column, self.recipe.part
 
     @property
     def kind(self) -> Kind:
@@ -63,8 +80,17 @@ class Candidate:
         return self._standard[0].take(self._standard[1])
 
     @cached_property
+    def codes(self) -> Ints:
+        """Equal where the cells are; BLANK_CODE where blank."""
+        return share_codes([self._standard])[1][0]
+
+    @cached_property
     def tally(self) -> ValueCounts:
         return ValueCounts.of(self._standard[0], np.bincount(self._standard[1]))
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.tally.filled < WELL_FILLED * self.tally.records
 
     @property
     def weakness(self) -> tuple[float, float]:
@@ -73,18 +99,39 @@ class Candidate:
 
     def changed(self, content: Hint | None = None, note: str = "", **recipe: object) -> "Candidate":
         notes = " ".join(filter(None, (self.note, note)))
-        return Candidate(
-            self.sample,
-            replace(self.recipe, **recipe),
-            content or self.content,
-            self.named,
-            self.orders,
-            notes,
+        return dataclasses.replace(
+            self, recipe=replace(self.recipe, **recipe), content=content or self.content, note=notes
         )
 
-    def with_placeholders(self) -> "Candidate":
-        found = placeholder_values(self.tally, self.kind)
-        return self.changed(missing=(*self.recipe.missing, *found)) if found else self
+    def with_missing(self, values: Iterable[str]) -> "Candidate":
+        """With those of these values that it holds counted as blank."""
+        held = sorted(value for value in set(values) if self.tally.values.index(value).as_py() >= 0)
+        return self.changed(missing=(*self.recipe.missing, *held)) if held else self
+
+    def in_family(self, size: int) -> "Candidate":
+        guess = dataclasses.replace(self, family=size)
+        vars(guess).update(_standard=self._standard, tally=self.tally)  # to spare working them out again
+        return guess
+
+
+Pair = tuple[Candidate, Candidate]  # one from each file, or the same one twice
+
+
+def own_column(columns: Iterable[Candidate], content: Hint) -> Candidate | None:
+    """The recognised column of a kind that is about the record's own person, and not a relative."""
+    pair = own_pair([(one, one) for one in columns], content)
+    return pair[0] if pair else None
+
+
+def own_pair(pairs: Iterable[Pair], content: Hint) -> Pair | None:
+    own = [
+        pair
+        for pair in pairs
+        if pair[0].content == content
+        and all(one.recognised and not is_about_another(one.column) for one in pair)
+        and (content == "name-suffix" or not pair[0].is_sparse)
+    ]
+    return min(own, key=lambda pair: pair[0].weakness, default=None)
 
 
 def column_candidates(sample: RecordTable, progress: Progress) -> list[Candidate]:
@@ -100,10 +147,9 @@ def column_candidates(sample: RecordTable, progress: Progress) -> list[Candidate
     years, months, days = ([one for one in found if one.content == part] for part in ("year", "month", "day"))
     for month in months:
         # With several dates in a file, each month belongs with the year and day of the closest name.
-        parts = [
-            min(some, key=lambda one: _unlikeness(one, month)) for some in (years, [month], days) if some
-        ]
-        if years and len(parts[0].tally.values) > 1:
+        near = [[one for one in some if _of_one_date(one, month, found)] for some in (years, [month], days)]
+        parts = [min(some, key=lambda one: _unlikeness(one, month)) for some in near if some]
+        if near[0] and len(parts[0].tally.values) > 1:
             missing = tuple(sorted({word for one in parts for word in one.recipe.missing}))
             recipe = Recipe(tuple(one.column for one in parts), "date-from-parts", missing=missing)
             date = Candidate(sample, recipe, "date", month.named, note="Its columns make one date.")
@@ -113,19 +159,23 @@ def column_candidates(sample: RecordTable, progress: Progress) -> list[Candidate
 
 
 def from_column(sample: RecordTable, name: str) -> Candidate:
-    folded, hint = folded_tally(sample.columns[name]), hint_of(name)
-    if (
-        codes := SEX_CODES.get(tuple(sorted(value for value, _ in folded.top(2))))
-        if folded.usual() <= MOST_SEX_CODES
-        else None
-    ):
-        return Candidate(sample, Recipe((name,), recode=codes), "sex", hint == "sex")
+    folded, hints = folded_tally(sample.columns[name]), hints_of(name)
+    codes = SEX_CODES.get(tuple(sorted(value for value, _ in folded.top(2))))
+    if codes and folded.counts[:2].sum() > TWO_CODES * folded.filled:
+        return Candidate(sample, Recipe((name,), recode=codes), "sex", "sex" in hints)
     known = folded.without(placeholder_words(folded, could_be_names=False))
     known = known.without(
         tuple(value for value, _ in known.top(MARKS_TRIED) if not any(map(str.isalnum, value)))
     )
-    content = detect_kind(known, hint) if known.filled else "text"
+    content = detect_kind(known, hints) if known.filled else "text"
     missing = placeholder_words(folded, could_be_names=content in (*text.NAME_KINDS, "middle-name"))
+    if missing and not pc.all(in_latin := pc.string_is_ascii(sample.columns[name])).as_py():
+        typed = folded_tally(sample.columns[name].filter(in_latin)).values  # a Chinese name may become NA
+        missing = tuple(
+            word
+            for word in missing
+            if word not in word_lines("placeholders")[0] or typed.index(word).as_py() >= 0
+        )
     recipe, orders = Recipe((name,), missing=missing), list[DateOrder]()
     if content == "date":
         orders = (
@@ -136,8 +186,18 @@ def from_column(sample: RecordTable, name: str) -> Candidate:
         if sample.source.date_order in orders:
             orders = [sample.source.date_order]
         recipe = replace(recipe, date_order=orders[0])
-    named = content == hint or (content, hint) == ("initial", "middle-name")
+    named = content in hints or (content == "initial" and "middle-name" in hints)
     return Candidate(sample, recipe, content, named, tuple(orders))
+
+
+def _of_one_date(part: Candidate, month: Candidate, columns: list[Candidate]) -> bool:
+    """Whether a year or a day belongs with a month: a month of visit must not spoil a year of birth."""
+    if part.named and month.named:
+        has_subjects = all(" " in heading_words(one.column) for one in (part, month))
+        return not has_subjects or is_about_birth(part.column) == is_about_birth(month.column)
+    names = month.sample.columns.column_names
+    is_beside = abs(names.index(part.column) - names.index(month.column)) <= NEIGHBOURS
+    return is_beside or sum(one.kind == "category" for one in columns) <= FEW_CODED
 
 
 def _unlikeness(one: Candidate, other: Candidate) -> int:

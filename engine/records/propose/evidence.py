@@ -1,5 +1,6 @@
 """Agreement between two columns among seed matches, against agreement by chance."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from engine.records.clean.standardise import share_codes
 
 ENOUGH = 8  # fewer pairs than this show nothing
 NEAR = 0.1  # the closest share of unrelated pairs
+KEPT_KAPPAS = (0.2, 0.4, 0.6, 0.8, 0.9, 0.97)  # from an address after many years to a birth date
 CONSTANT = 0.999  # chance agreement above which kappa is noise
 MOSTLY_TIED = 0.9  # of unrelated pairs within the closest gap: nearness then means nothing
 LEAST_PROBABILITY = 1e-6  # keeps logarithms finite
@@ -25,11 +27,24 @@ CODE_MAJORITY = 0.6  # of a code's seed matches, which must show the same transl
 class ColumnAgreement:
     observed: float
     chance: float
+    pairs: int
 
     @property
     def kappa(self) -> float:
         """Cohen's: 0 for agreement by chance, 1 for perfect."""
         return (self.observed - self.chance) / (1 - self.chance)
+
+    @property
+    def log_bayes_factor(self) -> float:
+        """For a column that matches keep, with any of KEPT_KAPPAS, against one that agrees by chance."""
+        if not self.pairs or self.chance > CONSTANT:
+            return 0.0
+        u, agreeing = max(self.chance, LEAST_PROBABILITY), self.observed * self.pairs
+        ratios = [
+            agreeing * math.log(1 + kappa * (1 - u) / u) + (self.pairs - agreeing) * math.log(1 - kappa)
+            for kappa in KEPT_KAPPAS
+        ]
+        return float(np.logaddexp.reduce(ratios)) - math.log(len(ratios))
 
     @property
     def weight(self) -> float:
@@ -40,7 +55,7 @@ class ColumnAgreement:
         return float(m * np.log(m / u) + (1 - m) * np.log((1 - m) / (1 - u)))
 
 
-NO_AGREEMENT = ColumnAgreement(0, 0)
+NO_AGREEMENT = ColumnAgreement(0, 0, 0)
 
 
 def both_filled(left: pa.Array, right: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -55,17 +70,24 @@ def equality(x: pa.Array, y: pa.Array) -> ColumnAgreement:
     rows = np.arange(len(x))
     values, (a, b) = share_codes([(x, rows), (y, rows)])
     chance = np.bincount(a, minlength=len(values)) @ np.bincount(b, minlength=len(values)) / len(a) ** 2
-    return NO_AGREEMENT if chance > CONSTANT else ColumnAgreement(float((a == b).mean()), float(chance))
+    return (
+        NO_AGREEMENT if chance > CONSTANT else ColumnAgreement(float((a == b).mean()), float(chance), len(a))
+    )
 
 
-def nearness(x: pa.Array, y: pa.Array, numeric: bool) -> ColumnAgreement:
+def nearness(
+    x: pa.Array, y: pa.Array, numeric: bool, unrelated: tuple[pa.Array, pa.Array] | None = None
+) -> ColumnAgreement:
     """Agreement as being closer than most unrelated pairs: two measured heights are seldom equal."""
-    if len(x) < ENOUGH:
+    unrelated = unrelated or (x, y.take(shuffled(len(y))))
+    if not len(x) or len(unrelated[0]) < ENOUGH:
         return NO_AGREEMENT
-    gaps, random = (_gaps(x, other, numeric) for other in (y, y.take(shuffled(len(y)))))
+    gaps, random = _gaps(x, y, numeric), _gaps(*unrelated, numeric)
     cut = np.quantile(random, NEAR, method="lower")
     chance = float((random <= cut).mean())
-    return NO_AGREEMENT if chance > MOSTLY_TIED else ColumnAgreement(float((gaps <= cut).mean()), chance)
+    return (
+        NO_AGREEMENT if chance > MOSTLY_TIED else ColumnAgreement(float((gaps <= cut).mean()), chance, len(x))
+    )
 
 
 def commonest_gap(x: pa.Array, y: pa.Array) -> int:

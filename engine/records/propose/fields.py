@@ -6,10 +6,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.records.clean import text
-from engine.records.propose.candidates import Candidate
+from engine.records.propose.candidates import Candidate, Pair
 from engine.records.propose.evidence import shuffled
 from engine.records.propose.headings import is_meaningless
-from engine.records.propose.pairing import VAGUE, Pair
+from engine.records.propose.pairing import VAGUE
 from engine.records.propose.roles import find_roles
 from engine.spec.fields import Field, Kind
 
@@ -23,7 +23,7 @@ COMPARATORS: dict[Kind, str] = {
 }  # fmt: skip
 PHRASE_CUTS = (0.5, 0.7, 0.85)  # lower than a name's: two wordings share fewer letter pairs
 PHRASES = 0.5  # of the values have three words or more
-SHORT_CODES = 0.9  # of the values have three characters or fewer
+SHORT_CODES = 0.9  # of the values have three characters or fewer, or only digits
 CHANCE_WITHIN_CUTS = (0.01, 0.05, 0.2)  # the shares of unrelated pairs within a quantity's cuts
 
 
@@ -31,7 +31,7 @@ def as_fields(pairs: list[Pair]) -> tuple[Field, ...]:
     """A field for each pair. The first given name and surname are marked as liable to be swapped."""
     fields: list[Field] = []
     contents = [left.content for left, _ in pairs]
-    for (left, right), role in zip(pairs, find_roles([left for left, _ in pairs]), strict=True):
+    for (left, right), role in zip(pairs, find_roles(pairs), strict=True):
         comparator, cuts = _comparison(left)
         name = unused_name(_name(left, right, contents.count(left.content) > 1), [one.name for one in fields])
         second = None if right.recipe == left.recipe else right.recipe
@@ -48,7 +48,7 @@ def unused_name(stem: str, taken: Sequence[str]) -> str:
 
 
 def _comparison(one: Candidate) -> tuple[str, tuple[float, ...]]:
-    if one.kind in ("place", "text") and one.tally.matching("^.{1,3}$") > SHORT_CODES:
+    if one.kind in ("place", "text") and one.tally.matching(r"^(.{1,3}|\d+)$") > SHORT_CODES:
         return "exact", ()  # codes, such as those of states, have no near misses
     if one.kind in ("text", "organisation") and one.tally.matching(" .* ") > PHRASES:
         return "bigram", PHRASE_CUTS  # words are added, left out and reordered

@@ -1,4 +1,4 @@
-"""What a column's name says about its content, in English and some other widely used languages."""
+"""What a column's heading hints about its content, in English and some other widely used languages."""
 
 import re
 from typing import Literal
@@ -9,47 +9,55 @@ from engine.spec.fields import Kind
 
 Hint = Kind | Literal["name", "middle-name", "birthplace", "month", "day"]
 
-_BIRTH = "birth|born|geburt|geboorte|naiss|nacim|nascit|nascim|fodsel|rozhden|urodz|chu sheng"
+_BIRTH = (
+    "birth|born|geburt|geboorte|naiss|nacim|nascit|nascim|fodsel|rozhden|urodz|chu sheng|"
+    r"\bgeb\b|\b[dy]ob\b|\bnee? le\b|\bnac\b|\bb ?day\b"
+)
 _FIRST = (
     r"first|given|christian|fore ?name|\bf ?name|\bfn\b|vorname|prenom|voornaam|fornavn|fornamn|\bimie|"
-    r"etunimi|frst|rufname|\bimya\b|\bnombres\b"
+    r"etunimi|rufname|\bimya\b|\bnombres\b"
 )
 _LAST = (
     r"last ?n|\blast$|sur ?n|family ?n|maiden|\b[ls] ?name|\bln\b|nachname|familienname|geburtsname|"
     r"apellido|cognome|sobrenome|apelido|achternaam|e[ft]ternavn|efternamn|nazwisko|sukunimi|nom de|"
-    r"familiya|name ?last|soyad"
+    r"familiya|soyad"
 )
-# The first pattern that is found in the name wins, so the more particular come first.
+_NATIONAL = (
+    r"\b(ssn|nhs|nino|dni|nir|bsn|cpf|cpr|pesel|curp)\b|soc(ial)? ?sec|passport|national (id|ins|n[ou])|"
+    r"personnummer|codice fiscale"
+)
+# The first that the values allow wins, so the more particular come first.
 HINTS: tuple[tuple[Hint, str], ...] = (
     ("email", r"e ?mail|courriel|correo"),
-    ("phone", r"phone|\btel\b|telefo|mobile|\bcell\b|\bfax\b|\bph\b|\bcelular|shou ji|dian hua"),
+    ("phone", r"phone|\btel\b|telefo|rufnummer|mobile|\bcell\b|\bfax\b|\bph\b|\bcelular|shou ji|dian hua"),
     ("organisation", r"compan|business|\bfirma?\b|organi[sz]at|employer|\bempresa|entreprise|supplier|"
                      r"vendor"),
     ("full-name", rf"full ?name|(?=.*({_FIRST})).*({_LAST})|nombre completo|nom complet|nome completo|"
-                  rf"\bfio\b"),
-    ("middle-name", r"middle|midl|\bmid ?n|otchestvo|patronym|\bm ?name|second ?name|\bmi\b|\bm$|"
+                  rf"\bfio\b|xing ming"),
+    ("middle-name", r"\bmid|otchestvo|patronym|\bm ?name|second ?name|\bmi\b|zweitname|segundo nombre|"
                     r"other names"),
     ("initial", r"initial|\binit\b"),
     ("date", r"date|\bdo[bd]\b|datum|fecha|\bdata\b|birthday|\bb ?day\b|\bdt\b|\bdat\b|ri qi"),
     ("given-name", _FIRST),
     ("surname", _LAST),
     ("birthplace", rf"(?=.*({_BIRTH})).*(place|city|town|count[yr]|state|parish|ort|lieu|lugar|luogo|"
-                   rf"plaats)|\bpob\b|\bbpl\b"),
+                   rf"plaats)|\bpob\b"),
     ("age", r"\bage\b|\balter\b|\bedad\b|\beta\b|\bidade|leeftijd|vozrast"),
-    ("year", r"year|\byob\b|\bb ?y(r)?\b|\byr\b|jahr|annee|\bann?o\b|jaar|\bgod\b|\brok\b"),
-    ("month", r"month|\bb ?m\b|\bmob\b|\bmm\b|monat|\bmois\b|\bmese?\b|maand"),
-    ("day", r"day\b|\bb ?d\b|\bdd\b|tag\b|\bjour\b|\bdia\b|giorno|dag\b"),
+    ("year", r"year|\byob\b|\bb ?yr\b|\byr\b|jahr|annee|\bann?o\b|jaar|\bgod\b|\brok\b"),
+    ("month", r"month|\bmob\b|\bmm\b|monat|\bmois\b|\bmese?\b|maand"),
+    ("day", r"day\b|\bdd\b|tag\b|\bjour\b|\bdia\b|giorno|dag\b"),
     ("date", _BIRTH),
+    ("year", _BIRTH),
     ("sex", r"\bsex[eo]?\b|gender|geschl|sesso|geslacht|\bgenero\b|\bpol\b|\bplec\b"),
     ("postcode", r"post(al)? ?code|zip|\bplz\b|postleit|(code|codigo) postal|\bcap\b|\bcep\b|\bpostn"),
-    ("house-number", r"(house|street|building|door|unit|flat|apt|apartment|haus|huis) ?(n[or]\b|num)|"
-                     r"^(unit|flat|apt|hnr)$"),
-    ("street", r"street|addr|\broad\b|strasse|adres|\brue\b|calle|direccion|indirizzo|endereco|straat|"
-               r"ulitsa|ulica"),
+    ("flat", r"\b(flat|apt|apartment|wohnung)\b|^(unit|suite)( ?(n[or]\b|num.*))?$"),
+    ("house-number", r"(house|street|building|door|haus|huis) ?(n[or]\b|num)|^hnr$"),
+    ("street", r"street|addr|\broad\b|strasse|anschrift|adres|\brue\b|calle|direccion|indirizzo|endereco|"
+               r"straat|ulitsa|ulica"),
     ("place", r"(?<!ethni)city\b|\bcity|town|suburb|village|count(r)?y|\bstate\b|provinc|region|district|"
               r"locality|municip|parish|\bort\b|wohnort|stadt|ville|commune|ciudad|citta|comune|cidade|"
               r"plaats|localidad|gorod|miasto|cheng shi"),
-    ("identifier", r"\bid\b|\bssn\b|soc(ial)? ?sec|\bnhs\b|passport|licen[cs]e|\bmrn\b|\bnino\b"),
+    ("identifier", rf"{_NATIONAL}|\bid\b|licen[cs]e|\bmrn\b"),
     ("number", r"height|weight|amount|price|income|salary|revenue|employees|latitude|longitude|"
                r"^(lat|lon|lng)$"),
     ("name", r"\bname\b|\bnom\b|\bnombre\b|\bnome\b|\bnaam\b|\bnavn\b"),
@@ -75,6 +83,15 @@ def is_about_another(name: str) -> bool:
     return bool(re.search(ANOTHER, heading_words(name)))
 
 
-def hint_of(name: str) -> Hint | None:
+def is_about_birth(name: str) -> bool:
+    return bool(re.search(_BIRTH, heading_words(name)))
+
+
+def is_national_number(name: str) -> bool:
+    """Whether it names a number that a person keeps for life, and that is the same in every office."""
+    return bool(re.search(_NATIONAL, heading_words(name)))
+
+
+def hints_of(name: str) -> list[Hint]:
     words = heading_words(name)
-    return next((hint for hint, pattern in HINTS if re.search(pattern, words)), None)
+    return [hint for hint, pattern in HINTS if re.search(pattern, words)]

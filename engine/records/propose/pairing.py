@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.records.propose.candidates import Candidate
+from engine.records.propose.candidates import Candidate, Pair
 from engine.records.propose.evidence import (
     ENOUGH,
     both_filled,
@@ -21,7 +21,6 @@ from engine.records.propose.profile import ValueCounts
 from engine.records.propose.seed_matches import SeedMatches, cells_of
 from engine.records.table import name_key
 
-Pair = tuple[Candidate, Candidate]
 VAGUE = ("text", "category", "number", "identifier", "organisation")
 CODED = {"sex", "category"}
 GIVEN = {"given-name", "middle-name", "initial"}
@@ -30,6 +29,7 @@ GIVEN = {"given-name", "middle-name", "initial"}
 GOOD_ENOUGH = 0.5  # to be paired: one definite kind reaches it alone, and so does one heading
 SAME_KIND = 0.5
 SAME_VAGUE_KIND = 0.1  # any two columns of codes are "categories"
+BOTH_RECOGNISED = 0.3  # a birth date should meet a birth date first
 GIVEN_AND_MIDDLE = 0.3  # a given name should meet a given name first
 HEADINGS_CONFLICT = -0.6  # both headings name a kind, and not the same one
 OTHER_PERSON = -0.3  # just one is about a relative
@@ -109,7 +109,9 @@ def _seed_kappa(left: Candidate, right: Candidate, x: pa.Array, y: pa.Array) -> 
 
 def _likeness(left: Candidate, right: Candidate) -> float:
     contents = {left.content, right.content}
-    if len(contents) > 1 and "date" in contents:
+    if len(contents) > 1 and (
+        contents & {"date", "name-suffix"} or "flat" in (left.recipe.part, right.recipe.part)
+    ):
         return 0.0
     shared = overlap(left.tally, right.tally)
     if len(contents) == 1:
@@ -118,6 +120,8 @@ def _likeness(left: Candidate, right: Candidate) -> float:
         kinship = GIVEN_AND_MIDDLE if "given-name" in contents else SAME_KIND
     else:
         kinship = HEADINGS_CONFLICT if left.named and right.named else 0.0
+    if len(contents) == 1 and left.recognised and right.recognised:
+        kinship += BOTH_RECOGNISED
     if is_about_another(left.column) != is_about_another(right.column):
         kinship += OTHER_PERSON
     weight = 1.0 if min(len(left.tally.values), len(right.tally.values)) > 1 else SINGLE_VALUE
@@ -148,6 +152,12 @@ def _of_one_kind(left: Candidate, right: Candidate) -> Pair:
         return left, right
     leader = max(
         (left, right),
-        key=lambda one: (one.content == "initial", one.named, one.content not in VAGUE, one.tally.filled),
+        key=lambda one: (
+            one.content == "initial",
+            one.named,
+            one.recognised,
+            one.content not in VAGUE,
+            one.tally.filled,
+        ),
     )
     return left.changed(leader.content), right.changed(leader.content)

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from engine.errors import PairdeskError
 from engine.records.clean.standardise import recipe_columns, standard_text
-from engine.records.propose.candidates import from_column
-from engine.records.propose.profile import ValueCounts, sample_of
+from engine.records.propose.placeholders import each_column
+from engine.records.propose.profile import ValueCounts
 from engine.records.table import RecordTable
 from engine.spec.fields import Kind, Recipe
 from engine.spec.files import FixedColumn
@@ -33,11 +33,11 @@ class ColumnProfile:
 
 def profile_columns(table: RecordTable) -> list[ColumnProfile]:
     """Counted over every record, as typed but for surrounding spaces."""
-    sample, profiles = sample_of(table), []
-    for name in table.columns.column_names:
+    profiles = []
+    for name, read in each_column(table).items():
         counted = pc.utf8_trim_whitespace(table.columns[name]).value_counts()
         tally = ValueCounts.of(counted.field("values"), counted.field("counts").to_numpy())
-        missing = from_column(sample, name).with_placeholders().recipe.missing
+        missing = read.recipe.missing
         blanks = len(table) - tally.filled
         profiles.append(
             ColumnProfile(name, len(table), blanks, len(tally.values), tuple(tally.top(5)), missing)

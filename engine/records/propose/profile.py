@@ -1,6 +1,5 @@
-"""Counts of a column's values, and the values that stand for "not known"."""
+"""Counts of a column's values, and the words that stand for "not known"."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,20 +11,12 @@ from engine.arrays import Ints
 from engine.records.clean import text
 from engine.records.clean.words import word_lines, word_set
 from engine.records.table import RecordTable
-from engine.spec.fields import Kind
 
 SAMPLE_SIZE = 30_000  # records profiled, which bounds the time on large files
+FEWEST_COLUMNS = 3  # with fewer, equal rows are as likely to be different people
 USUAL = 0.95  # of the records; the rest may be typing errors
 RAREST_BLANK_NAME = (8, 0.005)  # records, and their share, beyond which NA is not a surname
 SHORT_CODES = 0.5  # of a column's values are as short as a doubtful word
-VALUES_TRIED = 40  # the commonest, as placeholders
-TYPICAL_RANK = 4  # of the count that a placeholder is set against; those above may be placeholders too
-SPIKE = (20, 10)  # records, and times the typical count
-MANY_VALUES = 100  # among fewer, a value may well be common
-STOCK_SPIKE = 3  # records, and times the typical count, for a date that software writes for none
-AGE_99_SPIKE = 5  # records, and times those aged 98
-REPEATED_DIGIT = "|".join(digit * 4 for digit in "123456789")
-STOCK_DATES = ("1800-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1901-01-01", "1970-01-01")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +61,29 @@ class ValueCounts:
     def top(self, count: int) -> list[tuple[str, int]]:
         return list(zip(self.values[:count].to_pylist(), self.counts[:count].tolist(), strict=True))
 
+    def like(self, pattern: str) -> dict[str, int]:
+        """The values that a pattern describes in full, with their counts."""
+        found = np.asarray(pc.match_substring_regex(self.values, f"^({pattern})$"), bool)
+        return dict(zip(self.values.filter(found).to_pylist(), self.counts[found].tolist(), strict=True))
+
     def without(self, values: tuple[str, ...]) -> "ValueCounts":
         keep = ~np.asarray(pc.is_in(self.values, pa.array(values, pa.string())), bool)
         return ValueCounts(self.values.filter(keep), self.counts[keep], self.records)
 
 
-def sample_of(table: RecordTable) -> RecordTable:
-    if len(table) <= SAMPLE_SIZE:
+def sample_of(table: RecordTable, size: int = SAMPLE_SIZE) -> RecordTable:
+    """Distinct records, so that a row that was loaded many times counts once."""
+    table = some_rows(table, size)
+    if table.columns.num_columns < FEWEST_COLUMNS:
         return table
-    return take_rows(table, np.sort(np.random.default_rng(0).choice(len(table), SAMPLE_SIZE, replace=False)))
+    whole = pc.binary_join_element_wise(*table.columns.columns, "\x1f").combine_chunks().dictionary_encode()
+    return take_rows(table, np.unique(whole.indices.to_numpy(), return_index=True)[1])
+
+
+def some_rows(table: RecordTable, size: int) -> RecordTable:
+    if len(table) <= size:
+        return table
+    return take_rows(table, np.sort(np.random.default_rng(0).choice(len(table), size, replace=False)))
 
 
 def take_rows(table: RecordTable, rows: Ints) -> RecordTable:
@@ -104,43 +109,3 @@ def placeholder_words(folded: ValueCounts, could_be_names: bool) -> tuple[str, .
             continue
         found.append(value)
     return tuple(sorted(found))
-
-
-def placeholder_values(standard: ValueCounts, kind: Kind) -> tuple[str, ...]:
-    """Standardised values that are impossible for their kind, or far too common to be real."""
-    top = standard.top(VALUES_TRIED)
-    odd = np.asarray(
-        pc.match_substring_regex(standard.values, f"^(-|0$|999|0001|1234567|{REPEATED_DIGIT})"), bool
-    )
-    counts = dict(
-        top
-        + ValueCounts(standard.values.filter(odd), standard.counts[odd], standard.records).top(VALUES_TRIED)
-    )
-    typical = top[min(TYPICAL_RANK, len(top) - 1)][1] if top else 0
-
-    def is_placeholder(value: str, count: int) -> bool:
-        spike = len(standard.values) > MANY_VALUES and count >= max(SPIKE[0], SPIKE[1] * typical)
-        match kind:
-            case "date":
-                stock = value in STOCK_DATES and count >= STOCK_SPIKE * max(1, typical)
-                return spike or stock or value[:4] in ("9999", "0001", "1111")
-            case "phone" | "identifier":
-                return spike or (count > 1 and bool(re.fullmatch(r"0|(\d)\1{5,}|1234567\d*", value)))
-            case "email":
-                return spike or ("@" not in value and count > 2)
-            case "postcode":
-                return bool(re.fullmatch(r"0|9{4,}|ZZ99.*", value))
-            case "year":
-                return bool(re.fullmatch(r"0|-\d+|9{3,}", value)) or (value == "1900" and spike)
-            case "age" | "number":
-                lone = count >= AGE_99_SPIKE * max(1, counts.get("98", top[-1][1]))
-                return bool(re.fullmatch(r"-1|-9+|9{3,}" if kind == "age" else "-9{2,}|9{4,}", value)) or (
-                    kind == "age" and value == "99" and lone
-                )
-            case "given-name":
-                return value.replace(" ", "") in word_set("stand-ins")
-            case "sex":
-                return value in ("U", "0", "9") and "M" in counts and "F" in counts
-        return False
-
-    return tuple(sorted(value for value, count in counts.items() if is_placeholder(value, count)))

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.records.clean import dates, text
-from engine.records.propose.candidates import Candidate
+from engine.records.propose.candidates import Candidate, Pair
 from engine.records.propose.evidence import ENOUGH, commonest_gap, equality, nearness, translation
-from engine.records.propose.pairing import POOR_KAPPA, TRANSLATED_KAPPA, Pair
+from engine.records.propose.pairing import POOR_KAPPA, TRANSLATED_KAPPA
 from engine.records.propose.profile import folded_tally
 from engine.records.propose.seed_matches import SeedMatches
 

@@ -5,9 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.records.clean import text
-from engine.records.propose.candidates import Candidate
+from engine.records.propose.candidates import Candidate, Pair
 from engine.records.propose.evidence import both_filled, equality
-from engine.records.propose.pairing import Pair
 
 # Whatever can be worked out from another column is considered after it.
 RANKS: dict[str, float] = {
@@ -66,7 +65,12 @@ def contains(whole: Candidate, part: Candidate) -> bool:
 
 def _precedence(pair: Pair) -> tuple[float, ...]:
     one = pair[0]
-    return RANKS.get(one.content, 0), -one.tally.mean_length * (one.content == "full-name"), *one.weakness
+    return (
+        RANKS.get(one.content, 0),
+        not one.recognised,
+        -one.tally.mean_length * (one.content == "full-name"),
+        *one.weakness,
+    )
 
 
 def _repeats(one: Candidate, other: Candidate) -> str | None:

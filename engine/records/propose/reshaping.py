@@ -4,16 +4,20 @@ from collections.abc import Sequence
 
 import pyarrow.compute as pc
 
-from engine.records.propose.candidates import Candidate
-from engine.records.propose.headings import Hint
-from engine.records.propose.kinds import could_be_day_numbers, given_name_share
+from engine.records.clean.text import NAME_KINDS
+from engine.records.propose.candidates import Candidate, own_column
+from engine.records.propose.headings import Hint, is_about_another
+from engine.records.propose.kinds import could_be_day_numbers
+from engine.records.propose.names import given_name_share, joined_share
 from engine.records.propose.pairing import overlap
+from engine.records.propose.recognition import TIMES
 from engine.records.propose.repetition import contains
+from engine.records.propose.usefulness import prior_odds
 from engine.spec.fields import Part
 
-TIMES = ("date", "year", "age")
-
 # Shares of a column's values.
+SPACED = 0.5  # of full names, for them to be cut into parts
+RUN_TOGETHER = 0.2  # are two of the other file's names; a small file lacks many of the parts
 TWO_GIVEN_NAMES = 0.2  # more than double names such as Mary Ann explain
 TWO_SURNAMES = 0.6  # the custom of the country, not the odd double name
 POSTCODE_AND_TOWN = 0.7
@@ -21,7 +25,8 @@ SHARED_WITH_PLACES = 0.2  # more than people and places share by accident
 SURNAME_FIRST_MARGIN = 0.15  # more known given names when the order is turned
 LEAST_MIDDLE_NAMES = 0.05  # fewer are mostly stray words
 INITIALS = 0.85  # single letters
-HAS_PART = 0.6  # of address lines, for the part to be a field
+HAS_PART = 0.6  # of address lines, for them to be cut
+SOME_HAVE_PART = 0.1  # for any other part to be kept then; fewer are stray words
 RARE_DAY = 0.002  # u of a full date; postcodes, which also have five digits, agree more often
 ALL_DISTINCT = 1.2  # u times the records, where a small file repeats hardly a value
 
@@ -33,7 +38,7 @@ def in_parts(own: Sequence[Candidate], other: Sequence[Candidate] = ()) -> list[
     for one in own:
         if one.content == "full-name" and not one.named and _is_like_a_place(one, other):
             result.append(one.changed("text"))
-        elif one.content == "full-name":
+        elif one.content == "full-name" and one.tally.matching(" ") > SPACED:
             result += _name_parts(one, own, other)
         elif one.content == "street":
             result += _address_parts(one, own)
@@ -45,15 +50,36 @@ def in_parts(own: Sequence[Candidate], other: Sequence[Candidate] = ()) -> list[
             result += [_split(one, "postcode", "number"), _split(one, "place", "street")]
         else:
             result.append(one)
-    return result
+    return result + _suffix(own)
+
+
+def with_names_joined(own: Sequence[Candidate], other: Sequence[Candidate]) -> list[Candidate]:
+    """Where one file writes a name without spaces and the other has its parts, the parts are joined."""
+    if found := _name_and_parts(other, own):
+        _, first, second = found
+        joined = first.changed(
+            "full-name",
+            "The other file writes the name without spaces, so its parts are joined.",
+            columns=(first.column, second.column),
+            derive="concatenate",
+            missing=tuple(sorted({*first.recipe.missing, *second.recipe.missing})),
+        )
+        return [joined, *(one for one in own if one not in (first, second))]
+    if found := _name_and_parts(own, other):
+        whole = found[0].changed("full-name", derive="concatenate").in_family(0)
+        return [whole if one is found[0] else one for one in own]
+    return list(own)
 
 
 def with_times_aligned(own: Sequence[Candidate], other: Sequence[Candidate]) -> list[Candidate]:
     """A date or an age becomes a year where the other file has nothing closer to it."""
-    has, wanted = ({one.content for one in some} for some in (own, other))
+    has, wanted = _times(own), _times(other)
     lacking = wanted - has
+    has_birth = any(one.recognised and one.content in TIMES for one in own)
 
     def aligned(one: Candidate) -> Candidate:
+        if prior_odds(one) <= 1 or (has_birth and not one.recognised):
+            return one
         if "date" in lacking and _is_day_numbers(one):
             return one.changed("date", date_order="excel")
         if one.content == "date" and "date" not in wanted and lacking & {"year", "age"}:
@@ -73,7 +99,48 @@ def as_year(time: Candidate) -> Candidate:
         return time
     if time.recipe.derive == "date-from-parts":
         return time.changed("year", note)
-    return time.with_placeholders().changed("year", note, derive="year-of-date")
+    return time.changed("year", note, derive="year-of-date")
+
+
+def _times(columns: Sequence[Candidate]) -> set[Hint]:
+    """The ways in which a file gives a birth; failing that, its other likely times."""
+    likely = [one for one in columns if one.content in TIMES and prior_odds(one) > 1]
+    return {one.content for one in [one for one in likely if one.recognised] or likely}
+
+
+def _name_and_parts(
+    whole: Sequence[Candidate], parts: Sequence[Candidate]
+) -> tuple[Candidate, Candidate, Candidate] | None:
+    """A column of one file whose values are those of two name columns of the other, run together."""
+    given, surname = own_column(parts, "given-name"), own_column(parts, "surname")
+    if (
+        not given
+        or not surname
+        or given.recipe.derive
+        or surname.recipe.derive
+        or own_column(whole, "given-name")
+    ):
+        return None
+    names = [
+        one for one in whole if one.content in ("full-name", "surname", "text") and not one.recipe.derive
+    ]
+    options = [(name, *order) for name in names for order in ((surname, given), (given, surname))]
+
+    def share(option: tuple[Candidate, Candidate, Candidate]) -> float:
+        starts, ends = (pc.replace_substring(one.tally.values, " ", "") for one in option[1:])
+        return joined_share(option[0].tally, starts, ends) - overlap(option[0].tally, surname.tally)
+
+    best = max(options, key=share, default=None)
+    return best if best and share(best) > (0 if best[0].content == "full-name" else RUN_TOGETHER) else None
+
+
+def _suffix(columns: Sequence[Candidate]) -> list[Candidate]:
+    """Jr and Sr, from whichever name has most of them, unless they have a column of their own."""
+    if any(one.content == "name-suffix" for one in columns):
+        return []
+    names = [one for one in columns if one.kind in NAME_KINDS and not is_about_another(one.column)]
+    suffixes = [_split(one, "name-suffix", "suffix") for one in names]
+    return sorted((one for one in suffixes if one.tally.filled), key=lambda one: -one.tally.filled)[:1]
 
 
 def _is_like_a_place(names: Candidate, other: Sequence[Candidate]) -> bool:
@@ -125,9 +192,10 @@ def _middle_name(whole: Candidate, part: Part) -> list[Candidate]:
 def _address_parts(line: Candidate, own: Sequence[Candidate]) -> list[Candidate]:
     wanted: dict[Part, Hint] = {"number": "house-number", "town": "place", "postcode": "postcode"}
     parts = [_split(line, content, part) for part, content in wanted.items()]
-    parts = [part for part in parts if part.tally.filled > HAS_PART * line.tally.filled]
-    if not parts:
+    if all(part.tally.filled <= HAS_PART * line.tally.filled for part in parts):
         return [line]
+    parts = [part for part in parts if part.tally.filled > SOME_HAVE_PART * line.tally.filled]
+    parts += [flat for flat in [_split(line, "flat", "flat")] if flat.tally.filled]
     new = [
         part for part in parts if not any(one.content == part.content and contains(part, one) for one in own)
     ]

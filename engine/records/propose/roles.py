@@ -1,55 +1,110 @@
-"""Whether a field describes a person or a household."""
+"""Whether a field describes a person or a household, by what housemates are seen to share."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow.compute as pc
 
 from engine.arrays import Ints
-from engine.records.propose.candidates import Candidate
-from engine.records.propose.evidence import both_filled, equality
+from engine.records.propose.candidates import Candidate, Pair
+from engine.records.propose.evidence import NO_AGREEMENT, ColumnAgreement
+from engine.records.propose.headings import is_about_another
+from engine.records.propose.recognition import NAMES
+from engine.records.table import BLANK_CODE
 from engine.spec.fields import Role
 
-SHARED_AT_HOME = ("surname", "house-number", "street", "place", "postcode", "phone")
-UNDECIDED = ("text", "category", "number", "identifier", "email", "organisation")
-ADDRESSES = ("street", "house-number", "phone", "postcode")
-FEWEST_HOUSEMATES = 20  # pairs, for a kappa worth reading
-SHARED_BIRTHS = 0.4  # kappa above which the supposed housemates are duplicates
-SHARED = 0.6  # kappa among housemates that makes a household field
+SHARED_AT_HOME = ("surname", "flat", "house-number", "street", "place", "postcode", "phone")
+UNDECIDED = ("text", "category", "number", "identifier", "email", "organisation", "birthplace")
+ADDRESSES = ("street", "phone", "house-number", "postcode", "place")  # the narrowest first
+SHARED_BIRTHS = 0.4  # of the supposed housemates; if more share a birth date, they are duplicates
+SHARED = 0.6  # kappa among housemates that makes a household field; race and religion pass it, work does not
+SHARED_IF_RARE = 0.15  # an e-mail address that some families share cannot tell their members apart
+RARE = 0.002  # the u probability of such a field
+SHARED_BY_NAMESAKES = 0.1  # kappa where all that is known of them is a surname, so that most are strangers
+RECORDS_AN_AREA = 4  # with fewer, those who share a postcode may be one person under two surnames
+PLAIN_EVIDENCE = 4  # the log Bayes factor, against agreement by chance
 
 
-def find_roles(columns: Sequence[Candidate]) -> list[Role]:
+def find_roles(pairs: Sequence[Pair]) -> list[Role]:
     """Most kinds have one role. The rest are household fields if people who live together share them."""
-    first, second = _housemates(columns)
+    sides = [
+        [pair[side] for pair in pairs]
+        for side in range(1 if not pairs or pairs[0][0].sample is pairs[0][1].sample else 2)
+    ]
+    housemates = [_housemates(columns) for columns in sides]
+    has_address = any(pair[0].content in ADDRESSES for pair in pairs)
 
-    def shared(one: Candidate) -> float:
-        return equality(*both_filled(one.cells.take(first), one.cells.take(second))).kappa
+    def is_household(pair: Pair) -> bool:
+        one = pair[0]
+        if one.content in SHARED_AT_HOME or (
+            one.content in NAMES and any(is_about_another(side.column) for side in pair)
+        ):
+            return True
+        if one.content not in UNDECIDED and not (
+            one.content == "age" and not any(side.named for side in pair)
+        ):
+            return False
+        shared = max(
+            (_shared(side, *rows) for side, rows in zip(pair, housemates, strict=False)),
+            key=lambda seen: seen.pairs,
+        )
+        is_rare = one.tally.chance < RARE + 1 / one.tally.filled
+        if not is_rare and _is_of_the_area(one, sides[0]):
+            return True
+        if not has_address:  # duplicates under two given names share everything, so rare values show nothing
+            needed = 1 if is_rare else SHARED_BY_NAMESAKES
+        else:
+            needed = SHARED_IF_RARE if is_rare else SHARED
+        return shared.kappa > needed and shared.log_bayes_factor > PLAIN_EVIDENCE
 
-    # Housemates who share a birth date are one person under two names, and show nothing about households.
-    births = [shared(one) for one in columns if one.kind in ("date", "age")]
-    telling = len(first) >= FEWEST_HOUSEMATES and min(births, default=0) < SHARED_BIRTHS
+    return ["household" if is_household(pair) else "person" for pair in pairs]
 
-    def is_household(one: Candidate) -> bool:
-        in_doubt = one.content in UNDECIDED or (one.content == "age" and not one.named)
-        return one.content in SHARED_AT_HOME or (telling and in_doubt and shared(one) > SHARED)
 
-    return ["household" if is_household(one) else "person" for one in columns]
+def _shared(one: Candidate, first: Ints, second: Ints) -> ColumnAgreement:
+    x, y = one.codes[first], one.codes[second]
+    filled = (x != BLANK_CODE) & (y != BLANK_CODE)
+    if not filled.any() or one.tally.chance == 1:
+        return NO_AGREEMENT
+    return ColumnAgreement(float((x == y)[filled].mean()), one.tally.chance, int(filled.sum()))
+
+
+def _best(columns: Sequence[Candidate], *contents: str) -> Candidate | None:
+    some = [one for one in columns if one.content in contents and not is_about_another(one.column)]
+    return min(some, key=lambda one: one.weakness, default=None)
+
+
+def _sharing(keys: Sequence[Candidate]) -> tuple[Ints, Ints]:
+    """Pairs of sampled rows that agree on some columns; each row is paired with the next such."""
+    codes = np.array([one.codes for one in keys])
+    rows = np.flatnonzero((codes != BLANK_CODE).all(axis=0))
+    rows = rows[np.lexsort(codes[:, rows])]
+    same = (codes[:, rows[:-1]] == codes[:, rows[1:]]).all(axis=0)
+    return rows[:-1][same], rows[1:][same]
+
+
+def _is_of_the_area(one: Candidate, columns: Sequence[Candidate]) -> bool:
+    """Whether neighbours of other surnames share it, as they do a town."""
+    area, surname = _best(columns, "postcode") or _best(columns, "street"), _best(columns, "surname")
+    if not area or not surname or area.tally.chance * area.tally.filled < RECORDS_AN_AREA:
+        return False
+    first, second = _sharing([area])
+    apart = surname.codes[first] != surname.codes[second]
+    shared = _shared(one, first[apart], second[apart])
+    return shared.kappa > SHARED and shared.log_bayes_factor > PLAIN_EVIDENCE
 
 
 def _housemates(columns: Sequence[Candidate]) -> tuple[Ints, Ints]:
-    """Pairs of sampled rows with one surname and address, and given names that start differently."""
-    wanted = (("given-name",), ("surname",), ADDRESSES)
-    found = [[one for one in columns if one.content in contents] for contents in wanted]
-    if not all(found):
+    """Pairs of sampled rows with one surname and address, but other given names and other births."""
+
+    given, surname = _best(columns, "given-name"), _best(columns, "surname")
+    born = _best(columns, "date", "year") or _best(columns, "age")
+    if not given or not surname:
         return np.zeros(0, int), np.zeros(0, int)
-    given, surname, address = (min(some, key=lambda one: one.weakness).cells for some in found)
-    home = pc.binary_join_element_wise(surname, address, "|")
-    rows = np.flatnonzero(
-        np.all([np.asarray(pc.not_equal(cells, "")) for cells in (given, surname, address)], axis=0)
-    )
-    rows = rows[pc.sort_indices(home.take(rows)).to_numpy()]
-    first, second = rows[:-1], rows[1:]
-    initial = pc.utf8_slice_codeunits(given, 0, 1)
-    together = np.asarray(pc.equal(home.take(first), home.take(second)), bool)
-    together &= np.asarray(pc.not_equal(initial.take(first), initial.take(second)), bool)
+    address = next(filter(None, (_best(columns, content) for content in ADDRESSES)), None)
+    first, second = _sharing([surname, address] if address else [surname])
+    initials = np.array(given.cells.to_pylist(), "U1")
+    together = (initials[first] != initials[second]) & (initials[first] != "") & (initials[second] != "")
+    if born:
+        known = together & (born.codes[first] != BLANK_CODE) & (born.codes[second] != BLANK_CODE)
+        together = known & (born.codes[first] != born.codes[second])
+        together &= together.sum() > (1 - SHARED_BIRTHS) * known.sum()
     return first[together], second[together]

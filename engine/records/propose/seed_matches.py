@@ -12,23 +12,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
+from engine.records.clean import text
 from engine.records.clean.standardise import share_codes, standard_values
-from engine.records.propose.candidates import Candidate
+from engine.records.propose.candidates import Candidate, Pair, own_pair
 from engine.records.propose.evidence import both_filled
-from engine.records.propose.headings import is_about_another
-from engine.records.propose.profile import take_rows
+from engine.records.propose.profile import SAMPLE_SIZE, take_rows
 from engine.records.table import RecordTable
 
+KEYS, KEYS_IF_LARGE = 4, 2  # a key costs a pass over both files; with two, either can be left out
 MOST_PAIRS_A_KEY = 30_000  # bounds the time on large files
 MOST_SEEDS = 2_000  # enough for a kappa to two places
 LARGEST_BLOCK = 400  # pairs that share a value; a commoner value says little
 SMALL_BLOCK = 9  # blocks of one pair are mostly errors that coincide, so sizes up to this rank alike
 COLUMNS_SCORED = 12  # the most distinctive
 DISAGREEMENT = -1  # a column's weight where the values differ, in natural logs
-SUREST = -3  # the surprise at which chance would give some twenty such pairs in all
 SOME_OVERLAP = 0.003  # of a key's values must recur, or it finds nothing
 ALIKE_NAMES = 0.35  # of the seeds; housemates' given names start alike less often
+GENERATION = 12  # years: more than a slip in the last digits, and less than from father to son
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +49,73 @@ class SeedMatches:
 
     @cached_property
     def surest(self) -> "SeedMatches":
-        return self.where(self.surprise > SUREST)
+        """Those that chance would not give once, so that they are not namesakes."""
+        return self.where(self.surprise > 0)
 
     def cells(self, left: Candidate, right: Candidate) -> tuple[pa.Array, pa.Array]:
         """Standardised values, for the seeds where neither is blank."""
         return both_filled(cells_of(self.a, left), cells_of(self.b, right))
+
+
+class SeedSearch:
+    """Pairs of records that share a rare value, with each column's weight kept apart.
+
+    Seeds can therefore be chosen without any one column, which makes them a fair test of it. The two tables
+    are one and the same when deduplicating.
+    """
+
+    def __init__(self, a: RecordTable, b: RecordTable, pairs: Sequence[Pair]) -> None:
+        self._a, self._b = a, b
+        telling = sorted(
+            pairs, key=lambda pair: (max(one.tally.chance for one in pair), pair[0].tally.top(3))
+        )
+        # A surname first, so that not all the keys are parts of an address, which movers do not share.
+        names = [pair for pair in telling if pair[0].kind == "surname"][:1]
+        keys = names + [pair for pair in telling if pair not in names and overlaps(*pair)]
+        keys = keys[: KEYS if max(len(a), len(b)) <= SAMPLE_SIZE else KEYS_IF_LARGE]
+        found = [_sharing_a_value(a, b, *key) for key in keys]
+        joined = np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
+        if a is b:
+            joined = joined[~_are_copies(a, *np.divmod(joined, len(a)))]
+        self._rows = np.divmod(joined, len(b))
+        self._found_by = {key: np.isin(joined, some) for key, some in zip(keys, found, strict=True)}
+        self._weights = {pair: self._weigh(*pair) for pair in telling[:COLUMNS_SCORED] if len(joined)}
+        self.matches = self._choose([])
+
+    def without(self, pair: Pair) -> SeedMatches:
+        """The seeds that are found with no help from these columns."""
+        same = [
+            used
+            for used in (*self._weights, *self._found_by)
+            if any(one.origin == other.origin for one, other in zip(pair, used, strict=True))
+        ]
+        return self._choose(same) if same else self.matches
+
+    def _weigh(self, left: Candidate, right: Candidate) -> Floats:
+        sides = zip((self._a, self._b), (left, right), self._rows, strict=True)
+        values, (x, y) = share_codes(
+            [standard_values(table, one.recipe, one.kind, rows) for table, one, rows in sides]
+        )
+        seen = pc.fill_null(pc.index_in(values, left.tally.values), -1).to_numpy()
+        rarity = -np.log(np.append(left.tally.counts, 1)[np.append(seen, -1)] / max(left.tally.filled, 1))
+        return np.where((x < 0) | (y < 0), 0, np.where(x == y, rarity[x], DISAGREEMENT))
+
+    def _choose(self, left_out: list[Pair]) -> SeedMatches:
+        """Pairs that agree on too much for chance, each the best of both its records."""
+        (rows_a, rows_b), sizes = self._rows, (len(self._a), len(self._b))
+        score = sum(
+            (weights for pair, weights in self._weights.items() if pair not in left_out),
+            np.zeros(len(rows_a)),
+        )
+        found = np.any([some for key, some in self._found_by.items() if key not in left_out], axis=0)
+        sure = np.flatnonzero(found & (score > np.log(max(sizes)) + 1))
+        sure = sure[np.argsort(-score[sure], kind="stable")]
+        # One pair a record, so that a frequent visitor does not outvote everyone else.
+        best_a, best_b = (np.unique(rows[sure], return_index=True)[1] for rows in self._rows)
+        sure = np.sort(sure[np.intersect1d(best_a, best_b)])
+        sure = sure[:: len(sure) // MOST_SEEDS + 1]
+        surprise = score[sure] - np.log(sizes[0] * sizes[1])
+        return SeedMatches(take_rows(self._a, rows_a[sure]), take_rows(self._b, rows_b[sure]), surprise)
 
 
 def cells_of(table: RecordTable, candidate: Candidate) -> pa.Array:
@@ -60,55 +123,40 @@ def cells_of(table: RecordTable, candidate: Candidate) -> pa.Array:
     return values.take(index)
 
 
-def find_seed_matches(
-    a: RecordTable, b: RecordTable, pairs: Sequence[tuple[Candidate, Candidate]]
-) -> SeedMatches:
-    """Pairs of records that share a rare value, and agree on too much else for it to be chance.
+def without_relatives(seeds: SeedMatches, pairs: Sequence[Pair]) -> SeedMatches:
+    """The seeds but for those whose given names start differently, or who were born a generation apart.
 
-    The two tables are one and the same when deduplicating.
+    None are left if so few names start alike that those may be housemates too.
     """
-    telling = sorted(pairs, key=lambda pair: (max(one.tally.chance for one in pair), pair[0].tally.top(3)))
-    # One key from the household and one from the person, if there are such, so that movers are found too.
-    names = [pair for pair in telling if pair[0].kind == "surname"][:1]
-    keys = names + [pair for pair in telling if pair not in names and _overlaps(*pair)][: 2 - len(names)]
-    found = [_sharing_a_value(a, b, *key) for key in keys]
-    joined = np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
-    rows_a, rows_b = np.divmod(joined, len(b))
-    (used_a, at_a), (used_b, at_b) = (np.unique(rows, return_inverse=True) for rows in (rows_a, rows_b))
-    some_a, some_b = take_rows(a, used_a), take_rows(b, used_b)
 
-    score = np.zeros(len(joined))
-    for left, right in telling[:COLUMNS_SCORED] if len(joined) else ():
-        values, (x, y) = share_codes([(cells_of(some_a, left), at_a), (cells_of(some_b, right), at_b)])
-        seen = pc.fill_null(pc.index_in(values, left.tally.values), -1).to_numpy()
-        rarity = -np.log(np.append(left.tally.counts, 1)[np.append(seen, -1)] / max(left.tally.filled, 1))
-        score += np.where((x < 0) | (y < 0), 0, np.where(x == y, rarity[x], DISAGREEMENT))
-    sure = np.flatnonzero(
-        (score > np.log(max(len(a), len(b))) + 1) & _is_best(score, at_a) & _is_best(score, at_b)
-    )
-    sure = sure[:: len(sure) // MOST_SEEDS + 1]
-    surprise = score[sure] - np.log(len(a) * len(b))
-    return SeedMatches(take_rows(some_a, at_a[sure]), take_rows(some_b, at_b[sure]), surprise)
+    def starts(pair: Pair, length: int) -> list[pa.Array]:
+        sides = zip((seeds.a, seeds.b), pair, strict=True)
+        return [pc.utf8_slice_codeunits(cells_of(table, one), 0, length) for table, one in sides]
+
+    if seeds and (born := own_pair(pairs, "date")):
+        first, second = map(text.to_numbers, starts(born, 4))
+        seeds = seeds.where(~(np.abs((first - second + 50) % 100 - 50) > GENERATION))  # in any century
+    if seeds and (given := own_pair(pairs, "given-name")):
+        x, y = starts(given, 1)
+        known = np.asarray(pc.and_(pc.not_equal(x, ""), pc.not_equal(y, "")), bool)
+        alike = known & np.asarray(pc.equal(x, y), bool)
+        seeds = seeds.where((alike | ~known) & (alike.sum() >= ALIKE_NAMES * known.sum()))
+    return seeds
 
 
-def without_housemates(seeds: SeedMatches, pairs: Sequence[tuple[Candidate, Candidate]]) -> SeedMatches:
-    """The seeds whose given names start alike; none, if so few do that they may be housemates too."""
-    names = [pair for pair in pairs if pair[0].content == "given-name"]
-    given = min(names, key=lambda pair: is_about_another(pair[0].column), default=None)
-    if given is None or not seeds:
-        return seeds
-    x, y = (
-        pc.utf8_slice_codeunits(cells_of(table, one), 0, 1)
-        for table, one in zip((seeds.a, seeds.b), given, strict=True)
-    )
-    alike = np.asarray(pc.and_(pc.equal(x, y), pc.not_equal(x, "")), bool)
-    return seeds.where(alike & (alike.sum() > ALIKE_NAMES * len(both_filled(x, y)[0])))
-
-
-def _overlaps(left: Candidate, right: Candidate) -> bool:
-    if left is right:
+def overlaps(left: Candidate, right: Candidate) -> bool:
+    """Whether enough values recur, in the one file or across the two, for records to be matched by them."""
+    if left.sample is right.sample:
         return left.tally.share(left.tally.counts > 1) > SOME_OVERLAP
     return left.tally.share(pc.is_in(left.tally.values, right.tally.values)) > SOME_OVERLAP
+
+
+def _are_copies(table: RecordTable, first: Ints, second: Ints) -> Flags:
+    """Rows that were loaded twice agree on their payload too, so they say nothing about a column."""
+    same = np.ones(len(first), bool)
+    for column in table.columns.columns:
+        same[same] = pc.equal(column.take(first[same]), column.take(second[same])).to_numpy()
+    return same
 
 
 def _sharing_a_value(a: RecordTable, b: RecordTable, left: Candidate, right: Candidate) -> Ints:
@@ -130,9 +178,3 @@ def _sharing_a_value(a: RecordTable, b: RecordTable, left: Candidate, right: Can
     )
     rows_a, rows_b = pairs["a"].to_numpy(), pairs["b"].to_numpy()
     return (rows_a * len(b) + rows_b)[(rows_a < rows_b) | (a is not b)]
-
-
-def _is_best(score: np.ndarray, record: Ints) -> np.ndarray:
-    best = np.full(len(score), -np.inf)
-    np.maximum.at(best, record, score)
-    return score >= best[record]

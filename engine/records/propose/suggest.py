@@ -10,28 +10,24 @@ from msgspec.structs import replace
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.clean.dates import ORDER_WORDS
-from engine.records.propose.candidates import Candidate, column_candidates, from_column
+from engine.records.propose.candidates import Candidate, Pair
 from engine.records.propose.evidence import ENOUGH
 from engine.records.propose.fields import as_fields, unused_name
 from engine.records.propose.headings import is_about_another
-from engine.records.propose.pairing import Pair, pair_columns
-from engine.records.propose.profile import folded_tally, sample_of
-from engine.records.propose.reconcile import as_measure, reconcile
-from engine.records.propose.repetition import without_repetition
-from engine.records.propose.reshaping import TIMES, as_year, in_parts, with_times_aligned
-from engine.records.propose.seed_matches import SeedMatches, find_seed_matches, without_housemates
-from engine.records.propose.usefulness import EMPTY, says_something, why_unrelated, why_useless
+from engine.records.propose.pairing import pair_columns
+from engine.records.propose.placeholders import each_column
+from engine.records.propose.profile import folded_tally
+from engine.records.propose.seed_matches import SeedMatches
+from engine.records.propose.selection import FieldSelection
+from engine.records.propose.usefulness import EMPTY
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind
 from engine.spec.files import DateOrder
 
-MOST_FIELDS = 14  # more add little but dependence, and leave the analyst room under the spec's limit
-MOST_CANDIDATES = 60  # of a file; each is tried against each of the other's
 ID_COLUMNS_TRIED = 3  # an id stands near the start of a file
 ID_ROWS_TRIED = 1000  # enough to see that a column holds codes, before all are counted
 EXAMPLES_TRIED = 20  # for a date whose day and month differ
 COLUMNS_NAMED = 4  # in a message, for each reason
-OUTSHONE = "Enough other columns say more."
 
 
 @dataclass(frozen=True)
@@ -89,41 +85,9 @@ class Proposal:
 
 def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = silent) -> Proposal:
     tables = [a] if b is None else [a, b]
-    reasons: dict[tuple[int, str], str] = {}
-
-    def leave_out(pair: Pair, reason: str) -> None:
-        reasons.update({(side, name): reason for side in (0, 1) for name in pair[side].recipe.columns})
-
-    offered: list[list[Candidate]] = []
-    for side, table in enumerate(tables):
-        usable = []
-        for one in column_candidates(sample_of(table), progress):
-            if reason := why_useless(one) or why_useless(one := one.with_placeholders()):
-                reasons.update({(side, name): reason for name in one.recipe.columns})
-            else:
-                usable.append(one)
-        outshone = sorted(usable, key=_promise)[MOST_CANDIDATES:]
-        reasons.update({(side, one.column): OUTSHONE for one in outshone})
-        offered.append([one for one in usable if one not in outshone])
-
-    progress("Pairing the columns", None)
-    first = in_parts(offered[0], () if b is None else in_parts(offered[1]))
-    second = first if b is None else in_parts(offered[1], first)
-    pairs, seeds = _pair_up(a, b, first, second)
-    related = []
-    for done, pair in enumerate(pairs):
-        progress("Weighing the columns", done / len(pairs))
-        if reason := why_unrelated(pair, a, b, seeds):
-            leave_out(pair, reason)
-        else:
-            related.append(pair)
-    if b is not None and not any(pair[0].content in TIMES for pair in related):
-        related += _years_in_common(first, second, seeds)
-    kept, repeated = without_repetition(related)
-    kept.sort(key=lambda pair: _promise(pair[0]))
-    for pair, reason in repeated + [(pair, OUTSHONE) for pair in kept[MOST_FIELDS:]]:
-        leave_out(pair, reason)
-    kept = sorted(kept[:MOST_FIELDS], key=lambda pair: _place_in_list(pair[0]))
+    selection = FieldSelection(a, b, progress)
+    reasons, seeds = selection.reasons, selection.seeds
+    kept = sorted(selection.pairs, key=lambda pair: _place_in_list(pair[0]))
 
     used = {(side, name) for pair in kept for side in (0, 1) for name in pair[side].recipe.columns}
     left_out = [
@@ -155,37 +119,13 @@ def field_from_column(
 ) -> Field:
     """A field made of a column that the analyst picked, and the other file's likeliest counterpart."""
     tables = (a, b or a)
-    picked = from_column(sample_of(tables[side]), column).with_placeholders()
+    picked = each_column(tables[side])[column]
     pair = picked, picked
     if b is not None:
-        sample = sample_of(tables[1 - side])
-        others = [from_column(sample, other) for other in sample.columns.column_names]
+        others = list(each_column(tables[1 - side]).values())
         found = pair_columns([picked], others, good_enough=-1)[0]
         pair = (found[1], found[0]) if side else found
     return replace(as_fields([pair])[0], name=unused_name(name, taken))
-
-
-def _pair_up(
-    a: RecordTable, b: RecordTable | None, left: list[Candidate], right: list[Candidate]
-) -> tuple[list[Pair], SeedMatches]:
-    """The paired columns and the seed matches: pair by headings and values, find seeds, and pair again."""
-    if b is None:
-        pairs = [(one, one) for one in left]
-    else:
-        left, right = with_times_aligned(left, right), with_times_aligned(right, left)
-        pairs = pair_columns(left, right)
-    seeds = find_seed_matches(a, b or a, without_repetition(pairs)[0])
-    if b is not None and len(seeds) >= ENOUGH:
-        pairs = pair_columns(left, right, seeds)
-    seeds = without_housemates(seeds, pairs)
-    return [(as_measure if b is None else reconcile)(*pair, seeds) for pair in pairs], seeds
-
-
-def _years_in_common(left: list[Candidate], right: list[Candidate], seeds: SeedMatches) -> list[Pair]:
-    """Dates and ages paired by their years, for when no full date of one file agrees with the other's."""
-    years = ([as_year(one) for one in some if one.content in TIMES] for some in (left, right))
-    pairs = [reconcile(*pair, seeds) for pair in pair_columns(next(years), next(years), seeds)]
-    return [pair for pair in pairs if says_something(pair[0], *seeds.cells(*pair))]
 
 
 def _likely_id(table: RecordTable, unused: list[str]) -> str | None:
@@ -197,12 +137,6 @@ def _likely_id(table: RecordTable, unused: list[str]) -> str | None:
         if codes and pc.count_distinct(table.columns[name]).as_py() == len(table):
             return name
     return None
-
-
-def _promise(one: Candidate) -> tuple[object, ...]:
-    """A sort key: columns of a recognised kind first. Ages and house numbers need a heading to count."""
-    guessed = one.kind in ("age", "house-number") and not one.named
-    return guessed or one.kind in ("category", "number", "text"), one.weakness
 
 
 def _place_in_list(one: Candidate) -> tuple[object, ...]:
@@ -219,6 +153,10 @@ def _reason(pair: Pair, seeds: SeedMatches) -> str:
         sentences.append(f"It agrees exactly in {agreeing / len(cells[0]):.0%} of the seed matches.")
     if missing := sorted({*left.recipe.missing, *right.recipe.missing}):
         sentences.append(f"Counted as blank: {', '.join(missing)}.")
+    if sets := sorted(
+        {" ".join(value for _, value in cells) for one in pair for cells in one.recipe.missing_when}
+    ):
+        sentences.append(f"It is blank in the records named {', '.join(sets)}.")
     return " ".join(dict.fromkeys(filter(None, sentences)))
 
 

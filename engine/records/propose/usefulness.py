@@ -1,41 +1,55 @@
-"""Columns that would tell the model nothing."""
+"""Whether a column would tell the model anything.
+
+A pair of columns earns its place when its prior odds, times the Bayes factor of its agreement among seed
+matches that were found without it, exceed one.
+"""
 
 import re
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.records.clean import text
 from engine.records.clean.standardise import MAX_COMPARED_LENGTH
-from engine.records.propose.candidates import Candidate
-from engine.records.propose.evidence import equality, nearness
-from engine.records.propose.pairing import VAGUE, Pair, overlap
-from engine.records.propose.profile import ValueCounts
+from engine.records.propose.candidates import Candidate, Pair
+from engine.records.propose.evidence import ColumnAgreement, both_filled, equality, nearness, shuffled
+from engine.records.propose.headings import is_about_another
+from engine.records.propose.pairing import same_heading
+from engine.records.propose.profile import SAMPLE_SIZE
+from engine.records.propose.recognition import TIMES, spans_a_lifetime
 from engine.records.propose.seed_matches import SeedMatches
 from engine.records.read.files import ID_NAME
 from engine.records.table import RecordTable, name_key
 
 EMPTY = "It is empty."
+CONSTANT = "Every record has the same value, or none."
+DIFFERS = "It differs even between records that plainly match."
+UNPROVEN = "It is one of many like it, and nothing shows that it agrees between records that match."
+SPARSE = "It is one of many like it, and mostly blank."
 NEARLY_ALL = 0.97  # leaves room for typing errors
 FEWEST_FOR_A_SHARE = 30  # records, before "nearly all" means anything
-ENOUGH_TO_CONDEMN = 40  # seed matches
 LONG_TEXT = MAX_COMPARED_LENGTH - 20  # characters; values are already cut at the limit
 OFTEN_LONG = 0.3  # of the values
-LEAST_WEIGHT = 0.02  # expected of a match, in natural logs; choosing the seeds gives any column so much
-LUCK = 2.5  # that weight times the seeds, which a G-test exceeds one time in forty
-YEARS_OF_BIRTHS = {"date": 25, "year": 10}  # visits and registrations span fewer
-SAME_ERA = 0.5  # overlap of two date columns' years
 FEWEST_SERIALS, SERIALS_TRIED = 5, 1000  # rows
 CONSECUTIVE = 0.9  # of the steps between serial numbers, since some rows are deleted
+LEAST_WEIGHT = 0.02  # expected of a match, in natural logs, for faint agreement to be worth a field
+LUCK = 2.5  # that weight times the seeds, which a G-test exceeds one time in forty
+UNRELATED_PAIRS = 1000  # to find how near two values come by chance
+
+# Prior odds that a column agrees between records that match.
+RECOGNISED_ODDS = 10_000  # some 35 seed matches that all differ outweigh them
+LAST_RESORT_ODDS = 20  # for a guess, in files that have nothing better
+EVEN_FAMILY = 2.5  # guesses of one kind, at which the odds are even; they fall with the square of the number
 
 
 def why_useless(one: Candidate) -> str | None:
     tally = one.tally
     if not tally.filled:
         return EMPTY
+    if one.kind == "name-suffix":  # one file may have only the fathers
+        return None
     if len(tally.values) == 1 and tally.records > 1:
-        return "Every record has the same value, or none."
+        return CONSTANT
     if tally.counts[0] > NEARLY_ALL * tally.filled > FEWEST_FOR_A_SHARE:
         return "Nearly every record has the same value."
     if ID_NAME.fullmatch(name_key(one.column)) or _counts_rows(one):
@@ -45,52 +59,79 @@ def why_useless(one: Candidate) -> str | None:
     return None
 
 
-def why_unrelated(pair: Pair, a: RecordTable, b: RecordTable | None, seeds: SeedMatches) -> str | None:
+def why_never_telling(pair: Pair, a: RecordTable, b: RecordTable | None) -> str | None:
+    """Why a pair of columns could never agree, or never differ."""
     left, right = pair
-    if left.kind == "identifier" and len(left.tally.values) > NEARLY_ALL * left.tally.filled:
-        mine = a.columns[left.column]
-        if b is None and pc.count_distinct(mine).as_py() >= pc.sum(pc.not_equal(mine, "")).as_py():
-            return "No two records share a value, so it is probably a record number."
-        whole = b is not None and len(b) == len(right.sample)
-        if whole and not pc.any(pc.is_in(left.tally.values, right.tally.values)).as_py():
-            return "The files share none of its values, so it is probably a record number."
-    if b is None and _may_part_relatives(left):
+    if left.kind == "name-suffix":
+        return CONSTANT if len({*left.tally.values, *right.tally.values}) < 2 else None
+    if left.kind not in ("identifier", "phone") or left.recognised or right.recognised:
         return None
-    # Namesakes may pass for seeds, so only the surest can condemn what might tell namesakes apart.
-    x, y = seeds.surest.cells(left, right)
-    if len(x) < ENOUGH_TO_CONDEMN and _is_expendable(left, right):
-        x, y = seeds.cells(left, right)
-    if len(x) >= ENOUGH_TO_CONDEMN and not says_something(left, x, y):
-        return "It differs even between records that plainly match."
+    if b is None:
+        mine = a.columns[left.column]
+        if (
+            left.tally.counts[0] == 1
+            and pc.count_distinct(mine).as_py() >= pc.sum(pc.not_equal(mine, "")).as_py()
+        ):
+            return "No two records share a value, so it is probably a record number."
+    elif (
+        max(len(a), len(b)) <= SAMPLE_SIZE
+        and not pc.any(pc.is_in(left.tally.values, right.tally.values)).as_py()
+    ):
+        return "The files share none of its values, so it is probably a record number."
     return None
 
 
-def says_something(one: Candidate, x: pa.Array, y: pa.Array) -> bool:
-    """Whether seed matches agree on a column more than luck, and their selection, would explain."""
-    measures = [equality(x, y)]
-    if one.kind in ("number", "text", "organisation", "street", "place", *text.NAME_KINDS):
-        measures.append(nearness(x, y, numeric=one.kind == "number"))
-    return max(measure.weight for measure in measures) > LEAST_WEIGHT + LUCK / max(len(x), 1)
+def prior_odds(one: Candidate) -> float:
+    return RECOGNISED_ODDS if one.recognised else (EVEN_FAMILY / one.family) ** 2
 
 
-def _may_part_relatives(one: Candidate) -> bool:
-    """Whether a column may be what tells father from son, who can pass for a seed match in one file."""
-    if one.kind == "date":
-        return _years(one).usual() >= YEARS_OF_BIRTHS["date"]
-    if one.kind == "year":
-        return one.tally.usual() >= YEARS_OF_BIRTHS["year"]
-    return one.kind not in VAGUE and (one.named or one.content in ("given-name", "sex"))
+def why_unrelated(pair: Pair, seeds: SeedMatches, last_resort: bool) -> str | None:
+    """`seeds` were found without the pair."""
+    odds = min(map(prior_odds, pair))
+    if odds < 1 and pair[0].kind != "identifier" and any(one.is_sparse for one in pair):
+        return SPARSE  # filled by one office or form, whose records would then look alike
+    if pair[0].sample is not pair[1].sample and same_heading(*pair) < 1 and max(map(prior_odds, pair)) < 1:
+        odds /= pair[1].family  # it is the best of so many pairings
+    odds = max(odds, LAST_RESORT_ODDS) if last_resort else odds
+    # Namesakes may pass for seeds, so only the surest can speak against what would tell namesakes apart.
+    surest, among_all = agreement(pair, seeds.surest), agreement(pair, seeds)
+    evidence = max(surest.log_bayes_factor, among_all.log_bayes_factor)
+    is_faint = (
+        among_all.pairs * (among_all.weight - LEAST_WEIGHT) > LUCK
+    )  # as among seeds that are mostly false
+    if np.log(odds) + evidence > 0 or (odds > 1 and is_faint):
+        return None
+    return DIFFERS if evidence < 0 else UNPROVEN
 
 
-def _is_expendable(left: Candidate, right: Candidate) -> bool:
-    if left.kind == "date":
-        return overlap(_years(left), _years(right)) < SAME_ERA
-    guessed_age = any(one.recipe.derive == "year-minus-age" and not one.named for one in (left, right))
-    return guessed_age or left.kind in VAGUE
+def agreement(pair: Pair, seeds: SeedMatches) -> ColumnAgreement:
+    """Among the seed matches: exact, or near if that shows more."""
+    left, right = pair
+    x, y = seeds.cells(left, right)
+    at = pc.fill_null(pc.index_in(left.tally.values, right.tally.values), -1).to_numpy()
+    shared = left.tally.counts @ np.append(right.tally.counts, 0)[at]
+    chance = max(
+        shared / max(left.tally.filled * right.tally.filled, 1), 1 / len(left.sample), equality(x, y).chance
+    )
+    measures = [ColumnAgreement(pc.mean(pc.equal(x, y)).as_py() or 0, chance, len(x))]
+    if left.kind in ("number", "text", "organisation", "street", "place", *text.NAME_KINDS):
+        rows = (
+            np.resize(shuffled(len(one.cells))[::step], UNRELATED_PAIRS)
+            for one, step in zip(pair, (1, -1), strict=True)
+        )
+        unrelated = both_filled(*(one.cells.take(some) for one, some in zip(pair, rows, strict=True)))
+        measures.append(nearness(x, y, left.kind == "number", unrelated))
+    return max(
+        (one for one in measures if one.pairs), key=lambda one: one.log_bayes_factor, default=measures[0]
+    )
 
 
-def _years(date: Candidate) -> ValueCounts:
-    return ValueCounts.of(pc.utf8_slice_codeunits(date.tally.values, 0, 4), date.tally.counts)
+def may_part_relatives(one: Candidate) -> bool:
+    """Whether a column may be what tells apart relatives, who can pass for seed matches in one file."""
+    if one.kind in ("date", "year"):
+        return one.recognised or spans_a_lifetime(one)
+    personal = one.named or one.content in ("given-name", "sex", "flat", "identifier", *TIMES)
+    return one.recognised and personal and not is_about_another(one.column)
 
 
 def _counts_rows(one: Candidate) -> bool:

@@ -11,7 +11,14 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from engine.pipeline.linking.files import read_records
-from engine.pipeline.linking.setup import DateQuestion, Proposal, suggest_fields, try_fields, with_date_order
+from engine.pipeline.linking.setup import (
+    DateQuestion,
+    Proposal,
+    set_up_notes,
+    suggest_fields,
+    try_fields,
+    with_date_order,
+)
 from engine.records.table import RecordTable
 from engine.spec.edits import with_field, with_fields
 from engine.spec.fields import Field
@@ -57,6 +64,7 @@ class Draft(QObject):
         self.fields_edited = self.passes_edited = False
         self.problem = ""  # why the fields cannot be compared
         self.warnings: tuple[str, ...] = ()
+        self.notes: tuple[str, ...] = ()  # what the fields leave out or count as blank
 
     @property
     def tables(self) -> tuple[RecordTable, RecordTable | None] | None:
@@ -77,7 +85,7 @@ class Draft(QObject):
         self.spec, self.proposal, self.questions = analysis.spec, NO_PROPOSAL, ()
         self._saved = self.spec
         self.fields_edited = self.passes_edited = True
-        self.problem, self.warnings = "", ()
+        self.problem, self.warnings, self.notes = "", (), ()
         for side in (0, 1):
             self.file_changed.emit(side)
         self.changed.emit()
@@ -194,21 +202,21 @@ class Draft(QObject):
 
     def _set_spec(self, spec: Spec) -> None:
         self.spec = spec = spec if self.passes_edited else replace(spec, passes=())
-        self.problem, self.warnings = "", ()
+        self.problem, self.warnings, self.notes = "", (), ()
         self.changed.emit()
         if (tables := self.tables) is None or not spec.fields:
             return
 
-        def report(problem: str, warnings: tuple[str, ...]) -> None:
+        def report(problem: str, warnings: tuple[str, ...] = (), notes: tuple[str, ...] = ()) -> None:
             if self.tables == tables and self.spec.fields == spec.fields:
-                self.problem, self.warnings = problem, warnings
+                self.problem, self.warnings, self.notes = problem, warnings, notes
                 self.changed.emit()
 
         self.workspace.run(
             "Checking the fields",
-            lambda progress: try_fields(*tables, spec, progress),
-            lambda found: report("", found),
-            lambda why: report(why, ()),
+            lambda progress: (try_fields(*tables, spec, progress), set_up_notes(*tables, spec.fields)),
+            lambda found: report("", *found),
+            report,
             key="check",
         )
 

@@ -72,6 +72,8 @@ class FilesScreen(Screen):
         self.tabs.setCornerWidget(boxed(row(self.load_spec, self.save_spec)))
 
         self.notice, self.advice, self.question = Notice(closable=True), Notice(), Notice()
+        self.left_out = Notice(closable=True)
+        self._told: tuple[str, ...] = ()
         self.answers = {
             order: button(words.capitalize(), partial(self._answer, order))
             for order, words in ORDER_WORDS.items()
@@ -88,7 +90,16 @@ class FilesScreen(Screen):
         bottom.setStretch(1, 1)
         asking = row(self.question, *self.answers.values(), grow=self.question)
         self.setLayout(
-            column(self.tabs, asking, self.advice, self.notice, bottom, grow=self.tabs, margin=MARGIN)
+            column(
+                self.tabs,
+                asking,
+                self.left_out,
+                self.advice,
+                self.notice,
+                bottom,
+                grow=self.tabs,
+                margin=MARGIN,
+            )
         )
         self.draft.changed.connect(self._show_draft)
         self.draft.file_changed.connect(self._suggest_folder)
@@ -133,6 +144,9 @@ class FilesScreen(Screen):
         for order, answer in self.answers.items():
             answer.setVisible(question is not None and order in question.orders)
         self.advice.say(draft.problem or " ".join(draft.warnings), "error" if draft.problem else "warning")
+        if draft.notes != self._told:  # once dismissed, they stay so
+            self._told = draft.notes
+            self.left_out.say("\n".join(draft.notes))
         ready = draft.tables is not None and bool(draft.spec.fields) and not question and not draft.problem
         self.summary.setText(self._summary())
         self._where.setVisible(not reopened and draft.files[0].chosen)

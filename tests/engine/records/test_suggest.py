@@ -164,8 +164,7 @@ def test_columns_that_add_nothing_are_left_out_with_reasons():
     assert len(reasons) == len(expected) + 1  # and one of the two surnames
 
 
-def test_many_columns_of_codes_do_not_crowd_out_the_rest(monkeypatch):
-    monkeypatch.setattr("engine.records.propose.suggest.MOST_CANDIDATES", 12)
+def test_many_columns_of_codes_do_not_crowd_out_the_rest():
     rng = np.random.default_rng(0)
     a, b = (
         with_columns(table, **{f"q{n}": map(str, rng.integers(0, 50 + n, len(table))) for n in range(12)})
