@@ -43,7 +43,8 @@ class ModelScreen(AnalysisScreen):
     def refresh(self) -> None:
         analysis = self.analysis
         self.fit_summary.setText(_describe(analysis))
-        warnings = analysis.warnings + ((_NO_MATCHES,) if analysis.ranking.expected_matches < 0.5 else ())
+        unexplained = analysis.ranking.expected_matches < 0.5 and not analysis.checks.alarms
+        warnings = ((_NO_MATCHES,) if unexplained else ()) + analysis.warnings
         if warnings != self._warned:
             self._warned = warnings
             self._warn(0)
