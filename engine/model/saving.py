@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from engine.errors import PairdeskError
-from engine.model.fit import NO_PARAMETERS, Fit
+from engine.model.fit import NO_PARAMETERS
 
 Fitted = TypeVar("Fitted")
 
@@ -16,10 +16,10 @@ def encode_parameters(parameters: object) -> msgspec.Raw:
     return msgspec.Raw(msgspec.json.encode(parameters, enc_hook=_from_array))
 
 
-def decode_parameters(fit: Fit, kind: type[Fitted]) -> Fitted:
-    if fit.parameters == NO_PARAMETERS:
+def decode_parameters(saved: msgspec.Raw, kind: type[Fitted]) -> Fitted:
+    if saved == NO_PARAMETERS:
         raise PairdeskError("This fit was saved without its parameters by an earlier Pairdesk. Refit it.")
-    return msgspec.json.decode(fit.parameters, type=kind, dec_hook=_to_array)
+    return msgspec.json.decode(saved, type=kind, dec_hook=_to_array)
 
 
 def _from_array(array: Any) -> object:

@@ -36,6 +36,7 @@ class ModelSpec(Settings, frozen=True):
     iterations: Annotated[int, Meta(ge=1)] = 200
     rivals: bool = True  # anchored model
     frequencies: bool = True  # anchored model
+    clusters: bool = True  # anchored model, when deduplicating
     # The rest belong to the paper's models.
     base: Literal[2, 3, 5] | None = None  # None for the model's own
     delta: Annotated[float, Meta(ge=0)] | None = None  # None for the model's own

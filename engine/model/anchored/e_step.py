@@ -4,13 +4,16 @@ Nearly every pair is plainly a match or plainly not. So EM runs in stages: one p
 the doubtful ones, the rest are summed by pattern, and the iterations that follow touch only the doubtful.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
 
-from engine.arrays import Floats, Ints
-from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, ExpectedCounts, Parameters, Problem
+from engine.arrays import Flags, Floats, Ints, sum_by
+from engine.model.anchored.clusters import own_copies, partners_of
+from engine.model.anchored.frequency import entity_gains, rarity_by_group, value_gains
+from engine.model.anchored.m_step import ExpectedCounts
+from engine.model.anchored.problem import MATCH, NONMATCHES, Parameters, Problem
 from engine.model.one_to_one.rivals import (
     MAX_LOG_ODDS,
     Competition,
@@ -29,31 +32,74 @@ _SWEEPS_A_STEP = 2  # each step carries on from the last one's messages
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
+    """Some of the retained pairs, as the E-step's kernels take them."""
+
     graph: RivalGraph
     pattern: Ints
-    rarity: Floats  # the exponentials of the frequency terms
-    household_rarity: Floats
+    rarity: Floats  # (N, G)
+    same_values: Flags  # (C, G)
+
+    # Where an entity may have many records, (N,) each: a factor on the odds of a match, and how many
+    # separate cases a match counts as
+    cluster: Floats | None = None
+    cases: Floats | None = None
 
     def where(self, keep: Ints) -> "Pairs":
+        cluster, cases = (None if one is None else one[keep] for one in (self.cluster, self.cases))
         return Pairs(
-            self.graph.where(keep), self.pattern[keep], self.rarity[keep], self.household_rarity[keep]
+            self.graph.where(keep), self.pattern[keep], self.rarity[keep], self.same_values, cluster, cases
         )
 
-    def odds(self, pattern_odds: Floats, leftover: float) -> Floats:
-        """Each pair's odds of being a match, rivals aside."""
-        return _odds(self.pattern, self.rarity, self.household_rarity, pattern_odds.T.copy(), leftover)
+    @property
+    def frequency(self) -> Floats:
+        """(N,) the frequency term."""
+        return np.log(self.rarity) @ np.ones(self.rarity.shape[1], np.float32)
 
-    def counts(self, pattern_odds: Floats, leftover: float, odds: Floats, factor: Floats) -> ExpectedCounts:
-        table, leftover_family = _count(
-            self.pattern, self.household_rarity, pattern_odds.T.copy(), leftover, odds, factor
+    def nonmatch_odds(self, pattern_odds: Floats, weights: Floats) -> Floats:
+        """(N,) the sum of the classes' odds against being unrelated, each times its weight (C,)."""
+        return _nonmatch_odds(self.pattern, self.rarity, self.same_values, pattern_odds, weights)
+
+    def odds(self, pattern_odds: Floats, leftover: Floats) -> Floats:
+        """(N,) each pair's odds of being a match, rivals aside."""
+        odds = _odds(self.pattern, self.rarity, self.same_values, pattern_odds, leftover)
+        return odds if self.cluster is None else odds * self.cluster
+
+    def counts(self, pattern_odds: Floats, leftover: Floats, odds: Floats, factor: Floats) -> ExpectedCounts:
+        by_pattern, unmatched = _count(
+            self.pattern, self.rarity, self.same_values, pattern_odds, leftover, odds, factor
         )
-        return ExpectedCounts(table.T, leftover_family)
+        if self.cases is None:
+            return ExpectedCounts(by_pattern, by_pattern[:, MATCH], unmatched)
+        return ExpectedCounts(
+            by_pattern, sum_by(self.pattern, self.cases * odds / (1 + odds), len(by_pattern)), unmatched
+        )
 
 
 def all_pairs(problem: Problem) -> Pairs:
     comparisons = problem.comparisons
-    graph = open_graph(comparisons, problem.cardinality)
-    return Pairs(graph, comparisons.pattern, np.exp(problem.frequency), np.exp(problem.household_frequency))
+    gains = value_gains(comparisons, problem.files.typical)
+    rarity = rarity_by_group(comparisons, gains if problem.frequencies else np.ones_like(gains))
+    return Pairs(
+        open_graph(comparisons, problem.cardinality), comparisons.pattern, rarity, problem.same_values
+    )
+
+
+def in_clusters(problem: Problem, pairs: Pairs, parameters: Parameters, pattern_odds: Floats) -> Pairs:
+    """All the pairs, allowing for the entities that these parameters find among them."""
+    if not problem.clusters:
+        return pairs
+    comparisons = problem.comparisons
+
+    odds = pairs.odds(pattern_odds, parameters.leftover)
+    if problem.frequencies:
+        copies = own_copies(comparisons, odds / (1 + odds))
+        gains = entity_gains(comparisons, problem.files.typical, problem.chance_agreement(parameters), copies)
+        pairs = replace(pairs, rarity=rarity_by_group(comparisons, gains))
+        odds = pairs.odds(pattern_odds, parameters.leftover)
+    partners = partners_of(comparisons, odds / (1 + odds))
+    factor = partners.factor(odds, pairs.nonmatch_odds(pattern_odds, parameters.leftover))
+    # The pairs of an entity with k records are k - 1 cases.
+    return replace(pairs, cluster=factor, cases=2 / (2 + partners.shared))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +107,7 @@ class FullEStep:
     """One pass over all the retained pairs."""
 
     parameters: Parameters
+    pairs: Pairs
     pattern_odds: Floats
     odds: Floats
     competition: Competition
@@ -69,26 +116,27 @@ class FullEStep:
 
 def full_e_step(problem: Problem, pairs: Pairs, parameters: Parameters) -> FullEStep:
     pattern_odds = problem.pattern_odds(parameters)
+    pairs = in_clusters(problem, pairs, parameters, pattern_odds)
     odds = pairs.odds(pattern_odds, parameters.leftover)
     competition = compete(pairs.graph, odds) if problem.rivals else unopposed(len(odds))
-    retained = pairs.counts(pattern_odds, parameters.leftover, odds, competition.factor)
-    housemates = (
-        problem.comparisons.dropped * pattern_odds[NEIGHBOURS:] / (1 + pattern_odds[NEIGHBOURS:].sum(axis=0))
-    )
-    # Families that were not retained are taken to be left over as often as those that were.
-    scale = 1 + housemates[-1].sum() / max(retained.by_pattern[FAMILY].sum(), 1.0)
-    retained.by_pattern[NEIGHBOURS:] += housemates
-    counts = ExpectedCounts(retained.by_pattern, retained.leftover_family * float(scale))
-    return FullEStep(parameters, pattern_odds, odds, competition, counts)
+    counts = pairs.counts(pattern_odds, parameters.leftover, odds, competition.factor)
+    nonmatch = pattern_odds[:, NONMATCHES]
+    dropped = nonmatch * (problem.comparisons.dropped / (1 + nonmatch.sum(axis=1)))[:, None]
+    # The pairs that were not retained are taken to be of unmatched records as often as those that were.
+    retained = np.maximum(counts.by_pattern[:, NONMATCHES].sum(axis=0), 1.0)
+    counts.unmatched[NONMATCHES] *= 1 + dropped.sum(axis=0) / retained
+    counts.by_pattern[:, NONMATCHES] += dropped
+    return FullEStep(parameters, pairs, pattern_odds, odds, competition, counts)
 
 
 class Stage:
-    """E-steps near a survey's parameters."""
+    """E-steps near the parameters of a full one."""
 
-    def __init__(self, problem: Problem, pairs: Pairs, full: FullEStep) -> None:
-        doubtful = _doubtful(full.odds, full.competition.factor)
-        self._problem, self._pattern_odds = problem, full.pattern_odds
-        self._pairs = pairs.where(doubtful)
+    def __init__(self, problem: Problem, full: FullEStep) -> None:
+        marginal = full.odds * full.competition.factor
+        doubtful = np.flatnonzero((marginal > _DOUBT) & (marginal < 1 / _DOUBT))
+        self._problem, self._pairs = problem, full.pairs.where(doubtful)
+        self._pattern_odds = np.maximum(full.pattern_odds[:, NONMATCHES], 1e-300)
         self._messages = full.competition.messages_to_b[doubtful]
         own = self._pairs.counts(
             full.pattern_odds,
@@ -97,11 +145,14 @@ class Stage:
             full.competition.factor[doubtful],
         )
         self._settled = np.maximum(full.counts.by_pattern - own.by_pattern, 0)
-        self._leftover_family = max(full.counts.leftover_family - own.leftover_family, 0.0)
+        self._cases = np.maximum(full.counts.cases - own.cases, 0)
+        unmatched = np.maximum(full.counts.unmatched - own.unmatched, 0)
+        self._unmatched_share = unmatched / np.maximum(self._settled.sum(axis=0), 1e-300)
         settled_pairs = problem.comparisons.counts - np.bincount(
-            self._pairs.pattern, None, own.by_pattern.shape[1]
+            self._pairs.pattern, None, len(own.by_pattern)
         )
-        self._unrelated = np.maximum(settled_pairs - self._settled.sum(axis=0), 0)
+        self._unrelated = np.maximum(settled_pairs - self._settled.sum(axis=1), 0)
+        self._nonmatches = self._settled[:, NONMATCHES].sum(axis=1) + self._unrelated
 
     def expect(self, parameters: Parameters) -> ExpectedCounts:
         pattern_odds = self._problem.pattern_odds(parameters)
@@ -111,45 +162,69 @@ class Stage:
             competition = propagate(self._pairs.graph, odds, _SWEEPS_A_STEP, self._messages)
             self._messages = competition.messages_to_b
         own = self._pairs.counts(pattern_odds, parameters.leftover, odds, competition.factor)
-        by_pattern = own.by_pattern + self._settled_counts(pattern_odds)
-        return ExpectedCounts(by_pattern, own.leftover_family + self._leftover_family)
+        settled = self._settled_counts(pattern_odds)
+        return ExpectedCounts(
+            own.by_pattern + settled,
+            own.cases + self._cases,
+            own.unmatched + self._unmatched_share * settled.sum(axis=0),
+        )
 
     def _settled_counts(self, pattern_odds: Floats) -> Floats:
         """Settled nonmatches stay nonmatches, but move between their classes as those classes' odds do."""
-        if not self._problem.households:
-            return self._settled
-        growth = pattern_odds[NEIGHBOURS:] / np.maximum(self._pattern_odds[NEIGHBOURS:], 1e-300)
-        housemates = self._settled[NEIGHBOURS:] * growth**_DAMPING
-        nonmatches = self._settled[NEIGHBOURS:].sum(axis=0) + self._unrelated
-        housemates *= nonmatches / np.maximum(housemates.sum(axis=0) + self._unrelated, 1e-300)
-        return np.vstack([self._settled[MATCH], housemates])
+        moved = self._settled[:, NONMATCHES] * (pattern_odds[:, NONMATCHES] / self._pattern_odds) ** _DAMPING
+        moved *= (self._nonmatches / np.maximum(moved.sum(axis=1) + self._unrelated, 1e-300))[:, None]
+        return np.column_stack([self._settled[:, MATCH], moved])
+
+
+@njit(inline="always")
+def _class_odds(table: Floats, row: int, one: int, rarity: Floats, pair: int, same_values: Flags) -> float:
+    odds = table[row, one]
+    for group in range(rarity.shape[1]):
+        odds *= rarity[pair, group] if same_values[one, group] else 1.0
+    return odds
 
 
 @njit(cache=True, nogil=True)
-def _odds(pattern: Ints, rarity: Floats, household_rarity: Floats, table: Floats, leftover: float) -> Floats:
-    odds = np.empty(len(pattern))
+def _nonmatch_odds(
+    pattern: Ints, rarity: Floats, same_values: Flags, table: Floats, weights: Floats
+) -> Floats:
+    total = np.zeros(len(pattern))
     for pair, row in enumerate(pattern):
-        against = 1 + leftover * table[row, FAMILY] * household_rarity[pair] + table[row, NEIGHBOURS]
-        odds[pair] = min(table[row, MATCH] * rarity[pair] / against, _MAX_ODDS)
+        for one in range(1, len(weights)):
+            total[pair] += weights[one] * _class_odds(table, row, one, rarity, pair, same_values)
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _odds(pattern: Ints, rarity: Floats, same_values: Flags, table: Floats, leftover: Floats) -> Floats:
+    odds = _nonmatch_odds(pattern, rarity, same_values, table, leftover)
+    for pair, row in enumerate(pattern):
+        odds[pair] = min(
+            _class_odds(table, row, MATCH, rarity, pair, same_values) / (1 + odds[pair]), _MAX_ODDS
+        )
     return odds
 
 
 @njit(cache=True, nogil=True)
 def _count(
-    pattern: Ints, household_rarity: Floats, table: Floats, leftover: float, odds: Floats, factor: Floats
-) -> tuple[Floats, float]:
-    counts, leftover_family = np.zeros(table.shape), 0.0
+    pattern: Ints,
+    rarity: Floats,
+    same_values: Flags,
+    table: Floats,
+    leftover: Floats,
+    odds: Floats,
+    factor: Floats,
+) -> tuple[Floats, Floats]:
+    counts, unmatched, own = np.zeros(table.shape), np.zeros(len(leftover)), np.empty(len(leftover))
     for pair, row in enumerate(pattern):
-        nonmatch = 1 / (1 + odds[pair] * factor[pair])
-        family, neighbours = table[row, FAMILY] * household_rarity[pair], table[row, NEIGHBOURS]
-        share = nonmatch / (1 + family + neighbours)
+        nonmatch, of_any, of_unmatched = 1 / (1 + odds[pair] * factor[pair]), 1.0, 1.0
         counts[row, MATCH] += odds[pair] * factor[pair] * nonmatch
-        counts[row, FAMILY] += share * family
-        counts[row, NEIGHBOURS] += share * neighbours
-        leftover_family += nonmatch * factor[pair] * leftover * family / (1 + leftover * family + neighbours)
-    return counts, leftover_family
-
-
-def _doubtful(odds: Floats, factor: Floats) -> Ints:
-    marginal = odds * factor
-    return np.flatnonzero((marginal > _DOUBT) & (marginal < 1 / _DOUBT))
+        for one in range(1, len(own)):
+            own[one] = _class_odds(table, row, one, rarity, pair, same_values)
+            of_any += own[one]
+            of_unmatched += own[one] * leftover[one]
+        share, unmatched_share = nonmatch / of_any, nonmatch * factor[pair] / of_unmatched
+        for one in range(1, len(own)):
+            counts[row, one] += share * own[one]
+            unmatched[one] += unmatched_share * own[one] * leftover[one]
+    return counts, unmatched

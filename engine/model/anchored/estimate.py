@@ -9,45 +9,40 @@ import numpy as np
 from engine.arrays import Floats
 from engine.compare.labels import Labels
 from engine.em import EMRun, EMSteps, run_em
-from engine.model.anchored.classes import (
-    FEWEST_PAIRS,
-    MATCH,
-    ExpectedCounts,
-    Parameters,
-    Problem,
-    maximise,
-    smoothed_m,
-    start,
-    with_m,
-)
-from engine.model.anchored.constrained_restart import demoted, found_housemates, maximise_constrained
 from engine.model.anchored.e_step import FullEStep, Pairs, Stage, full_e_step
+from engine.model.anchored.m_step import ExpectedCounts, estimate_m, maximise, posterior_counts, start
+from engine.model.anchored.priors import FEWEST_PAIRS
+from engine.model.anchored.problem import MATCH, NONMATCHES, Parameters, Problem
 from engine.progress import Progress
 from engine.threads import attended
 
 _FIRST_STAGES = (3, 8)  # iterations; short, since what is settled changes quickly at first
-_TOLERANCE = 1e-4
-_STAGE_TOLERANCE = 1e-3  # across a stage, whose first step also takes in the pairs that were settled
+_LONGEST_STAGE = 30
+_TOLERANCE = 5e-3  # standard errors; moving on would change less than another draw of the files
+_LEAST_ERROR = 0.02  # of the matches: no model is closer to the truth than this, however large the files
+_FEW_MATCHES = 10  # with fewer, a standard error is no guide
+_STAGE_TOLERANCE = 5e-2  # across a stage, whose first step also takes in the pairs that were settled
 # A label drawn from the hopeless pairs stands for thousands, and one slip there would swamp the rest.
 _LARGEST_DESIGN_WEIGHT = 8.0  # times the matches for each labelled match
 
-_MStep = Callable[
-    [ExpectedCounts, Parameters], Parameters
-]  # an M-step, from counts and the parameters before it
+_MStep = Callable[[ExpectedCounts, Parameters], Parameters]  # also given the parameters before it
 
 
 def estimate_unlabelled(problem: Problem, pairs: Pairs, limit: int, progress: Progress) -> EMRun[Parameters]:
+    """Each stage is an iteration on all the pairs, and then a run of EM on the doubtful ones."""
+    parameters, spent, lengths = start(problem), 0, iter(_FIRST_STAGES)
     if not len(problem.comparisons):
-        nothing = ExpectedCounts(np.zeros((3, len(problem.comparisons.counts))), 0.0)
-        return EMRun(maximise(problem, nothing, start(problem)), 0, "nothing to fit")
-    free = _in_stages(problem, pairs, partial(maximise, problem), start(problem), limit, progress)
-    if not found_housemates(problem, free.parameters):
-        return free
-    step, restart = partial(maximise_constrained, problem), demoted(problem, free.parameters)
-    held = _in_stages(problem, pairs, step, restart, limit, progress)
-    # One free step lets m describe the matches that were found; more would let it drift again.
-    full = attended("Fitting the model", progress, full_e_step, problem, pairs, held.parameters)
-    return replace(held, parameters=maximise(problem, full.counts, held.parameters))
+        nothing = full_e_step(problem, pairs, parameters).counts
+        return EMRun(maximise(problem, nothing, parameters), 0, "nothing to fit")
+    while spent < limit:
+        full = attended("Fitting the model", progress, full_e_step, problem, pairs, parameters)
+        steps = _AnchoredSteps(Stage(problem, full), partial(maximise, problem))
+        length = min(next(lengths, _LONGEST_STAGE), limit - spent - 1)
+        run = run_em(steps, steps.m_step(full.counts, parameters), length, progress)
+        parameters, spent = run.parameters, spent + 1 + run.iterations
+        if run.stop_reason == "converged" and steps.change(full.parameters, parameters) < _STAGE_TOLERANCE:
+            return EMRun(parameters, spent, "converged")
+    return EMRun(parameters, spent, "iteration limit")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,24 +58,10 @@ class _AnchoredSteps(EMSteps[Parameters, ExpectedCounts]):
         return self.maximise(expected, earlier)
 
     def change(self, before: Parameters, after: Parameters) -> float:
-        matches = abs(after.sizes[MATCH] - before.sizes[MATCH]) / (before.sizes[MATCH] + 1)
-        return float(max(np.abs(after.probabilities[MATCH] - before.probabilities[MATCH]).max(), matches))
-
-
-def _in_stages(
-    problem: Problem, pairs: Pairs, step: _MStep, parameters: Parameters, limit: int, progress: Progress
-) -> EMRun[Parameters]:
-    """Each stage is an iteration on all the pairs, and then a run of EM on the doubtful ones."""
-    spent, lengths = 0, iter(_FIRST_STAGES)
-    while spent < limit:
-        full = attended("Fitting the model", progress, full_e_step, problem, pairs, parameters)
-        steps = _AnchoredSteps(Stage(problem, pairs, full), step)
-        length = min(next(lengths, limit), limit - spent - 1)
-        run = run_em(steps, step(full.counts, parameters), length, progress)
-        parameters, spent = run.parameters, spent + 1 + run.iterations
-        if run.stop_reason == "converged" and steps.change(full.parameters, parameters) < _STAGE_TOLERANCE:
-            return EMRun(parameters, spent, "converged")
-    return EMRun(parameters, spent, "iteration limit")
+        """The largest move in the matches at any level, in standard errors of a count of all the matches."""
+        matches = before.sizes[MATCH]
+        old, new = (one.probabilities[MATCH] * one.sizes[MATCH] for one in (before, after))
+        return float(np.abs(new - old).max() / max(np.sqrt(matches + _FEW_MATCHES), _LEAST_ERROR * matches))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +73,11 @@ class LabelledMatches:
     typical: float  # what one of them stands for
 
     def m(self, problem: Problem, expected: Floats, label_weight: float) -> Floats:
-        """`expected` holds the E-step's matches at each level. The smoothing is one match of each kind."""
-        counts = (1 - label_weight) * expected + label_weight * self.level_counts
-        return smoothed_m(problem, counts, 1 - label_weight + label_weight * self.typical)
+        """`expected` holds the E-step's matches at each level. The labels are smoothed by one like them."""
+        labelled = self.level_counts + self.typical * (problem.guess[MATCH] + problem.levels.product_u) / 2
+        return estimate_m(
+            problem, (1 - label_weight) * posterior_counts(problem, expected) + label_weight * labelled
+        )
 
     def share(self, matches: float, label_weight: float) -> float:
         carried = label_weight * self.pairs
@@ -115,7 +98,6 @@ def labelled_matches(problem: Problem, labels: Labels, matches: float) -> Labell
 
 def estimate_labelled(
     problem: Problem,
-    pairs: Pairs,
     full: FullEStep,
     labelled: LabelledMatches,
     label_weight: float,
@@ -124,10 +106,9 @@ def estimate_labelled(
     """Labels train m alone. The nonmatches are anchored to all the pairs, which no sample can improve on."""
 
     def step(counts: ExpectedCounts, earlier: Parameters) -> Parameters:
-        # After a constrained restart, fresh counts would let m drift back to the housemates.
-        unlabelled = full.counts if earlier.restarted else counts
-        m = labelled.m(problem, unlabelled.by_pattern[MATCH] @ problem.levels.in_pattern, label_weight)
-        sizes = np.append(max(counts.by_pattern[MATCH].sum(), FEWEST_PAIRS), earlier.sizes[1:])
-        return replace(with_m(earlier, m), sizes=sizes)
+        m = labelled.m(problem, counts.cases @ problem.levels.in_pattern, label_weight)
+        cases = max(counts.cases.sum(), FEWEST_PAIRS)
+        sizes = np.append(cases, earlier.sizes[NONMATCHES])
+        return replace(earlier.with_m(m), sizes=sizes, matches=float(counts.by_pattern[:, MATCH].sum()))
 
-    return run_em(_AnchoredSteps(Stage(problem, pairs, full), step), full.parameters, limit)
+    return run_em(_AnchoredSteps(Stage(problem, full), step), full.parameters, limit)

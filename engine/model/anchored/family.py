@@ -7,14 +7,13 @@ from msgspec.structs import replace
 
 from engine.arrays import Floats
 from engine.compare.comparisons import Comparisons
-from engine.model.anchored.classes import Problem, prepare
-from engine.model.anchored.e_step import all_pairs
+from engine.model.anchored.e_step import Pairs, all_pairs
 from engine.model.anchored.fitting import fit_anchored
+from engine.model.anchored.problem import Problem, prepare
 from engine.model.anchored.residuals import anchored_residuals
 from engine.model.anchored.scoring import TERMS, AnchoredModel, AnchoredScoring, score_anchored
 from engine.model.family import ModelFamily, ModelInput
-from engine.model.fit import Fit, Scores
-from engine.model.one_to_one.rivals import RivalGraph, open_graph
+from engine.model.fit import NO_PARAMETERS, Fit, Scores
 from engine.model.pruning import with_pruned_pairs_discounted
 from engine.model.residuals import Residual
 from engine.model.saving import decode_parameters
@@ -23,13 +22,13 @@ from engine.spec.model import ModelSpec
 from engine.threads import attended
 
 # Scoring the pairs that were just fitted to need not prepare them again. The bytes are the fit's parameters.
-_prepared: WeakKeyDictionary[ModelInput, tuple[bytes, Problem, RivalGraph]] = WeakKeyDictionary()
+_prepared: WeakKeyDictionary[ModelInput, tuple[bytes, Problem, Pairs]] = WeakKeyDictionary()
 
 
 class AnchoredFamily(ModelFamily):
     title = "the anchored model"
     names = ("anchored",)
-    options = ("rivals", "frequencies")
+    options = ("rivals", "frequencies", "clusters", "bounds")
     terms = TERMS
     allows_pruning = True
 
@@ -38,9 +37,14 @@ class AnchoredFamily(ModelFamily):
     ) -> Fit:
         problem = attended("Fitting the model", progress, prepare, data.comparisons, model, data.cardinality)
         pairs = all_pairs(problem)
-        same = earlier and replace(earlier.model, label_weight=model.label_weight) == model
+        # A fit of format 1 had other classes, so it is no start.
+        same = (
+            earlier
+            and earlier.parameters != NO_PARAMETERS
+            and replace(earlier.model, label_weight=model.label_weight) == model
+        )
         fit = fit_anchored(problem, pairs, data.labels, model, earlier if same else None, progress)
-        _prepared[data] = bytes(fit.parameters), problem, pairs.graph
+        _prepared[data] = bytes(fit.parameters), problem, pairs
         return fit
 
     def description(self, model: ModelSpec) -> str:
@@ -50,13 +54,13 @@ class AnchoredFamily(ModelFamily):
         )
 
     def score(self, fit: Fit, data: ModelInput) -> Scores:
-        fitted, known = decode_parameters(fit, AnchoredModel), _prepared.pop(data, None)
+        fitted, known = decode_parameters(fit.parameters, AnchoredModel), _prepared.pop(data, None)
         if known and known[0] == bytes(fit.parameters):
-            _, problem, graph = known
+            _, problem, pairs = known
         else:
             problem = prepare(data.comparisons, fit.model, data.cardinality, fitted.files)
-            graph = open_graph(data.pairs, problem.cardinality)
-        scores = score_anchored(AnchoredScoring(fitted, problem, graph, data.labels))
+            pairs = all_pairs(problem)
+        scores = score_anchored(AnchoredScoring(fitted, problem, pairs, data.labels))
         return with_pruned_pairs_discounted(scores) if data.comparisons.pruned else scores
 
     def residuals(

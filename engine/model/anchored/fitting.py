@@ -8,18 +8,16 @@ import numpy as np
 
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
-from engine.em import EMRun, StopReason
-from engine.model.anchored import constrained_restart
-from engine.model.anchored.classes import MATCH, NEIGHBOURS, Parameters, Problem
+from engine.em import EMRun
 from engine.model.anchored.e_step import FullEStep, Pairs, full_e_step
 from engine.model.anchored.estimate import estimate_labelled, estimate_unlabelled, labelled_matches
-from engine.model.anchored.mover_stayer import MoverStayer
+from engine.model.anchored.problem import MATCH, Parameters, Problem
 from engine.model.anchored.scoring import AnchoredModel
 from engine.model.anchored.training_data import TrainingData, training_data
 from engine.model.calibration.correction import Correction
 from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.fit import FieldFit, Fit, HeldOutLoss
-from engine.model.saving import encode_parameters
+from engine.model.saving import decode_parameters, encode_parameters
 from engine.progress import Progress
 from engine.spec.model import ModelSpec
 from engine.threads import attended
@@ -27,40 +25,30 @@ from engine.threads import attended
 _e_steps: WeakKeyDictionary[Comparisons, tuple[object, FullEStep]] = WeakKeyDictionary()
 
 
-class SavedEstimate(msgspec.Struct, frozen=True):
-    """The parameters before any labels, under the keys of format 1."""
-
-    probabilities: list[list[float]]
-    u: list[float]
-    sizes: list[float]
-    move_shares: list[float]
-    move_log_ratios: list[list[float]]
-    ties: list[list[float]]
-    leftover: float
-    stop_reason: StopReason
-    iterations: int
-
-
 def fit_anchored(
     problem: Problem, pairs: Pairs, labels: Labels, model: ModelSpec, earlier: Fit | None, progress: Progress
 ) -> Fit:
     """`earlier` has the same comparisons and settings, but for λ."""
     run = unlabelled = (
-        saved_estimate(earlier)
+        decode_parameters(earlier.unlabelled, EMRun[Parameters])
         if earlier
         else estimate_unlabelled(problem, pairs, model.iterations, progress)
     )
     labels, correction, label_share = labels.where(labels.pair >= 0), None, 0.0
     held_out: tuple[HeldOutLoss, ...] = ()
     if len(labels):
-        key = earlier and (bytes(earlier.unlabelled), model.rivals, model.frequencies, problem.cardinality)
+        key = earlier and (
+            bytes(earlier.unlabelled),
+            msgspec.structs.replace(model, label_weight=None),
+            problem.cardinality,
+        )
         full = attended("Fitting the model", progress, _e_step_once, problem, pairs, unlabelled, key)
         training = training_data(problem, full, labels)
         held_out = held_out_losses(labels.is_match, training.predict, model.label_weight, progress)
     label_weight = label_weight_to_use(held_out, model.label_weight)
     if len(labels) and label_weight:
         run, correction, label_share = attended(
-            "Fitting the model", progress, _train, training, pairs, label_weight, model.iterations
+            "Fitting the model", progress, _train, training, label_weight, model.iterations
         )
     fitted = AnchoredModel(problem.files, run.parameters, correction)
     return Fit(
@@ -74,8 +62,7 @@ def fit_anchored(
         label_count=len(labels),
         label_share=label_share,
         held_out=held_out,
-        warnings=(constrained_restart.WARNING,) if run.parameters.restarted and not label_weight else (),
-        unlabelled=encode_parameters(_kept(unlabelled)),
+        unlabelled=encode_parameters(unlabelled),
         parameters=encode_parameters(fitted),
     )
 
@@ -91,12 +78,12 @@ def _e_step_once(problem: Problem, pairs: Pairs, unlabelled: EMRun[Parameters], 
 
 
 def _train(
-    training: TrainingData, pairs: Pairs, label_weight: float, iterations: int
+    training: TrainingData, label_weight: float, iterations: int
 ) -> tuple[EMRun[Parameters], Correction, float]:
     """The labelled fit, its correction, and the share of it that the labels carry."""
     problem, before = training.problem, training.full.parameters
     labelled = labelled_matches(problem, training.labels, before.sizes[MATCH])
-    estimate = estimate_labelled(problem, pairs, training.full, labelled, label_weight, iterations)
+    estimate = estimate_labelled(problem, training.full, labelled, label_weight, iterations)
     weights = estimate.parameters.weights
     correction = training.correction(training.cases, weights, label_weight)
     moved = np.append(weights - before.weights, np.zeros(4))
@@ -104,48 +91,21 @@ def _train(
     return estimate, correction, float(labelled.share(before.sizes[MATCH], label_weight))
 
 
-def _kept(estimate: EMRun[Parameters]) -> SavedEstimate:
-    found = estimate.parameters
-    return SavedEstimate(
-        found.probabilities.tolist(),
-        found.u.tolist(),
-        found.sizes.tolist(),
-        found.moves.shares.tolist(),
-        found.moves.log_ratios.tolist(),
-        found.ties.tolist(),
-        float(found.leftover),
-        estimate.stop_reason,
-        estimate.iterations,
-    )
-
-
-def saved_estimate(fit: Fit) -> EMRun[Parameters]:
-    kept = msgspec.json.decode(fit.unlabelled, type=SavedEstimate)
-    moves = MoverStayer(np.array(kept.move_shares), np.array(kept.move_log_ratios))
-    parameters = Parameters(
-        np.array(kept.probabilities),
-        np.array(kept.u),
-        np.array(kept.sizes),
-        moves,
-        np.array(kept.ties),
-        kept.leftover,
-    )
-    return EMRun(parameters, kept.iterations, kept.stop_reason)
-
-
 def _field_fits(problem: Problem, parameters: Parameters) -> tuple[FieldFit, ...]:
-    """Families and neighbours are reported together, as the paper's third class."""
+    """The classes that share a household are reported together, as the paper's third class."""
     columns = [parameters.probabilities[MATCH], parameters.u, parameters.weights]
-    if problem.households:
-        columns.append(
-            np.average(parameters.probabilities[NEIGHBOURS:], 0, parameters.sizes[NEIGHBOURS:] + 1e-9)
-        )
+    if household := _household_classes(problem):
+        columns.append(np.average(parameters.probabilities[household], 0, parameters.sizes[household]))
     names = (field.name for field in problem.comparisons.fields)
     return tuple(map(FieldFit, names, *map(problem.levels.by_field, columns)))
 
 
 def _class_sizes(problem: Problem, parameters: Parameters) -> dict[str, float]:
-    sizes = {"match": float(parameters.sizes[MATCH])}
-    if problem.households:
-        sizes["household"] = float(parameters.sizes[NEIGHBOURS:].sum())
+    sizes = {"match": parameters.matches}
+    if household := _household_classes(problem):
+        sizes["household"] = float(parameters.sizes[household].sum())
     return sizes | {"unrelated": max(problem.comparisons.all_pairs - sum(sizes.values()), 0.0)}
+
+
+def _household_classes(problem: Problem) -> list[int]:
+    return [at for at, one in enumerate(problem.classes, 1) if one.of_household or one.look_alike]

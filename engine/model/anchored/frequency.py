@@ -1,5 +1,6 @@
 """Agreement on a rare value says more than agreement on a common one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,11 @@ from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import Comparisons
+from engine.model.anchored.priors import OWN_RECORDS, Aspect, aspects_of
+
+# Fields whose values are shared together: by a household, by namesakes, by twins. A pair has a factor each.
+_GROUP = {Aspect.SURNAME: 0, Aspect.HOME: 0, Aspect.LOCALITY: 0, Aspect.OWN_NAME: 1, Aspect.BIRTH: 2}
+_REST = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,30 +34,46 @@ def typical_shares(comparisons: Comparisons) -> TypicalShares:
     return TypicalShares(mean, one_record)
 
 
-def frequency_terms(comparisons: Comparisons, typical: TypicalShares) -> tuple[Floats, Floats]:
-    """(N,) each: the term from all fields, and the part of it that comes from household fields.
+def value_groups(aspects: Iterable[Aspect]) -> list[bool]:
+    """Which groups of fields hold these aspects."""
+    groups = {_GROUP.get(aspect, _REST) for aspect in aspects}
+    return [group in groups for group in range(_REST + 1)]
 
-    Exact agreement gains log(typical share / the value's share). One record is added to both, which shrinks
-    the term in small files.
+
+def value_gains(comparisons: Comparisons, typical: TypicalShares) -> Floats:
+    """(size_a, F) what exact agreement on each record's value multiplies the odds by.
+
+    That is the typical share over the value's share. One record is added to both, which shrinks the factor
+    in small files.
     """
-    fields = comparisons.fields
-    gain = np.zeros((len(fields), comparisons.size_a), np.float32)
-    for column in np.flatnonzero(typical.mean):
-        mean, one_record = float(typical.mean[column]), float(typical.one_record[column])
-        np.log((mean + one_record) / (comparisons.share_a[column] + one_record), out=gain[column])
-    agrees = comparisons.patterns == np.array([field.exact for field in fields])
-    of_household = np.array([field.role == "household" for field in fields])
-    return _add_up(comparisons.a, comparisons.pattern, agrees, gain, of_household)
+    mean, one_record = typical.mean.astype(np.float32), typical.one_record.astype(np.float32)
+    shares = comparisons.share_a.T + one_record
+    return np.divide(mean + one_record, shares, out=np.ones(shares.shape, np.float32), where=mean > 0)
+
+
+def entity_gains(comparisons: Comparisons, typical: TypicalShares, u: Floats, copies: Floats) -> Floats:
+    """The same when deduplicating, without the `copies` of a value that its own entity holds.
+
+    `u` (F,) is the chance that two records of different entities agree, where neither is blank.
+    """
+    one_record = np.where(typical.mean > 0, typical.one_record, 1.0)
+    others = np.maximum(comparisons.share_a.T / one_record - 1 - np.maximum(copies, 1), 0)
+    return ((u / one_record + OWN_RECORDS) / (others + OWN_RECORDS)).astype(np.float32)
+
+
+def rarity_by_group(comparisons: Comparisons, gains: Floats) -> Floats:
+    """(N, G) the product of the gains of the fields that agree exactly, for each group of fields."""
+    agrees = comparisons.patterns == np.array([field.exact for field in comparisons.fields])
+    group = np.array([_GROUP.get(aspect, _REST) for aspect in aspects_of(comparisons.fields)])
+    other = comparisons.b if comparisons.deduplicating else comparisons.a
+    return _multiply(comparisons.a, other, comparisons.pattern, agrees, np.ascontiguousarray(gains), group)
 
 
 @njit(cache=True, nogil=True)
-def _add_up(
-    a: Ints, pattern: Ints, agrees: Flags, gain: Floats, of_household: Flags
-) -> tuple[Floats, Floats]:
-    total, household = np.zeros(len(a), np.float32), np.zeros(len(a), np.float32)
+def _multiply(a: Ints, other: Ints, pattern: Ints, agrees: Flags, gain: Floats, group: Ints) -> Floats:
+    rarity = np.ones((len(a), _REST + 1), np.float32)
     for pair in range(len(a)):
-        for column in range(len(of_household)):
-            term = gain[column, a[pair]] * agrees[pattern[pair], column]
-            total[pair] += term
-            household[pair] += term * of_household[column]
-    return total, household
+        for column in range(len(group)):
+            larger = max(gain[a[pair], column], gain[other[pair], column])
+            rarity[pair, group[column]] *= larger if agrees[pattern[pair], column] else 1
+    return rarity

@@ -1,39 +1,55 @@
-"""Fields that agree together by chance, such as a given name and sex.
+"""Pairwise interactions: fields that agree together by chance, such as a given name and sex.
 
-Independent fields would count that evidence twice. So a pair that agrees exactly on two tied fields loses the
-log of how much more often nonmatches do so than independence implies. Ties form a forest, strongest first,
-so that none is itself counted twice.
+Independent fields would count that evidence twice. So a pair that agrees exactly on two such fields loses the
+log of how much more often nonmatches do so than independence implies. The interactions form a forest,
+strongest first, so that none is itself counted twice.
 """
 
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from engine.arrays import Floats
+from engine.arrays import Flags, Floats
 from engine.compare.comparisons import Comparisons
+from engine.model.anchored.priors import LEAST_INTERACTION, MOST_NAME_INTERACTION, Aspect, aspects_of
 
-_LEAST_INTERACTION = 0.1
 
-
-def pairwise_interactions(comparisons: Comparisons, m: Floats, matches: float) -> Floats:
-    """(F, F) what a pair loses. `m` is each field's probability of exact agreement among matches."""
+def pairwise_interactions(comparisons: Comparisons, matches: Floats) -> Floats:
+    """(F, F) what a pair loses. `matches` (P,) is the number expected with each pattern."""
     fields = comparisons.fields
-    lift = np.ones((len(fields), len(fields)))
+    ratio = np.ones((len(fields), len(fields)))
     for row, field in enumerate(fields):
-        lift[row, : len(field.joint_agreement)] = field.joint_agreement
-    u = np.array([field.u[-1] for field in fields])
-    by_chance, as_matches = np.outer(u, u) * max(comparisons.all_pairs, 1), np.outer(m, m) * matches
+        ratio[row, : len(field.joint_agreement)] = field.joint_agreement
+    u, likely = np.array([field.u[-1] for field in fields]), matches > 1e-6
+    agrees = comparisons.patterns[likely] == [field.exact for field in fields]
+    by_chance, as_matches = (
+        np.outer(u, u) * max(comparisons.all_pairs, 1),
+        (agrees.T * matches[likely]) @ agrees,
+    )
     # Where most of the pairs that agree on both are matches, they say little about nonmatches.
     trust = by_chance**2 / (by_chance**2 + as_matches**2)
-    tie = trust * np.log(np.maximum(lift - as_matches / by_chance, 1))
-    of_household = np.array([field.role == "household" for field in fields])
-    tie[np.outer(of_household, of_household)] = 0  # the household classes allow for these
-    return -minimum_spanning_tree(-tie * (tie > _LEAST_INTERACTION)).toarray()
+    loss = np.minimum(trust * np.log(np.maximum(ratio - as_matches / by_chance, 1)), _limits(comparisons))
+    return -minimum_spanning_tree(-loss * (loss > LEAST_INTERACTION)).toarray()
 
 
-def interaction_term(comparisons: Comparisons, ties: Floats) -> Floats:
+def _limits(comparisons: Comparisons) -> Floats:
+    """(F, F). A forest with no limits could explain away the matches themselves."""
+    aspects = np.array(aspects_of(comparisons.fields))
+
+    def between(these: list[Aspect], those: list[Aspect]) -> Flags:
+        one_way = np.outer(np.isin(aspects, these), np.isin(aspects, those))
+        return one_way | one_way.T
+
+    household = [Aspect.SURNAME, Aspect.HOME, Aspect.LOCALITY]
+    limits = np.where(between([Aspect.OWN_NAME], list(Aspect)), MOST_NAME_INTERACTION, np.inf)
+    limits[between([Aspect.OWN_NAME], [Aspect.HOME, Aspect.IDENTIFIER, Aspect.CONTACT])] = 0
+    limits[between(household, [*household, Aspect.CONTACT])] = 0  # the household classes allow for these
+    return limits
+
+
+def interaction_term(comparisons: Comparisons, interactions: Floats) -> Floats:
     """(P,)"""
     term = np.zeros(len(comparisons.patterns))
-    for pair in np.argwhere(ties):
+    for pair in np.argwhere(interactions):
         first, second = (comparisons.patterns[:, at] == comparisons.fields[at].exact for at in pair)
-        term -= ties[*pair] * (first & second)
+        term -= interactions[*pair] * (first & second)
     return term

@@ -6,12 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from engine.arrays import Flags, Floats, Ints, sum_by
-from engine.compare.comparisons import BLANK, Comparisons, FieldLevels
-
-OWN_NAMES = ("given-name", "full-name")
-_IDENTIFYING_KINDS = (*OWN_NAMES, "date", "identifier", "email")
-_RARE = 0.002  # agreement by chance that makes a field of any other kind identifying
+from engine.arrays import Flags, Floats, Ints
+from engine.compare.comparisons import BLANK, Comparisons
+from engine.model.anchored.priors import Aspect, aspects_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,25 +17,33 @@ class Levels:
 
     field: Ints  # (L,)
     level: Ints  # (L,) within its field
+    grade: Ints  # (L,) Winkler's: 0 blank, 1 disagree, ... 4 agree
     exact: Flags  # (L,)
+    aspect: Ints  # (L,) the `Aspect` of its field
     of_household: Flags  # (L,)
-    identifying: Flags  # (L,) of a field that tells the people of one household apart
     product_u: Floats  # (L,) the level's share of all pairs
     in_pattern: csr_array  # (P, L) ones
 
-    def field_total(self, values: Floats | Flags) -> Floats:
-        return sum_by(self.field, values)[self.field]
+    @property
+    def filled(self) -> Flags:
+        return self.level != BLANK
+
+    @property
+    def disagrees(self) -> Flags:
+        return self.grade == 1
+
+    def of(self, *aspects: Aspect) -> Flags:
+        return np.array([aspect in aspects for aspect in range(max(Aspect) + 1)])[self.aspect]
+
+    def field_total(self, values: Floats | Flags | Ints) -> Floats:
+        """Along the last axis, each level gets the total of its field."""
+        return np.add.reduceat(values, np.flatnonzero(self.level == 0), -1, float)[..., self.field]
 
     def normalised(self, values: Floats) -> Floats:
         return values / self.field_total(values)
 
     def by_field(self, values: Floats) -> Sequence[tuple[float, ...]]:
         return [tuple(part.tolist()) for part in np.split(values, np.flatnonzero(self.level == 0)[1:])]
-
-
-def _identifies(field: FieldLevels) -> bool:
-    rare = field.u[-1] < _RARE * (1 - field.u[BLANK])
-    return field.role == "person" and (rare or field.kind in _IDENTIFYING_KINDS)
 
 
 def levels_of(comparisons: Comparisons) -> Levels:
@@ -52,7 +57,13 @@ def levels_of(comparisons: Comparisons) -> Levels:
         (np.ones(columns.size), columns.ravel(), np.arange(len(columns) + 1) * len(fields)),
         shape=(len(columns), len(field)),
     )
-    of_household = np.array([one.role == "household" for one in fields])[field]
-    identifying = np.array([_identifies(one) for one in fields])[field]
-    product_u = np.concatenate([one.u for one in fields])
-    return Levels(field, level, level == sizes[field] - 1, of_household, identifying, product_u, in_pattern)
+    return Levels(
+        field=field,
+        level=level,
+        grade=np.concatenate([one.grades for one in fields]),
+        exact=level == sizes[field] - 1,
+        aspect=np.array(aspects_of(fields))[field],
+        of_household=np.array([one.role == "household" for one in fields])[field],
+        product_u=np.concatenate([one.u for one in fields]),
+        in_pattern=in_pattern,
+    )

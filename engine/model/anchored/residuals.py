@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 
+import msgspec
 import numpy as np
 
 from engine.arrays import Floats, sum_by
 from engine.compare.comparisons import Comparisons
-from engine.model.anchored.classes import NEIGHBOURS
-from engine.model.anchored.fitting import saved_estimate
-from engine.model.fit import Fit
+from engine.model.anchored.problem import NONMATCHES
+from engine.model.anchored.scoring import AnchoredModel
+from engine.model.fit import NO_PARAMETERS, Fit
 from engine.model.residuals import Residual, field_pairs, residual
+from engine.model.saving import decode_parameters
 
 
 def anchored_residuals(comparisons: Comparisons, fit: Fit, matches: Floats) -> Iterator[Residual]:
     """Its nonmatches are those of the whole product. Blocking hides most, so only an excess can be seen."""
-    unlabelled = saved_estimate(fit).parameters
+    housemates, by_level, interactions = _nonmatches(fit)
     ends = np.cumsum([len(levels.levels) for levels in comparisons.fields])
     agrees = (
         np.concatenate([levels.grades for levels in comparisons.fields]) == comparisons.fields[0].grades[-1]
@@ -25,10 +27,8 @@ def anchored_residuals(comparisons: Comparisons, fit: Fit, matches: Floats) -> I
     def table(pair: tuple[int, int], counts: Floats) -> Floats:
         return sum_by(2 * agreed[:, pair[0]] + agreed[:, pair[1]], counts, 4).reshape(2, 2)
 
-    # Families, neighbours and unrelated pairs: each one's size, and its chance of agreement on each field.
-    housemates = unlabelled.sizes[NEIGHBOURS:]
+    # Each class of nonmatches, then the unrelated pairs: its size, and its agreement on each field.
     sizes = np.array([*housemates, max(comparisons.all_pairs - matches.sum() - sum(housemates), 0)])
-    by_level = np.array([*unlabelled.probabilities[NEIGHBOURS:], unlabelled.u])
     agreement = np.add.reduceat(by_level * agrees, [0, *ends[:-1]], axis=1)
     states = np.stack([1 - agreement, agreement], axis=-1)
     for pair, names in field_pairs(fit):
@@ -37,9 +37,22 @@ def anchored_residuals(comparisons: Comparisons, fit: Fit, matches: Floats) -> I
         yield residual("matches", names, observed, expected)
 
         expected = np.einsum("c,ci,cj->ij", sizes, states[:, pair[0]], states[:, pair[1]])
-        expected[1, 1] *= np.exp(unlabelled.ties[pair[1]][pair[0]])
+        expected[1, 1] *= np.exp(interactions[pair[1]][pair[0]])
         excess = table(pair, nonmatches)[1, 1] - expected[1, 1]
         if excess > 0:
             observed = np.maximum(expected + excess * np.array([[1, -1], [-1, 1]]), 0)
             observed[1, 1] = expected[1, 1] + excess
             yield residual("nonmatches", names, observed, expected)
+
+
+def _nonmatches(fit: Fit) -> tuple[Floats, Floats, Floats]:
+    """The nonmatch classes' sizes; their probabilities, and then u; and the pairwise interactions."""
+    if fit.parameters == NO_PARAMETERS:  # format 1 kept only these
+        saved = {key: np.array(value) for key, value in msgspec.json.decode(fit.unlabelled).items()}
+        sizes, probabilities, u, interactions = (
+            saved[key] for key in ("sizes", "probabilities", "u", "ties")
+        )
+    else:
+        found = decode_parameters(fit.parameters, AnchoredModel).parameters
+        sizes, probabilities, u, interactions = found.sizes, found.probabilities, found.u, found.interactions
+    return sizes[NONMATCHES], np.vstack([probabilities[NONMATCHES], u]), interactions

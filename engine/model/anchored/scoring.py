@@ -7,11 +7,11 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.compare.labels import Labels
-from engine.model.anchored.classes import FAMILY, MATCH, NEIGHBOURS, FittedFiles, Parameters, Problem
-from engine.model.anchored.training_data import household_term
+from engine.model.anchored.e_step import Pairs, in_clusters
+from engine.model.anchored.problem import MATCH, NONMATCHES, FittedFiles, Parameters, Problem
 from engine.model.calibration.correction import Correction
 from engine.model.fit import Scores
-from engine.model.one_to_one.rivals import MAX_LOG_ODDS, RivalGraph, compete
+from engine.model.one_to_one.rivals import MAX_LOG_ODDS, compete
 from engine.model.terms import WeightTerm, add_terms
 
 _RULED_OUT = -30.0  # what a pair loses when a labelled match has taken one of its records
@@ -35,12 +35,16 @@ class AnchoredScoring:
 
     model: AnchoredModel
     problem: Problem
-    graph: RivalGraph
+    all_pairs: Pairs
     labels: Labels
 
     @cached_property
     def pattern_odds(self) -> Floats:
         return self.problem.pattern_odds(self.model.parameters)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return in_clusters(self.problem, self.all_pairs, self.model.parameters, self.pattern_odds)
 
     @cached_property
     def interaction(self) -> Floats:
@@ -49,15 +53,23 @@ class AnchoredScoring:
 
     @cached_property
     def household(self) -> Floats:
-        leftover = self.model.parameters.leftover
-        return household_term(self.problem, self.pattern_odds, leftover, slice(None)).astype(np.float32)
+        return self._against([one.of_household for one in self.problem.classes])
+
+    @cached_property
+    def nonmatch_classes(self) -> Floats:
+        return self._against([True] * len(self.problem.classes))
+
+    def _against(self, classes: list[bool]) -> Floats:
+        """(N,) what a pair's weight loses because pairs of these classes could agree as it does."""
+        weights = self.model.parameters.leftover * [False, *classes]
+        return -np.log1p(self.pairs.nonmatch_odds(self.pattern_odds, weights)).astype(np.float32)
 
     @cached_property
     def learned(self) -> tuple[Floats | float, Floats | float]:
         """The correction's linear part: (P,) for each pattern, and (N,) for each pair."""
         if self.model.correction is None:
             return 0.0, 0.0
-        *of_levels, of_frequency, of_household, of_interaction, constant = (
+        *of_levels, of_frequency, of_classes, of_interaction, constant = (
             self.model.correction.coefficients.astype(np.float32)
         )
         problem = self.problem
@@ -65,7 +77,9 @@ class AnchoredScoring:
             problem.levels.in_pattern @ np.array(of_levels) + of_interaction * self.interaction + constant
         )
         by_pair = by_pattern.astype(np.float32)[problem.comparisons.pattern]
-        return by_pattern, by_pair + (of_frequency * problem.frequency + of_household * self.household)
+        return by_pattern, by_pair + (
+            of_frequency * self.pairs.frequency + of_classes * self.nonmatch_classes
+        )
 
 
 def _rivals(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
@@ -77,7 +91,7 @@ def _rivals(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
     log_odds = weight + scoring.learned[1] + np.float32(competing_prior)
     odds = np.exp(np.minimum(log_odds, MAX_LOG_ODDS), dtype=np.float64)
     odds[labels.pair[labels.pair >= 0]] = 0.0
-    graph = scoring.graph.with_matches(labels.a[labels.is_match], labels.b[labels.is_match])
+    graph = scoring.pairs.graph.with_matches(labels.a[labels.is_match], labels.b[labels.is_match])
     term = np.log(np.maximum(compete(graph, odds).factor, 1e-300)).astype(np.float32)
     if labels.is_match.any():
         term[labels.ruled_out(problem.comparisons, problem.cardinality)] += _RULED_OUT
@@ -101,7 +115,7 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
     WeightTerm(
         "frequency",
         "Agreement on a rare value says more than on a common one.",
-        lambda scoring, _: scoring.problem.frequency,
+        lambda scoring, _: scoring.pairs.frequency,
         in_sampler=True,
     ),
     WeightTerm(
@@ -109,6 +123,18 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
         "Allows for relatives and neighbours, who also agree in this way.",
         lambda scoring, _: scoring.household,
         in_sampler=True,
+    ),
+    WeightTerm(
+        "look-alikes",
+        "Allows for twins, a parent and child of one name, and strangers who were given one birth date.",
+        lambda scoring, _: scoring.nonmatch_classes - scoring.household,
+        in_sampler=True,
+    ),
+    WeightTerm(
+        "cluster",
+        "Whether the two records have the same likely partners, or different ones.",
+        lambda scoring, _: None if scoring.pairs.cluster is None else np.log(scoring.pairs.cluster),
+        in_sampler=False,  # it links two files only
     ),
     # The sampler lets rivals compete, and is bound by the labels, in its own way.
     WeightTerm("rivals", "Whether either record has another likely partner.", _rivals, in_sampler=False),
@@ -120,8 +146,8 @@ def score_anchored(scoring: AnchoredScoring) -> Scores:
     model, problem, prior = scoring.model, scoring.problem, scoring.model.prior_log_odds
     of_fields = problem.levels.in_pattern @ model.parameters.weights
     weight, terms = add_terms(of_fields[problem.comparisons.pattern], TERMS, scoring)
-    housemates = np.log1p(scoring.pattern_odds[FAMILY] + scoring.pattern_odds[NEIGHBOURS])
-    pattern_weight = of_fields + scoring.interaction - housemates
+    classes = np.log1p(scoring.pattern_odds[:, NONMATCHES] @ model.parameters.leftover[NONMATCHES])
+    pattern_weight = of_fields + scoring.interaction - classes
     if model.correction is not None:
         pattern_weight = model.correction.after_rivals(pattern_weight + scoring.learned[0] + prior) - prior
     return Scores(weight, prior, {name: term for name, term in terms.items() if term.any()}, pattern_weight)

@@ -1,4 +1,4 @@
-"""What the labels teach the anchored model, short of fitting it again."""
+"""The labelled pairs as training data for the correction of the anchored model."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,19 +8,19 @@ from scipy.sparse import csr_array, vstack
 
 from engine.arrays import Floats, Ints
 from engine.compare.labels import Labels
-from engine.model.anchored.classes import MATCH, NEIGHBOURS, Problem
 from engine.model.anchored.e_step import FullEStep
 from engine.model.anchored.estimate import labelled_matches
+from engine.model.anchored.problem import MATCH, Problem
 from engine.model.calibration.correction import Cases, Correction, Prior, fit_correction
 
-_LEAST_RIVAL_SHARE = 0.01
-# Standard deviations of the correction's terms
+_LEAST_RIVAL_SHARE = 0.01  # a weaker rival hardly moves a labelled pair
+# Prior standard deviations: labels may shift a level by a factor of two or so, but only tilt a whole term.
 _LEVEL, _TERM_SLOPE, _OWN_INTERCEPT, _INTERCEPT, _SLOPE = 0.5, 0.2, 1.0, 0.5, 0.15
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
-    """The correction's features: the levels, the frequency, household and interaction terms, and 1."""
+    """The correction's features: the levels, the terms of frequency, classes and interaction, and 1."""
 
     problem: Problem
     full: FullEStep
@@ -38,7 +38,7 @@ class TrainingData:
     def predict(self, shown: Ints, hidden: Ints, label_weights: tuple[float, ...]) -> Iterator[Floats]:
         """For cross-validation, where one M-step stands in for the whole of EM."""
         problem, parameters = self.problem, self.full.parameters
-        expected = self.full.counts.by_pattern[MATCH] @ problem.levels.in_pattern
+        expected = self.full.counts.cases @ problem.levels.in_pattern
         labelled = labelled_matches(problem, self.labels.where(shown), parameters.sizes[MATCH])
         known, unknown = self.cases.where(shown), self.cases.where(hidden)
         for label_weight in label_weights:
@@ -66,18 +66,13 @@ def training_data(problem: Problem, full: FullEStep, labels: Labels) -> Training
     return TrainingData(problem, full, labels, cases)
 
 
-def _features(problem: Problem, full: FullEStep, pairs: Ints) -> Floats:
-    pattern = problem.comparisons.pattern[pairs]
-    household = household_term(problem, full.pattern_odds, full.parameters.leftover, pairs)
+def _features(problem: Problem, full: FullEStep, some: Ints) -> Floats:
+    pairs = full.pairs.where(some)
+    pattern = pairs.pattern
+    look_alike = -np.log1p(pairs.nonmatch_odds(full.pattern_odds, full.parameters.leftover))
     levels = problem.levels.in_pattern[pattern].toarray()
     interaction = problem.interaction(full.parameters)[pattern]
-    return np.column_stack([levels, problem.frequency[pairs], household, interaction, np.ones(len(pairs))])
-
-
-def household_term(problem: Problem, pattern_odds: Floats, leftover: float, pairs: Ints | slice) -> Floats:
-    """What a pair's weight loses because housemates could agree as it does."""
-    neighbours, family = pattern_odds[NEIGHBOURS:].take(problem.comparisons.pattern[pairs], axis=1)
-    return -np.log1p(leftover * family * np.exp(problem.household_frequency[pairs]) + neighbours)
+    return np.column_stack([levels, pairs.frequency, look_alike, interaction, np.ones(len(some))])
 
 
 def _rival_shares(record: Ints, messages: Floats, labelled: Ints, size: int) -> csr_array:

@@ -103,7 +103,7 @@ class ImportedFamily(ModelFamily):
         )
 
     def score(self, fit: Fit, data: ModelInput) -> Scores:
-        return self._scores(data, decode_parameters(fit, ImportedModel).correction)
+        return self._scores(data, decode_parameters(fit.parameters, ImportedModel).correction)
 
     def _scores(self, data: ModelInput, correction: Correction | None) -> Scores:
         nothing = np.zeros(len(data.pairs), np.float32)

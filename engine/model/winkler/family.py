@@ -68,7 +68,7 @@ class WinklerFamily(ModelFamily):
         return f"Model {model.name} after Winkler (2002), a latent class model of the candidate pairs"
 
     def score(self, fit: Fit, data: ModelInput) -> Scores:
-        return score_winkler(decode_parameters(fit, WinklerModel), fit.fields, data)
+        return score_winkler(decode_parameters(fit.parameters, WinklerModel), fit.fields, data)
 
     def residuals(
         self, comparisons: Comparisons, fit: Fit, matches: Floats, progress: Progress

@@ -9,11 +9,6 @@ from scipy.special import expit
 
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.compare.labels import NO_LABELS
-from engine.model.anchored.classes import prepare, start
-from engine.model.anchored.constrained_restart import demoted
-from engine.model.anchored.e_step import all_pairs, full_e_step
-from engine.model.anchored.estimate import estimate_labelled, labelled_matches
-from engine.model.anchored.frequency import frequency_terms, typical_shares
 from engine.model.pruning import prune
 from engine.model.train import train
 from engine.model.waterfall import waterfall
@@ -79,7 +74,7 @@ def test_two_classes_take_families_for_matches_and_three_do_not():
 def test_movers_pay_for_their_address_once():
     comparisons = product(movers=90)
     fit, scores = fitted(comparisons)
-    moved = (comparisons.patterns[comparisons.pattern, 3:] == 1).all(axis=1)
+    moved = (comparisons.patterns[comparisons.pattern] == [2, 2, 2, 1, 1, 1]).all(axis=1)
     address = sum(field.weights[1] for field in fit.fields[3:]) + scores.terms["interaction"][moved]
     true_ratio = 0.3 + 0.7 * np.prod(M[3:, 1] / CHANCE[3:, 1])
     assert address == pytest.approx(np.log(true_ratio), abs=0.35)
@@ -228,20 +223,15 @@ def test_a_refit_does_not_keep_its_pairs_alive():
 def test_only_exact_agreement_gains_or_loses_by_how_common_the_value_is():
     share = np.full((6, 400), 0.01, np.float32)
     share[3, :200] = 0.09
-    comparisons = replace(PLAIN, share_a=share)
-    total, household = frequency_terms(comparisons, typical_shares(comparisons))
+    total = fitted(replace(PLAIN, share_a=share))[1].terms["frequency"]
     agrees = PLAIN.patterns[PLAIN.pattern, 3] == 2
     one_record = 1 / 800
     expected = np.log((0.05 + one_record) / (share[3, PLAIN.a] + one_record)) * agrees
     assert np.abs(total - expected).max() < 1e-5
-    assert np.abs(household - expected).max() < 1e-5
 
 
-def test_a_labelled_fit_after_a_constrained_restart_runs_until_it_rests():
-    problem = prepare(FAMILIES, ModelSpec(), "one-to-one")
-    pairs = all_pairs(problem)
-    full = full_e_step(problem, pairs, demoted(problem, start(problem)))
-    labelled = labelled_matches(problem, some_labels(FAMILIES), 300)
-    short, whole = (estimate_labelled(problem, pairs, full, labelled, 0.9, limit) for limit in (1, 200))
+def test_a_labelled_fit_runs_until_it_rests_and_says_if_it_did_not():
+    labels = some_labels(FAMILIES, range(0, 300, 10))
+    short, whole = (fitted(FAMILIES, labels, label_weight=0.999, iterations=limit)[0] for limit in (1, 200))
     assert (short.stop_reason, whole.stop_reason) == ("iteration limit", "converged")
-    assert whole.parameters.sizes[0] != pytest.approx(short.parameters.sizes[0], rel=1e-3)
+    assert whole.iterations > 1

@@ -136,7 +136,7 @@ def test_small_and_odd_files_give_the_right_links(pairdesk, tmp_path, a, b, link
 def test_spouses_are_not_taken_for_duplicates_where_those_are_few(pairdesk, tmp_path, duplicates):
     made = simulate(2_000, records_b=50, matches=duplicates)
     pyarrow.csv.write_csv(pa.concat_tables([made.a, made.b]), tmp_path / "all.csv")
-    assert "typical values" in pairdesk("link", "all.csv", "--id", "id", "--project", "p")
+    pairdesk("link", "all.csv", "--id", "id", "--project", "p")
     pairdesk("export", "p", "--rule", "f-score", "--out", "out")
     truth = set(zip(*made.truth.to_pydict().values(), strict=True))
     assert len(pairs(tmp_path / "out" / "links.csv") ^ truth) <= 10

@@ -1,0 +1,135 @@
+"""The classes of nonmatches that look like matches, each defined by what its pairs may share."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.compare.comparisons import DISAGREE
+from engine.model.anchored import priors
+from engine.model.anchored.levels import Levels
+from engine.model.anchored.priors import Aspect
+
+_HOUSEHOLD = (Aspect.SURNAME, Aspect.HOME, Aspect.LOCALITY)
+_NAMES = (Aspect.OWN_NAME, Aspect.FURTHER_NAME)
+
+
+@dataclass(frozen=True)
+class LookAlike:
+    """Relatives who differ in one aspect only, as a match with one bad field does."""
+
+    differs_in: Aspect
+    per_record: float  # typical pairs, as in a register of births, where no other relatives appear
+    per_family_pair: float  # and more where they do
+    most: float  # for each record
+
+
+@dataclass(frozen=True)
+class NonmatchClass:
+    """An aspect that is neither shared nor learned is held near chance."""
+
+    name: str
+    needs: tuple[Aspect, ...] = ()
+    shared: tuple[Aspect, ...] = ()  # agree as they do in a match
+    learned: dict[Aspect, float] = field(default_factory=dict)  # how far from chance to m they start
+    same_values: tuple[Aspect, ...] = ()  # where a rare value says as much for the class as for a match
+    birth_excess: float = priors.EXCESS
+    look_alike: LookAlike | None = None
+
+    @property
+    def of_household(self) -> bool:
+        """Whether it is part of Winkler's third class."""
+        return self.learned.keys() >= set(_HOUSEHOLD)
+
+
+# With one class for all who share household fields, neighbours crowd out families, or families crowd out
+# spouses, and the relatives who are left over are taken for matches.
+NONMATCH_CLASSES = (
+    NonmatchClass("neighbours", learned=dict.fromkeys(_HOUSEHOLD, 0.5)),
+    NonmatchClass(
+        "family", learned=dict.fromkeys(_HOUSEHOLD, 1.0) | {Aspect.CONTACT: 0.3}, same_values=_HOUSEHOLD
+    ),
+    NonmatchClass(
+        "spouses and residents",
+        needs=(Aspect.OWN_NAME,),
+        learned=dict.fromkeys(_HOUSEHOLD, 0.8) | {Aspect.CONTACT: 0.3, Aspect.SEX: 0.0, Aspect.OTHER: 0.5},
+        same_values=_HOUSEHOLD,
+        birth_excess=priors.SAME_AGE,
+    ),
+    NonmatchClass(
+        "relatives apart",  # or one of whom has an old address on file
+        needs=(Aspect.OWN_NAME, Aspect.CONTACT),
+        learned={Aspect.SURNAME: 0.8, Aspect.CONTACT: 1.0, Aspect.LOCALITY: 0.0},
+        same_values=(Aspect.CONTACT,),
+    ),
+    NonmatchClass(
+        "twins",
+        needs=(Aspect.OWN_NAME, Aspect.BIRTH),
+        shared=(*_HOUSEHOLD, Aspect.BIRTH),
+        learned={Aspect.CONTACT: 0.3, Aspect.OTHER: 0.7},
+        same_values=(*_HOUSEHOLD, Aspect.BIRTH, Aspect.OTHER),
+        # Three people in a hundred are twins, and few files hold both of a pair.
+        look_alike=LookAlike(Aspect.OWN_NAME, 0.005, 0.01, most=0.06),
+    ),
+    NonmatchClass(
+        "namesakes",
+        needs=(Aspect.OWN_NAME, Aspect.BIRTH),
+        shared=(*_HOUSEHOLD, Aspect.OWN_NAME, Aspect.SEX),
+        learned={Aspect.CONTACT: 0.3, Aspect.OTHER: 0.3, Aspect.FURTHER_NAME: 0.7},
+        same_values=(*_HOUSEHOLD, Aspect.OWN_NAME),
+        # A few sons in a hundred are named after their fathers.
+        look_alike=LookAlike(Aspect.BIRTH, 0.003, 0.015, most=0.1),
+    ),
+    NonmatchClass(
+        "strangers",  # such as people of one origin, who were all given a birthday on 1 January
+        needs=(Aspect.OWN_NAME,),
+        learned={Aspect.BIRTH: 1.0, Aspect.LOCALITY: 0.7, Aspect.OTHER: 0.7, Aspect.SEX: 0.0},
+        same_values=(Aspect.BIRTH, Aspect.OTHER),
+    ),
+)
+
+
+def classes_for(levels: Levels) -> tuple[NonmatchClass, ...]:
+    """The classes that these fields can tell from matches and from unrelated pairs."""
+    present = set(levels.aspect.tolist())
+    households = bool(levels.of_household.any() and not levels.of_household.all())
+
+    def applies(one: NonmatchClass) -> bool:
+        if one.of_household or one.look_alike:
+            return households and present >= set(one.needs)
+        return present >= set(one.needs) and not present.isdisjoint(one.same_values)
+
+    return tuple(filter(applies, NONMATCH_CLASSES))
+
+
+def first_probabilities(one: NonmatchClass, levels: Levels, m: Floats) -> Floats:
+    """(L,) where EM starts, and what it smooths by."""
+    towards_m = sum(levels.of(aspect) * share for aspect, share in one.learned.items())
+    return constrained(one, levels, levels.product_u + towards_m * (m - levels.product_u), m)
+
+
+def constrained(one: NonmatchClass, levels: Levels, probabilities: Floats, m: Floats) -> Floats:
+    """(L,) the class's probabilities, with its shared aspects at `m` and its held ones capped."""
+    u, blank = levels.product_u, ~levels.filled
+    identifying = (
+        levels.of(*_NAMES, Aspect.IDENTIFIER, Aspect.SURNAME) | (u < priors.RARE)[levels.exact][levels.field]
+    )
+    identifying &= ~levels.of(Aspect.FURTHER_NAME)
+    cap = np.where(
+        identifying,
+        priors.NAMED_ALIKE * u + np.where(levels.exact, priors.SAME_NAME, priors.SIMILAR_NAME),
+        u + np.where(levels.of(Aspect.BIRTH), one.birth_excess, priors.EXCESS),
+    )
+    held = np.minimum(probabilities, cap)
+    if one.look_alike:
+        # Were these learned, the class could shape itself to the matches that have one bad field.
+        held = np.where(levels.of(one.look_alike.differs_in), u, held)
+        held = np.where(
+            levels.of(Aspect.SEX),
+            priors.TWINS_OF_ONE_SEX * levels.field_total(u * ~blank) * levels.exact,
+            held,
+        )
+    kept = np.where(blank, u, held) * (levels.level != DISAGREE)
+    rest = np.maximum(1 - levels.field_total(kept), u / 2) * (levels.level == DISAGREE)
+    held = levels.normalised(np.maximum(kept + rest, 1e-12))
+    return np.select([levels.of(*one.shared), levels.of(*one.learned)], [m, probabilities], held)
