@@ -11,7 +11,6 @@ from engine.arrays import Flags, Ints
 from engine.blocking.keys import KeyCodes
 
 CHUNK_PAIRS = 1 << 17
-_DIGIT_BITS = 11
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,25 +65,8 @@ def join(keys: Sequence[KeyCodes], size_a: int, size_b: int, deduplicating: bool
     combined *= ~blank
     combined <<= row_bits
     combined |= np.arange(size)
-    entries = _by_key(combined, np.empty_like(combined), row_bits, count.bit_length())
-    return Blocks(*_blocks(entries, row_bits, size_a, size_b, deduplicating))
-
-
-@njit(cache=True, nogil=True)
-def _by_key(entries: Ints, spare: Ints, row_bits: int, key_bits: int) -> Ints:
-    """A radix sort by key. The rows are already in order, so it skips their bits, which numpy's cannot."""
-    digits = 1 << _DIGIT_BITS
-    for shift in range(row_bits, row_bits + key_bits, _DIGIT_BITS):
-        counts = np.zeros(digits, np.int64)
-        for entry in entries:
-            counts[entry >> shift & digits - 1] += 1
-        place = np.cumsum(counts) - counts
-        for entry in entries:
-            digit = entry >> shift & digits - 1
-            spare[place[digit]] = entry
-            place[digit] += 1
-        entries, spare = spare, entries
-    return entries
+    combined.sort()
+    return Blocks(*_blocks(combined, row_bits, size_a, size_b, deduplicating))
 
 
 @njit(cache=True, nogil=True)
