@@ -7,17 +7,25 @@ without the truth, which is read only afterwards.
 import itertools
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
 
 from engine.blocking.passes import candidate_pairs
-from engine.compare.candidates import compare
+from engine.compare.candidates import compare, prepare_fields
+from engine.compare.labels import NO_LABELS
+from engine.compare.search import search_sample
+from engine.decide.blocking_loss import blocking_loss
+from engine.model.train import train
 from engine.pipeline.linking.passes import propose_passes
+from engine.progress import silent
 from engine.records.clean.standardise import standardise
 from engine.records.propose.suggest import suggest_fields
 from engine.records.read.files import read_grid, read_records
+from engine.spec.blocking import leaves_pairs_out
+from engine.spec.linkage import SPEC_VERSION, Spec
 
 
 def true_pairs(folder, a, b):
@@ -29,9 +37,24 @@ def true_pairs(folder, a, b):
     return np.array([pair for rows in entities for pair in itertools.combinations(sorted(rows), 2)]).T
 
 
+def estimated_loss(records, comparisons, passes):
+    """The estimate of matches lost in blocking, and the seconds that it adds to a linkage."""
+    spec = Spec(SPEC_VERSION, passes=passes)
+    _, scores = train(comparisons, NO_LABELS, spec.model, spec.cardinality)
+    prepared, start = prepare_fields(records, spec.seed, silent), time.perf_counter()
+    if leaves_pairs_out(passes):
+        comparisons = replace(
+            comparisons, search=search_sample(records, *prepared, passes, spec.seed, silent)
+        )
+    return blocking_loss(comparisons, scores, spec), time.perf_counter() - start
+
+
 def main(folders):
-    print("| Set | Passes | Candidates | True pairs found | and retained | Set-up s | Comparing s |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print(
+        "| Set | Passes | Candidates | True pairs found | and retained "
+        "| Lost | Estimate | Set-up s | Comparing s | Estimate s |"
+    )
+    print("|---" + "|--:" * 9 + "|")
     for folder in map(Path, folders):
         a = read_records(folder / "a.csv")
         b = read_records(folder / "b.csv") if (folder / "b.csv").exists() else None
@@ -41,12 +64,14 @@ def main(folders):
         proposed = time.perf_counter()
         comparisons = compare(records, passes)
         compared = time.perf_counter()
+        loss, seconds = estimated_loss(records, comparisons, passes)
         truth = true_pairs(folder, a, b)
         found = np.any([one.holds(*truth) for one in candidate_pairs(records, passes).passes], axis=0)
         print(
             f"| {folder.name} | {len(passes)} | {comparisons.counts.sum():,} | {found.mean():.2%} "
             f"| {np.mean(comparisons.find(*truth) >= 0):.2%} "
-            f"| {proposed - start:.1f} | {compared - proposed:.1f} |",
+            f"| {np.sum(~found):,} | {loss.lost:,.1f} "
+            f"| {proposed - start:.1f} | {compared - proposed:.1f} | {seconds:.1f} |",
             flush=True,
         )
 
