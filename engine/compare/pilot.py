@@ -12,7 +12,7 @@ from engine.arrays import Floats, Ints
 from engine.blocking.keys import KeyCodes
 from engine.compare.candidates import prepare_fields
 from engine.compare.comparisons import BLANK, DISAGREE, FieldLevels
-from engine.compare.search import search
+from engine.compare.search import SAMPLED_RECORDS, search
 from engine.progress import Progress
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Key
@@ -36,7 +36,7 @@ class Pilot:
 
 
 def run_pilot(records: EncodedRecords, keys: dict[Key, KeyCodes], seed: int, progress: Progress) -> Pilot:
-    found = search(records, keys, _PARTNERS, np.random.default_rng(seed), progress)
+    found = search(records, keys, SAMPLED_RECORDS, _PARTNERS, np.random.default_rng(seed), progress)
     a, b, others = found.a, found.b, max(records.size_a, records.size_b)
     comparers, fields, _ = prepare_fields(records, seed, progress)
     levels = list(in_threads(lambda one: one.levels(a, b), comparers, "Trying a sample", progress))

@@ -23,7 +23,9 @@ from engine.records.table import EncodedRecords, field_named
 from engine.spec.blocking import Key, Pass
 from engine.threads import in_threads
 
-_SAMPLED_RECORDS = 5000  # shows a way of failing that one match in a thousand has
+SAMPLED_RECORDS = 5000  # shows a way of failing that one match in a thousand has
+_LARGE_FILE = 200_000  # records, from where the look-ups would be a large part of a linkage's time
+_SAMPLED_IN_LARGE = 2000  # for the loss, in such files: one of 2% still shows as dozens of pairs
 _PARTNERS_FOR_LOSS = 200  # of each record: a lost match shares few keys, and ranks behind many namesakes
 _LONGEST_LOOKUP = 10_000  # a key shared by more records than this says little and costs much
 _ROWS_AT_ONCE = 100  # bounds the memory of a look-up
@@ -50,12 +52,14 @@ def likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, KeyCod
 def search(
     records: EncodedRecords,
     keys: dict[Key, KeyCodes],
+    sampled: int,
     partners: int,
     rng: np.random.Generator,
     progress: Progress,
 ) -> LikelyPairs:
+    """Up to `sampled` records drawn at random, each with up to `partners` records of the other file."""
     flipped, size = _looks_up_second(records), min(records.size_a, records.size_b)
-    rows = np.sort(rng.choice(size, min(size, _SAMPLED_RECORDS), replace=False))
+    rows = np.sort(rng.choice(size, min(size, sampled), replace=False))
     if not size:
         return LikelyPairs(rows, rows, rows, rows, 1.0)
     asker, partner = _likeliest_partners(keys, rows, flipped, partners, progress)
@@ -76,8 +80,9 @@ def search_sample(
 ) -> SearchSample:
     """A search's pairs, compared and pruned. The comparers, fields and shares are from `prepare_fields`."""
     keys = likely_keys(records, progress)
+    size = _SAMPLED_IN_LARGE if max(records.size_a, records.size_b) > _LARGE_FILE else SAMPLED_RECORDS
     # Not the pilot's records: proposed passes were chosen to keep the matches of those.
-    found = search(records, keys, _PARTNERS_FOR_LOSS, np.random.default_rng([seed, 1]), progress)
+    found = search(records, keys, size, _PARTNERS_FOR_LOSS, np.random.default_rng([seed, 1]), progress)
     a, b = np.divmod(np.sort(found.a * records.size_b + found.b), max(records.size_b, 1))
     levels = list(in_threads(lambda one: one.levels(a, b), comparers, "Trying a sample", progress))
     pruner = Pruner.of(

@@ -56,7 +56,7 @@ def test_a_large_loss_is_estimated_closely_and_warned_of(tmp_path, blocked_on, r
 
 @pytest.mark.parametrize("records_b", [900, None])
 def test_a_sample_is_scaled_to_the_files(tmp_path, monkeypatch, records_b):
-    monkeypatch.setattr(search, "_SAMPLED_RECORDS", 400)
+    monkeypatch.setattr(search, "SAMPLED_RECORDS", 400)
     analysis, truly_lost = linked(tmp_path, "postcode", records_b=records_b)
     assert lost_in_blocking(analysis).lost == pytest.approx(truly_lost, rel=0.25)
 
