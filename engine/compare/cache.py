@@ -15,7 +15,7 @@ from engine.progress import Progress
 from engine.threads import in_threads
 
 # Raise this whenever a comparator would give some pair another level than before, or `pack` changes.
-_EDITION = 2
+_EDITION = 3
 
 
 class LevelCache(Protocol):

@@ -28,20 +28,24 @@ class Comparer:
         kernel = comparator_of(encoded.field).kernel(encoded, self.scale) if len(encoded.values) else None
         self._memo = Memo(encoded, len(self.scale) - 1, kernel) if kernel else None
         self._swap = partner and _swap_kernel(encoded, partner, place_of(self.scale, "swapped"))
+        # Robert Roberts would look swapped with every other Robert, for whom the given name already counts.
+        self._can_swap = self._swap(encoded.a, partner.a) == 0 if partner and self._swap else None
 
     def levels(self, rows_a: Ints, rows_b: Ints) -> Ints:
         """The uint8 level of each pair of rows."""
         swapped = self.partner.b.take(rows_b) if self.partner else None
-        return self.value_levels(self.encoded.a.take(rows_a), self.encoded.b.take(rows_b), swapped)
+        return self.value_levels(rows_a, self.encoded.b.take(rows_b), swapped)
 
-    def value_levels(self, x: Ints, y: Ints, partner_y: Ints | None) -> Ints:
-        """The same from value codes; `partner_y` is the second record's value in the partner field."""
+    def value_levels(self, rows_a: Ints, y: Ints, partner_y: Ints | None) -> Ints:
+        """The same from the second records' value codes, in this field and in its partner."""
+        x = self.encoded.a.take(rows_a)
         if self._memo:
             levels = self._memo.levels(x, y)
         else:
             levels = np.maximum(level_where(x == y, len(self.scale) - 1), DISAGREE) * ((x | y) >= 0)
-        if self._swap and partner_y is not None:
-            np.maximum(levels, self._swap(x, partner_y) * (levels != BLANK), out=levels)
+        if self._swap and self._can_swap is not None and partner_y is not None:
+            possible = (levels != BLANK) & self._can_swap.take(rows_a)
+            np.maximum(levels, self._swap(x, partner_y) * possible, out=levels)
         return levels
 
 
@@ -58,7 +62,7 @@ class RecordComparer:
         """Each pair's level on every field, by the field's place, except for the places in `skip`."""
         y = _gather(self._codes_b, rows_b)
         return {
-            at: one.value_levels(one.encoded.a.take(rows_a), y[at], y[self._partners[at]])
+            at: one.value_levels(rows_a, y[at], y[self._partners[at]])
             for at, one in enumerate(self.fields)
             if at not in skip
         }

@@ -81,6 +81,8 @@ def test_each_field_holds_its_own_half_of_a_swap():
     assert both == ["swapped with surname", "swapped with given"]
     one = levels_of((given, "JAMES", "MARK"), (surname, "WU", "JAMES"))
     assert one == ["swapped with surname", "different"]
+    alike = levels_of((given, "ROBERT", "ROBERT"), (surname, "ROBERTS", "LEE"))
+    assert alike == ["exact", "different"]
 
 
 @pytest.mark.parametrize("coarse", ["given-name", "surname"])
