@@ -52,6 +52,7 @@ def levels_of(comparisons: Comparisons) -> Levels:
     starts = np.cumsum(sizes) - sizes
     field = np.repeat(np.arange(len(fields)), sizes)
     level = np.arange(len(field)) - starts[field]
+    aspect = np.array(aspects_of(fields))[field]
     columns = comparisons.patterns + starts
     in_pattern = csr_array(
         (np.ones(columns.size), columns.ravel(), np.arange(len(columns) + 1) * len(fields)),
@@ -62,8 +63,9 @@ def levels_of(comparisons: Comparisons) -> Levels:
         level=level,
         grade=np.concatenate([one.grades for one in fields]),
         exact=level == sizes[field] - 1,
-        aspect=np.array(aspects_of(fields))[field],
-        of_household=np.array([one.role == "household" for one in fields])[field],
+        aspect=aspect,
+        of_household=np.array([one.role == "household" for one in fields])[field]
+        & (aspect != Aspect.OWN_NAME),
         product_u=np.concatenate([one.u for one in fields]),
         in_pattern=in_pattern,
     )

@@ -11,7 +11,6 @@ from engine.model.anchored.levels import Levels
 from engine.model.anchored.priors import Aspect
 
 _HOUSEHOLD = (Aspect.SURNAME, Aspect.HOME, Aspect.LOCALITY)
-_NAMES = (Aspect.OWN_NAME, Aspect.FURTHER_NAME)
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ class NonmatchClass:
     shared: tuple[Aspect, ...] = ()  # agree as they do in a match
     learned: dict[Aspect, float] = field(default_factory=dict)  # how far from chance to m they start
     same_values: tuple[Aspect, ...] = ()  # where a rare value says as much for the class as for a match
+    lives_together: bool = False
+    never_equal: tuple[Aspect, ...] = ()  # learned, but for exact agreement
     birth_excess: float = priors.EXCESS
     look_alike: LookAlike | None = None
 
@@ -54,6 +55,7 @@ NONMATCH_CLASSES = (
         needs=(Aspect.OWN_NAME,),
         learned=dict.fromkeys(_HOUSEHOLD, 0.8) | {Aspect.CONTACT: 0.3, Aspect.SEX: 0.0, Aspect.OTHER: 0.5},
         same_values=_HOUSEHOLD,
+        lives_together=True,
         birth_excess=priors.SAME_AGE,
     ),
     NonmatchClass(
@@ -61,6 +63,13 @@ NONMATCH_CLASSES = (
         needs=(Aspect.OWN_NAME, Aspect.CONTACT),
         learned={Aspect.SURNAME: 0.8, Aspect.CONTACT: 1.0, Aspect.LOCALITY: 0.0},
         same_values=(Aspect.CONTACT,),
+    ),
+    NonmatchClass(
+        "strangers of one name",  # whose e-mail addresses are made from it
+        needs=(Aspect.OWN_NAME, Aspect.CONTACT),
+        learned={Aspect.OWN_NAME: 1.0, Aspect.SEX: 1.0, Aspect.CONTACT: 1.0},
+        same_values=(Aspect.OWN_NAME, Aspect.CONTACT),
+        never_equal=(Aspect.CONTACT,),
     ),
     NonmatchClass(
         "twins",
@@ -75,7 +84,7 @@ NONMATCH_CLASSES = (
         "namesakes",
         needs=(Aspect.OWN_NAME, Aspect.BIRTH),
         shared=(*_HOUSEHOLD, Aspect.OWN_NAME, Aspect.SEX),
-        learned={Aspect.CONTACT: 0.3, Aspect.OTHER: 0.3, Aspect.FURTHER_NAME: 0.7},
+        learned={Aspect.CONTACT: 0.3, Aspect.OTHER: 0.3, Aspect.FURTHER_NAME: 0.7, Aspect.SUFFIX: 0.0},
         same_values=(*_HOUSEHOLD, Aspect.OWN_NAME),
         # A few sons in a hundred are named after their fathers.
         look_alike=LookAlike(Aspect.BIRTH, 0.003, 0.015, most=0.1),
@@ -104,17 +113,44 @@ def classes_for(levels: Levels) -> tuple[NonmatchClass, ...]:
 
 def first_probabilities(one: NonmatchClass, levels: Levels, m: Floats) -> Floats:
     """(L,) where EM starts, and what it smooths by."""
-    towards_m = sum(levels.of(aspect) * share for aspect, share in one.learned.items())
-    return constrained(one, levels, levels.product_u + towards_m * (m - levels.product_u), m)
+    u = levels.product_u
+    first = u + sum(levels.of(aspect) * share for aspect, share in one.learned.items()) * (m - u)
+    marked = levels.of(Aspect.SUFFIX) & (levels.level == DISAGREE) & (Aspect.SUFFIX in one.learned)
+    return constrained(one, levels, levels.normalised(first + marked * priors.MARKED_NAMESAKES), m)
 
 
 def constrained(one: NonmatchClass, levels: Levels, probabilities: Floats, m: Floats) -> Floats:
-    """(L,) the class's probabilities, with its shared aspects at `m` and its held ones capped."""
-    u, blank = levels.product_u, ~levels.filled
-    identifying = (
-        levels.of(*_NAMES, Aspect.IDENTIFIER, Aspect.SURNAME) | (u < priors.RARE)[levels.exact][levels.field]
+    """(L,) the class's probabilities, with its shared aspects at `m` and the others within their limits."""
+    learned, held = _learned(one, levels, probabilities, m), _held(one, levels, probabilities)
+    return np.select([levels.of(*one.shared), levels.of(*one.learned)], [m, learned], held)
+
+
+def _learned(one: NonmatchClass, levels: Levels, probabilities: Floats, m: Floats) -> Floats:
+    """Blanks stay as common as among all pairs. Fields go blank together, and a class would drift to that."""
+    u, filled = levels.product_u, levels.filled
+    learned = np.where(levels.of(*one.never_equal) & levels.exact, u, probabilities)
+    among_filled = learned / levels.field_total(learned * filled)
+    if one.lives_together:
+        least = (
+            priors.LEAST_AT_HOME
+            * m
+            / levels.field_total(m * filled)
+            * (levels.of(Aspect.HOME) & levels.exact)
+        )
+        among_filled = np.maximum(
+            among_filled, least * levels.field_total(among_filled * filled * ~levels.exact) / (1 - least)
+        )
+        among_filled /= levels.field_total(among_filled * filled)
+    tied = np.where(filled, among_filled * levels.field_total(u * filled), u)
+    return np.where(levels.of(Aspect.SUFFIX), probabilities, tied)
+
+
+def _held(one: NonmatchClass, levels: Levels, probabilities: Floats) -> Floats:
+    """Agreement is capped near chance, and what the cap takes off goes to disagreement."""
+    u, rare = levels.product_u, (levels.product_u[levels.exact] < priors.RARE)[levels.field]
+    identifying = levels.of(Aspect.OWN_NAME, Aspect.SURNAME, Aspect.IDENTIFIER) | rare & ~levels.of(
+        Aspect.FURTHER_NAME
     )
-    identifying &= ~levels.of(Aspect.FURTHER_NAME)
     cap = np.where(
         identifying,
         priors.NAMED_ALIKE * u + np.where(levels.exact, priors.SAME_NAME, priors.SIMILAR_NAME),
@@ -123,13 +159,8 @@ def constrained(one: NonmatchClass, levels: Levels, probabilities: Floats, m: Fl
     held = np.minimum(probabilities, cap)
     if one.look_alike:
         # Were these learned, the class could shape itself to the matches that have one bad field.
-        held = np.where(levels.of(one.look_alike.differs_in), u, held)
-        held = np.where(
-            levels.of(Aspect.SEX),
-            priors.TWINS_OF_ONE_SEX * levels.field_total(u * ~blank) * levels.exact,
-            held,
-        )
-    kept = np.where(blank, u, held) * (levels.level != DISAGREE)
+        of_one_sex = priors.TWINS_OF_ONE_SEX * levels.field_total(u * levels.filled) * levels.exact
+        held = np.select([levels.of(one.look_alike.differs_in), levels.of(Aspect.SEX)], [u, of_one_sex], held)
+    kept = np.where(levels.filled, held, u) * (levels.level != DISAGREE)
     rest = np.maximum(1 - levels.field_total(kept), u / 2) * (levels.level == DISAGREE)
-    held = levels.normalised(np.maximum(kept + rest, 1e-12))
-    return np.select([levels.of(*one.shared), levels.of(*one.learned)], [m, probabilities], held)
+    return levels.normalised(np.maximum(kept + rest, 1e-12))

@@ -18,7 +18,8 @@ class Aspect(IntEnum):
     SURNAME = auto()
     BIRTH = auto()
     SEX = auto()
-    IDENTIFIER = auto()  # also a suffix such as Jr, which exists to tell relatives apart
+    SUFFIX = auto()  # such as Jr, which exists to tell namesakes apart
+    IDENTIFIER = auto()
     CONTACT = auto()  # a person's own, though a family may use one
     HOME = auto()  # a household's, and few others'
     LOCALITY = auto()  # a household's, and many others'
@@ -28,10 +29,10 @@ class Aspect(IntEnum):
 _BY_KIND = {
     "given-name": Aspect.OWN_NAME, "full-name": Aspect.OWN_NAME, "initial": Aspect.FURTHER_NAME,
     "date": Aspect.BIRTH, "year": Aspect.BIRTH, "age": Aspect.BIRTH, "sex": Aspect.SEX,
-    "identifier": Aspect.IDENTIFIER, "name-suffix": Aspect.IDENTIFIER,
+    "identifier": Aspect.IDENTIFIER, "name-suffix": Aspect.SUFFIX,
     "email": Aspect.CONTACT, "phone": Aspect.CONTACT,
 }  # fmt: skip
-_HOME_KINDS = ("house-number", "flat", "street", "phone", "email")
+_HOME_KINDS = ("house-number", "flat", "street", "phone")
 RARE = 0.002  # a field on which fewer random pairs agree singles out a person or a home, whatever its kind
 
 
@@ -39,13 +40,18 @@ def aspects_of(fields: Sequence[FieldLevels]) -> list[Aspect]:
     aspects: list[Aspect] = []
     for field in fields:
         rare = field.u[-1] < RARE * (1 - field.u[BLANK])
-        if field.role == "person":
+        if field.role == "person" or field.kind == "email":
             aspect = _BY_KIND.get(field.kind, Aspect.IDENTIFIER if rare else Aspect.OTHER)
         elif field.kind == "surname":
             aspect = Aspect.SURNAME
         else:
             aspect = Aspect.HOME if rare or field.kind in _HOME_KINDS else Aspect.LOCALITY
         aspects.append(Aspect.FURTHER_NAME if aspect == Aspect.OWN_NAME and aspect in aspects else aspect)
+    # Where no field describes a person, a record is a home, and the finest part of its address names it.
+    kinds = [field.kind for field in fields]
+    finest = [kinds.index(kind) for kind in ("flat", "house-number") if kind in kinds]
+    if finest and all(field.role == "household" for field in fields):
+        aspects[finest[0]] = Aspect.OWN_NAME
     return aspects
 
 
@@ -62,8 +68,9 @@ class MatchPrior:
 MATCH_PRIORS = {
     Aspect.OWN_NAME: MatchPrior(0.2, 0.02, 0.25),
     Aspect.SURNAME: MatchPrior(0.15, 0.04, 0.4),
-    Aspect.BIRTH: MatchPrior(0.1, 0.02),
+    Aspect.BIRTH: MatchPrior(0.1, 0.02, 0.35),
     Aspect.SEX: MatchPrior(0.0, 0.01, 0.15),
+    Aspect.SUFFIX: MatchPrior(0.0, 0.01, 0.05),
     Aspect.IDENTIFIER: MatchPrior(0.1, 0.05),
 }
 VAGUE_MATCH_PRIOR = MatchPrior(0.2, 0.1)
@@ -81,6 +88,8 @@ LEFTOVER_PRIOR_PAIRS = 5.0  # that say that unmatched records are no likelier th
 EXCESS = 0.03
 NAMED_ALIKE, SAME_NAME, SIMILAR_NAME = 1.5, 0.02, 0.003  # on identifying fields: times u, plus a little
 SAME_AGE = 0.25  # the excess on a year or age, among spouses and the residents of an institution
+MARKED_NAMESAKES = 0.3  # whose suffixes are both recorded, and differ
+LEAST_AT_HOME = 0.4  # of m, on a home's fields; a family class with less would drift off to fit a whole town
 TWINS_OF_ONE_SEX = 2 / 3  # a third of twins are identical, and half of the rest
 # How much of a look-alike class each M-step gives back to the prior. It does not shrink as files grow,
 # because no number of pairs tells a twin from a wrong name where the two look the same.
