@@ -74,6 +74,6 @@ def _multiply(a: Ints, other: Ints, pattern: Ints, agrees: Flags, gain: Floats, 
     rarity = np.ones((len(a), _REST + 1), np.float32)
     for pair in range(len(a)):
         for column in range(len(group)):
-            larger = max(gain[a[pair], column], gain[other[pair], column])
-            rarity[pair, group[column]] *= larger if agrees[pattern[pair], column] else 1
+            if agrees[pattern[pair], column]:  # seldom, and the gains are scattered in memory
+                rarity[pair, group[column]] *= max(gain[a[pair], column], gain[other[pair], column])
     return rarity
