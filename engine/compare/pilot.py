@@ -13,6 +13,7 @@ from engine.blocking.keys import KeyCodes
 from engine.compare.candidates import prepare_fields
 from engine.compare.comparisons import BLANK, DISAGREE, FieldLevels
 from engine.compare.search import SAMPLED_RECORDS, search
+from engine.em import EMSteps, run_em
 from engine.progress import Progress
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Key
@@ -40,39 +41,47 @@ def run_pilot(records: EncodedRecords, keys: dict[Key, KeyCodes], seed: int, pro
     a, b, others = found.a, found.b, max(records.size_a, records.size_b)
     comparers, fields, _ = prepare_fields(records, seed, progress)
     levels = list(in_threads(lambda one: one.levels(a, b), comparers, "Trying a sample", progress))
-    probability = _quick_model(
-        fields, levels, found.asker, len(found.rows), max(others, 1), records.deduplicating
-    )
+    model = _QuickModel(fields, levels, found.asker, len(found.rows), max(others, 1), records.deduplicating)
+    probability = model.e_step(run_em(model, (model.starts, 0.5), _ITERATIONS - 1).parameters)
     likely = probability > _NEGLIGIBLE
     return Pilot(a[likely], b[likely], probability[likely] * found.design_weight)
 
 
-def _quick_model(
-    fields: tuple[FieldLevels, ...], levels: list[Ints], asker: Ints, askers: int, others: int, several: bool
-) -> Floats:
-    """Each pair's probability by two-class EM with u fixed; one match a record unless `several`."""
-    starts = [_first_guess(field) for field in fields]
-    m, matched = starts, 0.5
-    for _ in range(_ITERATIONS):
-        weight = np.zeros(len(asker))
-        for field, level, shares in zip(fields, levels, m, strict=True):
+_QuickParameters = tuple[list[Floats], float]  # each field's m, and the share of records that have a match
+
+
+@dataclass(frozen=True, eq=False)
+class _QuickModel(EMSteps[_QuickParameters, Floats]):
+    """Two classes with u fixed; one match a record unless `several`."""
+
+    fields: tuple[FieldLevels, ...]
+    levels: list[Ints]
+    asker: Ints
+    askers: int
+    others: int
+    several: bool
+
+    @property
+    def starts(self) -> list[Floats]:
+        return [_first_guess(field) for field in self.fields]
+
+    def e_step(self, parameters: _QuickParameters) -> Floats:
+        (m, matched), weight = parameters, np.zeros(len(self.asker))
+        for field, level, shares in zip(self.fields, self.levels, m, strict=True):
             weights = np.log(shares * (1 - field.u[BLANK] + 1e-12) / field.u)
             weights[BLANK] = 0
             weight += weights[level]
-        if several:
-            probability = expit(weight + np.log(matched / others))
-        else:
-            odds = np.exp(np.minimum(weight, 500)) * matched / (1 - matched) / others
-            probability = odds / (1 + np.bincount(asker, odds, askers))[asker]
-        matched = (probability.sum() + 1) / (askers + 2)
-        counts = [
-            np.bincount(level, probability, len(start)) for level, start in zip(levels, starts, strict=True)
-        ]
+        if self.several:
+            return expit(weight + np.log(matched / self.others))
+        odds = np.exp(np.minimum(weight, 500)) * matched / (1 - matched) / self.others
+        return odds / (1 + np.bincount(self.asker, odds, self.askers))[self.asker]
+
+    def m_step(self, expected: Floats, earlier: _QuickParameters) -> _QuickParameters:
         m = [
-            _filled_shares(count + _PRIOR_MATCHES * start)
-            for count, start in zip(counts, starts, strict=True)
+            _filled_shares(np.bincount(level, expected, len(start)) + _PRIOR_MATCHES * start)
+            for level, start in zip(self.levels, self.starts, strict=True)
         ]
-    return probability
+        return m, (expected.sum() + 1) / (self.askers + 2)
 
 
 def _first_guess(field: FieldLevels) -> Floats:

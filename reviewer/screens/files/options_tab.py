@@ -1,6 +1,7 @@
 """The kind of linkage, the seed, and a cluster to run on."""
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from msgspec.structs import replace
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from reviewer.screens.files.captions import CARDINALITIES
 from reviewer.screens.files.draft import Draft
@@ -17,6 +18,7 @@ class OptionsTab(QWidget):
             "Kind of linkage", ((key, words[0]) for key, words in CARDINALITIES.items())
         )
         self.meaning = Text(look="muted", wrap=True)
+        self.partners = QCheckBox("Records that share likely partners are likelier to match")
         self.seed = Number("Seed", 0, 2**31 - 1)
         self.scheduler = QLineEdit()
         self.scheduler.setAccessibleName("Cluster address")
@@ -30,7 +32,7 @@ class OptionsTab(QWidget):
             wrap=True,
         )
         cards = column(
-            Card("Kind of linkage", row(self.cardinality, STRETCH), self.meaning),
+            Card("Kind of linkage", row(self.cardinality, STRETCH), self.meaning, self.partners),
             Card("Seed", row(self.seed, STRETCH), seeds),
             Card("Cluster", self.scheduler, cluster),
             STRETCH,
@@ -40,6 +42,9 @@ class OptionsTab(QWidget):
         self.setLayout(layout)
         self.cardinality.chosen.connect(lambda cardinality: draft.set_options(cardinality=cardinality))
         self.seed.valueChanged.connect(lambda seed: draft.set_options(seed=int(seed)))
+        self.partners.clicked.connect(
+            lambda on: draft.set_options(model=replace(draft.spec.model, clusters=on))
+        )
         draft.changed.connect(self._show_draft)
         self._show_draft()
 
@@ -47,6 +52,8 @@ class OptionsTab(QWidget):
         spec, two_files = self.draft.spec, self.draft.files[1].chosen
         self.cardinality.set_value(spec.cardinality)
         self.cardinality.setVisible(two_files)
+        self.partners.setChecked(spec.model.clusters)
+        self.partners.setVisible(not two_files)
         alone = "With one file, Pairdesk finds its duplicates. Add a second file to link the two."
         self.meaning.setText(CARDINALITIES[spec.cardinality][1] if two_files else alone)
         if not self.seed.hasFocus():

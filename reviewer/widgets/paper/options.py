@@ -40,7 +40,7 @@ MODELS = {
     ),
     "custom": ("Your own interactions", "Fields are independent but for the interactions that you add."),
 }
-_SCOPE = "These, the interactions and the bounds apply only to Winkler's models: all but Anchored."
+_SCOPE = "These and the interactions apply only to Winkler's models: all but Anchored."
 _CLASSES = ((3, "3: match, household, unrelated"), (2, "2: match, nonmatch"))
 
 
@@ -55,7 +55,7 @@ class ModelOptionsPanel(AnalysisScreen):
         self.revert = button("Revert", self._fill, tip="Show the settings of the fit in use.")
         self.apply = button("Refit with these settings", self._refit, "primary")
 
-        self._anchored_only = boxed(column(self.rivals, self.frequencies))
+        self._anchored_only = boxed(column(self.rivals, self.frequencies, self.clusters))
         general = form(("Model", self.model), ("Classes", self.classes), ("Most iterations", self.iterations))
         settings = form(
             ("Agreement states (base)", self.base),
@@ -99,6 +99,9 @@ class ModelOptionsPanel(AnalysisScreen):
         self.frequencies = check_box(
             "Rare values count more", "Anchored model only. Uses each value's share."
         )
+        self.clusters = check_box(
+            "Shared partners count (clusters)", "Anchored model only. For finding the duplicates in one file."
+        )
         self.base = Choice("Base", BASES, tip=BASE_TIP)
         tip = "Adds α − 1 pairs to every state, to keep probabilities off 0. Winkler uses up to 1.001."
         self.alpha = Number("Prior, α", 1, 1_000_000, decimals=9, step=0.001, tip=tip, trimmed=True)
@@ -118,7 +121,14 @@ class ModelOptionsPanel(AnalysisScreen):
             choice.chosen.connect(self._edited)
         for number in (self.iterations, self.alpha, self.delta, self.enrich_above):
             number.valueChanged.connect(self._edited)
-        for box in (self.rivals, self.frequencies, self.own_delta, self.enrich, self.from_labels):
+        for box in (
+            self.rivals,
+            self.frequencies,
+            self.clusters,
+            self.own_delta,
+            self.enrich,
+            self.from_labels,
+        ):
             box.toggled.connect(self._edited)
         for editor in (self.categories, self.interactions, self.bounds):
             editor.changed.connect(self._edited)
@@ -140,6 +150,7 @@ class ModelOptionsPanel(AnalysisScreen):
         ticks: dict[QCheckBox, bool] = {
             self.rivals: model.rivals,
             self.frequencies: model.frequencies,
+            self.clusters: model.clusters,
             self.own_delta: model.delta is not None,
             self.enrich: model.enrich_above is not None,
             self.from_labels: model.start_from_labels,
@@ -169,6 +180,7 @@ class ModelOptionsPanel(AnalysisScreen):
             iterations=int(self.iterations.value()),
             rivals=self.rivals.isChecked(),
             frequencies=self.frequencies.isChecked(),
+            clusters=self.clusters.isChecked(),
             base=self.base.value(),
             delta=self.delta.value() if self.own_delta.isChecked() else None,
             alpha=self.alpha.value(),
