@@ -1,0 +1,59 @@
+"""A column's values decide its kind, whatever its heading says."""
+
+from random import Random
+
+import pytest
+
+from engine.records.propose.placeholders import each_column
+from engine.simulation.scenarios import vocabulary
+from tests.engine.records.examples import records
+
+VALUES = {
+    "surnames": vocabulary.surname,
+    "given names": lambda rng: vocabulary.given_name(rng.choice("FM"), rng),
+    "initials": lambda rng: vocabulary.given_name(rng.choice("FM"), rng)[0],
+    "letter codes": lambda rng: rng.choice("ABCDEFGHIJ"),
+    "grades": lambda rng: rng.choices("HML", [4, 4, 2])[0],
+    "languages": lambda rng: rng.choice(["English", "Spanish", "Urdu"]),
+    "clerks": lambda rng: rng.randint(1, 9),
+    "metres": lambda rng: round(rng.gauss(1.7, 0.1), 2),
+    "districts": lambda rng: rng.randint(101, 180),
+    "years": lambda rng: rng.randint(1930, 2020),
+    "days": lambda rng: rng.randint(1, 31),
+    "phones": vocabulary.phone,
+    "flats": lambda rng: f"{rng.choice(['Flat', 'Apt'])} {rng.randint(1, 30)}",
+    "suffixes": lambda rng: rng.choice(["Jr", "Sr.", "III", "", ""]),
+    "stages": lambda rng: rng.choice(["II", "III", "IV"]),
+}
+
+
+@pytest.mark.parametrize(
+    ("heading", "values", "content"),
+    [
+        ("fname", "surnames", "surname"),
+        ("fname", "given names", "given-name"),
+        ("surname", "given names", "given-name"),
+        ("state", "given names", "given-name"),
+        ("first_language", "languages", "category"),
+        ("age", "letter codes", "category"),
+        ("v1", "letter codes", "category"),
+        ("v1", "initials", "initial"),
+        ("risk", "grades", "category"),
+        ("entered_by", "clerks", "category"),
+        ("study_year", "clerks", "category"),
+        ("phone_type", "clerks", "category"),
+        ("height_m", "metres", "number"),
+        ("district", "districts", "place"),
+        ("v1", "districts", "category"),
+        ("age", "years", "year"),
+        ("birthday", "days", "day"),
+        ("v1", "phones", "phone"),
+        ("address_2", "flats", "flat"),
+        ("v1", "suffixes", "name-suffix"),
+        ("v1", "stages", "category"),
+    ],
+)
+def test_kind(heading, values, content):
+    rng = Random(0)
+    table = records(**{heading: [str(VALUES[values](rng)) for _ in range(400)]})
+    assert each_column(table)[heading].content == content
