@@ -176,6 +176,8 @@ def from_column(sample: RecordTable, name: str) -> Candidate:
             for word in missing
             if word not in word_lines("placeholders")[0] or typed.index(word).as_py() >= 0
         )
+    if content == "phone":  # noughts alone would otherwise be reported as unreadable
+        missing += tuple(folded.like("[^1-9A-Z]*0[^1-9A-Z]*"))
     recipe, orders = Recipe((name,), missing=missing), list[DateOrder]()
     if content == "date":
         orders = (

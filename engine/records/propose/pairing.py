@@ -1,6 +1,6 @@
 """Which column of one file goes with which of the other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -53,9 +53,12 @@ def pair_columns(
     b: Sequence[Candidate],
     seeds: SeedMatches | None = None,
     good_enough: float = GOOD_ENOUGH,
+    alike: Callable[[Candidate, Candidate], float] | None = None,
 ) -> list[Pair]:
     """A greedy pairing of two files' columns: the most alike first, while they are alike enough."""
-    scores = np.array([[_likeness(left, right) for right in b] for left in a]).reshape(len(a), len(b))
+    scores = np.array([[(alike or likeness)(left, right) for right in b] for left in a]).reshape(
+        len(a), len(b)
+    )
     if seeds:
         cells_a, cells_b = [cells_of(seeds.a, one) for one in a], [cells_of(seeds.b, one) for one in b]
         coded_a, coded_b = (np.array([one.kind in CODED for one in some], bool) for some in (a, b))
@@ -107,7 +110,8 @@ def _seed_kappa(left: Candidate, right: Candidate, x: pa.Array, y: pa.Array) -> 
     return kappa
 
 
-def _likeness(left: Candidate, right: Candidate) -> float:
+def likeness(left: Candidate, right: Candidate) -> float:
+    """Two columns' score by their kinds, headings and values."""
     contents = {left.content, right.content}
     if len(contents) > 1 and (
         contents & {"date", "name-suffix"} or "flat" in (left.recipe.part, right.recipe.part)

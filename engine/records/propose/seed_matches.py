@@ -65,7 +65,7 @@ class SeedSearch:
     """
 
     def __init__(self, a: RecordTable, b: RecordTable, pairs: Sequence[Pair]) -> None:
-        self._a, self._b = a, b
+        self._sizes = len(a), len(b)
         telling = sorted(
             pairs, key=lambda pair: (max(one.tally.chance for one in pair), pair[0].tally.top(3))
         )
@@ -77,7 +77,11 @@ class SeedSearch:
         joined = np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
         if a is b:
             joined = joined[~_are_copies(a, *np.divmod(joined, len(a)))]
-        self._rows = np.divmod(joined, len(b))
+        # Only the records in these pairs are kept, since taking rows from a whole file is slow.
+        (used_a, at_a), (used_b, at_b) = (
+            np.unique(rows, return_inverse=True) for rows in np.divmod(joined, len(b))
+        )
+        self._a, self._b, self._rows = take_rows(a, used_a), take_rows(b, used_b), (at_a, at_b)
         self._found_by = {key: np.isin(joined, some) for key, some in zip(keys, found, strict=True)}
         self._weights = {pair: self._weigh(*pair) for pair in telling[:COLUMNS_SCORED] if len(joined)}
         self.matches = self._choose([])
@@ -93,16 +97,14 @@ class SeedSearch:
 
     def _weigh(self, left: Candidate, right: Candidate) -> Floats:
         sides = zip((self._a, self._b), (left, right), self._rows, strict=True)
-        values, (x, y) = share_codes(
-            [standard_values(table, one.recipe, one.kind, rows) for table, one, rows in sides]
-        )
+        values, (x, y) = share_codes([(cells_of(table, one), rows) for table, one, rows in sides])
         seen = pc.fill_null(pc.index_in(values, left.tally.values), -1).to_numpy()
         rarity = -np.log(np.append(left.tally.counts, 1)[np.append(seen, -1)] / max(left.tally.filled, 1))
         return np.where((x < 0) | (y < 0), 0, np.where(x == y, rarity[x], DISAGREEMENT))
 
     def _choose(self, left_out: list[Pair]) -> SeedMatches:
         """Pairs that agree on too much for chance, each the best of both its records."""
-        (rows_a, rows_b), sizes = self._rows, (len(self._a), len(self._b))
+        (rows_a, rows_b), sizes = self._rows, self._sizes
         score = sum(
             (weights for pair, weights in self._weights.items() if pair not in left_out),
             np.zeros(len(rows_a)),

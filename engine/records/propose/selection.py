@@ -1,6 +1,7 @@
 """From every column of the files to the few pairs of columns that are worth comparing."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ from engine.records.clean.standardise import share_codes
 from engine.records.propose.candidates import Candidate, Pair, column_candidates, own_pair
 from engine.records.propose.evidence import ENOUGH, ColumnAgreement
 from engine.records.propose.headings import Hint
-from engine.records.propose.pairing import pair_columns
+from engine.records.propose.pairing import likeness, pair_columns
 from engine.records.propose.placeholders import without_placeholders
 from engine.records.propose.profile import sample_of
 from engine.records.propose.recognition import TIMES, recognise
@@ -47,6 +48,7 @@ class FieldSelection:
     def __init__(self, a: RecordTable, b: RecordTable | None, progress: Progress) -> None:
         self._a, self._b = a, b
         self.reasons: dict[tuple[int, str], str] = {}  # by file, 0 or 1, and column
+        self._likeness = cache(likeness)  # the columns are paired more than once
         offered = self._offered(progress)
         progress("Pairing the columns", None)
         pairs = self._paired(offered)
@@ -66,7 +68,8 @@ class FieldSelection:
             self._usable(side, column_candidates(sample_of(table), progress))
             for side, table in enumerate(tables)
         ]
-        parts = [in_parts(whole[0], () if self._b is None else in_parts(whole[1]))]
+        has_full_names = self._b is not None and any(one.content == "full-name" for one in whole[0])
+        parts = [in_parts(whole[0], in_parts(whole[1]) if has_full_names else ())]
         parts += [in_parts(second, parts[0]) for second in whole[1:]]
         offered = [
             self._usable(side, without_placeholders(recognise(some))) for side, some in enumerate(parts)
@@ -110,7 +113,7 @@ class FieldSelection:
         pairs = (
             [(one, one) for one in columns[0]]
             if self._b is None
-            else pair_columns(columns[0], columns[1], seeds)
+            else pair_columns(columns[0], columns[1], seeds, alike=self._likeness)
         )
         return [pair for pair in pairs if self._unless(why_never_telling(pair, self._a, self._b), pair)]
 

@@ -202,7 +202,8 @@ class Draft(QObject):
 
     def _set_spec(self, spec: Spec) -> None:
         self.spec = spec = spec if self.passes_edited else replace(spec, passes=())
-        self.problem, self.warnings, self.notes = "", (), ()
+        self.problem, self.warnings = "", ()
+        self.notes = self.notes if spec.fields and self.tables else ()  # they stand until the check is done
         self.changed.emit()
         if (tables := self.tables) is None or not spec.fields:
             return

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from itertools import count
 from pathlib import Path
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -34,6 +35,8 @@ from reviewer.widgets.text import Text
 
 if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
+
+NOTES_SHOWN = 280  # characters: two lines, which leave the tabs their room
 
 
 class FilesScreen(Screen):
@@ -146,7 +149,13 @@ class FilesScreen(Screen):
         self.advice.say(draft.problem or " ".join(draft.warnings), "error" if draft.problem else "warning")
         if draft.notes != self._told:  # once dismissed, they stay so
             self._told = draft.notes
-            self.left_out.say("\n".join(draft.notes))
+            notes = "\n".join(draft.notes)
+            show_all = "Show all", lambda: self.left_out.say(notes)
+            is_long = len(notes) > NOTES_SHOWN
+            self.left_out.say(
+                shorten(notes, NOTES_SHOWN, placeholder=" …") if is_long else notes,
+                offer=show_all if is_long else None,
+            )
         ready = draft.tables is not None and bool(draft.spec.fields) and not question and not draft.problem
         self.summary.setText(self._summary())
         self._where.setVisible(not reopened and draft.files[0].chosen)

@@ -276,3 +276,19 @@ def test_the_cluster_address_is_used_and_its_failure_is_shown(analyst, paths, mo
     analyst.click(screen.link)
     assert screen.notice.text() == "No scheduler answers at local for a.csv and b.csv."
     assert screen.link.isEnabled()
+
+
+def test_what_is_left_out_or_made_blank_is_said(analyst, save, tables):
+    screen = analyst.screen
+    analyst.add(save(tables[0]))
+    assert not screen.left_out.isVisible()
+    analyst.turn_to(FIELDS)
+    tab = screen.fields
+    first, last = (tables[0].columns[name][0].as_py() for name in ("first_name", "last_name"))
+    analyst.type(tab.editor.recipes[0].missing_when, f"first_name={first} & last_name = {last}")
+    assert analyst.fields["first_name"].a.missing_when == ((("first_name", first), ("last_name", last)),)
+    assert tab.editor.recipes[0].examples.texts()[0] == [first, "(blank)"]
+    assert f'"first_name" in the records of {first} {last}' in screen.left_out.text()
+    analyst.select(tab.fields, "last_name")
+    analyst.click(tab.remove)
+    assert 'are not compared: "last_name" (surnames)' in screen.advice.text()
