@@ -16,10 +16,11 @@ from engine.progress import Progress
 from engine.records.clean import dates, text
 from engine.records.clean.standardise import share_codes, standard_values
 from engine.records.clean.words import word_lines
+from engine.records.propose.evidence import NO_AGREEMENT, ColumnAgreement
 from engine.records.propose.headings import Hint, heading_words, hints_of, is_about_another, is_about_birth
 from engine.records.propose.kinds import could_be_day_numbers, detect_kind
 from engine.records.propose.profile import ValueCounts, folded_tally, placeholder_words
-from engine.records.table import RecordTable
+from engine.records.table import BLANK_CODE, RecordTable
 from engine.spec.fields import Kind, Recipe
 from engine.spec.files import DateOrder
 
@@ -96,6 +97,14 @@ class Candidate:
     def weakness(self) -> tuple[float, float]:
         """A sort key: sparse columns last and, among the rest, those with the highest u probability."""
         return -round(self.tally.filled / self.tally.records * 2), self.tally.chance
+
+    def shared_by(self, first: Ints, second: Ints) -> ColumnAgreement:
+        """Its agreement between pairs of sampled rows."""
+        x, y = self.codes[first], self.codes[second]
+        filled = (x != BLANK_CODE) & (y != BLANK_CODE)
+        if not filled.any() or self.tally.chance == 1:
+            return NO_AGREEMENT
+        return ColumnAgreement(float((x == y)[filled].mean()), self.tally.chance, int(filled.sum()))
 
     def changed(self, content: Hint | None = None, note: str = "", **recipe: object) -> "Candidate":
         notes = " ".join(filter(None, (self.note, note)))

@@ -10,8 +10,10 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
+from engine.arrays import Ints
 from engine.records.clean import text
 from engine.records.clean.standardise import share_codes
+from engine.records.table import BLANK_CODE
 
 ENOUGH = 8  # fewer pairs than this show nothing
 NEAR = 0.1  # the closest share of unrelated pairs
@@ -111,6 +113,15 @@ def translation(x: pa.Array, y: pa.Array) -> dict[str, str]:
             if count >= CODE_SEEN and count > CODE_MAJORITY * totals[pair[0]]
         )
     )
+
+
+def neighbouring_rows(*keys: Ints) -> tuple[Ints, Ints]:
+    """Pairs of rows that have the same codes, none blank; each row is paired with the next such."""
+    codes = np.array(keys)
+    rows = np.flatnonzero((codes != BLANK_CODE).all(axis=0))
+    rows = rows[np.lexsort(codes[:, rows])]
+    same = (codes[:, rows[:-1]] == codes[:, rows[1:]]).all(axis=0)
+    return rows[:-1][same], rows[1:][same]
 
 
 def shuffled(size: int) -> np.ndarray:

@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.records.clean import text
-from engine.records.propose.candidates import Candidate
+from engine.records.propose.candidates import Candidate, own_column
+from engine.records.propose.evidence import neighbouring_rows
 from engine.records.propose.headings import hints_of, is_about_another, is_about_birth, is_national_number
 from engine.records.propose.profile import ValueCounts
 
@@ -21,6 +22,9 @@ TIMES = ("date", "year", "age")
 TOLD_BY_VALUES = (*NAMES, "name-suffix", "sex", "street", "flat", "email", "organisation")
 TOLD_BY_HEADING = ("house-number", "postcode", "place", "birthplace", "phone", "age")
 MOST_OF_A_KIND = 4  # columns; more that only their values tell are payload, such as coded answers
+NAME_U = 0.06  # the most at which names agree by chance, in all but a few countries
+LIKE_NAMES = 0.9  # of the values are up to three words without digits
+FEWEST_NAMESAKES, FOLLOWS_THE_NAME = 20, 0.6  # pairs, and their kappa; some names are given to both sexes
 YEARS_OF_BIRTHS = 15  # that the usual dates of birth span; visits and registrations seldom do
 
 
@@ -28,12 +32,14 @@ def recognise(columns: Sequence[Candidate]) -> list[Candidate]:
     """One file's candidates, each with the size of its family of guesses: 0 if it is recognised."""
     has_street = any(one.content in ("street", "text") and not one.recipe.derive for one in columns)
     columns = [one if has_street else _not_a_house_number(one) for one in columns]
+    if given := own_column(columns, "given-name"):
+        columns = [replace(one, content="sex") if _is_coded_sex(one, given) else one for one in columns]
     unnamed = Counter(one.content for one in columns if not one.named)
-    births = _births(columns)
+    births, names = _births(columns), _unlisted_names(columns)
 
     def is_recognised(one: Candidate) -> bool:
-        if one.content in ("date", "year"):
-            return one in births
+        if one.content in ("date", "year", "text"):
+            return one in births or one in names
         if one.content == "identifier":
             return is_national_number(one.column)
         if one.content in TOLD_BY_VALUES:
@@ -56,6 +62,31 @@ def _births(columns: Sequence[Candidate]) -> list[Candidate]:
         return named
     unnamed = [one for one in times if one.content == "year" or "date" not in hints_of(one.column)]
     return sorted(filter(spans_a_lifetime, unnamed), key=_median_year)[:1]
+
+
+def _unlisted_names(columns: Sequence[Candidate]) -> list[Candidate]:
+    """Where names are not found, the columns of varied words: they may be names that no list has."""
+    if own_column(columns, "full-name") or (
+        own_column(columns, "given-name") and own_column(columns, "surname")
+    ):
+        return []
+    texts = [
+        one for one in columns if one.content == "text" and not one.is_sparse and one.tally.chance < NAME_U
+    ]
+    words = [one for one in texts if one.tally.matching("^[A-Z]+( [A-Z]+){0,2}$") > LIKE_NAMES]
+    return sorted(words, key=lambda one: one.weakness)[:MOST_OF_A_KIND]
+
+
+def _is_coded_sex(one: Candidate, given: Candidate) -> bool:
+    """Whether a column of 1 and 2 follows from the given name."""
+    if (
+        one.content != "category"
+        or {value for value, _ in one.tally.top(2)} != {"1", "2"}
+        or one.tally.usual() > 2
+    ):
+        return False
+    namesakes = one.shared_by(*neighbouring_rows(given.codes))
+    return namesakes.pairs >= FEWEST_NAMESAKES and namesakes.kappa > FOLLOWS_THE_NAME
 
 
 def _years(time: Candidate) -> ValueCounts:

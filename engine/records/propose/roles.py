@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.records.propose.candidates import Candidate, Pair
-from engine.records.propose.evidence import NO_AGREEMENT, ColumnAgreement
+from engine.records.propose.evidence import neighbouring_rows
 from engine.records.propose.headings import is_about_another
 from engine.records.propose.recognition import NAMES
 from engine.records.table import BLANK_CODE
@@ -44,7 +44,7 @@ def find_roles(pairs: Sequence[Pair]) -> list[Role]:
         ):
             return False
         shared = max(
-            (_shared(side, *rows) for side, rows in zip(pair, housemates, strict=False)),
+            (side.shared_by(*rows) for side, rows in zip(pair, housemates, strict=False)),
             key=lambda seen: seen.pairs,
         )
         is_rare = one.tally.chance < RARE + 1 / one.tally.filled
@@ -59,26 +59,9 @@ def find_roles(pairs: Sequence[Pair]) -> list[Role]:
     return ["household" if is_household(pair) else "person" for pair in pairs]
 
 
-def _shared(one: Candidate, first: Ints, second: Ints) -> ColumnAgreement:
-    x, y = one.codes[first], one.codes[second]
-    filled = (x != BLANK_CODE) & (y != BLANK_CODE)
-    if not filled.any() or one.tally.chance == 1:
-        return NO_AGREEMENT
-    return ColumnAgreement(float((x == y)[filled].mean()), one.tally.chance, int(filled.sum()))
-
-
 def _best(columns: Sequence[Candidate], *contents: str) -> Candidate | None:
     some = [one for one in columns if one.content in contents and not is_about_another(one.column)]
     return min(some, key=lambda one: one.weakness, default=None)
-
-
-def _sharing(keys: Sequence[Candidate]) -> tuple[Ints, Ints]:
-    """Pairs of sampled rows that agree on some columns; each row is paired with the next such."""
-    codes = np.array([one.codes for one in keys])
-    rows = np.flatnonzero((codes != BLANK_CODE).all(axis=0))
-    rows = rows[np.lexsort(codes[:, rows])]
-    same = (codes[:, rows[:-1]] == codes[:, rows[1:]]).all(axis=0)
-    return rows[:-1][same], rows[1:][same]
 
 
 def _is_of_the_area(one: Candidate, columns: Sequence[Candidate]) -> bool:
@@ -86,9 +69,9 @@ def _is_of_the_area(one: Candidate, columns: Sequence[Candidate]) -> bool:
     area, surname = _best(columns, "postcode") or _best(columns, "street"), _best(columns, "surname")
     if not area or not surname or area.tally.chance * area.tally.filled < RECORDS_AN_AREA:
         return False
-    first, second = _sharing([area])
+    first, second = neighbouring_rows(area.codes)
     apart = surname.codes[first] != surname.codes[second]
-    shared = _shared(one, first[apart], second[apart])
+    shared = one.shared_by(first[apart], second[apart])
     return shared.kappa > SHARED and shared.log_bayes_factor > PLAIN_EVIDENCE
 
 
@@ -100,7 +83,7 @@ def _housemates(columns: Sequence[Candidate]) -> tuple[Ints, Ints]:
     if not given or not surname:
         return np.zeros(0, int), np.zeros(0, int)
     address = next(filter(None, (_best(columns, content) for content in ADDRESSES)), None)
-    first, second = _sharing([surname, address] if address else [surname])
+    first, second = neighbouring_rows(*(one.codes for one in (surname, address) if one))
     initials = np.array(given.cells.to_pylist(), "U1")
     together = (initials[first] != initials[second]) & (initials[first] != "") & (initials[second] != "")
     if born:

@@ -167,6 +167,9 @@ class FieldSelection:
     def _earns_a_place(self, pair: Pair, pairs: Sequence[Pair]) -> bool:
         if any(pair is own_pair(pairs, content) for content in PARTS_RELATIVES):
             return True
+        could_be_given = pair[0].content == "text" and not own_pair(pairs, "given-name")
+        if could_be_given and all(one.recognised for one in pair) and overlaps(*pair):
+            return True
         if self._b is None and may_part_relatives(pair[0]):
             return True
         if self._last_resort and pair[0].kind == "category" and len(pairs) <= MOST_FIELDS:

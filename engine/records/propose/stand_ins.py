@@ -22,8 +22,8 @@ from engine.records.table import BLANK_CODE
 FALSE_ALARM = 0.02  # the chance, in a column, of taking a real name for a stand-in
 OWNS_THE_NAME = 0.25  # of a surname's holders have one given name, as those of no common surname do
 OVER_CHANCE = 5  # times as many holders as the two names would have together by chance
-NAMESAKES = 6  # different people; a line of fathers and sons is shorter
-NAMESAKES_IF_UNDATED = 3  # where their birth dates are guesses too, in round years
+NAMESAKES = 6  # records, and different people; a line of fathers and sons is shorter
+NAMESAKES_IF_UNDATED = 3  # different people, where their birth dates are guesses too, in round years
 GUESSED = 0.8  # of those dates are 1 January
 HOLDERS_COMPARED = 100  # each with each
 SLIP_IN_YEARS = 2  # between two records of one person
@@ -80,16 +80,26 @@ def _nameless(given: Candidate, surname: Candidate, columns: Sequence[Candidate]
     with_given, with_surname = np.bincount(first)[first[row]], np.bincount(last)[last[row]]
     # Beside a surname of "unknown", it is the given name that is seldom seen anywhere else.
     owned = np.where(last[row] > 0, count > OWNS_THE_NAME * with_surname, count > with_given / 2)
-    common = (count >= NAMESAKES_IF_UNDATED) & (count > OVER_CHANCE * with_given * with_surname / len(full))
+    common = (count >= NAMESAKES) & (count > OVER_CHANCE * with_given * with_surname / len(full))
     details = [_details(one) for one in columns if one.recognised and one.content in (*TIMES, *CONTACTS)]
     for at in np.flatnonzero(owned & common & (first[row] > 0)):
         holders = np.flatnonzero(name == at)[:HOLDERS_COMPARED]
         people = _strangers(holders, details)
-        if people >= NAMESAKES or (
-            people >= NAMESAKES_IF_UNDATED and any(_are_guesses(one, holders, "[05]") for one in columns)
+        if (
+            _is_half_of_a_stand_in(given, surname, holders)
+            or people >= NAMESAKES
+            or (people >= NAMESAKES_IF_UNDATED and any(_are_guesses(one, holders, "[05]") for one in columns))
         ):
             found.append(full[row[at]].as_py())
     return np.flatnonzero(pc.is_in(full, pa.array(found)))
+
+
+def _is_half_of_a_stand_in(given: Candidate, surname: Candidate, holders: Ints) -> bool:
+    """Whether it is no known name, and stands beside a surname that is a placeholder, as in Male Unknown."""
+    name, typed = given.cells[holders[0]], surname.sample.columns[surname.column].take(holders)
+    is_blanked = pc.is_in(text.fold(typed.combine_chunks()), pa.array(surname.recipe.missing, pa.string()))
+    is_known = known_names()[0].index(name).as_py() >= 0
+    return pc.mean(is_blanked).as_py() > 0.5 and not is_known
 
 
 def _details(one: Candidate) -> tuple[Floats, int]:

@@ -165,3 +165,36 @@ def test_values_that_cannot_be_read_are_counted():
     assert set_up_notes(table, None, [field]) == (
         'Counted as blank in a.csv: N/A in "age"; 2 values in "age" that cannot be read as age.',
     )
+
+
+def test_a_word_that_comes_only_with_an_unknown_surname_is_blank():
+    a, _ = tables(replace(ONE_FILE, fields=("given", "surname", "address")))
+    given, surname = (by_kind(a, None)[kind].a for kind in ("given-name", "surname"))
+    changed = {
+        given.columns[0]: ["Female"] * 9 + cells(a, given)[9:],
+        surname.columns[0]: ["Unknown"] * 9 + cells(a, surname)[9:],
+    }
+    a = with_columns(a, **changed)
+    assert set(compared(a, by_kind(a, None)["given-name"])[:9]) == {""}
+
+
+def test_names_that_no_list_has_and_a_coded_sex_are_kept_without_headings_or_overlap():
+    fields = ("given", "middle", "surname", "birth_date")
+    a, b = tables(replace(TWO_FILES, overlap=0, fields=fields, headings="cryptic"))
+
+    def backwards(table):
+        names = [name for name, typed in table.columns.to_pydict().items() if "".join(typed[:5]).isalpha()]
+        return with_columns(
+            table, **{name: [cell[::-1] for cell in table.columns[name].to_pylist()] for name in names}
+        )
+
+    assert sorted(one.kind for one in suggest_fields(backwards(a), backwards(b)).fields) == [
+        "date",
+        *["text"] * 3,
+    ]
+    a, _ = tables(replace(ONE_FILE, overlap=0))
+    sex = by_kind(a, None)["sex"]
+    coded = with_columns(
+        a, **{sex.a.columns[0]: None}, v9=[{"M": "1", "F": "2"}.get(one, "") for one in compared(a, sex)]
+    )
+    assert by_kind(coded, None)["sex"].a.columns == ("v9",)
