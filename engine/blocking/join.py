@@ -6,11 +6,15 @@ from functools import cached_property
 
 import numpy as np
 from numba import njit
+from scipy import sparse
 
 from engine.arrays import Flags, Ints
 from engine.blocking.keys import KeyCodes
+from engine.errors import PairdeskError
+from engine.records.table import EncodedField
 
 CHUNK_PAIRS = 1 << 17
+_MOST_LISTED = 500_000_000  # partners, at four bytes each
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,42 @@ class Blocks:
         ends = np.cumsum(self.stop - self.start, dtype=np.int64)
         a = np.repeat(np.arange(len(ends)), np.diff(np.searchsorted(chosen, ends), prepend=0))
         return a, self.order[self.stop[a] - (ends[a] - chosen)].astype(np.int64)
+
+
+class ListedBlocks(Blocks):
+    """Blocks that overlap, as where a value has neighbours: `order` is any length, and may repeat a row."""
+
+    @classmethod
+    def of_values(cls, near: sparse.csr_array, encoded: EncodedField, deduplicating: bool) -> "ListedBlocks":
+        """The pairs of records whose values are marked in `near`, which is symmetric when deduplicating."""
+        rows, shape = np.flatnonzero(encoded.b >= 0).astype(np.int32), (near.shape[1], len(encoded.b))
+        holders = sparse.csr_array((np.ones(len(rows), bool), (encoded.b[rows], rows)), shape=shape)
+        if np.diff(holders.indptr)[near.indices].sum(dtype=np.int64) > _MOST_LISTED:
+            raise PairdeskError(
+                f'A blocking pass on "{encoded.field.name}" gives too many pairs to list, since many records '
+                "share each value. Narrow the pass, or remove it."
+            )
+        partners = near @ holders
+        partners.sort_indices()
+        order, ends = partners.indices.astype(np.int32, copy=False), partners.indptr.astype(np.int32)
+        stop = ends[encoded.a + 1]  # 0 for a blank
+        start = np.minimum(ends[encoded.a], stop)
+        if deduplicating:
+            start = _first_from(order, start, stop, np.arange(1, len(start) + 1))
+        return cls(start, stop, order)
+
+    def holds(self, a: Ints, b: Ints) -> Flags:
+        start, stop = self.start[a], self.stop[a]
+        return _first_from(self.order, start, stop, b) < _first_from(self.order, start, stop, b + 1)
+
+
+@njit(cache=True, nogil=True)
+def _first_from(order: Ints, start: Ints, stop: Ints, least: Ints) -> Ints:
+    """In each ascending stretch of `order`, the first place that holds `least` or more."""
+    first = start.copy()
+    for at in range(len(start)):
+        first[at] += np.searchsorted(order[start[at] : stop[at]], least[at])
+    return first
 
 
 def join(keys: Sequence[KeyCodes], size_a: int, size_b: int, deduplicating: bool) -> Blocks:
@@ -93,15 +133,24 @@ class CandidatePairs:
 
     starts: Ints  # (passes, size_a)
     stops: Ints  # (passes, size_a)
-    orders: Ints  # (passes, size_b)
+    orders: Ints  # each pass's order, end to end
+    offsets: Ints  # (passes + 1,) where each begins
+    sorts: tuple[type[Blocks], ...]
 
     @classmethod
     def of(cls, passes: Sequence[Blocks]) -> "CandidatePairs":
-        return cls(*(np.stack([getattr(one, part) for one in passes]) for part in ("start", "stop", "order")))
+        starts, stops = np.stack([one.start for one in passes]), np.stack([one.stop for one in passes])
+        offsets = np.cumsum([0, *(len(one.order) for one in passes)])
+        return cls(
+            starts, stops, np.concatenate([one.order for one in passes]), offsets, tuple(map(type, passes))
+        )
 
     @cached_property
     def passes(self) -> tuple[Blocks, ...]:
-        return tuple(map(Blocks, self.starts, self.stops, self.orders))
+        parts = zip(
+            self.sorts, self.starts, self.stops, np.split(self.orders, self.offsets[1:-1]), strict=True
+        )
+        return tuple(sort(*arrays) for sort, *arrays in parts)
 
     def chunks(self) -> list[range]:
         """Runs of rows of the first file, each with about CHUNK_PAIRS pairs."""
@@ -112,11 +161,11 @@ class CandidatePairs:
 
     def pairs(self, rows: range) -> tuple[Ints, Ints, Ints]:
         """a, b and a bit for each pass that finds the pair; each pair once, sorted by (a, b)."""
-        return _merge(self.starts, self.stops, self.orders, rows.start, rows.stop)
+        return _merge(self.starts, self.stops, self.orders, self.offsets, rows.start, rows.stop)
 
 
 @njit(cache=True, nogil=True)
-def _merge(starts: Ints, stops: Ints, orders: Ints, first: int, end: int) -> tuple[Ints, Ints, Ints]:
+def _merge(starts: Ints, stops: Ints, orders: Ints, offsets: Ints, first: int, end: int) -> tuple[Ints, ...]:
     passes, room = len(starts), 0
     for one in range(passes):
         for row in range(first, end):
@@ -128,12 +177,12 @@ def _merge(starts: Ints, stops: Ints, orders: Ints, first: int, end: int) -> tup
     for row in range(first, end):
         size = 0
         for one in range(passes):
-            at, stop, old, new = starts[one, row], stops[one, row], 0, 0
+            at, stop, old, new = offsets[one] + starts[one, row], offsets[one] + stops[one, row], 0, 0
             if at == stop:
                 continue
             merged[size] = 1 << 62
             while at < stop:
-                entry, other = np.int64(orders[one, at]) << 32 | 1 << one, merged[old]
+                entry, other = np.int64(orders[at]) << 32 | 1 << one, merged[old]
                 takes_new, takes_old = entry >> 32 <= other >> 32, other >> 32 <= entry >> 32
                 spare[new] = entry * takes_new | other * takes_old
                 at, old, new = at + takes_new, old + takes_old, new + 1

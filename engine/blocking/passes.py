@@ -1,16 +1,18 @@
 """Blocking passes: counted before they are built, and refused where they are too large."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from engine.arrays import Flags, Ints
 from engine.blocking.join import Blocks, CandidatePairs, join
-from engine.blocking.keys import key_codes, key_text
+from engine.blocking.keys import KeyCodes, key_codes, key_text
+from engine.blocking.neighbours import nearest_blocks
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.table import EncodedRecords, field_named
-from engine.spec.blocking import Pass
+from engine.spec.blocking import Key, Pass, check_pass
 from engine.spec.linkage import MAX_PASSES
 from engine.threads import in_threads
 
@@ -40,9 +42,22 @@ class PassCount:
         return self.pairs > MAX_CANDIDATES
 
 
-def pass_blocks(records: EncodedRecords, one: Pass) -> Blocks:
+def pass_blocks(records: EncodedRecords, one: Pass, progress: Progress = silent) -> Blocks:
+    if one.is_listed:
+        check_pass(one)
+        encoded = field_named(records, one.keys[0].field)
+        return nearest_blocks(encoded, one.keys[0].length, records.deduplicating, progress)
     keys = [key_codes(field_named(records, key.field), key) for key in one.keys]
     return join(keys, records.size_a, records.size_b, records.deduplicating)
+
+
+def pass_finds(records: EncodedRecords, one: Pass, a: Ints, b: Ints, known: Mapping[Key, KeyCodes]) -> Flags:
+    """Which pairs a pass finds; when deduplicating, in either order. `known` keys are not coded again."""
+    if one.is_listed:
+        rows = (np.minimum(a, b), np.maximum(a, b)) if records.deduplicating else (a, b)
+        return pass_blocks(records, one).holds(*rows)
+    codes = (known.get(key) or key_codes(field_named(records, key.field), key) for key in one.keys)
+    return np.all([np.ones(len(a), bool), *(key.agree(a, b) for key in codes)], axis=0)
 
 
 def candidate_pairs(
@@ -50,7 +65,11 @@ def candidate_pairs(
 ) -> CandidatePairs:
     if not 1 <= len(passes) <= MAX_PASSES:
         raise PairdeskError(f"There must be from 1 to {MAX_PASSES} blocking passes, not {len(passes)}.")
-    blocks = in_threads(lambda one: pass_blocks(records, one), passes, "Sorting into blocks", progress)
+    # A listed pass takes long enough to report its own progress, and has its own threads.
+    listed = {one: pass_blocks(records, one, progress) for one in passes if one.is_listed}
+    blocks = in_threads(
+        lambda one: listed.get(one) or pass_blocks(records, one), passes, "Sorting into blocks", progress
+    )
     return CandidatePairs.of(list(blocks))
 
 
@@ -87,7 +106,8 @@ def largest_blocks(records: EncodedRecords, one: Pass, blocks: Blocks) -> tuple[
                 for field, key in zip(fields, one.keys, strict=True)
             )
             # When deduplicating, a block's last record has no later partner.
-            sides = [len(rows) + 1] * 2 if records.deduplicating else [len(rows), int(sizes[rows[0]])]
+            is_square = records.deduplicating and not one.is_listed
+            sides = [len(rows) + 1] * 2 if is_square else [len(rows), int(sizes[rows[0]])]
             largest.append(Block(values, sides[0], sides[1], int(pairs[stop])))
     return tuple(largest)
 
@@ -96,7 +116,9 @@ def too_many_pairs(one: Pass, pairs: int, in_largest_block: int, problem: str) -
     """The refusal of a pass, with advice. The message may be logged, so it quotes no field values."""
     share = in_largest_block / pairs
     advice = "Add a key to the pass, or remove it."
-    if one.keys and share > 0.5:
+    if one.is_listed:
+        advice = "Ask for fewer neighbours, or remove the pass."
+    elif one.keys and share > 0.5:
         advice = (
             f"One block holds {share:.0%} of them. If its value is a placeholder, mark that as missing; "
             "otherwise add a key to the pass, or remove it."

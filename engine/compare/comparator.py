@@ -44,6 +44,7 @@ class Comparator(ABC):
     # Whether a pair's level depends on other records, as by the rarity of words. A cluster's workers see
     # only their own blocks, so a cluster refuses such a comparator.
     needs_all_records: ClassVar[bool] = False
+    seeks_neighbours: ClassVar[bool] = False  # whether its matches are sought among the nearest texts
 
     def default_cuts(self, field: Field) -> tuple[float, ...]:
         """Where the levels part unless the field says otherwise; empty if it takes no cuts."""
@@ -70,6 +71,13 @@ class Comparator(ABC):
     def likely_keys(self, encoded: EncodedField) -> list[Key]:
         """The blocking keys worth trying on the field."""
         return keys_for_kind(encoded)
+
+    def alike_codes(self, encoded: EncodedField, values: Ints) -> list[Ints]:
+        """Ways to code these values so that close ones often share a code; -1 is shared with none.
+
+        u is sampled among the pairs that share one, besides those that begin or end alike.
+        """
+        return []
 
 
 def place_of(scale: Scale, test: str) -> int:

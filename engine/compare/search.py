@@ -1,7 +1,8 @@
 """A search that ignores the blocking passes: some records, each with its likeliest partners.
 
 A sample of records is looked up in the whole of the other file under many loose keys at once. A partner is
-likely by the number and rarity of the keys that it shares, so no one key has to agree.
+likely by the number and rarity of the keys that it shares, so no one key has to agree. Text is also looked
+up among its nearest neighbours.
 """
 
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ from scipy import sparse
 
 from engine.arrays import Flags, Floats, Ints
 from engine.blocking.keys import KeyCodes, key_codes
+from engine.blocking.neighbours import nearest_records
+from engine.blocking.passes import pass_finds
 from engine.compare.comparators import comparator_of
 from engine.compare.comparer import Comparer
 from engine.compare.comparisons import Comparisons, FieldLevels, SearchSample
@@ -19,7 +22,7 @@ from engine.compare.patterns import add_tallies, pattern_levels
 from engine.compare.pruning import Pruner
 from engine.compare.u_probabilities import value_counts
 from engine.progress import Progress
-from engine.records.table import EncodedRecords, field_named
+from engine.records.table import EncodedRecords
 from engine.spec.blocking import Key, Pass
 from engine.threads import in_threads
 
@@ -28,6 +31,7 @@ _LARGE_FILE = 200_000  # records, from where the look-ups would be a large part 
 _SAMPLED_IN_LARGE = 2000  # for the loss, in such files: one of 2% still shows as dozens of pairs
 _PARTNERS_FOR_LOSS = 200  # of each record: a lost match shares few keys, and ranks behind many namesakes
 _LONGEST_LOOKUP = 10_000  # a key shared by more records than this says little and costs much
+_NEIGHBOURS = 50  # of a text: several times what a proposed pass takes
 _ROWS_AT_ONCE = 100  # bounds the memory of a look-up
 
 
@@ -63,6 +67,11 @@ def search(
     if not size:
         return LikelyPairs(rows, rows, rows, rows, 1.0)
     asker, partner = _likeliest_partners(keys, rows, flipped, partners, progress)
+    for encoded in records.fields:
+        if comparator_of(encoded.field).seeks_neighbours:
+            more = nearest_records(encoded, rows, flipped, min(partners, _NEIGHBOURS), progress)
+            width = max(records.size_a, records.size_b)
+            asker, partner = np.divmod(np.union1d(asker * width + partner, more[0] * width + more[1]), width)
     if records.deduplicating:
         asker, partner = (side[rows[asker] != partner] for side in (asker, partner))
     a, b = (partner, rows[asker]) if flipped else (rows[asker], partner)
@@ -91,8 +100,7 @@ def search_sample(
     tally = add_tallies([pruner.tally(a, b, np.ones(len(a), np.uint32), levels)])
     missed = np.ones(len(tally.a), bool)
     for one in passes:
-        codes = (keys.get(key) or key_codes(field_named(records, key.field), key) for key in one.keys)
-        missed &= ~np.all([key.agree(tally.a, tally.b) for key in codes], axis=0)
+        missed &= ~pass_finds(records, one, tally.a, tally.b, keys)
     rows, shares, sampled = [tally.a, tally.b], list(value_shares), int(_looks_up_second(records))
     rows[sampled] = np.searchsorted(found.rows, rows[sampled]).astype(np.int32)
     shares[sampled] = shares[sampled].take(found.rows, axis=1)

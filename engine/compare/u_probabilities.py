@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from engine.arrays import Floats, Ints
 from engine.blocking.join import Blocks, join
 from engine.blocking.keys import KeyCodes, key_codes
+from engine.compare.comparators import comparator_of
 from engine.compare.comparer import Comparer
 from engine.compare.comparisons import BLANK, DISAGREE
 from engine.records.table import BLANK_CODE, EncodedField
@@ -94,7 +95,7 @@ def unequal_shares(comparer: Comparer, rows_a: Ints, rows_b: Ints, deduplicating
 
 
 def _strata(comparer: Comparer, rows_a: Ints, rows_b: Ints, deduplicating: bool) -> list[Blocks]:
-    """All pairs with values; then those that share a beginning or an end, or look swapped."""
+    """All pairs with values; then those that share a beginning or an end, or look alike or swapped."""
     encoded = _take(comparer.encoded, rows_a, rows_b, deduplicating)
     filled = KeyCodes(np.minimum(encoded.a, 0), np.minimum(encoded.b, 0), 1)
     lengths = pc.utf8_length(encoded.values).to_numpy()[encoded.a[encoded.a >= 0]]
@@ -106,6 +107,10 @@ def _strata(comparer: Comparer, rows_a: Ints, rows_b: Ints, deduplicating: bool)
         key_codes(encoded, Key(name, "prefix", half)),
         key_codes(encoded, Key(name, "suffix", half)),
     ]
+    used = np.unique(np.append(comparer.encoded.a[rows_a], comparer.encoded.b[rows_b]))
+    for alike in comparator_of(encoded.field).alike_codes(comparer.encoded, used[used >= 0]):
+        of_value = np.append(alike, BLANK_CODE)
+        keys.append(KeyCodes(of_value[encoded.a], of_value[encoded.b], len(alike)))
     strata = [join([key], len(rows_a), len(rows_b), deduplicating) for key in keys]
     if comparer.partner:
         partner = _take(comparer.partner, rows_a, rows_b, deduplicating)

@@ -58,6 +58,11 @@ def compare_on_cluster(
                 f'The field "{field.name}" is compared by "{field.comparator}", which does not work on a '
                 "cluster. Choose another comparator, or link on one machine."
             )
+    for one in passes:
+        if one.is_listed:
+            raise PairdeskError(
+                f'The blocking pass "{one}" does not work on a cluster. Remove it, or link on one machine.'
+            )
     buckets = len(files.parts)
     calls = [(part, files.fields, passes, buckets) for part in files.parts]
     cluster.map("Sorting into blocks", _shuffle_records, calls)

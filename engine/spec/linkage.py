@@ -7,7 +7,7 @@ import msgspec
 
 from engine.errors import PairdeskError
 from engine.spec.base import Settings
-from engine.spec.blocking import Pass
+from engine.spec.blocking import Pass, check_pass
 from engine.spec.fields import Field
 from engine.spec.files import Source
 from engine.spec.model import ModelSpec, check_model
@@ -44,6 +44,8 @@ def check_spec(spec: Spec) -> None:
     if len(spec.passes) > MAX_PASSES:
         raise PairdeskError(f"The spec has {len(spec.passes)} blocking passes; the limit is {MAX_PASSES}.")
     check_model(spec.model)
+    for one in spec.passes:
+        check_pass(one)
     if spec.seed < 0:
         raise PairdeskError("The seed cannot be negative.")
     if repeated := [name for name in names if names.count(name) > 1]:

@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.blocking.join import join
-from engine.blocking.keys import KeyCodes, key_codes
-from engine.blocking.passes import PassCount, count_passes
+from engine.blocking.keys import KeyCodes
+from engine.blocking.passes import PassCount, count_passes, pass_finds
 from engine.blocking.selection import PassKeys, choose_passes, field_groups, sample_matches
 from engine.compare.candidates import check_fields
+from engine.compare.comparators import comparator_of
 from engine.compare.pilot import run_pilot
 from engine.compare.search import likely_keys
 from engine.compare.u_probabilities import pairs_between, sample_rows, value_counts
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
-from engine.records.table import EncodedField, EncodedRecords, field_named
-from engine.spec.blocking import Pass
+from engine.records.table import EncodedField, EncodedRecords
+from engine.spec.blocking import Key, Pass
 
 EVERY_PAIR = Pass(())
 _LEAST_BUDGET = 5_000_000  # pairs, which take about a second to compare
@@ -24,6 +25,9 @@ _PAIRS_A_RECORD = 15  # in larger files, so that time grows only as the records 
 _PAIRS_A_MATCH = 50  # where records have many matches each, a budget by records would starve them
 _MOST_STRETCHED = 20_000_000  # pairs: beyond it, more candidates were measured to add few matches
 _COUNTED_RECORDS = 100_000  # of each file, among which a pass's pairs are counted
+_TEXTS_SOUGHT = 2  # fields that get a nearest-neighbour pass, so that either may be blank or wrong
+_NEIGHBOURS = (3, 20)  # fewer are not worth the search, and more were measured to add few matches
+_FOR_NEIGHBOURS = 0.6  # of the budget, at most
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ def propose_passes(
     pilot = run_pilot(records, keys, seed, progress)
     if stretches:
         budget = max(budget, min(round(_PAIRS_A_MATCH * pilot.matches.sum()), _MOST_STRETCHED))
+    nearest, spent = _nearest_passes(records, _FOR_NEIGHBOURS * budget)
     names, codes = list(keys), list(keys.values())
     fields = [encoded.field for encoded in records.fields]
     field_of = np.array([[field.name for field in fields].index(key.field) for key in names])
@@ -74,14 +79,30 @@ def propose_passes(
     ]
     count = _pair_counter(records, codes, seed, progress)
     passes = choose_passes(
-        match_sample, field_of, group_of, np.array(key_pairs), all_pairs, count, budget, progress
+        match_sample, field_of, group_of, np.array(key_pairs), all_pairs, count, budget - spent, progress
     )
-    if not passes:
+    if not passes and not nearest:
         raise PairdeskError(
             f"No blocking pass on these fields gives fewer than {budget:,} pairs. "
             "Add a field that tells records apart, such as a name or a date, or set the passes yourself."
         )
-    return tuple(Pass(tuple(names[at] for at in chosen)) for chosen in passes)
+    return (*nearest, *(Pass(tuple(names[at] for at in chosen)) for chosen in passes))
+
+
+def _nearest_passes(records: EncodedRecords, budget: float) -> tuple[list[Pass], float]:
+    """For the most distinctive texts, as many neighbours as the budget buys; and their estimated pairs."""
+    texts = [one for one in records.fields if comparator_of(one.field).seeks_neighbours and len(one.values)]
+    passes, spent, (fewest, most) = [], 0.0, _NEIGHBOURS
+    for encoded in texts[:_TEXTS_SOUGHT]:
+        in_a, in_b = (value_counts(side, len(encoded.values)) for side in (encoded.a, encoded.b))
+        equal = pairs_between(in_a, in_b, records.deduplicating)
+        # Each record meets the records of one more value, in each direction.
+        distinct = [np.count_nonzero(side) for side in (in_a, in_b)[: 1 if records.deduplicating else 2]]
+        a_neighbour = max(sum(in_a.sum() * in_b.sum() / max(count, 1) for count in distinct), 1)
+        if (count := min(int((budget - spent - equal) / a_neighbour), most)) >= fewest:
+            passes.append(Pass((Key(encoded.field.name, "nearest", count),)))
+            spent += equal + count * a_neighbour
+    return passes, spent
 
 
 def assess_passes(
@@ -94,9 +115,7 @@ def assess_passes(
     pilot = run_pilot(records, likely_keys(records, progress), seed, progress)
     missed, reports = np.ones(len(pilot.a), bool), []
     for count in counts:
-        added = missed.copy()
-        for key in count.blocking_pass.keys:
-            added &= key_codes(field_named(records, key.field), key).agree(pilot.a, pilot.b)
+        added = missed & pass_finds(records, count.blocking_pass, pilot.a, pilot.b, {})
         missed &= ~added
         reports.append(PassReport(count, float(pilot.matches[added].sum())))
     return BlockingReport(tuple(reports), float(pilot.matches[missed].sum()))

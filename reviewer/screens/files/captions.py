@@ -55,6 +55,7 @@ DERIVATIONS: dict[tuple[Derivation | None, Part | None], str] = {
 KEY_PARTS: dict[KeyPart, str] = {
     "whole": "Whole value", "prefix": "First characters", "suffix": "Last characters",
     "soundex": "Sound (Soundex)", "year": "Year", "month-day": "Month and day",
+    "nearest": "Nearest texts",
 }  # fmt: skip
 CARDINALITIES: dict[Cardinality, tuple[str, str]] = {
     "one-to-one": ("One to one", "Each file holds a person once at most, as with two censuses."),

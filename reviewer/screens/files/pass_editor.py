@@ -11,7 +11,8 @@ from reviewer.screens.files import captions
 from reviewer.widgets.controls import Choice, Number, button
 from reviewer.widgets.layout import STRETCH, column, row
 
-CUT_PARTS = ("prefix", "suffix")
+# The parts that take a number, with its meaning and its usual value
+LENGTHS = {"prefix": ("Characters", 3), "suffix": ("Characters", 3), "nearest": ("Neighbours", 10)}
 
 
 class KeyRow(QWidget):
@@ -21,6 +22,7 @@ class KeyRow(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._dates: set[str] = set()
+        self._shown, self._alone = Key(""), True
         self.field, self.part = Choice("Field"), Choice("Part")
         self.field.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.length = Number("Characters", 1, 99, 3)
@@ -29,7 +31,8 @@ class KeyRow(QWidget):
         for signal in (self.field.chosen, self.part.chosen, self.length.valueChanged):
             signal.connect(self.edited)
 
-    def show_key(self, key: Key, fields: Sequence[Field]) -> None:
+    def show_key(self, key: Key, fields: Sequence[Field], alone: bool) -> None:
+        self._alone = alone
         self._dates = {field.name for field in fields if field.kind == "date"}
         self.field.set_options((field.name, field.name) for field in fields)
         self.field.set_value(key.field)
@@ -37,15 +40,25 @@ class KeyRow(QWidget):
             item for item in captions.KEY_PARTS.items() if self._suits(item[0]) or item[0] == key.part
         )
         self.part.set_value(key.part)
-        self.length.show_value(key.length or 3)
-        self.length.setVisible(key.part in CUT_PARTS)
+        self._shown = key
+        if key.part in LENGTHS:
+            self.length.show_value(key.length)
+            self.length.setAccessibleName(LENGTHS[key.part][0])
+            self.length.setToolTip(LENGTHS[key.part][0])
+        self.length.setVisible(key.part in LENGTHS)
 
     def key(self) -> Key:
         part: KeyPart = self.part.value() if self._suits(self.part.value()) else "whole"
-        return Key(self.field.value(), part, int(self.length.value()) if part in CUT_PARTS else 0)
+        if part not in LENGTHS:
+            return Key(self.field.value(), part)
+        is_same_number = LENGTHS.get(self._shown.part) == LENGTHS[part]
+        return Key(self.field.value(), part, int(self.length.value()) if is_same_number else LENGTHS[part][1])
 
     def _suits(self, part: KeyPart) -> bool:
-        return part != "soundex" if self.field.value() in self._dates else part not in ("year", "month-day")
+        if part == "nearest" and not self._alone:
+            return False
+        is_date = self.field.value() in self._dates
+        return part not in (("soundex", "nearest") if is_date else ("year", "month-day"))
 
 
 class PassEditor(QWidget):
@@ -62,6 +75,7 @@ class PassEditor(QWidget):
 
     def show_pass(self, one: Pass, fields: Sequence[Field]) -> None:
         self._pass, self._fields = one, fields
+        self.add.setEnabled(not one.is_listed)
         while len(self.rows) < len(one.keys):
             self.rows.append(KeyRow())
             self.rows[-1].edited.connect(self._collect)
@@ -70,7 +84,7 @@ class PassEditor(QWidget):
         for at, key_row in enumerate(self.rows):
             key_row.setVisible(at < len(one.keys))
             if at < len(one.keys):
-                key_row.show_key(one.keys[at], fields)
+                key_row.show_key(one.keys[at], fields, alone=len(one.keys) == 1)
 
     def _collect(self) -> None:
         self.edited.emit(Pass(tuple(key_row.key() for key_row in self.rows[: len(self._pass.keys)])))

@@ -1,0 +1,98 @@
+"""Texts as TF-IDF vectors: a letter group weighs the logarithm of how few distinct values have it."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pyarrow as pa
+from numba import njit
+
+from engine.arrays import Floats, Ints
+from engine.records.table import EncodedField
+from engine.records.wording.abbreviations import spelt_out
+from engine.records.wording.letter_groups import letter_groups
+
+
+@dataclass(frozen=True, eq=False)
+class TextVectors:
+    """Value `v` has the groups `groups[starts[v]:starts[v + 1]]`, and some that are its alone."""
+
+    texts: pa.StringArray
+    starts: Ints
+    groups: Ints
+    weights: Floats  # of each group
+    lengths: Floats  # of each vector, with the groups that are its alone
+
+    @classmethod
+    def of(cls, texts: pa.StringArray, for_search: bool = False) -> "TextVectors":
+        starts, groups, holders = letter_groups(texts, for_search)
+        shared = holders > 1
+        weights = np.log((len(texts) + 1) / holders[shared]).astype(np.float32)
+        numbers = np.where(shared, np.cumsum(shared, dtype=np.int32) - 1, np.int32(-1))
+        lengths = _keep_shared(starts, groups, numbers, weights, np.log(len(texts) + 1))
+        return cls(texts, starts, groups[: starts[-1]], weights, lengths)
+
+    def cosine(self, x: Ints, y: Ints) -> Floats:
+        """The similarity of each pair of values, from 0 to 1. It is quickest where `x` comes in runs."""
+        x, y = (np.ascontiguousarray(side, np.int32) for side in (x, y))
+        return _cosine(self.starts, self.groups, self.weights, self.lengths, x, y)
+
+    def min_hashes(self, values: Ints, count: int, rng: np.random.Generator) -> Ints:
+        """(count, values) a group of each value, drawn by weight so that similar values often draw the same.
+
+        It is -1 for a value that shares none.
+        """
+        times = (rng.exponential(size=len(self.weights)) / self.weights**2 for _ in range(count))
+        return np.array([_earliest(self.starts, self.groups, one, values) for one in times])
+
+
+_of_fields: WeakKeyDictionary[EncodedField, TextVectors] = WeakKeyDictionary()
+
+
+def vectors_of(encoded: EncodedField) -> TextVectors:
+    """Of a field's values, with abbreviations spelt out. Blocking and comparing share them."""
+    if encoded not in _of_fields:
+        _of_fields[encoded] = TextVectors.of(spelt_out(encoded.values, encoded.field.kind))
+    return _of_fields[encoded]
+
+
+@njit(cache=True, nogil=True)
+def _keep_shared(starts: Ints, groups: Ints, numbers: Ints, weights: Floats, own_weight: float) -> Floats:
+    """Renumber the shared groups and close them up, in place. Gives the whole vectors' lengths."""
+    lengths, kept, start = np.empty(len(starts) - 1, np.float32), 0, 0
+    for value in range(len(lengths)):
+        squares = 1e-12
+        for at in range(start, starts[value + 1]):
+            group = numbers[groups[at]]
+            squares += (weights[group] if group >= 0 else own_weight) ** 2
+            groups[kept] = group
+            kept += group >= 0
+        start, starts[value + 1], lengths[value] = starts[value + 1], kept, np.sqrt(squares)
+    return lengths
+
+
+@njit(cache=True, nogil=True)
+def _cosine(starts: Ints, groups: Ints, weights: Floats, lengths: Floats, x: Ints, y: Ints) -> Floats:
+    cosines, of_x = np.empty(len(x), np.float32), np.zeros(len(weights), np.float32)
+    for pair in range(len(x)):
+        if not pair or x[pair] != x[pair - 1]:
+            if pair:
+                for at in range(starts[x[pair - 1]], starts[x[pair - 1] + 1]):
+                    of_x[groups[at]] = 0
+            for at in range(starts[x[pair]], starts[x[pair] + 1]):
+                of_x[groups[at]] = weights[groups[at]] ** 2
+        product = 0.0
+        for at in range(np.uint64(starts[y[pair]]), np.uint64(starts[y[pair] + 1])):
+            product += of_x[np.uint32(groups[at])]
+        cosines[pair] = 1.0 if x[pair] == y[pair] else product / (lengths[x[pair]] * lengths[y[pair]])
+    return cosines
+
+
+@njit(cache=True, nogil=True)
+def _earliest(starts: Ints, groups: Ints, times: Floats, values: Ints) -> Ints:
+    first = np.full(len(values), -1, np.int32)
+    for place, value in enumerate(values):
+        for at in range(starts[value], starts[value + 1]):
+            if first[place] < 0 or times[groups[at]] < times[first[place]]:
+                first[place] = groups[at]
+    return first
