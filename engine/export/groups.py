@@ -20,7 +20,7 @@ POOLED = "(small groups, pooled)"
 BLANK = "(blank)"
 _IDENTIFYING: set[Kind] = {
     "given-name", "surname", "full-name", "date", "house-number", "street", "postcode", "phone", "email",
-    "identifier", "organisation", "flat",
+    "identifier", "organisation", "flat", "title", "description",
 }  # fmt: skip
 
 

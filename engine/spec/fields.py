@@ -8,7 +8,7 @@ from engine.spec.files import DateOrder
 Kind = Literal[
     "given-name", "surname", "full-name", "initial", "name-suffix", "date", "year", "age", "number", "sex",
     "category", "flat", "house-number", "street", "place", "postcode", "phone", "email", "identifier",
-    "organisation", "text",
+    "organisation", "title", "description", "text",
 ]  # fmt: skip
 Role = Literal["person", "household"]
 Derivation = Literal[

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from engine.checks.look_alikes import LookAlikes, find_look_alikes
 from engine.compare.candidates import check_fields
+from engine.compare.comparators import comparator_of
 from engine.compare.u_probabilities import pairs_between, sample_rows
 from engine.distributed.cluster import Cluster, connect
 from engine.distributed.comparing import compare_on_cluster
@@ -18,6 +19,7 @@ from engine.pipeline.linking.passes import default_budget, propose_passes
 from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress, silent
 from engine.records.duplicates import duplicate_warnings
+from engine.records.propose.fields import PHRASE_CUTS
 from engine.records.propose.notices import unused_column_warnings
 from engine.records.propose.suggest import suggest_fields
 from engine.spec.blocking import Pass
@@ -57,10 +59,10 @@ def link_on_cluster(
             Path(scratch.name).chmod(project.folder.stat().st_mode)
             cluster = Cluster(client, Path(scratch.name), progress)
             names, found = _save_records(cluster, project, path_a, path_b, spec)
+            proposed: tuple[Field, ...] = ()
             if not spec.fields:
-                spec = replace(
-                    spec, fields=cluster.run("Pairing the columns", _suggest_fields, project, names)
-                )
+                proposed = cluster.run("Pairing the columns", _suggest_fields, project, names)
+                spec = replace(spec, fields=tuple(map(_for_a_cluster, proposed)))
                 check_spec(spec)
             check_fields(spec.fields)
             files = standardise_in_parts(cluster, project, names, spec.fields)
@@ -72,6 +74,12 @@ def link_on_cluster(
             comparisons = compare_on_cluster(cluster, files, passes, spec.seed, keep_all)
     a, b = tables[0], None if path_b is None else tables[1]
     warnings += unused_column_warnings(a, b, spec.fields)
+    warnings += tuple(
+        f'The field "{one.name}" is compared by letter pairs, since "{one.comparator}" does not work on a '
+        "cluster. Linking on one machine may find more of the matches."
+        for one in proposed
+        if one not in spec.fields
+    )
     revision = found if revision is None else min(revision, found)
     return link_compared(Project(folder), revision, a, b, spec, comparisons, progress, warnings, look_alikes)
 
@@ -90,6 +98,11 @@ def _save_records(
 def _suggest_fields(project: Project, names: list[str]) -> tuple[Field, ...]:
     a, *others = map(project.load_records, names)
     return suggest_fields(a, others[0] if others else None).settled_fields()
+
+
+def _for_a_cluster(field: Field) -> Field:
+    needs_all = comparator_of(field).needs_all_records
+    return replace(field, comparator="bigram", cuts=PHRASE_CUTS) if needs_all else field
 
 
 def _try_sample(

@@ -26,6 +26,7 @@ _PAIRS_A_MATCH = 50  # where records have many matches each, a budget by records
 _MOST_STRETCHED = 20_000_000  # pairs: beyond it, more candidates were measured to add few matches
 _COUNTED_RECORDS = 100_000  # of each file, among which a pass's pairs are counted
 _TEXTS_SOUGHT = 2  # fields that get a nearest-neighbour pass, so that either may be blank or wrong
+_SELDOM_FILLED = 0.05  # of the records
 _NEIGHBOURS = (3, 20)  # fewer are not worth the search, and more were measured to add few matches
 _FOR_NEIGHBOURS = 0.6  # of the budget, at most
 
@@ -91,7 +92,11 @@ def propose_passes(
 
 def _nearest_passes(records: EncodedRecords, budget: float) -> tuple[list[Pass], float]:
     """For the most distinctive texts, as many neighbours as the budget buys; and their estimated pairs."""
-    texts = [one for one in records.fields if comparator_of(one.field).seeks_neighbours and len(one.values)]
+    texts = [
+        one
+        for one in records.fields
+        if comparator_of(one.field).seeks_neighbours and (one.a >= 0).mean() > _SELDOM_FILLED
+    ]
     passes, spent, (fewest, most) = [], 0.0, _NEIGHBOURS
     for encoded in texts[:_TEXTS_SOUGHT]:
         in_a, in_b = (value_counts(side, len(encoded.values)) for side in (encoded.a, encoded.b))

@@ -18,6 +18,7 @@ from engine.threads import in_threads, together
 
 CELL_BREAK = "\x1f"
 MAX_COMPARED_LENGTH = 200  # string comparison is quadratic, and no name or address is longer
+MAX_DESCRIPTION_LENGTH = 2000  # an abstract; rare words are compared in linear time
 COLUMNS_TAKEN: dict[Derivation | None, tuple[int, int]] = {
     None: (1, 1), "join": (1, 10), "concatenate": (1, 10), "split": (1, 1), "remainder": (2, 10),
     "initial": (1, 1), "year-of-date": (1, 1), "year-minus-age": (1, 2), "date-from-parts": (2, 3),
@@ -81,8 +82,9 @@ def standard_values(
         if kind not in text.NUMBER_KINDS:
             raise PairdeskError(f'"{recipe.columns[0]}" has an offset, but its kind is {kind}, not a number.')
         values = text.from_numbers(text.to_numbers(values) + recipe.offset)
-    if (pc.max(pc.binary_length(values)).as_py() or 0) > MAX_COMPARED_LENGTH:
-        values = pc.ascii_rtrim_whitespace(pc.utf8_slice_codeunits(values, 0, MAX_COMPARED_LENGTH))
+    longest = MAX_DESCRIPTION_LENGTH if kind == "description" else MAX_COMPARED_LENGTH
+    if (pc.max(pc.binary_length(values)).as_py() or 0) > longest:
+        values = pc.ascii_rtrim_whitespace(pc.utf8_slice_codeunits(values, 0, longest))
     if recipe.missing_when:
         used, index = np.unique(
             np.where(_meets_any(table, recipe, rows), len(values), index), return_inverse=True

@@ -53,7 +53,7 @@ def clean(folded: pa.Array, kind: Kind) -> pa.Array:
         folded = _unless_simple(folded, _without_number_format)
     if kind == "phone":
         return _phone(folded)
-    if kind in ("text", "organisation"):
+    if kind in ("text", "organisation", "title", "description"):
         folded = _unless_simple(folded, lambda values: substitute(values, r"^(HTTPS?://)?(WWW\.)?", ""))
     return _words(plain(folded), kind)
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from engine.records.clean import text
 from engine.records.propose.candidates import Candidate, Pair
 from engine.records.propose.evidence import shuffled
+from engine.records.propose.free_text import are_varied, have_words
 from engine.records.propose.headings import is_meaningless
 from engine.records.propose.pairing import VAGUE
 from engine.records.propose.roles import find_roles
@@ -18,11 +19,11 @@ COMPARATORS: dict[Kind, str] = {
     "date": "date", "year": "number", "age": "number", "number": "number", "sex": "exact",
     "category": "exact", "house-number": "edit-distance", "street": "jaro-winkler", "place": "jaro-winkler",
     "postcode": "edit-distance", "phone": "edit-distance", "email": "edit-distance",
-    "identifier": "edit-distance", "organisation": "jaro-winkler", "text": "jaro-winkler",
-    "name-suffix": "exact", "flat": "exact",
+    "identifier": "edit-distance", "organisation": "rare-words", "text": "jaro-winkler",
+    "name-suffix": "exact", "flat": "exact", "title": "rare-words", "description": "rare-words",
 }  # fmt: skip
 PHRASE_CUTS = (0.5, 0.7, 0.85)  # lower than a name's: two wordings share fewer letter pairs
-PHRASES = 0.5  # of the values have three words or more
+PHRASE_WORDS, ADDRESS_WORDS = 3, 5  # a street that has so many still holds its town
 SHORT_CODES = 0.9  # of the values have three characters or fewer, or only digits
 CHANCE_WITHIN_CUTS = (0.01, 0.05, 0.2)  # the shares of unrelated pairs within a quantity's cuts
 
@@ -50,8 +51,10 @@ def unused_name(stem: str, taken: Sequence[str]) -> str:
 def _comparison(one: Candidate) -> tuple[str, tuple[float, ...]]:
     if one.kind in ("place", "text") and one.tally.matching(r"^(.{1,3}|\d+)$") > SHORT_CODES:
         return "exact", ()  # codes, such as those of states, have no near misses
-    if one.kind in ("text", "organisation") and one.tally.matching(" .* ") > PHRASES:
-        return "bigram", PHRASE_CUTS  # words are added, left out and reordered
+    if one.kind == "text" and have_words(one.tally, PHRASE_WORDS):  # they are added, left out and reordered
+        return ("rare-words", ()) if are_varied(one.tally) else ("bigram", PHRASE_CUTS)
+    if one.kind == "street" and have_words(one.tally, ADDRESS_WORDS):
+        return "rare-words", ()
     return COMPARATORS[one.kind], _differences(one) if one.kind == "number" else ()
 
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from engine.records.clean import dates, text
 from engine.records.clean.words import spellings, word_set
+from engine.records.propose.free_text import are_descriptions, are_organisations, have_words
 from engine.records.propose.headings import Hint
 from engine.records.propose.names import given_name_share, joined_share, known_names, surname_share
 from engine.records.propose.profile import ValueCounts
@@ -42,6 +43,7 @@ MOST_SEX_CODES = 3  # two, and one for not known
 MONTHS_SEEN, DAYS_SEEN, LETTERS_SEEN = 11, 24, 8  # fewer are codes
 FEW_NUMBERS, FEW_WORDS, RECORDS_A_VALUE = 12, 15, 4  # a category
 MOST_CODES, RECORDS_A_CODE = 40, 20  # a longer list of categories, in a larger file
+LONGEST_CODE = 40  # characters, on average; shorter values are not tried as long text
 MANY_VALUES = 30  # streets and identifiers have more
 SURNAME_U = 0.025  # towns, which share their names, agree by chance more often
 OVERRULING = 2  # times as many listed surnames as given names, or the reverse, overrule a heading
@@ -85,6 +87,8 @@ class ColumnValues:
 def detect_kind(folded: ValueCounts, hints: Sequence[Hint]) -> Hint:
     """`hints` are what the heading may mean, the likeliest first."""
     values = ColumnValues(folded)
+    if folded.mean_length > LONGEST_CODE and are_descriptions(values.words):
+        return "description"
     if folded.matching(r"\S@\S") > HALF:
         return "email"
     hint = next((hint for hint in hints if hint in ALLOWS and ALLOWS[hint](values)), None)
@@ -217,8 +221,7 @@ def _kind_of_words(values: ColumnValues, hint: Hint | None) -> Hint:
     are_initials = words.usual() > LETTERS_SEEN and words.matching("^[M-Z]") > SOME
     if values.are_letters and (hint in ("middle-name", "given-name") or (are_initials and hint is None)):
         return "initial"
-    forms = "|".join(sorted(word for word in word_set("legal-forms") if len(word) > 2))
-    if words.matching(rf" ({forms})$") > SOME and hint in (None, "name", "full-name"):
+    if hint in (None, "name", "full-name") and are_organisations(words):
         return "organisation"
     if hint in ("given-name", "surname"):
         return _given_or_surname(words, hint)
@@ -241,8 +244,10 @@ def _kind_of_unnamed_words(values: ColumnValues, hint: Hint | None) -> Hint:
         return "postcode"
     street_types = "|".join(sorted(word for word in word_set("streets") if len(word) > 1))
     streets = rf" ({street_types})\b|(STRASSE|STRAAT|WEG|GATAN)\b|^(RUE|CALLE|VIA|RUA) "
+    # A product has its sizes among many words, where an address has its number at one end.
+    is_product = have_words(words, 5) and words.matching(r"^(\S+ )?\d") < HALF and folded.matching(",") < HALF
     if words.matching(streets) > KNOWN_WORDS or (
-        words.matching(NUMBERED_ADDRESS) > HALF and words.usual() > MANY_VALUES
+        words.matching(NUMBERED_ADDRESS) > HALF and words.usual() > MANY_VALUES and not is_product
     ):
         return "street"
     if words.matching(r"\d") > BULK and folded.matching(r"[A-Z]{3} ") < HALF:

@@ -16,12 +16,13 @@ from engine.records.propose.evidence import (
     shifted,
     translation,
 )
+from engine.records.propose.free_text import WORDED_KINDS, vocabulary
 from engine.records.propose.headings import heading_words, is_about_another, is_meaningless
 from engine.records.propose.profile import ValueCounts
 from engine.records.propose.seed_matches import SeedMatches, cells_of
 from engine.records.table import name_key
 
-VAGUE = ("text", "category", "number", "identifier", "organisation")
+VAGUE = ("text", "category", "number", "identifier", *WORDED_KINDS)
 CODED = {"sex", "category"}
 GIVEN = {"given-name", "middle-name", "initial"}
 
@@ -105,7 +106,7 @@ def _seed_kappa(left: Candidate, right: Candidate, x: pa.Array, y: pa.Array) -> 
         translated = equality(x, pa.array([codes.get(cell, cell) for cell in y.to_pylist()])).kappa
         is_sound = translated > TRANSLATED_KAPPA and len(x) > SEEDS_A_CODE * len(codes)
         return TRANSLATION_DISCOUNT * translated if is_sound else kappa
-    if kappa < POOR_KAPPA and (contents == {"number"} or contents <= {"text", "organisation"}):
+    if kappa < POOR_KAPPA and (contents == {"number"} or contents <= {"text", *WORDED_KINDS}):
         return max(kappa, nearness(x, y, numeric="number" in contents).kappa - NEARNESS_DISCOUNT)
     return kappa
 
@@ -118,8 +119,12 @@ def likeness(left: Candidate, right: Candidate) -> float:
     ):
         return 0.0
     shared = overlap(left.tally, right.tally)
+    if not contents.isdisjoint(WORDED_KINDS):  # two wordings of one thing are seldom equal
+        shared = max(shared, overlap(vocabulary(left.tally), vocabulary(right.tally)))
     if len(contents) == 1:
         kinship = SAME_VAGUE_KIND if left.content in VAGUE and not (left.named and right.named) else SAME_KIND
+    elif contents <= set(WORDED_KINDS):
+        kinship = SAME_VAGUE_KIND
     elif contents <= GIVEN:
         kinship = GIVEN_AND_MIDDLE if "given-name" in contents else SAME_KIND
     else:
@@ -157,7 +162,7 @@ def _of_one_kind(left: Candidate, right: Candidate) -> Pair:
     leader = max(
         (left, right),
         key=lambda one: (
-            one.content == "initial",
+            one.content in ("initial", "description"),
             one.named,
             one.recognised,
             one.content not in VAGUE,

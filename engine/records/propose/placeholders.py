@@ -22,7 +22,17 @@ IMPOSSIBLE = {
 MADE_UP_NUMBER = "|".join(["0", r"1234567\d*", *(f"{digit}{{6,}}" for digit in range(1, 10))])
 STOCK_DATES = ("1800-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1901-01-01", "1970-01-01")
 # The columns that show whether two records are of one person.
-WITNESSES = ("given-name", "surname", "full-name", "date", "street", "phone", "email", "organisation")
+WITNESSES = (
+    "given-name",
+    "surname",
+    "full-name",
+    "date",
+    "street",
+    "phone",
+    "email",
+    "organisation",
+    "title",
+)
 
 VALUES_TRIED = 12  # the commonest
 TYPICAL_RANK = 4  # of the value that a placeholder is set against; those above may be placeholders too

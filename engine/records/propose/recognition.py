@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from engine.records.clean import text
 from engine.records.propose.candidates import Candidate, own_column
 from engine.records.propose.evidence import neighbouring_rows
+from engine.records.propose.free_text import WORDED_KINDS, are_varied, have_words
 from engine.records.propose.headings import hints_of, is_about_another, is_about_birth, is_national_number
 from engine.records.propose.profile import ValueCounts
 
@@ -34,20 +35,27 @@ def recognise(columns: Sequence[Candidate]) -> list[Candidate]:
     columns = [one if has_street else _not_a_house_number(one) for one in columns]
     if given := own_column(columns, "given-name"):
         columns = [replace(one, content="sex") if _is_coded_sex(one, given) else one for one in columns]
+    of_things = not any(map(_describes_a_person, columns))
+    if of_things:
+        columns = [replace(one, content="title") if _is_a_title(one) else one for one in columns]
+    has_own_name = of_things and any(one.content in WORDED_KINDS and not one.is_sparse for one in columns)
     unnamed = Counter(one.content for one in columns if not one.named)
     births, names = _births(columns), _unlisted_names(columns)
 
     def is_recognised(one: Candidate) -> bool:
+        if has_own_name and one.content in NAMES:
+            return False  # a contact's, who may serve many
         if one.content in ("date", "year", "text"):
             return one in births or one in names
         if one.content == "identifier":
             return is_national_number(one.column)
-        if one.content in TOLD_BY_VALUES:
+        if one.content in TOLD_BY_VALUES or (of_things and one.content in WORDED_KINDS):
             return one.named or unnamed[one.content] <= MOST_OF_A_KIND
         return one.content in TOLD_BY_HEADING and (one.named or one.recipe.derive == "split")
 
     guesses = [one for one in columns if not is_recognised(one)]
     families = Counter(one.content for one in guesses)
+    families.update({part: sum(families[other] for other in NAMES if other != part) for part in NAMES})
     return [one.in_family(families[one.content]) if one in guesses else one for one in columns]
 
 
@@ -62,6 +70,17 @@ def _births(columns: Sequence[Candidate]) -> list[Candidate]:
         return named
     unnamed = [one for one in times if one.content == "year" or "date" not in hints_of(one.column)]
     return sorted(filter(spans_a_lifetime, unnamed), key=_median_year)[:1]
+
+
+def _describes_a_person(one: Candidate) -> bool:
+    """Without such a column the records are of things, and their text is what tells them apart."""
+    if one.content in TIMES:
+        return is_about_birth(one.column) or (one.named and one.content == "age")
+    return one.content in ("given-name", "surname", "full-name", "sex") and not one.is_sparse
+
+
+def _is_a_title(one: Candidate) -> bool:
+    return one.content == "text" and not one.is_sparse and have_words(one.tally, 2) and are_varied(one.tally)
 
 
 def _unlisted_names(columns: Sequence[Candidate]) -> list[Candidate]:

@@ -12,6 +12,7 @@ from engine.records.propose.evidence import both_filled, equality
 RANKS: dict[str, float] = {
     "full-name": 3, "initial": 2, "age": 2, "year": 1, "category": 1, "month": 1, "day": 1, "text": 1,
     "identifier": 1, "house-number": 1, "number": 1, "organisation": 1, "place": 0.5,
+    "title": 1, "description": 1.5,
 }  # fmt: skip
 ROWS_COMPARED = 5000  # enough for a kappa to two places
 ROWS_SEARCHED = 2000  # for one column's words in another, which takes a Python loop

@@ -39,7 +39,14 @@ OUTSHONE = "Enough other columns say more."
 # A person's own one of each of these is never crowded out. Relatives differ in the first few, and may be all
 # the seed matches that there are, so seeds cannot speak against those.
 PARTS_RELATIVES: tuple[Hint, ...] = ("given-name", "name-suffix", "date", "year", "age")
-ESSENTIAL: tuple[Hint, ...] = (*PARTS_RELATIVES, "surname", "full-name", "identifier")
+ESSENTIAL: tuple[Hint, ...] = (
+    *PARTS_RELATIVES,
+    "surname",
+    "full-name",
+    "identifier",
+    "organisation",
+    "title",
+)
 
 
 class FieldSelection:
@@ -167,6 +174,10 @@ class FieldSelection:
     def _earns_a_place(self, pair: Pair, pairs: Sequence[Pair]) -> bool:
         if any(pair is own_pair(pairs, content) for content in PARTS_RELATIVES):
             return True
+        if pair is (own_pair(pairs, "organisation") or own_pair(pairs, "title")) and not own_pair(
+            pairs, "surname"
+        ):
+            return True  # the name of a thing: seeds found without it may only share its address or its price
         could_be_given = pair[0].content == "text" and not own_pair(pairs, "given-name")
         if could_be_given and all(one.recognised for one in pair) and overlaps(*pair):
             return True

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.records.clean import text
-from engine.records.clean.standardise import MAX_COMPARED_LENGTH
 from engine.records.propose.candidates import Candidate, Pair
 from engine.records.propose.evidence import ColumnAgreement, both_filled, equality, nearness, shuffled
+from engine.records.propose.free_text import WORDED_KINDS
 from engine.records.propose.headings import is_about_another
 from engine.records.propose.pairing import same_heading
 from engine.records.propose.profile import SAMPLE_SIZE
@@ -28,8 +28,6 @@ UNPROVEN = "It is one of many like it, and nothing shows that it agrees between 
 SPARSE = "It is one of many like it, and mostly blank."
 NEARLY_ALL = 0.97  # leaves room for typing errors
 FEWEST_FOR_A_SHARE = 30  # records, before "nearly all" means anything
-LONG_TEXT = MAX_COMPARED_LENGTH - 20  # characters; values are already cut at the limit
-OFTEN_LONG = 0.3  # of the values
 FEWEST_SERIALS, SERIALS_TRIED = 5, 1000  # rows
 CONSECUTIVE = 0.9  # of the steps between serial numbers, since some rows are deleted
 LEAST_WEIGHT = 0.02  # expected of a match, in natural logs, for faint agreement to be worth a field
@@ -54,8 +52,6 @@ def why_useless(one: Candidate) -> str | None:
         return "Nearly every record has the same value."
     if ID_NAME.fullmatch(name_key(one.column)) or _counts_rows(one):
         return "It numbers the records, and says nothing about them."
-    if tally.share(pc.greater(pc.binary_length(tally.values), LONG_TEXT)) > OFTEN_LONG:
-        return "It holds long free text."
     return None
 
 
@@ -114,7 +110,7 @@ def agreement(pair: Pair, seeds: SeedMatches) -> ColumnAgreement:
         shared / max(left.tally.filled * right.tally.filled, 1), 1 / len(left.sample), equality(x, y).chance
     )
     measures = [ColumnAgreement(pc.mean(pc.equal(x, y)).as_py() or 0, chance, len(x))]
-    if left.kind in ("number", "text", "organisation", "street", "place", *text.NAME_KINDS):
+    if left.kind in ("number", "text", "street", "place", *WORDED_KINDS, *text.NAME_KINDS):
         rows = (
             np.resize(shuffled(len(one.cells))[::step], UNRELATED_PAIRS)
             for one, step in zip(pair, (1, -1), strict=True)

@@ -29,7 +29,7 @@ KINDS: dict[Kind, str] = {
     "sex": "Sex", "category": "Category", "flat": "Flat or unit",
     "house-number": "House number", "street": "Street", "place": "Place", "postcode": "Postcode or area",
     "phone": "Phone", "email": "Email", "identifier": "Identifier", "organisation": "Organisation",
-    "text": "Other text",
+    "title": "Title or product", "description": "Long text", "text": "Other text",
 }  # fmt: skip
 ROLES: dict[Role, str] = {"person": "Person", "household": "Household"}
 ROLE_TIP = "People who live together agree on a household's fields."

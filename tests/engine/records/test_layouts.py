@@ -32,7 +32,7 @@ EXPECTED = {
         "mail_addr1.street=Addr1.street; zip_code=Zip; full_phone_number=HomePh"
     ),
     "serial numbers": "name.first; name.middle; name.last; dob; town",
-    "papers": "title; authors; venue; year",
+    "papers": "title; abstract; authors; venue; year",
     "duplicate surveys": "v101; v102; v103; v105; v106",
 }
 
@@ -68,14 +68,14 @@ def test_they_are_paired_as_well_without_their_names(layout):
     assert columns(hidden, was.get) == columns(b, str)
 
 
-def test_a_quantity_is_cut_in_its_own_units_and_a_title_compared_by_letter_pairs():
+def test_a_quantity_is_cut_in_its_own_units_and_a_title_compared_by_rare_words():
     fields = {
         field.name: field
         for layout in ("firms", "papers")
         for field in suggest_fields(*invent(layout, SIZE)[0]).fields
     }
     assert max(fields["Latitude"].cuts) < 1 < max(fields["Employees"].cuts)
-    assert (fields["Company Name"].kind, fields["title"].comparator) == ("organisation", "bigram")
+    assert (fields["Company Name"].kind, fields["title"].comparator) == ("organisation", "rare-words")
 
 
 def test_a_birth_date_is_kept_in_a_file_without_duplicates():
