@@ -3,6 +3,7 @@
 python -m tests.benchmarks.scenarios [--first 0] [--count 300] [--most-records 20000] [--processes 1]
 python -m tests.benchmarks.scenarios --seeds 7 12 --verbose     also the fields, passes and warnings
 python -m tests.benchmarks.scenarios --seeds 7 --write FOLDER   only write its files, in FOLDER/7
+python -m tests.benchmarks.scenarios --subject companies        or products, or papers, in place of people
 
 Seeds under 10,000 are for tuning. Those from 100,000 are kept for the published figures.
 """
@@ -23,7 +24,8 @@ from engine.pipeline.linking.link import link_files
 from engine.pipeline.results.decision import decide
 from engine.pipeline.results.evaluate import evaluate, read_truth
 from engine.simulation.scenarios.files import make_files, true_pairs, write_files
-from engine.simulation.scenarios.scenario import MOST_RECORDS, draw_scenario
+from engine.simulation.scenarios.scenario import MOST_RECORDS, about, draw_scenario
+from engine.simulation.scenarios.things import SUBJECTS
 from engine.spec.options import spec_with_options
 
 CLAIM, MOST_FALSE, MOST_LOST = 0.01, 0.05, 0.10
@@ -107,9 +109,9 @@ def judge(analysis, files, folder):
     )
 
 
-def run_seed(seed, most_records, verbose):
+def run_seed(seed, most_records, verbose, subject="people"):
     """The trial, or None if there was no result, and what to print."""
-    scenario, start = draw_scenario(seed, most_records), time.perf_counter()
+    scenario, start = about(subject, draw_scenario(seed, most_records)), time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
         try:
             analysis, files = link_scenario(scenario, Path(scratch))
@@ -164,15 +166,20 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", help="in place of --first and --count")
     parser.add_argument("--most-records", type=int, default=MOST_RECORDS)
     parser.add_argument("--processes", type=int, default=1)
+    parser.add_argument("--subject", choices=["people", *SUBJECTS], default="people")
     parser.add_argument("--verbose", action="store_true")
     parser.add_argument("--write", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     seeds = options.seeds or range(options.first, options.first + options.count)
     if options.write:
         for seed in seeds:
-            write_files(make_files(draw_scenario(seed, options.most_records)), options.write / str(seed))
+            scenario = about(options.subject, draw_scenario(seed, options.most_records))
+            write_files(make_files(scenario), options.write / str(seed))
         return
-    run, trials = partial(run_seed, most_records=options.most_records, verbose=options.verbose), {}
+    run = partial(
+        run_seed, most_records=options.most_records, verbose=options.verbose, subject=options.subject
+    )
+    trials = {}
     print(HEADER)
     with ProcessPoolExecutor(options.processes) as pool:
         results = pool.map(run, seeds) if options.processes > 1 else map(run, seeds)

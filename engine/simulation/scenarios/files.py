@@ -13,6 +13,7 @@ from engine.simulation.scenarios.layout import lay_out
 from engine.simulation.scenarios.noise import live_on, write_down
 from engine.simulation.scenarios.population import Resident, Sighting, invent_residents
 from engine.simulation.scenarios.scenario import Scenario
+from engine.simulation.scenarios.things import SUBJECTS
 from engine.simulation.scenarios.vocabulary import Region
 
 
@@ -27,6 +28,8 @@ class ScenarioFile:
 def make_files(scenario: Scenario) -> tuple[ScenarioFile, ...]:
     """One file or two."""
     rng = Random(f"files {scenario.seed}")
+    if scenario.subject != "people":
+        return _files_of_things(scenario, rng)
     records = _records(scenario, rng)
     rng.shuffle(records)
     numbers: dict[Resident, int] = {}
@@ -63,6 +66,25 @@ def write_files(files: tuple[ScenarioFile, ...], folder: Path) -> None:
     for name, columns in tables.items():
         with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as out:
             csv.writer(out).writerows([list(columns), *zip(*columns.values(), strict=True)])
+
+
+def _files_of_things(scenario: Scenario, rng: Random) -> tuple[ScenarioFile, ...]:
+    subject, visits = SUBJECTS[scenario.subject], _visits(scenario, rng)
+    rng.shuffle(visits)  # so that look-alikes are split between the files
+    things = zip(visits, subject.invent(Region(len(visits), rng), rng), strict=False)
+    sightings: list[list[tuple[int, list[str]]]] = [[] for _ in range(1 if scenario.records_b is None else 2)]
+    for number, (among, thing) in enumerate(things):
+        for file in among:
+            told = subject.reword(thing, scenario.noise, rng)
+            sightings[file].append((number, [told[name] for name in scenario.fields]))
+    files = []
+    for prefix, rows in zip("ab", sightings, strict=False):
+        rng.shuffle(rows)
+        columns = {"id": [f"{prefix}{row + 1}" for row in range(len(rows))]}
+        for at, name in enumerate(scenario.fields):
+            columns[name if scenario.headings == "plain" else f"v{at + 1}"] = [cells[at] for _, cells in rows]
+        files.append(ScenarioFile(columns, np.array([number for number, _ in rows])))
+    return tuple(files)
 
 
 def _records(scenario: Scenario, rng: Random) -> list[Sighting]:

@@ -1,11 +1,12 @@
 """A scenario: the settings from which files are made, written by hand or drawn from a seed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from engine.simulation.scenarios.hazards import HAZARDS
 from engine.simulation.scenarios.hazards.base import Hazard
 from engine.simulation.scenarios.layout import HeadingStyle
+from engine.simulation.scenarios.things import SUBJECTS, Subject
 
 FEWEST_RECORDS, MOST_RECORDS = 100, 20_000
 SPLIT_NAME, WHOLE_NAME = ("given", "surname"), ("full_name",)
@@ -45,6 +46,9 @@ class Scenario:
     noise: float = 1.0  # at 1, about one true pair in seven differs in given name
     families: float = 0.5  # the share of households recorded whole; the others give one member
     hazards: tuple[Hazard, ...] = ()
+    subject: Subject = (
+        "people"  # the others have fields of their own, in `things`, and their look-alikes built in
+    )
 
     def __str__(self) -> str:
         size = f"{self.records}" if self.records_b is None else f"{self.records}x{self.records_b}"
@@ -85,6 +89,14 @@ def draw_scenario(seed: int, most_records: int = MOST_RECORDS) -> Scenario:
         families=rng.choice([0.1, 0.5, 1.0]),
         hazards=hazards,
     )
+
+
+def about(subject: Subject, scenario: Scenario) -> Scenario:
+    """The scenario with its sizes, overlap and noise, but with records of another subject."""
+    if subject == "people":
+        return scenario
+    fields = Random(f"{subject} {scenario.seed}").choice(SUBJECTS[subject].fields)
+    return replace(scenario, subject=subject, fields=fields, fields_b=None, hazards=())
 
 
 def _draw_hazards(seed: int) -> tuple[Hazard, ...]:

@@ -14,7 +14,6 @@ from typer.testing import CliRunner
 
 from engine.cli.main import app
 from engine.compare import pruning as pruner
-from engine.compare.comparators.surname import SurnameComparator
 from engine.distributed import cluster, comparing, partitions, standard
 from engine.errors import Cancelled, PairdeskError
 from engine.pipeline.clerical.desk import Desk
@@ -23,6 +22,8 @@ from engine.pipeline.linking.distributed import link_on_cluster
 from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.simulation.census import simulate, write_simulation
+from engine.simulation.scenarios.files import make_files, write_files
+from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.blocking import Key, Pass
 from engine.spec.linkage import SPEC_VERSION, Spec
 
@@ -105,10 +106,25 @@ def test_links_equal_the_local_run_although_a_worker_is_killed(running, files, t
     assert pa.total_allocated_bytes() - allocated < found.a.columns.nbytes / 10  # the records stay on disk
 
 
-def test_a_comparator_that_needs_all_records_is_refused(running, files, tmp_path, monkeypatch):
-    monkeypatch.setattr(SurnameComparator, "needs_all_records", True)
-    with pytest.raises(PairdeskError, match="does not work on a cluster"):
-        link_on_cluster(*files, SKEWED, tmp_path, running.scheduler_address)
+def test_rare_words_are_refused_if_asked_for_and_replaced_aloud_if_proposed(running, tmp_path):
+    write_files(
+        make_files(Scenario(records=100, records_b=100, fields=("company",), subject="companies")), tmp_path
+    )
+
+    def link(spec):
+        paths = tmp_path / "a.csv", tmp_path / "b.csv"
+        return link_on_cluster(*paths, spec, tmp_path / "project", running.scheduler_address)
+
+    found = link(AUTOMATIC)
+    (field,) = found.spec.fields
+    assert field.comparator == "bigram"
+    assert any("does not work on a cluster" in warning for warning in found.warnings)
+    for spec in (
+        replace(AUTOMATIC, fields=(replace(field, comparator="rare-words", cuts=()),)),
+        replace(AUTOMATIC, fields=(field,), passes=(Pass((Key("company", "nearest", 5),)),)),
+    ):
+        with pytest.raises(PairdeskError, match="does not work on a cluster"):
+            link(spec)
 
 
 def test_one_parquet_file_without_ids_is_deduplicated_as_it_is_locally(running, tmp_path):
