@@ -42,7 +42,8 @@ class LostLookAlikes(Check):
         fields = ", ".join(alike.fields)
         about = "About " if alike.design_weight[lost].max() > 1 else ""
         sentences = [
-            f"{about}{count:,.0f} pairs agree exactly on {fields}, yet are neither linked nor for review.",
+            f"{about}{count:,.0f} pairs agree exactly on {fields} and are alike beyond chance, "
+            "yet are neither linked nor for review.",
             *(
                 text.format("They" if n == counts.sum() else f"{n:,.0f}", fields=fields)
                 for text, n in zip(_CAUSES, counts, strict=True)

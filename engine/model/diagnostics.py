@@ -19,6 +19,7 @@ _FEW_MATCHES = 20  # below this, shares among the matches are too noisy to warn 
 _TELLING = 0.2  # a field on which fewer random pairs agree can tell people apart
 _MOSTLY = 0.6  # true matches agree beyond chance at least this often on some field of their own
 _NEARLY_ALWAYS = 0.8  # as housemates agree on household fields
+_MOSTLY_BLANK = ("name-suffix", "flat")  # so few records have one that no two need agree
 _NEVER = 0.001  # expected matches at a level
 _CLEARLY_LESS = 1.0  # a gap in weight that chance does not make on a field that says nothing
 _LIKELY = 3.0  # log-odds
@@ -148,7 +149,7 @@ def _unseen(comparisons: Comparisons, fit: Fit, scores: Scores, matches: float) 
     never_agree, unlearned = [], []
     for column, (levels, fitted) in enumerate(zip(comparisons.fields, fit.fields, strict=True)):
         counts = _level_counts(comparisons, column)
-        if not counts[DISAGREE + 1 :].any():
+        if not counts[DISAGREE + 1 :].any() and levels.kind not in _MOSTLY_BLANK:
             never_agree.append(levels.name)
         unlearned += [
             f"{levels.name} ({levels.levels[level]})"

@@ -1,0 +1,54 @@
+"""With no spec and no labels, the error rates that a linkage claims are close to the true ones."""
+
+from dataclasses import replace
+
+import pytest
+from scipy.stats import poisson
+
+from engine.simulation.scenarios.hazards import columns, look_alikes, recording
+from engine.simulation.scenarios.scenario import Scenario
+from tests.benchmarks.scenarios import CLAIM, MOST_LOST, judge, link_scenario
+
+TWO = Scenario(records=300, records_b=300, overlap=0.6)
+ONE = Scenario(records=400, records_b=None, overlap=0.4)
+SCENARIOS = {
+    "twins": replace(ONE, hazards=(look_alikes.Twins(0.04),)),
+    "namesake fathers": replace(ONE, hazards=(look_alikes.NamesakeFathers(0.2),)),
+    "shared contacts": replace(
+        ONE, fields=(*ONE.fields, "email", "phone"), families=1, hazards=(look_alikes.SharedContacts(0.8),)
+    ),
+    "relatives only": replace(TWO, overlap=0, families=1, hazards=(look_alikes.SplitFamilies(1),)),
+    "estimated dates": replace(
+        ONE,
+        fields=("given", "surname", "birth_date", "origin"),
+        hazards=(look_alikes.EstimatedBirthDates(0.25),),
+    ),
+    "heaped dates, foreign": replace(TWO, headings="foreign", hazards=(recording.HeapedBirthDates(0.3),)),
+    "placeholders": replace(
+        ONE, fields=(*ONE.fields, "phone"), hazards=(recording.StandIns(0.2), recording.Unidentified(0.05))
+    ),
+    "newborns": replace(TWO, hazards=(recording.Newborns(0.3),)),
+    "visitors and copies": replace(
+        ONE, hazards=(recording.FrequentVisitors(0.2), recording.ExactCopies(0.05))
+    ),
+    "movers, cryptic": replace(TWO, headings="cryptic", hazards=(recording.Movers(0.5),)),
+    "institutions, careless": replace(
+        ONE, hazards=(look_alikes.Institutions(0.2), recording.CarelessRecords(0.1))
+    ),
+    "payload": replace(TWO, hazards=(columns.Payload(1, columns=20),)),
+}
+OVERCONFIDENT = pytest.mark.xfail(strict=True, reason="the model links some who only share a home")
+STILL_FAILING = ("shared contacts", "institutions, careless")
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[OVERCONFIDENT] * (name in STILL_FAILING)) for name in SCENARIOS]
+)
+def test_the_true_rate_is_near_the_claimed_one_and_nothing_warns(name, tmp_path):
+    trial = judge(*link_scenario(SCENARIOS[name], tmp_path), tmp_path)
+    # No more than a true rate of 1% gives 99 times in 100.
+    assert trial.at_claim.false <= poisson.ppf(0.99, CLAIM * trial.at_claim.links + 1e-9)
+    assert trial.at_default.false <= poisson.ppf(0.99, trial.at_default.claimed_false + 1e-9) + 1
+    assert trial.lost <= MOST_LOST / 2 * trial.true
+    assert trial.at_default.links >= 0.7 * trial.true  # review must not take the place of deciding
+    assert not trial.warnings
