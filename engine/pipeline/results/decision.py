@@ -39,10 +39,14 @@ class Decision:
     from_draws: bool  # else from the fit's pair probabilities
 
     @property
+    def expected_unlinked(self) -> float:
+        """Matches among the candidates that are not links, whether they are undecided or not."""
+        return max(self.linkage.expected_matches - float(self.linkage.links.probability.sum()), 0.0)
+
+    @property
     def expected_missed(self) -> float:
         """Matches among the candidates that are neither linked nor undecided."""
-        found = self.linkage.links.probability.sum() + self.linkage.undecided.probability.sum()
-        return max(self.linkage.expected_matches - float(found), 0.0)
+        return max(self.expected_unlinked - float(self.linkage.undecided.probability.sum()), 0.0)
 
     @property
     def rejected(self) -> Ints:

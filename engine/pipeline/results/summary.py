@@ -41,6 +41,8 @@ def summarise(analysis: Analysis, decision: Decision) -> Figures:
         "expected_false_match_rate": round(linkage.expected_false_match_rate, 6),
         "expected_missed_matches": round(decision.expected_missed, 3),
         "expected_missed_match_rate": _share(decision.expected_missed, linkage.expected_matches),
+        "expected_unlinked_matches": round(decision.expected_unlinked, 3),
+        "expected_unlinked_match_rate": _share(decision.expected_unlinked, linkage.expected_matches),
         "expected_rates_caveat": analysis.doubt or None,
         "checks": analysis.checks.outcomes,
         "random_sample": _random_sample(analysis, decision),
