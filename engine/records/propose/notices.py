@@ -25,6 +25,7 @@ from engine.records.table import RecordTable, name_key
 from engine.spec.fields import Field, Kind, Part, Recipe
 
 RECORDS_PROFILED = 1000  # enough to know a name or an address
+TELLING_U = 0.5  # a column on which most strangers agree is no loss
 VALUES_NAMED = 8  # of a column's placeholders
 LOOKS_LIKE: dict[Hint, str] = {
     "given-name": "given names", "middle-name": "middle names", "surname": "surnames", "full-name": "names",
@@ -109,6 +110,8 @@ def _is_birth(heading: str) -> bool:
 
 
 def _is_a_loss(one: Candidate, uses: Uses) -> bool:
+    if one.tally.chance > TELLING_U:
+        return False
     if why_useless(one) or is_about_another(one.column) or one.is_sparse:
         return False
     instead = [recipe.columns[0] for kind, recipe in uses if kind in MADE_GOOD_BY[one.content]]

@@ -198,3 +198,15 @@ def test_names_that_no_list_has_and_a_coded_sex_are_kept_without_headings_or_ove
         a, **{sex.a.columns[0]: None}, v9=[{"M": "1", "F": "2"}.get(one, "") for one in compared(a, sex)]
     )
     assert by_kind(coded, None)["sex"].a.columns == ("v9",)
+
+
+def test_a_town_that_nearly_everyone_shares_is_no_loss():
+    a, _ = tables(replace(ONE_FILE, fields=("given", "surname", "birth_date")))
+    fields = suggest_fields(a, None).fields
+
+    def warnings(towns):
+        with_town = with_columns(a, town=[towns[row % len(towns)] for row in range(len(a))])
+        return unused_column_warnings(with_town, None, fields)
+
+    assert not warnings(["Ely"] * 19 + ["York"])
+    assert warnings(["Ely", "York", "Bath", "Hull"])
