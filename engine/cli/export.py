@@ -20,6 +20,10 @@ def _column(flag: str, meaning: str) -> typer.models.OptionInfo:
     return typer.Option(flag, metavar="COLUMN", help=f"{meaning} Repeat for more.")
 
 
+def _cover(meaning: str) -> typer.models.OptionInfo:
+    return typer.Option(metavar="TEXT", help=f"Add the report, with this {meaning}.")
+
+
 @commands.command()
 def export(
     folder: ProjectFolder,
@@ -57,6 +61,9 @@ def export(
         list[str] | None, _column("--column-b", "A column of the second file to add.")
     ] = None,
     all_columns: Annotated[bool, typer.Option("--all-columns", help="Add every source column.")] = False,
+    evidence: Annotated[
+        bool, typer.Option("--evidence", help="Add each field's level, and the passes that found the pair.")
+    ] = False,
     exact_text: Annotated[
         bool,
         typer.Option("--exact-text", help="In CSV, put no apostrophe before text that looks like a formula."),
@@ -68,6 +75,10 @@ def export(
     groups_b: Annotated[
         list[str] | None, _column("--group-b", "Report link rates by this column of the second file.")
     ] = None,
+    title: Annotated[str, _cover("title")] = "",
+    author: Annotated[str, _cover("author")] = "",
+    date: Annotated[str, _cover("date, as you write it")] = "",
+    purpose: Annotated[str, _cover("purpose of the linkage")] = "",
     overwrite: Overwrite = False,
 ) -> None:
     """Write the links, the undecided pairs and a summary.
@@ -98,6 +109,7 @@ def export(
     from engine.pipeline.project.analysis import open_analysis
     from engine.pipeline.results import export as pipeline
     from engine.pipeline.results.export import ExportExists
+    from engine.pipeline.results.report import ReportCover
 
     with progress_bar() as progress:
         analysis = open_analysis(folder, progress)
@@ -110,9 +122,11 @@ def export(
             columns_a=tuple(columns_a or ()),
             columns_b=tuple(columns_b or ()),
             exact_text=exact_text,
-            report=bool(report or groups_a or groups_b),
+            report=bool(report or groups_a or groups_b or title or author or date or purpose),
             groups=(*((False, name) for name in groups_a or ()), *((True, name) for name in groups_b or ())),
             overwrite=overwrite,
+            cover=ReportCover(title, author, date, purpose),
+            evidence=evidence,
         )
         try:
             exported = pipeline.export(analysis, out, options, progress)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Flags
+from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.export.links import with_columns
 from engine.records.table import RecordTable, name_key
@@ -73,15 +73,21 @@ def link_rates(
     if len(encoded.dictionary) > MOST_GROUPS:
         raise PairdeskError(f"{refusal}: it has over {MOST_GROUPS} different values. {advice}")
     names, group = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    sizes = np.bincount(group)
+    if sizes[sizes < SMALLEST_GROUP].sum() > len(records) / 2:
+        raise PairdeskError(f"{refusal}: most of its groups have under {SMALLEST_GROUP} records. {advice}")
+    return pooled_rates(records.name, column, names, group, is_linked)
+
+
+def pooled_rates(file: str, column: str, names: Sequence[str], group: Ints, is_linked: Flags) -> LinkRates:
+    """Link rates with the small groups pooled. `group` is each record's place in `names`."""
     sizes, linked = np.bincount(group), np.bincount(group, is_linked).astype(int)
     pooled = sizes < SMALLEST_GROUP
-    if sizes[pooled].sum() > len(records) / 2:
-        raise PairdeskError(f"{refusal}: most of its groups have under {SMALLEST_GROUP} records. {advice}")
     named = sorted(np.flatnonzero(~pooled), key=lambda at: _natural_order(names[at]))
     groups = [GroupRate(names[at] or BLANK, int(sizes[at]), int(linked[at])) for at in named]
     if sizes[pooled].sum() >= SMALLEST_GROUP:
         groups.append(GroupRate(POOLED, int(sizes[pooled].sum()), int(linked[pooled].sum())))
-    return LinkRates(records.name, column, GroupRate("All", len(records), int(linked.sum())), tuple(groups))
+    return LinkRates(file, column, GroupRate("All", len(group), int(linked.sum())), tuple(groups))
 
 
 def _kinds(column: str, fields: Sequence[Field], second_file: bool) -> set[Kind]:

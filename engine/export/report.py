@@ -10,6 +10,8 @@ from engine.assets import resource
 from engine.compare.comparators import comparator_of
 from engine.export import wording
 from engine.export.figures import Paint, figure_bytes
+from engine.export.references import Citations
+from engine.plural import counted
 
 
 def render_report(content: Mapping[str, Any]) -> bytes:
@@ -23,6 +25,8 @@ def render_report(content: Mapping[str, Any]) -> bytes:
     )
     environment.filters |= {
         "number": _number,
+        "estimate": lambda count: _number(count, ",.1f" if 0 < count < 9.95 else ",.0f"),
+        "counted": counted,
         "percent": wording.percent,
         "chance": _chance,
         "picture": _picture,
@@ -31,7 +35,7 @@ def render_report(content: Mapping[str, Any]) -> bytes:
         "recipe_words": wording.recipe_words,
         "source_words": wording.source_words,
     }
-    return environment.get_template("report.html").render(content).encode()
+    return environment.get_template("report.html").render(content, citations=Citations()).encode()
 
 
 def _number(value: float | None, style: str = ",.0f") -> str:

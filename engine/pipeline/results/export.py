@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
+from engine.export.evidence import with_evidence
 from engine.export.folder import (
     REPORT,
     SUMMARY,
@@ -21,7 +22,7 @@ from engine.export.tables import TableFormat, check_rows, write_table
 from engine.export.wording import percent
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.decision import Decision, decide, queue_rejected
-from engine.pipeline.results.report import Group, group_rates, methods_report
+from engine.pipeline.results.report import NO_COVER, Group, ReportCover, group_rates, methods_report
 from engine.pipeline.results.summary import Figures, summarise
 from engine.progress import Progress, silent
 from engine.store.files import write_atomically
@@ -38,6 +39,8 @@ class ExportOptions:
     report: bool = False
     groups: tuple[Group, ...] = ()  # by which the report gives link rates
     overwrite: bool = False
+    cover: ReportCover = NO_COVER
+    evidence: bool = False  # each pair's levels and passes, as further columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,7 @@ def export(
     tables, summary = together(
         "Gathering the results",
         progress,
-        lambda: result_tables(analysis, decision, options.columns_a, options.columns_b),
+        lambda: result_tables(analysis, decision, options.columns_a, options.columns_b, options.evidence),
         lambda: summarise(analysis, decision),
     )
     named = {f"{name}.{options.table_format}": table for name, table in tables.items()}
@@ -67,7 +70,8 @@ def export(
         for name, table in named.items():
             write_table(table, stage / name, exact_text=options.exact_text, progress=progress)
         if options.report:
-            write_atomically(stage / REPORT, methods_report(analysis, decision, options.groups, progress))
+            report = methods_report(analysis, decision, options.groups, options.cover, progress)
+            write_atomically(stage / REPORT, report)
         write_atomically(stage / SUMMARY, msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
         progress("Finishing the export", None)
         check_destination(folder, options.overwrite)  # it may have filled while the sampler ran
@@ -77,7 +81,11 @@ def export(
 
 
 def result_tables(
-    analysis: Analysis, decision: Decision, columns_a: tuple[str, ...] = (), columns_b: tuple[str, ...] = ()
+    analysis: Analysis,
+    decision: Decision,
+    columns_a: tuple[str, ...] = (),
+    columns_b: tuple[str, ...] = (),
+    evidence: bool = False,
 ) -> dict[str, pa.Table]:
     """An export's tables, by their file names without a suffix."""
     a = with_columns(analysis.a, columns_a, "a_")
@@ -87,6 +95,9 @@ def result_tables(
         "review": pair_table(decision.linkage.undecided, "undecided", a, b),
         "unlinked_a": unlinked_table(a, decision.rows(False), decision.rows(False, undecided=True)),
     }
+    if evidence:
+        for name, pairs in (("links", decision.linkage.links), ("review", decision.linkage.undecided)):
+            tables[name] = with_evidence(tables[name], pairs, analysis.comparisons, analysis.spec.passes)
     if alarms := analysis.checks.alarms:
         tables["suspects"] = suspect_table(alarms, analysis.ranking, a, b)
     if decision.clusters is not None:
@@ -96,10 +107,16 @@ def result_tables(
     }
 
 
+def check_evidence(analysis: Analysis, wanted: bool) -> None:
+    if wanted and not analysis.family.compares_fields:
+        raise PairdeskError("This project's scores were imported, so its pairs have no levels or passes.")
+
+
 def _check_columns(analysis: Analysis, options: ExportOptions) -> None:
     """Refuse unusable columns before any long work."""
     if analysis.deduplicating and (options.columns_b or any(second for second, _ in options.groups)):
         raise PairdeskError("This project has one file, so there is no second file to take columns from.")
+    check_evidence(analysis, options.evidence)
     with_columns(analysis.a, options.columns_a, "a_")
     with_columns(analysis.b, options.columns_b, "b_")
     for group in options.groups:

@@ -36,6 +36,8 @@ _TIPS = {
     "probability": "That the pair is a match. 1 for a labelled match.",
     "decided_by": "The rule that made the link, or a clerk's label.",
     "undecided_pairs": "How many of this record's pairs still await a clerk.",
+    "first_pass": "The first blocking pass that found the pair.",
+    "passes": "Every pass that found it, numbered as in the methods report.",
     "entity": "Records of the same person share this number.",
 }
 
@@ -61,8 +63,10 @@ class ExportPage(FindingsPage):
             "this to leave it as it is, for files that only programs will read.",
         )
         explain(self.with_report, "Add report.html, as set on the Report page.")
+        self.evidence = QCheckBox("Levels and passes")
+        explain(self.evidence, "Add each pair's level on every field, and the blocking passes that found it.")
         self.export = button("Export…", self._export, "primary", tip="Choose a folder for all these files.")
-        columns = Card("Columns to add", self.columns_a, self.columns_b)
+        columns = Card("Columns to add", self.columns_a, self.columns_b, self.evidence)
         preview = Card(
             "", row(self.shown, STRETCH, self._extent), self.obstacle, self.preview, grow=self.preview
         )
@@ -75,6 +79,7 @@ class ExportPage(FindingsPage):
         self.setLayout(column(middle, Card("", choices), grow=middle))
         for checklist in (self.columns_a, self.columns_b):
             checklist.changed.connect(self.refresh)
+        self.evidence.toggled.connect(lambda: self.refresh())
         self.shown.chosen.connect(self._show_table)
         self.format.chosen.connect(lambda kind: self.exact_text.setEnabled(kind == "csv"))
         live.working_changed.connect(self._enable)
@@ -85,6 +90,7 @@ class ExportPage(FindingsPage):
         self.columns_b.offer([] if analysis.deduplicating else analysis.b.columns.column_names)
         self.columns_a.title.setText("The file" if analysis.deduplicating else "First file")
         self.columns_b.setVisible(not analysis.deduplicating)
+        self.evidence.setVisible(analysis.family.compares_fields)
         self._enable()
         if found.decision is None:
             offer = None if found.not_bayesian else ("Run the sampler", self.live.run_sampler)
@@ -92,10 +98,13 @@ class ExportPage(FindingsPage):
             self.workspace.fetch(self, dict, self._show_tables)
             return
         self.obstacle.clear()
-        chosen = self.columns_a.ticked(), self.columns_b.ticked()
+        chosen = self.columns_a.ticked(), self.columns_b.ticked(), self._wants_evidence()
         self.workspace.fetch(
             self, partial(result_tables, analysis, found.decision, *chosen), self._show_tables
         )
+
+    def _wants_evidence(self) -> bool:
+        return self.evidence.isChecked() and not self.evidence.isHidden()
 
     def _enable(self) -> None:
         found = self.live.value
@@ -144,6 +153,8 @@ class ExportPage(FindingsPage):
             report=report,
             groups=self._report.groups() if report else (),
             overwrite=bool(there),
+            cover=self._report.cover(),
+            evidence=self._wants_evidence(),
         )
         self.live.act(
             "Exporting",

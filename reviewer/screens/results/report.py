@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSizePolicy
 
 from engine.pipeline.results.findings import Findings
 from engine.pipeline.results.report import (
@@ -12,6 +13,7 @@ from engine.pipeline.results.report import (
     Group,
     GroupRate,
     LinkRates,
+    ReportCover,
     group_columns,
     group_rates,
     save_report,
@@ -21,7 +23,7 @@ from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import button
-from reviewer.widgets.layout import Card, column, row
+from reviewer.widgets.layout import Card, column, form, row
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
 
@@ -69,10 +71,29 @@ class ReportPage(FindingsPage):
         middle = row(groups, rates)
         middle.setStretch(0, 2)
         middle.setStretch(1, 7)
-        self.setLayout(column(middle, Card("", row(contents, self.save, grow=contents, gap=24)), grow=middle))
+        foot = Card("", row(contents, self.save, grow=contents, gap=24))
+        self.setLayout(column(self._cover_card(), middle, foot, grow=middle))
         for checklist in (self.groups_a, self.groups_b):
             checklist.changed.connect(self._fetch_rates)
         live.working_changed.connect(lambda: self.save.setEnabled(not live.working))
+
+    def _cover_card(self) -> Card:
+        self.title = QLineEdit(placeholderText="Linkage methods report")
+        self.author = QLineEdit(placeholderText="Who answers for the linkage")
+        self.date = QLineEdit(placeholderText="As it should be printed")
+        self.purpose = QPlainTextEdit(placeholderText="Why the files were linked, and for whom")
+        self.purpose.setTabChangesFocus(True)
+        self.purpose.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        lines = form(("Title", self.title), ("Author", self.author), ("Date", self.date))
+        halves = row(lines, form(("Purpose", self.purpose)), gap=24)
+        for half in range(2):
+            halves.setStretch(half, 1)
+        return Card("", halves)
+
+    def cover(self) -> ReportCover:
+        return ReportCover(
+            self.title.text(), self.author.text(), self.date.text(), self.purpose.toPlainText()
+        )
 
     def groups(self) -> tuple[Group, ...]:
         first, second = self.groups_a.ticked(), self.groups_b.ticked()
@@ -115,10 +136,10 @@ class ReportPage(FindingsPage):
             path = path.with_suffix(".html")
             if path.exists() and not dialogs.confirm(self, f"Replace {path.name}?", "Replace"):
                 return
-        rule, groups, chosen = self.live.rule, self.groups(), path
+        rule, groups, cover, chosen = self.live.rule, self.groups(), self.cover(), path
         self.live.act(
             "Writing the methods report",
-            lambda analysis, progress: save_report(analysis, chosen, rule, groups, progress),
+            lambda analysis, progress: save_report(analysis, chosen, rule, groups, cover, progress),
             lambda _: self._tell(chosen),
         )
 

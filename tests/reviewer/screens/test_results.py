@@ -71,15 +71,20 @@ def test_an_export_equals_its_preview_and_the_command_lines(open_results, two_fi
     analyst.tick(page.columns_a, HOSTILE)
     analyst.tick(analyst.turn_to(screen.report).groups_b, "sex")
     assert [row[1] for row in screen.report.rates.texts()][:3] == ["All", "F", "M"]
+    for box in (screen.report.title, screen.report.author, screen.report.date, screen.report.purpose):
+        analyst.type_into(box, f"<{box.accessibleName()}>")
     analyst.click(analyst.turn_to(page).with_report)
+    analyst.click(page.evidence)
     analyst.type_into(target.box, "0,07")
     analyst.click(page.export)
 
-    flags = "--false-match-rate", 0.0007, "--column-a", HOSTILE, "--group-b", "sex"
+    flags = "--false-match-rate", 0.0007, "--column-a", HOSTILE, "--group-b", "sex", "--evidence"
+    flags += tuple(f"--{name}=<{name.title()}>" for name in ("title", "author", "date", "purpose"))
     run("export", two_files.project.folder, "--out", tmp_path / "typed", *flags)
     assert contents(tmp_path / "out") == contents(tmp_path / "typed")
     links, review = (rows(tmp_path / "out" / name) for name in ("links.csv", "review.csv"))
     assert [row[:2] for row in page.preview.texts()] == [[row["id_a"], row["id_b"]] for row in links[:200]]
+    assert [row[-2] for row in page.preview.texts()] == [row["passes"] for row in links[:200]]
     assert screen.outcome.links.figure.text() == str(len(links))
     assert screen.outcome.undecided.figure.text() == str(len(review))
     assert f"Pairs still undecided: {len(review)}." in screen.notice.text()

@@ -1,0 +1,55 @@
+"""A fitted anchored model in words, for the methods report. It follows docs/methods/model.md."""
+
+from collections.abc import Iterator
+
+from engine.compare.comparisons import Comparisons
+from engine.model.anchored.levels import levels_of
+from engine.model.anchored.nonmatch_classes import classes_for
+from engine.model.fit import NO_PARAMETERS, Fit
+
+
+def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, str]]:
+    """The parts of the model that this fit used, each as a heading and a paragraph."""
+    yield (
+        "Nonmatches (u)",
+        "The chance of each level among unrelated pairs comes from all possible pairs, not from the "
+        "candidates: exact agreement from the counts of values, and other levels from random pairs.",
+    )
+    if fit.parameters == NO_PARAMETERS:
+        yield "Release", "An earlier release made this fit. Refit to use, and to describe, today's model."
+        return
+    yield (
+        "Matches (m)",
+        "The chance of each level among matches is estimated from the candidates, with a prior worth ten "
+        "typical matches for each kind of field. The prior also limits how often a match can disagree on a "
+        "name, a birth date or a sex, and keeps a blank from counting for a match. Where levels are ordered, "
+        "closer agreement never weighs less."
+        + (" Labelled matches count too, free of that prior and its limits." if fit.label_share else ""),
+    )
+    if fit.model.classes == 3:
+        yield from _related_nonmatches(comparisons)
+        yield (
+            "Moves and careless records",
+            "Matches are a mixture of stayers and movers, each careful or careless. So a change of address "
+            "is paid for once, and each further slip in a record costs less.",
+        )
+    yield (
+        "Assumption",
+        "Apart from what the terms below allow for, fields agree independently within a class. Where they "
+        "do not, probabilities are too extreme and the expected error rates too low.",
+    )
+
+
+def _related_nonmatches(comparisons: Comparisons) -> Iterator[tuple[str, str]]:
+    if not (classes := classes_for(levels_of(comparisons))):
+        return
+    text = (
+        "Nonmatches that look like matches have classes of their own, where the fields can tell them apart. "
+        f"Here: {'; '.join(one.name for one in classes)}."
+    )
+    if any(one.look_alike for one in classes):
+        text += (
+            " Where nothing tells a twin or a namesake from a slip, their typical numbers decide, and the "
+            "pair gets a middling probability."
+        )
+    yield "Related nonmatches", text
