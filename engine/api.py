@@ -48,6 +48,7 @@ class Results:
     review: pd.DataFrame  # the undecided pairs, in the same columns
     clusters: pd.DataFrame | None  # id, entity; None unless one table was deduplicated
     summary: dict[str, Any] = field(repr=False)
+    household_links: pd.DataFrame | None = None  # None unless households were linked too
 
 
 def link(
@@ -152,6 +153,7 @@ def results(
         review=tables["review"].to_pandas(),
         clusters=tables["clusters"].to_pandas() if analysis.deduplicating else None,
         summary=summarise(analysis, decision),
+        household_links=tables["household_links"].to_pandas() if "household_links" in tables else None,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.pair_list import PairList
+from engine.records.households import Households
 from engine.spec.fields import Kind, Role
 
 BLANK = 0
@@ -66,6 +67,7 @@ class Comparisons(PairList):
     share_b: Floats  # (F, size_b) the same; 0 where blank
     pruned: bool = False  # whether a fit has shown that the pairs not retained are all hopeless
     search: SearchSample | None = None  # shows what blocking loses; it is not saved
+    households: Households | None = None
 
     @cached_property
     def dropped(self) -> Ints:

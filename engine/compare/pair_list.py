@@ -29,6 +29,10 @@ class PairList:
     def _keys(self) -> Ints:
         return self.a.astype(np.int64) * self.size_b + self.b
 
+    def places(self, a: Ints, b: Ints) -> Ints:
+        """Where each pair of rows stands in the list, or would stand."""
+        return np.searchsorted(self._keys, np.asarray(a, np.int64) * self.size_b + b)
+
     def find(self, a: Ints, b: Ints) -> Ints:
         """The index of each pair of rows in the list, or -1."""
         wanted = np.asarray(a, np.int64) * self.size_b + b

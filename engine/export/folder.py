@@ -11,7 +11,7 @@ from engine.store.files import UNFINISHED_PREFIX
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
-_TABLES = ("links", "review", "clusters", "unlinked_a", "unlinked_b", "suspects")
+_TABLES = ("links", "review", "clusters", "unlinked_a", "unlinked_b", "suspects", "household_links")
 _FILES = (*(f"{table}.{kind}" for table in _TABLES for kind in TABLE_FORMATS), REPORT, SUMMARY)
 
 

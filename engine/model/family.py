@@ -49,6 +49,7 @@ class ModelFamily(ABC):
     terms: tuple[WeightTerm[Any], ...]  # in the order in which they are added
     compares_fields = True
     allows_pruning = False  # whether pairs that cannot be matches need only be counted
+    uses_households = False
     advice_on_unseen_levels = "Label some pairs"
 
     @abstractmethod

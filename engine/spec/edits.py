@@ -40,4 +40,9 @@ def with_fields(spec: Spec, fields: tuple[Field, ...], renamed: dict[str, str] |
         if all(key.field in now for key in one.keys)
     )
     fields = tuple(replace(field, swaps_with=now.get(field.swaps_with or "")) for field in fields)
-    return replace(spec, fields=fields, passes=passes, model=model)
+    if households := spec.households:
+        households = replace(
+            households, address=tuple(now[name] for name in households.address if name in now)
+        )
+        households = replace(households, enabled=households.enabled and households.is_complete)
+    return replace(spec, fields=fields, passes=passes, model=model, households=households)

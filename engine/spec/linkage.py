@@ -10,6 +10,7 @@ from engine.spec.base import Settings
 from engine.spec.blocking import Pass, check_pass
 from engine.spec.fields import Field
 from engine.spec.files import Source
+from engine.spec.households import HouseholdSpec
 from engine.spec.model import ModelSpec, check_model
 
 SPEC_VERSION = 1
@@ -28,6 +29,7 @@ class Spec(Settings, frozen=True):
     a: Source = Source()
     b: Source = Source()
     model: ModelSpec = ModelSpec()
+    households: HouseholdSpec | None = None  # None: proposed if the fields are, and otherwise not used
 
 
 def single_sides(cardinality: Cardinality, deduplicating: bool = False) -> tuple[int, ...]:
@@ -48,6 +50,8 @@ def check_spec(spec: Spec) -> None:
         check_pass(one)
     if spec.seed < 0:
         raise PairdeskError("The seed cannot be negative.")
+    if spec.households and spec.households.enabled and not spec.households.is_complete:
+        raise PairdeskError("Households need a column of ids in both files, or the fields of an address.")
     if repeated := [name for name in names if names.count(name) > 1]:
         raise PairdeskError(f'The spec has two fields named "{repeated[0]}".')
     uses = [
@@ -56,6 +60,7 @@ def check_spec(spec: Spec) -> None:
         *((name, "An interaction") for term in spec.model.interactions for name in term.fields),
         *((bound.field, "A bound") for bound in spec.model.bounds),
         *((name, "The list of frequency categories") for name in spec.model.frequency_categories),
+        *((name, "The households' address") for name in (spec.households.address if spec.households else ())),
     ]
     for name, user in uses:
         if names and name not in names:

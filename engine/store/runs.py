@@ -14,10 +14,12 @@ from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.compare.pair_list import ImportedScores, PairList
 from engine.model.fit import Fit, Scores
 from engine.model.imported.family import IMPORTED_TERM
+from engine.records.households import Households, Membership
 from engine.store.files import content_name, load_arrays, publishing, save_arrays
 from engine.store.project import Project, reading, writing
 
 _RUN_ARRAYS = ("patterns", "counts", "a", "b", "pattern", "found_by", "share_a", "share_b")
+_HOUSEHOLD_ARRAYS = ("household_a", "household_b", "housemates_alike")
 _TERM = "term-"
 
 Manifest = TypeVar("Manifest")
@@ -81,6 +83,9 @@ def save_run(project: Project, pairs: PairList) -> str:
         comparisons.pruned,
     )
     arrays = {name: getattr(comparisons, name) for name in _RUN_ARRAYS}
+    if found := comparisons.households:
+        own = found.first.household, found.second.household, found.alike
+        arrays.update(zip(_HOUSEHOLD_ARRAYS, own, strict=True))
     return _save(project.folder / "runs", manifest, arrays, "")
 
 
@@ -90,6 +95,9 @@ def load_run(project: Project, run: str, scores: Scores) -> PairList:
     manifest = _load_manifest(folder, _RunManifest)
     with reading(folder):
         parts: dict[str, Any] = msgspec.structs.asdict(manifest) | load_arrays(folder / "arrays.npz")
+        if _HOUSEHOLD_ARRAYS[0] in parts:
+            first, second, alike = map(parts.pop, _HOUSEHOLD_ARRAYS)
+            parts["households"] = Households(Membership(first), Membership(second), alike)
         if manifest.fields:
             return Comparisons(**parts)
         shape = manifest.size_a, manifest.size_b, manifest.deduplicating

@@ -43,11 +43,12 @@ class Pairs:
     # separate cases a match counts as
     cluster: Floats | None = None
     cases: Floats | None = None
+    housemates: Floats | None = None  # (N,) a factor on the odds, where households are linked too
 
     def where(self, keep: Ints) -> "Pairs":
-        cluster, cases = (None if one is None else one[keep] for one in (self.cluster, self.cases))
+        optional = (None if one is None else one[keep] for one in (self.cluster, self.cases, self.housemates))
         return Pairs(
-            self.graph.where(keep), self.pattern[keep], self.rarity[keep], self.same_values, cluster, cases
+            self.graph.where(keep), self.pattern[keep], self.rarity[keep], self.same_values, *optional
         )
 
     @property
@@ -62,7 +63,10 @@ class Pairs:
     def odds(self, pattern_odds: Floats, leftover: Floats) -> Floats:
         """(N,) each pair's odds of being a match, rivals aside."""
         odds = _odds(self.pattern, self.rarity, self.same_values, pattern_odds, leftover)
-        return odds if self.cluster is None else odds * self.cluster
+        for factor in (self.cluster, self.housemates):
+            if factor is not None:
+                odds *= factor
+        return odds
 
     def counts(self, pattern_odds: Floats, leftover: Floats, odds: Floats, factor: Floats) -> ExpectedCounts:
         by_pattern, unmatched = _count(

@@ -31,6 +31,7 @@ class AnchoredFamily(ModelFamily):
     options = ("rivals", "frequencies", "clusters", "bounds")
     terms = TERMS
     allows_pruning = True
+    uses_households = True
 
     def fit(
         self, data: ModelInput, model: ModelSpec, earlier: Fit | None = None, progress: Progress = silent

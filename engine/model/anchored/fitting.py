@@ -11,12 +11,14 @@ from engine.compare.labels import Labels
 from engine.em import EMRun
 from engine.model.anchored.e_step import FullEStep, Pairs, full_e_step
 from engine.model.anchored.estimate import estimate_labelled, estimate_unlabelled, labelled_matches
+from engine.model.anchored.housemates import fit_cohesion, housemates_factor
 from engine.model.anchored.problem import MATCH, Parameters, Problem
 from engine.model.anchored.scoring import AnchoredModel
 from engine.model.anchored.training_data import TrainingData, training_data
 from engine.model.calibration.correction import Correction
 from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.fit import FieldFit, Fit, HeldOutLoss
+from engine.model.households.cohesion import Cohesion
 from engine.model.saving import decode_parameters, encode_parameters
 from engine.progress import Progress
 from engine.spec.model import ModelSpec
@@ -34,6 +36,11 @@ def fit_anchored(
         if earlier
         else estimate_unlabelled(problem, pairs, model.iterations, progress)
     )
+    cohesion = (
+        decode_parameters(earlier.parameters, AnchoredModel).cohesion
+        if earlier
+        else attended("Linking the households", progress, fit_cohesion, problem, pairs, run.parameters)
+    )
     labels, correction, label_share = labels.where(labels.pair >= 0), None, 0.0
     held_out: tuple[HeldOutLoss, ...] = ()
     if len(labels):
@@ -42,7 +49,9 @@ def fit_anchored(
             msgspec.structs.replace(model, label_weight=None),
             problem.cardinality,
         )
-        full = attended("Fitting the model", progress, _e_step_once, problem, pairs, unlabelled, key)
+        full = attended(
+            "Fitting the model", progress, _e_step_once, problem, pairs, run.parameters, cohesion, key
+        )
         training = training_data(problem, full, labels)
         held_out = held_out_losses(labels.is_match, training.predict, model.label_weight, progress)
     label_weight = label_weight_to_use(held_out, model.label_weight)
@@ -50,7 +59,7 @@ def fit_anchored(
         run, correction, label_share = attended(
             "Fitting the model", progress, _train, training, label_weight, model.iterations
         )
-    fitted = AnchoredModel(problem.files, run.parameters, correction)
+    fitted = AnchoredModel(problem.files, run.parameters, correction, cohesion)
     return Fit(
         model=model,
         fields=_field_fits(problem, run.parameters),
@@ -67,14 +76,18 @@ def fit_anchored(
     )
 
 
-def _e_step_once(problem: Problem, pairs: Pairs, unlabelled: EMRun[Parameters], key: object) -> FullEStep:
+def _e_step_once(
+    problem: Problem, pairs: Pairs, parameters: Parameters, cohesion: Cohesion | None, key: object
+) -> FullEStep:
     """Kept under `key`, if any: it depends on neither the labels nor λ, and is a third of a refit's work."""
-    if key is None:
-        return full_e_step(problem, pairs, unlabelled.parameters)
     known = _e_steps.get(problem.comparisons)
-    if known is None or known[0] != key:
-        known = _e_steps[problem.comparisons] = key, full_e_step(problem, pairs, unlabelled.parameters)
-    return known[1]
+    if known is not None and known[0] == key:
+        return known[1]
+    factor = housemates_factor(problem, pairs, parameters, cohesion)
+    full = full_e_step(problem, replace(pairs, housemates=factor), parameters)
+    if key is not None:
+        _e_steps[problem.comparisons] = key, full
+    return full
 
 
 def _train(

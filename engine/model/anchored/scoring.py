@@ -8,9 +8,11 @@ import numpy as np
 from engine.arrays import Floats
 from engine.compare.labels import Labels
 from engine.model.anchored.e_step import Pairs, in_clusters
+from engine.model.anchored.housemates import housemates_factor
 from engine.model.anchored.problem import MATCH, NONMATCHES, FittedFiles, Parameters, Problem
 from engine.model.calibration.correction import Correction
 from engine.model.fit import Scores
+from engine.model.households.cohesion import Cohesion
 from engine.model.one_to_one.rivals import MAX_LOG_ODDS, compete
 from engine.model.terms import WeightTerm, add_terms
 
@@ -22,6 +24,7 @@ class AnchoredModel:
     files: FittedFiles
     parameters: Parameters
     correction: Correction | None = None  # adds to the parameters
+    cohesion: Cohesion | None = None  # of households, where they are linked too
 
     @property
     def prior_log_odds(self) -> float:
@@ -82,6 +85,14 @@ class AnchoredScoring:
         )
 
 
+def _housemates(scoring: AnchoredScoring, _: Floats) -> Floats | None:
+    model = scoring.model
+    factor = housemates_factor(
+        scoring.problem, scoring.pairs, model.parameters, model.cohesion, scoring.labels
+    )
+    return None if factor is None else np.log(factor)
+
+
 def _rivals(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
     problem, labels, matches = scoring.problem, scoring.labels, scoring.model.parameters.sizes[MATCH]
     if not problem.rivals:
@@ -135,6 +146,12 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
         "Whether the two records have the same likely partners, or different ones.",
         lambda scoring, _: None if scoring.pairs.cluster is None else np.log(scoring.pairs.cluster),
         in_sampler=False,  # it links two files only
+    ),
+    WeightTerm(
+        "housemates",
+        "Whether the people who live with the two records match each other too.",
+        _housemates,
+        in_sampler=True,
     ),
     # The sampler lets rivals compete, and is bound by the labels, in its own way.
     WeightTerm("rivals", "Whether either record has another likely partner.", _rivals, in_sampler=False),

@@ -14,6 +14,7 @@ from engine.distributed.comparing import compare_on_cluster
 from engine.distributed.partitions import read_in_parts
 from engine.distributed.standard import StandardFiles, standardise_in_parts
 from engine.model.families import family_named
+from engine.pipeline.linking.households import with_households, with_proposal
 from engine.pipeline.linking.link import check_target, link_compared
 from engine.pipeline.linking.passes import default_budget, propose_passes
 from engine.pipeline.project.analysis import Analysis
@@ -61,7 +62,8 @@ def link_on_cluster(
             names, found = _save_records(cluster, project, path_a, path_b, spec)
             proposed: tuple[Field, ...] = ()
             if not spec.fields:
-                proposed = cluster.run("Pairing the columns", _suggest_fields, project, names)
+                spec = cluster.run("Pairing the columns", _with_proposal, project, names, spec)
+                proposed = spec.fields
                 spec = replace(spec, fields=tuple(map(_for_a_cluster, proposed)))
                 check_spec(spec)
             check_fields(spec.fields)
@@ -72,8 +74,13 @@ def link_on_cluster(
             spec = replace(spec, passes=passes)
             keep_all = not family_named(spec.model.name).allows_pruning
             comparisons = compare_on_cluster(cluster, files, passes, spec.seed, keep_all)
-    a, b = tables[0], None if path_b is None else tables[1]
-    warnings += unused_column_warnings(a, b, spec.fields)
+            a, b = tables[0], None if path_b is None else tables[1]
+            if spec.households and spec.households.enabled:  # they are linked here, where the model is fitted
+                records = files.sample(max(files.shape[:2]), spec.seed)
+                comparisons, unused = with_households(comparisons, a, b, records, spec, progress)
+                warnings += unused
+                del records
+    warnings += unused_column_warnings(a, b, spec.fields, spec.households)
     warnings += tuple(
         f'The field "{one.name}" is compared by letter pairs, since "{one.comparator}" does not work on a '
         "cluster. Linking on one machine may find more of the matches."
@@ -95,9 +102,9 @@ def _save_records(
     return [project.save_records(table) for table in (a, b) if table is not None], revision
 
 
-def _suggest_fields(project: Project, names: list[str]) -> tuple[Field, ...]:
+def _with_proposal(project: Project, names: list[str], spec: Spec) -> Spec:
     a, *others = map(project.load_records, names)
-    return suggest_fields(a, others[0] if others else None).settled_fields()
+    return with_proposal(spec, suggest_fields(a, others[0] if others else None, households=spec.households))
 
 
 def _for_a_cluster(field: Field) -> Field:

@@ -18,6 +18,7 @@ from engine.errors import PairdeskError
 from engine.model.families import family_named, family_of
 from engine.model.pruning import KEPT_WHOLE, prune
 from engine.pipeline.linking.fitting import fit_spec
+from engine.pipeline.linking.households import with_households, with_proposal
 from engine.pipeline.linking.passes import propose_passes
 from engine.pipeline.project.analysis import Analysis, assemble, read_answers
 from engine.pipeline.project.labels import read_ledger
@@ -66,7 +67,7 @@ def link(
     revision = check_target(project, a, b) if revision is None else min(revision, check_target(project, a, b))
     check_spec(spec)
     if not spec.fields:
-        spec = msgspec.structs.replace(spec, fields=suggest_fields(a, b, progress).settled_fields())
+        spec = with_proposal(spec, suggest_fields(a, b, progress, spec.households))
         check_spec(spec)
     check_fields(spec.fields)
     records = standardise(a, b, spec.fields, progress)
@@ -80,7 +81,7 @@ def link(
         partial(duplicate_warnings, records, spec.cardinality, (a.name, (b or a).name)),
         partial(find_look_alikes, records),
     )
-    warnings += unused_column_warnings(a, b, spec.fields)
+    warnings += unused_column_warnings(a, b, spec.fields, spec.households)
     project.create()
     with writing(folder):
         comparisons = compare(
@@ -92,6 +93,8 @@ def link(
             cache=FolderLevelCache(folder),
             progress=progress,
         )
+    comparisons, unused = with_households(comparisons, a, b, records, spec, progress)
+    warnings += unused
     del records  # the fit needs the memory
     return link_compared(project, revision, a, b, spec, comparisons, progress, warnings, look_alikes)
 

@@ -58,4 +58,4 @@ def try_fields(
     check_comparators(spec.fields)
     records = standardise(a, b, spec.fields, progress)
     repeats = duplicate_warnings(records, spec.cardinality, (a.name, (b or a).name))
-    return repeats + unused_column_warnings(a, b, spec.fields)
+    return repeats + unused_column_warnings(a, b, spec.fields, spec.households)

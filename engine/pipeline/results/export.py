@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import pyarrow as pa
 
+from engine.compare.comparisons import Comparisons
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
 from engine.export.evidence import with_evidence
@@ -17,6 +18,7 @@ from engine.export.folder import (
 )
 from engine.export.folder import ExportExists as ExportExists
 from engine.export.folder import export_files as export_files
+from engine.export.households import household_table
 from engine.export.links import cluster_table, pair_table, suspect_table, unlinked_table, with_columns
 from engine.export.tables import TableFormat, check_rows, write_table
 from engine.export.wording import percent
@@ -100,6 +102,10 @@ def result_tables(
             tables[name] = with_evidence(tables[name], pairs, analysis.comparisons, analysis.spec.passes)
     if alarms := analysis.checks.alarms:
         tables["suspects"] = suspect_table(alarms, analysis.ranking, a, b)
+    if isinstance(analysis.pairs, Comparisons) and (households := analysis.pairs.households):
+        tables["household_links"] = household_table(
+            decision.linkage.links, households, (analysis.a, analysis.b), analysis.spec
+        )
     if decision.clusters is not None:
         return tables | {"clusters": cluster_table(a, decision.clusters.entity)}
     return tables | {

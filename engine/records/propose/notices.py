@@ -15,6 +15,7 @@ from engine.plural import counted
 from engine.progress import silent
 from engine.records.clean import text
 from engine.records.clean.standardise import recipe_columns, standard_values
+from engine.records.households import without_household_ids
 from engine.records.propose.candidates import Candidate, column_candidates
 from engine.records.propose.headings import Hint, hints_of, is_about_another, is_about_birth
 from engine.records.propose.profile import SAMPLE_SIZE, sample_of, some_rows
@@ -23,6 +24,7 @@ from engine.records.propose.reshaping import SOME_HAVE_PART
 from engine.records.propose.usefulness import why_useless
 from engine.records.table import RecordTable, name_key
 from engine.spec.fields import Field, Kind, Part, Recipe
+from engine.spec.households import HouseholdSpec
 
 RECORDS_PROFILED = 1000  # enough to know a name or an address
 TELLING_U = 0.5  # a column on which most strangers agree is no loss
@@ -48,9 +50,11 @@ PARTS: tuple[dict[Part, Kind], ...] = (
 Uses = list[tuple[Kind, Recipe]]  # one file's part in each field
 
 
-def unused_column_warnings(a: RecordTable, b: RecordTable | None, fields: Sequence[Field]) -> tuple[str, ...]:
+def unused_column_warnings(
+    a: RecordTable, b: RecordTable | None, fields: Sequence[Field], households: HouseholdSpec | None = None
+) -> tuple[str, ...]:
     """One for each file whose names, births or addresses are not compared at all. None quotes a value."""
-    files = _files(a, b, fields)
+    files = _files(*without_household_ids(a, b, households), fields)
     lost = [
         [one for one in _unused(table, uses, wanted=set(MADE_GOOD_BY)) if _is_a_loss(one, uses)]
         for table, uses in files
@@ -68,12 +72,19 @@ def unused_column_warnings(a: RecordTable, b: RecordTable | None, fields: Sequen
     return tuple(warnings)
 
 
-def set_up_notes(a: RecordTable, b: RecordTable | None, fields: Sequence[Field]) -> tuple[str, ...]:
+def set_up_notes(
+    a: RecordTable, b: RecordTable | None, fields: Sequence[Field], households: HouseholdSpec | None = None
+) -> tuple[str, ...]:
     """For each file, what looks like a name, a birth or an address and is not compared, and its blanks."""
     notes = []
-    for table, uses in _files(a, b, fields):
+    for (table, uses), offered in zip(
+        _files(a, b, fields), without_household_ids(a, b, households), strict=False
+    ):
         sample = some_rows(table, SAMPLE_SIZE)
-        unused = [_listed(_unused(table, uses, wanted=set(LOOKS_LIKE))), *_unused_parts(sample, uses)]
+        unused = [
+            _listed(_unused(offered or table, uses, wanted=set(LOOKS_LIKE))),
+            *_unused_parts(sample, uses),
+        ]
         if any(unused):
             notes.append(f"Not compared in {table.name}: {', '.join(filter(None, unused))}.")
         if blanks := list(dict.fromkeys(_blanks(sample, uses, len(table) / max(len(sample), 1)))):

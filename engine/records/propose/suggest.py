@@ -10,10 +10,12 @@ from msgspec.structs import replace
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.clean.dates import ORDER_WORDS
+from engine.records.households import without_household_ids
 from engine.records.propose.candidates import Candidate, Pair
 from engine.records.propose.evidence import ENOUGH
 from engine.records.propose.fields import as_fields, unused_name
 from engine.records.propose.headings import is_about_another
+from engine.records.propose.households import HOUSEHOLD_ID, household_ids, is_shared_key, with_address
 from engine.records.propose.pairing import pair_columns
 from engine.records.propose.placeholders import each_column
 from engine.records.propose.profile import folded_tally
@@ -23,6 +25,7 @@ from engine.records.propose.usefulness import EMPTY
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind
 from engine.spec.files import DateOrder
+from engine.spec.households import HouseholdSpec
 
 ID_COLUMNS_TRIED = 3  # an id stands near the start of a file
 ID_ROWS_TRIED = 1000  # enough to see that a column holds codes, before all are counted
@@ -61,6 +64,7 @@ class Proposal:
     left_out: tuple[LeftOut, ...]
     questions: tuple[DateQuestion, ...]
     likely_ids: tuple[str | None, ...] = (None, None)  # for each file whose records are only numbered
+    households: HouseholdSpec | None = None
 
     def settled_fields(self) -> tuple[Field, ...]:
         """The fields, for a caller that cannot ask questions or show an empty proposal."""
@@ -83,10 +87,22 @@ class Proposal:
         return f"No column can be used for matching. {' '.join(reasons)}"
 
 
-def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = silent) -> Proposal:
+def suggest_fields(
+    a: RecordTable,
+    b: RecordTable | None,
+    progress: Progress = silent,
+    households: HouseholdSpec | None = None,
+) -> Proposal:
+    """`households` are the analyst's own, if any; they are kept, and their ids are not compared."""
     tables = [a] if b is None else [a, b]
-    selection = FieldSelection(a, b, progress)
+    given = households if households and (households.a or households.b) else None
+    keys = HouseholdSpec() if b is None else given or household_ids(a, b)
+    selection = FieldSelection(*without_household_ids(a, b, keys), progress)
+    if b is not None and is_shared_key(a, b, keys, selection.seeds):
+        selection = FieldSelection(a, b, progress)
     reasons, seeds = selection.reasons, selection.seeds
+    for side, (table, columns) in enumerate(zip(tables, (keys.a, keys.b), strict=False)):
+        reasons.update({(side, name): HOUSEHOLD_ID for name in table.spelling_of(columns)})
     kept = sorted(selection.pairs, key=lambda pair: _place_in_list(pair[0]))
 
     used = {(side, name) for pair in kept for side in (0, 1) for name in pair[side].recipe.columns}
@@ -109,9 +125,10 @@ def suggest_fields(a: RecordTable, b: RecordTable | None, progress: Progress = s
         for side in range(len(tables))
         if len(pair[side].orders) > 1
     ]
-    return Proposal(
-        fields, tuple(_reason(pair, seeds) for pair in kept), tuple(left_out), tuple(questions), ids
-    )
+    if b is not None and households is None:
+        households = with_address(keys, fields, kept)
+    explained = tuple(_reason(pair, seeds) for pair in kept)
+    return Proposal(fields, explained, tuple(left_out), tuple(questions), ids, households)
 
 
 def field_from_column(

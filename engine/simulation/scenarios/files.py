@@ -42,9 +42,18 @@ def make_files(scenario: Scenario) -> tuple[ScenarioFile, ...]:
         for hazard in scenario.hazards:
             for heading, values in hazard.extra_columns(file, len(rows), rng).items():
                 columns[heading if scenario.headings == "plain" else f"q{len(columns)}"] = values
+        if scenario.household_ids:
+            heading = "household" if scenario.headings == "plain" else f"q{len(columns)}"
+            columns[heading] = _household_ids(rows, Random(f"household ids {scenario.seed} {file}"))
         person = [numbers.setdefault(record.person, len(numbers)) for record in rows]
         files.append(ScenarioFile(columns, np.array(person)))
     return tuple(files)
+
+
+def _household_ids(rows: list[Sighting], rng: Random) -> list[str]:
+    """Both files may use the same numbers, for different households."""
+    form, numbers = rng.choice(["{}", "{:06}", "H{:05}"]), dict[str, int]()
+    return [form.format(numbers.setdefault(row.details["home"], len(numbers) + 1)) for row in rows]
 
 
 def true_pairs(files: tuple[ScenarioFile, ...]) -> list[tuple[int, int]]:
@@ -106,6 +115,9 @@ def _records(scenario: Scenario, rng: Random) -> list[Sighting]:
     for hazard in hazards:
         hazard.enrol(records, region, rng)
     for record in records:
+        record.details["home"] = (
+            f"{record.person.household} {record.details['number']} {record.details['street']}"
+        )
         # Errors cluster: a fifth of the records have half of them.
         write_down(
             record.details, scenario.noise * record.haste * (2.5 if rng.random() < 0.2 else 0.625), rng

@@ -10,6 +10,7 @@ from engine.simulation.scenarios.things import SUBJECTS, Subject
 
 FEWEST_RECORDS, MOST_RECORDS = 100, 20_000
 SPLIT_NAME, WHOLE_NAME = ("given", "surname"), ("full_name",)
+NAMES = (*SPLIT_NAME, *WHOLE_NAME, "middle")
 
 # A drawn scenario takes one choice from each line, by these weights.
 FIELD_CHOICES: tuple[dict[tuple[str, ...], float], ...] = (
@@ -46,6 +47,7 @@ class Scenario:
     noise: float = 1.0  # at 1, about one true pair in seven differs in given name
     families: float = 0.5  # the share of households recorded whole; the others give one member
     hazards: tuple[Hazard, ...] = ()
+    household_ids: bool = False  # each file numbers its households in its own way
     subject: Subject = (
         "people"  # the others have fields of their own, in `things`, and their look-alikes built in
     )
@@ -58,7 +60,7 @@ class Scenario:
         )
         return (
             f"{size} overlap={self.overlap} noise={self.noise} families={self.families} {self.headings} "
-            f"[{fields}] {hazards}"
+            f"[{fields}{',household' * self.household_ids}] {hazards}"
         ).rstrip()
 
 
@@ -75,6 +77,9 @@ def draw_scenario(seed: int, most_records: int = MOST_RECORDS) -> Scenario:
         drawn = rng.choices(list(choices), list(choices.values()))[0]
         fields += next((choice for choice in choices if needed.intersection(choice)), drawn)
     reshaped = records_b is not None and fields[:2] == SPLIT_NAME and rng.random() < 0.15
+    household_ids, nameless = _draw_households(seed) if records_b is not None else (False, False)
+    if nameless and not needed.intersection(NAMES) and set(fields) & {"birth_date", "birth_day"}:
+        fields, reshaped = tuple(name for name in fields if name not in NAMES), False
     return Scenario(
         seed=seed,
         records=records,
@@ -88,6 +93,7 @@ def draw_scenario(seed: int, most_records: int = MOST_RECORDS) -> Scenario:
         noise=round(0.25 * 10 ** rng.random(), 2),
         families=rng.choice([0.1, 0.5, 1.0]),
         hazards=hazards,
+        household_ids=household_ids,
     )
 
 
@@ -97,6 +103,13 @@ def about(subject: Subject, scenario: Scenario) -> Scenario:
         return scenario
     fields = Random(f"{subject} {scenario.seed}").choice(SUBJECTS[subject].fields)
     return replace(scenario, subject=subject, fields=fields, fields_b=None, hazards=())
+
+
+def _draw_households(seed: int) -> tuple[bool, bool]:
+    """Whether two files have household ids, and whether they then lack names, as a survey's do."""
+    rng = Random(f"households {seed}")
+    has_ids = rng.random() < 0.25
+    return has_ids, has_ids and rng.random() < 0.4
 
 
 def _draw_hazards(seed: int) -> tuple[Hazard, ...]:

@@ -23,6 +23,7 @@ from engine.records.table import RecordTable
 from engine.spec.edits import with_field, with_fields
 from engine.spec.fields import Field
 from engine.spec.files import DateOrder, Source
+from engine.spec.households import HouseholdSpec
 from engine.spec.linkage import SPEC_VERSION, Spec
 from reviewer.state.workspace import Workspace
 
@@ -61,7 +62,7 @@ class Draft(QObject):
         self._saved = self.spec  # as loaded or opened; its way of reading holds for any file that is chosen
         self.proposal = NO_PROPOSAL
         self.questions: tuple[DateQuestion, ...] = ()
-        self.fields_edited = self.passes_edited = False
+        self.fields_edited = self.passes_edited = self.households_edited = False
         self.problem = ""  # why the fields cannot be compared
         self.warnings: tuple[str, ...] = ()
         self.notes: tuple[str, ...] = ()  # what the fields leave out or count as blank
@@ -84,7 +85,7 @@ class Draft(QObject):
         ]
         self.spec, self.proposal, self.questions = analysis.spec, NO_PROPOSAL, ()
         self._saved = self.spec
-        self.fields_edited = self.passes_edited = True
+        self.fields_edited = self.passes_edited = self.households_edited = True
         self.problem, self.warnings, self.notes = "", (), ()
         for side in (0, 1):
             self.file_changed.emit(side)
@@ -94,6 +95,7 @@ class Draft(QObject):
         self.spec, self.proposal, self.questions = spec, NO_PROPOSAL, ()
         self._saved = spec
         self.fields_edited, self.passes_edited = bool(spec.fields), bool(spec.passes)
+        self.households_edited = spec.households is not None
         on_disk = [side for side in (0, 1) if self.files[side].path is not None]
         for side in on_disk:
             self._read(side)
@@ -118,17 +120,19 @@ class Draft(QObject):
     def propose_fields(self) -> None:
         if (tables := self.tables) is None:
             return
+        own = self.spec.households if self.households_edited else None
 
         def adopt(proposal: Proposal) -> None:
             if self.tables == tables:
                 self.proposal, self.questions, self.fields_edited = proposal, proposal.questions, False
-                self._set_spec(with_fields(self.spec, proposal.fields))
+                spec = with_fields(self.spec, proposal.fields)
+                self._set_spec(spec if own else replace(spec, households=proposal.households))
                 if not proposal.fields:
                     self._refuse(proposal.why_no_fields())
 
         self.workspace.run(
             "Proposing fields",
-            lambda progress: suggest_fields(*tables, progress),
+            lambda progress: suggest_fields(*tables, progress, own),
             adopt,
             self._refuse,
             key="fields",
@@ -163,6 +167,10 @@ class Draft(QObject):
     def set_passes(self, passes: tuple[Pass, ...], edited: bool = True) -> None:
         self.spec, self.passes_edited = replace(self.spec, passes=passes), edited and bool(passes)
         self.changed.emit()
+
+    def set_households(self, households: HouseholdSpec) -> None:
+        self.households_edited = True
+        self._set_spec(replace(self.spec, households=households))
 
     def set_options(self, **options: Any) -> None:
         self._set_spec(replace(self.spec, **options))
@@ -215,7 +223,10 @@ class Draft(QObject):
 
         self.workspace.run(
             "Checking the fields",
-            lambda progress: (try_fields(*tables, spec, progress), set_up_notes(*tables, spec.fields)),
+            lambda progress: (
+                try_fields(*tables, spec, progress),
+                set_up_notes(*tables, spec.fields, spec.households),
+            ),
             lambda found: report("", *found),
             report,
             key="check",

@@ -22,6 +22,7 @@ from reviewer.screens.files.blocking_tab import BlockingTab
 from reviewer.screens.files.draft import Draft
 from reviewer.screens.files.fields_tab import FieldsTab
 from reviewer.screens.files.file_pane import FilePane
+from reviewer.screens.files.households_tab import HouseholdsTab
 from reviewer.screens.files.options_tab import OptionsTab
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs
@@ -54,6 +55,7 @@ class FilesScreen(Screen):
             Lazy(partial(FieldsTab, self.draft)),
             Lazy(partial(BlockingTab, self.draft)),
         )
+        self._households = Lazy(partial(HouseholdsTab, self.draft))
         files = row(*self.panes)
         files.setContentsMargins(0, GAP, 0, 0)
         for at in (0, 1):
@@ -64,6 +66,7 @@ class FilesScreen(Screen):
             (self._fields, "Fields"),
             (self._blocking, "Blocking"),
             (self.options, "Options"),
+            (self._households, "Households"),
         ):
             self.tabs.addTab(tab, caption)
         self.load_spec = button(
@@ -116,6 +119,10 @@ class FilesScreen(Screen):
     @property
     def blocking(self) -> BlockingTab:
         return self._blocking.content()
+
+    @property
+    def households(self) -> HouseholdsTab:
+        return self._households.content()
 
     def refresh(self) -> None:
         analysis = self.workspace.analysis

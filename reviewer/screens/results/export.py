@@ -30,6 +30,7 @@ _TABLES = {
     "suspects": "Pairs behind failed checks",
     "unlinked_a": "Unlinked records of the first file",
     "unlinked_b": "Unlinked records of the second file",
+    "household_links": "Linked households",
 }
 _TIPS = {
     "weight": "The evidence for a match, in natural logarithms: the histogram's axis.",
@@ -39,6 +40,10 @@ _TIPS = {
     "first_pass": "The first blocking pass that found the pair.",
     "passes": "Every pass that found it, numbered as in the methods report.",
     "entity": "Records of the same person share this number.",
+    "household_a": "The household's id or, where it comes from an address, the id of its first record.",
+    "members_linked": "The links between the two households' members.",
+    "expected_correct": "The sum of those links' probabilities.",
+    "change": "Whether members came or went, or either household is linked to another too.",
 }
 
 

@@ -4,19 +4,21 @@ import csv
 
 import pytest
 import xlsxwriter
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 
 from engine.errors import PairdeskError
 from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
 from engine.records.propose.profile import take_rows
+from engine.simulation.scenarios.files import make_files, write_files
+from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.linkage import SPEC_VERSION, Spec, read_spec
 from reviewer.screens.files import FilesScreen
 from reviewer.widgets import dialogs
 from tests.engine.records.examples import early_in_the_month, people, respelled, with_columns
 
-FILES, FIELDS, BLOCKING, OPTIONS = range(4)
+FILES, FIELDS, BLOCKING, OPTIONS, HOUSEHOLDS = range(5)
 
 
 class Analyst:
@@ -292,3 +294,25 @@ def test_what_is_left_out_or_made_blank_is_said(analyst, save, tables):
     analyst.select(tab.fields, "last_name")
     analyst.click(tab.remove)
     assert 'are not compared: "last_name" (surnames)' in screen.advice.text()
+
+
+def test_households_are_proposed_and_can_be_changed_or_turned_off(analyst, tmp_path):
+    write_files(make_files(Scenario(records=200, records_b=200, families=1.0, household_ids=True)), tmp_path)
+    analyst.add(tmp_path / "a.csv", tmp_path / "b.csv")
+    analyst.turn_to(HOUSEHOLDS)
+    screen, tab = analyst.screen, analyst.screen.households
+    assert tab.sources[1].currentText() == "The same household" and "have housemates" in tab.status.text()
+
+    analyst.choose(tab.sources[1], "The same address")
+    assert not tab.enabled.isChecked() and "tick the fields" in tab.status.text()
+    for name in ("house number", "street"):
+        analyst.click(tab.address[name], at=QPoint(8, tab.address[name].height() // 2))
+    analyst.click(screen.link)
+    analysis = screen.workspace.analysis
+    assert (analysis.spec.households.b, analysis.spec.households.address) == ((), ("house number", "street"))
+    assert "housemates" in analysis.scores.terms
+
+    analyst.turn_to(HOUSEHOLDS)
+    analyst.click(tab.enabled, at=QPoint(8, tab.enabled.height() // 2))
+    analyst.click(screen.link, True)
+    assert "housemates" not in screen.workspace.analysis.scores.terms

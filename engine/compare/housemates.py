@@ -1,0 +1,125 @@
+"""Pairs that blocking or pruning dropped, but that a matching housemate could rescue."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.blocking.passes import pass_finds
+from engine.compare.comparer import comparer_for
+from engine.compare.comparisons import BLANK, Comparisons
+from engine.compare.patterns import pattern_codes, pattern_levels
+from engine.compare.pruning import generous_weights
+from engine.progress import Progress, silent
+from engine.records.households import Households, Membership
+from engine.records.table import EncodedRecords
+from engine.spec.blocking import Pass
+
+_STAGE = "Comparing housemates"
+_MOST_TIED = 4  # best partners of a record; more say nothing about its household
+_UNLIKE = (
+    -2.0
+)  # a generous weight on a person's own fields: two outright differences, and nothing to offset them
+
+
+def with_housemates(
+    comparisons: Comparisons,
+    records: EncodedRecords,
+    passes: Sequence[Pass],
+    households: Households,
+    progress: Progress = silent,
+) -> Comparisons:
+    """The comparisons with their households, and with the housemates of each record and its best partner."""
+    progress(_STAGE, None)
+    comparisons = replace(comparisons, households=households)
+    a, b = _unpaired_housemates(comparisons, households)
+    if not len(a):
+        return comparisons
+    levels = np.empty((len(a), len(records.fields)), np.uint8)
+    for at, encoded in enumerate(records.fields):
+        progress(_STAGE, at / len(records.fields))
+        levels[:, at] = comparer_for(records, encoded).levels(a, b)
+    is_own = [field.role == "person" for field in comparisons.fields]
+    alike = generous_weights(comparisons.fields, np.where(is_own, levels, BLANK)) > _UNLIKE
+    a, b, levels = a[alike], b[alike], levels[alike]
+    found_by = np.zeros(len(a), np.uint32)
+    for bit, one in enumerate(passes if len(a) else ()):
+        progress(_STAGE, None)
+        found_by |= pass_finds(records, one, a, b, {}).astype(np.uint32) << np.uint32(bit)
+    return _with_pairs(comparisons, a, b, levels, found_by) if len(a) else comparisons
+
+
+def _unpaired_housemates(comparisons: Comparisons, households: Households) -> tuple[Ints, Ints]:
+    """The pairs, not yet retained, of the other members of two households that have a best pair."""
+    first, second = households.first, households.second
+    weight = generous_weights(comparisons.fields, comparisons.patterns).astype(np.float32)[
+        comparisons.pattern
+    ]
+    likely = np.flatnonzero(weight > np.log(max(comparisons.size_a, comparisons.size_b)))
+    a, b, weight = comparisons.a[likely], comparisons.b[likely], weight[likely]
+    best = _is_best(a, weight, comparisons.size_a) & _is_best(b, weight, comparisons.size_b)
+    best &= (first.size_at[a] > 1) & (second.size_at[b] > 1)
+    a, b = a[best], b[best]
+    width = len(second.sizes)
+    homes, home = np.unique(
+        first.household[a].astype(np.int64) * width + second.household[b], return_inverse=True
+    )
+    (rows_a, counts_a), (rows_b, counts_b) = (
+        _other_members(membership, own, home, rows)
+        for membership, own, rows in zip(
+            (first, second), np.divmod(homes, max(width, 1)), (a, b), strict=True
+        )
+    )
+    of, place = _spread(counts_a * counts_b)
+    a = rows_a[(np.cumsum(counts_a) - counts_a)[of] + place // counts_b[of]]
+    b = rows_b[(np.cumsum(counts_b) - counts_b)[of] + place % counts_b[of]]
+    order = np.lexsort((b, a))
+    new = order[comparisons.find(a[order], b[order]) < 0]
+    return a[new].astype(np.int32), b[new].astype(np.int32)
+
+
+def _is_best(record: Ints, weight: Floats, size: int) -> Flags:
+    top = np.full(size, -np.inf, np.float32)
+    np.maximum.at(top, record, weight)
+    is_top = weight == top[record]
+    return is_top & (np.bincount(record[is_top], minlength=size)[record] <= _MOST_TIED)
+
+
+def _other_members(membership: Membership, own: Ints, home: Ints, paired: Ints) -> tuple[Ints, Ints]:
+    """The rows of the households `own` in turn, and their counts, without those `paired` in each `home`."""
+    sizes = membership.sizes[own]
+    of, place = _spread(sizes)
+    free = np.ones(len(of), bool)
+    free[(np.cumsum(sizes) - sizes)[home] + membership.place[paired]] = False
+    return membership.members[membership.starts[own][of] + place][free], np.bincount(of[free], None, len(own))
+
+
+def _spread(counts: Ints) -> tuple[Ints, Ints]:
+    """For each of so many items in all, its group and its place in that."""
+    group = np.repeat(np.arange(len(counts)), counts)
+    return group, np.arange(len(group)) - (np.cumsum(counts) - counts)[group]
+
+
+def _with_pairs(old: Comparisons, a: Ints, b: Ints, levels: Ints, found_by: Ints) -> Comparisons:
+    """The pairs are sorted. One that a pass finds was pruned, and so is counted already."""
+    sizes = [len(field.levels) for field in old.fields]
+    old_codes, new_codes = (pattern_codes(list(one.T), sizes) for one in (old.patterns, levels))
+    codes = np.union1d(old_codes, new_codes)
+    moved, pattern = (np.searchsorted(codes, one).astype(np.int32) for one in (old_codes, new_codes))
+    counts = np.bincount(pattern[found_by == 0], minlength=len(codes))
+    counts[moved] += old.counts
+    at = old.places(a, b)
+    whole = replace(
+        old,
+        patterns=pattern_levels(codes, sizes),
+        counts=counts,
+        a=np.insert(old.a, at, a),
+        b=np.insert(old.b, at, b),
+        pattern=np.insert(moved[old.pattern], at, pattern),
+        found_by=np.insert(old.found_by, at, found_by),
+    )
+    if (search := old.search) is None:
+        return whole
+    added = np.isin(search.a.astype(np.int64) * old.size_b + search.b, a.astype(np.int64) * old.size_b + b)
+    return replace(whole, search=replace(search, missed=search.missed & ~added))

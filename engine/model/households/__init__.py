@@ -1,0 +1,1 @@
+"""Linking households and their members together."""

@@ -1,0 +1,74 @@
+"""Whether a linkage links households too, and finding them if it does."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from engine.compare.comparisons import Comparisons
+from engine.compare.housemates import with_housemates
+from engine.model.families import family_named
+from engine.plural import counted
+from engine.progress import Progress
+from engine.records.clean.standardise import standardise
+from engine.records.households import MOST_MEMBERS as MOST_MEMBERS
+from engine.records.households import Membership, find_households
+from engine.records.propose.suggest import Proposal
+from engine.records.table import EncodedRecords, RecordTable
+from engine.spec.linkage import Spec, check_spec
+
+
+def why_no_households(spec: Spec, deduplicating: bool) -> str:
+    """Why this kind of linkage cannot use households; empty if it can."""
+    if deduplicating:
+        return "Households are not used in finding one file's duplicates."
+    if spec.cardinality != "one-to-one":
+        return f"Households are not used in a {spec.cardinality} linkage, since members cannot be paired off."
+    if not (family_named(spec.model.name).uses_households and spec.model.rivals):
+        return "Households are used only by the anchored model, with its rivals competing."
+    return ""
+
+
+def with_proposal(spec: Spec, proposal: Proposal) -> Spec:
+    return replace(spec, fields=proposal.settled_fields(), households=spec.households or proposal.households)
+
+
+def describe_households(a: RecordTable, b: RecordTable, spec: Spec, progress: Progress) -> tuple[str, ...]:
+    """A sentence on each file's households, before a linkage is run."""
+    assert spec.households is not None
+    check_spec(spec)
+    address = [field for field in spec.fields if field.name in spec.households.address]
+    found = find_households(a, b, standardise(a, b, address, progress), spec.households)
+    return _described(a, found.first), _described(b, found.second)
+
+
+def _described(table: RecordTable, homes: Membership) -> str:
+    none, alone, together = np.bincount(np.minimum(homes.size_at, 2), minlength=3) / len(table)
+    return (
+        f"{table.name}: {counted(len(homes.sizes), 'household')}. Of its records, {together:.0%} have "
+        f"housemates, {alone:.0%} live alone and {none:.0%} have no household."
+    )
+
+
+def with_households(
+    comparisons: Comparisons,
+    a: RecordTable,
+    b: RecordTable | None,
+    records: EncodedRecords,
+    spec: Spec,
+    progress: Progress,
+) -> tuple[Comparisons, tuple[str, ...]]:
+    """The comparisons with the spec's households, or else a warning of why those are not used."""
+    if not (spec.households and spec.households.enabled):
+        return comparisons, ()
+    if (reason := why_no_households(spec, b is None)) or b is None:
+        # An address is compared all the same, but ids would go unused in silence.
+        return comparisons, (reason,) if spec.households.a or spec.households.b else ()
+    progress("Finding the households", None)
+    found = find_households(a, b, records, spec.households)
+    for table, membership, ids in ((a, found.first, spec.households.a), (b, found.second, spec.households.b)):
+        if not (membership.sizes > 1).any():
+            # People who all have addresses of their own are nothing to warn of.
+            warning = (
+                f"Households are not used, since no id in {table.name} has from 2 to {MOST_MEMBERS} records."
+            )
+            return comparisons, (warning,) if ids else ()
+    return with_housemates(comparisons, records, spec.passes, found, progress), ()

@@ -1,0 +1,136 @@
+"""Who lives with whom in each file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow.compute as pc
+
+from engine.arrays import Floats, Ints
+from engine.records.table import BLANK_CODE, EncodedRecords, RecordTable, field_named
+from engine.spec.households import HouseholdSpec
+
+NO_HOUSEHOLD = -1
+MOST_MEMBERS = 10  # more are an institution, or share an address too vague to mean a home
+
+
+@dataclass(frozen=True, eq=False)
+class Membership:
+    """One file's households, numbered from 0 in the order of their first records."""
+
+    household: Ints  # (records,) int32; NO_HOUSEHOLD where it is unknown or an institution
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.household[self.household != NO_HOUSEHOLD])
+
+    @cached_property
+    def size_at(self) -> Ints:
+        """(records,) the size of each record's household; 0 where it has none."""
+        return np.append(self.sizes, 0).astype(np.uint8)[self.household]
+
+    @cached_property
+    def members(self) -> Ints:
+        """The rows that have a household, in the households' order."""
+        return np.argsort(self.household, kind="stable")[len(self.household) - self.sizes.sum() :]
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each household starts in `members`."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def place(self) -> Ints:
+        """(records,) each record's place among its household's members."""
+        place = np.zeros(len(self.household), np.uint8)
+        place[self.members] = np.arange(len(self.members)) - np.repeat(self.starts, self.sizes)
+        return place
+
+    def housemates(self) -> tuple[Ints, Ints]:
+        """Every two rows of one household."""
+        later = self.place[self.members].astype(np.int64)
+        at = np.repeat(np.arange(len(later)), later)
+        back = np.arange(len(at)) - np.repeat(np.cumsum(later) - later, later) + 1
+        return self.members[at - back], self.members[at]
+
+
+@dataclass(frozen=True, eq=False)
+class Households:
+    first: Membership
+    second: Membership
+    alike: Floats  # (F,) for each field, how far beyond chance housemates agree exactly: Cohen's kappa
+
+
+def find_households(
+    a: RecordTable, b: RecordTable, records: EncodedRecords, spec: HouseholdSpec
+) -> Households:
+    first, second = (
+        membership_of(id_keys(table, columns) if columns else _address_keys(records, spec.address, side))
+        for side, (table, columns) in enumerate(((a, spec.a), (b, spec.b)))
+    )
+    housemates = [first.housemates(), second.housemates()]
+    alike = [_agreement_among_housemates((one.a, one.b), housemates) for one in records.fields]
+    return Households(first, second, np.array(alike))
+
+
+def without_household_ids(
+    a: RecordTable, b: RecordTable | None, spec: HouseholdSpec | None
+) -> tuple[RecordTable, RecordTable | None]:
+    """The files with only the columns that could be fields."""
+    if spec is None or b is None:
+        return a, b
+    first, second = (
+        replace(table, columns=table.columns.drop_columns(list(set(table.spelling_of(columns)))))
+        for table, columns in ((a, spec.a), (b, spec.b))
+    )
+    return first, second
+
+
+def id_keys(table: RecordTable, columns: Sequence[str]) -> Ints:
+    """Equal where the ids are, as typed but for the spaces around them; negative where a part is blank."""
+    parts = []
+    for name in table.spelling_of(columns):
+        cells = pc.utf8_trim_whitespace(table.columns[name]).combine_chunks()
+        parts.append(np.where(np.asarray(pc.equal(cells, "")), BLANK_CODE, cells.dictionary_encode().indices))
+    return _joined(parts, parts)
+
+
+def _address_keys(records: EncodedRecords, names: Sequence[str], side: int) -> Ints:
+    """Most homes have no flat, and a blank town still leaves an address, so those may be blank."""
+    fields = [field_named(records, name) for name in names]
+    parts = [one.b if side else one.a for one in fields]
+    needed = [
+        part for part, one in zip(parts, fields, strict=True) if one.field.kind not in ("flat", "place")
+    ]
+    return _joined(parts, needed or parts)
+
+
+def _joined(parts: list[Ints], needed: list[Ints]) -> Ints:
+    key = np.zeros(len(parts[0]), np.int64)
+    for part in parts:
+        if key.max(initial=0) >= 2**31:
+            key = np.unique(key, return_inverse=True)[1]
+        key = key * (int(part.max(initial=0)) + 2) + part + 1
+    return np.where(np.any([part == BLANK_CODE for part in needed], axis=0), NO_HOUSEHOLD, key)
+
+
+def membership_of(key: Ints) -> Membership:
+    """Records with one key live together; a negative key is unknown."""
+    _, first, inverse, sizes = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
+    is_home = (sizes <= MOST_MEMBERS) & (key[first] >= 0)
+    number = np.full(len(first), NO_HOUSEHOLD, np.int32)
+    number[np.flatnonzero(is_home)[np.argsort(first[is_home])]] = np.arange(is_home.sum())
+    return Membership(number[inverse])
+
+
+def _agreement_among_housemates(codes: tuple[Ints, Ints], housemates: list[tuple[Ints, Ints]]) -> float:
+    """Cohen's kappa for one field's codes in both files, and never below 0."""
+    agree = pairs = chance = 0.0
+    for own, (one, other) in zip(codes, housemates, strict=True):
+        x, y = own[one], own[other]
+        filled = (x >= 0) & (y >= 0)
+        shares = np.bincount(own[own >= 0]) / max(int(np.count_nonzero(own >= 0)), 1)
+        agree, pairs = agree + np.count_nonzero((x == y) & filled), pairs + np.count_nonzero(filled)
+        chance += np.count_nonzero(filled) * float(shares @ shares)
+    return max(agree - chance, 0.0) / max(pairs - chance, 1.0)
