@@ -29,7 +29,7 @@ from engine.pipeline.linking.link import link_files
 from engine.pipeline.linking.setup import set_up_notes
 from engine.pipeline.project.analysis import Analysis, open_analysis
 from engine.pipeline.results.decision import decide
-from engine.pipeline.results.export import result_tables
+from engine.pipeline.results.export import check_evidence, result_tables
 from engine.pipeline.results.summary import summarise
 from engine.simulation import census as simulator
 from engine.spec.files import DateOrder, Source
@@ -138,16 +138,24 @@ def refit(project: Location, *, label_weight: float | Literal["auto"] | None = N
 
 
 def results(
-    project: Location, *, rule: RuleName = "cutoffs", false_match_rate: float | None = None
+    project: Location,
+    *,
+    rule: RuleName = "cutoffs",
+    false_match_rate: float | None = None,
+    evidence: bool = False,
 ) -> Results:
-    """The links by a decision rule. `false_match_rate` moves the upper cutoff, for this result only."""
+    """The links by a decision rule. `false_match_rate` moves the upper cutoff, for this result only.
+
+    With `evidence`, each pair also has its level on every field, and the blocking passes that found it.
+    """
     check_choice("rule", rule, RULE_NAMES)
     if false_match_rate is not None and rule != "cutoffs":
         raise PairdeskError(f"false_match_rate goes with the rule cutoffs, not {rule}.")
     analysis = open_analysis(Path(project))
+    check_evidence(analysis, evidence)
     rate = None if false_match_rate is None else float(false_match_rate)
     decision = decide(analysis, Rule(rule, false_match_rate=rate))
-    tables = result_tables(analysis, decision)
+    tables = result_tables(analysis, decision, evidence=evidence)
     return Results(
         links=tables["links"].to_pandas(),
         review=tables["review"].to_pandas(),

@@ -32,6 +32,11 @@ def test_it_exports_the_same_links(saved, rule):
     assert pairs(saved / "out" / "links.csv") == pairs(saved / "expected" / f"{rule}.csv")
 
 
+def test_its_report_does_not_credit_it_with_a_later_model(saved):
+    run("export", saved / "project", "--report", "--evidence", "--out", saved / "out")
+    assert "An earlier release made this fit" in (saved / "out" / "report.html").read_text(encoding="utf-8")
+
+
 def test_every_verdict_is_there(saved):
     run("audit", saved / "project", "--out", saved / "out")
     then, now = (rows(saved / folder / "audit_events.csv") for folder in ("expected", "out"))

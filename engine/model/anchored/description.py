@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from engine.compare.comparisons import Comparisons
 from engine.model.anchored.levels import levels_of
 from engine.model.anchored.nonmatch_classes import classes_for
+from engine.model.anchored.scoring import AnchoredModel
 from engine.model.fit import NO_PARAMETERS, Fit
+from engine.model.saving import decode_parameters
 
 
 def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, str]]:
@@ -32,6 +34,12 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
             "Moves and careless records",
             "Matches are a mixture of stayers and movers, each careful or careless. So a change of address "
             "is paid for once, and each further slip in a record costs less.",
+        )
+    if decode_parameters(fit.parameters, AnchoredModel).cohesion is not None:
+        yield (
+            "Households",
+            "Households were linked together with their members. A pair gains weight where the people who "
+            "live with its two records match each other too, allowing for members who left or joined.",
         )
     yield (
         "Assumption",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSizePolicy
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from engine.pipeline.results.findings import Findings
 from engine.pipeline.results.report import (
@@ -83,8 +83,8 @@ class ReportPage(FindingsPage):
         self.date = QLineEdit(placeholderText="As it should be printed")
         self.purpose = QPlainTextEdit(placeholderText="Why the files were linked, and for whom")
         self.purpose.setTabChangesFocus(True)
-        self.purpose.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         lines = form(("Title", self.title), ("Author", self.author), ("Date", self.date))
+        self.purpose.setFixedHeight(self.purpose.fontMetrics().lineSpacing() * 6)
         halves = row(lines, form(("Purpose", self.purpose)), gap=24)
         for half in range(2):
             halves.setStretch(half, 1)

@@ -54,7 +54,7 @@ def _parameters() -> dict[str, Parameter]:
             "False, at most", "Put the upper cutoff where this share of the links is expected to be false."
         ),
         "missed_match_rate": share(
-            "Missed, at most", "Put the lower cutoff where this share of matches is expected to be missed."
+            "Missed, at most", "Put the lower cutoff where this share of matches is missed even after review."
         ),
         "beta": positive("Weight of recall, β", usual.beta, "Above 1 makes more links, below 1 surer ones."),
         "missed_link_loss": positive(
@@ -123,8 +123,8 @@ class RuleOutcomePanel(FindingsPage):
         self.false = Stat("False matches", "How many of the links the model expects to be wrong.")
         self.missed = Stat(
             "Missed matches",
-            "How many true matches the model expects among the compared pairs that are neither linked nor "
-            "undecided.",
+            "How many true matches the model expects among the compared pairs that are not links. Those "
+            "among the undecided pairs count too, since the exported links lack them.",
         )
         self._stats = self.links, self.undecided, self.false, self.missed
         grid = QGridLayout()
@@ -151,7 +151,7 @@ class RuleOutcomePanel(FindingsPage):
             return
         self.links.show_value(formats.count(summary["links"]), f"{summary['links_by_label']:,} by label")
         self.undecided.show_value(formats.count(summary["undecided"]), "pairs for a clerk")
-        for stat, kind, whole in ((self.false, "false", "links"), (self.missed, "missed", "matches")):
+        for stat, kind, whole in ((self.false, "false", "links"), (self.missed, "unlinked", "matches")):
             stat.show_value(
                 f"≈ {formats.estimate(summary[f'expected_{kind}_matches'])}",
                 formats.expected_rate(summary[f"expected_{kind}_match_rate"], whole, found.analysis.doubt),
@@ -159,6 +159,11 @@ class RuleOutcomePanel(FindingsPage):
         lines = [f"From the {summary['probabilities']}."]
         if cutoffs := summary["cutoffs"]:
             lines = [f"Cutoffs: L {formats.weight(cutoffs['lower'])}, U {formats.weight(cutoffs['upper'])}."]
+        if summary["undecided"]:
+            rate = formats.expected_rate(
+                summary["expected_missed_match_rate"], "matches", found.analysis.doubt
+            )
+            lines.append(f"Missed after review: {rate}.")
         if summary["entities"] is not None:
             lines.append(f"{summary['files'][0]['records']:,} records form {summary['entities']:,} entities.")
         self.basis.setText("\n".join(lines))

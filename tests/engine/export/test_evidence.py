@@ -1,5 +1,6 @@
 import msgspec
 
+import engine
 from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.labels import record_labels
 from engine.spec.blocking import Key, Pass
@@ -34,3 +35,7 @@ def test_levels_and_passes_follow_from_the_records(two_files, census, tmp_path):
         sexes = {one["sex"], other["sex"]}
         assert link["level_sex"] == ("blank" if "" in sexes else "exact" if len(sexes) == 1 else "different")
     assert {link["passes"] for link in by_rule} >= {"1", "2", "1 2"}
+
+    found = engine.results(project, evidence=True)
+    assert found.links["passes"].fillna("").tolist() == [link["passes"] for link in links]
+    assert list(found.review.columns) == list(links[0])

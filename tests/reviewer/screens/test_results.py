@@ -10,7 +10,7 @@ from engine.pipeline.project.analysis import with_latest_labels
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.population import current_draws
 from reviewer.screens.results import ResultsScreen
-from reviewer.widgets import dialogs
+from reviewer.widgets import dialogs, formats
 from tests.engine.exported import HOSTILE, RECORDS, contents, pairs, rows, run, summary
 
 LEFT = Qt.MouseButton.LeftButton
@@ -87,6 +87,8 @@ def test_an_export_equals_its_preview_and_the_command_lines(open_results, two_fi
     assert [row[-2] for row in page.preview.texts()] == [row["passes"] for row in links[:200]]
     assert screen.outcome.links.figure.text() == str(len(links))
     assert screen.outcome.undecided.figure.text() == str(len(review))
+    unlinked = summary(tmp_path / "out")["expected_unlinked_matches"]
+    assert screen.outcome.missed.figure.text() == f"≈ {formats.estimate(unlinked)}"
     assert f"Pairs still undecided: {len(review)}." in screen.notice.text()
 
 

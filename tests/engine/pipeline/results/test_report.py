@@ -177,6 +177,14 @@ def test_the_reports_tables_agree_with_the_files_and_the_links(two_files, census
     assert {level[-1] for _, *levels in fields for level in levels} == {"untrained", ""}
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_model_is_described_by_the_parts_that_it_used(one_file, tmp_path, classes):
+    model = section(report_of(refit(one_file, ModelSpec(classes=classes)), tmp_path), "model")
+    assert ("twins; namesakes" in model) == ("stayers and movers" in model) == (classes == 3)
+    assert "<dt>Households" not in model
+    assert "cluster" in {row[0] for row in cells(model)}
+
+
 def test_unanswered_sample_pairs_are_counted(two_files, tmp_path):
     random = [draw for draw in draw_sample(two_files, 30) if draw.reason == "random"]
     record_labels(two_files.project.folder, "simulated", [(d.id_a, d.id_b, "unsure") for d in random[:4]])
