@@ -83,7 +83,7 @@ def pooled_rates(file: str, column: str, names: Sequence[str], group: Ints, is_l
     """Link rates with the small groups pooled. `group` is each record's place in `names`."""
     sizes, linked = np.bincount(group), np.bincount(group, is_linked).astype(int)
     pooled = sizes < SMALLEST_GROUP
-    named = sorted(np.flatnonzero(~pooled), key=lambda at: _natural_order(names[at]))
+    named = sorted(np.flatnonzero(~pooled).tolist(), key=lambda at: _natural_order(names[at]))
     groups = [GroupRate(names[at] or BLANK, int(sizes[at]), int(linked[at])) for at in named]
     if sizes[pooled].sum() >= SMALLEST_GROUP:
         groups.append(GroupRate(POOLED, int(sizes[pooled].sum()), int(linked[pooled].sum())))
