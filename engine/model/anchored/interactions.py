@@ -10,7 +10,13 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from engine.arrays import Flags, Floats
 from engine.compare.comparisons import Comparisons
-from engine.model.anchored.priors import LEAST_INTERACTION, MOST_NAME_INTERACTION, Aspect, aspects_of
+from engine.model.anchored.priors import (
+    LEAST_INTERACTION,
+    LEAST_SHARE_UNRELATED,
+    MOST_NAME_INTERACTION,
+    Aspect,
+    aspects_of,
+)
 
 
 def pairwise_interactions(comparisons: Comparisons, matches: Floats) -> Floats:
@@ -21,13 +27,13 @@ def pairwise_interactions(comparisons: Comparisons, matches: Floats) -> Floats:
         ratio[row, : len(field.joint_agreement)] = field.joint_agreement
     u, likely = np.array([field.u[-1] for field in fields]), matches > 1e-6
     agrees = comparisons.patterns[likely] == [field.exact for field in fields]
-    by_chance, as_matches = (
-        np.outer(u, u) * max(comparisons.all_pairs, 1),
-        (agrees.T * matches[likely]) @ agrees,
-    )
+    as_matches, everything = (agrees.T * matches[likely]) @ agrees, max(comparisons.all_pairs, 1)
+    by_chance = np.outer(u, u) * everything
+    of_nonmatches = np.maximum(u - as_matches.diagonal() / everything, LEAST_SHARE_UNRELATED * u)
+    excess = (ratio * by_chance - as_matches) / (np.outer(of_nonmatches, of_nonmatches) * everything)
     # Where most of the pairs that agree on both are matches, they say little about nonmatches.
     trust = by_chance**2 / (by_chance**2 + as_matches**2)
-    loss = np.minimum(trust * np.log(np.maximum(ratio - as_matches / by_chance, 1)), _limits(comparisons))
+    loss = np.minimum(trust * np.log(np.maximum(excess, 1)), _limits(comparisons))
     return -minimum_spanning_tree(-loss * (loss > LEAST_INTERACTION)).toarray()
 
 

@@ -35,6 +35,12 @@ class MatchKinds:
             return np.zeros(levels.in_pattern.shape[0])
         return np.log(self.ratios(levels) @ np.ones(self.shares.size))
 
+    def carelessness(self, levels: Levels) -> Floats:
+        """(P,) the part of `term` that stayers and movers alone would not give."""
+        of_move = self.shares.sum(axis=1)
+        ratios = np.einsum("mc,mcl->ml", self.shares / of_move[:, None], np.exp(self.log_ratios))
+        return self.term(levels) - np.log(np.exp(levels.in_pattern @ np.log(ratios).T) @ of_move)
+
     def stayers(self, levels: Levels, m: Floats) -> Floats:
         """(L,) the probabilities of a match who has not moved."""
         return levels.normalised(m * (self.shares[0] @ np.exp(self.log_ratios[0])))

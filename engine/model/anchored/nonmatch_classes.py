@@ -126,7 +126,7 @@ def constrained(one: NonmatchClass, levels: Levels, probabilities: Floats, m: Fl
 
 
 def _learned(one: NonmatchClass, levels: Levels, probabilities: Floats, m: Floats) -> Floats:
-    """Blanks stay as common as among all pairs. Fields go blank together, and a class would drift to that."""
+    """Blanks are no commoner than among all pairs: fields go blank together, and the class would drift."""
     u, filled = levels.product_u, levels.filled
     learned = np.where(levels.of(*one.never_equal) & levels.exact, u, probabilities)
     among_filled = learned / levels.field_total(learned * filled)
@@ -141,8 +141,8 @@ def _learned(one: NonmatchClass, levels: Levels, probabilities: Floats, m: Float
             among_filled, least * levels.field_total(among_filled * filled * ~levels.exact) / (1 - least)
         )
         among_filled /= levels.field_total(among_filled * filled)
-    tied = np.where(filled, among_filled * levels.field_total(u * filled), u)
-    return np.where(levels.of(Aspect.SUFFIX), probabilities, tied)
+    blank = levels.field_total(np.minimum(probabilities, u) * ~filled)
+    return np.where(filled, among_filled * (1 - blank), blank)
 
 
 def _held(one: NonmatchClass, levels: Levels, probabilities: Floats) -> Floats:
