@@ -31,17 +31,23 @@ _MStep = Callable[[ExpectedCounts, Parameters], Parameters]  # also given the pa
 def estimate_unlabelled(problem: Problem, pairs: Pairs, limit: int, progress: Progress) -> EMRun[Parameters]:
     """Each stage is an iteration on all the pairs, and then a run of EM on the doubtful ones."""
     parameters, spent, lengths = start(problem), 0, iter(_FIRST_STAGES)
+    before, longest = parameters, _LONGEST_STAGE
     if not len(problem.comparisons):
         nothing = full_e_step(problem, pairs, parameters).counts
         return EMRun(maximise(problem, nothing, parameters), 0, "nothing to fit")
     while spent < limit:
         full = attended("Fitting the model", progress, full_e_step, problem, pairs, parameters)
         steps = _AnchoredSteps(Stage(problem, full), partial(maximise, problem))
-        length = min(next(lengths, _LONGEST_STAGE), limit - spent - 1)
+        length = min(next(lengths, longest), limit - spent - 1)
         run = run_em(steps, steps.m_step(full.counts, parameters), length, progress)
         parameters, spent = run.parameters, spent + 1 + run.iterations
-        if run.stop_reason == "converged" and steps.change(full.parameters, parameters) < _STAGE_TOLERANCE:
+        moved = steps.change(full.parameters, parameters)
+        if moved < _STAGE_TOLERANCE and (run.stop_reason == "converged" or longest < _LONGEST_STAGE):
             return EMRun(parameters, spent, "converged")
+        # A stage only approximates the settled pairs. If that overshoots, stages swing back and forth.
+        if steps.change(before, parameters) < moved / 2:
+            longest = run.iterations // 2
+        before = full.parameters
     return EMRun(parameters, spent, "iteration limit")
 
 

@@ -35,6 +35,13 @@ class MatchKinds:
             return np.zeros(levels.in_pattern.shape[0])
         return np.log(self.ratios(levels) @ np.ones(self.shares.size))
 
+    def careless_housemates(self, levels: Levels) -> Floats:
+        """(P,) what carelessness adds on household fields alone: a relative's record can be careless too."""
+        of_care = self.shares[0] / self.shares[0].sum()
+        ratios = np.exp(self.log_ratios[0])
+        log_ratios = np.log(ratios / (of_care @ ratios)) * (levels.of_household & ~levels.disagrees)
+        return np.log(np.exp(levels.in_pattern @ log_ratios.T) @ of_care)
+
     def carelessness(self, levels: Levels) -> Floats:
         """(P,) the part of `term` that stayers and movers alone would not give."""
         of_move = self.shares.sum(axis=1)

@@ -34,6 +34,7 @@ class NonmatchClass:
     same_values: tuple[Aspect, ...] = ()  # where a rare value says as much for the class as for a match
     lives_together: bool = False
     never_equal: tuple[Aspect, ...] = ()  # learned, but for exact agreement
+    always_differs: tuple[Aspect, ...] = ()  # in both records, and never equal
     birth_excess: float = priors.EXCESS
     look_alike: LookAlike | None = None
 
@@ -84,10 +85,18 @@ NONMATCH_CLASSES = (
         "namesakes",
         needs=(Aspect.OWN_NAME, Aspect.BIRTH),
         shared=(*_HOUSEHOLD, Aspect.OWN_NAME, Aspect.SEX),
-        learned={Aspect.CONTACT: 0.3, Aspect.OTHER: 0.3, Aspect.FURTHER_NAME: 0.7, Aspect.SUFFIX: 0.0},
+        learned={Aspect.CONTACT: 0.3, Aspect.OTHER: 0.3, Aspect.FURTHER_NAME: 0.7},
         same_values=(*_HOUSEHOLD, Aspect.OWN_NAME),
         # A few sons in a hundred are named after their fathers.
         look_alike=LookAlike(Aspect.BIRTH, 0.003, 0.015, most=0.1),
+    ),
+    NonmatchClass(
+        "senior and junior",  # namesakes whose suffixes say so, with or without a birth date
+        needs=(Aspect.OWN_NAME, Aspect.SUFFIX),
+        shared=(*_HOUSEHOLD, Aspect.OWN_NAME, Aspect.SEX),
+        learned={Aspect.CONTACT: 0.3, Aspect.OTHER: 0.3, Aspect.FURTHER_NAME: 0.7},
+        same_values=(*_HOUSEHOLD, Aspect.OWN_NAME),
+        always_differs=(Aspect.SUFFIX,),
     ),
     NonmatchClass(
         "strangers",  # such as people of one origin, who were all given a birthday on 1 January
@@ -115,8 +124,7 @@ def first_probabilities(one: NonmatchClass, levels: Levels, m: Floats) -> Floats
     """(L,) where EM starts, and what it smooths by."""
     u = levels.product_u
     first = u + sum(levels.of(aspect) * share for aspect, share in one.learned.items()) * (m - u)
-    marked = levels.of(Aspect.SUFFIX) & (levels.level == DISAGREE) & (Aspect.SUFFIX in one.learned)
-    return constrained(one, levels, levels.normalised(first + marked * priors.MARKED_NAMESAKES), m)
+    return constrained(one, levels, first, m)
 
 
 def constrained(one: NonmatchClass, levels: Levels, probabilities: Floats, m: Floats) -> Floats:
@@ -156,11 +164,12 @@ def _held(one: NonmatchClass, levels: Levels, probabilities: Floats) -> Floats:
         priors.NAMED_ALIKE * u + np.where(levels.exact, priors.SAME_NAME, priors.SIMILAR_NAME),
         u + np.where(levels.of(Aspect.BIRTH), one.birth_excess, priors.EXCESS),
     )
-    held = np.minimum(probabilities, cap)
+    # Housemates have one name at least by chance, even if the matches have taken those pairs for now.
+    held = np.clip(probabilities, np.minimum(u, priors.SAME_NAME) * levels.of(Aspect.OWN_NAME), cap)
     if one.look_alike:
         # Were these learned, the class could shape itself to the matches that have one bad field.
         of_one_sex = priors.TWINS_OF_ONE_SEX * levels.field_total(u * levels.filled) * levels.exact
         held = np.select([levels.of(one.look_alike.differs_in), levels.of(Aspect.SEX)], [u, of_one_sex], held)
-    kept = np.where(levels.filled, held, u) * (levels.level != DISAGREE)
+    kept = np.where(levels.filled, held, u) * (levels.level != DISAGREE) * ~levels.of(*one.always_differs)
     rest = np.maximum(1 - levels.field_total(kept), u / 2) * (levels.level == DISAGREE)
     return levels.normalised(np.maximum(kept + rest, 1e-12))

@@ -109,6 +109,9 @@ class Problem:
         shares[MATCH] = parameters.sizes[MATCH] / self.free_pairs(parameters.sizes[MATCH])
         log_ratios = self.levels.in_pattern @ np.log(parameters.probabilities / parameters.u).T
         log_ratios[:, MATCH] += parameters.kinds.term(self.levels)
+        together = [at for at, one in enumerate(self.classes, 1) if one.lives_together or one.shared]
+        if together:
+            log_ratios[:, together] += parameters.kinds.careless_housemates(self.levels)[:, None]
         # A household's fields agree by chance only among unrelated pairs. A person's own do so wherever they
         # are not shared, so only matches and look-alikes lose by that.
         of_household = np.array([field.role == "household" for field in self.comparisons.fields])
