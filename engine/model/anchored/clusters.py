@@ -42,6 +42,7 @@ class Partners:
 
     shared: Floats  # how many are surely one record's partners, and probably the other's
     apart: Floats  # how many are surely one's and not the other's, for the record that has fewer
+    rivals: Floats  # the same for the record that has more, beyond those that shared partners vouch for
     best: Floats  # the probability of the best path through a shared one
 
     def factor(self, odds: Floats, nonmatch_odds: Floats) -> Floats:
@@ -49,11 +50,12 @@ class Partners:
 
         An entity draws new records in proportion to its size. Beyond that, shared partners lift a weak pair
         towards its best path, but only against being unrelated: a twin resembles every record of the other.
+        A record belongs to one entity, so a vague one that resembles several is less likely to be of each.
         """
         size = (1 + self.shared) / (1 + self.apart)
         lift = (1 + nonmatch_odds) / (size**-priors.RELATED_POWER + nonmatch_odds)
         to_best = self.best / np.maximum((1 - self.best) * odds, 1e-300)
-        return size * np.minimum(lift, np.maximum(to_best, 1))
+        return size * np.minimum(lift, np.maximum(to_best, 1)) / (1 + priors.RIVAL_ODDS * self.rivals)
 
 
 def partners_of(comparisons: Comparisons, probability: Floats) -> Partners:
@@ -64,7 +66,11 @@ def partners_of(comparisons: Comparisons, probability: Floats) -> Partners:
     )
     degree, own = sure.sum(axis=1), probability**priors.SURE_POWER
     apart = np.maximum(np.minimum(degree[a] - of_a, degree[b] - of_b) - own, 0)
-    return Partners(np.maximum(of_a, of_b), apart, best)
+    shared = np.maximum(of_a, of_b)
+    rivals = np.maximum(
+        np.maximum(degree[a] - of_a, degree[b] - of_b) - own - priors.PARTNERS_VOUCHED * shared, 0
+    )
+    return Partners(shared, apart, rivals, best)
 
 
 @njit(cache=True, nogil=True)

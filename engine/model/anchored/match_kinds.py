@@ -44,6 +44,8 @@ class MatchKinds:
 
     def carelessness(self, levels: Levels) -> Floats:
         """(P,) the part of `term` that stayers and movers alone would not give."""
+        if not self.log_ratios.any():
+            return self.term(levels)
         of_move = self.shares.sum(axis=1)
         ratios = np.einsum("mc,mcl->ml", self.shares / of_move[:, None], np.exp(self.log_ratios))
         return self.term(levels) - np.log(np.exp(levels.in_pattern @ np.log(ratios).T) @ of_move)

@@ -88,7 +88,6 @@ LEFTOVER_PRIOR_PAIRS = 5.0  # that say that unmatched records are no likelier th
 EXCESS = 0.03
 NAMED_ALIKE, SAME_NAME, SIMILAR_NAME = 1.5, 0.02, 0.003  # on identifying fields: times u, plus a little
 SAME_AGE = 0.25  # the excess on a year or age, among spouses and the residents of an institution
-MARKED_NAMESAKES = 0.3  # whose suffixes are both recorded, and differ
 LEAST_AT_HOME = 0.4  # of m, on a home's fields; a family class with less would drift off to fit a whole town
 TWINS_OF_ONE_SEX = 2 / 3  # a third of twins are identical, and half of the rest
 # How much of a look-alike class each M-step gives back to the prior. It does not shrink as files grow,
@@ -113,3 +112,5 @@ MOST_PARTNERS = 256  # that are read for one pair; beyond that a sample does as 
 OWN_RECORDS = 3  # added to a value's count: the pair's own two, and one that shrinks the term in small files
 SURE_POWER = 4  # how sure a partner is: its probability to this power, so that doubts do not add up
 RELATED_POWER = 5  # from logistic regressions on files with known entities, which gave from 2 to 20
+RIVAL_ODDS = 1.5  # against a pair, for each partner of another entity; more would part large noisy entities
+PARTNERS_VOUCHED = 4  # by each shared one, since a noisy record resembles only some records of its entity

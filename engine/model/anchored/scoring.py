@@ -55,6 +55,11 @@ class AnchoredScoring:
         return self.problem.interaction(self.model.parameters)
 
     @cached_property
+    def carelessness(self) -> Floats:
+        """(P,) a part of `interaction`."""
+        return self.model.parameters.kinds.carelessness(self.problem.levels)
+
+    @cached_property
     def household(self) -> Floats:
         return self._against([one.of_household for one in self.problem.classes])
 
@@ -120,8 +125,14 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
     WeightTerm(
         "interaction",
         "Allows for fields that change together, as in a move, or that agree together by chance.",
-        lambda scoring, _: scoring.interaction[scoring.problem.comparisons.pattern],
+        lambda scoring, _: (scoring.interaction - scoring.carelessness)[scoring.problem.comparisons.pattern],
         in_sampler=True,
+    ),
+    WeightTerm(
+        "carelessness",
+        "A carelessly written record has many slips at once, so each further one costs less.",
+        lambda scoring, _: scoring.carelessness[scoring.problem.comparisons.pattern],
+        in_sampler=False,  # it draws m afresh, and with this term fixed would drift to taking slips as usual
     ),
     WeightTerm(
         "frequency",

@@ -92,7 +92,12 @@ def test_the_sampler_takes_the_terms_marked_for_it_and_refuses_an_unknown_one():
         np.take(field.weights, levels)
         for field, levels in zip(fit.fields, WITH_FAMILIES.patterns.T, strict=True)
     )
-    rest = scores.weight - of_fields[WITH_FAMILIES.pattern] - scores.terms["rivals"]
+    rest = (
+        scores.weight
+        - of_fields[WITH_FAMILIES.pattern]
+        - scores.terms["rivals"]
+        - scores.terms["carelessness"]
+    )
     assert np.abs(family_of(fit).sampler_offset(scores) - rest).max() < 1e-4
     with pytest.raises(KeyError):
         family_of(fit).sampler_offset(replace(scores, terms={"new": scores.weight}))

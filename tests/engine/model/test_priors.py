@@ -61,7 +61,7 @@ def test_careless_records_pay_less_for_each_further_slip():
     modelled = sum(np.log(one.m[level]) for one, level in zip(fit.fields, slips, strict=True))
     true = np.log(0.8 * (0.03 * 0.97) ** 3 + 0.2 * (0.25 * 0.75) ** 3)
     assert modelled < true - 1
-    assert modelled + scores.terms["interaction"][pair] == pytest.approx(true, abs=0.6)
+    assert modelled + scores.terms["carelessness"][pair] == pytest.approx(true, abs=0.6)
 
 
 def test_a_blank_never_counts_for_a_match():

@@ -37,13 +37,9 @@ SCENARIOS = {
     ),
     "payload": replace(TWO, hazards=(columns.Payload(1, columns=20),)),
 }
-OVERCONFIDENT = pytest.mark.xfail(strict=True, reason="the model links some who only share a home")
-STILL_FAILING = ("shared contacts", "institutions, careless")
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[OVERCONFIDENT] * (name in STILL_FAILING)) for name in SCENARIOS]
-)
+@pytest.mark.parametrize("name", SCENARIOS)
 def test_the_true_rate_is_near_the_claimed_one_and_nothing_warns(name, tmp_path):
     trial = judge(*link_scenario(SCENARIOS[name], tmp_path), tmp_path)
     # No more than a true rate of 1% gives 99 times in 100.
