@@ -14,7 +14,7 @@ from engine.errors import PairdeskError
 from engine.records.table import EncodedField
 
 CHUNK_PAIRS = 1 << 17
-_MOST_LISTED = 500_000_000  # partners, at four bytes each
+MOST_LISTED = 500_000_000  # partners, at four bytes each
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class ListedBlocks(Blocks):
         """The pairs of records whose values are marked in `near`, which is symmetric when deduplicating."""
         rows, shape = np.flatnonzero(encoded.b >= 0).astype(np.int32), (near.shape[1], len(encoded.b))
         holders = sparse.csr_array((np.ones(len(rows), bool), (encoded.b[rows], rows)), shape=shape)
-        if np.diff(holders.indptr)[near.indices].sum(dtype=np.int64) > _MOST_LISTED:
+        if np.diff(holders.indptr)[near.indices].sum(dtype=np.int64) > MOST_LISTED:
             raise PairdeskError(
                 f'A blocking pass on "{encoded.field.name}" gives too many pairs to list, since many records '
                 "share each value. Narrow the pass, or remove it."

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.records.table import BLANK_CODE, EncodedField
-from engine.spec.blocking import Key
+from engine.spec.blocking import KEY_NEEDS, Key
 
 _FEW_VALUES = 30  # a field with fewer is a code, and a part of it would block nothing
 _LONGEST_PART = 5  # characters; a longer part is hardly more selective, and more often mistyped
@@ -28,6 +28,9 @@ class KeyCodes:
         codes = self.a.take(rows_a)
         return (codes == self.b.take(rows_b)) & (codes >= 0)
 
+    def of_rows(self, rows_a: Ints, rows_b: Ints) -> "KeyCodes":
+        return KeyCodes(self.a[rows_a], self.b[rows_b], self.count)
+
 
 def key_text(values: pa.StringArray, key: Key) -> pa.StringArray:
     """The key of each standardised value; null where it has none."""
@@ -38,8 +41,11 @@ def key_text(values: pa.StringArray, key: Key) -> pa.StringArray:
             return pc.utf8_slice_codeunits(values, 0, key.length)
         case "suffix":
             return pc.utf8_slice_codeunits(values, -key.length)
-        case "soundex":
-            return pa.array([jellyfish.soundex(value) or None for value in values.to_pylist()], pa.string())
+        case "soundex" | "nysiis" | "metaphone":
+            sound = getattr(jellyfish, key.part)
+            # Soundex passes over spaces by itself. The others would part MC DONALD from MCDONALD.
+            spelt = values if key.part == "soundex" else pc.replace_substring(values, " ", "")
+            return pa.array([sound(value) or None for value in spelt.to_pylist()], pa.string())
         case "year":
             return _unless(pc.utf8_slice_codeunits(values, 0, 4), "0000")
         case "month-day":
@@ -47,9 +53,15 @@ def key_text(values: pa.StringArray, key: Key) -> pa.StringArray:
     return values
 
 
+def check_key(encoded: EncodedField, key: Key) -> None:
+    kinds, needed = KEY_NEEDS.get(key.part, ((encoded.field.kind,), ""))
+    if encoded.field.kind not in kinds:
+        raise PairdeskError(f'A blocking pass uses the {key}, but "{key.field}" is not {needed}.')
+
+
 def key_codes(encoded: EncodedField, key: Key) -> KeyCodes:
-    if key.part in ("year", "month-day") and encoded.field.kind != "date":
-        raise PairdeskError(f'A blocking pass uses the {key}, but "{key.field}" is not a date.')
+    """For a key that gives a record one code; `overlap.codes_for` takes any."""
+    check_key(encoded, key)
     if key.part == "whole":
         return KeyCodes(encoded.a, encoded.b, len(encoded.values))
     coded = key_text(encoded.values, key).dictionary_encode()

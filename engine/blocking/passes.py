@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Flags, Ints
-from engine.blocking.join import Blocks, CandidatePairs, join
-from engine.blocking.keys import KeyCodes, key_codes, key_text
+from engine.blocking.join import Blocks, CandidatePairs, ListedBlocks
+from engine.blocking.keys import key_text
 from engine.blocking.neighbours import nearest_blocks
+from engine.blocking.overlap import Codes, codes_for
+from engine.blocking.overlap_join import join_any
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.table import EncodedRecords, field_named
-from engine.spec.blocking import Key, Pass, check_pass
+from engine.spec.blocking import WINDOWS, Key, Pass, check_pass
+from engine.spec.fields import Field
 from engine.spec.linkage import MAX_PASSES
 from engine.threads import in_threads
 
@@ -43,20 +46,26 @@ class PassCount:
 
 
 def pass_blocks(records: EncodedRecords, one: Pass, progress: Progress = silent) -> Blocks:
+    check_pass(one)
     if one.is_listed:
-        check_pass(one)
         encoded = field_named(records, one.keys[0].field)
         return nearest_blocks(encoded, one.keys[0].length, records.deduplicating, progress)
-    keys = [key_codes(field_named(records, key.field), key) for key in one.keys]
-    return join(keys, records.size_a, records.size_b, records.deduplicating)
+    keys = [codes_for(field_named(records, key.field), key) for key in one.keys]
+    return join_any(keys, records.size_a, records.size_b, records.deduplicating, str(one), progress)
 
 
-def pass_finds(records: EncodedRecords, one: Pass, a: Ints, b: Ints, known: Mapping[Key, KeyCodes]) -> Flags:
+def overlaps(one: Pass, fields: Sequence[Field]) -> bool:
+    """Whether a record may be in several of the pass's blocks, so that its pairs must be listed."""
+    listing = {field.name for field in fields if field.has_several}
+    return one.is_listed or any(key.part in WINDOWS or key.field in listing for key in one.keys)
+
+
+def pass_finds(records: EncodedRecords, one: Pass, a: Ints, b: Ints, known: Mapping[Key, Codes]) -> Flags:
     """Which pairs a pass finds; when deduplicating, in either order. `known` keys are not coded again."""
     if one.is_listed:
         rows = (np.minimum(a, b), np.maximum(a, b)) if records.deduplicating else (a, b)
         return pass_blocks(records, one).holds(*rows)
-    codes = (known.get(key) or key_codes(field_named(records, key.field), key) for key in one.keys)
+    codes = (known.get(key) or codes_for(field_named(records, key.field), key) for key in one.keys)
     return np.all([np.ones(len(a), bool), *(key.agree(a, b) for key in codes)], axis=0)
 
 
@@ -65,8 +74,9 @@ def candidate_pairs(
 ) -> CandidatePairs:
     if not 1 <= len(passes) <= MAX_PASSES:
         raise PairdeskError(f"There must be from 1 to {MAX_PASSES} blocking passes, not {len(passes)}.")
-    # A listed pass takes long enough to report its own progress, and has its own threads.
-    listed = {one: pass_blocks(records, one, progress) for one in passes if one.is_listed}
+    # A listed pass takes long enough to report its own progress.
+    fields = [encoded.field for encoded in records.fields]
+    listed = {one: pass_blocks(records, one, progress) for one in passes if overlaps(one, fields)}
     blocks = in_threads(
         lambda one: listed.get(one) or pass_blocks(records, one), passes, "Sorting into blocks", progress
     )
@@ -102,11 +112,11 @@ def largest_blocks(records: EncodedRecords, one: Pass, blocks: Blocks) -> tuple[
             rows = np.flatnonzero((blocks.stop == stop) & (sizes > 0))
             fields = [field_named(records, key.field) for key in one.keys]
             values = tuple(
-                key_text(field.values.take(field.a[rows[:1]]), key)[0].as_py()
+                key_text(field.values.take(field.a[rows[:1]]), key)[0].as_py() or ""
                 for field, key in zip(fields, one.keys, strict=True)
             )
             # When deduplicating, a block's last record has no later partner.
-            is_square = records.deduplicating and not one.is_listed
+            is_square = records.deduplicating and not isinstance(blocks, ListedBlocks)
             sides = [len(rows) + 1] * 2 if is_square else [len(rows), int(sizes[rows[0]])]
             largest.append(Block(values, sides[0], sides[1], int(pairs[stop])))
     return tuple(largest)

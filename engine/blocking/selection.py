@@ -19,7 +19,7 @@ _CHEAP = 1 / 50  # of the budget: a pass that costs less is not worth narrowing 
 _LEAST_GAIN = 2e-4  # the share of matches that a pass must add, and that the whole budget is worth at first
 _SPARE_BUDGET = 0.2  # of the budget, for the pass that does without a group that all the others use
 _PRICE_STEP = 1.6  # a smaller step fills the budget more closely, in more rounds
-_ADDRESS_KINDS = ("flat", "house-number", "street", "place", "postcode")
+_ADDRESS_KINDS = ("flat", "house-number", "street", "place", "postcode", "coordinates")
 _DATE_KINDS = ("date", "year", "age")
 
 PassKeys = tuple[int, ...]

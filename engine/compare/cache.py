@@ -42,6 +42,10 @@ def fingerprints(candidates: CandidatePairs, comparers: Sequence[Comparer], prog
         for encoded in filter(None, (comparer.encoded, comparer.partner)):
             for part in (encoded.a.data, encoded.b.data, *encoded.values.buffers()[1:]):
                 digest.update(part or b"")
+        if lists := comparer.encoded.lists:
+            for table in (lists.a, lists.b):
+                digest.update(table.indptr.tobytes() + table.indices.tobytes())
+            digest.update("\n".join(lists.values.to_pylist()).encode())
         return digest.hexdigest()[:32]
 
     return list(in_threads(fingerprint, comparers, "Looking for earlier comparisons", progress))

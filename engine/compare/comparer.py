@@ -10,10 +10,12 @@ from engine.compare.comparator import Kernel, level_where, place_of
 from engine.compare.comparators import comparator_of
 from engine.compare.comparisons import BLANK, DISAGREE
 from engine.compare.cut_comparators import above
+from engine.compare.list_levels import NEAR_MISSES_AMONG, SharedValues
 from engine.compare.measures.strings import Strings, jaro_winkler
 from engine.compare.memo import Memo
 from engine.compare.scales import scale
 from engine.errors import PairdeskError
+from engine.records.lists import best_of_pairs, each_value
 from engine.records.table import EncodedField, EncodedRecords, field_named
 
 _SWAP_SIMILARITY = 0.88
@@ -25,8 +27,10 @@ class Comparer:
     def __init__(self, encoded: EncodedField, partner: EncodedField | None = None) -> None:
         self.encoded, self.partner = encoded, partner
         self.scale = scale(encoded.field)
-        kernel = comparator_of(encoded.field).kernel(encoded, self.scale) if len(encoded.values) else None
-        self._memo = Memo(encoded, len(self.scale) - 1, kernel) if kernel else None
+        single = each_value(encoded)
+        kernel = comparator_of(encoded.field).kernel(single, self.scale) if len(single.values) else None
+        self._memo = Memo(single, len(self.scale) - 1, kernel) if kernel else None
+        self._shared = encoded.lists and SharedValues(encoded.lists, self.scale)
         self._swap = partner and _swap_kernel(encoded, partner, place_of(self.scale, "swapped"))
         # Robert Roberts would look swapped with every other Robert, for whom the given name already counts.
         self._can_swap = self._swap(encoded.a, partner.a) == 0 if partner and self._swap else None
@@ -34,15 +38,24 @@ class Comparer:
     def levels(self, rows_a: Ints, rows_b: Ints) -> Ints:
         """The uint8 level of each pair of rows."""
         swapped = self.partner.b.take(rows_b) if self.partner else None
-        return self.value_levels(rows_a, self.encoded.b.take(rows_b), swapped)
+        return self.value_levels(rows_a, rows_b, self.encoded.b.take(rows_b), swapped)
 
-    def value_levels(self, rows_a: Ints, y: Ints, partner_y: Ints | None) -> Ints:
-        """The same from the second records' value codes, in this field and in its partner."""
+    def value_levels(self, rows_a: Ints, rows_b: Ints, y: Ints, partner_y: Ints | None) -> Ints:
+        """The same, given the second records' value codes, in this field and in its partner."""
         x = self.encoded.a.take(rows_a)
-        if self._memo:
+        if self._memo and not self._shared:
             levels = self._memo.levels(x, y)
         else:
             levels = np.maximum(level_where(x == y, len(self.scale) - 1), DISAGREE) * ((x | y) >= 0)
+        if self._shared and self.encoded.lists:
+            unequal = np.flatnonzero(levels == DISAGREE)
+            found = self._shared.levels(rows_a[unequal], rows_b[unequal])
+            levels[unequal] = np.maximum(found, DISAGREE)
+            if self._memo:
+                rest = unequal[found == 0]
+                levels[rest] = best_of_pairs(
+                    self.encoded.lists, rows_a[rest], rows_b[rest], self._memo.levels, NEAR_MISSES_AMONG
+                )
         if self._swap and self._can_swap is not None and partner_y is not None:
             possible = (levels != BLANK) & self._can_swap.take(rows_a)
             np.maximum(levels, self._swap(x, partner_y) * possible, out=levels)
@@ -62,7 +75,7 @@ class RecordComparer:
         """Each pair's level on every field, by the field's place, except for the places in `skip`."""
         y = _gather(self._codes_b, rows_b)
         return {
-            at: one.value_levels(rows_a, y[at], y[self._partners[at]])
+            at: one.value_levels(rows_a, rows_b, y[at], y[self._partners[at]])
             for at, one in enumerate(self.fields)
             if at not in skip
         }

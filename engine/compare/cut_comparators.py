@@ -88,4 +88,4 @@ def above(similarity: Measure, cuts: dict[int, float]) -> Kernel:
 
 
 def _cuts_by_place(scale: Scale) -> dict[int, float]:
-    return {at: level.cut for at, level in enumerate(scale) if level.cut}
+    return {at: level.cut for at, level in enumerate(scale) if level.cut and level.test != "shared"}

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from engine.arrays import Floats, Ints
-from engine.blocking.keys import KeyCodes
+from engine.blocking.overlap import Codes
 from engine.compare.candidates import prepare_fields
 from engine.compare.comparisons import BLANK, DISAGREE, FieldLevels
 from engine.compare.search import SAMPLED_RECORDS, search
@@ -36,7 +36,7 @@ class Pilot:
     matches: Floats  # each pair's probability times its design weight
 
 
-def run_pilot(records: EncodedRecords, keys: dict[Key, KeyCodes], seed: int, progress: Progress) -> Pilot:
+def run_pilot(records: EncodedRecords, keys: dict[Key, Codes], seed: int, progress: Progress) -> Pilot:
     found = search(records, keys, SAMPLED_RECORDS, _PARTNERS, np.random.default_rng(seed), progress)
     a, b, others = found.a, found.b, max(records.size_a, records.size_b)
     comparers, fields, _ = prepare_fields(records, seed, progress)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from engine.compare.comparator import Level, Scale
 from engine.compare.comparators import comparator_of, comparators
+from engine.compare.list_levels import sharing_levels
 from engine.errors import PairdeskError
 from engine.spec.fields import Field
 
@@ -17,6 +18,7 @@ def scale(field: Field) -> Scale:
         Level("blank", "blank", 0),
         Level("disagree", "different", 1),
         *comparator_of(field).levels(_checked_cuts(field), swapped),
+        *(sharing_levels(field.has_main_value) if field.has_several else ()),
         Level("exact", "exact", 4),
     )
 

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from engine.arrays import Flags, Floats, Ints
-from engine.blocking.keys import KeyCodes, key_codes
 from engine.blocking.neighbours import nearest_records
+from engine.blocking.overlap import Codes, codes_for
 from engine.blocking.passes import pass_finds
 from engine.compare.comparators import comparator_of
 from engine.compare.comparer import Comparer
@@ -22,6 +22,7 @@ from engine.compare.patterns import add_tallies, pattern_levels
 from engine.compare.pruning import Pruner
 from engine.compare.u_probabilities import value_counts
 from engine.progress import Progress
+from engine.records.lists import each_value
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Key, Pass
 from engine.threads import in_threads
@@ -46,16 +47,18 @@ class LikelyPairs:
     design_weight: float  # how many of all such pairs each represents
 
 
-def likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, KeyCodes]:
+def likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, Codes]:
     """Every key that the fields' comparators think worth trying, field by field."""
-    wanted = [(one, key) for one in records.fields for key in comparator_of(one.field).likely_keys(one)]
-    codes = in_threads(lambda one: key_codes(*one), wanted, "Trying blocking keys", progress)
+    wanted = [
+        (one, key) for one in records.fields for key in comparator_of(one.field).likely_keys(each_value(one))
+    ]
+    codes = in_threads(lambda one: codes_for(*one), wanted, "Trying blocking keys", progress)
     return {key: coded for (_, key), coded in zip(wanted, codes, strict=True)}
 
 
 def search(
     records: EncodedRecords,
-    keys: dict[Key, KeyCodes],
+    keys: dict[Key, Codes],
     sampled: int,
     partners: int,
     rng: np.random.Generator,
@@ -119,16 +122,16 @@ def _looks_up_second(records: EncodedRecords) -> bool:
 
 
 def _likeliest_partners(
-    keys: dict[Key, KeyCodes], rows: Ints, flipped: bool, most: int, progress: Progress
+    keys: dict[Key, Codes], rows: Ints, flipped: bool, most: int, progress: Progress
 ) -> tuple[Ints, Ints]:
     """Places in `rows`, and the records of the other file that share the most and rarest keys with them."""
 
     def tables(key: Key) -> tuple[sparse.csr_array, sparse.csr_array]:
         codes = keys[key]
         ours, theirs = (codes.b, codes.a) if flipped else (codes.a, codes.b)
-        ours, counts = ours[rows], value_counts(theirs, codes.count)
-        asked = (value_counts(ours, codes.count) > 0) & (counts > 0) & (counts <= _LONGEST_LOOKUP)
-        rarity = np.log(len(theirs) / np.maximum(counts, 1)) / sum(one.field == key.field for one in keys)
+        ours, counts = ours[rows], _holders(theirs, codes.count)
+        asked = (_holders(ours, codes.count) > 0) & (counts > 0) & (counts <= _LONGEST_LOOKUP)
+        rarity = np.log(theirs.shape[0] / np.maximum(counts, 1)) / sum(one.field == key.field for one in keys)
         return _indicators(ours, asked, rarity), _indicators(theirs, asked, np.ones(codes.count)).T.tocsr()
 
     questions, indexes = zip(*in_threads(tables, list(keys), "Indexing the keys", progress), strict=True)
@@ -149,9 +152,15 @@ def _likeliest_partners(
     return np.repeat(np.arange(len(rows)), list(map(len, partners))), np.concatenate(partners)
 
 
-def _indicators(codes: Ints, asked: Flags, weights: Floats) -> sparse.csr_array:
+def _holders(codes: Ints | sparse.csr_array, count: int) -> Ints:
+    return value_counts(codes if isinstance(codes, np.ndarray) else codes.indices, count)
+
+
+def _indicators(codes: Ints | sparse.csr_array, asked: Flags, weights: Floats) -> sparse.csr_array:
     """A row for each record and a column for each key value that is asked about."""
-    rows = np.flatnonzero(np.append(asked, False)[codes]).astype(np.int32)
-    columns = (np.cumsum(asked, dtype=np.int32) - 1)[codes[rows]]
-    entries = weights[codes[rows]].astype(np.float32)
-    return sparse.csr_array((entries, (rows, columns)), shape=(len(codes), max(asked.sum(), 1)))
+    held = codes if isinstance(codes, np.ndarray) else codes.indices
+    kept = np.flatnonzero(np.append(asked, False)[held])
+    rows = kept if isinstance(codes, np.ndarray) else np.searchsorted(codes.indptr, kept, side="right") - 1
+    columns = (np.cumsum(asked, dtype=np.int32) - 1)[held[kept]]
+    entries = weights[held[kept]].astype(np.float32), (rows.astype(np.int32), columns)
+    return sparse.csr_array(entries, shape=(codes.shape[0], max(asked.sum(), 1)))

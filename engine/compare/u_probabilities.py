@@ -13,6 +13,8 @@ import pyarrow.compute as pc
 from engine.arrays import Floats, Ints
 from engine.blocking.join import Blocks, join
 from engine.blocking.keys import KeyCodes, key_codes
+from engine.blocking.overlap import OverlapCodes
+from engine.blocking.overlap_join import join_any
 from engine.compare.comparators import comparator_of
 from engine.compare.comparer import Comparer
 from engine.compare.comparisons import BLANK, DISAGREE
@@ -22,6 +24,7 @@ from engine.spec.blocking import Key
 SAMPLED_RECORDS = 60_000  # of each file: enough to hold close pairs, and quick to join
 _RANDOM_PAIRS = 300_000  # measures a level of 1 in 1,000 to within about 6%
 _ALIKE_PAIRS = 60_000  # from each stratum of pairs that look alike, where the rarer levels are common
+_SHARING_PAIRS = (300_000, 3_000_000)  # the sizes of the strata of pairs whose lists share a value
 _UNSEEN = 0.5  # the pairs allowed to a level that never occurs
 
 
@@ -108,10 +111,13 @@ def _strata(comparer: Comparer, rows_a: Ints, rows_b: Ints, deduplicating: bool)
         key_codes(encoded, Key(name, "suffix", half)),
     ]
     used = np.unique(np.append(comparer.encoded.a[rows_a], comparer.encoded.b[rows_b]))
+    lists = comparer.encoded.lists
     for alike in comparator_of(encoded.field).alike_codes(comparer.encoded, used[used >= 0]):
         of_value = np.append(alike, BLANK_CODE)
         keys.append(KeyCodes(of_value[encoded.a], of_value[encoded.b], len(alike)))
     strata = [join([key], len(rows_a), len(rows_b), deduplicating) for key in keys]
+    if lists:
+        strata += _sharing_strata(OverlapCodes(lists.a, lists.b).of_rows(rows_a, rows_b), deduplicating)
     if comparer.partner:
         partner = _take(comparer.partner, rows_a, rows_b, deduplicating)
         beginnings = pc.utf8_slice_codeunits(pa.concat_arrays([encoded.values, partner.values]), 0, 3)
@@ -121,6 +127,18 @@ def _strata(comparer: Comparer, rows_a: Ints, rows_b: Ints, deduplicating: bool)
             [KeyCodes(codes[encoded.a], codes[theirs], len(codes))], len(rows_a), len(rows_b), False
         )
         strata.append(_later_partners(crossed) if deduplicating else crossed)
+    return strata
+
+
+def _sharing_strata(held: OverlapCodes, deduplicating: bool) -> list[Blocks]:
+    """The pairs that share one of the rarest values of their lists; commoner ones turn up at random."""
+    pairs = held.a.sum(axis=0).astype(np.int64) * held.b.sum(axis=0)
+    rarest = np.argsort(pairs, kind="stable")
+    strata = []
+    for most in _SHARING_PAIRS:
+        values = np.sort(rarest[np.cumsum(pairs[rarest]) <= most])
+        key = OverlapCodes(held.a[:, values], held.b[:, values])
+        strata.append(join_any([key], held.a.shape[0], held.b.shape[0], deduplicating, ""))
     return strata
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from engine.arrays import Floats, Ints
 from engine.blocking.join import CandidatePairs
 from engine.blocking.keys import KeyCodes, key_codes, key_text
-from engine.blocking.passes import MAX_CANDIDATES, pass_blocks, too_many_pairs
+from engine.blocking.passes import MAX_CANDIDATES, overlaps, pass_blocks, too_many_pairs
 from engine.compare.candidates import MAX_RETAINED, assemble, prepare_fields
 from engine.compare.comparators import comparator_of
 from engine.compare.comparer import RecordComparer, comparer_for
@@ -53,13 +53,18 @@ def compare_on_cluster(
 ) -> Comparisons:
     """What `compare` gives for the same records."""
     for field in files.fields:
+        if field.has_several:
+            raise PairdeskError(
+                f'The field "{field.name}" has several values a record, which does not work on a cluster. '
+                "Take it from one whole column, or link on one machine."
+            )
         if comparator_of(field).needs_all_records:
             raise PairdeskError(
                 f'The field "{field.name}" is compared by "{field.comparator}", which does not work on a '
                 "cluster. Choose another comparator, or link on one machine."
             )
     for one in passes:
-        if one.is_listed:
+        if overlaps(one, files.fields):
             raise PairdeskError(
                 f'The blocking pass "{one}" does not work on a cluster. Remove it, or link on one machine.'
             )

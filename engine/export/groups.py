@@ -20,7 +20,7 @@ POOLED = "(small groups, pooled)"
 BLANK = "(blank)"
 _IDENTIFYING: set[Kind] = {
     "given-name", "surname", "full-name", "date", "house-number", "street", "postcode", "phone", "email",
-    "identifier", "organisation", "flat", "title", "description",
+    "identifier", "organisation", "flat", "title", "description", "coordinates",
 }  # fmt: skip
 
 
@@ -96,7 +96,7 @@ def _kinds(column: str, fields: Sequence[Field], second_file: bool) -> set[Kind]
     kinds: set[Kind] = set()
     for field in fields:
         recipe = field.b if second_file and field.b else field.a
-        is_source = name_key(column) in map(name_key, recipe.columns)
+        is_source = name_key(column) in map(name_key, recipe.all_columns)
         if is_source and recipe.derive != "date-from-parts":  # one part identifies no one
             kinds.add(sources.get(recipe.derive, field.kind))
     return kinds

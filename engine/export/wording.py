@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from engine.spec.fields import Field, Kind, Recipe
+from engine.spec.fields import Derivation, Field, Kind, Recipe
 from engine.spec.files import Source
 from engine.spec.model import ModelSpec
 
@@ -24,10 +24,15 @@ _CLEANING: dict[Kind, str] = {
     "sex": "codes made uniform",
     "street": "street words made uniform",
     "phone": "last ten digits kept",
+    "coordinates": "read as degrees of latitude and longitude; 0, 0 taken as blank",
     "postcode": "spaces and leading zeros removed",
     "identifier": "spaces and leading zeros removed",
     "house-number": "leading zeros removed",
     "category": "leading zeros removed",
+}
+_DERIVATIONS: dict[Derivation | None, str] = {
+    "concatenate": "joined without spaces",
+    "point": "latitude and longitude",
 }
 
 
@@ -47,11 +52,11 @@ def recipe_words(recipe: Recipe) -> str:
     Placeholders and recodings are counted, not shown: they are values from the files.
     """
     steps = [
-        "joined without spaces"
-        if recipe.derive == "concatenate"
-        else (recipe.derive or "").replace("-", " "),
+        _DERIVATIONS.get(recipe.derive) or (recipe.derive or "").replace("-", " "),
         recipe.part and f"{recipe.part} part",
         recipe.surname_first and "surname first",
+        recipe.longitude_first and "longitude first",
+        recipe.separators and f"several values a cell, parted at {' or '.join(map(repr, recipe.separators))}",
         recipe.date_order and f"dates as {recipe.date_order}",
         recipe.century_ends and f"years up to {recipe.century_ends}",
         recipe.offset and f"{recipe.offset:+} added",
@@ -60,7 +65,8 @@ def recipe_words(recipe: Recipe) -> str:
         recipe.recode and f"values recoded: {len(recipe.recode)}",
     ]
     said = "; ".join(str(step) for step in steps if step)
-    return " + ".join(recipe.columns) + (f" ({said})" if said else "")
+    own = " + ".join(recipe.columns) + (f" ({said})" if said else "")
+    return ", or ".join([own, *map(recipe_words, recipe.also)])
 
 
 def source_words(source: Source) -> str:

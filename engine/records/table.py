@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +14,12 @@ from engine.errors import PairdeskError
 from engine.spec.fields import Field
 from engine.spec.files import Source
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 BLANK_CODE = -1
 NO_ROW = -1
+VALUE_BREAK = " | "  # between a record's several standardised values, none of which can hold it
 
 
 def name_key(name: str) -> str:
@@ -64,6 +69,15 @@ class RecordTable:
 
 
 @dataclass(frozen=True, eq=False)
+class ValueLists:
+    """Every value of each record, for a field in which a record may have several."""
+
+    values: pa.StringArray
+    a: "csr_array"  # (records of A, values), marked where the record has the value
+    b: "csr_array"  # the same table as `a` when deduplicating
+
+
+@dataclass(frozen=True, eq=False)
 class EncodedField:
     """A field's distinct standardised values across both files, and each record's index into them.
 
@@ -75,6 +89,7 @@ class EncodedField:
     values: pa.StringArray
     a: Ints  # (records of A,) int32, BLANK_CODE where blank
     b: Ints  # (records of B,) the same array as `a` when deduplicating
+    lists: ValueLists | None = None  # with them, `values` are the main values, or else the whole sets
 
 
 @dataclass(frozen=True, eq=False)

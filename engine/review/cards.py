@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import pyarrow as pa
+from anyascii import anyascii
 from rapidfuzz.distance import Hamming, Levenshtein
 
-from engine.records.clean import dates
+from engine.records.clean import dates, points
 from engine.records.clean.words import spellings
 from engine.records.table import RecordTable
 from engine.review.events import IdPair
 from engine.review.layout import SIDES, Line, ReviewSettings, Side
+from engine.spec.blocking import length_in_words
 from engine.spec.files import DateOrder
 
 Agreement = Literal["same", "close", "differs", "blank"]
@@ -23,6 +26,7 @@ _BY_GRADE: tuple[Agreement, ...] = ("blank", "differs", "close", "close", "same"
 _RESPELLED_KINDS = ("date", "year", "age", "number", "sex", "category", "phone", "postcode", "identifier")
 _DAY_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 _WORD = re.compile(r"[^\s,;/^.-]+")
+_LISTED = re.compile(r"[^\s;,|*](?:[^;,|*\n]*[^\s;,|*])?")
 _FAINT = 2  # the grade that LAURA and SARAH earn by chance, which no reader would call close
 _WRITTEN_KINDS = ("given-name", "surname", "full-name", "street", "place")
 _BRIEF = 5  # more details of a person than this are too many to take in from a list
@@ -88,6 +92,36 @@ def differences(one: str, other: str) -> tuple[tuple[Span, ...], tuple[Span, ...
     return (
         tuple((edit.src_start, edit.src_end) for edit in edits if edit.src_end > edit.src_start),
         tuple((edit.dest_start, edit.dest_end) for edit in edits if edit.dest_end > edit.dest_start),
+    )
+
+
+def _list_differences(one: str, other: str) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
+    """The values that the other lacks, if the two share any. Lists cannot be aligned letter by letter."""
+    values = [
+        {folded(found.group()): found.span() for found in _LISTED.finditer(text)} for text in (one, other)
+    ]
+    if shared := values[0].keys() & values[1].keys():
+        first, second = (tuple(span for value, span in own.items() if value not in shared) for own in values)
+        return first, second
+    return (
+        differences(one, other)
+        if max(map(len, values)) < 2
+        else (_own_words(one, other), _own_words(other, one))
+    )
+
+
+def _how_far(line: Line, one: str, other: str) -> str:
+    """Nobody can judge a distance from the digits of two points."""
+    typed = zip((one, other), line.longitude_first, strict=True)
+    ends = (
+        points.positions(points.standard_points(pa.array([anyascii(text).upper()]), turned))
+        for text, turned in typed
+    )
+    metres = float(points.metres_between(*ends)[0])
+    return (
+        f"  ({length_in_words(float(f'{metres:.2g}') if metres > 10 else round(metres))} away)"
+        if metres > 0
+        else ""
     )
 
 
@@ -168,7 +202,7 @@ class Presenter:
 
     def text(self, line: Line, side: Side, row: int) -> str:
         cells = (self.records[side].columns[name][row].as_py().strip() for name in line.columns[side])
-        return " ".join(filter(None, cells))
+        return (" | " if line.several else " ").join(filter(None, cells))
 
     def brief(self, side: Side, row: int, *, address: bool = True) -> str:
         lines = (line for line in self.brief_lines if address or not line.household)
@@ -184,8 +218,10 @@ class Presenter:
             )
             if masked:
                 values = Value(MASK if one else ""), Value(MASK if other else "")
+            elif line.kind == "coordinates":
+                values = Value(one), Value(other + _how_far(line, one, other))
             elif agreement in ("close", "differs"):
-                marks = differences(one, other)
+                marks = _list_differences(one, other) if line.several else differences(one, other)
                 values = Value(one, marks[0]), Value(other, marks[1])
             else:
                 values = Value(one), Value(other)

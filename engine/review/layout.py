@@ -22,6 +22,8 @@ class Line(msgspec.Struct, frozen=True, omit_defaults=True):
     fields: tuple[int, ...] = ()  # the model's fields that compare them
     kind: str = "text"
     household: bool = False
+    several: bool = False  # whether its cells are separate values, of which any may agree
+    longitude_first: tuple[bool, bool] = (False, False)  # of coordinates, in each file
 
 
 class ReviewSettings(msgspec.Struct, frozen=True):
@@ -69,7 +71,11 @@ def _joined(one: Line, other: Line) -> Line:
     """
     a, b = (tuple(dict.fromkeys(one.columns[side] + other.columns[side])) for side in SIDES)
     return replace(
-        one, name=", ".join(a if len(a) <= len(b) else b), columns=(a, b), fields=one.fields + other.fields
+        one,
+        name=", ".join(a if len(a) <= len(b) else b),
+        columns=(a, b),
+        fields=one.fields + other.fields,
+        several=one.several or other.several,
     )
 
 
@@ -79,8 +85,9 @@ def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tupl
     for index, field in enumerate(fields):
         recipes = field.a, field.b or field.a
         at_home = field.role == "household" and field.kind not in ("surname", "full-name", "category")
-        columns = a.spelling_of(recipes[0].columns), b.spelling_of(recipes[1].columns)
-        line = Line(field.name, columns, (index,), field.kind, at_home)
+        columns = a.spelling_of(recipes[0].all_columns), b.spelling_of(recipes[1].all_columns)
+        turned = recipes[0].longitude_first, recipes[1].longitude_first
+        line = Line(field.name, columns, (index,), field.kind, at_home, field.has_several, turned)
         cut = {(side, name) for side, name in columns_of(line) if recipes[side].derive in _CUTS}
         for at, earlier in enumerate(compared):
             if earlier.columns == line.columns or cut.intersection(columns_of(earlier)):

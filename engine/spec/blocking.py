@@ -5,15 +5,32 @@ from typing import Literal
 
 from engine.errors import PairdeskError
 from engine.spec.base import Settings
+from engine.spec.fields import Kind
 
-KeyPart = Literal["whole", "prefix", "suffix", "soundex", "year", "month-day", "nearest"]
+KeyPart = Literal[
+    "whole", "prefix", "suffix", "soundex", "nysiis", "metaphone", "year", "month-day", "window",
+    "year-window", "grid", "nearest",
+]  # fmt: skip
+WINDOWS: tuple[KeyPart, ...] = ("window", "year-window", "grid")  # on which values agree by being near
+# The parts that only some kinds of field have, and those kinds in words
+KEY_NEEDS: dict[KeyPart, tuple[tuple[Kind, ...], str]] = {
+    "year": (("date",), "a date"),
+    "month-day": (("date",), "a date"),
+    "year-window": (("date",), "a date"),
+    "window": (("year", "age", "number", "house-number"), "a number"),
+    "grid": (("coordinates",), "coordinates"),
+}
 MOST_NEIGHBOURS = 99
+
+
+def length_in_words(metres: float) -> str:
+    return f"{metres:g} m" if metres < 1000 else f"{metres / 1000:g} km"
 
 
 class Key(Settings, frozen=True):
     field: str
     part: KeyPart = "whole"
-    length: int = 0  # of a prefix or suffix; for "nearest", how many neighbours
+    length: int = 0  # of a prefix or suffix; for "nearest", how many neighbours; for a window, its reach
 
     def __str__(self) -> str:
         return {
@@ -21,6 +38,11 @@ class Key(Settings, frozen=True):
             "prefix": f"first {self.length} of {self.field}",
             "suffix": f"last {self.length} of {self.field}",
             "soundex": f"Soundex of {self.field}",
+            "nysiis": f"NYSIIS of {self.field}",
+            "metaphone": f"Metaphone of {self.field}",
+            "window": f"{self.field} within {self.length}",
+            "year-window": f"year of {self.field} within {self.length}",
+            "grid": f"{self.field} within {length_in_words(self.length)}",
             "year": f"year of {self.field}",
             "nearest": f"{self.length} nearest by {self.field}",
             "month-day": f"month and day of {self.field}",
@@ -42,6 +64,12 @@ class Pass(Settings, frozen=True):
 
 
 def check_pass(one: Pass) -> None:
+    for key in one.keys:
+        if key.part in WINDOWS and key.length < 1:
+            raise PairdeskError(
+                f'A blocking key takes a {key.part} of "{key.field}", so it needs a length of 1 or more: '
+                "how far apart two values may be."
+            )
     if one.is_listed and len(one.keys) > 1:
         raise PairdeskError(
             f'The blocking pass "{one}" seeks the nearest texts, so it can have no other key.'

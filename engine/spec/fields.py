@@ -7,15 +7,16 @@ from engine.spec.files import DateOrder
 
 Kind = Literal[
     "given-name", "surname", "full-name", "initial", "name-suffix", "date", "year", "age", "number", "sex",
-    "category", "flat", "house-number", "street", "place", "postcode", "phone", "email", "identifier",
-    "organisation", "title", "description", "text",
+    "category", "flat", "house-number", "street", "place", "postcode", "coordinates", "phone", "email",
+    "identifier", "organisation", "title", "description", "text",
 ]  # fmt: skip
 Role = Literal["person", "household"]
 Derivation = Literal[
     "join", "concatenate", "split", "remainder", "initial", "year-of-date", "year-minus-age",
-    "date-from-parts",
+    "date-from-parts", "point",
 ]  # fmt: skip
 Part = Literal["first", "middle", "last", "suffix", "flat", "number", "street", "town", "postcode"]
+_EQUAL_IN_RANK: tuple[Kind, ...] = ("phone", "email", "identifier", "category", "text")
 Cells = tuple[tuple[str, str], ...]  # columns, each with a value as typed
 
 
@@ -32,6 +33,17 @@ class Recipe(Settings, frozen=True):
     century_ends: int | None = None  # every year is moved into the hundred years that end here
     recode: tuple[tuple[str, str], ...] = ()  # a standardised value, and what it becomes
     missing_when: tuple[Cells, ...] = ()  # blank in a record with all of one set, as John and Doe
+    longitude_first: bool = False  # in coordinates
+    separators: tuple[str, ...] = ()  # what parts the values in a cell that lists several
+    also: tuple["Recipe", ...] = ()  # further values of the field, such as a maiden name or a second phone
+
+    @property
+    def has_several(self) -> bool:
+        return bool(self.separators or self.also)
+
+    @property
+    def all_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.columns, *(name for one in self.also for name in one.all_columns))))
 
 
 class Field(Settings, frozen=True):
@@ -43,3 +55,13 @@ class Field(Settings, frozen=True):
     role: Role = "person"
     cuts: tuple[float, ...] = ()  # where levels part; empty for the comparator's own
     swaps_with: str | None = None  # a field whose value is sometimes typed here instead
+
+    @property
+    def has_several(self) -> bool:
+        """Whether a record may have several values."""
+        return self.a.has_several or (self.b or self.a).has_several
+
+    @property
+    def has_main_value(self) -> bool:
+        """Whether the first of them is the record's own, and the rest stand in for it."""
+        return self.kind not in _EQUAL_IN_RANK and not (self.a.separators or (self.b or self.a).separators)

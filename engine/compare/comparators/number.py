@@ -2,10 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from engine.blocking.keys import keys_for_kind
 from engine.compare.cut_comparators import DistanceComparator, Measure
+from engine.records.clean.text import numbers_or_nan
 from engine.records.table import EncodedField
 from engine.spec.blocking import Key
 from engine.spec.fields import Field
@@ -29,8 +29,7 @@ class NumberComparator(DistanceComparator):
 
     def distance(self, values: pa.StringArray, most: float) -> Measure:
         """A value that is not a number is far from every other."""
-        numeric = pc.match_substring_regex(values, r"^-?(\d+\.?\d*|\.\d+)$")
-        numbers = pc.if_else(numeric, values, "nan").cast(pa.float64()).to_numpy()
+        numbers = numbers_or_nan(values)
         return lambda x, y: np.abs(numbers.take(x) - numbers.take(y))
 
     def likely_keys(self, encoded: EncodedField) -> list[Key]:

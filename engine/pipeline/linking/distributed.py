@@ -1,5 +1,6 @@
 """From files to a fitted project, with the reading, blocking and comparing done by a cluster."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -81,12 +82,7 @@ def link_on_cluster(
                 warnings += unused
                 del records
     warnings += unused_column_warnings(a, b, spec.fields, spec.households)
-    warnings += tuple(
-        f'The field "{one.name}" is compared by letter pairs, since "{one.comparator}" does not work on a '
-        "cluster. Linking on one machine may find more of the matches."
-        for one in proposed
-        if one not in spec.fields
-    )
+    warnings += tuple(warning for one in proposed for warning in _changes_for_a_cluster(one))
     revision = found if revision is None else min(revision, found)
     return link_compared(Project(folder), revision, a, b, spec, comparisons, progress, warnings, look_alikes)
 
@@ -108,8 +104,27 @@ def _with_proposal(project: Project, names: list[str], spec: Spec) -> Spec:
 
 
 def _for_a_cluster(field: Field) -> Field:
+    if field.has_several:
+        a, b = (one and replace(one, separators=(), also=()) for one in (field.a, field.b))
+        # The digits of several phones would run together into one false number.
+        has_lists = field.a.separators or (field.b or field.a).separators
+        field = replace(field, a=a, b=b, kind="text" if has_lists and field.kind == "phone" else field.kind)
     needs_all = comparator_of(field).needs_all_records
     return replace(field, comparator="bigram", cuts=PHRASE_CUTS) if needs_all else field
+
+
+def _changes_for_a_cluster(field: Field) -> Iterator[str]:
+    advice = "Linking on one machine may find more of the matches."
+    if field.has_several:
+        yield (
+            f'The field "{field.name}" is compared by its main column alone, and a list as one text, since '
+            f"several values a record do not work on a cluster. {advice}"
+        )
+    if comparator_of(field).needs_all_records:
+        yield (
+            f'The field "{field.name}" is compared by letter pairs, since "{field.comparator}" does not work '
+            f"on a cluster. {advice}"
+        )
 
 
 def _try_sample(
@@ -121,7 +136,7 @@ def _try_sample(
         pairs_between(*files.shape), 1
     )
     budget = max(round(default_budget(*files.shape[:2]) * share), 1) if share < 1 else None
-    passes = spec.passes or propose_passes(sample, seed=spec.seed, budget=budget)
+    passes = spec.passes or propose_passes(sample, seed=spec.seed, budget=budget, for_cluster=True)
     rows = sample_rows(*files.shape, spec.seed, _RECORDS_FOR_SET_UP)
     look_alikes = find_look_alikes(sample).among(*rows, share)
     return passes, duplicate_warnings(sample, spec.cardinality, titles), look_alikes

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.blocking.join import join
 from engine.blocking.keys import KeyCodes
+from engine.blocking.overlap import Codes
+from engine.blocking.overlap_join import count_pairs
 from engine.blocking.passes import PassCount, count_passes, pass_finds
 from engine.blocking.selection import PassKeys, choose_passes, field_groups, sample_matches
 from engine.compare.candidates import check_fields
@@ -48,11 +49,17 @@ def default_budget(size_a: int, size_b: int) -> int:
 
 
 def propose_passes(
-    records: EncodedRecords, *, seed: int = 0, budget: int | None = None, progress: Progress = silent
+    records: EncodedRecords,
+    *,
+    seed: int = 0,
+    budget: int | None = None,
+    for_cluster: bool = False,
+    progress: Progress = silent,
 ) -> tuple[Pass, ...]:
     """The passes estimated to keep the most matches within an estimated `budget` of pairs.
 
     The default budget stretches where records have many matches each, since many of those are faint.
+    Passes `for_cluster` have only keys that give a record one code.
     """
     check_fields([encoded.field for encoded in records.fields])
     stretches = budget is None
@@ -68,17 +75,20 @@ def propose_passes(
     if stretches:
         budget = max(budget, min(round(_PAIRS_A_MATCH * pilot.matches.sum()), _MOST_STRETCHED))
     nearest, spent = _nearest_passes(records, _FOR_NEIGHBOURS * budget)
+    keys = {key: one for key, one in keys.items() if isinstance(one, KeyCodes) or not for_cluster}
     names, codes = list(keys), list(keys.values())
     fields = [encoded.field for encoded in records.fields]
     field_of = np.array([[field.name for field in fields].index(key.field) for key in names])
     group_of = field_groups(fields)[field_of]
     agrees = np.array([one.agree(pilot.a, pilot.b) for one in codes])
     match_sample = sample_matches(agrees, pilot.matches, field_of, group_of, np.random.default_rng(seed))
+    count = _pair_counter(records, codes, seed, progress)
     key_pairs = [
         pairs_between(value_counts(one.a, one.count), value_counts(one.b, one.count), records.deduplicating)
-        for one in codes
+        if isinstance(one, KeyCodes)
+        else count((at,))
+        for at, one in enumerate(codes)
     ]
-    count = _pair_counter(records, codes, seed, progress)
     passes = choose_passes(
         match_sample, field_of, group_of, np.array(key_pairs), all_pairs, count, budget - spent, progress
     )
@@ -136,18 +146,18 @@ def _in_own_order(records: EncodedRecords) -> EncodedRecords:
 
 
 def _pair_counter(
-    records: EncodedRecords, codes: list[KeyCodes], seed: int, progress: Progress
+    records: EncodedRecords, codes: list[Codes], seed: int, progress: Progress
 ) -> Callable[[PassKeys], float]:
     """A pass's pairs: exactly for files of a moderate size, and from a sample of larger ones."""
     alone = records.deduplicating
     rows_a, rows_b = sample_rows(records.size_a, records.size_b, alone, seed, _COUNTED_RECORDS)
-    sampled = [KeyCodes(one.a[rows_a], one.b[rows_b], one.count) for one in codes]
+    sampled = [one.of_rows(rows_a, rows_b) for one in codes]
     scale = pairs_between(records.size_a, records.size_b, alone) / pairs_between(
         len(rows_a), len(rows_b), alone
     )
 
     def count(chosen: PassKeys) -> float:
         progress("Choosing blocking passes", None)
-        return scale * join([sampled[at] for at in chosen], len(rows_a), len(rows_b), alone).pairs
+        return scale * count_pairs([sampled[at] for at in chosen], len(rows_a), len(rows_b), alone)
 
     return count

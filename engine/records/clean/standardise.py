@@ -1,16 +1,18 @@
 """Columns as typed to fields that can be compared. Only distinct values are worked on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import structs
 
 from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
-from engine.records.clean import dates, splitting, text
+from engine.records.clean import dates, points, several, splitting, text
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
 from engine.spec.fields import Derivation, Field, Kind, Recipe
 from engine.spec.files import DateOrder
@@ -22,6 +24,7 @@ MAX_DESCRIPTION_LENGTH = 2000  # an abstract; rare words are compared in linear 
 COLUMNS_TAKEN: dict[Derivation | None, tuple[int, int]] = {
     None: (1, 1), "join": (1, 10), "concatenate": (1, 10), "split": (1, 1), "remainder": (2, 10),
     "initial": (1, 1), "year-of-date": (1, 1), "year-minus-age": (1, 2), "date-from-parts": (2, 3),
+    "point": (2, 2),
 }  # fmt: skip
 
 
@@ -32,7 +35,12 @@ def standardise(
         sides = [(a, field.a)] if b is None else [(a, field.a), (b, field.b or field.a)]
         works = (partial(standard_values, table, recipe, field.kind) for table, recipe in sides)
         values, codes = share_codes(together("", silent, *works))
-        return EncodedField(field, values, codes[0], codes[-1])
+        encoded = EncodedField(field, values, codes[0], codes[-1])
+        if not field.has_several:
+            return encoded
+        from engine.records.lists import with_lists  # it loads scipy
+
+        return with_lists(encoded)
 
     encoded = in_threads(encode, fields, "Standardising the fields", progress)
     return EncodedRecords(tuple(encoded), len(a), len(a if b is None else b), deduplicating=b is None)
@@ -57,6 +65,9 @@ def standard_values(
     table: RecordTable, recipe: Recipe, kind: Kind, rows: Ints | None = None, check_dates: bool = True
 ) -> tuple[pa.Array, Ints]:
     """The standard form of each distinct value as typed, and each record's index into those."""
+    if recipe.has_several:
+        values, owners, codes = _each_value(table, recipe, kind, rows, check_dates)
+        return several.gathered(values, codes, owners, len(table if rows is None else rows))
     columns = [column if rows is None else column.take(rows) for column in recipe_columns(table, recipe)]
     if len(columns) > 1:
         columns = [pc.replace_substring(column, CELL_BREAK, " ") for column in columns]
@@ -73,6 +84,8 @@ def standard_values(
         values = _blanked(_dates(table, recipe, cells, index, check=check_dates and rows is None), missing)
         if recipe.derive == "year-of-date" or kind in text.NUMBER_KINDS:
             values = pc.ascii_ltrim(pc.utf8_slice_codeunits(values, 0, 4), "0")
+    elif kind == "coordinates":
+        values = _blanked(points.standard_points(_derive(recipe, cells), recipe.longitude_first), missing)
     else:
         values = _blanked(text.clean(_derive(recipe, cells), kind), missing)
     if recipe.recode:
@@ -91,6 +104,37 @@ def standard_values(
         )
         values = pa.concat_arrays([values, pa.array([""])]).take(used)
     return values, index
+
+
+def _each_value(
+    table: RecordTable, recipe: Recipe, kind: Kind, rows: Ints | None, check_dates: bool
+) -> tuple[pa.Array, Ints, Ints]:
+    """A recipe's distinct standard values; and, for each that is typed, its record and its code."""
+    single = structs.replace(recipe, separators=(), also=())
+    if recipe.separators:
+        if len(recipe.columns) > 1 or not all(recipe.separators):
+            raise PairdeskError(
+                f'"{recipe.columns[0]}" has separators. They need a single column, and none may be empty.'
+            )
+        column = recipe_columns(table, recipe)[0]
+        typed, owners = several.cut_apart(
+            (column if rows is None else column.take(rows)).combine_chunks(), recipe.separators
+        )
+        apart = replace(table, ids=pa.chunked_array([typed]), columns=pa.table({recipe.columns[0]: typed}))
+        single = structs.replace(single, missing_when=())
+        values, index = standard_values(apart, single, kind, None, check_dates and rows is None)
+        if recipe.missing_when:
+            kept = ~_meets_any(table, recipe, rows)[owners]
+            owners, index = owners[kept], index[kept]
+    else:
+        values, index = standard_values(table, single, kind, rows, check_dates)
+        owners = np.arange(len(index))
+    found = [
+        (values, owners, index),
+        *(_each_value(table, one, kind, rows, check_dates) for one in recipe.also),
+    ]
+    values, codes = share_codes([(pa.concat_arrays([some, pa.array([""])]), at) for some, _, at in found])
+    return values, np.concatenate([owners for _, owners, _ in found]), np.concatenate(codes)
 
 
 def _meets_any(table: RecordTable, recipe: Recipe, rows: Ints | None) -> Flags:
@@ -128,6 +172,8 @@ def _derive(recipe: Recipe, cells: list[pa.Array]) -> pa.Array:
     match recipe.derive:
         case "join":
             return pc.ascii_trim_whitespace(pc.binary_join_element_wise(*cells, " "))
+        case "point":
+            return pc.binary_join_element_wise(*cells, "; ")
         case "concatenate":
             words = text.without_titles(text.plain(pc.binary_join_element_wise(*cells, " ")), keep_alone=True)
             return pc.replace_substring(words, " ", "")

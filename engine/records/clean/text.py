@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
+from engine.records.clean.points import standard_points
 from engine.records.clean.words import spellings, word_set
 from engine.spec.fields import Kind
 
@@ -47,6 +48,8 @@ def clean(folded: pa.Array, kind: Kind) -> pa.Array:
     """The standard form of any kind of value but a date."""
     if kind in NUMBER_KINDS:
         return _number(folded)
+    if kind == "coordinates":
+        return standard_points(folded)
     if kind == "email":
         return substitute(folded, r"^MAILTO:|[^!-~]|[<>]", "")
     if kind in ("phone", "postcode", "identifier", "house-number"):
@@ -95,6 +98,11 @@ def respell(values: pa.Array, standard: dict[str, str]) -> pa.Array:
 def to_numbers(cleaned: pa.Array) -> np.ndarray:
     """Standardised numbers as floats, NaN where blank."""
     return pc.if_else(pc.equal(cleaned, ""), "nan", cleaned).cast(pa.float64()).to_numpy()
+
+
+def numbers_or_nan(values: pa.Array) -> np.ndarray:
+    """Standardised values of any kind as floats, NaN where they are no number."""
+    return to_numbers(pc.if_else(pc.match_substring_regex(values, r"^-?(\d+\.?\d*|\.\d+)$"), values, ""))
 
 
 def from_numbers(numbers: np.ndarray) -> pa.Array:

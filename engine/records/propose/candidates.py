@@ -14,13 +14,22 @@ from rapidfuzz.distance import Indel
 from engine.arrays import Ints
 from engine.progress import Progress
 from engine.records.clean import dates, text
+from engine.records.clean.several import cut_apart
 from engine.records.clean.standardise import share_codes, standard_values
 from engine.records.clean.words import word_lines
 from engine.records.propose.evidence import NO_AGREEMENT, ColumnAgreement
-from engine.records.propose.headings import Hint, heading_words, hints_of, is_about_another, is_about_birth
+from engine.records.propose.headings import (
+    Hint,
+    heading_words,
+    hints_of,
+    is_about_another,
+    is_about_birth,
+    is_an_alternative,
+)
 from engine.records.propose.kinds import could_be_day_numbers, detect_kind
 from engine.records.propose.profile import ValueCounts, folded_tally, placeholder_words
-from engine.records.table import BLANK_CODE, RecordTable
+from engine.records.propose.separators import find_separators, listed_values
+from engine.records.table import BLANK_CODE, VALUE_BREAK, RecordTable
 from engine.spec.fields import Kind, Recipe
 from engine.spec.files import DateOrder
 
@@ -28,6 +37,13 @@ KIND_OF_HINT: dict[Hint, Kind] = {
     "name": "text", "middle-name": "given-name", "birthplace": "place", "month": "category",
     "day": "category",
 }  # fmt: skip
+# Unless a heading says otherwise, a list of names is of other people, and one of codes says what was done.
+KIND_OF_LIST: dict[Hint, Hint] = {
+    **dict.fromkeys(
+        ("given-name", "middle-name", "surname", "full-name", "organisation", "description"), "text"
+    ),
+    **dict.fromkeys(("identifier", "postcode", "house-number", "age", "month", "day", "initial"), "category"),
+}
 TWO_CODES = 0.9  # of a column of sexes; H, M and L are grades
 WELL_FILLED = 0.4  # of the records; a sparser name is a contact's, or a second one
 NEIGHBOURS = 2  # columns from a month to its year and day
@@ -71,9 +87,14 @@ class Candidate:
     def column(self) -> str:
         return self.recipe.columns[0]
 
+    @property
+    def own_recipe(self) -> Recipe:
+        """Without any further columns."""
+        return replace(self.recipe, also=())
+
     @cached_property
     def _standard(self) -> tuple[pa.Array, Ints]:
-        return standard_values(self.sample, self.recipe, self.kind, np.arange(len(self.sample)))
+        return standard_values(self.sample, self.own_recipe, self.kind, np.arange(len(self.sample)))
 
     @cached_property
     def cells(self) -> pa.Array:
@@ -87,7 +108,9 @@ class Candidate:
 
     @cached_property
     def tally(self) -> ValueCounts:
-        return ValueCounts.of(self._standard[0], np.bincount(self._standard[1]))
+        """Of lists, their values are counted."""
+        cells = ValueCounts.of(self._standard[0], np.bincount(self._standard[1]))
+        return listed_values(cells, (VALUE_BREAK,)) if self.recipe.separators else cells
 
     @property
     def is_sparse(self) -> bool:
@@ -97,6 +120,13 @@ class Candidate:
     def weakness(self) -> tuple[float, float]:
         """A sort key: sparse columns last and, among the rest, those with the highest u probability."""
         return -round(self.tally.filled / self.tally.records * 2), self.tally.chance
+
+    def holders(self, value: str) -> Ints:
+        """The sampled rows that have a value, alone or in a list."""
+        if not self.recipe.separators:
+            return np.flatnonzero(pc.equal(self.cells, value))
+        values, rows = cut_apart(self.cells, (VALUE_BREAK,))
+        return rows[np.flatnonzero(pc.equal(values, value))]
 
     def shared_by(self, first: Ints, second: Ints) -> ColumnAgreement:
         """Its agreement between pairs of sampled rows."""
@@ -172,11 +202,15 @@ def from_column(sample: RecordTable, name: str) -> Candidate:
     codes = SEX_CODES.get(tuple(sorted(value for value, _ in folded.top(2))))
     if codes and folded.counts[:2].sum() > TWO_CODES * folded.filled:
         return Candidate(sample, Recipe((name,), recode=codes), "sex", "sex" in hints)
+    if separators := find_separators(folded):
+        folded = listed_values(folded, separators)
     known = folded.without(placeholder_words(folded, could_be_names=False))
     known = known.without(
         tuple(value for value, _ in known.top(MARKS_TRIED) if not any(map(str.isalnum, value)))
     )
     content = detect_kind(known, hints) if known.filled else "text"
+    if separators and not is_an_alternative(name) and (content not in hints or content == "full-name"):
+        content = KIND_OF_LIST.get(content, content)
     missing = placeholder_words(folded, could_be_names=content in (*text.NAME_KINDS, "middle-name"))
     if missing and not pc.all(in_latin := pc.string_is_ascii(sample.columns[name])).as_py():
         typed = folded_tally(sample.columns[name].filter(in_latin)).values  # a Chinese name may become NA
@@ -187,7 +221,7 @@ def from_column(sample: RecordTable, name: str) -> Candidate:
         )
     if content == "phone":  # noughts alone would otherwise be reported as unreadable
         missing += tuple(folded.like("[^1-9A-Z]*0[^1-9A-Z]*"))
-    recipe, orders = Recipe((name,), missing=missing), list[DateOrder]()
+    recipe, orders = Recipe((name,), missing=missing, separators=separators), list[DateOrder]()
     if content == "date":
         orders = (
             ["excel"]

@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +14,9 @@ from rapidfuzz.process import cpdist
 
 from engine.arrays import Ints
 from engine.records.clean import text
+from engine.records.clean.points import metres_between, positions
 from engine.records.clean.standardise import share_codes
-from engine.records.table import BLANK_CODE
+from engine.records.table import BLANK_CODE, VALUE_BREAK
 
 ENOUGH = 8  # fewer pairs than this show nothing
 NEAR = 0.1  # the closest share of unrelated pairs
@@ -23,6 +26,8 @@ MOSTLY_TIED = 0.9  # of unrelated pairs within the closest gap: nearness then me
 LEAST_PROBABILITY = 1e-6  # keeps logarithms finite
 CODE_SEEN = 3  # times together before one code is taken to translate another
 CODE_MAJORITY = 0.6  # of a code's seed matches, which must show the same translation
+
+Gaps = Callable[[pa.Array, pa.Array], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -78,18 +83,33 @@ def equality(x: pa.Array, y: pa.Array) -> ColumnAgreement:
 
 
 def nearness(
-    x: pa.Array, y: pa.Array, numeric: bool, unrelated: tuple[pa.Array, pa.Array] | None = None
+    x: pa.Array,
+    y: pa.Array,
+    numeric: bool,
+    unrelated: tuple[pa.Array, pa.Array] | None = None,
+    gaps_of: Gaps | None = None,
 ) -> ColumnAgreement:
     """Agreement as being closer than most unrelated pairs: two measured heights are seldom equal."""
     unrelated = unrelated or (x, y.take(shuffled(len(y))))
     if not len(x) or len(unrelated[0]) < ENOUGH:
         return NO_AGREEMENT
-    gaps, random = _gaps(x, y, numeric), _gaps(*unrelated, numeric)
+    gaps_of = gaps_of or partial(_gaps, numeric=numeric)
+    gaps, random = gaps_of(x, y), gaps_of(*unrelated)
     cut = np.quantile(random, NEAR, method="lower")
     chance = float((random <= cut).mean())
     return (
         NO_AGREEMENT if chance > MOSTLY_TIED else ColumnAgreement(float((gaps <= cut).mean()), chance, len(x))
     )
+
+
+def metres_apart(x: pa.Array, y: pa.Array) -> np.ndarray:
+    return metres_between(positions(x), positions(y))
+
+
+def nothing_shared(x: pa.Array, y: pa.Array) -> np.ndarray:
+    """1 for two lists with no value in common, else 0."""
+    lists = (pc.split_pattern(cells, VALUE_BREAK).to_pylist() for cells in (x, y))
+    return np.array([set(one).isdisjoint(other) for one, other in zip(*lists, strict=True)], float)
 
 
 def commonest_gap(x: pa.Array, y: pa.Array) -> int:

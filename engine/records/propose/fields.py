@@ -21,8 +21,10 @@ COMPARATORS: dict[Kind, str] = {
     "postcode": "edit-distance", "phone": "edit-distance", "email": "edit-distance",
     "identifier": "edit-distance", "organisation": "rare-words", "text": "jaro-winkler",
     "name-suffix": "exact", "flat": "exact", "title": "rare-words", "description": "rare-words",
+    "coordinates": "distance",
 }  # fmt: skip
 PHRASE_CUTS = (0.5, 0.7, 0.85)  # lower than a name's: two wordings share fewer letter pairs
+LISTED_CUTS = (0.94,)  # among so many values, a looser likeness is found by chance
 PHRASE_WORDS, ADDRESS_WORDS = 3, 5  # a street that has so many still holds its town
 SHORT_CODES = 0.9  # of the values have three characters or fewer, or only digits
 CHANCE_WITHIN_CUTS = (0.01, 0.05, 0.2)  # the shares of unrelated pairs within a quantity's cuts
@@ -51,6 +53,8 @@ def unused_name(stem: str, taken: Sequence[str]) -> str:
 def _comparison(one: Candidate) -> tuple[str, tuple[float, ...]]:
     if one.kind in ("place", "text") and one.tally.matching(r"^(.{1,3}|\d+)$") > SHORT_CODES:
         return "exact", ()  # codes, such as those of states, have no near misses
+    if one.kind == "text" and one.recipe.separators:
+        return "jaro-winkler", LISTED_CUTS
     if one.kind == "text" and have_words(one.tally, PHRASE_WORDS):  # they are added, left out and reordered
         return ("rare-words", ()) if are_varied(one.tally) else ("bigram", PHRASE_CUTS)
     if one.kind == "street" and have_words(one.tally, ADDRESS_WORDS):

@@ -66,6 +66,15 @@ ANOTHER = (
     r"father|mother|parent|spouse|wife|husband|partner|guardian|\bkin\b|emergency|doctor|physician|"
     r"attending|vater|mutter|\b[pm]ere\b|[pm]adre"
 )
+FAMILY_NAMES = (
+    r"maiden|\bnee\b(?! le)|birth ?(sur)?name|name at birth|married ?name|geburtsname|madchenname|"
+    r"jeune fille|nom de naissance|soltera|meisjesnaam"
+)
+PET_NAMES = r"nick ?name|preferred (first )?name|goes by|spitzname|surnom|diminutif|apodo|roepnaam"
+ALTERNATIVES = (
+    rf"{FAMILY_NAMES}|{PET_NAMES}|alias|\baka\b|known as|\bdba\b|trad(e|ing) (as|name)|former|previous|"
+    r"\b(prev|prior|old|alt|alternate|alternative)\b|other (sur|last|first|addr)|fruher|ancien|anterior"
+)
 
 
 def heading_words(name: str) -> str:
@@ -81,6 +90,11 @@ def is_meaningless(name: str) -> bool:
 def is_about_another(name: str) -> bool:
     """Whether it names a relative, or someone else who is not the record's own person."""
     return bool(re.search(ANOTHER, heading_words(name)))
+
+
+def is_an_alternative(name: str) -> bool:
+    """Whether it names another name or an earlier address of the record's own person."""
+    return bool(re.search(ALTERNATIVES, heading_words(name))) and not is_about_another(name)
 
 
 def is_about_birth(name: str) -> bool:

@@ -265,6 +265,15 @@ def _kind_of_phrase(words: ValueCounts) -> Hint:
     as_given = max(words.share(pc.is_in(end, given)) for end in ends)
     if min(words.share(pc.is_in(end, surnames)) for end in ends[:2]) > max(KNOWN_SURNAMES, as_given):
         return "surname"  # two of them, as in Spain
+    last_words = ValueCounts.of(ends[1], words.counts)
+    is_named = words.share(pc.or_(pc.is_in(ends[1], given), pc.is_in(ends[1], surnames))) > SOME
+    if (
+        as_given > KNOWN_WORDS
+        and not is_named
+        and ColumnValues(last_words).are_few(LETTERS_SEEN)
+        and words.matching(r" \S{4,}$") > BULK
+    ):
+        return "organisation"  # a name and one of a few trades, as in Taylor Bakery
     return "full-name" if as_given > KNOWN_WORDS else "text"
 
 

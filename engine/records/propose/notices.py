@@ -99,7 +99,7 @@ def _files(a: RecordTable, b: RecordTable | None, fields: Sequence[Field]) -> li
 
 def _unused(table: RecordTable, uses: Uses, wanted: set[Hint]) -> list[Candidate]:
     """The recognised columns of some kinds that no field is made of, in the file's order."""
-    used = {name_key(name) for _, recipe in uses for name in recipe.columns}
+    used = {name_key(name) for _, recipe in uses for name in recipe.all_columns}
     names = [name for name in table.columns.column_names if name_key(name) not in used]
     if not names:
         return []
@@ -177,7 +177,7 @@ def _some_of(values: Sequence[str]) -> str:
 
 def _unreadable(sample: RecordTable, recipe: Recipe, kind: Kind) -> int:
     """The records that have something typed, which is no placeholder, and still come out blank."""
-    bare = structs.replace(recipe, missing=(), missing_when=())
+    bare = structs.replace(recipe, missing=(), missing_when=(), also=())
     values, index = standard_values(sample, bare, kind, np.arange(len(sample)))
     blank = np.flatnonzero(np.asarray(pc.equal(values, ""), bool)[index])
     typed = [column.take(blank).combine_chunks() for column in recipe_columns(sample, recipe)]

@@ -115,7 +115,7 @@ def likeness(left: Candidate, right: Candidate) -> float:
     """Two columns' score by their kinds, headings and values."""
     contents = {left.content, right.content}
     if len(contents) > 1 and (
-        contents & {"date", "name-suffix"} or "flat" in (left.recipe.part, right.recipe.part)
+        contents & {"date", "name-suffix", "coordinates"} or "flat" in (left.recipe.part, right.recipe.part)
     ):
         return 0.0
     shared = overlap(left.tally, right.tally)

@@ -6,7 +6,6 @@ A placeholder's holders are different people. A common value whose holders are a
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow.compute as pc
 
 from engine.arrays import Ints
 from engine.records.propose.candidates import Candidate, from_column
@@ -87,7 +86,7 @@ def _spikes(one: Candidate, witnesses: list[Candidate]) -> list[str]:
     is_varied = len(one.tally.values) > MANY_VALUES
     if not stock and not (is_varied and one.tally.counts[0] >= SPIKES[one.kind][0]):
         return []
-    people = {value: _people(np.flatnonzero(pc.equal(one.cells, value)), witnesses) for value in counts}
+    people = {value: _people(one.holders(value), witnesses) for value in counts}
     typical = max(1, sorted(people.values(), reverse=True)[: TYPICAL_RANK + 1][-1])
 
     def is_spike(value: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.errors import PairdeskError
-from engine.records.clean.standardise import recipe_columns, standard_text
+from engine.records.clean.standardise import standard_text
 from engine.records.propose.placeholders import each_column
 from engine.records.propose.profile import ValueCounts
 from engine.records.table import RecordTable
@@ -76,8 +76,11 @@ def before_and_after(table: RecordTable, recipe: Recipe, kind: Kind) -> list[tup
     """Values as typed and as compared. Every other one, while they last, changes in more than its case."""
     rows = np.arange(min(len(table), ROWS_SEARCHED))
     after = standard_text(table, recipe, kind, rows)
-    cells = (column[: len(rows)].to_pylist() for column in recipe_columns(table, recipe))
-    before = [" | ".join(row) if any(row) else "" for row in zip(*cells, strict=True)]
+    cells = (table.columns[name][: len(rows)].to_pylist() for name in table.spelling_of(recipe.all_columns))
+    before = [
+        " | ".join(filter(None, row) if recipe.also else row) if any(row) else ""
+        for row in zip(*cells, strict=True)
+    ]
     examples = [pair for pair in dict.fromkeys(zip(before, after, strict=True)) if pair[0].strip()]
     changed = [pair for pair in examples if pair[0].strip().upper() != pair[1]]
     mixed = [pair for two in zip(changed, examples, strict=False) for pair in two]

@@ -20,7 +20,7 @@ from engine.records.propose.profile import ValueCounts
 
 NAMES = ("given-name", "middle-name", "surname", "full-name", "initial")
 TIMES = ("date", "year", "age")
-TOLD_BY_VALUES = (*NAMES, "name-suffix", "sex", "street", "flat", "email", "organisation")
+TOLD_BY_VALUES = (*NAMES, "name-suffix", "sex", "street", "flat", "email", "organisation", "coordinates")
 TOLD_BY_HEADING = ("house-number", "postcode", "place", "birthplace", "phone", "age")
 MOST_OF_A_KIND = 4  # columns; more that only their values tell are payload, such as coded answers
 NAME_U = 0.06  # the most at which names agree by chance, in all but a few countries
@@ -80,7 +80,8 @@ def _describes_a_person(one: Candidate) -> bool:
 
 
 def _is_a_title(one: Candidate) -> bool:
-    return one.content == "text" and not one.is_sparse and have_words(one.tally, 2) and are_varied(one.tally)
+    is_one_text = one.content == "text" and not one.recipe.separators
+    return is_one_text and not one.is_sparse and have_words(one.tally, 2) and are_varied(one.tally)
 
 
 def _unlisted_names(columns: Sequence[Candidate]) -> list[Candidate]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.records.propose.candidates import Candidate, Pair
-from engine.records.propose.evidence import neighbouring_rows
+from engine.records.propose.evidence import both_filled, metres_apart, neighbouring_rows
 from engine.records.propose.headings import is_about_another
 from engine.records.propose.recognition import NAMES
 from engine.records.table import BLANK_CODE
@@ -21,6 +21,7 @@ SHARED_IF_RARE = 0.15  # an e-mail address that some families share cannot tell 
 RARE = 0.002  # the u probability of such a field
 SHARED_BY_NAMESAKES = 0.1  # kappa where all that is known of them is a surname, so that most are strangers
 RECORDS_AN_AREA = 4  # with fewer, those who share a postcode may be one person under two surnames
+ONE_HOME, FEWEST_AT_HOME = 50, 3  # metres between two readings of it, and pairs that are no accident
 PLAIN_EVIDENCE = 4  # the log Bayes factor, against agreement by chance
 
 
@@ -35,6 +36,10 @@ def find_roles(pairs: Sequence[Pair]) -> list[Role]:
 
     def is_household(pair: Pair) -> bool:
         one = pair[0]
+        if one.content == "coordinates":  # alone, and shared by no family, a point is what tells sites apart
+            return has_address or any(
+                _are_together(side, *rows) for side, rows in zip(pair, housemates, strict=False)
+            )
         if one.content in SHARED_AT_HOME or (
             one.content in NAMES and any(is_about_another(side.column) for side in pair)
         ):
@@ -57,6 +62,12 @@ def find_roles(pairs: Sequence[Pair]) -> list[Role]:
         return shared.kappa > needed and shared.log_bayes_factor > PLAIN_EVIDENCE
 
     return ["household" if is_household(pair) else "person" for pair in pairs]
+
+
+def _are_together(points: Candidate, first: Ints, second: Ints) -> bool:
+    """Whether people of one surname are found at one point."""
+    gaps = metres_apart(*both_filled(points.cells.take(first), points.cells.take(second)))
+    return (gaps < ONE_HOME).sum() > max(FEWEST_AT_HOME, SHARED_BY_NAMESAKES * len(gaps))
 
 
 def _best(columns: Sequence[Candidate], *contents: str) -> Candidate | None:

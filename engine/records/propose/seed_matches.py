@@ -121,7 +121,7 @@ class SeedSearch:
 
 
 def cells_of(table: RecordTable, candidate: Candidate) -> pa.Array:
-    values, index = standard_values(table, candidate.recipe, candidate.kind, np.arange(len(table)))
+    values, index = standard_values(table, candidate.own_recipe, candidate.kind, np.arange(len(table)))
     return values.take(index)
 
 

@@ -1,18 +1,20 @@
 """From every column of the files to the few pairs of columns that are worth comparing."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
 
 from engine.progress import Progress
 from engine.records.clean.standardise import share_codes
+from engine.records.propose.alternatives import NO_MAIN_COLUMN, set_aside, with_alternatives
 from engine.records.propose.candidates import Candidate, Pair, column_candidates, own_pair
 from engine.records.propose.evidence import ENOUGH, ColumnAgreement
 from engine.records.propose.headings import Hint
 from engine.records.propose.pairing import likeness, pair_columns
 from engine.records.propose.placeholders import without_placeholders
+from engine.records.propose.points import with_points, with_points_aligned
 from engine.records.propose.profile import sample_of
 from engine.records.propose.recognition import TIMES, recognise
 from engine.records.propose.reconcile import as_measure, reconcile
@@ -66,15 +68,21 @@ class FieldSelection:
                 related.append(pair)
         if b is not None and not any(one.content in TIMES and prior_odds(one) > 1 for one, _ in related):
             related += self._years_in_common(offered, related)
-        self.pairs = self._best(related)
+        self.pairs = with_alternatives(
+            self._best(related), offered, self._aside, partial(self._seeds_without, pairs=pairs)
+        )
 
     def _offered(self, progress: Progress) -> list[list[Candidate]]:
         """Each file's usable columns, cut into parts and without their placeholders."""
         tables = [self._a] if self._b is None else [self._a, self._b]
         whole = [
-            self._usable(side, column_candidates(sample_of(table), progress))
+            self._usable(side, with_points(column_candidates(sample_of(table), progress)))
             for side, table in enumerate(tables)
         ]
+        whole, self._aside = map(list, zip(*map(set_aside, whole, whole[::-1]), strict=True))
+        self.reasons |= {
+            (side, one.column): NO_MAIN_COLUMN for side, some in enumerate(self._aside) for one in some
+        }
         has_full_names = self._b is not None and any(one.content == "full-name" for one in whole[0])
         parts = [in_parts(whole[0], in_parts(whole[1]) if has_full_names else ())]
         parts += [in_parts(second, parts[0]) for second in whole[1:]]
@@ -84,6 +92,8 @@ class FieldSelection:
         if self._b is not None:
             for reshaped in (with_names_joined, with_times_aligned):
                 offered = [reshaped(*offered), reshaped(*offered[::-1])]
+            offered[1] = with_points_aligned(offered[1], offered[0])
+            offered[0] = with_points_aligned(*offered)
         return offered
 
     def _usable(self, side: int, columns: list[Candidate]) -> list[Candidate]:
@@ -157,10 +167,13 @@ class FieldSelection:
             for some, of in zip(guesses, best, strict=True)
         ]
 
+    def _seeds_without(self, pair: Pair, pairs: list[Pair]) -> SeedMatches:
+        return without_relatives(self._search.without(pair), [other for other in pairs if other is not pair])
+
     def _without_stand_ins(self, pair: Pair, pairs: list[Pair]) -> Pair:
         if pair not in (own_pair(pairs, "given-name"), own_pair(pairs, "surname")):
             return pair
-        seeds = without_relatives(self._search.without(pair), [other for other in pairs if other is not pair])
+        seeds = self._seeds_without(pair, pairs)
         names = [
             one.tally.values
             for other in pairs

@@ -105,7 +105,7 @@ def suggest_fields(
         reasons.update({(side, name): HOUSEHOLD_ID for name in table.spelling_of(columns)})
     kept = sorted(selection.pairs, key=lambda pair: _place_in_list(pair[0]))
 
-    used = {(side, name) for pair in kept for side in (0, 1) for name in pair[side].recipe.columns}
+    used = {(side, name) for pair in kept for side in (0, 1) for name in pair[side].recipe.all_columns}
     left_out = [
         LeftOut(
             side, table.name, name, reasons.get((side, name), "The other file has no usable column like it.")

@@ -11,7 +11,15 @@ import pyarrow.compute as pc
 
 from engine.records.clean import text
 from engine.records.propose.candidates import Candidate, Pair
-from engine.records.propose.evidence import ColumnAgreement, both_filled, equality, nearness, shuffled
+from engine.records.propose.evidence import (
+    ColumnAgreement,
+    both_filled,
+    equality,
+    metres_apart,
+    nearness,
+    nothing_shared,
+    shuffled,
+)
 from engine.records.propose.free_text import WORDED_KINDS
 from engine.records.propose.headings import is_about_another
 from engine.records.propose.pairing import same_heading
@@ -110,13 +118,27 @@ def agreement(pair: Pair, seeds: SeedMatches) -> ColumnAgreement:
         shared / max(left.tally.filled * right.tally.filled, 1), 1 / len(left.sample), equality(x, y).chance
     )
     measures = [ColumnAgreement(pc.mean(pc.equal(x, y)).as_py() or 0, chance, len(x))]
-    if left.kind in ("number", "text", "street", "place", *WORDED_KINDS, *text.NAME_KINDS):
+    are_lists = any(one.recipe.separators for one in pair)
+    if are_lists or left.kind in (
+        "number",
+        "text",
+        "street",
+        "place",
+        "coordinates",
+        *WORDED_KINDS,
+        *text.NAME_KINDS,
+    ):
         rows = (
             np.resize(shuffled(len(one.cells))[::step], UNRELATED_PAIRS)
             for one, step in zip(pair, (1, -1), strict=True)
         )
         unrelated = both_filled(*(one.cells.take(some) for one, some in zip(pair, rows, strict=True)))
-        measures.append(nearness(x, y, left.kind == "number", unrelated))
+        if are_lists and len(x):
+            by_chance = 1 - nothing_shared(*unrelated).sum() / (len(unrelated[0]) + 1)
+            measures = [ColumnAgreement(1 - nothing_shared(x, y).mean(), by_chance, len(x))]
+        else:
+            gaps_of = metres_apart if left.kind == "coordinates" else None
+            measures.append(nearness(x, y, left.kind == "number", unrelated, gaps_of))
     return max(
         (one for one in measures if one.pairs), key=lambda one: one.log_bayes_factor, default=measures[0]
     )

@@ -53,7 +53,7 @@ class ColumnForm:
 
 
 def _as_told(name: str) -> Writer:
-    return lambda details, _: details[name]
+    return lambda details, _: details.get(name, "")  # some details only a hazard gives
 
 
 def _joined(*parts: str) -> str:
@@ -123,6 +123,19 @@ COLUMN_FORMS = {
     "coordinates": ColumnForm(
         "location coordinates", "lage position ubicación", lambda d, _: f"{d['latitude']}, {d['longitude']}"
     ),
+    "latitude": ColumnForm("latitude lat", "breitengrad latitude latitud", _as_told("latitude")),
+    "longitude": ColumnForm("longitude lng", "längengrad longitude longitud", _as_told("longitude")),
+    "mobile": ColumnForm(
+        "mobile cell_phone phone2",
+        "handy portable móvil",
+        lambda d, style: _phone({"phone": d.get("mobile", "")}, style),
+    ),
+    "maiden": ColumnForm(
+        "maiden_name birth_name former_surname",
+        "geburtsname nom_de_naissance apellido_de_soltera",
+        _as_told("maiden"),
+    ),
+    "nickname": ColumnForm("nickname known_as alias", "spitzname surnom apodo", _as_told("nickname")),
 }
 
 

@@ -76,6 +76,7 @@ def draw_scenario(seed: int, most_records: int = MOST_RECORDS) -> Scenario:
     for choices in FIELD_CHOICES:
         drawn = rng.choices(list(choices), list(choices.values()))[0]
         fields += next((choice for choice in choices if needed.intersection(choice)), drawn)
+    fields += tuple(sorted(needed.difference(fields)))  # those that only a hazard brings
     reshaped = records_b is not None and fields[:2] == SPLIT_NAME and rng.random() < 0.15
     household_ids, nameless = _draw_households(seed) if records_b is not None else (False, False)
     if nameless and not needed.intersection(NAMES) and set(fields) & {"birth_date", "birth_day"}:

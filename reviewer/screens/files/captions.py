@@ -28,6 +28,7 @@ KINDS: dict[Kind, str] = {
     "name-suffix": "Suffix (Jr, Sr)", "date": "Date", "year": "Year", "age": "Age", "number": "Number",
     "sex": "Sex", "category": "Category", "flat": "Flat or unit",
     "house-number": "House number", "street": "Street", "place": "Place", "postcode": "Postcode or area",
+    "coordinates": "Coordinates",
     "phone": "Phone", "email": "Email", "identifier": "Identifier", "organisation": "Organisation",
     "title": "Title or product", "description": "Long text", "text": "Other text",
 }  # fmt: skip
@@ -49,13 +50,15 @@ DERIVATIONS: dict[tuple[Derivation | None, Part | None], str] = {
     ("concatenate", None): "Joined without spaces",
     ("remainder", None): "Words not in other columns",
     ("date-from-parts", None): "Date from three columns",
+    ("point", None): "Latitude and longitude",
     ("year-of-date", None): "Year of a date",
     ("year-minus-age", None): "A year minus an age",
 }
 KEY_PARTS: dict[KeyPart, str] = {
     "whole": "Whole value", "prefix": "First characters", "suffix": "Last characters",
-    "soundex": "Sound (Soundex)", "year": "Year", "month-day": "Month and day",
-    "nearest": "Nearest texts",
+    "soundex": "Sound (Soundex)", "nysiis": "Sound (NYSIIS)", "metaphone": "Sound (Metaphone)",
+    "year": "Year", "month-day": "Month and day", "window": "Within", "year-window": "Year within",
+    "grid": "Within metres",    "nearest": "Nearest texts",
 }  # fmt: skip
 CARDINALITIES: dict[Cardinality, tuple[str, str]] = {
     "one-to-one": ("One to one", "Each file holds a person once at most, as with two censuses."),
@@ -73,11 +76,16 @@ SPEC_FILES = "Specs (*.toml);;All files (*)"
 
 
 def describe(recipe: Recipe) -> str:
+    own = _one_source(recipe) + (" (list)" if recipe.separators else "")
+    return " or ".join([own, *map(describe, recipe.also)])
+
+
+def _one_source(recipe: Recipe) -> str:
     first, others = recipe.columns[0], recipe.columns[1:]
     match recipe.derive:
         case None:
             return f"{first} {recipe.offset:+}" if recipe.offset else first
-        case "join" | "concatenate" | "date-from-parts":
+        case "join" | "concatenate" | "date-from-parts" | "point":
             return " + ".join(recipe.columns)
         case "remainder":
             return f"rest of {first}"

@@ -93,7 +93,7 @@ class FieldsTab(QWidget):
         sides: dict[tuple[str, str], tuple[int, ...]] = {}
         for side, table in enumerate(self.draft.tables or ()):
             recipes = [field.b if side and field.b else field.a for field in self.draft.spec.fields]
-            used = {name for recipe in recipes for name in recipe.columns}
+            used = {name for recipe in recipes for name in recipe.all_columns}
             for name in table.columns.column_names if table else ():
                 if name not in used:
                     key = name, reasons.get((side, name), "No field uses it.")

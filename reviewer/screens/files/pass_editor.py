@@ -2,17 +2,25 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.spec.blocking import Key, KeyPart, Pass
-from engine.spec.fields import Field
+from engine.spec.blocking import KEY_NEEDS, MOST_NEIGHBOURS, Key, KeyPart, Pass
+from engine.spec.fields import Field, Kind
 from reviewer.screens.files import captions
 from reviewer.widgets.controls import Choice, Number, button
 from reviewer.widgets.layout import STRETCH, column, row
 
-# The parts that take a number, with its meaning and its usual value
-LENGTHS = {"prefix": ("Characters", 3), "suffix": ("Characters", 3), "nearest": ("Neighbours", 10)}
+# The parts that take a number, with its meaning, its usual value and its greatest
+LENGTHS = {
+    "prefix": ("Characters", 3, 99),
+    "suffix": ("Characters", 3, 99),
+    "nearest": ("Neighbours", 10, MOST_NEIGHBOURS),
+    "window": ("Greatest difference", 1, 999_999),
+    "year-window": ("Years apart", 1, 99),
+    "grid": ("Metres apart", 100, 999_999),
+}
+OF_WORDS = ("soundex", "nysiis", "metaphone", "nearest")
 
 
 class KeyRow(QWidget):
@@ -21,7 +29,7 @@ class KeyRow(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._dates: set[str] = set()
+        self._kinds: dict[str, Kind] = {}
         self._shown, self._alone = Key(""), True
         self.field, self.part = Choice("Field"), Choice("Part")
         self.field.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -33,7 +41,7 @@ class KeyRow(QWidget):
 
     def show_key(self, key: Key, fields: Sequence[Field], alone: bool) -> None:
         self._alone = alone
-        self._dates = {field.name for field in fields if field.kind == "date"}
+        self._kinds = {field.name: field.kind for field in fields}
         self.field.set_options((field.name, field.name) for field in fields)
         self.field.set_value(key.field)
         self.part.set_options(
@@ -42,6 +50,8 @@ class KeyRow(QWidget):
         self.part.set_value(key.part)
         self._shown = key
         if key.part in LENGTHS:
+            with QSignalBlocker(self.length):
+                self.length.setMaximum(max(LENGTHS[key.part][2], key.length))
             self.length.show_value(key.length)
             self.length.setAccessibleName(LENGTHS[key.part][0])
             self.length.setToolTip(LENGTHS[key.part][0])
@@ -57,8 +67,10 @@ class KeyRow(QWidget):
     def _suits(self, part: KeyPart) -> bool:
         if part == "nearest" and not self._alone:
             return False
-        is_date = self.field.value() in self._dates
-        return part not in (("soundex", "nearest") if is_date else ("year", "month-day"))
+        kind = self._kinds.get(self.field.value())
+        if part in KEY_NEEDS:
+            return kind in KEY_NEEDS[part][0]
+        return part not in OF_WORDS or kind not in ("date", "coordinates")
 
 
 class PassEditor(QWidget):

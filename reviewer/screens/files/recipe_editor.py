@@ -11,6 +11,7 @@ from engine.pipeline.linking.setup import COLUMNS_TAKEN, NUMBER_KINDS, ORDER_WOR
 from engine.records.table import RecordTable
 from engine.spec.fields import Cells, Derivation, Kind, Part, Recipe
 from reviewer.screens.files import captions
+from reviewer.screens.files.several_editor import SeveralEditor
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import Choice, Number
 from reviewer.widgets.layout import column, form
@@ -23,8 +24,10 @@ COLUMN_CAPTIONS: dict[Derivation | None, tuple[str, ...]] = {
     "remainder": ("Column", "Without", "Without"),
     "date-from-parts": ("Year", "Month", "Day"),
     "year-minus-age": ("Year", "Age"),
+    "point": ("Latitude", "Longitude"),
 }
 PAIRED_KINDS = ("given-name", "surname", "full-name", "date")  # in which a placeholder may span columns
+SINGLE_KINDS = ("date", "year", "age", "number", "sex", "initial", "name-suffix", "coordinates")
 EXAMPLE_COLUMNS = (
     Column("As typed", lambda pair: pair[0], stretch=True),
     Column("As compared", lambda pair: pair[1] or "(blank)", stretch=True),
@@ -51,6 +54,8 @@ class RecipeEditor(QWidget):
             [(False, "Given name first"), (True, "Surname first")],
             tip="Where a name has a comma, the surname is always the part before it.",
         )
+        self.point_order = Choice("Order", [(False, "Latitude first"), (True, "Longitude first")])
+        self.several = SeveralEditor(self)
         self.offset = Number(
             "Add", -9999, 9999, tip="Added to every value, as when these ages were taken earlier."
         )
@@ -70,7 +75,10 @@ class RecipeEditor(QWidget):
         self._form = form(
             ("Use", self.derive),
             *(("Column", choice) for choice in self.columns),
+            *(("Also in", choice) for choice in self.several.columns),
+            ("List parted by", self.several.separators),
             ("Order", self.name_order),
+            ("Order", self.point_order),
             ("Dates are", self.order),
             ("Add", self.offset),
             ("Blank if", self.missing),
@@ -79,13 +87,15 @@ class RecipeEditor(QWidget):
         )
         self.setLayout(column(self.title, self._form, self.examples, grow=self.examples))
 
-        for choice in (self.derive, self.name_order, self.order, *self.columns):
+        for choice in (self.derive, self.name_order, self.point_order, self.order, *self.columns):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         for choice in self.columns:
             choice.chosen.connect(self._change_columns)
         self.derive.chosen.connect(self._change_derivation)
         self.order.chosen.connect(lambda order: self._change(date_order=order))
         self.name_order.chosen.connect(lambda turned: self._change(surname_first=turned))
+        self.point_order.chosen.connect(lambda turned: self._change(longitude_first=turned))
+        self.several.edited.connect(self.edited)
         self.offset.valueChanged.connect(lambda offset: self._change(offset=int(offset)))
         self.missing.editingFinished.connect(lambda: self._change(missing=_items(self.missing.text())))
         self.missing_when.editingFinished.connect(self._change_missing_when)
@@ -108,6 +118,11 @@ class RecipeEditor(QWidget):
         spelt = recipe.derive == "year-of-date" or (kind == "date" and recipe.derive != "date-from-parts")
         self.name_order.set_value(recipe.surname_first)
         self._show_row(self.name_order, recipe.part in ("first", "middle", "last"))
+        self.point_order.set_value(recipe.longitude_first)
+        self._show_row(
+            self.point_order, kind == "coordinates" and (recipe.derive != "point" or recipe.longitude_first)
+        )
+        self._show_several(recipe, kind)
         self._show_row(self.order, spelt)
         self._show_row(
             self.offset,
@@ -139,6 +154,15 @@ class RecipeEditor(QWidget):
             choice.set_options([*nothing, *absent, *((name, name) for name in self._names)])
             choice.set_value(name)
             self._show_row(choice, at < len(labels), labels[at] if at < len(labels) else "")
+
+    def _show_several(self, recipe: Recipe, kind: Kind) -> None:
+        self.several.show_recipe(recipe, self._names)
+        may_be_several = kind not in SINGLE_KINDS
+        self._show_row(
+            self.several.separators, (may_be_several and len(recipe.columns) == 1) or bool(recipe.separators)
+        )
+        for at, choice in enumerate(self.several.columns):
+            self._show_row(choice, at < len(recipe.also) + may_be_several)
 
     def _show_row(self, control: QWidget, visible: bool, caption: str = "") -> None:
         self._form.setRowVisible(control, visible)

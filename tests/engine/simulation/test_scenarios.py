@@ -8,7 +8,7 @@ from itertools import combinations
 import pytest
 
 from engine.simulation.scenarios.files import make_files, true_pairs, write_files
-from engine.simulation.scenarios.hazards import HAZARDS, columns, look_alikes, recording
+from engine.simulation.scenarios.hazards import HAZARDS, columns, further_values, look_alikes, recording
 from engine.simulation.scenarios.layout import COLUMN_FORMS
 from engine.simulation.scenarios.scenario import Scenario, draw_scenario
 from tests.engine.checks.troubled import FIELD_OF
@@ -67,6 +67,11 @@ SIGNS = {
     recording.Unidentified(0.05): holding("surname", "doe", "unidentified"),
     recording.Newborns(0.2): holding("given", "baby", "newborn"),
     recording.SeveralEmails(0.3): holding("email", ";"),
+    further_values.PointsInOneCell(0.1): holding("coordinates", "0.0, 0.0"),
+    further_values.PointsInTwoColumns(0.1): lambda table: sum(row["latitude"] == "0.0" for row in table),
+    further_values.SecondPhones(0.5): matches_unlike("phone", "mobile"),
+    further_values.MaidenNames(0.8): matches_unlike("surname", "maiden"),
+    further_values.Nicknames(0.3): matches_unlike("given", "nickname"),
     columns.ChineseNames(1.0): lambda table: sum(not row["full_name"].isascii() for row in table),
     columns.Payload(1.0, columns=150): lambda table: len(table[0]),
 }

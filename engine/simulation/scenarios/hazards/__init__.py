@@ -1,6 +1,6 @@
 """The registry of hazards. To add one, write its class and list it here."""
 
-from engine.simulation.scenarios.hazards import columns, look_alikes, recording
+from engine.simulation.scenarios.hazards import columns, further_values, look_alikes, recording
 from engine.simulation.scenarios.hazards.base import Hazard
 
 # In the order in which they act within a stage. Those with a `chance` of 0 are had only by asking.
@@ -14,6 +14,8 @@ HAZARDS: tuple[type[Hazard], ...] = (
     look_alikes.SplitFamilies,
     look_alikes.Chains,
     columns.ChineseNames,
+    further_values.MaidenNames,
+    further_values.Nicknames,
     recording.Movers,
     recording.FrequentVisitors,
     recording.CarelessRecords,
@@ -21,6 +23,9 @@ HAZARDS: tuple[type[Hazard], ...] = (
     recording.StandIns,
     recording.Newborns,
     recording.SeveralEmails,
+    further_values.SecondPhones,
+    further_values.PointsInOneCell,
+    further_values.PointsInTwoColumns,
     recording.Unidentified,
     recording.ExactCopies,
     columns.Payload,

@@ -124,7 +124,7 @@ class Newborns(Hazard):
 class SeveralEmails(Hazard):
     """A share of records list one or two more e-mail addresses in the same cell."""
 
-    chance = 0.0
+    chance = 0.08
     shares = (0.2, 0.7)
     needs = ("email",)
 
