@@ -20,8 +20,9 @@ ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 LOCK = ROOT / "requirements.lock"
 
-# The libraries that Qt's wheel leaves to the system, and the Debian packages that hold them.
-QT_LIBRARIES = {
+# The libraries that Qt and LightGBM leave to the system, and the Debian packages that hold them.
+SYSTEM_LIBRARIES = {
+    "libgomp.so.1": "libgomp1",
     "libEGL.so.1": "libegl1",
     "libGL.so.1": "libgl1",
     "libglib-2.0.so.0": "libglib2.0-0",
@@ -44,7 +45,7 @@ def run(*command: object) -> None:
 
 def missing_system_packages() -> list[str]:
     missing = [] if find_spec("ensurepip") else ["python3-venv"]
-    for library, package in QT_LIBRARIES.items():
+    for library, package in SYSTEM_LIBRARIES.items():
         try:
             ctypes.CDLL(library)
         except OSError:

@@ -130,7 +130,7 @@ def refit(
 
     \b
     Example:
-      pairdesk refit census --lambda 0.99
+      pairdesk refit census --lambda 0.5
     """
     from engine.pipeline.linking import fitting
     from engine.pipeline.project.analysis import open_analysis
@@ -152,7 +152,7 @@ def _parse_label_weight(text: str) -> float | None:
             return float(text)
     except ValueError:
         pass
-    raise PairdeskError(f'--lambda takes a number from 0 to 1, such as 0.99, or "auto"; not "{text}".')
+    raise PairdeskError(f'--lambda takes a number from 0 to 1, such as 0.5, or "auto"; not "{text}".')
 
 
 @commands.command()

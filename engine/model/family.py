@@ -12,6 +12,8 @@ from engine.arrays import Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.pair_list import PairList
+from engine.compare.similarities import RecordValues
+from engine.model.calibration.cross_validate import LABEL_WEIGHTS
 from engine.model.fit import Fit, Scores
 from engine.model.residuals import Residual
 from engine.model.terms import WeightTerm
@@ -35,6 +37,7 @@ class ModelInput:
     cardinality: Cardinality
     labels: Labels = NO_LABELS
     regions: RegionCodes | None = None
+    values: RecordValues | None = None  # a fit whose trees saw them needs them to score
 
     @property
     def comparisons(self) -> Comparisons:
@@ -50,6 +53,7 @@ class ModelFamily(ABC):
     compares_fields = True
     allows_pruning = False  # whether pairs that cannot be matches need only be counted
     uses_households = False
+    label_weights: tuple[float, ...] = LABEL_WEIGHTS  # the values of λ that are offered, and tried
     advice_on_unseen_levels = "Label some pairs"
 
     @abstractmethod

@@ -29,6 +29,7 @@ class HeldOutLoss(msgspec.Struct, frozen=True):
     label_weight: float
     loss: float  # mean log loss on labels that the fit did not see
     standard_error: float  # of the difference from λ = 0
+    error_from_best: float = 0.0  # the standard error of the difference from the best λ
 
 
 class Fit(msgspec.Struct, frozen=True):
@@ -46,6 +47,7 @@ class Fit(msgspec.Struct, frozen=True):
     label_share: float = 0.0  # the share of the fit that labels carry
     held_out: tuple[HeldOutLoss, ...] = ()
     warnings: tuple[str, ...] = ()
+    trees: str = ""  # those grown on the labels, as LightGBM's text
     # These two are JSON that only the fit's own family reads.
     unlabelled: msgspec.Raw = NO_PARAMETERS  # the parameters before any labels, from which a refit starts
     parameters: msgspec.Raw = NO_PARAMETERS  # absent from fits of format 1

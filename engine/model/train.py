@@ -4,6 +4,8 @@ from msgspec.structs import replace
 
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList
+from engine.compare.similarities import RecordValues
+from engine.model.calibration.boosting import LEARNED_TERM, features_of, grow_trees, with_trees
 from engine.model.calibration.cross_validate import label_weight_warnings
 from engine.model.families import family_for
 from engine.model.family import ModelInput, RegionCodes
@@ -22,10 +24,21 @@ def train(
     regions: RegionCodes | None = None,
     earlier: tuple[Fit, Scores] | None = None,
     progress: Progress = silent,
+    values: RecordValues | None = None,
 ) -> tuple[Fit, Scores]:
     """`earlier` is a fit to the same pairs, and only saves time."""
-    family, data = family_for(pairs, model), ModelInput(pairs, cardinality, labels, regions)
+    family, data = family_for(pairs, model), ModelInput(pairs, cardinality, labels, regions, values)
     fit = family.fit(data, model, earlier[0] if earlier else None, progress)
     warnings = (*fit.warnings, *label_weight_warnings(fit.held_out, fit.label_weight))
     fit = replace(fit, model=model, warnings=warnings)
-    return fit, attended("Scoring the pairs", progress, family.score, fit, data)
+    scores = attended("Scoring the pairs", progress, family.score, fit, data)
+    if fit.label_weight and LEARNED_TERM in family.terms:
+        return attended("Learning from the labels", progress, _boosted, fit, scores, data)
+    return fit, scores
+
+
+def _boosted(fit: Fit, scores: Scores, data: ModelInput) -> tuple[Fit, Scores]:
+    """The trees come last, since their offset is the finished score."""
+    features, labels = features_of(data.pairs, scores, data.values), data.labels.where(data.labels.pair >= 0)
+    trees = grow_trees(features, labels, fit.label_weight)
+    return replace(fit, trees=trees), with_trees(scores, trees, data.pairs, data.values)

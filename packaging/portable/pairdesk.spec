@@ -8,7 +8,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
@@ -27,10 +27,12 @@ if not drawing.read().save(icon):
 unused_data = ("pyarrow/include", "pyarrow/src", "pyarrow/tests", "PySide6/Qt/translations")
 found = Analysis(
     [str(here / "start.py")],
+    binaries=collect_dynamic_libs("lightgbm"),  # it loads its library by path
     datas=[
         (str(resource()), "engine/resources"),
         *copy_metadata("pairdesk", recursive=True),
         *collect_data_files("anyascii"),
+        *collect_data_files("lightgbm"),
         *collect_data_files("nicknames"),
     ],
     hiddenimports=[

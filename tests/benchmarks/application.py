@@ -108,7 +108,7 @@ def measure(project, launched):
     figures["Drag frame, median"] = statistics.median(frames), None
     figures["Drag frame, 99th percentile"] = frames[int(0.99 * len(frames))], None
     figures["Release, save and list the pairs"] = watch.time(lambda: None, idle)
-    for value, name in ((None, "Refit with new labels, automatic λ"), (0.99, "λ to 0.99"), (0.0, "λ to 0")):
+    for value, name in ((None, "Refit with new labels, automatic λ"), (0.5, "λ to 0.5"), (0.0, "λ to 0")):
         figures[name] = watch.time(page.label_weight.presets[value].click, shown)
         watch.time(lambda: None, idle)
     cancels = []

@@ -92,7 +92,7 @@ def test_the_window_and_the_command_line_export_the_same_files(
     cutoffs = analyst.drag("upper", 2)
     verdicts = analyst.label(LABELS, truth)
     assert len(verdicts) == LABELS and set(verdicts.values()) == {"match", "nonmatch"}
-    analyst.click(analyst.go_to("model").weights.label_weight.presets[0.99])
+    analyst.click(analyst.go_to("model").weights.label_weight.presets[0.5])
     qtbot.keyClick(analyst.window, "Q", Qt.KeyboardModifier.ControlModifier)
     assert not analyst.window.isVisible()
 
@@ -100,7 +100,7 @@ def test_the_window_and_the_command_line_export_the_same_files(
     recent = analyst.window.screen_named("welcome").recent
     analyst.click(recent.viewport(), pos=recent.visualRect(recent.model().index(0, 0)).center())
     fit = analyst.window.workspace.analysis.fit
-    assert (fit.label_weight, fit.label_count) == (0.99, LABELS)
+    assert (fit.label_weight, fit.label_count) == (0.5, LABELS)
     monkeypatch.setattr(dialogs, "choose_folder", lambda *_: tmp_path / "from the window")
     analyst.click(analyst.go_to("results").export.export)
 
@@ -108,7 +108,7 @@ def test_the_window_and_the_command_line_export_the_same_files(
     labels.write_text("id_a,id_b,label\n" + "".join(f"{a},{b},{said}\n" for (a, b), said in verdicts.items()))
     pairdesk("link", *files, "--id", "id", "--project", project)
     pairdesk("import-labels", project, labels, "--reviewer", "analyst")
-    pairdesk("refit", project, "--lambda", 0.99)
+    pairdesk("refit", project, "--lambda", 0.5)
     pairdesk("export", project, "--out", out, "--lower", cutoffs.lower, "--upper", cutoffs.upper)
 
     assert contents(tmp_path / "from the window") == contents(out)

@@ -14,14 +14,7 @@ from scipy.sparse import csr_array
 from engine.arrays import Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.model.anchored import priors
-
-
-def likely_partners(comparisons: Comparisons, probability: Floats) -> csr_array:
-    """(records, records) the probabilities that are not negligible, in both directions."""
-    likely = np.flatnonzero(probability > priors.LEAST_PARTNER)
-    a, b = comparisons.a[likely], comparisons.b[likely]
-    both_ways = np.tile(probability[likely], 2), (np.append(a, b), np.append(b, a))
-    return csr_array(both_ways, shape=(comparisons.size_a,) * 2)
+from engine.model.calibration.features import likely_partners
 
 
 def own_copies(comparisons: Comparisons, probability: Floats) -> Floats:
@@ -59,7 +52,7 @@ class Partners:
 
 
 def partners_of(comparisons: Comparisons, probability: Floats) -> Partners:
-    likely = likely_partners(comparisons, probability)
+    likely = likely_partners(comparisons, probability, priors.LEAST_PARTNER)
     sure, a, b = likely.power(priors.SURE_POWER), comparisons.a, comparisons.b
     of_a, of_b, best = _shared(
         a, b, likely.indptr, likely.indices, likely.data, sure.data, priors.MOST_PARTNERS

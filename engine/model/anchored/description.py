@@ -41,6 +41,12 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
             "Households were linked together with their members. A pair gains weight where the people who "
             "live with its two records match each other too, allowing for members who left or joined.",
         )
+    if fit.trees:
+        yield (
+            "Trees",
+            "Boosted trees were fitted to the labels, with the weight as their offset. They saw raw "
+            "similarities, how common the values are, and each record's other candidates.",
+        )
     yield (
         "Assumption",
         "Apart from what the terms below allow for, fields agree independently within a class. Where they "

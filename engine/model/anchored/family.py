@@ -12,6 +12,7 @@ from engine.model.anchored.fitting import fit_anchored
 from engine.model.anchored.problem import Problem, prepare
 from engine.model.anchored.residuals import anchored_residuals
 from engine.model.anchored.scoring import TERMS, AnchoredModel, AnchoredScoring, score_anchored
+from engine.model.calibration.boosting import with_trees
 from engine.model.family import ModelFamily, ModelInput
 from engine.model.fit import NO_PARAMETERS, Fit, Scores
 from engine.model.pruning import with_pruned_pairs_discounted
@@ -44,7 +45,7 @@ class AnchoredFamily(ModelFamily):
             and earlier.parameters != NO_PARAMETERS
             and replace(earlier.model, label_weight=model.label_weight) == model
         )
-        fit = fit_anchored(problem, pairs, data.labels, model, earlier if same else None, progress)
+        fit = fit_anchored(problem, pairs, data, model, earlier if same else None, progress)
         _prepared[data] = bytes(fit.parameters), problem, pairs
         return fit
 
@@ -62,6 +63,7 @@ class AnchoredFamily(ModelFamily):
             problem = prepare(data.comparisons, fit.model, data.cardinality, fitted.files)
             pairs = all_pairs(problem)
         scores = score_anchored(AnchoredScoring(fitted, problem, pairs, data.labels))
+        scores = with_trees(scores, fit.trees, data.pairs, data.values)
         return with_pruned_pairs_discounted(scores) if data.comparisons.pruned else scores
 
     def residuals(

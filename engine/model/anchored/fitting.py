@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 
 from engine.compare.comparisons import Comparisons
-from engine.compare.labels import Labels
 from engine.em import EMRun
 from engine.model.anchored.e_step import FullEStep, Pairs, full_e_step
 from engine.model.anchored.estimate import estimate_labelled, estimate_unlabelled, labelled_matches
@@ -17,6 +16,7 @@ from engine.model.anchored.scoring import AnchoredModel
 from engine.model.anchored.training_data import TrainingData, training_data
 from engine.model.calibration.correction import Correction
 from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
+from engine.model.family import ModelInput
 from engine.model.fit import FieldFit, Fit, HeldOutLoss
 from engine.model.households.cohesion import Cohesion
 from engine.model.saving import decode_parameters, encode_parameters
@@ -28,7 +28,12 @@ _e_steps: WeakKeyDictionary[Comparisons, tuple[object, FullEStep]] = WeakKeyDict
 
 
 def fit_anchored(
-    problem: Problem, pairs: Pairs, labels: Labels, model: ModelSpec, earlier: Fit | None, progress: Progress
+    problem: Problem,
+    pairs: Pairs,
+    data: ModelInput,
+    model: ModelSpec,
+    earlier: Fit | None,
+    progress: Progress,
 ) -> Fit:
     """`earlier` has the same comparisons and settings, but for λ."""
     run = unlabelled = (
@@ -41,7 +46,7 @@ def fit_anchored(
         if earlier
         else attended("Linking the households", progress, fit_cohesion, problem, pairs, run.parameters)
     )
-    labels, correction, label_share = labels.where(labels.pair >= 0), None, 0.0
+    labels, correction, label_share = data.labels.where(data.labels.pair >= 0), None, 0.0
     held_out: tuple[HeldOutLoss, ...] = ()
     if len(labels):
         key = earlier and (
@@ -52,7 +57,7 @@ def fit_anchored(
         full = attended(
             "Fitting the model", progress, _e_step_once, problem, pairs, run.parameters, cohesion, key
         )
-        training = training_data(problem, full, labels)
+        training = training_data(problem, full, labels, data.values)
         held_out = held_out_losses(labels.is_match, training.predict, model.label_weight, progress)
     label_weight = label_weight_to_use(held_out, model.label_weight)
     if len(labels) and label_weight:

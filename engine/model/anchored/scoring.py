@@ -10,6 +10,7 @@ from engine.compare.labels import Labels
 from engine.model.anchored.e_step import Pairs, in_clusters
 from engine.model.anchored.housemates import housemates_factor
 from engine.model.anchored.problem import MATCH, NONMATCHES, FittedFiles, Parameters, Problem
+from engine.model.calibration.boosting import LEARNED_TERM
 from engine.model.calibration.correction import Correction
 from engine.model.fit import Scores
 from engine.model.households.cohesion import Cohesion
@@ -167,6 +168,7 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
     # The sampler lets rivals compete, and is bound by the labels, in its own way.
     WeightTerm("rivals", "Whether either record has another likely partner.", _rivals, in_sampler=False),
     WeightTerm("labels", "What the labels show that the model gets wrong.", _labels, in_sampler=False),
+    LEARNED_TERM,
 )
 
 

@@ -8,10 +8,13 @@ from scipy.sparse import csr_array, vstack
 
 from engine.arrays import Floats, Ints
 from engine.compare.labels import Labels
+from engine.compare.similarities import RecordValues
 from engine.model.anchored.e_step import FullEStep
 from engine.model.anchored.estimate import labelled_matches
 from engine.model.anchored.problem import MATCH, Problem
+from engine.model.calibration.boosting import LabelledFeatures
 from engine.model.calibration.correction import Cases, Correction, Prior, fit_correction
+from engine.model.calibration.features import PairFeatures
 
 _LEAST_RIVAL_SHARE = 0.01  # a weaker rival hardly moves a labelled pair
 # Prior standard deviations: labels may shift a level by a factor of two or so, but only tilt a whole term.
@@ -26,6 +29,7 @@ class TrainingData:
     full: FullEStep
     labels: Labels  # all among the retained pairs
     cases: Cases
+    for_trees: LabelledFeatures
 
     def correction(self, cases: Cases, weights: Floats, label_weight: float) -> Correction:
         """To be added to the unlabelled model, given that equation 9 has moved its weights to `weights`."""
@@ -40,13 +44,16 @@ class TrainingData:
         problem, parameters = self.problem, self.full.parameters
         expected = self.full.counts.cases @ problem.levels.in_pattern
         labelled = labelled_matches(problem, self.labels.where(shown), parameters.sizes[MATCH])
-        known, unknown = self.cases.where(shown), self.cases.where(hidden)
+        known = self.cases.where(shown)
         for label_weight in label_weights:
             weights = np.log(labelled.m(problem, expected, label_weight) / parameters.u)
-            yield self.correction(known, weights, label_weight).predict(unknown)
+            corrected = self.correction(known, weights, label_weight).predict(self.cases)
+            yield self.for_trees.held_out(shown, hidden, corrected, label_weight)
 
 
-def training_data(problem: Problem, full: FullEStep, labels: Labels) -> TrainingData:
+def training_data(
+    problem: Problem, full: FullEStep, labels: Labels, values: RecordValues | None
+) -> TrainingData:
     comparisons, competition = problem.comparisons, full.competition
     shares = vstack(
         [
@@ -63,7 +70,11 @@ def training_data(problem: Problem, full: FullEStep, labels: Labels) -> Training
         _features(problem, full, rivals),
         csr_array((shares.data, column, shares.indptr), shape=(2 * len(labels), len(rivals))),
     )
-    return TrainingData(problem, full, labels, cases)
+    own, of_rivals = (
+        np.log(np.maximum(one, 1e-300)).astype(np.float32) for one in (full.odds, competition.factor)
+    )
+    features = PairFeatures(comparisons, own + of_rivals, of_rivals if problem.rivals else None, values)
+    return TrainingData(problem, full, labels, cases, LabelledFeatures(features, labels))
 
 
 def _features(problem: Problem, full: FullEStep, some: Ints) -> Floats:

@@ -84,16 +84,22 @@ def label_loss(log_odds: Floats, is_match: Flags, slips: float) -> Floats:
     return -np.log(slips + (1 - 2 * slips) * expit(np.where(is_match, log_odds, -log_odds)))
 
 
-def slip_rate(cases: Cases) -> float:
+def loss_slope(probability: Floats, is_match: Flags, slips: float) -> Floats:
+    """The derivative of `label_loss` by the log-odds. It fades for a label that is probably a slip."""
+    right = (1 - 2 * slips) * np.where(is_match, probability, 1 - probability)
+    return right / (slips + right) * (probability - is_match)
+
+
+def slip_rate(log_odds: Floats, is_match: Flags) -> float:
     """The share of labels that are wrong, judged where the model is certain."""
-    certain = np.abs(cases.log_odds) > _CERTAIN
-    slips = np.count_nonzero(certain & (cases.is_match != (cases.log_odds > 0)))
+    certain = np.abs(log_odds) > _CERTAIN
+    slips = np.count_nonzero(certain & (is_match != (log_odds > 0)))
     return min((slips + _SLIPS_PRIOR[0]) / (np.count_nonzero(certain) + _SLIPS_PRIOR[1]), _MOST_SLIPS)
 
 
 def fit_correction(cases: Cases, prior: Prior, label_weight: float) -> Correction:
     """Maximise λ times the labels' log-likelihood plus the log prior."""
-    centre, slips = np.append(prior.centre, np.zeros(3)), slip_rate(cases)
+    centre, slips = np.append(prior.centre, np.zeros(3)), slip_rate(cases.log_odds, cases.is_match)
     precision = np.append(prior.coefficients, [prior.intercept, prior.slope, _TAIL_SLOPE_SPREAD]) ** -2.0
 
     def penalised_loss(values: Floats) -> float:
@@ -149,6 +155,5 @@ def _derivatives(cases: Cases, correction: Correction, slips: float) -> tuple[Fl
     own *= 1 + slopes[np.searchsorted([_MIDDLE[0], *_TAIL], contested), None]
     jacobian = np.column_stack([own, np.ones(len(cases)), *_stretches(contested)])
     probability = expit(correction.after_rivals(contested))
-    right = (1 - 2 * slips) * np.where(cases.is_match, probability, 1 - probability)
-    gradient = (right / (slips + right) * (probability - cases.is_match)) @ jacobian
+    gradient = loss_slope(probability, cases.is_match, slips) @ jacobian
     return gradient, (jacobian.T * (probability * (1 - probability))) @ jacobian

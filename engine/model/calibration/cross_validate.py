@@ -9,7 +9,7 @@ from engine.model.calibration.correction import label_loss
 from engine.model.fit import HeldOutLoss
 from engine.progress import Progress
 
-LABEL_WEIGHTS = (0.0, 0.1, 0.5, 0.9, 0.99, 0.999, 1.0)
+LABEL_WEIGHTS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 FEWEST_LABELS = 10
 _SLIPS = 0.01  # allowed for, so that no single wrong label decides
 _MOST_LABELS = 2_000  # more would take longer and choose the same
@@ -26,10 +26,10 @@ def held_out_losses(
     tried: tuple[float, ...] = LABEL_WEIGHTS,
     folds: int = 5,
 ) -> tuple[HeldOutLoss, ...]:
-    """The loss at λ = 0, at each λ in `tried` and at `chosen`; nothing where the labels are too few."""
+    """The loss at λ = 0, and at `chosen` or else each λ in `tried`; nothing where the labels are too few."""
     if len(is_match) < FEWEST_LABELS:
         return ()
-    weights = tuple(sorted({0.0, *tried, chosen or 0.0}))
+    weights = tuple(sorted({0.0, *(tried if chosen is None else [chosen])}))
     used = np.random.default_rng(0).permutation(len(is_match))[:_MOST_LABELS]
     used = used[np.argsort(is_match[used], kind="stable")]  # so that every fold gets its share of matches
     fold_of = np.arange(len(used)) % folds
@@ -39,15 +39,17 @@ def held_out_losses(
         hidden = fold_of == fold
         for row, log_odds in enumerate(predict(used[~hidden], used[hidden], weights)):
             losses[row, hidden] = label_loss(log_odds, is_match[used[hidden]], _SLIPS)
-    errors = (losses - losses[0]).std(axis=1, ddof=1) / np.sqrt(len(used))
-    return tuple(map(HeldOutLoss, weights, losses.mean(axis=1).tolist(), errors.tolist()))
+    means = losses.mean(axis=1)
+    errors = ((losses - losses[row]).std(axis=1, ddof=1) / np.sqrt(len(used)) for row in (0, means.argmin()))
+    return tuple(map(HeldOutLoss, weights, means.tolist(), *(one.tolist() for one in errors)))
 
 
 def label_weight_to_use(held_out: tuple[HeldOutLoss, ...], chosen: float | None) -> float:
-    """The analyst's choice, or else the best. With too few labels to judge by, they only bind."""
+    """The analyst's choice, or the least λ within a standard error of the best; 0 with too few labels."""
     if chosen is not None:
         return chosen
-    return min(held_out, key=lambda one: one.loss).label_weight if held_out else 0.0
+    best = min((one.loss for one in held_out), default=0.0)
+    return min((one.label_weight for one in held_out if one.loss - best <= one.error_from_best), default=0.0)
 
 
 def label_weight_warnings(held_out: tuple[HeldOutLoss, ...], label_weight: float) -> Iterator[str]:

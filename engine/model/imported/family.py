@@ -8,8 +8,10 @@ from scipy.special import expit
 
 from engine.arrays import Floats, Ints
 from engine.compare.pair_list import ImportedScores
+from engine.model.calibration.boosting import LEARNED_TERM, LabelledFeatures, with_trees
 from engine.model.calibration.correction import Correction, Prior, fit_correction, without_rivals
 from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
+from engine.model.calibration.features import PairFeatures
 from engine.model.family import ModelFamily, ModelInput
 from engine.model.fit import Fit, Scores
 from engine.model.one_to_one.rivals import MAX_LOG_ODDS, compete, open_graph
@@ -71,6 +73,7 @@ class ImportedFamily(ModelFamily):
             in_sampler=False,
         ),
         WeightTerm("labels", "What the labels show that such scores get wrong.", _labels_term, False),
+        LEARNED_TERM,
     )
 
     def fit(
@@ -79,10 +82,12 @@ class ImportedFamily(ModelFamily):
         imported, labels = _log_odds(data), data.labels.where(data.labels.pair >= 0)
         features = _features(data)[labels.pair] if len(labels) else np.empty((0, 2))
         cases = without_rivals(imported[labels.pair].astype(np.float64), labels.is_match, features)
+        for_trees = LabelledFeatures(PairFeatures(data.pairs, imported, None, data.values), labels)
 
         def predict(shown: Ints, hidden: Ints, label_weights: tuple[float, ...]) -> Iterator[Floats]:
             for label_weight in label_weights:
-                yield fit_correction(cases.where(shown), _PRIOR, label_weight).predict(cases.where(hidden))
+                corrected = fit_correction(cases.where(shown), _PRIOR, label_weight).predict(cases)
+                yield for_trees.held_out(shown, hidden, corrected, label_weight)
 
         held_out = held_out_losses(labels.is_match, predict, model.label_weight, progress)
         label_weight = label_weight_to_use(held_out, model.label_weight)
@@ -103,7 +108,8 @@ class ImportedFamily(ModelFamily):
         )
 
     def score(self, fit: Fit, data: ModelInput) -> Scores:
-        return self._scores(data, decode_parameters(fit.parameters, ImportedModel).correction)
+        scores = self._scores(data, decode_parameters(fit.parameters, ImportedModel).correction)
+        return with_trees(scores, fit.trees, data.pairs, data.values)
 
     def _scores(self, data: ModelInput, correction: Correction | None) -> Scores:
         nothing = np.zeros(len(data.pairs), np.float32)

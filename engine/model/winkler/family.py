@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, sum_by
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
-from engine.model.calibration.cross_validate import LABEL_WEIGHTS, held_out_losses, label_weight_to_use
+from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.family import ModelFamily, ModelInput
 from engine.model.fit import Fit, Scores
 from engine.model.one_to_one.room import overfull
@@ -37,6 +37,8 @@ class WinklerFamily(ModelFamily):
     )  # fmt: skip
     terms = TERMS
     advice_on_unseen_levels = "Raise the prior α a little"
+    # Labels act only through equation 9 here, which needs λ near 1 to outweigh the unlabelled pairs.
+    label_weights = (0.0, 0.1, 0.5, 0.9, 0.99, 0.999, 1.0)
 
     def fit(
         self, data: ModelInput, model: ModelSpec, earlier: Fit | None = None, progress: Progress = silent
@@ -52,9 +54,8 @@ class WinklerFamily(ModelFamily):
                 scores = self.score(fitted(labels.where(shown), label_weight), data)
                 yield scores.weight[labels.pair[hidden]] + scores.prior_log_odds
 
-        tried = LABEL_WEIGHTS if model.label_weight is None else ()
         left = held_out = held_out_losses(
-            labels.is_match, predict, model.label_weight, progress, tried, _FOLDS
+            labels.is_match, predict, model.label_weight, progress, self.label_weights, _FOLDS
         )
         while True:
             fit = fitted(labels, label_weight_to_use(left, model.label_weight))

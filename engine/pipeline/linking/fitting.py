@@ -7,11 +7,13 @@ import numpy as np
 
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList
+from engine.compare.similarities import RecordValues
 from engine.decide.cutoffs import default_cutoffs
 from engine.decide.design_rates import DOUBTED_BELOW, support
 from engine.errors import PairdeskError
 from engine.model.calibration.cross_validate import FEWEST_LABELS as FEWEST_LABELS
 from engine.model.diagnostics import fit_warnings
+from engine.model.families import FAMILIES
 from engine.model.families import family_named as family_named
 from engine.model.fit import Fit, Scores
 from engine.model.train import train
@@ -25,11 +27,13 @@ from engine.spec.model import ModelSpec
 from engine.store.runs import load_fit, save_fit
 from engine.threads import together
 
+OFFERED_LABEL_WEIGHTS = sorted({weight for family in FAMILIES for weight in family.label_weights})
 _NOTABLE_WEIGHT_CHANGE = 0.1
 
 
 def fit_spec(
     a: RecordTable,
+    b: RecordTable,
     pairs: PairList,
     labels: Labels,
     spec: Spec,
@@ -37,7 +41,8 @@ def fit_spec(
     progress: Progress,
 ) -> tuple[Fit, Scores]:
     regions = None if spec.model.region is None else region_codes(a, spec.model.region)
-    fit, scores = train(pairs, labels, spec.model, spec.cardinality, regions, earlier, progress)
+    values = RecordValues(a, b, spec.fields)
+    fit, scores = train(pairs, labels, spec.model, spec.cardinality, regions, earlier, progress, values)
     warnings = (*fit.warnings, *fit_warnings(pairs, fit, scores, spec))
     return msgspec.structs.replace(fit, warnings=warnings), scores
 
@@ -51,7 +56,8 @@ def try_model(analysis: Analysis, model: ModelSpec, progress: Progress = silent)
 
 def _fit_again(analysis: Analysis, labels: Labels, spec: Spec, progress: Progress) -> tuple[Fit, Scores]:
     check_spec(spec)
-    return fit_spec(analysis.a, analysis.pairs, labels, spec, (analysis.fit, analysis.scores), progress)
+    earlier = analysis.fit, analysis.scores
+    return fit_spec(analysis.a, analysis.b, analysis.pairs, labels, spec, earlier, progress)
 
 
 def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> Analysis:

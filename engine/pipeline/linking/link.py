@@ -157,7 +157,7 @@ def link_compared(
     """Fit the model to pairs, wherever they were compared or scored, and save the project."""
     project.create()
     answers = read_answers(project, a, b or a, pairs, spec.cardinality)
-    fit, scores = fit_spec(a, pairs, answers.labels, spec, None, progress)
+    fit, scores = fit_spec(a, b or a, pairs, answers.labels, spec, None, progress)
     loss = blocking_loss(pairs, scores, spec, progress)
     if family_of(fit).allows_pruning and isinstance(pairs, Comparisons) and len(pairs) > KEPT_WHOLE:
         pairs, scores, labels = prune(pairs, scores, answers.labels)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.compare.similarities import RecordValues
 from engine.decide.entities import components
 from engine.model.fit import WaterfallStep
 from engine.model.waterfall import waterfall
@@ -56,9 +57,10 @@ def pairs_in_bar(analysis: Analysis, bar: int, limit: int) -> list[ListedPair]:
     return list_pairs(analysis, analysis.ranking.between(low if bar else -np.inf, high, limit))
 
 
-def weight_steps(analysis: Analysis, pair: int) -> list[WaterfallStep]:
-    """The named terms that add up to one retained pair's weight."""
-    return waterfall(analysis.pairs, analysis.fit, analysis.scores, pair)
+def weight_steps(analysis: Analysis, pair: int, reasons: bool = True) -> list[WaterfallStep]:
+    """The named terms that add up to one retained pair's weight. The trees' `reasons` take a moment."""
+    values = RecordValues(analysis.a, analysis.b, analysis.spec.fields) if reasons else None
+    return waterfall(analysis.pairs, analysis.fit, analysis.scores, pair, values)
 
 
 def doubted_pairs(analysis: Analysis) -> Ints:

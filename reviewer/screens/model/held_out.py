@@ -17,7 +17,8 @@ from reviewer.widgets.text import Text
 _READING = (
     "The labels are split into parts, and each part is predicted by a model fitted without it. A lower loss "
     "is a better prediction.\n\nThe dashed line is the loss when labels teach nothing (λ = 0); a λ above it "
-    "does harm. The bars are one standard error of the difference."
+    "does harm. The bars are one standard error of the difference. Auto takes the least λ that comes "
+    "within a standard error of the best."
 )
 
 

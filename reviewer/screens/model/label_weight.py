@@ -6,8 +6,9 @@ import msgspec
 import numpy as np
 from PySide6.QtWidgets import QPushButton
 
-from engine.pipeline.linking.fitting import refit, restore_fit, what_moved
+from engine.pipeline.linking.fitting import OFFERED_LABEL_WEIGHTS, refit, restore_fit, what_moved
 from engine.pipeline.project.analysis import Analysis, Labels
+from engine.pipeline.results.label_gains import LabelGain, label_gains
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
@@ -17,18 +18,18 @@ from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text, set_look
 
-_COUNTS = "Each pair that the labels stand for counts {} times as much as an unlabelled pair."
-_PRESETS = {
-    None: "Choose λ by cross-validation: the value that best predicts labels left out of the fit.",
+_AUTO = "The least λ that predicts labels left out of the fit about as well as the best one does."
+_ENDS = {
     0.0: "Labels decide their own pairs and teach the model nothing.",
-    0.9: _COUNTS.format(9),
-    0.99: _COUNTS.format(99),
-    0.999: _COUNTS.format(999),
-    1.0: "The model learns from the labels alone.",
+    1.0: "Labels count in full, and m comes from them alone. It takes many labels.",
 }
 _MEANING = (
     "How far labels train the model, from 0 (not at all) to 1 (labels alone). At any λ, a labelled pair's "
     "own fate is its label."
+)
+_GAINS = (
+    "A guess is whether a pair's chance is above a half, and the present fit judges which guesses are wrong. "
+    "When 100 labels mend only a few, more will do little but settle their own pairs."
 )
 
 
@@ -41,7 +42,7 @@ class LabelWeightPanel(AnalysisScreen):
         self._labels_at: dict[str, Labels] = {}  # for each fit, those that stood when it was first in use
         self._note_labels()
         workspace.changed.connect(self._note_labels)
-        self.presets = {value: self._preset(value, tip) for value, tip in _PRESETS.items()}
+        self.presets = {value: self._preset(value) for value in (None, *OFFERED_LABEL_WEIGHTS)}
         self.any_value = Number(
             "Weight of labels, λ", 0, 1, decimals=6, step=0.01, tip=_MEANING, trimmed=True
         )
@@ -50,6 +51,8 @@ class LabelWeightPanel(AnalysisScreen):
             "Refit", self._refit_as_chosen, tip="Fit the model again with every label so far."
         )
         self.share, self.changes = Text(look="muted", wrap=True), Text(wrap=True)
+        self.gains = Text(wrap=True, tip=_GAINS)
+        self._gains_of = ""
         self.go_back = button("Undo", self._go_back, "quiet", tip="Go back to the fit before this one.")
         keep_room(self.go_back)
         self.start_labelling = button("Start labelling", lambda: workspace.show_screen("review"), "primary")
@@ -60,6 +63,7 @@ class LabelWeightPanel(AnalysisScreen):
             row(*self.presets.values(), gap=3),
             row(self.any_value, self.refit, grow=self.any_value),
             self.share,
+            self.gains,
             self.start_labelling,
             self.problem,
             self.changes,
@@ -72,6 +76,7 @@ class LabelWeightPanel(AnalysisScreen):
         (chosen,) = self._asked or (analysis.spec.model.label_weight,)
         for value, preset in self.presets.items():
             preset.setChecked(value == chosen)
+            preset.setVisible(value is None or value in analysis.family.label_weights)
         shown = analysis.fit.label_weight if chosen is None else chosen
         if self.any_value.value() != shown:
             self.any_value.show_value(shown)
@@ -84,13 +89,26 @@ class LabelWeightPanel(AnalysisScreen):
         self.start_labelling.setVisible(not len(analysis.labels))
         for widget in (self.changes, self.go_back):
             widget.setVisible(self._changes_of == analysis.state.fit)
+        if self._gains_of != analysis.state.fit:
+            self._gains_of = analysis.state.fit
+            self._show_gains([])
+            self.workspace.fetch(self.gains, partial(label_gains, analysis), self._show_gains)
+
+    def _show_gains(self, gains: list[LabelGain]) -> None:
+        self.gains.setText(_describe_gains(gains))
+        self.gains.setVisible(bool(gains))
 
     def _note_labels(self) -> None:
         analysis = self.workspace.analysis
         if analysis is not None and len(analysis.labels) == analysis.fit.label_count:
             self._labels_at.setdefault(analysis.state.fit, analysis.labels)
 
-    def _preset(self, value: float | None, tip: str) -> QPushButton:
+    def _preset(self, value: float | None) -> QPushButton:
+        tip = (
+            _AUTO
+            if value is None
+            else _ENDS.get(value, f"Labels count {value:.1%}, the other pairs the rest.")
+        )
         preset = button(
             "Auto" if value is None else f"{value:g}", partial(self._refit, value), "chip", tip=tip
         )
@@ -137,6 +155,19 @@ def go_back_to(workspace: Workspace, fit_id: str) -> None:
 
 def _same_verdicts(one: Labels, other: Labels) -> bool:
     return np.array_equal((one.a, one.b, one.is_match), (other.a, other.b, other.is_match))
+
+
+def _describe_gains(gains: list[LabelGain]) -> str:
+    if not gains:
+        return ""
+    last, *before = gains
+    text = (
+        f"The last {last.labels:,} labels changed the guess on "
+        f"{formats.counted(last.changed, 'other pair')}, and mended about {last.mended:,.0f}."
+    )
+    return text + "".join(
+        f" The {one.labels:,} before mended about {max(one.mended, 0):,.0f}." for one in before
+    )
 
 
 def _describe_labels(analysis: Analysis, changed: bool) -> str:

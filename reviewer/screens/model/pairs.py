@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
+from engine.model.fit import WaterfallStep
 from engine.pipeline.results.listing import ListedPair, list_rows, pairs_in_bar, pairs_near, weight_steps
 from reviewer.state.cutoffs import LiveCutoffs
 from reviewer.state.workspace import Workspace
@@ -63,8 +64,16 @@ class PairBrowser(AnalysisScreen):
             self.waterfall.show_terms((), analysis.cutoffs)
             return
         self.records.show_pair(analysis, *chosen.rows)
-        terms = weight_steps(analysis, chosen.pair) if chosen.pair >= 0 else []
+        terms = weight_steps(analysis, chosen.pair, reasons=False) if chosen.pair >= 0 else []
         self.waterfall.show_terms(terms, analysis.cutoffs)
+        if terms and analysis.fit.trees:
+            self.workspace.fetch(
+                self.waterfall, partial(weight_steps, analysis, chosen.pair), partial(self._explain, terms)
+            )
+
+    def _explain(self, shown: list[WaterfallStep], with_reasons: list[WaterfallStep]) -> None:
+        if self.waterfall.terms is shown:
+            self.waterfall.show_terms(with_reasons, self.analysis.cutoffs)
 
     def _review_chosen(self) -> None:
         if chosen := self.table.current():

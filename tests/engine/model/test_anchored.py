@@ -179,7 +179,15 @@ def test_the_named_terms_add_up_to_the_weight():
     rng = np.random.default_rng(0)
     comparisons = replace(FAMILIES, share_a=rng.uniform(0.001, 0.05, (6, 400)).astype(np.float32))
     fit, scores = fitted(comparisons, some_labels(comparisons), label_weight=0.9)
-    assert list(scores.terms) == ["interaction", "carelessness", "frequency", "household", "rivals", "labels"]
+    assert list(scores.terms) == [
+        "interaction",
+        "carelessness",
+        "frequency",
+        "household",
+        "rivals",
+        "labels",
+        "learned",
+    ]
     for pair in (0, 1, 401, 5000):
         total = sum(term.weight for term in waterfall(comparisons, fit, scores, pair))
         assert total == pytest.approx(scores.weight[pair], abs=1e-3)

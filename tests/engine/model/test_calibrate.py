@@ -16,6 +16,7 @@ from engine.model.calibration.cross_validate import (
     label_weight_to_use,
     label_weight_warnings,
 )
+from engine.model.fit import HeldOutLoss
 from engine.progress import silent
 
 PRIOR = Prior(np.zeros(1), np.ones(1), 1.0, 0.3)
@@ -62,7 +63,7 @@ def test_slips_are_counted_where_the_model_is_certain_and_then_discounted():
     log_odds = rng.uniform(-20, 20, 6_000)
     is_match = (rng.random(6_000) < expit(log_odds)) ^ (rng.random(6_000) < 0.03)
     cases = without_rivals(log_odds, is_match, np.zeros((6_000, 1)))
-    assert slip_rate(cases) == pytest.approx(0.03, abs=0.007)
+    assert slip_rate(log_odds, is_match) == pytest.approx(0.03, abs=0.007)
     assert fit_correction(cases, PRIOR, 1.0).slope == pytest.approx(0, abs=0.15)
 
 
@@ -76,9 +77,18 @@ def test_cross_validation_hides_each_label_once_and_finds_the_best_lambda():
 
     held_out = held_out_losses(cases.is_match, predict, 0.7, silent)
     assert sorted(hidden_so_far) == list(range(1_000))
-    assert (label_weight_to_use(held_out, None), label_weight_to_use(held_out, 0.7)) == (0.1, 0.7)
+    assert label_weight_to_use(held_out, 0.7) == 0.7
     assert "λ = 0.7" in next(label_weight_warnings(held_out, 0.7))
+    held_out = held_out_losses(cases.is_match, predict, None, silent)
+    assert label_weight_to_use(held_out, None) == 0.1
     assert not list(label_weight_warnings(held_out, 0.1))
+
+
+@pytest.mark.parametrize(("error", "chosen"), [(0.005, 0.5), (0.02, 0.25), (0.2, 0.0)])
+def test_auto_takes_the_least_lambda_within_a_standard_error_of_the_best(error, chosen):
+    losses = {0.0: 0.5, 0.25: 0.41, 0.5: 0.4, 1.0: 0.401}
+    held_out = tuple(HeldOutLoss(weight, loss, 1.0, error * (loss > 0.4)) for weight, loss in losses.items())
+    assert label_weight_to_use(held_out, None) == chosen
 
 
 def test_a_handful_of_labels_only_bind():

@@ -166,9 +166,9 @@ def test_lambda_refits_says_what_moved_and_history_goes_back(open_model, labelle
     workspace, control = page.workspace, page.label_weight
     first = workspace.analysis.state.fit
     assert "200 labels" in control.share.text()
-    qtbot.mouseClick(control.presets[0.99], LEFT)
+    qtbot.mouseClick(control.presets[0.5], LEFT)
     settle(workspace)
-    assert (workspace.analysis.fit.label_weight, workspace.analysis.fit.label_count) == (0.99, 200)
+    assert (workspace.analysis.fit.label_weight, workspace.analysis.fit.label_count) == (0.5, 200)
     assert control.changes.isVisible() and control.changes.text().startswith("Links: ")
     type_into(qtbot, control.any_value, "0.95")
     settle(workspace)
@@ -178,11 +178,23 @@ def test_lambda_refits_says_what_moved_and_history_goes_back(open_model, labelle
     open_tab(qtbot, page.details, page.history)
     settle(workspace)
     table = page.history.table
-    assert [cells[2] for cells in table.texts()][:2] == ["0.95", "0.99"]
+    assert [cells[2] for cells in table.texts()][:2] == ["0.95", "0.5"]
     qtbot.mouseClick(table.indexWidget(table.model().index(2, 5)), LEFT)
     settle(workspace)
     assert (workspace.analysis.state.fit, len(workspace.analysis.labels)) == (first, 200)
     assert control.presets[None].isChecked() and not control.changes.isVisible()
+
+
+def test_the_panel_says_what_the_last_labels_bought(open_model, labelled, qtbot, settle):
+    page = open_model(labelled).weights
+    control, before = page.label_weight, page.workspace.analysis
+    assert not control.gains.isVisible()
+    qtbot.mouseClick(control.presets[1.0], LEFT)
+    settle(page.workspace)
+    after = page.workspace.analysis
+    crossed = ((before.scores.probability > 0.5) != (after.scores.probability > 0.5)) & after.ranking.is_open
+    qtbot.waitUntil(control.gains.isVisible)
+    assert f"The last 200 labels changed the guess on {crossed.sum():,} other pair" in control.gains.text()
 
 
 def test_automatic_lambda_plots_the_held_out_loss(open_model, labelled, qtbot, settle):

@@ -1,0 +1,160 @@
+"""Boosted trees that learn from the labels what the score still gets wrong, with the score as their offset.
+
+Like the linear correction they model a label given the pair, so choosing pairs by score does not bias them.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import expit
+
+from engine.arrays import Flags, Floats, Ints
+from engine.compare.labels import Labels
+from engine.compare.pair_list import PairList
+from engine.compare.similarities import RecordValues
+from engine.errors import PairdeskError
+from engine.model.calibration.correction import loss_slope, slip_rate
+from engine.model.calibration.features import SCORE, PairFeatures
+from engine.model.fit import Scores
+from engine.model.terms import WeightTerm
+
+if TYPE_CHECKING:
+    from lightgbm import Booster
+
+# `with_trees` adds it last, since the trees look at all the terms before it.
+LEARNED_TERM: WeightTerm[object] = WeightTerm(
+    "learned",
+    "What the labels teach about finer evidence: spellings, common values, rivals and shared partners.",
+    lambda *_: None,
+    in_sampler=False,
+)
+
+_REACH = (-9.0, 15.0)  # log-odds; the trees neither learn from the pairs beyond it nor move them
+_FEWEST_LABELS = 50  # within reach
+_ROUNDS = 150  # at λ = 1
+_BATCH = 250_000  # pairs whose features are held at once
+_SETTINGS = {
+    "num_leaves": 4, "learning_rate": 0.2, "min_data_in_leaf": 10, "lambda_l2": 5.0, "max_bin": 63,
+    "extra_trees": True,  # random thresholds; the best ones fit the noise of a few hundred labels
+    "feature_pre_filter": False, "deterministic": True, "force_col_wise": True, "num_threads": 1,
+    "verbosity": -1,
+}  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledFeatures:
+    """Labelled pairs as the trees see them."""
+
+    features: PairFeatures
+    labels: Labels  # K of them, all among the retained pairs
+
+    @cached_property
+    def table(self) -> Floats:
+        return self.features.of(self.labels.pair)[1]
+
+    def grow(self, shown: Ints, log_odds: Floats, label_weight: float) -> "Booster | None":
+        """Trees for the `shown` labels, of all (K,) `log_odds`; None if those are too few."""
+        slips = slip_rate(log_odds[shown], self.labels.is_match[shown])
+        shown = shown[_within_reach(log_odds[shown])]
+        rounds = round(label_weight * _ROUNDS)
+        if not rounds or len(shown) < _FEWEST_LABELS:
+            return None
+        table, offset, is_match = (
+            self.table[shown],
+            log_odds[shown].astype(float),
+            self.labels.is_match[shown],
+        )
+        lightgbm = _lightgbm()
+        data = lightgbm.Dataset(table, is_match, params=_SETTINGS).construct()
+        if not any(map(data.feature_num_bin, range(table.shape[1]))):  # every pair looks the same
+            return None
+
+        def derivatives(learned: Floats, _: object) -> tuple[Floats, Floats]:
+            probability = expit(offset + learned)
+            return loss_slope(probability, is_match, slips), np.maximum(probability * (1 - probability), 1e-6)
+
+        return lightgbm.train(_SETTINGS | {"objective": derivatives}, data, rounds)
+
+    def held_out(self, shown: Ints, hidden: Ints, log_odds: Floats, label_weight: float) -> Floats:
+        """The `hidden` labels' log-odds, after trees that are grown on the `shown` ones."""
+        trees, before = self.grow(shown, log_odds, label_weight), log_odds[hidden]
+        return before if trees is None else before + _moves(trees, self.table[hidden], before)
+
+
+def grow_trees(features: PairFeatures, labels: Labels, label_weight: float) -> str:
+    """The trees as LightGBM's text; empty if there are none. The labels are all among the retained pairs."""
+    labelled = LabelledFeatures(features, labels)
+    trees = labelled.grow(np.arange(len(labels)), features.log_odds[labels.pair], label_weight)
+    return "" if trees is None else trees.model_to_string()
+
+
+def features_of(pairs: PairList, scores: Scores, values: RecordValues | None) -> PairFeatures:
+    before = scores.weight - scores.terms.get(LEARNED_TERM.name, np.float32(0))
+    return PairFeatures(pairs, before + np.float32(scores.prior_log_odds), scores.terms.get("rivals"), values)
+
+
+def with_trees(scores: Scores, trees: str, pairs: PairList, values: RecordValues | None) -> Scores:
+    """The scores with the trees' term added, if there are any trees."""
+    if not trees:
+        return scores
+    features, term = features_of(pairs, scores, values), np.zeros(len(pairs), np.float32)
+    reached = np.flatnonzero(_within_reach(features.log_odds))
+    for start in range(0, len(reached), _BATCH):
+        some = reached[start : start + _BATCH]
+        term[some] = _moves(_loaded(trees), features.of(some)[1], features.log_odds[some])
+    return replace(scores, weight=scores.weight + term, terms={**scores.terms, LEARNED_TERM.name: term})
+
+
+def evidence_shares(trees: str, features: PairFeatures, pair: int) -> dict[str, float]:
+    """What each kind of evidence but the score adds to one pair's term: its features' Shapley values."""
+    evidence, table = features.of(np.array([pair]))
+    by_feature = _predict(_loaded(trees), table, by_feature=True)[0]  # the last is what all pairs get
+    by_feature *= _trust(by_feature.sum(), features.log_odds[pair])
+    shares: dict[str, float] = defaultdict(float)
+    for name, share in zip(evidence, by_feature[:-1], strict=True):
+        shares[name] += float(share)
+    return {name: share for name, share in shares.items() if name != SCORE}
+
+
+def _trust(learned: Floats, log_odds: Floats) -> Floats:
+    """The share of the trees' move that a pair takes.
+
+    A few labels cannot show that thousands of unlikely pairs hold no match, and missed matches should err
+    high. So below even odds a move down fades with the pair's probability.
+    """
+    return _within_reach(log_odds) * np.where(learned < 0, np.minimum(2 * expit(log_odds), 1), 1)
+
+
+def _moves(trees: "Booster", table: Floats, log_odds: Floats) -> Floats:
+    learned = _predict(trees, table)
+    return learned * _trust(learned, log_odds)
+
+
+def _within_reach(log_odds: Floats) -> Flags:
+    return (log_odds > _REACH[0]) & (log_odds < _REACH[1])
+
+
+def _predict(trees: "Booster", table: Floats, by_feature: bool = False) -> Floats:
+    if table.shape[1] != trees.num_feature():
+        raise PairdeskError("This fit learned from other fields than these pairs have. Refit it.")
+    return np.asarray(trees.predict(table, raw_score=True, pred_contrib=by_feature, num_threads=1))
+
+
+@lru_cache(maxsize=1)
+def _loaded(trees: str) -> "Booster":
+    return _lightgbm().Booster(model_str=trees)
+
+
+def _lightgbm() -> ModuleType:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise PairdeskError(
+            "Learning from labels needs the OpenMP library: libgomp1 on Linux, libomp on macOS. "
+            f"Install it, or refit at λ = 0. ({error})"
+        ) from error
+    return lightgbm
