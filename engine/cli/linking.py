@@ -91,6 +91,9 @@ def sample(
     folder: ProjectFolder,
     size: Annotated[int, typer.Option(metavar="N", min=1, help="How many pairs.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .xlsx or .parquet file.")],
+    unlinked: Annotated[
+        bool, typer.Option("--unlinked", help="Write N unlinked records, to measure the missed matches.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Write the next pairs worth labelling.
@@ -98,18 +101,27 @@ def sample(
     They are the doubtful ones, and a random sample of all weights. Fill in the label column, then use
     import-labels. Pairs that were handed out and not answered come first.
 
+    With --unlinked, each record has a row for each of its nearest records in the other file. Mark the one
+    that matches, or else mark them all nonmatch.
+
     \b
     Example:
       pairdesk sample census --size 100 --out to-label.csv
     """
+    from engine.pipeline.clerical.record_sample import write_record_sample
     from engine.pipeline.clerical.sampling import write_sample
     from engine.pipeline.project.analysis import open_analysis
 
     refuse_to_overwrite(out, overwrite)
     with progress_bar() as progress:
-        count = write_sample(open_analysis(folder, progress), size, out)
+        analysis = open_analysis(folder, progress)
+        count = (
+            write_record_sample(analysis, size, out, progress)
+            if unlinked
+            else write_sample(analysis, size, out)
+        )
     print(
-        f"Wrote {counted(count, 'pair')} to {out}."
+        f"Wrote {counted(count, 'unlinked record' if unlinked else 'pair')} to {out}."
         + ("" if count == size else " There are no more to label.")
     )
 
@@ -188,6 +200,8 @@ def evaluate(
 
 
 def describe_fit(analysis: "Analysis") -> None:
+    from engine.pipeline.clerical.sample_rates import sample_estimates
+
     fit, cutoffs = analysis.fit, analysis.cutoffs
     tally = analysis.ranking.tally(cutoffs)
     print(f"The fit stopped after {counted(fit.iterations, 'iteration')}: {fit.stop_reason}.")
@@ -202,7 +216,7 @@ def describe_fit(analysis: "Analysis") -> None:
         f"({tally.false_match_rate:.2%} expected false{analysis.doubt and ', ' + analysis.doubt}), "
         f"{counted(tally.undecided, 'pair')} to review."
     )
-    for warning in (*analysis.warnings, *analysis.sample.estimate(cutoffs).disagreements):
+    for warning in (*analysis.warnings, *sample_estimates(analysis, cutoffs).disagreements):
         print(f"Warning: {warning}")
     if analysis.doubt:
         print("To see the pairs, open the Model screen, or export and read suspects.csv.")

@@ -58,18 +58,49 @@ class Candidates:
 
 
 @dataclass(frozen=True, eq=False)
+class Questions:
+    """Sampled unlinked records, as a pair for each of their nearest records. The queue has each's first."""
+
+    a: Ints
+    b: Ints
+    side: Ints  # of the nearest records
+
+    def asked_by(self, rows: tuple[int, int]) -> Ints:
+        """The pairs of the question that starts with these rows; none if no question does."""
+        for at in np.flatnonzero((self.a == rows[0]) & (self.b == rows[1])):
+            record = self.a if self.side[at] else self.b
+            if (pairs := np.flatnonzero(record == record[at]))[0] == at:
+                return pairs
+        return _NO_ROWS
+
+
+_NO_ROWS = np.empty(0, np.int64)
+NO_QUESTIONS = Questions(_NO_ROWS, _NO_ROWS, _NO_ROWS)
+
+
+@dataclass(frozen=True, eq=False)
 class Docket:
     heading: Heading
     records: tuple[RecordTable, RecordTable]
     queue: Queue
     candidates: Candidates  # the pairs under review, and their records' likeliest others
     links: Candidates  # when deduplicating, the pairs above the upper cutoff, labelled or not; otherwise none
+    questions: Questions = NO_QUESTIONS
+
+    def choices(self, rows: tuple[int, int]) -> list[tuple[Side, int]]:
+        """If the pair asks about an unlinked record, all its nearest records, the pair's own first."""
+        asked = self.questions
+        return [
+            (1, int(asked.b[at])) if asked.side[at] else (0, int(asked.a[at])) for at in asked.asked_by(rows)
+        ]
 
     def candidate(self, rows: tuple[int, int]) -> int | None:
         return self.candidates.find(*(sorted(rows) if self.heading.deduplicating else rows))
 
     def rivals(self, rows: tuple[int, int], limit: int) -> list[tuple[Side, int]]:
         """The likeliest other candidates of a pair's records, each as the side it would take and a row."""
+        if choices := self.choices(rows):
+            return choices[1:]
         pairs = self.candidates
         ends = [(pairs.a, pairs.b), (pairs.b, pairs.a)]
         found: list[tuple[float, Side, int]] = []

@@ -12,7 +12,7 @@ import pyarrow as pa
 from engine.arrays import Ints
 from engine.records.table import RecordTable
 from engine.review.cards import Presenter, folded
-from engine.review.docket import Candidates, Docket, Queue
+from engine.review.docket import Candidates, Docket, Questions, Queue
 from engine.review.households import household
 from engine.review.layout import SIDES, ReviewSettings, Side, columns_of
 from engine.review.sheets import MAX_RIVALS, with_record
@@ -39,12 +39,16 @@ def excerpt(docket: Docket, settings: ReviewSettings, pairs: list[tuple[int, int
     queue_a, queue_b = (np.searchsorted(kept[side], [rows[side] for rows in pairs]) for side in SIDES)
     codes: dict[tuple[str, str], str] = defaultdict(lambda: secrets.token_hex(6))
     a, b = (_records(presenter, side, kept[side], codes) for side in SIDES)
+    asked = np.array([at for rows in pairs for at in docket.questions.asked_by(rows)], np.int64)
+    ends = docket.questions.a[asked], docket.questions.b[asked]
+    asked_a, asked_b = (np.searchsorted(kept[side], ends[side]) for side in SIDES)
     return Docket(
         msgspec.structs.replace(docket.heading, lines=tuple(presenter.lines)),
         (a, b),
         Queue(queue_a, queue_b, np.ones(len(pairs), bool)),
         candidates,
         candidates.where(np.empty(0, np.int64)),
+        Questions(asked_a, asked_b, docket.questions.side[asked]),
     )
 
 

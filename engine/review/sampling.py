@@ -28,6 +28,7 @@ class Round(msgspec.Struct, frozen=True):
     """Pairs drawn together, in random order, so that those answered so far are a fair part of them."""
 
     draws: tuple[Draw, ...]
+    for_estimate: bool = False  # an analyst awaits one, so the random draws up to here come first
 
 
 class Pick(msgspec.Struct, frozen=True):
@@ -37,10 +38,16 @@ class Pick(msgspec.Struct, frozen=True):
     inclusion_probability: float = 1.0
 
 
-def pick_pairs(ranking: Ranking, available: Flags, size: int, rng: np.random.Generator) -> list[Pick]:
+def pick_pairs(
+    ranking: Ranking,
+    available: Flags,
+    size: int,
+    rng: np.random.Generator,
+    random_share: float = RANDOM_SHARE,
+) -> list[Pick]:
     """Up to `size` of the available pairs."""
     log_odds = ranking.scores.weight + np.float32(ranking.scores.prior_log_odds)
-    doubtful = _most_doubtful(ranking, log_odds, available, size - round(size * RANDOM_SHARE))
+    doubtful = _most_doubtful(ranking, log_odds, available, size - round(size * random_share))
     picks = [Pick(int(pair), DOUBTFUL) for pair in doubtful]
     rest = available.copy()
     rest[doubtful] = False
@@ -76,14 +83,14 @@ def _stratified(
     matches = np.bincount(stratum, ranking.probability[frame], minlength=len(sizes))
     bounds = [-np.inf, *(edge - ranking.scores.prior_log_odds for edge in edges), np.inf]
     picks = []
-    for at, count in enumerate(_allocate(sizes, np.sqrt(matches), size)):
+    for at, count in enumerate(allocate(sizes, np.sqrt(matches), size)):
         name = f"weight {bounds[at]:.1f} to {bounds[at + 1]:.1f}"
         for pair in rng.choice(frame[stratum == at], count, replace=False):
             picks.append(Pick(int(pair), RANDOM, name, float(count / sizes[at])))
     return picks
 
 
-def _allocate(sizes: Ints, importance: Floats, total: int) -> Ints:
+def allocate(sizes: Ints, importance: Floats, total: int) -> Ints:
     """One from each stratum, and the rest in proportion to importance as far as the strata's sizes allow."""
     counts = np.minimum(sizes, 1)
     for _ in range(total - int(counts.sum())):

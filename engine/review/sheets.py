@@ -28,6 +28,7 @@ class Sheet:
     score: tuple[float, float] | None  # weight and probability, if the analyst shows them
     rivals: list[Rival]
     households: list[Neighbours] | None  # None where the records have no address
+    asks_about: Side | None  # the side of a sampled unlinked record
 
 
 def with_record(rows: tuple[int, int], side: Side, row: int) -> tuple[int, int]:
@@ -41,7 +42,9 @@ def sheet_for(docket: Docket, presenter: Presenter, rows: tuple[int, int], revea
     if at is not None and presenter.settings.show_score:
         score = float(pairs.weight[at]), float(pairs.probability[at])
     rivals = [_rival(presenter, rows, side, row) for side, row in docket.rivals(rows, MAX_RIVALS)]
-    return Sheet(card, score, rivals, side_by_side(presenter, rows) if dwelling_line(presenter) else None)
+    households = side_by_side(presenter, rows) if dwelling_line(presenter) else None
+    choices = docket.choices(rows)
+    return Sheet(card, score, rivals, households, (0 if choices[0][0] else 1) if choices else None)
 
 
 def _rival(presenter: Presenter, rows: tuple[int, int], side: Side, row: int) -> Rival:

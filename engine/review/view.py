@@ -7,7 +7,7 @@ from typing import Literal
 from engine.review.cards import PairCard
 from engine.review.events import IdPair, Label, Note, Verdict
 from engine.review.households import Neighbours
-from engine.review.layout import ReviewSettings
+from engine.review.layout import ReviewSettings, Side
 from engine.review.sheets import Rival
 
 Occasion = Literal["review", "second look", "rival", "search"]
@@ -56,6 +56,7 @@ class DeskView:
     score: tuple[float, float] | None
     rivals: list[tuple[Rival, Verdict | None]]  # each with the reviewer's own verdict on it
     chosen_rival: int | None
+    asks_about: Side | None  # the sampled unlinked record, if the question is which rival matches it, if any
     households: list[Neighbours] | None
     verdicts: list[Label]  # a clerk sees only their own, and the same goes for notes
     notes: list[Note]

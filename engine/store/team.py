@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from engine.errors import PairdeskError
 from engine.records.table import RecordTable
-from engine.review.docket import Candidates, Docket, Heading, Queue
+from engine.review.docket import NO_QUESTIONS, Candidates, Docket, Heading, Questions, Queue
 from engine.review.layout import ReviewSettings
 from engine.spec.files import Source
 from engine.store.files import json_array, load_arrays, save_arrays, write_atomically
@@ -23,7 +23,7 @@ BATCH_SUFFIX = ".pairbatch"
 BATCH_VERSION = 1
 
 Arrays = dict[str, NDArray[Any]]
-DocketPart = TypeVar("DocketPart", Queue, Candidates)
+DocketPart = TypeVar("DocketPart", Queue, Candidates, Questions)
 
 
 class BatchCover(msgspec.Struct, frozen=True):
@@ -135,7 +135,8 @@ def _batch_file(arrays: Arrays) -> BatchFile:
 
 def _docket_arrays(docket: Docket) -> Arrays:
     arrays = {"heading": json_array(docket.heading)}
-    for prefix, part in (("queue", docket.queue), ("candidates", docket.candidates), ("links", docket.links)):
+    for prefix in ("queue", "candidates", "links", "questions"):
+        part = getattr(docket, prefix)
         arrays |= {f"{prefix}_{field.name}": getattr(part, field.name) for field in fields(part)}
     return arrays
 
@@ -150,4 +151,5 @@ def _part(arrays: Mapping[str, NDArray[Any]], kind: type[DocketPart], prefix: st
 
 def _docket(arrays: Arrays, records: tuple[RecordTable, RecordTable]) -> Docket:
     candidates, links = (_part(arrays, Candidates, prefix) for prefix in ("candidates", "links"))
-    return Docket(_heading(arrays), records, _part(arrays, Queue, "queue"), candidates, links)
+    questions = _part(arrays, Questions, "questions") if "questions_a" in arrays else NO_QUESTIONS
+    return Docket(_heading(arrays), records, _part(arrays, Queue, "queue"), candidates, links, questions)

@@ -1,8 +1,13 @@
 """The Model screen."""
 
+from engine.pipeline.project.analysis import open_analysis
+from tests.simulated_clerk import check_unlinked_records, sample_truth
+
 
 def take(studio):
-    window = studio.window(studio.sample(labels=300))
+    project = studio.sample(labels=300)
+    check_unlinked_records(open_analysis(project), sample_truth(project), 100)
+    window = studio.window(project)
     page = window.screen_named("model").weights
     page.label_weight.refit.click()
     studio.settle()

@@ -114,7 +114,7 @@ class Keymap(QObject):
 class KeyButton(QPushButton):
     def __init__(self, keymap: Keymap, name: str, look: str = "plain") -> None:
         super().__init__()
-        self._keymap, self._name = keymap, name
+        self._keymap, self._name, self._caption = keymap, name, ""
         self.setProperty("look", look)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(KEYS[name][0])
@@ -126,8 +126,14 @@ class KeyButton(QPushButton):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """A double click is one click, or its second half would answer a pair that nobody has read."""
 
+    def set_caption(self, caption: str) -> None:
+        """Other words for the key; empty for its usual ones."""
+        self._caption = caption
+        self.setAccessibleName(caption or KEYS[self._name][0])
+        self._show_key()
+
     def _run(self) -> None:
         self._keymap.press(self._name)
 
     def _show_key(self) -> None:
-        self.setText(literal(f"{KEYS[self._name][0]}  [{self._keymap.shown(self._name)}]"))
+        self.setText(literal(f"{self._caption or KEYS[self._name][0]}  [{self._keymap.shown(self._name)}]"))

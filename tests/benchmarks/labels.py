@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from engine.decide.cutoffs import cutoffs_for_rates
-from engine.pipeline.clerical.sampling import draw_sample, sample_estimates
+from engine.pipeline.clerical.sample_rates import sample_estimates
+from engine.pipeline.clerical.sampling import draw_sample
 from engine.pipeline.linking.fitting import refit
 from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.labels import record_labels
@@ -52,7 +53,7 @@ def coverage(analysis, truth, cutoffs):
     false = np.sum(~is_match[ranking.linked(cutoffs)])
     missed = np.sum(is_match & ranking.is_open & (analysis.scores.weight < cutoffs.lower))
     both = (found.false_matches, false), (found.missed_matches, missed)
-    return [one is not None and one.low <= count <= one.high for one, count in both]
+    return [not isinstance(one, str) and one.low <= count <= one.high for one, count in both]
 
 
 def one_run(seed, wrong):

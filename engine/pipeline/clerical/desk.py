@@ -39,6 +39,11 @@ def _labelled_today(work: Reviewing) -> set[IdPair]:
     }
 
 
+def _is_implied(label: Label) -> bool:
+    """Whether the label is one of the many that "none of these" gives."""
+    return label.via == "rival" and label.verdict == "nonmatch" and label.action not in ("", label.id)
+
+
 class Desk:
     def __init__(self, work: Reviewing) -> None:
         self.work = work
@@ -66,8 +71,11 @@ class Desk:
         if side is not None and verdict == "match" and self.work.docket.heading.links_once(0 if side else 1):
             # The record that stays can have one match, so choosing another also answers the first pair.
             labels.append(self.work.label(task.pair, "nonmatch", via, task.batch.id if task.batch else ""))
+        if side is None and verdict == "nonmatch":
+            labels += self._none_of_the_others(task)
         label = self.work.label(shown.pair, verdict, via, shown.batch.id if shown.batch else "")
-        labels = as_one_action([*labels, replace(label, seconds=round(time.monotonic() - self._shown_at, 2))])
+        label = replace(label, seconds=round(time.monotonic() - self._shown_at, 2))
+        labels = as_one_action([label, *labels] if side is None else [*labels, label])
         self.work.record([*labels])
         self._done.add(task.pair if len(labels) > 1 else shown.pair)
         self._last = self._given(shown, verdict)
@@ -75,6 +83,13 @@ class Desk:
             self._advance()
         else:
             self._show(task)
+
+    def _none_of_the_others(self, task: Task) -> list[Label]:
+        """Asked which record matches a sampled one, "not a match" answers for every record that is listed."""
+        work, others = self.work, self.work.docket.choices(task.rows)[1:]
+        rows = (with_record(task.rows, *other) for other in others)
+        pairs = ((work.presenter.id(0, a), work.presenter.id(1, b)) for a, b in rows)
+        return [work.label(pair, "nonmatch", "rival") for pair in pairs]
 
     def undo(self) -> bool:
         """Take back the reviewer's last action, and say whether there was one."""
@@ -218,6 +233,7 @@ class Desk:
             score=sheet.score if sheet else None,
             rivals=rivals,
             chosen_rival=next(chosen, None),
+            asks_about=asked.asks_about if asked else None,
             households=sheet.households if sheet else None,
             verdicts=verdicts,
             notes=notes,
@@ -254,7 +270,8 @@ class Desk:
 
     def _labelled(self) -> list[IdPair]:
         latest = reversed(self.work.own[-HISTORY_LENGTH:])
-        return list(dict.fromkeys((event.id_a, event.id_b) for event in latest if isinstance(event, Label)))
+        labels = (event for event in latest if isinstance(event, Label) and not _is_implied(event))
+        return list(dict.fromkeys((label.id_a, label.id_b) for label in labels))
 
     def _given(self, task: Task, verdict: Verdict, when: str = "") -> OwnVerdict:
         a, b = (self.work.presenter.brief(side, task.rows[side], address=False) for side in SIDES)

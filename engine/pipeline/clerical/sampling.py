@@ -1,4 +1,4 @@
-"""Handing out pairs to label, and what the answers say about the error rates."""
+"""Handing out pairs to label."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,17 +8,13 @@ import pyarrow as pa
 
 from engine.arrays import Flags, Ints
 from engine.decide.blocking_loss import blocking_loss
-from engine.decide.design_rates import Estimate as Estimate
-from engine.decide.design_rates import SampleEstimates as SampleEstimates
-from engine.decide.design_rates import random_labels_needed
-from engine.decide.linkage import Cutoffs
 from engine.decide.loss_estimate import BlockingLoss as BlockingLoss
 from engine.export.tables import table_format, write_table
 from engine.pipeline.project.analysis import Analysis, seen_pairs
 from engine.pipeline.project.queue import publish_queue
 from engine.records.table import NO_ROW
 from engine.review.ids import pair_ids, pair_rows
-from engine.review.sampling import RANDOM_SHARE, Draw, Pick, Round, pick_pairs
+from engine.review.sampling import RANDOM, Draw, Pick, Round, pick_pairs
 from engine.store.samples import load_rounds, save_round
 
 
@@ -37,24 +33,36 @@ def next_pairs(analysis: Analysis, size: int) -> list[Draw]:
     return waiting + draw_sample(analysis, size - len(waiting))
 
 
+def pairs_for_estimate(analysis: Analysis, size: int) -> list[Draw]:
+    """The random pairs that await an answer, then new ones up to `size`, put at the head of the queue."""
+    rounds = load_rounds(analysis.project)
+    waiting = [draw for draw in outstanding_draws(analysis) if draw.reason == RANDOM]
+    rng = np.random.default_rng([analysis.spec.seed, len(rounds)])
+    picks = pick_pairs(analysis.ranking, _available(analysis, rounds), max(size - len(waiting), 0), rng, 1.0)
+    return waiting + _record(analysis, len(rounds), picks, for_estimate=True)
+
+
 def write_sample(analysis: Analysis, size: int, path: Path) -> int:
     """Write the next pairs with an empty label column and both records, but no score; give their number."""
     table_format(path)  # a bad name is refused before any pair is handed out
     draws = next_pairs(analysis, size)
-    pairs = _pairs_of(analysis, draws)
+    write_draws(analysis, draws, path)
+    return len(draws)
+
+
+def write_draws(analysis: Analysis, draws: Sequence[Draw], path: Path) -> None:
+    rows = pair_rows(analysis.a, analysis.b, [(one.id_a, one.id_b) for one in draws], analysis.deduplicating)
     columns = {
         "id_a": pa.array([draw.id_a for draw in draws], pa.string()),
         "id_b": pa.array([draw.id_b for draw in draws], pa.string()),
         "label": pa.array([""] * len(draws), pa.string()),
     }
-    sides = ("a", analysis.a, analysis.pairs.a), ("b", analysis.b, analysis.pairs.b)
-    for side, table, rows in sides:
-        records = table.columns.take(rows[pairs])
+    for side, table, some in zip("ab", (analysis.a, analysis.b), rows, strict=True):
+        records = table.columns.take(some)
         columns |= {f"{side}.{name}": records[name] for name in records.column_names}
     columns["reason"] = pa.array([draw.reason for draw in draws], pa.string())
     columns["inclusion_probability"] = pa.array([draw.inclusion_probability for draw in draws], pa.float64())
     write_table(pa.table(columns), path)
-    return len(draws)
 
 
 def request_review(analysis: Analysis, pairs: Ints, reason: str) -> list[Draw]:
@@ -72,30 +80,20 @@ def outstanding_draws(analysis: Analysis) -> list[Draw]:
     return [draw for draw, pair in zip(draws, pairs, strict=True) if pair >= 0 and unanswered[pair]]
 
 
-def sample_estimates(analysis: Analysis, cutoffs: Cutoffs) -> SampleEstimates:
-    return analysis.sample.estimate(cutoffs)
-
-
-def labels_needed(estimates: SampleEstimates, margin: float) -> int | None:
-    """More labels, from the usual mix, that bring the false-match rate's interval within ± `margin`."""
-    random = random_labels_needed(estimates, margin)
-    return None if random is None else min(round(random / RANDOM_SHARE), estimates.links)
-
-
 def lost_in_blocking(analysis: Analysis) -> BlockingLoss:
     return analysis.state.blocking_loss or blocking_loss(analysis.pairs, analysis.scores, analysis.spec)
 
 
-def _record(analysis: Analysis, number: int, picks: Sequence[Pick]) -> list[Draw]:
-    if not picks:
+def _record(analysis: Analysis, number: int, picks: Sequence[Pick], for_estimate: bool = False) -> list[Draw]:
+    if not picks and not for_estimate:
         return []
-    pairs = [pick.pair for pick in picks]
+    pairs = np.array([pick.pair for pick in picks], np.int64)
     ids = pair_ids(analysis.a, analysis.b, analysis.pairs.a[pairs], analysis.pairs.b[pairs])
     draws = [
         Draw(id_a, id_b, pick.reason, pick.stratum, pick.inclusion_probability)
         for (id_a, id_b), pick in zip(ids, picks, strict=True)
     ]
-    save_round(analysis.project, number, Round(tuple(draws)))
+    save_round(analysis.project, number, Round(tuple(draws), for_estimate))
     publish_queue(analysis)
     return draws
 

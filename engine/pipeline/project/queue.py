@@ -3,16 +3,18 @@
 import numpy as np
 
 from engine.arrays import Ints
+from engine.decide.unlinked_records import sampled_side
 from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.review.acceptance import band_tests
 from engine.review.cards import PairCard, Presenter
-from engine.review.docket import Candidates, Docket, Heading, Queue, best_few, mix
+from engine.review.docket import MAX_QUEUE, Candidates, Docket, Heading, Questions, Queue, best_few, mix
 from engine.review.events import Batch, IdPair
 from engine.review.ids import pair_keys
 from engine.review.layout import ReviewSettings, lines_for
 from engine.review.ledger import Ledger
+from engine.review.record_questions import RecordRound, waiting_questions
 from engine.review.sampling import RANDOM
-from engine.store.samples import load_rounds
+from engine.store.samples import load_record_rounds, load_rounds
 from engine.store.team import published_queue, save_docket
 
 _BEST_FEW = 4
@@ -59,7 +61,33 @@ def docket_for(analysis: Analysis) -> Docket:
     candidates = candidates_around(analysis, *np.divmod(keys, len(analysis.b)))
     linked = analysis.deduplicating & (analysis.scores.weight > np.float32(analysis.cutoffs.upper))
     links = candidates_at(analysis, np.flatnonzero(linked))
-    return Docket(heading, (analysis.a, analysis.b), queue, candidates, links)
+    return Docket(heading, (analysis.a, analysis.b), queue, candidates, links, _questions(analysis, ledger))
+
+
+def record_rounds(analysis: Analysis) -> list[RecordRound]:
+    """The rounds of unlinked records that were drawn from the files as they are now."""
+    now = sampled_side(analysis.ranking), (analysis.a.fingerprint, analysis.b.fingerprint)
+    rounds = [one for one in load_record_rounds(analysis.project) if (one.side, one.files) == now]
+    table = analysis.b if now[0] else analysis.a  # the same bytes can be read as other records
+    return [
+        one
+        for one in rounds
+        if len(one.strata) == len(table)
+        and np.all(table.rows_of([question.record for question in one.questions]) >= 0)
+    ]
+
+
+def _questions(analysis: Analysis, ledger: Ledger) -> Questions:
+    """Answered questions are kept whole, in case an answer is undone or given a second look."""
+    rounds = record_rounds(analysis)
+    pairs = [
+        pair
+        for one in rounds
+        for question in one.questions
+        for pair in one.unread(question, ledger) or one.pairs(question)
+    ]
+    a, b = np.divmod(_keys(analysis, pairs), len(analysis.b))
+    return Questions(a, b, np.full(len(a), 1 - rounds[0].side if rounds else 0))
 
 
 def pair_card(analysis: Analysis, row_a: int, row_b: int) -> PairCard:
@@ -113,9 +141,16 @@ def review_queue(analysis: Analysis, ledger: Ledger) -> Queue:
     undecided = analysis.ranking.undecided(analysis.cutoffs)
     undecided = undecided[np.argsort(np.abs(analysis.scores.probability[undecided] - 0.5), kind="stable")]
     doubtful = retained.a[undecided].astype(np.int64) * len(analysis.b) + retained.b[undecided]
-    draws = [draw for one in load_rounds(analysis.project) for draw in one.draws]
+    rounds = load_rounds(analysis.project)
+    draws = [draw for one in rounds for draw in one.draws]
     drawn = [(draw.id_a, draw.id_b) for draw in draws]
     at_random = [pair for pair, draw in zip(drawn, draws, strict=True) if draw.reason == RANDOM]
     banded = [pair for test in band_tests(ledger) if test.decision is None for pair in test.sample.pairs]
     keys = mix(_keys(analysis, [pair for pair in banded + drawn if not ledger.labels(pair)]), doubtful)
-    return Queue(*np.divmod(keys, len(analysis.b)), np.isin(keys, _keys(analysis, banded + at_random)))
+    awaited = rounds[: max((at + 1 for at, one in enumerate(rounds) if one.for_estimate), default=0)]
+    urgent = [(draw.id_a, draw.id_b) for one in awaited for draw in one.draws if draw.reason == RANDOM]
+    asked = [pairs[0] for pairs in waiting_questions(record_rounds(analysis), ledger)]
+    first = _keys(analysis, list(dict.fromkeys(pair for pair in urgent + asked if not ledger.labels(pair))))
+    keys = np.append(first, keys[~np.isin(keys, first)])[:MAX_QUEUE]
+    sampled = np.isin(keys, _keys(analysis, banded + at_random + asked))
+    return Queue(*np.divmod(keys, len(analysis.b)), sampled)

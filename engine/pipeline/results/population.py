@@ -12,7 +12,7 @@ from engine.bayes.convergence import R_HAT_LIMIT as R_HAT_LIMIT
 from engine.bayes.convergence import convergence
 from engine.bayes.graph import candidate_graph
 from engine.bayes.noise import FieldNoise as FieldNoise
-from engine.bayes.noise import noise_of_pairs, noise_of_truth, noise_sentence
+from engine.bayes.noise import noise_of_labels, noise_of_pairs, noise_of_truth, noise_sentence
 from engine.bayes.population import ASSUMPTIONS as ASSUMPTIONS
 from engine.bayes.population import COUNT_TITLES as COUNT_TITLES
 from engine.bayes.population import Population as Population
@@ -123,12 +123,16 @@ def linkage_quality(posterior: Posterior, linkage: Linkage) -> Quality:
 
 
 def noise_from_labels(analysis: Analysis) -> tuple[FieldNoise, ...]:
-    """Each field's homonymy and variation rates among the labelled matches, by their design weights."""
-    matches = analysis.labels.where(analysis.labels.is_match & (analysis.labels.pair >= 0))
-    if not len(matches) or not analysis.family.compares_fields:
+    """Each field's homonymy and variation rates from the labelled matches, given how they were chosen."""
+    labels = analysis.labels
+    matches = labels.is_match & (labels.pair >= 0)
+    if not matches.any() or not analysis.family.compares_fields:
         return ()
+    others, unrepresented = analysis.sample.matches_represented()
     expected = analysis.ranking.expected_matches
-    return noise_of_pairs(analysis.comparisons, matches.pair, matches.design_weight, expected)
+    return noise_of_labels(
+        analysis.comparisons, labels.pair[matches], others[matches], unrepresented, expected
+    )
 
 
 def noise_from_truth(analysis: Analysis, path: Path, progress: Progress = silent) -> tuple[FieldNoise, ...]:

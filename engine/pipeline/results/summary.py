@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from engine.bayes.population import ASSUMPTIONS
-from engine.decide.design_rates import Estimate
+from engine.pipeline.clerical.sample_rates import Estimate, sample_estimates
 from engine.pipeline.clerical.sampling import lost_in_blocking
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.decision import Decision
@@ -74,30 +74,36 @@ def _share(part: float, whole: float) -> float:
 
 
 def _random_sample(analysis: Analysis, decision: Decision) -> Figures | None:
-    """The design-based error estimates, if any labels were drawn at random.
+    """The design-based error estimates, if any pairs or records were drawn at random.
 
     Design-based estimates belong to a pair of cutoffs; under another rule, to the project's.
     """
     cutoffs = decision.cutoffs or analysis.cutoffs
-    estimates = analysis.sample.estimate(cutoffs)
-    if not estimates.random_labels:
+    estimates = sample_estimates(analysis, cutoffs)
+    if not estimates.pairs.drawn and not estimates.records.drawn:
         return None
+    errors = {
+        "false_matches": estimates.false_matches,
+        "missed_matches": estimates.missed_matches,
+        "unlinked_matches": estimates.unlinked_matches,
+    }
     return {
         "labels": estimates.random_labels,
         "cutoffs": msgspec.to_builtins(cutoffs),
-        "false_matches": _errors(estimates.false_matches, estimates.links),
-        "missed_matches": _errors(estimates.missed_matches, estimates.expected_matches),
+        **{name: None if isinstance(found, str) else _errors(found) for name, found in errors.items()},
+        "withheld": {name: reason for name, reason in errors.items() if isinstance(reason, str)},
+        "missed_from": "records" if estimates.from_records else "pairs",
+        "pairs": msgspec.to_builtins(estimates.pairs),
+        "records": msgspec.to_builtins(estimates.records),
         "disagreements": list(estimates.disagreements),
     }
 
 
-def _errors(estimate: Estimate | None, among: float) -> Figures | None:
-    if estimate is None:
-        return None
+def _errors(estimate: Estimate) -> Figures:
     counts = {"estimate": estimate.count, "low": estimate.low, "high": estimate.high}
     return {
         "count": {name: round(count, 1) for name, count in counts.items()},
-        "rate": {name: _share(count, among) for name, count in counts.items()},
+        "rate": {name: round(estimate.rate(count), 6) for name, count in counts.items()},
         "sampled": estimate.sampled,
         "errors_seen": estimate.errors_seen,
     }

@@ -1,19 +1,16 @@
-"""The model's expected errors, beside what the random sample of labels says."""
+"""The model's expected errors, beside what the random samples say."""
 
+from collections.abc import Callable
 from functools import partial
 
 from engine.decide.linkage import Cutoffs
-from engine.pipeline.clerical.sampling import (
-    BlockingLoss,
-    Estimate,
-    SampleEstimates,
-    labels_needed,
-    lost_in_blocking,
-    next_pairs,
-    sample_estimates,
-)
-from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.clerical.record_sample import next_records, why_no_record_sample
+from engine.pipeline.clerical.sample_rates import Estimate, SampleEstimates, SampleProgress, sample_estimates
+from engine.pipeline.clerical.sampling import BlockingLoss, lost_in_blocking, pairs_for_estimate
+from engine.pipeline.project.analysis import Analysis, with_latest_labels
 from engine.pipeline.results.cutoffs import Tally
+from engine.progress import Progress
+from engine.review.events import IdPair
 from reviewer.state.cutoffs import LiveCutoffs
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
@@ -38,7 +35,7 @@ _COLUMNS = (
         "The random sample says",
         lambda cells: cells[2],
         True,
-        "From labelled pairs that were drawn at random, each standing for the pairs it was drawn from.",
+        "From pairs and unlinked records drawn at random, each standing for those it was drawn from.",
     ),
     Column(
         "95% interval",
@@ -48,7 +45,10 @@ _COLUMNS = (
         "slip, so it raises the lower end only once it is confirmed, as you can do under Doubted labels.",
     ),
     Column(
-        "Errors seen", lambda cells: cells[4], True, "Among the sampled pairs on that side of the cutoffs."
+        "Errors seen",
+        lambda cells: cells[4],
+        True,
+        "Among the sampled pairs or records that bear on this error.",
     ),
 )
 
@@ -64,8 +64,17 @@ class ErrorRatesPanel(AnalysisScreen):
         self.margin.valueChanged.connect(self._estimate)
         self.needed = Text(wrap=True)
         self.label_more = button(
-            "", self._label_more, tip="A mix of the most doubtful pairs and a random sample of all weights."
+            "", self._label_more, tip="A random sample of all weights. It goes to the head of the queue."
         )
+        self.records = Text(wrap=True)
+        self.check_records = button(
+            "",
+            self._check_records,
+            tip="Each is shown with its nearest records, found without the blocking passes. "
+            "They go to the head of the queue.",
+        )
+        self._records_size, self._loss = _FIRST_SAMPLE, BlockingLoss(None, "")
+        self._from_records = False
         self.blocking, self.assumption = Text(look="strong"), Text(look="muted", wrap=True)
         precision = row(
             Text("To know the false-match rate within ±"),
@@ -74,8 +83,11 @@ class ErrorRatesPanel(AnalysisScreen):
             self.label_more,
             grow=self.needed,
         )
+        unlinked = row(self.records, self.check_records, grow=self.records)
         blocking = column(self.blocking, self.assumption, gap=2)
-        self.setLayout(column(scrolling(column(self.table, self.verdict, precision, blocking, STRETCH))))
+        self.setLayout(
+            column(scrolling(column(self.table, self.verdict, precision, unlinked, blocking, STRETCH)))
+        )
         cutoffs.changed.connect(self._estimate)
 
     def refresh(self) -> None:
@@ -90,43 +102,81 @@ class ErrorRatesPanel(AnalysisScreen):
             self.invalidate()
 
     def _show_figures(self, tally: Tally, sample: SampleEstimates, needed: int | None) -> None:
-        self.table.show_rows(
-            [
-                _cells("False matches", tally.expected_false, sample.false_matches, tally.links),
-                _cells(
-                    "Missed matches", tally.expected_missed, sample.missed_matches, tally.expected_matches
-                ),
-            ]
-        )
+        behind_missed = sample.records if sample.from_records else sample.pairs
+        false = _cells(tally.expected_false, tally.false_match_rate, sample.false_matches, sample.pairs)
+        missed = _cells(tally.expected_missed, tally.missed_match_rate, sample.missed_matches, behind_missed)
+        self.table.show_rows([("False matches", *false), ("Missed matches", *missed)])
+        self._show_verdict(sample)
+        self._offer_pairs(sample.pairs, needed)
+        self._offer_records(sample.records)
+        self._from_records = sample.from_records and isinstance(sample.missed_matches, Estimate)
+        self._show_loss(self._loss)
+
+    def _show_verdict(self, sample: SampleEstimates) -> None:
+        both = sample.false_matches, sample.missed_matches
+        reasons = " ".join(dict.fromkeys(one for one in both if isinstance(one, str)))
         if sample.disagreements:
-            self.verdict.say("\n".join(sample.disagreements), "warning")
+            self.verdict.say("\n".join(filter(None, (*sample.disagreements, reasons))), "warning")
         elif doubt := self.analysis.doubt:
             self.verdict.say(f"The model's figures are {doubt}. Go by a random sample of labels.", "warning")
-        elif sample.false_matches or sample.missed_matches:
-            labels = formats.counted(sample.random_labels, "random label")
-            self.verdict.say(f"The model's figures lie within the intervals from {labels}.", "success")
+        elif not sample.pairs.drawn and not sample.records.drawn:
+            self.verdict.say("These are only the model's figures. Label a sample to check them.")
+        elif reasons:
+            self.verdict.say(reasons)
+        elif all(isinstance(one, Estimate) and one.is_tight for one in both):
+            self.verdict.say("The model's figures lie within the samples' intervals.", "success")
         else:
-            self.verdict.say("These are only the model's figures. Label a sample of pairs to check them.")
-        self._size = min(needed or _FIRST_SAMPLE, _LARGEST_SAMPLE)
+            self.verdict.say("The intervals hold the model's figures, but are too wide to confirm them.")
+
+    def _offer_pairs(self, progress: SampleProgress, needed: int | None) -> None:
+        self._size = progress.waiting or min(needed or _FIRST_SAMPLE, _LARGEST_SAMPLE)
         self.label_more.setText(f"Label {formats.counted(self._size, 'pair')}")
-        if needed is None:
-            self.needed.setText("start with a first sample.")
+        if progress.waiting:
+            self.needed.setText(f"finish the sample: {progress}.")
+        elif needed is None:
+            self.needed.setText("label a larger sample." if progress.drawn else "start with a first sample.")
         else:
             self.needed.setText(f"label about {needed:,} more." if needed else "you have enough labels.")
 
-    def _show_loss(self, loss: BlockingLoss) -> None:
-        lost = "unknown" if loss.lost is None else f"about {formats.estimate(loss.lost)}"
-        self.blocking.setText(
-            f"Matches lost in blocking, not counted above: {'none' if loss.lost == 0 else lost}"
+    def _offer_records(self, progress: SampleProgress) -> None:
+        reason = why_no_record_sample(self.analysis)
+        self._records_size = progress.waiting or _FIRST_SAMPLE
+        self.check_records.setText(f"Check {formats.counted(self._records_size, 'record')}")
+        self.check_records.setVisible(not reason)
+        self.records.setText(
+            f"The sample of unlinked records, which measures the missed matches: {progress}."
+            if progress.drawn
+            else reason or "To measure the missed matches, check a sample of unlinked records."
         )
+
+    def _show_loss(self, loss: BlockingLoss) -> None:
+        self._loss = loss
+        lost = "unknown" if loss.lost is None else f"about {formats.estimate(loss.lost)}"
+        counted = "in the sample's figure but not the model's" if self._from_records else "not counted above"
+        self.blocking.setText(f"Matches lost in blocking, {counted}: {'none' if loss.lost == 0 else lost}")
         self.assumption.setText(loss.assumption)
 
     def _label_more(self) -> None:
-        analysis, size = self.analysis, self._size
+        size = self._size
+        self._ask(lambda analysis, _: [(one.id_a, one.id_b) for one in pairs_for_estimate(analysis, size)])
+
+    def _check_records(self) -> None:
+        size, cutoffs = self._records_size, self._cutoffs.value
+        self._ask(lambda analysis, told: [pairs[0] for pairs in next_records(analysis, size, cutoffs, told)])
+
+    def _ask(self, draw: Callable[[Analysis, Progress], list[IdPair]]) -> None:
+        def show(pairs: list[IdPair]) -> None:
+            if pairs:
+                self.invalidate()
+                self.workspace.show_screen("review", pairs)
+            else:
+                self.verdict.say("Nothing is left to sample: all have been answered.")
+
+        analysis = self.analysis
         self.workspace.run(
             "Drawing a sample",
-            lambda progress: [(draw.id_a, draw.id_b) for draw in next_pairs(analysis, size)],
-            lambda pairs: self.workspace.show_screen("review", pairs),
+            lambda progress: draw(with_latest_labels(analysis), progress),
+            show,
             self.verdict.error,
         )
 
@@ -135,23 +185,23 @@ def _figures(
     analysis: Analysis, cutoffs: Cutoffs, margin: float
 ) -> tuple[Tally, SampleEstimates, int | None]:
     sample = sample_estimates(analysis, cutoffs)
-    return analysis.ranking.tally(cutoffs), sample, labels_needed(sample, margin)
+    return analysis.ranking.tally(cutoffs), sample, sample.labels_needed(margin)
 
 
-def _cells(name: str, expected: float, sampled: Estimate | None, among: float) -> tuple[str, ...]:
-    def rate(count: float) -> str:
-        return formats.percent(min(count / among, 1)) if among else formats.UNKNOWN
+def _cells(
+    expected: float, rate: float, sampled: Estimate | str, progress: SampleProgress
+) -> tuple[str, ...]:
+    def both(count: float, share: float) -> str:
+        return f"{formats.estimate(count)}  ({formats.percent(share)})"
 
-    def both(count: float) -> str:
-        return f"{formats.estimate(count)}  ({rate(count)})"
-
-    if sampled is None:
-        return name, both(expected), *[formats.UNKNOWN] * 3
-    interval = f"{rate(sampled.low)} to {rate(sampled.high)}"
+    if isinstance(sampled, str):
+        words = (
+            "no sample" if not progress.drawn else "too little to tell" if progress.is_finished else progress
+        )
+        return both(expected, rate), str(words), formats.UNKNOWN, formats.UNKNOWN
     return (
-        name,
-        both(expected),
-        both(sampled.count),
-        interval,
+        both(expected, rate),
+        both(sampled.count, sampled.rate(sampled.count)),
+        " to ".join(formats.percent(sampled.rate(end)) for end in (sampled.low, sampled.high)),
         f"{sampled.errors_seen:,} of {sampled.sampled:,}",
     )

@@ -21,8 +21,13 @@ _MEANINGS = {
 _SOURCES = {
     "truth": "Counted over the true pairs in the file that you chose.",
     "posterior": "Averaged over the sampler's draws.",
-    "labels": "From the labelled matches. Those chosen for being doubtful vary more than most matches do.",
+    "labels": "From the labelled matches. Those drawn at random stand for the unlabelled ones; those chosen "
+    "for being doubtful stand only for themselves.",
 }
+_TOO_FEW = (
+    "Too few of the labelled matches were drawn at random to measure noise. "
+    "Label a sample under Model, Error rates."
+)
 
 
 class NoisePage(FindingsPage):
@@ -65,6 +70,11 @@ class NoisePage(FindingsPage):
                 Column(f"{kind.capitalize()} ({source})", partial(_rate, at, kind), True, _SOURCES[source])
                 for kind in _MEANINGS
             ]
+            if source == "labels":
+                columns.append(Column("95% interval", partial(_interval, at), True, "Of the variation."))
+            if source != "posterior":
+                tip = "The matches behind the rates: those with the field in both records."
+                columns.append(Column("Matches", partial(_matches, at), True, tip))
         self.table.empty = (
             "These rates need matches: label some, or run the sampler."
             if not found.not_bayesian
@@ -73,8 +83,13 @@ class NoisePage(FindingsPage):
             else "This project's scores came from another tool, so it has no fields to measure."
         )
         self.table.show_rows(list(zip(*sources.values(), strict=True)), columns if sources else ())
-        best = next(iter(sources), None)
-        self.meaning.say(f"{explain_noise(found.analysis, sources[best])} (By the {best}.)" if best else "")
+        measured = (
+            name for name, rates in sources.items() if any(one.variation is not None for one in rates)
+        )
+        if best := next(measured, None):
+            self.meaning.say(f"{explain_noise(found.analysis, sources[best])} (By the {best}.)")
+        else:
+            self.meaning.say(_TOO_FEW if from_labels else "")
 
     def _choose_truth(self) -> None:
         if (path := dialogs.choose_file(self, "File of true pairs")) is not None:
@@ -90,4 +105,14 @@ class NoisePage(FindingsPage):
 
 def _rate(source: int, kind: str, rates: Rates) -> str:
     share = getattr(rates[source], kind)
-    return formats.UNKNOWN if share is None else formats.percent(share)
+    if share is None:
+        return "too few" if rates[source].matches else formats.UNKNOWN
+    return formats.percent(share)
+
+
+def _interval(source: int, rates: Rates) -> str:
+    return " to ".join(map(formats.percent, rates[source].variation_interval or ())) or formats.UNKNOWN
+
+
+def _matches(source: int, rates: Rates) -> str:
+    return formats.count(rates[source].matches or 0)

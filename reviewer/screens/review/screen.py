@@ -154,6 +154,7 @@ class ReviewScreen(Screen):
             self._requested = []
             self.surfaces.setCurrentWidget(self.bench)
             self._to_clusters.setChecked(False)
+            self.driver.quietly(lambda desk: desk.catch_up())  # the pairs may belong to a new sample
             self.driver.act(lambda desk: desk.look_at(pairs))
 
     def _poll(self) -> None:

@@ -20,4 +20,6 @@ class VerdictBar(QWidget):
     def show_view(self, view: DeskView, may_reveal: bool) -> None:
         for name, control in self.buttons.items():
             control.setEnabled(view.can_undo if name == "undo" else view.card is not None)
+        for_all = view.asks_about is not None and view.occasion in ("review", "second look")
+        self.buttons["nonmatch"].set_caption("None of these" if for_all else "")
         self.buttons["reveal"].setVisible(may_reveal and view.card is not None and bool(view.card.masked))

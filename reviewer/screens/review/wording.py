@@ -32,7 +32,14 @@ def occasion(view: DeskView, match_key: str) -> str:
         return f"{which} is in place.{so_far} {match_key} links these two; Esc goes back."
     if view.occasion == "second look":
         effect = "Your verdict will be a ruling" if view.is_ruling else "A new verdict replaces yours"
-        return f"Second look.{so_far} {effect}; Esc goes on."
+        every = "" if view.asks_about is None else " “None of these” answers for the rivals too."
+        return f"Second look.{so_far} {effect}; Esc goes on.{every}"
+    if view.asks_about is not None:
+        ours, theirs = ("right", "left") if view.asks_about else ("left", "right")
+        return (
+            f"Which record, if any, is the same as the {ours} one? Read the rivals too. {match_key} chooses "
+            f"the one on the {theirs}; a number tries a rival; “None of these” rules them all out."
+        )
     return ""
 
 

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 from scipy.special import expit
+from scipy.stats import beta
 
 from engine.compare.labels import NO_LABELS
 from engine.decide.design_rates import RandomSample, random_labels_needed
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import rank
+from engine.decide.sample_interval import Strata
 from engine.review.sampling import DOUBTFUL, RANDOM, Draw, Round, design_weights, pick_pairs
 from tests.engine.scored import labels_for, scored_pairs
 
@@ -48,35 +50,50 @@ def test_rounds_are_averaged_and_answered_pairs_stand_for_the_unanswered():
 
 def test_intervals_cover_the_true_errors_although_the_model_is_overconfident():
     is_match, covered, estimates = truth(0.4), [], []
-    for seed in range(60):
+    for seed in range(200):
         sample = sampled(is_match, seed)
-        found, is_open = sample.estimate(CUTOFFS), sample.ranking.is_open
+        is_open = sample.ranking.is_open
         true = np.sum(is_open & ~is_match & (LOG_ODDS > 1)), np.sum(is_open & is_match & (LOG_ODDS < -1))
-        both = found.false_matches, found.missed_matches
+        both = sample.false_matches(CUTOFFS).estimate, sample.missed_matches(CUTOFFS).estimate
         covered.append([one.low <= count <= one.high for one, count in zip(both, true, strict=True)])
         estimates.append([one.count / count for one, count in zip(both, true, strict=True)])
-    assert np.mean(covered, axis=0).min() >= 0.9
+    false, missed = np.mean(covered, axis=0)
+    assert 0.92 <= false <= 0.99
+    assert missed >= 0.9
     assert np.mean(estimates, axis=0) == pytest.approx([1, 1], abs=0.1)
-
-
-def test_it_says_when_the_model_and_the_sample_disagree():
-    assert not sampled(truth(1.0), 0).estimate(CUTOFFS).disagreements
-    assert "false matches" in sampled(truth(0.2), 0).estimate(CUTOFFS).disagreements[0]
 
 
 def test_doubted_labels_raise_the_lower_end_only_once_they_are_confirmed():
     hidden_twins = truth(1.0) & ~((LOG_ODDS > 4) & (np.arange(SIZE) % 3 == 0))
-    once, twice = (sampled(hidden_twins, 0, confirmed=again).estimate(CUTOFFS) for again in (False, True))
-    assert once.false_matches.high == twice.false_matches.high
-    assert once.false_matches.low < UNLABELLED.tally(CUTOFFS).expected_false < twice.false_matches.low
-    assert "second look" in once.disagreements[0]
-    assert "Trust the sample" in twice.disagreements[0]
+    once, twice = (
+        sampled(hidden_twins, 0, confirmed=again).false_matches(CUTOFFS).estimate for again in (False, True)
+    )
+    assert once.high == twice.high
+    assert once.low < UNLABELLED.tally(CUTOFFS).expected_false < twice.low
 
 
 def test_the_labels_said_to_be_needed_give_about_the_wanted_precision():
-    found = sampled(truth(0.4), 0).estimate(CUTOFFS)
-    more = random_labels_needed(found, 0.035)
-    assert random_labels_needed(found, 0.5) == 0 < more
-    later = sampled(truth(0.4), 1, 400 + 2 * more).estimate(CUTOFFS)
-    margin = (later.false_matches.high - later.false_matches.low) / 2 / later.links
-    assert margin == pytest.approx(0.035, rel=0.35)
+    found = sampled(truth(0.4), 0).false_matches(CUTOFFS)
+    more = random_labels_needed(found, 200, 0.035)
+    assert random_labels_needed(found, 200, 0.5) == 0 < more
+    later = sampled(truth(0.4), 1, 400 + 2 * more).false_matches(CUTOFFS).estimate
+    assert (later.rate(later.high) - later.rate(later.low)) / 2 == pytest.approx(0.035, rel=0.35)
+
+
+def test_one_match_among_hopeless_pairs_gives_no_figure_and_stands_for_almost_none():
+    log_odds = np.append(np.full(300, 6.0), np.full(SIZE - 300, -12.0))
+    pairs, scores = scored_pairs(np.arange(SIZE), np.arange(SIZE), log_odds, SIZE, SIZE)
+    drawn = {(at, at): 14.0 if at < 300 else 380.0 for at in (*range(20), *range(300, 315))}
+    labels = labels_for(pairs, {pair: pair[0] <= 300 for pair in drawn}, drawn)
+    every = np.ones(len(labels), bool)
+    sample = RandomSample(rank(pairs, scores, labels, "one-to-one"), every, every)
+    assert sample.missed_matches(CUTOFFS).swamped
+    others, unrepresented = sample.matches_represented()
+    assert (others[:20].sum(), others[20:].sum(), unrepresented) == pytest.approx((280, 0, 0), abs=1)
+
+
+def test_an_interval_of_one_stratum_is_close_to_jeffreys():
+    for errors in (0, 3, 40, 97):
+        found = Strata(*np.array([[1e6], [100], [errors], [0.1]])).interval()
+        jeffreys = beta.ppf([0.025, 0.975], errors + 0.5, 100.5 - errors)
+        assert np.array(found) / 1e6 == pytest.approx(jeffreys, abs=0.01)

@@ -223,6 +223,21 @@ def test_the_samples_estimates_stand_beside_the_models(open_model, labelled, qtb
     assert (request.args[0], len(request.args[1])) == ("review", asked[1])
 
 
+def test_an_unfinished_sample_shows_its_progress_in_place_of_a_figure(open_model, analysis, qtbot, settle):
+    drawn = [draw for draw in draw_sample(analysis, 30) if draw.reason == "random"]
+    record_labels(analysis.project.folder, "simulated", [(one.id_a, one.id_b, "match") for one in drawn[:7]])
+    page = open_model(analysis.project.folder).weights
+    open_tab(qtbot, page.details, page.error_rates)
+    settle(page.workspace)
+    panel = page.error_rates
+    assert [cells[2] for cells in panel.table.texts()] == ["7 of 15 answered"] * 2
+    assert panel.verdict.property("look") != "success"
+    for control, count in ((panel.label_more, 8), (panel.check_records, 100)):
+        with qtbot.waitSignal(page.workspace.screen_requested, timeout=60_000) as request:
+            qtbot.mouseClick(control, LEFT)
+        assert len(request.args[1]) == pytest.approx(count, rel=0.05)
+
+
 def test_a_sample_that_contradicts_the_model_is_pointed_out(open_model, analysis, qtbot, settle):
     verdicts = [(draw.id_a, draw.id_b, "nonmatch") for draw in draw_sample(analysis, 200)]
     record_labels(analysis.project.folder, "simulated", verdicts)

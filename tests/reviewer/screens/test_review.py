@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication, QScrollBar, QWidget
 
 from engine.decide.linkage import Cutoffs
 from engine.pipeline.clerical.offline import write_batch_file
+from engine.pipeline.clerical.record_sample import next_records
 from engine.pipeline.clerical.team import change_settings, cut_batches
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import read_ledger
@@ -43,6 +44,20 @@ def test_each_verdict_has_a_key_and_so_have_skip_and_undo(seat, office):
     clerk.press("Z", "Ctrl+Z")
     assert list(statuses(office).values()) == ["match", "nonmatch"]
     assert clerk.pair == list(wanted)[2]
+
+
+def test_a_clerk_says_which_record_matches_a_sampled_one_or_that_none_does(seat, office):
+    first, second = next_records(open_analysis(office), 2)
+    clerk = seat(office, "clerk")
+    button = clerk.review.bench.verdicts.buttons["nonmatch"]
+    assert "if any" in clerk.review.bench.occasion.text() and "None of these" in button.text()
+    clerk.press("N", "2")
+    assert "Not a match" in button.text()
+    clerk.press("M")
+    assert statuses(office) == dict.fromkeys([*first, second[0]], "nonmatch") | {second[2]: "match"}
+    assert "Not a match" in button.text()
+    clerk.press("Z", "Z")
+    assert not statuses(office) and clerk.pair == first[0]
 
 
 def test_a_held_key_or_a_double_click_labels_one_pair(seat, office):

@@ -13,6 +13,7 @@ from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.export import ExportOptions, export
 from engine.pipeline.results.population import current_draws, noise_from_labels, noise_from_truth, run_sampler
 from tests.engine.exported import RECORDS, SPEC, pairs, rows, run, summary
+from tests.simulated_clerk import label_a_sample
 
 SHORT = SamplerSettings(chains=2, sweeps=200)
 
@@ -113,6 +114,20 @@ def test_noise_equals_a_count_over_every_pair(two_files, census):
         assert (sex.homonymy, sex.variation) == pytest.approx(
             (np.mean(nonmatches), np.mean(matches)), abs=tolerance
         )
+
+
+def test_noise_from_labels_needs_a_random_sample_and_its_intervals_hold_the_truth(two_files, census):
+    truth = pairs(census / "truth.csv")
+    chosen = noise_from_labels(label_matches(two_files, sorted(truth)[:30]))
+    assert all(rate.variation is None for rate in chosen) and max(rate.matches for rate in chosen) == 30
+    label_a_sample(with_latest_labels(two_files), truth, 300)
+    sampled, true = (
+        noise_from_labels(with_latest_labels(two_files)),
+        noise_from_truth(two_files, census / "truth.csv"),
+    )
+    intervals = [(one.variation_interval, other.variation) for one, other in zip(sampled, true, strict=True)]
+    held = [ends[0] <= rate <= ends[1] and ends[1] - ends[0] < 0.3 for ends, rate in intervals if ends]
+    assert sum(held) >= len(true) - 2
 
 
 def test_other_kinds_of_linkage_are_told_why_not(one_file, census, tmp_path):
