@@ -33,7 +33,7 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
         yield (
             "Moves and careless records",
             "Matches are a mixture of stayers and movers, each careful or careless. So a change of address "
-            "is paid for once, and each further slip in a record costs less.",
+            "is paid for once, and each further slip in a record costs less, for relatives too.",
         )
     if decode_parameters(fit.parameters, AnchoredModel).cohesion is not None:
         yield (

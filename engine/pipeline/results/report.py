@@ -138,7 +138,7 @@ def methods_report(
             "terms": _terms(analysis, decision),
             "histogram": partial(draw_histogram, histogram=analysis.histogram, cutoffs=decision.cutoffs),
             "effort": review_effort(ledger, analysis.spec.cardinality),
-            **_handed_out(analysis),
+            "handed_out": _handed_out(analysis),
             "bands": [test for test in band_tests(ledger) if test.decision],
             "count_titles": COUNT_TITLES,
             **_population(decision),
@@ -195,12 +195,11 @@ def _terms(analysis: Analysis, decision: Decision) -> list[tuple[str, str, float
     ]
 
 
-def _handed_out(analysis: Analysis) -> dict[str, Any]:
+def _handed_out(analysis: Analysis) -> list[tuple[str, int, int]]:
     """The pairs that were drawn for the clerks, by why they were, and how many still await a verdict."""
     drawn = Counter(draw.reason for one in load_rounds(analysis.project) for draw in one.draws)
     waiting = Counter(draw.reason for draw in outstanding_draws(analysis))
-    rows = [(_REASONS.get(why, why.capitalize()), drawn[why], waiting[why]) for why in sorted(drawn)]
-    return {"handed_out": rows, "unanswered_at_random": waiting[RANDOM]}
+    return [(_REASONS.get(why, why.capitalize()), drawn[why], waiting[why]) for why in sorted(drawn)]
 
 
 def _passes(analysis: Analysis, decision: Decision) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from engine.pipeline.results.report import group_columns, save_report
 from engine.records.read.scored_pairs import PairColumns, read_pair_table
 from engine.spec.model import ModelSpec
 from tests.engine.exported import HOSTILE, SPEC, pairs, rows, run, summary
-from tests.simulated_clerk import label_a_sample
+from tests.simulated_clerk import check_unlinked_records, label_a_sample
 
 PICTURE = re.compile(r"data:image/svg\+xml;base64,([^\"]+)")
 
@@ -183,6 +183,17 @@ def test_the_model_is_described_by_the_parts_that_it_used(one_file, tmp_path, cl
     assert ("twins; namesakes" in model) == ("stayers and movers" in model) == (classes == 3)
     assert "<dt>Households" not in model
     assert "cluster" in {row[0] for row in cells(model)}
+
+
+def test_a_sample_of_records_reaches_the_headline(two_files, census, tmp_path):
+    out = tmp_path / "out"
+    check_unlinked_records(two_files, pairs(census / "truth.csv"), 60)
+    run("export", two_files.project.folder, "--out", out, "--report")
+    report, sample = (out / "report.html").read_text(encoding="utf-8"), summary(out)["random_sample"]
+    assert f"to {sample['unlinked_matches']['rate']['high']:.2%})." in report.split("<nav>")[0]
+    assert "It does not measure the false matches" in report
+    assert ["False matches", sample["withheld"]["false_matches"]] in cells(section(report, "errors"))
+    assert "60 of 60 sampled records answered." in report
 
 
 def test_unanswered_sample_pairs_are_counted(two_files, tmp_path):
