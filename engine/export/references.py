@@ -15,6 +15,11 @@ REFERENCES = {
         "A theory for record linkage",
         f"{_JASA}, 64, 1183–1210",
     ),
+    "Friedman (2001)": (
+        "Friedman, J. (2001)",
+        "Greedy function approximation: a gradient boosting machine",
+        "Annals of Statistics, 29(5)",
+    ),
     "Sadinle (2017)": (
         "Sadinle, M. (2017)",
         "Bayesian estimation of bipartite matchings for record linkage",

@@ -33,6 +33,7 @@ from engine.export.missingness import (
 from engine.export.wording import model_settings
 from engine.model.anchored.description import anchored_method
 from engine.model.anchored.family import AnchoredFamily
+from engine.model.calibration.boosting import LEARNED_TERM
 from engine.model.fit import field_weight_sum
 from engine.pipeline.clerical.sampling import outstanding_draws
 from engine.pipeline.project.analysis import Analysis, ledger_of
@@ -113,6 +114,8 @@ def methods_report(
     ledger, compared = ledger_of(analysis), family.compares_fields
     missing, by_completeness = _blanks(analysis, decision)
     chosen_rates = [group_rates(analysis, decision, group) for group in dict.fromkeys(groups)]
+    has_trees = LEARNED_TERM.name in analysis.scores.terms
+    libraries = (*_LIBRARIES, "lightgbm") if has_trees else _LIBRARIES
     return render_report(
         {
             "cover": cover,
@@ -135,6 +138,7 @@ def methods_report(
             if isinstance(family, AnchoredFamily)
             else [],
             "model_settings": model_settings(fit.model, family.options),
+            "has_trees": has_trees,
             "terms": _terms(analysis, decision),
             "histogram": partial(draw_histogram, histogram=analysis.histogram, cutoffs=decision.cutoffs),
             "effort": review_effort(ledger, analysis.spec.cardinality),
@@ -148,7 +152,7 @@ def methods_report(
             "versions": {
                 "Pairdesk": summary["pairdesk"],
                 "Python": platform.python_version(),
-                **{name: import_module(name).__version__ for name in _LIBRARIES},
+                **{name: import_module(name).__version__ for name in libraries},
             },
         }
     )
