@@ -23,6 +23,7 @@ from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.simulation.census import simulate, write_simulation
 from engine.simulation.scenarios.files import make_files, write_files
+from engine.simulation.scenarios.hazards.recording import SeveralEmails
 from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.blocking import Key, Pass
 from engine.spec.linkage import SPEC_VERSION, Spec
@@ -122,6 +123,28 @@ def test_rare_words_are_refused_if_asked_for_and_replaced_aloud_if_proposed(runn
     for spec in (
         replace(AUTOMATIC, fields=(replace(field, comparator="rare-words", cuts=()),)),
         replace(AUTOMATIC, fields=(field,), passes=(Pass((Key("company", "nearest", 5),)),)),
+    ):
+        with pytest.raises(PairdeskError, match="does not work on a cluster"):
+            link(spec)
+
+
+def test_distances_work_but_lists_and_grids_are_refused_or_replaced_aloud(running, tmp_path):
+    fields, hazards = ("given", "surname", "email", "coordinates"), (SeveralEmails(0.5),)
+    write_files(make_files(Scenario(records=100, records_b=100, fields=fields, hazards=hazards)), tmp_path)
+    paths = tmp_path / "a.csv", tmp_path / "b.csv"
+
+    def link(spec):
+        return link_on_cluster(*paths, spec, tmp_path / "project", running.scheduler_address)
+
+    found = link(AUTOMATIC)
+    assert any("a list as one text" in warning for warning in found.warnings)
+    assert found.comparisons.fields == link_files(*paths, found.spec, tmp_path / "local").comparisons.fields
+    site, email = (
+        next(one for one in found.spec.fields if one.kind == kind) for kind in ("coordinates", "email")
+    )
+    for spec in (
+        replace(AUTOMATIC, fields=(replace(email, a=replace(email.a, separators=(";",))),)),
+        replace(AUTOMATIC, fields=(site,), passes=(Pass((Key(site.name, "grid", 50),)),)),
     ):
         with pytest.raises(PairdeskError, match="does not work on a cluster"):
             link(spec)

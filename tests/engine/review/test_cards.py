@@ -14,6 +14,7 @@ from engine.review.layout import Line, ReviewSettings, lines_for
 from engine.review.search import search
 from engine.spec.fields import Field, Recipe
 from engine.spec.files import Source
+from tests.engine.records.examples import records
 
 
 def presenter_of(kinds, *files):
@@ -137,3 +138,28 @@ def test_a_pair_that_the_model_never_compared_is_not_faulted_for_spelling(kind, 
     presenter = presenter_of([kind], [[one]], [[other]])
     assert presenter.card((0, 0)).lines[0].agreement == agreement
     assert bool(marked_against(presenter.lines[0], one, other).marks) == (agreement == "differs")
+
+
+def test_a_card_gives_a_distance_and_marks_the_values_that_a_list_lacks():
+    a = records(lat=["60"], lon=["10"], home=["212-555-0100"], cell=["305-555-0199"])
+    b = records(at=["10.001, 60"], phones=["305-555-0199; 617-555-0123"])
+    fields = (
+        Field(
+            "phone",
+            "phone",
+            "exact",
+            Recipe(("home",), also=(Recipe(("cell",)),)),
+            Recipe(("phones",), separators=(";",)),
+        ),
+        Field(
+            "site",
+            "coordinates",
+            "distance",
+            Recipe(("lat", "lon"), "point"),
+            Recipe(("at",), longitude_first=True),
+        ),
+    )
+    phone, site = Presenter((a, b), lines_for(fields, a, b), ReviewSettings()).card((0, 0), (3, 3)).lines
+    marked = [value.text[slice(*span)] for value in phone.values for span in value.marks]
+    assert marked == ["212-555-0100", "617-555-0123"]
+    assert site.values[1].text.endswith("(56 m away)")  # a thousandth of a degree, times cos 60°
