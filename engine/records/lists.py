@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from engine.arrays import Ints
+from engine.arrays import Flags, Ints
 from engine.records.table import BLANK_CODE, VALUE_BREAK, EncodedField, ValueLists
 
 
@@ -59,7 +59,7 @@ def best_of_pairs(
     lists: ValueLists,
     rows_a: Ints,
     rows_b: Ints,
-    grade: Callable[[Ints, Ints], Ints],
+    grade: Callable[[Ints, Ints], Ints | Flags],
     most: int | None = None,
 ) -> Ints:
     """For pairs of records, the highest uint8 `grade` of one's values against the other's; 0 for a blank.

@@ -118,11 +118,10 @@ def _how_far(line: Line, one: str, other: str) -> str:
         for text, turned in typed
     )
     metres = float(points.metres_between(*ends)[0])
-    return (
-        f"  ({length_in_words(float(f'{metres:.2g}') if metres > 10 else round(metres))} away)"
-        if metres > 0
-        else ""
-    )
+    if not metres > 0:
+        return ""
+    words = f"({length_in_words(round(float(f'{metres:.2g}')))} away)"
+    return " " + words.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _unrelated(one: str, other: str) -> bool:

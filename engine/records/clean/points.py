@@ -42,8 +42,8 @@ def read_degrees(folded: pa.Array, longitude_first: bool = False) -> Floats:
     turned = np.asarray(pc.match_substring(folded, "POINT"), bool) | longitude_first  # well-known text is
     degrees[turned] = degrees[turned, ::-1]
     lettered = np.flatnonzero(np.asarray(pc.match_substring_regex(bare, r"\d.*[NS]|[NS].*\d"), bool))
-    for at, typed in zip(lettered, bare.take(lettered).to_pylist(), strict=True):
-        degrees[at] = _by_compass(typed)
+    for row, typed in zip(lettered, bare.take(lettered).to_pylist(), strict=True):
+        degrees[row] = _by_compass(typed)
     degrees[~((np.abs(degrees) <= (90, 360)).all(axis=1) & degrees.any(axis=1))] = np.nan
     degrees[:, 1] -= 360 * (degrees[:, 1] > 180)
     degrees[:, 1] += 360 * (degrees[:, 1] <= -180)

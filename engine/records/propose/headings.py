@@ -29,7 +29,8 @@ _NATIONAL = (
 # The first that the values allow wins, so the more particular come first.
 HINTS: tuple[tuple[Hint, str], ...] = (
     ("email", r"e ?mail|courriel|correo"),
-    ("phone", r"phone|\btel\b|telefo|rufnummer|mobile|\bcell\b|\bfax\b|\bph\b|\bcelular|shou ji|dian hua"),
+    ("phone", r"phone|\btel\b|telefo|rufnummer|mobile|\bhandy\b|portable|\bmovil\b|\bcell\b|"
+              r"\bfax\b|\bph\b|\bcelular|shou ji|dian hua"),
     ("organisation", r"compan|business|\bfirma?\b|organi[sz]at|employer|\bempresa|entreprise|supplier|"
                      r"vendor"),
     ("full-name", rf"full ?name|(?=.*({_FIRST})).*({_LAST})|nombre completo|nom complet|nome completo|"

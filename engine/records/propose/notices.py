@@ -153,7 +153,7 @@ def _unused_parts(sample: RecordTable, uses: Uses) -> Iterator[str]:
 
 def _blanks(sample: RecordTable, uses: Uses, scale: float) -> Iterator[str]:
     """Each column's placeholders, and how many of its other values cannot be read as their kind."""
-    for kind, recipe in uses:
+    for kind, recipe in ((kind, one) for kind, main in uses for one in (main, *main.also)):
         column = " + ".join(recipe.columns) if recipe.derive != "remainder" else recipe.columns[0]
         if recipe.missing:
             yield f'{_some_of(recipe.missing)} in "{column}"'

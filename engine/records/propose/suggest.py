@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
@@ -12,7 +14,7 @@ from engine.progress import Progress, silent
 from engine.records.clean.dates import ORDER_WORDS
 from engine.records.households import without_household_ids
 from engine.records.propose.candidates import Candidate, Pair
-from engine.records.propose.evidence import ENOUGH
+from engine.records.propose.evidence import ENOUGH, metres_apart, nothing_shared
 from engine.records.propose.fields import as_fields, unused_name
 from engine.records.propose.headings import is_about_another
 from engine.records.propose.households import HOUSEHOLD_ID, household_ids, is_shared_key, with_address
@@ -23,6 +25,7 @@ from engine.records.propose.seed_matches import SeedMatches
 from engine.records.propose.selection import FieldSelection
 from engine.records.propose.usefulness import EMPTY
 from engine.records.table import RecordTable
+from engine.spec.blocking import length_in_words
 from engine.spec.fields import Field, Kind
 from engine.spec.files import DateOrder
 from engine.spec.households import HouseholdSpec
@@ -166,8 +169,7 @@ def _reason(pair: Pair, seeds: SeedMatches) -> str:
     judged = "its name and values" if left.named or right.named else "its values"
     sentences = [left.note, right.note] if left.note or right.note else [f"Its kind is judged by {judged}."]
     if len((cells := seeds.cells(left, right))[0]) >= ENOUGH:
-        agreeing = sum(x == y for x, y in zip(cells[0].to_pylist(), cells[1].to_pylist(), strict=True))
-        sentences.append(f"It agrees exactly in {agreeing / len(cells[0]):.0%} of the seed matches.")
+        sentences.append(_in_seed_matches(pair, *cells))
     if missing := sorted({*left.recipe.missing, *right.recipe.missing}):
         sentences.append(f"Counted as blank: {', '.join(missing)}.")
     if sets := sorted(
@@ -175,6 +177,16 @@ def _reason(pair: Pair, seeds: SeedMatches) -> str:
     ):
         sentences.append(f"It is blank in the records named {', '.join(sets)}.")
     return " ".join(dict.fromkeys(filter(None, sentences)))
+
+
+def _in_seed_matches(pair: Pair, x: pa.Array, y: pa.Array) -> str:
+    if pair[0].kind == "coordinates":
+        metres = round(float(f"{np.median(metres_apart(x, y)):.2g}"))
+        return f"Half of the seed matches are within {length_in_words(metres)}."
+    if any(one.recipe.separators for one in pair):
+        return f"A value is shared in {1 - nothing_shared(x, y).mean():.0%} of the seed matches."
+    subject = "The main column" if any(one.recipe.also for one in pair) else "It"
+    return f"{subject} agrees exactly in {pc.mean(pc.equal(x, y)).as_py():.0%} of the seed matches."
 
 
 def _question(field: Field, side: int, one: Candidate) -> DateQuestion:

@@ -53,7 +53,8 @@ def make_files(scenario: Scenario) -> tuple[ScenarioFile, ...]:
 def _household_ids(rows: list[Sighting], rng: Random) -> list[str]:
     """Both files may use the same numbers, for different households."""
     form, numbers = rng.choice(["{}", "{:06}", "H{:05}"]), dict[str, int]()
-    return [form.format(numbers.setdefault(row.details["home"], len(numbers) + 1)) for row in rows]
+    homes = (row.details.get("home") for row in rows)  # an unidentified stranger has none
+    return [form.format(numbers.setdefault(home, len(numbers) + 1)) if home else "" for home in homes]
 
 
 def true_pairs(files: tuple[ScenarioFile, ...]) -> list[tuple[int, int]]:

@@ -22,7 +22,7 @@ class SeveralEditor(QObject):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self._recipe = Recipe(("",))
-        self.separators = QLineEdit(placeholderText="such as ; for a; b")
+        self.separators = QLineEdit(placeholderText="such as a semicolon: ;")
         explain(
             self.separators,
             "What parts the values, where a cell lists several. Records then agree if they share any. "

@@ -162,4 +162,8 @@ def test_a_card_gives_a_distance_and_marks_the_values_that_a_list_lacks():
     phone, site = Presenter((a, b), lines_for(fields, a, b), ReviewSettings()).card((0, 0), (3, 3)).lines
     marked = [value.text[slice(*span)] for value in phone.values for span in value.marks]
     assert marked == ["212-555-0100", "617-555-0123"]
-    assert site.values[1].text.endswith("(56 m away)")  # a thousandth of a degree, times cos 60°
+    assert site.values[1].text.split()[-3:] == [
+        "(56",
+        "m",
+        "away)",
+    ]  # a thousandth of a degree, times cos 60°
