@@ -74,9 +74,9 @@ class RandomSample:
         return np.array([-np.inf, *BAND_EDGES, np.inf]) - self.ranking.scores.prior_log_odds
 
     def _sampled(self, keep: Flags, wrong_verdict: bool) -> _SampledPairs:
-        weight, is_match, design_weight, _, suspect = (column[keep] for column in self._columns)
-        band = np.searchsorted(self._edges[1:-1], weight)
-        return _SampledPairs(band, design_weight, is_match == wrong_verdict, suspect)
+        weight, is_match, design_weight, _, suspect = self._columns
+        band = np.searchsorted(self._edges[1:-1], weight[keep])
+        return _SampledPairs(band, design_weight[keep], is_match[keep] == wrong_verdict, suspect[keep])
 
     def false_matches(self, cutoffs: Cutoffs) -> PairEstimate | None:
         """None if too few of the sampled pairs are links."""

@@ -52,8 +52,8 @@ def sample_estimates(analysis: Analysis, cutoffs: Cutoffs) -> SampleEstimates:
     """The estimates from every finished round of sampled pairs and records."""
     (sample, pairs), (answered, records) = _sampled_pairs(analysis), _sampled_records(analysis)
     links, lost = sample.false_matches(cutoffs), None if records.drawn else sample.missed_matches(cutoffs)
-    false = figure_or_reason(links and links.estimate, pairs, "pairs")
-    missed = figure_or_reason(lost and lost.estimate, pairs, "pairs")
+    false = figure_or_reason(links.estimate if links else None, pairs, "pairs")
+    missed = figure_or_reason(lost.estimate if lost else None, pairs, "pairs")
     if lost and lost.swamped:
         missed = _SWAMPED
     with_undecided = figure_or_reason(None, records, _RECORDS)
