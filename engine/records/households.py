@@ -13,6 +13,7 @@ from engine.spec.households import HouseholdSpec
 
 NO_HOUSEHOLD = -1
 MOST_MEMBERS = 10  # more are an institution, or share an address too vague to mean a home
+_HOUSEMATES_COMPARED = 200_000  # pairs of a file, which show even how often they are twins
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +129,8 @@ def _agreement_among_housemates(codes: tuple[Ints, Ints], housemates: list[tuple
     """Cohen's kappa for one field's codes in both files, and never below 0."""
     agree = pairs = chance = 0.0
     for own, (one, other) in zip(codes, housemates, strict=True):
-        x, y = own[one], own[other]
+        step = 1 + len(one) // _HOUSEMATES_COMPARED
+        x, y = own[one[::step]], own[other[::step]]
         filled = (x >= 0) & (y >= 0)
         shares = np.bincount(own[own >= 0]) / max(int(np.count_nonzero(own >= 0)), 1)
         agree, pairs = agree + np.count_nonzero((x == y) & filled), pairs + np.count_nonzero(filled)

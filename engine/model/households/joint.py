@@ -19,7 +19,7 @@ from engine.records.households import Households
 _MOST_ODDS = float(np.exp(55))  # a whole household's multiply without overflow
 _LABEL = 1e9  # what a label multiplies or divides a pair's odds by, for its housemates
 _NEGLIGIBLE = 1e-4  # odds at which a pair is nobody's rival
-_MOST_SWEEPS, _MOST_ROUNDS = 12, 15
+_MOST_SWEEPS, _MOST_ROUNDS = 12, 30
 _SETTLED = 1e-3  # the share of the matches that a sweep may still move
 _CONVERGED = 1e-2  # ... and of the pairs of households, for a round of EM
 
@@ -65,15 +65,15 @@ class JointModel:
     def factor(self, cohesion: Cohesion) -> Floats:
         """(N,) what the housemates multiply each pair's odds by. Its own label plays no part."""
         factor, inside = self._alone(cohesion, slice(None)), self._inside
-        _, odds, _ = beliefs(self._network, self._settle(cohesion))
+        _, odds, _ = beliefs(self._network, self._settle(cohesion, _MOST_SWEEPS))
         own = np.clip(self._evidence.odds[inside] * self._label[inside], 1e-100, _MOST_ODDS)
         most = np.maximum(self._evidence.ceiling[inside] / np.maximum(self._evidence.odds[inside], 1e-100), 1)
         factor[inside] = np.clip(odds / own, 1e-12, most)
         return factor
 
     def refitted(self, cohesion: Cohesion, free_pairs_odds: float) -> tuple[Cohesion, Floats]:
-        """A round of EM, and the pairs of households that it expects by (n, m, k)."""
-        probability, _, counts = beliefs(self._network, self._settle(cohesion))
+        """A sweep and a round of EM, and the pairs of households that it expects by (n, m, k)."""
+        probability, _, counts = beliefs(self._network, self._settle(cohesion, 1))
         counts[:, :, 0] = 0
         counts[:, :, 1] += sum_by(self._sizes[self._single], self._single_matches, SIZES**2).reshape(
             SIZES, -1
@@ -105,9 +105,9 @@ class JointModel:
             self._own_odds(cohesion, inside), np.minimum(likeness, _MOST_ODDS), cohesion.together
         )
 
-    def _settle(self, cohesion: Cohesion) -> MemberWeights:
+    def _settle(self, cohesion: Cohesion, sweeps: int) -> MemberWeights:
         weights, odds = self._weights(cohesion), self._own_odds(cohesion, self._single)
-        for _ in range(_MOST_SWEEPS):
+        for _ in range(sweeps):
             before = list(self._unmatched)
             for side, file in enumerate(self._files):
                 single, claimed = self._compete_singly(odds, side), self._claimed[side]

@@ -73,7 +73,10 @@ class HouseholdsTab(QWidget):
             columns = [(name,) for name in file.table.columns.column_names] if file.table else []
             offered = dict.fromkeys(filter(None, [*columns, own]))
             choice.set_options(
-                [((), "The same address"), *((one, f"The same {' and '.join(one)}") for one in offered)]
+                [
+                    ((), "The same address"),
+                    *((one, f"The same id in column {' + '.join(one)}") for one in offered),
+                ]
             )
             choice.set_value(own)
         self._show_address(households)

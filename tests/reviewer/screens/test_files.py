@@ -301,7 +301,8 @@ def test_households_are_proposed_and_can_be_changed_or_turned_off(analyst, tmp_p
     analyst.add(tmp_path / "a.csv", tmp_path / "b.csv")
     analyst.turn_to(HOUSEHOLDS)
     screen, tab = analyst.screen, analyst.screen.households
-    assert tab.sources[1].currentText() == "The same household" and "have housemates" in tab.status.text()
+    assert tab.sources[1].currentText() == "The same id in column household"
+    assert "have housemates" in tab.status.text()
 
     analyst.choose(tab.sources[1], "The same address")
     assert not tab.enabled.isChecked() and "tick the fields" in tab.status.text()
