@@ -92,12 +92,13 @@ class Pruner:
         coded = pa.array(code).dictionary_encode()
         codes = coded.dictionary.to_numpy()
         patterns = pattern_levels(codes, self._sizes)
-        return (
-            codes,
-            coded.indices.to_numpy(),
-            patterns,
-            generous_weights(self.fields, patterns) - self.even_weight,
-        )
+        log_odds = generous_weights(self.fields, patterns) - self.even_weight
+        # One thing may have a tenth of the records, and then its name only seems common.
+        for column, field in enumerate(self.fields):
+            if field.kind in ("organisation", "title") and field.ordered:
+                alike = np.array(field.grades)[patterns[:, column]] > 1
+                log_odds[alike] = np.maximum(log_odds[alike], math.log(_HOPELESS))
+        return codes, coded.indices.to_numpy(), patterns, log_odds
 
 
 @njit(cache=True, nogil=True)

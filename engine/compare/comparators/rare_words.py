@@ -12,7 +12,8 @@ from engine.records.table import EncodedField
 _CUTS = tuple(step / 20 for step in range(1, 20))
 _SAME_WORDS = 0.9999
 _PARTLY, _CLOSELY = 0.3, 0.8  # Winkler's grades 2 and 3
-_BANDS = (1, 2, 2, 3, 3, 4, 4)  # min-hashes that a stratum's pairs share: the more, the closer and fewer
+# The min-hashes that a stratum's pairs share: the more, the closer and fewer
+_BANDS = (1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4)
 
 
 class RareWordsComparator(Comparator):

@@ -13,6 +13,7 @@ from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.model.anchored.clusters import own_copies, partners_of
 from engine.model.anchored.frequency import entity_gains, rarity_by_group, value_gains
 from engine.model.anchored.m_step import ExpectedCounts
+from engine.model.anchored.priors import known_by_name
 from engine.model.anchored.problem import MATCH, NONMATCHES, Parameters, Problem
 from engine.model.one_to_one.rivals import (
     MAX_LOG_ODDS,
@@ -101,6 +102,9 @@ def in_clusters(problem: Problem, pairs: Pairs, parameters: Parameters, pattern_
         pairs = replace(pairs, rarity=rarity_by_group(comparisons, gains))
         odds = pairs.odds(pattern_odds, parameters.leftover)
     partners = partners_of(comparisons, odds / (1 + odds))
+    if known_by_name(problem.levels.aspect.tolist()):
+        # One name has many wordings, and those that a record's partner is not close to are no other entity.
+        partners = replace(partners, rivals=np.zeros_like(partners.rivals))
     factor = partners.factor(odds, pairs.nonmatch_odds(pattern_odds, parameters.leftover))
     # The pairs of an entity with k records are k - 1 cases.
     return replace(pairs, cluster=factor, cases=2 / (2 + partners.shared))

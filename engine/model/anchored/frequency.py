@@ -8,10 +8,17 @@ from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import Comparisons
-from engine.model.anchored.priors import OWN_RECORDS, Aspect, aspects_of
+from engine.model.anchored.priors import OWN_RECORDS, Aspect, aspects_of, known_by_name
 
 # Fields whose values are shared together: by a household, by namesakes, by twins. A pair has a factor each.
-_GROUP = {Aspect.SURNAME: 0, Aspect.HOME: 0, Aspect.LOCALITY: 0, Aspect.OWN_NAME: 1, Aspect.BIRTH: 2}
+_GROUP = {
+    Aspect.SURNAME: 0,
+    Aspect.HOME: 0,
+    Aspect.LOCALITY: 0,
+    Aspect.OWN_NAME: 1,
+    Aspect.THING_NAME: 1,
+    Aspect.BIRTH: 2,
+}
 _REST = 3
 
 
@@ -64,7 +71,10 @@ def entity_gains(comparisons: Comparisons, typical: TypicalShares, u: Floats, co
 def rarity_by_group(comparisons: Comparisons, gains: Floats) -> Floats:
     """(N, G) the product of the gains of the fields that agree exactly, for each group of fields."""
     agrees = comparisons.patterns == np.array([field.exact for field in comparisons.fields])
-    group = np.array([_GROUP.get(aspect, _REST) for aspect in aspects_of(comparisons.fields)])
+    aspects = aspects_of(comparisons.fields)
+    if comparisons.deduplicating and known_by_name(aspects):
+        agrees[:, aspects.index(Aspect.THING_NAME)] = False  # a common name is then a large entity's
+    group = np.array([_GROUP.get(aspect, _REST) for aspect in aspects])
     other = comparisons.b if comparisons.deduplicating else comparisons.a
     return _multiply(comparisons.a, other, comparisons.pattern, agrees, np.ascontiguousarray(gains), group)
 

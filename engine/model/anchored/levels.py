@@ -32,6 +32,11 @@ class Levels:
     def disagrees(self) -> Flags:
         return self.grade == 1
 
+    @property
+    def closeness(self) -> Floats:
+        """How far up its field's levels each is; 1 for exact agreement."""
+        return self.level / self.level[self.exact][self.field]
+
     def of(self, *aspects: Aspect) -> Flags:
         return np.array([aspect in aspects for aspect in range(max(Aspect) + 1)])[self.aspect]
 

@@ -17,6 +17,7 @@ from engine.model.anchored.m_probabilities import (
 from engine.model.anchored.match_kinds import first_kinds, one_kind, refitted_kinds
 from engine.model.anchored.nonmatch_classes import LookAlike, constrained
 from engine.model.anchored.problem import MATCH, Parameters, Problem
+from engine.model.anchored.thing_names import first_names_anchored, names_anchored
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ def start(problem: Problem) -> Parameters:
     files, levels = problem.files, problem.levels
     records = files.size_a if problem.cardinality == "many-to-one" else min(files.size_a, files.size_b)
     shares = [0.5, *(one.look_alike.per_record if one.look_alike else 1.0 for one in problem.classes)]
-    return Parameters(
+    first = Parameters(
         probabilities=problem.guess,
         u=levels.product_u,
         sizes=np.array(shares) * max(records, 1),
@@ -42,6 +43,7 @@ def start(problem: Problem) -> Parameters:
         kinds=first_kinds(levels, problem.guess[MATCH]) if problem.mixes_kinds else one_kind(levels),
         interactions=np.zeros((len(problem.comparisons.fields),) * 2),
     )
+    return first_names_anchored(problem, first)
 
 
 def posterior_counts(problem: Problem, cases: Floats) -> Floats:
@@ -94,7 +96,8 @@ def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> P
     )
     u = within_bounds(fields, levels, u, problem.bounds, "unrelated")
     interactions = pairwise_interactions(problem.comparisons, counts.by_pattern[:, MATCH])
-    return Parameters(np.array(probabilities), u, sizes, matches, leftover, kinds, interactions)
+    parameters = Parameters(np.array(probabilities), u, sizes, matches, leftover, kinds, interactions)
+    return names_anchored(problem, parameters, level_counts[MATCH], cases)
 
 
 def _look_alikes(

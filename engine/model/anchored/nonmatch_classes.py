@@ -11,6 +11,7 @@ from engine.model.anchored.levels import Levels
 from engine.model.anchored.priors import Aspect
 
 _HOUSEHOLD = (Aspect.SURNAME, Aspect.HOME, Aspect.LOCALITY)
+_PARTICULARS = (Aspect.IDENTIFIER, Aspect.BIRTH, Aspect.LOCALITY, Aspect.OTHER)
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class NonmatchClass:
 
     name: str
     needs: tuple[Aspect, ...] = ()
+    lacks: tuple[Aspect, ...] = ()
     shared: tuple[Aspect, ...] = ()  # agree as they do in a match
     learned: dict[Aspect, float] = field(default_factory=dict)  # how far from chance to m they start
     same_values: tuple[Aspect, ...] = ()  # where a rare value says as much for the class as for a match
@@ -104,6 +106,26 @@ NONMATCH_CLASSES = (
         learned={Aspect.BIRTH: 1.0, Aspect.LOCALITY: 0.7, Aspect.OTHER: 0.7, Aspect.SEX: 0.0},
         same_values=(Aspect.BIRTH, Aspect.OTHER),
     ),
+    NonmatchClass(
+        "branches",  # of one chain
+        needs=(Aspect.THING_NAME, Aspect.HOME),
+        learned={Aspect.THING_NAME: 0.9, Aspect.LOCALITY: 0.0, Aspect.OTHER: 0.5},
+        same_values=(Aspect.THING_NAME,),
+    ),
+    NonmatchClass(
+        "branches with one switchboard",  # far fewer than the others, which would crowd them out
+        needs=(Aspect.THING_NAME, Aspect.HOME, Aspect.CONTACT),
+        shared=(Aspect.CONTACT,),
+        learned={Aspect.THING_NAME: 0.9, Aspect.LOCALITY: 0.0, Aspect.OTHER: 0.5},
+        same_values=(Aspect.THING_NAME, Aspect.CONTACT),
+    ),
+    NonmatchClass(
+        "variants",  # products of one range, or papers of one team, which share all but part of the name
+        needs=(Aspect.THING_NAME,),
+        lacks=(Aspect.HOME, Aspect.CONTACT),
+        learned=dict.fromkeys((Aspect.THING_NAME, *_PARTICULARS), 0.9),
+        same_values=_PARTICULARS,
+    ),
 )
 
 
@@ -113,6 +135,8 @@ def classes_for(levels: Levels) -> tuple[NonmatchClass, ...]:
     households = bool(levels.of_household.any() and not levels.of_household.all())
 
     def applies(one: NonmatchClass) -> bool:
+        if present.intersection(one.lacks):
+            return False
         if one.of_household or one.look_alike:
             return households and present >= set(one.needs)
         return present >= set(one.needs) and not present.isdisjoint(one.same_values)
@@ -156,9 +180,9 @@ def _learned(one: NonmatchClass, levels: Levels, probabilities: Floats, m: Float
 def _held(one: NonmatchClass, levels: Levels, probabilities: Floats) -> Floats:
     """Agreement is capped near chance, and what the cap takes off goes to disagreement."""
     u, rare = levels.product_u, (levels.product_u[levels.exact] < priors.RARE)[levels.field]
-    identifying = levels.of(Aspect.OWN_NAME, Aspect.SURNAME, Aspect.IDENTIFIER) | rare & ~levels.of(
-        Aspect.FURTHER_NAME
-    )
+    identifying = levels.of(
+        Aspect.OWN_NAME, Aspect.THING_NAME, Aspect.SURNAME, Aspect.IDENTIFIER
+    ) | rare & ~levels.of(Aspect.FURTHER_NAME)
     cap = np.where(
         identifying,
         priors.NAMED_ALIKE * u + np.where(levels.exact, priors.SAME_NAME, priors.SIMILAR_NAME),

@@ -24,6 +24,7 @@ class Aspect(IntEnum):
     HOME = auto()  # a household's, and few others'
     LOCALITY = auto()  # a household's, and many others'
     OTHER = auto()
+    THING_NAME = auto()  # of an organisation, a product or a work, where the records are not of people
 
 
 _BY_KIND = {
@@ -33,6 +34,8 @@ _BY_KIND = {
     "email": Aspect.CONTACT, "phone": Aspect.CONTACT,
 }  # fmt: skip
 _HOME_KINDS = ("house-number", "flat", "street", "phone")
+_THING_KINDS, _PERSON_KINDS = ("organisation", "title"), ("given-name", "surname", "full-name")
+_MOSTLY_BLANK = 0.8  # of the pairs, as for the name of a contact
 RARE = 0.002  # a field on which fewer random pairs agree singles out a person or a home, whatever its kind
 
 
@@ -49,10 +52,25 @@ def aspects_of(fields: Sequence[FieldLevels]) -> list[Aspect]:
         aspects.append(Aspect.FURTHER_NAME if aspect == Aspect.OWN_NAME and aspect in aspects else aspect)
     # Where no field describes a person, a record is a home, and the finest part of its address names it.
     kinds = [field.kind for field in fields]
+    things = [kinds.index(kind) for kind in _THING_KINDS if kind in kinds]
+    if things and not any(one.kind in _PERSON_KINDS and one.u[BLANK] < _MOSTLY_BLANK for one in fields):
+        aspects = [
+            Aspect.CONTACT if kind == "phone" else one for kind, one in zip(kinds, aspects, strict=True)
+        ]
+        aspects[things[0]] = Aspect.THING_NAME
+        return aspects
     finest = [kinds.index(kind) for kind in ("flat", "house-number") if kind in kinds]
     if finest and all(field.role == "household" for field in fields):
         aspects[finest[0]] = Aspect.OWN_NAME
     return aspects
+
+
+def known_by_name(aspects: Sequence[Aspect]) -> bool:
+    """Whether the records are of things with no address or contact.
+
+    Nothing then tells many things of one name from many records of one thing, and the latter is assumed.
+    """
+    return Aspect.THING_NAME in aspects and Aspect.HOME not in aspects and Aspect.CONTACT not in aspects
 
 
 @dataclass(frozen=True)
@@ -69,6 +87,7 @@ MATCH_PRIORS = {
     Aspect.OWN_NAME: MatchPrior(0.2, 0.02, 0.25),
     Aspect.SURNAME: MatchPrior(0.15, 0.04, 0.4),
     Aspect.BIRTH: MatchPrior(0.1, 0.02, 0.35),
+    Aspect.THING_NAME: MatchPrior(0.6, 0.02, 0.25),
     Aspect.SEX: MatchPrior(0.0, 0.01, 0.15),
     Aspect.SUFFIX: MatchPrior(0.0, 0.01, 0.05),
     Aspect.IDENTIFIER: MatchPrior(0.1, 0.05),
@@ -107,6 +126,12 @@ LEAST_INTERACTION = 0.1  # in log-odds; a smaller one changes no decision, and i
 MOST_NAME_INTERACTION = 1.0
 
 # Clusters
+# Where a name is all that a thing is known by, EM starts with even odds at least this far up its levels,
+EVEN_CLOSENESS = 0.6
+FIRST_ODDS_OF_NAME = 100.0  # and with these for the same name
+MOST_VARIANTS = 5.0  # pairs of one range, for each record
+CLOSEST_VARIANTS = 0.02  # those with the same name, at most, for each that is halfway up the name's levels
+
 LEAST_PARTNER = 0.05  # a less likely pair makes no record another's partner
 MOST_PARTNERS = 256  # that are read for one pair; beyond that a sample does as well
 OWN_RECORDS = 3  # added to a value's count: the pair's own two, and one that shrinks the term in small files

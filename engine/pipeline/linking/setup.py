@@ -1,8 +1,10 @@
 """Trying out fields before a linkage is run. Nothing here is saved."""
 
+from itertools import groupby
+
 from msgspec.structs import replace
 
-from engine.compare.scales import check_comparators, scale
+from engine.compare.scales import MAX_CUTS, check_comparators, scale
 from engine.compare.scales import comparator_choices as comparator_choices
 from engine.compare.scales import default_cuts as default_cuts
 from engine.progress import Progress, silent
@@ -27,7 +29,13 @@ from engine.spec.linkage import Spec, check_spec
 
 def level_labels(field: Field) -> list[str]:
     """The field's levels in words, from exact agreement down. Refuses cuts that its comparator cannot use."""
-    return [level.label for level in reversed(scale(field))]
+    labels = []
+    for _, alike in groupby(
+        (level.label for level in reversed(scale(field))), lambda label: label.rstrip(".0123456789")
+    ):
+        run = list(alike)
+        labels += run if len(run) <= MAX_CUTS else [f"{run[0]}, and so on down to {run[-1].split()[-1]}"]
+    return labels
 
 
 def with_kind(field: Field, kind: Kind) -> Field:

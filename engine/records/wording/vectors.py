@@ -1,4 +1,8 @@
-"""Texts as TF-IDF vectors: a letter group weighs the logarithm of how few distinct values have it."""
+"""Texts as TF-IDF vectors: a letter group weighs the logarithm of how few distinct values have it.
+
+That weight counts once in a product of two vectors, not squared as is usual: every slip makes groups that
+no other value has, and squared they would outweigh the rest of a short name.
+"""
 
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -20,16 +24,16 @@ class TextVectors:
     texts: pa.StringArray
     starts: Ints
     groups: Ints
-    weights: Floats  # of each group
+    weights: Floats  # of each group: the root of its IDF
     lengths: Floats  # of each vector, with the groups that are its alone
 
     @classmethod
     def of(cls, texts: pa.StringArray, for_search: bool = False) -> "TextVectors":
         starts, groups, holders = letter_groups(texts, for_search)
         shared = holders > 1
-        weights = np.log((len(texts) + 1) / holders[shared]).astype(np.float32)
+        weights = np.sqrt(np.log((len(texts) + 1) / holders[shared])).astype(np.float32)
         numbers = np.where(shared, np.cumsum(shared, dtype=np.int32) - 1, np.int32(-1))
-        lengths = _keep_shared(starts, groups, numbers, weights, np.log(len(texts) + 1))
+        lengths = _keep_shared(starts, groups, numbers, weights, np.sqrt(np.log(len(texts) + 1)))
         return cls(texts, starts, groups[: starts[-1]], weights, lengths)
 
     def cosine(self, x: Ints, y: Ints) -> Floats:

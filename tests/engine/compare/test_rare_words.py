@@ -12,6 +12,7 @@ from engine.blocking.passes import candidate_pairs, count_passes
 from engine.compare import u_probabilities
 from engine.compare.candidates import compare, prepare_fields
 from engine.errors import PairdeskError
+from engine.pipeline.linking.setup import level_labels
 from engine.progress import silent
 from engine.records.wording.abbreviations import learned_abbreviations
 from engine.records.wording.vectors import TextVectors, vectors_of
@@ -54,7 +55,7 @@ def test_the_cosine_is_that_of_the_sets_of_groups():
     holders = Counter(group for one in sets for group in one)
 
     def square(groups):
-        return sum(math.log((len(texts) + 1) / holders[group]) ** 2 for group in groups)
+        return sum(math.log((len(texts) + 1) / holders[group]) for group in groups)
 
     expected = [square(x & y) / math.sqrt(square(x) * square(y)) for x in sets for y in sets]
     vectors = TextVectors.of(pa.array(["UNUSED", *texts])[1:])
@@ -74,6 +75,11 @@ def test_the_cosine_is_that_of_the_sets_of_groups():
 )
 def test_abbreviations_initials_and_order_change_no_word(one, other):
     assert level_of(one, other)[0] == "the same words"
+
+
+def test_the_many_levels_are_told_in_few_words():
+    steps = "similarity above 0.95, and so on down to 0.05"
+    assert level_labels(NAME) == ["exact", "the same words", steps, "different", "blank"]
 
 
 def test_a_rare_word_says_more_than_a_common_one():
