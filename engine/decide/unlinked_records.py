@@ -50,7 +50,7 @@ def match_chance(ranking: Ranking, side: int, without: Ints | None = None) -> Fl
 def stratify(ranking: Ranking, side: int, wanted: Flags, earlier: Ints) -> Ints:
     """Each record's stratum. The `wanted` records that had none in `earlier` rounds get new ones.
 
-    A record keeps its stratum through refits, whose scores have learnt from the sample's own answers.
+    A record keeps its stratum, so that the answers of all rounds can be pooled.
     """
     best = np.zeros(len(wanted))
     np.maximum.at(best, (ranking.pairs.a, ranking.pairs.b)[side], ranking.probability)

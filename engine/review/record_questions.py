@@ -28,7 +28,8 @@ class RecordRound(msgspec.Struct, frozen=True):
     """Unlinked records drawn together, in random order."""
 
     side: int
-    files: tuple[str, str]  # their fingerprints; a round says nothing of other files
+    fit: str  # whose links it tests
+    files: tuple[str, str]  # the saved records' names
     packed_strata: bytes
     questions: tuple[RecordQuestion, ...]
 

@@ -76,6 +76,9 @@ def report(trials):
     for name, one, true in trials:
         by_name.setdefault(name, []).extend([(one.count, one.low, one.high, true)] if one else [])
     for name, rows in by_name.items():
+        if not rows:
+            print(f"| {name} | 0 | | | | |")
+            continue
         count, low, high, true = np.reshape(rows, (-1, 4)).T
         covered, width = np.mean((low <= true) & (true <= high)), np.mean(high - low)
         print(

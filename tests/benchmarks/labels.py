@@ -1,4 +1,4 @@
-"""Whether simulated labels help when some are wrong, and whether the sample's intervals cover the truth.
+"""Whether simulated labels help when some are wrong.
 
 python -m tests.benchmarks.labels [--runs 200]
 
@@ -11,8 +11,6 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.decide.cutoffs import cutoffs_for_rates
-from engine.pipeline.clerical.sample_rates import sample_estimates
 from engine.pipeline.clerical.sampling import draw_sample
 from engine.pipeline.linking.fitting import refit
 from engine.pipeline.linking.link import link_files
@@ -46,44 +44,23 @@ def labelled(analysis, matches, wrong, rng, label_weight=None):
     return analysis
 
 
-def coverage(analysis, truth, cutoffs):
-    """For false and then missed matches among unlabelled pairs: whether the interval holds the true count."""
-    ranking, found = analysis.ranking, sample_estimates(analysis, cutoffs)
-    is_match = truth.is_match(analysis.comparisons.a, analysis.comparisons.b)
-    false = np.sum(~is_match[ranking.linked(cutoffs)])
-    missed = np.sum(is_match & ranking.is_open & (analysis.scores.weight < cutoffs.lower))
-    both = (found.false_matches, false), (found.missed_matches, missed)
-    return [not isinstance(one, str) and one.low <= count <= one.high for one, count in both]
-
-
 def one_run(seed, wrong):
     with tempfile.TemporaryDirectory() as scratch:
         before, matches = linked(Path(scratch), seed)
         truth = read_truth(before, Path(scratch) / "truth.csv")
         after = labelled(before, matches, wrong, np.random.default_rng(seed))
         f1 = [evaluate(analysis, truth).best_guess.f1 for analysis in (before, after)]
-        at_one_percent = cutoffs_for_rates(after.ranking, 0.01, 0.01)
-        return [
-            *f1,
-            f1[1] > f1[0],
-            *coverage(after, truth, after.cutoffs),
-            *coverage(after, truth, at_one_percent),
-        ]
+        return [*f1, f1[1] > f1[0]]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=200)
     runs = parser.parse_args().runs
-    print(
-        "| Wrong labels | Runs | F1 without labels | F1 with | Runs that gain | "
-        "Covered at the default cutoffs: false, missed | "
-        "Covered at the 1% cutoffs: false, missed |\n|---|---|---|---|---|---|---|"
-    )
+    print("| Wrong labels | Runs | F1 without labels | F1 with | Runs that gain |\n|---|---|---|---|---|")
     for wrong in (0.0, 0.03):
-        before, after, gains, *covered = np.mean([one_run(seed, wrong) for seed in range(runs)], axis=0)
-        shares = "{:.1%}, {:.1%} | {:.1%}, {:.1%}".format(*covered)
-        print(f"| {wrong:.0%} | {runs} | {before:.4f} | {after:.4f} | {gains:.0%} | {shares} |", flush=True)
+        before, after, gains = np.mean([one_run(seed, wrong) for seed in range(runs)], axis=0)
+        print(f"| {wrong:.0%} | {runs} | {before:.4f} | {after:.4f} | {gains:.0%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -88,8 +88,11 @@ def _draw(analysis: Analysis, size: int, cutoffs: Cutoffs, progress: Progress) -
             rows.tolist(), partners_of(analysis, side, rows, progress), probability.tolist(), strict=True
         )
     )
-    files = analysis.a.fingerprint, analysis.b.fingerprint
-    save_round(analysis.project, number, RecordRound(side, files, pack_strata(strata), questions))
+    state = analysis.state
+    drawn = RecordRound(
+        side, state.fit, (state.records_a, state.records_b or ""), pack_strata(strata), questions
+    )
+    save_round(analysis.project, number, drawn)
     publish_queue(analysis)
 
 

@@ -17,9 +17,13 @@ from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.pipeline.project.queue import record_rounds
 from engine.review.ids import pair_keys
 from engine.review.sampling import RANDOM
-from engine.store.samples import load_rounds
+from engine.store.samples import load_record_rounds, load_rounds
 
 _RECORDS = "unlinked records"
+_REFITTED = (
+    "The model has been fitted again since unlinked records were sampled, so their answers are no fair test "
+    "of it. Sample more unlinked records."
+)
 _SWAMPED = (
     "A match was found among unlikely pairs, which are too many for this sample of pairs to measure. "
     "More matches may be missed than the model expects."
@@ -61,6 +65,9 @@ def sample_estimates(analysis: Analysis, cutoffs: Cutoffs) -> SampleEstimates:
         missed, with_undecided = (_from_records(answered, records, cutoffs, every) for every in (False, True))
     elif records.drawn:
         missed = with_undecided
+    elif load_record_rounds(analysis.project):
+        with_undecided = _REFITTED
+        missed, lost = _REFITTED, None
     tally = analysis.ranking.tally(cutoffs)
     disagreements = (
         *_disagreement("false matches", tally.expected_false, false, links),

@@ -65,16 +65,13 @@ def docket_for(analysis: Analysis) -> Docket:
 
 
 def record_rounds(analysis: Analysis) -> list[RecordRound]:
-    """The rounds of unlinked records that were drawn from the files as they are now."""
-    now = sampled_side(analysis.ranking), (analysis.a.fingerprint, analysis.b.fingerprint)
-    rounds = [one for one in load_record_rounds(analysis.project) if (one.side, one.files) == now]
-    table = analysis.b if now[0] else analysis.a  # the same bytes can be read as other records
-    return [
-        one
-        for one in rounds
-        if len(one.strata) == len(table)
-        and np.all(table.rows_of([question.record for question in one.questions]) >= 0)
-    ]
+    """The rounds of unlinked records that test the present fit.
+
+    A later fit has learnt from their answers, so it does better on them than on the records they stand for.
+    """
+    state = analysis.state
+    now = sampled_side(analysis.ranking), state.fit, (state.records_a, state.records_b)
+    return [one for one in load_record_rounds(analysis.project) if (one.side, one.fit, one.files) == now]
 
 
 def _questions(analysis: Analysis, ledger: Ledger) -> Questions:

@@ -9,6 +9,7 @@ from engine.pipeline.clerical.record_sample import next_records
 from engine.pipeline.clerical.sample_rates import sample_estimates
 from engine.pipeline.clerical.sampling import draw_sample, pairs_for_estimate
 from engine.pipeline.clerical.team import cut_batches
+from engine.pipeline.linking.fitting import refit
 from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis, with_latest_labels
 from engine.pipeline.project.labels import record_labels
@@ -61,6 +62,8 @@ def test_records_give_words_until_enough_are_answered(two_files, census):
     assert "too small" in estimates(two_files).missed_matches
     check_unlinked_records(with_latest_labels(two_files), pairs(census / "truth.csv"), 40)
     assert estimates(two_files).missed_matches.sampled == 50
+    refitted = estimates(refit(with_latest_labels(two_files), two_files.spec.model))
+    assert "no fair test" in refitted.missed_matches and refitted.unlinked_matches == refitted.missed_matches
 
 
 def test_doubted_labels_ask_for_a_second_look_before_the_sample_is_trusted(two_files):
