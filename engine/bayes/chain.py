@@ -37,6 +37,8 @@ class ChainInputs:
         self.no_link = no_link_weights(
             graph.size_a, graph.size_b, settings.prior_links, settings.prior_nonlinks
         )
+        if graph.shift_error is not None:
+            self.no_link[:] = 1.0
 
 
 Spells = NDArray[np.void]
@@ -73,7 +75,10 @@ class Chain:
 
     def sweep(self) -> None:
         graph = self._moves.graph
-        fill_ratios(self._ratio, self._m / self._u, graph.patterns, graph.pattern, graph.factor)
+        if graph.shift_error is None:
+            fill_ratios(self._ratio, self._m / self._u, graph.patterns, graph.pattern, graph.factor)
+        else:
+            np.multiply(graph.factor, self._random.lognormal(0, graph.shift_error), out=self._ratio)
         self._draw_matching(self._ratio)
         self._m, self._u = self._draw_parameters()
 

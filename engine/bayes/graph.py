@@ -29,6 +29,8 @@ class CandidateGraph:
     totals: Floats  # (F, L) pairs at each level in the whole product of the files
     fixed: int  # labelled matches, which have no edges
     fixed_counts: Floats  # (F, L) their levels, where they were compared
+    # If set, `factor` is each edge's whole odds, but for a shared shift in logs with this standard error
+    shift_error: float | None = None
 
     def only(self, keep: Flags) -> "CandidateGraph":
         used, pattern = np.unique(self.pattern[keep], return_inverse=True)

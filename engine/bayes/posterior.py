@@ -24,7 +24,7 @@ class SamplerSettings(msgspec.Struct, frozen=True):
     prior_nonlinks: float = 1.0
     prior_m: float = 1.0  # the Dirichlet priors' count at each level
     prior_u: float = 1.0
-    model_terms: bool = True  # keep the fit's terms other than rivals and labels, and blank as a level
+    model_terms: bool = True  # keep the fit's terms and what labels taught it, and blank as a level
 
     def __post_init__(self) -> None:
         if not 1 <= self.chains <= MAX_CHAINS:

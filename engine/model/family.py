@@ -13,6 +13,7 @@ from engine.compare.comparisons import Comparisons
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.pair_list import PairList
 from engine.compare.similarities import RecordValues
+from engine.model.calibration.boosting import LEARNED_TERM
 from engine.model.calibration.cross_validate import LABEL_WEIGHTS
 from engine.model.fit import Fit, Scores
 from engine.model.residuals import Residual
@@ -86,6 +87,10 @@ class ModelFamily(ABC):
     def term(self, name: str) -> WeightTerm[Any]:
         """An unknown name is a bug, and raises."""
         return {term.name: term for term in self.terms}[name]
+
+    def is_corrected(self, fit: Fit) -> bool:
+        """Whether labels correct this fit's scores, beyond training its parameters."""
+        return bool(fit.label_weight and fit.label_count) and LEARNED_TERM in self.terms
 
     def sampler_offset(self, scores: Scores) -> Floats | None:
         """(N,) the sum of the terms that the Gibbs sampler uses."""

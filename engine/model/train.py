@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList
 from engine.compare.similarities import RecordValues
-from engine.model.calibration.boosting import LEARNED_TERM, features_of, grow_trees, with_trees
-from engine.model.calibration.cross_validate import label_weight_warnings
+from engine.model.calibration.boosting import features_of, grow_trees, with_trees
+from engine.model.calibration.cross_validate import few_labels_warnings, label_weight_warnings
 from engine.model.families import family_for
 from engine.model.family import ModelInput, RegionCodes
 from engine.model.fit import Fit, Scores
@@ -30,9 +30,11 @@ def train(
     family, data = family_for(pairs, model), ModelInput(pairs, cardinality, labels, regions, values)
     fit = family.fit(data, model, earlier[0] if earlier else None, progress)
     warnings = (*fit.warnings, *label_weight_warnings(fit.held_out, fit.label_weight))
+    if family.is_corrected(fit) and family.compares_fields:
+        warnings += tuple(few_labels_warnings(fit))
     fit = replace(fit, model=model, warnings=warnings)
     scores = attended("Scoring the pairs", progress, family.score, fit, data)
-    if fit.label_weight and LEARNED_TERM in family.terms:
+    if family.is_corrected(fit):
         return attended("Learning from the labels", progress, _boosted, fit, scores, data)
     return fit, scores
 

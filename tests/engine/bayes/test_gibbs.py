@@ -1,10 +1,12 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.special import betaln, gammaln
 
 from engine.bayes.convergence import convergence, effective_draws, r_hat
+from engine.bayes.corrected import corrected_graph
 from engine.bayes.gibbs import sample_posterior
 from engine.bayes.graph import candidate_graph
 from engine.bayes.posterior import SamplerSettings
@@ -89,6 +91,24 @@ def test_one_chain_moves_between_rivals_with_huge_ratios(shape):
     for chosen in matchings(a, b):
         exact[chosen] += np.exp(log_ratio.ravel()[chosen].sum()) * (len(chosen) == min(shape))
     assert posterior.probability == pytest.approx(exact / exact.sum() * min(shape), abs=0.04)
+
+
+def test_the_sampler_keeps_corrected_probabilities_and_the_doubt_that_labels_leave():
+    """Each record has two rivals, which agree equally well but which the labels have told apart."""
+    rows = np.arange(400)
+    candidate = np.zeros((400, 800), bool)
+    candidate[rows, 2 * rows] = candidate[rows, 2 * rows + 1] = True
+    comparisons = comparisons_of(1 + candidate[..., None].astype(int), candidate, 3)
+    probability, settings = np.tile([0.5, 0.1], 400), SamplerSettings(chains=2, sweeps=600)
+    labels = labels_of(comparisons, {(row, 2 * row): row % 2 == 0 for row in range(20)})
+    graph = corrected_graph(candidate_graph(comparisons, labels), probability, labels)
+    posterior = sample_posterior(graph, settings)
+    rivals = [posterior.probability[posterior.pair % 2 == rival].mean() for rival in (0, 1)]
+    assert rivals == pytest.approx([0.5, 0.1], rel=0.1)
+    assert (
+        posterior.overlap.std()
+        > 1.5 * sample_posterior(replace(graph, shift_error=0), settings).overlap.std()
+    )
 
 
 def test_a_labelled_match_outside_blocking_counts_and_excludes_its_rivals():

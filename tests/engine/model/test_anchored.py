@@ -243,3 +243,10 @@ def test_a_labelled_fit_runs_until_it_rests_and_says_if_it_did_not():
     short, whole = (fitted(FAMILIES, labels, label_weight=0.999, iterations=limit)[0] for limit in (1, 200))
     assert (short.stop_reason, whole.stop_reason) == ("iteration limit", "converged")
     assert whole.iterations > 1
+
+
+@pytest.mark.parametrize(("label_weight", "warns"), [(1.0, True), (None, False)])
+def test_a_few_labels_that_are_made_to_carry_the_fit_get_a_warning(label_weight, warns):
+    labels = some_labels(FAMILIES)
+    fit, _ = fitted(FAMILIES, labels.where(np.flatnonzero(labels.is_match)[:8]), label_weight=label_weight)
+    assert any("rests on only 8 labels" in warning for warning in fit.warnings) == warns
