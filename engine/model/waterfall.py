@@ -37,7 +37,7 @@ def _reasons(shares: dict[str, float]) -> list[WaterfallStep]:
     """The evidence that counted most with the trees. The rest stays in their own term."""
     largest = sorted(shares.items(), key=lambda share: -abs(share[1]))[:_MOST_REASONS]
     return [
-        WaterfallStep(f"{LEARNED_TERM.name}: {name}", "from the labels", share, _LEARNED_MEANING)
+        WaterfallStep(f"{name}, {LEARNED_TERM.name}", "from the labels", share, _LEARNED_MEANING)
         for name, share in largest
         if abs(share) >= _LEAST_REASON
     ]

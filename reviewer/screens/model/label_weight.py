@@ -60,7 +60,7 @@ class LabelWeightPanel(AnalysisScreen):
         card = Card(
             "",
             row(Text("Weight of labels, λ", "heading", tip=_MEANING), STRETCH, self.go_back),
-            row(*self.presets.values(), gap=3),
+            row(*self.presets.values(), gap=2),
             row(self.any_value, self.refit, grow=self.any_value),
             self.share,
             self.gains,
@@ -83,7 +83,7 @@ class LabelWeightPanel(AnalysisScreen):
         changed = not _same_verdicts(
             self._labels_at.get(analysis.state.fit, analysis.labels), analysis.labels
         )
-        behind = changed or len(analysis.labels) != analysis.fit.label_count
+        behind = changed or _usable(analysis) != analysis.fit.label_count
         set_look(self.refit, "primary" if behind else "plain")
         self.share.setText("Refitting…" if self._asked else _describe_labels(analysis, changed))
         self.start_labelling.setVisible(not len(analysis.labels))
@@ -100,7 +100,7 @@ class LabelWeightPanel(AnalysisScreen):
 
     def _note_labels(self) -> None:
         analysis = self.workspace.analysis
-        if analysis is not None and len(analysis.labels) == analysis.fit.label_count:
+        if analysis is not None and _usable(analysis) == analysis.fit.label_count:
             self._labels_at.setdefault(analysis.state.fit, analysis.labels)
 
     def _preset(self, value: float | None) -> QPushButton:
@@ -153,6 +153,11 @@ def go_back_to(workspace: Workspace, fit_id: str) -> None:
     workspace.change("Going back", lambda analysis, progress: restore_fit(analysis, fit_id, progress))
 
 
+def _usable(analysis: Analysis) -> int:
+    """The labels that a fit can learn from. Those on pairs that blocking missed only bind."""
+    return int(np.count_nonzero(analysis.labels.pair >= 0))
+
+
 def _same_verdicts(one: Labels, other: Labels) -> bool:
     return np.array_equal((one.a, one.b, one.is_match), (other.a, other.b, other.is_match))
 
@@ -171,7 +176,7 @@ def _describe_gains(gains: list[LabelGain]) -> str:
 
 
 def _describe_labels(analysis: Analysis, changed: bool) -> str:
-    fit, labels = analysis.fit, len(analysis.labels)
+    fit, labels = analysis.fit, _usable(analysis)
     if not labels and not fit.label_count:
         return "No labels yet, so λ has no effect. Label some pairs, then refit."
     used = f"{formats.counted(fit.label_count, 'label')}, carrying {formats.percent(fit.label_share)} of it"

@@ -64,7 +64,7 @@ def test_labels_teach_what_the_score_overlooks_and_the_waterfall_names_it(wrong)
     for pair in np.argsort(np.abs(world.pairs.log_odds))[:5]:
         steps = waterfall(world.pairs, fit, scores, pair, world.values)
         assert sum(step.weight for step in steps) == pytest.approx(scores.weight[pair], abs=1e-4)
-        assert max(steps, key=lambda step: abs(step.weight)).name == "learned: year"
+        assert max(steps, key=lambda step: abs(step.weight)).name == "year, learned"
 
 
 @pytest.mark.parametrize(("count", "wrong"), [(20, 0.0), (20, 0.03), (300, 0.03)])

@@ -21,6 +21,7 @@ from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis, with_latest_labels
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.project.saving import set_cutoffs
+from engine.pipeline.results.listing import list_pairs
 from engine.review.ids import pair_ids
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
@@ -195,6 +196,20 @@ def test_the_panel_says_what_the_last_labels_bought(open_model, labelled, qtbot,
     crossed = ((before.scores.probability > 0.5) != (after.scores.probability > 0.5)) & after.ranking.is_open
     qtbot.waitUntil(control.gains.isVisible)
     assert f"The last 200 labels changed the guess on {crossed.sum():,} other pair" in control.gains.text()
+
+
+def test_the_waterfall_names_the_evidence_that_the_trees_used(open_model, labelled, qtbot, settle):
+    page = open_model(labelled).weights
+    qtbot.mouseClick(page.label_weight.presets[1.0], LEFT)
+    settle(page.workspace)
+    analysis, browser = page.workspace.analysis, page.pairs
+    pair = int(abs(analysis.scores.terms["learned"]).argmax())
+    browser._show_list(list_pairs(analysis, np.array([pair])))
+    settle(page.workspace)
+    assert any(step.name.endswith(", learned") for step in browser.waterfall.terms)
+    assert sum(step.weight for step in browser.waterfall.terms) == pytest.approx(
+        analysis.scores.weight[pair], abs=1e-3
+    )
 
 
 def test_automatic_lambda_plots_the_held_out_loss(open_model, labelled, qtbot, settle):

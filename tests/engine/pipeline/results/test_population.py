@@ -12,6 +12,7 @@ from engine.pipeline.project.analysis import with_latest_labels
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.export import ExportOptions, export
 from engine.pipeline.results.population import current_draws, noise_from_labels, noise_from_truth, run_sampler
+from engine.spec.model import ModelSpec
 from tests.engine.exported import RECORDS, SPEC, pairs, rows, run, summary
 from tests.simulated_clerk import label_a_sample
 
@@ -142,3 +143,11 @@ def test_other_kinds_of_linkage_are_told_why_not(one_file, census, tmp_path):
             with pytest.raises(PairdeskError, match=reason):
                 run(*command)
     assert export(many, tmp_path / "out", ExportOptions(Rule("f-score"))).summary["links"]
+
+
+def test_the_draws_follow_a_fit_that_labels_have_corrected(two_files, census):
+    label_a_sample(two_files, pairs(census / "truth.csv"), 100)
+    taught = refit(two_files, ModelSpec(label_weight=0.25))
+    posterior = run_sampler(taught, SHORT).posterior
+    assert np.abs(posterior.probability - taught.scores.probability[posterior.pair]).mean() < 0.01
+    assert posterior.overlap.mean() == pytest.approx(taught.ranking.expected_matches, rel=0.01)
