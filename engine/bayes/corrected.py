@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from engine.arrays import Floats
+from engine.arrays import Floats, sum_by
 from engine.bayes.graph import CandidateGraph
 from engine.compare.labels import Labels
 
@@ -44,4 +44,4 @@ def _count_error(p: Floats, labelled: Floats) -> float:
 
 def _held(graph: CandidateGraph, p: Floats) -> tuple[Floats, Floats]:
     """(E,) each: the probability that the edge's first, and second, record has a link."""
-    return np.bincount(graph.a, p)[graph.a], np.bincount(graph.b, p)[graph.b]
+    return sum_by(graph.a, p)[graph.a], sum_by(graph.b, p)[graph.b]

@@ -172,6 +172,6 @@ def _rarest(starts: Ints, groups: Ints, asked: Ints, first: Ints, most_read: int
         for entry in ranked:
             if entry >> 32 and read < most_read:
                 chosen[count] = entry & 0xFFFFFFFF
-                count, read = count + 1, read + (entry >> 32)
+                count, read = count + 1, read + int(entry >> 32)
         ends[place + 1] = count
     return ends, chosen[:count]

@@ -30,7 +30,7 @@ class Level:
     ordered: bool = False  # whether it must weigh at least as much as the ordered levels before it
 
 
-Scale = tuple[Level, ...]
+LevelScale = tuple[Level, ...]
 
 
 class Comparator(ABC):
@@ -61,7 +61,7 @@ class Comparator(ABC):
         """
 
     @abstractmethod
-    def kernel(self, encoded: EncodedField, scale: Scale) -> Kernel | None:
+    def kernel(self, encoded: EncodedField, scale: LevelScale) -> Kernel | None:
         """What grades pairs of unequal values that are not blank; None if all are simply different.
 
         Called once a field, with its distinct values and every record's code: the place to parse a cell
@@ -80,7 +80,7 @@ class Comparator(ABC):
         return []
 
 
-def place_of(scale: Scale, test: str) -> int:
+def place_of(scale: LevelScale, test: str) -> int:
     """The first level with this test, or 0 if there is none."""
     return next((at for at, level in enumerate(scale) if level.test == test), 0)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Floats, Ints
-from engine.compare.comparator import Comparator, Kernel, Level, Scale, level_where
+from engine.compare.comparator import Comparator, Kernel, Level, LevelScale, level_where
 from engine.records.table import EncodedField
 from engine.spec.fields import Field
 
@@ -46,7 +46,7 @@ class SimilarityComparator(Comparator):
         """Those that rank between loose and close similarity."""
         return list(swapped)
 
-    def kernel(self, encoded: EncodedField, scale: Scale) -> Kernel:
+    def kernel(self, encoded: EncodedField, scale: LevelScale) -> Kernel:
         cuts = _cuts_by_place(scale)
         return above(self.similarity(encoded.values, min(cuts.values())), cuts)
 
@@ -66,7 +66,7 @@ class DistanceComparator(Comparator):
         near = [Level("distance", self.label(cut), 3 if cut == cuts[0] else 2, cut) for cut in reversed(cuts)]
         return [*swapped, *near]
 
-    def kernel(self, encoded: EncodedField, scale: Scale) -> Kernel:
+    def kernel(self, encoded: EncodedField, scale: LevelScale) -> Kernel:
         cuts = _cuts_by_place(scale)
         distance = self.distance(encoded.values, max(cuts.values()))
 
@@ -87,5 +87,5 @@ def above(similarity: Measure, cuts: dict[int, float]) -> Kernel:
     return kernel
 
 
-def _cuts_by_place(scale: Scale) -> dict[int, float]:
+def _cuts_by_place(scale: LevelScale) -> dict[int, float]:
     return {at: level.cut for at, level in enumerate(scale) if level.cut and level.test != "shared"}

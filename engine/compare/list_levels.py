@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Ints
-from engine.compare.comparator import Level, Scale
+from engine.compare.comparator import Level, LevelScale
 from engine.records.table import ValueLists
 
 # The most records, of both files together, that hold what is shared. Each step is worth about two in weight.
@@ -26,7 +26,7 @@ def sharing_levels(has_main_value: bool) -> list[Level]:
 class SharedValues:
     """Grades pairs of records by how many records would hold all the values that the two share."""
 
-    def __init__(self, lists: ValueLists, scale: Scale) -> None:
+    def __init__(self, lists: ValueLists, scale: LevelScale) -> None:
         self._lists = lists
         sides = [lists.a] if lists.b is lists.a else [lists.a, lists.b]
         holders = sum(np.bincount(side.indices, minlength=len(lists.values)) for side in sides)

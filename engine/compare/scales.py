@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.compare.comparator import Level, Scale
+from engine.compare.comparator import Level, LevelScale
 from engine.compare.comparators import comparator_of, comparators
 from engine.compare.list_levels import sharing_levels
 from engine.errors import PairdeskError
@@ -11,7 +11,7 @@ from engine.spec.fields import Field
 MAX_CUTS = 6
 
 
-def scale(field: Field) -> Scale:
+def scale(field: Field) -> LevelScale:
     """Blank, disagreement, ever closer agreement, and last exact agreement. A pair takes its highest."""
     swapped = [Level("swapped", f"swapped with {field.swaps_with}", 2)] if field.swaps_with else []
     return (

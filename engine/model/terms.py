@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats
 
-Scoring = TypeVar("Scoring")  # whatever a family's terms are computed from
+Scoring = TypeVar("Scoring", contravariant=True)  # whatever a family's terms are computed from
 
 
 @dataclass(frozen=True)

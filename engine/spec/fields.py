@@ -17,7 +17,7 @@ Derivation = Literal[
 ]  # fmt: skip
 Part = Literal["first", "middle", "last", "suffix", "flat", "number", "street", "town", "postcode"]
 _EQUAL_IN_RANK: tuple[Kind, ...] = ("phone", "email", "identifier", "category", "text")
-Cells = tuple[tuple[str, str], ...]  # columns, each with a value as typed
+TypedCells = tuple[tuple[str, str], ...]  # columns, each with a value as typed
 
 
 class Recipe(Settings, frozen=True):
@@ -32,7 +32,7 @@ class Recipe(Settings, frozen=True):
     surname_first: bool = False  # for a split of names written so without a comma
     century_ends: int | None = None  # every year is moved into the hundred years that end here
     recode: tuple[tuple[str, str], ...] = ()  # a standardised value, and what it becomes
-    missing_when: tuple[Cells, ...] = ()  # blank in a record with all of one set, as John and Doe
+    missing_when: tuple[TypedCells, ...] = ()  # blank in a record with all of one set, as John and Doe
     longitude_first: bool = False  # in coordinates
     separators: tuple[str, ...] = ()  # what parts the values in a cell that lists several
     also: tuple["Recipe", ...] = ()  # further values of the field, such as a maiden name or a second phone

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from engine.compare.comparator import Comparator, Kernel, Level, Scale, place_of
+from engine.compare.comparator import Comparator, Kernel, Level, LevelScale, place_of
 from engine.errors import PairdeskError
 from engine.records.table import EncodedField
 
@@ -29,7 +29,7 @@ class DateComparator(Comparator):
     def levels(self, cuts: Sequence[float], swapped: Sequence[Level]) -> list[Level]:
         return [*swapped, *_LEVELS]
 
-    def kernel(self, encoded: EncodedField, scale: Scale) -> Kernel:
+    def kernel(self, encoded: EncodedField, scale: LevelScale) -> Kernel:
         from engine.compare.measures.dates import date_digits, date_levels
 
         if not pc.all(pc.match_substring_regex(encoded.values, r"^\d{4}-\d\d-\d\d$")).as_py():

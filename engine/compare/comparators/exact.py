@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from engine.blocking.keys import keys_for_kind
-from engine.compare.comparator import Comparator, Level, Scale
+from engine.compare.comparator import Comparator, Level, LevelScale
 from engine.records.table import EncodedField
 from engine.spec.blocking import Key
 
@@ -16,7 +16,7 @@ class ExactComparator(Comparator):
     def levels(self, cuts: Sequence[float], swapped: Sequence[Level]) -> list[Level]:
         return list(swapped)
 
-    def kernel(self, encoded: EncodedField, scale: Scale) -> None:
+    def kernel(self, encoded: EncodedField, scale: LevelScale) -> None:
         return None
 
     def likely_keys(self, encoded: EncodedField) -> list[Key]:

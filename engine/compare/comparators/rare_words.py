@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Ints
-from engine.compare.comparator import Comparator, Kernel, Level, Scale
+from engine.compare.comparator import Comparator, Kernel, Level, LevelScale
 from engine.records.table import EncodedField
 
 # Rivals often differ by a colour or a suffix, so the steps are small. Being ordered steadies their weights.
@@ -38,7 +38,7 @@ class RareWordsComparator(Comparator):
         same = Level("cosine", "the same words", 3, _SAME_WORDS, ordered=True)
         return [*similar[:loose], *swapped, *similar[loose:], same]
 
-    def kernel(self, encoded: EncodedField, scale: Scale) -> Kernel:
+    def kernel(self, encoded: EncodedField, scale: LevelScale) -> Kernel:
         from engine.records.wording.vectors import vectors_of
 
         vectors = vectors_of(encoded)

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Ints
-from engine.compare.comparator import Kernel, Level, Scale, level_where
+from engine.compare.comparator import Kernel, Level, LevelScale, level_where
 from engine.compare.comparators.surname import SurnameComparator
 from engine.compare.cut_comparators import ROUNDING
 from engine.records.table import EncodedField
@@ -42,7 +42,7 @@ class FineSurnameComparator(SurnameComparator):
             levels += [replace(band, label=f"{band.label}, {_edits(n)}", edits=n) for n in divisions]
         return levels
 
-    def spelling(self, encoded: EncodedField, scale: Scale) -> Kernel:
+    def spelling(self, encoded: EncodedField, scale: LevelScale) -> Kernel:
         from engine.compare.measures.strings import Strings, edits, jaro_winkler
 
         levels = {at: level for at, level in enumerate(scale) if level.test == "spelling"}

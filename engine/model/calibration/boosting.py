@@ -126,7 +126,7 @@ def _trust(learned: Floats, log_odds: Floats) -> Floats:
     A few labels cannot show that thousands of unlikely pairs hold no match, and missed matches should err
     high. So below even odds a move down fades with the pair's probability.
     """
-    return _within_reach(log_odds) * np.where(learned < 0, np.minimum(2 * expit(log_odds), 1), 1)
+    return np.where(learned < 0, np.minimum(2 * expit(log_odds), 1), 1) * _within_reach(log_odds)
 
 
 def _moves(trees: "Booster", table: Floats, log_odds: Floats) -> Floats:

@@ -54,7 +54,7 @@ def recognise(columns: Sequence[Candidate]) -> list[Candidate]:
         return one.content in TOLD_BY_HEADING and (one.named or one.recipe.derive == "split")
 
     guesses = [one for one in columns if not is_recognised(one)]
-    families = Counter(one.content for one in guesses)
+    families: Counter[str] = Counter(one.content for one in guesses)
     families.update({part: sum(families[other] for other in NAMES if other != part) for part in NAMES})
     return [one.in_family(families[one.content]) if one in guesses else one for one in columns]
 

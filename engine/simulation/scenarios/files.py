@@ -14,7 +14,7 @@ from engine.simulation.scenarios.noise import live_on, write_down
 from engine.simulation.scenarios.population import Resident, Sighting, invent_residents
 from engine.simulation.scenarios.scenario import Scenario
 from engine.simulation.scenarios.things import SUBJECTS
-from engine.simulation.scenarios.vocabulary import Region
+from engine.simulation.scenarios.vocabulary import Country
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,7 @@ def write_files(files: tuple[ScenarioFile, ...], folder: Path) -> None:
 def _files_of_things(scenario: Scenario, rng: Random) -> tuple[ScenarioFile, ...]:
     subject, visits = SUBJECTS[scenario.subject], _visits(scenario, rng)
     rng.shuffle(visits)  # so that look-alikes are split between the files
-    things = zip(visits, subject.invent(Region(len(visits), rng), rng), strict=False)
+    things = zip(visits, subject.invent(Country(len(visits), rng), rng), strict=False)
     sightings: list[list[tuple[int, list[str]]]] = [[] for _ in range(1 if scenario.records_b is None else 2)]
     for number, (among, thing) in enumerate(things):
         for file in among:
@@ -100,7 +100,7 @@ def _files_of_things(scenario: Scenario, rng: Random) -> tuple[ScenarioFile, ...
 def _records(scenario: Scenario, rng: Random) -> list[Sighting]:
     hazards = sorted(scenario.hazards, key=lambda hazard: HAZARDS.index(type(hazard)))
     visits = _visits(scenario, rng)
-    region = Region(len(visits), rng)
+    region = Country(len(visits), rng)
     people = invent_residents(len(visits), scenario.families, region, rng)
     for hazard in hazards:
         hazard.populate(people, region, rng)

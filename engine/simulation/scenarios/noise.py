@@ -6,7 +6,7 @@ from random import Random
 
 from engine.simulation.scenarios import vocabulary
 from engine.simulation.scenarios.population import THIS_YEAR, Sighting
-from engine.simulation.scenarios.vocabulary import Details, Region
+from engine.simulation.scenarios.vocabulary import Country, Details
 
 KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 SOUND_ALIKES = (
@@ -106,7 +106,7 @@ BLANKS = {
 }  # fmt: skip
 
 
-def live_on(record: Sighting, noise: float, region: Region, rng: Random) -> None:
+def live_on(record: Sighting, noise: float, region: Country, rng: Random) -> None:
     """Some people have moved, married, or changed their phone or e-mail since they were first recorded."""
     details = record.details
     if rng.random() < 0.04 * noise:

@@ -6,7 +6,7 @@ from random import Random
 
 from engine.simulation.people import HOUSEHOLD_SIZES
 from engine.simulation.scenarios import vocabulary
-from engine.simulation.scenarios.vocabulary import COUNTRIES, Details, Region
+from engine.simulation.scenarios.vocabulary import COUNTRIES, Country, Details
 
 THIS_YEAR = 2024
 
@@ -39,7 +39,7 @@ class Sighting:
         return Sighting(self.person, self.file, True, dict(self.details), self.haste)
 
 
-def invent_residents(count: int, families: float, region: Region, rng: Random) -> list[Resident]:
+def invent_residents(count: int, families: float, region: Country, rng: Random) -> list[Resident]:
     """`families` is the share of households that are recorded whole; the others give one member each."""
     people: list[Resident] = []
     while len(people) < count:
@@ -76,7 +76,7 @@ def households(people: list[Resident]) -> list[list[Resident]]:
     return list(members.values())
 
 
-def _household(region: Region, rng: Random) -> list[Details]:
+def _household(region: Country, rng: Random) -> list[Details]:
     size = 1 + rng.choices(range(len(HOUSEHOLD_SIZES)), HOUSEHOLD_SIZES)[0]
     home = region.address(rng) | {
         "surname": vocabulary.surname(rng),

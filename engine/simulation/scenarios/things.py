@@ -11,7 +11,7 @@ from faker.providers.lorem.en_US import Provider as EnglishWords
 from engine.simulation.scenarios import vocabulary
 from engine.simulation.scenarios.layout import SHORT_WORDS
 from engine.simulation.scenarios.noise import misspell
-from engine.simulation.scenarios.vocabulary import Details, Region, skewed
+from engine.simulation.scenarios.vocabulary import Country, Details, skewed
 
 Subject = Literal["people", "companies", "products", "papers"]
 
@@ -26,7 +26,7 @@ _COLOURS = ("Black", "White", "Silver", "Red", "Blue")
 class SubjectMatter:
     """One subject: how its things come to be, and how a source writes one down."""
 
-    invent: Callable[[Region, Random], Iterator[Details]]  # without end; look-alikes come together
+    invent: Callable[[Country, Random], Iterator[Details]]  # without end; look-alikes come together
     reword: Callable[[Details, float, Random], Details]  # given the scenario's noise
     fields: tuple[tuple[str, ...], ...]  # a drawn scenario has one of these
 
@@ -58,7 +58,7 @@ def _retyped(text: str, noise: float, rng: Random) -> str:
     return " ".join(words)
 
 
-def _companies(region: Region, rng: Random) -> Iterator[Details]:
+def _companies(region: Country, rng: Random) -> Iterator[Details]:
     """Some are branches of a chain, which may share a switchboard, and some share a building."""
     site, chains = region.address(rng), rng.choice([0.0, 0.02, 0.08])
     while True:
@@ -93,7 +93,7 @@ def _reword_company(company: Details, noise: float, rng: Random) -> Details:
     return told | {"whole_address": f"{told['address']} {told['town']} {told['postcode']}"}
 
 
-def _products(_: Region, rng: Random) -> Iterator[Details]:
+def _products(_: Country, rng: Random) -> Iterator[Details]:
     """In ranges, whose members differ in a size or a colour, and in the end of the model number."""
     brands = [_coined(rng) for _ in range(60)]
     while True:
@@ -125,7 +125,7 @@ def _reword_product(product: Details, noise: float, rng: Random) -> Details:
     }
 
 
-def _papers(_: Region, rng: Random) -> Iterator[Details]:
+def _papers(_: Country, rng: Random) -> Iterator[Details]:
     """A team writes several on one topic."""
     venues = [f"{rng.choice(['Journal of', 'Conference on'])} {_prose(2, rng).title()}" for _ in range(25)]
     while True:

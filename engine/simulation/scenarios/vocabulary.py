@@ -69,7 +69,7 @@ def company(rng: Random) -> str:
     )
 
 
-class Region:
+class Country:
     """Towns, their postcodes and their streets, in numbers that suit the population."""
 
     def __init__(self, people: int, rng: Random) -> None:

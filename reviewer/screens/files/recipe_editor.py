@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.pipeline.linking.setup import COLUMNS_TAKEN, NUMBER_KINDS, ORDER_WORDS, before_and_after
 from engine.records.table import RecordTable
-from engine.spec.fields import Cells, Derivation, Kind, Part, Recipe
+from engine.spec.fields import Derivation, Kind, Part, Recipe, TypedCells
 from reviewer.screens.files import captions
 from reviewer.screens.files.several_editor import SeveralEditor
 from reviewer.state.workspace import Workspace
@@ -202,7 +202,7 @@ def _pairs(items: Iterable[str]) -> tuple[tuple[str, str], ...]:
     return tuple((left.strip(), right.strip()) for left, _, right in (item.partition("=") for item in items))
 
 
-def _spelt(sets: tuple[Cells, ...]) -> str:
+def _spelt(sets: tuple[TypedCells, ...]) -> str:
     return "; ".join(" & ".join(f"{name}={value}" for name, value in cells) for cells in sets)
 
 

@@ -5,7 +5,7 @@ from random import Random
 from typing import ClassVar, Self, TypeVar
 
 from engine.simulation.scenarios.population import Resident, Sighting
-from engine.simulation.scenarios.vocabulary import Region
+from engine.simulation.scenarios.vocabulary import Country
 
 Chosen = TypeVar("Chosen")
 
@@ -24,10 +24,10 @@ class Hazard:
     def draw(cls, rng: Random) -> Self:
         return cls(round(rng.uniform(*cls.shares), 3))
 
-    def populate(self, people: list[Resident], region: Region, rng: Random) -> None:
+    def populate(self, people: list[Resident], region: Country, rng: Random) -> None:
         """Change who exists, and what is true of them."""
 
-    def enrol(self, records: list[Sighting], region: Region, rng: Random) -> None:
+    def enrol(self, records: list[Sighting], region: Country, rng: Random) -> None:
         """Change who is recorded, and what they tell the clerk."""
 
     def enter(self, records: list[Sighting], rng: Random) -> None:

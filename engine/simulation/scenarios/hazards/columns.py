@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.simulation.scenarios.hazards.base import Hazard
 from engine.simulation.scenarios.population import Resident, Sighting
-from engine.simulation.scenarios.vocabulary import Region
+from engine.simulation.scenarios.vocabulary import Country
 
 PAYLOAD_VALUES = {
     "visit_date": lambda rng, rows: np.datetime64("2015-01-01") + rng.integers(0, 3000, rows),
@@ -53,7 +53,7 @@ class ChineseNames(Hazard):
     chance = 0.04
     shares = (1.0, 1.0)
 
-    def enrol(self, records: list[Sighting], region: Region, rng: Random) -> None:
+    def enrol(self, records: list[Sighting], region: Country, rng: Random) -> None:
         from faker.providers.person.zh_CN import Provider as Chinese
 
         surnames, weights = zip(*Chinese.last_names.items(), strict=True)

@@ -6,7 +6,7 @@ from typing import ClassVar
 from engine.simulation.scenarios import vocabulary
 from engine.simulation.scenarios.hazards.base import Hazard
 from engine.simulation.scenarios.population import Sighting
-from engine.simulation.scenarios.vocabulary import Region
+from engine.simulation.scenarios.vocabulary import Country
 
 _TOLD = 0.8  # of those who have another name give it
 
@@ -49,7 +49,7 @@ class MaidenNames(Hazard):
     shares = (0.3, 0.8)
     needs = ("maiden",)
 
-    def enrol(self, records: list[Sighting], region: Region, rng: Random) -> None:
+    def enrol(self, records: list[Sighting], region: Country, rng: Random) -> None:
         women = [
             record.person for record in records if record.details["sex"] == "F" and record.person.age > 19
         ]
@@ -72,7 +72,7 @@ class Nicknames(Hazard):
     shares = (0.05, 0.25)
     needs = ("nickname",)
 
-    def enrol(self, records: list[Sighting], region: Region, rng: Random) -> None:
+    def enrol(self, records: list[Sighting], region: Country, rng: Random) -> None:
         people = self.some(list(dict.fromkeys(record.person for record in records)), rng)
         called = {person: vocabulary.given_name(person.details["sex"], rng) for person in people}
         for record in records:

@@ -5,7 +5,7 @@ from random import Random
 from engine.simulation.scenarios import vocabulary
 from engine.simulation.scenarios.hazards.base import Hazard
 from engine.simulation.scenarios.population import Resident, birth_date, households, relative
-from engine.simulation.scenarios.vocabulary import Region
+from engine.simulation.scenarios.vocabulary import Country
 
 
 class Twins(Hazard):
@@ -13,7 +13,7 @@ class Twins(Hazard):
 
     shares = (0.01, 0.05)
 
-    def populate(self, people: list[Resident], region: Region, rng: Random) -> None:
+    def populate(self, people: list[Resident], region: Country, rng: Random) -> None:
         for person in self.some(people, rng):
             first = person.details
             twin = relative(
@@ -31,7 +31,7 @@ class NamesakeFathers(Hazard):
 
     shares = (0.03, 0.2)
 
-    def populate(self, people: list[Resident], region: Region, rng: Random) -> None:
+    def populate(self, people: list[Resident], region: Country, rng: Random) -> None:
         for father in self.some([one for one in people if one.details["sex"] == "M" and one.age >= 38], rng):
             son = relative(father.details, "M", birth_date(father.age - rng.uniform(20, 38), rng), rng)
             son |= {name: father.details[name] for name in ("given", "middle")}
@@ -49,7 +49,7 @@ class SharedContacts(Hazard):
     shares = (0.3, 1.0)
     needs = ("email",)
 
-    def populate(self, people: list[Resident], region: Region, rng: Random) -> None:
+    def populate(self, people: list[Resident], region: Country, rng: Random) -> None:
         for head, *others in self.some(households(people), rng):
             for person in others:
                 person.details |= {name: head.details[name] for name in ("email", "phone")}
@@ -60,7 +60,7 @@ class SplitFamilies(Hazard):
 
     shares = (0.3, 1.0)
 
-    def populate(self, people: list[Resident], region: Region, rng: Random) -> None:
+    def populate(self, people: list[Resident], region: Country, rng: Random) -> None:
         for members in self.some([home for home in households(people) if len(home) > 1], rng):
             beyond = rng.random()
             for turn, person in enumerate(rng.sample(members, len(members))):
@@ -73,7 +73,7 @@ class EstimatedBirthDates(Hazard):
     shares = (0.05, 0.3)
     needs = ("birth_date", "origin")
 
-    def populate(self, people: list[Resident], region: Region, rng: Random) -> None:
+    def populate(self, people: list[Resident], region: Country, rng: Random) -> None:
         origin, step = rng.choice(["SOM", "AFG", "SSD", "ERI"]), rng.choice([1, 5])
         for members in self.some(households(people), rng):
             for person in members:
@@ -87,7 +87,7 @@ class Institutions(Hazard):
     shares = (0.03, 0.25)
     needs = ("address",)
 
-    def populate(self, people: list[Resident], region: Region, rng: Random) -> None:
+    def populate(self, people: list[Resident], region: Country, rng: Random) -> None:
         homes = [
             (
                 region.address(rng) | {"flat": "", "phone": vocabulary.phone(rng)},
@@ -109,7 +109,7 @@ class Flats(Hazard):
     shares = (0.2, 0.8)
     needs = ("address",)
 
-    def populate(self, people: list[Resident], region: Region, rng: Random) -> None:
+    def populate(self, people: list[Resident], region: Country, rng: Random) -> None:
         vacant: list[str] = []
         for members in self.some(households(people), rng):
             if not vacant:
@@ -126,7 +126,7 @@ class Chains(Hazard):
     shares = (0.2, 0.8)
     needs = ("company",)
 
-    def populate(self, people: list[Resident], region: Region, rng: Random) -> None:
+    def populate(self, people: list[Resident], region: Country, rng: Random) -> None:
         chains = [vocabulary.company(rng) for _ in range(5)]
         for branch in self.some(people, rng):
             branch.details["company"] = rng.choice(chains)

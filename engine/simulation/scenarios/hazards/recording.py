@@ -5,7 +5,7 @@ from random import Random
 from engine.simulation.scenarios import vocabulary
 from engine.simulation.scenarios.hazards.base import Hazard
 from engine.simulation.scenarios.population import Resident, Sighting
-from engine.simulation.scenarios.vocabulary import Details, Region
+from engine.simulation.scenarios.vocabulary import Country, Details
 
 STAND_INS = {
     "born": ("1900-01-01", "1901-01-01", "1970-01-01", "1999-09-09"),
@@ -22,7 +22,7 @@ class Movers(Hazard):
     shares = (0.1, 0.6)
     needs = ("address",)
 
-    def enrol(self, records: list[Sighting], region: Region, rng: Random) -> None:
+    def enrol(self, records: list[Sighting], region: Country, rng: Random) -> None:
         moving = self.some(sorted({record.person.household for record in records}), rng)
         moves = {household: (region.address(rng), vocabulary.phone(rng)) for household in moving}
         for record in records:
@@ -37,7 +37,7 @@ class FrequentVisitors(Hazard):
     chance = 0.12
     shares = (0.03, 0.25)
 
-    def enrol(self, records: list[Sighting], region: Region, rng: Random) -> None:
+    def enrol(self, records: list[Sighting], region: Country, rng: Random) -> None:
         last = _last_file(records)
         visitors = rng.sample(last, min(len(last), rng.randint(2, 5)))
         records += [rng.choice(visitors).again() for _ in range(min(round(self.share * len(last)), 200))]
@@ -59,7 +59,7 @@ class CarelessRecords(Hazard):
 
     shares = (0.02, 0.12)
 
-    def enrol(self, records: list[Sighting], region: Region, rng: Random) -> None:
+    def enrol(self, records: list[Sighting], region: Country, rng: Random) -> None:
         for record in self.some(records, rng):
             record.haste *= 12
 
