@@ -84,6 +84,10 @@ class ModelFamily(ABC):
         """The model in a phrase that opens a sentence of the methods report."""
         return self.title.capitalize()
 
+    def method(self, fit: Fit, comparisons: Comparisons) -> Iterable[tuple[str, str]]:
+        """What else the methods report should say of a fit, as headings and paragraphs."""
+        return ()
+
     def term(self, name: str) -> WeightTerm[Any]:
         """An unknown name is a bug, and raises."""
         return {term.name: term for term in self.terms}[name]

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from engine.arrays import Floats
 from engine.compare.comparisons import Comparisons
+from engine.model.anchored.description import anchored_method
 from engine.model.anchored.e_step import Pairs, all_pairs
 from engine.model.anchored.fitting import fit_anchored
 from engine.model.anchored.problem import Problem, prepare
@@ -54,6 +55,9 @@ class AnchoredFamily(ModelFamily):
             "A Fellegi-Sunter mixture, with the chances of agreement among nonmatches anchored on all "
             "possible pairs"
         )
+
+    def method(self, fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, str]]:
+        return anchored_method(fit, comparisons)
 
     def score(self, fit: Fit, data: ModelInput) -> Scores:
         fitted, known = decode_parameters(fit.parameters, AnchoredModel), _prepared.pop(data, None)

@@ -31,8 +31,6 @@ from engine.export.missingness import (
     rates_by_completeness,
 )
 from engine.export.wording import model_settings
-from engine.model.anchored.description import anchored_method
-from engine.model.anchored.family import AnchoredFamily
 from engine.model.calibration.boosting import LEARNED_TERM
 from engine.model.fit import field_weight_sum
 from engine.pipeline.clerical.sampling import outstanding_draws
@@ -134,9 +132,7 @@ def methods_report(
             "fit": fit,
             "levels": level_support(analysis.ranking, fit, decision.linkage.links) if compared else {},
             "model_description": family.description(fit.model),
-            "model_parts": list(anchored_method(fit, analysis.comparisons))
-            if isinstance(family, AnchoredFamily)
-            else [],
+            "model_parts": list(family.method(fit, analysis.comparisons)) if compared else [],
             "model_settings": model_settings(fit.model, family.options),
             "has_trees": has_trees,
             "terms": _terms(analysis, decision),
