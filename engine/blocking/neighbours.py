@@ -164,7 +164,7 @@ def _rarest(starts: Ints, groups: Ints, asked: Ints, first: Ints, most_read: int
         room += starts[value + 1] - starts[value]
     ends, chosen, count = np.zeros(len(asked) + 1, np.int32), np.empty(room, np.int32), 0
     for place, value in enumerate(asked):
-        own, read = groups[starts[value] : starts[value + 1]], 0
+        own, read = groups[starts[value] : starts[value + 1]], np.int64(0)
         ranked = np.empty(len(own), np.int64)
         for at, group in enumerate(own):
             ranked[at] = np.int64(first[group + 1] - first[group]) << 32 | group

@@ -149,7 +149,7 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
     ),
     WeightTerm(
         "look-alikes",
-        "Allows for twins, a parent and child of one name, and strangers who were given one birth date.",
+        "Allows for twins, namesakes, strangers given one birth date, and the members of a chain or range.",
         lambda scoring, _: scoring.nonmatch_classes - scoring.household,
         in_sampler=True,
     ),
