@@ -7,7 +7,7 @@ So the estimate includes what blocking lost, and cannot exceed the number of unl
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, gammaincinv
 
 from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.decide.design_rates import MODEL_DOUBT, most_matches
@@ -117,6 +117,9 @@ class RecordSample:
         unseen = float(expected[~seen].sum())
         count = strata.count + unseen
         high = most.interval()[1] + min(MODEL_DOUBT * unseen, float(records[~seen].sum()))
+        # Even if every record was read, those that showed no match may have one that was not shown.
+        without_match = int(np.count_nonzero(self.partners == NO_MATCH))
+        high = max(high, min(float(np.ceil(gammaincinv(unshown.sum() + 0.5, 0.975))), without_match))
         if not seen.any() or unseen > max(_MOST_UNSAMPLED * count, 1):
             return None
         found = tally.expected_matches - tally.expected_missed

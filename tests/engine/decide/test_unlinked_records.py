@@ -55,3 +55,10 @@ def test_unsure_records_widen_the_interval_both_ways():
 
 def test_a_sample_says_nothing_of_records_that_were_linked_when_it_was_drawn():
     assert sampled(0).missed_matches(Cutoffs(9.0, 9.0)) is None
+
+
+def test_reading_every_record_does_not_prove_that_no_match_is_missed():
+    rows = np.flatnonzero(FREE)
+    after = rank(PAIRS, SCORES, labels_for(PAIRS, {(row, row): False for row in rows}), "many-to-one")
+    found = RecordSample(after, BLIND, 0, STRATA, rows, np.full(len(rows), NO_MATCH)).missed_matches(CUTOFFS)
+    assert (found.count, found.high) == (0, 3)
