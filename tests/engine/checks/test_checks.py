@@ -152,7 +152,7 @@ class TestPassesThatLoseTheMovers:
         }
         report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
         assert report.index(message) < report.index('class="headline"')
-        assert report.count(f"xpected; {IN_DOUBT}") == 2 and f"by the model; {IN_DOUBT}" in report
+        assert report.count(f"xpected; {IN_DOUBT}") == 2 and f"probabilities; {IN_DOUBT}" in report
         with pytest.warns(UserWarning, match="agree exactly"):
             engine.refit(folder)
         assert engine.results(folder).summary["checks"]["look-alikes"] == "failed"

@@ -1,5 +1,7 @@
 """Proposals for invented files, against the columns that a person would pair."""
 
+from dataclasses import replace
+
 import pytest
 
 from engine.records.propose.suggest import suggest_fields
@@ -69,10 +71,15 @@ def test_they_are_paired_as_well_without_their_names(layout):
 
 
 def test_a_quantity_is_cut_in_its_own_units_and_a_title_compared_by_rare_words():
+    # Without its longitude, a latitude is just a quantity.
+    firms = [
+        one and replace(one, columns=one.columns.drop_columns("Longitude"))
+        for one in invent("firms", SIZE)[0]
+    ]
     fields = {
         field.name: field
-        for layout in ("firms", "papers")
-        for field in suggest_fields(*invent(layout, SIZE)[0]).fields
+        for files in (firms, invent("papers", SIZE)[0])
+        for field in suggest_fields(*files).fields
     }
     assert max(fields["Latitude"].cuts) < 1 < max(fields["Employees"].cuts)
     assert (fields["Company Name"].kind, fields["title"].comparator) == ("organisation", "rare-words")
