@@ -26,7 +26,7 @@ SIGNATURES = {
     "sample": "(project, *, size)",
     "import_labels": "(project, labels, *, reviewer)",
     "refit": "(project, *, label_weight=None)",
-    "results": "(project, *, rule='cutoffs', false_match_rate=None)",
+    "results": "(project, *, rule='cutoffs', false_match_rate=None, evidence=False)",
     "simulate": "(*, records, seed=0)",
 }
 PAIR_COLUMNS = ["id_a", "id_b", "weight", "probability", "decided_by"]
@@ -65,6 +65,7 @@ def test_names_and_signatures_never_change():
         "review",
         "clusters",
         "summary",
+        "household_links",
     ]
 
 

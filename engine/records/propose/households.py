@@ -33,7 +33,26 @@ _OTHER_CONTENTS = ("date", "phone", "postcode", "email", "street", "flat", "year
 
 
 def household_ids(a: RecordTable, b: RecordTable) -> HouseholdSpec:
-    return HouseholdSpec(_id_column(a), _id_column(b))
+    """House numbers and blocks group records much as ids do.
+
+    If both files have one, `is_shared_key` keeps it as a field. Found in one file alone, beside a street, it
+    needs a heading that says household.
+    """
+    keys = HouseholdSpec(_id_column(a), _id_column(b))
+    if bool(keys.a) != bool(keys.b):
+        table, (name,) = (a, keys.a) if keys.a else (b, keys.b)
+        if not _is_named(name) and _has_street(table):
+            return HouseholdSpec()
+    return keys
+
+
+def _is_named(column: str) -> bool:
+    return bool(_HEADING_WORDS & set(heading_words(column).upper().split()))
+
+
+def _has_street(table: RecordTable) -> bool:
+    sample = sample_of(table)
+    return any(from_column(sample, name).content == "street" for name in table.columns.column_names)
 
 
 def is_shared_key(a: RecordTable, b: RecordTable, keys: HouseholdSpec, seeds: SeedMatches) -> bool:
@@ -77,7 +96,7 @@ def _id_column(table: RecordTable) -> tuple[str, ...]:
             or (pc.mean(pc.match_substring_regex(some, _CODE)).as_py() or 0) < _IN_HOUSEHOLDS
         ):
             continue
-        named = bool(_HEADING_WORDS & set(heading_words(name).upper().split()))
+        named = _is_named(name)
         if not named and _is_something_else(table, name):
             continue
         homes = membership_of(id_keys(table, (name,)))

@@ -23,7 +23,7 @@ from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import button
-from reviewer.widgets.layout import Card, column, form, row
+from reviewer.widgets.layout import Card, column, form, row, scrolling
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
 
@@ -72,7 +72,8 @@ class ReportPage(FindingsPage):
         middle.setStretch(0, 2)
         middle.setStretch(1, 7)
         foot = Card("", row(contents, self.save, grow=contents, gap=24))
-        self.setLayout(column(self._cover_card(), middle, foot, grow=middle))
+        above = scrolling(column(self._cover_card(), middle, grow=middle))
+        self.setLayout(column(above, foot, grow=above))
         for checklist in (self.groups_a, self.groups_b):
             checklist.changed.connect(self._fetch_rates)
         live.working_changed.connect(lambda: self.save.setEnabled(not live.working))

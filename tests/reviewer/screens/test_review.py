@@ -114,9 +114,9 @@ def test_a_rival_a_search_and_the_history_are_worked_by_key(seat, office):
     clerk.press("1", "M")
     second = clerk.pair
     clerk.press("F")
-    clerk.type("b0000399")
+    clerk.type("b0000398")
     clerk.press("Return", "M")
-    found = (second[0], "B0000399")
+    found = (second[0], "B0000398")
     assert statuses(office) == {first: "nonmatch", rival: "match", second: "nonmatch", found: "match"}
     third = clerk.pair
     clerk.press("H", "Return")
