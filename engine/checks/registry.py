@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from engine.checks.check import Alarm, Check, Exhibits
 from engine.checks.false_links import LikeRelatives, NoNameAgrees
 from engine.checks.lost_matches import LostLookAlikes
-from engine.checks.names_alone import NamesAlone
+from engine.checks.thin_evidence import NamesAlone, NoOwnName
 
-CHECKS: tuple[Check, ...] = (NoNameAgrees(), LikeRelatives(), LostLookAlikes(), NamesAlone())
+CHECKS: tuple[Check, ...] = (NoNameAgrees(), LikeRelatives(), LostLookAlikes(), NamesAlone(), NoOwnName())
 
 # It stands beside each of the model's error rates, wherever one is shown, while a check fails.
 IN_DOUBT = "in doubt: a check failed"

@@ -1,10 +1,13 @@
 """Noticing that a file said to be free of duplicates plainly is not."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.arrays import Ints
 from engine.progress import silent
-from engine.records.table import BLANK_CODE, EncodedRecords
+from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords
+from engine.spec.fields import Kind
 from engine.spec.linkage import Cardinality, single_sides
 from engine.threads import in_threads
 
@@ -12,6 +15,7 @@ PLAINLY_MORE = 5  # times as many repeats as chance would give
 FEWEST_REPEATS = 5  # a handful may be fathers and sons
 WORTH_A_WARNING = 0.002  # of the records
 WELL_FILLED = 0.75  # of a record's fields, for it to count as a repeat
+_NAME_AND_BIRTH: tuple[tuple[Kind, ...], ...] = (("given-name", "surname", "date"), ("full-name", "date"))
 
 
 def duplicate_warnings(
@@ -20,10 +24,11 @@ def duplicate_warnings(
     """One warning for each file, of those named, that the kind of linkage takes to hold each person once."""
     if not records.fields:
         return ()
-    personal = [one.field.role == "person" for one in records.fields]
+    fields, compared = _identifying(records.fields)
+    personal = [one.field.role == "person" for one in fields]
 
     def repeats_in(side: int) -> int:
-        return _plain_repeats([(one.a, one.b)[side] for one in records.fields], personal)
+        return _plain_repeats([(one.a, one.b)[side] for one in fields], personal)
 
     warnings = []
     # A record can have only one match because the other file holds each person once.
@@ -32,11 +37,20 @@ def duplicate_warnings(
         if repeats:
             instead = "many-to-one" if side == 0 else "many-to-many"
             warnings.append(
-                f"{repeats:,} of the records in {names[side]} repeat another on every field, but a "
+                f"{repeats:,} of the records in {names[side]} repeat another on {compared}, but a "
                 f"{cardinality} linkage takes it to hold each person once. Find its duplicates first, or "
                 f"choose {instead}."
             )
     return tuple(warnings)
+
+
+def _identifying(fields: Sequence[EncodedField]) -> tuple[Sequence[EncodedField], str]:
+    """A full name and birth date if there are such, since a person's other fields vary between visits."""
+    first = {one.field.kind: one for one in reversed(fields)}
+    for kinds in _NAME_AND_BIRTH:
+        if first.keys() >= set(kinds):
+            return [first[kind] for kind in kinds], "name and birth date"
+    return fields, "every field"
 
 
 def _plain_repeats(codes: list[Ints], personal: list[bool]) -> int:

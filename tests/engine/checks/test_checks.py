@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from msgspec import structs
 
@@ -13,10 +14,12 @@ from engine.pipeline.linking.fitting import refit
 from engine.pipeline.project.analysis import assemble, load_analysis, open_analysis, with_latest_labels
 from engine.pipeline.project.labels import record_labels
 from engine.records.clean.standardise import standardise
+from engine.records.duplicates import duplicate_warnings
 from engine.review.ids import pair_ids
 from engine.simulation.scenarios.files import true_pairs
 from engine.simulation.scenarios.hazards.look_alikes import EstimatedBirthDates, NamesakeFathers, Twins
 from engine.simulation.scenarios.hazards.recording import FrequentVisitors
+from engine.spec.fields import Field, Recipe
 from tests.engine.checks.troubled import FIELDS, MOVERS, PEOPLE, linked
 from tests.engine.exported import pairs, rows, run, summary
 
@@ -70,6 +73,22 @@ def test_a_model_that_links_the_wrong_class_is_caught(hazard, believed, check, t
     alarm = failed(wrong)[check]
     assert len(alarm.a) > 10 and not is_match(files, alarm.a, alarm.b).any()
     assert alarm.message in wrong.warnings and wrong.checks.outcomes[check] == "failed"
+
+
+@pytest.mark.parametrize(("scenario", "fails"), [(ONE_FILE, True), (PEOPLE, False)])
+def test_without_given_names_only_rivals_and_birth_dates_tell_twins_apart(scenario, fails, tmp_path):
+    analysis, _ = linked(replace(scenario, hazards=(Twins(0.05),)), tmp_path, "born", fields=FIELDS[1:])
+    assert ("no-given-name" in failed(analysis)) == fails
+
+
+def test_visitors_whose_other_fields_vary_are_noticed_as_repeats(tmp_path):
+    scenario = replace(PEOPLE, hazards=(FrequentVisitors(0.15),))
+    analysis, _ = linked(scenario, tmp_path, "born")
+    visits = pa.array(f"visit {row}" for row in range(len(analysis.a)))
+    a = replace(analysis.a, columns=analysis.a.columns.append_column("visit", visits))
+    fields = (*FIELDS, Field("visit", "text", "exact", Recipe(("visit",))))
+    warnings = duplicate_warnings(standardise(a, a, fields), "many-to-one", ("a.csv", "b.csv"))
+    assert "repeat another on name and birth date" in warnings[0]
 
 
 @pytest.mark.parametrize(("verdict", "still_fails"), [("match", False), ("nonmatch", True)])

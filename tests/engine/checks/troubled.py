@@ -25,13 +25,13 @@ MOVERS = replace(PEOPLE, hazards=(Movers(0.4),))
 FIELD_OF = {heading: name for name, form in COLUMN_FORMS.items() for heading in form.plain.split()}
 
 
-def linked(scenario, folder, *passes):
+def linked(scenario, folder, *passes, fields=FIELDS):
     """The analysis, with a pass on each of the fields named; and the files, which hold the truth."""
     files = tuple(
         replace(file, columns={FIELD_OF.get(name, name): values for name, values in file.columns.items()})
         for file in make_files(scenario)
     )
     write_files(files, folder)
-    spec = msgspec.structs.replace(SPEC, fields=FIELDS, passes=tuple(Pass((Key(one),)) for one in passes))
+    spec = msgspec.structs.replace(SPEC, fields=fields, passes=tuple(Pass((Key(one),)) for one in passes))
     second = folder / "b.csv" if len(files) == 2 else None
     return link_files(folder / "a.csv", second, spec, folder / "project"), files

@@ -1,0 +1,68 @@
+"""Checks for fields that cannot tell a match from a look-alike, however many records there are."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from engine.checks.check import Alarm, Check, Exhibits
+from engine.model.anchored.priors import Aspect, aspects_of, known_by_name
+
+_NEARLY_ALL = 0.8  # of the smaller file; with so many linked, rivals show what a near miss looks like
+_ENOUGH_LABELS = 100
+
+
+class ThinEvidence(Check):
+    """Fails until there are enough labels to show what the files cannot."""
+
+    fault: str  # what the records lack, and what the files therefore cannot show
+
+    @abstractmethod
+    def is_thin(self, exhibits: Exhibits, aspects: list[Aspect]) -> bool: ...
+
+    def applies(self, exhibits: Exhibits) -> bool:
+        return True  # records of other kinds pass it
+
+    def run(self, exhibits: Exhibits) -> Alarm | None:
+        comparisons = exhibits.comparisons
+        if len(exhibits.ranking.labels) >= _ENOUGH_LABELS:
+            return None
+        if not self.is_thin(exhibits, aspects_of(comparisons.fields)):
+            return None
+        message = (
+            f"{self.fault}, so the error rates are assumed more than measured. "
+            f"Label at least {_ENOUGH_LABELS} pairs and refit."
+        )
+        return self.alarm(message, comparisons.a[exhibits.links], comparisons.b[exhibits.links])
+
+
+class NamesAlone(ThinEvidence):
+    name = "names-alone"
+    title = "Links on a name alone"
+    fault = (
+        "These records have a name or title, but no address or contact. The files cannot show whether "
+        "similar names are one thing, or two of a chain or range"
+    )
+
+    def is_thin(self, exhibits: Exhibits, aspects: list[Aspect]) -> bool:
+        if not known_by_name(aspects):
+            return False
+        pairs = exhibits.comparisons
+        linked = min(len(np.unique(rows[exhibits.links])) for rows in (pairs.a, pairs.b))
+        return pairs.deduplicating or linked < _NEARLY_ALL * min(pairs.size_a, pairs.size_b)
+
+
+class NoOwnName(ThinEvidence):
+    name = "no-given-name"
+    title = "Links with no given name"
+    fault = (
+        "No field holds a given name or a personal identifier. The files cannot show whether two like "
+        "records are one person, or twins, spouses or neighbours of one age"
+    )
+
+    def is_thin(self, exhibits: Exhibits, aspects: list[Aspect]) -> bool:
+        of_people = {Aspect.SURNAME, Aspect.BIRTH, Aspect.SEX}.intersection(aspects)
+        own = {Aspect.OWN_NAME, Aspect.THING_NAME, Aspect.IDENTIFIER}.intersection(aspects)
+        # A full birth date leaves only twins, and as rivals for one record they go to review.
+        rivals = exhibits.ranking.cardinality == "one-to-one" and not exhibits.comparisons.deduplicating
+        dated = any(field.kind == "date" for field in exhibits.comparisons.fields)
+        return bool(of_people and not own and not (rivals and dated) and len(exhibits.links))
