@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,6 +28,17 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
 
 
+class StackedFile(msgspec.Struct, frozen=True):
+    """One of the files in a table that stacks several."""
+
+    name: str  # of its source
+    duplicates: bool  # whether it may hold a person twice
+    file: str
+    fingerprint: str
+    read: Source
+    columns: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class RecordTable:
     """One file's records, every cell as text exactly as typed; an empty cell is "", never null."""
@@ -37,6 +49,7 @@ class RecordTable:
     source: Source  # how it was read, with nothing left to work out
     fingerprint: str  # SHA-256 of the file
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed, to be shown to the user
+    stacked: tuple[StackedFile, ...] = ()  # where it holds several files; see `sources.py`
 
     def __len__(self) -> int:
         return len(self.ids)

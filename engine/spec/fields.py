@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from engine.spec.base import Settings
 from engine.spec.files import DateOrder
 
@@ -36,14 +38,26 @@ class Recipe(Settings, frozen=True):
     longitude_first: bool = False  # in coordinates
     separators: tuple[str, ...] = ()  # what parts the values in a cell that lists several
     also: tuple["Recipe", ...] = ()  # further values of the field, such as a maiden name or a second phone
+    # Among several sources: the recipes that differ from this one. No columns: it lacks the field
+    sources: tuple["Recipe", ...] = ()
+    source: str = ""  # whose recipe this is, in that list
+
+    def of_source(self, name: str) -> "Recipe":
+        own = next((one for one in self.sources if one.source == name), self)
+        return replace(own, sources=(), source="")
+
+    @property
+    def has_lists(self) -> bool:
+        return any(one.separators for one in (self, *self.sources))
 
     @property
     def has_several(self) -> bool:
-        return bool(self.separators or self.also)
+        return any(one.separators or one.also for one in (self, *self.sources))
 
     @property
     def all_columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.columns, *(name for one in self.also for name in one.all_columns))))
+        further = (name for one in (*self.also, *self.sources) for name in one.all_columns)
+        return tuple(dict.fromkeys((*self.columns, *further)))
 
 
 class Field(Settings, frozen=True):
@@ -64,4 +78,4 @@ class Field(Settings, frozen=True):
     @property
     def has_main_value(self) -> bool:
         """Whether the first of them is the record's own, and the rest stand in for it."""
-        return self.kind not in _EQUAL_IN_RANK and not (self.a.separators or (self.b or self.a).separators)
+        return self.kind not in _EQUAL_IN_RANK and not (self.a.has_lists or (self.b or self.a).has_lists)

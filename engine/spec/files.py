@@ -25,3 +25,11 @@ class Source(Settings, frozen=True):
     sheet: str | None = None
     layout: tuple[FixedColumn, ...] = ()
     date_order: DateOrder | None = None  # for dates that read equally well either way
+
+
+class NamedSource(Settings, frozen=True):
+    """One of several files that are linked into one list of people."""
+
+    name: str
+    duplicates: bool = False  # whether it may hold a person twice
+    read: Source = Source()

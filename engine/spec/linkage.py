@@ -9,13 +9,14 @@ from engine.errors import PairdeskError
 from engine.spec.base import Settings
 from engine.spec.blocking import Pass, check_pass
 from engine.spec.fields import Field
-from engine.spec.files import Source
+from engine.spec.files import NamedSource, Source
 from engine.spec.households import HouseholdSpec
 from engine.spec.model import ModelSpec, check_model
 
 SPEC_VERSION = 1
 MAX_FIELDS = 20
 MAX_PASSES = 32
+MAX_SOURCES = 20
 
 Cardinality = Literal["one-to-one", "many-to-one", "many-to-many"]
 
@@ -30,6 +31,7 @@ class Spec(Settings, frozen=True):
     b: Source = Source()
     model: ModelSpec = ModelSpec()
     households: HouseholdSpec | None = None  # None: proposed if the fields are, and otherwise not used
+    sources: tuple[NamedSource, ...] = ()  # in place of `a`, `b` and `cardinality`, for a list of people
 
 
 def single_sides(cardinality: Cardinality, deduplicating: bool = False) -> tuple[int, ...]:
@@ -46,6 +48,7 @@ def check_spec(spec: Spec) -> None:
     if len(spec.passes) > MAX_PASSES:
         raise PairdeskError(f"The spec has {len(spec.passes)} blocking passes; the limit is {MAX_PASSES}.")
     check_model(spec.model)
+    _check_sources(spec)
     for one in spec.passes:
         check_pass(one)
     if spec.seed < 0:
@@ -65,6 +68,22 @@ def check_spec(spec: Spec) -> None:
     for name, user in uses:
         if names and name not in names:
             raise PairdeskError(f'{user} names "{name}", which is not a field. Fields: {", ".join(names)}.')
+
+
+def _check_sources(spec: Spec) -> None:
+    names = [source.name for source in spec.sources]
+    if len(names) > MAX_SOURCES:
+        raise PairdeskError(f"There are {len(names)} sources; the limit is {MAX_SOURCES}.")
+    if not all(map(str.strip, names)):
+        raise PairdeskError("Each source needs a name.")
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise PairdeskError(f'Two sources are named "{repeated[0]}".')
+    for field in spec.fields:
+        if unknown := [one.source for one in field.a.sources if one.source not in names]:
+            raise PairdeskError(
+                f'The field "{field.name}" has a recipe for "{unknown[0]}", which is not a source. '
+                f"Sources: {', '.join(names) or 'none'}."
+            )
 
 
 def spec_to_toml(spec: Spec) -> bytes:

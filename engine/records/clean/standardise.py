@@ -13,6 +13,7 @@ from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.clean import dates, points, several, splitting, text
+from engine.records.sources import source_codes, unstacked
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
 from engine.spec.fields import Derivation, Field, Kind, Recipe
 from engine.spec.files import DateOrder
@@ -65,6 +66,8 @@ def standard_values(
     table: RecordTable, recipe: Recipe, kind: Kind, rows: Ints | None = None, check_dates: bool = True
 ) -> tuple[pa.Array, Ints]:
     """The standard form of each distinct value as typed, and each record's index into those."""
+    if table.stacked:
+        return _source_by_source(table, recipe, kind, rows, check_dates)
     if recipe.has_several:
         values, owners, codes = _each_value(table, recipe, kind, rows, check_dates)
         return several.gathered(values, codes, owners, len(table if rows is None else rows))
@@ -106,11 +109,27 @@ def standard_values(
     return values, index
 
 
+def _source_by_source(
+    table: RecordTable, recipe: Recipe, kind: Kind, rows: Ints | None, check_dates: bool
+) -> tuple[pa.Array, Ints]:
+    """The values of a stacked table, in which each source has its own recipe and its own way with dates."""
+    asked = source_codes(table, rows)
+    values, index = [pa.array([""])], np.zeros(len(asked), np.int32)
+    for code, file in enumerate(table.stacked):
+        own, at = recipe.of_source(file.name), np.flatnonzero(asked == code)
+        if own.columns and len(at):
+            part = unstacked(table, file.name, at if rows is None else rows[at])
+            found, places = standard_values(part, own, kind, None, check_dates and rows is None)
+            index[at] = places + sum(map(len, values))
+            values.append(found)
+    return pa.concat_arrays(values), index
+
+
 def _each_value(
     table: RecordTable, recipe: Recipe, kind: Kind, rows: Ints | None, check_dates: bool
 ) -> tuple[pa.Array, Ints, Ints]:
     """A recipe's distinct standard values; and, for each that is typed, its record and its code."""
-    single = structs.replace(recipe, separators=(), also=())
+    single = structs.replace(recipe, separators=(), also=(), sources=())
     if recipe.separators:
         if len(recipe.columns) > 1 or not all(recipe.separators):
             raise PairdeskError(
