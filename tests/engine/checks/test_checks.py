@@ -84,8 +84,9 @@ def test_without_given_names_only_rivals_and_birth_dates_tell_twins_apart(scenar
 def test_visitors_whose_other_fields_vary_are_noticed_as_repeats(tmp_path):
     scenario = replace(PEOPLE, hazards=(FrequentVisitors(0.15),))
     analysis, _ = linked(scenario, tmp_path, "born")
-    visits = pa.array(f"visit {row}" for row in range(len(analysis.a)))
-    a = replace(analysis.a, columns=analysis.a.columns.append_column("visit", visits))
+    table = max(analysis.a, analysis.b, key=len)
+    visits = pa.array(f"visit {row}" for row in range(len(table)))
+    a = replace(table, columns=table.columns.append_column("visit", visits))
     fields = (*FIELDS, Field("visit", "text", "exact", Recipe(("visit",))))
     warnings = duplicate_warnings(standardise(a, a, fields), "many-to-one", ("a.csv", "b.csv"))
     assert "repeat another on name and birth date" in warnings[0]
