@@ -17,9 +17,7 @@ from engine.records.table import RecordTable
 from engine.spec.files import Source
 from engine.spec.linkage import Spec, spec_to_toml
 from engine.store.files import UNFINISHED_PREFIX, content_name, publishing, replacing, write_atomically
-
-FORMAT_VERSION = 1
-MARKER = "pairdesk.json"
+from engine.store.format import FORMAT_VERSION, MARKER, format_of, mark, migrate
 
 
 class StaleState(PairdeskError):
@@ -41,10 +39,7 @@ class State(msgspec.Struct, frozen=True):
     saved_at: str = ""  # shown to people; never used to order anything
     look_alikes: str | None = None  # None where they were never sought
     blocking_loss: BlockingLoss | None = None  # None where it was never estimated
-
-
-class _Marker(msgspec.Struct):
-    format: int
+    format: int = 1  # of the release that committed it
 
 
 class _RecordsHeader(msgspec.Struct):
@@ -89,16 +84,15 @@ class Project:
     def create(self) -> None:
         self.check_can_hold_project()
         with writing(self.folder):
-            write_atomically(self.folder / MARKER, msgspec.json.encode(_Marker(FORMAT_VERSION)))
+            if not (self.folder / MARKER).is_file():
+                mark(self.folder)
 
     def _check_format(self) -> None:
         path = self.folder / MARKER
         if not path.is_file():
             raise PairdeskError(f"There is no Pairdesk project in {self.folder}.")
         with reading(path):
-            version = msgspec.json.decode(path.read_bytes(), type=_Marker).format
-        if version > FORMAT_VERSION:
-            raise PairdeskError(f"{self.folder} was saved by a newer Pairdesk (format {version}).")
+            format_of(self.folder)
 
     def _revisions(self) -> list[int]:
         return sorted(int(path.name) for path in self.folder.glob("state/[0-9]*") if path.name.isdigit())
@@ -126,8 +120,11 @@ class Project:
     def commit(self, state: State) -> State:
         """Save `state` as the successor of the revision that it names, unless that has one already."""
         saved_at = datetime.now(UTC).isoformat(timespec="seconds")
-        saved = msgspec.structs.replace(state, revision=state.revision + 1, saved_at=saved_at)
+        saved = msgspec.structs.replace(
+            state, revision=state.revision + 1, saved_at=saved_at, format=FORMAT_VERSION
+        )
         with writing(self.folder):
+            migrate(self.folder)
             try:
                 with publishing(self.folder / "state" / f"{saved.revision:06}") as folder:
                     (folder / "state.json").write_bytes(msgspec.json.encode(saved))

@@ -7,6 +7,7 @@ import msgspec
 from engine.review.record_questions import RecordRound
 from engine.review.sampling import Round
 from engine.store.files import content_name, write_atomically
+from engine.store.format import migrate
 from engine.store.project import Project, reading, writing
 
 AnyRound = TypeVar("AnyRound", Round, RecordRound)
@@ -37,4 +38,5 @@ def save_round(project: Project, number: int, drawn: Round | RecordRound) -> Non
     content = msgspec.json.encode(drawn)
     name = f"{_PREFIXES[type(drawn)]}{number:06}-{content_name(content)}.json"
     with writing(project.folder):
+        migrate(project.folder)
         write_atomically(project.folder / "samples" / name, content)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -46,8 +47,9 @@ def cause_of(error: OSError) -> str:
 
 
 class JournalWriter:
-    def __init__(self, path: Path, spool: Path) -> None:
-        self.spool = spool
+    def __init__(self, path: Path, spool: Path, prepare: Callable[[], None] = lambda: None) -> None:
+        """`prepare` is called before the first write, and again after one that failed."""
+        self.spool, self._prepare = spool, prepare
         self.trouble = ""  # why events are waiting, as the end of a sentence about the folder
         self._path = path
         self._may_be_torn = True  # a batch file's answers go on from an earlier sitting
@@ -83,6 +85,7 @@ class JournalWriter:
     def _append(self, events: list[Event]) -> bool:
         try:
             if self._may_be_torn:
+                self._prepare()
                 drop_torn_line(self._path)
             append(self._path, events)
         except OSError as error:

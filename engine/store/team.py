@@ -16,6 +16,7 @@ from engine.review.docket import NO_QUESTIONS, Candidates, Docket, Heading, Ques
 from engine.review.layout import ReviewSettings
 from engine.spec.files import Source
 from engine.store.files import json_array, load_arrays, save_arrays, write_atomically
+from engine.store.format import migrate
 from engine.store.journal import labels_folder
 from engine.store.project import Project, reading, writing
 
@@ -87,6 +88,7 @@ def published_queue(folder: Path) -> tuple[int, Queue | None]:
 
 def save_settings(folder: Path, settings: ReviewSettings) -> None:
     with writing(folder):
+        migrate(folder)
         write_atomically(settings_path(folder), msgspec.json.format(msgspec.json.encode(settings)))
 
 

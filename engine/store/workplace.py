@@ -8,6 +8,7 @@ import pyarrow as pa
 from engine.errors import PairdeskError
 from engine.records.table import RecordTable
 from engine.review.events import Event
+from engine.store.format import migrate
 from engine.store.journal import JournalReader, journal_name, labels_folder
 from engine.store.project import Project
 from engine.store.spool import JournalWriter, spool_folder
@@ -38,7 +39,11 @@ class Workplace:
             self.docket, self.settings = load_docket(Project(path)), load_settings(path)
             journal = labels_folder(path) / journal_name(reviewer)
             self.reader = JournalReader(journal.parent)
-        self.writer = JournalWriter(journal, spool_folder(path))
+        self.writer = JournalWriter(journal, spool_folder(path), self._migrate)
+
+    def _migrate(self) -> None:
+        if self.cover is None:
+            migrate(self.path)
 
     def read_all(self) -> list[Event]:
         self.writer.deliver()

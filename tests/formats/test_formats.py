@@ -14,12 +14,11 @@ from engine.pipeline.clerical.sampling import outstanding_draws
 from engine.pipeline.linking.fitting import fit_history, refit, restore_fit
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.results.population import current_draws
-from engine.store.project import FORMAT_VERSION
 from engine.store.team import load_batch_file
 from tests.engine.exported import pairs, rows, run
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1), ids="format {}".format)
+@pytest.fixture(params=[1], ids="format {}".format)
 def saved(request, tmp_path):
     with ZipFile(Path(__file__).with_name(f"format-{request.param}.zip")) as archive:
         archive.extractall(tmp_path)

@@ -12,6 +12,7 @@ from engine.review.events import Event, Label, Verdict, reviewer_name, signed
 from engine.review.ids import settled_rows
 from engine.review.ledger import Ledger
 from engine.spec.linkage import Cardinality
+from engine.store.format import migrate
 from engine.store.journal import Damage, JournalReader, Stamp, labels_folder, stamp, write_journal
 from engine.store.project import Project
 
@@ -72,6 +73,7 @@ def record_events(folder: Path, events: Sequence[Event]) -> None:
     if not events:
         return
     try:
+        migrate(folder)
         write_journal(labels_folder(folder), events[0].reviewer, list(events))
     except OSError as error:
         raise PairdeskError(f"Cannot write to {labels_folder(folder)}: {error.strerror}.") from error
