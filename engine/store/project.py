@@ -13,9 +13,10 @@ import pyarrow as pa
 from engine.decide.linkage import Cutoffs
 from engine.decide.loss_estimate import BlockingLoss
 from engine.errors import PairdeskError
-from engine.records.table import RecordTable
+from engine.records.table import RecordTable, StackedFile
 from engine.spec.files import Source
 from engine.spec.linkage import Spec, spec_to_toml
+from engine.store.delivery import Delivery
 from engine.store.files import UNFINISHED_PREFIX, content_name, publishing, replacing, write_atomically
 from engine.store.format import FORMAT_VERSION, MARKER, format_of, mark, migrate
 
@@ -40,12 +41,15 @@ class State(msgspec.Struct, frozen=True):
     look_alikes: str | None = None  # None where they were never sought
     blocking_loss: BlockingLoss | None = None  # None where it was never estimated
     format: int = 1  # of the release that committed it
+    fitted_on: str | None = None  # None where the model was fitted to these very records
+    deliveries: tuple[Delivery, ...] = ()  # oldest first
 
 
-class _RecordsHeader(msgspec.Struct):
+class _RecordsHeader(msgspec.Struct, omit_defaults=True):
     name: str
     source: Source
     fingerprint: str
+    stacked: tuple[StackedFile, ...] = ()
 
 
 @contextmanager
@@ -101,7 +105,7 @@ class Project:
         """The newest revision's number; cheap enough to poll."""
         return max(self._revisions(), default=0)
 
-    def _read_state(self, revision: int) -> State:
+    def state_at(self, revision: int) -> State:
         path = self.folder / "state" / f"{revision:06}" / "state.json"
         with reading(path):
             return msgspec.json.decode(path.read_bytes(), type=State)
@@ -111,11 +115,11 @@ class Project:
         revision = self.revision()
         if not revision:
             raise PairdeskError(f"The first linkage in {self.folder} never finished. Link the files again.")
-        return self._read_state(revision)
+        return self.state_at(revision)
 
     def history(self) -> list[State]:
         """Every state so far, oldest first."""
-        return [self._read_state(revision) for revision in self._revisions()]
+        return [self.state_at(revision) for revision in self._revisions()]
 
     def commit(self, state: State) -> State:
         """Save `state` as the successor of the revision that it names, unless that has one already."""
@@ -133,7 +137,7 @@ class Project:
                     "Someone else has changed this project's cutoffs, fit or set-up, so your change was "
                     "not saved. Look at theirs, then make yours again."
                 ) from error
-        if state.revision == 0 or self._read_state(state.revision).spec != state.spec:
+        if state.revision == 0 or self.state_at(state.revision).spec != state.spec:
             with suppress(OSError):  # only a copy for people to read and reuse
                 write_atomically(self.folder / "spec.toml", spec_to_toml(state.spec))
         return saved
@@ -143,7 +147,9 @@ class Project:
 
     def save_records(self, records: RecordTable) -> str:
         """Save as an Arrow file whose first column is the id, and give its name."""
-        header = msgspec.json.encode(_RecordsHeader(records.name, records.source, records.fingerprint))
+        header = msgspec.json.encode(
+            _RecordsHeader(records.name, records.source, records.fingerprint, records.stacked)
+        )
         name = content_name(header)
         if not self.records_path(name).exists():
             table = records.columns.add_column(0, "", records.ids)
@@ -164,7 +170,9 @@ class Project:
             table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
             header = msgspec.json.decode((table.schema.metadata or {})[b"pairdesk"], type=_RecordsHeader)
         columns = table.remove_column(0).replace_schema_metadata(None)
-        return RecordTable(header.name, table.column(0), columns, header.source, header.fingerprint)
+        return RecordTable(
+            header.name, table.column(0), columns, header.source, header.fingerprint, stacked=header.stacked
+        )
 
     def load_files(self, name_a: str, name_b: str | None) -> tuple[RecordTable, RecordTable]:
         """Both files' records; when deduplicating, the same table twice."""
