@@ -3,9 +3,9 @@
 python -m tests.benchmarks.scenarios [--first 0] [--count 300] [--most-records 20000] [--processes 1]
 python -m tests.benchmarks.scenarios --seeds 7 12 --verbose     also the fields, passes and warnings
 python -m tests.benchmarks.scenarios --seeds 7 --write FOLDER   only write its files, in FOLDER/7
-python -m tests.benchmarks.scenarios --subject companies        or products, or papers, in place of people
+python -m tests.benchmarks.scenarios --subject companies        only those; or people, products or papers
 
-Seeds under 10,000 are for tuning. Those from 100,000 are kept for the published figures.
+Seeds under 10,000 are for tuning. Those from 200,000 are kept for the published figures.
 """
 
 import argparse
@@ -166,7 +166,7 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", help="in place of --first and --count")
     parser.add_argument("--most-records", type=int, default=MOST_RECORDS)
     parser.add_argument("--processes", type=int, default=1)
-    parser.add_argument("--subject", choices=["people", *SUBJECTS], default="people")
+    parser.add_argument("--subject", choices=["people", *SUBJECTS])
     parser.add_argument("--verbose", action="store_true")
     parser.add_argument("--write", type=Path, metavar="FOLDER")
     options = parser.parse_args()

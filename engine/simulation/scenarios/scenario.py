@@ -31,6 +31,7 @@ FIELD_CHOICES: tuple[dict[tuple[str, ...], float], ...] = (
     {("identifier",): 15, (): 85},
     {("origin",): 10, (): 90},
 )
+SUBJECT_CHOICES: dict[Subject, float] = {"people": 90, "companies": 6, "products": 2, "papers": 2}
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,10 @@ def draw_scenario(seed: int, most_records: int = MOST_RECORDS) -> Scenario:
     )
 
 
-def about(subject: Subject, scenario: Scenario) -> Scenario:
-    """The scenario with its sizes, overlap and noise, but with records of another subject."""
+def about(subject: Subject | None, scenario: Scenario) -> Scenario:
+    """The scenario with its sizes, overlap and noise, but with records of this subject, or of one drawn."""
+    rng = Random(f"subject {scenario.seed}")
+    subject = subject or rng.choices(list(SUBJECT_CHOICES), list(SUBJECT_CHOICES.values()))[0]
     if subject == "people":
         return scenario
     fields = Random(f"{subject} {scenario.seed}").choice(SUBJECTS[subject].fields)
