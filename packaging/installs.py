@@ -22,7 +22,7 @@ def uv(*arguments: str | Path) -> None:
 
 def build_wheel(folder: Path) -> Path:
     """By way of the source archive, so that a file which that leaves out is missed here too."""
-    uv("build", ROOT, "--python", sys.executable, "--out-dir", folder)
+    uv("build", ROOT, "--python", sys.executable, "--out-dir", folder, "--build-constraints", _LOCK.as_uri())
     (wheel,) = folder.glob("*.whl")
     return wheel
 
@@ -46,6 +46,8 @@ def try_commands(commands: Path, *, cluster: bool = False) -> None:
         if cluster and user.link_and_export("spawned", "--scheduler local") != links:
             sys.exit("A local cluster gave other links.")
         window.result()
+        if compiled := [path.name for path in Path(scratch).rglob("kernels/*")]:
+            sys.exit(f"These kernels were not shipped, and had to be compiled: {', '.join(compiled)}")
     print(f"Both commands work; the sample gave {links} links.")
 
 

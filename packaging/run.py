@@ -89,6 +89,7 @@ def main() -> None:
         sys.exit("Pairdesk needs Python 3.11 or newer.")
     install_system_packages()
     install("" if action == "open" else "[dev,cluster]")
+    run(PROGRAMS / "python", "-m", "engine.kernels")
     if action == "open":
         run(PROGRAMS / "pairdesk-gui")
     elif action == "test":

@@ -4,13 +4,26 @@ A matching is held twice, as each record's edge (or -1) in `link_a` and in `link
 """
 
 import numpy as np
-from numba import njit
 
-from engine.arrays import Floats, Ints
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Float64s,
+    Int32s,
+    Int64s,
+    Out,
+    Table,
+    UInt8s,
+)
 
 
-@njit(cache=True, nogil=True)
-def fill_ratios(ratio: Floats, level_ratio: Floats, patterns: Ints, pattern: Ints, factor: Floats) -> None:
+@kernel
+def fill_ratios(
+    ratio: Out[Float64s],
+    level_ratio: Table[Float64s],
+    patterns: Table[UInt8s],
+    pattern: Int32s,
+    factor: Float64s,
+) -> None:
     """Set each edge's likelihood ratio from m / u at each level."""
     of_pattern = np.ones(len(patterns))
     for row in range(len(patterns)):
@@ -20,17 +33,17 @@ def fill_ratios(ratio: Floats, level_ratio: Floats, patterns: Ints, pattern: Int
         ratio[edge] = of_pattern[pattern[edge]] * factor[edge]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def relink(
-    starts: Ints,
-    edges: Ints,
-    partner: Ints,
-    ratio: Floats,
-    own_link: Ints,
-    partner_link: Ints,
-    no_link: Floats,
+    starts: Int64s,
+    edges: Int32s,
+    partner: Int32s,
+    ratio: Float64s,
+    own_link: Out[Int32s],
+    partner_link: Out[Int32s],
+    no_link: Float64s,
     links: int,
-    uniform: Floats,
+    uniform: Float64s,
 ) -> int:
     """Draw each record of one file afresh, between no link and its free candidates; give the new link count.
 
@@ -60,9 +73,15 @@ def relink(
     return links
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def swap_partners(
-    starts: Ints, a: Ints, b: Ints, ratio: Floats, link_a: Ints, link_b: Ints, uniform: Floats
+    starts: Int64s,
+    a: Int32s,
+    b: Int32s,
+    ratio: Float64s,
+    link_a: Out[Int32s],
+    link_b: Out[Int32s],
+    uniform: Table[Float64s],
 ) -> None:
     """Let two linked records of the first file trade partners, by Metropolis-Hastings.
 
@@ -88,8 +107,10 @@ def swap_partners(
                 link_a[rival] = link_b[b[offered]] = offered
 
 
-@njit(cache=True, nogil=True)
-def add_levels(counts: Floats, link_a: Ints, patterns: Ints, pattern: Ints) -> None:
+@kernel
+def add_levels(
+    counts: Out[Table[Float64s]], link_a: Int32s, patterns: Table[UInt8s], pattern: Int32s
+) -> None:
     """Add the linked pairs' levels to `counts` (F, L)."""
     for edge in link_a:
         if edge >= 0:

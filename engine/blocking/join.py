@@ -5,12 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from engine.arrays import Flags, Ints
 from engine.blocking.keys import KeyCodes
 from engine.errors import PairdeskError
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Int32s,
+    Int64s,
+    Table,
+)
 from engine.records.table import EncodedField
 
 CHUNK_PAIRS = 1 << 17
@@ -78,8 +83,8 @@ class ListedBlocks(Blocks):
         return _first_from(self.order, start, stop, b) < _first_from(self.order, start, stop, b + 1)
 
 
-@njit(cache=True, nogil=True)
-def _first_from(order: Ints, start: Ints, stop: Ints, least: Ints) -> Ints:
+@kernel
+def _first_from(order: Int32s, start: Int32s, stop: Int32s, least: Int64s) -> Ints:
     """In each ascending stretch of `order`, the first place that holds `least` or more."""
     first = start.copy()
     for at in range(len(start)):
@@ -109,8 +114,10 @@ def join(keys: Sequence[KeyCodes], size_a: int, size_b: int, deduplicating: bool
     return Blocks(*_blocks(combined, row_bits, size_a, size_b, deduplicating))
 
 
-@njit(cache=True, nogil=True)
-def _blocks(entries: Ints, row_bits: int, size_a: int, size_b: int, deduplicating: bool) -> tuple[Ints, ...]:
+@kernel
+def _blocks(
+    entries: Int64s, row_bits: int, size_a: int, size_b: int, deduplicating: bool
+) -> tuple[Ints, ...]:
     """Walk the sorted entries backwards, so that a record's partners are placed before it is reached."""
     start, stop = np.zeros(size_a, np.int32), np.zeros(size_a, np.int32)
     order = np.empty(size_b, np.int32)
@@ -164,8 +171,10 @@ class CandidatePairs:
         return _merge(self.starts, self.stops, self.orders, self.offsets, rows.start, rows.stop)
 
 
-@njit(cache=True, nogil=True)
-def _merge(starts: Ints, stops: Ints, orders: Ints, offsets: Ints, first: int, end: int) -> tuple[Ints, ...]:
+@kernel
+def _merge(
+    starts: Table[Int32s], stops: Table[Int32s], orders: Int32s, offsets: Int64s, first: int, end: int
+) -> tuple[Ints, ...]:
     passes, room = len(starts), 0
     for one in range(passes):
         for row in range(first, end):

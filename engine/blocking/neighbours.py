@@ -9,11 +9,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow.compute as pc
-from numba import njit
 from scipy import sparse
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Ints
 from engine.blocking.join import ListedBlocks
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Float32s,
+    Int32s,
+    Int64s,
+)
 from engine.progress import Progress
 from engine.records.table import EncodedField
 from engine.records.wording.vectors import TextVectors, vectors_of
@@ -121,8 +126,8 @@ def _nearest(
     return sparse.csr_array((np.ones(len(x), bool), (x, y)), shape=shape)
 
 
-@njit(cache=True, nogil=True)
-def _best(asker: Ints, place: Ints, cosine: Floats, count: int) -> Flags:
+@kernel
+def _best(asker: Int32s, place: Int32s, cosine: Float32s, count: int) -> Flags:
     """In each run of one asker, the `count` highest cosines above 0; of equal ones, the earliest places."""
     best, start = np.zeros(len(asker), np.bool_), 0
     for stop in range(1, len(asker) + 1):
@@ -137,8 +142,8 @@ def _best(asker: Ints, place: Ints, cosine: Floats, count: int) -> Flags:
     return best
 
 
-@njit(cache=True, nogil=True)
-def _invert(starts: Ints, groups: Ints, size: int, values: Ints, most: int) -> tuple[Ints, Ints]:
+@kernel
+def _invert(starts: Int64s, groups: Int32s, size: int, values: Int32s, most: int) -> tuple[Ints, Ints]:
     """The places in `values` that hold each group, if `most` at most. scipy would need two more copies."""
     counts = np.zeros(size, np.int32)
     for value in values:
@@ -156,8 +161,10 @@ def _invert(starts: Ints, groups: Ints, size: int, values: Ints, most: int) -> t
     return first, holders
 
 
-@njit(cache=True, nogil=True)
-def _rarest(starts: Ints, groups: Ints, asked: Ints, first: Ints, most_read: int) -> tuple[Ints, Ints]:
+@kernel
+def _rarest(
+    starts: Int64s, groups: Int32s, asked: Int32s, first: Int32s, most_read: int
+) -> tuple[Ints, Ints]:
     """Each asked value's groups, from the rarest in the index, until their holders pass `most_read`."""
     room = 0
     for value in asked:

@@ -3,7 +3,6 @@
 from collections.abc import Container, Sequence
 
 import numpy as np
-from numba import njit
 
 from engine.arrays import Ints
 from engine.compare.comparator import Kernel, level_where, place_of
@@ -15,6 +14,12 @@ from engine.compare.measures.strings import Strings, jaro_winkler
 from engine.compare.memo import Memo
 from engine.compare.scales import scale
 from engine.errors import PairdeskError
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Int32s,
+    Int64s,
+    Table,
+)
 from engine.records.lists import best_of_pairs, each_value
 from engine.records.table import EncodedField, EncodedRecords, field_named
 
@@ -81,8 +86,8 @@ class RecordComparer:
         }
 
 
-@njit(cache=True, nogil=True)
-def _gather(codes: Ints, rows: Ints) -> Ints:
+@kernel
+def _gather(codes: Table[Int32s], rows: Int64s) -> Ints:
     """(fields, rows), from (records, fields)."""
     gathered = np.empty((codes.shape[1], len(rows)), np.int32)
     for first in range(0, len(rows), 256):  # the first field's loads overlap; the rest find them cached

@@ -1,11 +1,19 @@
 """A memo of levels, which spares the kernel blanks, equal values and pairs of common values seen before."""
 
 import numpy as np
-from numba import njit
 
 from engine.arrays import Ints
 from engine.compare.comparator import Kernel
 from engine.compare.comparisons import DISAGREE
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Int32s,
+    Int64s,
+    Out,
+    Table,
+    UInt8s,
+    UInt16s,
+)
 from engine.records.table import EncodedField
 
 _COMMON_VALUES = 2047
@@ -32,8 +40,8 @@ class Memo:
         return levels
 
 
-@njit(cache=True, nogil=True)
-def _recall(x: Ints, y: Ints, rank: Ints, table: Ints, exact: int) -> tuple[Ints, Ints]:
+@kernel
+def _recall(x: Int32s, y: Int32s, rank: UInt16s, table: Table[UInt8s], exact: int) -> tuple[Ints, Ints]:
     levels, new, count = np.empty(len(x), np.uint8), np.empty(len(x), np.int64), 0
     for pair in range(len(x)):  # free of branches on the data, so that its loads overlap
         levels[pair] = table[rank[x[pair]], rank[y[pair]]]
@@ -45,8 +53,16 @@ def _recall(x: Ints, y: Ints, rank: Ints, table: Ints, exact: int) -> tuple[Ints
     return levels, new[:count]
 
 
-@njit(cache=True, nogil=True)
-def _note(levels: Ints, new: Ints, x: Ints, y: Ints, found: Ints, rank: Ints, table: Ints) -> None:
+@kernel
+def _note(
+    levels: Out[UInt8s],
+    new: Int64s,
+    x: Int32s,
+    y: Int32s,
+    found: UInt8s,
+    rank: UInt16s,
+    table: Out[Table[UInt8s]],
+) -> None:
     for at in range(len(new)):
         levels[new[at]] = level = max(found[at], DISAGREE)
         row, column = rank[x[at]], rank[y[at]]

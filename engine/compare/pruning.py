@@ -6,11 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import BLANK, DISAGREE, FieldLevels
 from engine.compare.patterns import PatternTally, pattern_codes, pattern_levels
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Bools,
+    Float32s,
+    Float64s,
+    Int32s,
+    Table,
+)
 
 ALWAYS_RETAINED = 300_000  # candidates: so few cost no time worth saving
 THINNED_ABOVE = 200_000  # records in the larger file, from where namesakes far outnumber matches
@@ -101,9 +108,14 @@ class Pruner:
         return codes, coded.indices.to_numpy(), patterns, log_odds
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _reach_even(
-    a: Ints, pattern: Ints, odds: Floats, agrees: Flags, typical: Floats, share_a: Floats
+    a: Int32s,
+    pattern: Int32s,
+    odds: Float64s,
+    agrees: Table[Bools],
+    typical: Float64s,
+    share_a: Table[Float32s],
 ) -> Flags:
     kept = np.ones(len(a), np.bool_)
     for pair in range(len(a)):

@@ -31,6 +31,7 @@ found = Analysis(
     datas=[
         (str(resource()), "engine/resources"),
         *copy_metadata("pairdesk", recursive=True),
+        *collect_data_files("engine.kernels", includes=["compiled/*"]),
         *collect_data_files("anyascii"),
         *collect_data_files("lightgbm"),
         *collect_data_files("nicknames"),
@@ -43,8 +44,7 @@ found = Analysis(
     ],
     excludes=["readline", "tkinter", "PySide6.QtNetwork"],
     hooksconfig={"matplotlib": {"backends": ["QtAgg", "Agg", "SVG", "PDF"]}},
-    # numba files its cache under a function's source path. In the archive that path is relative, so each
-    # working directory would compile afresh.
+    # The catalogue of kernels is read from the source.
     module_collection_mode={"engine": "py"},
 )
 found.datas = [entry for entry in found.datas if not Path(entry[0]).as_posix().startswith(unused_data)]

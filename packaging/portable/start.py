@@ -8,9 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 command = Path(sys.executable).stem
-# The folder may be read-only or shared. numba stamps compiled code with the executable, so each has its own.
-cache = user_cache_path("Pairdesk", appauthor=False)
-os.environ.setdefault("NUMBA_CACHE_DIR", str(cache / command))
+cache = user_cache_path("Pairdesk", appauthor=False)  # the portable folder may be read-only or shared
 # PyInstaller points matplotlib at a new folder each time, where it would list the system's fonts again.
 os.environ["MPLCONFIGDIR"] = str(cache / "matplotlib")
 

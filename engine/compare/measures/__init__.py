@@ -1,1 +1,1 @@
-"""Compiled measures of how alike two values are. They load numba, so comparators import them late."""
+"""Compiled measures of how alike two values are. Comparators import them late, to list quickly."""

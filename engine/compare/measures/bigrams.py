@@ -5,9 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 
 from engine.arrays import Floats, Ints
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Int32s,
+    Int64s,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +34,8 @@ class Bigrams:
         return _similarity(self.grams, self.offsets, x, y)
 
 
-@njit(cache=True, nogil=True)
-def _similarity(grams: Ints, offsets: Ints, x: Ints, y: Ints) -> Floats:
+@kernel
+def _similarity(grams: Int64s, offsets: Int64s, x: Int32s, y: Int32s) -> Floats:
     scores = np.zeros(len(x))
     for pair in range(len(x)):
         if min(x[pair], y[pair]) < 0:

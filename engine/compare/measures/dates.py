@@ -3,9 +3,13 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 
 from engine.arrays import Ints
+from engine.kernels import helper, kernel
+from engine.kernels.layouts import (
+    Int32s,
+    UInt32s,
+)
 
 # In the order of the date comparator's levels, from 1.
 _NEAR, _TWO_DIGITS, _TWO_PARTS, _PARTIAL, _SWAPPED, _ONE_SLIP = range(1, 7)
@@ -20,8 +24,8 @@ def date_digits(values: pa.StringArray) -> Ints:
     return digits.astype(np.uint32)
 
 
-@njit(cache=True, nogil=True)
-def date_levels(digits: Ints, x: Ints, y: Ints) -> Ints:
+@kernel
+def date_levels(digits: UInt32s, x: Int32s, y: Int32s) -> Ints:
     """The level of each pair of dates that differ, or 0 if they have nothing in common."""
     levels = np.empty(len(x), np.uint8)
     for pair in range(len(x)):
@@ -30,7 +34,7 @@ def date_levels(digits: Ints, x: Ints, y: Ints) -> Ints:
     return levels
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _level(this: int, that: int) -> int:
     differ = this ^ that
     known = _known(this) & _known(that)
@@ -54,12 +58,12 @@ def _level(this: int, that: int) -> int:
     return _NEAR if abs(_months(this) - _months(that)) <= 12 else 0
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _known(date: int) -> int:
     return (date >> 16 != 0) * 0xFFFF0000 | (date & 0xFF00 != 0) * 0xFF00 | (date & 0xFF != 0) * 0xFF
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _months(date: int) -> int:
     year = (date >> 28) * 1000 + (date >> 24 & 15) * 100 + (date >> 20 & 15) * 10 + (date >> 16 & 15)
     return year * 12 + (date >> 12 & 15) * 10 + (date >> 8 & 15)

@@ -8,9 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from nicknames import name_triplets
-from numba import njit
 
 from engine.arrays import Flags, Ints
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Bools,
+    Int16s,
+    Int32s,
+    Table,
+)
 
 _SOUND, _FIRST_WORD, _LAST_WORD, _LISTED = range(4)
 
@@ -65,9 +71,16 @@ def _nicknames() -> tuple[pa.StringArray, Flags]:
     return pa.array(names), related
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _likeness(
-    traits: Ints, initials: Ints, nicknames: Flags, x: Ints, y: Ints, initial: int, sound: int, variant: int
+    traits: Table[Int32s],
+    initials: Int16s,
+    nicknames: Table[Bools],
+    x: Int32s,
+    y: Int32s,
+    initial: int,
+    sound: int,
+    variant: int,
 ) -> Ints:
     levels = np.zeros(len(x), np.uint8)
     if not len(traits):

@@ -2,18 +2,22 @@
 
 The kernels keep one bit for each character of the left string, so they take ASCII strings of up to 64
 characters, which is nearly all that standardisation gives. rapidfuzz does the rest, by the same definitions.
-The kernels share this file because numba's cache notices changes in a function's own file only.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 from rapidfuzz.distance import OSA, Jaro, JaroWinkler
 from rapidfuzz.process import cpdist
 
 from engine.arrays import Floats, Ints
+from engine.kernels import helper, kernel
+from engine.kernels.layouts import (
+    Int32s,
+    UInt8s,
+    UInt64s,
+)
 
 _JARO, _JARO_WINKLER, _EDITS = range(3)
 _WORD = 64
@@ -38,8 +42,6 @@ class Strings:
         _, offset_buffer, text_buffer = values.buffers()
         offsets = np.frombuffer(offset_buffer or bytes(4), np.int32)[values.offset :][: len(values) + 1]
         text = np.frombuffer(text_buffer or b"", np.uint8)
-        # Read-only or not is part of a numba signature; settle it so that one compilation serves.
-        offsets.flags.writeable = text.flags.writeable = False
         return cls(values, text, offsets, _outlines(text, offsets))
 
 
@@ -71,8 +73,8 @@ def _measure(measure: int, left: Strings, x: Ints, right: Strings, y: Ints, limi
     return scores
 
 
-@njit(cache=True, nogil=True)
-def _outlines(text: Ints, offsets: Ints) -> Ints:
+@kernel
+def _outlines(text: UInt8s, offsets: Int32s) -> Ints:
     outlines = np.empty(len(offsets) - 1, np.uint64)
     for value in range(len(outlines)):
         length = offsets[value + 1] - offsets[value]
@@ -84,7 +86,7 @@ def _outlines(text: Ints, offsets: Ints) -> Ints:
     return outlines
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _bit_count(bits: np.uint64) -> np.int64:
     # LLVM knows this idiom, and emits one instruction where the processor has it.
     bits = bits - (bits >> _ONE & np.uint64(0x5555555555555555))
@@ -93,17 +95,17 @@ def _bit_count(bits: np.uint64) -> np.int64:
     return np.int64(bits * np.uint64(0x0101010101010101) >> np.uint64(56))
 
 
-@njit(inline="always")
+@helper
 def _least_shares(measure: int, floor: float) -> float:
     """What the shares of the two strings that are matched must add up to, if they are to reach `floor`."""
     least_jaro = max(0.7, (floor - 0.4) / 0.6) if measure == _JARO_WINKLER and floor > 0.7 else floor
     return 3 * least_jaro - 1 - 1e-9
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _scores(
-    measure: int, limit: float, left: Ints, left_offsets: Ints, left_outlines: Ints, x: Ints,
-    right: Ints, right_offsets: Ints, right_outlines: Ints, y: Ints,
+    measure: int, limit: float, left: UInt8s, left_offsets: Int32s, left_outlines: UInt64s, x: Int32s,
+    right: UInt8s, right_offsets: Int32s, right_outlines: UInt64s, y: Int32s,
 ) -> tuple[Floats, int]:  # fmt: skip
     """Each pair's score, NaN where a string does not fit, and how many of those there are."""
     scores = np.full(len(x), np.inf if measure == _EDITS else 0.0)
@@ -143,7 +145,7 @@ def _scores(
     return scores, unfit
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@helper
 def _worth_scoring(measure: int, limit: float, left: Ints, x: Ints, right: Ints, y: Ints) -> Ints:
     """The pairs that their outlines do not rule out: a letter that one string lacks cannot be matched."""
     worth, count = np.empty(len(x), np.uint32), 0
@@ -167,7 +169,7 @@ def _worth_scoring(measure: int, limit: float, left: Ints, x: Ints, right: Ints,
     return worth[:count]
 
 
-@njit(inline="always")
+@helper
 def _jaro(places: Ints, size: int, text: Ints, first: int, other_size: int, least_shares: float) -> float:
     reach = max(max(size, other_size) // 2 - 1, 0)
     window = (_ONE << np.uint64(reach + 1)) - _ONE
@@ -190,7 +192,7 @@ def _jaro(places: Ints, size: int, text: Ints, first: int, other_size: int, leas
     return (common / size + common / other_size + (common - misplaced // 2) / common) / 3
 
 
-@njit(inline="always")
+@helper
 def _edits(places: Ints, size: int, text: Ints, first: int, other_size: int) -> int:
     """Hyyrö's bit-vector form of the optimal string alignment distance."""
     rises, falls, level, previous = _ALL, _NONE, _NONE, _NONE

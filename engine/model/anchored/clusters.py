@@ -8,11 +8,15 @@ probabilities, so that it cannot feed on itself.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.compare.comparisons import Comparisons
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Float64s,
+    Int32s,
+)
 from engine.model.anchored import priors
 from engine.model.calibration.features import likely_partners
 
@@ -66,8 +70,10 @@ def partners_of(comparisons: Comparisons, probability: Floats) -> Partners:
     return Partners(shared, apart, rivals, best)
 
 
-@njit(cache=True, nogil=True)
-def _shared(a: Ints, b: Ints, starts: Ints, partner: Ints, likely: Floats, sure: Floats, most: int) -> Floats:
+@kernel
+def _shared(
+    a: Int32s, b: Int32s, starts: Int32s, partner: Int32s, likely: Float64s, sure: Float64s, most: int
+) -> Floats:
     """(3, N) the sure partners of `a` that are likely ones of `b`; the other way round; and the best.
 
     Pairs are sorted by `a`, whose partners are laid out once. Where `b` has very many, a sample is read.

@@ -7,9 +7,16 @@ the doubtful ones, the rest are summed by pattern, and the iterations that follo
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 
 from engine.arrays import Flags, Floats, Ints, sum_by
+from engine.kernels import helper, kernel
+from engine.kernels.layouts import (
+    Bools,
+    Float32s,
+    Float64s,
+    Int32s,
+    Table,
+)
 from engine.model.anchored.clusters import own_copies, partners_of
 from engine.model.anchored.frequency import entity_gains, rarity_by_group, value_gains
 from engine.model.anchored.m_step import ExpectedCounts
@@ -184,7 +191,7 @@ class Stage:
         return np.column_stack([self._settled[:, MATCH], moved])
 
 
-@njit(inline="always")
+@helper
 def _class_odds(table: Floats, row: int, one: int, rarity: Floats, pair: int, same_values: Flags) -> float:
     odds = table[row, one]
     for group in range(rarity.shape[1]):
@@ -192,9 +199,13 @@ def _class_odds(table: Floats, row: int, one: int, rarity: Floats, pair: int, sa
     return odds
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _nonmatch_odds(
-    pattern: Ints, rarity: Floats, same_values: Flags, table: Floats, weights: Floats
+    pattern: Int32s,
+    rarity: Table[Float32s],
+    same_values: Table[Bools],
+    table: Table[Float64s],
+    weights: Float64s,
 ) -> Floats:
     total = np.zeros(len(pattern))
     for pair, row in enumerate(pattern):
@@ -203,8 +214,14 @@ def _nonmatch_odds(
     return total
 
 
-@njit(cache=True, nogil=True)
-def _odds(pattern: Ints, rarity: Floats, same_values: Flags, table: Floats, leftover: Floats) -> Floats:
+@kernel
+def _odds(
+    pattern: Int32s,
+    rarity: Table[Float32s],
+    same_values: Table[Bools],
+    table: Table[Float64s],
+    leftover: Float64s,
+) -> Floats:
     odds = _nonmatch_odds(pattern, rarity, same_values, table, leftover)
     for pair, row in enumerate(pattern):
         odds[pair] = min(
@@ -213,15 +230,15 @@ def _odds(pattern: Ints, rarity: Floats, same_values: Flags, table: Floats, left
     return odds
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count(
-    pattern: Ints,
-    rarity: Floats,
-    same_values: Flags,
-    table: Floats,
-    leftover: Floats,
-    odds: Floats,
-    factor: Floats,
+    pattern: Int32s,
+    rarity: Table[Float32s],
+    same_values: Table[Bools],
+    table: Table[Float64s],
+    leftover: Float64s,
+    odds: Float64s,
+    factor: Float64s,
 ) -> tuple[Floats, Floats]:
     counts, unmatched, own = np.zeros(table.shape), np.zeros(len(leftover)), np.empty(len(leftover))
     for pair, row in enumerate(pattern):

@@ -4,10 +4,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Floats
 from engine.compare.comparisons import Comparisons
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Bools,
+    Float32s,
+    Int32s,
+    Int64s,
+    Table,
+)
 from engine.model.anchored.priors import OWN_RECORDS, Aspect, aspects_of, known_by_name
 
 # Fields whose values are shared together: by a household, by namesakes, by twins. A pair has a factor each.
@@ -79,8 +86,10 @@ def rarity_by_group(comparisons: Comparisons, gains: Floats) -> Floats:
     return _multiply(comparisons.a, other, comparisons.pattern, agrees, np.ascontiguousarray(gains), group)
 
 
-@njit(cache=True, nogil=True)
-def _multiply(a: Ints, other: Ints, pattern: Ints, agrees: Flags, gain: Floats, group: Ints) -> Floats:
+@kernel
+def _multiply(
+    a: Int32s, other: Int32s, pattern: Int32s, agrees: Table[Bools], gain: Table[Float32s], group: Int64s
+) -> Floats:
     rarity = np.ones((len(a), _REST + 1), np.float32)
     for pair in range(len(a)):
         for column in range(len(group)):

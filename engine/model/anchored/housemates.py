@@ -1,11 +1,17 @@
 """What the anchored model tells the joint model of households about each pair."""
 
 import numpy as np
-from numba import njit
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.compare.comparisons import BLANK
 from engine.compare.labels import NO_LABELS, Labels
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Bools,
+    Float64s,
+    Int32s,
+    Table,
+)
 from engine.model.anchored.e_step import Pairs
 from engine.model.anchored.frequency import value_gains
 from engine.model.anchored.problem import MATCH, Parameters, Problem
@@ -74,8 +80,10 @@ def _likeness(problem: Problem, parameters: Parameters, alike: Floats) -> Floats
     return _multiply(comparisons.a, comparisons.pattern, by_pattern, agrees, of_record)
 
 
-@njit(cache=True, nogil=True)
-def _multiply(a: Ints, pattern: Ints, by_pattern: Floats, agrees: Ints, of_record: Floats) -> Floats:
+@kernel
+def _multiply(
+    a: Int32s, pattern: Int32s, by_pattern: Float64s, agrees: Table[Bools], of_record: Table[Float64s]
+) -> Floats:
     likeness = by_pattern[pattern]
     for pair in range(len(a)):
         for column in range(agrees.shape[1]):

@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Float64s,
+    Int64s,
+)
 from engine.records.households import Households, Membership
 
 MOST_MEMBER_PAIRS = 12  # the likeliest of two households, whose matchings are then at most 4,096
@@ -52,8 +56,8 @@ def _bits(membership: Membership, rows: Ints) -> Ints:
     return 1 << membership.place[rows].astype(np.int64)
 
 
-@njit(cache=True, nogil=True)
-def _worth_summing(starts: Ints, bit_a: Ints, bit_b: Ints, odds: Floats, likeness: Floats) -> Flags:
+@kernel
+def _worth_summing(starts: Int64s, bit_a: Int64s, bit_b: Int64s, odds: Float64s, likeness: Float64s) -> Flags:
     keep = np.zeros(len(odds), np.bool_)
     for at in range(len(starts) - 1):
         first, end = starts[at], starts[at + 1]

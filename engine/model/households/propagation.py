@@ -11,9 +11,15 @@ is exact where the pairs of households form a tree.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from engine.arrays import Floats, Ints
+from engine.kernels import helper, kernel
+from engine.kernels.layouts import (
+    Float64s,
+    Int64s,
+    Out,
+    Table,
+)
 from engine.model.households.household_pairs import MOST_MEMBER_PAIRS, HouseholdPairs
 from engine.records.households import MOST_MEMBERS, Households, Membership
 
@@ -21,27 +27,27 @@ from engine.records.households import MOST_MEMBERS, Households, Membership
 class Network(NamedTuple):
     """Shapes as in `HouseholdPairs`."""
 
-    starts: Ints
-    bits: Ints
-    sizes: Ints  # (2, J)
-    offsets: Ints  # (2, J) of each household's table in `free`
-    free: Floats  # the messages, which a sweep overwrites
+    starts: Int64s
+    bits: Table[Int64s]
+    sizes: Table[Int64s]  # (2, J)
+    offsets: Table[Int64s]  # (2, J) of each household's table in `free`
+    free: Out[Float64s]  # the messages, which a sweep overwrites
 
 
 class MemberWeights(NamedTuple):
-    odds: Floats  # (E,)
-    likeness: Floats  # (E,)
-    together: Floats  # (n, m, k)
+    odds: Float64s  # (E,)
+    likeness: Float64s  # (E,)
+    together: Table[Table[Float64s]]  # (n, m, k)
 
 
 class FileSide(NamedTuple):
     """One file's H households that have a pair."""
 
     side: int
-    pair_starts: Ints  # (H + 1,) in `pairs`
-    pairs: Ints  # (J,) the pairs of households, by this file's
-    first_member: Ints  # (H,) in `members`
-    members: Ints  # rows
+    pair_starts: Int64s  # (H + 1,) in `pairs`
+    pairs: Int64s  # (J,) the pairs of households, by this file's
+    first_member: Int64s  # (H,) in `members`
+    members: Int64s  # rows
 
 
 def network_of(households: Households, pairs: HouseholdPairs) -> tuple[Network, FileSide, FileSide]:
@@ -61,7 +67,7 @@ def _side(side: int, membership: Membership, pairs: HouseholdPairs) -> FileSide:
     return FileSide(side, np.append(starts, len(order)), order, membership.starts[own], membership.members)
 
 
-@njit(inline="always")
+@helper
 def _scratch() -> tuple[Ints, Floats]:
     return np.zeros((1 << MOST_MEMBER_PAIRS, 4), np.int64), np.zeros((1 << MOST_MEMBER_PAIRS, 3))
 
@@ -69,7 +75,7 @@ def _scratch() -> tuple[Ints, Floats]:
 _LINKS, _COUNT, _WEIGHT = 2, 3, 2
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _matchings(network: Network, weights: MemberWeights, j: int, sets: Ints, values: Floats) -> int:
     """List two households' matchings, the empty one first, and give their number.
 
@@ -93,7 +99,7 @@ def _matchings(network: Network, weights: MemberWeights, j: int, sets: Ints, val
     return found
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _convolve(sparse: Floats, dense: Floats, out: Floats, subsets: int) -> None:
     """For each set, the sum over the ways to split it between the two tables."""
     for whole in range(subsets):
@@ -108,8 +114,10 @@ def _convolve(sparse: Floats, dense: Floats, out: Floats, subsets: int) -> None:
                 rest = (rest - 1) & others
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def sweep(network: Network, weights: MemberWeights, file: FileSide, single: Floats, claimed: Floats) -> None:
+@kernel
+def sweep(
+    network: Network, weights: MemberWeights, file: FileSide, single: Float64s, claimed: Out[Float64s]
+) -> None:
     """Renew the messages from one file's households.
 
     `single` is, for each record, the sum of the messages from its links outside the network. `claimed` is
@@ -152,7 +160,7 @@ def sweep(network: Network, weights: MemberWeights, file: FileSide, single: Floa
             )
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@helper
 def _claim(offers: Floats, singly: Floats, everyone: int, member: int) -> float:
     """A member's odds of being linked within the network, against being unmatched."""
     inside = unmatched = 0.0
@@ -164,7 +172,7 @@ def _claim(offers: Floats, singly: Floats, everyone: int, member: int) -> float:
     return inside / unmatched
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def beliefs(network: Network, weights: MemberWeights) -> tuple[Floats, Floats, Floats]:
     """Member pairs' probabilities, their odds against both being unmatched, and counts by (n, m, k)."""
     sets, values = _scratch()

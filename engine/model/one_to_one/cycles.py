@@ -1,15 +1,21 @@
 """Exact marginals for small groups of rivals that form a cycle, such as twins against twins."""
 
 import numpy as np
-from numba import njit
 
 from engine.arrays import Floats, Ints
+from engine.kernels import helper, kernel
+from engine.kernels.layouts import (
+    Float64s,
+    Int32s,
+    Out,
+    UInt32s,
+)
 
 _MOST_EXACT_COLUMNS = 8
 _MOST_EXACT_ROWS = 24
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _root(parent: Ints, node: int) -> int:
     while parent[node] != node:
         parent[node] = parent[parent[node]]
@@ -17,8 +23,8 @@ def _root(parent: Ints, node: int) -> int:
     return node
 
 
-@njit(cache=True, nogil=True)
-def by_component(a: Ints, b: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+@kernel
+def by_component(a: Int32s, b: Int32s) -> tuple[Ints, Ints, Ints, Ints]:
     """A stable order of the edges by component, their records numbered as met, and each component's start."""
     parent = np.arange(b.max() + 1, dtype=np.int32)
     for e in range(1, len(a)):
@@ -45,9 +51,15 @@ def by_component(a: Ints, b: Ints) -> tuple[Ints, Ints, Ints, Ints]:
     return order, rows, columns, starts
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sum_small_cycles(
-    a: Ints, b: Ints, odds: Floats, least: float, to_a: Floats, to_b: Floats, factor: Floats
+    a: UInt32s,
+    b: UInt32s,
+    odds: Float64s,
+    least: float,
+    to_a: Float64s,
+    to_b: Float64s,
+    factor: Out[Float64s],
 ) -> None:
     """Overwrite `factor` within each small component of strong edges that has a cycle.
 
@@ -81,7 +93,7 @@ def sum_small_cycles(
     _sum_components(head, following, a, b, odds, elsewhere[:size_a], elsewhere[size_a:], factor)
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _sum_components(
     head: Ints,
     following: Ints,
@@ -112,7 +124,7 @@ def _sum_components(
                     factor[edge_at[row, column]] = table[row, column] / odds[edge_at[row, column]]
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _lay_out(e: int, following: Ints, a: Ints, b: Ints, edge_at: Ints) -> tuple[int, int]:
     """Put a component's edges in a grid, and give its shape: nothing if it is too large.
 
@@ -135,7 +147,7 @@ def _lay_out(e: int, following: Ints, a: Ints, b: Ints, edge_at: Ints) -> tuple[
     return rows, columns
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _to_marginal_odds(odds: Floats, rows: int, columns: int, sums: Floats) -> None:
     """In place, by a forward and a backward pass over the sets of columns in use. `sums` is scratch."""
     after, before, choices, sets = sums, sums[-1], sums[-2], 1 << columns

@@ -10,10 +10,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.pair_list import PairList
+from engine.kernels import helper, kernel
+from engine.kernels.layouts import (
+    Bools,
+    Float64s,
+    Int32s,
+    Out,
+    Table,
+    UInt32s,
+)
 from engine.model.one_to_one.cycles import by_component, sum_small_cycles
 from engine.progress import silent
 from engine.spec.linkage import Cardinality
@@ -59,8 +67,8 @@ def open_graph(pairs: PairList, cardinality: Cardinality) -> RivalGraph:
     return RivalGraph(pairs.a, number[pairs.b], free_a, free_b, cardinality == "one-to-one", number)
 
 
-@njit(cache=True, nogil=True)
-def _numbered_as_met(record: Ints, size: int) -> Ints:
+@kernel
+def _numbered_as_met(record: Int32s, size: int) -> Ints:
     """New numbers under which a sweep reads memory nearly in order, and so takes half the time."""
     number, met = np.full(size, -1, np.int32), 0
     for row in record:
@@ -138,9 +146,15 @@ def _pieces(graph: RivalGraph, edges: Ints) -> list[tuple[Ints, RivalGraph]]:
     return sorted(pieces, key=lambda piece: -len(piece[0]))  # a giant must not be the last to start
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _initial_messages(
-    a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags, best_b: Floats, messages: Floats
+    a: UInt32s,
+    b: UInt32s,
+    odds: Float64s,
+    taken_a: Bools,
+    taken_b: Bools,
+    best_b: Out[Float64s],
+    messages: Out[Float64s],
 ) -> Flags:
     """An edge that is negligible at both its records bids nothing. Marks the edges worth more sweeps.
 
@@ -167,7 +181,7 @@ def _initial_messages(
     return contested
 
 
-@njit(error_model="numpy", forceinline=True)
+@helper
 def _add_message(totals: Floats, record: int, message: float) -> None:
     """Keep each record's largest bid and the sum of the rest: a plain sum would lose the rest to rounding."""
     top = totals[record, 0]
@@ -175,15 +189,16 @@ def _add_message(totals: Floats, record: int, message: float) -> None:
     totals[record, 1] += min(top, message)
 
 
-@njit(error_model="numpy", forceinline=True)
+@helper
 def _free_of_others(totals: Floats, record: int, message: float) -> float:
     return 1.0 / (1.0 + totals[record, 1] + (totals[record, 0] - message))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _propagate(
-    a: Ints, b: Ints, odds: Floats, taken_a: Flags, taken_b: Flags, b_exclusive: bool, sweeps: int,
-    at_a: Floats, at_b: Floats, to_a: Floats, to_b: Floats, factor: Floats,
+    a: UInt32s, b: UInt32s, odds: Float64s, taken_a: Bools, taken_b: Bools, b_exclusive: bool, sweeps: int,
+    at_a: Out[Table[Float64s]], at_b: Out[Table[Float64s]], to_a: Out[Float64s], to_b: Out[Float64s],
+    factor: Out[Float64s],
 ) -> None:  # fmt: skip
     at_b.fill(0.0)
     for e in range(len(a)):

@@ -6,9 +6,14 @@ spaces aside, so that DSC-W150 meets DSCW150N. A search adds longer groups, whic
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
 from engine.arrays import Ints
+from engine.kernels import helper, kernel
+from engine.kernels.layouts import (
+    Int32s,
+    Out,
+    UInt8s,
+)
 
 _SPACE, _ZERO, _NINE = b" 09"
 _WORD, _TRIGRAM, _CODE, _LONG, _WORD_PAIR = range(1, 6)  # what sets the sorts of group apart in the hash
@@ -29,8 +34,10 @@ def letter_groups(values: pa.StringArray, for_search: bool = False) -> tuple[Int
     return starts, groups, _collect(letters, offsets, bits, for_search, groups)[1]
 
 
-@njit(cache=True, nogil=True)
-def _collect(letters: Ints, offsets: Ints, bits: int, for_search: bool, groups: Ints) -> tuple[Ints, Ints]:
+@kernel
+def _collect(
+    letters: UInt8s, offsets: Int32s, bits: int, for_search: bool, groups: Out[Int32s]
+) -> tuple[Ints, Ints]:
     starts, holders = np.zeros(len(offsets), np.int64), np.zeros(1 << bits, np.int32)
     last_holder, longest = np.full(1 << bits, -1, np.int32), 0
     for value in range(len(offsets) - 1):
@@ -52,7 +59,7 @@ def _collect(letters: Ints, offsets: Ints, bits: int, for_search: bool, groups: 
     return starts, holders
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _hash(sort: int, letters: Ints, start: int, stop: int) -> np.uint64:
     """FNV-1a."""
     hashed = np.uint64(sort) * np.uint64(0xCBF29CE484222325)
@@ -61,7 +68,7 @@ def _hash(sort: int, letters: Ints, start: int, stop: int) -> np.uint64:
     return hashed
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _of_words(text: Ints, padded: Ints, for_search: bool, hashes: Ints) -> int:
     """Words first, then their pairs in either order, then their trigrams. Gives how many there are."""
     padded[0] = padded[len(text) + 1] = _SPACE
@@ -83,7 +90,7 @@ def _of_words(text: Ints, padded: Ints, for_search: bool, hashes: Ints) -> int:
     return count
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _of_runs(text: Ints, squeezed: Ints, for_search: bool, hashes: Ints, count: int) -> int:
     """The groups that ignore spaces."""
     size = 0

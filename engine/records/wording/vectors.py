@@ -9,9 +9,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
 from engine.arrays import Floats, Ints
+from engine.kernels import kernel
+from engine.kernels.layouts import (
+    Float32s,
+    Float64s,
+    Int32s,
+    Int64s,
+    Out,
+)
 from engine.records.table import EncodedField
 from engine.records.wording.abbreviations import spelt_out
 from engine.records.wording.letter_groups import letter_groups
@@ -60,8 +67,10 @@ def vectors_of(encoded: EncodedField) -> TextVectors:
     return _of_fields[encoded]
 
 
-@njit(cache=True, nogil=True)
-def _keep_shared(starts: Ints, groups: Ints, numbers: Ints, weights: Floats, own_weight: float) -> Floats:
+@kernel
+def _keep_shared(
+    starts: Out[Int64s], groups: Out[Int32s], numbers: Int32s, weights: Float32s, own_weight: float
+) -> Floats:
     """Renumber the shared groups and close them up, in place. Gives the whole vectors' lengths."""
     lengths, kept, start = np.empty(len(starts) - 1, np.float32), 0, 0
     for value in range(len(lengths)):
@@ -75,8 +84,10 @@ def _keep_shared(starts: Ints, groups: Ints, numbers: Ints, weights: Floats, own
     return lengths
 
 
-@njit(cache=True, nogil=True)
-def _cosine(starts: Ints, groups: Ints, weights: Floats, lengths: Floats, x: Ints, y: Ints) -> Floats:
+@kernel
+def _cosine(
+    starts: Int64s, groups: Int32s, weights: Float32s, lengths: Float32s, x: Int32s, y: Int32s
+) -> Floats:
     cosines, of_x = np.empty(len(x), np.float32), np.zeros(len(weights), np.float32)
     for pair in range(len(x)):
         if not pair or x[pair] != x[pair - 1]:
@@ -92,8 +103,8 @@ def _cosine(starts: Ints, groups: Ints, weights: Floats, lengths: Floats, x: Int
     return cosines
 
 
-@njit(cache=True, nogil=True)
-def _earliest(starts: Ints, groups: Ints, times: Floats, values: Ints) -> Ints:
+@kernel
+def _earliest(starts: Int64s, groups: Int32s, times: Float64s, values: Int32s) -> Ints:
     first = np.full(len(values), -1, np.int32)
     for place, value in enumerate(values):
         for at in range(starts[value], starts[value + 1]):

@@ -1,0 +1,112 @@
+"""Compiling a kernel, and keeping its machine code in a file that is named by all that it depends on.
+
+numba's own cache will not do. It ignores an installed folder that is read-only, is tied to one processor,
+lets two processes overwrite each other's index, and sets up the whole compiler before it loads anything.
+"""
+
+import dis
+import hashlib
+import pickle
+import platform
+import sys
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numba
+from numba.core import serialize
+from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+from platformdirs import user_cache_path
+
+from engine.kernels.layouts import Array, Layout, Record
+
+SHIPPED = Path(__file__).with_name("compiled")
+ANY_PROCESSOR = "any"
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def user_folder() -> Path:
+    return user_cache_path("Pairdesk", appauthor=False) / "kernels"
+
+
+def file_name(function: Callable[..., Any], layouts: Sequence[Layout], processor: object) -> str:
+    system = numba.__version__, sys.implementation.cache_tag, sys.platform, platform.machine(), processor
+    digest = hashlib.sha256(repr((_recipe(function), list(layouts), _OPTIONS, system)).encode())
+    return f"{function.__name__.strip('_')}-{digest.hexdigest()[:20]}.bin"
+
+
+def load(function: Callable[..., Any], layouts: Sequence[Layout]) -> Callable[..., Any]:
+    """The kernel as shipped, or as this user compiled it before; or else compiled now."""
+    with global_compiler_lock:
+        context = cpu_target.target_context
+        rtsys.initialize(context)
+        ahead = file_name(function, layouts, ANY_PROCESSOR)
+        own = user_folder() / file_name(function, layouts, context.codegen().magic_tuple())
+        for path in (SHIPPED / ahead, user_folder() / ahead, own):
+            with suppress(OSError, EOFError, pickle.UnpicklingError):
+                return _kept(CompileResult._rebuild(context, *pickle.loads(path.read_bytes())))
+        compiled = compile_kernel(function, layouts)
+        with suppress(OSError):  # it is then compiled again by the next run
+            save(compiled, own)
+        return _kept(compiled)
+
+
+_loaded: list[CompileResult] = []
+
+
+def _kept(compiled: CompileResult) -> Callable[..., Any]:
+    _loaded.append(compiled)  # it owns the code
+    return compiled.entry_point
+
+
+def compile_kernel(function: Callable[..., Any], layouts: Sequence[Layout]) -> CompileResult:
+    signature, dispatcher = tuple(map(_numba_type, layouts)), _jitted(function, {})
+    dispatcher.compile(signature)
+    return dispatcher.overloads[signature]
+
+
+def save(compiled: CompileResult, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(uuid.uuid4().hex)
+    unfinished.write_bytes(serialize.dumps(compiled._reduce()))
+    unfinished.replace(path)
+
+
+def _globals_used(function: Callable[..., Any]) -> dict[str, Any]:
+    names = [one.argval for one in dis.get_instructions(function) if one.opname == "LOAD_GLOBAL"]
+    return {name: function.__globals__[name] for name in names if name in function.__globals__}
+
+
+def _recipe(value: Any) -> object:
+    """What a function does: its code, and the constants and helpers that are compiled into it."""
+    if isinstance(value, ModuleType):
+        return value.__name__
+    if not (function := getattr(value, "in_kernels", None)):
+        return value
+    code, used = function.__code__, [(name, _recipe(one)) for name, one in _globals_used(function).items()]
+    return function.__module__, code.co_name, code.co_code, code.co_consts, code.co_names, used
+
+
+def _jitted(function: Callable[..., Any], helpers: dict[object, Any], **options: bool) -> Any:
+    """A copy of the function for numba, in which its helpers are numba's too."""
+    scope = dict(function.__globals__)
+    for name, value in _globals_used(function).items():
+        if called := getattr(value, "in_kernels", None):
+            if called not in helpers:
+                helpers[called] = _jitted(called, helpers, forceinline=True, no_cpython_wrapper=True)
+            scope[name] = helpers[called]
+    return numba.njit(FunctionType(function.__code__, scope), **_OPTIONS, **options)
+
+
+def _numba_type(layout: Layout) -> Any:
+    if isinstance(layout, Array):
+        return numba.types.Array(numba.from_dtype(layout.dtype), layout.axes, "C", not layout.written)
+    if isinstance(layout, Record):
+        return numba.types.NamedTuple(list(map(_numba_type, layout.members)), layout.kind)
+    return numba.typeof(layout.kind())
