@@ -12,9 +12,10 @@ from rapidfuzz.distance import Hamming, Levenshtein
 
 from engine.records.clean import dates, points
 from engine.records.clean.words import spellings
+from engine.records.sources import SOURCE_COLUMN
 from engine.records.table import RecordTable
 from engine.review.events import IdPair
-from engine.review.layout import SIDES, Line, ReviewSettings, Side
+from engine.review.layout import SIDES, SOURCE_LINE, Line, ReviewSettings, Side
 from engine.spec.blocking import length_in_words
 from engine.spec.files import DateOrder
 
@@ -191,7 +192,7 @@ class Presenter:
     @cached_property
     def brief_lines(self) -> list[Line]:
         """The lines that describe a record in a list."""
-        lines = [line for line in self.open_lines if line.fields] or self.open_lines
+        lines = [line for line in self.open_lines if line.fields or line == SOURCE_LINE] or self.open_lines
         if sum(not line.household for line in lines) > _BRIEF:
             return [line for line in lines if line.kind != "category"] or lines
         return lines
@@ -199,8 +200,15 @@ class Presenter:
     def id(self, side: Side, row: int) -> str:
         return self.records[side].ids[row].as_py()
 
+    def source(self, side: Side, row: int) -> str:
+        """The record's file or, among several, its source."""
+        records = self.records[side]
+        is_stacked = SOURCE_COLUMN in records.columns.column_names  # a batch file has only the column
+        return records.columns[SOURCE_COLUMN][row].as_py() if is_stacked else records.name
+
     def text(self, line: Line, side: Side, row: int) -> str:
-        cells = (self.records[side].columns[name][row].as_py().strip() for name in line.columns[side])
+        columns = line.columns_in(side, self.source(side, row))
+        cells = (self.records[side].columns[name][row].as_py().strip() for name in columns)
         return (" | " if line.several else " ").join(filter(None, cells))
 
     def brief(self, side: Side, row: int, *, address: bool = True) -> str:
@@ -208,8 +216,11 @@ class Presenter:
         return " · ".join(filter(None, (self.text(line, side, row) for line in lines)))
 
     def card(self, rows: tuple[int, int], grades: Sequence[int] = (), *, revealed: bool = False) -> PairCard:
-        lines = []
+        lines, sources = [], (self.source(0, rows[0]), self.source(1, rows[1]))
         for line in self.lines:
+            in_files = bool(line.columns_in(0, sources[0])), bool(line.columns_in(1, sources[1]))
+            if line == SOURCE_LINE or not any(in_files):
+                continue
             one, other = (self.text(line, side, rows[side]) for side in SIDES)
             masked = not revealed and line not in self.open_lines
             agreement = _agreement(
@@ -224,7 +235,6 @@ class Presenter:
                 values = Value(one, marks[0]), Value(other, marks[1])
             else:
                 values = Value(one), Value(other)
-            in_files = bool(line.columns[0]), bool(line.columns[1])
             lines.append(CardLine(line.name, values, agreement, bool(line.fields), masked, in_files))
         ids = self.id(0, rows[0]), self.id(1, rows[1])
-        return PairCard(ids, (self.records[0].name, self.records[1].name), tuple(lines))
+        return PairCard(ids, sources, tuple(lines))

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Ints
+from engine.records.sources import SOURCE_COLUMN
 from engine.records.table import RecordTable
 from engine.review.cards import Presenter, folded
 from engine.review.docket import Candidates, Docket, Questions, Queue
@@ -78,4 +79,6 @@ def _records(presenter: Presenter, side: Side, rows: Ints, codes: dict[tuple[str
                 texts = map(folded, column.to_pylist())
                 column = pa.array([codes[line.name, text] if text else "" for text in texts], pa.string())
             columns[name] = column
+    if records.stacked:  # it says which columns to show, so it is never withheld
+        columns[SOURCE_COLUMN] = records.columns[SOURCE_COLUMN].take(rows)
     return replace(records, ids=records.ids.take(rows), columns=pa.table(columns))

@@ -1,12 +1,16 @@
 """Which columns a reviewer sees, and how those of the two files line up."""
 
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
+from engine.records.sources import SOURCE_COLUMN, unstacked
 from engine.records.table import RecordTable
-from engine.spec.fields import Field
+from engine.spec.fields import Field, Recipe
+from engine.spec.sources import recipes_of
 
 Side = Literal[0, 1]
 Visibility = Literal["shown", "masked", "hidden"]
@@ -24,6 +28,14 @@ class Line(msgspec.Struct, frozen=True, omit_defaults=True):
     household: bool = False
     several: bool = False  # whether its cells are separate values, of which any may agree
     longitude_first: tuple[bool, bool] = (False, False)  # of coordinates, in each file
+    # Where several sources are stacked: the columns of each. `columns` then has them all.
+    by_source: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    def columns_in(self, side: Side, source: str) -> tuple[str, ...]:
+        return dict(self.by_source).get(source, ()) if self.by_source else self.columns[side]
+
+
+SOURCE_LINE = Line("source", ((SOURCE_COLUMN,), (SOURCE_COLUMN,)), kind="source")
 
 
 class ReviewSettings(msgspec.Struct, frozen=True):
@@ -79,15 +91,20 @@ def _joined(one: Line, other: Line) -> Line:
     )
 
 
+def _at_home(field: Field) -> bool:
+    return field.role == "household" and field.kind not in ("surname", "full-name", "category")
+
+
 def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tuple[Line, ...]:
     """The compared columns, person before household, and then all others."""
+    if a.stacked:
+        return _stacked_lines(fields, a)
     compared: list[Line] = []
     for index, field in enumerate(fields):
         recipes = field.a, field.b or field.a
-        at_home = field.role == "household" and field.kind not in ("surname", "full-name", "category")
         columns = a.spelling_of(recipes[0].all_columns), b.spelling_of(recipes[1].all_columns)
         turned = recipes[0].longitude_first, recipes[1].longitude_first
-        line = Line(field.name, columns, (index,), field.kind, at_home, field.has_several, turned)
+        line = Line(field.name, columns, (index,), field.kind, _at_home(field), field.has_several, turned)
         cut = {(side, name) for side, name in columns_of(line) if recipes[side].derive in _CUTS}
         for at, earlier in enumerate(compared):
             if earlier.columns == line.columns or cut.intersection(columns_of(earlier)):
@@ -104,3 +121,42 @@ def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tupl
     for name in dict.fromkeys(rest_a + rest_b):
         lines.append(Line(name, ((name,) * (name in rest_a), (name,) * (name in rest_b))))
     return tuple(lines)
+
+
+def _stacked_lines(fields: tuple[Field, ...], stacked: RecordTable) -> tuple[Line, ...]:
+    """The same for several sources, after a line for the source itself."""
+    names = [file.name for file in stacked.stacked]
+    tables = {name: unstacked(stacked, name, np.empty(0, np.int64)) for name in names}
+
+    def cells(recipes: Iterable[tuple[str, Recipe]]) -> dict[tuple[str, str], None]:
+        spelt = ((name, tables[name].spelling_of(recipe.all_columns)) for name, recipe in recipes)
+        return {(name, column): None for name, columns in spelt for column in columns}
+
+    def placed(line: Line, own: Collection[tuple[str, str]]) -> Line:
+        by_source = ((name, tuple(column for source, column in own if source == name)) for name in names)
+        every = tuple(dict.fromkeys(column for _, column in own))
+        return replace(line, columns=(every, every), by_source=tuple(by_source))
+
+    compared: list[tuple[Line, dict[tuple[str, str], None]]] = []
+    for index, field in enumerate(fields):
+        recipes = recipes_of(field, names).items()
+        own, cut = cells(recipes), cells(one for one in recipes if one[1].derive in _CUTS)
+        line = Line(field.name, ((), ()), (index,), field.kind, _at_home(field), field.has_several)
+        for at, (earlier, theirs) in enumerate(compared):
+            if theirs.keys() == own.keys() or cut.keys() & theirs.keys():
+                name = f"{earlier.name}, {field.name}"
+                compared[at] = replace(_joined(earlier, line), name=name), theirs | own
+                break
+        else:
+            compared.append((line, own))
+    used = {cell for _, own in compared for cell in own}
+    rest: dict[str, list[tuple[str, str]]] = {}
+    for file in stacked.stacked:
+        for column in file.columns:
+            if (file.name, column) not in used:
+                rest.setdefault(column, []).append((file.name, column))
+    return (
+        SOURCE_LINE,
+        *sorted((placed(*one) for one in compared), key=lambda line: line.household),
+        *(placed(Line(column, ((), ())), own) for column, own in rest.items()),
+    )

@@ -23,7 +23,9 @@ def with_recipes(field: Field, recipes: Mapping[str, Recipe]) -> Field:
     return replace(field, a=replace(usual, sources=others), b=None)
 
 
-def with_sources(spec: Spec, sources: Sequence[NamedSource], renamed: Mapping[str, str] | None = None) -> Spec:
+def with_sources(
+    spec: Spec, sources: Sequence[NamedSource], renamed: Mapping[str, str] | None = None
+) -> Spec:
     """The spec for these sources. A spec for two files gives its recipes to the first two."""
     names = [source.name for source in sources]
     was = {new: old for old, new in (renamed or {}).items()}
@@ -63,5 +65,6 @@ def sources_for(spec: Spec, names: Sequence[str]) -> tuple[NamedSource, ...]:
         )
     known |= zip(strangers, spare, strict=False)
     return tuple(
-        known.get(name) or NamedSource(name, read=spec.b if at == 1 else spec.a) for at, name in enumerate(names)
+        known.get(name) or NamedSource(name, read=spec.b if at == 1 else spec.a)
+        for at, name in enumerate(names)
     )

@@ -58,7 +58,11 @@ def with_new_sources(
     known = [
         CommonField(
             field,
-            {name: one for name, one in recipes_of(field, names).items() if one.columns and name not in unfit},
+            {
+                name: one
+                for name, one in recipes_of(field, names).items()
+                if one.columns and name not in unfit
+            },
         )
         for field in fields
     ]
@@ -66,7 +70,8 @@ def with_new_sources(
     recipes = {one.field: one.recipes for one in reversed(found)}
     return tuple(
         with_recipes(
-            field, recipes_of(field, names) | {name: recipes.get(field, {}).get(name, LACKING) for name in unfit}
+            field,
+            recipes_of(field, names) | {name: recipes.get(field, {}).get(name, LACKING) for name in unfit},
         )
         for field in fields
     )
@@ -77,7 +82,9 @@ def _fits(file: StackedFile, fields: Sequence[Field]) -> bool:
     return wanted <= set(map(name_key, file.columns))
 
 
-def _try_pairs(stacked: RecordTable, progress: Progress, remembered: Remembered, wanted: Sequence[str] = ()) -> Iterator[Trial]:
+def _try_pairs(
+    stacked: RecordTable, progress: Progress, remembered: Remembered, wanted: Sequence[str] = ()
+) -> Iterator[Trial]:
     """Each source against the richest before it. Their order is by content, so that names change nothing."""
     tables = {file.name: unstacked(stacked, file.name) for file in stacked.stacked}
     files = sorted(
@@ -131,7 +138,9 @@ def _as_fields(stacked: RecordTable, found: Sequence[CommonField]) -> tuple[Fiel
 
 def _left_out(stacked: RecordTable, fields: Sequence[Field], trials: Sequence[Trial]) -> Iterator[LeftOut]:
     reasons = {
-        (files[one.side].name, one.column): one.reason.replace("The other file has no", "No other source has a")
+        (files[one.side].name, one.column): one.reason.replace(
+            "The other file has no", "No other source has a"
+        )
         for files, proposal in reversed(trials)
         for one in proposal.left_out
     }
@@ -139,10 +148,14 @@ def _left_out(stacked: RecordTable, fields: Sequence[Field], trials: Sequence[Tr
         used = {name for field in fields for name in field.a.of_source(file.name).all_columns}
         for name in file.columns:
             if name not in used:
-                yield LeftOut(side, file.file, name, reasons.get((file.name, name), "Other columns say more."))
+                yield LeftOut(
+                    side, file.file, name, reasons.get((file.name, name), "Other columns say more.")
+                )
 
 
-def _questions(stacked: RecordTable, fields: Sequence[Field], trials: Sequence[Trial]) -> Iterator[DateQuestion]:
+def _questions(
+    stacked: RecordTable, fields: Sequence[Field], trials: Sequence[Trial]
+) -> Iterator[DateQuestion]:
     """Those that no trial settled."""
     asked: dict[tuple[str, str], DateQuestion] = {}
     settled = set()
