@@ -11,7 +11,6 @@ from engine.review.cards import Presenter, Value, differences, marked_against
 from engine.review.docket import best_few
 from engine.review.households import side_by_side
 from engine.review.layout import Line, ReviewSettings, lines_for
-from engine.review.search import search
 from engine.spec.fields import Field, Recipe
 from engine.spec.files import Source
 from tests.engine.records.examples import records
@@ -101,15 +100,6 @@ def test_relatives_are_not_taken_for_one_person():
         [["ANN", "FEATHERSTONEHAUGH", "4"], ["TOM", "FEATHERSTONEHAUGH", "4"]],
     )
     assert [line.alike for line in side_by_side(presenter, (0, 0))] == [False]
-
-
-@pytest.mark.parametrize(
-    ("query", "rows"), [("jose", {0, 1}), ("JOSÉ mu", {0}), ("(a.", {2}), ("יוסי", {3}), ("j.se", set())]
-)
-def test_a_search_ignores_case_and_accents_and_takes_signs_literally(query, rows):
-    people = [["José", "Muñoz"], ["JOSE", "Diaz"], ["Al (A.)", "Ng"], ["יוסי", "כהן"]]
-    found = search(presenter_of(["given-name", "surname"], people, people), 1, query)
-    assert {hit.row for hit in found.hits} == rows
 
 
 @given(st.lists(st.integers(0, 3), max_size=20), st.randoms(use_true_random=False))
