@@ -52,7 +52,7 @@ def test_a_search_forgives_spelling_and_puts_the_likest_first(query, rows):
 
 def test_a_field_may_be_chosen_for_the_whole_query_and_an_unknown_one_is_refused():
     assert rows_found("chevalier", field="street") == [3]
-    with pytest.raises(PairdeskError, match='no field "town".*surname'):
+    with pytest.raises(PairdeskError, match=r'no field "town".*surname'):
         rows_found("town:york")
 
 
