@@ -173,10 +173,10 @@ def _parse(
     for column in tall:
         heights[whole] += pc.count_substring_regex(column, LINE_END).to_numpy()
     lines = first_line + np.cumsum(heights) - heights
-    for column in tall:
-        _refuse_swallowed_rows(name, column, lines[whole], separator, width)
+    doubtful = np.flatnonzero(whole)[_may_swallow_rows(tall, separator, width)]
+    notes = _judge_quotes(name, body, first_line, lines[doubtful], heights[doubtful], separator)
     last_record = lines[whole][-1] if len(table) else 0
-    return table, lines[whole], _judge_ragged(name, ragged, lines[~whole], last_record, separator)
+    return table, lines[whole], notes + _judge_ragged(name, ragged, lines[~whole], last_record, separator)
 
 
 def _has_line_end(column: pa.ChunkedArray) -> bool:
@@ -184,17 +184,35 @@ def _has_line_end(column: pa.ChunkedArray) -> bool:
     return any(b"\n" in text or b"\r" in text for text in texts)
 
 
-def _refuse_swallowed_rows(
-    name: str, column: pa.ChunkedArray, lines: Ints, separator: str, width: int
-) -> None:
+def _may_swallow_rows(columns: list[pa.ChunkedArray], separator: str, width: int) -> Ints:
     """A stray quotation mark makes one cell of the lines after it, and the row may still look whole."""
-    spans_rows = pc.and_(
-        pc.match_substring_regex(column, LINE_END),
-        pc.greater_equal(pc.count_substring(column, separator), max(width - 1, 2)),
+    spanning = [
+        pc.match_substring_regex(column, LINE_END).to_numpy()
+        & (pc.count_substring(column, separator).to_numpy() >= max(width - 1, 2))
+        for column in columns
+    ]
+    return np.flatnonzero(np.any(spanning, axis=0))
+
+
+def _judge_quotes(
+    name: str, body: memoryview, first_line: int, lines: Ints, heights: Ints, separator: str
+) -> tuple[str, ...]:
+    """Refuse those of these rows that are not valid CSV. The others are records, but worth a look."""
+    if not len(lines):
+        return ()
+    text = bytes(body).splitlines(keepends=True)
+    for line, height in zip(lines, heights, strict=True):
+        row = (one.decode(errors="replace") for one in text[line - first_line : line - first_line + height])
+        try:
+            next(csv.reader(row, delimiter=separator, strict=True))
+        except csv.Error as error:
+            raise PairdeskError(
+                f"Line {line} of {name} opens a quotation mark that it does not close."
+            ) from error
+    return (
+        f"A quoted cell runs over several lines from {list_lines(lines)}. If those lines are records of "
+        "their own, remove the quotation marks.",
     )
-    if pc.any(spans_rows).as_py():
-        line = lines[pc.index(spans_rows, True).as_py()]
-        raise PairdeskError(f"Line {line} of {name} opens a quotation mark that it does not close.")
 
 
 def _judge_ragged(

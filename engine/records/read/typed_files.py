@@ -2,7 +2,8 @@
 
 import datetime
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from itertools import zip_longest
 from pathlib import Path
 
@@ -29,17 +30,16 @@ def sheet_names(path: Path) -> list[str]:
 
 
 def read_workbook(path: Path, source: Source, expect: Sequence[str]) -> Grid:
-    """Without a choice of sheet, takes the largest of those that have the expected columns."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    """Without a choice of sheet, takes the largest visible one of those that have the expected columns."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     names = sheet_names(path)
     if source.sheet is not None and source.sheet not in names:
         raise PairdeskError(f'{path.name} has no sheet "{source.sheet}". Its sheets: {", ".join(names)}.')
     try:
         with CalamineWorkbook.from_path(path) as workbook:
-            sheets = [
-                workbook.get_sheet_by_name(name) for name in ([source.sheet] if source.sheet else names)
-            ]
+            shown = [one.name for one in workbook.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
+            sheets = list(map(workbook.get_sheet_by_name, [source.sheet] if source.sheet else shown or names))
     except CalamineError as error:
         raise _unreadable(path, "a workbook", error) from error
 
@@ -55,7 +55,11 @@ def read_workbook(path: Path, source: Source, expect: Sequence[str]) -> Grid:
     records = rows[header.first_record :]
     columns = list(zip_longest(*records, fillvalue="")) or [()] * len(header.names)
     table = pa.table([pa.array(column, pa.string()) for column in columns], names=header.names)
-    chosen = (f'Read the sheet "{sheet.name}", one of {len(names)}.',) if len(sheets) > 1 else ()
+    chosen = (
+        (f'Read the sheet "{sheet.name}", one of {len(names)}.',)
+        if len(names) > 1 and not source.sheet
+        else ()
+    )
     lines = np.arange(len(records)) + header.first_record + 1
     return Grid(
         table, lines, replace(source, sheet=sheet.name, header_line=header.line), chosen + header.notes
@@ -67,7 +71,8 @@ def parquet_table(path: Path) -> pa.Table:
     import pyarrow.parquet
 
     try:
-        with pyarrow.parquet.ParquetFile(path) as file:
+        # In nanoseconds, the dates that Spark and Hive save would wrap around outside 1677 to 2262.
+        with pyarrow.parquet.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
             check_size(path.name, file.metadata.num_rows, len(file.schema_arrow))
             return file.read()
     except (pa.ArrowException, OSError) as error:
@@ -75,10 +80,7 @@ def parquet_table(path: Path) -> pa.Table:
 
 
 def read_parquet(path: Path, source: Source) -> Grid:
-    try:
-        return _typed_grid(parquet_table(path), source)
-    except pa.ArrowException as error:  # a column of bytes that are not text
-        raise _unreadable(path, "Parquet", error) from error
+    return _typed_grid(path, parquet_table(path), source)
 
 
 def read_statistical(path: Path, source: Source) -> Grid:
@@ -90,34 +92,89 @@ def read_statistical(path: Path, source: Source) -> Grid:
         "spss": pyreadstat.read_por if path.suffix.lower() == ".por" else pyreadstat.read_sav,
         "sas": pyreadstat.read_xport if path.suffix.lower() == ".xpt" else pyreadstat.read_sas7bdat,
     }[str(source.format)]
-    options = {"output_format": "dict"} | ({"encoding": source.encoding} if source.encoding else {})
+    kind = f"a {str(source.format).upper()} file"
+    options: dict[str, object] = {"output_format": "dict"}
+    if source.encoding:
+        options["encoding"] = _narrow_encoding(source.encoding, path, kind)
     try:
         _, about = read(path, metadataonly=True, **options)
         check_size(path.name, about.number_rows or 0, about.number_columns)
+        if source.format == "stata":
+            options |= _stata_date_formats(about.original_variable_types.values())
         columns, about = read(path, **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-        raise _unreadable(path, f"a {str(source.format).upper()} file", error) from error
+        raise _unreadable(path, kind, error) from error
+    except OverflowError as error:
+        raise PairdeskError(f"{path.name} has a date outside the years 1 to 9999.") from error
     texts = {}
     for name, cells in columns.items():
         labels = about.variable_value_labels.get(name, {})
-        texts[name] = pa.array([_cell_text(labels.get(cell, cell)) for cell in cells], pa.string())
-    return _typed_grid(pa.table(texts), source)
+        single = about.readstat_variable_types[name] == "float"
+        values = (labels.get(cell, _as_single(cell) if single else cell) for cell in cells)
+        texts[name] = pa.array(list(map(_cell_text, values)), pa.string())
+    return _typed_grid(path, pa.table(texts), source)
 
 
-def _typed_grid(table: pa.Table, source: Source) -> Grid:
-    texts = pa.table(list(map(_column_text, table.columns)), names=table.column_names)
-    return Grid(texts, np.arange(len(table)) + 1, source)
+def _narrow_encoding(encoding: str, path: Path, kind: str) -> str:
+    if name_key(encoding).startswith(("utf16", "utf32")):
+        raise PairdeskError(f"{path.name} is {kind}, which is never in {encoding}. Choose another encoding.")
+    return encoding
+
+
+def _stata_date_formats(formats: Iterable[str | None]) -> dict[str, list[str]]:
+    """Stata's %td counts days and %tc milliseconds, whatever follows to say how they are shown."""
+    units = {one: one.replace("%-", "%") for one in formats if one}
+    return {
+        "extra_date_formats": [one for one, unit in units.items() if unit.startswith(("%td", "%d"))],
+        "extra_datetime_formats": [
+            one
+            for one, unit in units.items()
+            if unit.startswith(("%tc", "%tC")) and not unit[3:].startswith(("HH", "Hh", "hH", "hh"))
+        ],
+    }
+
+
+def _typed_grid(path: Path, table: pa.Table, source: Source) -> Grid:
+    texts = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        try:
+            texts.append(_column_text(column))
+        except (pa.ArrowException, OverflowError) as error:
+            raise PairdeskError(
+                f'The column "{name}" of {path.name} cannot be read as text ({error}). Save it without.'
+            ) from error
+    return Grid(pa.table(texts, names=table.column_names), np.arange(len(table)) + 1, source)
 
 
 def _column_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
     kind = column.type
-    if pa.types.is_nested(kind):
+    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
         return pa.chunked_array([list(map(_cell_text, column.to_pylist()))], pa.string())
-    if pa.types.is_floating(kind) or pa.types.is_timestamp(kind):
+    if pa.types.is_floating(kind) or pa.types.is_timestamp(kind) or pa.types.is_decimal(kind):
         distinct = column.unique()
-        texts = pa.array(list(map(_cell_text, distinct.to_pylist())), pa.string())
+        texts = pa.array(list(map(_cell_text, _python_values(distinct))), pa.string())
         column = texts.take(pc.index_in(column, distinct))
     return pc.fill_null(column.cast(pa.string()), "")
+
+
+def _python_values(values: pa.Array) -> Iterable[object]:
+    if pa.types.is_timestamp(values.type):
+        return map(_moment, values)
+    return map(_as_single, values.to_pylist()) if values.type == pa.float32() else values.to_pylist()
+
+
+def _moment(timestamp: pa.TimestampScalar) -> object:
+    try:
+        return timestamp.as_py()
+    except (OverflowError, ValueError):  # Python has only the years 1 to 9999
+        return str(np.datetime64(timestamp.value, timestamp.type.unit).astype("datetime64[D]"))
+
+
+def _as_single(cell: float | None) -> float | None:
+    """The shortest decimal that single precision stores as this number: 72.3 for 72.30000305175781."""
+    return cell if cell is None or cell.is_integer() else float(str(np.float32(cell)))
 
 
 def _cell_text(cell: object) -> str:
@@ -126,6 +183,9 @@ def _cell_text(cell: object) -> str:
         return ""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
+    if isinstance(cell, Decimal):
+        whole, _, fraction = f"{cell:f}".partition(".")
+        return f"{whole}.{fraction.rstrip('0')}".removesuffix(".")
     return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime.datetime) else str(cell)
 
 

@@ -209,3 +209,12 @@ def test_coded_values_are_read_as_their_labels(tmp_path):
     labels = {"sex": {1: "Female", 2: "Male"}}
     pyreadstat.write_sav(pd.DataFrame({"sex": [2.0, 1.0]}), tmp_path / "a.sav", variable_value_labels=labels)
     assert read_grid(tmp_path / "a.sav").table["sex"].to_pylist() == ["Male", "Female"]
+
+
+def test_an_address_over_several_lines_is_one_cell_however_many_commas_it_has(saved):
+    address = "Flat 2, Rose Court,\n10 High St,\nLeeds, UK"
+    table = read_records(
+        saved(as_text([["id", "name", "address"], ["1", "Al", address], ["2", "Bo", "Ely"]]))
+    )
+    assert table.columns["address"].to_pylist() == [address, "Ely"]
+    assert "several lines from line 2" in table.notes[0]
