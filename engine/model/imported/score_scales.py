@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from engine.arrays import Floats, Ints
 from engine.em import EMSteps, run_em
-from engine.records.read.scored_pairs import Scale
+from engine.records.read.pair_table import Scale
 
 _SURE = 20.0  # the least log-odds given to a probability of 1
 _WIDEST_GUESS = 40.0  # log-odds from the lowest score to the highest

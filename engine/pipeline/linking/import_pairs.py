@@ -13,12 +13,12 @@ from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.records.propose.suggest import suggest_fields
 from engine.records.read.files import read_records
-from engine.records.read.scored_pairs import PairColumns as PairColumns
-from engine.records.read.scored_pairs import PairTable as PairTable
-from engine.records.read.scored_pairs import Scale as Scale
-from engine.records.read.scored_pairs import guess_columns as guess_columns
+from engine.records.read.pair_table import PairColumns as PairColumns
+from engine.records.read.pair_table import PairTable as PairTable
+from engine.records.read.pair_table import Scale as Scale
+from engine.records.read.pair_table import guess_columns as guess_columns
+from engine.records.read.pair_table import read_pair_table as read_pair_table
 from engine.records.read.scored_pairs import match_records
-from engine.records.read.scored_pairs import read_pair_table as read_pair_table
 from engine.records.table import RecordTable
 from engine.review.layout import lines_for
 from engine.spec.files import Source

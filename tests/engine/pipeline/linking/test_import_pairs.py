@@ -16,7 +16,7 @@ from engine.pipeline.linking.fitting import refit
 from engine.pipeline.linking.import_pairs import import_pairs
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
-from engine.records.read.scored_pairs import PairColumns, read_pair_table
+from engine.records.read.pair_table import PairColumns, read_pair_table
 from engine.review.ids import pair_ids
 from engine.simulation.census import simulate, write_simulation
 from engine.spec.linkage import Spec

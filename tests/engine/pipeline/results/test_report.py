@@ -17,7 +17,7 @@ from engine.pipeline.project.analysis import with_latest_labels
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.population import run_sampler
 from engine.pipeline.results.report import group_columns, save_report
-from engine.records.read.scored_pairs import PairColumns, read_pair_table
+from engine.records.read.pair_table import PairColumns, read_pair_table
 from engine.spec.model import ModelSpec
 from tests.engine.exported import HOSTILE, SPEC, pairs, rows, run, summary
 from tests.simulated_clerk import check_unlinked_records, label_a_sample
