@@ -3,11 +3,14 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from engine.errors import PairdeskError
 from engine.export.tables import TABLE_FORMATS
-from engine.store.files import UNFINISHED_PREFIX
+from engine.progress import Progress, silent
+from engine.store.disk import flush_name, patiently, taking_turns
+from engine.store.files import UNFINISHED_PREFIX, cause_in_words
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
@@ -36,23 +39,35 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 
 
 @contextmanager
-def exporting(folder: Path) -> Iterator[Path]:
+def exporting(folder: Path, progress: Progress = silent) -> Iterator[Path]:
     """Gives a folder to fill. Only when it is full do its files take the earlier export's place."""
     stage = folder / f"{UNFINISHED_PREFIX}export"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        waiting = partial(progress, "Waiting for another export to this folder", None)
+        with taking_turns(stage.with_suffix(".lock"), waiting), _staging(folder, stage) as new:
+            yield new
+    except (OSError, PairdeskError) as error:
+        # A table's own error would name its place on the stage, which the user never chose.
+        if isinstance(cause := error if isinstance(error, OSError) else error.__cause__, OSError):
+            raise PairdeskError(f"Cannot export to {folder}: {cause_in_words(cause)}.") from cause
+        raise
+
+
+@contextmanager
+def _staging(folder: Path, stage: Path) -> Iterator[Path]:
     new, old = stage / "new", stage / "old"
     try:
         _recover(folder, stage)
-        new.mkdir(parents=True)
+        stage.mkdir()
+        new.mkdir()
         yield new
         old.mkdir()
         # The summary leaves first and arrives last: a folder that has one is never a mix of two exports.
         _move(export_files(folder)[::-1], folder, old)
         (stage / "cleared").touch()
         _move(export_files(new), new, folder)
-    except OSError as error:
-        raise PairdeskError(
-            f"Cannot export to {folder}: {error.strerror or error}. If one of its files is open, close it."
-        ) from error
+        flush_name(folder / SUMMARY)
     finally:
         with suppress(OSError):
             _recover(folder, stage)
@@ -71,4 +86,4 @@ def _recover(folder: Path, stage: Path) -> None:
 
 def _move(names: list[str], source: Path, target: Path) -> None:
     for name in names:
-        (source / name).replace(target / name)
+        patiently(partial((source / name).replace, target / name))

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal, get_args
 
 import pyarrow as pa
@@ -11,7 +13,7 @@ from pyarrow import csv
 
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
-from engine.store.files import replacing
+from engine.store.files import UNFINISHED_PREFIX, replacing_output
 from engine.threads import in_threads
 
 TableFormat = Literal["csv", "xlsx", "parquet"]
@@ -37,20 +39,18 @@ def write_table(
     def report(rows: int) -> None:
         progress(f"Writing {path.name}", rows / max(len(table), 1))
 
-    try:
-        with replacing(path) as temporary:
-            if kind == "csv":
-                _write_csv(table, temporary, exact_text, report)
-            elif kind == "xlsx":
-                _check_cells(table, path.name)
-                _write_xlsx(table, temporary, report)
-            else:
-                from pyarrow import parquet
+    with replacing_output(path) as temporary:
+        if kind == "csv":
+            _write_csv(table, temporary, exact_text, report)
+        elif kind == "xlsx":
+            _check_cells(table, path.name)
+            _write_xlsx(table, temporary, report)
+        else:
+            from pyarrow import parquet
 
-                report(0)
-                parquet.write_table(table, temporary)
-    except OSError as error:
-        raise PairdeskError(f"Cannot write {path}: {error.strerror or error}.") from error
+            report(0)
+            with temporary.open("wb") as file:
+                parquet.write_table(table, file)
 
 
 def table_format(path: Path) -> TableFormat:
@@ -107,21 +107,37 @@ def _check_cells(table: pa.Table, name: str) -> None:
 
 def _write_xlsx(table: pa.Table, path: Path, report: Callable[[int], None]) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
+    # Zipped in memory: an archive that a full disk stops would print a traceback as it is collected.
+    zipped = _Archive()
     # Rows wait beside the target, not in the system's temporary folder: they are personal data.
-    options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
-    with path.open("wb") as file, Workbook(file, options) as book:
-        book.set_properties({"created": _WORKBOOK_DATE})
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, table.num_columns - 1, 16)
-        sheet.set_row(0, None, book.add_format({"bold": True}))
-        _write_row(sheet, 0, tuple(table.column_names))
-        for start in range(0, len(table), 2_000):
-            report(start)
-            columns = [column.to_pylist() for column in table.slice(start, 2_000).columns]
-            for row, cells in enumerate(zip(*columns, strict=True), start + 1):
-                _write_row(sheet, row, cells)
+    with TemporaryDirectory(prefix=UNFINISHED_PREFIX, dir=path.parent, ignore_cleanup_errors=True) as rows:
+        try:
+            with Workbook(zipped, {"constant_memory": True, "tmpdir": rows, "use_zip64": True}) as book:
+                _fill_workbook(book, table, report)
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError behind it
+    path.write_bytes(zipped.getbuffer())
+
+
+class _Archive(BytesIO):
+    def close(self) -> None:
+        """Stays open: a zip file that was given up writes its end here when it is collected."""
+
+
+def _fill_workbook(book: Any, table: pa.Table, report: Callable[[int], None]) -> None:
+    book.set_properties({"created": _WORKBOOK_DATE})
+    sheet = book.add_worksheet()
+    sheet.freeze_panes(1, 0)
+    sheet.set_column(0, table.num_columns - 1, 16)
+    sheet.set_row(0, None, book.add_format({"bold": True}))
+    _write_row(sheet, 0, tuple(table.column_names))
+    for start in range(0, len(table), 2_000):
+        report(start)
+        columns = [column.to_pylist() for column in table.slice(start, 2_000).columns]
+        for row, cells in enumerate(zip(*columns, strict=True), start + 1):
+            _write_row(sheet, row, cells)
 
 
 def _write_row(sheet: Any, row: int, cells: tuple[Any, ...]) -> None:

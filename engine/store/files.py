@@ -1,5 +1,6 @@
 """Writes that either happen whole or not at all, also on a network share."""
 
+import errno
 import hashlib
 import os
 import shutil
@@ -14,29 +15,47 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import PairdeskError
+from engine.store.checksums import checksum, checksum_path
+from engine.store.disk import flush_file, flush_name, patiently
 
+MARKER = "pairdesk.json"
 UNFINISHED_PREFIX = ".unfinished-"
 
 
-def _unfinished_beside(path: Path) -> Path:
-    with suppress(FileExistsError):  # a file is in the way, which the write will report in better words
-        path.parent.mkdir(parents=True, exist_ok=True)
+def make_folder(folder: Path) -> None:
+    """Make a missing folder inside a project, and nowhere else.
+
+    A project whose share has gone must not be begun again in its place, where nobody would look.
+    """
+    if folder.is_dir():
+        return
+    if not any((above / MARKER).is_file() for above in folder.absolute().parents):
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(folder))
+    make_folder(folder.parent)
+    folder.mkdir(exist_ok=True)
+    flush_name(folder)
+
+
+def unfinished_beside(path: Path) -> Path:
     return path.with_name(f"{UNFINISHED_PREFIX}{uuid.uuid4().hex[:12]}{path.suffix}")
 
 
-def _flush_to_disk(path: Path) -> None:
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())
-
-
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives a temporary file to write, which becomes `path` if the block ends without an error."""
-    temporary = _unfinished_beside(path)
+def replacing(path: Path, *, for_good: bool = False) -> Iterator[Path]:
+    """Gives a temporary file to write, which becomes `path` if the block ends without an error.
+
+    A file that is written `for_good` gets a checksum, and is missed if it ever goes.
+    """
+    make_folder(path.parent)
+    temporary = unfinished_beside(path)
     try:
         yield temporary
-        _flush_to_disk(temporary)
-        temporary.replace(path)
+        flush_file(temporary)
+        vouching = checksum(temporary) if for_good else b""
+        patiently(lambda: temporary.replace(path))
+        flush_name(path)
+        if for_good:
+            checksum_path(path).write_bytes(vouching)
     finally:
         with suppress(OSError):
             temporary.unlink()
@@ -47,43 +66,86 @@ def publishing(folder: Path) -> Iterator[Path]:
     """Gives a temporary folder to fill, which becomes `folder`; FileExistsError if another got there first.
 
     Renaming onto a folder that holds files fails on every platform, which makes this a lock as well.
+    The files get checksums, so they must never change.
     """
-    temporary = _unfinished_beside(folder)
-    temporary.mkdir()
-    try:
-        yield temporary
-        for file in temporary.iterdir():
-            _flush_to_disk(file)
+
+    def rename() -> None:
         try:
             temporary.rename(folder)
         except OSError as error:
             if folder.exists():
                 raise FileExistsError(folder) from error
             raise
+
+    make_folder(folder.parent)
+    temporary = unfinished_beside(folder)
+    temporary.mkdir()
+    try:
+        yield temporary
+        for file in [path for path in temporary.rglob("*") if path.is_file()]:
+            checksum_path(file).write_bytes(checksum(file))
+            flush_file(file)
+            flush_name(file)
+        patiently(rename)
+        flush_name(folder)
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    with replacing(path) as temporary:
+def write_atomically(path: Path, content: bytes, *, for_good: bool = False) -> None:
+    with replacing(path, for_good=for_good) as temporary:
         temporary.write_bytes(content)
 
 
-def save_output(path: Path, content: bytes) -> None:
-    """Write a file that the user named, outside the project."""
+@contextmanager
+def replacing_output(path: Path) -> Iterator[Path]:
+    """As `replacing`, for a file that the user named: its folder is made, and a failure is put plainly."""
     try:
-        write_atomically(path, content)
+        with suppress(FileExistsError):  # a file is in the way, which the write will report in better words
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as temporary:
+            yield temporary
     except OSError as error:
-        raise PairdeskError(f"Cannot save {path}: {error.strerror or error}.") from error
+        raise PairdeskError(f"Cannot write {path}: {cause_in_words(error)}.") from error
 
 
-def save_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
-    with replacing(path) as temporary, temporary.open("wb") as file:
+def save_output(path: Path, content: bytes) -> None:
+    with replacing_output(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def cause_in_words(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "the disk is full"
+    if error.errno in (errno.EACCES, errno.EBUSY):
+        return "a file there is read-only, or open in another program"
+    return (error.strerror or str(error)).rstrip(".")
+
+
+def read_file(path: Path) -> bytes:
+    """For a file that someone may be replacing just now."""
+    return patiently(path.read_bytes)
+
+
+def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    with path.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 
+def save_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    with replacing(path) as temporary:
+        write_arrays(temporary, arrays)
+
+
+@contextmanager
+def opened_arrays(path: Path) -> Iterator[Mapping[str, NDArray[Any]]]:
+    """Each array is read when it is asked for."""
+    with patiently(lambda: path.open("rb")) as file, np.load(file, allow_pickle=False) as arrays:
+        yield arrays
+
+
 def load_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    with np.load(path, allow_pickle=False) as arrays:
+    with opened_arrays(path) as arrays:
         return dict(arrays)
 
 

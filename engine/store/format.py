@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 
 from engine.errors import PairdeskError
-from engine.store.files import write_atomically
+from engine.store.files import MARKER as MARKER
+from engine.store.files import read_file, write_atomically
 
 FORMAT_VERSION = 2
-MARKER = "pairdesk.json"
 
 
 class _Marker(msgspec.Struct):
@@ -20,6 +20,7 @@ class _Marker(msgspec.Struct):
 
 
 def mark(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     write_atomically(folder / MARKER, msgspec.json.encode(_Marker(FORMAT_VERSION)))
 
 
@@ -27,7 +28,7 @@ def format_of(folder: Path) -> int:
     """The project's format. Refuses one that is newer than this release's."""
     path = folder / MARKER
     try:
-        version = msgspec.json.decode(path.read_bytes(), type=_Marker).format
+        version = msgspec.json.decode(read_file(path), type=_Marker).format
     except msgspec.DecodeError as error:
         raise PairdeskError(f"Part of the project is missing or damaged: {path} ({error}).") from error
     if version > FORMAT_VERSION:

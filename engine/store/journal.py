@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 
 from engine.review.events import Event
+from engine.store.disk import flush, flush_name
 from engine.store.files import write_atomically
 
 SUFFIX = ".jsonl"
@@ -94,13 +95,9 @@ def append(path: Path, events: Iterable[Event]) -> None:
         is_new = file.tell() == 0
         file.write(encode(events))
         file.flush()
-        os.fsync(file.fileno())
-    if is_new and os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        flush(file.fileno())
+    if is_new:
+        flush_name(path)
 
 
 def drop_torn_line(path: Path) -> None:
@@ -114,10 +111,10 @@ def drop_torn_line(path: Path) -> None:
         os.truncate(path, whole)
 
 
-def write_journal(folder: Path, reviewer: str, events: list[Event]) -> None:
+def write_journal(folder: Path, reviewer: str, events: list[Event]) -> Path:
     """A whole new journal, all of it or none."""
-    if events:
-        write_atomically(folder / journal_name(reviewer), encode(events))
+    write_atomically(path := folder / journal_name(reviewer), encode(events))
+    return path
 
 
 def stamp(folder: Path, only: str | None = None) -> Stamp:
@@ -145,6 +142,11 @@ class JournalReader:
         self._only = only
         self._seen: dict[str, tuple[int, int]] = {}  # each file's size and time when it was last read
         self._read: dict[str, tuple[int, int]] = {}  # bytes and number of the whole lines read so far
+
+    @property
+    def lines(self) -> dict[str, int]:
+        """How many whole lines have been read from each journal."""
+        return {name: lines for name, (_, lines) in self._read.items()}
 
     def read_new(self) -> list[Event]:
         """The events written since the last call.

@@ -29,7 +29,7 @@ class FolderLevelCache:
         return lambda chunk: archive.read(str(chunk))
 
     def write(self, key: str, files: ExitStack) -> Callable[[bytes], None]:
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(exist_ok=True)
         archive = files.enter_context(zipfile.ZipFile(files.enter_context(replacing(self._path(key))), "w"))
         chunks = count()
         return lambda data: archive.writestr(zipfile.ZipInfo(str(next(chunks))), data)

@@ -39,4 +39,4 @@ def save_round(project: Project, number: int, drawn: Round | RecordRound) -> Non
     name = f"{_PREFIXES[type(drawn)]}{number:06}-{content_name(content)}.json"
     with writing(project.folder):
         migrate(project.folder)
-        write_atomically(project.folder / "samples" / name, content)
+        write_atomically(project.folder / "samples" / name, content, for_good=True)

@@ -3,14 +3,16 @@
 import errno
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_state_path
 
 from engine.errors import PairdeskError
 from engine.review.events import Event, Label
-from engine.store.files import content_name
+from engine.store.files import content_name, make_folder
 from engine.store.journal import append, decode, drop_torn_line, stamp, write_journal
+from engine.store.receipts import Receipt
 
 _CAUSES = {
     errno.ENOENT: "cannot be reached",
@@ -47,11 +49,17 @@ def cause_of(error: OSError) -> str:
 
 
 class JournalWriter:
-    def __init__(self, path: Path, spool: Path, prepare: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        spool: Path,
+        prepare: Callable[[], None] = lambda: None,
+        receipt: Receipt | None = None,
+    ) -> None:
         """`prepare` is called before the first write, and again after one that failed."""
         self.spool, self._prepare = spool, prepare
         self.trouble = ""  # why events are waiting, as the end of a sentence about the folder
-        self._path = path
+        self._path, self._receipt = path, receipt
         self._may_be_torn = True  # a batch file's answers go on from an earlier sitting
         self.waiting = [event for events in spooled(spool).values() for event in events]
 
@@ -64,6 +72,7 @@ class JournalWriter:
         if not self.waiting and self._append(events):
             return
         try:
+            self.spool.mkdir(parents=True, exist_ok=True)
             write_journal(self.spool, events[0].reviewer, events)
         except OSError as error:
             raise PairdeskError(
@@ -80,16 +89,20 @@ class JournalWriter:
         self.waiting = []
         for path, events in spooled(self.spool).items():
             if events and all(event.id in delivered for event in events):
-                path.unlink(missing_ok=True)
+                with suppress(OSError):  # on Windows, while another window reads it to deliver it too
+                    path.unlink()
 
     def _append(self, events: list[Event]) -> bool:
         try:
             if self._may_be_torn:
                 self._prepare()
+                make_folder(self._path.parent)
                 drop_torn_line(self._path)
             append(self._path, events)
         except OSError as error:
             self.trouble, self._may_be_torn = cause_of(error), True
             return False
         self.trouble, self._may_be_torn = "", False
+        if self._receipt is not None:
+            self._receipt.add(len(events))
         return True

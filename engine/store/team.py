@@ -15,7 +15,17 @@ from engine.records.table import RecordTable
 from engine.review.docket import NO_QUESTIONS, Candidates, Docket, Heading, Questions, Queue
 from engine.review.layout import ReviewSettings
 from engine.spec.files import Source
-from engine.store.files import json_array, load_arrays, save_arrays, write_atomically
+from engine.store.files import (
+    json_array,
+    load_arrays,
+    make_folder,
+    opened_arrays,
+    read_file,
+    replacing_output,
+    save_arrays,
+    write_arrays,
+    write_atomically,
+)
 from engine.store.format import migrate
 from engine.store.journal import labels_folder
 from engine.store.project import Project, reading, writing
@@ -56,7 +66,7 @@ def answers_path(batch_file: Path) -> Path:
 
 def save_docket(folder: Path, docket: Docket) -> None:
     with writing(folder):
-        labels_folder(folder).mkdir(exist_ok=True)
+        make_folder(labels_folder(folder))
         if not settings_path(folder).exists():
             save_settings(folder, ReviewSettings())
         save_arrays(queue_path(folder), _docket_arrays(docket))
@@ -80,7 +90,7 @@ def load_docket(project: Project, earlier: Docket | None = None) -> Docket:
 def published_queue(folder: Path) -> tuple[int, Queue | None]:
     """The clerks' queue with its revision. None if it is missing or damaged, since it can be made again."""
     try:
-        with reading(queue_path(folder)), np.load(queue_path(folder)) as arrays:
+        with reading(queue_path(folder)), opened_arrays(queue_path(folder)) as arrays:
             return _heading(arrays).revision, _part(arrays, Queue, "queue")
     except PairdeskError:
         return 0, None
@@ -98,7 +108,7 @@ def load_settings(folder: Path) -> ReviewSettings:
     A missing file is an error and not the defaults, which would lift every mask.
     """
     with reading(settings_path(folder)):
-        return msgspec.json.decode(settings_path(folder).read_bytes(), type=ReviewSettings)
+        return msgspec.json.decode(read_file(settings_path(folder)), type=ReviewSettings)
 
 
 def save_batch_file(path: Path, batch: BatchFile) -> None:
@@ -108,8 +118,8 @@ def save_batch_file(path: Path, batch: BatchFile) -> None:
         with pa.ipc.new_file(sink, table.schema) as writer:
             writer.write_table(table)
         arrays[name] = np.frombuffer(sink.getvalue(), np.uint8)
-    with writing(path.parent):
-        save_arrays(path, arrays)
+    with replacing_output(path) as temporary:
+        write_arrays(temporary, arrays)
 
 
 def load_batch_file(path: Path) -> BatchFile:

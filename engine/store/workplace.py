@@ -11,6 +11,7 @@ from engine.review.events import Event
 from engine.store.format import migrate
 from engine.store.journal import JournalReader, journal_name, labels_folder
 from engine.store.project import Project
+from engine.store.receipts import Receipt
 from engine.store.spool import JournalWriter, spool_folder
 from engine.store.team import (
     BatchCover,
@@ -39,7 +40,8 @@ class Workplace:
             self.docket, self.settings = load_docket(Project(path)), load_settings(path)
             journal = labels_folder(path) / journal_name(reviewer)
             self.reader = JournalReader(journal.parent)
-        self.writer = JournalWriter(journal, spool_folder(path), self._migrate)
+        receipt = None if self.cover else Receipt(journal)
+        self.writer = JournalWriter(journal, spool_folder(path), self._migrate, receipt)
 
     def _migrate(self) -> None:
         if self.cover is None:

@@ -10,7 +10,7 @@ from engine.records.read.files import format_of as format_of
 from engine.records.read.files import read_records as read_records
 from engine.records.read.typed_files import sheet_names as sheet_names
 from engine.spec.linkage import Spec, spec_to_toml
-from engine.store.files import write_atomically
+from engine.store.files import save_output
 from engine.store.project import Project
 
 
@@ -19,4 +19,4 @@ def holds_project(folder: Path) -> bool:
 
 
 def save_spec(spec: Spec, path: Path) -> None:
-    write_atomically(path, spec_to_toml(spec))
+    save_output(path, spec_to_toml(spec))
