@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-_LOCK = ROOT / "requirements.lock"
+LOCK = ROOT / "requirements.lock"
+_LONGEST_SECONDS = 900  # for one command, so that a build never hangs behind a dialog
 
 
 def uv(*arguments: str | Path) -> None:
@@ -22,7 +23,7 @@ def uv(*arguments: str | Path) -> None:
 
 def build_wheel(folder: Path) -> Path:
     """By way of the source archive, so that a file which that leaves out is missed here too."""
-    uv("build", ROOT, "--python", sys.executable, "--out-dir", folder, "--build-constraints", _LOCK.as_uri())
+    uv("build", ROOT, "--python", sys.executable, "--out-dir", folder, "--build-constraints", LOCK.as_uri())
     (wheel,) = folder.glob("*.whl")
     return wheel
 
@@ -30,7 +31,7 @@ def build_wheel(folder: Path) -> Path:
 def install(requirement: str, environment: Path) -> Path:
     """Install into a new environment, at the locked versions. Gives the folder of its commands."""
     uv("venv", "--python", sys.executable, environment)
-    uv("pip", "install", "--python", environment, "--constraints", _LOCK.as_uri(), requirement)
+    uv("pip", "install", "--python", environment, "--constraints", LOCK.as_uri(), requirement)
     return environment / ("Scripts" if os.name == "nt" else "bin")
 
 
@@ -57,6 +58,7 @@ class _User:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
         folders = {f"XDG_{kind}_HOME": str(home / kind) for kind in ("CACHE", "CONFIG", "DATA", "STATE")}
         self._variables = {**inherited, **folders, "PATH": str(commands)}
+        self._variables["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = str(home / "local")
         if sys.platform == "linux" and not os.environ.get("DISPLAY"):
             self._variables["QT_QPA_PLATFORM"] = "offscreen"
 
@@ -67,8 +69,9 @@ class _User:
 
     def run(self, line: str) -> None:
         name, *arguments = line.split()
+        command = [self._commands / name, *arguments]
         done = subprocess.run(
-            [self._commands / name, *arguments], cwd=self._home, env=self._variables, capture_output=True
+            command, cwd=self._home, env=self._variables, capture_output=True, timeout=_LONGEST_SECONDS
         )
         if done.returncode:
             logs = [log.read_bytes() for log in self._home.rglob("errors.log")]
