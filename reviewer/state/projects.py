@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _MARKER = "pairdesk.json"
 BATCH_SUFFIX = ".pairbatch"
 _MOST_RECENT = 8
+TOUR = "tour"  # asks the Model screen to say what to try
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def is_openable(path: Path) -> bool:
 
 
 def open_project(workspace: Workspace, path: Path, *, as_clerk: bool = False) -> None:
-    """Open a project's folder, its marker file, or a clerk's batch."""
+    """Open a project's folder, its marker file, or a clerk's batch. A clerk's window stays a clerk's."""
     path = path.resolve()
     if path.name == _MARKER:
         path = path.parent
@@ -43,7 +44,9 @@ def open_project(workspace: Workspace, path: Path, *, as_clerk: bool = False) ->
         workspace.failed.emit(f"{path.name} is not a project or a batch. To link it, start a new project.")
     elif path.is_dir() and not (path / _MARKER).exists():
         workspace.failed.emit(f"There is no Pairdesk project in {path}.")
-    elif as_clerk or path.is_file():
+    elif not workspace.may_leave():
+        return
+    elif as_clerk or workspace.clerk_only or path.is_file():
         workspace.open_as_clerk(path)
         workspace.show_screen("review")
     else:
@@ -64,12 +67,13 @@ def open_sample(workspace: Workspace, parent: Path | None = None) -> None:
 
         return link_example(folder, progress)
 
-    workspace.run("Making a sample", link, lambda linked: _begin(workspace, linked), key="open")
+    if workspace.may_leave():
+        workspace.run("Making a sample", link, lambda linked: _begin(workspace, linked, TOUR), key="open")
 
 
-def _begin(workspace: Workspace, analysis: Analysis) -> None:
+def _begin(workspace: Workspace, analysis: Analysis, request: object = None) -> None:
     workspace.set_analysis(analysis)
-    workspace.show_screen("model")
+    workspace.show_screen("model", request)
 
 
 def recent_projects(settings: QSettings) -> list[Recent]:

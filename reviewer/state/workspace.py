@@ -41,6 +41,7 @@ class Workspace(QObject):
         self.analysis: Analysis | None = None  # None for a clerk, too
         self.writes = JobQueue(self)
         self.reads = JobQueue(self)
+        self.may_leave: Callable[[], bool] = lambda: True  # the window asks, if work would be lost
 
     @property
     def clerk_only(self) -> bool:
@@ -66,7 +67,7 @@ class Workspace(QObject):
     def close_project(self) -> None:
         self.leaving.emit()
         self.shut_down()
-        self._replace(None, None)
+        self._replace(None, None, afresh=True)  # a set-up that was never linked has no path either
 
     def show_screen(self, name: ScreenName, request: object = None) -> None:
         """Go to a screen, whose `receive` gets the request if there is one."""
@@ -122,8 +123,8 @@ class Workspace(QObject):
         self.reads.abandon()
         self.reads.drain()
 
-    def _replace(self, path: Path | None, analysis: Analysis | None) -> None:
-        moved = path != self.path or (analysis is None) != (self.analysis is None)
+    def _replace(self, path: Path | None, analysis: Analysis | None, afresh: bool = False) -> None:
+        moved = afresh or path != self.path or (analysis is None) != (self.analysis is None)
         if moved:
             self.leaving.emit()
         self.path, self.analysis = path, analysis

@@ -7,8 +7,11 @@ from PySide6.QtCore import QLocale, Qt, Signal
 from PySide6.QtGui import QValidator, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QPushButton, QWidget
 
+from reviewer.state import units
 from reviewer.widgets.layout import STRETCH, column
 from reviewer.widgets.text import Text, explain
+
+_CHOICES_IN_VIEW = 20
 
 
 def button(
@@ -37,6 +40,7 @@ class Choice(QComboBox):
         self._values: list[Any] = []
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMaxVisibleItems(_CHOICES_IN_VIEW)
         explain(self, tip)
         self.set_options(options)
         self.activated.connect(self._announce)
@@ -55,6 +59,14 @@ class Choice(QComboBox):
     def set_value(self, value: Any) -> None:
         if value in self._values:
             self.setCurrentIndex(self._values.index(value))
+
+    def showPopup(self) -> None:
+        """Qt's list has no scroll bar, and is only as wide as its box."""
+        view = self.view()
+        view.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        wanted = view.sizeHintForColumn(0) + 2 * view.verticalScrollBar().sizeHint().width()
+        view.setMinimumWidth(min(wanted, self.window().width() // 2))
+        super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling a page must not change its settings
@@ -109,6 +121,26 @@ class Number(QDoubleSpinBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+class WeightBox(Number):
+    """A weight. Its value is always in natural logs; only its text follows the user's unit."""
+
+    def __init__(self, name: str, farthest: float, *, step: float = 0.1, tip: str = "") -> None:
+        super().__init__(name, -farthest, farthest, decimals=2, step=step, tip=tip)
+        units.current().changed.connect(self._show_unit)
+        self._show_unit()
+
+    def textFromValue(self, value: float) -> str:
+        return f"{value * units.current().scale:z.{units.current().decimals}f}"
+
+    def valueFromText(self, text: str) -> float:
+        if text.removesuffix(self.suffix()) == self.textFromValue(self.value()):
+            return self.value()  # or leaving the box would round it
+        return super().valueFromText(text) / units.current().scale
+
+    def _show_unit(self) -> None:
+        self.setSuffix(" bits" if units.current().bits else "")
 
 
 class Stat(QWidget):

@@ -3,6 +3,7 @@
 import math
 
 from engine.plural import counted as counted
+from reviewer.state import units
 
 UNKNOWN = "–"
 
@@ -41,7 +42,9 @@ def probability(value: float) -> str:
 
 
 def weight(value: float) -> str:
-    return f"{value:+z.2f}".replace("-", "−") if math.isfinite(value) else UNKNOWN
+    """A weight in natural logs, in the unit that the user has chosen."""
+    unit = units.current()
+    return f"{value * unit.scale:+z.{unit.decimals}f}".replace("-", "−") if math.isfinite(value) else UNKNOWN
 
 
 def duration(seconds: float) -> str:

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from engine.decide.histogram import Histogram
 from engine.decide.linkage import Cutoffs
 from reviewer import theme
+from reviewer.state import units
 from reviewer.state.cutoffs import CutoffName, moved_to
 from reviewer.widgets import formats
 from reviewer.widgets.histogram_drawing import Frame, draw_backdrop, draw_cutoffs, tag_boxes
@@ -30,7 +31,7 @@ _ARROWS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _PAGES: dict[int, int] = {Qt.Key.Key_PageDown: -1, Qt.Key.Key_PageUp: 1}
 _HELP = (
     "Drag a cutoff, or press L or U and then the left and right arrows (with Shift for large steps). "
-    "Click a bar, or press Page Up and Page Down, to see its pairs."
+    "Click a bar, or press Page Up and Page Down, to see its pairs. View › Weights in bits changes the unit."
 )
 
 
@@ -54,6 +55,7 @@ class HistogramView(QWidget):
         self.setAccessibleName("Histogram of pair weights, with the lower and upper cutoffs")
         self.setAccessibleDescription(_HELP)
         theme.current().changed.connect(self._redraw)
+        units.current().changed.connect(self._redraw)
 
     def show_histogram(self, histogram: Histogram) -> None:
         self.histogram = histogram
@@ -114,7 +116,7 @@ class HistogramView(QWidget):
         elif event.key() in _ARROWS:
             step = 1.0 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 0.1
             self._before = self._before or self.cutoffs
-            weight = getattr(self.cutoffs, self._side) + _ARROWS[event.key()] * step
+            weight = getattr(self.cutoffs, self._side) + _ARROWS[event.key()] * step / units.current().scale
             self.moved.emit(moved_to(self._before, self._side, weight))
         elif event.key() in _PAGES and self.histogram is not None:
             start = (

@@ -11,6 +11,7 @@ from engine.arrays import Floats
 from engine.decide.histogram import Histogram
 from engine.decide.linkage import Cutoffs
 from reviewer import theme
+from reviewer.state import units
 from reviewer.state.cutoffs import CutoffName
 from reviewer.widgets import formats
 
@@ -134,15 +135,17 @@ def _draw_axes(painter: QPainter, frame: Frame) -> None:
             QRectF(0, y - line, plot.left() - 6, 2 * line), Align.AlignRight | Align.AlignVCenter, caption
         )
 
-    least = (frame.high - frame.low) * 4 * line / max(plot.width(), 1)
+    unit = units.current()
+    low, high = frame.low * unit.scale, frame.high * unit.scale
+    least = (high - low) * 4 * line / max(plot.width(), 1)
     step = next(s for s in (k * 10 ** math.floor(math.log10(least)) for k in (1, 2, 5, 10)) if s >= least)
-    for tick in range(math.ceil(frame.low / step), math.floor(frame.high / step) + 1):
-        x = frame.x(tick * step)
+    for tick in range(math.ceil(low / step), math.floor(high / step) + 1):
+        x = frame.x(tick * step / unit.scale)
         painter.drawLine(QLineF(x, plot.bottom(), x, plot.bottom() + 3))
         room = QRectF(x - 3 * line, plot.bottom() + 4, 6 * line, line)
         painter.drawText(room, Align.AlignCenter, f"{tick * step:g}".replace("-", "−"))
     below = QRectF(plot.left(), plot.bottom() + 1.4 * line, plot.width(), 1.1 * line)
-    painter.drawText(below, Align.AlignCenter, "Weight of evidence that a pair is a match")
+    painter.drawText(below, Align.AlignCenter, f"Weight of evidence for a match, in {unit.name}")
     painter.save()
     painter.translate(0, plot.center().y())
     painter.rotate(-90)

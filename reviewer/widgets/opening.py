@@ -15,7 +15,8 @@ def ask_for_project(parent: QWidget, workspace: Workspace, *, as_clerk: bool = F
 def ask_for_scores(parent: QWidget, workspace: Workspace) -> None:
     from reviewer.widgets.import_pairs import ask_for_scored_pairs  # loads the engine
 
-    ask_for_scored_pairs(parent, workspace)
+    if workspace.may_leave():
+        ask_for_scored_pairs(parent, workspace)
 
 
 def ask_for_batch(parent: QWidget, workspace: Workspace) -> None:

@@ -28,6 +28,14 @@ class Screen(Compact):
     def receive(self, request: object) -> None:
         """Act on what another screen sent with `Workspace.show_screen`."""
 
+    def unsaved(self) -> str:
+        """A sentence on what would be lost if the project closed now, or nothing."""
+        return ""
+
+    def instructions(self) -> str:
+        """What the supervisor has written for those who work here. F1 shows it."""
+        return ""
+
     def shut_down(self) -> None:
         """The project or the window is closing: let go of files and threads."""
 

@@ -1,6 +1,7 @@
 """How a pair's terms add up to its weight."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from PySide6.QtCore import QEvent, QLineF, QRectF, QSize, Qt
@@ -14,6 +15,24 @@ from reviewer.widgets import formats
 from reviewer.widgets.text import tooltip
 
 _TOTAL = "The pair's weight. The shaded band is the review region."
+_PLAIN_NAMES = {  # of terms, which files and reports call by their own names
+    "household": "could be relatives",
+    "look-alikes": "could be look-alikes",
+    "interaction": "fields that go together",
+    "carelessness": "several slips at once",
+    "frequency": "rare or common values",
+    "cluster": "shared partners",
+    "housemates": "who they live with",
+    "labels": "corrected by labels",
+    "learned": "learned from labels",
+}
+
+
+def _in_plain_words(step: WaterfallStep) -> WaterfallStep:
+    if step.detail or step.name not in _PLAIN_NAMES:  # a field has a level, and may have any name
+        return step
+    meaning = f"{step.meaning} The report calls this term {step.name}."
+    return replace(step, name=_PLAIN_NAMES[step.name], meaning=meaning)
 
 
 class Waterfall(QWidget):
@@ -47,7 +66,7 @@ class Waterfall(QWidget):
         if not self.terms:
             return
         c, metrics, rows, height = theme.colours(), self.fontMetrics(), self._rows(), self._row_height()
-        names = min(max(metrics.horizontalAdvance(row.name) for row in rows) + 10, self.width() * 0.4)
+        names = min(max(metrics.horizontalAdvance(row.name) for row in rows) + 10, self.width() * 0.55)
         figures = metrics.horizontalAdvance("+000.00")
         ends = list(accumulate(term.weight for term in self.terms))
         low, high = min(0, *ends, self._cutoffs.lower), max(1, *ends, self._cutoffs.upper)
@@ -80,11 +99,8 @@ class Waterfall(QWidget):
                 )
 
     def _rows(self) -> list[WaterfallStep]:
-        return (
-            [*self.terms, WaterfallStep("Total", "", sum(term.weight for term in self.terms), _TOTAL)]
-            if self.terms
-            else []
-        )
+        total = WaterfallStep("Total", "", sum(term.weight for term in self.terms), _TOTAL)
+        return [*map(_in_plain_words, self.terms), total] if self.terms else []
 
     def _row_height(self) -> float:
         return min(self.height() / max(len(self._rows()), 1), self.fontMetrics().height() + 9)

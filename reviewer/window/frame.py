@@ -16,12 +16,14 @@ from reviewer.widgets.layout import boxed, column, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import Screen
 from reviewer.window.crash import CrashReporter, show_log_folder
-from reviewer.window.menus import MenuBar, may_interrupt
+from reviewer.window.guide import Guide
+from reviewer.window.menus import MenuBar
 from reviewer.window.rail import STOPS, Rail
 from reviewer.window.screens import Screens
 from reviewer.window.status import StatusBar
 
 _FIRST_SIZE = QSize(1366, 768)
+_START_ANOTHER = "Close this project and start a new one with those files?"
 
 
 class Window(QMainWindow):
@@ -46,6 +48,8 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self._take_place()
 
+        workspace.may_leave = self._may_leave
+        self.menus.help_wanted.connect(self._show_guide)
         self.rail.chosen.connect(self.go_to)
         self.watcher.trouble.connect(self._show_trouble)
         self.watcher.overtaken.connect(self._show_overtaken)
@@ -75,11 +79,10 @@ class Window(QMainWindow):
         self.workspace.shut_down()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not may_interrupt(self, self.workspace):
+        if not self._may_leave():
             event.ignore()
             return
         self.workspace.settings.setValue("window/geometry", self.saveGeometry())
-        self._finish_typing()
         self.hide()
         self.shut_down()
         event.accept()
@@ -92,14 +95,30 @@ class Window(QMainWindow):
         paths = _local_paths(event.mimeData())
         event.acceptProposedAction()
         if is_openable(paths[0]):
-            open_project(self.workspace, paths[0], as_clerk=self.workspace.clerk_only)
+            open_project(self.workspace, paths[0])
         elif self.workspace.analysis is not None and all(path.suffix == ".jsonl" for path in paths):
             self.go_to("team", paths)  # clerks' answers
         elif self.workspace.path is None or self.place == "files":
             self.go_to("files", paths)
-        elif dialogs.confirm(self, "Close this project and start a new one with those files?", "New project"):
+        elif dialogs.confirm(self, " ".join([*self.screens.unsaved(), _START_ANOTHER]), "New project"):
             self.workspace.close_project()
             self.go_to("files", paths)
+
+    def _may_leave(self) -> bool:
+        busy = [job for job in self.workspace.writes.jobs if job.title and job.key != "open"]
+        self._finish_typing()
+        losses = self.screens.unsaved()
+        if not busy:
+            return not losses or dialogs.confirm(self, " ".join(losses), "Discard", "Go back")
+        question = " ".join([*losses, f"Pairdesk is still busy: {busy[0].title}. Stop it?"])
+        if agreed := dialogs.confirm(self, question, "Stop", "Let it run"):
+            for job in busy:
+                job.stop.set()
+        return agreed
+
+    def _show_guide(self) -> None:
+        self.guide = Guide(self, self.place, self.screens.instructions(self.place))
+        self.guide.open()
 
     def _take_place(self) -> None:
         room = self.screen().availableSize()

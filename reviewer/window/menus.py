@@ -3,16 +3,16 @@
 from functools import partial
 from importlib.metadata import version
 
-from PySide6.QtCore import QSettings, Qt, QUrl
+from PySide6.QtCore import QSettings, Qt, QUrl, Signal
 from PySide6.QtGui import QActionGroup, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QWidget
 
 from reviewer import theme
 from reviewer.commands import Shortcut, command
+from reviewer.state import units
 from reviewer.state.projects import open_project, open_sample, recent_projects
 from reviewer.state.watcher import Watcher
 from reviewer.state.workspace import ScreenName, Workspace
-from reviewer.widgets import dialogs
 from reviewer.widgets.opening import ask_for_batch, ask_for_project, ask_for_scores
 from reviewer.widgets.text import literal
 from reviewer.window.crash import show_log_folder
@@ -20,36 +20,17 @@ from reviewer.window.rail import STOPS
 
 Standard = QKeySequence.StandardKey
 
-_GUIDE = """\
-1. Files. Choose two files, or one to find its duplicates. Check what Pairdesk proposes, then link.
-
-2. Model. Each pair of records has a weight: the evidence that they are one person. Pairs above the upper \
-cutoff are links, and pairs below the lower one are not. Drag the cutoffs to trade errors against review.
-
-3. Review. Label the pairs in between. A label always decides its own pair; refit the model and the labels \
-improve the other pairs too.
-
-4. Team. Share the review among clerks, and settle their disagreements.
-
-5. Results. Export the links and a report of the methods.
-
-Everything is saved as you go. Rest the mouse on any figure to see what it means."""
-
 
 def apply_saved_view(settings: QSettings, appearance: str | None = None) -> None:
     appearance = appearance or str(settings.value("view/appearance"))
     zoom = next((zoom for zoom in theme.ZOOMS if str(zoom) == str(settings.value("view/zoom"))), 1.0)
     theme.current().apply(appearance if appearance in theme.APPEARANCES else "system", zoom)
-
-
-def may_interrupt(window: QMainWindow, workspace: Workspace) -> bool:
-    titles = [job.title for job in workspace.writes.jobs if job.title]
-    return not titles or dialogs.confirm(
-        window, f"Pairdesk is still busy: {titles[0]}. Stop it?", "Stop", "Let it run"
-    )
+    units.current().use_bits(bool(settings.value("view/bits", False, bool)))
 
 
 class MenuBar(QMenuBar):
+    help_wanted = Signal()
+
     def __init__(self, window: QMainWindow, workspace: Workspace, watcher: Watcher) -> None:
         super().__init__(window)
         self._window, self._workspace = window, workspace
@@ -110,11 +91,14 @@ class MenuBar(QMenuBar):
             action.setCheckable(True)
             action.setChecked(name == theme.current().appearance)
             appearances.addAction(action)
+        self.bits = command(window, "Weights in &bits", self._toggle_bits)
+        self.bits.setCheckable(True)
+        self.bits.setChecked(units.current().bits)
+        menu.addAction(self.bits)
         menu.addAction(command(window, "&Full screen", self._toggle_full_screen, "F11"))
 
     def _add_help_menu(self, menu: QMenu) -> None:
-        guide = partial(QMessageBox.about, self._window, "How Pairdesk works", _GUIDE)
-        menu.addAction(command(self._window, "&How Pairdesk works", guide, "F1"))
+        menu.addAction(command(self._window, "&How Pairdesk works", self.help_wanted.emit, "F1"))
         menu.addAction(command(self._window, "Show the &log's folder", show_log_folder))
         menu.addAction(command(self._window, "&About Pairdesk", self._about))
 
@@ -146,7 +130,7 @@ class MenuBar(QMenuBar):
             self._workspace.show_screen("files")
 
     def _close_project(self) -> bool:
-        allowed = may_interrupt(self._window, self._workspace)
+        allowed = self._workspace.may_leave()
         if allowed:
             self._workspace.close_project()
         return allowed
@@ -161,6 +145,15 @@ class MenuBar(QMenuBar):
     def _set_appearance(self, appearance: str) -> None:
         self._workspace.settings.setValue("view/appearance", appearance)
         theme.current().apply(appearance, theme.current().zoom)
+
+    def _toggle_bits(self) -> None:
+        self._workspace.settings.setValue("view/bits", self.bits.isChecked())
+        units.current().use_bits(self.bits.isChecked())
+        self._workspace.changed.emit()
+        self._window.update()
+        self._workspace.announced.emit(
+            f"The window shows weights in {units.current().name}. Files and reports keep natural logs."
+        )
 
     def _toggle_full_screen(self) -> None:
         self._window.setWindowState(self._window.windowState() ^ Qt.WindowState.WindowFullScreen)

@@ -19,6 +19,7 @@ class Screens(QStackedWidget):
         super().__init__()
         self._workspace = workspace
         self._built: dict[ScreenName, Screen] = {}
+        self._open: list[ScreenName] = []  # built, and not yet shut down
         self._requests: dict[ScreenName, object] = {}
         # At a high zoom a screen may outgrow the display; it then scrolls.
         self._areas = {name: QScrollArea(widgetResizable=True) for name in get_args(ScreenName)}
@@ -49,7 +50,15 @@ class Screens(QStackedWidget):
             "preload", lambda: import_module("engine.pipeline.project.analysis"), lambda _: None
         )
 
+    def unsaved(self) -> list[str]:
+        """What the screens would lose if the project closed now."""
+        return [loss for name in self._open if (loss := self._built[name].unsaved())]
+
+    def instructions(self, name: ScreenName) -> str:
+        return self._built[name].instructions() if name in self._built else ""
+
     def shut_down(self) -> None:
+        self._open.clear()
         for screen in self._built.values():
             screen.shut_down()
 
@@ -72,6 +81,7 @@ class Screens(QStackedWidget):
     def _build(self, name: ScreenName) -> Screen:
         if name not in self._built:
             self._built[name] = _screen_class(name)(self._workspace)
+            self._open.append(name)
         return self._built[name]
 
     def _prepare(self, name: ScreenName) -> None:

@@ -182,11 +182,11 @@ def _reason(pair: Pair, seeds: SeedMatches) -> str:
 def _in_seed_matches(pair: Pair, x: pa.Array, y: pa.Array) -> str:
     if pair[0].kind == "coordinates":
         metres = round(float(f"{np.median(metres_apart(x, y)):.2g}"))
-        return f"Half of the seed matches are within {length_in_words(metres)}."
+        return f"Half of the obvious matches are within {length_in_words(metres)}."
     if any(one.recipe.separators for one in pair):
-        return f"A value is shared in {1 - nothing_shared(x, y).mean():.0%} of the seed matches."
+        return f"A value is shared in {1 - nothing_shared(x, y).mean():.0%} of the obvious matches."
     subject = "The main column" if any(one.recipe.also for one in pair) else "It"
-    return f"{subject} agrees exactly in {pc.mean(pc.equal(x, y)).as_py():.0%} of the seed matches."
+    return f"{subject} agrees exactly in {pc.mean(pc.equal(x, y)).as_py():.0%} of the obvious matches."
 
 
 def _question(field: Field, side: int, one: Candidate) -> DateQuestion:

@@ -35,7 +35,9 @@ class FieldEditor(QWidget):
         self.name, self.cuts = QLineEdit(), QLineEdit()
         self.name.setMaxLength(80)
         explain(
-            self.cuts, "Where the levels of agreement part, separated by spaces. Empty for the usual ones."
+            self.cuts,
+            "How alike two values must be for each level of agreement listed below, separated by spaces. "
+            "Empty for the usual ones. A spec calls these cuts.",
         )
         self.kind = Choice("Holds", captions.KINDS.items(), tip="Decides how the values are standardised.")
         self.comparator = Choice("Compare by", tip="How near misses are graded.")
@@ -44,9 +46,12 @@ class FieldEditor(QWidget):
         for choice in (self.kind, self.comparator, self.role, self.swaps):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.recipes = [RecipeEditor(draft.workspace), RecipeEditor(draft.workspace)]
+        self._comparing = form(
+            ("Compare by", self.comparator), ("Swaps with", self.swaps), ("Levels part at", self.cuts)
+        )
         settings = row(
             form(("Name", self.name), ("Holds", self.kind), ("Describes", self.role)),
-            form(("Compare by", self.comparator), ("Cuts", self.cuts), ("Swaps with", self.swaps)),
+            self._comparing,
             gap=MARGIN,
         )
         sources = row(*self.recipes, gap=MARGIN)
@@ -98,7 +103,7 @@ class FieldEditor(QWidget):
         except PairdeskError as error:
             self.levels.setText(str(error))
         self.cuts.setPlaceholderText(_spaced(usual))
-        self.cuts.setEnabled(bool(usual or field.cuts))
+        self._comparing.setRowVisible(self.cuts, bool(usual or field.cuts))
 
     def _rename(self) -> None:
         name = " ".join(self.name.text().split())
@@ -114,7 +119,7 @@ class FieldEditor(QWidget):
         try:
             self._change(cuts=tuple(float(word.replace(",", ".")) for word in words if word))
         except ValueError:
-            self.notice.error("Cuts are numbers separated by spaces, such as 0.66 0.88 0.94.")
+            self.notice.error("Levels part at numbers, separated by spaces, such as 0.66 0.88 0.94.")
 
     def _change_kind(self, kind: Kind) -> None:
         field = self.draft.spec.fields[self._at]

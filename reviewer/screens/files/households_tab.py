@@ -33,6 +33,7 @@ class HouseholdsTab(QWidget):
             "muted",
             wrap=True,
         )
+        self._address_card = Card("Fields that make the address", self._boxes, self._no_address)
         self._settings = boxed(
             column(
                 Card(
@@ -40,7 +41,7 @@ class HouseholdsTab(QWidget):
                     row(Text("First file"), self.sources[0], Text("Second file"), self.sources[1], STRETCH),
                     Text("An id need only mean something within its own file.", "muted"),
                 ),
-                Card("Fields that make the address", self._boxes, self._no_address),
+                self._address_card,
             )
         )
         layout = column(Card("Households", self.enabled, meaning, self.status), self._settings, STRETCH)
@@ -68,7 +69,8 @@ class HouseholdsTab(QWidget):
         unusable = why_no_households(draft.spec, not draft.files[1].chosen)
         self.enabled.setChecked(households.enabled and not unusable)
         self.enabled.setEnabled(households.is_complete and not unusable)
-        self._settings.setEnabled(not unusable)
+        self._settings.setVisible(not unusable)
+        self.enabled.setVisible(not unusable)
         for choice, file, own in zip(self.sources, draft.files, (households.a, households.b), strict=True):
             columns = [(name,) for name in file.table.columns.column_names] if file.table else []
             offered = dict.fromkeys(filter(None, [*columns, own]))
@@ -101,7 +103,7 @@ class HouseholdsTab(QWidget):
                 box.clicked.connect(self._choose_address)
         for name, box in self.address.items():
             box.setChecked(name in households.address)
-            box.setEnabled(not (households.a and households.b))
+        self._address_card.setVisible(not (households.a and households.b))
         self._no_address.setVisible(not names)
 
     def _choose_address(self) -> None:

@@ -53,7 +53,7 @@ class OptionsTab(QWidget):
         self.cardinality.set_value(spec.cardinality)
         self.cardinality.setVisible(two_files)
         self.partners.setChecked(spec.model.clusters)
-        self.partners.setVisible(not two_files)
+        self.partners.setVisible(not two_files and self.draft.workspace.analysis is None)  # then, under Model
         alone = "With one file, Pairdesk finds its duplicates. Add a second file to link the two."
         self.meaning.setText(CARDINALITIES[spec.cardinality][1] if two_files else alone)
         if not self.seed.hasFocus():

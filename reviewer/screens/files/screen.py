@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
 
 NOTES_SHOWN = 280  # characters: two lines, which leave the tabs their room
+_NEVER_LINKED = "These files are not linked yet, so their set-up is not saved and will be lost."
+_NOT_LINKED_AGAIN = "Your changes under Files are saved only when you link again, and will be lost."
 
 
 class FilesScreen(Screen):
@@ -129,6 +131,14 @@ class FilesScreen(Screen):
         if analysis is not None and analysis.state.run != self._run:
             self._run, self._own_model = analysis.state.run, False
             self.draft.open(analysis)
+
+    def unsaved(self) -> str:
+        analysis, draft = self.workspace.analysis, self.draft
+        if analysis is None:
+            return _NEVER_LINKED if any(one.chosen for one in draft.files) else ""
+        spec = self._spec() if draft.passes_edited else replace(self._spec(), passes=analysis.spec.passes)
+        edited = spec != analysis.spec or any(one.path for one in draft.files)
+        return _NOT_LINKED_AGAIN if edited and analysis.state.run == self._run else ""
 
     def receive(self, request: object) -> None:
         """Files dropped on the window: a spec is loaded, and records fill the first free place."""

@@ -43,7 +43,7 @@ _WEIGHT = Column(
     "Weight",
     lambda level: formats.weight(level.field.weights[level.at]),
     True,
-    "What this adds to a pair's weight: the natural log of m / u.",
+    "What this adds to a pair's weight: the log of m / u, in the histogram's unit.",
 )
 
 

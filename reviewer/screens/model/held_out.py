@@ -15,17 +15,17 @@ from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text
 
 _READING = (
-    "The labels are split into parts, and each part is predicted by a model fitted without it. A lower loss "
-    "is a better prediction.\n\nThe dashed line is the loss when labels teach nothing (λ = 0); a λ above it "
-    "does harm. The bars are one standard error of the difference. Auto takes the least λ that comes "
-    "within a standard error of the best."
+    "The labels are split into parts, and each part is predicted by a model fitted without it. The lower "
+    "its error (the held-out loss), the better.\n\nThe dashed line is the error when labels teach nothing "
+    "(λ = 0); a λ above it does harm. The bars are one standard error of the difference. Auto takes the "
+    "least λ that comes within a standard error of the best."
 )
 
 
 class HeldOutPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.plot = Plot("Held-out loss against λ")
+        self.plot = Plot("Error on unseen labels, against λ")
         layout = row(self.plot, Text(_READING, "muted", wrap=True), gap=20)
         layout.setStretch(0, 2)
         layout.setStretch(1, 1)
@@ -59,4 +59,4 @@ def _draw(fit: Fit, figure: Figure) -> None:
             axes.plot(at, one.loss, "o", markersize=14, markerfacecolor="none", color=c.text, label="In use")
             axes.legend()
     axes.set_xticks(places, [f"{one.label_weight:g}" for one in tried])
-    axes.set(xlabel="Weight of labels, λ", ylabel="Held-out loss")
+    axes.set(xlabel="Weight of labels, λ", ylabel="Error on unseen labels")

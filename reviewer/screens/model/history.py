@@ -9,6 +9,7 @@ from reviewer.widgets import formats
 from reviewer.widgets.controls import button
 from reviewer.widgets.layout import column
 from reviewer.widgets.moments import moment
+from reviewer.widgets.paper.base import model_title
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
 
@@ -19,7 +20,7 @@ def _label_weight(past: PastFit) -> str:
 
 _COLUMNS = (
     Column("Fitted", lambda past: moment(past.saved_at)),
-    Column("Model", lambda past: past.fit.model.name),
+    Column("Model", lambda past: model_title(past.fit.model.name)),
     Column("λ", _label_weight, tip="The weight of labels in the fit."),
     Column("Labels", lambda past: formats.count(past.fit.label_count), True, "How many labels the fit saw."),
     Column("What moved", lambda past: " ".join(past.moved), stretch=True),

@@ -9,7 +9,7 @@ from engine.pipeline.results.cutoffs import cutoffs_for_targets, usual_cutoffs
 from reviewer.state.cutoffs import CutoffName, LiveCutoffs, moved_to
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
-from reviewer.widgets.controls import Number, Stat, button
+from reviewer.widgets.controls import Number, Stat, WeightBox, button
 from reviewer.widgets.layout import STRETCH, Card, column, row
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text, explain
@@ -35,9 +35,10 @@ class OutcomePanel(AnalysisScreen):
             "random sample of labels.",
         )
         self.missed = Stat(
-            "Missed matches",
+            "Missed after review",
             "How many true matches the model expects among the compared pairs that are neither linked nor "
-            "left for review. Matches lost in blocking are in the Error rates tab.",
+            "left for review. Until the review is done, the links lack more: see Results. Matches lost in "
+            "blocking are in the Error rates tab.",
         )
         grid = QGridLayout()
         for at, stat in enumerate((self.links, self.to_review, self.false, self.missed)):
@@ -82,12 +83,12 @@ class CutoffsPanel(AnalysisScreen):
         self._cutoffs = cutoffs
         self.lower_box = self._cutoff_box("lower", "Pairs that weigh less than this are not links.")
         self.upper_box = self._cutoff_box("upper", "Pairs that weigh more than this are links.")
-        self.missed_target = _target_box("Most missed matches", "matches that may be missed", "lower")
-        self.false_target = _target_box("Most false matches", "links that may be false", "upper")
+        self.missed_target = _target_box("Target for missed matches", "matches to miss", "lower")
+        self.false_target = _target_box("Target for false matches", "links that are false", "upper")
         self.aim = button(
-            "Set from error rates",
+            "Aim at these targets",
             self._aim,
-            tip="Choose the narrowest review region whose expected errors are within both targets.",
+            tip="Choose the narrowest review region in which the model expects to meet both targets.",
         )
         self.reset = button(
             "Reset",
@@ -99,7 +100,7 @@ class CutoffsPanel(AnalysisScreen):
         grid.setVerticalSpacing(3)
         cells = (
             *(Text("Lower, L", "muted"), Text("Upper, U", "muted"), self.lower_box, self.upper_box),
-            *(Text("Missed, at most", "muted"), Text("False, at most", "muted")),
+            *(Text("Target: missed", "muted"), Text("Target: false", "muted")),
             *(self.missed_target, self.false_target),
         )
         for at, cell in enumerate(cells):
@@ -118,7 +119,7 @@ class CutoffsPanel(AnalysisScreen):
 
     def _cutoff_box(self, side: CutoffName, tip: str) -> Number:
         name = f"{side.capitalize()} cutoff"
-        box = Number(name, -_FARTHEST_CUTOFF, _FARTHEST_CUTOFF, decimals=2, step=0.1, tip=tip)
+        box = WeightBox(name, _FARTHEST_CUTOFF, tip=tip)
         box.valueChanged.connect(
             lambda weight: self._cutoffs.set(moved_to(self._cutoffs.value, side, weight))
         )
@@ -132,5 +133,8 @@ class CutoffsPanel(AnalysisScreen):
 
 
 def _target_box(name: str, share: str, side: CutoffName) -> Number:
-    tip = f"A target: the share of {share}, by the model's reckoning. It sets the {side} cutoff."
+    tip = (
+        f"The share of {share}, as the model expects it. It sets the {side} cutoff, and is no guarantee: "
+        "the Error rates tab measures the true rate."
+    )
     return Number(name, 0, 100, 0.5, decimals=3, step=0.1, suffix="%", tip=tip, trimmed=True)

@@ -22,7 +22,10 @@ from reviewer.widgets.waterfall import Waterfall
 _MOST_LISTED = 200
 _COLUMNS = (
     Column(
-        "Weight", lambda one: formats.weight(one.weight), True, "The evidence for a match, in natural logs."
+        "Weight",
+        lambda one: formats.weight(one.weight),
+        True,
+        "The evidence for a match, as on the histogram.",
     ),
     Column(
         "Chance",

@@ -5,21 +5,28 @@ from PySide6.QtWidgets import QTabWidget
 from engine.pipeline.project.analysis import Alarm, Analysis
 from reviewer.screens.model import deferred
 from reviewer.screens.model.weights import WeightsPage
+from reviewer.state.projects import TOUR
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.layout import GAP, MARGIN, column
 from reviewer.widgets.notice import Notice
+from reviewer.widgets.paper.base import model_title
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text
 
 _NO_MATCHES = "The model finds no matches. If you expect some, check the fields and the blocking under Files."
+_THINGS_TO_TRY = (
+    "Two simulated censuses, now linked. The hill on the right is the matches. Try dragging the cutoffs L "
+    "and U, and clicking a bar to see why its pairs weigh what they do. Then label some pairs under Review, "
+    "press Refit here, and export under Results. F1 explains the words."
+)
 
 
 class ModelScreen(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._warned: tuple[str, ...] = ()
-        self.warnings = Notice(closable=True)
+        self.warnings, self.tour = Notice(closable=True), Notice(closable=True)
         self.weights = WeightsPage(workspace)
         self.fit_summary = Text(look="muted", tip="The model in use, and why its fitting stopped.")
         self.fit_summary.setContentsMargins(0, 0, 4, 6)
@@ -35,7 +42,7 @@ class ModelScreen(AnalysisScreen):
         ):
             page.setContentsMargins(0, GAP, 0, 0)
             self.pages.addTab(page, title)
-        layout = column(self.pages, self.warnings, grow=self.pages)
+        layout = column(self.pages, self.tour, self.warnings, grow=self.pages)
         layout.setContentsMargins(MARGIN, 2, MARGIN, GAP)
         self.setLayout(layout)
         self.setFocusProxy(self.weights)
@@ -48,6 +55,10 @@ class ModelScreen(AnalysisScreen):
         if warnings != self._warned:
             self._warned = warnings
             self._warn(0)
+
+    def receive(self, request: object) -> None:
+        if request == TOUR:
+            self.tour.say(_THINGS_TO_TRY)
 
     def _warn(self, at: int) -> None:
         """One warning at a time, so that several never crowd out the histogram."""
@@ -69,8 +80,8 @@ def _describe(analysis: Analysis) -> str:
         return "Scores from another tool"
     iterations = formats.counted(fit.iterations, "iteration")
     ending = {
-        "converged": f"converged in {iterations}",
+        "converged": f"settled in {iterations}",
         "iteration limit": f"stopped at the limit of {iterations}",
         "nothing to fit": "no pairs to fit",
     }[fit.stop_reason]
-    return f"Model: {fit.model.name}, {ending}"
+    return f"Model: {model_title(fit.model.name)}; {ending}"

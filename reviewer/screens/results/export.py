@@ -61,7 +61,10 @@ class ExportPage(FindingsPage):
         self.format = Choice(
             "Format", _FORMATS, tip="Of the tables. A spreadsheet holds about a million rows."
         )
-        self.exact_text, self.with_report = QCheckBox("Exact text"), QCheckBox("Methods report")
+        self.exact_text, self.with_report = (
+            QCheckBox("No apostrophe before = + - @"),
+            QCheckBox("Methods report"),
+        )
         explain(
             self.exact_text,
             "In CSV, text that a spreadsheet would run as a formula gets an apostrophe in front. Tick "
@@ -86,7 +89,7 @@ class ExportPage(FindingsPage):
             checklist.changed.connect(self.refresh)
         self.evidence.toggled.connect(lambda: self.refresh())
         self.shown.chosen.connect(self._show_table)
-        self.format.chosen.connect(lambda kind: self.exact_text.setEnabled(kind == "csv"))
+        self.format.chosen.connect(lambda kind: self.exact_text.setVisible(kind == "csv"))
         live.working_changed.connect(self._enable)
 
     def show_findings(self, found: Findings) -> None:

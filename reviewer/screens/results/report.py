@@ -3,10 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QEvent, QObject, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
+from engine.pipeline.results.cover import remember_cover, remembered_cover
 from engine.pipeline.results.findings import Findings
 from engine.pipeline.results.report import (
     SMALLEST_GROUP,
@@ -77,6 +78,26 @@ class ReportPage(FindingsPage):
         for checklist in (self.groups_a, self.groups_b):
             checklist.changed.connect(self._fetch_rates)
         live.working_changed.connect(lambda: self.save.setEnabled(not live.working))
+        self._remembered = self.cover()
+        folder = self.analysis.project.folder  # read now, since an export may use it with this page unseen
+        workspace.fetch(self.title, partial(remembered_cover, folder), self._show_cover, live.notice.error)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusOut:
+            self._remember()
+        return False
+
+    def _show_cover(self, cover: ReportCover) -> None:
+        if self.cover() == self._remembered:  # else the analyst was quicker than the share
+            for line, text in (self.title, cover.title), (self.author, cover.author), (self.date, cover.date):
+                line.setText(text)
+            self.purpose.setPlainText(cover.purpose)
+            self._remembered = cover
+
+    def _remember(self) -> None:
+        if (cover := self.cover()) != self._remembered and (folder := self.workspace.path) is not None:
+            self._remembered = cover
+            self.workspace.run("", lambda _: remember_cover(folder, cover), None, self.live.notice.error)
 
     def _cover_card(self) -> Card:
         self.title = QLineEdit(placeholderText="Linkage methods report")
@@ -84,6 +105,8 @@ class ReportPage(FindingsPage):
         self.date = QLineEdit(placeholderText="As it should be printed")
         self.purpose = QPlainTextEdit(placeholderText="Why the files were linked, and for whom")
         self.purpose.setTabChangesFocus(True)
+        for box in (self.title, self.author, self.date, self.purpose):
+            box.installEventFilter(self)
         lines = form(("Title", self.title), ("Author", self.author), ("Date", self.date))
         self.purpose.setFixedHeight(self.purpose.fontMetrics().lineSpacing() * 6)
         halves = row(lines, form(("Purpose", self.purpose)), gap=24)

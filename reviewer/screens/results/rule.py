@@ -9,7 +9,7 @@ from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, Number, Stat, button
-from reviewer.widgets.layout import Card, column, row
+from reviewer.widgets.layout import Card, column, keep_room, row
 from reviewer.widgets.text import Text, explain
 
 _WORKING = "Working it out…"
@@ -27,8 +27,9 @@ class Parameter(QWidget):
         for widget in (box, label):
             explain(widget, tip)
         if self.tick is not None:
-            box.setEnabled(False)
-            self.tick.toggled.connect(box.setEnabled)
+            keep_room(box)
+            box.hide()
+            self.tick.toggled.connect(box.setVisible)
         self.setLayout(row(label, box, grow=label))
 
     def value(self) -> float | None:
@@ -42,7 +43,8 @@ class Parameter(QWidget):
 def _parameters() -> dict[str, Parameter]:
     def share(caption: str, tip: str) -> Parameter:
         box = Number(caption, 0, 99.99, 1, decimals=3, step=0.1, suffix="%", trimmed=True)
-        return Parameter(box, f"{tip} Unticked, that cutoff is the Model screen's.", optional=True)
+        limits = "It is no guarantee. Unticked, that cutoff is the Model screen's."
+        return Parameter(box, f"{tip} {limits}", optional=True)
 
     def positive(caption: str, value: float, tip: str, optional: bool = False) -> Parameter:
         box = Number(caption, 0.01, 100, value, decimals=3, step=0.1, trimmed=True)
@@ -51,10 +53,10 @@ def _parameters() -> dict[str, Parameter]:
     usual = Rule()
     return {
         "false_match_rate": share(
-            "False, at most", "Put the upper cutoff where this share of the links is expected to be false."
+            "Target: false", "Put the upper cutoff where the model expects this share of links to be false."
         ),
         "missed_match_rate": share(
-            "Missed, at most", "Put the lower cutoff where this share of matches is missed even after review."
+            "Target: missed", "Put the lower cutoff where the model expects to miss this share after review."
         ),
         "beta": positive("Weight of recall, β", usual.beta, "Above 1 makes more links, below 1 surer ones."),
         "missed_link_loss": positive(
@@ -122,7 +124,7 @@ class RuleOutcomePanel(FindingsPage):
         )
         self.false = Stat("False matches", "How many of the links the model expects to be wrong.")
         self.missed = Stat(
-            "Missed matches",
+            "Not in the links",
             "How many true matches the model expects among the compared pairs that are not links. Those "
             "among the undecided pairs count too, since the exported links lack them.",
         )

@@ -18,7 +18,7 @@ from reviewer import theme
 from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
-from reviewer.widgets.controls import Choice, Number, button
+from reviewer.widgets.controls import Choice, Number, WeightBox, button
 from reviewer.widgets.layout import GAP, STRETCH, Card, column, form, row, scrolling
 from reviewer.widgets.picking import PickingTable
 from reviewer.widgets.table import Column
@@ -85,9 +85,7 @@ class BandsPanel(Panel):
     def _planning(self) -> Card:
         usual = Band(0, 0, "match")
         self.claim = Choice("Its pairs should be", _CLAIMS.items())
-        self.low, self.high = (
-            Number(name, -999, 999, decimals=2, step=0.25) for name in ("From weight", "To weight")
-        )
+        self.low, self.high = (WeightBox(name, 999, step=0.25) for name in ("From weight", "To weight"))
         tip = "The share of wrong pairs at which you want the band rejected."
         self.tolerance = Number(
             "Reject if this share is wrong", 0.1, 50, usual.tolerance * 100, decimals=1, suffix="%", tip=tip

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
 from engine.pipeline.results.figures import comparison_figure
 from engine.pipeline.results.paper import ERROR_LEVELS, ModelComparison, ModelResult, compare_models
@@ -11,10 +11,9 @@ from engine.spec.model import COMPARED_MODELS
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Choice, button
-from reviewer.widgets.layout import STRETCH, Card, boxed, column, row
+from reviewer.widgets.layout import STRETCH, Card, boxed, column, form, row
 from reviewer.widgets.notice import EmptyState, Notice
-from reviewer.widgets.paper.base import BASE_TIP, BASES, check_box
-from reviewer.widgets.paper.options import MODELS
+from reviewer.widgets.paper.base import BASE_CAPTION, BASE_TIP, BASES, MODELS, check_box, model_title
 from reviewer.widgets.paper.saving import SAVE_TIP, ask_to_save, screen_palette
 from reviewer.widgets.plot import Plot
 from reviewer.widgets.screen import AnalysisScreen
@@ -23,8 +22,8 @@ from reviewer.widgets.text import Text
 
 _TICKED_AT_FIRST = ("i0", "i1", "g1")
 _GAP_TIP = (
-    "How far the estimated distribution strays from the true one, in the tenth where cutoffs fall: "
-    "matches, then nonmatches. 0 is perfect."
+    "How far the model's error rates stray from the true ones where cutoffs fall: for matches, then for "
+    "nonmatches. 0 is perfect. The command line calls these tail gaps."
 )
 
 
@@ -46,9 +45,9 @@ def _columns(judged: bool) -> list[Column]:
         for at, level in enumerate(ERROR_LEVELS)
     ]
     return [
-        Column("Model", lambda result: result.name),
-        Column("Expects", lambda result: formats.count(result.expected_matches), True, "Expected matches."),
-        *([*verdicts, Column("Tail gaps", _gaps, True, _GAP_TIP)] if judged else []),
+        Column("Model", lambda result: model_title(result.name)),
+        Column("Matches expected", lambda result: formats.count(result.expected_matches), True),
+        *([*verdicts, Column("Error rates off by", _gaps, True, _GAP_TIP)] if judged else []),
         Column("Warnings", lambda result: " ".join(result.fit.warnings), stretch=True),
     ]
 
@@ -60,17 +59,17 @@ class ComparisonPanel(AnalysisScreen):
         self._truth: Path | None = None
         self._compared: object = None
         self.models = {
-            name: check_box(name, ". ".join(MODELS[name]), name in _TICKED_AT_FIRST)
+            name: check_box(model_title(name), MODELS[name][1], name in _TICKED_AT_FIRST)
             for name in COMPARED_MODELS
         }
-        self.base = Choice("Base", BASES, tip=BASE_TIP)
+        self.base = Choice(BASE_CAPTION, BASES, tip=BASE_TIP)
         self.judge = Choice("Judge by", [("labels", "The labels"), ("choose", "A truth file…")])
         self.judge.chosen.connect(self._choose_judge)
         self.start = button("Compare", self._compare, "primary")
         self.notice, self.basis = Notice(), Text(look="muted", wrap=True)
         self.table, self.plot = Table("Matching efficacy", fitted=True), Plot("Estimates against truth")
         self.tails = check_box(
-            "Only the tails", "Show the tenth of each distribution where cutoffs fall.", True
+            "Only near the cutoffs", "Show the tail of each distribution: the tenth where cutoffs fall.", True
         )
         self.tails.toggled.connect(self._draw)
         self.save = button("Save figure…", self._save, tip=SAVE_TIP)
@@ -81,20 +80,19 @@ class ComparisonPanel(AnalysisScreen):
         results.setStretch(2, 100)
         self._pages = QStackedWidget()
         advice = (
-            "Tick the models to set beside the current fit, and press Compare. Winkler's i models take "
-            "the fields as independent, and his g models let them interact. The project is not changed."
+            "Tick the models to set beside the current fit, and press Compare. The project stays as it is."
         )
         self._pages.addWidget(EmptyState("Which model suits these files?", advice))
         self._pages.addWidget(boxed(results))
-        controls = row(
-            *self.models.values(), STRETCH, Text("Base"), self.base, Text("Judge by"), self.judge, self.start
-        )
+        grid = QGridLayout()
+        for at, box in enumerate(self.models.values()):
+            grid.addWidget(box, *divmod(at, 3))
+        self._others = boxed(row(grid, STRETCH, form((BASE_CAPTION, self.base))))
+        controls = row(self._others, form(("Judge by", self.judge)), self.start, grow=self._others)
         self.setLayout(column(Card("", controls, self.notice, self._pages, grow=self._pages)))
 
     def refresh(self) -> None:
-        has_model = self.analysis.family.compares_fields
-        for control in (*self.models.values(), self.base):
-            control.setEnabled(has_model)
+        self._others.setVisible(self.analysis.family.compares_fields)
         if self.comparison is not None and self._compared != self._source():
             self.notice.say("The fit or the labels have changed since this comparison. Compare again.")
 
@@ -109,7 +107,7 @@ class ComparisonPanel(AnalysisScreen):
             self.judge.set_value("file" if self._truth else "labels")
 
     def _compare(self) -> None:
-        names = [name for name, box in self.models.items() if box.isChecked() and box.isEnabled()]
+        names = [name for name, box in self.models.items() if box.isChecked() and box.isVisible()]
         truth = self._truth if self.judge.value() == "file" else None
         work = partial(compare_models, self.analysis, names, truth, self.base.value())
         show = partial(self._show, self._source())

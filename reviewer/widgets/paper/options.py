@@ -9,38 +9,21 @@ from engine.progress import Progress
 from engine.spec.model import ModelSpec
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import Choice, Number, button
-from reviewer.widgets.layout import MARGIN, STRETCH, Card, boxed, column, form, row, scrolling
+from reviewer.widgets.layout import MARGIN, STRETCH, Card, boxed, column, form, keep_room, row, scrolling
 from reviewer.widgets.notice import Notice
-from reviewer.widgets.paper.base import BASE_TIP, BASES, IMPORTED, check_box
+from reviewer.widgets.paper.base import (
+    BASE_CAPTION,
+    BASE_TIP,
+    BASES,
+    IMPORTED,
+    MODELS,
+    check_box,
+    model_title,
+)
 from reviewer.widgets.paper.rules import BoundList, FieldPicker, InteractionList
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text
 
-MODELS = {
-    "anchored": (
-        "Anchored (recommended)",
-        "Measures chance agreement on all pairs, and so resists blocking.",
-    ),
-    "i0": (
-        "Independent, as in 1990 (i0)",
-        "Fields are independent in each class. Yes or no, with no smoothing.",
-    ),
-    "i1": (
-        "Independent, with blanks (i1)",
-        "Fields are independent in each class, and a blank is a state of its own.",
-    ),
-    "g0": ("Interactions, 1990 (g0)", "As g3, on yes or no, with no smoothing."),
-    "g1": (
-        "Interactions in nonmatches (g1)",
-        "Among nonmatches, household fields depend on each other, and so do person fields.",
-    ),
-    "g3": (
-        "Interactions in all classes (g3)",
-        "As g1, in every class, with two ties between person and household fields. It needs many labels.",
-    ),
-    "custom": ("Your own interactions", "Fields are independent but for the interactions that you add."),
-}
-_SCOPE = "These and the interactions apply only to Winkler's models: all but Anchored."
 _CLASSES = ((3, "3: match, household, unrelated"), (2, "2: match, nonmatch"))
 
 
@@ -50,7 +33,6 @@ class ModelOptionsPanel(AnalysisScreen):
         self._shown: object = None  # what the controls were last filled from
         self._make_controls()
         self.about = Text(look="muted", wrap=True)
-        self.scope = Text(_SCOPE, "muted", wrap=True)
         self.notice, self.pending = Notice(), Text(look="muted")
         self.revert = button("Revert", self._fill, tip="Show the settings of the fit in use.")
         self.apply = button("Refit with these settings", self._refit, "primary")
@@ -58,26 +40,22 @@ class ModelOptionsPanel(AnalysisScreen):
         self._anchored_only = boxed(column(self.rivals, self.frequencies, self.clusters))
         general = form(("Model", self.model), ("Classes", self.classes), ("Most iterations", self.iterations))
         settings = form(
-            ("Agreement states (base)", self.base),
-            ("Prior (α)", self.alpha),
+            (BASE_CAPTION, self.base),
+            ("Keep chances off 0 (α)", self.alpha),
             ("Rare values count more in", self.categories),
             ("Separate fit for each", self.region),
         )
         settings.addRow(self.own_delta, self.delta)
         settings.addRow(self.enrich, self.enrich_above)
-        self._parts = {  # each is enabled where the model's family reads this option
-            "base": boxed(column(settings, self.from_labels)),
-            "interactions": self.interactions,
-            "bounds": self.bounds,
+        for box in (self.delta, self.enrich_above):
+            keep_room(box)
+        self._parts = {  # each shows where the model's family reads this option
+            "base": Card("Settings of Winkler's models", settings, self.from_labels),
+            "interactions": Card("Fields that depend on each other (interactions)", self.interactions),
+            "bounds": Card("Limits on the chance of agreement (bounds)", self.bounds),
         }
-        left = column(
-            Card("Model", general, self.about, self._anchored_only),
-            Card("Settings of Winkler's models", self.scope, self._parts["base"], STRETCH),
-        )
-        right = column(
-            Card("Fields that depend on each other (interactions)", self.interactions),
-            Card("Limits on the chance of agreement (bounds)", self.bounds),
-        )
+        left = column(Card("Model", general, self.about, self._anchored_only), self._parts["base"], STRETCH)
+        right = boxed(column(self._parts["interactions"], self._parts["bounds"]))
         sides = row(left, right, gap=MARGIN)
         sides.setStretch(0, 1)
         sides.setStretch(1, 1)
@@ -86,7 +64,7 @@ class ModelOptionsPanel(AnalysisScreen):
         self.setLayout(column(self._form, self.notice, footer, grow=self._form))
 
     def _make_controls(self) -> None:
-        self.model = Choice("Model", [(name, caption) for name, (caption, _) in MODELS.items()])
+        self.model = Choice("Model", [(name, model_title(name)) for name in MODELS])
         self.classes = Choice(
             "Classes", _CLASSES, tip="A third class keeps members of one household apart from the matches."
         )
@@ -94,15 +72,15 @@ class ModelOptionsPanel(AnalysisScreen):
             "Most iterations", 1, 1_000_000, step=50, tip="EM stops sooner if it settles."
         )
         self.rivals = check_box(
-            "A record's candidates compete (rivals)", "Anchored model only. For files without duplicates."
+            "A record's candidates compete (rivals)", "For files that hold each person once."
         )
         self.frequencies = check_box(
-            "Rare values count more", "Anchored model only. Uses each value's share."
+            "Rare values count more", "Agreeing on a rare surname says more than on a common one."
         )
         self.clusters = check_box(
-            "Shared partners count (clusters)", "Anchored model only. For finding the duplicates in one file."
+            "Shared partners count (clusters)", "Records with the same likely partners are likelier to match."
         )
-        self.base = Choice("Base", BASES, tip=BASE_TIP)
+        self.base = Choice(BASE_CAPTION, BASES, tip=BASE_TIP)
         tip = "Adds α − 1 pairs to every state, to keep probabilities off 0. Winkler uses up to 1.001."
         self.alpha = Number("Prior, α", 1, 1_000_000, decimals=9, step=0.001, tip=tip, trimmed=True)
         tip = "Agreement on these fields is split into five categories, by how common the value is."
@@ -112,7 +90,7 @@ class ModelOptionsPanel(AnalysisScreen):
         tip = "Added to every pattern in every class. Winkler uses 0.000001 to 0.001."
         self.own_delta = check_box("Set the smoothing (δ)", tip)
         self.delta = Number("Smoothing, δ", 0, 1_000, decimals=12, step=0.0001, tip=tip, trimmed=True)
-        tip = "An enriched set: pairs at or below this first-guess weight count as nonmatches."
+        tip = "An enriched set: pairs at or below this first guess, in natural logs, count as nonmatches."
         self.enrich = check_box("Seek matches above weight", tip)
         self.enrich_above = Number("Enriched set's weight", -1_000, 1_000, decimals=4, tip=tip, trimmed=True)
         self.from_labels = check_box("Start from the labels", "Otherwise from a guess. Needs λ above 0.")
@@ -167,12 +145,14 @@ class ModelOptionsPanel(AnalysisScreen):
         self.bounds.field.set_options((name, name) for name in names)
         self.bounds.set_value(model.bounds)
         has_model = self.analysis.family.compares_fields
-        self._form.setEnabled(has_model)
-        self.apply.setEnabled(has_model)
+        for part in (self._form, self.revert, self.apply):
+            part.setVisible(has_model)
+        self.rivals.setVisible(not self.analysis.deduplicating)
+        self.clusters.setVisible(self.analysis.deduplicating)
         self.notice.say("" if has_model else IMPORTED)
 
     def value(self) -> ModelSpec:
-        """The settings as shown. Those that are greyed out are left at their defaults."""
+        """The settings as shown. Those that do not apply are left at their defaults."""
         model = ModelSpec(
             name=self.model.value(),
             label_weight=self.analysis.spec.model.label_weight,
@@ -197,14 +177,13 @@ class ModelOptionsPanel(AnalysisScreen):
         model = self.value()
         options = family_named(model.name).options
         self.about.setText(MODELS[model.name][1])
-        self.scope.setVisible("base" not in options)
         self._anchored_only.setVisible("rivals" in options)
         for option, part in self._parts.items():
-            part.setEnabled(option in options)
-        self.delta.setEnabled(self.own_delta.isChecked())
+            part.setVisible(option in options)
+        self.delta.setVisible(self.own_delta.isChecked())
         if not self.own_delta.isChecked():
             self.delta.show_value(model.smoothing)
-        self.enrich_above.setEnabled(self.enrich.isChecked())
+        self.enrich_above.setVisible(self.enrich.isChecked())
         changed = model != self.analysis.spec.model
         self.pending.setText("Not in use until you refit." if changed else "")
         self.revert.setEnabled(changed)

@@ -52,9 +52,10 @@ def type_in(qtbot, number, text):
 
 def test_every_setting_reaches_the_project(qtbot, panel, click, project):
     options = panel(ModelOptionsPanel)
-    assert not options.alpha.isEnabled() and "only to Winkler's" in options.scope.text()
+    assert options.rivals.isVisible() and not options.alpha.isVisible()
     for _ in range(2):
         qtbot.keyClick(options.model, Qt.Key.Key_Down)
+    assert options.alpha.isVisible() and options.interactions.isVisible() and not options.rivals.isVisible()
     qtbot.keyClicks(options.base, "5")
     qtbot.keyClicks(options.region, "sex")
     for box in (options.own_delta, options.enrich, options.from_labels):
@@ -105,7 +106,7 @@ def test_models_are_compared_and_the_figure_saved(qtbot, panel, click, sample_fi
     monkeypatch.setattr(dialogs, "choose_destination", lambda *_: tmp_path / "fits.pdf")
     qtbot.keyClick(comparison.judge, Qt.Key.Key_End)
     click(comparison.start)
-    assert [row[0] for row in comparison.table.texts()] == ["current", "i1"]
+    assert [row[0] for row in comparison.table.texts()] == ["Current", "Independent, with blanks (i1)"]
     assert all("%" in row[2] for row in comparison.table.texts())
     click(comparison.save)
     assert (tmp_path / "fits.pdf").read_bytes().startswith(b"%PDF")
