@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 from engine.arrays import Flags, Ints
 from engine.records.clean.text import fold
 
+_USABLE = 2
+
 
 @dataclass(frozen=True, eq=False)
 class People:
@@ -23,42 +25,37 @@ class People:
     def of(cls, number: Ints, oldest_first: Ints) -> "People":
         newest_first = oldest_first[::-1]
         rows = newest_first[np.argsort(number[newest_first], kind="stable")]
-        starts = np.flatnonzero(np.diff(number[rows], prepend=-1))
+        starts = np.flatnonzero(np.diff(number[rows], prepend=0))
         return cls(rows, starts, number[rows[starts]])
 
     @cached_property
     def sizes(self) -> Ints:
         return np.diff(self.starts, append=len(self.rows))
 
-    def commonest(self, values: pa.ChunkedArray, placeholders: tuple[str, ...] = ()) -> pa.ChunkedArray:
+    def commonest(self, values: pa.ChunkedArray, placeholders: tuple[str, ...]) -> pa.ChunkedArray:
         """Letter case and outer spaces aside. Among equals the newest, so two records need no count."""
         merit = self._usable(values, placeholders)
         many = np.flatnonzero(np.repeat(self.sizes > 2, self.sizes))
         if len(many):
             typed = values.take(self.rows[many]).combine_chunks().dictionary_encode()
             alike = pc.utf8_lower(pc.utf8_trim_whitespace(typed.dictionary)).dictionary_encode()
-            code = alike.indices.take(typed.indices).fill_null(0).to_numpy()
+            code = alike.indices.take(typed.indices).to_numpy()
             person = np.repeat(np.arange(len(self.starts)), self.sizes)[many]
             _, same, counts = np.unique(person * len(alike.dictionary) + code, False, True, True)
             merit[many] += np.where(merit[many] == _USABLE, counts[same], 0)
         return self._best(values, merit)
 
-    def newest(self, values: pa.ChunkedArray, placeholders: tuple[str, ...] = ()) -> pa.ChunkedArray:
-        return self._best(values, self._usable(values, placeholders))
-
-    def preferring(
-        self, preferred: Flags, values: pa.ChunkedArray, placeholders: tuple[str, ...] = ()
-    ) -> pa.ChunkedArray:
-        """The newest value among the preferred records, or else among the others."""
+    def newest(self, values: pa.ChunkedArray, placeholders: tuple[str, ...], preferred: Flags) -> pa.ChunkedArray:
+        """The newest value among the `preferred` records, or else among the others."""
         merit = self._usable(values, placeholders)
         return self._best(values, merit + ((merit == _USABLE) & preferred[self.rows]))
 
     def _usable(self, values: pa.ChunkedArray, placeholders: tuple[str, ...]) -> Ints:
         """In the order of `rows`: a blank is worth nothing, and a placeholder less than any value."""
-        blank = pc.or_(pc.equal(values, ""), pc.utf8_is_space(values)).fill_null(True).to_numpy()
+        blank = pc.or_(pc.equal(values, ""), pc.utf8_is_space(values)).to_numpy()
         merit = np.where(blank, 0, _USABLE).astype(np.int32)
         if placeholders:
-            typed = values.fill_null("").combine_chunks().dictionary_encode()
+            typed = values.combine_chunks().dictionary_encode()
             stands_in = pc.is_in(fold(typed.dictionary), fold(pa.array(placeholders, pa.string())))
             merit -= np.asarray(stands_in, bool)[typed.indices.to_numpy()] & ~blank
         return merit[self.rows]
@@ -66,7 +63,5 @@ class People:
     def _best(self, values: pa.ChunkedArray, merit: Ints) -> pa.ChunkedArray:
         size = np.int64(len(self.rows))
         place = np.minimum.reduceat(np.arange(size) - merit * size, self.starts) % size
-        return values.take(self.rows[place]).fill_null("")
+        return values.take(self.rows[place])
 
-
-_USABLE = 2

@@ -1,0 +1,173 @@
+"""The entity numbers that an export gives, carried on from the project's last export."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from errno import EACCES, EPERM, EROFS
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Ints
+from engine.decide.entities import components
+from engine.decide.numbering import LEFT, MERGE, NO_NUMBER, SPLIT, renumber, with_departures
+from engine.errors import PairdeskError
+from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.results.decision import Decision, decide_with
+from engine.pipeline.results.release import as_released
+from engine.plural import counted
+from engine.progress import Progress, silent
+from engine.records.succession import SourceRecords, Succession, sources_in
+from engine.records.table import NO_ROW
+from engine.store.exports import ExportHeading, Files, PastExport, export_serials, load_export, save_export
+
+_UNSAVED = (
+    "The project is read-only, so this export's entity numbers were not kept. "
+    "A later export may give the new ones to other people."
+)
+_TRIAL = "This is a trial: the project keeps nothing of it, and people with no number yet have negative ones."
+_LOST = (
+    "The project has lost the records of an earlier export, so their entity numbers could not be carried on. "
+    "Those people have new numbers."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Numbering:
+    export: PastExport
+    is_new: bool  # else nothing has changed since the last export, which is repeated
+    warnings: tuple[str, ...] = ()
+    trial: bool = False
+
+    def shown(self, numbers: Ints) -> Ints:
+        """A trial gives out no number, so the ones that it would give are counted down from -1."""
+        before = self.export.heading.given_before
+        return np.where(self.trial & self.is_new & (numbers > before), before - numbers, numbers)
+
+    @property
+    def figures(self) -> dict[str, int | None]:
+        heading, changes = self.export.heading, self.export.changes
+        return {
+            "export": None if self.trial and self.is_new else heading.serial,
+            "people": int(np.count_nonzero(np.bincount(self.export.number))),
+            "new": heading.given - heading.given_before,
+            "merges": changes.count(MERGE),
+            "splits": changes.count(SPLIT),
+            "left": changes.count(LEFT),
+        }
+
+    @property
+    def sentence(self) -> str:
+        found, serial = self.figures, self.export.heading.serial
+        people = f"People: {found['people']:,}."
+        if not self.export.heading.given_before:
+            return people
+        parts = [counted(found[f"{noun}s"] or 0, noun) for noun in ("merge", "split")]
+        parts += [counted(found["new"] or 0, "new number"), *[f"{found['left']:,} left"] * bool(found["left"])]
+        since = f"export {serial - 1}" if serial > 1 else "the earlier release's numbers"
+        return f"{people} Since {since}: {', '.join(parts)}."
+
+
+def entities_of(analysis: Analysis, decision: Decision) -> Ints:
+    """Each record's entity, through the first file and then the second."""
+    if decision.clusters is not None:
+        return decision.clusters.entity
+    links = decision.linkage.links
+    return components(len(analysis.a) + len(analysis.b), links.a, links.b + len(analysis.a))
+
+
+def number_people(
+    analysis: Analysis, decision: Decision, progress: Progress = silent, trial: bool = False
+) -> Numbering:
+    """The numbers that an export of this decision would give. Saves nothing."""
+    progress("Numbering the people", None)
+    serials = export_serials(analysis.project)
+    last = load_export(analysis.project, serials[-1]) if serials else None
+    if not serials and (released := as_released(analysis, progress)):
+        last = _following(released, decide_with(released, decision.rule, None), None, 0, progress).export
+    found = _following(analysis, decision, last, serials[-1] + 1 if serials else 1, progress)
+    if serials and last and _repeats(found.export, last):
+        found = Numbering(last, False)
+    return replace(found, trial=trial, warnings=found.warnings + (_TRIAL,) * trial)
+
+
+def give_numbers(analysis: Analysis, numbering: Numbering) -> Numbering:
+    """Keep the numbers in the project, before anyone sees them. An archived project can still be exported."""
+    if numbering.trial or not numbering.is_new:
+        return numbering
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    heading = msgspec.structs.replace(numbering.export.heading, saved_at=now)
+    try:
+        save_export(analysis.project, replace(numbering.export, heading=heading))
+    except PairdeskError as error:
+        if getattr(error.__cause__, "errno", None) not in (EACCES, EPERM, EROFS):
+            raise
+        return replace(numbering, warnings=(*numbering.warnings, _UNSAVED))
+    return numbering
+
+
+def present_sources(analysis: Analysis) -> list[SourceRecords]:
+    return sources_in(analysis.a, analysis.b, analysis.spec.fields)
+
+
+def _repeats(new: PastExport, last: PastExport) -> bool:
+    return (new.heading.files.names, new.heading.fit) == (last.heading.files.names, last.heading.fit) and all(
+        map(np.array_equal, (new.a, new.b, new.number), (last.a, last.b, last.number))
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Carried:
+    held: Ints
+    since: Ints
+    absent: Ints
+    earlier: tuple[Files, ...] = ()
+    lost: bool = False
+
+
+def _following(
+    analysis: Analysis, decision: Decision, last: PastExport | None, serial: int, progress: Progress
+) -> Numbering:
+    entity, files, links = entities_of(analysis, decision), Files.of(analysis.state), decision.linkage.links
+    before = last.heading.given if last else 0
+    nothing = _Carried(np.full(len(entity), NO_NUMBER), np.full(len(entity), serial), np.empty((3, 0), np.int64))
+    if last is None:
+        carried = nothing
+    elif last.heading.files.names == files.names:
+        carried = _Carried(last.number, last.since, last.absent, last.heading.earlier)
+    else:
+        carried = _carry(analysis, last, nothing, progress)
+    number, changes = renumber(entity, carried.held, carried.since, before)
+    if last:
+        changes = with_departures(changes, last.number, carried.held)
+    given = max(before, int(number.max()))
+    heading = ExportHeading(
+        serial, files, analysis.state.fit, decision.rule.name, len(links), before, given, carried.earlier
+    )
+    since = np.where(number == carried.held, carried.since, serial)
+    absent = np.vstack([carried.absent[:2], changes.forwarded(carried.absent[2])])
+    whole = (one.astype(np.int32) for one in (number, since, absent, links.a, links.b))
+    export = PastExport(heading, *whole, weight=links.weight.astype(np.float32), changes=changes)  # type: ignore[misc]
+    return Numbering(export, True, (_LOST,) * carried.lost)
+
+
+def _carry(analysis: Analysis, last: PastExport, into: _Carried, progress: Progress) -> _Carried:
+    """Find the last export's records in the present files, and then any that had left and are back."""
+    succession = Succession(present_sources(analysis), progress)
+    versions = [(last.heading.files, np.arange(len(last.number)), last.number)]
+    versions += [(one, *last.absent[1:, last.absent[0] == at]) for at, one in enumerate(last.heading.earlier)]
+    absent, earlier, lost = [into.absent], [], False
+    for at, (files, places, numbers) in enumerate(versions):
+        try:
+            then = sources_in(*analysis.project.load_files(*files.names), files.fields)
+        except PairdeskError:  # as after a repair
+            lost = True
+            continue
+        now = succession.successors(then, places)
+        found = now != NO_ROW
+        into.held[now[found]] = numbers[found]
+        if at == 0:
+            into.since[now[found]] = last.since[found]
+        if not found.all():
+            absent.append(np.array([np.full(len(places), len(earlier)), places, numbers])[:, ~found])
+            earlier.append(files)
+    return replace(into, absent=np.hstack(absent), earlier=tuple(earlier), lost=lost)
