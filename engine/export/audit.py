@@ -39,6 +39,8 @@ def standing_of(ledger: Ledger, label: Label) -> str:
     pair = label.id_a, label.id_b
     if label.id in ledger.undone:
         return "undone"
+    if label.id in ledger.set_aside:
+        return "set aside"
     if label not in ledger.standing(pair):
         return "superseded"
     if label in ledger.deciding(pair):

@@ -4,6 +4,7 @@ These structs are a file format: a field may be added with a default, and none m
 """
 
 import secrets
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Literal, TypedDict
 
@@ -17,7 +18,11 @@ IdPair = tuple[str, str]
 Verdict = Literal["match", "nonmatch", "unsure", "refer"]
 
 
-class BaseEvent(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_field="type"):
+class _AboutRecords(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, kw_only=True):
+    records: str = ""  # the `records_key` of the saved tables whose ids it uses; empty in format 1
+
+
+class BaseEvent(_AboutRecords, frozen=True, tag_field="type"):
     id: str
     reviewer: str
     time: str  # UTC, for people to read: merging never looks at it
@@ -108,6 +113,16 @@ def signed(reviewer: str) -> Signature:
     """The fields that every new event starts with."""
     now = datetime.now(UTC).isoformat(timespec="milliseconds")
     return {"id": secrets.token_hex(10), "reviewer": reviewer, "time": now.replace("+00:00", "Z")}
+
+
+def records_key(name_a: str, name_b: str | None) -> str:
+    """One name for a version of a project's files, from the names of its saved tables."""
+    return name_a if name_b is None else f"{name_a} {name_b}"
+
+
+def given_on(records: str, events: Iterable[Event]) -> list[Event]:
+    """New events, tied to the version of the files that their author had."""
+    return [event if event.records else msgspec.structs.replace(event, records=records) for event in events]
 
 
 def as_one_action(labels: list[Label]) -> list[Label]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, TypeVar
 
 from engine.review.events import BaseEvent, Event, IdPair, Label, Note, Undo, same_person
+from engine.review.following import Follow, Loss
 from engine.spec.linkage import Cardinality, single_sides
 
 Status = Literal["match", "nonmatch", "undecidable", "disagreement", "referred", "unsure", "conflict"]
@@ -22,27 +23,43 @@ def in_time_order(events: Iterable[EventType]) -> list[EventType]:
 
 
 class Ledger:
-    """Events indexed by pair. It only grows, so a reader can keep it current by adding what is new."""
+    """Events indexed by pair. It only grows, so a reader can keep it current by adding what is new.
 
-    def __init__(self, deduplicating: bool, events: Iterable[Event] = ()) -> None:
+    With `follow`, events name their records by the ids that those have now. One whose records are not to be
+    recognised is set aside: it stays among the events, but belongs to no pair.
+    """
+
+    def __init__(
+        self, deduplicating: bool, events: Iterable[Event] = (), follow: Follow | None = None
+    ) -> None:
         self.deduplicating = deduplicating
         self.events: dict[str, Event] = {}
         self.undone: set[str] = set()
+        self.set_aside: dict[str, Loss] = {}
+        self.as_written: dict[str, Event] = {}  # the events that now name other ids
         self._by_type: dict[type, list] = defaultdict(list)
         # Tuples of untracked values cost the garbage collector nothing; 100,000 lists would.
         self._labels: dict[IdPair, tuple[Label, ...]] = {}
         self._matches: dict[str, tuple[IdPair, ...]] = {}  # by record id, the pairs ever called a match
         self._notes: dict[IdPair, tuple[Note, ...]] = {}
-        self.add(events)
+        self.add(events, follow)
 
-    def add(self, events: Iterable[Event]) -> list[Event]:
+    def add(self, events: Iterable[Event], follow: Follow | None = None) -> list[Event]:
         """Take in events, and return those that were new."""
         new, labels, matches = [], self._labels, self._matches
+        events = [event for event in events if event.id not in self.events]
+        changes = follow(events) if follow else {}
         for event in events:
             if event.id in self.events:
                 continue
+            if isinstance(change := changes.get(event.id), str):
+                self.set_aside[event.id] = change
+            elif change is not None:
+                self.as_written[event.id], event = event, change
             self.events[event.id] = event
             self._by_type[type(event)].append(event)
+            if event.id in self.set_aside:
+                continue
             new.append(event)
             if isinstance(event, Label):
                 pair = self.key(event.id_a, event.id_b)
@@ -56,18 +73,23 @@ class Ledger:
                 self.undone.update(event.undoes)
         return new
 
-    def extended(self, events: Iterable[Event]) -> "Ledger":
+    def extended(self, events: Iterable[Event], follow: Follow | None = None) -> "Ledger":
         """A copy with more events, for when another thread may be reading this one."""
         other = Ledger(self.deduplicating)
         other.events, other.undone = self.events.copy(), self.undone.copy()
+        other.set_aside, other.as_written = self.set_aside.copy(), self.as_written.copy()
         other._labels, other._matches, other._notes = (
             self._labels.copy(),
             self._matches.copy(),
             self._notes.copy(),
         )
         other._by_type.update((kind, list(some)) for kind, some in self._by_type.items())
-        other.add(events)
+        other.add(events, follow)
         return other
+
+    def written(self) -> list[Event]:
+        """Every event as its journal has it."""
+        return list((self.events | self.as_written).values())
 
     def key(self, id_a: str, id_b: str) -> IdPair:
         """The one spelling of a pair: within one file, its ids may come in either order."""

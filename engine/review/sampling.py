@@ -29,6 +29,7 @@ class Round(msgspec.Struct, frozen=True):
 
     draws: tuple[Draw, ...]
     for_estimate: bool = False  # an analyst awaits one, so the random draws up to here come first
+    records: str = ""  # the `records_key` of the saved tables whose ids it uses; empty in format 1
 
 
 class Pick(msgspec.Struct, frozen=True):

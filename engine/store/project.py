@@ -52,6 +52,17 @@ class _RecordsHeader(msgspec.Struct, omit_defaults=True):
     stacked: tuple[StackedFile, ...] = ()
 
 
+def _header(records: RecordTable) -> bytes:
+    return msgspec.json.encode(
+        _RecordsHeader(records.name, records.source, records.fingerprint, records.stacked)
+    )
+
+
+def records_name(records: RecordTable) -> str:
+    """The name that the table has, or will have, when saved."""
+    return content_name(_header(records))
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Turns the ways in which a project's file can be unreadable into one plain error."""
@@ -147,10 +158,7 @@ class Project:
 
     def save_records(self, records: RecordTable) -> str:
         """Save as an Arrow file whose first column is the id, and give its name."""
-        header = msgspec.json.encode(
-            _RecordsHeader(records.name, records.source, records.fingerprint, records.stacked)
-        )
-        name = content_name(header)
+        header, name = _header(records), records_name(records)
         if not self.records_path(name).exists():
             table = records.columns.add_column(0, "", records.ids)
             table = table.replace_schema_metadata({"pairdesk": header})

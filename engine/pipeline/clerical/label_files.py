@@ -10,7 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.errors import PairdeskError
+from engine.pipeline.clerical.label_origin import version_labelled
 from engine.pipeline.project.labels import read_ledger, record_labels
+from engine.pipeline.project.set_aside import Strays, count_strays
+from engine.pipeline.project.versions import key_of
+from engine.plural import counted
 from engine.records.read.files import read_grid
 from engine.records.read.grid import list_lines
 from engine.records.table import NO_ROW, RecordTable
@@ -50,25 +54,45 @@ def import_labels(folder: Path, path: Path, reviewer: str, *, known: bool = Fals
     """Import every label in the file or, if any line is wrong, none."""
     reviewer = reviewer_name(reviewer)
     project = Project(folder)
-    state = project.state()
-    a, b = project.load_files(state.records_a, state.records_b)
+    present = project.state()
     grid = read_grid(path, expect=("id_a", "id_b", "label"))
     filled = pc.not_equal(grid.table["label"], "").to_numpy()
     table, lines = grid.table.filter(filled), grid.lines[filled].tolist()
     try:
+        state = version_labelled(project, table)
+        a, b = project.load_files(state.records_a, state.records_b)
         verdicts = _verdicts(table, lines, a, b)
     except PairdeskError as error:
         raise PairdeskError(f"Nothing was imported from {path.name}. {error}") from error
+    earlier = count_strays(read_ledger(folder, present.records_b is None))
     new = record_labels(
-        folder, reviewer, [(*pair, verdict) for pair, verdict in verdicts.items()], known=known
+        folder, reviewer, [(*pair, verdict) for pair, verdict in verdicts.items()], known=known, state=state
     )
-    ledger = read_ledger(folder, a is b)
+    notes = grid.notes + _about_versions(
+        path,
+        key_of(state) == key_of(present),
+        earlier,
+        count_strays(read_ledger(folder, present.records_b is None)),
+    )
+    ledger = read_ledger(folder, a is b, (a, b))
     statuses = ledger.statuses(state.spec.cardinality)
     unresolved = sum(statuses[pair] in UNRESOLVED for pair in verdicts)
     overruled = sum(
         all(label.verdict != verdict for label in ledger.deciding(pair)) for pair, verdict in verdicts.items()
     )
-    return ImportedLabels(new, len(verdicts) - new, int((~filled).sum()), unresolved, overruled, grid.notes)
+    return ImportedLabels(new, len(verdicts) - new, int((~filled).sum()), unresolved, overruled, notes)
+
+
+def _about_versions(path: Path, is_present: bool, before: Strays, after: Strays) -> tuple[str, ...]:
+    if not is_present:
+        lost = counted(max(after.unused - before.unused, 0), "of its new labels is", "of its new labels are")
+        return (f"{path.name} was written for an earlier version of the files: {lost} set aside.",)
+    if again := before.changed - after.changed:
+        return (
+            f"{counted(again, 'pair')} in {path.name} had a label set aside. The new labels are taken to be "
+            "about the records that have those ids now.",
+        )
+    return ()
 
 
 def _verdicts(table: pa.Table, lines: list[int], a: RecordTable, b: RecordTable) -> dict[IdPair, Verdict]:

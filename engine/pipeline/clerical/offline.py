@@ -7,8 +7,9 @@ from pathlib import Path
 
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis, ledger_of
-from engine.pipeline.project.labels import read_ledger, record_events
+from engine.pipeline.project.labels import read_ledger, record_events, write_events
 from engine.pipeline.project.queue import docket_for
+from engine.pipeline.project.versions import key_of
 from engine.records.table import NO_ROW
 from engine.review.events import Event, Label, Note, Reveal, reviewer_name, same_person
 from engine.review.excerpt import excerpt
@@ -78,7 +79,7 @@ def merge_answers(folder: Path, paths: Sequence[Path]) -> Merged:
         events |= {event.id: event for event in read}
         damage += lost
     new = [event for event in events.values() if event.id not in ledger.events]
-    record_events(folder, new)
+    write_events(folder, new)
     labels, new_labels = (sum(isinstance(event, Label) for event in some) for some in (events.values(), new))
     return Merged(new_labels, labels - new_labels, damage)
 
@@ -107,12 +108,13 @@ def _read_answers(path: Path) -> tuple[list[Event], list[str]]:
 def _check_belongs(path: Path, events: list[Event], ledger: Ledger, project: Project, state: State) -> None:
     """Refuse answers that are for another project.
 
-    A batch's id settles it. Other events, as from a spool, must at least name this project's records.
+    A batch's id settles it, as does a version of the files. Other events, as from a spool, must at least
+    name this project's records.
     """
     batches = {event.batch for event in events if isinstance(event, Label) and event.batch}
     if batches - ledger.events.keys() - {event.id for event in events}:
         raise PairdeskError(f"{path.name} answers a batch of another project. Nothing was merged.")
-    if not batches:
+    if not batches and not {event.records for event in events} <= set(map(key_of, project.history())):
         pairs = [(event.id_a, event.id_b) for event in events if isinstance(event, Label | Note | Reveal)]
         a, b = project.load_files(state.records_a, state.records_b)
         if any(NO_ROW in rows for rows in pair_rows(a, b, pairs, deduplicating=False)):

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
+from engine.pipeline.project.versions import Follower
 from engine.records.table import RecordTable
 from engine.review.cards import Presenter
 from engine.review.docket import Docket
@@ -17,6 +18,8 @@ from engine.review.events import (
     Note,
     Undo,
     Verdict,
+    given_on,
+    records_key,
     reviewer_name,
     same_person,
     signed,
@@ -37,11 +40,15 @@ class Reviewing:
         if not path.is_file():
             _ensure_published(path)
         self.place = Workplace(path, self.reviewer)
-        self.ledger = Ledger(self.docket.heading.deduplicating, self.place.read_all())
+        self.presenter: Presenter
+        self._start(self.place.read_all())
+
+    def _start(self, events: list[Event]) -> None:
+        """Work out everything afresh, for the records that the docket has."""
+        self.ledger = Ledger(self.docket.heading.deduplicating, events, self._follower())
         self.own: list[Label | Note] = []  # what can be undone, oldest first
         self._keep_own(self.ledger.events.values())
         self.skipped: list[IdPair] = []
-        self.presenter: Presenter
         self.roster = Roster(self.ledger)
         self._finished: set[str] = set()  # batches, which only an undo can open again
         self._lay_out()
@@ -49,6 +56,18 @@ class Reviewing:
     @property
     def docket(self) -> Docket:
         return self.place.docket
+
+    @property
+    def _records(self) -> str:
+        return records_key(self.docket.heading.records_a, self.docket.heading.records_b)
+
+    def _follower(self) -> Follower | None:
+        """A batch file has only the one version of its records."""
+        return (
+            None
+            if self.place.cover
+            else Follower(Project(self.place.path), self._records, self.docket.records)
+        )
 
     def is_mine(self, event: Event) -> bool:
         return same_person(event.reviewer, self.reviewer)
@@ -82,6 +101,7 @@ class Reviewing:
 
     def record(self, events: list[Event]) -> None:
         """Write events, returning once they are on a disk."""
+        events = given_on(self._records, events)
         self.place.writer.write(events)
         self._take_in(events)
 
@@ -98,9 +118,12 @@ class Reviewing:
         return next((event for event in undone if event.id == action), undone[0])
 
     def catch_up(self) -> None:
-        before = self.docket, self.place.settings
+        before, records = (self.docket, self.place.settings), self._records
         events = self.place.catch_up()
-        self._take_in(events, republished=before != (self.docket, self.place.settings))
+        if records == self._records:
+            self._take_in(events, republished=before != (self.docket, self.place.settings))
+        else:
+            self._start(self.ledger.written() + events)
 
     def line_up_next_batch(self) -> None:
         """Prepare the reviewer's next batch.
@@ -155,12 +178,16 @@ class Reviewing:
     def _keep_own(self, events: Collection[Event]) -> None:
         names = {name for name in {event.reviewer for event in events} if same_person(name, self.reviewer)}
         own = (event for event in events if event.reviewer in names and event.id not in self.ledger.undone)
-        said = (event for event in own if isinstance(event, Label | Note))
+        said = (
+            event
+            for event in own
+            if isinstance(event, Label | Note) and event.id not in self.ledger.set_aside
+        )
         undoable = (event for event in said if getattr(event, "via", "") != "import")
         self.own += sorted(undoable, key=lambda event: event.time)  # within a millisecond, as written
 
     def _take_in(self, events: list[Event], republished: bool = False) -> None:
-        new = self.ledger.add(events)
+        new = self.ledger.add(events, self._follower())
         self._keep_own(new)
         ids = [id for event in new if isinstance(event, Undo) for id in event.undoes]
         undone = [self.ledger.events[id] for id in ids if id in self.ledger.events]

@@ -13,11 +13,11 @@ from engine.decide.sample_interval import Estimate as Estimate
 from engine.decide.sample_interval import SampleProgress as SampleProgress
 from engine.decide.sample_interval import figure_or_reason
 from engine.decide.unlinked_records import NO_MATCH, UNSURE, RecordSample, unlinked, without_records
-from engine.pipeline.project.analysis import Analysis, ledger_of
+from engine.pipeline.project.analysis import Analysis, ledger_of, rounds_of
 from engine.pipeline.project.queue import record_rounds
 from engine.review.ids import pair_keys
 from engine.review.sampling import RANDOM
-from engine.store.samples import load_record_rounds, load_rounds
+from engine.store.samples import load_record_rounds
 
 _RECORDS = "unlinked records"
 _REFITTED = (
@@ -96,7 +96,7 @@ def _sampled_pairs(analysis: Analysis) -> tuple[RandomSample, SampleProgress]:
     """The random labels of the finished rounds, and the progress of all rounds."""
     ledger, labels, progress, finished = ledger_of(analysis), analysis.labels, SampleProgress(), []
     tables = analysis.a, analysis.b
-    for one in load_rounds(analysis.project):
+    for one in rounds_of(analysis):
         drawn = [(draw.id_a, draw.id_b) for draw in one.draws if draw.reason == RANDOM]
         answered = [pair for pair in drawn if ledger.labels(pair)]
         # A pair that a later linkage dropped is never asked, so it must not hold its round up.

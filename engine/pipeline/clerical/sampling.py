@@ -10,17 +10,18 @@ from engine.arrays import Flags, Ints
 from engine.decide.blocking_loss import blocking_loss
 from engine.decide.loss_estimate import BlockingLoss as BlockingLoss
 from engine.export.tables import table_format, write_table
-from engine.pipeline.project.analysis import Analysis, seen_pairs
+from engine.pipeline.project.analysis import Analysis, rounds_of, seen_pairs
 from engine.pipeline.project.queue import publish_queue
+from engine.pipeline.project.versions import key_of
 from engine.records.table import NO_ROW
 from engine.review.ids import pair_ids, pair_rows
 from engine.review.sampling import RANDOM, Draw, Pick, Round, pick_pairs
-from engine.store.samples import load_rounds, save_round
+from engine.store.samples import save_round
 
 
 def draw_sample(analysis: Analysis, size: int) -> list[Draw]:
     """Record and give up to `size` pairs that have neither been answered nor handed out."""
-    rounds = load_rounds(analysis.project)
+    rounds = rounds_of(analysis)
     rng = np.random.default_rng([analysis.spec.seed, len(rounds)])
     return _record(
         analysis, len(rounds), pick_pairs(analysis.ranking, _available(analysis, rounds), size, rng)
@@ -35,7 +36,7 @@ def next_pairs(analysis: Analysis, size: int) -> list[Draw]:
 
 def pairs_for_estimate(analysis: Analysis, size: int) -> list[Draw]:
     """The random pairs that await an answer, then new ones up to `size`, put at the head of the queue."""
-    rounds = load_rounds(analysis.project)
+    rounds = rounds_of(analysis)
     waiting = [draw for draw in outstanding_draws(analysis) if draw.reason == RANDOM]
     rng = np.random.default_rng([analysis.spec.seed, len(rounds)])
     picks = pick_pairs(analysis.ranking, _available(analysis, rounds), max(size - len(waiting), 0), rng, 1.0)
@@ -67,14 +68,14 @@ def write_draws(analysis: Analysis, draws: Sequence[Draw], path: Path) -> None:
 
 def request_review(analysis: Analysis, pairs: Ints, reason: str) -> list[Draw]:
     """Put retained pairs in the clerks' queue, unless they are there already."""
-    rounds = load_rounds(analysis.project)
+    rounds = rounds_of(analysis)
     available = _available(analysis, rounds)
     return _record(analysis, len(rounds), [Pick(int(pair), reason) for pair in pairs if available[pair]])
 
 
 def outstanding_draws(analysis: Analysis) -> list[Draw]:
     """Draws with no verdict yet, in the order drawn."""
-    draws = [draw for one in load_rounds(analysis.project) for draw in one.draws]
+    draws = [draw for one in rounds_of(analysis) for draw in one.draws]
     pairs = _pairs_of(analysis, draws)
     unanswered = _unanswered(analysis)
     return [draw for draw, pair in zip(draws, pairs, strict=True) if pair >= 0 and unanswered[pair]]
@@ -93,7 +94,7 @@ def _record(analysis: Analysis, number: int, picks: Sequence[Pick], for_estimate
         Draw(id_a, id_b, pick.reason, pick.stratum, pick.inclusion_probability)
         for (id_a, id_b), pick in zip(ids, picks, strict=True)
     ]
-    save_round(analysis.project, number, Round(tuple(draws), for_estimate))
+    save_round(analysis.project, number, Round(tuple(draws), for_estimate, key_of(analysis.state)))
     publish_queue(analysis)
     return draws
 

@@ -84,7 +84,7 @@ def seconds_per_pair(analysis: Analysis) -> float | None:
 
 
 def team_overview(analysis: Analysis) -> TeamOverview:
-    ledger, damage = read_journals(analysis.project.folder, analysis.deduplicating)
+    ledger, damage = read_journals(analysis.project.folder, analysis.deduplicating, (analysis.a, analysis.b))
     roster = Roster(ledger)
     numbers = {batch.id: batch.number for batch in roster.batches}
     batches = [

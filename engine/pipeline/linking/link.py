@@ -30,6 +30,7 @@ from engine.records.propose.notices import unused_column_warnings
 from engine.records.propose.suggest import suggest_fields
 from engine.records.read.files import read_records
 from engine.records.table import RecordTable
+from engine.review.events import Label
 from engine.spec.linkage import Spec, check_spec
 from engine.store.level_cache import FolderLevelCache
 from engine.store.project import Project, State, writing
@@ -105,23 +106,10 @@ def check_target(project: Project, a: RecordTable, b: RecordTable | None) -> int
     if not project.exists():
         return 0
     state = project.state()
-    if not read_ledger(project.folder, state.records_b is None).pairs():
-        return state.revision
-    if (state.records_b is None) != (b is None):
+    if (state.records_b is None) != (b is None) and read_ledger(project.folder, b is not None).live(Label):
         raise PairdeskError(
             f"The labels in {project.folder} are for another number of files. Use a new folder."
         )
-    for name, new in ((state.records_a, a), (state.records_b, b)):
-        if name is None or new is None:
-            continue
-        old = project.load_records(name)
-        by_row = not old.source.id_column
-        if by_row != (not new.source.id_column) or (by_row and not old.columns.equals(new.columns)):
-            raise PairdeskError(
-                f"The labels in {project.folder} name records of {old.name} by "
-                f"{'row number' if by_row else old.source.id_column}, and would point at other people in "
-                f"{new.name} as it is read now. Use the same ids, or a new folder."
-            )
     return state.revision
 
 

@@ -20,6 +20,9 @@ from engine.model.families import family_of
 from engine.model.family import ModelFamily
 from engine.model.fit import Fit, Scores
 from engine.pipeline.project.labels import labels_stamp, read_ledger, settled_labels
+from engine.pipeline.project.rounds import present_rounds
+from engine.pipeline.project.set_aside import Strays, count_strays
+from engine.pipeline.project.versions import key_of
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable
 from engine.review.ids import pair_ids, present_statuses
@@ -29,7 +32,6 @@ from engine.spec.linkage import Cardinality, Spec
 from engine.store.journal import Stamp
 from engine.store.project import Project, State
 from engine.store.runs import load_fit, load_look_alikes, load_run, load_scores
-from engine.store.samples import load_rounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,7 @@ class Answers:
     drawn_at_random: Flags
     confirmed: Flags  # drawn at random, and given a second verdict or a ruling
     stamp: Stamp
+    strays: Strays  # labels that were given on other versions of the files
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +95,7 @@ class Analysis:
         return (
             tuple(alarm.message for alarm in self.checks.alarms)
             + (self.state.blocking_loss.warnings if self.state.blocking_loss else ())
+            + self.answers.strays.warnings
             + self.state.file_warnings
             + self.fit.warnings
         )
@@ -112,13 +116,14 @@ def read_answers(
     stamp = labels_stamp(project.folder)
     rows_a, rows_b, is_match = settled_labels(project.folder, a, b, cardinality, pairs.deduplicating)
     labels = Labels(rows_a, rows_b, pairs.find(rows_a, rows_b), is_match, np.ones(len(rows_a)))
-    weights = _design_weights(load_rounds(project), a, b, labels, pairs.deduplicating)
+    rounds = present_rounds(project, (a, b), pairs.deduplicating)
+    weights = _design_weights(rounds, a, b, labels, pairs.deduplicating)
     drawn = np.isin(np.arange(len(labels)), list(weights))
     labels.design_weight[list(weights)] = list(weights.values())
-    ledger, confirmed = read_ledger(project.folder, pairs.deduplicating), drawn.copy()
+    ledger, confirmed = read_ledger(project.folder, pairs.deduplicating, (a, b)), drawn.copy()
     verdicts = map(ledger.labels, pair_ids(a, b, labels.a[drawn], labels.b[drawn]))
     confirmed[drawn] = [len(some) > 1 or any(one.ruling for one in some) for some in verdicts]
-    return Answers(labels, drawn, confirmed, stamp)
+    return Answers(labels, drawn, confirmed, stamp, count_strays(ledger))
 
 
 def _design_weights(
@@ -173,7 +178,11 @@ def with_latest_labels(analysis: Analysis) -> Analysis:
     project = analysis.project
     if project.revision() != analysis.state.revision:
         state = project.state()
-        if (state.fit, state.spec) != (analysis.state.fit, analysis.spec):
+        if (state.fit, state.spec, key_of(state)) != (
+            analysis.state.fit,
+            analysis.spec,
+            key_of(analysis.state),
+        ):
             return load_analysis(project, state)
         analysis = replace(analysis, state=state)
     if labels_stamp(project.folder) == analysis.answers.stamp:
@@ -191,7 +200,12 @@ def latest_answers(analysis: Analysis) -> Answers:
 
 def ledger_of(analysis: Analysis) -> Ledger:
     """Every review event of the project, as of now."""
-    return read_ledger(analysis.project.folder, analysis.deduplicating)
+    return read_ledger(analysis.project.folder, analysis.deduplicating, (analysis.a, analysis.b))
+
+
+def rounds_of(analysis: Analysis) -> tuple[Round, ...]:
+    """The rounds of pairs that were handed out, under the ids that their records have now."""
+    return present_rounds(analysis.project, (analysis.a, analysis.b), analysis.deduplicating)
 
 
 def seen_pairs(analysis: Analysis) -> Ints:

@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import load_analysis
+from engine.pipeline.project.labels import read_ledger
+from engine.pipeline.project.set_aside import count_strays
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable
 from engine.review.events import Assignment, Label, Undo
@@ -87,10 +89,16 @@ def _check_labels(
     checkup.remarks.append(f"Labelled pairs: {labelled:,}.")
     if a is None or b is None:
         return
+    ledger = checkup.attempt(lambda: read_ledger(project.folder, ledger.deduplicating, (a, b))) or ledger
     statuses = present_statuses(ledger, a, b, state.spec.cardinality)[0]
-    if gone := labelled - len(statuses):
+    strays = count_strays(ledger)
+    if gone := strays.gone + len(ledger.statuses(state.spec.cardinality)) - len(statuses):
         checkup.remarks.append(
             f"Of those, kept but unused, since their records have left the files: {gone:,}."
+        )
+    if strays.changed:
+        checkup.remarks.append(
+            f"Of those, set aside, since their ids name other records: {strays.changed:,}."
         )
     if unresolved := sum(status in UNRESOLVED for status in statuses.values()):
         checkup.remarks.append(f"Awaiting adjudication: {unresolved:,}.")

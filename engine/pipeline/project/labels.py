@@ -7,14 +7,15 @@ from pathlib import Path
 
 from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
+from engine.pipeline.project.versions import Follower, Tables, key_of
 from engine.records.table import RecordTable
-from engine.review.events import Event, Label, Verdict, reviewer_name, signed
+from engine.review.events import Event, Label, Verdict, given_on, reviewer_name, signed
 from engine.review.ids import settled_rows
 from engine.review.ledger import Ledger
 from engine.spec.linkage import Cardinality
 from engine.store.format import migrate
 from engine.store.journal import Damage, JournalReader, Stamp, labels_folder, stamp, write_journal
-from engine.store.project import Project
+from engine.store.project import Project, State
 
 
 def labels_stamp(folder: Path) -> Stamp:
@@ -35,41 +36,60 @@ class _Following:
         self.ledger = Ledger(deduplicating)
 
 
-@lru_cache(maxsize=1)
-def _following(folder: Path, deduplicating: bool) -> _Following:
+@lru_cache(maxsize=2)  # while linking again, the window still shows the earlier records
+def _following(folder: Path, deduplicating: bool, records: str) -> _Following:
     return _Following(folder, deduplicating)
 
 
-def read_journals(folder: Path, deduplicating: bool) -> tuple[Ledger, list[Damage]]:
-    """The ledger of the project's review events, and any damaged lines.
+def read_journals(
+    folder: Path, deduplicating: bool, tables: Tables | None = None
+) -> tuple[Ledger, list[Damage]]:
+    """The ledger of the project's review events as they apply to `tables`, and any damaged lines.
 
-    The ledger is shared between callers and threads, so add nothing to it.
+    By default those are the project's present records. The ledger is shared between callers and threads, so
+    add nothing to it.
     """
+    project = Project(folder)
+    follow = (
+        Follower.to(project, tables, deduplicating) if tables else Follower(project, key_of(project.state()))
+    )
     try:
         with _Following.lock:
-            if not _following(folder.absolute(), deduplicating).reader.has_only_grown():
+            if not _following(folder.absolute(), deduplicating, follow.present).reader.has_only_grown():
                 _following.cache_clear()
-            following = _following(folder.absolute(), deduplicating)
+            following = _following(folder.absolute(), deduplicating, follow.present)
             if new := following.reader.read_new():
-                following.ledger = following.ledger.extended(new)
+                following.ledger = following.ledger.extended(new, follow)
             return following.ledger, list(following.reader.damage)
     except OSError as error:
         raise PairdeskError(f"Cannot read the labels in {error.filename}: {error.strerror}.") from error
 
 
-def read_ledger(folder: Path, deduplicating: bool) -> Ledger:
-    return read_journals(folder, deduplicating)[0]
+def read_ledger(folder: Path, deduplicating: bool, tables: Tables | None = None) -> Ledger:
+    return read_journals(folder, deduplicating, tables)[0]
 
 
 def settled_labels(
     folder: Path, a: RecordTable, b: RecordTable, cardinality: Cardinality, deduplicating: bool
 ) -> tuple[Ints, Ints, Flags]:
     """The labelled pairs' rows in each file, sorted, and whether they match. Unresolved ones are left out."""
-    return settled_rows(read_ledger(folder, deduplicating), a, b, cardinality)
+    return settled_rows(read_ledger(folder, deduplicating, (a, b)), a, b, cardinality)
 
 
 def record_events(folder: Path, events: Sequence[Event]) -> None:
-    """Write review events to the project: all of them or none."""
+    """Write new review events to the project: all of them or none.
+
+    They are about the records of the fit that they name, or else about the project's present ones.
+    """
+    project = Project(folder)
+    state, fit = project.state(), max((getattr(event, "fit", "") for event in events), default="")
+    if fit and fit != state.fit:  # someone else has changed the project since their author read it
+        state = next((earlier for earlier in project.history()[::-1] if earlier.fit == fit), state)
+    write_events(folder, given_on(key_of(state), events))
+
+
+def write_events(folder: Path, events: Sequence[Event]) -> None:
+    """Write events as they are, such as those that were first written elsewhere."""
     if not events:
         return
     try:
@@ -80,14 +100,24 @@ def record_events(folder: Path, events: Sequence[Event]) -> None:
 
 
 def record_labels(
-    folder: Path, reviewer: str, verdicts: Iterable[tuple[str, str, Verdict]], *, known: bool = False
+    folder: Path,
+    reviewer: str,
+    verdicts: Iterable[tuple[str, str, Verdict]],
+    *,
+    known: bool = False,
+    state: State | None = None,
 ) -> int:
     """Record each (id_a, id_b, verdict) that is not already this reviewer's, and say how many those were.
 
     `known` answers are rulings: they outrank clerks' verdicts, and can be mixed into batches as a test.
+    The ids are those of the records in `state`, by default the present one.
     """
     reviewer = reviewer_name(reviewer)
-    ledger = read_ledger(folder, Project(folder).state().records_b is None)
+    project = Project(folder)
+    state = state or project.state()
+    ledger = read_ledger(
+        folder, state.records_b is None, project.load_files(state.records_a, state.records_b)
+    )
     labels = []
     for pair, verdict in {ledger.key(id_a, id_b): verdict for id_a, id_b, verdict in verdicts}.items():
         own = ledger.verdict_of(reviewer, pair)
@@ -105,5 +135,5 @@ def record_labels(
                 via="import",
             )
         )
-    record_events(folder, labels)
+    write_events(folder, given_on(key_of(state), labels))
     return len(labels)

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.decide.unlinked_records import sampled_side
-from engine.pipeline.project.analysis import Analysis, ledger_of
+from engine.pipeline.project.analysis import Analysis, ledger_of, rounds_of
 from engine.review.acceptance import band_tests
 from engine.review.cards import PairCard, Presenter
 from engine.review.docket import MAX_QUEUE, Candidates, Docket, Heading, Questions, Queue, best_few, mix
@@ -14,7 +14,7 @@ from engine.review.layout import ReviewSettings, lines_for
 from engine.review.ledger import Ledger
 from engine.review.record_questions import RecordRound, waiting_questions
 from engine.review.sampling import RANDOM
-from engine.store.samples import load_record_rounds, load_rounds
+from engine.store.samples import load_record_rounds
 from engine.store.team import published_queue, save_docket
 
 _BEST_FEW = 4
@@ -138,7 +138,7 @@ def review_queue(analysis: Analysis, ledger: Ledger) -> Queue:
     undecided = analysis.ranking.undecided(analysis.cutoffs)
     undecided = undecided[np.argsort(np.abs(analysis.scores.probability[undecided] - 0.5), kind="stable")]
     doubtful = retained.a[undecided].astype(np.int64) * len(analysis.b) + retained.b[undecided]
-    rounds = load_rounds(analysis.project)
+    rounds = rounds_of(analysis)
     draws = [draw for one in rounds for draw in one.draws]
     drawn = [(draw.id_a, draw.id_b) for draw in draws]
     at_random = [pair for pair, draw in zip(drawn, draws, strict=True) if draw.reason == RANDOM]

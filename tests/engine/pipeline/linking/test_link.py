@@ -208,13 +208,15 @@ def test_labels_are_not_carried_over_to_other_people(pairdesk, census, two_files
     assert "another number of files" in pairdesk("link", census / "a.csv", "--project", folder, fails=True)
 
 
-def test_labels_on_row_numbers_that_were_chosen_refuse_a_sorted_file(pairdesk, tmp_path):
+def test_labels_on_row_numbers_that_were_chosen_follow_their_records_through_a_sort(pairdesk, tmp_path):
     header, *people = PEOPLE.splitlines()
     (tmp_path / "a.csv").write_text(PEOPLE)
     (tmp_path / "b.csv").write_text("\n".join([header, *people[::-1]]))
     pairdesk("link", "a.csv", "a.csv", "--id", "", "--project", "p")
     record_labels(tmp_path / "p", "simulated", [("1", "1", "match")])
-    assert "by row number" in pairdesk("link", "a.csv", "b.csv", "--id", "", "--project", "p", fails=True)
+    pairdesk("link", "a.csv", "b.csv", "--id", "", "--project", "p")
+    labels = open_analysis(tmp_path / "p").labels
+    assert (labels.a.tolist(), labels.b.tolist()) == ([0], [len(people) - 1])
 
 
 def test_an_analyst_cannot_overwrite_a_change_that_they_have_not_seen(two_files):
