@@ -19,7 +19,7 @@ from engine.kernels.layouts import (
     Int32s,
     Int64s,
 )
-from engine.progress import Progress
+from engine.progress import Progress, silent
 from engine.records.table import EncodedField
 from engine.records.wording.vectors import TextVectors, vectors_of
 from engine.threads import attended, in_threads
@@ -60,13 +60,21 @@ def nearest_records(
     The rows are the first file's, unless `flipped`.
     """
     ours, theirs = (encoded.b[rows], encoded.a) if flipped else (encoded.a[rows], encoded.b)
-    search = attended(_STAGE, progress, _search_vectors, encoded)
-    near = _nearest(encoded, search, _used(ours), _used(theirs), count, progress)
+    near = values_near_rows(encoded, rows, flipped, count, progress)
     holder = np.zeros(len(encoded.values) + 1, np.int64)
     holder[theirs] = np.arange(len(theirs))
     filled = np.flatnonzero(ours >= 0)
     asker, value = near[ours[filled]].nonzero()
     return filled[asker], holder[value]
+
+
+def values_near_rows(
+    encoded: EncodedField, rows: Ints, flipped: bool, count: int, progress: Progress = silent
+) -> sparse.csr_array:
+    """(values, values) true for each of these rows' values, and its nearest in the other file."""
+    ours, theirs = (encoded.b[rows], encoded.a) if flipped else (encoded.a[rows], encoded.b)
+    search = attended(_STAGE, progress, _search_vectors, encoded)
+    return _nearest(encoded, search, _used(ours), _used(theirs), count, progress)
 
 
 def _used(codes: Ints) -> Ints:

@@ -35,7 +35,7 @@ class Comparer:
         single = each_value(encoded)
         kernel = comparator_of(encoded.field).kernel(single, self.scale) if len(single.values) else None
         self._memo = Memo(single, len(self.scale) - 1, kernel) if kernel else None
-        self._shared = encoded.lists and SharedValues(encoded.lists, self.scale)
+        self._shared = encoded.lists and SharedValues(encoded.lists, self.scale, encoded.fitted)
         self._swap = partner and _swap_kernel(encoded, partner, place_of(self.scale, "swapped"))
         # Robert Roberts would look swapped with every other Robert, for whom the given name already counts.
         self._can_swap = self._swap(encoded.a, partner.a) == 0 if partner and self._swap else None

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.blocking.passes import pass_finds
 from engine.compare.comparer import comparer_for
 from engine.compare.comparisons import BLANK, Comparisons
-from engine.compare.patterns import pattern_codes, pattern_levels
+from engine.compare.given_pairs import tally_of_rows
+from engine.compare.merging import with_tally
+from engine.compare.patterns import PatternTally
 from engine.compare.pruning import generous_weights
 from engine.progress import Progress, silent
 from engine.records.households import Households, Membership
@@ -31,23 +32,36 @@ def with_housemates(
     progress: Progress = silent,
 ) -> Comparisons:
     """The comparisons with their households, and with the housemates of each record and its best partner."""
+    tally = housemates_tally(comparisons, records, passes, households, progress)
+    whole = replace(with_tally(comparisons, tally), households=households)
+    if (search := whole.search) is None:
+        return whole
+    searched, added = (one.a.astype(np.int64) * whole.size_b + one.b for one in (search, tally))
+    return replace(whole, search=replace(search, missed=search.missed & ~np.isin(searched, added)))
+
+
+def housemates_tally(
+    comparisons: Comparisons,
+    records: EncodedRecords,
+    passes: Sequence[Pass],
+    households: Households,
+    progress: Progress = silent,
+    delivered: tuple[Flags, Flags] | None = None,
+) -> PatternTally:
+    """The housemates' pairs that are not yet retained; with `delivered`, only those of such records."""
     progress(_STAGE, None)
-    comparisons = replace(comparisons, households=households)
     a, b = _unpaired_housemates(comparisons, households)
-    if not len(a):
-        return comparisons
+    if delivered:
+        wanted = delivered[0][a] | delivered[1][b]
+        a, b = a[wanted], b[wanted]
     levels = np.empty((len(a), len(records.fields)), np.uint8)
-    for at, encoded in enumerate(records.fields):
+    for at, encoded in enumerate(records.fields if len(a) else ()):
         progress(_STAGE, at / len(records.fields))
         levels[:, at] = comparer_for(records, encoded).levels(a, b)
     is_own = [field.role == "person" for field in comparisons.fields]
     alike = generous_weights(comparisons.fields, np.where(is_own, levels, BLANK)) > _UNLIKE
-    a, b, levels = a[alike], b[alike], levels[alike]
-    found_by = np.zeros(len(a), np.uint32)
-    for bit, one in enumerate(passes if len(a) else ()):
-        progress(_STAGE, None)
-        found_by |= pass_finds(records, one, a, b, {}).astype(np.uint32) << np.uint32(bit)
-    return _with_pairs(comparisons, a, b, levels, found_by) if len(a) else comparisons
+    progress(_STAGE, None)
+    return tally_of_rows(records, passes, comparisons.fields, a[alike], b[alike], list(levels[alike].T))
 
 
 def _unpaired_housemates(comparisons: Comparisons, households: Households) -> tuple[Ints, Ints]:
@@ -99,27 +113,3 @@ def _spread(counts: Ints) -> tuple[Ints, Ints]:
     """For each of so many items in all, its group and its place in that."""
     group = np.repeat(np.arange(len(counts)), counts)
     return group, np.arange(len(group)) - (np.cumsum(counts) - counts)[group]
-
-
-def _with_pairs(old: Comparisons, a: Ints, b: Ints, levels: Ints, found_by: Ints) -> Comparisons:
-    """The pairs are sorted. One that a pass finds was pruned, and so is counted already."""
-    sizes = [len(field.levels) for field in old.fields]
-    old_codes, new_codes = (pattern_codes(list(one.T), sizes) for one in (old.patterns, levels))
-    codes = np.union1d(old_codes, new_codes)
-    moved, pattern = (np.searchsorted(codes, one).astype(np.int32) for one in (old_codes, new_codes))
-    counts = np.bincount(pattern[found_by == 0], minlength=len(codes))
-    counts[moved] += old.counts
-    at = old.places(a, b)
-    whole = replace(
-        old,
-        patterns=pattern_levels(codes, sizes),
-        counts=counts,
-        a=np.insert(old.a, at, a),
-        b=np.insert(old.b, at, b),
-        pattern=np.insert(moved[old.pattern], at, pattern),
-        found_by=np.insert(old.found_by, at, found_by),
-    )
-    if (search := old.search) is None:
-        return whole
-    added = np.isin(search.a.astype(np.int64) * old.size_b + search.b, a.astype(np.int64) * old.size_b + b)
-    return replace(whole, search=replace(search, missed=search.missed & ~added))

@@ -4,7 +4,8 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.compare.comparator import Level, LevelScale
-from engine.records.table import ValueLists
+from engine.records.frequencies import list_holders
+from engine.records.table import ValueCounts, ValueLists
 
 # The most records, of both files together, that hold what is shared. Each step is worth about two in weight.
 _TIERS = ((np.inf, "very common"), (300, "common"), (40, "uncommon"), (6, "rare"))
@@ -26,11 +27,15 @@ def sharing_levels(has_main_value: bool) -> list[Level]:
 class SharedValues:
     """Grades pairs of records by how many records would hold all the values that the two share."""
 
-    def __init__(self, lists: ValueLists, scale: LevelScale) -> None:
+    def __init__(self, lists: ValueLists, scale: LevelScale, fitted: ValueCounts | None = None) -> None:
         self._lists = lists
-        sides = [lists.a] if lists.b is lists.a else [lists.a, lists.b]
-        holders = sum(np.bincount(side.indices, minlength=len(lists.values)) for side in sides)
-        records = max(sum(np.count_nonzero(np.diff(side.indptr)) for side in sides), 1)
+        if fitted and fitted.listed:
+            # A value that the model never saw is shared by two records at least.
+            holders, records = fitted.listed.of(lists.values), max(fitted.records, 2)
+            holders[holders == 0] = 2
+        else:
+            holders, records = list_holders(lists)
+            records = max(records, 1)
         # A little is added so that a value that everyone holds still shows as shared.
         self._rarity = np.log(records / np.maximum(holders, 1)) + 1e-9
         tiers = {at: level.cut for at, level in enumerate(scale) if level.test == "shared"}

@@ -50,9 +50,8 @@ def each_value(encoded: EncodedField) -> EncodedField:
     if lists is None:
         return encoded
     a = lists.a.indices.astype(np.int32)
-    return EncodedField(
-        encoded.field, lists.values, a, a if lists.b is lists.a else lists.b.indices.astype(np.int32)
-    )
+    b = a if lists.b is lists.a else lists.b.indices.astype(np.int32)
+    return EncodedField(encoded.field, lists.values, a, b, fitted=encoded.fitted and encoded.fitted.listed)
 
 
 def best_of_pairs(

@@ -91,6 +91,23 @@ class ValueLists:
 
 
 @dataclass(frozen=True, eq=False)
+class ValueCounts:
+    """A field's distinct values in the files that a model was fitted to, and the records that hold each."""
+
+    values: pa.StringArray
+    counts: Ints
+    records: int  # that have any value
+    listed: "ValueCounts | None" = None  # of each single value, where a record may have several
+
+    def of(self, values: pa.StringArray) -> Ints:
+        """The count of each of any distinct values; 0 for one that was never seen."""
+        place = pc.index_in(self.values, values).fill_null(-1).to_numpy()
+        counts = np.zeros(len(values) + 1, np.int64)
+        counts[place] = self.counts
+        return counts[:-1]
+
+
+@dataclass(frozen=True, eq=False)
 class EncodedField:
     """A field's distinct standardised values across both files, and each record's index into them.
 
@@ -103,6 +120,7 @@ class EncodedField:
     a: Ints  # (records of A,) int32, BLANK_CODE where blank
     b: Ints  # (records of B,) the same array as `a` when deduplicating
     lists: ValueLists | None = None  # with them, `values` are the main values, or else the whole sets
+    fitted: ValueCounts | None = None  # a saved model's, by which rarity is judged in place of these files
 
 
 @dataclass(frozen=True, eq=False)

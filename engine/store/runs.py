@@ -38,7 +38,7 @@ class _LookAlikesManifest(msgspec.Struct):
     fields: tuple[str, ...]
 
 
-def _save(parent: Path, manifest: msgspec.Struct, arrays: Mapping[str, NDArray[Any]], owner: str) -> str:
+def save_part(parent: Path, manifest: msgspec.Struct, arrays: Mapping[str, NDArray[Any]], owner: str) -> str:
     encoded = msgspec.json.encode(manifest)
     name = content_name(owner.encode(), encoded, *(np.ascontiguousarray(x).data for x in arrays.values()))
     if not (parent / name).exists():
@@ -48,7 +48,7 @@ def _save(parent: Path, manifest: msgspec.Struct, arrays: Mapping[str, NDArray[A
     return name
 
 
-def _load_manifest(folder: Path, kind: type[Manifest]) -> Manifest:
+def load_manifest(folder: Path, kind: type[Manifest]) -> Manifest:
     with reading(folder):
         return msgspec.json.decode((folder / "manifest.json").read_bytes(), type=kind)
 
@@ -86,13 +86,13 @@ def save_run(project: Project, pairs: PairList) -> str:
     if found := comparisons.households:
         own = found.first.household, found.second.household, found.alike
         arrays.update(zip(_HOUSEHOLD_ARRAYS, own, strict=True))
-    return _save(project.folder / "runs", manifest, arrays, "")
+    return save_part(project.folder / "runs", manifest, arrays, "")
 
 
 def load_run(project: Project, run: str, scores: Scores) -> PairList:
     """`scores` are those of any fit to the run."""
     folder = project.folder / "runs" / run
-    manifest = _load_manifest(folder, _RunManifest)
+    manifest = load_manifest(folder, _RunManifest)
     with reading(folder):
         parts: dict[str, Any] = msgspec.structs.asdict(manifest) | load_arrays(folder / "arrays.npz")
         if _HOUSEHOLD_ARRAYS[0] in parts:
@@ -106,14 +106,14 @@ def load_run(project: Project, run: str, scores: Scores) -> PairList:
 
 def save_look_alikes(project: Project, found: LookAlikes) -> str:
     arrays = {"a": found.a, "b": found.b, "design_weight": found.design_weight}
-    return _save(
+    return save_part(
         project.folder / "look-alikes", _LookAlikesManifest(found.by_chance, found.fields), arrays, ""
     )
 
 
 def load_look_alikes(project: Project, name: str) -> LookAlikes:
     folder = project.folder / "look-alikes" / name
-    manifest = _load_manifest(folder, _LookAlikesManifest)
+    manifest = load_manifest(folder, _LookAlikesManifest)
     with reading(folder):
         parts: dict[str, Any] = msgspec.structs.asdict(manifest) | load_arrays(folder / "arrays.npz")
         return LookAlikes(**parts)
@@ -122,11 +122,11 @@ def load_look_alikes(project: Project, name: str) -> LookAlikes:
 def save_fit(project: Project, run: str, fit: Fit, scores: Scores) -> str:
     terms = {_TERM + name: values for name, values in scores.terms.items()}
     arrays = {"weight": scores.weight, "pattern_weight": scores.pattern_weight, **terms}
-    return _save(project.folder / "fits", fit, arrays, run)
+    return save_part(project.folder / "fits", fit, arrays, run)
 
 
 def load_fit(project: Project, fit_id: str) -> Fit:
-    return _load_manifest(project.folder / "fits" / fit_id, Fit)
+    return load_manifest(project.folder / "fits" / fit_id, Fit)
 
 
 def load_scores(project: Project, fit_id: str) -> Scores:

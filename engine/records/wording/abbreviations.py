@@ -14,14 +14,18 @@ _FEWEST_WITNESSES = 3  # pairs of values that differ in nothing else; two may be
 _LEAST_SAVING = 2  # letters; with one fewer, a word is a slip or a singular
 
 
-def spelt_out(values: pa.StringArray, kind: Kind) -> pa.StringArray:
-    """Standardised values with I B M as IBM, and MFG as MANUFACTURING."""
+def spelt_out(kind: Kind, *sets: pa.StringArray) -> list[pa.StringArray]:
+    """Sets of standardised values with I B M as IBM, and MFG as MANUFACTURING. It learns from the first."""
+    listed = [_with_listed_spelt_out(values, kind) for values in sets]
+    learned = learned_abbreviations(listed[0])
+    return [text.respell(values, learned) if learned else values for values in listed]
+
+
+def _with_listed_spelt_out(values: pa.StringArray, kind: Kind) -> pa.StringArray:
     values = _with_initials_joined(values)
     if kind == "organisation":
         values = text.clean(values, kind)  # L L C has only now become a legal form
-    values = text.respell(values, spellings("abbreviations"))
-    learned = learned_abbreviations(values)
-    return text.respell(values, learned) if learned else values
+    return text.respell(values, spellings("abbreviations"))
 
 
 def learned_abbreviations(values: pa.StringArray) -> dict[str, str]:

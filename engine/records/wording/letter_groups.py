@@ -23,11 +23,20 @@ _GROUPS_A_CHARACTER = 8  # at most, over all the sorts
 _FEWEST_BITS, _MOST_BITS = 20, 24  # of a hash: the groups of a few million values seldom collide
 
 
-def letter_groups(values: pa.StringArray, for_search: bool = False) -> tuple[Ints, Ints, Ints]:
-    """Where each value's groups start, the groups, and how many values have each. No value repeats one."""
-    offsets = np.frombuffer(values.buffers()[1], np.int32, len(values) + 1, values.offset * 4)
+def _offsets(values: pa.StringArray) -> Ints:
+    return np.frombuffer(values.buffers()[1], np.int32, len(values) + 1, values.offset * 4)
+
+
+def letter_groups(
+    values: pa.StringArray, for_search: bool = False, like: pa.StringArray | None = None
+) -> tuple[Ints, Ints, Ints]:
+    """Where each value's groups start, the groups, and how many values have each. No value repeats one.
+
+    The groups have the numbers that they would have among the values `like`, if given.
+    """
+    offsets, extent = _offsets(values), _offsets(values if like is None else like)
     letters = np.frombuffer(values.buffers()[2] or b"", np.uint8)
-    bits = int(np.clip(int(offsets[-1] - offsets[0]).bit_length() + 2, _FEWEST_BITS, _MOST_BITS))
+    bits = int(np.clip(int(extent[-1] - extent[0]).bit_length() + 2, _FEWEST_BITS, _MOST_BITS))
     # Counted first, so that the largest array is made once, at its size.
     starts, _ = _collect(letters, offsets, bits, for_search, np.empty(0, np.int32))
     groups = np.empty(starts[-1], np.int32)

@@ -35,12 +35,18 @@ class TextVectors:
     lengths: Floats  # of each vector, with the groups that are its alone
 
     @classmethod
-    def of(cls, texts: pa.StringArray, for_search: bool = False) -> "TextVectors":
-        starts, groups, holders = letter_groups(texts, for_search)
-        shared = holders > 1
-        weights = np.sqrt(np.log((len(texts) + 1) / holders[shared])).astype(np.float32)
+    def of(
+        cls, texts: pa.StringArray, for_search: bool = False, fitted: pa.StringArray | None = None
+    ) -> "TextVectors":
+        """The groups weigh as they do among the `fitted` texts, if given."""
+        starts, groups, holders = letter_groups(texts, for_search, fitted)
+        shared, among = holders > 1, len(texts if fitted is None else fitted)
+        if fitted is not None:
+            held, holders = holders > 0, np.maximum(letter_groups(fitted, for_search)[2], 1)
+            shared |= held & (holders > 1)
+        weights = np.sqrt(np.log((among + 1) / holders[shared])).astype(np.float32)
         numbers = np.where(shared, np.cumsum(shared, dtype=np.int32) - 1, np.int32(-1))
-        lengths = _keep_shared(starts, groups, numbers, weights, np.sqrt(np.log(len(texts) + 1)))
+        lengths = _keep_shared(starts, groups, numbers, weights, np.sqrt(np.log(among + 1)))
         return cls(texts, starts, groups[: starts[-1]], weights, lengths)
 
     def cosine(self, x: Ints, y: Ints) -> Floats:
@@ -63,7 +69,10 @@ _of_fields: WeakKeyDictionary[EncodedField, TextVectors] = WeakKeyDictionary()
 def vectors_of(encoded: EncodedField) -> TextVectors:
     """Of a field's values, with abbreviations spelt out. Blocking and comparing share them."""
     if encoded not in _of_fields:
-        _of_fields[encoded] = TextVectors.of(spelt_out(encoded.values, encoded.field.kind))
+        # A field that the model saw no values of has no word weights to keep.
+        fitted = [encoded.fitted.values] if encoded.fitted and encoded.fitted.records else []
+        *fitted, texts = spelt_out(encoded.field.kind, *fitted, encoded.values)
+        _of_fields[encoded] = TextVectors.of(texts, False, *fitted)
     return _of_fields[encoded]
 
 

@@ -1,0 +1,67 @@
+"""Comparing and weighing any pairs of a project's records with its model, candidates or not."""
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.compare.comparer import Comparer, comparer_for
+from engine.compare.comparisons import Comparisons
+from engine.compare.given_pairs import tally_of_rows
+from engine.compare.merging import retaining, with_tally
+from engine.errors import PairdeskError
+from engine.model.fit import Scores
+from engine.model.rescoring import rescore
+from engine.pipeline.linking.saved_model import check_can_score, model_input
+from engine.pipeline.project.analysis import Analysis
+from engine.progress import Progress, silent
+from engine.records.clean.standardise import standardise
+from engine.records.frequencies import as_fitted
+from engine.records.table import EncodedRecords
+from engine.store.fitted_on import load_fitted_on
+
+# An analyst asks about one pair after another, and only the first should wait for the records.
+_prepared: WeakKeyDictionary[Comparisons, tuple[EncodedRecords, list[Comparer]]] = WeakKeyDictionary()
+
+
+def weigh(
+    analysis: Analysis, rows_a: Ints, rows_b: Ints, progress: Progress = silent
+) -> tuple[Comparisons, Scores]:
+    """These pairs alone, each once and in order, so look them up with `find`; when deduplicating, a < b.
+
+    A retained pair has its weight in the project. Any other has what it would have as a candidate, among the
+    project's rivals. Nothing is saved.
+    """
+    known, scores = analysis.comparisons, analysis.scores
+    if known.deduplicating:
+        rows_a, rows_b = np.minimum(rows_a, rows_b), np.maximum(rows_a, rows_b)
+        if (rows_a == rows_b).any():
+            raise PairdeskError("A record cannot be compared with itself.")
+    a, b = np.divmod(np.unique(np.asarray(rows_a, np.int64) * known.size_b + rows_b), known.size_b)
+    if (absent := known.find(a, b) < 0).any():
+        known, scores = _with_pairs(analysis, a[absent], b[absent], progress)
+    at = known.find(a, b)
+    terms = {name: term[at] for name, term in scores.terms.items()}
+    return retaining(known, at), replace(scores, weight=scores.weight[at], terms=terms)
+
+
+def _with_pairs(analysis: Analysis, a: Ints, b: Ints, progress: Progress) -> tuple[Comparisons, Scores]:
+    check_can_score(analysis)
+    known, spec = analysis.comparisons, analysis.spec
+    records, comparers = _comparers(analysis, progress)
+    levels = [comparer.levels(a, b) for comparer in comparers]
+    pairs = with_tally(known, tally_of_rows(records, spec.passes, known.fields, a, b, levels))
+    was_at = np.insert(np.arange(len(known)), known.places(a, b), -1)
+    data = model_input(spec, (analysis.a, analysis.b), pairs, analysis.labels)
+    return pairs, rescore(analysis.fit, data, analysis.scores, was_at, (a, b))
+
+
+def _comparers(analysis: Analysis, progress: Progress) -> tuple[EncodedRecords, list[Comparer]]:
+    if analysis.comparisons not in _prepared:
+        second = None if analysis.deduplicating else analysis.b
+        records = standardise(analysis.a, second, analysis.spec.fields, progress)
+        if name := analysis.state.fitted_on:
+            records = as_fitted(records, load_fitted_on(analysis.project, name).frequencies)
+        _prepared[analysis.comparisons] = records, [comparer_for(records, one) for one in records.fields]
+    return _prepared[analysis.comparisons]
