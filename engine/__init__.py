@@ -9,18 +9,39 @@ from typing import TYPE_CHECKING
 from engine.errors import PairdeskError
 
 if TYPE_CHECKING:
-    from engine.api import Results, import_labels, import_pairs, link, refit, results, sample, simulate
+    from engine.api import (
+        Results,
+        add,
+        choose_values,
+        diff,
+        explain,
+        import_labels,
+        import_pairs,
+        link,
+        refit,
+        results,
+        rules,
+        sample,
+        simulate,
+        undo_add,
+    )
 
 __all__ = [
     "PairdeskError",
     "Results",
+    "add",
+    "choose_values",
+    "diff",
+    "explain",
     "import_labels",
     "import_pairs",
     "link",
     "refit",
     "results",
+    "rules",
     "sample",
     "simulate",
+    "undo_add",
 ]
 
 

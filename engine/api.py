@@ -5,9 +5,11 @@ Each works on a project folder, which the application and the command line open 
 
 import operator
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, repeat
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,17 +26,24 @@ from engine.pipeline.clerical import label_files
 from engine.pipeline.clerical.sampling import write_sample
 from engine.pipeline.linking import fitting
 from engine.pipeline.linking import import_pairs as importer
+from engine.pipeline.linking.deliveries import add_delivery, undo_delivery
 from engine.pipeline.linking.import_pairs import PairColumns, Scale, read_pair_table
-from engine.pipeline.linking.link import link_files
+from engine.pipeline.linking.request import LinkRequest, link_as_asked
+from engine.pipeline.linking.rules import edited_rules, effects_of_rules, set_rules
 from engine.pipeline.linking.setup import set_up_notes
 from engine.pipeline.project.analysis import Analysis, open_analysis
+from engine.pipeline.results.changes import export_differences
 from engine.pipeline.results.decision import decide
-from engine.pipeline.results.export import check_evidence, result_tables
+from engine.pipeline.results.explain import explain_pair, explain_record, pair_named, records_named
+from engine.pipeline.results.export import check_evidence, people_tables, result_tables
+from engine.pipeline.results.numbers import give_numbers, number_people
+from engine.pipeline.results.people import people_warnings, set_people_rules
 from engine.pipeline.results.summary import summarise
 from engine.simulation import census as simulator
 from engine.spec.files import DateOrder, Source
 from engine.spec.linkage import Cardinality, Spec
 from engine.spec.options import check_choice, spec_with_options
+from engine.spec.people import value_rule
 
 Location = str | PathLike[str]
 Table: TypeAlias = pd.DataFrame | Location
@@ -49,34 +58,120 @@ class Results:
     clusters: pd.DataFrame | None  # id, entity; None unless one table was deduplicated
     summary: dict[str, Any] = field(repr=False)
     household_links: pd.DataFrame | None = None  # None unless households were linked too
+    entities: pd.DataFrame | None = None  # id, entity, source: every record of every file
+    people: pd.DataFrame | None = None  # one row an entity
+    entity_changes: pd.DataFrame | None = (
+        None  # merges and splits since the last results; None the first time
+    )
 
 
 def link(
     a: Table,
     b: Table | None = None,
-    *,
+    *more: Table,
     project: Location,
     id_column: str | None = None,
     spec: Location | None = None,
     cardinality: Cardinality | None = None,
     date_order: DateOrder | None = None,
     seed: int | None = None,
+    duplicates: Sequence[str] = (),
+    model: Location | None = None,
+    fresh: bool = False,
 ) -> None:
-    """Link two tables of people, or find the duplicates in one, and save the fit in the folder `project`.
+    """Link tables of people, or find the duplicates in one, and save the fit in the folder `project`.
 
-    `spec` is a spec file; without it, fields and blocking are proposed. Labels in the folder are kept.
+    Without `spec`, a spec file, the project's set-up is kept or, if it has none or `fresh`, one is proposed.
+    `duplicates` names the sources that may hold a person twice; frames are named a, b, c and so on. With
+    `model`, another project, nothing is fitted.
     """
-    chosen = spec_with_options(
-        None if spec is None else Path(spec),
-        id_column=id_column,
-        cardinality=cardinality,
-        date_order=date_order,
-        seed=None if seed is None else operator.index(seed),
-    )
+    tables = [table for table in (a, b, *more) if table is not None]
     with _as_files() as file:
-        paths = file(a, "a"), None if b is None else file(b, "b")
-        analysis = link_files(*paths, _for_frames(chosen, a, b), Path(project))
+        request = LinkRequest(
+            tuple(file(table, chr(ord("a") + at)) for at, table in enumerate(tables)),
+            Path(project),
+            None if spec is None else Path(spec),
+            id_column,
+            cardinality,
+            date_order,
+            None if seed is None else operator.index(seed),
+            tuple(_listed(duplicates)),
+            None if model is None else Path(model),
+            fresh,
+        )
+        analysis = link_as_asked(request, adapt=partial(_for_frames, tables))
     _warn([*_reading_notes(analysis), *analysis.warnings])
+
+
+def add(project: Location, records: Table, *, source: str | None = None) -> dict[str, Any]:
+    """Add new and corrected records, scored by the saved model; give the delivery's counts."""
+    with _as_files() as file:
+        analysis = add_delivery(open_analysis(Path(project)), file(records, "delivery"), source)
+    delivery = analysis.state.deliveries[-1]
+    _warn([*delivery.notes, *analysis.warnings])
+    names = ("source", "new", "corrected", "unchanged", "links_gained", "links_lost", "to_review")
+    return {name: getattr(delivery, name) for name in names}
+
+
+def undo_add(project: Location) -> None:
+    """Take the last delivery out again."""
+    _warn(undo_delivery(open_analysis(Path(project))).warnings)
+
+
+def rules(
+    project: Location,
+    *,
+    always: Sequence[str] = (),
+    never: Sequence[str] = (),
+    only: Sequence[str] = (),
+    remove: Sequence[int] = (),
+) -> pd.DataFrame:
+    """Add or remove rules, written as for `pairdesk rules`; give what each of the project's rules decides."""
+    analysis = open_analysis(Path(project))
+    wanted = edited_rules(analysis, _listed(always), _listed(never), _listed(only), remove)
+    if wanted != analysis.spec.rules:
+        analysis = set_rules(analysis, wanted)
+    rows = [
+        (number, str(one.rule), one.decides, len(one.against_model[0]), len(one.against_labels[0]))
+        for number, one in enumerate(effects_of_rules(analysis), 1)
+    ]
+    return pd.DataFrame(rows, columns=["number", "rule", "decides", "against_model", "against_labels"])
+
+
+def choose_values(project: Location, rules: Mapping[str, str], *, dated_by: str | None = None) -> None:
+    """Set how the table of people fills each named column: commonest, newest, source:NAME or omit."""
+    chosen = {column: value_rule(rule) for column, rule in rules.items()}
+    set_people_rules(open_analysis(Path(project)), chosen, dated_by)
+
+
+def explain(project: Location, id: str, other: str | None = None) -> pd.DataFrame:
+    """A row for each of a record's candidates, or for one pair, with every part of its weight."""
+    analysis = open_analysis(Path(project))
+    if other is None:
+        pairs = [
+            pair for one in records_named(analysis, str(id)) for pair in explain_record(analysis, one).pairs
+        ]
+    else:
+        pairs = [explain_pair(analysis, *pair_named(analysis, str(id), str(other)))]
+    return pd.DataFrame(
+        {
+            "id_a": one.records[0].id,
+            "id_b": one.records[1].id,
+            "fate": one.listed.fate,
+            "weight": one.listed.weight,
+            "probability": one.listed.probability,
+            "missed_by": "; ".join(one.missed_by),
+            **{f"weight_{step.name}": step.weight for step in one.steps},
+        }
+        for one in pairs
+    )
+
+
+def diff(old: Location, new: Location) -> pd.DataFrame:
+    """The links gained and lost between two exported folders."""
+    found = export_differences(Path(old), Path(new))
+    _warn(found.warnings)
+    return found.table.to_pandas()
 
 
 def import_pairs(
@@ -143,10 +238,12 @@ def results(
     rule: RuleName = "cutoffs",
     false_match_rate: float | None = None,
     evidence: bool = False,
+    trial: bool = False,
 ) -> Results:
     """The links by a decision rule. `false_match_rate` moves the upper cutoff, for this result only.
 
-    With `evidence`, each pair also has its level on every field, and the blocking passes that found it.
+    With `evidence`, each pair also has its level on every field, and the blocking passes that found it. The
+    project remembers the entity numbers, as for an export, unless this is a `trial`.
     """
     check_choice("rule", rule, RULE_NAMES)
     if false_match_rate is not None and rule != "cutoffs":
@@ -156,12 +253,22 @@ def results(
     rate = None if false_match_rate is None else float(false_match_rate)
     decision = decide(analysis, Rule(rule, false_match_rate=rate))
     tables = result_tables(analysis, decision, evidence=evidence)
+    numbering = give_numbers(analysis, number_people(analysis, decision, trial=trial))
+    frames = {
+        name: table.to_pandas() for name, table in (tables | people_tables(analysis, numbering)).items()
+    }
+    summary = summarise(analysis, decision)
+    summary["numbers"] = numbering.figures
+    summary["warnings"] += [*numbering.warnings, *people_warnings(analysis)]
     return Results(
-        links=tables["links"].to_pandas(),
-        review=tables["review"].to_pandas(),
-        clusters=tables["clusters"].to_pandas() if analysis.deduplicating else None,
-        summary=summarise(analysis, decision),
-        household_links=tables["household_links"].to_pandas() if "household_links" in tables else None,
+        links=frames["links"],
+        review=frames["review"],
+        clusters=frames["clusters"] if analysis.deduplicating else None,
+        summary=summary,
+        household_links=frames.get("household_links"),
+        entities=frames["clusters"],
+        people=frames["people"],
+        entity_changes=frames.get("entity_changes"),
     )
 
 
@@ -194,12 +301,20 @@ def _to_arrow(frame: pd.DataFrame) -> pa.Table:
     return pa.table([pa.array(column) for column in columns], names=list(map(str, frame.columns)))
 
 
-def _for_frames(spec: Spec, a: Table, b: Table | None) -> Spec:
+def _listed(texts: Sequence[str]) -> Sequence[str]:
+    return [texts] if isinstance(texts, str) else texts
+
+
+def _for_frames(tables: Sequence[Table], spec: Spec) -> Spec:
     """What a spec says of a file's format does not apply to a frame."""
-    for side, table, source in (("a", a, spec.a), ("b", b, spec.b)):
-        if isinstance(table, pd.DataFrame):
-            spec = replace(spec, **{side: Source(id_column=source.id_column, date_order=source.date_order)})
-    return spec
+
+    def suited(source: Source, table: Table) -> Source:
+        is_frame = isinstance(table, pd.DataFrame)
+        return Source(id_column=source.id_column, date_order=source.date_order) if is_frame else source
+
+    named = zip(spec.sources, chain(tables, repeat(tables[-1])), strict=False)
+    sources = tuple(replace(one, read=suited(one.read, table)) for one, table in named)
+    return replace(spec, a=suited(spec.a, tables[0]), b=suited(spec.b, tables[:2][-1]), sources=sources)
 
 
 def _reading_notes(analysis: Analysis) -> Iterator[str]:

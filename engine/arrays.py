@@ -13,3 +13,6 @@ Flags = NDArray[np.bool_]
 def sum_by(group: Ints, values: ArrayLike | None, groups: int = 0) -> Floats:
     """Each group's total, or with no values its size. Unlike `bincount`, always floats."""
     return np.bincount(group, values, groups).astype(np.float64, copy=False)
+
+
+Whole = Any  # inside a kernel, where Python's int and numpy's are one type

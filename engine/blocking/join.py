@@ -174,7 +174,7 @@ class CandidatePairs:
 @kernel
 def _merge(
     starts: Table[Int32s], stops: Table[Int32s], orders: Int32s, offsets: Int64s, first: int, end: int
-) -> tuple[Ints, ...]:
+) -> tuple[Ints, Ints, Ints]:
     passes, room = len(starts), 0
     for one in range(passes):
         for row in range(first, end):

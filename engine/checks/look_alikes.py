@@ -48,6 +48,8 @@ def find_look_alikes(records: EncodedRecords) -> LookAlikes:
         a, b = blocks.draw(_MOST_PAIRS, rng)
         weight = np.full(len(a), blocks.pairs / max(len(a), 1))
         new = ~np.any([np.zeros(len(a), bool), *(one.holds(a, b) for one in earlier)], axis=0)
+        if records.sources is not None:
+            new &= records.sources.allows(rows_a[a], rows_b[b])
         found.append((a[new], b[new], weight[new]))
         earlier.append(blocks)
         by_chance += chance

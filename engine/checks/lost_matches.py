@@ -32,7 +32,9 @@ class LostLookAlikes(Check):
         size = exhibits.comparisons.size_b
         keys, labelled = alike.a * size + alike.b, labels.a.astype(np.int64) * size + labels.b
         verdicts = labels.is_match[np.isin(labelled, keys[lost])]
-        lost &= ~np.isin(keys, labelled)
+        lost &= ~np.isin(keys, labelled) & ~exhibits.ranking.kept_apart(alike.a, alike.b)
+        if ruled := exhibits.ranking.ruled:
+            lost &= ~np.isin(keys, ruled.links.a * size + ruled.links.b)
         count = alike.design_weight[lost].sum()
         beyond_chance = count * unrefuted(verdicts.sum(), (~verdicts).sum()) - _DEPENDENCE * alike.by_chance
         if beyond_chance <= max(1, _TOLERATED * exhibits.link_count):

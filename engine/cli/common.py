@@ -11,6 +11,7 @@ from rich.progress import BarColumn, TaskID, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bar
 
 from engine.errors import PairdeskError
+from engine.plural import counted
 from engine.progress import Progress
 
 if TYPE_CHECKING:
@@ -47,6 +48,21 @@ def opened(folder: Path) -> "Analysis":
 
     with progress_bar() as progress:
         return open_analysis(folder, progress)
+
+
+def describe_links(analysis: "Analysis") -> None:
+    from engine.pipeline.clerical.sample_rates import sample_estimates
+
+    cutoffs, tally = analysis.cutoffs, analysis.ranking.tally(analysis.cutoffs)
+    print(
+        f"At cutoffs {cutoffs.lower:g} and {cutoffs.upper:g}: {counted(tally.links, 'link')} "
+        f"({tally.false_match_rate:.2%} expected false{analysis.doubt and ', ' + analysis.doubt}), "
+        f"{counted(tally.undecided, 'pair')} to review."
+    )
+    for warning in (*analysis.warnings, *sample_estimates(analysis, cutoffs).disagreements):
+        print(f"Warning: {warning}")
+    if analysis.doubt:
+        print("To see the pairs, open the Model screen, or export and read suspects.csv.")
 
 
 def refuse_to_overwrite(path: Path, overwrite: bool) -> None:

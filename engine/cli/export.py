@@ -79,12 +79,19 @@ def export(
     author: Annotated[str, _cover("author")] = "",
     date: Annotated[str, _cover("date, as you write it")] = "",
     purpose: Annotated[str, _cover("purpose of the linkage")] = "",
+    links_only: Annotated[
+        bool,
+        typer.Option("--links-only", help="Leave out entity numbers, and the tables of clusters and people."),
+    ] = False,
+    trial: Annotated[
+        bool, typer.Option("--trial", help="Give out no new entity number, and keep no record.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write the links, the undecided pairs and a summary.
+    """Write the links, the people and a summary.
 
-    Each file's unlinked records are written too. An option whose help starts with a rule's name goes with
-    that rule; its default is in brackets.
+    The undecided pairs and unlinked records are written too. An option whose help starts with a rule's name
+    goes with that rule; its default is in brackets.
 
     The rules sadinle, augmented and count run the sampler first, unless its draws are up to date.
 
@@ -127,6 +134,8 @@ def export(
             overwrite=overwrite,
             cover=ReportCover(title, author, date, purpose),
             evidence=evidence,
+            people=not links_only,
+            trial=trial,
         )
         try:
             exported = pipeline.export(analysis, out, options, progress)

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import replace
 
-from engine.cli.common import Overwrite, ProjectFolder, progress_bar, refuse_to_overwrite
+from engine.cli.common import Overwrite, ProjectFolder, describe_links, progress_bar, refuse_to_overwrite
 from engine.errors import PairdeskError
 from engine.plural import counted
 from engine.spec.files import DateOrder
 from engine.spec.linkage import Cardinality
-from engine.spec.options import spec_with_options
 
 if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
@@ -26,8 +25,9 @@ commands = typer.Typer()
 def link(
     a: Annotated[Path, typer.Argument(metavar="A", help="The first file of people.")],
     project: Annotated[Path, typer.Option(metavar="DIR", help="The project folder. Labels in it are kept.")],
-    b: Annotated[
-        Path | None, typer.Argument(metavar="B", help="The second file. Leave it out to find duplicates.")
+    others: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="B", help="The second file, and any more. Leave it out to find duplicates."),
     ] = None,
     id_column: Annotated[
         str | None,
@@ -40,7 +40,9 @@ def link(
     spec_file: Annotated[
         Path | None,
         typer.Option(
-            "--spec", metavar="FILE", help="Fields, blocking and model. Without it, they are proposed."
+            "--spec",
+            metavar="FILE",
+            help="Fields, blocking and model. Without it, the project's or proposed.",
         ),
     ] = None,
     seed: Annotated[
@@ -57,33 +59,50 @@ def link(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, or 'local' to start one here.")
     ] = None,
+    duplicates: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="A file that may hold a person twice. Repeat for more."),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Score with this project's model and cutoffs; fit nothing."),
+    ] = None,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Propose a set-up in place of the project's own.")
+    ] = False,
 ) -> None:
-    """Link two files, or find the duplicates in one.
+    """Link two or more files, or find the duplicates in one.
 
     \b
     Example:
       pairdesk link a.csv b.csv --id id --project census
     """
-    from engine.pipeline.linking.link import link_files
+    from engine.pipeline.linking.request import LinkRequest, link_as_asked
+    from engine.pipeline.linking.saved_model import model_origin
     from engine.pipeline.linking.setup import set_up_notes
 
-    spec = spec_with_options(
-        spec_file, id_column=id_column, cardinality=cardinality, date_order=date_order, seed=seed
-    )
+    request = LinkRequest(
+        (a, *(others or ())), project, spec_file, id_column, cardinality, date_order, seed,
+        tuple(duplicates or ()), model, fresh, scheduler,
+    )  # fmt: skip
     with progress_bar() as progress:
-        if scheduler is None:
-            analysis = link_files(a, b, spec, project, progress)
-        else:
-            from engine.pipeline.linking.distributed import link_on_cluster
-
-            analysis = link_on_cluster(a, b, spec, project, scheduler, progress)
+        analysis = link_as_asked(request, progress)
     for table in dict.fromkeys((analysis.a, analysis.b)):
         print(f"{table.name}: {counted(len(table), 'record')}", *table.notes, sep="\n  ")
-    notes = set_up_notes(analysis.a, None if b is None else analysis.b, analysis.spec.fields)
+    notes = set_up_notes(analysis.a, None if analysis.deduplicating else analysis.b, analysis.spec.fields)
     print(f"Fields: {', '.join(field.name for field in analysis.spec.fields)}", *notes, sep="\n  ")
     compared = counted(analysis.comparisons.counts.sum(), "pair")
-    print(f"Compared {compared}. The set-up is in {project / 'spec.toml'}.")
-    describe_fit(analysis)
+    print(
+        f"Compared {compared}. The set-up is in {project / 'spec.toml'}.",
+        *analysis.state.kept,
+        *analysis.answers.strays.notes,
+        sep="\n",
+    )
+    if model is None:
+        describe_fit(analysis)
+    else:
+        print(model_origin(analysis))
+        describe_links(analysis)
 
 
 @commands.command()
@@ -200,10 +219,7 @@ def evaluate(
 
 
 def describe_fit(analysis: "Analysis") -> None:
-    from engine.pipeline.clerical.sample_rates import sample_estimates
-
-    fit, cutoffs = analysis.fit, analysis.cutoffs
-    tally = analysis.ranking.tally(cutoffs)
+    fit = analysis.fit
     print(f"The fit stopped after {counted(fit.iterations, 'iteration')}: {fit.stop_reason}.")
     if fit.label_count:
         how = "cross-validated" if fit.model.label_weight is None else "as chosen"
@@ -211,12 +227,4 @@ def describe_fit(analysis: "Analysis") -> None:
             f"{counted(fit.label_count, 'label')} at λ = {fit.label_weight:g} ({how}), "
             f"carrying {fit.label_share:.0%} of the fit."
         )
-    print(
-        f"At cutoffs {cutoffs.lower:g} and {cutoffs.upper:g}: {counted(tally.links, 'link')} "
-        f"({tally.false_match_rate:.2%} expected false{analysis.doubt and ', ' + analysis.doubt}), "
-        f"{counted(tally.undecided, 'pair')} to review."
-    )
-    for warning in (*analysis.warnings, *sample_estimates(analysis, cutoffs).disagreements):
-        print(f"Warning: {warning}")
-    if analysis.doubt:
-        print("To see the pairs, open the Model screen, or export and read suspects.csv.")
+    describe_links(analysis)

@@ -1,6 +1,5 @@
 """The `pairdesk` command: gathers the sub-commands, and turns a user's mistake into one plain message."""
 
-import io
 import multiprocessing
 import sys
 from importlib.metadata import version
@@ -8,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from engine.cli import export, import_pairs, labels, linking, paper, population, simulate, team
+from engine.cli import export, import_pairs, labels, linking, paper, population, register, simulate, team
 from engine.errors import PairdeskError
+from engine.streams import write_utf_8
 
 app = typer.Typer(
     add_completion=False,
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # a pretty traceback would print field values
 )
-for module in (linking, labels, export, population, paper, import_pairs, simulate, team):
+for module in (linking, labels, export, register, population, paper, import_pairs, simulate, team):
     app.add_typer(module.commands)
 
 
@@ -48,9 +48,7 @@ def pairdesk(
 
 def main() -> None:
     multiprocessing.freeze_support()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a Windows pipe may have no λ
+    write_utf_8()
     try:
         app(prog_name="pairdesk")
     except PairdeskError as error:

@@ -60,10 +60,12 @@ def compare(
         return pruner.thinned(pruner.tally(a, b, found_by, levels), shares[0])
 
     _refuse_too_many(records, passes, candidates, comparers, tally_of)
-    worth_caching = cache if pairs > ALWAYS_RETAINED else None
-    total = add_tallies(_tallies(candidates, comparers, tally_of, worth_caching, progress))
+    worth_caching = cache if pairs > ALWAYS_RETAINED and records.sources is None else None
+    total = add_tallies(_tallies(records, candidates, comparers, tally_of, worth_caching, progress))
     del candidates
-    whole = assemble(total, fields, *shares, records.deduplicating)
+    whole = dataclasses.replace(
+        assemble(total, fields, *shares, records.deduplicating), sources=records.sources
+    )
     if not (search and leaves_pairs_out(passes)):
         return whole
     del total
@@ -73,6 +75,7 @@ def compare(
 
 
 def _tallies(
+    records: EncodedRecords,
     candidates: CandidatePairs,
     comparers: Sequence[Comparer],
     tally_of: _Tally,
@@ -87,7 +90,7 @@ def _tallies(
         writers = {at: cache.write(key, files) for at, key in enumerate(keys) if cache and at not in readers}
 
         def compare_chunk(chunk: int) -> tuple[PatternTally, list[bytes]]:
-            a, b, found_by = candidates.pairs(chunks[chunk])
+            a, b, found_by = records.allowed(*candidates.pairs(chunks[chunk]))
             new = comparer.levels(a, b, skip=readers)
             levels = [
                 new[at] if at in new else unpack(readers[at](chunk), len(a)) for at in range(len(comparers))

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.pair_list import PairList
 from engine.records.households import Households
+from engine.records.source_pairs import Sources
 from engine.spec.fields import Kind, Role
 
 BLANK = 0
@@ -68,6 +69,7 @@ class Comparisons(PairList):
     pruned: bool = False  # whether a fit has shown that the pairs not retained are all hopeless
     search: SearchSample | None = None  # shows what blocking loses; it is not saved
     households: Households | None = None
+    sources: Sources | None = None
 
     @cached_property
     def dropped(self) -> Ints:

@@ -20,7 +20,7 @@ def tally_of_rows(
     b: Ints,
     levels: Sequence[Ints],
 ) -> PatternTally:
-    """Pairs to retain, with each field's `levels`. One that a pass finds was pruned, so is counted already."""
+    """Pairs to retain, with each field's `levels`. One that a pass finds was pruned, and so counted."""
     found_by = np.zeros(len(a), np.uint32)
     for bit, one in enumerate(passes if len(a) else ()):
         found_by |= pass_finds(records, one, a, b, {}).astype(np.uint32) << np.uint32(bit)

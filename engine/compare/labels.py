@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.pair_list import PairList
-from engine.spec.linkage import Cardinality, single_sides
+from engine.spec.linkage import Cardinality
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +33,13 @@ class Labels:
     def ruled_out(self, pairs: PairList, cardinality: Cardinality) -> Flags:
         """Marks the rivals of labelled matches: other pairs that share a record which can link only once."""
         matches = self.where(self.is_match)
-        sides = (pairs.a, matches.a), (pairs.b, matches.b)
         is_rival = np.zeros(len(pairs), bool)
-        for side in single_sides(cardinality, pairs.deduplicating):
-            is_rival |= np.isin(*sides[side], kind="table")
+        if not len(matches):
+            return is_rival
+        for claim in pairs.claims(
+            cardinality, (np.append(pairs.a, matches.a), np.append(pairs.b, matches.b))
+        ):
+            is_rival |= np.isin(claim[: len(pairs)], claim[len(pairs) :], kind="table")
         is_rival[matches.pair[matches.pair >= 0]] = False
         return is_rival
 

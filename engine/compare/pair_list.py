@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.records.source_pairs import Sources
+from engine.spec.linkage import Cardinality, single_sides
 
 
 class PairList:
@@ -16,6 +18,7 @@ class PairList:
     deduplicating: bool
     a: Ints  # (N,) int32 row in the first file
     b: Ints  # (N,) int32 row in the second file
+    sources: Sources | None = None  # where the one table stacks several files
 
     def __len__(self) -> int:
         return len(self.a)
@@ -23,11 +26,20 @@ class PairList:
     @property
     def all_pairs(self) -> int:
         """The size of the product space, blocking aside."""
+        if self.sources is not None:
+            return int(self.sources.all_pairs.sum())
         return self.size_a * (self.size_a - 1) // 2 if self.deduplicating else self.size_a * self.size_b
 
     @cached_property
     def _keys(self) -> Ints:
         return self.a.astype(np.int64) * self.size_b + self.b
+
+    def claims(self, cardinality: Cardinality, rows: tuple[Ints, Ints] | None = None) -> tuple[Ints, ...]:
+        """For each end at which pairs compete, a number that rivals share. By default, for these pairs."""
+        rows = rows or (self.a, self.b)
+        if self.sources is not None:
+            return self.sources.claims(*rows)
+        return tuple(rows[side] for side in single_sides(cardinality, self.deduplicating))
 
     def places(self, a: Ints, b: Ints) -> Ints:
         """Where each pair of rows stands in the list, or would stand."""

@@ -28,6 +28,7 @@ def no_pairs(fields: tuple[FieldLevels, ...], records: EncodedRecords) -> Compar
     return Comparisons(
         records.size_a, records.size_b, alone, fields, np.empty((0, len(fields)), np.uint8),
         np.empty(0, np.int64), nothing, nothing, nothing, np.empty(0, np.uint32), share_a, share_b,
+        sources=records.sources,
     )  # fmt: skip
 
 
@@ -37,7 +38,9 @@ def with_rows(old: Comparisons, records: EncodedRecords, side: int, rows: Ints) 
     shares[side] = np.pad(shares[side], ((0, 0), (0, sizes[side] - shares[side].shape[1])))
     shares[side][:, rows] = [fitted_shares(one, (one.a, one.b)[side][rows]) for one in records.fields]
     share_b = shares[0 if old.deduplicating else 1]
-    return replace(old, size_a=sizes[0], size_b=sizes[1], share_a=shares[0], share_b=share_b)
+    return replace(
+        old, size_a=sizes[0], size_b=sizes[1], share_a=shares[0], share_b=share_b, sources=records.sources
+    )
 
 
 def tally_candidates(
@@ -58,7 +61,7 @@ def tally_candidates(
     )
 
     def compare_chunk(chunk: range) -> PatternTally:
-        a, b, found_by = pairs_of(chunk)
+        a, b, found_by = records.allowed(*pairs_of(chunk))
         levels = list(comparer.levels(a, b).values())
         return pruner.thinned(pruner.tally(a, b, found_by, levels), known.share_a)
 
@@ -81,6 +84,6 @@ def _in_order(tally: PatternTally, size_b: int) -> PatternTally:
 def _refuse_past(limit: int, pairs: int) -> None:
     if pairs > limit:
         raise PairdeskError(
-            f"The saved model's blocking passes give more than the limit of {limit:,} pairs on these records. "
-            "Look for a placeholder that many of them share, or link them with passes of their own."
+            f"The saved model's blocking passes give more than the limit of {limit:,} pairs on these "
+            "records. Look for a placeholder that many of them share, or link them with passes of their own."
         )

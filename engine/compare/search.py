@@ -77,6 +77,7 @@ def search(
             asker, partner = np.divmod(np.union1d(asker * width + partner, more[0] * width + more[1]), width)
     if records.deduplicating:
         asker, partner = (side[rows[asker] != partner] for side in (asker, partner))
+        _, partner, asker = records.allowed(rows[asker], partner, asker)
     a, b = (partner, rows[asker]) if flipped else (rows[asker], partner)
     return LikelyPairs(rows, asker, a, b, size / len(rows) / (2 if records.deduplicating else 1))
 

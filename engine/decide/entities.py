@@ -7,20 +7,22 @@ equally well supported are made together, so that the order of the rows decides 
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array, triu
 from scipy.sparse.csgraph import connected_components
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.compare.labels import Labels
-from engine.decide.linkage import Linkage
+from engine.decide.linkage import DecidedPairs, Linkage
+from engine.spec.rules import NO_RULE
 
 _LEAST_MEAN_SUPPORT = 0.2  # over all the pairs between two groups; a pair that is no link gives none
 _LEAST_LINK_SUPPORT = 0.5  # a link is the analyst's decision, however low its probability
 _ONE_LINK = 2**53  # support is counted in whole numbers, whose sums do not depend on their order
+_BY_RULE = 2.0**120  # a rule to always link joins groups of any size
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,26 +36,49 @@ def components(size: int, a: Ints, b: Ints) -> Ints:
     return connected_components(edges, directed=False)[1]
 
 
-def entities(linkage: Linkage, labels: Labels, size: int) -> Clusters:
+def entities(
+    linkage: Linkage, labels: Labels, size: int, kept_apart: Callable[[Ints, Ints], Flags] | None = None
+) -> Clusters:
+    """No chain of links joins two records that are `kept_apart`, unless match labels alone make it."""
     matches, nonmatches = labels.where(labels.is_match), labels.where(~labels.is_match)
     group = components(size, matches.a, matches.b)
     contradictions = nonmatches.where(group[nonmatches.a] == group[nonmatches.b])
+    apart = nonmatches.a, nonmatches.b
+    while True:  # only the pairs that end up together need be tested, which are few
+        entity = _merged(linkage.links, matches, group, apart)
+        if kept_apart is None:
+            return Clusters(entity, contradictions)
+        a, b = _pairs_within(entity)
+        wrong = (group[a] != group[b]) & kept_apart(a, b)
+        if not wrong.any():
+            return Clusters(entity, contradictions)
+        apart = np.append(apart[0], a[wrong]), np.append(apart[1], b[wrong])
 
-    links = linkage.links
+
+def _pairs_within(entity: Ints) -> tuple[Ints, Ints]:
+    member = csr_array((np.ones(len(entity), bool), (np.arange(len(entity)), entity)))
+    return triu(member @ member.T, 1).nonzero()
+
+
+def _merged(links: DecidedPairs, matches: Labels, group: Ints, apart: tuple[Ints, Ints]) -> Ints:
+    size = len(group)
     component = components(size, np.append(links.a, matches.a), np.append(links.b, matches.b))
     records = np.bincount(component)
     # Where every pair is a link there is nothing to weigh, and most components are like that.
     complete = np.bincount(component[links.a], minlength=len(records)) == records * (records - 1) // 2
+    complete[component[apart[0][component[apart[0]] == component[apart[1]]]]] = False
     plain = complete[component[links.a]]
+    by_rule = np.zeros(len(links), bool) if links.rule is None else ~plain & (links.rule != NO_RULE)
     support = (np.maximum(links.probability[~plain], _LEAST_LINK_SUPPORT) * _ONE_LINK).astype(np.int64)
     evidence = [
         *_edges(group[links.a[~plain]], group[links.b[~plain]], support),
-        *_edges(group[nonmatches.a], group[nonmatches.b], np.full(len(nonmatches), -np.inf)),
+        *_edges(group[links.a[by_rule]], group[links.b[by_rule]], np.full(by_rule.sum(), _BY_RULE)),
+        *_edges(group[apart[0]], group[apart[1]], np.full(len(apart[0]), -np.inf)),
     ]
     merges = _Groups(evidence, np.bincount(group).tolist()).merges()
     first, second = np.array(list(merges), np.int64).reshape(-1, 2).T
     first, second = np.append(first, group[links.a[plain]]), np.append(second, group[links.b[plain]])
-    return Clusters(components(size, first, second)[group], contradictions)
+    return components(size, first, second)[group]
 
 
 def _edges(first: Ints, second: Ints, support: Floats | Ints) -> Iterator[tuple[int, int, float]]:

@@ -7,10 +7,12 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.compare.labels import Labels
+from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.pair_list import PairList
+from engine.spec.rules import NO_RULE
 
 if TYPE_CHECKING:  # it needs scipy, which a clerk's window does without
+    from engine.compare.rule_book import RuledPairs
     from engine.model.fit import Scores
 
 
@@ -31,6 +33,7 @@ class DecidedPairs:
     weight: Floats  # NaN where `pair` is -1
     probability: Floats  # 1 for a labelled match
     by_label: Flags
+    rule: Ints | None = None  # the place of the analyst's rule that links each, or NO_RULE
 
     def __len__(self) -> int:
         return len(self.a)
@@ -55,16 +58,28 @@ class Linkage:
 
 
 def decided_pairs(
-    pairs: PairList, scores: "Scores", chosen: Ints, probability: Floats, labelled: Labels
+    pairs: PairList,
+    scores: "Scores",
+    chosen: Ints,
+    probability: Floats,
+    labelled: Labels,
+    ruled: "RuledPairs | None" = None,
 ) -> DecidedPairs:
-    """The `chosen` pairs with their entries of `probability` (N,), and the matches among `labelled`."""
-    matches = labelled.where(labelled.is_match)
-    chosen = np.sort(chosen[~np.isin(chosen, matches.pair)])  # so that the rest runs through memory in order
-    a = np.concatenate([pairs.a[chosen], matches.a])
-    b = np.concatenate([pairs.b[chosen], matches.b])
+    """The `chosen` pairs with their entries of `probability` (N,), and the links of labels and rules."""
+    matches, by_rule = labelled.where(labelled.is_match), ruled.links if ruled else NO_LABELS
+    # Sorted, so that the rest runs through memory in order.
+    chosen = np.sort(chosen[~np.isin(chosen, np.append(matches.pair, by_rule.pair))])
+    a = np.concatenate([pairs.a[chosen], by_rule.a, matches.a])
+    b = np.concatenate([pairs.b[chosen], by_rule.b, matches.b])
     order = np.argsort(a.astype(np.int64) * pairs.size_b + b, kind="stable")
-    pair = np.concatenate([chosen, matches.pair])[order]
+    pair = np.concatenate([chosen, by_rule.pair, matches.pair])[order]
     weight = np.full(len(pair), np.nan)
     weight[pair >= 0] = scores.weight[pair[pair >= 0]]
-    certain = np.concatenate([probability[chosen], np.ones(len(matches))])
-    return DecidedPairs(a[order], b[order], pair, weight, certain[order], order >= len(chosen))
+    certain = np.concatenate([probability[chosen], np.ones(len(by_rule) + len(matches))])
+    rule = (
+        np.pad(ruled.linked_by, (len(chosen), len(matches)), constant_values=NO_RULE)[order]
+        if ruled
+        else None
+    )
+    by_label = order >= len(chosen) + len(by_rule)
+    return DecidedPairs(a[order], b[order], pair, weight, certain[order], by_label, rule)

@@ -60,7 +60,9 @@ def renumber(entity: Ints, held: Ints, since: Ints, given: int) -> tuple[Ints, N
     fresh = np.flatnonzero((number == _NONE) & (first != _NONE))
     number[fresh[np.argsort(first[fresh])]] = given + 1 + np.arange(len(fresh))
     moved = number[owner] != old
-    changes = NumberChanges(np.where(heir, MERGE, SPLIT)[moved], old[moved], number[owner][moved], records[moved])
+    changes = NumberChanges(
+        np.where(heir, MERGE, SPLIT)[moved], old[moved], number[owner][moved], records[moved]
+    )
     return number[entity], changes
 
 
@@ -70,9 +72,7 @@ def with_departures(changes: NumberChanges, before: Ints, held: Ints) -> NumberC
     records[held] = 0
     left = np.flatnonzero(records)
     more = np.full(len(left), LEFT), left, np.full(len(left), NO_NUMBER), records[left]
-    kind, old, new, counts = map(
-        np.append, (changes.kind, changes.old, changes.new, changes.records), more
-    )
+    kind, old, new, counts = map(np.append, (changes.kind, changes.old, changes.new, changes.records), more)
     order = np.lexsort((new, old))
     return NumberChanges(kind[order], old[order], new[order], counts[order])
 

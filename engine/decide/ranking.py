@@ -10,13 +10,15 @@ from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.pair_list import PairList
+from engine.compare.rule_book import RuledPairs
 from engine.decide.assign import best_matching, best_of_each, touching, untied
 from engine.decide.histogram import pruned_candidates
-from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage, decided_pairs
+from engine.decide.linkage import Cutoffs, Linkage, decided_pairs
 from engine.errors import PairdeskError
 from engine.model.fit import Scores
 from engine.progress import silent
-from engine.spec.linkage import Cardinality, single_sides
+from engine.spec.linkage import Cardinality
+from engine.spec.rules import NO_RULE
 from engine.threads import together
 
 NO_FIELDS = "This project's scores were imported, so it has no fields to fit a model to."
@@ -62,7 +64,7 @@ class PairsByWeight:
 class Ranking:
     """The retained pairs in order of weight, after labels and the assignment among rivals.
 
-    A pair is open unless a label decides it or rules it out. Weights are compared as float32.
+    A pair is open unless a label or a rule decides it or rules it out. Weights are compared as float32.
     """
 
     pairs: PairList
@@ -77,8 +79,14 @@ class Ranking:
     others: PairsByWeight  # the other open pairs
     others_settled_at: Floats  # in the order of `others`
     others_probability: Floats
-    labelled_matches: int
+    labelled_matches: int  # with the links of rules
     expected_matches: float
+    ruled: RuledPairs | None = None
+
+    def kept_apart(self, a: Ints, b: Ints) -> Flags:
+        """Marks the pairs of rows that a rule, or their source, forbids to be one person."""
+        apart = np.zeros(len(a), bool) if self.pairs.sources is None else ~self.pairs.sources.allows(a, b)
+        return apart if self.ruled is None else apart | (self.ruled.book.barring(a, b) != NO_RULE)
 
     @property
     def comparisons(self) -> Comparisons:
@@ -117,13 +125,15 @@ class Ranking:
         return self.linkage_of("cutoffs", self.linked(cutoffs), self.undecided(cutoffs))
 
     def linkage_of(self, rule: str, linked: Ints, undecided: Ints | None = None) -> Linkage:
-        """The given open pairs as links, together with the labelled matches."""
+        """The given open pairs as links, together with those of labels and rules."""
 
-        def decided(chosen: Ints, labelled: Labels) -> DecidedPairs:
-            return decided_pairs(self.pairs, self.scores, chosen, self.probability, labelled)
-
-        waiting = decided(linked[:0] if undecided is None else undecided, NO_LABELS)
-        return Linkage(rule, decided(linked, self.labels), waiting, self.expected_matches)
+        waiting = linked[:0] if undecided is None else undecided
+        return Linkage(
+            rule,
+            decided_pairs(self.pairs, self.scores, linked, self.probability, self.labels, self.ruled),
+            decided_pairs(self.pairs, self.scores, waiting, self.probability, NO_LABELS),
+            self.expected_matches,
+        )
 
     def look_up(self, a: Ints, b: Ints) -> tuple[Ints, Floats, Floats]:
         """Any pairs' indices, and the model's weights and probabilities; -1 and NaN where not retained."""
@@ -141,26 +151,32 @@ class Ranking:
         return inside[np.argsort(-weight[inside], kind="stable")]
 
 
-def rank(pairs: PairList, scores: Scores, labels: Labels, cardinality: Cardinality) -> Ranking:
+def rank(
+    pairs: PairList, scores: Scores, labels: Labels, cardinality: Cardinality, ruled: RuledPairs | None = None
+) -> Ranking:
     if pairs.deduplicating:
         cardinality = "many-to-many"
     weight = scores.weight
     is_open = labels.open_pairs(pairs, cardinality)
+    certain = labels.pair[labels.is_match]
+    if ruled is not None:
+        is_open &= ~ruled.barred & ruled.links.open_pairs(pairs, cardinality)
+        certain = np.append(certain, ruled.links.pair)
     probability = np.where(is_open, scores.probability, 0.0)
-    labelled_matches = int(labels.is_match.sum())
+    labelled_matches, claims = len(certain), pairs.claims(cardinality)
     pruned_weight, pruned_count = pruned_candidates(pairs, scores)
     unretained = float(pruned_count @ expit(pruned_weight + scores.prior_log_odds))
     expected_matches = float(probability.sum()) + labelled_matches + unretained
-    probability[labels.pair[labels.is_match & (labels.pair >= 0)]] = 1.0
+    probability[certain[certain >= 0]] = 1.0
 
     (assigned, linkable), by_weight = together(
         "",
         silent,
-        lambda: _assign(pairs, scores, is_open, cardinality),
+        lambda: _assign(claims, scores, is_open),
         lambda: _by_falling_weight(is_open, weight),
     )
     settled_at = np.where(linkable, weight, np.float32(-np.inf))
-    for record in _exclusive_sides(pairs, cardinality):
+    for record in claims:
         settled_at = np.maximum(settled_at, _weight_of_chosen(record, weight, linkable))
     can_link = linkable[by_weight]
     links, others = together(
@@ -183,25 +199,22 @@ def rank(pairs: PairList, scores: Scores, labels: Labels, cardinality: Cardinali
         probability[others.pairs],
         labelled_matches,
         expected_matches,
+        ruled,
     )
 
 
-def _exclusive_sides(pairs: PairList, cardinality: Cardinality) -> tuple[Ints, ...]:
-    """The pairs' records on each side where a record may link only once."""
-    return tuple((pairs.a, pairs.b)[side] for side in single_sides(cardinality))
-
-
-def _assign(pairs: PairList, scores: Scores, is_open: Flags, cardinality: Cardinality) -> tuple[Flags, Flags]:
+def _assign(claims: tuple[Ints, ...], scores: Scores, is_open: Flags) -> tuple[Flags, Flags]:
     """Marks a best assignment of the open pairs, and the part of it that no equally good one goes without."""
-    if cardinality == "many-to-many":
+    if not claims:
         return is_open, is_open
-    assigned, linkable = np.zeros((2, len(pairs)), bool)
-    if cardinality == "many-to-one":
-        assigned[is_open] = best_of_each(pairs.a[is_open], scores.weight[is_open])
-        as_good = scores.weight >= _weight_of_chosen(pairs.a, scores.weight, assigned) - TIE
-        return assigned, assigned & ~np.isin(pairs.a, pairs.a[is_open & ~assigned & as_good], kind="table")
+    assigned, linkable = np.zeros((2, len(is_open)), bool)
+    if len(claims) == 1:
+        record = claims[0]
+        assigned[is_open] = best_of_each(record[is_open], scores.weight[is_open])
+        as_good = scores.weight >= _weight_of_chosen(record, scores.weight, assigned) - TIE
+        return assigned, assigned & ~np.isin(record, record[is_open & ~assigned & as_good], kind="table")
     likely = np.flatnonzero(is_open & (scores.probability >= _LEAST_PROBABILITY_ASSIGNED))
-    a, b, probability = pairs.a[likely], pairs.b[likely], scores.probability[likely]
+    a, b, probability = claims[0][likely], claims[1][likely], scores.probability[likely]
 
     def choose(gain: Floats, margin: Floats) -> Flags:
         best = best_matching(a, b, gain)

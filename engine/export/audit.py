@@ -10,6 +10,7 @@ from engine.decide.linkage import DecidedPairs
 from engine.review.acceptance import BandTest
 from engine.review.events import Batch, IdPair, Label, Note, Reveal, Undo
 from engine.review.ledger import Ledger, in_time_order
+from engine.spec.rules import rule_name
 from engine.store.project import State
 
 _LABEL_COLUMNS = ("decided_by", "reviewers", "decided_at", "fit", "superseded", "notes")
@@ -64,14 +65,15 @@ def links_table(
     id_a, id_b = ids[0].take(links.a), ids[1].take(links.b)
     values = ("model", "", state.saved_at.replace("+00:00", "Z"), state.fit, "", "")
     text = {name: np.full(count, value, object) for name, value in zip(_LABEL_COLUMNS, values, strict=True)}
-    band = np.zeros(count, np.int64)
+    band, by_model = np.zeros(count, np.int64), ~links.by_label
+    for at, rule in enumerate(state.spec.rules):
+        text["decided_by"][links.rule == at] = f"{rule_name(at)}: {rule}"
+        by_model &= links.rule != at
     for number, test in enumerate(bands, 1):
         sample, decision = test.sample, test.decision
         if decision and decision.accepted and sample.claim == "match" and sample.fit == state.fit:
             inside = (
-                ~links.by_label
-                & (links.weight > np.float32(sample.low))
-                & (links.weight <= np.float32(sample.high))
+                by_model & (links.weight > np.float32(sample.low)) & (links.weight <= np.float32(sample.high))
             )
             band[inside] = number
             for name, value in (

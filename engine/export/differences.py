@@ -61,7 +61,10 @@ def export_differences(old: Path, new: Path) -> ExportDifferences:
     one_list = sourced or any(summary and summary.cardinality == "deduplication" for summary in summaries)
     before, after = _keys(tables, sourced, either_order=one_list)
     gained, lost = tables[1].filter(~np.isin(after, before)), tables[0].filter(~np.isin(before, after))
-    parts = [one.add_column(0, "change", pa.repeat(word, len(one))) for word, one in (("gained", gained), ("lost", lost))]
+    parts = [
+        one.add_column(0, "change", pa.repeat(word, len(one)))
+        for word, one in (("gained", gained), ("lost", lost))
+    ]
     table = pa.concat_tables(parts, promote_options="default")
     return ExportDifferences(table, len(gained), len(lost), len(after) - len(gained), tuple(warnings))
 

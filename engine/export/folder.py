@@ -14,7 +14,17 @@ from engine.store.files import UNFINISHED_PREFIX, cause_in_words
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
-_TABLES = ("links", "review", "clusters", "unlinked_a", "unlinked_b", "suspects", "household_links")
+_TABLES = (
+    "links",
+    "review",
+    "clusters",
+    "unlinked_a",
+    "unlinked_b",
+    "suspects",
+    "household_links",
+    "people",
+    "entity_changes",
+)
 _FILES = (*(f"{table}.{kind}" for table in _TABLES for kind in TABLE_FORMATS), REPORT, SUMMARY)
 
 

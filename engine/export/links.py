@@ -1,6 +1,6 @@
 """A linkage as the tables that leave the project."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -8,9 +8,12 @@ import pyarrow as pa
 from engine.arrays import Ints
 from engine.checks.check import Alarm
 from engine.decide.linkage import DecidedPairs
+from engine.decide.numbering import CHANGE_NAMES, NO_NUMBER, NumberChanges
 from engine.decide.ranking import Ranking
 from engine.errors import PairdeskError
+from engine.records.sources import SOURCE_COLUMN, own_ids
 from engine.records.table import RecordTable
+from engine.spec.rules import MAX_RULES, NO_RULE, rule_name
 
 
 def with_columns(records: RecordTable, names: Sequence[str], prefix: str) -> pa.Table:
@@ -20,7 +23,8 @@ def with_columns(records: RecordTable, names: Sequence[str], prefix: str) -> pa.
             known = ", ".join(records.columns.column_names)
             raise PairdeskError(f'{records.name} has no column "{name}". Its columns: {known}.')
     chosen = {prefix + name: records.columns[name] for name in records.columns.column_names if name in names}
-    return pa.table({"id": records.ids, **chosen})
+    source = {"source": records.columns[SOURCE_COLUMN]} if records.stacked else {}
+    return pa.table({"id": own_ids(records), **source, **chosen})
 
 
 def pair_table(pairs: DecidedPairs, decided_by: str, a: pa.Table, b: pa.Table) -> pa.Table:
@@ -31,11 +35,20 @@ def pair_table(pairs: DecidedPairs, decided_by: str, a: pa.Table, b: pa.Table) -
         "id_b": right["id"],
         "weight": pa.array(pairs.weight.round(4) + 0.0, from_pandas=True),  # NaN is a blank; no "-0"
         "probability": pa.array(pairs.probability.round(6), from_pandas=True),
-        "decided_by": pa.array([decided_by, "label"]).take(pairs.by_label.astype(np.int8)),
+        "decided_by": deciders(pairs, decided_by),
     }
+    if "source" in left.column_names:
+        columns |= {"source_a": left["source"], "source_b": right["source"]}
     for side in (left, right):
-        columns.update(zip(side.column_names[1:], side.columns[1:], strict=True))
+        columns |= {name: side[name] for name in side.column_names if name not in ("id", "source")}
     return pa.table(columns)
+
+
+def deciders(pairs: DecidedPairs, otherwise: str) -> pa.Array:
+    codes = pairs.by_label.astype(np.int8)
+    if pairs.rule is not None:
+        codes = np.where(pairs.rule == NO_RULE, codes, 2 + pairs.rule)
+    return pa.array([otherwise, "label", *map(rule_name, range(MAX_RULES))]).take(codes)
 
 
 def suspect_table(alarms: Sequence[Alarm], ranking: Ranking, a: pa.Table, b: pa.Table) -> pa.Table:
@@ -55,5 +68,19 @@ def unlinked_table(records: pa.Table, linked: Ints, undecided: Ints) -> pa.Table
     return records.take(rows).add_column(1, "undecided_pairs", pa.array(waiting))
 
 
-def cluster_table(records: pa.Table, entity: Ints) -> pa.Table:
-    return records.add_column(1, "entity", pa.array(entity.astype(np.int64) + 1))
+def cluster_table(records: pa.Table, entity: Ints, source: pa.ChunkedArray) -> pa.Table:
+    """Each record's entity number. The source comes last, since the columns before it were released."""
+    own = records.select([name for name in records.column_names if name != "source"])
+    return own.add_column(1, "entity", pa.array(entity.astype(np.int64))).append_column("source", source)
+
+
+def change_table(changes: NumberChanges, shown: Callable[[Ints], Ints]) -> pa.Table:
+    """A row for each number that some records no longer have."""
+    return pa.table(
+        {
+            "change": pa.array(CHANGE_NAMES).take(changes.kind),
+            "old_entity": changes.old.astype(np.int64),
+            "new_entity": pa.array(shown(changes.new).astype(np.int64), mask=changes.new == NO_NUMBER),
+            "records": changes.records.astype(np.int64),
+        }
+    )

@@ -45,7 +45,9 @@ class People:
             merit[many] += np.where(merit[many] == _USABLE, counts[same], 0)
         return self._best(values, merit)
 
-    def newest(self, values: pa.ChunkedArray, placeholders: tuple[str, ...], preferred: Flags) -> pa.ChunkedArray:
+    def newest(
+        self, values: pa.ChunkedArray, placeholders: tuple[str, ...], preferred: Flags
+    ) -> pa.ChunkedArray:
         """The newest value among the `preferred` records, or else among the others."""
         merit = self._usable(values, placeholders)
         return self._best(values, merit + ((merit == _USABLE) & preferred[self.rows]))
@@ -64,4 +66,3 @@ class People:
         size = np.int64(len(self.rows))
         place = np.minimum.reduceat(np.arange(size) - merit * size, self.starts) % size
         return values.take(self.rows[place])
-

@@ -81,6 +81,14 @@ def _guarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(runs, pc.utf8_replace_slice(column, 0, 0, "'"), column)
 
 
+def unguarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Text as it was before `write_table` made it safe for a spreadsheet."""
+    rest = pc.utf8_slice_codeunits(column, 1)
+    return pc.if_else(
+        pc.and_(pc.starts_with(column, "'"), pc.match_substring_regex(rest, _FORMULA)), rest, column
+    )
+
+
 def _write_csv(table: pa.Table, path: Path, exact_text: bool, report: Callable[[int], None]) -> None:
     with path.open("wb") as file:
         if not exact_text:

@@ -51,6 +51,8 @@ def recipe_words(recipe: Recipe) -> str:
 
     Placeholders and recodings are counted, not shown: they are values from the files.
     """
+    if not recipe.columns:
+        return "nothing"
     steps = [
         _DERIVATIONS.get(recipe.derive) or (recipe.derive or "").replace("-", " "),
         recipe.part and f"{recipe.part} part",

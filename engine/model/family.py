@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.pair_list import PairList
@@ -39,6 +39,7 @@ class ModelInput:
     labels: Labels = NO_LABELS
     regions: RegionCodes | None = None
     values: RecordValues | None = None  # a fit whose trees saw them needs them to score
+    barred: Flags | None = None  # the pairs that a rule forbids
 
     @property
     def comparisons(self) -> Comparisons:

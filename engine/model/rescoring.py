@@ -22,7 +22,8 @@ def score_some(fit: Fit, data: ModelInput, some: Ints) -> Scores:
     """The scores of some of the pairs, as if there were no others."""
     pairs, labels = retaining(data.comparisons, some), data.labels
     labels = replace(labels, pair=pairs.find(labels.a, labels.b))
-    return family_of(fit).score(fit, replace(data, pairs=pairs, labels=labels))
+    barred = None if data.barred is None else data.barred[some]
+    return family_of(fit).score(fit, replace(data, pairs=pairs, labels=labels, barred=barred))
 
 
 def possible(scores: Scores) -> Flags:

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from engine.arrays import Flags
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList
 from engine.compare.similarities import RecordValues
@@ -25,9 +26,10 @@ def train(
     earlier: tuple[Fit, Scores] | None = None,
     progress: Progress = silent,
     values: RecordValues | None = None,
+    barred: Flags | None = None,
 ) -> tuple[Fit, Scores]:
     """`earlier` is a fit to the same pairs, and only saves time."""
-    family, data = family_for(pairs, model), ModelInput(pairs, cardinality, labels, regions, values)
+    family, data = family_for(pairs, model), ModelInput(pairs, cardinality, labels, regions, values, barred)
     fit = family.fit(data, model, earlier[0] if earlier else None, progress)
     warnings = (*fit.warnings, *label_weight_warnings(fit.held_out, fit.label_weight))
     if family.is_corrected(fit) and family.compares_fields:

@@ -27,6 +27,16 @@ def duplicate_warnings(
     fields, compared = _identifying(records.fields)
     personal = [one.field.role == "person" for one in fields]
 
+    if (sources := records.sources) is not None:
+        clean = np.flatnonzero(~sources.duplicates)
+        found = (_plain_repeats([one.a[sources.code == at] for one in fields], personal) for at in clean)
+        return tuple(
+            f"{repeats:,} of the records in {sources.names[at]} repeat another on {compared}, but it "
+            "is taken to hold each person once. Say that it may hold a person twice (--duplicates)."
+            for at, repeats in zip(clean, found, strict=True)
+            if repeats
+        )
+
     def repeats_in(side: int) -> int:
         return _plain_repeats([(one.a, one.b)[side] for one in fields], personal)
 

@@ -20,7 +20,7 @@ def list_holders(lists: ValueLists) -> tuple[Ints, int]:
 def count_values(encoded: EncodedField) -> ValueCounts:
     codes = encoded.a if encoded.b is encoded.a else np.concatenate([encoded.a, encoded.b])
     counts = np.bincount(codes + 1, minlength=len(encoded.values) + 1)[1:]
-    listed = encoded.lists and _of_those_held(encoded.lists.values, *list_holders(encoded.lists))
+    listed = _of_those_held(encoded.lists.values, *list_holders(encoded.lists)) if encoded.lists else None
     return replace(_of_those_held(encoded.values, counts, int(counts.sum())), listed=listed)
 
 

@@ -11,6 +11,7 @@ from engine.arrays import Flags, Floats, Ints
 class Sources:
     """Shapes: K sources."""
 
+    names: tuple[str, ...]
     code: Ints  # each record's source
     duplicates: Flags  # (K,) whether it may hold a person twice
 
@@ -20,6 +21,12 @@ class Sources:
     @property
     def sizes(self) -> Ints:
         return np.bincount(self.code, minlength=len(self))
+
+    @property
+    def all_pairs(self) -> Floats:
+        """(K, K) the pairs that could be matches, in the upper triangle."""
+        sizes = self.sizes.astype(float)
+        return np.triu(np.outer(sizes, sizes), 1) + np.diag(sizes * (sizes - 1) / 2 * self.duplicates)
 
     def allows(self, a: Ints, b: Ints) -> Flags:
         """False for two records of a source that holds each person once."""
@@ -33,7 +40,7 @@ class Sources:
 
     def totals(self, a: Ints, b: Ints, weights: Floats | None = None) -> Floats:
         """(K, K) the pairs of each two sources, in the upper triangle."""
-        return np.bincount(self.cells(a, b), weights, len(self) ** 2).reshape(len(self), -1)
+        return np.bincount(self.cells(a, b), weights, len(self) ** 2).astype(float).reshape(len(self), -1)
 
     def claims(self, a: Ints, b: Ints) -> tuple[Ints, Ints]:
         """What each pair takes at its two ends: a record's one match in the other record's source.
@@ -50,9 +57,3 @@ class Sources:
             return np.where(self.duplicates[source], spare, record * len(self) + source)
 
         return taken(low, high), taken(high, low)
-
-    def rivals(self, pairs: tuple[Ints, Ints], matches: tuple[Ints, Ints]) -> Flags:
-        """Marks the pairs that claim what one of the matches does."""
-        ends = self.claims(np.append(pairs[0], matches[0]), np.append(pairs[1], matches[1]))
-        count = len(pairs[0])
-        return np.isin(ends[0][:count], ends[0][count:]) | np.isin(ends[1][:count], ends[1][count:])

@@ -17,7 +17,8 @@ import pyarrow.compute as pc
 
 from engine.arrays import Ints
 from engine.errors import PairdeskError
-from engine.records.read.limits import check_size
+from engine.records.limits import check_size
+from engine.records.source_pairs import Sources
 from engine.records.table import RecordTable, StackedFile
 from engine.spec.files import NamedSource, Source
 
@@ -141,3 +142,11 @@ def _ids(columns: pa.Table, earlier: RecordTable | None, shared: bool) -> pa.Arr
 
 def _qualified(columns: pa.Table) -> pa.ChunkedArray:
     return pc.binary_join_element_wise(columns[SOURCE_COLUMN], columns[OWN_ID_COLUMN], ":")
+
+
+def sources_of(table: RecordTable) -> Sources | None:
+    """None unless the table stacks several files."""
+    if not table.stacked:
+        return None
+    duplicates = np.array([file.duplicates for file in table.stacked])
+    return Sources(tuple(source_names(table)), source_codes(table), duplicates)

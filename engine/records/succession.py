@@ -62,7 +62,7 @@ def sources_in(a: RecordTable, b: RecordTable, fields: Sequence[Field]) -> list[
 
 
 class Succession:
-    """Hands the present records, each once, to the earlier versions that ask, which should go newest first."""
+    """Hands the present records, each once, to the earlier versions that ask, newest first."""
 
     def __init__(self, now: Sequence[SourceRecords], progress: Progress = silent) -> None:
         self._now, self._progress = now, progress
@@ -122,7 +122,9 @@ def _alike(old: SourceRecords, new: SourceRecords, every: bool = False) -> tuple
     compared = list(old.version.kinds)
     if any(name_key(name) not in spelt for name in compared):
         return [], []
-    names = [name for name in old.records.columns.column_names if name_key(name) in spelt] if every else compared
+    names = (
+        [name for name in old.records.columns.column_names if name_key(name) in spelt] if every else compared
+    )
     return names, [spelt[name_key(name)] for name in names]
 
 
@@ -156,8 +158,8 @@ def _copied(
     ]
     coded = pa.chunked_array(cells[0].chunks + cells[1].chunks).combine_chunks().dictionary_encode()
     codes = coded.indices.to_numpy().astype(np.int64)
-    keys = (own * len(codes) + _occurrence(own) for own in np.split(codes, [len(rows)]))
-    _, before, after = np.intersect1d(*keys, assume_unique=True, return_indices=True)
+    then, now = (own * len(codes) + _occurrence(own) for own in np.split(codes, [len(rows)]))
+    _, before, after = np.intersect1d(then, now, assume_unique=True, return_indices=True)
     filled = codes[before] != pc.index(coded.dictionary, "\x1f" * (len(names[0]) - 1)).as_py()
     return rows[before[filled]], free[after[filled]]
 

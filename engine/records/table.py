@@ -18,6 +18,8 @@ from engine.spec.files import Source
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+    from engine.records.source_pairs import Sources
+
 BLANK_CODE = -1
 NO_ROW = -1
 VALUE_BREAK = " | "  # between a record's several standardised values, none of which can hold it
@@ -129,6 +131,14 @@ class EncodedRecords:
     size_a: int
     size_b: int  # equals size_a when deduplicating
     deduplicating: bool
+    sources: "Sources | None" = None  # where the one table stacks several files
+
+    def allowed(self, a: Ints, b: Ints, *more: Ints) -> tuple[Ints, ...]:
+        """Pairs of rows and their other arrays, less those within a source that holds each person once."""
+        if self.sources is None:
+            return a, b, *more
+        keep = self.sources.allows(a, b)
+        return tuple(one[keep] for one in (a, b, *more))
 
 
 def field_named(records: EncodedRecords, name: str) -> EncodedField:

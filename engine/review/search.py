@@ -150,7 +150,7 @@ def _scores(records: RecordTable, terms: Sequence[_Term], *, parts: bool) -> tup
                 likeness, *_index(records, column).holders(word, exactly=column is _ID, parts=parts)
             )
         has = likeness > 0
-        score += likeness * np.float32(np.log1p(len(records) / max(np.count_nonzero(has), 1)))
+        score += likeness * np.float32(np.log1p(len(records) / max(int(has.sum()), 1)))
         held += has
     return score, held
 

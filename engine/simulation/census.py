@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
-from engine.records.read.limits import MAX_RECORDS
+from engine.records.limits import MAX_RECORDS
 from engine.simulation.mistakes import DIGITS, LETTERS, mistype, use_nicknames
 from engine.simulation.people import MARITAL_CODES, People, as_text, invent_population
 

@@ -22,7 +22,7 @@ def with_field(spec: Spec, at: int, field: Field) -> Spec:
 
 
 def with_fields(spec: Spec, fields: tuple[Field, ...], renamed: dict[str, str] | None = None) -> Spec:
-    """Replace every field. A pass, interaction or bound on a field that is gone goes too."""
+    """Replace every field. A pass, rule, interaction or bound on a field that is gone goes too."""
     now = {field.name: field.name for field in fields} | (renamed or {})
     model = replace(
         spec.model,
@@ -45,4 +45,9 @@ def with_fields(spec: Spec, fields: tuple[Field, ...], renamed: dict[str, str] |
             households, address=tuple(now[name] for name in households.address if name in now)
         )
         households = replace(households, enabled=households.enabled and households.is_complete)
-    return replace(spec, fields=fields, passes=passes, model=model, households=households)
+    rules = tuple(
+        replace(rule, fields=tuple(now[name] for name in rule.fields))
+        for rule in spec.rules
+        if set(rule.fields) <= set(now)
+    )
+    return replace(spec, fields=fields, passes=passes, model=model, households=households, rules=rules)

@@ -12,6 +12,7 @@ from engine.spec.fields import Field
 from engine.spec.files import NamedSource, Source
 from engine.spec.households import HouseholdSpec
 from engine.spec.model import ModelSpec, check_model
+from engine.spec.rules import PairRule, check_rules
 
 SPEC_VERSION = 1
 MAX_FIELDS = 20
@@ -33,6 +34,8 @@ class Spec(Settings, frozen=True):
     households: HouseholdSpec | None = None  # None: proposed if the fields are, and otherwise not used
     sources: tuple[NamedSource, ...] = ()  # in place of `a`, `b` and `cardinality`, for a list of people
 
+    rules: tuple[PairRule, ...] = ()
+
 
 def single_sides(cardinality: Cardinality, deduplicating: bool = False) -> tuple[int, ...]:
     """The files, 0 for the first and 1 for the second, whose records can each have only one match."""
@@ -49,6 +52,7 @@ def check_spec(spec: Spec) -> None:
         raise PairdeskError(f"The spec has {len(spec.passes)} blocking passes; the limit is {MAX_PASSES}.")
     check_model(spec.model)
     _check_sources(spec)
+    check_rules(spec.rules)
     for one in spec.passes:
         check_pass(one)
     if spec.seed < 0:
@@ -62,6 +66,7 @@ def check_spec(spec: Spec) -> None:
         *((field.swaps_with, f'The field "{field.name}"') for field in spec.fields if field.swaps_with),
         *((name, "An interaction") for term in spec.model.interactions for name in term.fields),
         *((bound.field, "A bound") for bound in spec.model.bounds),
+        *((name, "A rule") for rule in spec.rules for name in rule.fields),
         *((name, "The list of frequency categories") for name in spec.model.frequency_categories),
         *((name, "The households' address") for name in (spec.households.address if spec.households else ())),
     ]

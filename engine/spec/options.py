@@ -17,13 +17,17 @@ def spec_with_options(
     cardinality: Cardinality | None = None,
     date_order: DateOrder | None = None,
     seed: int | None = None,
+    otherwise: Spec | None = None,
 ) -> Spec:
-    """An option that is None leaves the file's setting, or the default."""
+    """An option that is None leaves the setting of the file or, without one, of `otherwise`."""
     check_choice("cardinality", cardinality, (None, *get_args(Cardinality)))
     check_choice("date_order", date_order, (None, *get_args(DateOrder)))
-    spec = read_spec(path) if path else Spec(SPEC_VERSION)
+    spec = read_spec(path) if path else otherwise or Spec(SPEC_VERSION)
     reading = _given(id_column=id_column, date_order=date_order)
     spec = replace(spec, a=replace(spec.a, **reading), b=replace(spec.b, **reading))
+    spec = replace(
+        spec, sources=tuple(replace(one, read=replace(one.read, **reading)) for one in spec.sources)
+    )
     return replace(spec, **_given(cardinality=cardinality, seed=seed))
 
 

@@ -94,7 +94,9 @@ def save_export(project: Project, export: PastExport) -> None:
         migrate(project.folder)
         try:
             with publishing(_folder(project, export.heading.serial)) as folder:
-                save_arrays(folder / "arrays.npz", {name: np.asarray(getattr(export, name)) for name in _ARRAYS})
+                save_arrays(
+                    folder / "arrays.npz", {name: np.asarray(getattr(export, name)) for name in _ARRAYS}
+                )
                 save_arrays(folder / "changes.npz", vars(export.changes))
                 (folder / "manifest.json").write_bytes(msgspec.json.encode(export.heading))
         except FileExistsError as error:

@@ -59,12 +59,13 @@ def _arrays(prefix: str, counts: ValueCounts) -> dict[str, NDArray[Any]]:
     """The values are Arrow's own two buffers: their UTF-8 end to end, and where each starts."""
     values = pa.concat_arrays([counts.values])  # a copy starts at the start of its buffers
     starts = np.frombuffer(values.buffers()[1], np.int32, len(values) + 1)
-    return {
+    own: dict[str, NDArray[Any]] = {
         f"{prefix}starts": starts,
         f"{prefix}text": np.frombuffer(values.buffers()[2] or b"", np.uint8, starts[-1]),
         f"{prefix}counts": counts.counts.astype(np.int32),
         f"{prefix}records": np.array([counts.records]),
-    } | (_arrays(f"{prefix}listed-", counts.listed) if counts.listed else {})
+    }
+    return own | (_arrays(f"{prefix}listed-", counts.listed) if counts.listed else {})
 
 
 def _counts(prefix: str, arrays: dict[str, NDArray[Any]]) -> ValueCounts:

@@ -104,3 +104,8 @@ def set_aside(project: Path, part: Path) -> None:
     else:
         free.touch()  # in memory of it
     checksum_path(part).unlink(missing_ok=True)
+
+
+def is_set_aside(project: Path, part: Path) -> bool:
+    """Whether this part, named from the project's folder, was found damaged and never made again."""
+    return not (project / part).exists() and (project / DAMAGED / part).exists()

@@ -15,7 +15,7 @@ from engine.decide.loss_estimate import BlockingLoss
 from engine.errors import PairdeskError
 from engine.records.table import RecordTable, StackedFile
 from engine.spec.files import Source
-from engine.spec.linkage import Spec, spec_to_toml
+from engine.spec.linkage import Spec, read_spec, spec_to_toml
 from engine.store.delivery import Delivery
 from engine.store.files import UNFINISHED_PREFIX, content_name, publishing, replacing, write_atomically
 from engine.store.format import FORMAT_VERSION, MARKER, format_of, mark, migrate
@@ -43,6 +43,13 @@ class State(msgspec.Struct, frozen=True):
     format: int = 1  # of the release that committed it
     fitted_on: str | None = None  # None where the model was fitted to these very records
     deliveries: tuple[Delivery, ...] = ()  # oldest first
+    deliveries_fitted: int = 0  # how many of them the model was fitted on
+    proposed: tuple[str, ...] = ()  # "fields" and "passes", where the analyst left them to Pairdesk
+    kept: tuple[str, ...] = ()  # sentences on what linking again carried over
+
+    @property
+    def unfitted_deliveries(self) -> tuple[Delivery, ...]:
+        return self.deliveries[self.deliveries_fitted :]
 
 
 class _RecordsHeader(msgspec.Struct, omit_defaults=True):
@@ -148,10 +155,26 @@ class Project:
                     "Someone else has changed this project's cutoffs, fit or set-up, so your change was "
                     "not saved. Look at theirs, then make yours again."
                 ) from error
-        if state.revision == 0 or self.state_at(state.revision).spec != state.spec:
-            with suppress(OSError):  # only a copy for people to read and reuse
-                write_atomically(self.folder / "spec.toml", spec_to_toml(state.spec))
+        with suppress(OSError, PairdeskError):  # only a copy for people to read and reuse
+            self._copy_spec(state.spec, self.state_at(state.revision).spec if state.revision else None)
         return saved
+
+    @property
+    def spec_path(self) -> Path:
+        return self.folder / "spec.toml"
+
+    def _copy_spec(self, spec: Spec, earlier: Spec | None) -> None:
+        if spec == earlier:
+            return
+        if self.spec_path.exists() and not any(map(self._spec_file_says, filter(None, (spec, earlier)))):
+            write_atomically(self.folder / "spec-as-edited.toml", self.spec_path.read_bytes())
+        write_atomically(self.spec_path, spec_to_toml(spec))
+
+    def _spec_file_says(self, spec: Spec) -> bool:
+        try:
+            return read_spec(self.spec_path) == spec
+        except PairdeskError:
+            return False
 
     def records_path(self, name: str) -> Path:
         return self.folder / "records" / f"{name}.arrow"

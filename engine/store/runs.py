@@ -15,6 +15,7 @@ from engine.compare.pair_list import ImportedScores, PairList
 from engine.model.fit import Fit, Scores
 from engine.model.imported.family import IMPORTED_TERM
 from engine.records.households import Households, Membership
+from engine.records.source_pairs import Sources
 from engine.store.files import content_name, load_arrays, publishing, save_arrays
 from engine.store.project import Project, reading, writing
 
@@ -89,7 +90,7 @@ def save_run(project: Project, pairs: PairList) -> str:
     return save_part(project.folder / "runs", manifest, arrays, "")
 
 
-def load_run(project: Project, run: str, scores: Scores) -> PairList:
+def load_run(project: Project, run: str, scores: Scores, sources: Sources | None = None) -> PairList:
     """`scores` are those of any fit to the run."""
     folder = project.folder / "runs" / run
     manifest = load_manifest(folder, _RunManifest)
@@ -99,7 +100,7 @@ def load_run(project: Project, run: str, scores: Scores) -> PairList:
             first, second, alike = map(parts.pop, _HOUSEHOLD_ARRAYS)
             parts["households"] = Households(Membership(first), Membership(second), alike)
         if manifest.fields:
-            return Comparisons(**parts)
+            return Comparisons(**parts, sources=sources)
         shape = manifest.size_a, manifest.size_b, manifest.deduplicating
         return ImportedScores(*shape, parts["a"], parts["b"], scores.terms[IMPORTED_TERM])
 

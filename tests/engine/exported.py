@@ -25,6 +25,14 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
+def write_rows(path, records):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(records[0]))
+        writer.writeheader()
+        writer.writerows(records)
+    return path
+
+
 def pairs(path):
     return {(row["id_a"], row["id_b"]) for row in rows(path)}
 

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Ints
+from engine.arrays import Ints, Whole
 from engine.kernels import helper, kernel
 from engine.kernels.layouts import (
     Int32s,
@@ -35,7 +35,7 @@ def date_levels(digits: UInt32s, x: Int32s, y: Int32s) -> Ints:
 
 
 @helper
-def _level(this: int, that: int) -> int:
+def _level(this: Whole, that: Whole) -> int:
     differ = this ^ that
     known = _known(this) & _known(that)
     if known and known != 0xFFFFFFFF and not differ & known:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from rapidfuzz.distance import OSA, Jaro, JaroWinkler
 from rapidfuzz.process import cpdist
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, Whole
 from engine.kernels import helper, kernel
 from engine.kernels.layouts import (
     Int32s,
@@ -170,7 +170,9 @@ def _worth_scoring(measure: int, limit: float, left: Ints, x: Ints, right: Ints,
 
 
 @helper
-def _jaro(places: Ints, size: int, text: Ints, first: int, other_size: int, least_shares: float) -> float:
+def _jaro(
+    places: Ints, size: Whole, text: Ints, first: Whole, other_size: Whole, least_shares: float
+) -> float:
     reach = max(max(size, other_size) // 2 - 1, 0)
     window = (_ONE << np.uint64(reach + 1)) - _ONE
     matched, other_matched = _NONE, _NONE
@@ -185,15 +187,15 @@ def _jaro(places: Ints, size: int, text: Ints, first: int, other_size: int, leas
     misplaced = 0
     for _ in range(common):
         lowest = matched & (_NONE - matched)
-        at = _bit_count((other_matched & (_NONE - other_matched)) - _ONE)
-        misplaced += (places[text[np.uint64(first + at)]] & lowest) == 0
+        place = _bit_count((other_matched & (_NONE - other_matched)) - _ONE)
+        misplaced += (places[text[np.uint64(first + place)]] & lowest) == 0
         matched ^= lowest
         other_matched &= other_matched - _ONE
     return (common / size + common / other_size + (common - misplaced // 2) / common) / 3
 
 
 @helper
-def _edits(places: Ints, size: int, text: Ints, first: int, other_size: int) -> int:
+def _edits(places: Ints, size: Whole, text: Ints, first: Whole, other_size: Whole) -> int:
     """Hyyrö's bit-vector form of the optimal string alignment distance."""
     rises, falls, level, previous = _ALL, _NONE, _NONE, _NONE
     last, distance = _ONE << np.uint64(size - 1), size

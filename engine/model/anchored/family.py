@@ -66,7 +66,7 @@ class AnchoredFamily(ModelFamily):
         else:
             problem = prepare(data.comparisons, fit.model, data.cardinality, fitted.files)
             pairs = all_pairs(problem)
-        scores = score_anchored(AnchoredScoring(fitted, problem, pairs, data.labels))
+        scores = score_anchored(AnchoredScoring(fitted, problem, pairs, data.labels, data.barred))
         scores = with_trees(scores, fit.trees, data.pairs, data.values)
         return with_pruned_pairs_discounted(scores) if data.comparisons.pruned else scores
 

@@ -18,7 +18,7 @@ from engine.model.calibration.correction import Correction
 from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.family import ModelInput
 from engine.model.fit import FieldFit, Fit, HeldOutLoss
-from engine.model.households.cohesion import Cohesion
+from engine.model.one_to_one.across_sources import SourceOdds, SourceRivals, fit_source_odds
 from engine.model.saving import decode_parameters, encode_parameters
 from engine.progress import Progress
 from engine.spec.model import ModelSpec
@@ -46,6 +46,12 @@ def fit_anchored(
         if earlier
         else attended("Linking the households", progress, fit_cohesion, problem, pairs, run.parameters)
     )
+    source_odds = (
+        decode_parameters(earlier.parameters, AnchoredModel).source_odds
+        if earlier
+        else attended("Comparing the sources", progress, _source_odds, problem, pairs, run.parameters, model)
+    )
+    unlabelled_model = AnchoredModel(problem.files, run.parameters, None, cohesion, source_odds)
     labels, correction, label_share = data.labels.where(data.labels.pair >= 0), None, 0.0
     held_out: tuple[HeldOutLoss, ...] = ()
     if len(labels):
@@ -54,9 +60,7 @@ def fit_anchored(
             msgspec.structs.replace(model, label_weight=None),
             problem.cardinality,
         )
-        full = attended(
-            "Fitting the model", progress, _e_step_once, problem, pairs, run.parameters, cohesion, key
-        )
+        full = attended("Fitting the model", progress, _e_step_once, problem, pairs, unlabelled_model, key)
         training = training_data(problem, full, labels, data.values)
         held_out = held_out_losses(labels.is_match, training.predict, model.label_weight, progress)
     label_weight = label_weight_to_use(held_out, model.label_weight)
@@ -64,7 +68,7 @@ def fit_anchored(
         run, correction, label_share = attended(
             "Fitting the model", progress, _train, training, label_weight, model.iterations
         )
-    fitted = AnchoredModel(problem.files, run.parameters, correction, cohesion)
+    fitted = replace(unlabelled_model, parameters=run.parameters, correction=correction)
     return Fit(
         model=model,
         fields=_field_fits(problem, run.parameters),
@@ -81,14 +85,29 @@ def fit_anchored(
     )
 
 
-def _e_step_once(
-    problem: Problem, pairs: Pairs, parameters: Parameters, cohesion: Cohesion | None, key: object
-) -> FullEStep:
+def _source_odds(
+    problem: Problem, pairs: Pairs, parameters: Parameters, model: ModelSpec
+) -> SourceOdds | None:
+    compared = problem.comparisons
+    if compared.sources is None or not model.rivals:
+        return None
+    full, matches = full_e_step(problem, pairs, parameters), parameters.sizes[MATCH]
+    cases = np.ones(len(compared)) if full.pairs.cases is None else full.pairs.cases
+    prior = matches / problem.free_pairs(matches)
+    return fit_source_odds(compared.sources, compared.a, compared.b, full.odds, cases, prior)
+
+
+def _e_step_once(problem: Problem, pairs: Pairs, model: AnchoredModel, key: object) -> FullEStep:
     """Kept under `key`, if any: it depends on neither the labels nor λ, and is a third of a refit's work."""
     known = _e_steps.get(problem.comparisons)
     if known is not None and known[0] == key:
         return known[1]
-    factor = housemates_factor(problem, pairs, parameters, cohesion)
+    parameters, compared = model.parameters, problem.comparisons
+    factor = housemates_factor(problem, pairs, parameters, model.cohesion)
+    if model.source_odds is not None and compared.sources is not None:  # so that labels do not learn it again
+        factor = model.source_odds.of_pairs(compared.sources, compared.a, compared.b)
+        odds = full_e_step(problem, pairs, parameters).odds * factor
+        factor *= np.maximum(SourceRivals(compared.sources, compared.a, compared.b).factor(odds), 1e-30)
     full = full_e_step(problem, replace(pairs, housemates=factor), parameters)
     if key is not None:
         _e_steps[problem.comparisons] = key, full

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Flags, Floats
 from engine.compare.labels import Labels
 from engine.model.anchored.e_step import Pairs, in_clusters
 from engine.model.anchored.housemates import housemates_factor
@@ -14,8 +14,10 @@ from engine.model.calibration.boosting import LEARNED_TERM
 from engine.model.calibration.correction import Correction
 from engine.model.fit import Scores
 from engine.model.households.cohesion import Cohesion
+from engine.model.one_to_one.across_sources import SourceOdds, SourceRivals
 from engine.model.one_to_one.rivals import MAX_LOG_ODDS, compete
 from engine.model.terms import WeightTerm, add_terms
+from engine.records.source_pairs import Sources
 
 _RULED_OUT = -30.0  # what a pair loses when a labelled match has taken one of its records
 
@@ -26,6 +28,7 @@ class AnchoredModel:
     parameters: Parameters
     correction: Correction | None = None  # adds to the parameters
     cohesion: Cohesion | None = None  # of households, where they are linked too
+    source_odds: SourceOdds | None = None  # where several sources are stacked
 
     @property
     def prior_log_odds(self) -> float:
@@ -41,6 +44,7 @@ class AnchoredScoring:
     problem: Problem
     all_pairs: Pairs
     labels: Labels
+    barred: Flags | None = None  # by a rule, so that they are no one's rivals
 
     @cached_property
     def pattern_odds(self) -> Floats:
@@ -99,15 +103,38 @@ def _housemates(scoring: AnchoredScoring, _: Floats) -> Floats | None:
     return None if factor is None else np.log(factor)
 
 
+def _sources(scoring: AnchoredScoring, _: Floats) -> Floats | None:
+    pairs, odds = scoring.problem.comparisons, scoring.model.source_odds
+    if odds is None or pairs.sources is None:
+        return None
+    return np.log(odds.of_pairs(pairs.sources, pairs.a, pairs.b))
+
+
+def _competing_odds(scoring: AnchoredScoring, weight: Floats, prior: float) -> Floats:
+    log_odds = weight + scoring.learned[1] + np.float32(prior)
+    odds = np.exp(np.minimum(log_odds, MAX_LOG_ODDS), dtype=np.float64)
+    odds[scoring.labels.pair[scoring.labels.pair >= 0]] = 0.0
+    if scoring.barred is not None:
+        odds[scoring.barred] = 0.0
+    return odds
+
+
+def _rivals_across_sources(scoring: AnchoredScoring, weight: Floats, sources: Sources) -> Floats:
+    pairs, odds = scoring.problem.comparisons, _competing_odds(scoring, weight, scoring.model.prior_log_odds)
+    ruled_out = scoring.labels.ruled_out(pairs, "many-to-many")
+    factor = SourceRivals(sources, pairs.a, pairs.b).factor(odds * ~ruled_out)
+    return np.log(np.maximum(factor, 1e-300)) + _RULED_OUT * ruled_out
+
+
 def _rivals(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
     problem, labels, matches = scoring.problem, scoring.labels, scoring.model.parameters.sizes[MATCH]
+    if scoring.model.source_odds is not None and (sources := problem.comparisons.sources) is not None:
+        return _rivals_across_sources(scoring, weight, sources)
     if not problem.rivals:
         return None
     # Where records compete, a match lies among the few pairs still free, so its own odds are higher.
     competing_prior = float(np.log(matches / problem.free_pairs(matches)))
-    log_odds = weight + scoring.learned[1] + np.float32(competing_prior)
-    odds = np.exp(np.minimum(log_odds, MAX_LOG_ODDS), dtype=np.float64)
-    odds[labels.pair[labels.pair >= 0]] = 0.0
+    odds = _competing_odds(scoring, weight, competing_prior)
     graph = scoring.pairs.graph.with_matches(labels.a[labels.is_match], labels.b[labels.is_match])
     term = np.log(np.maximum(compete(graph, odds).factor, 1e-300)).astype(np.float32)
     if labels.is_match.any():
@@ -164,6 +191,9 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
         "Whether the people who live with the two records match each other too.",
         _housemates,
         in_sampler=True,
+    ),
+    WeightTerm(
+        "sources", "How many people the two records' sources have in common.", _sources, in_sampler=False
     ),
     # The sampler lets rivals compete, and is bound by the labels, in its own way.
     WeightTerm("rivals", "Whether either record has another likely partner.", _rivals, in_sampler=False),

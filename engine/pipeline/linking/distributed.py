@@ -14,9 +14,11 @@ from engine.distributed.cluster import Cluster, connect
 from engine.distributed.comparing import compare_on_cluster
 from engine.distributed.partitions import read_in_parts
 from engine.distributed.standard import StandardFiles, standardise_in_parts
+from engine.errors import PairdeskError
 from engine.model.families import family_named
 from engine.pipeline.linking.households import with_households, with_proposal
-from engine.pipeline.linking.link import check_target, link_compared
+from engine.pipeline.linking.keeping import Keeping
+from engine.pipeline.linking.link import check_target, link_compared, new_state
 from engine.pipeline.linking.passes import default_budget, propose_passes
 from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress, silent
@@ -42,13 +44,17 @@ def link_on_cluster(
     scheduler: str,
     progress: Progress = silent,
     revision: int | None = None,
+    keeping: Keeping | None = None,
 ) -> Analysis:
     """Link as `link_files` does. `scheduler` is a Dask scheduler's address, or "local" to start one here.
 
     The workers must see the files and the project folder under the same paths as this process.
     """
     project = Project(folder.absolute())
-    project.check_can_hold_project()
+    keeping = keeping or Keeping.of(Project(folder), progress)
+    if spec.sources:
+        raise PairdeskError("A cluster links one file or two. Link several sources on one machine.")
+    left_open = tuple(part for part in ("fields", "passes") if not getattr(spec, part))
     check_spec(spec)
     with connect(scheduler, progress) as client:
         project.create()
@@ -60,7 +66,7 @@ def link_on_cluster(
             # Workers may run as other users; whoever may write to the project may write here.
             Path(scratch.name).chmod(project.folder.stat().st_mode)
             cluster = Cluster(client, Path(scratch.name), progress)
-            names, found = _save_records(cluster, project, path_a, path_b, spec)
+            names = _save_records(cluster, keeping, path_a, path_b, spec)
             proposed: tuple[Field, ...] = ()
             if not spec.fields:
                 spec = cluster.run("Pairing the columns", _with_proposal, project, names, spec)
@@ -83,19 +89,20 @@ def link_on_cluster(
                 del records
     warnings += unused_column_warnings(a, b, spec.fields, spec.households)
     warnings += tuple(warning for one in proposed for warning in _changes_for_a_cluster(one))
-    revision = found if revision is None else min(revision, found)
-    return link_compared(Project(folder), revision, a, b, spec, comparisons, progress, warnings, look_alikes)
+    state = new_state(keeping, keeping.with_rules(spec, a, b), warnings, look_alikes, revision)
+    return link_compared(keeping, replace(state, proposed=left_open), (a, b), comparisons, progress)
 
 
 def _save_records(
-    cluster: Cluster, project: Project, path_a: Path, path_b: Path | None, spec: Spec
-) -> tuple[list[str], int]:
-    """The names of the saved records, and the revision of the project that is being replaced."""
+    cluster: Cluster, keeping: Keeping, path_a: Path, path_b: Path | None, spec: Spec
+) -> list[str]:
     a = read_in_parts(cluster, path_a, spec.a, "a")
     b = None if path_b is None else read_in_parts(cluster, path_b, spec.b, "b")
-    revision = check_target(project, a, b)
+    check_target(keeping.project, a, b)
     cluster.progress("Saving the records", None)
-    return [project.save_records(table) for table in (a, b) if table is not None], revision
+    return [
+        keeping.project.save_records(table) for table in keeping.with_deliveries(a, b) if table is not None
+    ]
 
 
 def _with_proposal(project: Project, names: list[str], spec: Spec) -> Spec:

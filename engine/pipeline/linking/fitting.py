@@ -1,50 +1,31 @@
 """Fitting a project's model again, and the history of its fits."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from engine.compare.labels import Labels
-from engine.compare.pair_list import PairList
-from engine.compare.similarities import RecordValues
 from engine.decide.cutoffs import default_cutoffs
 from engine.decide.design_rates import DOUBTED_BELOW, support
 from engine.errors import PairdeskError
 from engine.model.calibration.cross_validate import FEWEST_LABELS as FEWEST_LABELS
-from engine.model.diagnostics import fit_warnings
 from engine.model.families import FAMILIES
 from engine.model.families import family_named as family_named
 from engine.model.fit import Fit, Scores
-from engine.model.train import train
-from engine.model.winkler.regions import region_codes
+from engine.pipeline.linking.link import fit_spec, link
 from engine.pipeline.project.analysis import Analysis, assemble, latest_answers, load_analysis
 from engine.pipeline.project.saving import commit
 from engine.progress import Progress, silent
-from engine.records.table import RecordTable
 from engine.spec.linkage import Spec, check_spec
 from engine.spec.model import ModelSpec
+from engine.store.integrity import is_set_aside
 from engine.store.runs import load_fit, save_fit
 from engine.threads import together
 
 OFFERED_LABEL_WEIGHTS = sorted({weight for family in FAMILIES for weight in family.label_weights})
 _NOTABLE_WEIGHT_CHANGE = 0.1
-
-
-def fit_spec(
-    a: RecordTable,
-    b: RecordTable,
-    pairs: PairList,
-    labels: Labels,
-    spec: Spec,
-    earlier: tuple[Fit, Scores] | None,
-    progress: Progress,
-) -> tuple[Fit, Scores]:
-    regions = None if spec.model.region is None else region_codes(a, spec.model.region)
-    values = RecordValues(a, b, spec.fields)
-    fit, scores = train(pairs, labels, spec.model, spec.cardinality, regions, earlier, progress, values)
-    warnings = (*fit.warnings, *fit_warnings(pairs, fit, scores, spec))
-    return msgspec.structs.replace(fit, warnings=warnings), scores
 
 
 def try_model(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> tuple[Fit, Scores]:
@@ -63,6 +44,12 @@ def _fit_again(analysis: Analysis, labels: Labels, spec: Spec, progress: Progres
 def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> Analysis:
     """Fit with every label so far, and make the result the project's."""
     spec = msgspec.structs.replace(analysis.spec, model=model)
+    if analysis.state.fitted_on is not None:  # the records are new to the model, and so are their frequencies
+        spec = msgspec.structs.replace(
+            spec, passes=() if "passes" in analysis.state.proposed else spec.passes
+        )
+        second = None if analysis.deduplicating else analysis.b
+        return link(analysis.a, second, spec, analysis.project.folder, progress, analysis.state.revision)
     answers = latest_answers(analysis)
     fit, scores = _fit_again(analysis, answers.labels, spec, progress)
     project, state = analysis.project, analysis.state
@@ -98,6 +85,8 @@ def fit_history(analysis: Analysis) -> list[PastFit]:
     history: dict[str, PastFit] = {}
     before = None
     for state in analysis.project.history():
+        if is_set_aside(analysis.project.folder, Path("fits", state.fit)):
+            continue
         if state.fit not in history:
             fit = load_fit(analysis.project, state.fit)
             moved = ("The first fit.",) if before is None else parameter_changes(before, fit)

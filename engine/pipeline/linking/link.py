@@ -1,5 +1,6 @@
 """Linking: read, standardise, block, compare and fit, then save the project."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,46 +11,81 @@ from engine.arrays import Floats, Ints
 from engine.checks.look_alikes import LookAlikes, find_look_alikes
 from engine.compare.candidates import check_fields, compare
 from engine.compare.comparisons import Comparisons
+from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList, imported_scores
 from engine.compare.scales import check_comparators
+from engine.compare.similarities import RecordValues
 from engine.decide.blocking_loss import blocking_loss
 from engine.decide.cutoffs import default_cutoffs
+from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
+from engine.model.diagnostics import fit_warnings
 from engine.model.families import family_named, family_of
+from engine.model.fit import Fit, Scores
 from engine.model.pruning import KEPT_WHOLE, prune
-from engine.pipeline.linking.fitting import fit_spec
+from engine.model.train import train
+from engine.model.winkler.regions import region_codes
 from engine.pipeline.linking.households import with_households, with_proposal
+from engine.pipeline.linking.keeping import Keeping
 from engine.pipeline.linking.passes import propose_passes
-from engine.pipeline.project.analysis import Analysis, assemble, read_answers
+from engine.pipeline.linking.sources import Files, read_files, with_source_files
+from engine.pipeline.project.analysis import Analysis, read_answers
 from engine.pipeline.project.labels import read_ledger
-from engine.pipeline.project.saving import commit
+from engine.pipeline.project.rule_books import barred_pairs
+from engine.pipeline.project.saving import commit, save_parts
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standardise
 from engine.records.duplicates import duplicate_warnings
+from engine.records.propose.across_sources import propose_fields, with_new_sources
 from engine.records.propose.notices import unused_column_warnings
-from engine.records.propose.suggest import suggest_fields
-from engine.records.read.files import read_records
+from engine.records.sources import default_names
 from engine.records.table import RecordTable
 from engine.review.events import Label
+from engine.spec.files import Source
 from engine.spec.linkage import Spec, check_spec
 from engine.store.level_cache import FolderLevelCache
 from engine.store.project import Project, State, writing
-from engine.store.runs import save_fit, save_look_alikes, save_run
+from engine.store.runs import save_look_alikes
 from engine.threads import together
 
 
 def link_files(
     path_a: Path, path_b: Path | None, spec: Spec, folder: Path, progress: Progress = silent
 ) -> Analysis:
-    Project(folder).check_can_hold_project()
+    paths = [path_a] if path_b is None else [path_a, path_b]
+    return link_paths(paths, spec, Keeping.of(Project(folder), progress), progress)
+
+
+def link_paths(
+    paths: Sequence[Path],
+    spec: Spec,
+    keeping: Keeping,
+    progress: Progress = silent,
+    *,
+    duplicates: Collection[str] = (),
+    is_kept: bool = False,
+) -> Analysis:
+    """Link any number of files. A spec that `is_kept` from the project gives way where they do not fit it."""
     check_comparators(spec.fields)
-    a, b = together(
-        "Reading the records",
-        progress,
-        lambda: read_records(path_a, spec.a),
-        lambda: None if path_b is None else read_records(path_b, spec.b),
-    )
-    return link(a, b, spec, folder, progress)
+    known = [source.name for source in spec.sources] or default_names(paths)[:2]
+    spec = with_source_files(spec, paths, duplicates)
+    try:
+        a, b = read_files(paths, spec, keeping.project, progress)
+    except PairdeskError as error:
+        if (
+            is_kept
+            and keeping.earlier
+            and {spec.a, spec.b, *(one.read for one in spec.sources)} != {Source()}
+        ):
+            raise PairdeskError(
+                f"{error} It was read as the project's set-up says; --fresh starts anew."
+            ) from error
+        raise
+    if new := [source.name for source in spec.sources if spec.fields and source.name not in known]:
+        spec = msgspec.structs.replace(spec, fields=with_new_sources(a, spec.fields, new, progress))
+    if is_kept:
+        spec = keeping.fitted_to(spec, a, b)
+    return _link((a, b), spec, keeping, progress)
 
 
 def link(
@@ -60,17 +96,26 @@ def link(
     progress: Progress = silent,
     revision: int | None = None,
 ) -> Analysis:
-    """Link two files, or find the duplicates in one, proposing whatever the spec leaves empty.
+    """Link two tables, or find the duplicates in one, proposing whatever the spec leaves empty.
 
     An existing project keeps its labels and history. `revision` is the one that the analyst was looking at.
     """
-    project = Project(folder)
-    revision = check_target(project, a, b) if revision is None else min(revision, check_target(project, a, b))
+    return _link((a, b), spec, Keeping.of(Project(folder), progress), progress, revision)
+
+
+def _link(
+    files: Files, spec: Spec, keeping: Keeping, progress: Progress, revision: int | None = None
+) -> Analysis:
+    project = keeping.project
+    check_target(project, *files)
+    a, b = keeping.with_deliveries(*files)
     check_spec(spec)
+    proposed = tuple(part for part in ("fields", "passes") if not getattr(spec, part))
     if not spec.fields:
-        spec = with_proposal(spec, suggest_fields(a, b, progress, spec.households))
-        check_spec(spec)
+        spec = with_proposal(spec, propose_fields(a, b, progress, spec.households))
     check_fields(spec.fields)
+    spec = keeping.with_rules(spec, a, b)
+    check_spec(spec)
     records = standardise(a, b, spec.fields, progress)
     if not spec.passes:
         spec = msgspec.structs.replace(
@@ -84,33 +129,50 @@ def link(
     )
     warnings += unused_column_warnings(a, b, spec.fields, spec.households)
     project.create()
-    with writing(folder):
+    with writing(project.folder):
         comparisons = compare(
             records,
             spec.passes,
             seed=spec.seed,
             keep_all=not family_named(spec.model.name).allows_pruning,
             search=True,
-            cache=FolderLevelCache(folder),
+            cache=FolderLevelCache(project.folder),
             progress=progress,
         )
     comparisons, unused = with_households(comparisons, a, b, records, spec, progress)
-    warnings += unused
     del records  # the fit needs the memory
-    return link_compared(project, revision, a, b, spec, comparisons, progress, warnings, look_alikes)
+    unfitted = new_state(keeping, spec, warnings + unused, look_alikes, revision)
+    return link_compared(
+        keeping, msgspec.structs.replace(unfitted, proposed=proposed), (a, b), comparisons, progress
+    )
 
 
-def check_target(project: Project, a: RecordTable, b: RecordTable | None) -> int:
-    """Refuse a folder whose labels would change their meaning; give the revision that is being replaced."""
-    project.check_can_hold_project()
-    if not project.exists():
-        return 0
-    state = project.state()
-    if (state.records_b is None) != (b is None) and read_ledger(project.folder, b is not None).live(Label):
+def check_target(project: Project, a: RecordTable, b: RecordTable | None) -> None:
+    """Refuse a folder whose labels would change their meaning."""
+    if not project.exists() or a.stacked:
+        return
+    was_one_table = project.state().records_b is None
+    if was_one_table != (b is None) and read_ledger(project.folder, was_one_table).live(Label):
         raise PairdeskError(
             f"The labels in {project.folder} are for another number of files. Use a new folder."
         )
-    return state.revision
+
+
+def new_state(
+    keeping: Keeping,
+    spec: Spec,
+    warnings: tuple[str, ...] = (),
+    look_alikes: LookAlikes | None = None,
+    revision: int | None = None,
+) -> State:
+    """A state that still lacks its records, run, fit and cutoffs."""
+    keeping.project.create()
+    return State(
+        keeping.revision if revision is None else min(revision, keeping.revision),
+        spec, "", None, "", "", Cutoffs(0, 0),
+        file_warnings=warnings,
+        look_alikes=None if look_alikes is None else save_look_alikes(keeping.project, look_alikes),
+    )  # fmt: skip
 
 
 def link_scored(
@@ -123,53 +185,46 @@ def link_scored(
     progress: Progress = silent,
 ) -> Analysis:
     """Make a project from distinct pairs of rows that another tool scored. Labels correct those scores."""
-    project = Project(folder)
-    revision = check_target(project, a, b)
+    keeping = Keeping.of(Project(folder), progress)
+    check_target(keeping.project, a, b)
     check_spec(spec)
     check_comparators(spec.fields)
     pairs = imported_scores(*rows, log_odds, len(a), None if b is None else len(b))
-    return link_compared(project, revision, a, b, spec, pairs, progress)
+    return link_compared(keeping, new_state(keeping, keeping.with_rules(spec, a, b)), (a, b), pairs, progress)
 
 
 def link_compared(
-    project: Project,
-    revision: int,
-    a: RecordTable,
-    b: RecordTable | None,
-    spec: Spec,
-    pairs: PairList,
-    progress: Progress = silent,
-    warnings: tuple[str, ...] = (),
-    look_alikes: LookAlikes | None = None,
+    keeping: Keeping, state: State, files: Files, pairs: PairList, progress: Progress = silent
 ) -> Analysis:
     """Fit the model to pairs, wherever they were compared or scored, and save the project."""
-    project.create()
-    answers = read_answers(project, a, b or a, pairs, spec.cardinality)
-    fit, scores = fit_spec(a, b or a, pairs, answers.labels, spec, None, progress)
+    spec, tables = state.spec, (files[0], files[1] or files[0])
+    answers = read_answers(keeping.project, *tables, pairs, spec.cardinality)
+    fit, scores = fit_spec(*tables, pairs, answers.labels, spec, None, progress)
     loss = blocking_loss(pairs, scores, spec, progress)
     if family_of(fit).allows_pruning and isinstance(pairs, Comparisons) and len(pairs) > KEPT_WHOLE:
         pairs, scores, labels = prune(pairs, scores, answers.labels)
         answers = replace(answers, labels=labels)
-    unsaved = State(
-        revision, spec, "", None, "", "", default_cutoffs(scores), file_warnings=warnings, blocking_loss=loss
-    )
-    if look_alikes is not None:
-        unsaved = msgspec.structs.replace(unsaved, look_alikes=save_look_alikes(project, look_alikes))
-
-    def save() -> State:
-        run = save_run(project, pairs)
-        return msgspec.structs.replace(
-            unsaved,
-            records_a=project.save_records(a),
-            records_b=None if b is None else project.save_records(b),
-            run=run,
-            fit=save_fit(project, run, fit, scores),
+    state = msgspec.structs.replace(state, cutoffs=default_cutoffs(scores), blocking_loss=loss)
+    return commit(
+        save_parts(
+            keeping.project, keeping.state(state, *files), tables, pairs, (fit, scores), answers, progress
         )
-
-    state, analysis = together(
-        "Saving the project",
-        progress,
-        save,
-        lambda: assemble(project, unsaved, (a, b or a), pairs, (fit, scores), answers),
     )
-    return commit(replace(analysis, state=state))
+
+
+def fit_spec(
+    a: RecordTable,
+    b: RecordTable,
+    pairs: PairList,
+    labels: Labels,
+    spec: Spec,
+    earlier: tuple[Fit, Scores] | None,
+    progress: Progress,
+) -> tuple[Fit, Scores]:
+    regions = None if spec.model.region is None else region_codes(a, spec.model.region)
+    values, barred = RecordValues(a, b, spec.fields), barred_pairs(spec, a, b, pairs)
+    fit, scores = train(
+        pairs, labels, spec.model, spec.cardinality, regions, earlier, progress, values, barred
+    )
+    warnings = (*fit.warnings, *fit_warnings(pairs, fit, scores, spec))
+    return msgspec.structs.replace(fit, warnings=warnings), scores

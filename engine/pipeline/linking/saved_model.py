@@ -17,16 +17,16 @@ from engine.model.family import ModelInput
 from engine.model.fit import NO_PARAMETERS, Fit, Scores
 from engine.model.winkler.regions import region_codes
 from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.rule_books import barred_pairs
+from engine.pipeline.project.versions import Tables
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standardise
 from engine.records.frequencies import count_values
 from engine.records.households import Households, find_households
 from engine.records.sources import source_codes, source_names
-from engine.records.table import EncodedRecords, RecordTable
+from engine.records.table import EncodedRecords
 from engine.spec.linkage import Spec
 from engine.store.fitted_on import FittedOn, FittedSource, Origin, load_fitted_on, load_origin
-
-Tables = tuple[RecordTable, RecordTable]  # one table twice when deduplicating
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +54,22 @@ class SavedModel:
         return BlockingLoss(lost, assumption, loss.warnings)
 
     def drift(
-        self, records: EncodedRecords, pairs: Comparisons, scores: Scores, source: int, side: int, rows: Ints
+        self,
+        records: EncodedRecords,
+        pairs: Comparisons,
+        scores: Scores,
+        source: int,
+        side: int,
+        rows: Ints,
+        file: str,
     ) -> tuple[str, ...]:
-        """How some rows of one source differ from what the model was fitted on."""
+        """A warning, if these rows of one source differ from what the model was fitted on."""
         now = profile(records, pairs, scores.probability, side, rows)
-        return tuple(drift(records.fields, side, rows, now, self.fitted_on.origin.sources[source].profile))
+        signs = " ".join(
+            drift(records.fields, side, rows, now, self.fitted_on.origin.sources[source].profile)
+        )
+        advice = "Its error rates may be wrong: check the file, and refit if it is sound."
+        return (f"{file} is unlike what the model was fitted on. {signs} {advice}",) if signs else ()
 
 
 def check_can_score(analysis: Analysis) -> None:
@@ -100,7 +111,7 @@ def _own(analysis: Analysis, records: EncodedRecords) -> FittedOn:
         sources,
         float(probability.sum()),
         analysis.state.blocking_loss,
-        pairs.households and tuple(pairs.households.alike.tolist()),
+        None if pairs.households is None else tuple(pairs.households.alike.tolist()),
     )
     return FittedOn(origin, tuple(map(count_values, records.fields)))
 
@@ -119,7 +130,14 @@ def columns_of(tables: Tables, source: int) -> tuple[str, ...]:
 
 def model_input(spec: Spec, tables: Tables, pairs: Comparisons, labels: Labels) -> ModelInput:
     regions = None if spec.model.region is None else region_codes(tables[0], spec.model.region)
-    return ModelInput(pairs, spec.cardinality, labels, regions, RecordValues(*tables, spec.fields))
+    return ModelInput(
+        pairs,
+        spec.cardinality,
+        labels,
+        regions,
+        RecordValues(*tables, spec.fields),
+        barred_pairs(spec, *tables, pairs),
+    )
 
 
 def model_origin(analysis: Analysis) -> str:

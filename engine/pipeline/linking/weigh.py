@@ -3,9 +3,11 @@
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
+import msgspec
 import numpy as np
 
 from engine.arrays import Ints
+from engine.blocking.overlap import codes_for
 from engine.compare.comparer import Comparer, comparer_for
 from engine.compare.comparisons import Comparisons
 from engine.compare.given_pairs import tally_of_rows
@@ -18,7 +20,8 @@ from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standardise
 from engine.records.frequencies import as_fitted
-from engine.records.table import EncodedRecords
+from engine.records.table import EncodedRecords, field_named
+from engine.spec.blocking import Pass
 from engine.store.fitted_on import load_fitted_on
 
 # An analyst asks about one pair after another, and only the first should wait for the records.
@@ -44,6 +47,34 @@ def weigh(
     at = known.find(a, b)
     terms = {name: term[at] for name, term in scores.terms.items()}
     return retaining(known, at), replace(scores, weight=scores.weight[at], terms=terms)
+
+
+def passes_missing(analysis: Analysis, a: Ints, b: Ints) -> list[dict[Pass, str]]:
+    """For each pair of rows, the blocking passes that do not find it, and why."""
+    found: list[dict[Pass, str]] = [{} for _ in a]
+    alone, own = analysis.deduplicating, np.arange(len(a))
+    if not len(a):
+        return found
+    # Only these rows are standardised, each side in turn, so that a million others cost nothing.
+    first, second = (
+        replace(table, ids=table.ids.take(rows), columns=table.columns.take(rows))
+        for table, rows in ((analysis.a, a), (analysis.b, b))
+    )
+    fields = [msgspec.structs.replace(one, b=None) if alone else one for one in analysis.spec.fields]
+    few = standardise(first, second, fields, check_dates=False)
+    retained = analysis.pairs.find(a, b)
+    for bit, one in enumerate(analysis.spec.passes):
+        if one.is_listed:
+            finds = (retained >= 0) & (analysis.comparisons.found_by[retained] >> bit & 1 == 1)
+            for at in np.flatnonzero(~finds):
+                found[at][one] = "not near enough"
+            continue
+        for key in one.keys:
+            encoded = field_named(few, key.field)
+            for at in np.flatnonzero(~codes_for(encoded, key).agree(own, own)):
+                why = f"{key.field} is blank" if min(encoded.a[at], encoded.b[at]) < 0 else f"{key} differs"
+                found[at][one] = f"{found[at][one]}; {why}" if one in found[at] else why
+    return found
 
 
 def _with_pairs(analysis: Analysis, a: Ints, b: Ints, progress: Progress) -> tuple[Comparisons, Scores]:

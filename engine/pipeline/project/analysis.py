@@ -1,6 +1,7 @@
 """A project as it stands: the snapshot that every screen and command works from."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +13,23 @@ from engine.checks.registry import IN_DOUBT, CheckResults, run_checks
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels as Labels
 from engine.compare.pair_list import PairList
+from engine.compare.rule_book import apply_rules
 from engine.decide.design_rates import RandomSample
+from engine.decide.entities import Clusters, entities
 from engine.decide.histogram import Histogram, weight_histogram
-from engine.decide.linkage import Cutoffs
+from engine.decide.linkage import Cutoffs, Linkage
 from engine.decide.ranking import Ranking, rank
+from engine.decide.rule_effects import rule_warnings
 from engine.model.families import family_of
 from engine.model.family import ModelFamily
 from engine.model.fit import Fit, Scores
-from engine.pipeline.project.labels import labels_stamp, read_ledger, settled_labels
+from engine.pipeline.project.labels import labels_stamp, lost_labels, read_ledger, settled_labels
 from engine.pipeline.project.rounds import present_rounds
+from engine.pipeline.project.rule_books import rule_book
 from engine.pipeline.project.set_aside import Strays, count_strays
 from engine.pipeline.project.versions import key_of
 from engine.progress import Progress, silent
+from engine.records.sources import sources_of
 from engine.records.table import RecordTable
 from engine.review.ids import pair_ids, present_statuses
 from engine.review.ledger import Ledger
@@ -43,6 +49,7 @@ class Answers:
     confirmed: Flags  # drawn at random, and given a second verdict or a ruling
     stamp: Stamp
     strays: Strays  # labels that were given on other versions of the files
+    losses: tuple[str, ...]  # of labels that the project once had
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +102,22 @@ class Analysis:
         return (
             tuple(alarm.message for alarm in self.checks.alarms)
             + (self.state.blocking_loss.warnings if self.state.blocking_loss else ())
+            + self.answers.losses
             + self.answers.strays.warnings
+            + tuple(warning for one in self.state.unfitted_deliveries for warning in one.warnings)
+            + self._rule_warnings
             + self.state.file_warnings
             + self.fit.warnings
         )
+
+    @cached_property
+    def _rule_warnings(self) -> tuple[str, ...]:
+        return rule_warnings(self.ranking, self.cutoffs)
+
+    def clusters(self, linkage: Linkage) -> Clusters:
+        """The people that some links make of one table's records."""
+        is_bound = self.ranking.ruled is not None or self.pairs.sources is not None
+        return entities(linkage, self.labels, len(self.a), self.ranking.kept_apart if is_bound else None)
 
     @property
     def doubt(self) -> str:
@@ -123,7 +142,7 @@ def read_answers(
     ledger, confirmed = read_ledger(project.folder, pairs.deduplicating, (a, b)), drawn.copy()
     verdicts = map(ledger.labels, pair_ids(a, b, labels.a[drawn], labels.b[drawn]))
     confirmed[drawn] = [len(some) > 1 or any(one.ruling for one in some) for some in verdicts]
-    return Answers(labels, drawn, confirmed, stamp, count_strays(ledger))
+    return Answers(labels, drawn, confirmed, stamp, count_strays(ledger), lost_labels(project.folder))
 
 
 def _design_weights(
@@ -147,7 +166,9 @@ def assemble(
 ) -> Analysis:
     """An Analysis from its parts, with the pairs ranked, the histogram counted and the checks run."""
     fit, scores = fitted
-    ranking = rank(pairs, scores, answers.labels, state.spec.cardinality)
+    book = rule_book(state.spec, *tables)
+    ruled = None if book is None else apply_rules(book, pairs, answers.labels, state.spec.cardinality)
+    ranking = rank(pairs, scores, answers.labels, state.spec.cardinality, ruled)
     histogram = weight_histogram(pairs, scores, answers.labels)
     sample = RandomSample(ranking, answers.drawn_at_random, answers.confirmed)
     checks = CheckResults()
@@ -167,7 +188,7 @@ def load_analysis(project: Project, state: State, progress: Progress = silent) -
     a, b = project.load_files(state.records_a, state.records_b)
     fitted = load_fit(project, state.fit), load_scores(project, state.fit)
     progress("Opening the project", 0.3)
-    pairs = load_run(project, state.run, fitted[1])
+    pairs = load_run(project, state.run, fitted[1], sources_of(a))
     answers = read_answers(project, a, b, pairs, state.spec.cardinality)
     progress("Opening the project", 0.6)
     return assemble(project, state, (a, b), pairs, fitted, answers)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,15 +10,17 @@ import pyarrow as pa
 
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import load_analysis
-from engine.pipeline.project.labels import read_ledger
+from engine.pipeline.project.labels import lost_labels, read_ledger
 from engine.pipeline.project.set_aside import count_strays
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable
 from engine.review.events import Assignment, Label, Undo
 from engine.review.ids import present_statuses
 from engine.review.ledger import UNRESOLVED, Ledger
+from engine.store.integrity import faults, is_set_aside, project_files
 from engine.store.journal import JournalReader, labels_folder
 from engine.store.project import Project, State, reading
+from engine.store.receipts import mended_path
 from engine.store.runs import load_fit
 from engine.store.spool import spool_folder, spooled
 from engine.store.team import load_docket, load_settings
@@ -42,6 +45,12 @@ class Checkup:
 def check_project(folder: Path, progress: Progress = silent) -> Checkup:
     project, checkup = Project(folder), Checkup()
     state = project.state()
+    with reading(folder):
+        found = faults(project_files(folder), progress)
+    checkup.problems += [
+        f"{path.relative_to(folder).as_posix()} is {fault}." for path, fault in found.items()
+    ]
+    checkup.problems += checkup.attempt(lambda: lost_labels(folder)) or ()
     progress("Checking the records", None)
     a = checkup.attempt(lambda: _sound_records(project, state.records_a))
     b = a if (name := state.records_b) is None else checkup.attempt(lambda: _sound_records(project, name))
@@ -50,7 +59,8 @@ def check_project(folder: Path, progress: Progress = silent) -> Checkup:
     if a is not None and b is not None:
         checkup.attempt(lambda: load_analysis(project, state, progress))
     for fit in {earlier.fit for earlier in checkup.attempt(project.history) or ()}:
-        checkup.attempt(lambda fit=fit: load_fit(project, fit))  # type: ignore[misc]
+        if fit == state.fit or not is_set_aside(folder, Path("fits", fit)):
+            checkup.attempt(partial(load_fit, project, fit))
     checkup.attempt(lambda: load_settings(folder))
     docket = checkup.attempt(lambda: load_docket(project))
     if docket is not None and docket.heading.revision != state.revision:
@@ -79,7 +89,11 @@ def _check_labels(
 ) -> None:
     reader = JournalReader(labels_folder(project.folder))
     ledger = Ledger(state.records_b is None, reader.read_new())
-    checkup.problems += map(str, reader.damage)
+    for damage in reader.damage:
+        is_mended = mended_path(labels_folder(project.folder) / damage.file).exists()
+        (checkup.remarks if is_mended else checkup.problems).append(
+            f"{damage}{' A backup made it good.' * is_mended}"
+        )
     referred_to = {id for undo in ledger.every(Undo) for id in undo.undoes}
     referred_to |= {id for label in ledger.every(Label) for id in (*label.supersedes, label.batch) if id}
     referred_to |= {assignment.batch for assignment in ledger.every(Assignment)}

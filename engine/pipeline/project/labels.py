@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from engine.spec.linkage import Cardinality
 from engine.store.format import migrate
 from engine.store.journal import Damage, JournalReader, Stamp, labels_folder, stamp, write_journal
 from engine.store.project import Project, State
+from engine.store.receipts import Receipt, give_missing_receipts, losses, read_receipts
 
 
 def labels_stamp(folder: Path) -> Stamp:
@@ -94,7 +96,7 @@ def write_events(folder: Path, events: Sequence[Event]) -> None:
         return
     try:
         migrate(folder)
-        write_journal(labels_folder(folder), events[0].reviewer, list(events))
+        Receipt(write_journal(labels_folder(folder), events[0].reviewer, list(events))).add(len(events))
     except OSError as error:
         raise PairdeskError(f"Cannot write to {labels_folder(folder)}: {error.strerror}.") from error
 
@@ -137,3 +139,27 @@ def record_labels(
         )
     write_events(folder, given_on(key_of(state), labels))
     return len(labels)
+
+
+def lost_labels(folder: Path) -> tuple[str, ...]:
+    """A sentence on each journal that has lost events since they were written."""
+    try:
+        receipts = read_receipts(folder)
+        return tuple(map(str, losses(folder, receipts, _journal_lines(folder))))
+    except OSError as error:
+        raise PairdeskError(f"Cannot read the labels in {folder}: {error.strerror}.") from error
+
+
+def vouch_for_journals(folder: Path) -> None:
+    """Give a receipt to each journal that has none, so that its loss would be noticed too."""
+    with suppress(OSError):
+        give_missing_receipts(folder, read_receipts(folder), _journal_lines(folder))
+
+
+def _journal_lines(folder: Path) -> dict[str, int]:
+    return {name: _lines_in(labels_folder(folder) / name, *now) for name, *now in labels_stamp(folder)}
+
+
+@lru_cache(maxsize=4096)
+def _lines_in(journal: Path, *_size_and_time: int) -> int:
+    return journal.read_bytes().count(b"\n")

@@ -4,11 +4,19 @@ from dataclasses import replace
 
 import msgspec
 
+from engine.compare.pair_list import PairList
 from engine.decide.cutoffs import check_cutoffs
 from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
-from engine.pipeline.project.analysis import Analysis
+from engine.model.fit import Fit, Scores
+from engine.pipeline.project.analysis import Analysis, Answers, assemble
+from engine.pipeline.project.labels import vouch_for_journals
 from engine.pipeline.project.queue import publish_queue
+from engine.progress import Progress
+from engine.records.table import RecordTable
+from engine.store.project import Project, State
+from engine.store.runs import save_fit, save_run
+from engine.threads import together
 
 
 def set_cutoffs(analysis: Analysis, cutoffs: Cutoffs) -> Analysis:
@@ -17,10 +25,38 @@ def set_cutoffs(analysis: Analysis, cutoffs: Cutoffs) -> Analysis:
     return commit(replace(analysis, state=state))
 
 
+def save_parts(
+    project: Project,
+    state: State,
+    tables: tuple[RecordTable, RecordTable],
+    pairs: PairList,
+    fitted: tuple[Fit, Scores],
+    answers: Answers,
+    progress: Progress,
+) -> Analysis:
+    """Save the records, run and fit, and give an analysis that names them and is ready to commit."""
+
+    def save() -> State:
+        run = save_run(project, pairs)
+        return msgspec.structs.replace(
+            state,
+            records_a=project.save_records(tables[0]),
+            records_b=None if pairs.deduplicating else project.save_records(tables[1]),
+            run=run,
+            fit=save_fit(project, run, *fitted),
+        )
+
+    saved, analysis = together(
+        "Saving the project", progress, save, lambda: assemble(project, state, tables, pairs, fitted, answers)
+    )
+    return replace(analysis, state=saved)
+
+
 def commit(analysis: Analysis) -> Analysis:
     """Make the analysis the project's state, and give the clerks its queue."""
     committed = replace(analysis, state=analysis.project.commit(analysis.state))
     try:
+        vouch_for_journals(analysis.project.folder)
         publish_queue(committed)
     except PairdeskError as error:
         cause = error.__cause__ or error

@@ -53,7 +53,7 @@ class Follower:
         by_origin: dict[frozenset[str], list[Event]] = defaultdict(list)
         for event in filter(pairs_in, earlier):
             by_origin[self.origins(event)].append(event)
-        changes = {}
+        changes: dict[str, Event | Loss] = {}
         for origins, some in by_origin.items():
             places = self.places(origins, {pair for event in some for pair in pairs_in(event)})
             changes |= {event.id: now for event in some if (now := restated(event, places)) != event}

@@ -64,7 +64,9 @@ def past_moments(analysis: Analysis) -> list[PastMoment]:
         if last is None or _linking(last) != _linking(state):
             delivered = last is not None and len(state.deliveries) > len(last.deliveries)
             title = f"Delivery of {state.deliveries[-1].file}" if delivered else f"Fit {fit}"
-            revisions.append(PastMoment(Moment("revision", state.revision), state.saved_at, title, state.cutoffs.upper))
+            revisions.append(
+                PastMoment(Moment("revision", state.revision), state.saved_at, title, state.cutoffs.upper)
+            )
         last = state
     return exports[::-1] + revisions[::-1]
 
@@ -119,7 +121,9 @@ def _links(analysis: Analysis, decision: Decision, moment: Moment) -> _Links:
     return _placed(Files.of(analysis.state), (analysis.a, analysis.b), links.a, links.b, links.weight)
 
 
-def _placed(files: Files, tables: tuple[RecordTable, RecordTable], a: Ints, b: Ints, weight: Floats) -> _Links:
+def _placed(
+    files: Files, tables: tuple[RecordTable, RecordTable], a: Ints, b: Ints, weight: Floats
+) -> _Links:
     offset = 0 if files.records_b is None else len(tables[0])
     return _Links(files, tables, np.array([a, b + offset], np.int64), weight)
 

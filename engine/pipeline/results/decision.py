@@ -9,7 +9,7 @@ from engine.bayes.population import Quality
 from engine.bayes.posterior import Posterior, SamplerSettings
 from engine.compare.labels import NO_LABELS
 from engine.decide.cutoffs import check_cutoffs, cutoffs_for_rates
-from engine.decide.entities import Clusters, entities
+from engine.decide.entities import Clusters
 from engine.decide.f_score import f_score_linkage
 from engine.decide.linkage import Cutoffs, Linkage, decided_pairs
 from engine.decide.rules import BAYES_RULES, RULE_TITLES, Rule
@@ -85,7 +85,7 @@ def decide_with(analysis: Analysis, rule: Rule, draws: Draws | None, progress: P
         raise ValueError(f"The rule {rule.name} was given no fresh draws.")
     else:
         linkage = f_score_linkage(analysis.ranking, rule.beta)
-    clusters = entities(linkage, analysis.labels, len(analysis.a)) if analysis.deduplicating else None
+    clusters = analysis.clusters(linkage) if analysis.deduplicating else None
     return Decision(rule, linkage, cutoffs, clusters, draws, from_draws)
 
 
@@ -119,10 +119,12 @@ def _from_draws(analysis: Analysis, posterior: Posterior, rule: Rule, progress: 
     links, undecided = estimate_links(analysis, posterior, rule, progress)
     probability = np.zeros(len(analysis.pairs))
     probability[posterior.pair] = posterior.probability
-    pairs, scores = analysis.pairs, analysis.scores
+    pairs, scores, ranking = analysis.pairs, analysis.scores, analysis.ranking
+    if ranking.ruled is not None:  # the sampler knows labels, but not rules
+        links, undecided = (some[ranking.is_open[some]] for some in (links, undecided))
     return Linkage(
         rule.name,
-        decided_pairs(pairs, scores, links, probability, analysis.labels),
+        decided_pairs(pairs, scores, links, probability, analysis.labels, ranking.ruled),
         decided_pairs(pairs, scores, undecided, probability, NO_LABELS),
         float(posterior.overlap.mean()),
     )

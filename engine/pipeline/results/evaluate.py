@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.arrays import Ints
-from engine.decide.entities import components, entities
+from engine.decide.entities import components
 from engine.decide.f_score import f_score_linkage
 from engine.decide.linkage import Linkage
 from engine.decide.truth import Accuracy, TrueEntities, TruePairs, Truth, cluster_accuracy, pair_accuracy
@@ -72,5 +72,5 @@ def evaluate(analysis: Analysis, truth: Truth) -> Evaluation:
 
 def _final_accuracy(analysis: Analysis, truth: Truth, linkage: Linkage) -> Accuracy:
     if isinstance(truth, TrueEntities):
-        return cluster_accuracy(truth, entities(linkage, analysis.labels, len(analysis.a)).entity)
+        return cluster_accuracy(truth, analysis.clusters(linkage).entity)
     return pair_accuracy(truth, linkage.links.a, linkage.links.b)

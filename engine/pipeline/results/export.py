@@ -19,14 +19,24 @@ from engine.export.folder import (
 from engine.export.folder import ExportExists as ExportExists
 from engine.export.folder import export_files as export_files
 from engine.export.households import household_table
-from engine.export.links import cluster_table, pair_table, suspect_table, unlinked_table, with_columns
+from engine.export.links import (
+    change_table,
+    cluster_table,
+    pair_table,
+    suspect_table,
+    unlinked_table,
+    with_columns,
+)
 from engine.export.tables import TableFormat, check_rows, write_table
 from engine.export.wording import percent
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.decision import Decision, decide, queue_rejected
+from engine.pipeline.results.numbers import Numbering, give_numbers, number_people
+from engine.pipeline.results.people import people_table, people_warnings
 from engine.pipeline.results.report import NO_COVER, Group, ReportCover, group_rates, methods_report
 from engine.pipeline.results.summary import Figures, summarise
 from engine.progress import Progress, silent
+from engine.records.sources import origins
 from engine.store.files import write_atomically
 from engine.threads import together
 
@@ -43,6 +53,8 @@ class ExportOptions:
     overwrite: bool = False
     cover: ReportCover = NO_COVER
     evidence: bool = False  # each pair's levels and passes, as further columns
+    people: bool = True  # entity numbers, and the tables that need them
+    trial: bool = False  # the project keeps nothing, and so gives out no new number
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +77,10 @@ def export(
         lambda: result_tables(analysis, decision, options.columns_a, options.columns_b, options.evidence),
         lambda: summarise(analysis, decision),
     )
+    numbering = number_people(analysis, decision, progress, options.trial) if options.people else None
+    if numbering is not None:
+        tables |= people_tables(analysis, numbering, options.columns_a, progress)
+        summary["numbers"] = numbering.figures
     named = {f"{name}.{options.table_format}": table for name, table in tables.items()}
     for name, table in named.items():
         check_rows(len(table), options.table_format, name)
@@ -74,12 +90,16 @@ def export(
         if options.report:
             report = methods_report(analysis, decision, options.groups, options.cover, progress)
             write_atomically(stage / REPORT, report)
-        write_atomically(stage / SUMMARY, msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
         progress("Finishing the export", None)
         check_destination(folder, options.overwrite)  # it may have filled while the sampler ran
-    return Exported(
-        export_files(folder), summary, _remarks(analysis, decision, queue_rejected(analysis, decision))
-    )
+        about_people = []
+        if numbering is not None:
+            numbering = give_numbers(analysis, numbering)
+            about_people = [numbering.sentence, *numbering.warnings, *people_warnings(analysis)]
+            summary["warnings"] += about_people[1:]
+        write_atomically(stage / SUMMARY, msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
+    remarks = _remarks(analysis, decision, queue_rejected(analysis, decision))
+    return Exported(export_files(folder), summary, remarks + about_people)
 
 
 def result_tables(
@@ -89,7 +109,7 @@ def result_tables(
     columns_b: tuple[str, ...] = (),
     evidence: bool = False,
 ) -> dict[str, pa.Table]:
-    """An export's tables, by their file names without a suffix."""
+    """An export's tables of pairs and unlinked records, by their file names without a suffix."""
     a = with_columns(analysis.a, columns_a, "a_")
     b = with_columns(analysis.b, columns_a if analysis.deduplicating else columns_b, "b_")
     tables = {
@@ -107,10 +127,26 @@ def result_tables(
             decision.linkage.links, households, (analysis.a, analysis.b), analysis.spec
         )
     if decision.clusters is not None:
-        return tables | {"clusters": cluster_table(a, decision.clusters.entity)}
+        return tables
     return tables | {
         "unlinked_b": unlinked_table(b, decision.rows(True), decision.rows(True, undecided=True))
     }
+
+
+def people_tables(
+    analysis: Analysis, numbering: Numbering, columns: tuple[str, ...] = (), progress: Progress = silent
+) -> dict[str, pa.Table]:
+    """Those that hold entity numbers. `columns` are added to the clusters of one table."""
+    number, every = numbering.export.number, origins(analysis.a, analysis.b)
+    records = with_columns(analysis.a, columns, "a_") if analysis.deduplicating else every
+    people = people_table(analysis, number, progress)
+    tables = {
+        "clusters": cluster_table(records, numbering.shown(number), every["source"]),
+        "people": people.set_column(0, "entity", pa.array(numbering.shown(people["entity"].to_numpy()))),
+    }
+    if numbering.export.heading.given_before:
+        tables["entity_changes"] = change_table(numbering.export.changes, numbering.shown)
+    return tables
 
 
 def check_evidence(analysis: Analysis, wanted: bool) -> None:

@@ -9,11 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Flags, Ints
-from engine.export.links import pair_table
+from engine.export.links import pair_table, with_columns
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.decision import Decision
 from engine.records.clean.text import fold
-from engine.records.sources import own_ids
 from engine.records.table import NO_ROW
 from engine.review.cards import Presenter
 from engine.review.layout import SIDES, ReviewSettings, Side, lines_for
@@ -60,7 +59,9 @@ class LinkList:
         Letter case and accents do not matter.
         """
         found = self
-        for word in sorted(fold(pa.array(query.replace("·", " ").split(), pa.string())).to_pylist(), key=len)[::-1]:
+        for word in sorted(fold(pa.array(query.replace("·", " ").split(), pa.string())).to_pylist(), key=len)[
+            ::-1
+        ]:
             found = found._some(np.flatnonzero(found._holds(word)))
         return found
 
@@ -88,7 +89,9 @@ class LinkList:
     def _holds(self, word: str) -> Flags:
         texts = [column for column in self.table.columns if pa.types.is_string(column.type)]
         cells = (
-            self._cells(side, name) for side in SIDES for name in self._presenter.records[side].columns.column_names
+            self._cells(side, name)
+            for side in SIDES
+            for name in self._presenter.records[side].columns.column_names
         )
         holds = np.zeros(len(self), bool)
         for column in (*texts, *cells) if len(self) else ():
@@ -98,5 +101,5 @@ class LinkList:
 
 def all_links(analysis: Analysis, decision: Decision) -> LinkList:
     links = decision.linkage.links
-    a, b = (pa.table({"id": own_ids(records)}) for records in (analysis.a, analysis.b))
+    a, b = (with_columns(records, (), "") for records in (analysis.a, analysis.b))
     return LinkList(analysis, pair_table(links, decision.rule.name, a, b), links.a, links.b)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
+from engine.compare.labels import Labels
 from engine.compare.similarities import RecordValues
 from engine.decide.entities import components
 from engine.model.fit import WaterfallStep
@@ -13,6 +14,7 @@ from engine.pipeline.linking.fitting import doubted_labels
 from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.review.events import IdPair
 from engine.review.ids import pair_ids
+from engine.spec.rules import rule_name
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def list_rows(analysis: Analysis, a: Ints, b: Ints) -> list[ListedPair]:
     pairs, weights, probabilities = analysis.ranking.look_up(a, b)
     rows, ids = zip(a.tolist(), b.tolist(), strict=True), pair_ids(analysis.a, analysis.b, a, b)
     columns = pairs.tolist(), rows, ids, weights.tolist(), probabilities.tolist()
-    fates = _fates(analysis, pairs, weights)
+    fates = _fates(analysis, (a, b), pairs, weights)
     return [ListedPair(analysis.state.run, *one) for one in zip(*columns, fates, strict=True)]
 
 
@@ -84,12 +86,23 @@ def contradictions(analysis: Analysis) -> list[list[IdPair]]:
     return [pair_ids(analysis.a, analysis.b, one.a, one.b) for one in clashing]
 
 
-def _fates(analysis: Analysis, pairs: Ints, weights: Floats) -> list[str]:
+def _fates(analysis: Analysis, rows: tuple[Ints, Ints], pairs: Ints, weights: Floats) -> list[str]:
     ranking, labels, cutoffs = analysis.ranking, analysis.labels, analysis.cutoffs
-    tests = {
+
+    def among(some: Labels) -> Flags:
+        keys = (a.astype(np.int64) * len(analysis.b) + b for a, b in (rows, (some.a, some.b)))
+        return np.isin(next(keys), next(keys))
+
+    tests = {"Labelled match": among(labels.where(labels.is_match)), "Labelled nonmatch": among(labels)}
+    if (ruled := ranking.ruled) is not None:
+        barred_by = ruled.book.barring(*rows)
+        for at, rule in enumerate(ruled.book.rules):
+            if rule.kind == "always":
+                tests[f"Linked by {rule_name(at)}"] = among(ruled.links.where(ruled.linked_by == at))
+            else:
+                tests[f"Forbidden by {rule_name(at)}"] = barred_by == at
+    tests |= {
         "Not a candidate": pairs < 0,
-        "Labelled match": np.isin(pairs, labels.pair[labels.is_match]),
-        "Labelled nonmatch": np.isin(pairs, labels.pair),
         "Link": np.isin(pairs, ranking.linked(cutoffs)),
         "To review": np.isin(pairs, ranking.undecided(cutoffs)),
         "Lost to a rival": weights >= np.float32(cutoffs.lower),

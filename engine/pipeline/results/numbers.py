@@ -1,5 +1,6 @@
 """The entity numbers that an export gives, carried on from the project's last export."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from errno import EACCES, EPERM, EROFS
@@ -10,10 +11,10 @@ import numpy as np
 from engine.arrays import Ints
 from engine.decide.entities import components
 from engine.decide.numbering import LEFT, MERGE, NO_NUMBER, SPLIT, renumber, with_departures
+from engine.decide.rules import Rule
 from engine.errors import PairdeskError
-from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.analysis import Analysis, load_analysis
 from engine.pipeline.results.decision import Decision, decide_with
-from engine.pipeline.results.release import as_released
 from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.records.succession import SourceRecords, Succession, sources_in
@@ -62,7 +63,10 @@ class Numbering:
         if not self.export.heading.given_before:
             return people
         parts = [counted(found[f"{noun}s"] or 0, noun) for noun in ("merge", "split")]
-        parts += [counted(found["new"] or 0, "new number"), *[f"{found['left']:,} left"] * bool(found["left"])]
+        parts += [
+            counted(found["new"] or 0, "new number"),
+            *[f"{found['left']:,} left"] * bool(found["left"]),
+        ]
         since = f"export {serial - 1}" if serial > 1 else "the earlier release's numbers"
         return f"{people} Since {since}: {', '.join(parts)}."
 
@@ -82,12 +86,23 @@ def number_people(
     progress("Numbering the people", None)
     serials = export_serials(analysis.project)
     last = load_export(analysis.project, serials[-1]) if serials else None
-    if not serials and (released := as_released(analysis, progress)):
-        last = _following(released, decide_with(released, decision.rule, None), None, 0, progress).export
+    if not serials and (released := _as_released(analysis, progress)):
+        rule = Rule() if decision.rule.needs_draws else decision.rule
+        last = _following(released, decide_with(released, rule, None), None, 0, progress).export
     found = _following(analysis, decision, last, serials[-1] + 1 if serials else 1, progress)
     if serials and last and _repeats(found.export, last):
         found = Numbering(last, False)
     return replace(found, trial=trial, warnings=found.warnings + (_TRIAL,) * trial)
+
+
+def _as_released(analysis: Analysis, progress: Progress) -> Analysis | None:
+    """The project as format 1 left it, if it has changed since: that release numbered its people too."""
+    states = [state for state in analysis.project.history() if state.format == 1 and state.records_b is None]
+    if not states or states[-1].revision == analysis.state.revision:
+        return None
+    with suppress(PairdeskError):  # lost in a repair
+        return load_analysis(analysis.project, states[-1], progress)
+    return None
 
 
 def give_numbers(analysis: Analysis, numbering: Numbering) -> Numbering:
@@ -129,7 +144,9 @@ def _following(
 ) -> Numbering:
     entity, files, links = entities_of(analysis, decision), Files.of(analysis.state), decision.linkage.links
     before = last.heading.given if last else 0
-    nothing = _Carried(np.full(len(entity), NO_NUMBER), np.full(len(entity), serial), np.empty((3, 0), np.int64))
+    nothing = _Carried(
+        np.full(len(entity), NO_NUMBER), np.full(len(entity), serial), np.empty((3, 0), np.int64)
+    )
     if last is None:
         carried = nothing
     elif last.heading.files.names == files.names:
@@ -145,17 +162,22 @@ def _following(
     )
     since = np.where(number == carried.held, carried.since, serial)
     absent = np.vstack([carried.absent[:2], changes.forwarded(carried.absent[2])])
-    whole = (one.astype(np.int32) for one in (number, since, absent, links.a, links.b))
-    export = PastExport(heading, *whole, weight=links.weight.astype(np.float32), changes=changes)  # type: ignore[misc]
+    number, since, absent, a, b = (one.astype(np.int32) for one in (number, since, absent, links.a, links.b))
+    export = PastExport(heading, number, since, absent, a, b, links.weight.astype(np.float32), changes)
     return Numbering(export, True, (_LOST,) * carried.lost)
 
 
 def _carry(analysis: Analysis, last: PastExport, into: _Carried, progress: Progress) -> _Carried:
     """Find the last export's records in the present files, and then any that had left and are back."""
     succession = Succession(present_sources(analysis), progress)
-    versions = [(last.heading.files, np.arange(len(last.number)), last.number)]
-    versions += [(one, *last.absent[1:, last.absent[0] == at]) for at, one in enumerate(last.heading.earlier)]
-    absent, earlier, lost = [into.absent], [], False
+    versions: list[tuple[Files, Ints, Ints]] = [
+        (last.heading.files, np.arange(len(last.number)), last.number)
+    ]
+    for at, files in enumerate(last.heading.earlier):
+        _, places, numbers = last.absent[:, last.absent[0] == at]
+        versions.append((files, places, numbers))
+    earlier: list[Files] = []
+    absent, lost = [into.absent], False
     for at, (files, places, numbers) in enumerate(versions):
         try:
             then = sources_in(*analysis.project.load_files(*files.names), files.fields)

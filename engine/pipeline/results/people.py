@@ -75,7 +75,9 @@ def people_warnings(analysis: Analysis) -> list[str]:
         if name not in columns or (rule.way == "source" and rule.source not in names)
     ]
     if spec.dated_by and spec.dated_by not in columns:
-        warnings.append(f'The column "{spec.dated_by}" has gone, so it no longer says which record is newest.')
+        warnings.append(
+            f'The column "{spec.dated_by}" has gone, so it no longer says which record is newest.'
+        )
     return warnings
 
 

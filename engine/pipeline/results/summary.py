@@ -7,11 +7,16 @@ import msgspec
 import numpy as np
 
 from engine.bayes.population import ASSUMPTIONS
+from engine.decide.rule_effects import rule_effects
 from engine.pipeline.clerical.sample_rates import Estimate, sample_estimates
 from engine.pipeline.clerical.sampling import lost_in_blocking
+from engine.pipeline.linking.saved_model import model_origin
 from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.results.by_source import tallies_by_source
 from engine.pipeline.results.decision import Decision
 from engine.pipeline.results.population import explain_noise, linkage_quality
+from engine.records.sources import source_codes
+from engine.spec.rules import rule_name
 
 SUMMARY_FORMAT = 1
 Figures = dict[str, Any]
@@ -60,12 +65,53 @@ def summarise(analysis: Analysis, decision: Decision) -> Figures:
             }
             for second, table in enumerate(files)
         ],
+        **_register(analysis, decision),
         "cardinality": "deduplication" if analysis.deduplicating else analysis.spec.cardinality,
         "model": analysis.family.model_title(analysis.fit.model),
         "lambda": analysis.fit.label_weight,
         "labels": len(analysis.labels),
         "seed": analysis.spec.seed,
         "warnings": list(analysis.warnings),
+    }
+
+
+def _register(analysis: Analysis, decision: Decision) -> Figures:
+    """A filter's values are left out, since they may be the files' own."""
+    effects = rule_effects(analysis.ranking, decision.cutoffs or analysis.cutoffs)
+    sizes = np.bincount(source_codes(analysis.a)).tolist()
+    return {
+        "sources": [
+            {
+                "name": one.name,
+                "file": one.file,
+                "sha256": one.fingerprint,
+                "duplicates": one.duplicates,
+                "records": size,
+            }
+            for one, size in zip(analysis.a.stacked, sizes, strict=False)
+        ],
+        "source_pairs": msgspec.to_builtins(tallies_by_source(analysis, decision.linkage)),
+        "deliveries": [
+            {
+                "file": one.file,
+                "sha256": one.fingerprint,
+                "source": one.source,
+                "new": one.new,
+                "corrected": one.corrected,
+            }
+            for one in analysis.state.deliveries
+        ],
+        "saved_model": model_origin(analysis) or None,
+        "rules": [
+            {
+                "name": rule_name(at),
+                "rule": one.rule.in_words("a chosen value"),
+                "decides": one.decides,
+                "against_model": len(one.against_model[0]),
+                "against_labels": len(one.against_labels[0]),
+            }
+            for at, one in enumerate(effects)
+        ],
     }
 
 

@@ -13,7 +13,7 @@ from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.clean import dates, points, several, splitting, text
-from engine.records.sources import source_codes, unstacked
+from engine.records.sources import source_codes, sources_of, unstacked
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
 from engine.spec.fields import Derivation, Field, Kind, Recipe
 from engine.spec.files import DateOrder
@@ -30,11 +30,17 @@ COLUMNS_TAKEN: dict[Derivation | None, tuple[int, int]] = {
 
 
 def standardise(
-    a: RecordTable, b: RecordTable | None, fields: Sequence[Field], progress: Progress = silent
+    a: RecordTable,
+    b: RecordTable | None,
+    fields: Sequence[Field],
+    progress: Progress = silent,
+    check_dates: bool = True,
 ) -> EncodedRecords:
     def encode(field: Field) -> EncodedField:
         sides = [(a, field.a)] if b is None else [(a, field.a), (b, field.b or field.a)]
-        works = (partial(standard_values, table, recipe, field.kind) for table, recipe in sides)
+        works = (
+            partial(standard_values, table, recipe, field.kind, None, check_dates) for table, recipe in sides
+        )
         values, codes = share_codes(together("", silent, *works))
         encoded = EncodedField(field, values, codes[0], codes[-1])
         if not field.has_several:
@@ -44,7 +50,7 @@ def standardise(
         return with_lists(encoded)
 
     encoded = in_threads(encode, fields, "Standardising the fields", progress)
-    return EncodedRecords(tuple(encoded), len(a), len(a if b is None else b), deduplicating=b is None)
+    return EncodedRecords(tuple(encoded), len(a), len(a if b is None else b), b is None, sources_of(a))
 
 
 def share_codes(sides: Sequence[tuple[pa.Array, Ints]]) -> tuple[pa.Array, list[Ints]]:

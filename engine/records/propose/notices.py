@@ -22,6 +22,7 @@ from engine.records.propose.profile import SAMPLE_SIZE, sample_of, some_rows
 from engine.records.propose.recognition import TIMES, recognise
 from engine.records.propose.reshaping import SOME_HAVE_PART
 from engine.records.propose.usefulness import why_useless
+from engine.records.succession import sources_in
 from engine.records.table import RecordTable, name_key
 from engine.spec.fields import Field, Kind, Part, Recipe
 from engine.spec.households import HouseholdSpec
@@ -60,7 +61,8 @@ def unused_column_warnings(
         for table, uses in files
     ]
     warnings = []
-    for (table, _), own, other in zip(files, lost, lost[::-1], strict=True):
+    for (table, _), own in zip(files, lost, strict=True):
+        other = [one for some in lost if some is not own for one in some] if files[1:] else own
         # Many a good file has an address that the other lacks, but names are more likely to be misread.
         comparable = {MADE_GOOD_BY[one.content] for one in other}
         if own := [one for one in own if "name" in one.content or MADE_GOOD_BY[one.content] in comparable]:
@@ -77,12 +79,12 @@ def set_up_notes(
 ) -> tuple[str, ...]:
     """For each file, what looks like a name, a birth or an address and is not compared, and its blanks."""
     notes = []
-    for (table, uses), offered in zip(
-        _files(a, b, fields), without_household_ids(a, b, households), strict=False
+    for (table, uses), (offered, _) in zip(
+        _files(a, b, fields), _files(*without_household_ids(a, b, households), fields), strict=True
     ):
         sample = some_rows(table, SAMPLE_SIZE)
         unused = [
-            _listed(_unused(offered or table, uses, wanted=set(LOOKS_LIKE))),
+            _listed(_unused(offered, uses, wanted=set(LOOKS_LIKE))),
             *_unused_parts(sample, uses),
         ]
         if any(unused):
@@ -93,8 +95,8 @@ def set_up_notes(
 
 
 def _files(a: RecordTable, b: RecordTable | None, fields: Sequence[Field]) -> list[tuple[RecordTable, Uses]]:
-    first = a, [(field.kind, field.a) for field in fields]
-    return [first] if b is None else [first, (b, [(field.kind, field.b or field.a) for field in fields])]
+    sources = sources_in(a, b or a, fields)
+    return [(one.records, [(field.kind, recipe) for field, recipe in one.recipes]) for one in sources]
 
 
 def _unused(table: RecordTable, uses: Uses, wanted: set[Hint]) -> list[Candidate]:

@@ -17,8 +17,8 @@ from msgspec.structs import replace
 
 from engine.arrays import Ints
 from engine.errors import PairdeskError
+from engine.records.limits import MAX_CELL_LENGTH, MAX_RECORDS, check_size
 from engine.records.read.grid import HEAD_ROWS, Grid, find_header, list_lines
-from engine.records.read.limits import MAX_CELL_LENGTH, MAX_RECORDS, check_size
 from engine.records.table import name_key
 from engine.spec.files import Source
 

@@ -14,9 +14,9 @@ from engine.arrays import Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.clean.text import SHORTENED_NUMBER
+from engine.records.limits import MAX_CELL_LENGTH, MAX_FILE_BYTES, check_size
 from engine.records.read.delimited import read_delimited, read_fixed_width
 from engine.records.read.grid import Grid, list_lines
-from engine.records.read.limits import MAX_CELL_LENGTH, MAX_FILE_BYTES, check_size
 from engine.records.read.typed_files import read_parquet, read_statistical, read_workbook
 from engine.records.table import RecordTable, name_key
 from engine.spec.files import Format, Source
@@ -68,6 +68,19 @@ def read_grid(path: Path, source: Source = WORKED_OUT, expect: Sequence[str] = (
 def format_of(path: Path, source: Source) -> Format:
     return source.format or (
         "fixed-width" if source.layout else FORMATS.get(path.suffix.lower(), "delimited")
+    )
+
+
+def for_another_file(source: Source, path: Path) -> Source:
+    """What holds for any file of one source: its ids, its dates and, in a file of text, its fixed widths."""
+    is_text = path.suffix.lower() not in FORMATS
+    is_fixed = is_text and bool(source.layout)
+    has_no_header = source.header_line == 0
+    return Source(
+        source.id_column,
+        layout=source.layout if is_fixed else (),
+        header_line=source.header_line if is_fixed or has_no_header else None,
+        date_order=source.date_order,
     )
 
 

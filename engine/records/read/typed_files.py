@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from engine.errors import PairdeskError
+from engine.records.limits import check_size
 from engine.records.read.grid import HEAD_ROWS, Grid, find_header
-from engine.records.read.limits import check_size
 from engine.records.table import name_key
 from engine.spec.files import Source
 

@@ -1,0 +1,276 @@
+"""The commands that keep a register going: deliveries, rules, people, and what became of whom."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engine.cli.common import (
+    Overwrite,
+    ProjectFolder,
+    describe_links,
+    opened,
+    progress_bar,
+    refuse_to_overwrite,
+)
+from engine.errors import PairdeskError
+from engine.plural import counted
+from engine.spec.people import value_rule
+
+commands = typer.Typer()
+
+if TYPE_CHECKING:
+    from engine.pipeline.results.explain import PairExplained
+
+
+@commands.command()
+def add(
+    folder: ProjectFolder,
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="New and corrected records.")] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose records they are, if the columns leave doubt.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the last delivery out again.")] = False,
+) -> None:
+    """Add a delivery, scored by the saved model.
+
+    A record with a known id corrects the one that had it. Nothing is fitted, and every label stays.
+
+    \b
+    Example:
+      pairdesk add census february.csv --source b
+    """
+    from engine.pipeline.linking.deliveries import SourceInDoubt, add_delivery, undo_delivery
+
+    if undo == (file is not None):
+        raise PairdeskError("Give a file to add, or --undo.")
+    before = opened(folder)
+    with progress_bar() as progress:
+        try:
+            after = (
+                undo_delivery(before, progress)
+                if file is None
+                else add_delivery(before, file, source, progress)
+            )
+        except SourceInDoubt as error:
+            raise PairdeskError(f"{error} Say which with --source.") from error
+    if undo:
+        print(f"Took out {before.state.deliveries[-1].file}.", *after.state.kept, sep="\n")
+    else:
+        print(after.state.deliveries[-1], *after.state.deliveries[-1].notes, sep="\n")
+    describe_links(after)
+
+
+def _repeated(metavar: str, meaning: str) -> typer.models.OptionInfo:
+    return typer.Option(metavar=metavar, help=f"{meaning} Repeat for more.")
+
+
+@commands.command()
+def rules(
+    folder: ProjectFolder,
+    always: Annotated[list[str] | None, _repeated("FIELDS", "Link where these all agree, as in a,b.")] = None,
+    never: Annotated[list[str] | None, _repeated("FIELDS", "Never link where these all differ.")] = None,
+    only: Annotated[
+        list[str] | None, _repeated("TEST", "Link only rows that pass, as in 'status is active'.")
+    ] = None,
+    remove: Annotated[list[int] | None, _repeated("N", "Remove the rule of this number.")] = None,
+    pairs: Annotated[
+        bool,
+        typer.Option("--pairs", help="List the pairs on which a rule goes against the model or a label."),
+    ] = False,
+) -> None:
+    """Show, add or remove rules. They outrank the model.
+
+    A test is a column, then is, is not, is blank, is not blank, is at least or is at most, then a value.
+    Part several values with |. To test one source only, start with its name and a colon.
+
+    \b
+    Example:
+      pairdesk rules census --always national_id --never sex
+    """
+    from engine.pipeline.linking.rules import edited_rules, effect_in_words, effects_of_rules, set_rules
+    from engine.pipeline.results.listing import list_rows
+
+    analysis = opened(folder)
+    wanted = edited_rules(analysis, always or (), never or (), only or (), remove or ())
+    if wanted != analysis.spec.rules:
+        with progress_bar() as progress:
+            analysis = set_rules(analysis, wanted, progress)
+    for number, effect in enumerate(effects_of_rules(analysis), 1):
+        print(f"{number}. {effect.rule}.\n   {effect_in_words(effect)}")
+        for rows in (effect.against_model, effect.against_labels) if pairs else ():
+            for one in list_rows(analysis, *rows):
+                print(f"   {one.ids[0]}\t{one.ids[1]}\tweight {one.weight:.1f}\t{one.fate}")
+    if not wanted:
+        print("There are no rules.")
+    describe_links(analysis)
+
+
+@commands.command()
+def people(
+    folder: ProjectFolder,
+    choose: Annotated[
+        list[str] | None, _repeated("COLUMN=RULE", "The rule is commonest, newest, source:NAME or omit.")
+    ] = None,
+    dated_by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The dates that say which record is newest.")
+    ] = None,
+) -> None:
+    """Show or set how people.csv chooses each value.
+
+    Without --dated-by, the newest record is the one that came last.
+
+    \b
+    Example:
+      pairdesk people census --choose street=newest --choose surname=source:a
+    """
+    from engine.pipeline.results.people import people_rules, person_columns, set_people_rules
+
+    analysis = opened(folder)
+    chosen = {
+        column.strip(): value_rule(rule) for column, _, rule in (one.rpartition("=") for one in choose or ())
+    }
+    spec = (
+        set_people_rules(analysis, chosen, dated_by)
+        if chosen or dated_by is not None
+        else people_rules(analysis)
+    )
+    for column in person_columns(analysis):
+        print(f"{column.name}: {spec.rule(column.name)}")
+    print(
+        "The newest record is the one "
+        f"{f'with the latest {spec.dated_by}' if spec.dated_by else 'that came last'}."
+    )
+
+
+@commands.command()
+def explain(
+    folder: ProjectFolder,
+    first: Annotated[str, typer.Argument(metavar="ID", help="A record's id, or SOURCE:ID.")],
+    second: Annotated[str | None, typer.Argument(metavar="ID", help="Another, to weigh the two.")] = None,
+) -> None:
+    """Say why a record did or did not link.
+
+    With two ids, weighs that pair, whether or not it was a candidate.
+
+    \b
+    Example:
+      pairdesk explain census A000017
+    """
+    from engine.pipeline.results import explain as stage
+
+    analysis = opened(folder)
+    if second is not None:
+        _print_pair(stage.explain_pair(analysis, *stage.pair_named(analysis, first, second)))
+        return
+    for record in stage.records_named(analysis, first):
+        found = stage.explain_record(analysis, record)
+        print(f"{record}: {record.text}", found.fate, sep="\n")
+        for pair in found.pairs:
+            print()
+            _print_pair(pair)
+        print(f"\nLighter candidates, not shown: {found.more:,}.\n" if found.more else "")
+
+
+def _print_pair(pair: "PairExplained") -> None:
+    listed = pair.listed
+    weighed = f" Weight {listed.weight:.2f}, probability {listed.probability:.4f}." if pair.steps else ""
+    print(f"{listed.fate}.{weighed}", *(f"  {one}: {one.text}" for one in pair.records), sep="\n")
+    for step in pair.steps:
+        if step.detail or abs(step.weight) >= 0.005:
+            print(f"  {step.weight:+8.2f}  {step.name}{step.detail and ': ' + step.detail}")
+    for heading, passes in (("Found by", pair.found_by), ("Missed by", pair.missed_by * (not pair.found_by))):
+        for one in passes:
+            print(f"  {heading}: {one}")
+
+
+@commands.command()
+def diff(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="An export's folder.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="A later one.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the list as a table instead.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """List the links gained and lost between two exports.
+
+    \b
+    Example:
+      pairdesk diff january february --out changes.csv
+    """
+    from engine.pipeline.results.changes import export_differences, write_table
+
+    found = export_differences(old, new)
+    if out is not None:
+        refuse_to_overwrite(out, overwrite)
+        write_table(found.table, out)
+    else:
+        names = [name for name in found.table.column_names if name.startswith(("change", "id_", "source_"))]
+        for row in found.table.select(names).to_pylist():
+            print(*row.values(), sep="\t")
+    print(found.sentence, *(f"Warning: {one}" for one in found.warnings), sep="\n")
+
+
+@commands.command("set-aside")
+def set_aside(
+    folder: ProjectFolder,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .xlsx or .parquet file.")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Write the labels that need a second look.
+
+    Their ids now name other records than were read. Fill in the label column, then use import-labels.
+
+    \b
+    Example:
+      pairdesk set-aside census --out second-look.csv
+    """
+    from engine.pipeline.clerical.second_looks import write_second_looks
+
+    refuse_to_overwrite(out, overwrite)
+    print(f"Wrote {counted(write_second_looks(opened(folder), out), 'pair')} to {out}.")
+
+
+@commands.command()
+def backup(
+    folder: ProjectFolder,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The backup, which is a zip file.")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Copy a whole project to one file.
+
+    It holds the records, so guard it as you do them. Clerks can go on working meanwhile.
+
+    \b
+    Example:
+      pairdesk backup census --out census.zip
+    """
+    from engine.pipeline.project.backups import back_up
+
+    refuse_to_overwrite(out, overwrite)
+    with progress_bar() as progress:
+        said = back_up(folder, out, progress)
+    print(said)
+
+
+@commands.command()
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A backup.")],
+    project: Annotated[
+        Path, typer.Option(metavar="DIR", help="A new folder, or the project itself to mend it.")
+    ],
+) -> None:
+    """Restore a backup, or mend a project from one.
+
+    Mending puts back what is missing or damaged, and keeps everything newer.
+
+    \b
+    Example:
+      pairdesk restore census.zip --project census
+    """
+    from engine.pipeline.project import backups
+
+    with progress_bar() as progress:
+        said = backups.restore(file, project, progress)
+    print(said)

@@ -1,0 +1,166 @@
+"""Applying an analyst's rules to pairs of records."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Flags, Floats, Ints
+from engine.blocking.join import join
+from engine.blocking.keys import KeyCodes
+from engine.compare.labels import Labels
+from engine.compare.pair_list import PairList
+from engine.errors import PairdeskError
+from engine.records.clean import dates, text
+from engine.records.clean.standardise import standard_values, standardise
+from engine.records.succession import sources_in
+from engine.records.table import BLANK_CODE, EncodedField, RecordTable, field_named, name_key
+from engine.spec.fields import Recipe
+from engine.spec.linkage import Cardinality, Spec
+from engine.spec.rules import NO_RULE, PairRule
+
+_MOST_PAIRS_A_RECORD, _ALWAYS_ALLOWED = 20, 100_000  # of a rule to always link; more mean a placeholder
+
+
+class RuleBook:
+    """The rules, prepared for two tables. When deduplicating, those are one table twice."""
+
+    def __init__(self, spec: Spec, a: RecordTable, b: RecordTable) -> None:
+        self.rules, self._files = spec.rules, len({a, b})
+        named = {name for rule in spec.rules for name in rule.fields}
+        self._records = standardise(
+            a, None if a is b else b, [one for one in spec.fields if one.name in named]
+        )
+        self._passing = {
+            at: _passing_rows(rule, a, b) for at, rule in enumerate(spec.rules) if rule.kind == "only"
+        }
+
+    def left_out(self, place: int) -> int:
+        """The records that a filter keeps from linking."""
+        return sum(int((~side).sum()) for side in self._passing[place][: self._files])
+
+    def filtering(self, side: int, row: int) -> int:
+        """The first filter that the record fails, or NO_RULE."""
+        return next((at for at, passes in self._passing.items() if not passes[side][row]), NO_RULE)
+
+    def barring(self, a: Ints, b: Ints) -> Ints:
+        """For each pair, the first rule that forbids its link, or NO_RULE."""
+        found = np.full(len(a), NO_RULE, np.int8)
+        for at, rule in reversed(list(enumerate(self.rules))):
+            if rule.kind == "only":
+                found[~(self._passing[at][0][a] & self._passing[at][1][b])] = at
+            elif rule.kind == "never":
+                differing = (_differ(field_named(self._records, name), a, b) for name in rule.fields)
+                found[np.all(list(differing), axis=0)] = at
+        return found
+
+    @cached_property
+    def demanded(self) -> tuple[Ints, Ints, Ints]:
+        """The pairs that rules would always link, candidates or not, in order; and each one's first rule."""
+        records, found = self._records, [np.empty((3, 0), np.int64)]
+        most = max(_MOST_PAIRS_A_RECORD * (records.size_a + records.size_b), _ALWAYS_ALLOWED)
+        for at, rule in enumerate(self.rules):
+            if rule.kind != "always":
+                continue
+            fields = (field_named(records, name) for name in rule.fields)
+            keys = [KeyCodes(one.a, one.b, len(one.values)) for one in fields]
+            blocks = join(keys, records.size_a, records.size_b, records.deduplicating)
+            if blocks.pairs > most:
+                raise PairdeskError(
+                    f'The rule "{rule}" would link {blocks.pairs:,} pairs; the limit for these files is '
+                    f"{most:,}. Add a field to it, or mark the value that so many share as missing."
+                )
+            a, b = blocks.draw(most, np.random.default_rng(0))
+            found.append(np.array([a, b, np.full(len(a), at)]))
+        a, b, place = np.hstack(found)
+        first = np.unique(a * records.size_b + b, return_index=True)[1]
+        return a[first], b[first], place[first]
+
+
+def _passing_rows(rule: PairRule, a: RecordTable, b: RecordTable) -> tuple[Flags, Flags]:
+    sources = sources_in(a, b, ())
+    chosen = [one for one in sources if rule.source in ("", one.name)]
+    if not chosen:
+        names = ", ".join(one.name for one in sources)
+        raise PairdeskError(f'A filter names "{rule.source}", which is not a source. Sources: {names}.')
+    key = name_key(rule.column)
+    holding = [one for one in chosen if key in map(name_key, one.records.columns.column_names)]
+    passes = np.ones(sum(len(one.places) for one in sources), bool)
+    for source in holding or chosen:  # with none, the first says what its columns are
+        passes[source.places] = _passes_test(source.records, rule)
+    return passes[: len(a)], passes[-len(b) :]
+
+
+def _differ(encoded: EncodedField, a: Ints, b: Ints) -> Flags:
+    """A blank is no difference, nor is an unknown part of a date. Lists differ if they share no value."""
+    x, y = encoded.a[a], encoded.b[b]
+    differs = (x != y) & (x != BLANK_CODE) & (y != BLANK_CODE)
+    some = np.flatnonzero(differs)
+    if encoded.lists is not None:
+        differs[some] = encoded.lists.a[a[some]].multiply(encoded.lists.b[b[some]]).sum(axis=1) == 0
+    elif encoded.field.kind == "date" and len(some):
+        day = _as_numbers(encoded.values)
+        parts = [(day[x[some]] // unit % size, day[y[some]] // unit % size) for unit, size in _DATE_PARTS]
+        differs[some] = np.any([(one != other) & (one > 0) & (other > 0) for one, other in parts], axis=0)
+    return differs
+
+
+_DATE_PARTS = (10_000, 10_000), (100, 100), (1, 100)
+
+
+def _as_numbers(days: pa.Array) -> Floats:
+    """YYYYMMDD, and NaN for a blank."""
+    return text.to_numbers(pc.replace_substring(days, "-", ""))
+
+
+def _passes_test(records: RecordTable, rule: PairRule) -> Flags:
+    """Letter case, accents and outer spaces aside. A blank is neither at least nor at most anything."""
+    column, wanted = records.spelling_of([rule.column])[0], text.fold(pa.array(rule.values, pa.string()))
+    if not rule.test.startswith("is at"):
+        typed = records.columns[column].combine_chunks().dictionary_encode()
+        holds = pc.is_in(text.fold(typed.dictionary), wanted if rule.values else pa.array([""]))
+        return np.asarray(holds, bool)[typed.indices.to_numpy()] != rule.test.startswith("is not")
+    if np.isnan(limit := text.numbers_or_nan(wanted)[0]):
+        if not re.fullmatch(r"\d{4}-\d\d-\d\d", rule.values[0]):
+            raise PairdeskError(f'In "{rule}", the value must be a number, or a date such as 2020-12-31.')
+        limit = _as_numbers(dates.to_iso(wanted, "ymd", None))[0]
+        values, index = standard_values(records, Recipe((column,)), "date")
+        numbers = _as_numbers(values)[index]
+    else:
+        values, index = standard_values(records, Recipe((column,)), "number")
+        numbers = text.to_numbers(values)[index]
+    if np.isnan(numbers).all():
+        raise PairdeskError(f'In "{rule}", no {column} of {records.name} can be compared with the value.')
+    return numbers >= limit if rule.test == "is at least" else numbers <= limit
+
+
+@dataclass(frozen=True, eq=False)
+class RuledPairs:
+    """What the rules decide. A label outranks them, and a bar outranks a rule to always link."""
+
+    book: RuleBook
+    barred_by: Ints  # (N,) of the retained pairs
+    links: Labels  # to be treated as labelled matches are
+    linked_by: Ints  # each link's rule
+
+    @property
+    def barred(self) -> Flags:
+        return self.barred_by != NO_RULE
+
+
+def apply_rules(book: RuleBook, pairs: PairList, labels: Labels, cardinality: Cardinality) -> RuledPairs:
+    """Where a rule would give a record two partners and it can have one, the model is left to choose."""
+    a, b, place = book.demanded
+    keep = book.barring(a, b) == NO_RULE
+    keep &= ~np.isin(a * pairs.size_b + b, labels.a.astype(np.int64) * pairs.size_b + labels.b)
+    if pairs.sources is not None:
+        keep &= pairs.sources.allows(a, b)
+    a, b, place, matches = a[keep], b[keep], place[keep], labels.where(labels.is_match)
+    alone = np.ones(len(a), bool)
+    for claim in pairs.claims(cardinality, (np.append(a, matches.a), np.append(b, matches.b))):
+        alone &= (np.bincount(claim)[claim] == 1)[: len(a)]
+    links = Labels(a, b, pairs.find(a, b), np.ones(len(a), bool), np.ones(len(a))).where(alone)
+    return RuledPairs(book, book.barring(pairs.a, pairs.b), links, place[alone])

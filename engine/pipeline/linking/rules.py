@@ -1,0 +1,84 @@
+"""Changing a project's rules, and seeing what each does."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+import msgspec
+import numpy as np
+
+from engine.decide.rule_effects import RuleEffect as RuleEffect
+from engine.decide.rule_effects import rule_effects
+from engine.errors import PairdeskError
+from engine.model.fit import NO_PARAMETERS
+from engine.model.rescoring import rescore
+from engine.pipeline.linking.saved_model import model_input
+from engine.pipeline.project.analysis import Analysis, assemble, latest_answers
+from engine.pipeline.project.rule_books import barred_pairs
+from engine.pipeline.project.saving import commit
+from engine.plural import counted
+from engine.progress import Progress, silent
+from engine.spec.linkage import check_spec
+from engine.spec.rules import PairRule, field_rule, row_filter
+from engine.store.runs import save_fit
+from engine.threads import attended
+
+
+def set_rules(analysis: Analysis, rules: Sequence[PairRule], progress: Progress = silent) -> Analysis:
+    """Nothing is fitted. The pairs are scored again, since one that a rule bars is no longer a rival."""
+    spec = msgspec.structs.replace(analysis.spec, rules=tuple(rules))
+    check_spec(spec)
+    tables, scores, answers = (analysis.a, analysis.b), analysis.scores, latest_answers(analysis)
+    state = msgspec.structs.replace(analysis.state, spec=spec)
+    progress("Applying the rules", None)
+    was, now = (barred_pairs(one, *tables, analysis.pairs) for one in (analysis.spec, spec))
+    changed = np.flatnonzero(np.logical_xor(False if was is None else was, False if now is None else now))
+    if len(changed) and "rivals" in scores.terms and analysis.fit.parameters != NO_PARAMETERS:
+        pairs = analysis.comparisons
+        data, disturbed = (
+            model_input(spec, tables, pairs, answers.labels),
+            (pairs.a[changed], pairs.b[changed]),
+        )
+        scores = attended(
+            "Applying the rules",
+            progress,
+            rescore,
+            analysis.fit,
+            data,
+            scores,
+            np.arange(len(pairs)),
+            disturbed,
+        )
+        state = msgspec.structs.replace(
+            state, fit=save_fit(analysis.project, state.run, analysis.fit, scores)
+        )
+    return commit(assemble(analysis.project, state, tables, analysis.pairs, (analysis.fit, scores), answers))
+
+
+def edited_rules(
+    analysis: Analysis,
+    always: Iterable[str | Sequence[str]],
+    never: Iterable[str | Sequence[str]],
+    only: Iterable[str],
+    remove: Collection[int],
+) -> tuple[PairRule, ...]:
+    """The project's rules without those numbered in `remove`, and with new ones as they are typed."""
+    rules = analysis.spec.rules
+    if unknown := sorted(set(remove) - set(range(1, len(rules) + 1))):
+        raise PairdeskError(f"There is no rule {unknown[0]}; the project has {len(rules)}.")
+    new = [*(field_rule("always", one) for one in always), *(field_rule("never", one) for one in never)]
+    kept = (rule for number, rule in enumerate(rules, 1) if number not in remove)
+    return tuple(dict.fromkeys([*kept, *new, *map(row_filter, only)]))
+
+
+def effects_of_rules(analysis: Analysis) -> list[RuleEffect]:
+    return rule_effects(analysis.ranking, analysis.cutoffs)
+
+
+def effect_in_words(effect: RuleEffect) -> str:
+    parts = [
+        f"{'Links' if effect.rule.kind == 'always' else 'Forbids'} {counted(effect.decides, 'pair')}",
+        f"against the model: {len(effect.against_model[0]):,}",
+        f"overruled by a label: {len(effect.against_labels[0]):,}",
+        *[f"left to the model or another rule: {effect.left_to_model:,}"] * bool(effect.left_to_model),
+        *[f"rows left out: {effect.rows_left_out:,}"] * (effect.rule.kind == "only"),
+    ]
+    return "; ".join(parts) + "."

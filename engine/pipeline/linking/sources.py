@@ -1,0 +1,61 @@
+"""Reading the files of a linkage: one, two, or several that are stacked as one table."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from engine.errors import PairdeskError
+from engine.progress import Progress, silent
+from engine.records.read.files import read_records
+from engine.records.sources import default_names, stack
+from engine.records.table import RecordTable
+from engine.spec.linkage import MAX_SOURCES, Spec
+from engine.spec.sources import sources_for, with_sources
+from engine.store.project import Project
+from engine.threads import together
+
+Files = tuple[RecordTable, RecordTable | None]  # the second is None for one file, and for a stack
+
+
+def with_source_files(spec: Spec, paths: Sequence[Path], duplicates: Collection[str] = ()) -> Spec:
+    """The spec for these files. `duplicates` names the files or sources that may hold a person twice."""
+    if len(paths) < 3 and not spec.sources and not duplicates:
+        return spec
+    if len(paths) > MAX_SOURCES:
+        raise PairdeskError(f"There are {len(paths)} files; the limit is {MAX_SOURCES}.")
+    if spec.cardinality == "many-to-one":
+        raise PairdeskError(
+            "Among several sources, name those that may hold a person twice, with --duplicates."
+        )
+    sources = sources_for(spec, default_names(paths))
+    spellings = [{source.name, str(path), path.name} for source, path in zip(sources, paths, strict=True)]
+    if unknown := sorted(set(duplicates).difference(*spellings)):
+        names = ", ".join(source.name for source in sources)
+        raise PairdeskError(f'"{unknown[0]}" is not one of the files. Sources: {names}.')
+    anywhere = spec.cardinality == "many-to-many" or len(paths) == 1
+    marked = (
+        replace(source, duplicates=source.duplicates or anywhere or not own.isdisjoint(duplicates))
+        for source, own in zip(sources, spellings, strict=True)
+    )
+    return with_sources(spec, tuple(marked))
+
+
+def read_files(paths: Sequence[Path], spec: Spec, project: Project, progress: Progress = silent) -> Files:
+    """`spec` is from `with_source_files`."""
+    settings = [source.read for source in spec.sources] or (spec.a, spec.b)
+    reading = (partial(read_records, *one) for one in zip(paths, settings, strict=False))
+    return as_files(together("Reading the records", progress, *reading), spec, project)
+
+
+def as_files(tables: Sequence[RecordTable], spec: Spec, project: Project | None = None) -> Files:
+    """In a stack, the records that the `project` knows keep their ids."""
+    if not spec.sources:
+        return tables[0], tables[1] if tables[1:] else None
+    earlier = None
+    if project is not None and project.exists():
+        with suppress(PairdeskError):  # lost in a repair
+            earlier = project.load_records(project.state().records_a)
+    return stack(tables, spec.sources, earlier), None

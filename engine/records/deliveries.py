@@ -1,0 +1,79 @@
+"""A table with a further delivery of its records: new ones at the end, and corrected ones in their places."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Ints
+from engine.records.limits import check_size
+from engine.records.sources import in_common_layout, unstacked
+from engine.records.table import NO_ROW, RecordTable
+from engine.records.tracing import Version, trace
+
+
+@dataclass(frozen=True, eq=False)
+class Delivered:
+    records: RecordTable
+    new: Ints  # rows of `records`
+    corrected: Ints
+    unchanged: int
+
+    @property
+    def rows(self) -> Ints:
+        return np.union1d(self.corrected, self.new)
+
+
+def laid_out_as(table: RecordTable, file: RecordTable, source: str) -> RecordTable:
+    """The file with the table's columns. Where records go by row number, its own follow on."""
+    if table.stacked:
+        own = unstacked(table, source)
+        return in_common_layout(table, _numbered_after(own, file), source)
+    names = table.columns.column_names
+    columns = (
+        file.columns.select(list(file.spelling_of(names))).rename_columns(names).cast(table.columns.schema)
+    )
+    return replace(_numbered_after(table, file), columns=columns)
+
+
+def _numbered_after(table: RecordTable, file: RecordTable) -> RecordTable:
+    numbers = pa.chunked_array([len(table) + 1 + np.arange(len(file))])
+    return replace(file, ids=(file.ids if table.source.id_column else numbers).cast(table.ids.type))
+
+
+def deliver(table: RecordTable, file: RecordTable) -> Delivered:
+    """`file` is laid out as the table is."""
+    check_size(f"{table.name} with {file.name}", len(table) + len(file), 1)
+    was_at = table.rows_of(file.ids.to_pylist())
+    known, new = np.flatnonzero(was_at != NO_ROW), np.flatnonzero(was_at == NO_ROW)
+    differs = np.zeros(len(known), bool)
+    for old, given in zip(
+        table.columns.take(was_at[known]).columns, file.columns.take(known).columns, strict=True
+    ):
+        differs |= np.array(pc.not_equal(old, given), bool)
+    corrected = known[differs]
+    columns = pa.concat_tables([table.columns, file.columns.take(new)])
+    if len(corrected):
+        order = np.arange(len(columns))
+        order[was_at[corrected]] = len(columns) + np.arange(len(corrected))
+        columns = pa.concat_tables([columns, file.columns.take(corrected)]).take(order)
+    records = replace(
+        table,
+        ids=pa.chunked_array([*table.ids.chunks, *file.ids.take(new).chunks], table.ids.type),
+        columns=columns,
+        fingerprint=hashlib.sha256(
+            f"{table.fingerprint} {file.fingerprint} {file.ids[0]}".encode()
+        ).hexdigest(),
+        notes=(),
+    )
+    return Delivered(
+        records, len(table) + np.arange(len(new)), np.sort(was_at[corrected]), int((~differs).sum())
+    )
+
+
+def strangers(before: Version, delivered: Delivered) -> int:
+    """The corrected records that are not recognisably those that had their ids."""
+    rows = delivered.corrected
+    return int((trace(before, rows, delivered.records) != rows).sum()) if len(rows) else 0

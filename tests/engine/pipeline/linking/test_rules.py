@@ -1,0 +1,100 @@
+"""An analyst's rules, against the same rules applied by hand."""
+
+import numpy as np
+import pytest
+
+from engine.decide.rules import Rule
+from engine.errors import PairdeskError
+from engine.pipeline.linking.rules import effects_of_rules, set_rules
+from engine.pipeline.project.analysis import open_analysis, with_latest_labels
+from engine.pipeline.project.labels import record_labels
+from engine.pipeline.results.decision import decide
+from engine.records.clean.standardise import standard_text
+from engine.review.ids import pair_ids
+from engine.spec.rules import PairRule, row_filter
+from tests.engine.exported import HOSTILE, rows, run, summary
+
+
+def values(analysis, name, second=False):
+    field = next(one for one in analysis.spec.fields if one.name == name)
+    table, recipe = (analysis.b, field.b or field.a) if second else (analysis.a, field.a)
+    return standard_text(table, recipe, field.kind, np.arange(len(table)))
+
+
+def linked(analysis):
+    found = analysis.ranking.linkage(analysis.cutoffs).links
+    return set(zip(found.a.tolist(), found.b.tolist(), strict=True))
+
+
+def test_never_bars_differences_but_not_blanks_and_a_label_outranks_it(two_files):
+    one, other = values(two_files, "age"), values(two_files, "age", True)
+    differing = {(a, b) for a, b in linked(two_files) if one[a] and other[b] and one[a] != other[b]}
+    ruled = set_rules(two_files, [PairRule("never", ("age",))])
+    assert differing and not differing & linked(ruled)
+    assert any(not (one[a] and other[b]) for a, b in linked(ruled))
+    assert set(zip(*effects_of_rules(ruled)[0].against_model, strict=True)) >= differing
+    a, b = min(differing)
+    record_labels(ruled.project.folder, "simulated", [(*pair_ids(ruled.a, ruled.b, [a], [b])[0], "match")])
+    labelled = with_latest_labels(ruled)
+    assert (a, b) in linked(labelled)
+    assert [side.tolist() for side in effects_of_rules(labelled)[0].against_labels] == [[a], [b]]
+
+
+def test_always_links_what_agrees_once_and_is_credited(two_files, tmp_path):
+    one, other = values(two_files, "first_name"), values(two_files, "first_name", True)
+    agreeing = {
+        (a, other.index(name))
+        for a, name in enumerate(one)
+        if name and one.count(name) == other.count(name) == 1
+    }
+    folder = two_files.project.folder
+    assert f"Links {len(agreeing)} pairs" in run("rules", folder, "--always", "first_name")
+    assert agreeing <= linked(open_analysis(folder))
+    run("export", folder, "--out", tmp_path / "out", "--report")
+    run("audit", folder, "--out", tmp_path / "audit")
+    for path in (tmp_path / "out" / "links.csv", tmp_path / "audit" / "audit_links.csv"):
+        assert sum(row["decided_by"].startswith("rule 1") for row in rows(path)) == len(agreeing)
+    assert summary(tmp_path / "out")["rules"][0]["decides"] == len(agreeing)
+    assert "Always link where first_name agrees" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    run("rules", folder, "--remove", 1)
+    assert linked(open_analysis(folder)) == linked(two_files)
+
+
+@pytest.mark.parametrize(
+    ("typed", "passes"),
+    [
+        (f"{HOSTILE} is 007|=1+1", lambda row: row[HOSTILE] != "<i>north</i>"),
+        ("a: age is at least 30", lambda row: row["age"].isdigit() and int(row["age"]) >= 30),
+        ("a: phone is not blank", lambda row: bool(row["phone"])),
+    ],
+)
+def test_a_filter_links_only_the_rows_that_pass(two_files, census, typed, passes):
+    allowed = [passes(row) for row in rows(census / "a.csv")]
+    ruled = set_rules(two_files, [row_filter(typed)])
+    assert all(allowed[a] for a, _ in linked(ruled))
+    assert {(a, b) for a, b in linked(two_files) if allowed[a]} <= linked(ruled)
+    assert effects_of_rules(ruled)[0].rows_left_out == allowed.count(False)
+
+
+def test_no_chain_of_links_joins_what_a_rule_keeps_apart(one_file):
+    ruled = set_rules(
+        one_file, [PairRule("always", ("last_name", "street_name")), PairRule("never", ("sex",))]
+    )
+    entity, sex = decide(ruled, Rule()).clusters.entity, np.array(values(ruled, "sex"))
+    assert (sex == "").any() and np.bincount(entity).max() > 2
+    assert all(len(set(sex[entity == one]) - {""}) <= 1 for one in np.unique(entity))
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        (PairRule("never", ("height",)), "not a field"),
+        (PairRule("always", ("sex",)), "would link"),
+        (PairRule("only", column="height", values=("1",)), "no column"),
+        (PairRule("only", column="age", test="is at most", values=("old",)), "must be a number"),
+    ],
+)
+def test_a_rule_that_cannot_apply_is_refused_and_nothing_is_saved(two_files, rule, message):
+    with pytest.raises(PairdeskError, match=message):
+        set_rules(two_files, [rule])
+    assert open_analysis(two_files.project.folder).state == two_files.state
