@@ -142,10 +142,10 @@ class Ranking:
         weight[pair >= 0] = self.scores.weight[pair[pair >= 0]]
         return pair, weight, expit(weight + self.scores.prior_log_odds)
 
-    def between(self, low: float, high: float, limit: int) -> Ints:
+    def between(self, low: float, high: float, limit: int, among: Flags | bool = True) -> Ints:
         """Up to `limit` retained pairs with low <= weight < high, heaviest first, evenly spread."""
         weight = self.scores.weight
-        inside = np.flatnonzero((weight >= low) & (weight < high))
+        inside = np.flatnonzero((weight >= low) & (weight < high) & among)
         if len(inside) > limit:
             inside = inside[np.linspace(0, len(inside) - 1, limit).astype(np.int64)]
         return inside[np.argsort(-weight[inside], kind="stable")]

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from engine.decide.linkage import DecidedPairs
+from engine.plural import counted
 from engine.review.acceptance import BandTest
 from engine.review.events import Batch, IdPair, Label, Note, Reveal, Undo
 from engine.review.ledger import Ledger, in_time_order
@@ -39,7 +40,11 @@ _BAND_TYPES = {
 def standing_of(ledger: Ledger, label: Label) -> str:
     pair = label.id_a, label.id_b
     if label.id in ledger.undone:
-        return "undone"
+        return (
+            "withdrawn"
+            if any(undo.withdraws and label.id in undo.undoes for undo in ledger.live(Undo))
+            else "undone"
+        )
     if label.id in ledger.set_aside:
         return "set aside"
     if label not in ledger.standing(pair):
@@ -131,7 +136,7 @@ def events_table(ledger: Ledger) -> pa.Table:
     ended_by = {id: label for label in ledger.live(Label) for id in label.supersedes}
     ends: dict[str, Label | Undo] = {
         **ended_by,
-        **{id: undo for undo in ledger.every(Undo) for id in undo.undoes},
+        **{id: undo for undo in ledger.live(Undo) for id in undo.undoes},
     }
     events: list[Label | Note | Reveal] = [*ledger.every(Label), *ledger.every(Note), *ledger.every(Reveal)]
     rows = []
@@ -146,7 +151,9 @@ def events_table(ledger: Ledger) -> pa.Table:
         if isinstance(event, Label):
             row |= {
                 "event": "ruling" if event.ruling else "verdict",
-                "value": event.verdict,
+                "value": event.verdict
+                + " (both)" * event.duplicate
+                + (event.concern and f" ({event.concern})"),
                 "via": event.via,
             }
             row |= {
@@ -165,6 +172,19 @@ def events_table(ledger: Ledger) -> pa.Table:
         if end := ends.get(event.id):
             row["ended_by"] = f"{end.reviewer} at {end.time}"
         rows.append(row)
+    for undo in in_time_order(one for one in ledger.every(Undo) if one.withdraws):
+        end = ends.get(undo.id)
+        rows.append(
+            {
+                "event": "withdrawal",
+                "value": f"{counted(len(undo.undoes), 'verdict')} of {undo.withdraws}",
+                "standing": "reversed" if end else "standing",
+                "reviewer": undo.reviewer,
+                "time": undo.time,
+                "event_id": undo.id,
+                "ended_by": f"{end.reviewer} at {end.time}" if end else "",
+            }
+        )
     return pa.table(
         {name: pa.array([row.get(name, "") for row in rows], pa.string()) for name in _EVENT_COLUMNS}
     )

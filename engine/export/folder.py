@@ -22,6 +22,7 @@ _TABLES = (
     "unlinked_b",
     "suspects",
     "household_links",
+    "duplicates",
     "people",
     "entity_changes",
 )

@@ -76,7 +76,7 @@ def band_tests(ledger: Ledger) -> list[BandTest]:
     decisions = {decision.sample: decision for decision in ordered}
     tests = []
     for sample in sorted(ledger.live(BandSample), key=lambda sample: (sample.time, sample.id)):
-        statuses = [ledger.status(pair) for pair in sample.pairs]
+        statuses = ["match" if one == "duplicate" else one for one in map(ledger.status, sample.pairs)]
         read = [status for status in statuses if status in ("match", "nonmatch", "undecidable")]
         errors = sum(status != sample.claim for status in read)
         tests.append(BandTest(sample, len(read), errors, decisions.get(sample.id)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from engine.review.events import Label
+from engine.review.events import Label, Undo
 from engine.review.ledger import UNRESOLVED, Ledger
 from engine.review.roster import Roster
 from engine.spec.linkage import Cardinality
@@ -81,6 +81,9 @@ def clerk_reports(roster: Roster) -> list[ClerkReport]:
         for label in ledger.standing(pair):
             labels[label.reviewer.casefold()].append(label)
     names = {key: min(label.reviewer for label in own) for key, own in labels.items()}
+    names = {
+        undo.withdraws.casefold(): undo.withdraws for undo in ledger.live(Undo) if undo.withdraws
+    } | names
     waiting: Counter[str] = Counter()
     for batch in roster.batches:
         if holder := roster.holder(batch):

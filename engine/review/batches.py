@@ -79,5 +79,14 @@ def sample_batches(ledger: Ledger, sample: BandSample) -> list[Batch]:
     ]
 
 
+def checking_batches(ledger: Ledger, pairs: Sequence[IdPair], clerk: str, analyst: str) -> list[Batch]:
+    """Batches in which someone else reads again what a clerk has answered."""
+    size = BatchPlan().size
+    return [
+        Batch(**signed(analyst), number=number, pairs=tuple(pairs[at : at + size]), checks=clerk)
+        for number, at in enumerate(range(0, len(pairs), size), _last_number(ledger) + 1)
+    ]
+
+
 def _last_number(ledger: Ledger) -> int:
     return max((batch.number for batch in ledger.every(Batch)), default=0)

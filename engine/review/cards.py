@@ -11,15 +11,17 @@ from anyascii import anyascii
 from rapidfuzz.distance import Hamming, Levenshtein
 
 from engine.records.clean import dates, points
+from engine.records.clean.text import NUMBER_KINDS
 from engine.records.clean.words import spellings
 from engine.records.sources import SOURCE_COLUMN
 from engine.records.table import RecordTable
 from engine.review.events import IdPair
 from engine.review.layout import SIDES, SOURCE_LINE, Line, ReviewSettings, Side
 from engine.spec.blocking import length_in_words
+from engine.spec.fields import Field
 from engine.spec.files import DateOrder
 
-Agreement = Literal["same", "close", "differs", "blank"]
+Agreement = Literal["same", "close", "differs", "blank", "ignored"]  # ignored: typed, but counted as blank
 Span = tuple[int, int]
 
 MASK = "•••••"
@@ -31,6 +33,7 @@ _LISTED = re.compile(r"[^\s;,|*](?:[^;,|*\n]*[^\s;,|*])?")
 _FAINT = 2  # the grade that LAURA and SARAH earn by chance, which no reader would call close
 _WRITTEN_KINDS = ("given-name", "surname", "full-name", "street", "place")
 _BRIEF = 5  # more details of a person than this are too many to take in from a list
+_OFTEN_SHARED = ("sex", "category", "initial", "name-suffix", "age", "year")
 _CLOSE = 0.7
 _WORTH_ALIGNING = 0.5  # below this, letters in common are chance, and marking around them only distracts
 
@@ -49,6 +52,7 @@ class CardLine:
     compared: bool
     masked: bool
     in_files: tuple[bool, bool] = (True, True)  # a column that a file lacks is not a blank
+    kind: str = "text"
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,15 @@ class PairCard:
     @property
     def masked(self) -> tuple[str, ...]:
         return tuple(line.name for line in self.lines if line.masked)
+
+    @property
+    def telling(self) -> list[CardLine]:
+        """The compared lines on which strangers seldom agree."""
+        return [line for line in self.lines if line.compared and line.kind not in _OFTEN_SHARED]
+
+    @property
+    def in_common(self) -> int:
+        return sum(line.agreement in ("same", "close") for line in self.telling)
 
 
 def folded(text: str) -> str:
@@ -145,10 +158,11 @@ def _respelled(kind: str, one: str, other: str) -> Agreement | None:
     return None if not any(alike) else "same" if all(alike) else "close"
 
 
-def marked_against(line: Line, text: str, other: str) -> Value:
-    """`text` with its differences marked, unless it is only another way to write `other`."""
-    differs = text and other and not _respelled(line.kind, text, other)
-    return Value(text, differences(text, other)[0] if differs else ())
+def marked_alone(line: CardLine, side: Side) -> Value:
+    """One side's value, for a list. If only the other has extra letters, all of it is marked."""
+    value = line.values[side]
+    is_unmarked = line.agreement in ("close", "differs") and not value.marks and not line.masked
+    return Value(value.text, ((0, len(value.text)),)) if is_unmarked else value
 
 
 def _agreement(line: Line, one: str, other: str, grades: list[int], masked: bool) -> Agreement:
@@ -158,8 +172,11 @@ def _agreement(line: Line, one: str, other: str, grades: list[int], masked: bool
     """
     if not one or not other:
         return "blank"
-    if folded(one) == folded(other) and (not grades or any(grades)):
-        return "same"
+    if grades and not any(grades):
+        return "ignored"
+    grades = [grade for grade in grades if grade]
+    if folded(one) == folded(other) and (not grades or line.kind not in NUMBER_KINDS):
+        return "same"  # though equal ages differ, if they were taken years apart
     if grades:
         if grades == [_FAINT] and line.kind in _WRITTEN_KINDS and _unrelated(folded(one), folded(other)):
             return "differs"
@@ -169,7 +186,11 @@ def _agreement(line: Line, one: str, other: str, grades: list[int], masked: bool
         return "close" if graded == "same" and line.kind not in _RESPELLED_KINDS else graded
     if not masked and (respelled := _respelled(line.kind, one, other)):
         return respelled
-    is_close = not masked and Levenshtein.normalized_similarity(folded(one), folded(other)) >= _CLOSE
+    is_close = (
+        not masked
+        and not one.isdecimal()
+        and Levenshtein.normalized_similarity(folded(one), folded(other)) >= _CLOSE
+    )
     return "close" if is_close else "differs"
 
 
@@ -180,6 +201,7 @@ class Presenter:
     records: tuple[RecordTable, RecordTable]
     all_lines: tuple[Line, ...]
     settings: ReviewSettings
+    fields: tuple[Field, ...] = ()  # the model's, to grade pairs that come without grades
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -216,6 +238,10 @@ class Presenter:
         return " · ".join(filter(None, (self.text(line, side, row) for line in lines)))
 
     def card(self, rows: tuple[int, int], grades: Sequence[int] = (), *, revealed: bool = False) -> PairCard:
+        if self.fields and not grades:
+            from engine.review.grading import grade_pair  # it loads the comparators
+
+            grades = grade_pair(self.records, self.fields, rows)
         lines, sources = [], (self.source(0, rows[0]), self.source(1, rows[1]))
         for line in self.lines:
             in_files = bool(line.columns_in(0, sources[0])), bool(line.columns_in(1, sources[1]))
@@ -235,6 +261,8 @@ class Presenter:
                 values = Value(one, marks[0]), Value(other, marks[1])
             else:
                 values = Value(one), Value(other)
-            lines.append(CardLine(line.name, values, agreement, bool(line.fields), masked, in_files))
+            lines.append(
+                CardLine(line.name, values, agreement, bool(line.fields), masked, in_files, line.kind)
+            )
         ids = self.id(0, rows[0]), self.id(1, rows[1])
         return PairCard(ids, sources, tuple(lines))

@@ -1,6 +1,7 @@
 """The docket: the queue, records and candidates that a reviewer needs, without the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.records.table import RecordTable
 from engine.review.layout import SIDES, Line, Side
+from engine.spec.fields import Field
 from engine.spec.linkage import Cardinality, single_sides
 
 MAX_QUEUE = 100_000  # months of work; the rest moves up each time the queue is published
@@ -20,6 +22,8 @@ class Heading(msgspec.Struct, frozen=True):
     records_b: str | None
     cardinality: Cardinality
     lines: tuple[Line, ...]
+    fields: tuple[Field, ...] = ()  # none where scores were imported, and in a batch file
+    household_ids: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # columns; none where the address says
 
     @property
     def deduplicating(self) -> bool:
@@ -84,8 +88,33 @@ class Docket:
     records: tuple[RecordTable, RecordTable]
     queue: Queue
     candidates: Candidates  # the pairs under review, and their records' likeliest others
-    links: Candidates  # when deduplicating, the pairs above the upper cutoff, labelled or not; otherwise none
+    links: (
+        Candidates  # in order and without grades: the pairs that the model or a rule links, labelled or not
+    )
     questions: Questions = NO_QUESTIONS
+    cluster: Ints = field(default_factory=lambda: _NO_ROWS)  # each record's, when deduplicating
+
+    def cluster_of(self, row: int) -> list[int]:
+        """The record, and then the others of its cluster."""
+        mates = np.flatnonzero(self.cluster == self.cluster[row]).tolist() if len(self.cluster) else []
+        return [row, *(mate for mate in mates if mate != row)]
+
+    def links_of(self, side: Side, row: int) -> list[tuple[int, float]]:
+        """The rows that the model links the record to, with each link's probability."""
+        found: list[tuple[int, float]] = []
+        for end in SIDES if self.heading.deduplicating else (side,):
+            order, ordered = self._link_orders[end]
+            at = order[slice(*np.searchsorted(ordered, np.array([row, row + 1], ordered.dtype)))]
+            found += zip(
+                (self.links.b, self.links.a)[end][at].tolist(),
+                self.links.probability[at].tolist(),
+                strict=True,
+            )
+        return found
+
+    @cached_property
+    def _link_orders(self) -> list[tuple[Ints, Ints]]:
+        return [(order := np.argsort(end), end[order]) for end in (self.links.a, self.links.b)]
 
     def choices(self, rows: tuple[int, int]) -> list[tuple[Side, int]]:
         """If the pair asks about an unlinked record, all its nearest records, the pair's own first."""

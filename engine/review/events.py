@@ -34,11 +34,13 @@ class Label(BaseEvent, frozen=True, tag="label"):
     verdict: Verdict
     supersedes: tuple[str, ...] = ()  # the labels that this one corrects
     ruling: bool = False  # an analyst's last word, which outranks other verdicts
-    via: str = "review"  # otherwise import, rival, search, cluster or adjudication
+    via: str = "review"  # otherwise import, rival, search, unlinked, household, cluster or adjudication
     batch: str = ""  # the id of the batch that it answers
     fit: str = ""  # the fit in force when it was given
     seconds: float = 0.0  # how long the pair was on the screen
     action: str = ""  # shared by labels that one key press made
+    concern: str = ""  # why it waits for a ruling, and binds nothing until then
+    duplicate: bool = False  # a match whose record repeats the one that its partner is linked to
 
 
 class Note(BaseEvent, frozen=True, tag="note"):
@@ -59,6 +61,7 @@ class Undo(BaseEvent, frozen=True, tag="undo"):
     """Voids events, so that whatever they superseded stands again. A reveal cannot be undone."""
 
     undoes: tuple[str, ...]
+    withdraws: str = ""  # the clerk whose work a supervisor takes out; only such an undo can be undone
 
 
 class Batch(BaseEvent, frozen=True, tag="batch"):
@@ -67,6 +70,7 @@ class Batch(BaseEvent, frozen=True, tag="batch"):
     known: tuple[IdPair, ...] = ()  # those of `pairs` that already have a ruling, and test the clerk
     repeats: str = ""  # the id of the batch of which this is a second reading
     sample: str = ""  # the id of the band sample that it holds, which puts it before other batches
+    checks: str = ""  # the clerk whose verdicts it gives a second reading
 
 
 class Assignment(BaseEvent, frozen=True, tag="assignment"):

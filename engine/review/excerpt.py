@@ -14,9 +14,9 @@ from engine.records.sources import SOURCE_COLUMN
 from engine.records.table import RecordTable
 from engine.review.cards import Presenter, folded
 from engine.review.docket import Candidates, Docket, Questions, Queue
-from engine.review.households import household
+from engine.review.households import home_of
 from engine.review.layout import SIDES, ReviewSettings, Side, columns_of
-from engine.review.sheets import MAX_RIVALS, with_record
+from engine.review.sheets import MAX_MATES, MAX_RIVALS, with_record
 
 
 def excerpt(docket: Docket, settings: ReviewSettings, pairs: list[tuple[int, int]]) -> Docket:
@@ -29,7 +29,8 @@ def excerpt(docket: Docket, settings: ReviewSettings, pairs: list[tuple[int, int
     needed: list[set[int]] = [set(), set()]
     for side in SIDES:
         for row in {rows[side] for rows in shown}:
-            needed[side] |= {row, *household(presenter, side, row)}
+            needed[side] |= {row, *home_of(presenter, docket.heading.household_ids, side, row).others}
+        needed[side] |= {mate for rows in pairs for mate in docket.cluster_of(rows[side])[: MAX_MATES + 1]}
     if docket.heading.deduplicating:
         needed = [needed[0] | needed[1]] * 2
     kept = [np.array(sorted(rows), np.int64) for rows in needed]
@@ -44,13 +45,19 @@ def excerpt(docket: Docket, settings: ReviewSettings, pairs: list[tuple[int, int
     ends = docket.questions.a[asked], docket.questions.b[asked]
     asked_a, asked_b = (np.searchsorted(kept[side], ends[side]) for side in SIDES)
     return Docket(
-        msgspec.structs.replace(docket.heading, lines=tuple(presenter.lines)),
+        msgspec.structs.replace(docket.heading, lines=tuple(presenter.lines), fields=()),
         (a, b),
         Queue(queue_a, queue_b, np.ones(len(pairs), bool)),
         candidates,
-        candidates.where(np.empty(0, np.int64)),
+        _links_among(docket.links, kept),
         Questions(asked_a, asked_b, docket.questions.side[asked]),
+        docket.cluster[kept[0]] if len(docket.cluster) else docket.cluster,
     )
+
+
+def _links_among(links: Candidates, kept: Sequence[Ints]) -> Candidates:
+    own = _renumbered(links.where(np.isin(links.a, kept[0]) & np.isin(links.b, kept[1])), kept, True)
+    return replace(own, weight=np.zeros_like(own.weight), probability=own.probability.round(2))
 
 
 def _renumbered(candidates: Candidates, kept: Sequence[Ints], with_scores: bool) -> Candidates:

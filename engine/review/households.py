@@ -1,5 +1,7 @@
-"""Who else lives at a record's address, and the two households set side by side."""
+"""Who else lives with a record, and the two households set side by side."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -13,8 +15,26 @@ from engine.review.layout import SIDES, Line, Side
 MAX_HOUSEHOLD = 20  # more than this is an institution, or an address too vague to mean a home
 _DWELLING_KINDS = ("house-number", "identifier", "street", "phone")  # the first that a file has is looked up
 _WRITTEN_KINDS = ("street", "place", "text")  # compared loosely, since they are often mistyped
+_RELATIONSHIP = re.compile(
+    r"relat|^rel(?![a-z])|kinship|(household|family|hh).?(role|position)", re.IGNORECASE
+)
 _SAME_PLACE = 80
 _SAME_PERSON = 70
+
+HouseholdIds = tuple[tuple[str, ...], tuple[str, ...]]  # each file's columns; none where the address says
+
+
+@dataclass(frozen=True)
+class Home:
+    others: tuple[int, ...]  # rows; none in an institution
+    size: int  # with the record itself; 0 where it has no address
+
+    @property
+    def remark(self) -> str:
+        """Why no one else is shown."""
+        if self.size > MAX_HOUSEHOLD:
+            return f"{self.size:,} people at this address"
+        return "" if self.others else "No one else" if self.size else "No address"
 
 
 @dataclass(frozen=True)
@@ -32,20 +52,29 @@ def dwelling_line(presenter: Presenter) -> Line | None:
     return next(lines, None)
 
 
-def household(presenter: Presenter, side: Side, row: int) -> list[int]:
-    """The rows of the record's housemates."""
+def has_households(presenter: Presenter, ids: HouseholdIds) -> bool:
+    return any(ids) or dwelling_line(presenter) is not None
+
+
+def home_of(presenter: Presenter, ids: HouseholdIds, side: Side, row: int) -> Home:
+    table, source = presenter.records[side].columns, presenter.source(side, row)
     dwelling = dwelling_line(presenter)
-    table = presenter.records[side].columns
-    if dwelling is None or not (key := table[dwelling.columns[side][0]])[row].as_py().strip():
-        return []
-    rows = pc.indices_nonzero(pc.equal(key, key[row])).to_numpy().astype(np.int64)
-    checks = [
-        (line.kind in _WRITTEN_KINDS or line is dwelling, name)
-        for line in presenter.lines
-        if line.household
-        for name in line.columns[side]
-        if name != dwelling.columns[side][0]
-    ]
+    if ids[side] and set(ids[side]) <= set(table.column_names):  # a batch file lacks hidden columns
+        first, checks = ids[side][0], [(False, name) for name in ids[side][1:]]
+    elif dwelling is not None and dwelling.columns_in(side, source):
+        first = dwelling.columns_in(side, source)[0]
+        lines = [line for line in presenter.lines if line.household or line.kind == "source"]
+        checks = [
+            (line.kind in _WRITTEN_KINDS or line is dwelling, name)
+            for line in lines
+            for name in line.columns_in(side, source)
+            if name != first
+        ]
+    else:
+        return Home((), 0)
+    if not table[first][row].as_py().strip():
+        return Home((), 0)
+    rows = pc.indices_nonzero(pc.equal(table[first], table[first][row])).to_numpy().astype(np.int64)
     for loosely, name in sorted(checks):
         if wanted := folded(table[name][row].as_py()):
             # Each distinct value is judged once: a common house number has tens of thousands of rows.
@@ -53,7 +82,17 @@ def household(presenter: Presenter, side: Side, row: int) -> list[int]:
             least = _SAME_PLACE if loosely else 100
             fits = [fuzz.ratio(wanted, folded(text)) >= least for text in found.dictionary.to_pylist()]
             rows = rows[np.array(fits, bool)[found.indices.to_numpy()]]
-    return [] if len(rows) > MAX_HOUSEHOLD else [other for other in rows.tolist() if other != row]
+    others = () if len(rows) > MAX_HOUSEHOLD else tuple(other for other in rows.tolist() if other != row)
+    return Home(others, len(rows))
+
+
+def member_text(presenter: Presenter, side: Side, row: int) -> str:
+    """A person without their address, and with their place in the household if the file gives it."""
+    lines = (line for line in presenter.open_lines if _RELATIONSHIP.search(line.name))
+    roles = [presenter.text(line, side, row) for line in lines if line not in presenter.brief_lines]
+    return " · ".join(filter(None, (presenter.brief(side, row, address=False), *roles))) or presenter.id(
+        side, row
+    )
 
 
 def _named_alike(presenter: Presenter, row_a: int, row_b: int) -> bool:
@@ -68,21 +107,42 @@ def _named_alike(presenter: Presenter, row_a: int, row_b: int) -> bool:
     return one.startswith(other) or other.startswith(one) or fuzz.ratio(one, other) >= _SAME_PERSON
 
 
-def side_by_side(presenter: Presenter, rows: tuple[int, int]) -> list[Neighbours]:
-    """Both records' housemates, with those who resemble each other on one line."""
+def alike_members(presenter: Presenter, left: Sequence[int], right: Sequence[int]) -> dict[int, int]:
+    """Members of two households who may well be one person, each once, the likest first."""
+    texts = [
+        {row: folded(presenter.brief(side, row, address=False)) for row in rows}
+        for side, rows in zip(SIDES, (left, right), strict=True)
+    ]
+    paired: dict[int, int] = {}
+    for score, x, y in sorted(
+        ((fuzz.ratio(texts[0][x], texts[1][y]), x, y) for x in left for y in right), reverse=True
+    ):
+        if (
+            score >= _SAME_PERSON
+            and x not in paired
+            and y not in paired.values()
+            and _named_alike(presenter, x, y)
+        ):
+            paired[x] = y
+    return paired
+
+
+def side_by_side(presenter: Presenter, ids: HouseholdIds, rows: tuple[int, int]) -> list[Neighbours]:
+    """Both records' housemates, with those who resemble each other on one line; or why there are none."""
     one_file = presenter.records[0] is presenter.records[1]
-    members = (
-        [other for other in household(presenter, side, rows[side]) if not (one_file and other in rows)]
-        for side in SIDES
+    homes = [home_of(presenter, ids, side, rows[side]) for side in SIDES]
+    left, right = ([row for row in home.others if not (one_file and row in rows)] for home in homes)
+    paired = alike_members(presenter, left, right)
+    lines = [
+        Neighbours((member_text(presenter, 0, x), member_text(presenter, 1, y)), True)
+        for x, y in paired.items()
+    ]
+    rest = (
+        [member_text(presenter, side, row) for row in members if row not in taken]
+        if members
+        else [f"({home.remark or 'No one else'})"]
+        for side, members, taken, home in zip(
+            SIDES, (left, right), (paired, paired.values()), homes, strict=True
+        )
     )
-    left, right = (
-        {row: presenter.brief(side, row, address=False) or presenter.id(side, row) for row in found}
-        for side, found in zip(SIDES, members, strict=True)
-    )
-    likeness = [(fuzz.ratio(folded(left[x]), folded(right[y])), x, y) for x in left for y in right]
-    lines = []
-    for score, x, y in sorted(likeness, reverse=True):
-        if score >= _SAME_PERSON and x in left and y in right and _named_alike(presenter, x, y):
-            lines.append(Neighbours((left.pop(x), right.pop(y)), alike=True))
-    rest = zip_longest(left.values(), right.values(), fillvalue="")
-    return lines + [Neighbours(texts, alike=False) for texts in rest]
+    return lines + [Neighbours((one, other), alike=False) for one, other in zip_longest(*rest, fillvalue="")]

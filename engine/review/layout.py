@@ -7,8 +7,10 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from engine.errors import PairdeskError
 from engine.records.sources import SOURCE_COLUMN, unstacked
 from engine.records.table import RecordTable
+from engine.review.events import same_person
 from engine.spec.fields import Field, Recipe
 from engine.spec.sources import recipes_of
 
@@ -52,6 +54,15 @@ class ReviewSettings(msgspec.Struct, frozen=True):
         "Moved house",
         "Too little to go on",
     )
+    roster: tuple[str, ...] = ()  # if it has any names, clerks must take one of them
+    instructions: str = ""
+
+    def name_on_roster(self, name: str) -> str:
+        """As the roster spells it."""
+        for listed in self.roster or (name,):
+            if same_person(listed, name):
+                return listed
+        raise PairdeskError(f"{name} is not on the roster, which has {', '.join(self.roster)}.")
 
     def visibility(self, line: Line) -> Visibility:
         columns = columns_of(line)
@@ -95,6 +106,25 @@ def _at_home(field: Field) -> bool:
     return field.role == "household" and field.kind not in ("surname", "full-name", "category")
 
 
+def _shown(recipe: Recipe) -> tuple[str, ...]:
+    """What a remainder leaves out of its cell is typed elsewhere, and would show twice."""
+    return recipe.columns[:1] if recipe.derive == "remainder" else recipe.all_columns
+
+
+def _judged_whole(line: Line, fields: tuple[Field, ...]) -> Line:
+    """A whole name of which only the rest is compared also holds the parts that other fields compare."""
+    remainders = [
+        one for at in line.fields for one in (fields[at].a, fields[at].b) if one and one.derive == "remainder"
+    ]
+    parts = {name for recipe in remainders for name in recipe.columns[1:]}
+    others = (
+        at
+        for at, field in enumerate(fields)
+        if parts.intersection((*field.a.columns, *(field.b or field.a).columns))
+    )
+    return replace(line, fields=tuple(dict.fromkeys((*line.fields, *others))))
+
+
 def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tuple[Line, ...]:
     """The compared columns, person before household, and then all others."""
     if a.stacked:
@@ -102,9 +132,11 @@ def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tupl
     compared: list[Line] = []
     for index, field in enumerate(fields):
         recipes = field.a, field.b or field.a
-        columns = a.spelling_of(recipes[0].all_columns), b.spelling_of(recipes[1].all_columns)
+        columns = a.spelling_of(_shown(recipes[0])), b.spelling_of(_shown(recipes[1]))
         turned = recipes[0].longitude_first, recipes[1].longitude_first
         line = Line(field.name, columns, (index,), field.kind, _at_home(field), field.has_several, turned)
+        if "remainder" in (recipes[0].derive, recipes[1].derive):
+            line = replace(line, name=", ".join(dict.fromkeys(columns[0] + columns[1])))
         cut = {(side, name) for side, name in columns_of(line) if recipes[side].derive in _CUTS}
         for at, earlier in enumerate(compared):
             if earlier.columns == line.columns or cut.intersection(columns_of(earlier)):
@@ -112,7 +144,7 @@ def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tupl
                 break
         else:
             compared.append(line)
-    lines = sorted(compared, key=lambda line: line.household)
+    lines = sorted((_judged_whole(line, fields) for line in compared), key=lambda line: line.household)
     used = {column for line in lines for column in columns_of(line)}
     rest_a, rest_b = (
         [name for name in records.columns.column_names if (side, name) not in used]
@@ -129,7 +161,7 @@ def _stacked_lines(fields: tuple[Field, ...], stacked: RecordTable) -> tuple[Lin
     tables = {name: unstacked(stacked, name, np.empty(0, np.int64)) for name in names}
 
     def cells(recipes: Iterable[tuple[str, Recipe]]) -> dict[tuple[str, str], None]:
-        spelt = ((name, tables[name].spelling_of(recipe.all_columns)) for name, recipe in recipes)
+        spelt = ((name, tables[name].spelling_of(_shown(recipe))) for name, recipe in recipes)
         return {(name, column): None for name, columns in spelt for column in columns}
 
     def placed(line: Line, own: Collection[tuple[str, str]]) -> Line:

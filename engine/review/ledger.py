@@ -8,7 +8,9 @@ from engine.review.events import BaseEvent, Event, IdPair, Label, Note, Undo, sa
 from engine.review.following import Follow, Loss
 from engine.spec.linkage import Cardinality, single_sides
 
-Status = Literal["match", "nonmatch", "undecidable", "disagreement", "referred", "unsure", "conflict"]
+Status = Literal[
+    "match", "nonmatch", "duplicate", "undecidable", "disagreement", "referred", "unsure", "conflict"
+]
 UNRESOLVED: tuple[Status, ...] = ("conflict", "disagreement", "referred", "unsure")
 
 EventType = TypeVar("EventType", bound=BaseEvent)
@@ -71,7 +73,14 @@ class Ledger:
                 self._notes[pair] = (*self._notes.get(pair, ()), event)
             elif isinstance(event, Undo):
                 self.undone.update(event.undoes)
+        if any(isinstance(event, Undo) for event in new) and any(undo.withdraws for undo in self.every(Undo)):
+            self._settle_withdrawals()
         return new
+
+    def _settle_withdrawals(self) -> None:
+        undos = self.every(Undo)
+        plain = {id for undo in undos if not undo.withdraws for id in undo.undoes}
+        self.undone = plain | {id for undo in undos if undo.id not in plain for id in undo.undoes}
 
     def extended(self, events: Iterable[Event], follow: Follow | None = None) -> "Ledger":
         """A copy with more events, for when another thread may be reading this one."""
@@ -159,16 +168,18 @@ class Ledger:
     def status(self, pair: IdPair) -> Status | None:
         """The status of one pair by its own labels; `statuses` also finds conflicts between pairs."""
         history = self.history(pair)
-        if len(history) == 1 and history[0].id not in self.undone:  # nearly every pair
-            verdict = history[0].verdict
-            if verdict == "match" or verdict == "nonmatch":
-                return verdict
+        if len(history) == 1 and (only := history[0]).id not in self.undone:  # nearly every pair
+            is_plain = not (only.concern or only.duplicate)
+            if is_plain and (only.verdict == "match" or only.verdict == "nonmatch"):
+                return only.verdict
         deciding = self.deciding(pair)
         if not deciding:
             return None
         verdicts = {label.verdict for label in deciding}
+        if len(verdicts) == 1 and any(label.concern for label in deciding):
+            return "referred"
         if verdicts == {"match"}:
-            return "match"
+            return "duplicate" if all(label.duplicate for label in deciding) else "match"
         if verdicts == {"nonmatch"}:
             return "nonmatch"
         if verdicts >= {"match", "nonmatch"}:

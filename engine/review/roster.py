@@ -68,7 +68,7 @@ class Roster:
             return False
         if pair in batch.known:
             return True
-        if batch.repeats:
+        if batch.repeats or batch.checks:
             readers = {label.reviewer.casefold() for label in labels}
             return len(readers) < 2 and not any(label.ruling for label in labels)
         twin = self._twins.get(batch.id)

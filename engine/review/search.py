@@ -36,6 +36,7 @@ class Hit:
     row: int
     id: str
     text: str
+    linked_to: str = ""  # ids
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,15 @@ class DeskView:
     score: tuple[float, float] | None
     rivals: list[tuple[Rival, Verdict | None]]  # each with the reviewer's own verdict on it
     chosen_rival: int | None
+    linked_to: list[str]  # for each rival, the ids that it is linked to already
+    mates: tuple[list[Rival], list[Rival]]  # when deduplicating, the rest of each record's cluster
+    one_cluster: bool
+    concern: str  # why Match must be confirmed, and then goes to the supervisor
+    concern_about_both: str
+    unlinked: tuple[Side, int] | None  # while unlinked records are sought: their side, and how many are left
+    news: str  # of the reviewer's batch
+    fields: tuple[str, ...]  # that can be searched
+    source_pairs: tuple[tuple[str, str], ...]
     asks_about: Side | None  # the sampled unlinked record, if the question is which rival matches it, if any
     households: list[Neighbours] | None
     verdicts: list[Label]  # a clerk sees only their own, and the same goes for notes

@@ -6,8 +6,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
 from typing import NamedTuple
 
+import numpy as np
+
+from engine.records.sources import source_codes, source_names
 from engine.records.table import NO_ROW
-from engine.review.docket import Docket, Heading
+from engine.review.docket import Docket, Queue
 from engine.review.events import Batch, IdPair
 from engine.review.ids import pair_ids, pair_rows
 from engine.review.layout import SIDES
@@ -42,9 +45,13 @@ def batch_tasks(docket: Docket, roster: Roster, batches: list[Batch]) -> list[Ta
     return [task._replace(batch=batch_of[task.pair]) for task in tasks]
 
 
-def open_tasks(docket: Docket, roster: Roster) -> Iterator[Task]:
-    """The pairs of the queue that are in no batch."""
-    queue = docket.queue
+def open_tasks(docket: Docket, roster: Roster, between: tuple[str, str] | None = None) -> Iterator[Task]:
+    """The pairs of the queue that are in no batch; or only those `between` two sources."""
+    queue, table = docket.queue, docket.records[0]
+    if between is not None and set(between) <= set(source_names(table)):
+        ends = np.sort([source_codes(table, queue.a), source_codes(table, queue.b)], axis=0)
+        own = np.equal(ends.T, sorted(map(source_names(table).index, between))).all(axis=1)
+        queue = Queue(queue.a[own], queue.b[own], queue.sampled[own])
     for start in range(0, len(queue.a), _AT_A_TIME):
         part = slice(start, start + _AT_A_TIME)
         a, b, sampled = queue.a[part], queue.b[part], queue.sampled[part]
@@ -58,7 +65,11 @@ def open_tasks(docket: Docket, roster: Roster) -> Iterator[Task]:
 class Worklist:
     """Which of some tasks still wait. Of a long queue it holds only the next stretch, to open quickly."""
 
-    def __init__(self, heading: Heading, roster: Roster, reviewer: str, tasks: Iterable[Task]) -> None:
+    def __init__(self, docket: Docket, roster: Roster, reviewer: str, tasks: Iterable[Task]) -> None:
+        heading, self._cluster = docket.heading, docket.cluster
+        self._answers: dict[IdPair, tuple[int, int, bool]] = {}  # two clusters, and whether they are one
+        self._merged: dict[int, int] = {}  # for each cluster that answers have joined to others, one of them
+        self._apart: set[frozenset[int]] = set()
         self._roster, self._ledger, self._reviewer = roster, roster.ledger, reviewer
         self._single_sides = [side for side in SIDES if heading.links_once(side)]
         self._tasks: dict[IdPair, Task] = {}
@@ -73,6 +84,7 @@ class Worklist:
                 self._waiting[task.pair] = task
             if len(self._waiting) == _AT_A_TIME:
                 break
+        self._follow_answers(task.pair for task in self._tasks.values() if task.pair not in self._waiting)
         self.in_batches = any(task.batch for task in self.upcoming(1))
         self.beyond = self._ledger.count_unseen(task.pair for task in rest)
 
@@ -94,6 +106,8 @@ class Worklist:
 
     def recheck(self, pairs: Iterable[IdPair]) -> None:
         """Update the list after these pairs' labels changed. A pair that waits again comes first."""
+        pairs = list(pairs)
+        self._follow_answers(pairs)
         for changed in pairs:
             related = [pair for record in changed for pair in self._with_record.get(record, ())]
             for pair in sorted(related, key=lambda pair: pair == changed):
@@ -115,10 +129,48 @@ class Worklist:
             for task in self.upcoming(steps):
                 self.put_last(task.pair)
 
+    def _follow_answers(self, pairs: Iterable[IdPair]) -> None:
+        """Drop the questions about clusters that these answers settle; an undo brings them back."""
+        before = self._answers.copy(), self._merged
+        for task in filter(None, map(self._tasks.get, pairs if len(self._cluster) else ())):
+            self._answers.pop(task.pair, None)
+            if (status := self._ledger.status(task.pair)) in ("match", "nonmatch"):
+                self._answers[task.pair] = *self._clusters_of(task), status == "match"
+        if self._answers == before[0]:
+            return
+        groups: dict[int, set[int]] = {}
+        for one, other, are_one in self._answers.values():
+            if are_one:
+                joined = groups.get(one, {one}) | groups.get(other, {other})
+                groups |= dict.fromkeys(joined, joined)
+        self._merged = {cluster: min(group) for cluster, group in groups.items()}
+        self._apart = {
+            self._groups(one, other) for one, other, are_one in self._answers.values() if not are_one
+        }
+        for task in self._tasks.values():
+            if any(one in self._merged or one in before[1] for one in self._clusters_of(task)):
+                if not self._is_waiting(task):
+                    self._waiting.pop(task.pair, None)
+                else:
+                    self._waiting.setdefault(task.pair, task)
+
+    def _clusters_of(self, task: Task) -> tuple[int, int]:
+        return self._cluster.item(task.rows[0]), self._cluster.item(task.rows[1])
+
+    def _groups(self, *clusters: int) -> frozenset[int]:
+        return frozenset(self._merged.get(one, one) for one in clusters)
+
+    def _is_settled_by_others(self, task: Task) -> bool:
+        if not self._answers or len(set(clusters := self._clusters_of(task))) == 1:
+            return False
+        return len(groups := self._groups(*clusters)) == 1 or groups in self._apart
+
     def _is_waiting(self, task: Task) -> bool:
         if task.batch is not None:
             return self._roster.is_waiting(task.batch, task.pair)
         if self._ledger.labels(task.pair):
+            return False
+        if not task.sampled and self._is_settled_by_others(task):
             return False
         return task.sampled or not any(
             self._ledger.matches_of(side, task.pair[side]) for side in self._single_sides

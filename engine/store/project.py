@@ -12,13 +12,22 @@ import pyarrow as pa
 
 from engine.decide.linkage import Cutoffs
 from engine.decide.loss_estimate import BlockingLoss
-from engine.errors import PairdeskError
+from engine.errors import OUT_OF_REACH, PairdeskError
 from engine.records.table import RecordTable, StackedFile
 from engine.spec.files import Source
 from engine.spec.linkage import Spec, read_spec, spec_to_toml
 from engine.store.delivery import Delivery
-from engine.store.files import UNFINISHED_PREFIX, content_name, publishing, replacing, write_atomically
+from engine.store.files import (
+    UNFINISHED_PREFIX,
+    cause_in_words,
+    content_name,
+    publishing,
+    replacing,
+    write_atomically,
+)
 from engine.store.format import FORMAT_VERSION, MARKER, format_of, mark, migrate
+
+LARGEST_IN_MEMORY = 256 * 2**20  # bytes of a table of records
 
 
 class StaleState(PairdeskError):
@@ -84,7 +93,7 @@ def writing(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = error.strerror or error
+        cause = cause_in_words(error) if folder.exists() else OUT_OF_REACH
         raise PairdeskError(f"Cannot save to {folder}: {cause}. The project is as it was.") from error
 
 
@@ -111,6 +120,8 @@ class Project:
 
     def _check_format(self) -> None:
         path = self.folder / MARKER
+        if not self.folder.exists():
+            raise PairdeskError(f"There is no Pairdesk project in {self.folder}: {OUT_OF_REACH}.")
         if not path.is_file():
             raise PairdeskError(f"There is no Pairdesk project in {self.folder}.")
         with reading(path):
@@ -194,21 +205,28 @@ class Project:
                 writer.write_table(table)
         return name
 
-    def load_records(self, name: str) -> RecordTable:
-        """A saved table, mapped into memory so that only the records that are used are read."""
+    def load_records(self, name: str, mapped: bool = False) -> RecordTable:
+        """A table that is `mapped`, as any very large one is, is read only where it is used.
+
+        That is quick, but touching it after its share has gone kills the process.
+        """
         path = self.records_path(name)
         with reading(path):
-            table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+            mapped = mapped or path.stat().st_size > LARGEST_IN_MEMORY
+            with pa.memory_map(str(path)) if mapped else pa.OSFile(str(path)) as file:
+                table = pa.ipc.open_file(file).read_all()
             header = msgspec.json.decode((table.schema.metadata or {})[b"pairdesk"], type=_RecordsHeader)
         columns = table.remove_column(0).replace_schema_metadata(None)
         return RecordTable(
             header.name, table.column(0), columns, header.source, header.fingerprint, stacked=header.stacked
         )
 
-    def load_files(self, name_a: str, name_b: str | None) -> tuple[RecordTable, RecordTable]:
+    def load_files(
+        self, name_a: str, name_b: str | None, mapped: bool = False
+    ) -> tuple[RecordTable, RecordTable]:
         """Both files' records; when deduplicating, the same table twice."""
-        a = self.load_records(name_a)
-        return a, a if name_b is None else self.load_records(name_b)
+        a = self.load_records(name_a, mapped)
+        return a, a if name_b is None else self.load_records(name_b, mapped)
 
     def leftovers(self) -> list[Path]:
         """What interrupted writes left behind. It is never read, and is safe to delete."""

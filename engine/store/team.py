@@ -84,7 +84,7 @@ def load_docket(project: Project, earlier: Docket | None = None) -> Docket:
         names = heading.records_a, heading.records_b
         if earlier and names == (earlier.heading.records_a, earlier.heading.records_b):
             return _docket(arrays, earlier.records)
-        return _docket(arrays, project.load_files(*names))
+        return _docket(arrays, project.load_files(*names, mapped=True))
 
 
 def published_queue(folder: Path) -> tuple[int, Queue | None]:
@@ -146,7 +146,7 @@ def _batch_file(arrays: Arrays) -> BatchFile:
 
 
 def _docket_arrays(docket: Docket) -> Arrays:
-    arrays = {"heading": json_array(docket.heading)}
+    arrays: Arrays = {"heading": json_array(docket.heading), "cluster": docket.cluster}
     for prefix in ("queue", "candidates", "links", "questions"):
         part = getattr(docket, prefix)
         arrays |= {f"{prefix}_{field.name}": getattr(part, field.name) for field in fields(part)}
@@ -164,4 +164,12 @@ def _part(arrays: Mapping[str, NDArray[Any]], kind: type[DocketPart], prefix: st
 def _docket(arrays: Arrays, records: tuple[RecordTable, RecordTable]) -> Docket:
     candidates, links = (_part(arrays, Candidates, prefix) for prefix in ("candidates", "links"))
     questions = _part(arrays, Questions, "questions") if "questions_a" in arrays else NO_QUESTIONS
-    return Docket(_heading(arrays), records, _part(arrays, Queue, "queue"), candidates, links, questions)
+    return Docket(
+        _heading(arrays),
+        records,
+        _part(arrays, Queue, "queue"),
+        candidates,
+        links,
+        questions,
+        arrays.get("cluster", np.empty(0, np.int32)),
+    )

@@ -10,7 +10,7 @@ from engine.records.table import RecordTable
 from engine.review.events import Event
 from engine.store.format import migrate
 from engine.store.journal import JournalReader, journal_name, labels_folder
-from engine.store.project import Project
+from engine.store.project import LARGEST_IN_MEMORY, Project
 from engine.store.receipts import Receipt
 from engine.store.spool import JournalWriter, spool_folder
 from engine.store.team import (
@@ -22,8 +22,6 @@ from engine.store.team import (
     queue_path,
     settings_path,
 )
-
-_LARGEST_COPY = 128 * 2**20  # bytes; of a larger file, only the records that are looked at are read
 
 
 class Workplace:
@@ -75,7 +73,7 @@ class Workplace:
 
 def in_memory(records: RecordTable) -> RecordTable:
     """A copy that outlives its file: touching a mapped file on a share that has gone kills the process."""
-    if records.ids.nbytes + records.columns.nbytes > _LARGEST_COPY:
+    if records.ids.nbytes + records.columns.nbytes > LARGEST_IN_MEMORY:
         return records
 
     def copied(column: pa.ChunkedArray) -> pa.ChunkedArray:

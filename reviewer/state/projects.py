@@ -39,7 +39,16 @@ def open_project(workspace: Workspace, path: Path, *, as_clerk: bool = False) ->
     if path.name == _MARKER:
         path = path.parent
     if not path.exists():
-        workspace.failed.emit(f"{path} does not exist. If it is on a shared drive, check the connection.")
+        from engine.pipeline.clerical.reviewing import waiting_labels
+
+        waiting = waiting_labels(path)
+        safe = (
+            f" Your labels for it are safe on this computer ({waiting:,}), and are sent when you next open "
+            "it."
+        )
+        workspace.failed.emit(
+            f"{path} does not exist. If it is on a shared drive, check the connection.{safe * bool(waiting)}"
+        )
     elif not is_openable(path):
         workspace.failed.emit(f"{path.name} is not a project or a batch. To link it, start a new project.")
     elif path.is_dir() and not (path / _MARKER).exists():

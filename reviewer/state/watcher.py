@@ -51,6 +51,6 @@ class Watcher(QObject):
         self._report("")
 
     def _report(self, trouble: str) -> None:
-        if trouble != self._trouble:
+        if trouble or self._trouble:  # again each time, since a save may have failed in between
             self._trouble = trouble
             self.trouble.emit(trouble)

@@ -53,3 +53,7 @@ def duration(seconds: float) -> str:
     if seconds < 59.5:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 3570 else f"{estimate(seconds / 3600)} h"
+
+
+def two_sources(names: tuple[str, str]) -> str:
+    return f"Within {names[0]}" if names[0] == names[1] else " and ".join(names)

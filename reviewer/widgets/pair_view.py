@@ -11,7 +11,7 @@ from reviewer.widgets.rich_text import RichText, cell, isolated, marked, muted, 
 if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
 
-_SIGNS = {"same": "=", "close": "≈", "differs": "≠", "blank": ""}
+_SIGNS = {"same": "=", "close": "≈", "differs": "≠", "blank": "", "ignored": "∅"}
 _ROOMY_LINES = 10
 
 
@@ -70,6 +70,7 @@ class PairView(RichText):
             "close": (colours.review, colours.review_soft),
             "differs": (colours.nonmatch, colours.nonmatch_soft),
             "blank": (colours.muted, ""),
+            "ignored": (colours.muted, ""),
         }[line.agreement]
         size = f"font-size:{self.font().pointSizeF() * (scale if line.compared else 1):.1f}pt"
 
@@ -81,4 +82,5 @@ class PairView(RichText):
         sign = cell(
             _SIGNS[line.agreement], f"{size}; color:{ink}; font-weight:600", 'align="center" valign="middle"'
         )
-        return cell(muted(line.name.replace("_", " ")), "", 'valign="middle"') + shown(0) + sign + shown(1)
+        name = line.name.replace("_", " ") + " (counts as blank)" * (line.agreement == "ignored")
+        return cell(muted(name), "", 'valign="middle"') + shown(0) + sign + shown(1)

@@ -13,6 +13,7 @@ KEYS = {  # name: caption, default key
     "match": ("Match", "M"),
     "nonmatch": ("Not a match", "N"),
     "unsure": ("Unsure", "U"),
+    "both": ("Both", "B"),
     "undo": ("Undo", "Z"),
     "skip": ("Skip", "S"),
     "refer": ("Refer", "R"),
@@ -21,6 +22,8 @@ KEYS = {  # name: caption, default key
     "previous": ("Previous pair", "Left"),
     "search": ("Search", "F"),
     "history": ("History", "H"),
+    "households": ("Households", "W"),
+    "unlinked": ("Unlinked", "L"),
     "clusters": ("Clusters", "C"),
     "merge": ("One person", "J"),
     "split": ("Split off", "X"),
@@ -32,6 +35,9 @@ _TIPS = {
     "nonmatch": "They are different people.",
     "unsure": "The records don't say enough to tell. The analyst will look at it.",
     "undo": "Take back your last verdict or note. You can go back as far as you like.",
+    "both": "This record, and the one that it replaced, are both the same person as the other.",
+    "households": "Set both whole households side by side, and decide all their members at once.",
+    "unlinked": "Go through the records that have no link, and search for each one's match.",
     "skip": "Put this pair at the end of your queue.",
     "refer": "Pass this pair to the analyst. Add a note first to say why.",
     "note": "Add a note to this pair.",
@@ -78,7 +84,9 @@ class Keymap(QObject):
         self._actions: dict[str, list[QAction]] = {name: [] for name in KEYS}
 
     def key(self, name: str) -> str:
-        return str(self.settings.value(f"keys/{name}", KEYS[name][1], str))
+        """A usual key yields to a reviewer's own use of it, and takes Shift."""
+        own = {one: str(self.settings.value(f"keys/{one}", "", str)) for one in KEYS}
+        return own[name] or ("Shift+" * (KEYS[name][1] in own.values()) + KEYS[name][1])
 
     def shown(self, name: str) -> str:
         return QKeySequence(self.key(name)).toString(QKeySequence.SequenceFormat.NativeText)

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QTableView
 
 from reviewer import theme
 from reviewer.widgets.text import tooltip
@@ -32,6 +32,7 @@ class Column:
     numeric: bool = False  # aligned right
     tip: str = ""
     stretch: bool = False  # takes the spare width; by default the last column does
+    marks: Callable[[Any], Sequence[tuple[int, int]]] | None = None  # spans of the text to tint and underline
 
 
 class _Model(QAbstractTableModel):
@@ -64,6 +65,33 @@ class _Model(QAbstractTableModel):
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
         return _RIGHT if self.columns[column].numeric else _LEFT
+
+
+class _Marker(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: Any, index: Index) -> None:
+        super().paint(painter, option, index)
+        model = index.model()
+        assert isinstance(model, _Model)
+        marks, text, width = (
+            model.columns[index.column()].marks,
+            model.data(index),
+            option.fontMetrics.horizontalAdvance,
+        )
+        if marks is None or width(text) > option.rect.width():
+            return
+        left = (
+            option.widget.style()
+            .subElementRect(QStyle.SubElement.SE_ItemViewItemText, option, option.widget)
+            .left()
+        )
+        left += option.widget.style().pixelMetric(QStyle.PixelMetric.PM_FocusFrameHMargin) + 1
+        ink, box = QColor(theme.colours().nonmatch), option.rect.adjusted(0, 3, 0, -3)
+        for start, end in marks(model.rows[index.row()]):
+            x, length = left + width(text[:start]), width(text[start:end])
+            painter.fillRect(
+                x, box.top(), length, box.height(), QColor(ink.red(), ink.green(), ink.blue(), 45)
+            )
+            painter.fillRect(x, box.bottom(), length, 1, ink)
 
 
 class Table(QTableView):
@@ -101,6 +129,8 @@ class Table(QTableView):
         self._model.rows = rows
         if columns is not None:
             self._model.columns = columns
+            if any(column.marks for column in columns) and not isinstance(self.itemDelegate(), _Marker):
+                self.setItemDelegate(_Marker(self))
         self._model.endResetModel()
         self._fit_to_text()
 

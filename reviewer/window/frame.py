@@ -1,11 +1,13 @@
 """The window itself: what it shows for a project, and what it does with drops and errors."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow
 
+from engine.errors import OUT_OF_REACH
 from reviewer import theme
 from reviewer.state.projects import Recent, is_openable, open_project, remember
 from reviewer.state.watcher import Watcher
@@ -22,6 +24,9 @@ from reviewer.window.rail import STOPS, Rail
 from reviewer.window.screens import Screens
 from reviewer.window.status import StatusBar
 
+if TYPE_CHECKING:
+    from reviewer.window.find import FindWindow
+
 _FIRST_SIZE = QSize(1366, 768)
 _START_ANOTHER = "Close this project and start a new one with those files?"
 
@@ -32,6 +37,8 @@ class Window(QMainWindow):
         theme.current().dress(self)
         self.workspace = workspace
         self.place: ScreenName = "welcome"
+        self._is_away = False
+        self.finder: FindWindow | None = None
         self.watcher, self.crashes = Watcher(workspace, self), CrashReporter(self)
         self.rail, self.menus, self.status = (
             Rail(),
@@ -50,6 +57,7 @@ class Window(QMainWindow):
 
         workspace.may_leave = self._may_leave
         self.menus.help_wanted.connect(self._show_guide)
+        self.menus.find_wanted.connect(self._find)
         self.rail.chosen.connect(self.go_to)
         self.watcher.trouble.connect(self._show_trouble)
         self.watcher.overtaken.connect(self._show_overtaken)
@@ -98,6 +106,8 @@ class Window(QMainWindow):
             open_project(self.workspace, paths[0])
         elif self.workspace.analysis is not None and all(path.suffix == ".jsonl" for path in paths):
             self.go_to("team", paths)  # clerks' answers
+        elif self.place == "register" and len(paths) == 1:
+            self.go_to("register", paths[0])
         elif self.workspace.path is None or self.place == "files":
             self.go_to("files", paths)
         elif dialogs.confirm(self, " ".join([*self.screens.unsaved(), _START_ANOTHER]), "New project"):
@@ -120,6 +130,12 @@ class Window(QMainWindow):
         self.guide = Guide(self, self.place, self.screens.instructions(self.place))
         self.guide.open()
 
+    def _find(self) -> None:
+        from reviewer.window.find import FindWindow  # it loads the engine
+
+        self.finder = self.finder or FindWindow(self, self.workspace)
+        self.finder.start()
+
     def _take_place(self) -> None:
         room = self.screen().availableSize()
         self.resize(_FIRST_SIZE.boundedTo(room))
@@ -139,6 +155,10 @@ class Window(QMainWindow):
             focused.clearFocus()
 
     def _start_afresh(self) -> None:
+        if self.finder is not None:
+            self.finder.hide()
+            self.finder.deleteLater()
+            self.finder = None
         self.screens.discard()
         self.banner.clear()
         path, as_clerk = self.workspace.path, self.workspace.clerk_only
@@ -148,7 +168,22 @@ class Window(QMainWindow):
         self.go_to("welcome" if path is None else "review" if as_clerk else "model")
 
     def _show_trouble(self, trouble: str) -> None:
-        self.trouble.say(trouble and f"New labels cannot be read just now. {trouble}", "warning")
+        """One message stands for every save that an outage stops, and goes when it ends."""
+        path, was_away = self.workspace.path, self._is_away
+        self._is_away = bool(trouble) and OUT_OF_REACH in trouble
+        if self._is_away or was_away:
+            for notice in self.findChildren(Notice):
+                if notice is not self.trouble and OUT_OF_REACH in notice.text():
+                    notice.clear()
+        away = (
+            f"{path} cannot be reached. All that was saved before is safe. Verdicts wait on this computer; "
+            "any other change is not saved, and must be made again when the folder is back."
+        )
+        self.trouble.say(
+            away if self._is_away else trouble and f"New labels cannot be read just now. {trouble}", "warning"
+        )
+        if was_away and not trouble:
+            self.workspace.announced.emit("The project's folder is back.")
 
     def _show_overtaken(self) -> None:
         self.banner.say("Someone else has changed this project's cutoffs, fit or set-up. You now see theirs.")

@@ -20,12 +20,17 @@ _STEPS: Section = "How Pairdesk works", {
     "pairs too.",
     "Team": "Share the review among clerks, check their work and settle their disagreements.",
     "Results": "Export the links and a report of the methods.",
+    "Register": "Add next month's delivery, set rules, and choose the values of each person's row.",
+    "Find": "Ctrl+F finds any record, and says why it did or did not link.",
     "Saving": "Once the files are linked, everything is saved as you go.",
 }  # fmt: skip
 _REVIEWING: Section = "Reviewing", {
     "Your task": "Say whether the two records are the same person. Each button shows its key, and each "
     "verdict is saved at once.",
     "=  ≈  ≠": "The values agree, nearly agree, or differ. The letters that differ are underlined.",
+    "∅": "One of the values is a placeholder, or cannot be read, so it counts as blank.",
+    "Both": "With a rival in place: it and the record that it replaced are both this person.",
+    "Search": "Spelling need not be exact. ↑ and ↓ try each record found; Tab leaves the box.",
     "Rivals": "Other records that might be the match instead. Read them before you say Match.",
     "Household": "Relatives share a surname and an address, so go by given names and ages.",
     "Unsure": "The records do not say enough. It is better than a guess; your supervisor will look.",

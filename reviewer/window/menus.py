@@ -15,6 +15,7 @@ from reviewer.state.watcher import Watcher
 from reviewer.state.workspace import ScreenName, Workspace
 from reviewer.widgets.opening import ask_for_batch, ask_for_project, ask_for_scores
 from reviewer.widgets.text import literal
+from reviewer.window.backups import ask_to_back_up, ask_to_restore
 from reviewer.window.crash import show_log_folder
 from reviewer.window.rail import STOPS
 
@@ -30,6 +31,7 @@ def apply_saved_view(settings: QSettings, appearance: str | None = None) -> None
 
 class MenuBar(QMenuBar):
     help_wanted = Signal()
+    find_wanted = Signal()
 
     def __init__(self, window: QMainWindow, workspace: Workspace, watcher: Watcher) -> None:
         super().__init__(window)
@@ -44,7 +46,9 @@ class MenuBar(QMenuBar):
         for name, action in self._go_to.items():
             action.setEnabled(name in reachable)
         self._close.setEnabled(bool(reachable))
-        self._export.setEnabled("results" in reachable)
+        for action in (self._export, self._find, self._back_up):
+            action.setEnabled("results" in reachable)
+        self._restore.setEnabled(not self._workspace.clerk_only)
         self._reveal.setEnabled(self._workspace.path is not None)
 
     def _add_file_menu(self, menu: QMenu) -> None:
@@ -62,7 +66,11 @@ class MenuBar(QMenuBar):
         menu.addSeparator()
         self._export = command(window, "&Export…", lambda: workspace.show_screen("results"), "Ctrl+E")
         self._reveal = command(window, "Show the project's &folder", self._show_folder)
-        menu.addActions([self._export, self._reveal])
+        self._back_up = command(window, "Back &up the project…", lambda: ask_to_back_up(window, workspace))
+        self._restore = command(
+            window, "Res&tore or mend from a backup…", lambda: ask_to_restore(window, workspace)
+        )
+        menu.addActions([self._export, self._back_up, self._restore, self._reveal])
         menu.addSeparator()
         self._close = command(window, "&Close project", self._close_project, "Ctrl+W")
         menu.addActions([self._close, command(window, "&Quit", window.close, "Ctrl+Q")])
@@ -75,6 +83,8 @@ class MenuBar(QMenuBar):
         }
         menu.addActions(list(self._go_to.values()))
         menu.addSeparator()
+        self._find = command(window, "Fi&nd a record…", self.find_wanted.emit, "Ctrl+F")
+        menu.addAction(self._find)
         menu.addAction(command(window, "&Look for new labels", watcher.look, "F5"))
         menu.addSeparator()
         zooms: list[tuple[str, int, tuple[Shortcut, ...]]] = [

@@ -17,6 +17,7 @@ STOPS: dict[ScreenName, str] = {
     "review": "Label pairs",
     "team": "Share out the review and settle disagreements",
     "results": "Export the links, the population estimates and the report",
+    "register": "Add deliveries, set rules, and choose each person's values",
 }
 
 

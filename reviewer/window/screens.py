@@ -1,6 +1,7 @@
 """The screens of one project, each built when it is first wanted."""
 
 import time
+from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
 from typing import get_args
@@ -45,10 +46,18 @@ class Screens(QStackedWidget):
             self._workspace.fetch(name, partial(_screen_class, name), lambda _: self._prepare(name))
 
     def preload(self) -> None:
-        """Import the engine while the user is still choosing a project."""
-        self._workspace.fetch(
-            "preload", lambda: import_module("engine.pipeline.project.analysis"), lambda _: None
-        )
+        """Load the engine while the user is still choosing files, in steps that let other work between."""
+        steps: list[Iterator[object]] = []
+
+        def step() -> bool:
+            steps[:] = steps or [import_module("engine.pipeline.linking.warm_up").warm_up()]
+            return next(steps[0], None) is not None
+
+        def go_on(more: bool) -> None:
+            if more:
+                self._workspace.fetch("preload", step, go_on)
+
+        go_on(True)
 
     def unsaved(self) -> list[str]:
         """What the screens would lose if the project closed now."""
@@ -127,3 +136,7 @@ def _screen_class(name: ScreenName) -> type[Screen]:
             from reviewer.screens.results import ResultsScreen
 
             return ResultsScreen
+        case "register":
+            from reviewer.screens.register import RegisterScreen
+
+            return RegisterScreen

@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QTabWidget
 
+from engine.streams import write_utf_8
 from reviewer.state.projects import open_sample
 from reviewer.window.frame import Window
 from reviewer.window.rail import STOPS
@@ -15,6 +16,7 @@ _MILLISECONDS_A_STEP = 30
 
 def self_check(window: Window, scratch: Path) -> list[str]:
     """The errors met on the way. The window is closed afterwards."""
+    write_utf_8()
     errors: list[str] = []
     for signal in (window.crashes.crashed, window.crashes.refused, window.workspace.failed):
         signal.connect(errors.append)

@@ -50,7 +50,14 @@ class StatusBar(QStatusBar):
             return
         tables = [analysis.a] if analysis.deduplicating else [analysis.a, analysis.b]
         files = " and ".join(f"{one.name} ({formats.counted(len(one), 'record')})" for one in tables)
-        self.summary.setText(f"{'Duplicates in' if analysis.deduplicating else 'Links between'} {files}")
+        kind = (
+            "People in"
+            if analysis.a.stacked
+            else "Duplicates in"
+            if analysis.deduplicating
+            else "Links between"
+        )
+        self.summary.setText(f"{kind} {files}")
 
     def _follow_work(self) -> None:
         job = next((job for job in self._workspace.writes.jobs if job.title), None)

@@ -19,14 +19,20 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 # Notebooks depend on these. Add to them if need be; never change or remove one.
 SIGNATURES = {
-    "link": "(a, b=None, *, project, id_column=None, spec=None, cardinality=None, date_order=None, "
-    "seed=None)",
+    "link": "(a, b=None, *more, project, id_column=None, spec=None, cardinality=None, date_order=None, "
+    "seed=None, duplicates=(), model=None, fresh=False)",
+    "add": "(project, records, *, source=None)",
+    "undo_add": "(project)",
+    "rules": "(project, *, always=(), never=(), only=(), remove=())",
+    "choose_values": "(project, rules, *, dated_by=None)",
+    "explain": "(project, id, other=None)",
+    "diff": "(old, new)",
     "import_pairs": "(pairs, a, b=None, *, project, id_column=None, id_a=None, id_b=None, score=None, "
     "scale=None, first_dataset=None, cardinality=None)",
     "sample": "(project, *, size)",
     "import_labels": "(project, labels, *, reviewer)",
     "refit": "(project, *, label_weight=None)",
-    "results": "(project, *, rule='cutoffs', false_match_rate=None, evidence=False)",
+    "results": "(project, *, rule='cutoffs', false_match_rate=None, evidence=False, trial=False)",
     "simulate": "(*, records, seed=0)",
 }
 PAIR_COLUMNS = ["id_a", "id_b", "weight", "probability", "decided_by"]
@@ -66,6 +72,9 @@ def test_names_and_signatures_never_change():
         "clusters",
         "summary",
         "household_links",
+        "entities",
+        "people",
+        "entity_changes",
     ]
 
 
@@ -104,11 +113,31 @@ def test_the_whole_loop_equals_the_command_lines(people):
 
 def test_one_table_is_deduplicated(people):
     both = pd.concat(people[:2])
-    both.to_csv("both.csv", index=False)
-    run("link", "both.csv", "--project", "commands")
+    both.to_csv("a.csv", index=False)
+    run("link", "a.csv", "--project", "commands")
     run("export", "commands", "--out", "out")
     engine.link(both, project="notebook")
     assert_same(engine.results("notebook").clusters, "out/clusters.csv")
+
+
+def test_a_register_is_kept_from_a_notebook(people):
+    a, b, _ = people
+    engine.link(a, b[:200], b[100:300], project="register")
+    before = engine.results("register")
+    assert set(before.entities["source"]) == {"a", "b", "c"} and before.entity_changes is None
+    assert engine.add("register", b[300:], source="c")["new"] == 100
+    engine.choose_values("register", {"age": "omit"})
+    assert engine.rules("register", never="sex")["rule"].tolist() == ["Never link where sex differs"]
+    after = engine.results("register")
+    assert len(after.entities) == len(before.entities) + 100 and "age" not in after.people
+    link = after.links.iloc[0]
+    named = f"{link['source_a']}:{link['id_a']}", f"{link['source_b']}:{link['id_b']}"
+    assert engine.explain("register", *named)["weight"][0] == pytest.approx(link["weight"], abs=1e-3)
+    run("export", "register", "--out", "with")
+    engine.undo_add("register")
+    run("export", "register", "--out", "without")
+    assert len(engine.results("register").entities) == len(before.entities)
+    assert (engine.diff("with", "without")["change"] == "lost").sum() > 50
 
 
 def test_a_frames_types_and_a_spec_made_for_files_change_nothing(people):

@@ -1,6 +1,7 @@
 """A reviewer's view of the clusters of a deduplication, and splitting and merging them by labels."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import combinations, product
 
 import numpy as np
@@ -10,8 +11,11 @@ from engine.compare.labels import Labels
 from engine.decide.linkage import DecidedPairs, Linkage
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.reviewing import Reviewing
-from engine.review.events import IdPair, Verdict, as_one_action
-from engine.review.ids import pair_ids, settled_rows
+from engine.records.sources import sources_of
+from engine.review.cards import Value, differences, folded
+from engine.review.events import IdPair, Label, Note, Verdict, as_one_action, signed
+from engine.review.ids import pair_ids, present_statuses, settled_rows
+from engine.review.ledger import UNRESOLVED
 from engine.review.search import search
 
 _MOST_RECORDS = 3_000  # listed at once; the search reaches the rest
@@ -24,6 +28,7 @@ class EntityView:
     rows: tuple[int, ...]
     title: str
     confirmed: bool  # match labels join all its records
+    unsure: bool  # a verdict within it awaits the supervisor
     contradictions: tuple[IdPair, ...]  # labelled not a match, though match labels join them
 
 
@@ -31,12 +36,22 @@ class EntityView:
 class ClusterList:
     clusters: list[EntityView]  # contradictions first, then the most weakly linked; related ones together
     complete: bool
+    done_today: int  # this reviewer's answers about clusters
+
+
+@dataclass(frozen=True)
+class MemberView:
+    row: int
+    id: str
+    values: list[Value]  # marked where they differ from the commonest
+    weight: float  # of its best link among these records; NaN with none, or where scores are not shown
 
 
 @dataclass(frozen=True)
 class Members:
     titles: list[str]
-    records: list[tuple[int, str, list[str]]]  # row, id, values
+    records: list[MemberView]
+    notes: list[Note]
 
 
 def list_clusters(work: Reviewing, query: str = "") -> ClusterList:
@@ -60,7 +75,19 @@ def list_clusters(work: Reviewing, query: str = "") -> ClusterList:
     listed = order[: np.searchsorted(np.cumsum(np.bincount(group)[order]), _MOST_RECORDS) + 1]
     inside = np.isin(group, listed)
     labels = labels.where(inside[labels.a] & inside[labels.b])
-    made = entities(_linkage(work, inside, labels), labels, size)
+    sources = sources_of(work.docket.records[0])
+    made = entities(
+        _linkage(work, inside, labels),
+        labels,
+        size,
+        (lambda a, b: ~sources.allows(a, b)) if sources else None,
+    )
+    statuses, ends, _ = present_statuses(work.ledger, *work.docket.records, "many-to-many")
+    unsure = {
+        int(made.entity[row])
+        for row, status in zip(ends, statuses.values(), strict=True)
+        if status in UNRESOLVED
+    }
 
     members: dict[int, list[int]] = {}
     for row in np.flatnonzero(inside).tolist():
@@ -74,6 +101,7 @@ def list_clusters(work: Reviewing, query: str = "") -> ClusterList:
             tuple(rows),
             work.presenter.brief(0, rows[0], address=False) or work.presenter.id(0, rows[0]),
             len(rows) > 1 and len(set(by_labels[rows])) == 1,
+            entity in unsure,
             tuple(contradictions.get(entity, ())),
         )
         for entity, rows in members.items()
@@ -85,9 +113,10 @@ def list_clusters(work: Reviewing, query: str = "") -> ClusterList:
             not cluster.contradictions,
         )
     )
-    return ClusterList(
-        clusters, len(listed) == len(order) and sum(found.total for found in searches) == len(hits)
-    )
+    today = datetime.now(UTC).date().isoformat()
+    own = [one for one in work.own if isinstance(one, Label) and one.via == "cluster" and one.time >= today]
+    complete = len(listed) == len(order) and sum(found.total for found in searches) == len(hits)
+    return ClusterList(clusters, complete, sum(one.action in ("", one.id) for one in own))
 
 
 def _linkage(work: Reviewing, inside: Flags, labels: Labels) -> Linkage:
@@ -116,8 +145,51 @@ def _linkage(work: Reviewing, inside: Flags, labels: Labels) -> Linkage:
 def cluster_members(work: Reviewing, rows: list[int]) -> Members:
     presenter = work.presenter
     lines = presenter.open_lines
-    records = [(row, presenter.id(0, row), [presenter.text(line, 0, row) for line in lines]) for row in rows]
-    return Members([line.name.replace("_", " ") for line in lines], records)
+    texts = [[presenter.text(line, 0, row) for line in lines] for row in rows]
+    usual = [max(filter(None, column), key=column.count, default="") for column in zip(*texts, strict=True)]
+    links = work.docket.links.where(np.isin(work.docket.links.a, rows) & np.isin(work.docket.links.b, rows))
+
+    def marked(text: str, commonest: str) -> Value:
+        if not text or folded(text) == folded(commonest):
+            return Value(text)
+        return Value(text, differences(text, commonest)[0] or ((0, len(text)),))
+
+    def weight(row: int) -> float:
+        own = links.weight[(links.a == row) | (links.b == row)]
+        return float(own.max()) if len(own) and (work.analyst or presenter.settings.show_score) else np.nan
+
+    records = [
+        MemberView(row, presenter.id(0, row), list(map(marked, cells, usual)), weight(row))
+        for row, cells in zip(rows, texts, strict=True)
+    ]
+    ids = {record.id for record in records}
+    notes = [
+        note
+        for note in work.ledger.live(Note)
+        if {note.id_a, note.id_b} <= ids and (work.analyst or work.is_mine(note))
+    ]
+    return Members([line.name.replace("_", " ") for line in lines], records, notes)
+
+
+def _ends(work: Reviewing, rows: list[int]) -> tuple[int, int]:
+    """The pair that stands for a cluster: its weakest link, or else its first and last records."""
+    if len(rows) < 2:
+        raise PairdeskError("Select a cluster of two or more records, or several clusters.")
+    links = work.docket.links.where(np.isin(work.docket.links.a, rows) & np.isin(work.docket.links.b, rows))
+    if len({*links.a.tolist(), *links.b.tolist()}) < len(rows):
+        return rows[0], rows[-1]
+    return int(links.a[links.weight.argmin()]), int(links.b[links.weight.argmin()])
+
+
+def mark_unsure(work: Reviewing, rows: list[int]) -> int:
+    _label(work, [_ends(work, rows)], "unsure")
+    return 0
+
+
+def add_note(work: Reviewing, rows: list[int], text: str) -> None:
+    id_a, id_b = work.ledger.key(*(work.presenter.id(0, row) for row in _ends(work, rows)))
+    if text.strip():
+        work.record([Note(**signed(work.reviewer), id_a=id_a, id_b=id_b, text=text.strip())])
 
 
 def split_off(work: Reviewing, leaving: list[int], staying: list[int]) -> int:

@@ -1,19 +1,25 @@
 """What a reviewer can do at the Review screen. Each action is on a disk before its method returns."""
 
+import dataclasses
 import time
 from collections import deque
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import combinations_with_replacement
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.reviewing import Reviewing
+from engine.pipeline.clerical.unlinked import UnlinkedQueue
+from engine.pipeline.clerical.whole_households import TwoHouseholds, household_labels, two_households
+from engine.records.table import RecordTable
 from engine.review.agreement import seconds_per_pair
-from engine.review.events import IdPair, Label, Note, Reveal, Verdict, as_one_action, signed
+from engine.review.events import Batch, IdPair, Label, Note, Reveal, Verdict, as_one_action, signed
 from engine.review.layout import SIDES, Side
 from engine.review.search import Found as Found
+from engine.review.search import prepare_search as prepare_search
 from engine.review.search import search
 from engine.review.sheets import Rival as Rival
 from engine.review.sheets import Sheet, sheet_for, with_record
@@ -40,8 +46,14 @@ def _labelled_today(work: Reviewing) -> set[IdPair]:
 
 
 def _is_implied(label: Label) -> bool:
-    """Whether the label is one of the many that "none of these" gives."""
-    return label.via == "rival" and label.verdict == "nonmatch" and label.action not in ("", label.id)
+    """Whether the label is one of the many that "none of these" gives, or a merge."""
+    is_follower = label.action not in ("", label.id)
+    return is_follower and (label.via == "cluster" or (label.via == "rival" and label.verdict == "nonmatch"))
+
+
+def _source_pairs(table: RecordTable) -> tuple[tuple[str, str], ...]:
+    both = combinations_with_replacement(table.stacked, 2)
+    return tuple((one.name, other.name) for one, other in both if one is not other or one.duplicates)
 
 
 class Desk:
@@ -53,7 +65,10 @@ class Desk:
         self._revealed: IdPair | None = None
         self._shown_at = 0.0
         self._last: OwnVerdict | None = None
-        self._remark = ""
+        self._remark = self._news = ""
+        self._unlinked: UnlinkedQueue | None = None
+        self._nearest: tuple[tuple[Side, int], ...] = ()  # the task's rivals, if it is an unlinked record's
+        self._batch: Batch | None = None  # of the last task that had one, until its end has been told
         self._done = _labelled_today(work)
         self._records = work.docket.heading.records_a, work.docket.heading.records_b
         self._sheets = lru_cache(maxsize=4)(sheet_for)
@@ -63,26 +78,87 @@ class Desk:
         return self._shown is not None and self._shown.pair == self.work.ledger.key(*ids)
 
     def decide(self, verdict: Verdict) -> None:
-        task, shown = self._task, self._shown
+        task, shown, work = self._task, self._shown, self.work
         if task is None or shown is None:
             return
-        _, side, via = self._instead or (None, None, "review")
-        labels = []
-        if side is not None and verdict == "match" and self.work.docket.heading.links_once(0 if side else 1):
+        _, side, occasion = self._instead or (None, None, "review")
+        via = "unlinked" if self._nearest else occasion
+        concern = work.concern_about(shown.rows) if verdict == "match" else ""
+        label = work.label(shown.pair, verdict, via, shown.batch.id if shown.batch else "")
+        labels = [replace(label, seconds=round(time.monotonic() - self._shown_at, 2))]
+        answers_task = side is None
+        if side is not None and verdict == "match" and work.docket.heading.links_once(0 if side else 1):
             # The record that stays can have one match, so choosing another also answers the first pair.
-            labels.append(self.work.label(task.pair, "nonmatch", via, task.batch.id if task.batch else ""))
-        if side is None and verdict == "nonmatch":
+            labels.insert(0, work.label(task.pair, "nonmatch", via, task.batch.id if task.batch else ""))
+            answers_task = True
+        elif verdict == "match" and not (concern and not work.analyst):
+            labels += self._within_clusters(shown)
+        elif side is None and verdict == "nonmatch":
             labels += self._none_of_the_others(task)
-        label = self.work.label(shown.pair, verdict, via, shown.batch.id if shown.batch else "")
-        label = replace(label, seconds=round(time.monotonic() - self._shown_at, 2))
-        labels = as_one_action([label, *labels] if side is None else [*labels, label])
-        self.work.record([*labels])
-        self._done.add(task.pair if len(labels) > 1 else shown.pair)
-        self._last = self._given(shown, verdict)
-        if self._instead is None or len(labels) > 1:
+        self._record(
+            [work.held(one, concern) for one in labels], shown, verdict, answers_task or bool(self._nearest)
+        )
+        if concern and not work.analyst:
+            self._remark = "Your last verdict has gone to the supervisor, and counts once they agree."
+
+    def decide_both(self) -> None:
+        """The rival that is in place, and the record that it replaced, are both this person."""
+        if self._task is None or self._instead is None:
+            self._remark = "Put the other record in place first, with its number or a search."
+            return
+        work, task, (other, side, via) = self.work, self._task, self._instead
+        first = work.label(task.pair, "match", via, task.batch.id if task.batch else "")
+        second = work.label(other.pair, "match", via, other.batch.id if other.batch else "")
+        if work.docket.heading.links_once(kept := SIDES[1 - side]):
+            if other.rows[side] in work.partners(kept, task.rows[kept]):  # the link that there is stays
+                first = replace(first, duplicate=True)
+            else:
+                second = replace(second, duplicate=True)
+        concern = self._concern_about_both()
+        self._record([work.held(one, concern) for one in (first, second)], other, "match", True)
+
+    def _concern_about_both(self) -> str:
+        if self._task is None or self._instead is None:
+            return ""
+        tasks, side = (self._task, self._instead[0]), self._instead[1]
+        beside = [(side, task.rows[side]) for task in tasks]
+        return next(filter(None, (self.work.concern_about(task.rows, beside) for task in tasks)), "")
+
+    def households(self) -> TwoHouseholds | None:
+        return two_households(self.work, self._task.rows) if self._task else None
+
+    def decide_households(self, homes: TwoHouseholds, chosen: dict[int, int]) -> None:
+        """`chosen` gives the rows of the left household their partners in the right one."""
+        if (task := self._task) is not None and task.rows == homes.rows:
+            labels = household_labels(self.work, homes, chosen, task.batch.id if task.batch else "")
+            self._record(labels, task, labels[0].verdict, True)
+
+    def _record(self, labels: list[Label], shown: Task, verdict: Verdict, answers_task: bool) -> None:
+        assert self._task is not None
+        self.work.record([*as_one_action(labels)])
+        self._done.add(self._task.pair if answers_task else shown.pair)
+        self._last, self._news = self._given(shown, verdict), ""
+        if answers_task:
             self._advance()
         else:
-            self._show(task)
+            self._show(self._task, self._nearest)
+
+    def _within_clusters(self, shown: Task) -> list[Label]:
+        """A match of two clusters holds only if each keeps the records that were shown with it."""
+        work, sheet = self.work, self._sheet(shown)
+        ends = () if sheet.one_cluster else zip(sheet.card.ids, sheet.mates, strict=True)
+        pairs = (work.ledger.key(id, mate.id) for id, mates in ends for mate in mates)
+        return [work.label(pair, "match", "cluster") for pair in pairs if work.ledger.status(pair) is None]
+
+    def seek_unlinked(self, wanted: bool) -> None:
+        """Leave the queue of pairs for that of the unlinked records, or go back."""
+        self._unlinked = UnlinkedQueue(self.work) if wanted else None
+        self._second_looks.clear()
+        self._advance()
+
+    def show_only(self, between: tuple[str, str] | None) -> None:
+        self.work.show_only(between)
+        self._advance()
 
     def _none_of_the_others(self, task: Task) -> list[Label]:
         """Asked which record matches a sampled one, "not a match" answers for every record that is listed."""
@@ -109,7 +185,9 @@ class Desk:
         return True
 
     def skip(self) -> None:
-        if (task := self._task) is not None:
+        if self._nearest:
+            self._advance()
+        elif (task := self._task) is not None:
             self.work.skipped.append(task.pair)
             self.work.worklist.put_last(task.pair)
             self._advance()
@@ -156,7 +234,9 @@ class Desk:
         """Return from a rival to its pair, or from second looks to the queue."""
         if self._instead is not None:
             self._instead = None
-        elif self._second_looks or (self._task is not None and not self.work.worklist.has(self._task.pair)):
+        elif self._second_looks or (
+            self._task and not self._nearest and not self.work.worklist.has(self._task.pair)
+        ):
             self._second_looks.clear()
             self._advance()
 
@@ -187,10 +267,24 @@ class Desk:
         if self._records != (records := (heading.records_a, heading.records_b)):
             self._records, self._task = records, None  # its rows belong to the old files
             self._second_looks.clear()
+            self._unlinked = None
+        self._tell_of_batch()
         if self._task is None:
             self._advance()
         elif listed := self.work.worklist.task(self._task.pair):  # it may be in a batch by now
             self._task = listed._replace(rows=self._task.rows)
+
+    def _tell_of_batch(self) -> None:
+        work, batch = self.work, self._batch
+        if batch is None:
+            return
+        if all(batch.id != one.id for one in work.roster.held_by(work.reviewer)):
+            self._news, self._batch = (
+                f"Batch {batch.number} is no longer yours. Your verdicts in it stay.",
+                None,
+            )
+        elif not any(work.roster.is_waiting(batch, pair) for pair in reversed(batch.pairs)):
+            self._news, self._batch = f"That was the last pair of batch {batch.number}.", None
 
     def prepare_next(self) -> None:
         self.work.line_up_next_batch()
@@ -198,10 +292,18 @@ class Desk:
         for task in [*self._second_looks][:1] or self.work.worklist.upcoming(2):
             self._sheet(task)
 
-    def search(self, side: Side, query: str) -> Found:
+    def search(self, side: Side, query: str, field: str = "") -> Found:
         kept: Side = 0 if side else 1
         like = self.work.presenter.brief(kept, self._task.rows[kept]) if self._task else ""
-        return search(self.work.presenter, side, query, like)
+        found = search(self.work.presenter, side, query, like, field)
+        return dataclasses.replace(
+            found,
+            hits=[dataclasses.replace(hit, linked_to=self._linked_to(side, hit.row)) for hit in found.hits],
+        )
+
+    def _linked_to(self, side: Side, row: int) -> str:
+        partners = [self.work.presenter.id(0 if side else 1, one) for one in self.work.partners(side, row)]
+        return ", ".join(partners[:2]) + (f" and {len(partners) - 2:,} more" if partners[2:] else "")
 
     def history(self) -> list[OwnVerdict]:
         """The reviewer's latest verdicts, newest first."""
@@ -233,6 +335,17 @@ class Desk:
             score=sheet.score if sheet else None,
             rivals=rivals,
             chosen_rival=next(chosen, None),
+            linked_to=[self._linked_to(rival.side, rival.row) for rival, _ in rivals],
+            mates=sheet.mates if sheet else ([], []),
+            one_cluster=bool(sheet and sheet.one_cluster),
+            concern=work.concern_about(shown.rows) if shown else "",
+            concern_about_both=self._concern_about_both(),
+            unlinked=None
+            if self._unlinked is None
+            else (self._unlinked.side, len(self._unlinked) + bool(task)),
+            news=self._news,
+            fields=tuple(line.name for line in work.presenter.open_lines),
+            source_pairs=_source_pairs(work.docket.records[0]),
             asks_about=asked.asks_about if asked else None,
             households=sheet.households if sheet else None,
             verdicts=verdicts,
@@ -258,14 +371,28 @@ class Desk:
         return [event for event in events if self.work.analyst or self.work.is_mine(event)]
 
     def _sheet(self, task: Task) -> Sheet:
-        return self._sheets(self.work.docket, self.work.presenter, task.rows, task.pair == self._revealed)
+        return self._sheets(
+            self.work.docket,
+            self.work.presenter,
+            task.rows,
+            task.pair == self._revealed,
+            self._nearest if task is self._task else (),
+        )
 
     def _advance(self) -> None:
+        self._tell_of_batch()
+        if self._unlinked is not None and not self._second_looks:
+            task = self._unlinked.next_task()
+            # With no other near record the task's own stands in, which marks it as an unlinked record's.
+            own = SIDES[1 - self._unlinked.side]
+            self._show(task, (self._unlinked.others or ((own, task.rows[own]),)) if task else ())
+            return
         upcoming = [self._second_looks.popleft()] if self._second_looks else self.work.worklist.upcoming(1)
         self._show(upcoming[0] if upcoming else None)
 
-    def _show(self, task: Task | None) -> None:
+    def _show(self, task: Task | None, nearest: tuple[tuple[Side, int], ...] = ()) -> None:
         self._task, self._instead, self._revealed, self._remark = task, None, None, ""
+        self._nearest, self._batch = nearest, (task and task.batch) or self._batch
         self._shown_at = time.monotonic()
 
     def _labelled(self) -> list[IdPair]:

@@ -4,8 +4,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from engine.pipeline.project.versions import Follower
-from engine.records.table import RecordTable
+from engine.records.table import NO_ROW, RecordTable
 from engine.review.cards import Presenter
 from engine.review.docket import Docket
 from engine.review.events import (
@@ -24,12 +26,18 @@ from engine.review.events import (
     same_person,
     signed,
 )
+from engine.review.layout import SIDES, Side
 from engine.review.ledger import Ledger
 from engine.review.roster import Roster
+from engine.review.sheets import card_for
 from engine.review.worklist import Task, Worklist, batch_tasks, open_tasks
-from engine.store.project import Project
-from engine.store.team import queue_path
+from engine.store.journal import JournalReader, labels_folder
+from engine.store.project import Project, reading
+from engine.store.spool import spool_folder, spooled
+from engine.store.team import load_batch_file, load_settings, queue_path
 from engine.store.workplace import Workplace, in_memory
+
+_STRONG_LINK = 0.99
 
 
 class Reviewing:
@@ -40,6 +48,10 @@ class Reviewing:
         if not path.is_file():
             _ensure_published(path)
         self.place = Workplace(path, self.reviewer)
+        if not analyst and self.place.cover is None:
+            self.reviewer = self.place.settings.name_on_roster(self.reviewer)
+        self.making_known = False  # whether an analyst's every verdict is a ruling, to test the clerks with
+        self.between: tuple[str, str] | None = None  # the two sources whose pairs the open queue shows
         self.presenter: Presenter
         self._start(self.place.read_all())
 
@@ -97,7 +109,63 @@ class Reviewing:
         An analyst sees the verdicts that a pair has, so theirs is a ruling and not one more opinion.
         """
         standing = self.ledger.standing(pair)
-        return self.analyst and any(label.ruling or not self.is_mine(label) for label in standing)
+        return self.analyst and (
+            self.making_known or any(label.ruling or not self.is_mine(label) for label in standing)
+        )
+
+    def show_only(self, between: tuple[str, str] | None) -> None:
+        self.between = between
+        self._lay_out()
+
+    def partners(self, side: Side, row: int) -> dict[int, float]:
+        """The rows that the record is linked to, each with the link's probability.
+
+        Of the labels given since the queue was published, a clerk knows only their own.
+        """
+        own, other = self.presenter.id(side, row), 0 if side else 1
+
+        def said(pair: IdPair) -> str | None:
+            is_known = self.analyst or self.ledger.verdict_of(self.reviewer, pair)
+            return self.ledger.status(pair) if is_known else None
+
+        def pair_with(partner: int) -> IdPair:
+            id = self.docket.records[other].ids[partner].as_py()
+            return (id, own) if side else (own, id)
+
+        ends = SIDES if self.ledger.deduplicating else (side,)
+        labelled = [pair[1 - end] for end in ends for pair in self.ledger.matches_of(end, own) if said(pair)]
+        found = dict.fromkeys(self.docket.records[other].rows_of(labelled).tolist(), 1.0)
+        found.pop(NO_ROW, None)
+        if not (found and self.docket.heading.links_once(side)):
+            found |= {
+                one: chance
+                for one, chance in self.docket.links_of(side, row)
+                if said(pair_with(one)) != "nonmatch"
+            }
+        return found
+
+    def concern_about(self, rows: tuple[int, int], beside: Collection[tuple[Side, int]] = ()) -> str:
+        """Why a match of these two must be asked about first. A link to one of those `beside` it stays."""
+        for side in SIDES:
+            rivals = self.docket.links_of(side, rows[side]) if self.docket.heading.links_once(side) else []
+            for row, probability in rivals:
+                other: Side = 0 if side else 1
+                if (
+                    row != rows[other]
+                    and (other, row) not in beside
+                    and probability >= _STRONG_LINK
+                    and row in self.partners(side, rows[side])
+                ):
+                    return (
+                        f"It would displace the strong link of {self.presenter.id(side, rows[side])} with "
+                        f"{self.presenter.id(other, row)}."
+                    )
+        card = card_for(self.docket, self.presenter, rows)
+        return "These records have nothing in common." if card.telling and not card.in_common else ""
+
+    def held(self, label: Label, concern: str) -> Label:
+        """A clerk's doubtful verdict waits for a ruling. An analyst's, once confirmed, is one."""
+        return msgspec.structs.replace(label, concern="" if self.analyst else concern)
 
     def record(self, events: list[Event]) -> None:
         """Write events, returning once they are on a disk."""
@@ -120,7 +188,11 @@ class Reviewing:
     def catch_up(self) -> None:
         before, records = (self.docket, self.place.settings), self._records
         events = self.place.catch_up()
-        if records == self._records:
+        undos = [event for event in events if isinstance(event, Undo)]
+        undos += [
+            one for undo in undos for id in undo.undoes if isinstance(one := self.ledger.events.get(id), Undo)
+        ]
+        if records == self._records and not any(undo.withdraws for undo in undos):
             self._take_in(events, republished=before != (self.docket, self.place.settings))
         else:
             self._start(self.ledger.written() + events)
@@ -151,12 +223,16 @@ class Reviewing:
 
     def _lay_out(self) -> None:
         """The reviewer's own batches, or else a free one, or else the open queue."""
-        self.presenter = Presenter(self.docket.records, self.docket.heading.lines, self.place.settings)
+        heading = self.docket.heading
+        self.presenter = Presenter(self.docket.records, heading.lines, self.place.settings, heading.fields)
         tasks = self._held_tasks()
         while not tasks and not self.analyst and self._claim():
             tasks = self._held_tasks()
         self.worklist = Worklist(
-            self.docket.heading, self.roster, self.reviewer, tasks or open_tasks(self.docket, self.roster)
+            self.docket,
+            self.roster,
+            self.reviewer,
+            tasks or open_tasks(self.docket, self.roster, self.between),
         )
         for pair in self.skipped:
             self.worklist.put_last(pair)
@@ -223,6 +299,25 @@ class Reviewing:
         self._finished -= reopened | {assignment.batch for assignment in assignments}
         freed = not self.worklist.in_batches and any(not assignment.clerk for assignment in assignments)
         return bool(reopened) or freed or held != before
+
+
+def known_names(path: Path) -> tuple[list[str], bool]:
+    """The names to pick from, and whether they are a roster, to which clerks must keep."""
+    if path.is_file():
+        return [load_batch_file(path).cover.clerk], False
+    if roster := load_settings(path).roster:
+        return list(roster), True
+    with reading(path):
+        events = JournalReader(labels_folder(path)).read_new()
+    names = {event.clerk if isinstance(event, Assignment) else event.reviewer for event in events}
+    return sorted({name.casefold(): name for name in sorted(names) if name}.values()), False
+
+
+def waiting_labels(path: Path) -> int:
+    """This computer's labels for a project or a batch file that are yet to reach it."""
+    return sum(
+        isinstance(event, Label) for events in spooled(spool_folder(path)).values() for event in events
+    )
 
 
 def _ensure_published(folder: Path) -> None:

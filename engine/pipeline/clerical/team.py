@@ -7,13 +7,14 @@ from pathlib import Path
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis, ledger_of, with_latest_labels
 from engine.pipeline.project.labels import read_journals, record_events
-from engine.pipeline.project.queue import publish_queue, review_queue
+from engine.pipeline.project.queue import doubts, publish_queue, review_queue
 from engine.review import agreement
 from engine.review.acceptance import BandTest, band_tests
 from engine.review.agreement import ClerkReport as ClerkReport
 from engine.review.agreement import Effort, clerk_reports, review_effort
 from engine.review.batches import BatchPlan as BatchPlan
 from engine.review.batches import cut, known_answers
+from engine.review.docket import MAX_QUEUE
 from engine.review.events import (
     Batch,
     IdPair,
@@ -42,6 +43,7 @@ class BatchReport:
     known: int
     waiting: int
     clerk: str
+    checks: str = ""  # the clerk whose verdicts it reads again
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class TeamOverview:
     settings: ReviewSettings
     lines: tuple[Line, ...]
     damage: list[str]
+    beyond_queue: int  # doubtful pairs that wait for room in the queue
 
     @property
     def waiting(self) -> int:
@@ -96,6 +99,7 @@ def team_overview(analysis: Analysis) -> TeamOverview:
             len(batch.known),
             len(roster.waiting(batch)),
             roster.holder(batch),
+            batch.checks,
         )
         for batch in roster.batches
     ]
@@ -115,6 +119,7 @@ def team_overview(analysis: Analysis) -> TeamOverview:
         settings=load_settings(analysis.project.folder),
         lines=lines_for(analysis.spec.fields, analysis.a, analysis.b),
         damage=[str(one) for one in damage],
+        beyond_queue=max(len(doubts(analysis, ledger)) - MAX_QUEUE, 0) if len(queued) == MAX_QUEUE else 0,
     )
 
 
@@ -134,7 +139,8 @@ def rule(analysis: Analysis, analyst: str, pair: IdPair, verdict: Verdict) -> li
     """Give a pair its final verdict, and return the rulings' ids. A match rules out conflicting ones."""
     analyst, ledger = reviewer_name(analyst), ledger_of(analysis)
     verdicts = {ledger.key(*pair): verdict}
-    if verdict == "match" and ledger.status(pair) == "match":
+    is_duplicate = verdict == "match" and any(label.duplicate for label in ledger.standing(pair))
+    if verdict == "match" and not is_duplicate:
         verdicts |= dict.fromkeys(ledger.rival_matches(pair, analysis.spec.cardinality), "nonmatch")
     rulings = [
         Label(
@@ -145,6 +151,7 @@ def rule(analysis: Analysis, analyst: str, pair: IdPair, verdict: Verdict) -> li
             supersedes=ledger.to_supersede(analyst, ruled, ruling=True),
             ruling=True,
             via="adjudication",
+            duplicate=is_duplicate,
             fit=analysis.state.fit,
         )
         for ruled in verdicts
@@ -170,6 +177,7 @@ def cut_batches(analysis: Analysis, analyst: str, plan: BatchPlan) -> list[Batch
 def assign_batches(analysis: Analysis, analyst: str, numbers: Sequence[int], clerk: str | None) -> None:
     """Give batches to a clerk or, with no `clerk`, take them back. Their labels stay."""
     analyst, clerk = reviewer_name(analyst), "" if clerk is None else reviewer_name(clerk)
+    clerk = clerk and load_settings(analysis.project.folder).name_on_roster(clerk)
     roster, assignments = Roster(ledger_of(analysis)), []
     for number in numbers:
         assignments.append(roster.assignment(roster.numbered(number), clerk, analyst))
@@ -190,6 +198,9 @@ def dissolve_batches(analysis: Analysis, analyst: str, numbers: Sequence[int]) -
 
 
 def change_settings(folder: Path, before: ReviewSettings, after: ReviewSettings) -> None:
+    names = [reviewer_name(name).casefold() for name in after.roster]
+    if twice := [name for name in after.roster if names.count(name.casefold()) > 1]:
+        raise PairdeskError(f"{twice[0]} is on the roster twice. Letter case does not tell two names apart.")
     if load_settings(folder) != before:
         raise PairdeskError(
             "Someone else has just changed what clerks see. Look at theirs, then make yours again."

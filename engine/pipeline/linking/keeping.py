@@ -1,6 +1,7 @@
 """What linking again keeps of the analyst's work, and what it says of the rest."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from engine.pipeline.project.repair import repair
 from engine.pipeline.project.versions import key_of
 from engine.plural import counted
 from engine.progress import Progress, silent
-from engine.records.table import RecordTable, name_key
+from engine.records.table import NO_ROW, RecordTable, name_key
 from engine.review.acceptance import band_tests
 from engine.review.events import records_key
 from engine.spec.edits import with_fields
@@ -126,11 +127,24 @@ class Keeping:
             self.kept.append(f"Kept the records of {count}.")
             a, second = self.project.load_files(earlier.records_a, earlier.records_b)
             return a, None if b is None else second
+        if self._hold_every_delivered_id(first, (a, b or a)):
+            return a, b
         self.lost.append(
             f"These files replace the project's records, with those of {count}. Add again any that the files "
             "do not hold, or go back to the earlier fit in the Model screen's history."
         )
         return a, b
+
+    def _hold_every_delivered_id(self, first: State, tables: tuple[RecordTable, RecordTable]) -> bool:
+        assert self.earlier is not None
+        with suppress(PairdeskError):  # lost in a repair
+            before, now = (
+                self.project.load_files(one.records_a, one.records_b) for one in (first, self.earlier)
+            )
+            delivered = [new.ids[len(old) :] for old, new in zip(before, now, strict=True)]
+            found = (table.rows_of(ids) != NO_ROW for table, ids in zip(tables, delivered, strict=True))
+            return any(map(len, delivered)) and all(one.all() for one in found)
+        return False
 
     def state(self, new: State, a: RecordTable, b: RecordTable | None) -> State:
         """`new`, with the cutoffs and deliveries that still apply, and with what was said of them."""

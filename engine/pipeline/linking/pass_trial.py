@@ -33,4 +33,7 @@ def try_passes(
     """Assess the spec's passes. If it has none, they are first proposed, within `budget` pairs."""
     records = standardise(a, b, spec.fields, progress)
     passes = spec.passes or propose_passes(records, seed=spec.seed, budget=budget, progress=progress)
-    return PassTrial(passes, assess_passes(records, passes, seed=spec.seed, progress=progress))
+    return PassTrial(
+        passes,
+        assess_passes(records, passes, seed=spec.seed, cardinality=spec.cardinality, progress=progress),
+    )

@@ -10,15 +10,19 @@ from engine.blocking.overlap import Codes
 from engine.blocking.overlap_join import count_pairs
 from engine.blocking.passes import PassCount, count_passes, pass_finds
 from engine.blocking.selection import PassKeys, choose_passes, field_groups, sample_matches
-from engine.compare.candidates import check_fields
+from engine.compare.candidates import check_fields, prepare_fields
 from engine.compare.comparators import comparator_of
-from engine.compare.pilot import run_pilot
-from engine.compare.search import likely_keys
+from engine.compare.labels import NO_LABELS
+from engine.compare.pilot import Pilot, run_pilot
+from engine.compare.search import likely_keys, search_sample
 from engine.compare.u_probabilities import pairs_between, sample_rows, value_counts
 from engine.errors import PairdeskError
+from engine.model.train import train
 from engine.progress import Progress, silent
 from engine.records.table import EncodedField, EncodedRecords
 from engine.spec.blocking import Key, Pass
+from engine.spec.linkage import Cardinality
+from engine.spec.model import ModelSpec
 
 EVERY_PAIR = Pass(())
 _LEAST_BUDGET = 5_000_000  # pairs, which take about a second to compare
@@ -121,13 +125,22 @@ def _nearest_passes(records: EncodedRecords, budget: float) -> tuple[list[Pass],
 
 
 def assess_passes(
-    records: EncodedRecords, passes: Sequence[Pass], *, seed: int = 0, progress: Progress = silent
+    records: EncodedRecords,
+    passes: Sequence[Pass],
+    *,
+    seed: int = 0,
+    cardinality: Cardinality = "one-to-one",
+    progress: Progress = silent,
 ) -> BlockingReport:
     """Each pass's pairs, new pairs and largest blocks, and the matches that it is estimated to add."""
     check_fields([encoded.field for encoded in records.fields])
     counts = count_passes(records, passes, progress)
     records = _in_own_order(records)
-    pilot = run_pilot(records, likely_keys(records, progress), seed, progress)
+    # The pilot's quick model takes relatives for matches, so the default model counts them here.
+    sample = search_sample(records, *prepare_fields(records, seed, progress), (), seed, progress)
+    cardinality = "many-to-many" if records.deduplicating else cardinality
+    scores = train(sample.comparisons, NO_LABELS, ModelSpec(), cardinality, progress=progress)[1]
+    pilot = Pilot(sample.a, sample.b, scores.probability * sample.design_weight)
     missed, reports = np.ones(len(pilot.a), bool), []
     for count in counts:
         added = missed & pass_finds(records, count.blocking_pass, pilot.a, pilot.b, {})

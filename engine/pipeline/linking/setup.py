@@ -1,5 +1,6 @@
 """Trying out fields before a linkage is run. Nothing here is saved."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from engine.records.clean.standardise import COLUMNS_TAKEN as COLUMNS_TAKEN
 from engine.records.clean.standardise import standardise
 from engine.records.clean.text import NUMBER_KINDS as NUMBER_KINDS
 from engine.records.duplicates import duplicate_warnings
+from engine.records.propose.across_sources import propose_fields as propose_fields
 from engine.records.propose.fields import COMPARATORS
 from engine.records.propose.notices import set_up_notes as set_up_notes
 from engine.records.propose.notices import unused_column_warnings
@@ -20,11 +22,11 @@ from engine.records.propose.preview import before_and_after as before_and_after
 from engine.records.propose.suggest import DateQuestion as DateQuestion
 from engine.records.propose.suggest import Proposal as Proposal
 from engine.records.propose.suggest import field_from_column as field_from_column
-from engine.records.propose.suggest import suggest_fields as suggest_fields
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind, Recipe
 from engine.spec.files import DateOrder
 from engine.spec.linkage import Spec, check_spec
+from engine.spec.sources import recipes_of, with_recipes
 
 
 def level_labels(field: Field) -> list[str]:
@@ -50,8 +52,14 @@ def with_kind(field: Field, kind: Kind) -> Field:
     return replace(field, kind=kind, comparator=COMPARATORS[kind], cuts=(), a=suited(field.a), b=second)
 
 
-def with_date_order(field: Field, question: DateQuestion, order: DateOrder, deduplicating: bool) -> Field:
+def with_date_order(
+    field: Field, question: DateQuestion, order: DateOrder, deduplicating: bool, sources: Sequence[str] = ()
+) -> Field:
     """The field, reading the column that was asked about in the order that the analyst chose."""
+    if sources:
+        own, name = recipes_of(field, sources), sources[question.side]
+        is_asked = question.column in own[name].columns
+        return with_recipes(field, own | {name: replace(own[name], date_order=order)}) if is_asked else field
     recipes = [field.a, field.b or field.a]
     if question.column in recipes[question.side].columns:
         recipes[question.side] = replace(recipes[question.side], date_order=order)

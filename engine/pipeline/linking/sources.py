@@ -1,5 +1,7 @@
 """Reading the files of a linkage: one, two, or several that are stacked as one table."""
 
+import dataclasses
+import hashlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import partial
@@ -9,11 +11,17 @@ from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
+from engine.records.propose.across_sources import with_new_sources as with_new_sources
+from engine.records.propose.suggest import field_from_column
 from engine.records.read.files import read_records
-from engine.records.sources import default_names, stack
+from engine.records.sources import default_names as default_names
+from engine.records.sources import source_names as source_names
+from engine.records.sources import stack
+from engine.records.sources import unstacked as unstacked
 from engine.records.table import RecordTable
+from engine.spec.fields import Field
 from engine.spec.linkage import MAX_SOURCES, Spec
-from engine.spec.sources import sources_for, with_sources
+from engine.spec.sources import LACKING, sources_for, with_recipes, with_sources
 from engine.store.project import Project
 from engine.threads import together
 
@@ -59,3 +67,32 @@ def as_files(tables: Sequence[RecordTable], spec: Spec, project: Project | None 
         with suppress(PairdeskError):  # lost in a repair
             earlier = project.load_records(project.state().records_a)
     return stack(tables, spec.sources, earlier), None
+
+
+def columns_by_source(a: RecordTable, b: RecordTable) -> dict[str, list[str]]:
+    own = [list(file.columns) for file in a.stacked] or [table.columns.column_names for table in (a, b)]
+    return dict(zip(source_names(a, b), own, strict=False))
+
+
+def source_tables(stacked: RecordTable, names: Sequence[str], delivered: bool) -> list[RecordTable]:
+    """A stack as its sources again. Once any is `delivered`, they differ from their first files."""
+    tables = [unstacked(stacked, name) for name in names]
+    if not delivered:
+        return tables
+    return [
+        dataclasses.replace(
+            one, fingerprint=hashlib.sha256(f"{one.fingerprint} {stacked.fingerprint}".encode()).hexdigest()
+        )
+        for one in tables
+    ]
+
+
+def field_of_sources(
+    stacked: RecordTable, source: int, column: str, name: str, taken: Sequence[str]
+) -> Field:
+    """A field made of one source's column, and of the same column in the other sources that have it."""
+    own = unstacked(stacked, stacked.stacked[source].name)
+    field = field_from_column(own, None, 0, column, name, taken)
+    return with_recipes(
+        field, {one.name: field.a if column in one.columns else LACKING for one in stacked.stacked}
+    )

@@ -41,8 +41,9 @@ def link_with_model(
     folder: Path,
     progress: Progress = silent,
     reading: Callable[[Spec], Spec] = lambda spec: spec,
+    in_order: bool = False,
 ) -> Analysis:
-    """`reading` may change how the model's spec reads the files."""
+    """`reading` may change how the files are read. Files `in_order` are as the model lists its sources."""
     if folder.resolve() == model_folder.resolve():
         raise PairdeskError(
             "Give a new project folder. To bring records into the model's own, add a delivery."
@@ -50,7 +51,8 @@ def link_with_model(
     keeping = Keeping.of(Project(folder), progress)
     origin = open_analysis(model_folder, progress)
     model = saved_model(origin, progress=progress)
-    spec = _for_files(reading(model.spec), model, paths)
+    names = [source.name for source in model.fitted_on.origin.sources]
+    spec = _for_files(reading(model.spec), model, paths, names if in_order else default_names(paths))
     files = read_files(paths, spec, keeping.project, progress)
     check_target(keeping.project, *files)
     a, b = files = keeping.with_deliveries(*files)
@@ -62,7 +64,6 @@ def link_with_model(
     answers = read_answers(keeping.project, *tables, pairs, spec.cardinality)
     data = model_input(spec, tables, pairs, answers.labels)
     scores = attended("Scoring the pairs", progress, origin.family.score, model.fit, data)
-    names = [source.name for source in model.fitted_on.origin.sources]
     for at, (side, rows) in enumerate(rows_by_source(tables)):
         source, file = (
             (names.index(a.stacked[at].name), a.stacked[at].file) if a.stacked else (at, tables[at].name)
@@ -83,7 +84,7 @@ def link_with_model(
     )
 
 
-def _for_files(spec: Spec, model: SavedModel, paths: Sequence[Path]) -> Spec:
+def _for_files(spec: Spec, model: SavedModel, paths: Sequence[Path], names: Sequence[str]) -> Spec:
     """Files take the model's sources by name, or else in order. Their formats are their own."""
     fitted = len(model.fitted_on.origin.sources)
     if len(paths) != fitted:
@@ -95,7 +96,7 @@ def _for_files(spec: Spec, model: SavedModel, paths: Sequence[Path]) -> Spec:
         return msgspec.structs.replace(
             spec, a=for_another_file(spec.a, paths[0]), b=for_another_file(spec.b, paths[-1])
         )
-    named = zip(sources_for(spec, default_names(paths)), paths, strict=True)
+    named = zip(sources_for(spec, names), paths, strict=True)
     sources = (msgspec.structs.replace(one, read=for_another_file(one.read, path)) for one, path in named)
     return msgspec.structs.replace(spec, sources=tuple(sources))
 

@@ -47,9 +47,6 @@ def check_project(folder: Path, progress: Progress = silent) -> Checkup:
     state = project.state()
     with reading(folder):
         found = faults(project_files(folder), progress)
-    checkup.problems += [
-        f"{path.relative_to(folder).as_posix()} is {fault}." for path, fault in found.items()
-    ]
     checkup.problems += checkup.attempt(lambda: lost_labels(folder)) or ()
     progress("Checking the records", None)
     a = checkup.attempt(lambda: _sound_records(project, state.records_a))
@@ -65,6 +62,10 @@ def check_project(folder: Path, progress: Progress = silent) -> Checkup:
     docket = checkup.attempt(lambda: load_docket(project))
     if docket is not None and docket.heading.revision != state.revision:
         checkup.remarks.append("The clerks' queue is out of date. Opening the Review screen renews it.")
+    named = " ".join(checkup.problems)
+    checkup.problems += [
+        f"{path} is {fault}." for path, fault in found.items() if str(path.parent) not in named
+    ]
     if waiting := sum(map(len, spooled(spool_folder(folder)).values())):
         checkup.remarks.append(
             f"Events waiting in {spool_folder(folder)}: {waiting:,}. Opening Review sends them."

@@ -1,15 +1,20 @@
 """Publishing the review queue, so that clerks can work without the model."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from engine.arrays import Ints
+from engine.compare.labels import NO_LABELS
+from engine.decide.ranking import Ranking
 from engine.decide.unlinked_records import sampled_side
 from engine.pipeline.project.analysis import Analysis, ledger_of, rounds_of
 from engine.review.acceptance import band_tests
 from engine.review.cards import PairCard, Presenter
+from engine.review.cluster_questions import merge_questions, split_questions
 from engine.review.docket import MAX_QUEUE, Candidates, Docket, Heading, Questions, Queue, best_few, mix
 from engine.review.events import Batch, IdPair
-from engine.review.ids import pair_keys
+from engine.review.ids import pair_keys, present_statuses
 from engine.review.layout import ReviewSettings, lines_for
 from engine.review.ledger import Ledger
 from engine.review.record_questions import RecordRound, waiting_questions
@@ -51,7 +56,14 @@ def docket_for(analysis: Analysis) -> Docket:
     ledger = ledger_of(analysis)
     lines = lines_for(analysis.spec.fields, analysis.a, analysis.b)
     heading = Heading(
-        state.revision, state.fit, state.records_a, state.records_b, state.spec.cardinality, lines
+        state.revision,
+        state.fit,
+        state.records_a,
+        state.records_b,
+        state.spec.cardinality,
+        lines,
+        presenter_of(analysis).fields,
+        _household_ids(analysis),
     )
     queue = review_queue(analysis, ledger)
     # Batches outlive the queue that they were cut from, and labelled pairs may get a second look.
@@ -59,9 +71,62 @@ def docket_for(analysis: Analysis) -> Docket:
     keys = np.append(queue.a * len(analysis.b) + queue.b, _keys(analysis, others))
     keys.sort()  # pairs in order are found sooner
     candidates = candidates_around(analysis, *np.divmod(keys, len(analysis.b)))
-    linked = analysis.deduplicating & (analysis.scores.weight > np.float32(analysis.cutoffs.upper))
-    links = candidates_at(analysis, np.flatnonzero(linked))
-    return Docket(heading, (analysis.a, analysis.b), queue, candidates, links, _questions(analysis, ledger))
+    cluster = clusters_now(analysis) if analysis.deduplicating else np.empty(0, np.int32)
+    return Docket(
+        heading,
+        (analysis.a, analysis.b),
+        queue,
+        candidates,
+        _links(analysis),
+        _questions(analysis, ledger),
+        cluster,
+    )
+
+
+def _household_ids(analysis: Analysis) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    homes = analysis.spec.households
+    if homes is None or not homes.enabled or analysis.deduplicating:
+        return (), ()
+    return analysis.a.spelling_of(homes.a), analysis.b.spelling_of(homes.b)
+
+
+def _links(analysis: Analysis) -> Candidates:
+    """With the labelled pairs that are heavy enough, which are links again if their labels are undone."""
+    ranking, scores = analysis.ranking, analysis.scores
+    labelled = ranking.labels.pair[ranking.labels.pair >= 0]
+    own = np.sort(
+        np.append(
+            ranking.linked(analysis.cutoffs), labelled[scores.weight[labelled] > analysis.cutoffs.upper]
+        )
+    )
+    ruled = ranking.ruled.links if ranking.ruled else NO_LABELS
+    a, b = (
+        np.append(*ends).astype(np.int32)
+        for ends in ((ranking.pairs.a[own], ruled.a), (ranking.pairs.b[own], ruled.b))
+    )
+    weight = np.append(scores.weight[own], np.full(len(ruled), np.inf, np.float32))
+    probability = np.append(scores.probability[own], np.ones(len(ruled))).astype(np.float32)
+    return Candidates(a, b, weight, probability, np.empty((len(a), 0), np.uint8))
+
+
+_clusters: WeakKeyDictionary[Ranking, tuple[float, Ints]] = WeakKeyDictionary()
+
+
+def clusters_now(analysis: Analysis) -> Ints:
+    """Each record's cluster at the project's cutoffs."""
+    ranking, upper = analysis.ranking, analysis.cutoffs.upper
+    if ranking not in _clusters or _clusters[ranking][0] != upper:
+        _clusters[ranking] = upper, analysis.clusters(ranking.linkage(analysis.cutoffs)).entity
+    return _clusters[ranking][1]
+
+
+def presenter_of(analysis: Analysis) -> Presenter:
+    """The records as an analyst sees them, with nothing masked."""
+    fields = analysis.spec.fields
+    graded = fields if analysis.family.compares_fields else ()
+    return Presenter(
+        (analysis.a, analysis.b), lines_for(fields, analysis.a, analysis.b), ReviewSettings(), graded
+    )
 
 
 def record_rounds(analysis: Analysis) -> list[RecordRound]:
@@ -89,11 +154,10 @@ def _questions(analysis: Analysis, ledger: Ledger) -> Questions:
 
 def pair_card(analysis: Analysis, row_a: int, row_b: int) -> PairCard:
     """A pair as the analyst sees it, whatever is masked for clerks."""
-    lines = lines_for(analysis.spec.fields, analysis.a, analysis.b)
     rows = sorted((row_a, row_b)) if analysis.deduplicating else (row_a, row_b)
     pair = analysis.pairs.find(np.array(rows[:1]), np.array(rows[1:]))
     grades = candidates_at(analysis, pair[pair >= 0]).grades.ravel().tolist()
-    return Presenter((analysis.a, analysis.b), lines, ReviewSettings()).card((row_a, row_b), grades)
+    return presenter_of(analysis).card((row_a, row_b), grades)
 
 
 def candidates_around(analysis: Analysis, rows_a: Ints, rows_b: Ints) -> Candidates:
@@ -133,11 +197,22 @@ def _keys(analysis: Analysis, pairs: list[IdPair]) -> Ints:
     return pair_keys(analysis.a, analysis.b, pairs, analysis.deduplicating)
 
 
-def review_queue(analysis: Analysis, ledger: Ledger) -> Queue:
-    retained = analysis.pairs
-    undecided = analysis.ranking.undecided(analysis.cutoffs)
+def doubts(analysis: Analysis, ledger: Ledger) -> Ints:
+    """The pairs to ask about, the most doubtful first. In one table they are questions about clusters."""
+    retained, size = analysis.pairs, len(analysis.b)
+    undecided, splits = analysis.ranking.undecided(analysis.cutoffs), np.empty(0, np.int64)
+    if analysis.deduplicating:
+        cluster = clusters_now(analysis)
+        answered = present_statuses(ledger, analysis.a, analysis.b, analysis.spec.cardinality)[1:]
+        undecided = merge_questions(analysis.ranking, undecided, cluster, answered)
+        a, b = split_questions(analysis.ranking, cluster, answered)
+        splits = a * size + b
     undecided = undecided[np.argsort(np.abs(analysis.scores.probability[undecided] - 0.5), kind="stable")]
-    doubtful = retained.a[undecided].astype(np.int64) * len(analysis.b) + retained.b[undecided]
+    return np.append(retained.a[undecided].astype(np.int64) * size + retained.b[undecided], splits)
+
+
+def review_queue(analysis: Analysis, ledger: Ledger) -> Queue:
+    doubtful = doubts(analysis, ledger)
     rounds = rounds_of(analysis)
     draws = [draw for one in rounds for draw in one.draws]
     drawn = [(draw.id_a, draw.id_b) for draw in draws]

@@ -46,7 +46,12 @@ def tallies_by_source(analysis: Analysis, linkage: Linkage) -> list[SourcePairTa
     return list(map(tally, source_pairs(analysis)))
 
 
-def histogram_between(analysis: Analysis, between: SourcePair) -> Histogram:
+def figures_between(analysis: Analysis, between: SourcePair) -> tuple[Histogram, SourcePairTally]:
+    tallies = tallies_by_source(analysis, analysis.ranking.linkage(analysis.cutoffs))
+    return _histogram(analysis, between), tallies[source_pairs(analysis).index(between)]
+
+
+def _histogram(analysis: Analysis, between: SourcePair) -> Histogram:
     """On the whole project's bars. Candidates that were only counted have no sources, and are left out."""
     whole, scores, labels = analysis.histogram, analysis.scores, analysis.labels
     own = is_between(analysis, between, analysis.pairs.a, analysis.pairs.b)

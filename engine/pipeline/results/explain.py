@@ -13,7 +13,7 @@ from engine.model.fit import NO_PARAMETERS, WaterfallStep
 from engine.model.waterfall import waterfall
 from engine.pipeline.linking.weigh import passes_missing, weigh
 from engine.pipeline.project.analysis import Analysis
-from engine.pipeline.results.links import presenter_of
+from engine.pipeline.project.queue import clusters_now, presenter_of
 from engine.pipeline.results.listing import ListedPair, list_rows, weight_steps
 from engine.plural import counted
 from engine.progress import Progress, silent
@@ -138,10 +138,10 @@ def explain_record(analysis: Analysis, record: Record, progress: Progress = sile
 
 def _linked_rows(analysis: Analysis, record: Record) -> list[int]:
     """Its partners at the cutoffs or, in one table, the rest of its cluster."""
-    linkage = analysis.ranking.linkage(analysis.cutoffs)
     if analysis.deduplicating:
-        entity = analysis.clusters(linkage).entity
+        entity = clusters_now(analysis)
         return [row for row in np.flatnonzero(entity == entity[record.row]).tolist() if row != record.row]
+    linkage = analysis.ranking.linkage(analysis.cutoffs)
     here, there = (linkage.links.b, linkage.links.a) if record.side else (linkage.links.a, linkage.links.b)
     return there[here == record.row].tolist()
 

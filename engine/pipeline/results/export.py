@@ -31,7 +31,7 @@ from engine.export.tables import TableFormat, check_rows, write_table
 from engine.export.wording import percent
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.decision import Decision, decide, queue_rejected
-from engine.pipeline.results.numbers import Numbering, give_numbers, number_people
+from engine.pipeline.results.numbers import Numbering, duplicate_rows, give_numbers, number_people
 from engine.pipeline.results.people import people_table, people_warnings
 from engine.pipeline.results.report import NO_COVER, Group, ReportCover, group_rates, methods_report
 from engine.pipeline.results.summary import Figures, summarise
@@ -99,7 +99,7 @@ def export(
             summary["warnings"] += about_people[1:]
         write_atomically(stage / SUMMARY, msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
     remarks = _remarks(analysis, decision, queue_rejected(analysis, decision))
-    return Exported(export_files(folder), summary, remarks + about_people)
+    return Exported(export_files(folder), summary, remarks[:2] + about_people + remarks[2:])
 
 
 def result_tables(
@@ -128,9 +128,25 @@ def result_tables(
         )
     if decision.clusters is not None:
         return tables
+    if len((repeats := duplicate_rows(analysis))[0]):
+        tables["duplicates"] = pa.table(
+            {"id_a": analysis.a.ids.take(repeats[0]), "id_b": analysis.b.ids.take(repeats[1])}
+        )
     return tables | {
         "unlinked_b": unlinked_table(b, decision.rows(True), decision.rows(True, undecided=True))
     }
+
+
+def preview_tables(
+    analysis: Analysis,
+    decision: Decision,
+    columns_a: tuple[str, ...],
+    columns_b: tuple[str, ...],
+    evidence: bool,
+) -> dict[str, pa.Table]:
+    """Every table that an export would write now. Nothing is saved."""
+    people = people_tables(analysis, number_people(analysis, decision), columns_a)
+    return result_tables(analysis, decision, columns_a, columns_b, evidence) | people
 
 
 def people_tables(

@@ -11,20 +11,15 @@ import pyarrow.compute as pc
 from engine.arrays import Flags, Ints
 from engine.export.links import pair_table, with_columns
 from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.queue import presenter_of
 from engine.pipeline.results.decision import Decision
 from engine.records.clean.text import fold
 from engine.records.table import NO_ROW
 from engine.review.cards import Presenter
-from engine.review.layout import SIDES, ReviewSettings, Side, lines_for
+from engine.review.layout import SIDES, Side
 
 RECORD_COLUMNS = ("record_a", "record_b")  # not in the table: each record in brief
 _IDS = ("id_a", "id_b")
-
-
-def presenter_of(analysis: Analysis) -> Presenter:
-    """The records as an analyst sees them, with nothing masked."""
-    lines = lines_for(analysis.spec.fields, analysis.a, analysis.b)
-    return Presenter((analysis.a, analysis.b), lines, ReviewSettings())
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +59,11 @@ class LinkList:
         ]:
             found = found._some(np.flatnonzero(found._holds(word)))
         return found
+
+    def between(self, sources: tuple[str, str]) -> "LinkList":
+        a, b = self.table["source_a"], self.table["source_b"]
+        ways = [pc.and_(pc.equal(a, one), pc.equal(b, other)) for one, other in (sources, sources[::-1])]
+        return self._some(np.flatnonzero(pc.or_(*ways)))
 
     def sorted_by(self, column: str, descending: bool = False) -> "LinkList":
         """Ids that are numbers go in order of size, and what is unknown goes last."""

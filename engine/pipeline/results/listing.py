@@ -12,6 +12,7 @@ from engine.model.fit import WaterfallStep
 from engine.model.waterfall import waterfall
 from engine.pipeline.linking.fitting import doubted_labels
 from engine.pipeline.project.analysis import Analysis, ledger_of
+from engine.pipeline.results.by_source import SourcePair, is_between
 from engine.review.events import IdPair
 from engine.review.ids import pair_ids
 from engine.spec.rules import rule_name
@@ -41,12 +42,18 @@ def list_rows(analysis: Analysis, a: Ints, b: Ints) -> list[ListedPair]:
     return [ListedPair(analysis.state.run, *one) for one in zip(*columns, fates, strict=True)]
 
 
-def pairs_near(analysis: Analysis, weight: float, limit: int) -> list[ListedPair]:
+def _among(analysis: Analysis, between: SourcePair | None) -> Flags | bool:
+    return between is None or is_between(analysis, between, analysis.pairs.a, analysis.pairs.b)
+
+
+def pairs_near(
+    analysis: Analysis, weight: float, limit: int, between: SourcePair | None = None
+) -> list[ListedPair]:
     """The retained pairs next above and next below a weight, heaviest first."""
     weights = analysis.scores.weight
     nearest = []
     for side in (weights > weight, weights <= weight):
-        pairs = np.flatnonzero(side)
+        pairs = np.flatnonzero(side & _among(analysis, between))
         if len(pairs) > limit // 2:
             pairs = pairs[np.argpartition(np.abs(weights[pairs] - weight), limit // 2)[: limit // 2]]
         nearest.append(pairs)
@@ -54,9 +61,13 @@ def pairs_near(analysis: Analysis, weight: float, limit: int) -> list[ListedPair
     return list_pairs(analysis, pairs[np.lexsort((pairs, -weights[pairs]))])
 
 
-def pairs_in_bar(analysis: Analysis, bar: int, limit: int) -> list[ListedPair]:
+def pairs_in_bar(
+    analysis: Analysis, bar: int, limit: int, between: SourcePair | None = None
+) -> list[ListedPair]:
     low, high = analysis.histogram.edges[bar : bar + 2].tolist()
-    return list_pairs(analysis, analysis.ranking.between(low if bar else -np.inf, high, limit))
+    return list_pairs(
+        analysis, analysis.ranking.between(low if bar else -np.inf, high, limit, _among(analysis, between))
+    )
 
 
 def weight_steps(analysis: Analysis, pair: int, reasons: bool = True) -> list[WaterfallStep]:

@@ -13,12 +13,13 @@ from engine.decide.entities import components
 from engine.decide.numbering import LEFT, MERGE, NO_NUMBER, SPLIT, renumber, with_departures
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
-from engine.pipeline.project.analysis import Analysis, load_analysis
+from engine.pipeline.project.analysis import Analysis, ledger_of, load_analysis
 from engine.pipeline.results.decision import Decision, decide_with
 from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.records.succession import SourceRecords, Succession, sources_in
 from engine.records.table import NO_ROW
+from engine.review.ids import present_statuses
 from engine.store.exports import ExportHeading, Files, PastExport, export_serials, load_export, save_export
 
 _UNSAVED = (
@@ -76,7 +77,17 @@ def entities_of(analysis: Analysis, decision: Decision) -> Ints:
     if decision.clusters is not None:
         return decision.clusters.entity
     links = decision.linkage.links
-    return components(len(analysis.a) + len(analysis.b), links.a, links.b + len(analysis.a))
+    a, b = duplicate_rows(analysis)
+    return components(
+        len(analysis.a) + len(analysis.b), np.append(links.a, a), np.append(links.b, b) + len(analysis.a)
+    )
+
+
+def duplicate_rows(analysis: Analysis) -> tuple[Ints, Ints]:
+    """The pairs that a clerk answered with "both": one person, though only one of the two can be the link."""
+    statuses, a, b = present_statuses(ledger_of(analysis), analysis.a, analysis.b, analysis.spec.cardinality)
+    own = np.array([status == "duplicate" for status in statuses.values()], bool)
+    return a[own], b[own]
 
 
 def number_people(

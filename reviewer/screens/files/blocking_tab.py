@@ -123,7 +123,7 @@ class BlockingTab(QWidget):
                 "New matches",
                 figure(lambda one: f"≈ {estimate(one.added_matches)}"),
                 True,
-                "A rough count of the matches among the new pairs. It may take in some relatives.",
+                "The matches among the new pairs, estimated by linking a sample.",
             ),
         ]
 

@@ -76,6 +76,8 @@ SPEC_FILES = "Specs (*.toml);;All files (*)"
 
 
 def describe(recipe: Recipe) -> str:
+    if not recipe.columns:
+        return "nothing"
     own = _one_source(recipe) + (" (list)" if recipe.separators else "")
     return " or ".join([own, *map(describe, recipe.also)])
 

@@ -5,16 +5,18 @@ from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from engine.errors import PairdeskError
 from engine.pipeline.linking.setup import comparator_choices, default_cuts, level_labels, with_kind
+from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind, Recipe
+from engine.spec.sources import LACKING, recipes_of, with_recipes
 from reviewer.screens.files import captions
 from reviewer.screens.files.draft import Draft
 from reviewer.screens.files.recipe_editor import RecipeEditor
 from reviewer.widgets.controls import Choice
-from reviewer.widgets.layout import MARGIN, column, form, row
+from reviewer.widgets.layout import MARGIN, STRETCH, boxed, column, form, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.text import Text, explain
 
@@ -46,6 +48,10 @@ class FieldEditor(QWidget):
         for choice in (self.kind, self.comparator, self.role, self.swaps):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.recipes = [RecipeEditor(draft.workspace), RecipeEditor(draft.workspace)]
+        self.source, self.has_it = Choice("Source"), QCheckBox("has this field")
+        self._which = boxed(row(Text("The source"), self.source, self.has_it, STRETCH))
+        self.source.chosen.connect(lambda _: self.show_field(self._at))
+        self.has_it.clicked.connect(self._give_or_take)
         self._comparing = form(
             ("Compare by", self.comparator), ("Swaps with", self.swaps), ("Levels part at", self.cuts)
         )
@@ -58,7 +64,9 @@ class FieldEditor(QWidget):
         for at, share in enumerate((4, 5)):
             settings.setStretch(at, share)
             sources.setStretch(at, 1)
-        self.setLayout(column(self.reason, settings, self.levels, self.notice, sources, grow=sources))
+        self.setLayout(
+            column(self.reason, settings, self.levels, self.notice, self._which, sources, grow=sources)
+        )
 
         self.name.editingFinished.connect(self._rename)
         self.cuts.editingFinished.connect(self._change_cuts)
@@ -78,9 +86,15 @@ class FieldEditor(QWidget):
         others = [(other.name, other.name) for other in draft.spec.fields if other is not field]
         self.swaps.set_options([(None, "(none)"), *others])
         self.swaps.set_value(field.swaps_with)
-        for editor, table, recipe in zip(
-            self.recipes, draft.tables or (None, None), (field.a, field.b), strict=True
-        ):
+        tables: tuple[RecordTable | None, ...] = draft.tables or (None, None)
+        recipes = field.a, field.b
+        self._which.setVisible(bool(draft.sources))
+        if draft.sources:
+            self.source.set_options((name, name) for name, _ in draft.sources)
+            recipes = field.a.of_source(self.source.value()), None
+            self.has_it.setChecked(bool(recipes[0].columns))
+            tables = (dict(draft.sources)[self.source.value()] if recipes[0].columns else None), None
+        for editor, table, recipe in zip(self.recipes, tables, recipes, strict=True):
             editor.setVisible(table is not None)
             if table is not None:
                 editor.show_recipe(table, recipe or field.a, field.kind)
@@ -126,13 +140,22 @@ class FieldEditor(QWidget):
         if kind != field.kind:
             self._adopt(with_kind(field, kind))
 
+    def _give_or_take(self, has_it: bool) -> None:
+        first = dict(self.draft.sources)[self.source.value()].columns.column_names[0]
+        self._change_recipe(0, Recipe((first,)) if has_it else LACKING)
+
     def _change_recipe(self, side: int, recipe: Recipe) -> None:
         field = self.draft.spec.fields[self._at]
-        recipes = [field.a, field.b or field.a]
-        recipes[side] = recipe
-        alone = self.draft.files[1].table is None or recipes[0] == recipes[1]
-        self._change(a=recipes[0], b=None if alone else recipes[1])
-        old, made = (field.a, field.b or field.a)[side], recipe.part or recipe.derive
+        if names := [name for name, _ in self.draft.sources]:
+            own = recipes_of(field, names)
+            old, own[self.source.value()] = own[self.source.value()], recipe
+            self._adopt(with_recipes(field, own))
+        else:
+            recipes = [field.a, field.b or field.a]
+            old, recipes[side] = recipes[side], recipe
+            alone = self.draft.files[1].table is None or recipes[0] == recipes[1]
+            self._change(a=recipes[0], b=None if alone else recipes[1])
+        made = recipe.part or recipe.derive
         if made in KINDS_MADE and made != (old.part or old.derive):
             self._change_kind(KINDS_MADE[made])
 

@@ -1,10 +1,13 @@
 """The fields that will be compared, and the columns that will not."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from engine.pipeline.linking.setup import field_from_column
+from engine.pipeline.linking.sources import field_of_sources
+from engine.records.table import RecordTable
 from engine.spec.fields import Field
 from engine.spec.linkage import MAX_FIELDS
 from reviewer.screens.files import captions
@@ -71,7 +74,7 @@ class FieldsTab(QWidget):
         if tables is None or self._shown == (tables, draft.spec.fields, draft.proposal):
             return
         self._shown = (tables, draft.spec.fields, draft.proposal)
-        names = [table.name for table in tables if table is not None]
+        names = [name for name, _ in draft.sources] or [table.name for table in tables if table is not None]
         at = self.fields.currentIndex().row()
         columns = [
             Column("Field", lambda field: field.name),
@@ -81,18 +84,29 @@ class FieldsTab(QWidget):
         ]
         self.fields.show_rows(draft.spec.fields, columns)
         self.fields.selectRow(max(0, min(at, len(draft.spec.fields) - 1)))
-        where = Column("In", lambda one: names[one.sides[0]] if len(one.sides) == 1 else "both")
+        where = Column(
+            "In",
+            lambda one: (
+                "both" if len(one.sides) == len(names) == 2 else ", ".join(names[at] for at in one.sides)
+            ),
+        )
         why = Column("Why", lambda one: one.reason, stretch=True)
         self.unused.show_rows(
-            self._unused(), [Column("Column", lambda one: one.column), *[where] * (len(names) - 1), why]
+            self._unused(), [Column("Column", lambda one: one.column), *[where] * (len(names) > 1), why]
         )
         self._show_selection()
 
     def _unused(self) -> list[Unused]:
         reasons = {(one.side, one.column): one.reason for one in self.draft.proposal.left_out}
         sides: dict[tuple[str, str], tuple[int, ...]] = {}
-        for side, table in enumerate(self.draft.tables or ()):
-            recipes = [field.b if side and field.b else field.a for field in self.draft.spec.fields]
+        own: list[tuple[str, RecordTable | None]] = [*self.draft.sources] or [
+            ("", one) for one in self.draft.tables or ()
+        ]
+        for side, (source, table) in enumerate(own):
+            recipes = [
+                (field.b if side and field.b else field.a).of_source(source)
+                for field in self.draft.spec.fields
+            ]
             used = {name for recipe in recipes for name in recipe.all_columns}
             for name in table.columns.column_names if table else ():
                 if name not in used:
@@ -115,7 +129,7 @@ class FieldsTab(QWidget):
 
     def _add_blank(self) -> None:
         if tables := self.draft.tables:
-            self._add(0, tables[0].columns.column_names[0], "new field")
+            self._add(0, tables[0].columns.column_names[0], "new field")  # in a stack, the first source's
 
     def _use_column(self) -> None:
         if self.use.isEnabled():
@@ -133,9 +147,10 @@ class FieldsTab(QWidget):
                 self.draft.set_fields((*self.draft.spec.fields, field))
                 self.fields.selectRow(len(self.draft.spec.fields) - 1)
 
-        self.draft.workspace.fetch(
-            "new field", lambda: field_from_column(*tables, side, column_name, name, taken), append
+        make = (
+            partial(field_of_sources, tables[0]) if tables[0].stacked else partial(field_from_column, *tables)
         )
+        self.draft.workspace.fetch("new field", partial(make, side, column_name, name, taken), append)
 
     def _remove(self) -> None:
         gone = self.fields.current()
@@ -148,4 +163,11 @@ class FieldsTab(QWidget):
 
 
 def _origin(field: Field) -> str:
-    return " ↔ ".join(dict.fromkeys(map(captions.describe, (field.a, field.b or field.a))))
+    return " ↔ ".join(
+        dict.fromkeys(
+            map(
+                captions.describe,
+                (field.a, field.b or field.a, *(one for one in field.a.sources if one.columns)),
+            )
+        )
+    )

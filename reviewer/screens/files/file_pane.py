@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QGridLayout, QStackedLayout, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QStackedLayout, QTabWidget, QWidget
 
 from engine.pipeline.linking.files import ColumnProfile, first_lines, format_of, profile_columns, sheet_names
 from engine.records.table import RecordTable
@@ -16,7 +16,7 @@ from reviewer.widgets.formats import count, counted, percent
 from reviewer.widgets.layout import GAP, Card, boxed, column, row
 from reviewer.widgets.notice import EmptyState, Notice
 from reviewer.widgets.table import Column, Table
-from reviewer.widgets.text import Text
+from reviewer.widgets.text import Text, explain
 
 ROWS_SHOWN = 200
 INVITATIONS = (
@@ -58,10 +58,15 @@ class FilePane(QWidget):
         super().__init__()
         self.draft, self.side = draft, side
         self._profiled: RecordTable | None = None
-        self.invitation = EmptyState(*INVITATIONS[side], ("Choose a file…", self._choose))
+        self.invitation = EmptyState(*INVITATIONS[min(side, 1)], ("Choose a file…", self._choose))
         self.title, self.extent, self.notice = Text(look="heading"), Text(look="muted"), Notice()
         self.title.setMinimumWidth(60)
         self.id_offer = Notice()
+        self.duplicates = QCheckBox("May hold a person twice")
+        explain(
+            self.duplicates, "Its duplicates are then found too, and all the files become one list of people."
+        )
+        self.duplicates.clicked.connect(partial(draft.set_duplicates, side))
         self.remove = button("Remove", lambda: draft.choose(side, None), "quiet")
 
         self.choices = {key: Choice(caption, tip=TIPS.get(key, "")) for key, caption in CHOICES.items()}
@@ -88,7 +93,9 @@ class FilePane(QWidget):
         self._pages = QStackedLayout(self)
         self._pages.addWidget(Card("", self.invitation))
         self._pages.addWidget(
-            Card("", top, self._grid, self.notice, self.id_offer, self.views, grow=self.views)
+            Card(
+                "", top, self._grid, self.duplicates, self.notice, self.id_offer, self.views, grow=self.views
+            )
         )
         draft.file_changed.connect(self._show_file)
         draft.changed.connect(self._offer_id)
@@ -98,14 +105,22 @@ class FilePane(QWidget):
 
         Labels and links that name records by a real id survive a file that is sorted anew.
         """
-        on_disk = self.draft.tables is not None and self.draft.files[self.side].path is not None
-        open_question = on_disk and self.draft.source(self.side).id_column is None
-        name = (*self.draft.proposal.likely_ids, None)[self.side] if open_question else None
+        draft, sources = self.draft, self.draft.spec.sources
+        if self.side >= len(draft.files):
+            return
+        own = sources[self.side] if self.side < len(sources) else None
+        self.duplicates.setVisible(draft.files[1].chosen and draft.spec.cardinality == "one-to-one")
+        self.duplicates.setChecked(own is not None and own.duplicates)
+        self.remove.setVisible(self.side > 0 or len(sources) > 2)
+        on_disk = draft.tables is not None and draft.files[self.side].path is not None
+        open_question = on_disk and draft.source(self.side).id_column is None
+        place = sorted(one.name for one in sources).index(own.name) if own else self.side
+        name = dict(enumerate(draft.proposal.likely_ids)).get(place) if open_question else None
         offer = "Use it as the id", lambda: self._read_with("id_column", name)
         self.id_offer.say(f'"{name}" looks like a record id.' if name else "", offer=offer)
 
     def _choose(self) -> None:
-        if path := dialogs.choose_file(self, INVITATIONS[self.side][0], captions.RECORD_FILES):
+        if path := dialogs.choose_file(self, "Choose a file of records", captions.RECORD_FILES):
             self.draft.choose(self.side, path)
 
     def _read_with(self, key: str, value: Any) -> None:
@@ -122,7 +137,6 @@ class FilePane(QWidget):
         if not chosen.chosen:
             return
         self.title.setText(table.name if table else path.name if path else "")
-        self.remove.setVisible(side == 1)
         self.extent.setText("" if chosen.problem else "Reading…")
         self.notice.error(chosen.problem)
         self.records.show_rows((), ())

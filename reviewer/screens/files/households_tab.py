@@ -66,12 +66,14 @@ class HouseholdsTab(QWidget):
 
     def _show_draft(self) -> None:
         draft, households = self.draft, self._households
-        unusable = why_no_households(draft.spec, not draft.files[1].chosen)
+        unusable = why_no_households(draft.spec, not draft.files[1].chosen or bool(draft.spec.sources))
         self.enabled.setChecked(households.enabled and not unusable)
         self.enabled.setEnabled(households.is_complete and not unusable)
         self._settings.setVisible(not unusable)
         self.enabled.setVisible(not unusable)
-        for choice, file, own in zip(self.sources, draft.files, (households.a, households.b), strict=True):
+        for choice, file, own in zip(
+            self.sources, draft.files[:2], (households.a, households.b), strict=True
+        ):
             columns = [(name,) for name in file.table.columns.column_names] if file.table else []
             offered = dict.fromkeys(filter(None, [*columns, own]))
             choice.set_options(

@@ -51,10 +51,15 @@ class OptionsTab(QWidget):
     def _show_draft(self) -> None:
         spec, two_files = self.draft.spec, self.draft.files[1].chosen
         self.cardinality.set_value(spec.cardinality)
-        self.cardinality.setVisible(two_files)
+        self.cardinality.setVisible(two_files and not spec.sources)
         self.partners.setChecked(spec.model.clusters)
         self.partners.setVisible(not two_files and self.draft.workspace.analysis is None)  # then, under Model
         alone = "With one file, Pairdesk finds its duplicates. Add a second file to link the two."
-        self.meaning.setText(CARDINALITIES[spec.cardinality][1] if two_files else alone)
+        several = (
+            "The sources become one list of people. Each says, with its file, if it may hold a person twice."
+        )
+        self.meaning.setText(
+            several if spec.sources else CARDINALITIES[spec.cardinality][1] if two_files else alone
+        )
         if not self.seed.hasFocus():
             self.seed.show_value(spec.seed)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from PySide6.QtWidgets import QLineEdit, QTabWidget
 
+from engine.errors import PairdeskError
 from engine.pipeline.linking.files import holds_project, save_spec
 from engine.pipeline.linking.setup import ORDER_WORDS
 from engine.progress import Progress
@@ -28,7 +29,7 @@ from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs
 from reviewer.widgets.controls import button
 from reviewer.widgets.formats import counted
-from reviewer.widgets.layout import GAP, MARGIN, boxed, column, row
+from reviewer.widgets.layout import GAP, MARGIN, boxed, column, row, scrolling
 from reviewer.widgets.lazy import Lazy
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import Screen
@@ -58,13 +59,13 @@ class FilesScreen(Screen):
             Lazy(partial(BlockingTab, self.draft)),
         )
         self._households = Lazy(partial(HouseholdsTab, self.draft))
-        files = row(*self.panes)
-        files.setContentsMargins(0, GAP, 0, 0)
+        self._files = row(*self.panes)
+        self._files.setContentsMargins(0, GAP, 0, 0)
         for at in (0, 1):
-            files.setStretch(at, 1)
+            self._files.setStretch(at, 1)
         self.tabs = QTabWidget()
         for tab, caption in (
-            (boxed(files), "Files"),
+            (scrolling(self._files), "Files"),
             (self._fields, "Fields"),
             (self._blocking, "Blocking"),
             (self.options, "Options"),
@@ -77,7 +78,13 @@ class FilesScreen(Screen):
         self.save_spec = button(
             "Save spec…", self._save_spec, "quiet", tip="Keep this set-up for other files."
         )
-        self.tabs.setCornerWidget(boxed(row(self.load_spec, self.save_spec)))
+        self.add_file = button(
+            "Add another file…",
+            self._add_file,
+            "quiet",
+            tip="Link three or more files into one list of people.",
+        )
+        self.tabs.setCornerWidget(boxed(row(self.add_file, self.load_spec, self.save_spec)))
 
         self.notice, self.advice, self.question = Notice(closable=True), Notice(), Notice()
         self.left_out = Notice(closable=True)
@@ -109,6 +116,7 @@ class FilesScreen(Screen):
                 margin=MARGIN,
             )
         )
+        self.draft.places_changed.connect(self._show_places)
         self.draft.changed.connect(self._show_draft)
         self.draft.file_changed.connect(self._suggest_folder)
         workspace.writes.changed.connect(self._show_draft)
@@ -145,17 +153,28 @@ class FilesScreen(Screen):
         if not isinstance(request, list):
             return
         paths = [path for path in request if path.suffix.lower() != ".toml"]
-        if len(paths) > 2:
-            self.notice.error(f"Pairdesk links two files at a time; {len(paths)} were dropped.")
-            return
         self.notice.clear()
-        first = int(len(paths) == 1 and self.draft.files[0].chosen)
-        for side, path in enumerate(paths, first):
-            self.draft.choose(side, path)
+        for side, path in enumerate(paths):
+            if len(paths) > 1 and side < len(self.draft.files):
+                self.draft.choose(side, path)
+            else:
+                self.draft.add_file(path)
         for path in request:
             if path not in paths:
                 self._read_spec(path)
         self.tabs.setCurrentIndex(0)
+
+    def _add_file(self) -> None:
+        if path := dialogs.choose_file(self, "A further file", captions.RECORD_FILES):
+            self.draft.add_file(path)
+            self.tabs.setCurrentIndex(0)
+
+    def _show_places(self) -> None:
+        while len(self.panes) < len(self.draft.files):
+            self.panes.append(FilePane(self.draft, len(self.panes)))
+            self._files.addWidget(self.panes[-1], 1)
+        for side, pane in enumerate(self.panes):
+            pane.setVisible(side < len(self.draft.files))
 
     def _show_draft(self) -> None:
         draft, reopened = self.draft, self.workspace.analysis is not None
@@ -179,6 +198,8 @@ class FilesScreen(Screen):
         alone = draft.files[0].chosen and not draft.files[1].chosen
         self.link.setText(("Find duplicates" if alone else "Link the files") + (" again" if reopened else ""))
         self.link.setEnabled(ready and not self._linking)
+        self.add_file.setVisible(draft.files[1].chosen)
+        self.tabs.setTabVisible(self.tabs.indexOf(self._households), not draft.spec.sources)
         self.save_spec.setEnabled(bool(draft.spec.fields))
         self.tabs.setEnabled(not self._linking)
 
@@ -205,6 +226,7 @@ class FilesScreen(Screen):
             else "automatic blocking"
         )
         kind = f", {captions.CARDINALITIES[spec.cardinality][0].lower()}" if draft.files[1].chosen else ""
+        kind = f", {counted(len(spec.sources), 'source')}" if spec.sources else kind
         after = (
             "Linking again keeps every label."
             if self.workspace.analysis
@@ -233,8 +255,12 @@ class FilesScreen(Screen):
 
     def _read_spec(self, path: Path) -> None:
         def adopt(spec: Spec) -> None:
+            try:
+                self.draft.load(spec)
+            except PairdeskError as error:
+                self.notice.error(str(error))
+                return
             self._own_model = True
-            self.draft.load(spec)
             self.notice.say(f"Loaded {path.name}.", "success")
 
         self.workspace.run("", lambda _: read_spec(path), adopt, self.notice.error)
@@ -251,14 +277,14 @@ class FilesScreen(Screen):
             )
 
     def _spec(self) -> Spec:
-        """The draft's spec, with the project's model.
+        """The draft's spec, with the project's model and rules.
 
-        The model is chosen on another screen, and may have changed since the draft was taken.
+        Those are chosen on other screens, and may have changed since the draft was taken.
         """
         analysis, spec = self.workspace.analysis, self.draft.spec
         if analysis is None or self._own_model:
             return spec
-        return with_fields(replace(spec, model=analysis.spec.model), spec.fields)
+        return with_fields(replace(spec, model=analysis.spec.model, rules=analysis.spec.rules), spec.fields)
 
     def _link(self) -> None:
         self.link.setFocus()  # so that a box still being typed in takes effect
@@ -267,7 +293,7 @@ class FilesScreen(Screen):
         folder = workspace.path if workspace.analysis else self._new_folder()
         if tables is None or folder is None:
             return
-        path_a, path_b = (one.path for one in self.draft.files)
+        path_a, path_b = (one.path for one in self.draft.files[:2])
         if scheduler and (path_a is None or (path_b is None and tables[1] is not None)):
             self.notice.error("A cluster works from the original files. Choose them again on the Files tab.")
             return
@@ -285,7 +311,9 @@ class FilesScreen(Screen):
         def finish(analysis: Analysis) -> None:
             self._set_linking(False)
             workspace.set_analysis(analysis)
-            workspace.show_screen("model")
+            workspace.show_screen(
+                "model", " ".join((*analysis.state.kept, *analysis.answers.strays.notes)) or None
+            )
 
         self.notice.clear()
         self._set_linking(True)

@@ -91,6 +91,7 @@ class PairsPanel(PairBrowser):
     def __init__(self, workspace: Workspace, cutoffs: LiveCutoffs) -> None:
         super().__init__(workspace, "No pair to show here. Pairs with no chance of a match are only counted.")
         self._cutoffs = cutoffs
+        self._between: tuple[str, str] | None = None
         self._bar_weight: float | None = None  # a refit moves the bars, so the weight is what is kept
         self.place = Choice("Which pairs")
         self.place.chosen.connect(self._look_afresh)
@@ -103,6 +104,11 @@ class PairsPanel(PairBrowser):
         self.place.set_value(place)
         self._look_afresh()
 
+    def show_only(self, between: tuple[str, str] | None) -> None:
+        if between != self._between:
+            self._between = between
+            self.invalidate()
+
     def look_at_bar(self, bar: int) -> None:
         self._bar_weight = float(self.analysis.histogram.edges[bar : bar + 2].mean())
         self._offer_places()
@@ -113,7 +119,9 @@ class PairsPanel(PairBrowser):
         analysis, cutoffs, bar = self.analysis, self._cutoffs.value, self._offer_places()
         if self.place.value() == "bar" and bar is not None:
             self.bar_changed.emit(bar)
-            self.workspace.fetch(self, partial(pairs_in_bar, analysis, bar, _MOST_LISTED), self._show_list)
+            self.workspace.fetch(
+                self, partial(pairs_in_bar, analysis, bar, _MOST_LISTED, self._between), self._show_list
+            )
             return
         self.bar_changed.emit(None)
         if alarm := next(
@@ -122,7 +130,7 @@ class PairsPanel(PairBrowser):
             self.workspace.fetch(self, partial(list_rows, analysis, alarm.a, alarm.b), self._show_list)
         else:
             weight = getattr(cutoffs, self.place.value())
-            near = partial(pairs_near, analysis, weight, _MOST_LISTED)
+            near = partial(pairs_near, analysis, weight, _MOST_LISTED, self._between)
             self.workspace.fetch(self, near, partial(self._show_around, weight))
 
     def _offer_places(self) -> int | None:

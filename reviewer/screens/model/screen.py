@@ -1,7 +1,10 @@
 """The Model screen's pages, under whatever is wrong with the fit."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QTabWidget
 
+from engine.pipeline.clerical.second_looks import second_looks
 from engine.pipeline.project.analysis import Alarm, Analysis
 from reviewer.screens.model import deferred
 from reviewer.screens.model.weights import WeightsPage
@@ -9,7 +12,7 @@ from reviewer.state.projects import TOUR
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.layout import GAP, MARGIN, column
-from reviewer.widgets.notice import Notice
+from reviewer.widgets.notice import Notice, Offer
 from reviewer.widgets.paper.base import model_title
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text
@@ -57,8 +60,8 @@ class ModelScreen(AnalysisScreen):
             self._warn(0)
 
     def receive(self, request: object) -> None:
-        if request == TOUR:
-            self.tour.say(_THINGS_TO_TRY)
+        """TOUR, or a word on what linking again has kept."""
+        self.tour.say(_THINGS_TO_TRY if request == TOUR else str(request))
 
     def _warn(self, at: int) -> None:
         """One warning at a time, so that several never crowd out the histogram."""
@@ -66,8 +69,17 @@ class ModelScreen(AnalysisScreen):
         more = (f"Next ({at + 1} of {count})", lambda: self._warn((at + 1) % count)) if count > 1 else None
         message = self._warned[at] if count else ""
         alarm = next((one for one in self.analysis.checks.alarms if one.message == message), None)
-        show = ("Show the pairs", lambda: self._show_suspects(alarm)) if alarm and len(alarm.a) else None
+        show: Offer | None = (
+            ("Show the pairs", lambda: self._show_suspects(alarm)) if alarm and len(alarm.a) else None
+        )
+        if self.analysis.answers.strays.changed and message == self.analysis.answers.strays.warnings[0]:
+            show = "Look at them again", self._look_again
         self.warnings.say(message, "warning", show or more, show and more)
+
+    def _look_again(self) -> None:
+        self.workspace.fetch(
+            self, partial(second_looks, self.analysis), partial(self.workspace.show_screen, "review")
+        )
 
     def _show_suspects(self, alarm: Alarm) -> None:
         self.pages.setCurrentWidget(self.weights)

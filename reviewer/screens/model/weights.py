@@ -1,9 +1,13 @@
 """The Model screen's main page: the histogram, with its figures beside it and its details below."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QTabWidget
 
+from engine.decide.histogram import Histogram
+from engine.pipeline.results.by_source import SourcePairTally, figures_between, source_pairs
 from engine.pipeline.results.listing import contradictions, doubted_pairs
 from reviewer import theme
 from reviewer.commands import command
@@ -17,13 +21,15 @@ from reviewer.screens.model.outcome import CutoffsPanel, OutcomePanel
 from reviewer.screens.model.pairs import PairsPanel
 from reviewer.state.cutoffs import CutoffName, LiveCutoffs
 from reviewer.state.workspace import Workspace
-from reviewer.widgets.controls import button
+from reviewer.widgets import formats
+from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.histogram import HistogramView
-from reviewer.widgets.layout import GAP, STRETCH, Card, column, row, scrolling
+from reviewer.widgets.layout import GAP, STRETCH, Card, boxed, column, row, scrolling
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.paper.saving import save_histogram
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.splitter import Splitter
+from reviewer.widgets.text import Text
 
 
 class WeightsPage(AnalysisScreen):
@@ -52,6 +58,12 @@ class WeightsPage(AnalysisScreen):
         tip = "Save the histogram as PNG, SVG or PDF."
         self.save_figure = button("Save figure…", lambda: save_histogram(self, workspace), "quiet", tip=tip)
         self.histogram.setLayout(column(STRETCH, row(STRETCH, self.save_figure)))
+        self.between = Choice(
+            "Sources", tip="Show only the pairs between two sources. The cutoffs hold for all."
+        )
+        self._of_sources = Text(look="muted")
+        self._filter = boxed(row(self.between, self._of_sources, STRETCH))
+        self.between.chosen.connect(lambda _: self.refresh())
         self._arrange()
 
         self.histogram.moved.connect(cutoffs.move)
@@ -66,13 +78,32 @@ class WeightsPage(AnalysisScreen):
 
     def refresh(self) -> None:
         analysis = self.analysis
-        self.histogram.show_histogram(analysis.histogram)
+        pairs = source_pairs(analysis)
+        self.between.set_options([(None, "All sources"), *((two, formats.two_sources(two)) for two in pairs)])
+        self._filter.setVisible(len(pairs) > 1)
+        self.pairs.show_only(between := self.between.value())
+        if between is None:
+            self.workspace.fetch(self.histogram, dict, lambda _: None)  # in place of one that is under way
+            self.histogram.show_histogram(analysis.histogram)
+            self._of_sources.clear()
+        else:
+            self.workspace.fetch(
+                self.histogram, partial(figures_between, analysis, between), self._show_sources
+            )
         self._follow_cutoffs()
         self.workspace.fetch(
             self,
             lambda: (len(doubted_pairs(analysis)), len(contradictions(analysis))),
             lambda counts: self._count_doubted(*counts),
             lambda message: None,  # the window already says when the labels cannot be read
+        )
+
+    def _show_sources(self, figures: tuple[Histogram, SourcePairTally]) -> None:
+        histogram, tally = figures
+        self.histogram.show_histogram(histogram)
+        self._of_sources.setText(
+            f"{formats.counted(tally.links, 'link')}, about {formats.estimate(tally.expected_false)} false; "
+            f"{tally.undecided:,} to review"
         )
 
     def show_suspects(self, check: str) -> None:
@@ -84,7 +115,7 @@ class WeightsPage(AnalysisScreen):
     def _arrange(self) -> None:
         details = Card("", self.details)
         details.body.setContentsMargins(12, 2, 12, 10)
-        chart = Card("", self.problem, self.histogram, grow=self.histogram)
+        chart = Card("", self.problem, self._filter, self.histogram, grow=self.histogram)
         self.splitter = Splitter(
             self.workspace.settings, "model", Qt.Orientation.Vertical, (chart, 50), (details, 50)
         )

@@ -8,7 +8,13 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox
 
-from engine.pipeline.results.export import Exported, ExportOptions, export, export_files, result_tables
+from engine.pipeline.results.export import (
+    Exported,
+    ExportOptions,
+    export,
+    export_files,
+    preview_tables,
+)
 from engine.pipeline.results.findings import Findings
 from reviewer.screens.results.checklist import Checklist
 from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish_typing
@@ -24,8 +30,11 @@ from reviewer.widgets.text import Text, explain
 _PREVIEW_ROWS = 200
 _FORMATS = (("csv", "CSV"), ("xlsx", "Excel (xlsx)"), ("parquet", "Parquet"))
 _TABLES = {
-    "clusters": "Every record with its entity",
     "links": "Links",
+    "clusters": "Every record with its entity number",
+    "people": "People",
+    "entity_changes": "Merges and splits since the last export",
+    "duplicates": "Further records of linked people",
     "review": "Undecided pairs",
     "suspects": "Pairs behind failed checks",
     "unlinked_a": "Unlinked records of the first file",
@@ -43,7 +52,8 @@ _TIPS = {
     "household_a": "The household's id or, where it comes from an address, the id of its first record.",
     "members_linked": "The links between the two households' members.",
     "expected_correct": "The sum of those links' probabilities.",
-    "change": "Whether members came or went, or either household is linked to another too.",
+    "old_entity": "The number that these records had in the last export.",
+    "records": "How many records the row stands for.",
 }
 
 
@@ -71,6 +81,8 @@ class ExportPage(FindingsPage):
             "this to leave it as it is, for files that only programs will read.",
         )
         explain(self.with_report, "Add report.html, as set on the Report page.")
+        self.trial = QCheckBox("Trial")
+        explain(self.trial, "Give out no new entity number, and keep no record of this export.")
         self.evidence = QCheckBox("Levels and passes")
         explain(self.evidence, "Add each pair's level on every field, and the blocking passes that found it.")
         self.export = button("Export…", self._export, "primary", tip="Choose a folder for all these files.")
@@ -82,7 +94,14 @@ class ExportPage(FindingsPage):
         middle.setStretch(0, 2)
         middle.setStretch(1, 7)
         choices = row(
-            Text("Format"), self.format, self.exact_text, self.with_report, STRETCH, self.export, gap=14
+            Text("Format"),
+            self.format,
+            self.exact_text,
+            self.with_report,
+            self.trial,
+            STRETCH,
+            self.export,
+            gap=14,
         )
         self.setLayout(column(middle, Card("", choices), grow=middle))
         for checklist in (self.columns_a, self.columns_b):
@@ -108,7 +127,7 @@ class ExportPage(FindingsPage):
         self.obstacle.clear()
         chosen = self.columns_a.ticked(), self.columns_b.ticked(), self._wants_evidence()
         self.workspace.fetch(
-            self, partial(result_tables, analysis, found.decision, *chosen), self._show_tables
+            self, partial(preview_tables, analysis, found.decision, *chosen), self._show_tables
         )
 
     def _wants_evidence(self) -> bool:
@@ -121,7 +140,9 @@ class ExportPage(FindingsPage):
 
     def _show_tables(self, tables: dict[str, pa.Table]) -> None:
         self._tables = tables
-        titles = _TABLES | ({"unlinked_a": "Records with no duplicate"} if "clusters" in tables else {})
+        titles = _TABLES | (
+            {"unlinked_a": "Records with no duplicate"} if self.analysis.deduplicating else {}
+        )
         self.shown.set_options(
             (name, f"{title} ({len(tables[name]):,})") for name, title in titles.items() if name in tables
         )
@@ -163,6 +184,7 @@ class ExportPage(FindingsPage):
             overwrite=bool(there),
             cover=self._report.cover(),
             evidence=self._wants_evidence(),
+            trial=self.trial.isChecked(),
         )
         self.live.act(
             "Exporting",

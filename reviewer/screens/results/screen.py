@@ -1,10 +1,13 @@
 """The Results screen's pages, beside the rule that they all follow."""
 
+from functools import partial
+
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget
 
 from reviewer.screens.results.export import ExportPage
 from reviewer.screens.results.findings import LiveFindings
+from reviewer.screens.results.links import ChangesPage, LinksPage
 from reviewer.screens.results.noise import NoisePage
 from reviewer.screens.results.population import PopulationPage
 from reviewer.screens.results.report import ReportPage
@@ -13,6 +16,7 @@ from reviewer.screens.results.sampler import SamplerPage
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.formats import counted
 from reviewer.widgets.layout import GAP, MARGIN, STRETCH, column, row
+from reviewer.widgets.lazy import Lazy
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import AnalysisScreen
 
@@ -28,11 +32,17 @@ class ResultsScreen(AnalysisScreen):
         self.export = ExportPage(workspace, live, self.report)
         self.population = PopulationPage(workspace, live)
         self.sampler, self.noise = SamplerPage(workspace, live), NoisePage(workspace, live)
+        self.links, self.changes = (
+            Lazy(partial(LinksPage, workspace, live)),
+            Lazy(partial(ChangesPage, workspace, live)),
+        )
         self.pages = QTabWidget()
         for widget in (self.pages, self.pages.tabBar()):
             widget.setAccessibleName("Pages")
         for page, title in (
             (self.export, "Export"),
+            (self.links, "All links"),
+            (self.changes, "What changed"),
             (self.population, "Population"),
             (self.sampler, "Sampler"),
             (self.noise, "Noise"),

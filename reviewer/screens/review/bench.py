@@ -1,5 +1,6 @@
 """The main area of the Review screen: the pair, its rivals and households, and the verdict keys."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -11,7 +12,7 @@ from engine.review.events import IdPair, Verdict
 from engine.review.view import VERDICT_WORDS, DeskView
 from reviewer.commands import command
 from reviewer.screens.review import wording
-from reviewer.screens.review.context import HouseholdsPane, RivalsPane
+from reviewer.screens.review.context import HouseholdsPane, MatesPane, RivalsPane
 from reviewer.screens.review.driver import DeskDriver
 from reviewer.screens.review.finders import SearchPanel, VerdictHistoryPanel
 from reviewer.screens.review.keys import NUMBERS
@@ -30,6 +31,8 @@ class Bench(QWidget):
         super().__init__()
         self._driver, self._keymap, self._analyst = driver, keymap, analyst
         self._asked: IdPair | None = None
+        self._to_confirm: Callable[[], object] | None = None
+        self.question = Notice()
         self.pair, self.occasion, self.note_bar = PairView(large=True), Notice(), NoteBar()
         self.footnotes, self.last = Text(wrap=True), Text("", "muted")
         self.last.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -40,7 +43,9 @@ class Bench(QWidget):
         self.pages.addWidget(self.finished)
         self.verdicts = VerdictBar(keymap)
         # What comes and goes stands under the records, so that they never move.
-        records = Card("", self.pages, self.footnotes, self.occasion, self.note_bar, grow=self.pages)
+        records = Card(
+            "", self.pages, self.footnotes, self.occasion, self.question, self.note_bar, grow=self.pages
+        )
         sides = Splitter(
             keymap.settings, "review", Qt.Orientation.Horizontal, (records, 56), (self._beside(), 44)
         )
@@ -58,7 +63,9 @@ class Bench(QWidget):
         hint = Text(
             "Press a rival's number to try it in place of the left or the right record.", "muted", wrap=True
         )
-        self._context = boxed(column(hint, self.rivals, self._homes))
+        self.mates = MatesPane()
+        self._clusters = boxed(column(Text("In their clusters", "strong"), self.mates, grow=self.mates))
+        self._context = boxed(column(self._clusters, hint, self.rivals, self._homes))
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Beside the pair")
         self.tabs.tabBar().setAccessibleName("Beside the pair")
@@ -72,12 +79,18 @@ class Bench(QWidget):
         self.tabs.currentChanged.connect(self._tab_changed)
         self.rivals.link_chosen.connect(lambda link: self._try_rival(int(link) + 1))
         self.history.chosen.connect(self._to_context)
+        self.search.finished.connect(self.pair.setFocus)
         return Card("", self.tabs)
 
     def _bind_keys(self) -> None:
         driver, bind = self._driver, partial(self._keymap.bind, owner=self)
         for verdict in VERDICT_WORDS:
             bind(verdict, partial(self._decide, verdict))
+        bind("both", self._decide_both)
+        self._confirm = command(
+            self, "Confirm", lambda: self._to_confirm and self._to_confirm(), "Return", "Enter"
+        )
+        self._confirm.setEnabled(False)  # or it would take Enter from the boxes
         bind("undo", self._undo)
         bind("skip", lambda: driver.answer(lambda desk: desk.skip()))
         bind("reveal", lambda: driver.answer(lambda desk: desk.reveal()))
@@ -102,6 +115,8 @@ class Bench(QWidget):
         view = self._driver.view
         assert view is not None
         asked = view.card.ids if view.card else None
+        if view.card != self.pair.card:
+            self._ask("", None)
         if view.occasion not in ("rival", "search") and asked != self._asked:
             self._asked = asked
             self._start_afresh()
@@ -113,16 +128,20 @@ class Bench(QWidget):
             )
             self.finished.advice.setText(wording.finished(view, self._analyst))
         self._show_remarks(view)
-        for panel in (self.rivals, self.households, self.search):
+        for panel in (self.rivals, self.households, self.mates, self.search):
             panel.show_view(view)
         self._context.setEnabled(view.card is not None)
-        self._homes.setVisible(view.households is not None)
+        self._clusters.setVisible(any(view.mates))
+        self._homes.setVisible(view.households is not None and not any(view.mates))
         self.note_bar.set_presets(view.settings.preset_notes)
         self.verdicts.show_view(view, view.settings.allow_reveal or self._analyst)
 
     def _show_remarks(self, view: DeskView) -> None:
         message = " ".join(
-            filter(None, (view.clash or view.remark, wording.occasion(view, self._keymap.shown("match"))))
+            filter(
+                None,
+                (view.news, view.clash or view.remark, wording.occasion(view, self._keymap.shown("match"))),
+            )
         )
         if message != self.occasion.text():
             self.occasion.say(message, "warning" if view.clash else "info")
@@ -146,7 +165,25 @@ class Bench(QWidget):
             desk.note(typed)
             desk.decide(verdict)
 
-        self._driver.answer(decide)
+        view = self._driver.view
+        self._answer(view.concern if view and verdict == "match" else "", decide)
+
+    def _decide_both(self) -> None:
+        self._answer(self._driver.view.concern_about_both if self._driver.view else "", Desk.decide_both)
+
+    def _answer(self, concern: str, action: Callable[[Desk], object]) -> None:
+        """Enter confirms, and not the key again, so that two quick presses cannot."""
+        if self._driver.acting:
+            return
+        self._ask(concern, partial(self._answer, "", action) if concern else None)
+        if not concern:
+            self._driver.answer(action)
+
+    def _ask(self, concern: str, then: Callable[[], object] | None) -> None:
+        self._to_confirm = then
+        self._confirm.setEnabled(then is not None)
+        message = concern and wording.confirmation(concern, self._analyst)
+        self.question.say(message, "warning", ("I am sure", then) if then else None)
 
     def _undo(self) -> None:
         self._driver.act(lambda desk: desk.undo())
@@ -170,7 +207,9 @@ class Bench(QWidget):
             self._driver.answer(lambda desk: desk.try_record(rival.side, rival.row, "rival"))
 
     def _go_back(self) -> None:
-        if self.note_bar.isVisible():
+        if self._to_confirm is not None:
+            self._ask("", None)
+        elif self.note_bar.isVisible():
             self._end_note()
         else:
             self._to_context()
@@ -182,6 +221,7 @@ class Bench(QWidget):
             (self.pair if self._asked else self.pages).setFocus()
 
     def _open_tab(self, at: int, control: QWidget) -> None:
+        self._ask("", None)
         self.tabs.setCurrentIndex(at)
         control.setFocus()
 

@@ -1,5 +1,6 @@
 """The clusters of a deduplication, which a reviewer splits and merges by labelling."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -11,14 +12,19 @@ from engine.pipeline.clerical.clusters import (
     ClusterList,
     EntityView,
     Members,
+    MemberView,
+    add_note,
     cluster_members,
     list_clusters,
+    mark_unsure,
     merge,
     split_off,
 )
 from engine.pipeline.clerical.desk import Desk
 from engine.pipeline.clerical.reviewing import Reviewing
+from reviewer.commands import command
 from reviewer.screens.review.driver import DeskDriver
+from reviewer.screens.review.notes import NoteBar
 from reviewer.widgets import formats
 from reviewer.widgets.layout import STRETCH, Card, column, row
 from reviewer.widgets.notice import Notice
@@ -35,7 +41,9 @@ _HINT = (
 
 
 def _state(cluster: EntityView) -> str:
-    return "⚠ Contradiction" if cluster.contradictions else "✓ Confirmed" if cluster.confirmed else ""
+    if cluster.contradictions:
+        return "⚠ Contradiction"
+    return "? Unsure" if cluster.unsure else "✓ Confirmed" if cluster.confirmed else ""
 
 
 class ClusterView(QWidget):
@@ -44,7 +52,8 @@ class ClusterView(QWidget):
         self._driver = driver
         self._shown: list[EntityView] = []
         self.query = QLineEdit(
-            placeholderText="Find by name or id; several with semicolons between", clearButtonEnabled=True
+            placeholderText="Find by name or id; several with semicolons between. Esc leaves.",
+            clearButtonEnabled=True,
         )
         self.query.setAccessibleName("Find clusters")
         columns = [
@@ -57,14 +66,41 @@ class ClusterView(QWidget):
         self.summary, self.contradictions, self.outcome = Text("", "muted", wrap=True), Notice(), Notice()
         listing = Card("", self.query, self.list, self.summary, grow=self.list)
         hint = Text(_HINT, "muted", wrap=True)
-        records = Card("", self.members, self.contradictions, self.outcome, hint, grow=self.members)
+        self.notes, self.note_bar = Text(wrap=True), NoteBar()
+        records = Card(
+            "",
+            self.members,
+            self.notes,
+            self.note_bar,
+            self.contradictions,
+            self.outcome,
+            hint,
+            grow=self.members,
+        )
+        self.note_bar.noted.connect(self._note)
+        keymap.bind("unsure", lambda: self._answer(mark_unsure, "Sent to the supervisor as unsure."), self)
+        keymap.bind("note", self.note_bar.start, self)
+        command(self, "Go back", self._end_note, "Esc")
         sides = Splitter(keymap.settings, "clusters", Qt.Orientation.Horizontal, (listing, 36), (records, 64))
         keymap.bind("merge", self._merge, self)
         keymap.bind("split", self._split, self)
         keymap.bind("search", self.query.setFocus, self)
         keymap.bind("undo", self._undo, self)
         merging, splitting = KeyButton(keymap, "merge", "match"), KeyButton(keymap, "split", "nonmatch")
-        self.setLayout(column(sides, row(merging, splitting, STRETCH, KeyButton(keymap, "undo")), grow=sides))
+        self.setLayout(
+            column(
+                sides,
+                row(
+                    merging,
+                    splitting,
+                    KeyButton(keymap, "unsure", "unsure"),
+                    STRETCH,
+                    KeyButton(keymap, "note"),
+                    KeyButton(keymap, "undo"),
+                ),
+                grow=sides,
+            )
+        )
         self.setFocusProxy(self.list)
         self.query.returnPressed.connect(self._find)
         self.list.picked_changed.connect(self._ask_members)
@@ -76,18 +112,33 @@ class ClusterView(QWidget):
     def _find(self) -> None:
         self._shown = []
         self._change(lambda desk: None)
-        self.list.setFocus()
 
     def _rows(self) -> list[int]:
         return [at for cluster in self._shown for at in cluster.rows]
 
     def _merge(self) -> None:
+        self._answer(merge, "Labelled as one person.")
+
+    def _answer(self, label: Callable[[Reviewing, list[int]], int], success: str) -> None:
+        """An answer on one cluster as it stands goes on to the next. A merge stays, to show what it made."""
         if not self._driver.acting:
-            self._label(partial(merge, rows=self._rows()), "Labelled as one person.")
+            rows, following = self._rows(), self.list.currentIndex().row() + 1
+            goes_on = len(self._shown) == 1 and following < len(self.list.rows)
+            self._label(
+                lambda work: label(work, rows), success, self.list.rows[following] if goes_on else None
+            )
+
+    def _note(self, text: str) -> None:
+        rows = self._rows()
+        self._change(lambda desk: add_note(desk.work, rows, text), lambda _: self._end_note())
+
+    def _end_note(self) -> None:
+        self.note_bar.finish()
+        self.list.setFocus()
 
     def _split(self) -> None:
         if not self._driver.acting:
-            leaving = [record[0] for record in self.members.picked()]
+            leaving = [record.row for record in self.members.picked()]
             staying = [
                 at
                 for cluster in self._shown
@@ -105,8 +156,12 @@ class ClusterView(QWidget):
             ),
         )
 
-    def _label(self, label: Callable[[Reviewing], int], success: str) -> None:
+    def _label(self, label: Callable[[Reviewing], int], success: str, then: EntityView | None = None) -> None:
         def report(held_up: int) -> None:
+            if then is not None and not held_up:
+                self.list.pick(at for at, one in enumerate(self.list.rows) if then.rows[0] in one.rows)
+                self._ask_members()
+                self.list.setFocus()
             if held_up:
                 pairs = formats.counted(held_up, "pair")
                 self.outcome.say(
@@ -135,6 +190,7 @@ class ClusterView(QWidget):
         self._ask_members()
         clashing = sum(bool(cluster.contradictions) for cluster in listed.clusters)
         parts = [f"{formats.counted(len(listed.clusters), 'cluster')}, the least certain first."]
+        parts += [f"You have answered {listed.done_today:,} today."] * bool(listed.done_today)
         parts += [f"Contradictory labels in {clashing:,}."] * bool(clashing)
         self.summary.setText(
             " ".join(parts + ["There are more: search to reach them."] * (not listed.complete))
@@ -150,10 +206,18 @@ class ClusterView(QWidget):
 
     def _show_members(self, clusters: list[EntityView], members: Members) -> None:
         number = {at: str(place) for place, cluster in enumerate(clusters, 1) for at in cluster.rows}
-        columns = [Column("Cluster", lambda record: number[record[0]])] * (len(clusters) > 1)
-        columns.append(Column("Id", lambda record: record[1]))
-        columns += [Column(title, partial(_value, at)) for at, title in enumerate(members.titles)]
+        columns = [Column("Cluster", lambda record: number[record.row])] * (len(clusters) > 1)
+        columns.append(Column("Id", lambda record: record.id))
+        if not all(math.isnan(record.weight) for record in members.records):
+            tip = "The weight of the record's best link to the others here."
+            columns.append(Column("Weight", lambda record: formats.weight(record.weight), True, tip))
+        columns += [
+            Column(title, partial(_value, at), marks=partial(_marks, at))
+            for at, title in enumerate(members.titles)
+        ]
         self.members.show_rows(members.records, columns)
+        self.notes.setText("\n".join(f"Note by {note.reviewer}: {note.text}" for note in members.notes))
+        self.notes.setVisible(bool(members.notes))
         pairs = [f"{one} and {other}" for cluster in clusters for one, other in cluster.contradictions]
         message = (
             f"Labelled not a match, though other labels join them: {'; '.join(pairs[:6])}. "
@@ -162,5 +226,9 @@ class ClusterView(QWidget):
         self.contradictions.say(message if pairs else "", "warning")
 
 
-def _value(at: int, record: tuple[int, str, list[str]]) -> str:
-    return record[2][at]
+def _value(at: int, record: MemberView) -> str:
+    return record.values[at].text
+
+
+def _marks(at: int, record: MemberView) -> tuple[tuple[int, int], ...]:
+    return record.values[at].marks

@@ -1,6 +1,6 @@
 """Reaching pairs that are not next in the queue: by searching a file, or from the reviewer's history."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -16,6 +16,8 @@ from reviewer.widgets.text import Text
 
 
 class SearchPanel(QWidget):
+    finished = Signal()  # the keys are to give verdicts again
+
     def __init__(self, driver: DeskDriver) -> None:
         super().__init__()
         self._driver = driver
@@ -23,14 +25,34 @@ class SearchPanel(QWidget):
         self.edit = QLineEdit(placeholderText="Any parts of a name, date, address or id, then Enter")
         self.edit.setAccessibleName("Search for")
         self.side, self.summary = Choice("Where to search"), Text("", "muted", wrap=True)
-        columns = [Column("Id", lambda hit: hit.id), Column("Record", lambda hit: hit.text)]
+        self.field = Choice("Field to search", tip="Or write a field's name and a colon before a word.")
+        self._fields: tuple[str, ...] = ()
+        columns = [
+            Column("Id", lambda hit: hit.id),
+            Column("Record", lambda hit: hit.text, stretch=True),
+            Column("Linked to", lambda hit: hit.linked_to),
+        ]
         self.hits = Table("Records found", columns, empty="Look for a match that is not among the rivals.")
-        self.setLayout(
-            column(row(self.edit, self.side, grow=self.edit), self.hits, self.summary, grow=self.hits)
-        )
+        self.setLayout(column(self.edit, row(self.side, self.field), self.hits, self.summary, grow=self.hits))
         self.setFocusProxy(self.edit)
         self.edit.returnPressed.connect(self._search)
         self.hits.selected.connect(self._try_hit)
+        # The box keeps the keyboard, so that whatever is typed next is text and never a verdict.
+        self.hits.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.edit.installEventFilter(self)
+        for choice in (self.side, self.field):
+            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            choice.chosen.connect(lambda _: self._search())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
+            return False
+        if event.key() == Qt.Key.Key_Tab and self.hits.current():
+            self.finished.emit()
+            return True
+        if step := {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}.get(Qt.Key(event.key())):
+            self.hits.selectRow(min(max(self.hits.currentIndex().row() + step, 0), len(self.hits.rows) - 1))
+        return bool(step)
 
     def show_view(self, view: DeskView) -> None:
         options = [(1, f"In {view.files[1]}"), (0, f"In {view.files[0]}")]
@@ -39,6 +61,11 @@ class SearchPanel(QWidget):
         if options != self._options:
             self._options = options
             self.side.set_options(options)
+        if view.unlinked is not None:
+            self.side.set_value(1 - view.unlinked[0])
+        if view.fields != self._fields:
+            self._fields = view.fields
+            self.field.set_options([("", "Any field"), *((name, name) for name in view.fields)])
 
     def reset(self) -> None:
         self.edit.clear()
@@ -46,23 +73,25 @@ class SearchPanel(QWidget):
         self.hits.show_rows([])
 
     def _search(self) -> None:
-        side, query = self.side.value(), self.edit.text()
+        side, query, field = self.side.value(), self.edit.text(), self.field.value()
+        self.edit.setFocus()
         if query.strip():
             self.summary.setText("Searching…")
-            self._driver.ask(lambda desk: desk.search(side, query), self._show_found)
+            self._driver.ask(lambda desk: desk.search(side, query, field), self._show_found)
 
     def _show_found(self, found: Found) -> None:
         self.hits.show_rows(found.hits)
         if not found.hits:
             in_batch = self._driver.view is not None and self._driver.view.answers_file is not None
             scope = " A batch file holds only the records that its pairs need." if in_batch else ""
-            self.summary.setText(f"No record holds all of that. Try fewer or shorter words.{scope}")
+            self.summary.setText(f"No record has a word like those.{scope}")
             return
         more = f"; these are {len(found.hits)} of the likest" if found.total > len(found.hits) else ""
+        some = " with only some of those words" if found.partial else ""
         self.summary.setText(
-            f"{formats.counted(found.total, 'record')} found{more}. ↑ and ↓ compare each one."
+            f"{formats.counted(found.total, 'record')} found{some}{more}. ↑ and ↓ compare each one. "
+            "Press Tab, and then your verdict."
         )
-        self.hits.setFocus()
         self.hits.selectRow(0)
 
     def _try_hit(self) -> None:

@@ -16,7 +16,7 @@ _FIXED = (
 )
 _TAKEN = {
     *(f"{modifier}{number}" for modifier in ("", "Alt+", "Ctrl+") for number in NUMBERS),
-    *(f"Ctrl+{key}" for key in "ZCNOWQ+-0"),
+    *(f"Ctrl+{key}" for key in "ZCFNOWQ+-0"),
     *("Esc", "Tab", "Return", "Enter", "Up", "Down", "PgUp", "PgDown", "F1", "F5", "F11"),
 }
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QProgressBar, QStackedWidget, QWidget
 
+from engine.pipeline.clerical.desk import Desk, prepare_search
+from engine.pipeline.clerical.whole_households import TwoHouseholds
 from engine.progress import Progress
 from engine.review.events import IdPair
 from engine.review.view import DeskView
@@ -15,16 +18,17 @@ from reviewer.screens.review import wording
 from reviewer.screens.review.bench import Bench
 from reviewer.screens.review.cluster_view import ClusterView
 from reviewer.screens.review.driver import POLL_MILLISECONDS, DeskDriver
+from reviewer.screens.review.household_view import HouseholdView
 from reviewer.screens.review.keys import KeysDialog
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
-from reviewer.widgets.controls import Number, button
+from reviewer.widgets.controls import Choice, Number, button
 from reviewer.widgets.layout import MARGIN, boxed, column, row
 from reviewer.widgets.notice import EmptyState, Notice, Offer
 from reviewer.widgets.review_keys import KeyButton, Keymap
 from reviewer.widgets.reviewer_name import NamePrompt, saved_name
 from reviewer.widgets.screen import Screen
-from reviewer.widgets.text import Text, literal
+from reviewer.widgets.text import Text, explain, literal
 
 if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
@@ -49,11 +53,15 @@ class ReviewScreen(Screen):
         self.bench = Bench(self.driver, self.keymap, self._analyst, offers if self._analyst else [])
         self.clusters = ClusterView(self.driver, self.keymap)
         self.surfaces, self.pages = QStackedWidget(), QStackedWidget()
-        for surface in (self.bench, self.clusters):
+        self.households = HouseholdView(self.driver, self.keymap, self._analyst)
+        self.households.finished.connect(lambda: self._show_surface(self.bench))
+        for surface in (self.bench, self.clusters, self.households):
             self.surfaces.addWidget(surface)
         self.safety, self.notice = Notice(), Notice(closable=True)
-        self.prompt = NamePrompt(workspace.settings)
-        self.waiting = EmptyState("Opening…", "", ("Try again", self._open))
+        self.prompt = NamePrompt(workspace)
+        self.waiting = EmptyState(
+            "Opening…", "", ("Try again", self._open), ("Change my name", lambda: self._turn_to(self.prompt))
+        )
         self.working = boxed(
             column(self._top_bar(), self.safety, self.notice, self.surfaces, grow=self.surfaces)
         )
@@ -62,6 +70,9 @@ class ReviewScreen(Screen):
         self.setLayout(column(self.pages, margin=MARGIN))
         self.keymap.bind("keys", self._edit_keys, self.working)
         self.keymap.bind("clusters", self._toggle_clusters, self._to_clusters)
+        self.keymap.bind("households", self._open_households, self._to_households)
+        self.keymap.bind("unlinked", self._toggle_unlinked, self._to_unlinked)
+        self.bench.tabs.currentChanged.connect(self._index_records)
         self.prompt.named.connect(self._open)
         self.driver.viewed.connect(self._show_view)
         self.driver.failed.connect(self._show_failure)
@@ -86,10 +97,15 @@ class ReviewScreen(Screen):
             self.workspace.fetch(self, lambda: renew_queue(analysis), lambda _: self._poll(), lambda _: None)
 
     def receive(self, request: object) -> None:
-        assert isinstance(request, list)
+        """Pairs of ids to look at. In a tuple, they are to become known answers."""
+        assert isinstance(request, list | tuple)
         self._requested = list(request)
+        self.known.setChecked(isinstance(request, tuple))
         if self.view is not None:
             self._show_requested()
+
+    def instructions(self) -> str:
+        return self.view.settings.instructions if self.view else ""
 
     def shut_down(self) -> None:
         self._timer.stop()
@@ -112,13 +128,34 @@ class ReviewScreen(Screen):
         self._who = button("", lambda: self._turn_to(self.prompt), "quiet", tip="Not you? Change the name.")
         self.sample_size = Number("Pairs to add", 1, 10_000, 100, step=50, tip=_SAMPLE_TIP)
         self.add_sample = button("Add sampled pairs", self._add_sample, tip=_SAMPLE_TIP)
-        sampling = [self.sample_size, self.add_sample] if self._analyst else []
+        self.known = QCheckBox("Known answers")
+        self.known.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        explain(
+            self.known, "Your verdicts become rulings, which can be mixed into batches to test the clerks."
+        )
+        self.known.toggled.connect(self._tell_of_known)
+        self.between = Choice(
+            "Sources", tip="Show only the pairs between two sources. Batches are not filtered."
+        )
+        self.between.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.between.chosen.connect(
+            lambda two: self.driver.act(lambda desk: desk.show_only(two), self.bench.setFocus)
+        )
+        sampling = [self.sample_size, self.add_sample, self.known] if self._analyst else []
+        self._to_households = KeyButton(self.keymap, "households", "quiet")
+        self._to_unlinked = KeyButton(self.keymap, "unlinked", "quiet")
+        self._to_unlinked.setCheckable(True)
         self._to_clusters = KeyButton(self.keymap, "clusters")
         self._to_clusters.setCheckable(True)
-        others = self._to_clusters, KeyButton(self.keymap, "keys", "quiet"), self._who
-        return boxed(
-            row(self.standing, self.bar, self._saving, *sampling, *others, grow=self.bar, gap=MARGIN)
+        others = (
+            self.between,
+            self._to_households,
+            self._to_unlinked,
+            self._to_clusters,
+            KeyButton(self.keymap, "keys", "quiet"),
+            self._who,
         )
+        return boxed(row(self.standing, self.bar, self._saving, *sampling, *others, grow=self.bar))
 
     def _turn_to(self, page: QWidget) -> None:
         self.pages.setCurrentWidget(page)
@@ -135,13 +172,17 @@ class ReviewScreen(Screen):
     def _say_waiting(self, title: str, problem: str) -> None:
         self.waiting.title.setText(title)
         self.waiting.advice.setText(problem)
-        self.waiting.buttons[0].setVisible(bool(problem))
+        for offer in self.waiting.buttons:
+            offer.setVisible(bool(problem))
         self._turn_to(self.waiting)
 
     def _opened(self) -> None:
         self._turn_to(self.working)
         self.bench.setFocus()
+        self._tell_of_known()
         self._show_requested()
+        if self.instructions() and not self._analyst:
+            self.notice.say("Your supervisor has written instructions. F1 shows them.")
         if not self._analyst and (desk := self.driver.desk) is not None:
             self.workspace.fetch(
                 "records",
@@ -152,8 +193,7 @@ class ReviewScreen(Screen):
     def _show_requested(self) -> None:
         if pairs := self._requested:
             self._requested = []
-            self.surfaces.setCurrentWidget(self.bench)
-            self._to_clusters.setChecked(False)
+            self._show_surface(self.bench)
             self.driver.quietly(lambda desk: desk.catch_up())  # the pairs may belong to a new sample
             self.driver.act(lambda desk: desk.look_at(pairs))
 
@@ -164,7 +204,15 @@ class ReviewScreen(Screen):
     def _show_view(self) -> None:
         view = self.view
         assert view is not None
-        self.standing.setText(wording.progress(view.standing))
+        self.standing.setText(wording.progress(view))
+        self._to_households.setVisible(view.households is not None and not view.deduplicating)
+        self._to_unlinked.setVisible(view.answers_file is None)
+        self._to_unlinked.setChecked(view.unlinked is not None)
+        self.between.setVisible(len(view.source_pairs) > 1)
+        if self.between.count() != len(view.source_pairs) + 1:
+            self.between.set_options(
+                [(None, "All sources"), *((two, formats.two_sources(two)) for two in view.source_pairs)]
+            )
         self.bar.setRange(0, max(view.standing.size, 1))
         self.bar.setValue(self.bar.maximum() - view.standing.left)
         self._to_clusters.setVisible(view.deduplicating and view.answers_file is None)
@@ -185,7 +233,35 @@ class ReviewScreen(Screen):
         self.keys_dialog.open()
 
     def _toggle_clusters(self) -> None:
-        surface = self.clusters if self.surfaces.currentWidget() is self.bench else self.bench
+        self._show_surface(self.clusters if self.surfaces.currentWidget() is self.bench else self.bench)
+
+    def _open_households(self) -> None:
+        def show(homes: TwoHouseholds | None) -> None:
+            if homes is not None:
+                self.households.show_homes(homes)
+                self._show_surface(self.households)
+
+        if self.surfaces.currentWidget() is self.households:
+            self._show_surface(self.bench)
+        else:
+            self.driver.ask(Desk.households, show)
+
+    def _toggle_unlinked(self) -> None:
+        wanted = self.view is not None and self.view.unlinked is None
+        self._show_surface(self.bench)
+        self.driver.act(lambda desk: desk.seek_unlinked(wanted))
+
+    def _tell_of_known(self) -> None:
+        wanted = self.known.isChecked()
+        self.driver.quietly(lambda desk: setattr(desk.work, "making_known", wanted))
+
+    def _index_records(self) -> None:
+        """While the first words of a search are typed."""
+        if self.bench.tabs.currentWidget() is self.bench.search and (desk := self.driver.desk) is not None:
+            index = partial(prepare_search, desk.work.presenter, self.bench.search.side.value())
+            self.workspace.fetch("index", index, lambda _: None)
+
+    def _show_surface(self, surface: QWidget) -> None:
         self.surfaces.setCurrentWidget(surface)
         self._to_clusters.setChecked(surface is self.clusters)
         surface.setFocus()

@@ -1,12 +1,15 @@
 """The sentences of the Review screen."""
 
-from engine.review.view import VERDICT_WORDS, DeskView, Safety, Standing
+from engine.review.view import VERDICT_WORDS, DeskView, Safety
 from reviewer.widgets import formats
 
 _MARKS = {"match": "✓", "nonmatch": "✗", "unsure": "?", "refer": "→"}
 
 
-def progress(standing: Standing) -> str:
+def progress(view: DeskView) -> str:
+    standing = view.standing
+    if view.unlinked is not None:
+        return f"{formats.counted(view.unlinked[1], 'unlinked record')} left  ·  {standing.done:,} done today"
     left = f"{standing.left:,} left"
     parts = [f"Batch {standing.batch}: {left} of {standing.size:,}" if standing.batch else left]
     if standing.seconds_per_pair and standing.left:
@@ -34,13 +37,27 @@ def occasion(view: DeskView, match_key: str) -> str:
         effect = "Your verdict will be a ruling" if view.is_ruling else "A new verdict replaces yours"
         every = "" if view.asks_about is None else " “None of these” answers for the rivals too."
         return f"Second look.{so_far} {effect}; Esc goes on.{every}"
+    if view.unlinked is not None and view.card is not None:
+        return (
+            f"The {'right' if view.unlinked[0] else 'left'} record has no link. Beside it is the one "
+            "most like it. Read the rivals, or search, before you say that none is found."
+        )
     if view.asks_about is not None:
         ours, theirs = ("right", "left") if view.asks_about else ("left", "right")
         return (
             f"Which record, if any, is the same as the {ours} one? Read the rivals too. {match_key} chooses "
             f"the one on the {theirs}; a number tries a rival; “None of these” rules them all out."
         )
+    if view.one_cluster:
+        return "These two are in one cluster. “Not a match” parts them."
+    if mates := sum(map(len, view.mates)):
+        return f"Each record stands for its cluster. {match_key} makes all {mates + 2:,} records one person."
     return ""
+
+
+def confirmation(concern: str, analyst: bool) -> str:
+    then = "" if analyst else " It will go to the supervisor."
+    return f"{concern}{then} Press Enter if you are sure, or Esc."
 
 
 def footnotes(view: DeskView) -> str:

@@ -46,6 +46,7 @@ def _account(case: Case) -> str:
     lines = [
         f"{label.reviewer}: {VERDICT_WORDS[label.verdict]}, {moment(label.time)}" for label in case.verdicts
     ]
+    lines += [f"Held for you: {label.concern}" for label in case.verdicts if label.concern][:1]
     lines += [f"Note by {note.reviewer}: {note.text}" for note in case.notes]
     lines += [
         f"In conflict with the match of {a} and {b}. Ruling this a match rules that out."
@@ -61,7 +62,12 @@ class AdjudicationPanel(Panel):
         self._return_to: IdPair | None = None
         self.saves = JobQueue(self)  # of its own, so that a ruling never waits for a large project's figures
         columns = [
-            Column("Why", lambda case: _REASONS[case.status]),
+            Column(
+                "Why",
+                lambda case: (
+                    "Held back" if any(one.concern for one in case.verdicts) else _REASONS[case.status]
+                ),
+            ),
             Column("Pair", lambda case: " – ".join(case.pair)),
             Column("Verdicts", _said, stretch=True),
         ]

@@ -1,9 +1,12 @@
 """Each clerk's figures, and the batches that they work from."""
 
+from functools import partial
+
 from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtWidgets import QBoxLayout, QCompleter, QLineEdit
 
 from engine.pipeline.clerical.offline import write_batch_file
+from engine.pipeline.clerical.supervision import pairs_to_make_known
 from engine.pipeline.clerical.team import (
     BatchPlan,
     BatchReport,
@@ -23,7 +26,7 @@ from reviewer.widgets.moments import moment
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.picking import PickingTable
 from reviewer.widgets.table import Column, Table
-from reviewer.widgets.text import Text
+from reviewer.widgets.text import Text, explain
 
 KAPPA_TIP = (
     "Agreement beyond chance (Cohen's kappa) on pairs that two people read: 1 is perfect, 0 is no better "
@@ -55,6 +58,8 @@ def _matches(clerk: ClerkReport) -> str:
 def _kind(batch: BatchReport) -> str:
     if batch.is_sample:
         return "A band's sample, read first"
+    if batch.checks:
+        return f"Second reading of {batch.checks}"
     if batch.second_reading_of:
         return f"Second reading of {batch.second_reading_of}"
     return f"With {batch.known:,} known" if batch.known else ""
@@ -112,6 +117,7 @@ class BatchesPanel(Panel):
             "No one has labelled yet. Clerks open this project's folder with File › Join project as a clerk."
         )
         self.clerks = Table("Clerks", _CLERK_COLUMNS, empty=no_clerks)
+        explain(self.clerks, "Double-click a clerk, or press Enter, to see their every verdict.")
         no_batches = (
             "No batches: everyone works from the one queue. Cut batches to share it out and check quality."
         )
@@ -134,10 +140,13 @@ class BatchesPanel(Panel):
         )
         known = "Pairs that you have ruled on are added unmarked. They measure each clerk's accuracy."
         self.known = Number("Known answers added", 0, 100, 0, suffix="%", tip=known)
+        self.make_known = button(
+            "Make known answers", self._make_known, tip="Rule on some clear pairs, in Review."
+        )
         self.supply = Text("", "muted", wrap=True)
         self.cut = button("Cut batches", self._cut, "primary")
         entries = ((box.accessibleName(), box) for box in (self.size_box, self.double, self.known))
-        return Card("New batches", form(*entries), self.supply, STRETCH, self.cut)
+        return Card("New batches", form(*entries), self.supply, STRETCH, row(self.make_known, self.cut))
 
     def _batch_controls(self) -> QBoxLayout:
         self.clerk = QLineEdit(placeholderText="Clerk's name")
@@ -152,7 +161,7 @@ class BatchesPanel(Panel):
             "Take back", self._reclaim, tip="Free the batches for others. Their labels stay."
         )
         self.dissolve = button(
-            "Dissolve",
+            "Return to the queue",
             lambda: self._dissolve(self._numbers()),
             tip="Put the unread pairs back in the queue. Labels stay.",
         )
@@ -161,7 +170,9 @@ class BatchesPanel(Panel):
     def show_overview(self, overview: TeamOverview) -> None:
         if overview.clerks != self.clerks.rows:
             self.clerks.show_rows(overview.clerks)
-        if (names := [clerk.name for clerk in overview.clerks]) != self._names.stringList():
+        if (
+            names := list(overview.settings.roster) or [clerk.name for clerk in overview.clerks]
+        ) != self._names.stringList():
             self._names.setStringList(names)
         self.batches.update_rows(overview.batches, key=lambda batch: batch.number)
         answers = formats.counted(overview.known_answers, "known answer")
@@ -170,9 +181,9 @@ class BatchesPanel(Panel):
         )
         outdated = (
             f"These batches hold {formats.counted(overview.outdated, 'unread pair')} no longer in need of "
-            "review. Dissolve them and cut again to follow the queue."
+            "review. Return them to the queue, and cut again."
         )
-        offer = "Dissolve all", self._dissolve_all
+        offer = "Return them all", self._dissolve_all
         self.outdated.say(outdated if overview.outdated else "", "warning", offer)
         self.cut.setEnabled(overview.unbatched > 0)
         self.known.setEnabled(overview.known_answers > 0)
@@ -206,6 +217,13 @@ class BatchesPanel(Panel):
             ),
         )
 
+    def _make_known(self) -> None:
+        self.workspace.fetch(
+            self,
+            partial(pairs_to_make_known, self.analysis),
+            lambda pairs: self.workspace.show_screen("review", tuple(pairs)),
+        )
+
     def _assign(self) -> None:
         numbers = self._numbers()
         if clerk := self._named_clerk():
@@ -221,9 +239,12 @@ class BatchesPanel(Panel):
 
     def _dissolve(self, numbers: list[int]) -> None:
         chosen = formats.counted(len(numbers), "batch", "batches")
-        question = f"Dissolve {chosen}, with any second readings? Every label stays."
-        if dialogs.confirm(self, question, "Dissolve"):
-            self.act("Dissolving", lambda analysis, analyst: dissolve_batches(analysis, analyst, numbers))
+        question = (
+            f"Return the unread pairs of {chosen}, and of any second readings, to the queue? Every label "
+            "stays."
+        )
+        if dialogs.confirm(self, question, "Return them"):
+            self.act("Returning them", lambda analysis, analyst: dissolve_batches(analysis, analyst, numbers))
 
     def _write(self) -> None:
         batch = self.batches.picked()[0]

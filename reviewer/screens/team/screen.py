@@ -10,6 +10,7 @@ from reviewer.screens.team.adjudication import AdjudicationPanel
 from reviewer.screens.team.arrivals import ArrivalsPanel
 from reviewer.screens.team.bands import BandsPanel
 from reviewer.screens.team.batches import KAPPA_TIP, BatchesPanel, kappa_text
+from reviewer.screens.team.clerk_work import ClerkPanel
 from reviewer.screens.team.settings import SettingsPanel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
@@ -40,10 +41,12 @@ class TeamScreen(AnalysisScreen):
         self.audit = button("Export audit trail…", self._export_audit, tip=tip)
         self.batches, self.adjudication = BatchesPanel(workspace), AdjudicationPanel(workspace)
         self.bands, self.settings = BandsPanel(workspace), SettingsPanel(workspace)
-        self.arrivals = ArrivalsPanel(workspace)
+        self.arrivals, self.clerk = ArrivalsPanel(workspace), ClerkPanel(workspace)
+        self.batches.clerks.opened.connect(self._open_clerk)
         self._panels = {
             self.batches: "Clerks and batches",
             self.adjudication: "Adjudication",
+            self.clerk: "A clerk's work",
             self.bands: "Acceptance sampling",
             self.settings: "What clerks see",
             self.arrivals: "Merge and import",
@@ -57,7 +60,7 @@ class TeamScreen(AnalysisScreen):
         self.notice, self.damage = Notice(closable=True), Notice()
         headline = Card("", row(*self.stats.values(), STRETCH, self.audit, gap=36))
         self._working = boxed(column(headline, self.damage, self.notice, self.tabs, grow=self.tabs))
-        self.prompt, self._pages = NamePrompt(workspace.settings), QStackedWidget()
+        self.prompt, self._pages = NamePrompt(workspace), QStackedWidget()
         self._pages.addWidget(self._working)
         self._pages.addWidget(self.prompt)
         self.prompt.named.connect(self._choose_page)
@@ -104,6 +107,13 @@ class TeamScreen(AnalysisScreen):
         self.tabs.setCurrentWidget(self.arrivals)
         self.arrivals.merge_files(request)
 
+    def instructions(self) -> str:
+        return self.overview.settings.instructions if self.overview else ""
+
+    def _open_clerk(self) -> None:
+        self.clerk.clerk.set_value(self.batches.clerks.current().name)
+        self.tabs.setCurrentWidget(self.clerk)
+
     def _choose_page(self) -> None:
         named = bool(saved_name(self.workspace.settings))
         self._pages.setCurrentWidget(self._working if named else self.prompt)
@@ -116,7 +126,12 @@ class TeamScreen(AnalysisScreen):
             formats.count(sum(effort.verdicts.values())),
             f"by {formats.counted(effort.reviewers, 'person', 'people')}",
         )
-        stats["left"].show_value(formats.count(overview.waiting), f"{overview.unbatched:,} in no batch")
+        beyond = (
+            f"; the queue is full, and {overview.beyond_queue:,} more wait" if overview.beyond_queue else ""
+        )
+        stats["left"].show_value(
+            formats.count(overview.waiting), f"{overview.unbatched:,} in no batch{beyond}"
+        )
         if pace := overview.seconds_per_pair:
             stats["time"].show_value(
                 formats.duration(overview.waiting * pace), f"at {formats.count(3600 / pace)} pairs an hour"

@@ -44,6 +44,16 @@ class SettingsPanel(Panel):
         explain(self.allow_reveal, "If not, masked values are also left out of batch files.")
         self.presets = QPlainTextEdit(tabChangesFocus=True)
         self.presets.setAccessibleName("Preset notes, one a line")
+        self.roster = QPlainTextEdit(tabChangesFocus=True, placeholderText="Empty: anyone may give any name")
+        self.roster.setAccessibleName("Roster, one name a line")
+        self.instructions = QPlainTextEdit(
+            tabChangesFocus=True, placeholderText="How your team treats twins, nicknames, moves…"
+        )
+        self.instructions.setAccessibleName("Instructions for the team")
+        self.roster.textChanged.connect(lambda: self._edit(partial(replace, roster=self._typed_roster())))
+        self.instructions.textChanged.connect(
+            lambda: self._edit(partial(replace, instructions=self.instructions.toPlainText()))
+        )
         self.reveals = Table("Reveals", _REVEAL_COLUMNS, empty="No masked value has been revealed.")
         self.apply = button("Apply", self._apply, "primary", tip="Open Review screens follow within seconds.")
         self.unsaved = Text("", "muted")
@@ -56,9 +66,13 @@ class SettingsPanel(Panel):
             Card("Review", self.show_score, self.allow_reveal, caption, self.presets),
             Card("Reveals", self.reveals),
         )
-        both = row(left, right)
-        both.setStretch(0, 1)
-        both.setStretch(1, 1)
+        team = column(
+            Card("Roster", Text("The names that clerks pick from, one a line", "muted"), self.roster),
+            Card("Instructions", Text("A clerk's F1 shows them", "muted"), self.instructions),
+        )
+        both = row(left, team, right)
+        for at in range(3):
+            both.setStretch(at, 1)
         self.setLayout(column(self.notice, both, row(STRETCH, self.unsaved, self.apply), grow=both))
         self.setContentsMargins(0, GAP, 0, 0)
         self.show_score.clicked.connect(lambda on: self._edit(partial(replace, show_score=on)))
@@ -83,9 +97,18 @@ class SettingsPanel(Panel):
                     "Someone else has changed these settings. These are theirs; make yours again.", "warning"
                 )
             self._saved = self._draft = overview.settings
+        if self._typed_roster() != self._draft.roster:
+            self.roster.setPlainText("\n".join(self._draft.roster))
+        if self.instructions.toPlainText() != self._draft.instructions:
+            self.instructions.setPlainText(self._draft.instructions)
         if self._typed_presets() != self._draft.preset_notes:
             self.presets.setPlainText("\n".join(self._draft.preset_notes))
         self._show_draft()
+
+    def _typed_roster(self) -> tuple[str, ...]:
+        return tuple(
+            filter(None, (" ".join(line.split()) for line in self.roster.toPlainText().splitlines()))
+        )
 
     def _typed_presets(self) -> tuple[str, ...]:
         return tuple(filter(None, map(str.strip, self.presets.toPlainText().splitlines())))

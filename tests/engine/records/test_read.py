@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import PairdeskError
+from engine.records import limits
 from engine.records.propose.preview import parse_layout
-from engine.records.read import limits
 from engine.records.read.files import read_grid, read_records
 from engine.spec.files import Source
 

@@ -119,7 +119,8 @@ def test_a_kill_at_any_step_of_an_export_never_mixes_two_or_loses_the_old(office
         if "summary.json" in left:
             assert left in (old, new)
         else:  # killed among the last renames
-            assert left | files(copy / "out" / ".unfinished-export" / "old") == old
+            kept = left | files(copy / "out" / ".unfinished-export" / "old")
+            assert kept == {name: new[name] for name in left.keys() - old.keys()} | old
             export(open_analysis(copy), copy / "out", ExportOptions(overwrite=True))
             assert files(copy / "out") == new
 

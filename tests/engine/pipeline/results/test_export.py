@@ -143,12 +143,13 @@ def test_a_file_that_cannot_be_moved_leaves_the_earlier_export(two_files, tmp_pa
     def locked(source, target):
         if out in (source.parent, target.parent):
             done.append(source)
-            if len(done) == moves + 1:
+            if done[moves:] and source == done[moves]:  # however often it is tried
                 raise PermissionError(13, "Permission denied")
         return replace(source, target)
 
     monkeypatch.setattr(type(tmp_path), "replace", locked)
-    with pytest.raises(PairdeskError, match="If one of its files is open"):
+    monkeypatch.setattr("engine.store.disk.SECONDS_OF_PATIENCE", 0.05)
+    with pytest.raises(PairdeskError, match="open in another program"):
         export(two_files, out, ExportOptions(Rule("f-score"), overwrite=True))
     assert contents(out) == before
 
