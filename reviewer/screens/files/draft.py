@@ -16,6 +16,7 @@ from engine.pipeline.linking.files import read_records
 from engine.pipeline.linking.setup import (
     DateQuestion,
     Proposal,
+    propose_fields,
     set_up_notes,
     try_fields,
     with_date_order,
@@ -23,7 +24,6 @@ from engine.pipeline.linking.setup import (
 from engine.pipeline.linking.sources import (
     as_files,
     default_names,
-    propose_fields,
     source_tables,
     with_new_sources,
 )

@@ -13,7 +13,7 @@ from reviewer.screens.files.raw_text import RawText
 from reviewer.widgets import dialogs
 from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.formats import count, counted, percent
-from reviewer.widgets.layout import GAP, Card, boxed, column, row
+from reviewer.widgets.layout import GAP, STRETCH, Card, boxed, column, row
 from reviewer.widgets.notice import EmptyState, Notice
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text, explain
@@ -94,7 +94,14 @@ class FilePane(QWidget):
         self._pages.addWidget(Card("", self.invitation))
         self._pages.addWidget(
             Card(
-                "", top, self._grid, self.duplicates, self.notice, self.id_offer, self.views, grow=self.views
+                "",
+                top,
+                self._grid,
+                row(self.duplicates, STRETCH),
+                self.notice,
+                self.id_offer,
+                self.views,
+                grow=self.views,
             )
         )
         draft.file_changed.connect(self._show_file)

@@ -157,6 +157,8 @@ class FilesScreen(Screen):
         for side, path in enumerate(paths):
             if len(paths) > 1 and side < len(self.draft.files):
                 self.draft.choose(side, path)
+            elif len(paths) == 1 and self.draft.files[1].chosen and not self.draft.spec.sources:
+                self.draft.choose(1, path)
             else:
                 self.draft.add_file(path)
         for path in request:

@@ -30,6 +30,7 @@ class NoteBar(QWidget):
             grid.addWidget(preset, at // 3, at % 3, Qt.AlignmentFlag.AlignLeft)
         self.setLayout(column(self.edit, grid, gap=2))
         self.setFocusProxy(self.edit)
+        self.set_presets(())
         self.hide()
 
     def set_presets(self, presets: tuple[str, ...]) -> None:

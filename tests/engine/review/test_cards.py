@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.records.table import RecordTable
-from engine.review.cards import Presenter, Value, differences, marked_against
+from engine.review.cards import Presenter, Value, differences, marked_alone
 from engine.review.docket import best_few
 from engine.review.households import side_by_side
 from engine.review.layout import Line, ReviewSettings, lines_for
@@ -55,7 +55,7 @@ def test_the_letters_that_differ_are_marked(one, other, marked):
         ("given-name", "LAURA", "SARAH", 2, "differs"),
         ("given-name", "L", "LAURA", 2, "close"),
         ("given-name", "Ann ", "ANN", 4, "same"),
-        ("given-name", "UNKNOWN", "UNKNOWN", 0, "blank"),
+        ("given-name", "UNKNOWN", "UNKNOWN", 0, "ignored"),
     ],
 )
 def test_agreement_follows_the_comparison_but_hides_no_slip(kind, one, other, grade, agreement):
@@ -86,7 +86,7 @@ def test_housemates_are_found_despite_a_slip_and_set_beside_their_like():
         ],
         [["ANNE", "4", "MILL LANE"], ["TOM", "5", "MILL LANE"], ["ROBERTO", "4", "MILL LANE"]],
     )
-    lines = side_by_side(presenter, (0, 0))
+    lines = side_by_side(presenter, ((), ()), (0, 0))
     assert [(line.texts, line.alike) for line in lines] == [
         (("ROBERT", "ROBERTO"), True),
         (("EVE", ""), False),
@@ -99,7 +99,7 @@ def test_relatives_are_not_taken_for_one_person():
         [["ANN", "FEATHERSTONEHAUGH", "4"], ["EVE", "FEATHERSTONEHAUGH", "4"]],
         [["ANN", "FEATHERSTONEHAUGH", "4"], ["TOM", "FEATHERSTONEHAUGH", "4"]],
     )
-    assert [line.alike for line in side_by_side(presenter, (0, 0))] == [False]
+    assert [line.alike for line in side_by_side(presenter, ((), ()), (0, 0))] == [False]
 
 
 @given(st.lists(st.integers(0, 3), max_size=20), st.randoms(use_true_random=False))
@@ -127,7 +127,51 @@ def test_each_record_keeps_its_heaviest_pairs(records, random):
 def test_a_pair_that_the_model_never_compared_is_not_faulted_for_spelling(kind, one, other, agreement):
     presenter = presenter_of([kind], [[one]], [[other]])
     assert presenter.card((0, 0)).lines[0].agreement == agreement
-    assert bool(marked_against(presenter.lines[0], one, other).marks) == (agreement == "differs")
+    assert bool(marked_alone(presenter.card((0, 0)).lines[0], 0).marks) == (agreement in ("close", "differs"))
+
+
+@pytest.mark.parametrize(
+    ("field", "one", "other", "agreement"),
+    [
+        (Field("x", "year", "number", Recipe(("x",)), cuts=(1, 2)), "1902", "1909", "differs"),
+        (Field("x", "age", "number", Recipe(("x",), offset=10), Recipe(("x",))), "31", "41", "same"),
+        (Field("x", "age", "number", Recipe(("x",), offset=10), Recipe(("x",))), "31", "31", "differs"),
+        (
+            Field("x", "surname", "surname", Recipe(("x",), missing=("unknown",))),
+            "Unknown",
+            "Mann",
+            "ignored",
+        ),
+    ],
+)
+def test_the_sign_is_the_models_although_the_pair_is_no_candidate(field, one, other, agreement):
+    tables = records(x=[one]), records(x=[other])
+    presenter = Presenter(tables, lines_for((field,), *tables), ReviewSettings(), (field,))
+    assert presenter.card((0, 0)).lines[0].agreement == agreement
+
+
+def test_a_name_that_only_lacks_letters_is_marked_in_a_list():
+    card = presenter_of(["surname"], [["mann"]], [["manson"]]).card((0, 0))
+    assert marked_alone(card.lines[0], 0).marks == ((0, 4),)
+
+
+def test_a_whole_name_shows_once_beside_its_parts():
+    table = records(full=["john paul hinds"], first=["john"], last=["hinds"])
+    fields = (
+        Field("first", "given-name", "given-name", Recipe(("first",))),
+        Field("middle", "given-name", "given-name", Recipe(("full", "first", "last"), "remainder")),
+        Field("last", "surname", "surname", Recipe(("last",))),
+    )
+    card = Presenter((table, table), lines_for(fields, table, table), ReviewSettings(), fields).card((0, 0))
+    assert [line.values[0].text for line in card.lines] == ["john", "john paul hinds", "hinds"]
+
+
+def test_an_institution_and_a_missing_address_are_named_as_such():
+    presenter = presenter_of(["given-name", "street"], [["Ana", "Fort Road"]] * 317, [["Ana", ""]])
+    assert side_by_side(presenter, ((), ()), (0, 0))[0].texts == (
+        "(317 people at this address)",
+        "(No address)",
+    )
 
 
 def test_a_card_gives_a_distance_and_marks_the_values_that_a_list_lacks():

@@ -115,9 +115,9 @@ def test_a_rival_a_search_and_the_history_are_worked_by_key(seat, office):
     second = clerk.pair
     clerk.press("F")
     clerk.type("b0000398")
-    clerk.press("Return", "M")
+    clerk.press("Return", "Tab", "M", "Return")  # a stranger, so it asks, and holds the verdict back
     found = (second[0], "B0000398")
-    assert statuses(office) == {first: "nonmatch", rival: "match", second: "nonmatch", found: "match"}
+    assert statuses(office) == {first: "nonmatch", rival: "match", second: "referred", found: "referred"}
     third = clerk.pair
     clerk.press("H", "Return")
     assert clerk.pair == found
