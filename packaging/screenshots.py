@@ -10,10 +10,10 @@ import os
 import runpy
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSettings
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QWidget
 
 from engine.pipeline.linking.example import link_example
@@ -59,7 +59,8 @@ class Studio:
         """Wait for background work, and for whatever that sets off."""
         quiet_turns = 0
         while quiet_turns < 10:
-            QTest.qWait(30)
+            time.sleep(0.02)  # Qt's own wait would hold the GIL, and starve the work
+            QApplication.processEvents()
             quiet_turns = quiet_turns + 1 if all(one.workspace.idle for one in self._windows) else 0
 
     def shoot(self, widget: QWidget, name: str) -> None:

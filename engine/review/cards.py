@@ -16,7 +16,7 @@ from engine.records.clean.words import spellings
 from engine.records.sources import SOURCE_COLUMN
 from engine.records.table import RecordTable
 from engine.review.events import IdPair
-from engine.review.layout import SIDES, SOURCE_LINE, Line, ReviewSettings, Side
+from engine.review.layout import REPEATING, SIDES, SOURCE_LINE, Line, ReviewSettings, Side
 from engine.spec.blocking import length_in_words
 from engine.spec.fields import Field
 from engine.spec.files import DateOrder
@@ -53,6 +53,7 @@ class CardLine:
     masked: bool
     in_files: tuple[bool, bool] = (True, True)  # a column that a file lacks is not a blank
     kind: str = "text"
+    household: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,13 +67,14 @@ class PairCard:
         return tuple(line.name for line in self.lines if line.masked)
 
     @property
-    def telling(self) -> list[CardLine]:
-        """The compared lines on which strangers seldom agree."""
-        return [line for line in self.lines if line.compared and line.kind not in _OFTEN_SHARED]
-
-    @property
-    def in_common(self) -> int:
-        return sum(line.agreement in ("same", "close") for line in self.telling)
+    def telling(self) -> list[bool]:
+        """For each thing on which strangers seldom agree, whether these two do. An address is one thing."""
+        lines = [
+            line for line in self.lines if line.compared and line.kind not in (*_OFTEN_SHARED, REPEATING)
+        ]
+        alike = [(line.household, line.agreement in ("same", "close")) for line in lines]
+        address = [agrees for household, agrees in alike if household]
+        return [agrees for household, agrees in alike if not household] + [any(address)] * bool(address)
 
 
 def folded(text: str) -> str:
@@ -215,6 +217,7 @@ class Presenter:
     def brief_lines(self) -> list[Line]:
         """The lines that describe a record in a list."""
         lines = [line for line in self.open_lines if line.fields or line == SOURCE_LINE] or self.open_lines
+        lines = [line for line in lines if line.kind != REPEATING] or lines
         if sum(not line.household for line in lines) > _BRIEF:
             return [line for line in lines if line.kind != "category"] or lines
         return lines
@@ -262,7 +265,16 @@ class Presenter:
             else:
                 values = Value(one), Value(other)
             lines.append(
-                CardLine(line.name, values, agreement, bool(line.fields), masked, in_files, line.kind)
+                CardLine(
+                    line.name,
+                    values,
+                    agreement,
+                    bool(line.fields),
+                    masked,
+                    in_files,
+                    line.kind,
+                    line.household,
+                )
             )
         ids = self.id(0, rows[0]), self.id(1, rows[1])
         return PairCard(ids, sources, tuple(lines))

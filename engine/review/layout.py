@@ -18,6 +18,7 @@ Side = Literal[0, 1]
 Visibility = Literal["shown", "masked", "hidden"]
 SIDES: tuple[Side, Side] = (0, 1)
 _CUTS = ("split", "remainder")
+REPEATING = "repeating"  # the kind of a line that holds what other lines show too
 
 
 class Line(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -122,7 +123,8 @@ def _judged_whole(line: Line, fields: tuple[Field, ...]) -> Line:
         for at, field in enumerate(fields)
         if parts.intersection((*field.a.columns, *(field.b or field.a).columns))
     )
-    return replace(line, fields=tuple(dict.fromkeys((*line.fields, *others))))
+    whole = tuple(dict.fromkeys((*line.fields, *others)))
+    return line if whole == line.fields else replace(line, fields=whole, kind=REPEATING)
 
 
 def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tuple[Line, ...]:

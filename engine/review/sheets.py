@@ -88,7 +88,7 @@ def sheet_for(
 def _is_stranger(docket: Docket, rows: tuple[int, int], card: PairCard) -> bool:
     at = docket.candidate(rows)
     is_plausible = at is not None and docket.candidates.probability[at] >= _PLAUSIBLE
-    return not is_plausible and card.in_common < min(_BEYOND_CHANCE, len(card.telling))
+    return not is_plausible and sum(card.telling) < min(_BEYOND_CHANCE, len(card.telling))
 
 
 def _rival(presenter: Presenter, card: PairCard, side: Side, row: int) -> Rival:

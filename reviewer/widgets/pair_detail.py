@@ -23,7 +23,7 @@ class PairDetail(AnalysisScreen):
         self.fate, self.passes = Text(look="strong"), Text(look="muted", wrap=True)
         self.review = button("Label", self._review, "quiet", tip="Open this pair in Review.")
         parts = (self.records, 60), (scrolling(column(self.waterfall)), 40)
-        halves = Splitter(workspace.settings, "pair detail", Qt.Orientation.Horizontal, *parts)
+        self._halves = halves = Splitter(workspace.settings, "pair detail", Qt.Orientation.Horizontal, *parts)
         self.setLayout(column(row(self.fate, STRETCH, self.review), halves, self.passes, grow=halves, gap=4))
         self.show_pair(None)
 
@@ -39,7 +39,8 @@ class PairDetail(AnalysisScreen):
 
     def show_pair(self, pair: PairExplained | None) -> None:
         self.shown = pair
-        self.review.setVisible(pair is not None)
+        for part in (self.review, self._halves):
+            part.setVisible(pair is not None)
         self.records.show_card(pair.card if pair else None)
         self.waterfall.show_terms(pair.steps if pair else (), self.analysis.cutoffs)
         self.fate.setText(_fate(pair) if pair else "")

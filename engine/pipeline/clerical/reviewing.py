@@ -161,7 +161,7 @@ class Reviewing:
                         f"{self.presenter.id(other, row)}."
                     )
         card = card_for(self.docket, self.presenter, rows)
-        return "These records have nothing in common." if card.telling and not card.in_common else ""
+        return "These records have nothing in common." if card.telling and not any(card.telling) else ""
 
     def held(self, label: Label, concern: str) -> Label:
         """A clerk's doubtful verdict waits for a ruling. An analyst's, once confirmed, is one."""

@@ -66,7 +66,7 @@ class FilePane(QWidget):
         explain(
             self.duplicates, "Its duplicates are then found too, and all the files become one list of people."
         )
-        self.duplicates.clicked.connect(partial(draft.set_duplicates, side))
+        self.duplicates.clicked.connect(lambda on: draft.set_duplicates(side, on))
         self.remove = button("Remove", lambda: draft.choose(side, None), "quiet")
 
         self.choices = {key: Choice(caption, tip=TIPS.get(key, "")) for key, caption in CHOICES.items()}

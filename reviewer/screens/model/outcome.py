@@ -65,7 +65,10 @@ class OutcomePanel(AnalysisScreen):
         analysis = self.analysis
         tally = analysis.ranking.tally(self._cutoffs.value)
         hours = f"about {formats.duration(tally.undecided * self._pace)}" if tally.undecided else "none left"
-        self.links.show_value(formats.count(tally.links), f"{analysis.ranking.labelled_matches:,} by label")
+        self.links.show_value(
+            formats.count(tally.links),
+            f"{analysis.ranking.labelled_matches:,} by label{' or rule' * bool(analysis.spec.rules)}",
+        )
         self.to_review.show_value(formats.count(tally.undecided), hours)
         false = formats.expected_rate(tally.false_match_rate, "links", analysis.doubt)
         missed = formats.expected_rate(tally.missed_match_rate, "matches", analysis.doubt)

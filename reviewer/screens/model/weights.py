@@ -61,6 +61,7 @@ class WeightsPage(AnalysisScreen):
         self.between = Choice(
             "Sources", tip="Show only the pairs between two sources. The cutoffs hold for all."
         )
+        self.between.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self._of_sources = Text(look="muted")
         self._filter = boxed(row(self.between, self._of_sources, STRETCH))
         self.between.chosen.connect(lambda _: self.refresh())

@@ -37,6 +37,7 @@ class _LinksPage(FindingsPage):
         self.query = QLineEdit(placeholderText="Search, then Enter", clearButtonEnabled=True)
         self.query.setAccessibleName("Search the links")
         self.between, self.count = Choice("Sources"), Text(look="muted")
+        self.between.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.table, self.detail = Table("Links", empty=empty), PairDetail(workspace)
         self.save = button("Save list…", self._save, "quiet")
         top = row(*controls, self.query, self.between, self.count, self.save, grow=self.query)

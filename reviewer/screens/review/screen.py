@@ -137,6 +137,7 @@ class ReviewScreen(Screen):
         self.between = Choice(
             "Sources", tip="Show only the pairs between two sources. Batches are not filtered."
         )
+        self.between.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.between.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.between.chosen.connect(
             lambda two: self.driver.act(lambda desk: desk.show_only(two), self.bench.setFocus)
