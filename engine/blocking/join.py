@@ -18,6 +18,7 @@ from engine.kernels.layouts import (
 )
 from engine.records.table import EncodedField
 
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 CHUNK_PAIRS = 1 << 17
 MOST_LISTED = 500_000_000  # partners, at four bytes each
 
@@ -202,3 +203,36 @@ def _merge(
             a[count], b[count], found_by[count] = row, merged[at] >> 32, merged[at] & 0xFFFFFFFF
             count += 1
     return a[:count], b[:count], found_by[:count]
+
+
+def count_equal(keys: Sequence[KeyCodes], deduplicating: bool) -> int:
+    """How many pairs `join` would give, by hashing, which is several times quicker than its sort."""
+    return _count_equal(np.array([key.a for key in keys]), np.array([key.b for key in keys]), deduplicating)
+
+
+@kernel
+def _count_equal(a: Table[Int32s], b: Table[Int32s], deduplicating: bool) -> int:
+    """Two different keys with one 64-bit hash are too rare to move a count."""
+    bits = 2
+    while 1 << bits < 2 * a.shape[1]:
+        bits += 1
+    hashes, counts, pairs = np.zeros(1 << bits, np.uint64), np.zeros(1 << bits, np.int32), 0
+    for side in range(1 if deduplicating else 2):
+        codes = b if side else a
+        mixed, least = np.zeros(codes.shape[1], np.uint64), np.zeros(codes.shape[1], np.int32)
+        for key in range(len(codes)):
+            for row in range(codes.shape[1]):
+                mixed[row] = (
+                    (mixed[row] ^ mixed[row] >> np.uint64(29)) + np.uint64(codes[key, row] + 1)
+                ) * _MIXER
+                least[row] = min(least[row], codes[key, row])
+        for row in range(len(mixed)):
+            if least[row] >= 0:
+                place = np.int64(mixed[row] >> np.uint64(64 - bits))
+                while counts[place] and hashes[place] != mixed[row]:
+                    place = (place + 1) & ((1 << bits) - 1)
+                pairs += counts[place] * (deduplicating or side == 1)
+                if not side:
+                    hashes[place] = mixed[row]
+                    counts[place] += 1
+    return pairs

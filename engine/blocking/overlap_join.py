@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.arrays import Flags, Ints
-from engine.blocking.join import CHUNK_PAIRS, MOST_LISTED, Blocks, ListedBlocks, join
+from engine.blocking.join import CHUNK_PAIRS, MOST_LISTED, Blocks, ListedBlocks, count_equal, join
 from engine.blocking.keys import KeyCodes
 from engine.blocking.overlap import Codes, OverlapCodes
 from engine.errors import PairdeskError
@@ -55,7 +55,9 @@ def _plain(keys: Sequence[Codes]) -> list[KeyCodes] | None:
 def count_pairs(keys: Sequence[Codes], size_a: int, size_b: int, deduplicating: bool) -> float:
     """Without listing them. With overlapping keys it is an estimate, in which a pair may count twice."""
     if (plain := _plain(keys)) is not None:
-        return join(plain, size_a, size_b, deduplicating).pairs
+        return (
+            count_equal(plain, deduplicating) if plain else join(plain, size_a, size_b, deduplicating).pairs
+        )
     entries = _Entries(keys, size_a, size_b, deduplicating)
     a, b = entries.blocks.draw(_TRIAL_PAIRS, np.random.default_rng(0))
     return entries.blocks.pairs * entries.wanted(entries.rows_a[a], entries.rows_b[b]).sum() / max(len(a), 1)

@@ -142,7 +142,9 @@ def prepare_fields(
         both = count_a + count_b
         share = u_probabilities.value_shares(both, both.sum())
         share_a[at], share_b[at] = share[encoded.a], share[encoded.b]
-        unequal = u_probabilities.unequal_shares(comparer, *rows, alone, seed)
+        if (encoded, seed) not in records.made:
+            records.made[encoded, seed] = u_probabilities.unequal_shares(comparer, *rows, alone, seed)
+        unequal = records.made[encoded, seed]
         pairs = u_probabilities.level_pairs(
             unequal, u_probabilities.value_totals(count_a, count_b, alone), all_pairs
         )

@@ -101,7 +101,9 @@ def comparer_for(records: EncodedRecords, encoded: EncodedField) -> Comparer:
     name = encoded.field.swaps_with
     if name == encoded.field.name:
         raise PairdeskError(f'The field "{name}" cannot be swapped with itself.')
-    return Comparer(encoded, field_named(records, name) if name else None)
+    if encoded not in records.made:
+        records.made[encoded] = Comparer(encoded, field_named(records, name) if name else None)
+    return records.made[encoded]
 
 
 def _swap_kernel(encoded: EncodedField, partner: EncodedField, level: int) -> Kernel:

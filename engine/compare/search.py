@@ -21,6 +21,8 @@ from engine.compare.comparisons import Comparisons, FieldLevels, SearchSample
 from engine.compare.patterns import add_tallies, pattern_levels
 from engine.compare.pruning import Pruner
 from engine.compare.u_probabilities import value_counts
+from engine.kernels import kernel
+from engine.kernels.layouts import Float32s, Int32s
 from engine.progress import Progress
 from engine.records.lists import each_value
 from engine.records.table import EncodedRecords
@@ -28,12 +30,12 @@ from engine.spec.blocking import Key, Pass
 from engine.threads import in_threads
 
 SAMPLED_RECORDS = 5000  # shows a way of failing that one match in a thousand has
-_LARGE_FILE = 200_000  # records, from where the look-ups would be a large part of a linkage's time
-_SAMPLED_IN_LARGE = 2000  # for the loss, in such files: one of 2% still shows as dozens of pairs
+_SAMPLED_FOR_LOSS = 2000  # a loss of 2% shows as dozens of pairs
+_STEPS = 255  # a sum fits a byte, so that a million records' sums stay in the processor's cache
 _PARTNERS_FOR_LOSS = 200  # of each record: a lost match shares few keys, and ranks behind many namesakes
 _LONGEST_LOOKUP = 10_000  # a key shared by more records than this says little and costs much
 _NEIGHBOURS = 50  # of a text: several times what a proposed pass takes
-_ROWS_AT_ONCE = 100  # bounds the memory of a look-up
+_ROWS_AT_ONCE = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +95,10 @@ def search_sample(
 ) -> SearchSample:
     """A search's pairs, compared and pruned. The comparers, fields and shares are from `prepare_fields`."""
     keys = likely_keys(records, progress)
-    size = _SAMPLED_IN_LARGE if max(records.size_a, records.size_b) > _LARGE_FILE else SAMPLED_RECORDS
     # Not the pilot's records: proposed passes were chosen to keep the matches of those.
-    found = search(records, keys, size, _PARTNERS_FOR_LOSS, np.random.default_rng([seed, 1]), progress)
+    found = search(
+        records, keys, _SAMPLED_FOR_LOSS, _PARTNERS_FOR_LOSS, np.random.default_rng([seed, 1]), progress
+    )
     a, b = np.divmod(np.sort(found.a * records.size_b + found.b), max(records.size_b, 1))
     levels = list(in_threads(lambda one: one.levels(a, b), comparers, "Trying a sample", progress))
     pruner = Pruner.of(
@@ -138,19 +141,64 @@ def _likeliest_partners(
     questions, indexes = zip(*in_threads(tables, list(keys), "Indexing the keys", progress), strict=True)
     question, index = sparse.hstack(questions, "csr"), sparse.vstack(indexes, "csr")
 
-    def look_up(first: int) -> list[Ints]:
-        scores = question[first : first + _ROWS_AT_ONCE] @ index
-        best = []
-        for start, stop in zip(scores.indptr, scores.indptr[1:], strict=False):
-            found = scores.indices[start:stop]
-            if len(found) > most:
-                found = found[np.argpartition(scores.data[start:stop], -most)[-most:]]
-            best.append(found.astype(np.int64))
-        return best
+    def look_up(first: int) -> tuple[Ints, Ints]:
+        starts = question.indptr[first : first + _ROWS_AT_ONCE + 1]
+        asker, partner = _best_sums(
+            starts, question.indices, question.data, index.indptr, index.indices, index.shape[1], most
+        )
+        return first + asker, partner
 
     batches = in_threads(look_up, range(0, len(rows), _ROWS_AT_ONCE), "Looking for likely matches", progress)
-    partners = [found for batch in batches for found in batch]
-    return np.repeat(np.arange(len(rows)), list(map(len, partners))), np.concatenate(partners)
+    askers, partners = zip(*batches, strict=True)
+    return np.concatenate(askers), np.concatenate(partners)
+
+
+@kernel
+def _best_sums(
+    starts: Int32s, key: Int32s, rarity: Float32s, holders_at: Int32s, holders: Int32s, size: int, most: int
+) -> tuple[Ints, Ints]:
+    """For each asker's keys, the `most` holders with the largest sums of rarity, to one part in _STEPS."""
+    asker, partner = (
+        np.empty((len(starts) - 1) * most, np.int64),
+        np.empty((len(starts) - 1) * most, np.int64),
+    )
+    total, met, counts, kept = (
+        np.zeros(size, np.uint8),
+        np.empty(size + 1, np.int32),
+        np.empty(256, np.int32),
+        0,
+    )
+    for row in range(len(starts) - 1):
+        whole, found = np.float32(1e-9), 0
+        for at in range(starts[row], starts[row + 1]):
+            whole += rarity[at]
+        keys = starts[row + 1] - starts[row]
+        for at in range(starts[row], starts[row + 1]):
+            steps = (
+                np.uint8(1 + rarity[at] / whole * max(_STEPS - keys, 0))
+                if at - starts[row] < _STEPS
+                else np.uint8(0)
+            )
+            for place in range(np.uint64(holders_at[key[at]]), np.uint64(holders_at[key[at] + 1])):
+                holder = np.uint32(holders[place])
+                met[np.uint64(found)] = holder
+                found += (total[holder] == 0) & (steps > 0)
+                total[holder] += steps
+        counts[:] = 0
+        for at in range(found):
+            counts[total[np.uint32(met[at])]] += 1
+        least, room = _STEPS, most
+        while least and counts[least] < room:
+            room -= counts[least]
+            least -= 1
+        for at in range(found):
+            holder = np.uint32(met[at])
+            if total[holder] > least or (total[holder] == least and room):
+                room -= total[holder] == least
+                asker[kept], partner[kept] = row, holder
+                kept += 1
+            total[holder] = 0
+    return asker[:kept], partner[:kept]
 
 
 def _holders(codes: Ints | sparse.csr_array, count: int) -> Ints:

@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Flags, Ints
+from engine.kernels import kernel
+from engine.kernels.layouts import Int32s, Int64s
 from engine.records.clean.text import fold
 
 _USABLE = 2
@@ -63,6 +65,15 @@ class People:
         return merit[self.rows]
 
     def _best(self, values: pa.ChunkedArray, merit: Ints) -> pa.ChunkedArray:
-        size = np.int64(len(self.rows))
-        place = np.minimum.reduceat(np.arange(size) - merit * size, self.starts) % size
-        return values.take(self.rows[place])
+        return values.combine_chunks().take(_first_best(self.rows, self.starts, merit))
+
+
+@kernel
+def _first_best(rows: Int64s, starts: Int64s, merit: Int32s) -> Ints:
+    best = np.empty(len(starts), np.int64)
+    for person in range(len(starts)):
+        top = starts[person]
+        for at in range(top + 1, starts[person + 1] if person + 1 < len(starts) else len(rows)):
+            top = at if merit[at] > merit[top] else top
+        best[person] = rows[top]
+    return best

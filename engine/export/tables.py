@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, get_args
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
@@ -22,6 +23,7 @@ TABLE_FORMATS: tuple[TableFormat, ...] = get_args(TableFormat)
 SHEET_ROWS = 1_048_575  # below the header
 SHEET_CELL_LENGTH = 32_767
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_MAY_START_FORMULA = np.isin(np.arange(256), [*range(33), *b"=+-@", "＝".encode()[0]])
 _SIGNED_NUMBER = r"^[+-]\d+([.,]\d+)?$"
 _WORKBOOK_DATE = datetime(2000, 1, 1)  # fixed, so that the same table gives the same bytes
 
@@ -71,8 +73,24 @@ def _is_text(column: pa.ChunkedArray) -> bool:
     return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
 
 
+def _may_run(texts: pa.Array) -> bool:
+    """By each text's first byte, which is many times quicker than the pattern."""
+    _, offsets, content = texts.buffers()
+    if not content:
+        return False
+    starts = np.frombuffer(
+        offsets,
+        np.int32 if texts.type == pa.string() else np.int64,
+        len(texts) + 1,
+        texts.offset * (4 if texts.type == pa.string() else 8),
+    )
+    return bool(
+        _MAY_START_FORMULA[np.frombuffer(content, np.uint8)[starts[:-1][starts[1:] > starts[:-1]]]].any()
+    )
+
+
 def _guarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not _is_text(column):
+    if not _is_text(column) or not any(map(_may_run, column.chunks)):
         return column
     runs = pc.match_substring_regex(column, _FORMULA)
     if not pc.any(runs).as_py():

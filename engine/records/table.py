@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -132,6 +132,9 @@ class EncodedRecords:
     size_b: int  # equals size_a when deduplicating
     deduplicating: bool
     sources: "Sources | None" = None  # where the one table stacks several files
+
+    # What is costly to make of a field and is needed more than once, such as its comparer
+    made: dict[object, Any] = field(default_factory=dict)
 
     def allowed(self, a: Ints, b: Ints, *more: Ints) -> tuple[Ints, ...]:
         """Pairs of rows and their other arrays, less those within a source that holds each person once."""

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 from tests.benchmarks.speed_task import STAGES, peak_megabytes
 
-TOOLS = ("Pairdesk", "Splink")
+TOOLS = ("Pairdesk", "Splink", "Pairdesk, no spec")
 
 
 def simulate(records, folder):
@@ -30,7 +30,8 @@ def run(tool, files):
     out = files / tool
     shutil.rmtree(out, ignore_errors=True)
     (out / "export").mkdir(parents=True)
-    command = [sys.executable, "-m", f"tests.benchmarks.speed_{tool.lower()}", files, out]
+    name, *unaided = tool.lower().split(",")
+    command = [sys.executable, "-m", f"tests.benchmarks.speed_{name}", files, out, *unaided]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         report = process.stdout.read()
@@ -54,10 +55,10 @@ def f1(links, truth):
 def print_totals(results):
     print("| Records a file | Pairs | Tool | Wall s | CPU s | Peak MB | F1 |\n|--:|--:|---|--:|--:|--:|--:|")
     for size, runs in results.items():
-        ours, theirs = runs.values()
+        ours, theirs, _ = runs.values()
         for tool, one in runs.items():
             figures = f"{one['wall']:.1f} | {one['cpu']:.1f} | {one['peak']:,.0f} | {one['f1']:.4f}"
-            print(f"| {size:,} | {ours['pairs']:,} | {tool} | {figures} |")
+            print(f"| {size:,} | {one.get('pairs', ours['pairs']):,} | {tool} | {figures} |")
         ratios = " | ".join(f"{theirs[name] / ours[name]:.1f}" for name in ("wall", "cpu", "peak"))
         print(f"| | | Splink ÷ Pairdesk | {ratios} | |")
 
@@ -68,7 +69,7 @@ def print_stages(results):
     print("|--:|---|" + "--:|" * (len(STAGES) + 1))
     for size, runs in results.items():
         for tool, one in runs.items():
-            stages = [one["stages"][name] for name in STAGES]
+            stages = [one["stages"].get(name, {"wall": 0, "cpu": 0, "peak": 0}) for name in STAGES]
             rest = (one[name] - sum(stage[name] for stage in stages) for name in ("wall", "cpu"))
             cells = ["{:.1f} / {:.1f}".format(*rest)]
             cells += ["{wall:.1f} / {cpu:.1f} / {peak:,.0f}".format(**stage) for stage in stages]

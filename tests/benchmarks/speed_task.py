@@ -32,7 +32,7 @@ PASSES = (
     Pass((Key("first_name", "prefix", 2), Key("house_number"))),
 )
 SPEC = Spec(SPEC_VERSION, FIELDS, PASSES, a=Source("id"), b=Source("id"))
-STAGES = ("read", "compare", "fit", "write")
+STAGES = ("read", "set up", "compare", "fit", "write")
 
 
 def peak_megabytes(usage):

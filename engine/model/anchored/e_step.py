@@ -4,7 +4,10 @@ Nearly every pair is plainly a match or plainly not. So EM runs in stages: one p
 the doubtful ones, the rest are summed by pattern, and the iterations that follow touch only the doubtful.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
+from typing import TypeVar
 
 import numpy as np
 
@@ -31,11 +34,16 @@ from engine.model.one_to_one.rivals import (
     propagate,
     unopposed,
 )
+from engine.progress import silent
+from engine.threads import in_threads
 
 _DOUBT = 1e-3  # a pair this close to certainty is settled for a stage
 _DAMPING = 0.75  # pairs summed by pattern shift more readily than they do one by one, and would overshoot
 _MAX_ODDS = float(np.exp(MAX_LOG_ODDS))
 _SWEEPS_A_STEP = 2  # each step carries on from the last one's messages
+_MOST_PARTS, _SMALLEST_PART = 4, 100_000  # of the pairs, for threads
+
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,20 +74,38 @@ class Pairs:
 
     def nonmatch_odds(self, pattern_odds: Floats, weights: Floats) -> Floats:
         """(N,) the sum of the classes' odds against being unrelated, each times its weight (C,)."""
-        return _nonmatch_odds(self.pattern, self.rarity, self.same_values, pattern_odds, weights)
+        return np.concatenate(self._in_parts(_nonmatch_odds, (pattern_odds, weights)))
+
+    def _in_parts(
+        self, work: Callable[..., Part], shared: tuple[Floats, ...], *of_pairs: Floats
+    ) -> list[Part]:
+        """The parts depend on the pairs alone, so sums do not depend on the machine's cores."""
+
+        def part(first: int) -> Part:
+            some = slice(first, first + size)
+            return work(
+                self.pattern[some],
+                self.rarity[some],
+                self.same_values,
+                *shared,
+                *(one[some] for one in of_pairs),
+            )
+
+        size = max(-(-len(self.pattern) // _MOST_PARTS), _SMALLEST_PART)
+        firsts = range(0, len(self.pattern), size)
+        return list(in_threads(part, firsts, "", silent)) if len(firsts) > 1 else [part(0)]
 
     def odds(self, pattern_odds: Floats, leftover: Floats) -> Floats:
         """(N,) each pair's odds of being a match, rivals aside."""
-        odds = _odds(self.pattern, self.rarity, self.same_values, pattern_odds, leftover)
+        odds = np.concatenate(self._in_parts(_odds, (pattern_odds, leftover)))
         for factor in (self.cluster, self.housemates):
             if factor is not None:
                 odds *= factor
         return odds
 
     def counts(self, pattern_odds: Floats, leftover: Floats, odds: Floats, factor: Floats) -> ExpectedCounts:
-        by_pattern, unmatched = _count(
-            self.pattern, self.rarity, self.same_values, pattern_odds, leftover, odds, factor
-        )
+        parts = self._in_parts(_count, (pattern_odds, leftover), odds, factor)
+        by_pattern, unmatched = (reduce(np.add, sums) for sums in zip(*parts, strict=True))
         if self.cases is None:
             return ExpectedCounts(by_pattern, by_pattern[:, MATCH], unmatched)
         return ExpectedCounts(
@@ -129,11 +155,11 @@ class FullEStep:
     counts: ExpectedCounts  # of all the candidates, retained or not
 
 
-def full_e_step(problem: Problem, pairs: Pairs, parameters: Parameters) -> FullEStep:
+def full_e_step(problem: Problem, pairs: Pairs, parameters: Parameters, cycles: bool = True) -> FullEStep:
     pattern_odds = problem.pattern_odds(parameters)
     pairs = in_clusters(problem, pairs, parameters, pattern_odds)
     odds = pairs.odds(pattern_odds, parameters.leftover)
-    competition = compete(pairs.graph, odds) if problem.rivals else unopposed(len(odds))
+    competition = compete(pairs.graph, odds, cycles) if problem.rivals else unopposed(len(odds))
     counts = pairs.counts(pattern_odds, parameters.leftover, odds, competition.factor)
     nonmatch = pattern_odds[:, NONMATCHES]
     dropped = nonmatch * (problem.comparisons.dropped / (1 + nonmatch.sum(axis=1)))[:, None]

@@ -18,6 +18,7 @@ from engine.threads import attended
 
 _FIRST_STAGES = (3, 8)  # iterations; short, since what is settled changes quickly at first
 _LONGEST_STAGE = 30
+_SUMMED_EXACTLY = 2_000_000  # pairs; among more, short cycles move no parameter, and are summed only to score
 _TOLERANCE = 5e-3  # standard errors; moving on would change less than another draw of the files
 _LEAST_ERROR = 0.02  # of the matches: no model is closer to the truth than this, however large the files
 _FEW_MATCHES = 10  # with fewer, a standard error is no guide
@@ -35,8 +36,9 @@ def estimate_unlabelled(problem: Problem, pairs: Pairs, limit: int, progress: Pr
     if not len(problem.comparisons):
         nothing = full_e_step(problem, pairs, parameters).counts
         return EMRun(maximise(problem, nothing, parameters), 0, "nothing to fit")
+    cycles = len(problem.comparisons) <= _SUMMED_EXACTLY
     while spent < limit:
-        full = attended("Fitting the model", progress, full_e_step, problem, pairs, parameters)
+        full = attended("Fitting the model", progress, full_e_step, problem, pairs, parameters, cycles)
         steps = _AnchoredSteps(Stage(problem, full), partial(maximise, problem))
         length = min(next(lengths, longest), limit - spent - 1)
         run = run_em(steps, steps.m_step(full.counts, parameters), length, progress)

@@ -106,7 +106,7 @@ def propagate(
     return Competition(factor, to_a, to_b)
 
 
-def compete(graph: RivalGraph, odds: Floats) -> Competition:
+def compete(graph: RivalGraph, odds: Floats, cycles: bool = True) -> Competition:
     """The best marginals that we can afford. Most edges are plain winners or losers, and get one sweep."""
     if not graph.b_exclusive:
         return propagate(graph, odds, 1)
@@ -128,7 +128,8 @@ def compete(graph: RivalGraph, odds: Floats) -> Competition:
 
     together("", silent, *(partial(sweep, *piece) for piece in pieces))
     competition = propagate(graph, odds, 1, messages_to_b)
-    together("", silent, *(partial(sum_cycles, *piece) for piece in pieces))
+    if cycles:
+        together("", silent, *(partial(sum_cycles, *piece) for piece in pieces))
     return competition
 
 

@@ -47,6 +47,9 @@ _FEW_STRANGERS = (
 )
 
 
+_DISPLACED = 0.1  # links lost for each new record; newcomers who are new people displace far fewer
+
+
 class SourceInDoubt(PairdeskError):
     """The file's columns fit several of the project's sources."""
 
@@ -88,6 +91,11 @@ def add_delivery(
     )
     after = save_parts(before.project, state, (a, b), pairs, (model.fit, scores), answers, progress)
     gained, lost, doubts = _changes(before, after)
+    if lost > _FEW_STRANGERS + len(delivered.corrected) + _DISPLACED * len(delivered.new):
+        warnings += (
+            f"{file.name} undid {counted(lost, 'link')}: its new records compete with earlier ones. If "
+            "they are the same people, undo it, and deliver them under their earlier ids.",
+        )
     delivery = Delivery(
         file=file.name,
         fingerprint=file.fingerprint,

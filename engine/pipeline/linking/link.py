@@ -136,7 +136,7 @@ def _link(
             seed=spec.seed,
             keep_all=not family_named(spec.model.name).allows_pruning,
             search=True,
-            cache=FolderLevelCache(project.folder),
+            cache=FolderLevelCache(project.folder) if keeping.earlier else None,  # most are linked only once
             progress=progress,
         )
     comparisons, unused = with_households(comparisons, a, b, records, spec, progress)

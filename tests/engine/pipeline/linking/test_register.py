@@ -148,6 +148,12 @@ def test_a_delivery_unlike_the_fitted_files_is_warned_of(january, tmp_path):
     assert any("unlike what the model" in one and "blank in 100%" in one for one in after.warnings)
 
 
+def test_a_delivery_of_the_same_people_under_new_ids_is_warned_of(january, tmp_path):
+    again = [row | {"id": f"{row['id']}x"} for row in rows(tmp_path / "b.csv")[:100]]
+    after = add_delivery(january, write_rows(tmp_path / "again.csv", again))
+    assert any("compete with earlier ones" in warning for warning in after.warnings)
+
+
 def test_linking_the_first_files_again_keeps_the_deliveries_and_other_files_say_not(
     january, census, tmp_path
 ):
