@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from engine.arrays import Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.store.files import UNFINISHED_PREFIX, replacing_output
@@ -78,12 +79,8 @@ def _may_run(texts: pa.Array) -> bool:
     _, offsets, content = texts.buffers()
     if not content:
         return False
-    starts = np.frombuffer(
-        offsets,
-        np.int32 if texts.type == pa.string() else np.int64,
-        len(texts) + 1,
-        texts.offset * (4 if texts.type == pa.string() else 8),
-    )
+    width = 4 if texts.type == pa.string() else 8
+    starts: Ints = np.frombuffer(offsets, f"i{width}", len(texts) + 1, texts.offset * width)
     return bool(
         _MAY_START_FORMULA[np.frombuffer(content, np.uint8)[starts[:-1][starts[1:] > starts[:-1]]]].any()
     )

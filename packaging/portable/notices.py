@@ -12,7 +12,8 @@ from pathlib import Path
 
 _NOTICE = re.compile(r"licen[cs]e|copying|notice|\.spdx$", re.IGNORECASE)
 _PREFACE = """\
-Pairdesk's portable folder holds the software below. Each one's licence is in the folder of its name.
+Pairdesk itself is under the MIT licence, in the folder pairdesk. Its portable folder also holds the software
+below. Each one's licence is in the folder of its name.
 
 Qt and Qt for Python (PySide6, shiboken6) are used under the GNU LGPL version 3: see LGPL-3.0.txt and
 GPL-3.0.txt. They are unmodified shared libraries, which you may replace. Their source is at
@@ -31,7 +32,7 @@ def write_notices(sources: Iterable[str], folder: Path) -> None:
     lines = [_python(folder)]
     for package in sorted(distributions(), key=lambda one: one.name.lower()):
         files = {Path(file.locate()).resolve() for file in package.files or ()}
-        if package.name != "pairdesk" and files & taken:
+        if files & taken:
             lines.append(_python_package(package, folder))
         taken -= files
     if sys.platform == "linux":

@@ -24,7 +24,9 @@ drawing.setScaledSize(QSize(512, 512))
 if not drawing.read().save(icon):
     sys.exit(f"Cannot draw the icon: {drawing.errorString()}")
 
-unused_data = ("pyarrow/include", "pyarrow/src", "pyarrow/tests", "PySide6/Qt/translations")
+unused_data = ("pyarrow/include", "pyarrow/src", "pyarrow/tests", "PySide6/Qt/translations", "matplotlib/mpl-data/sample_data")
+# Arrow's network and query libraries, and the image formats that no figure is saved in
+unused_code = ("arrow_flight", "arrow_python_flight", "pyarrow/_flight", "pyarrow/_substrait", "_avif", "libavif", "_webp", "libwebp")
 found = Analysis(
     [str(here / "start.py")],
     binaries=collect_dynamic_libs("lightgbm"),  # it loads its library by path
@@ -42,12 +44,17 @@ found = Analysis(
         *collect_submodules("pyreadstat"),
         *(f"faker.providers.person.{locale}" for locale in NAME_LOCALES),
     ],
-    excludes=["readline", "tkinter", "PySide6.QtNetwork"],
+    excludes=["readline", "tkinter", "PySide6.QtNetwork", "pyarrow.flight", "pyarrow.substrait", "PIL._avif", "PIL._webp"],
     hooksconfig={"matplotlib": {"backends": ["QtAgg", "Agg", "SVG", "PDF"]}},
     # The catalogue of kernels is read from the source.
     module_collection_mode={"engine": "py"},
 )
 found.datas = [entry for entry in found.datas if not Path(entry[0]).as_posix().startswith(unused_data)]
+
+found.binaries, found.datas = (
+    [entry for entry in entries if not any(part in Path(entry[0]).as_posix() for part in unused_code)]
+    for entries in (found.binaries, found.datas)
+)
 
 notices = work / "licences"
 write_notices = runpy.run_path(str(here / "notices.py"))["write_notices"]

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import sys
+import traceback
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -21,7 +22,13 @@ multiprocessing.freeze_support()  # a local cluster's workers start here, and go
 if command == "pairdesk-gui":
     from reviewer.app import main as open_window
 
-    sys.exit(open_window())
+    try:
+        sys.exit(open_window())
+    except Exception:
+        if "--self-check" not in sys.argv:
+            raise
+        traceback.print_exc()  # left alone, a windowed program would show a dialog, and a build would wait
+        sys.exit(1)
 else:
     from engine.cli.main import main as run_command
 

@@ -19,6 +19,10 @@ from engine.kernels.layouts import (
 )
 from engine.model.anchored import priors
 from engine.model.calibration.features import likely_partners
+from engine.progress import silent
+from engine.threads import in_threads
+
+_PAIRS_A_THREAD = 500_000
 
 
 def own_copies(comparisons: Comparisons, probability: Floats) -> Floats:
@@ -58,8 +62,10 @@ class Partners:
 def partners_of(comparisons: Comparisons, probability: Floats) -> Partners:
     likely = likely_partners(comparisons, probability, priors.LEAST_PARTNER)
     sure, a, b = likely.power(priors.SURE_POWER), comparisons.a, comparisons.b
-    of_a, of_b, best = _shared(
-        a, b, likely.indptr, likely.indices, likely.data, sure.data, priors.MOST_PARTNERS
+    graph = likely.indptr, likely.indices, likely.data, sure.data, priors.MOST_PARTNERS
+    parts = [slice(first, first + _PAIRS_A_THREAD) for first in range(0, max(len(a), 1), _PAIRS_A_THREAD)]
+    of_a, of_b, best = np.hstack(
+        list(in_threads(lambda some: _shared(a[some], b[some], *graph), parts, "", silent))
     )
     degree, own = sure.sum(axis=1), probability**priors.SURE_POWER
     apart = np.maximum(np.minimum(degree[a] - of_a, degree[b] - of_b) - own, 0)
@@ -79,6 +85,7 @@ def _shared(
     Pairs are sorted by `a`, whose partners are laid out once. Where `b` has very many, a sample is read.
     """
     shared, of_a, loaded = np.zeros((3, len(a))), np.zeros((len(starts), 2)), 0
+    starts, partner = starts.view(np.uint32), partner.view(np.uint32)  # no test for a negative index
     for pair in range(len(a)):
         if a[pair] != loaded or not pair:
             for at in range(starts[loaded], starts[loaded + 1]):
@@ -87,10 +94,9 @@ def _shared(
             for at in range(starts[loaded], starts[loaded + 1]):
                 of_a[partner[at], 0], of_a[partner[at], 1] = sure[at], likely[at]
         first, end = starts[b[pair]], starts[b[pair] + 1]
-        step = 1 + (end - first) // most
-        for at in range(first, end, step):
+        step, from_a, from_b, best = np.uint32(1 + (end - first) // most), 0.0, 0.0, 0.0
+        for at in range(np.uint64(first), np.uint64(end), np.uint64(step)):
             via_a, via_b = of_a[partner[at], 0] * likely[at], of_a[partner[at], 1] * sure[at]
-            shared[0, pair] += step * via_a
-            shared[1, pair] += step * via_b
-            shared[2, pair] = max(shared[2, pair], via_a, via_b)
+            from_a, from_b, best = from_a + via_a, from_b + via_b, max(best, max(via_a, via_b))
+        shared[0, pair], shared[1, pair], shared[2, pair] = step * from_a, step * from_b, best
     return shared

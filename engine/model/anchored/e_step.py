@@ -21,7 +21,7 @@ from engine.kernels.layouts import (
     Table,
 )
 from engine.model.anchored.clusters import own_copies, partners_of
-from engine.model.anchored.frequency import entity_gains, rarity_by_group, value_gains
+from engine.model.anchored.frequency import GROUPS, entity_gains, rarity_by_group, value_gains
 from engine.model.anchored.m_step import ExpectedCounts
 from engine.model.anchored.priors import known_by_name
 from engine.model.anchored.problem import MATCH, NONMATCHES, Parameters, Problem
@@ -218,11 +218,21 @@ class Stage:
 
 
 @helper
-def _class_odds(table: Floats, row: int, one: int, rarity: Floats, pair: int, same_values: Flags) -> float:
-    odds = table[row, one]
-    for group in range(rarity.shape[1]):
-        odds *= rarity[pair, group] if same_values[one, group] else 1.0
-    return odds
+def _group_sets(same_values: Flags) -> Ints:
+    """Each class's groups of fields, as bits."""
+    sets = np.zeros(len(same_values), np.uint32)
+    for one in range(len(sets)):
+        for group in range(same_values.shape[1]):
+            sets[one] += np.uint32(same_values[one, group]) << group
+    return sets
+
+
+@helper
+def _fill_products(products: Floats, rarity: Floats, pair: int) -> None:
+    """The pair's rarity for every set of groups, so that a class costs one product."""
+    for group in range(GROUPS):
+        for others in range(1 << group):
+            products[1 << group | others] = products[others] * rarity[pair, group]
 
 
 @kernel
@@ -233,10 +243,13 @@ def _nonmatch_odds(
     table: Table[Float64s],
     weights: Float64s,
 ) -> Floats:
-    total = np.zeros(len(pattern))
-    for pair, row in enumerate(pattern):
+    total, sets, products = np.empty(len(pattern)), _group_sets(same_values), np.ones(1 << GROUPS)
+    for pair in range(len(pattern)):
+        _fill_products(products, rarity, pair)
+        row, odds = np.uint32(pattern[pair]), 0.0
         for one in range(1, len(weights)):
-            total[pair] += weights[one] * _class_odds(table, row, one, rarity, pair, same_values)
+            odds += weights[one] * table[row, one] * products[sets[one]]
+        total[pair] = odds
     return total
 
 
@@ -248,11 +261,13 @@ def _odds(
     table: Table[Float64s],
     leftover: Float64s,
 ) -> Floats:
-    odds = _nonmatch_odds(pattern, rarity, same_values, table, leftover)
-    for pair, row in enumerate(pattern):
-        odds[pair] = min(
-            _class_odds(table, row, MATCH, rarity, pair, same_values) / (1 + odds[pair]), _MAX_ODDS
-        )
+    odds, sets, products = np.empty(len(pattern)), _group_sets(same_values), np.ones(1 << GROUPS)
+    for pair in range(len(pattern)):
+        _fill_products(products, rarity, pair)
+        row, against = np.uint32(pattern[pair]), 1.0
+        for one in range(1, len(leftover)):
+            against += leftover[one] * table[row, one] * products[sets[one]]
+        odds[pair] = min(table[row, MATCH] * products[sets[MATCH]] / against, _MAX_ODDS)
     return odds
 
 
@@ -267,11 +282,14 @@ def _count(
     factor: Float64s,
 ) -> tuple[Floats, Floats]:
     counts, unmatched, own = np.zeros(table.shape), np.zeros(len(leftover)), np.empty(len(leftover))
-    for pair, row in enumerate(pattern):
+    sets, products = _group_sets(same_values), np.ones(1 << GROUPS)
+    for pair in range(len(pattern)):
+        _fill_products(products, rarity, pair)
+        row = np.uint32(pattern[pair])
         nonmatch, of_any, of_unmatched = 1 / (1 + odds[pair] * factor[pair]), 1.0, 1.0
         counts[row, MATCH] += odds[pair] * factor[pair] * nonmatch
         for one in range(1, len(own)):
-            own[one] = _class_odds(table, row, one, rarity, pair, same_values)
+            own[one] = table[row, one] * products[sets[one]]
             of_any += own[one]
             of_unmatched += own[one] * leftover[one]
         share, unmatched_share = nonmatch / of_any, nonmatch * factor[pair] / of_unmatched

@@ -27,6 +27,7 @@ _GROUP = {
     Aspect.BIRTH: 2,
 }
 _REST = 3
+GROUPS = _REST + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ def typical_shares(comparisons: Comparisons) -> TypicalShares:
 def value_groups(aspects: Iterable[Aspect]) -> list[bool]:
     """Which groups of fields hold these aspects."""
     groups = {_GROUP.get(aspect, _REST) for aspect in aspects}
-    return [group in groups for group in range(_REST + 1)]
+    return [group in groups for group in range(GROUPS)]
 
 
 def value_gains(comparisons: Comparisons, typical: TypicalShares) -> Floats:
@@ -90,7 +91,7 @@ def rarity_by_group(comparisons: Comparisons, gains: Floats) -> Floats:
 def _multiply(
     a: Int32s, other: Int32s, pattern: Int32s, agrees: Table[Bools], gain: Table[Float32s], group: Int64s
 ) -> Floats:
-    rarity = np.ones((len(a), _REST + 1), np.float32)
+    rarity = np.ones((len(a), GROUPS), np.float32)
     for pair in range(len(a)):
         for column in range(len(group)):
             if agrees[pattern[pair], column]:  # seldom, and the gains are scattered in memory
