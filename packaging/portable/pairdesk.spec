@@ -13,7 +13,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
 from engine.assets import resource
-from engine.records.propose.kinds import NAME_LOCALES
+from engine.records.propose.names import NAME_LOCALES
 
 here, work = Path(SPECPATH), Path(workpath)
 
