@@ -21,8 +21,8 @@ def blocks(page, language):
     )
 
 
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+def commands(text):
+    lines = text.replace("\\\n", " ").splitlines()
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("pairdesk ")]
 
 
@@ -30,12 +30,15 @@ def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=name)
 def test_a_pages_commands_run_in_order_in_an_empty_folder(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for arguments in commands(page):
-        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
-        assert result.exit_code == 0, (arguments, result.output)
+    for language, text in blocks(page, "(sh|python)"):
+        if language == "python":
+            exec(text, {})
+        for arguments in commands(text):
+            result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+            assert result.exit_code == 0, (arguments, result.output)
 
 
 def test_the_example_spec_links_the_sample(census, tmp_path):

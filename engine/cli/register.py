@@ -155,7 +155,7 @@ def explain(
 
     \b
     Example:
-      pairdesk explain census A000017
+      pairdesk explain census A0000017
     """
     from engine.pipeline.results import explain as stage
 

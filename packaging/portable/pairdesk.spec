@@ -4,6 +4,7 @@ import compileall
 import py_compile
 import runpy
 import shutil
+import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -40,7 +41,7 @@ found = Analysis(
     ],
     hiddenimports=[
         *collect_submodules("anyascii"),
-        *collect_submodules("engine.compare.comparators"),  # the registry finds these at run time
+        *collect_submodules("engine"),  # comparators, kernels and the warm-up are imported by name
         *collect_submodules("pyreadstat"),
         *(f"faker.providers.person.{locale}" for locale in NAME_LOCALES),
     ],
@@ -84,5 +85,12 @@ else:
         invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH,  # unpacking may change the files' times
     )
     if sys.platform == "linux":
+        # Debugging symbols are never loaded. Libraries in *.libs were patched, and stripping would break them.
+        for library in (folder / "_internal").rglob("*.so*"):
+            if not library.is_symlink() and not library.parent.name.endswith(".libs"):
+                subprocess.run(["strip", "--strip-unneeded", library], check=True)
+        # Here the two commands differ only in name.
+        (folder / "pairdesk-gui").unlink()
+        (folder / "pairdesk-gui").hardlink_to(folder / "pairdesk")
         for file in (here / "pairdesk.desktop", here / "add-to-menu.sh", icon):
             shutil.copy(file, folder)

@@ -52,7 +52,7 @@ def shoot_clerk(studio, project):
     screen.bench.search.edit.setText(screen.view.card.lines[1].values[1].text.lower())
     screen.bench.search.edit.returnPressed.emit()
     wait_for(studio, screen)
-    QTest.keyClick(screen.bench.search.hits, Qt.Key.Key_Down)
+    QTest.keyClick(screen.bench.search.edit, Qt.Key.Key_Down)
     wait_for(studio, screen)
     studio.shoot(screen, "review-search")
 
