@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
-from PySide6.QtCore import QLocale, Qt, Signal
+from PySide6.QtCore import QLocale, QSize, Qt, Signal
 from PySide6.QtGui import QValidator, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QPushButton, QWidget
 
@@ -11,6 +11,7 @@ from reviewer.state import units
 from reviewer.widgets.layout import STRETCH, column
 from reviewer.widgets.text import Text, explain
 
+_LEAST_CHOICE_HEIGHTS = 4  # its least width, which so follows the zoom
 _CHOICES_IN_VIEW = 20
 
 
@@ -44,6 +45,11 @@ class Choice(QComboBox):
         explain(self, tip)
         self.set_options(options)
         self.activated.connect(self._announce)
+
+    def minimumSizeHint(self) -> QSize:
+        """A long caption is cut short before it makes the screen scroll."""
+        hint = super().minimumSizeHint()
+        return QSize(min(hint.width(), _LEAST_CHOICE_HEIGHTS * hint.height()), hint.height())
 
     def set_options(self, options: Iterable[tuple[Any, str]]) -> None:
         """Keeps the current value if it is still offered."""

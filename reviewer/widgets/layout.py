@@ -61,7 +61,8 @@ class Compact(QWidget):
 
     def heightForWidth(self, width: int) -> int:
         """With any wrapped text inside, Qt would ask for every table's preferred height."""
-        return self.minimumSizeHint().height()
+        layout = self.layout()
+        return max(self.minimumSizeHint().height(), layout.minimumHeightForWidth(width) if layout else 0)
 
 
 def scrolling(layout: QLayout) -> QScrollArea:

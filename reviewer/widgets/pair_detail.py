@@ -7,7 +7,7 @@ from engine.pipeline.results.explain import PairExplained, explain_pair, record_
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import button
-from reviewer.widgets.layout import STRETCH, column, row, scrolling
+from reviewer.widgets.layout import column, row, scrolling
 from reviewer.widgets.pair_view import PairView
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.splitter import Splitter
@@ -20,11 +20,12 @@ class PairDetail(AnalysisScreen):
         super().__init__(workspace)
         self.shown: PairExplained | None = None
         self.records, self.waterfall = PairView(), Waterfall()
-        self.fate, self.passes = Text(look="strong"), Text(look="muted", wrap=True)
+        self.fate, self.passes = Text(look="strong", wrap=True), Text(look="muted", wrap=True)
         self.review = button("Label", self._review, "quiet", tip="Open this pair in Review.")
         parts = (self.records, 60), (scrolling(column(self.waterfall)), 40)
         self._halves = halves = Splitter(workspace.settings, "pair detail", Qt.Orientation.Horizontal, *parts)
-        self.setLayout(column(row(self.fate, STRETCH, self.review), halves, self.passes, grow=halves, gap=4))
+        heading = row(self.fate, self.review, grow=self.fate)
+        self.setLayout(column(heading, halves, self.passes, grow=halves, gap=4))
         self.show_pair(None)
 
     def show_rows(self, analysis: Analysis, rows: tuple[int, int] | None) -> None:

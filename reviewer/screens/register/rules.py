@@ -140,6 +140,7 @@ class RulesPage(AnalysisScreen):
 
     def _show_pairs(self, pairs: list[ListedPair]) -> None:
         self.pairs.show_rows(pairs)
+        self.detail.setVisible(bool(pairs))
         self.pairs.selectRow(0)
         self._show_pair()
 

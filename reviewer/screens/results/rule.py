@@ -89,11 +89,11 @@ class RulePanel(Card):
     def __init__(self, live: LiveFindings) -> None:
         self._live = live
         self.choice = Choice(
-            "Rule", RULE_TITLES.items(), tip="How links are decided. Labels override any rule."
+            "Decision rule", RULE_TITLES.items(), tip="How links are decided. Labels override any rule."
         )
         self.parameters = _parameters()
         self._meaning = Text(look="muted", wrap=True)
-        super().__init__("Rule", self.choice, self._meaning, *self.parameters.values())
+        super().__init__("Decision rule", self.choice, self._meaning, *self.parameters.values())
         self.choice.chosen.connect(self._choose)
         for parameter in self.parameters.values():
             parameter.box.valueChanged.connect(self._choose)

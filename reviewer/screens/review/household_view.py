@@ -13,7 +13,7 @@ from reviewer.commands import command
 from reviewer.screens.review import wording
 from reviewer.screens.review.driver import DeskDriver
 from reviewer.widgets.controls import button
-from reviewer.widgets.layout import STRETCH, Card, column, row
+from reviewer.widgets.layout import Card, column, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.review_keys import KeyButton, Keymap
 from reviewer.widgets.table import Column, Table
@@ -49,9 +49,8 @@ class HouseholdView(QWidget):
         self.save = KeyButton(keymap, "match", "match")
         self.save.set_caption("Save these matches")
         back = button("Back, with no change  [Esc]", self.finished.emit)
-        self.setLayout(
-            column(halves, self.question, row(self.save, Text(_HINT, "muted"), STRETCH, back), grow=halves)
-        )
+        hint = Text(_HINT, "muted", wrap=True)
+        self.setLayout(column(halves, self.question, row(self.save, hint, back, grow=hint), grow=halves))
         self.setFocusProxy(self.left)
         command(self, "Go back", self.finished.emit, "Esc")
         command(self, "Confirm", lambda: self._save() if self._asked else None, "Return", "Enter")
