@@ -1,0 +1,41 @@
+"""A register as format 2 saved it. Never make the archive again.
+
+It has three simulated sources, simulated labels, a rule, a delivery and two exports.
+"""
+
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from tests.engine.exported import pairs, rows, run
+
+
+@pytest.fixture
+def saved(tmp_path):
+    with ZipFile(Path(__file__).with_name("format-2.zip")) as archive:
+        archive.extractall(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize("table", ["links.csv", "clusters.csv", "people.csv"])
+def test_it_exports_the_same_links_numbers_and_people(saved, table):
+    run("export", saved / "project", "--out", saved / "out")
+    assert rows(saved / "out" / table) == rows(saved / "expected" / table)
+
+
+def test_every_verdict_is_there(saved):
+    run("check", saved / "project")
+    run("audit", saved / "project", "--out", saved / "out")
+    then, now = (rows(saved / folder / "audit_events.csv") for folder in ("expected", "out"))
+    assert len(now) == 14
+    assert [{column: row[column] for column in then[0]} for row in now] == then
+
+
+def test_its_delivery_can_be_undone_and_added_again_by_its_saved_model(saved):
+    run("add", saved / "project", "--undo")
+    run("export", saved / "project", "--out", saved / "before")
+    assert pairs(saved / "before" / "links.csv") == pairs(saved / "first" / "links.csv")
+    run("add", saved / "project", saved / "files" / "delivery.csv", "--source", "c")
+    run("export", saved / "project", "--out", saved / "after")
+    assert pairs(saved / "after" / "links.csv") == pairs(saved / "expected" / "links.csv")
