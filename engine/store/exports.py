@@ -99,10 +99,10 @@ def save_export(project: Project, export: PastExport) -> None:
                 )
                 save_arrays(folder / "changes.npz", vars(export.changes))
                 (folder / "manifest.json").write_bytes(msgspec.json.encode(export.heading))
-        except FileExistsError as error:
+        except FileExistsError:
             raise StaleState(
                 "Someone else has just exported this project, and so given out entity numbers. Export again."
-            ) from error
+            ) from None
 
 
 def load_people_spec(project: Project) -> PeopleSpec:

@@ -66,6 +66,7 @@ class Analysis:
     histogram: Histogram
     sample: RandomSample
     checks: CheckResults
+    left_undone: tuple[str, ...] = ()  # by the last save, as warnings
 
     @property
     def spec(self) -> Spec:
@@ -101,6 +102,7 @@ class Analysis:
     def warnings(self) -> tuple[str, ...]:
         return (
             tuple(alarm.message for alarm in self.checks.alarms)
+            + self.left_undone
             + (self.state.blocking_loss.warnings if self.state.blocking_loss else ())
             + self.answers.losses
             + self.answers.strays.warnings

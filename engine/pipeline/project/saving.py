@@ -14,6 +14,7 @@ from engine.pipeline.project.labels import vouch_for_journals
 from engine.pipeline.project.queue import publish_queue
 from engine.progress import Progress
 from engine.records.table import RecordTable
+from engine.store.files import cause_in_words
 from engine.store.project import Project, State
 from engine.store.runs import save_fit, save_run
 from engine.threads import together
@@ -54,13 +55,15 @@ def save_parts(
 
 def commit(analysis: Analysis) -> Analysis:
     """Make the analysis the project's state, and give the clerks its queue."""
-    committed = replace(analysis, state=analysis.project.commit(analysis.state))
+    committed = replace(analysis, state=analysis.project.commit(analysis.state), left_undone=())
     try:
         vouch_for_journals(analysis.project.folder)
         publish_queue(committed)
-    except PairdeskError as error:
-        cause = error.__cause__ or error
-        raise PairdeskError(
-            f"The change was saved, but the clerks' queue could not be renewed: {cause}"
-        ) from error
+    except PairdeskError as error:  # not raised, since the caller must go on from the saved revision
+        cause = cause_in_words(error.__cause__) if isinstance(error.__cause__, OSError) else str(error)
+        warning = (
+            f"The change was saved, but the clerks' queue could not be renewed: {cause.rstrip('.')}. "
+            "The next change, or opening Review, tries again."
+        )
+        return replace(committed, left_undone=(warning,))
     return committed

@@ -21,6 +21,7 @@ from engine.records.succession import SourceRecords, Succession, sources_in
 from engine.records.table import NO_ROW
 from engine.review.ids import present_statuses
 from engine.store.exports import ExportHeading, Files, PastExport, export_serials, load_export, save_export
+from engine.store.project import StaleState
 
 _UNSAVED = (
     "The project is read-only, so this export's entity numbers were not kept. "
@@ -124,6 +125,9 @@ def give_numbers(analysis: Analysis, numbering: Numbering) -> Numbering:
     heading = msgspec.structs.replace(numbering.export.heading, saved_at=now)
     try:
         save_export(analysis.project, replace(numbering.export, heading=heading))
+    except StaleState:  # another export got there first, which matters only if its numbers differ
+        if not _repeats(numbering.export, load_export(analysis.project, heading.serial)):
+            raise
     except PairdeskError as error:
         if getattr(error.__cause__, "errno", None) not in (EACCES, EPERM, EROFS):
             raise
