@@ -258,8 +258,9 @@ class ReviewScreen(Screen):
 
     def _index_records(self) -> None:
         """While the first words of a search are typed."""
-        if self.bench.tabs.currentWidget() is self.bench.search and (desk := self.driver.desk) is not None:
-            index = partial(prepare_search, desk.work.presenter, self.bench.search.side.value())
+        search, desk = self.bench.search, self.driver.desk
+        if self.bench.tabs.currentWidget() is search and desk is not None and search.side.count():
+            index = partial(prepare_search, desk.work.presenter, search.side.value())
             self.workspace.fetch("index", index, lambda _: None)
 
     def _show_surface(self, surface: QWidget) -> None:

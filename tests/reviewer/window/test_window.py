@@ -160,6 +160,11 @@ def test_the_self_check_stops_at_a_broken_screen(open_window, monkeypatch, tmp_p
     assert (self_check(window, tmp_path), window.place) == (["No way."], "model")
 
 
+def test_the_self_check_passes_through_every_screen(open_window, monkeypatch, tmp_path):
+    monkeypatch.setattr("engine.pipeline.linking.example.link_example", partial(link_example, records=300))
+    assert self_check(open_window(), tmp_path) == []
+
+
 def test_a_vanished_share_is_reported_until_it_is_back(open_window, project, qtbot):
     window = open_window(project)
     window.watcher.timer.start(10)
