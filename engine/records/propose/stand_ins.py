@@ -13,7 +13,7 @@ from scipy.special import bdtr
 
 from engine.arrays import Floats, Ints
 from engine.records.clean import text
-from engine.records.clean.words import word_lines
+from engine.records.clean.words import spellings, word_lines
 from engine.records.propose.candidates import Candidate, own_column
 from engine.records.propose.names import known_names
 from engine.records.propose.recognition import NAMES, TIMES
@@ -82,6 +82,12 @@ def _nameless(given: Candidate, surname: Candidate, columns: Sequence[Candidate]
     owned = np.where(last[row] > 0, count > OWNS_THE_NAME * with_surname, count > with_given / 2)
     common = (count >= NAMESAKES) & (count > OVER_CHANCE * with_given * with_surname / len(full))
     details = [_details(one) for one in columns if one.recognised and one.content in (*TIMES, *CONTACTS)]
+    # No one is called Female, so it takes far less to show that Female Unidentified is not one person.
+    is_sex = np.asarray(pc.is_in(given.cells, pa.array(list(spellings("sexes")))), bool)
+    with_sex = np.bincount(last, is_sex)[last[row]]
+    for at in np.flatnonzero(is_sex[row] & (count > 1) & (with_sex > with_surname / 2)):
+        if _strangers(np.flatnonzero(is_sex & (last == last[row[at]]))[:HOLDERS_COMPARED], details) >= 2:
+            found.append(full[row[at]].as_py())
     for at in np.flatnonzero(owned & common & (first[row] > 0)):
         holders = np.flatnonzero(name == at)[:HOLDERS_COMPARED]
         people = _strangers(holders, details)

@@ -100,7 +100,9 @@ def test_words_written_for_a_missing_given_name_are_found_without_a_list():
     )
 
 
-@pytest.mark.parametrize(("first", "last", "count"), [("John", "Doe", 2), ("Mary", "Trauma", 12)])
+@pytest.mark.parametrize(
+    ("first", "last", "count"), [("John", "Doe", 2), ("Mary", "Trauma", 12), ("Girl", "Anon", 3)]
+)
 def test_a_stand_in_pair_of_names_is_blank_only_together(first, last, count):
     a, _ = tables(replace(ONE_FILE, overlap=0))
     fields = by_kind(a, None)
