@@ -31,7 +31,7 @@ from engine.threads import in_threads
 
 SAMPLED_RECORDS = 5000  # shows a way of failing that one match in a thousand has
 _SAMPLED_FOR_LOSS = 2000  # a loss of 2% shows as dozens of pairs
-_STEPS = 255  # a sum fits a byte, so that a million records' sums stay in the processor's cache
+_STEPS = 4095  # a sum fits two bytes, so that a million records' sums stay in the processor's cache
 _PARTNERS_FOR_LOSS = 200  # of each record: a lost match shares few keys, and ranks behind many namesakes
 _LONGEST_LOOKUP = 10_000  # a key shared by more records than this says little and costs much
 _NEIGHBOURS = 50  # of a text: several times what a proposed pass takes
@@ -163,9 +163,9 @@ def _best_sums(
         np.empty((len(starts) - 1) * most, np.int64),
     )
     total, met, counts, kept = (
-        np.zeros(size, np.uint8),
+        np.zeros(size, np.uint16),
         np.empty(size + 1, np.int32),
-        np.empty(256, np.int32),
+        np.empty(_STEPS + 1, np.int32),
         0,
     )
     for row in range(len(starts) - 1):
@@ -175,9 +175,9 @@ def _best_sums(
         keys = starts[row + 1] - starts[row]
         for at in range(starts[row], starts[row + 1]):
             steps = (
-                np.uint8(1 + rarity[at] / whole * max(_STEPS - keys, 0))
+                np.uint16(1 + rarity[at] / whole * max(_STEPS - keys, 0))
                 if at - starts[row] < _STEPS
-                else np.uint8(0)
+                else np.uint16(0)
             )
             for place in range(np.uint64(holders_at[key[at]]), np.uint64(holders_at[key[at] + 1])):
                 holder = np.uint32(holders[place])
