@@ -2,7 +2,7 @@
 
 PAIRDESK_DATA=FOLDER python -m tests.benchmarks.accuracy [SET ...] [--seed N]
 
-A set is a folder with a.csv, b.csv unless it is to be deduplicated, and truth.csv.
+A set is a folder with a.csv, any further files as b.csv, c.csv and so on, and truth.csv.
 """
 
 import argparse
@@ -15,10 +15,13 @@ import numpy as np
 
 from engine.decide.cutoffs import cutoffs_for_rates
 from engine.decide.truth import pair_accuracy
-from engine.pipeline.linking.link import link_files
+from engine.pipeline.linking.keeping import Keeping
+from engine.pipeline.linking.link import link_paths
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.results.evaluate import evaluate, read_truth
+from engine.progress import silent
 from engine.spec.options import spec_with_options
+from engine.store.project import Project
 from tests.benchmarks.labels import labelled
 
 
@@ -41,9 +44,11 @@ def figures(analysis, truth):
 
 
 def measure(folder, seed, scratch):
-    second = folder / "b.csv" if (folder / "b.csv").exists() else None
+
     spec = spec_with_options(None, id_column="id", seed=seed)
-    analysis = link_files(folder / "a.csv", second, spec, scratch / "project")
+    analysis = link_paths(
+        sorted(folder.glob("?.csv")), spec, Keeping.of(Project(scratch / "project"), silent)
+    )
     truth = read_truth(analysis, folder / "truth.csv")
     print(f"| {folder.name} | none | {figures(analysis, truth)} |", flush=True)
     for label_weight in (None, 0.0, 0.999):
