@@ -9,6 +9,8 @@ from engine.model.anchored.priors import Aspect, aspects_of, known_by_name
 
 _NEARLY_ALL = 0.8  # of the smaller file; with so many linked, rivals show what a near miss looks like
 _ENOUGH_LABELS = 100
+_MOST_IN_DOUBT = 0.15  # of the expected matches; beyond that, the scenarios' fits fail as often as not
+_FEWEST_IN_DOUBT = 15  # a clerk settles fewer in a minute
 
 
 class ThinEvidence(Check):
@@ -49,6 +51,23 @@ class NamesAlone(ThinEvidence):
         pairs = exhibits.comparisons
         linked = min(len(np.unique(rows[exhibits.links])) for rows in (pairs.a, pairs.b))
         return pairs.deduplicating or linked < _NEARLY_ALL * min(pairs.size_a, pairs.size_b)
+
+
+class MuchInDoubt(ThinEvidence):
+    name = "doubt"
+    title = "Links among much doubt"
+    fault = (
+        "A large share of the expected matches are pairs that the model is unsure of. The fields cannot "
+        "show how many more there are, such as people who moved"
+    )
+
+    def is_thin(self, exhibits: Exhibits, aspects: list[Aspect]) -> bool:
+        if any(check.is_thin(exhibits, aspects) for check in (NamesAlone(), NoOwnName())):
+            return False  # they name the cause
+        ranking = exhibits.ranking
+        weight, expected = ranking.scores.weight, ranking.expected_matches
+        unsure = ranking.probability.sum(where=ranking.is_open & (weight <= exhibits.cutoffs.upper))
+        return bool(unsure > max(_MOST_IN_DOUBT * expected, _FEWEST_IN_DOUBT))
 
 
 class NoOwnName(ThinEvidence):

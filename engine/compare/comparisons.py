@@ -74,4 +74,6 @@ class Comparisons(PairList):
     @cached_property
     def dropped(self) -> Ints:
         """(P,) candidates that were counted but not retained."""
-        return self.counts - np.bincount(self.pattern, minlength=len(self.counts))
+        dropped = self.counts.copy()
+        np.subtract.at(dropped, self.pattern, 1)  # bincount would copy the pairs' patterns
+        return dropped

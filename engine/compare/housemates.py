@@ -16,12 +16,12 @@ from engine.progress import Progress, silent
 from engine.records.households import Households, Membership
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Pass
+from engine.threads import in_threads
 
-_STAGE = "Comparing housemates"
+STAGE = "Comparing housemates"
 _MOST_TIED = 4  # best partners of a record; more say nothing about its household
-_UNLIKE = (
-    -2.0
-)  # a generous weight on a person's own fields: two outright differences, and nothing to offset them
+# A generous weight on a person's own fields: two outright differences, and nothing to offset them
+_UNLIKE = -2.0
 
 
 def with_housemates(
@@ -32,12 +32,16 @@ def with_housemates(
     progress: Progress = silent,
 ) -> Comparisons:
     """The comparisons with their households, and with the housemates of each record and its best partner."""
-    tally = housemates_tally(comparisons, records, passes, households, progress)
-    whole = replace(with_tally(comparisons, tally), households=households)
-    if (search := whole.search) is None:
-        return whole
-    searched, added = (one.a.astype(np.int64) * whole.size_b + one.b for one in (search, tally))
-    return replace(whole, search=replace(search, missed=search.missed & ~np.isin(searched, added)))
+    best = best_pairs(comparisons, households)
+    tally = housemates_tally(comparisons, records, passes, households, best, progress)
+    return with_found_housemates(with_tally(comparisons, tally), households)
+
+
+def with_found_housemates(whole: Comparisons, households: Households) -> Comparisons:
+    """For comparisons that have gained the housemates' pairs, which blocking has then not lost."""
+    if (search := whole.search) is not None:
+        search = replace(search, missed=search.missed & (whole.find(search.a, search.b) < 0))
+    return replace(whole, households=households, search=search)
 
 
 def housemates_tally(
@@ -45,36 +49,42 @@ def housemates_tally(
     records: EncodedRecords,
     passes: Sequence[Pass],
     households: Households,
+    best: tuple[Ints, Ints],
     progress: Progress = silent,
     delivered: tuple[Flags, Flags] | None = None,
 ) -> PatternTally:
-    """The housemates' pairs that are not yet retained; with `delivered`, only those of such records."""
-    progress(_STAGE, None)
-    a, b = _unpaired_housemates(comparisons, households)
+    """The new pairs among the housemates of the `best` ones; with `delivered`, only those of such records."""
+    progress(STAGE, None)
+    a, b = _unpaired_housemates(comparisons, households, *best)
     if delivered:
         wanted = delivered[0][a] | delivered[1][b]
         a, b = a[wanted], b[wanted]
     levels = np.empty((len(a), len(records.fields)), np.uint8)
-    for at, encoded in enumerate(records.fields if len(a) else ()):
-        progress(_STAGE, at / len(records.fields))
-        levels[:, at] = comparer_for(records, encoded).levels(a, b)
+    fields = records.fields if len(a) else ()
+    compared = in_threads(lambda one: comparer_for(records, one).levels(a, b), fields, STAGE, progress)
+    for at, column in enumerate(compared):
+        levels[:, at] = column
     is_own = [field.role == "person" for field in comparisons.fields]
     alike = generous_weights(comparisons.fields, np.where(is_own, levels, BLANK)) > _UNLIKE
-    progress(_STAGE, None)
+    progress(STAGE, None)
     return tally_of_rows(records, passes, comparisons.fields, a[alike], b[alike], list(levels[alike].T))
 
 
-def _unpaired_housemates(comparisons: Comparisons, households: Households) -> tuple[Ints, Ints]:
-    """The pairs, not yet retained, of the other members of two households that have a best pair."""
-    first, second = households.first, households.second
-    weight = generous_weights(comparisons.fields, comparisons.patterns).astype(np.float32)[
-        comparisons.pattern
-    ]
-    likely = np.flatnonzero(weight > np.log(max(comparisons.size_a, comparisons.size_b)))
-    a, b, weight = comparisons.a[likely], comparisons.b[likely], weight[likely]
+def best_pairs(comparisons: Comparisons, households: Households) -> tuple[Ints, Ints]:
+    """The likely pairs that are the best of both their records, where both have housemates."""
+    of_pattern = generous_weights(comparisons.fields, comparisons.patterns).astype(np.float32)
+    likely = (of_pattern > np.log(max(comparisons.size_a, comparisons.size_b)))[comparisons.pattern]
+    a, b, weight = comparisons.a[likely], comparisons.b[likely], of_pattern[comparisons.pattern[likely]]
     best = _is_best(a, weight, comparisons.size_a) & _is_best(b, weight, comparisons.size_b)
-    best &= (first.size_at[a] > 1) & (second.size_at[b] > 1)
-    a, b = a[best], b[best]
+    best &= (households.first.size_at[a] > 1) & (households.second.size_at[b] > 1)
+    return a[best], b[best]
+
+
+def _unpaired_housemates(
+    comparisons: Comparisons, households: Households, a: Ints, b: Ints
+) -> tuple[Ints, Ints]:
+    """The pairs, not yet retained, of the other members of these pairs' households."""
+    first, second = households.first, households.second
     width = len(second.sizes)
     homes, home = np.unique(
         first.household[a].astype(np.int64) * width + second.household[b], return_inverse=True
@@ -88,7 +98,7 @@ def _unpaired_housemates(comparisons: Comparisons, households: Households) -> tu
     of, place = _spread(counts_a * counts_b)
     a = rows_a[(np.cumsum(counts_a) - counts_a)[of] + place // counts_b[of]]
     b = rows_b[(np.cumsum(counts_b) - counts_b)[of] + place % counts_b[of]]
-    order = np.lexsort((b, a))
+    order = np.argsort(a.astype(np.int64) << 32 | b)
     new = order[comparisons.find(a[order], b[order]) < 0]
     return a[new].astype(np.int32), b[new].astype(np.int32)
 

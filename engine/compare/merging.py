@@ -35,7 +35,7 @@ def with_tally(old: Comparisons, tally: PatternTally) -> Comparisons:
     )
 
 
-def retaining(comparisons: Comparisons, kept: Flags | Ints) -> Comparisons:
+def retaining(comparisons: Comparisons, kept: Flags | Ints | slice) -> Comparisons:
     """With only these pairs retained. The rest are still counted in the pattern table."""
     return replace(
         comparisons,

@@ -1,7 +1,6 @@
 """Lists of record pairs, whether Pairdesk compared them or another tool scored them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -30,9 +29,9 @@ class PairList:
             return int(self.sources.all_pairs.sum())
         return self.size_a * (self.size_a - 1) // 2 if self.deduplicating else self.size_a * self.size_b
 
-    @cached_property
-    def _keys(self) -> Ints:
-        return self.a.astype(np.int64) * self.size_b + self.b
+    def rows(self, some: Ints) -> tuple[Ints, Ints]:
+        """These pairs' rows in the files."""
+        return self.a[some], self.b[some]
 
     def claims(self, cardinality: Cardinality, rows: tuple[Ints, Ints] | None = None) -> tuple[Ints, ...]:
         """For each end at which pairs compete, a number that rivals share. By default, for these pairs."""
@@ -43,15 +42,24 @@ class PairList:
 
     def places(self, a: Ints, b: Ints) -> Ints:
         """Where each pair of rows stands in the list, or would stand."""
-        return np.searchsorted(self._keys, np.asarray(a, np.int64) * self.size_b + b)
+        # It bisects in place: a key for each pair would take half as much memory as the list does.
+        a, b = np.asarray(a, self.a.dtype), np.asarray(b)
+        low, high = np.searchsorted(self.a, a), np.searchsorted(self.a, a, "right")
+        open_ = np.flatnonzero(low < high)
+        while len(open_):
+            middle = (low[open_] + high[open_]) // 2
+            before = self.b[middle] < b[open_]
+            low[open_[before]], high[open_[~before]] = middle[before] + 1, middle[~before]
+            open_ = open_[low[open_] < high[open_]]
+        return low
 
     def find(self, a: Ints, b: Ints) -> Ints:
         """The index of each pair of rows in the list, or -1."""
-        wanted = np.asarray(a, np.int64) * self.size_b + b
-        if not len(self) or not len(wanted):
-            return np.full(len(wanted), -1)
-        at = np.minimum(np.searchsorted(self._keys, wanted), len(self) - 1)
-        return np.where(self._keys[at] == wanted, at, -1)
+        a, b = np.broadcast_arrays(a, b)
+        if not len(self):
+            return np.full(len(a), -1)
+        at = np.minimum(self.places(a, b), len(self) - 1)
+        return np.where((self.a[at] == a) & (self.b[at] == b), at, -1)
 
 
 @dataclass(frozen=True, eq=False)

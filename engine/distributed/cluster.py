@@ -2,17 +2,18 @@
 
 import logging
 import os
+import pickle
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from engine.distributed import by_file
 from engine.errors import PairdeskError
 from engine.progress import Progress
-
-TaskResult = TypeVar("TaskResult")
+from engine.workers import Calls, Columns, TaskResult, Workers
 
 LOCAL = "local"
 CONNECT_SECONDS = 5
@@ -20,8 +21,8 @@ _SECONDS_WITHOUT_WORKERS = 60
 _POLL_SECONDS = 0.05
 
 
-@dataclass(frozen=True)
-class Cluster:
+@dataclass(frozen=True, kw_only=True)
+class Cluster(Workers):
     """Tasks pass their data through files in `scratch`, each written whole or not at all.
 
     A task can therefore run twice, which is how Dask makes up for a lost worker.
@@ -29,25 +30,18 @@ class Cluster:
 
     client: Any
     scratch: Path
-    progress: Progress
 
     @property
     def threads(self) -> int:
         return sum(self.client.nthreads().values())
 
-    def run(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
-        return self.map(stage, task, [arguments])[0]
+    def joined(self, stage: str, task: Callable[..., Columns], calls: Calls) -> Columns:
+        return by_file.joined_on_disk(self.results(stage, task, calls), self.scratch)
 
-    def map(
-        self, stage: str, task: Callable[..., TaskResult], calls: Sequence[tuple[Any, ...]]
-    ) -> list[TaskResult]:
-        return list(self.results(stage, task, calls))
-
-    def results(
-        self, stage: str, task: Callable[..., TaskResult], calls: Sequence[tuple[Any, ...]]
-    ) -> Iterator[TaskResult]:
-        """`task(*call)` for each call, in order."""
-        futures = self.client.map(_attempt, [_Call(task, call, self.scratch) for call in calls], pure=False)
+    def results(self, stage: str, task: Callable[..., TaskResult], calls: Calls) -> Iterator[TaskResult]:
+        packer = by_file.Packer(self.scratch, by_file.LARGEST_SENT)
+        packed = [_Call(packer.pack((task, call)), self.scratch, packer.largest) for call in calls]
+        futures = self.client.map(_attempt, packed, pure=False)
         try:
             for done in range(len(calls)):
                 self._wait(futures[0], stage, done / len(calls) if len(calls) > 1 else None)
@@ -76,9 +70,9 @@ class Cluster:
 class _Call:
     """Opaque to Dask, which would otherwise search the arguments for futures and quote them in its logs."""
 
-    task: Callable[..., Any]
-    arguments: tuple[Any, ...]
+    task_and_arguments: bytes
     scratch: Path
+    largest_sent: int
 
 
 def _attempt(call: _Call) -> object:
@@ -89,7 +83,8 @@ def _attempt(call: _Call) -> object:
             "disk, with the same path on every machine."
         )
     try:
-        return call.task(*call.arguments)
+        task, arguments = pickle.loads(call.task_and_arguments)
+        return by_file.Packer(call.scratch, call.largest_sent).pack(task(*arguments))
     except PairdeskError as problem:
         return problem
     except OSError as error:
@@ -114,7 +109,7 @@ def _result(future: Any) -> Any:
         ) from error
     if isinstance(result, PairdeskError):
         raise result
-    return result
+    return pickle.loads(result)
 
 
 @contextmanager

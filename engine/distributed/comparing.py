@@ -22,19 +22,20 @@ from engine.compare.search import search_sample
 from engine.compare.u_probabilities import pairs_between
 from engine.distributed.cluster import Cluster
 from engine.distributed.frequencies import measure_fields
+from engine.distributed.pair_files import PairFile, with_pairs
 from engine.distributed.shuffle import map_table, read_bucket, text_hashes, write_buckets
 from engine.distributed.standard import Partition, StandardFiles, encode, load_part, plain_text
 from engine.errors import PairdeskError
+from engine.model.pruning import MANY_RECORDS
 from engine.progress import silent
 from engine.records.table import EncodedRecords, field_named
 from engine.spec.blocking import Pass, leaves_pairs_out
 from engine.spec.fields import Field
-from engine.store.files import load_arrays, save_arrays
 
 TASK_PAIRS = 10_000_000
 SEARCHED_RECORDS = 1_000_000  # of each file: the search for lost matches holds both whole on one worker
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_PAIR_ARRAYS = ("a", "b", "code", "found_by")
+MAX_ON_DISK = 2_000_000_000  # retained pairs, which are numbered in 32 bits
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,13 @@ class _Task:
     bucket: int
     turn: int
     sharers: int
-    saved_as: Path
+    file: PairFile
 
 
 def compare_on_cluster(
     cluster: Cluster, files: StandardFiles, passes: Sequence[Pass], seed: int, keep_all: bool
-) -> Comparisons:
-    """What `compare` gives for the same records."""
+) -> tuple[Comparisons, list[PairFile]]:
+    """What `compare` gives for the same records, mapped from disk, and the files that its pairs came from."""
     for field in files.fields:
         if field.has_several:
             raise PairdeskError(
@@ -69,8 +70,9 @@ def compare_on_cluster(
                 f'The blocking pass "{one}" does not work on a cluster. Remove it, or link on one machine.'
             )
     buckets = len(files.parts)
-    calls = [(part, files.fields, passes, buckets) for part in files.parts]
-    cluster.map("Sorting into blocks", _shuffle_records, calls)
+    cluster.map(
+        "Sorting into blocks", _shuffle_records, [(p, files.fields, passes, buckets) for p in files.parts]
+    )
     places = [(at, bucket) for at in range(len(passes)) for bucket in range(buckets)]
     counts = np.array(cluster.map("Counting pairs", _count_pairs, [(files, *place) for place in places]))
     _refuse_too_many(
@@ -82,20 +84,17 @@ def compare_on_cluster(
     for (at, bucket), pairs in zip(places, counts[:, 0], strict=True):
         sharers = max(math.ceil(pairs / TASK_PAIRS), 1)  # so a skewed block is split between workers
         for turn in range(sharers):
-            tasks.append(_Task(at, bucket, turn, sharers, cluster.scratch / f"pairs-{len(tasks)}"))
-    counted = cluster.results(
-        "Comparing pairs", _compare_task, [(files, passes, pruner, one) for one in tasks]
-    )
-    total = add_tallies(_with_retained_pairs(tasks, counted, pruner, shares[0]))
-    cluster.progress("Collecting the pairs", None)
-    order = np.argsort(total.a.astype(np.int64) * files.shape[1] + total.b)
-    for name in _PAIR_ARRAYS:
-        total = replace(total, **{name: getattr(total, name)[order]})
-    del order
-    whole = assemble(total, fields, *shares, files.shape[2])
-    if not leaves_pairs_out(passes) or max(files.shape[:2]) > SEARCHED_RECORDS:
-        return whole
-    return replace(whole, search=cluster.run("Looking for likely matches", _search, files, passes, seed))
+            file = PairFile.of(files, cluster.scratch / f"pairs-{len(tasks)}")
+            tasks.append(_Task(at, bucket, turn, sharers, file))
+    calls = [(files, passes, pruner, shares[0], one) for one in tasks]
+    # Only a model that prunes is scored in parts. The client must hold the pairs of any other.
+    limit = MAX_RETAINED if keep_all or max(files.shape[:2]) <= MANY_RECORDS else MAX_ON_DISK
+    total = add_tallies(_within(limit, cluster.results("Comparing pairs", _compare_task, calls)))
+    pair_files = [task.file for task in tasks]
+    whole = with_pairs(cluster, assemble(total, fields, *shares, files.shape[2]), pair_files)
+    if leaves_pairs_out(passes) and max(files.shape[:2]) <= SEARCHED_RECORDS:
+        whole = replace(whole, search=cluster.run("Looking for likely matches", _search, files, passes, seed))
+    return whole, pair_files
 
 
 def _search(files: StandardFiles, passes: Sequence[Pass], seed: int) -> SearchSample:
@@ -111,15 +110,12 @@ def _refuse_too_many(passes: Sequence[Pass], counts: Ints, limit: int) -> None:
         raise too_many_pairs(passes[worst], pairs[worst], counts[worst, :, 1].max(), problem)
 
 
-def _with_retained_pairs(
-    tasks: Sequence[_Task], counted: Iterator[tuple[Ints, Ints]], pruner: Pruner, share_a: Floats
-) -> Iterator[PatternTally]:
+def _within(limit: int, counted: Iterator[tuple[PatternTally, int]]) -> Iterator[PatternTally]:
     retained = 0
-    for task, (codes, counts) in zip(tasks, counted, strict=True):
-        tally = pruner.thinned(PatternTally(codes, counts, **load_arrays(task.saved_as)), share_a)
-        if (retained := retained + len(tally.a)) > MAX_RETAINED:
+    for tally, pairs in counted:
+        if (retained := retained + pairs) > limit:
             raise PairdeskError(
-                f"More than the limit of {MAX_RETAINED:,} pairs would have to be kept. Add keys to the "
+                f"More than the limit of {limit:,} pairs would have to be kept. Add keys to the "
                 "largest blocking passes, or link the files region by region."
             )
         yield tally
@@ -167,9 +163,9 @@ def _count_pairs(files: StandardFiles, of_pass: int, bucket: int) -> tuple[int, 
 
 
 def _compare_task(
-    files: StandardFiles, passes: Sequence[Pass], pruner: Pruner, task: _Task
-) -> tuple[Ints, Ints]:
-    """Write the retained pairs, and give the pattern codes and their counts."""
+    files: StandardFiles, passes: Sequence[Pass], pruner: Pruner, share_a: Floats, task: _Task
+) -> tuple[PatternTally, int]:
+    """Write the retained pairs, and give the patterns' counts and the number written."""
     sides = _load_bucket(files, task.of_pass, task.bucket)
     records = encode(files.fields, sides)
     rows_a, rows_b = sides[0]["row"].to_numpy(), sides[-1]["row"].to_numpy()
@@ -186,11 +182,11 @@ def _compare_task(
         found_by = _found_by(keys_of_passes, a, b)
         new = np.flatnonzero(found_by & (1 << task.of_pass) - 1 == 0)  # the first pass to find a pair has it
         a, b = a[new], b[new]
-        return pruner.tally(rows_a[a], rows_b[b], found_by[new], [*comparer.levels(a, b).values()])
+        levels = [*comparer.levels(a, b).values()]
+        return pruner.thinned(pruner.tally(rows_a[a], rows_b[b], found_by[new], levels), share_a)
 
     total = add_tallies(map(tally, candidates.chunks()[task.turn :: task.sharers] or [range(0)]))
-    save_arrays(task.saved_as, {name: getattr(total, name) for name in _PAIR_ARRAYS})
-    return total.codes, total.counts
+    return task.file.write(total), len(total.a)
 
 
 def _found_by(passes: Sequence[Sequence[KeyCodes]], a: Ints, b: Ints) -> Ints:

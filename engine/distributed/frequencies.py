@@ -1,5 +1,6 @@
 """How common each value is in the whole of the files, counted by shuffling the parts' distinct values."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from engine.compare.candidates import field_levels
 from engine.compare.comparer import comparer_for
 from engine.compare.comparisons import FieldLevels
 from engine.compare.joint_agreement import joint_agreement_ratios
+from engine.distributed.by_file import joined_on_disk
 from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import read_bucket, text_hashes, write_buckets
 from engine.distributed.standard import Partition, StandardFiles, load_part
@@ -23,35 +25,37 @@ def measure_fields(
 ) -> tuple[tuple[FieldLevels, ...], tuple[Floats, Floats]]:
     """Each field's u probabilities and each record's value frequencies, as `prepare_fields` gives them."""
     stage, buckets = "Measuring chance agreement", len(files.parts)
-    size_a, size_b, alone = files.shape
+    alone = files.shape[2]
     filled = np.array(cluster.map(stage, _shuffle_values, [(p, files.fields, buckets) for p in files.parts]))
     filled_a, filled_b = (
         filled[: len(files.sides[0])].sum(axis=0),
         filled[-len(files.sides[-1]) :].sum(axis=0),
     )
     unequal, joint_agreement = cluster.run(stage, _measure_sample, files, seed)
-    shares = [
-        np.empty((len(files.fields), size), np.float32) for size in (size_a, size_b)[: len(files.sides)]
-    ]
-    fields = []
+    fields, shares = [], []
     for at, field in enumerate(files.fields):
         equal, counts = zip(
             *cluster.map(stage, _count_values, [(files, at, k) for k in range(buckets)]), strict=True
         )
-        by_part = zip(*counts, strict=True)
-        for share, side in zip(shares, files.sides, strict=True):
-            for part, of_values in zip(side, by_part, strict=False):
-                of_value = u_probabilities.value_shares(
-                    np.concatenate(of_values), filled_a[at] + filled_b[at]
-                )
-                codes = load_arrays(_file(part, at, ".codes"))["codes"]
-                share[at, part.rows.start : part.rows.stop] = of_value[codes]
+        total, by_part = filled_a[at] + filled_b[at], zip(files.parts, zip(*counts, strict=True), strict=True)
+        shares.append(cluster.map(stage, _shares, [(part, at, own, total) for part, own in by_part]))
         totals = u_probabilities.ValueTotals(
             u_probabilities.pairs_between(filled_a[at], filled_b[at], alone), sum(equal)
         )
         pairs = u_probabilities.level_pairs(unequal[at], totals, u_probabilities.pairs_between(*files.shape))
         fields.append(field_levels(field, u_probabilities.anchored_u(pairs), joint_agreement[at]))
-    return tuple(fields), (shares[0], shares[-1])
+
+    def of_side(parts: int) -> Floats:
+        pieces = ((of_field.pop(0),) for of_field in shares for _ in range(parts))
+        return joined_on_disk(pieces, cluster.scratch)[0].reshape(len(fields), -1)
+
+    of_sides = [of_side(len(side)) for side in files.sides]
+    return tuple(fields), (of_sides[0], of_sides[-1])
+
+
+def _shares(part: Partition, field: int, counts: Sequence[Ints], total: int) -> Floats:
+    of_value = u_probabilities.value_shares(np.concatenate(counts), total)
+    return of_value[load_arrays(_file(part, field, ".codes"))["codes"]]
 
 
 def _file(part: Partition, field: int, kind: str) -> Path:

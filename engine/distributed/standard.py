@@ -15,9 +15,11 @@ from engine.distributed.shuffle import map_table, write_table
 from engine.records.clean.standardise import standardise
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords
 from engine.spec.fields import Field
+from engine.store.files import replacing
 from engine.store.project import Project
 
 PART_RECORDS = 500_000
+_VALUES = pa.schema({"value": pa.string()})
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,36 @@ class StandardFiles:
         return encode(
             self.fields, [_take(side, rows) for side, rows in zip(self.sides, chosen, strict=False)]
         )
+
+
+@dataclass(frozen=True, eq=False)
+class CodedFiles:
+    """The records with one code for each value throughout the files, for work on records that lie apart."""
+
+    files: StandardFiles
+    columns: list[tuple[Path, Ints]]  # for each field, the file of its values and the records' codes
+
+    @classmethod
+    def of(cls, cluster: Cluster, files: StandardFiles) -> "CodedFiles":
+        calls = [(files, at, cluster.scratch / f"values-{at}") for at in range(len(files.fields))]
+        return cls(files, cluster.map("Finding the households", _code_field, calls))
+
+    def records(self) -> EncodedRecords:
+        size_a, size_b, _ = self.files.shape
+        fields = (
+            EncodedField(field, map_table(path).column(0).chunk(0), codes[:size_a], codes[-size_b:])
+            for field, (path, codes) in zip(self.files.fields, self.columns, strict=True)
+        )
+        return EncodedRecords(tuple(fields), *self.files.shape)
+
+
+def _code_field(files: StandardFiles, field: int, path: Path) -> tuple[Path, Ints]:
+    whole = pa.chunked_array(
+        map_table(part.path).column(field).chunk(0) for part in files.parts
+    ).combine_chunks()
+    with replacing(path) as temporary, pa.ipc.new_file(str(temporary), _VALUES) as writer:
+        writer.write_batch(pa.record_batch([whole.dictionary], _VALUES))
+    return path, whole.indices.fill_null(BLANK_CODE).to_numpy()
 
 
 def standardise_in_parts(

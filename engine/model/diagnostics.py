@@ -41,7 +41,7 @@ def fit_warnings(pairs: PairList, fit: Fit, scores: Scores, spec: Spec) -> tuple
     if matches.sum() >= _FEW_MATCHES:
         agreement = _agreement(pairs, matches)
         warnings += list(_households(agreement)) or _blocking(pairs, scores, agreement, spec)
-        warnings += _backwards(pairs, fit)
+        warnings += _backwards(pairs, fit, matches)
         warnings += _unseen(pairs, fit, scores, float(matches.sum()))
     return tuple(warnings)
 
@@ -131,12 +131,13 @@ def _blocking(
     return []
 
 
-def _backwards(comparisons: Comparisons, fit: Fit) -> Iterator[str]:
+def _backwards(comparisons: Comparisons, fit: Fit, matches: Floats) -> Iterator[str]:
     names = [
         field.name
         for column, field in enumerate(fit.fields)
         if field.weights[-1] < field.weights[DISAGREE] - _CLEARLY_LESS
-        and _level_counts(comparisons, column)[[DISAGREE, -1]].all()
+        and _level_counts(comparisons, column)[-1]
+        and _level_counts(comparisons, column, matches)[DISAGREE] >= _FEW_MATCHES / 2
     ]
     if names:
         yield (

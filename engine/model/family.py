@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +16,13 @@ from engine.compare.similarities import RecordValues
 from engine.model.calibration.boosting import LEARNED_TERM
 from engine.model.calibration.cross_validate import LABEL_WEIGHTS
 from engine.model.fit import Fit, Scores
+from engine.model.pruning import pruned_scores
 from engine.model.residuals import Residual
 from engine.model.terms import WeightTerm
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelName, ModelSpec
+from engine.workers import Workers
 
 SHARED_OPTIONS = ("name", "label_weight", "classes", "iterations")
 
@@ -40,6 +42,7 @@ class ModelInput:
     regions: RegionCodes | None = None
     values: RecordValues | None = None  # a fit whose trees saw them needs them to score
     barred: Flags | None = None  # the pairs that a rule forbids
+    workers: Workers = field(default_factory=Workers)
 
     @property
     def comparisons(self) -> Comparisons:
@@ -67,6 +70,10 @@ class ModelFamily(ABC):
     @abstractmethod
     def score(self, fit: Fit, data: ModelInput) -> Scores:
         """Weights for any pairs compared on the fit's fields, whether or not it saw their records."""
+
+    def score_and_prune(self, fit: Fit, data: ModelInput) -> tuple[Ints, Scores]:
+        """The pairs that are worth keeping, and their scores. Only where the family `allows_pruning`."""
+        return pruned_scores(self.score(fit, data), data.labels)
 
     def residuals(
         self, comparisons: Comparisons, fit: Fit, matches: Floats, progress: Progress

@@ -4,36 +4,52 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
+from engine.compare.merging import retaining
+from engine.compare.pair_list import PairList
 from engine.model.fit import Scores
 
 KEPT_WHOLE = 2_000_000  # up to this many pairs, a refit is quick without pruning
+MANY_RECORDS = 200_000  # in fewer, that many pairs mean large entities, of which a sample would hold too few
 _HOPELESS = float(np.log(1e-6))  # log-odds further from a link than any correction by labels reaches
 _TYPICAL_OF_THE_REST = float(np.log(1e-8))  # log-odds; most pruned pairs lie far below the threshold
 _UNLIKELY = float(np.log(0.05))  # log-odds with every rival gone, as when a clerk rejects a link
 
 
-def prune(comparisons: Comparisons, scores: Scores, labels: Labels) -> tuple[Comparisons, Scores, Labels]:
+def is_pruned(pairs: PairList) -> bool:
+    return len(pairs) > KEPT_WHOLE
+
+
+def is_large(pairs: PairList) -> bool:
+    """Whether the default model works on the pairs in parts. Several sources are always fitted whole."""
+    return is_pruned(pairs) and max(pairs.size_a, pairs.size_b) > MANY_RECORDS and not pairs.sources
+
+
+def could_match(odds: Floats, against: Floats) -> Flags:
+    """Whether pairs may be `worth_keeping`, from their own odds and those of their records' best pairs."""
+    return odds > np.minimum(np.exp(_HOPELESS) * against, np.exp(_UNLIKELY))
+
+
+def worth_keeping(scores: Scores, labels: Labels) -> Flags:
     """Every later step costs time and disk in proportion to the retained pairs."""
     unopposed = log_odds = scores.weight + np.float32(scores.prior_log_odds)
     if (rivals := scores.terms.get("rivals")) is not None:
         unopposed = log_odds + (rivals.max() - rivals)
     keep = (log_odds > _HOPELESS) | (unopposed > _UNLIKELY)
     keep[labels.pair[labels.pair >= 0]] = True
-    kept = np.flatnonzero(keep)
-    fewer = replace(
-        comparisons,
-        a=comparisons.a[kept],
-        b=comparisons.b[kept],
-        pattern=comparisons.pattern[kept],
-        found_by=comparisons.found_by[kept],
-        pruned=True,
-    )
+    return keep
+
+
+def pruned_scores(scores: Scores, labels: Labels) -> tuple[Ints, Scores]:
+    kept = np.flatnonzero(worth_keeping(scores, labels))
     terms = {name: term[kept] for name, term in scores.terms.items()}
-    renumbered = np.where(labels.pair >= 0, np.searchsorted(kept, labels.pair), -1)
-    kept_scores = with_pruned_pairs_discounted(replace(scores, weight=scores.weight[kept], terms=terms))
-    return fewer, kept_scores, replace(labels, pair=renumbered)
+    return kept, with_pruned_pairs_discounted(replace(scores, weight=scores.weight[kept], terms=terms))
+
+
+def pruned_pairs(comparisons: Comparisons, kept: Ints) -> Comparisons:
+    return replace(retaining(comparisons, kept), pruned=True)
 
 
 def with_pruned_pairs_discounted(scores: Scores) -> Scores:

@@ -1,5 +1,9 @@
 """Fit whichever model a spec names, and score the pairs that it was fitted to."""
 
+import dataclasses
+from collections.abc import Callable
+from typing import TypeVar
+
 from msgspec.structs import replace
 
 from engine.arrays import Flags
@@ -8,13 +12,18 @@ from engine.compare.pair_list import PairList
 from engine.compare.similarities import RecordValues
 from engine.model.calibration.boosting import features_of, grow_trees, with_trees
 from engine.model.calibration.cross_validate import few_labels_warnings, label_weight_warnings
-from engine.model.families import family_for
+from engine.model.families import family_for, family_of
 from engine.model.family import ModelInput, RegionCodes
 from engine.model.fit import Fit, Scores
+from engine.model.pruning import is_large, is_pruned, pruned_pairs
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
 from engine.threads import attended
+from engine.workers import Workers
+
+Scored = TypeVar("Scored")
+_SCORING = "Scoring the pairs"
 
 
 def train(
@@ -29,15 +38,47 @@ def train(
     barred: Flags | None = None,
 ) -> tuple[Fit, Scores]:
     """`earlier` is a fit to the same pairs, and only saves time."""
-    family, data = family_for(pairs, model), ModelInput(pairs, cardinality, labels, regions, values, barred)
-    fit = family.fit(data, model, earlier[0] if earlier else None, progress)
+    data = ModelInput(pairs, cardinality, labels, regions, values, barred, Workers(progress))
+    return train_on(data, model, earlier[0] if earlier else None)
+
+
+def train_on(data: ModelInput, model: ModelSpec, earlier: Fit | None = None) -> tuple[Fit, Scores]:
+    fit = _fitted(data, model, earlier)
+    return _finished(fit, _scored(family_of(fit).score, fit, data), data)
+
+
+def train_and_prune(data: ModelInput, model: ModelSpec) -> tuple[ModelInput, Fit, Scores]:
+    """The same, and the input again, which in a large linkage is without the hopeless pairs."""
+    if not (family_for(data.pairs, model).allows_pruning and is_pruned(data.pairs)):
+        return data, *train_on(data, model)
+    fit = _fitted(data, model, None)
+    kept, scores = _scored(family_of(fit).score_and_prune, fit, data)
+    pairs = data.workers.run(_SCORING, pruned_pairs, data.comparisons, kept)
+    labels = dataclasses.replace(data.labels, pair=pairs.find(data.labels.a, data.labels.b))
+    barred = None if data.barred is None else data.barred[kept]
+    data = dataclasses.replace(data, pairs=pairs, labels=labels, barred=barred)
+    return data, *_finished(fit, scores, data)
+
+
+def _fitted(data: ModelInput, model: ModelSpec, earlier: Fit | None) -> Fit:
+    family = family_for(data.pairs, model)
+    fit = family.fit(data, model, earlier, data.workers.progress)
     warnings = (*fit.warnings, *label_weight_warnings(fit.held_out, fit.label_weight))
     if family.is_corrected(fit) and family.compares_fields:
         warnings += tuple(few_labels_warnings(fit))
-    fit = replace(fit, model=model, warnings=warnings)
-    scores = attended("Scoring the pairs", progress, family.score, fit, data)
-    if family.is_corrected(fit):
-        return attended("Learning from the labels", progress, _boosted, fit, scores, data)
+    return replace(fit, model=model, warnings=warnings)
+
+
+def _scored(score: Callable[[Fit, ModelInput], Scored], fit: Fit, data: ModelInput) -> Scored:
+    """Scoring in parts reports its own progress."""
+    if is_large(data.pairs) and family_of(fit).allows_pruning:
+        return score(fit, data)
+    return attended(_SCORING, data.workers.progress, score, fit, data)
+
+
+def _finished(fit: Fit, scores: Scores, data: ModelInput) -> tuple[Fit, Scores]:
+    if family_of(fit).is_corrected(fit):
+        return attended("Learning from the labels", data.workers.progress, _boosted, fit, scores, data)
     return fit, scores
 
 

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from engine.checks.drift import Profile
 from engine.decide.loss_estimate import BlockingLoss
 from engine.records.table import ValueCounts
-from engine.store.files import load_arrays
 from engine.store.project import Project, reading
-from engine.store.runs import load_manifest, save_part
+from engine.store.runs import load_manifest, load_saved_part, save_part
 
 
 class FittedSource(msgspec.Struct, frozen=True):
@@ -50,7 +49,7 @@ def load_origin(project: Project, name: str) -> Origin:
 def load_fitted_on(project: Project, name: str) -> FittedOn:
     origin, folder = load_origin(project, name), project.folder / "models" / name
     with reading(folder):
-        arrays = load_arrays(folder / "arrays.npz")
+        arrays = load_saved_part(folder)
         fields = range(len(origin.sources[0].profile.filled))
         return FittedOn(origin, tuple(_counts(f"{at}-", arrays) for at in fields))
 

@@ -17,11 +17,12 @@ from engine.model.imported.family import IMPORTED_TERM
 from engine.records.households import Households, Membership
 from engine.records.source_pairs import Sources
 from engine.store.files import content_name, load_arrays, publishing, save_arrays
-from engine.store.project import Project, reading, writing
+from engine.store.project import LARGEST_IN_MEMORY, Project, reading, writing
 
 _RUN_ARRAYS = ("patterns", "counts", "a", "b", "pattern", "found_by", "share_a", "share_b")
 _HOUSEHOLD_ARRAYS = ("household_a", "household_b", "housemates_alike")
 _TERM = "term-"
+_APART = "apart"  # the names of arrays that have files of their own
 
 Manifest = TypeVar("Manifest")
 
@@ -44,9 +45,22 @@ def save_part(parent: Path, manifest: msgspec.Struct, arrays: Mapping[str, NDArr
     name = content_name(owner.encode(), encoded, *(np.ascontiguousarray(x).data for x in arrays.values()))
     if not (parent / name).exists():
         with writing(parent.parent), suppress(FileExistsError), publishing(parent / name) as folder:
+            if sum(array.nbytes for array in arrays.values()) > LARGEST_IN_MEMORY:
+                for at, array in enumerate(arrays.values()):
+                    np.save(folder / f"{at}.npy", array, allow_pickle=False)
+                arrays = {_APART: np.array(list(arrays))}
             save_arrays(folder / "arrays.npz", arrays)
             (folder / "manifest.json").write_bytes(encoded)
     return name
+
+
+def load_saved_part(folder: Path) -> dict[str, NDArray[Any]]:
+    """The arrays of a very large part are mapped into memory, as very large records are."""
+    arrays = load_arrays(folder / "arrays.npz")
+    if _APART not in arrays:
+        return arrays
+    names = arrays[_APART].tolist()
+    return {name: np.asarray(np.load(folder / f"{at}.npy", "r")) for at, name in enumerate(names)}
 
 
 def load_manifest(folder: Path, kind: type[Manifest]) -> Manifest:
@@ -95,7 +109,7 @@ def load_run(project: Project, run: str, scores: Scores, sources: Sources | None
     folder = project.folder / "runs" / run
     manifest = load_manifest(folder, _RunManifest)
     with reading(folder):
-        parts: dict[str, Any] = msgspec.structs.asdict(manifest) | load_arrays(folder / "arrays.npz")
+        parts: dict[str, Any] = msgspec.structs.asdict(manifest) | load_saved_part(folder)
         if _HOUSEHOLD_ARRAYS[0] in parts:
             first, second, alike = map(parts.pop, _HOUSEHOLD_ARRAYS)
             parts["households"] = Households(Membership(first), Membership(second), alike)
@@ -116,7 +130,7 @@ def load_look_alikes(project: Project, name: str) -> LookAlikes:
     folder = project.folder / "look-alikes" / name
     manifest = load_manifest(folder, _LookAlikesManifest)
     with reading(folder):
-        parts: dict[str, Any] = msgspec.structs.asdict(manifest) | load_arrays(folder / "arrays.npz")
+        parts: dict[str, Any] = msgspec.structs.asdict(manifest) | load_saved_part(folder)
         return LookAlikes(**parts)
 
 
@@ -134,6 +148,6 @@ def load_scores(project: Project, fit_id: str) -> Scores:
     folder = project.folder / "fits" / fit_id
     prior_log_odds = load_fit(project, fit_id).prior_log_odds
     with reading(folder):
-        arrays = load_arrays(folder / "arrays.npz")
+        arrays = load_saved_part(folder)
         terms = {name.removeprefix(_TERM): arrays[name] for name in arrays if name.startswith(_TERM)}
         return Scores(arrays["weight"], prior_log_odds, terms, arrays["pattern_weight"])

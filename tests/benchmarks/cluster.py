@@ -1,7 +1,8 @@
 """A linkage on a cluster on this machine: `python -m tests.benchmarks.cluster FILES [--limit 2GB]`.
 
-FILES is a folder that `pairdesk simulate` wrote. Fields and passes are proposed. Memory is the resident
-size that is not mapped from files, which is what Dask's limit is meant to bound, sampled ten times a second.
+FILES is a folder that `pairdesk simulate` wrote. Fields and passes are proposed, and a worker is killed while
+the pairs are scored. The project is then opened and worked on. Memory is the resident size that is not mapped
+from files, which is what Dask's limit is meant to bound, sampled ten times a second.
 """
 
 import argparse
@@ -13,8 +14,13 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
+from engine.decide.linkage import Cutoffs
 from engine.distributed.cluster import local_cluster
+from engine.pipeline.clerical.desk import Desk
+from engine.pipeline.clerical.reviewing import Reviewing
 from engine.pipeline.linking.distributed import link_on_cluster
+from engine.pipeline.project.analysis import open_analysis, with_latest_labels
+from engine.pipeline.project.saving import set_cutoffs
 from engine.pipeline.results.evaluate import evaluate, read_truth
 from engine.spec.linkage import SPEC_VERSION, Spec
 
@@ -25,9 +31,11 @@ class Watch:
     def __init__(self, project):
         self.project, self.stage, self.finished = project, "Connecting to the cluster", threading.Event()
         self.stages = defaultdict(lambda: defaultdict(float))
-        self.cpu = {}
+        self.cpu, self.victim = {}, None
 
-    def follow(self, stage, _):
+    def follow(self, stage, done):
+        if self.victim and stage == "Scoring the pairs" and (done or 0) > 0.5:
+            self.victim, _ = None, self.victim.kill()
         self.stage = "Reading" if stage.startswith(("Reading", "Checking")) else stage
 
     def run(self):
@@ -47,6 +55,7 @@ class Watch:
         figures[f"{role} cpu"] += cpu - self.cpu.get(process.pid, cpu)
         self.cpu[process.pid] = cpu
         figures[role] = max(figures[role], (memory.rss - getattr(memory, "shared", 0)) / 2**20)
+        figures[f"{role} mapped"] = max(figures[f"{role} mapped"], memory.rss / 2**20)
 
     def _disk(self):
         try:
@@ -55,34 +64,60 @@ class Watch:
             return 0
 
 
+def work_on(project, watch):
+    """As an analyst and then a clerk would."""
+    watch.stage = "Opening again"
+    analysis = open_analysis(project)
+    watch.stage = "Dragging 100 times, and saving"
+    for step in range(100):
+        cutoffs = Cutoffs(analysis.cutoffs.lower, analysis.cutoffs.upper + step / 100)
+        analysis.ranking.tally(cutoffs)
+    analysis = set_cutoffs(analysis, cutoffs)
+    watch.stage = "Reviewing 100 pairs"
+    desk = Desk(Reviewing(project, "clerk"))
+    for _ in range(100):
+        desk.answer("nonmatch")
+    watch.stage = "Taking in the labels"
+    analysis = with_latest_labels(analysis)
+    assert len(analysis.labels) == 100
+    return analysis
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--limit", default="2GB", help="each worker's memory")
+    parser.add_argument("--project", type=Path, help="a new folder, to keep the project in")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch, local_cluster(options.workers, options.limit) as cluster:
-        project, workers = Path(scratch, "project"), set(cluster.scheduler.workers)
+        project, workers = options.project or Path(scratch, "project"), set(cluster.scheduler.workers)
         watch = Watch(project)
+        watch.victim = psutil.Process(next(iter(cluster.workers.values())).pid)
         watcher = threading.Thread(target=watch.run, daemon=True)
         watcher.start()
         paths = options.files / "a.csv", options.files / "b.csv"
         analysis = link_on_cluster(
             *paths, Spec(SPEC_VERSION), project, cluster.scheduler_address, watch.follow
         )
+        seconds, pairs = sum(one["wall"] for one in watch.stages.values()), analysis.comparisons.counts.sum()
+        del analysis
+        analysis = work_on(project, watch)
         watch.finished.set()
         watcher.join()
         lost = len(workers - set(cluster.scheduler.workers))
-        print("| Stage | Wall s | Workers' CPU s | Client's CPU s | Worker MB | Client MB | Disk MB |")
-        print("|---|" + "--:|" * 6)
+        print(
+            "| Stage | Wall s | Workers' CPU s | Client's CPU s | Worker MB | Client MB | With files | Disk MB |"
+        )
+        print("|---|" + "--:|" * 7)
         for stage, figures in watch.stages.items():
-            names = "wall", "worker cpu", "client cpu", "worker", "client", "disk"
+            names = "wall", "worker cpu", "client cpu", "worker", "client", "client mapped", "disk"
             print(f"| {stage} | {' | '.join(f'{figures[name]:,.0f}' for name in names)} |", flush=True)
         result = evaluate(analysis, read_truth(analysis, options.files / "truth.csv"))
         print(
             f"\n{len(analysis.a):,} x {len(analysis.b):,} records, {len(analysis.spec.passes)} passes, "
-            f"{analysis.comparisons.counts.sum():,} pairs, {len(analysis.comparisons):,} retained, "
-            f"{sum(one['wall'] for one in watch.stages.values()):,.0f} s, {lost} workers lost. "
+            f"{pairs:,} pairs, {len(analysis.comparisons):,} retained, "
+            f"linked in {seconds:,.0f} s, {lost} workers lost. "
             f"Blocking keeps {result.blocking_recall:.2%} of true pairs; F1 is {result.best_guess.f1:.4f}."
         )
 

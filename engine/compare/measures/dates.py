@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Ints, Whole
+from engine.arrays import Flags, Ints, Whole
 from engine.kernels import helper, kernel
 from engine.kernels.layouts import (
     Int32s,
@@ -13,6 +13,8 @@ from engine.kernels.layouts import (
 
 # In the order of the date comparator's levels, from 1.
 _NEAR, _TWO_DIGITS, _TWO_PARTS, _PARTIAL, _SWAPPED, _ONE_SLIP = range(1, 7)
+_ROUND_DAYS = (0x0101, 0x0701)
+_ESTIMATED_WITHIN = 5  # years: guessed ages heap on multiples of five
 
 
 def date_digits(values: pa.StringArray) -> Ints:
@@ -22,6 +24,21 @@ def date_digits(values: pa.StringArray) -> Ints:
     for place in range(8):
         digits |= number // 10**place % 10 << 4 * place
     return digits.astype(np.uint32)
+
+
+def is_round(digits: Ints) -> Flags:
+    return np.isin(digits & 0xFFFF, _ROUND_DAYS)
+
+
+def estimate_levels(this: Ints, that: Ints) -> Ints:
+    """From 1, the level of each two dates of which one or both are round; 0 where their parts say more."""
+    dates = np.array([this, that], np.int64)
+    years = dates[:, None] >> np.array([[28], [24], [20], [16]]) & 15
+    gap, both = np.abs([1000, 100, 10, 1] @ (years[0] - years[1])), is_round(dates).all(axis=0)
+    slip = np.count_nonzero((dates[0] ^ dates[1]) >> np.arange(0, 32, 4)[:, None] & 15, axis=0) == 1
+    whole = ((dates >> 16 != 0) & (dates & 0xFF00 != 0) & (dates & 0xFF != 0)).all(axis=0)
+    near = gap <= _ESTIMATED_WITHIN
+    return np.select([~whole | slip & ~both, gap == 0, near & ~both, near, slip, both], [0, 5, 4, 3, 2, 1], 0)
 
 
 @kernel

@@ -11,7 +11,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints, sum_by
+from engine.arrays import Flags, Floats, Ints, Whole, sum_by
+from engine.compare.excerpts import GroupSample
 from engine.kernels import helper, kernel
 from engine.kernels.layouts import (
     Bools,
@@ -60,9 +61,13 @@ class Pairs:
     cluster: Floats | None = None
     cases: Floats | None = None
     housemates: Floats | None = None  # (N,) a factor on the odds, where households are linked too
+    design_weight: Floats | None = None  # (N,) in a sample, how many pairs each stands for
 
     def where(self, keep: Ints) -> "Pairs":
-        optional = (None if one is None else one[keep] for one in (self.cluster, self.cases, self.housemates))
+        optional = (
+            None if one is None else one[keep]
+            for one in (self.cluster, self.cases, self.housemates, self.design_weight)
+        )
         return Pairs(
             self.graph.where(keep), self.pattern[keep], self.rarity[keep], self.same_values, *optional
         )
@@ -97,19 +102,22 @@ class Pairs:
 
     def odds(self, pattern_odds: Floats, leftover: Floats) -> Floats:
         """(N,) each pair's odds of being a match, rivals aside."""
-        odds = np.concatenate(self._in_parts(_odds, (pattern_odds, leftover)))
+        odds = np.concatenate(self._in_parts(own_odds, (pattern_odds, leftover)))
         for factor in (self.cluster, self.housemates):
             if factor is not None:
                 odds *= factor
         return odds
 
     def counts(self, pattern_odds: Floats, leftover: Floats, odds: Floats, factor: Floats) -> ExpectedCounts:
-        parts = self._in_parts(_count, (pattern_odds, leftover), odds, factor)
+        weight = np.ones(len(odds)) if self.design_weight is None else self.design_weight
+        parts = self._in_parts(_count, (pattern_odds, leftover), odds, factor, weight)
         by_pattern, unmatched = (reduce(np.add, sums) for sums in zip(*parts, strict=True))
         if self.cases is None:
             return ExpectedCounts(by_pattern, by_pattern[:, MATCH], unmatched)
         return ExpectedCounts(
-            by_pattern, sum_by(self.pattern, self.cases * odds / (1 + odds), len(by_pattern)), unmatched
+            by_pattern,
+            sum_by(self.pattern, weight * self.cases * odds / (1 + odds), len(by_pattern)),
+            unmatched,
         )
 
 
@@ -117,9 +125,9 @@ def all_pairs(problem: Problem) -> Pairs:
     comparisons = problem.comparisons
     gains = value_gains(comparisons, problem.files.typical)
     rarity = rarity_by_group(comparisons, gains if problem.frequencies else np.ones_like(gains))
-    return Pairs(
-        open_graph(comparisons, problem.cardinality), comparisons.pattern, rarity, problem.same_values
-    )
+    graph = open_graph(comparisons, problem.cardinality)
+    weight = comparisons.design_weight if isinstance(comparisons, GroupSample) else None
+    return Pairs(graph, comparisons.pattern, rarity, problem.same_values, design_weight=weight)
 
 
 def in_clusters(problem: Problem, pairs: Pairs, parameters: Parameters, pattern_odds: Floats) -> Pairs:
@@ -190,7 +198,7 @@ class Stage:
         unmatched = np.maximum(full.counts.unmatched - own.unmatched, 0)
         self._unmatched_share = unmatched / np.maximum(self._settled.sum(axis=0), 1e-300)
         settled_pairs = problem.comparisons.counts - np.bincount(
-            self._pairs.pattern, None, len(own.by_pattern)
+            self._pairs.pattern, self._pairs.design_weight, len(own.by_pattern)
         )
         self._unrelated = np.maximum(settled_pairs - self._settled.sum(axis=1), 0)
         self._nonmatches = self._settled[:, NONMATCHES].sum(axis=1) + self._unrelated
@@ -235,6 +243,14 @@ def _fill_products(products: Floats, rarity: Floats, pair: int) -> None:
             products[1 << group | others] = products[others] * rarity[pair, group]
 
 
+@helper
+def _of_classes(table: Floats, row: Whole, weights: Floats, products: Floats, sets: Ints) -> float:
+    odds = 0.0
+    for one in range(1, len(weights)):
+        odds += weights[one] * table[row, one] * products[sets[one]]
+    return odds
+
+
 @kernel
 def _nonmatch_odds(
     pattern: Int32s,
@@ -246,15 +262,12 @@ def _nonmatch_odds(
     total, sets, products = np.empty(len(pattern)), _group_sets(same_values), np.ones(1 << GROUPS)
     for pair in range(len(pattern)):
         _fill_products(products, rarity, pair)
-        row, odds = np.uint32(pattern[pair]), 0.0
-        for one in range(1, len(weights)):
-            odds += weights[one] * table[row, one] * products[sets[one]]
-        total[pair] = odds
+        total[pair] = _of_classes(table, np.uint32(pattern[pair]), weights, products, sets)
     return total
 
 
 @kernel
-def _odds(
+def own_odds(
     pattern: Int32s,
     rarity: Table[Float32s],
     same_values: Table[Bools],
@@ -264,9 +277,8 @@ def _odds(
     odds, sets, products = np.empty(len(pattern)), _group_sets(same_values), np.ones(1 << GROUPS)
     for pair in range(len(pattern)):
         _fill_products(products, rarity, pair)
-        row, against = np.uint32(pattern[pair]), 1.0
-        for one in range(1, len(leftover)):
-            against += leftover[one] * table[row, one] * products[sets[one]]
+        row = np.uint32(pattern[pair])
+        against = 1 + _of_classes(table, row, leftover, products, sets)
         odds[pair] = min(table[row, MATCH] * products[sets[MATCH]] / against, _MAX_ODDS)
     return odds
 
@@ -280,13 +292,14 @@ def _count(
     leftover: Float64s,
     odds: Float64s,
     factor: Float64s,
+    weight: Float64s,
 ) -> tuple[Floats, Floats]:
     counts, unmatched, own = np.zeros(table.shape), np.zeros(len(leftover)), np.empty(len(leftover))
     sets, products = _group_sets(same_values), np.ones(1 << GROUPS)
     for pair in range(len(pattern)):
         _fill_products(products, rarity, pair)
         row = np.uint32(pattern[pair])
-        nonmatch, of_any, of_unmatched = 1 / (1 + odds[pair] * factor[pair]), 1.0, 1.0
+        nonmatch, of_any, of_unmatched = weight[pair] / (1 + odds[pair] * factor[pair]), 1.0, 1.0
         counts[row, MATCH] += odds[pair] * factor[pair] * nonmatch
         for one in range(1, len(own)):
             own[one] = table[row, one] * products[sets[one]]

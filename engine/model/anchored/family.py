@@ -5,18 +5,19 @@ from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.model.anchored.description import anchored_method
 from engine.model.anchored.e_step import Pairs, all_pairs
 from engine.model.anchored.fitting import fit_anchored
+from engine.model.anchored.in_parts import fit_to_sample, score_in_parts
 from engine.model.anchored.problem import Problem, prepare
 from engine.model.anchored.residuals import anchored_residuals
 from engine.model.anchored.scoring import TERMS, AnchoredModel, AnchoredScoring, score_anchored
 from engine.model.calibration.boosting import with_trees
 from engine.model.family import ModelFamily, ModelInput
 from engine.model.fit import NO_PARAMETERS, Fit, Scores
-from engine.model.pruning import with_pruned_pairs_discounted
+from engine.model.pruning import is_large, with_pruned_pairs_discounted
 from engine.model.residuals import Residual
 from engine.model.saving import decode_parameters
 from engine.progress import Progress, silent
@@ -38,15 +39,14 @@ class AnchoredFamily(ModelFamily):
     def fit(
         self, data: ModelInput, model: ModelSpec, earlier: Fit | None = None, progress: Progress = silent
     ) -> Fit:
+        # A fit of format 1 had other classes, so it is no start.
+        same = earlier and replace(earlier.model, label_weight=model.label_weight) == model
+        earlier = earlier if same and earlier and earlier.parameters != NO_PARAMETERS else None
+        if is_large(data.pairs):
+            return fit_to_sample(data, model, earlier, progress)
         problem = attended("Fitting the model", progress, prepare, data.comparisons, model, data.cardinality)
         pairs = all_pairs(problem)
-        # A fit of format 1 had other classes, so it is no start.
-        same = (
-            earlier
-            and earlier.parameters != NO_PARAMETERS
-            and replace(earlier.model, label_weight=model.label_weight) == model
-        )
-        fit = fit_anchored(problem, pairs, data, model, earlier if same else None, progress)
+        fit = fit_anchored(problem, pairs, data, model, earlier, progress)
         _prepared[data] = bytes(fit.parameters), problem, pairs
         return fit
 
@@ -61,14 +61,24 @@ class AnchoredFamily(ModelFamily):
 
     def score(self, fit: Fit, data: ModelInput) -> Scores:
         fitted, known = decode_parameters(fit.parameters, AnchoredModel), _prepared.pop(data, None)
-        if known and known[0] == bytes(fit.parameters):
-            _, problem, pairs = known
+        if is_large(data.pairs):
+            _, scores = score_in_parts(fitted, fit.model, data, pruning=False)
         else:
-            problem = prepare(data.comparisons, fit.model, data.cardinality, fitted.files)
-            pairs = all_pairs(problem)
-        scores = score_anchored(AnchoredScoring(fitted, problem, pairs, data.labels, data.barred))
+            if known and known[0] == bytes(fit.parameters):
+                _, problem, pairs = known
+            else:
+                problem = prepare(data.comparisons, fit.model, data.cardinality, fitted.files)
+                pairs = all_pairs(problem)
+            scores = score_anchored(AnchoredScoring(fitted, problem, pairs, data.labels, data.barred))
         scores = with_trees(scores, fit.trees, data.pairs, data.values)
         return with_pruned_pairs_discounted(scores) if data.comparisons.pruned else scores
+
+    def score_and_prune(self, fit: Fit, data: ModelInput) -> tuple[Ints, Scores]:
+        if fit.trees or not is_large(data.pairs):
+            return super().score_and_prune(fit, data)
+        fitted = decode_parameters(fit.parameters, AnchoredModel)
+        kept, scores = score_in_parts(fitted, fit.model, data, pruning=True)
+        return kept, with_pruned_pairs_discounted(scores)
 
     def residuals(
         self, comparisons: Comparisons, fit: Fit, matches: Floats, progress: Progress

@@ -1,9 +1,12 @@
 """What the anchored model tells the joint model of households about each pair."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.arrays import Floats
 from engine.compare.comparisons import BLANK
+from engine.compare.excerpts import GroupSample
 from engine.compare.labels import NO_LABELS, Labels
 from engine.kernels import kernel
 from engine.kernels.layouts import (
@@ -26,7 +29,15 @@ def fit_cohesion(problem: Problem, pairs: Pairs, parameters: Parameters) -> Cohe
     if (households := _households(problem)) is None:
         return None
     evidence = _evidence(problem, pairs, parameters, households)
-    return estimate_cohesion(evidence, _prior_odds(problem, parameters))
+    prior_odds, sample = _prior_odds(problem, parameters), problem.comparisons
+    if not isinstance(sample, GroupSample):
+        return estimate_cohesion(evidence, prior_odds)
+    inside = (sample.design_weight > 0) & (sample.weight_b[sample.b] > 0)
+    evidence = replace(evidence, odds=evidence.odds * inside)
+    # Links are counted as they are in the sample, and nearly all are in the stratum of likely matches.
+    of_links = float(np.average(sample.design_weight, weights=(evidence.odds > 1) + 1e-9))
+    weights = sample.weight_a / of_links, sample.weight_b / of_links
+    return estimate_cohesion(replace(evidence, record_weights=weights), prior_odds * of_links)
 
 
 def housemates_factor(

@@ -50,7 +50,8 @@ def with_fewer_wrong_names(levels: Levels, counts: Floats) -> Floats:
 
     Relatives look just like those pairs, so the likelihood may be flat in that share, and EM would drift.
     """
-    wrong = levels.of(Aspect.OWN_NAME) & (levels.level == DISAGREE)
+    own = [one for one in priors.TELLING_HOUSEMATES_APART if levels.of(one).any()][:1]
+    wrong = levels.of(*own) & (levels.level == DISAGREE)
     excess = np.maximum(counts - _priors(levels)[1] * levels.field_total(counts * levels.filled), 0)
     return counts - priors.PRIOR_PULL * excess * wrong
 

@@ -111,7 +111,8 @@ def _look_alikes(
     levels = problem.levels
     own = levels.field == levels.field[levels.of(kind.differs_in)][0]
     differs, in_part = own & levels.disagrees, own & (levels.grade > 1) & ~levels.exact
-    records, prior = min(problem.free_records(matches)), priors.MATCH_PRIORS[kind.differs_in]
+    records = min(problem.free_records(matches))
+    prior = priors.MATCH_PRIORS.get(kind.differs_in, priors.VAGUE_MATCH_PRIOR)
     # How noisy the field is shows in the matches that agree in part, which no look-alike is.
     typical, typical_slips = (
         kind.per_record * records + kind.per_family_pair * min(families, records),

@@ -54,8 +54,7 @@ NONMATCH_CLASSES = (
         "family", learned=dict.fromkeys(_HOUSEHOLD, 1.0) | {Aspect.CONTACT: 0.3}, same_values=_HOUSEHOLD
     ),
     NonmatchClass(
-        "spouses and residents",
-        needs=(Aspect.OWN_NAME,),
+        "spouses and residents",  # or the tenants of one building
         learned=dict.fromkeys(_HOUSEHOLD, 0.8) | {Aspect.CONTACT: 0.3, Aspect.SEX: 0.0, Aspect.OTHER: 0.5},
         same_values=_HOUSEHOLD,
         lives_together=True,
@@ -78,10 +77,21 @@ NONMATCH_CLASSES = (
         "twins",
         needs=(Aspect.OWN_NAME, Aspect.BIRTH),
         shared=(*_HOUSEHOLD, Aspect.BIRTH),
-        learned={Aspect.CONTACT: 0.3, Aspect.OTHER: 0.7},
+        learned={Aspect.CONTACT: 0.3, Aspect.OTHER: 0.7, Aspect.IDENTIFIER: 0.9},
+        never_equal=(Aspect.IDENTIFIER,),  # but close, if they were registered one after the other
         same_values=(*_HOUSEHOLD, Aspect.BIRTH, Aspect.OTHER),
         # Three people in a hundred are twins, and few files hold both of a pair.
         look_alike=LookAlike(Aspect.OWN_NAME, 0.005, 0.01, most=0.06),
+    ),
+    NonmatchClass(
+        "twins with no names",  # whom only a contact of their own tells apart
+        needs=(Aspect.CONTACT, Aspect.BIRTH),
+        lacks=(Aspect.OWN_NAME, Aspect.THING_NAME),
+        shared=(*_HOUSEHOLD, Aspect.BIRTH),
+        learned={Aspect.OTHER: 0.7, Aspect.IDENTIFIER: 0.9},
+        never_equal=(Aspect.IDENTIFIER,),
+        same_values=(*_HOUSEHOLD, Aspect.BIRTH, Aspect.OTHER),
+        look_alike=LookAlike(Aspect.CONTACT, 0.005, 0.01, most=0.06),
     ),
     NonmatchClass(
         "namesakes",

@@ -92,6 +92,7 @@ MATCH_PRIORS = {
     Aspect.SUFFIX: MatchPrior(0.0, 0.01, 0.05),
     Aspect.IDENTIFIER: MatchPrior(0.1, 0.05),
 }
+TELLING_HOUSEMATES_APART = (Aspect.OWN_NAME, Aspect.THING_NAME, Aspect.BIRTH)  # the first that the files have
 VAGUE_MATCH_PRIOR = MatchPrior(0.2, 0.1)
 PRIOR_MATCHES = 10.0  # the matches that a typical m counts for: enough to steady a handful, lost in hundreds
 PRIOR_CHANCE_MATCHES = 0.5  # ... and that u counts for, so that a level that no match shows weighs little

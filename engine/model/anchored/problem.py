@@ -122,12 +122,15 @@ class Problem:
         return np.exp(log_ratios, out=log_ratios) * shares
 
 
+def fitted_files(pairs: Comparisons) -> FittedFiles:
+    return FittedFiles(pairs.size_a, pairs.size_b, pairs.all_pairs, typical_shares(pairs))
+
+
 def prepare(
     comparisons: Comparisons, model: ModelSpec, cardinality: Cardinality, files: FittedFiles | None = None
 ) -> Problem:
     """Without `files`, the comparisons are those to fit to."""
-    sizes = comparisons.size_a, comparisons.size_b, comparisons.all_pairs
-    files = files or FittedFiles(*sizes, typical_shares(comparisons))
+    files = files or fitted_files(comparisons)
     levels = levels_of(comparisons)
     return Problem(
         comparisons=comparisons,

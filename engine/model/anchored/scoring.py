@@ -78,21 +78,19 @@ class AnchoredScoring:
         return -np.log1p(self.pairs.nonmatch_odds(self.pattern_odds, weights)).astype(np.float32)
 
     @cached_property
-    def learned(self) -> tuple[Floats | float, Floats | float]:
-        """The correction's linear part: (P,) for each pattern, and (N,) for each pair."""
+    def learned(self) -> Floats | float:
+        """(N,) the correction's linear part."""
         if self.model.correction is None:
-            return 0.0, 0.0
-        *of_levels, of_frequency, of_classes, of_interaction, constant = (
-            self.model.correction.coefficients.astype(np.float32)
-        )
-        problem = self.problem
-        by_pattern = (
-            problem.levels.in_pattern @ np.array(of_levels) + of_interaction * self.interaction + constant
-        )
-        by_pair = by_pattern.astype(np.float32)[problem.comparisons.pattern]
-        return by_pattern, by_pair + (
-            of_frequency * self.pairs.frequency + of_classes * self.nonmatch_classes
-        )
+            return 0.0
+        of_frequency, of_classes = self.model.correction.coefficients[-4:-2].astype(np.float32)
+        by_pattern = _learned_by_pattern(self.model.correction, self.problem, self.interaction)
+        by_pair = by_pattern.astype(np.float32)[self.problem.comparisons.pattern]
+        return by_pair + (of_frequency * self.pairs.frequency + of_classes * self.nonmatch_classes)
+
+
+def _learned_by_pattern(correction: Correction, problem: Problem, interaction: Floats) -> Floats:
+    *of_levels, _, _, of_interaction, constant = correction.coefficients.astype(np.float32)
+    return problem.levels.in_pattern @ np.array(of_levels) + of_interaction * interaction + constant
 
 
 def _housemates(scoring: AnchoredScoring, _: Floats) -> Floats | None:
@@ -111,7 +109,7 @@ def _sources(scoring: AnchoredScoring, _: Floats) -> Floats | None:
 
 
 def _competing_odds(scoring: AnchoredScoring, weight: Floats, prior: float) -> Floats:
-    log_odds = weight + scoring.learned[1] + np.float32(prior)
+    log_odds = weight + scoring.learned + np.float32(prior)
     odds = np.exp(np.minimum(log_odds, MAX_LOG_ODDS), dtype=np.float64)
     odds[scoring.labels.pair[scoring.labels.pair >= 0]] = 0.0
     if scoring.barred is not None:
@@ -145,8 +143,8 @@ def _rivals(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
 def _labels(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
     if (correction := scoring.model.correction) is None:
         return None
-    contested = weight + scoring.learned[1] + np.float32(scoring.model.prior_log_odds)
-    return scoring.learned[1] + (correction.after_rivals(contested) - contested)
+    contested = weight + scoring.learned + np.float32(scoring.model.prior_log_odds)
+    return scoring.learned + (correction.after_rivals(contested) - contested)
 
 
 TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
@@ -203,11 +201,22 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
 
 
 def score_anchored(scoring: AnchoredScoring) -> Scores:
-    model, problem, prior = scoring.model, scoring.problem, scoring.model.prior_log_odds
+    model, problem = scoring.model, scoring.problem
     of_fields = problem.levels.in_pattern @ model.parameters.weights
     weight, terms = add_terms(of_fields[problem.comparisons.pattern], TERMS, scoring)
-    classes = np.log1p(scoring.pattern_odds[:, NONMATCHES] @ model.parameters.leftover[NONMATCHES])
-    pattern_weight = of_fields + scoring.interaction - classes
-    if model.correction is not None:
-        pattern_weight = model.correction.after_rivals(pattern_weight + scoring.learned[0] + prior) - prior
-    return Scores(weight, prior, {name: term for name, term in terms.items() if term.any()}, pattern_weight)
+    used = {name: term for name, term in terms.items() if term.any()}
+    return Scores(weight, model.prior_log_odds, used, pattern_weights(model, problem))
+
+
+def pattern_weights(model: AnchoredModel, problem: Problem) -> Floats:
+    """(P,) the weights of the candidates that were not retained."""
+    parameters, prior = model.parameters, model.prior_log_odds
+    interaction = problem.interaction(parameters)
+    classes = np.log1p(problem.pattern_odds(parameters)[:, NONMATCHES] @ parameters.leftover[NONMATCHES])
+    weight = problem.levels.in_pattern @ parameters.weights + interaction - classes
+    if (correction := model.correction) is None:
+        return weight
+    return (
+        correction.after_rivals(weight + _learned_by_pattern(correction, problem, interaction) + prior)
+        - prior
+    )

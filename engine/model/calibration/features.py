@@ -47,7 +47,7 @@ class PairFeatures:
                 yield field.name, np.minimum(*shares)
                 yield field.name, np.maximum(*shares)
         if self.values is not None:
-            yield from self.values.similarities(a, b)
+            yield from self.values.similarities(*pairs.rows(some))
 
     def _leads(self, some: Ints) -> Iterator[Floats]:
         """The pair's log-odds before rivals compete, and its lead over each record's best other candidate."""

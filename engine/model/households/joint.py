@@ -35,6 +35,7 @@ class PairEvidence:
     related: Floats  # the odds of being relatives or neighbours, against being unrelated
     likeness: Floats  # the likelihood ratio of a match against a housemate
     ceiling: Floats  # the odds of a match against a twin or namesake, which no family can raise
+    record_weights: tuple[Floats | float, Floats | float] = 1.0, 1.0  # each file's, in a sample
 
 
 class JointModel:
@@ -78,9 +79,9 @@ class JointModel:
         counts[:, :, 1] += sum_by(self._sizes[self._single], self._single_matches, SIZES**2).reshape(
             SIZES, -1
         )
-        households = self._evidence.households
-        unmatched = sum_by(households.first.size_at, self._unmatched[0], SIZES)
-        others = sum_by(households.second.size_at, self._unmatched[1], SIZES)
+        households, weights = self._evidence.households, self._evidence.record_weights
+        unmatched = sum_by(households.first.size_at, self._unmatched[0] * weights[0], SIZES)
+        others = sum_by(households.second.size_at, self._unmatched[1] * weights[1], SIZES)
         pairs = np.append(self._inside, self._single)
         matches = np.append(probability, self._single_matches) / (1 + self._evidence.related[pairs])
         apart = sum_by(self._sizes[pairs], matches, SIZES**2).reshape(SIZES, -1)

@@ -12,7 +12,7 @@ import numpy as np
 from engine.arrays import Ints
 from engine.blocking.delivered import DeliveredPairs
 from engine.compare.comparisons import Comparisons
-from engine.compare.housemates import housemates_tally
+from engine.compare.housemates import best_pairs, housemates_tally
 from engine.compare.merging import with_tally, without
 from engine.compare.saved_levels import tally_candidates, with_rows
 from engine.decide.linkage import DecidedPairs
@@ -227,7 +227,10 @@ def _compare(
     own = (rows[:0], rows) if side else (rows, rows[:0])
     if (households := model.households(tables, records)) is not None:
         is_new = tuple(np.isin(np.arange(len(table)), some) for table, some in zip(tables, own, strict=True))
-        housemates = housemates_tally(pairs, records, passes, households, progress, (is_new[0], is_new[1]))
+        best = best_pairs(pairs, households)
+        housemates = housemates_tally(
+            pairs, records, passes, households, best, progress, (is_new[0], is_new[1])
+        )
         pairs = replace(with_tally(pairs, housemates), households=households)
     was_at = np.full(len(pairs), -1)
     was_at[pairs.find(known.a, known.b)] = np.flatnonzero(~gone)

@@ -1,4 +1,4 @@
-"""From files to a fitted project, with the reading, blocking and comparing done by a cluster."""
+"""From files to a fitted project, with all but the ranking of the pairs done by a cluster."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,17 +12,21 @@ from engine.compare.comparators import comparator_of
 from engine.compare.u_probabilities import pairs_between, sample_rows
 from engine.distributed.cluster import Cluster, connect
 from engine.distributed.comparing import compare_on_cluster
+from engine.distributed.housemates import with_housemates_on_cluster
 from engine.distributed.partitions import read_in_parts
-from engine.distributed.standard import StandardFiles, standardise_in_parts
+from engine.distributed.standard import CodedFiles, StandardFiles, standardise_in_parts
 from engine.errors import PairdeskError
 from engine.model.families import family_named
-from engine.pipeline.linking.households import with_households, with_proposal
+from engine.pipeline.linking.households import usable_households, with_proposal
 from engine.pipeline.linking.keeping import Keeping
-from engine.pipeline.linking.link import check_target, link_compared, new_state
+from engine.pipeline.linking.link import check_target, fit_compared, new_state
 from engine.pipeline.linking.passes import default_budget, propose_passes
-from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.linking.sources import Files
+from engine.pipeline.project.analysis import Analysis, load_analysis
+from engine.pipeline.project.saving import commit, with_saved
 from engine.progress import Progress, silent
 from engine.records.duplicates import duplicate_warnings
+from engine.records.households import Households
 from engine.records.propose.fields import PHRASE_CUTS
 from engine.records.propose.notices import unused_column_warnings
 from engine.records.propose.suggest import suggest_fields
@@ -30,7 +34,8 @@ from engine.spec.blocking import Pass
 from engine.spec.fields import Field
 from engine.spec.linkage import Spec, check_spec
 from engine.store.files import UNFINISHED_PREFIX
-from engine.store.project import Project, writing
+from engine.store.project import Project, State, writing
+from engine.threads import attended
 
 # One worker proposes the passes, from at most this many records of each file.
 _RECORDS_FOR_SET_UP = 1_000_000
@@ -65,32 +70,59 @@ def link_on_cluster(
         with scratch:
             # Workers may run as other users; whoever may write to the project may write here.
             Path(scratch.name).chmod(project.folder.stat().st_mode)
-            cluster = Cluster(client, Path(scratch.name), progress)
-            names = _save_records(cluster, keeping, path_a, path_b, spec)
-            proposed: tuple[Field, ...] = ()
-            if not spec.fields:
-                spec = cluster.run("Pairing the columns", _with_proposal, project, names, spec)
-                proposed = spec.fields
-                spec = replace(spec, fields=tuple(map(_for_a_cluster, proposed)))
-                check_spec(spec)
-            check_fields(spec.fields)
-            files = standardise_in_parts(cluster, project, names, spec.fields)
-            tables = [project.load_records(name) for name in names]
-            titles = tables[0].name, tables[-1].name
-            passes, warnings, look_alikes = cluster.run("Trying a sample", _try_sample, files, spec, titles)
-            spec = replace(spec, passes=passes)
-            keep_all = not family_named(spec.model.name).allows_pruning
-            comparisons = compare_on_cluster(cluster, files, passes, spec.seed, keep_all)
-            a, b = tables[0], None if path_b is None else tables[1]
-            if spec.households and spec.households.enabled:  # they are linked here, where the model is fitted
-                records = files.sample(max(files.shape[:2]), spec.seed)
-                comparisons, unused = with_households(comparisons, a, b, records, spec, progress)
-                warnings += unused
-                del records
-    warnings += unused_column_warnings(a, b, spec.fields, spec.households)
+            cluster = Cluster(progress, client=client, scratch=Path(scratch.name))
+            state = _link(cluster, keeping, (path_a, path_b), spec, revision)
+    return commit(load_analysis(keeping.project, replace(state, proposed=left_open), progress))
+
+
+def _link(
+    cluster: Cluster, keeping: Keeping, paths: tuple[Path, Path | None], spec: Spec, revision: int | None
+) -> State:
+    """Saves all but the state that it gives. Nothing of the scratch folder is mapped once it returns."""
+    project = Project(keeping.project.folder.absolute())
+    names = _save_records(cluster, keeping, *paths, spec)
+    proposed: tuple[Field, ...] = ()
+    if not spec.fields:
+        spec = cluster.run("Pairing the columns", _with_proposal, project, names, spec)
+        proposed = spec.fields
+        spec = replace(spec, fields=tuple(map(_for_a_cluster, proposed)))
+        check_spec(spec)
+    check_fields(spec.fields)
+    files = standardise_in_parts(cluster, project, names, spec.fields)
+    a, b = _tables(project, names)
+    titles = a.name, (b or a).name
+    passes, warnings, look_alikes = cluster.run("Trying a sample", _try_sample, files, spec, titles)
+    spec = replace(spec, passes=passes)
+    keep_all = not family_named(spec.model.name).allows_pruning
+    pairs, pair_files = compare_on_cluster(cluster, files, passes, spec.seed, keep_all)
+    if spec.households and spec.households.enabled:
+        coded = CodedFiles.of(cluster, files)
+        found, unused = cluster.run("Finding the households", _households, project, names, coded, spec)
+        warnings += unused
+        if found is not None:
+            pairs = with_housemates_on_cluster(cluster, pairs, pair_files, coded, passes, found)
+    warnings += cluster.run("Checking the records", _unused_columns, project, names, spec)
     warnings += tuple(warning for one in proposed for warning in _changes_for_a_cluster(one))
     state = new_state(keeping, keeping.with_rules(spec, a, b), warnings, look_alikes, revision)
-    return link_compared(keeping, replace(state, proposed=left_open), (a, b), comparisons, progress)
+    state, kept, fitted, _ = fit_compared(keeping, state, (a, b), pairs, cluster)
+    return attended(
+        "Saving the project", cluster.progress, with_saved, project, state, (a, b or a), kept, fitted
+    )
+
+
+def _tables(project: Project, names: list[str]) -> Files:
+    a, *others = map(project.load_records, names)
+    return a, others[0] if others else None
+
+
+def _households(
+    project: Project, names: list[str], files: CodedFiles, spec: Spec
+) -> tuple[Households | None, tuple[str, ...]]:
+    return usable_households(*_tables(project, names), files.records(), spec)
+
+
+def _unused_columns(project: Project, names: list[str], spec: Spec) -> tuple[str, ...]:
+    return unused_column_warnings(*_tables(project, names), spec.fields, spec.households)
 
 
 def _save_records(
@@ -106,8 +138,7 @@ def _save_records(
 
 
 def _with_proposal(project: Project, names: list[str], spec: Spec) -> Spec:
-    a, *others = map(project.load_records, names)
-    return with_proposal(spec, suggest_fields(a, others[0] if others else None, households=spec.households))
+    return with_proposal(spec, suggest_fields(*_tables(project, names), households=spec.households))
 
 
 def _for_a_cluster(field: Field) -> Field:

@@ -37,8 +37,7 @@ def try_model(analysis: Analysis, model: ModelSpec, progress: Progress = silent)
 
 def _fit_again(analysis: Analysis, labels: Labels, spec: Spec, progress: Progress) -> tuple[Fit, Scores]:
     check_spec(spec)
-    earlier = analysis.fit, analysis.scores
-    return fit_spec(analysis.a, analysis.b, analysis.pairs, labels, spec, earlier, progress)
+    return fit_spec(analysis.a, analysis.b, analysis.pairs, labels, spec, analysis.fit, progress)
 
 
 def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> Analysis:

@@ -10,7 +10,7 @@ from engine.plural import counted
 from engine.progress import Progress
 from engine.records.clean.standardise import standardise
 from engine.records.households import MOST_MEMBERS as MOST_MEMBERS
-from engine.records.households import Membership, find_households
+from engine.records.households import Households, Membership, find_households
 from engine.records.propose.suggest import Proposal
 from engine.records.table import EncodedRecords, RecordTable
 from engine.spec.linkage import Spec, check_spec
@@ -57,12 +57,21 @@ def with_households(
     progress: Progress,
 ) -> tuple[Comparisons, tuple[str, ...]]:
     """The comparisons with the spec's households, or else a warning of why those are not used."""
+    progress("Finding the households", None)
+    found, warnings = usable_households(a, b, records, spec)
+    if found is not None:
+        comparisons = with_housemates(comparisons, records, spec.passes, found, progress)
+    return comparisons, warnings
+
+
+def usable_households(
+    a: RecordTable, b: RecordTable | None, records: EncodedRecords, spec: Spec
+) -> tuple[Households | None, tuple[str, ...]]:
     if not (spec.households and spec.households.enabled):
-        return comparisons, ()
+        return None, ()
     if (reason := why_no_households(spec, b is None)) or b is None:
         # An address is compared all the same, but ids would go unused in silence.
-        return comparisons, (reason,) if spec.households.a or spec.households.b else ()
-    progress("Finding the households", None)
+        return None, (reason,) if spec.households.a or spec.households.b else ()
     found = find_households(a, b, records, spec.households)
     for table, membership, ids in ((a, found.first, spec.households.a), (b, found.second, spec.households.b)):
         if not (membership.sizes > 1).any():
@@ -70,5 +79,5 @@ def with_households(
             warning = (
                 f"Households are not used, since no id in {table.name} has from 2 to {MOST_MEMBERS} records."
             )
-            return comparisons, (warning,) if ids else ()
-    return with_housemates(comparisons, records, spec.passes, found, progress), ()
+            return None, (warning,) if ids else ()
+    return found, ()

@@ -10,7 +10,6 @@ import msgspec
 from engine.arrays import Floats, Ints
 from engine.checks.look_alikes import LookAlikes, find_look_alikes
 from engine.compare.candidates import check_fields, compare
-from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList, imported_scores
 from engine.compare.scales import check_comparators
@@ -20,16 +19,16 @@ from engine.decide.cutoffs import default_cutoffs
 from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
 from engine.model.diagnostics import fit_warnings
-from engine.model.families import family_named, family_of
+from engine.model.families import family_named
+from engine.model.family import ModelInput
 from engine.model.fit import Fit, Scores
-from engine.model.pruning import KEPT_WHOLE, prune
-from engine.model.train import train
+from engine.model.train import train_and_prune, train_on
 from engine.model.winkler.regions import region_codes
 from engine.pipeline.linking.households import with_households, with_proposal
 from engine.pipeline.linking.keeping import Keeping
 from engine.pipeline.linking.passes import propose_passes
 from engine.pipeline.linking.sources import Files, read_files, with_source_files
-from engine.pipeline.project.analysis import Analysis, read_answers
+from engine.pipeline.project.analysis import Analysis, Answers, read_answers
 from engine.pipeline.project.labels import read_ledger
 from engine.pipeline.project.rule_books import barred_pairs
 from engine.pipeline.project.saving import commit, save_parts
@@ -47,6 +46,7 @@ from engine.store.level_cache import FolderLevelCache
 from engine.store.project import Project, State, writing
 from engine.store.runs import save_look_alikes
 from engine.threads import together
+from engine.workers import Workers
 
 
 def link_files(
@@ -196,20 +196,25 @@ def link_scored(
 def link_compared(
     keeping: Keeping, state: State, files: Files, pairs: PairList, progress: Progress = silent
 ) -> Analysis:
-    """Fit the model to pairs, wherever they were compared or scored, and save the project."""
+    """Fit the model to pairs that were compared here or scored by another tool, and save the project."""
+    tables = files[0], files[1] or files[0]
+    state, pairs, fitted, answers = fit_compared(keeping, state, files, pairs, Workers(progress))
+    return commit(save_parts(keeping.project, state, tables, pairs, fitted, answers, progress))
+
+
+def fit_compared(
+    keeping: Keeping, state: State, files: Files, pairs: PairList, workers: Workers
+) -> tuple[State, PairList, tuple[Fit, Scores], Answers]:
+    """What there is to save. A large linkage's pairs are pruned."""
     spec, tables = state.spec, (files[0], files[1] or files[0])
     answers = read_answers(keeping.project, *tables, pairs, spec.cardinality)
-    fit, scores = fit_spec(*tables, pairs, answers.labels, spec, None, progress)
-    loss = blocking_loss(pairs, scores, spec, progress)
-    if family_of(fit).allows_pruning and isinstance(pairs, Comparisons) and len(pairs) > KEPT_WHOLE:
-        pairs, scores, labels = prune(pairs, scores, answers.labels)
-        answers = replace(answers, labels=labels)
-    state = msgspec.structs.replace(state, cutoffs=default_cutoffs(scores), blocking_loss=loss)
-    return commit(
-        save_parts(
-            keeping.project, keeping.state(state, *files), tables, pairs, (fit, scores), answers, progress
-        )
+    data, fit, scores = train_and_prune(
+        _model_input(*tables, pairs, answers.labels, spec, workers), spec.model
     )
+    loss = blocking_loss(data.pairs, scores, spec, workers.progress)
+    state = msgspec.structs.replace(state, cutoffs=default_cutoffs(scores), blocking_loss=loss)
+    fitted = _with_warnings(data.pairs, fit, scores, spec), scores
+    return keeping.state(state, *files), data.pairs, fitted, replace(answers, labels=data.labels)
 
 
 def fit_spec(
@@ -218,13 +223,20 @@ def fit_spec(
     pairs: PairList,
     labels: Labels,
     spec: Spec,
-    earlier: tuple[Fit, Scores] | None,
+    earlier: Fit,
     progress: Progress,
 ) -> tuple[Fit, Scores]:
+    fit, scores = train_on(_model_input(a, b, pairs, labels, spec, Workers(progress)), spec.model, earlier)
+    return _with_warnings(pairs, fit, scores, spec), scores
+
+
+def _model_input(
+    a: RecordTable, b: RecordTable, pairs: PairList, labels: Labels, spec: Spec, workers: Workers
+) -> ModelInput:
     regions = None if spec.model.region is None else region_codes(a, spec.model.region)
     values, barred = RecordValues(a, b, spec.fields), barred_pairs(spec, a, b, pairs)
-    fit, scores = train(
-        pairs, labels, spec.model, spec.cardinality, regions, earlier, progress, values, barred
-    )
-    warnings = (*fit.warnings, *fit_warnings(pairs, fit, scores, spec))
-    return msgspec.structs.replace(fit, warnings=warnings), scores
+    return ModelInput(pairs, spec.cardinality, labels, regions, values, barred, workers)
+
+
+def _with_warnings(pairs: PairList, fit: Fit, scores: Scores, spec: Spec) -> Fit:
+    return msgspec.structs.replace(fit, warnings=(*fit.warnings, *fit_warnings(pairs, fit, scores, spec)))

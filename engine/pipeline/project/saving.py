@@ -37,20 +37,31 @@ def save_parts(
 ) -> Analysis:
     """Save the records, run and fit, and give an analysis that names them and is ready to commit."""
 
-    def save() -> State:
-        run = save_run(project, pairs)
-        return msgspec.structs.replace(
-            state,
-            records_a=project.save_records(tables[0]),
-            records_b=None if pairs.deduplicating else project.save_records(tables[1]),
-            run=run,
-            fit=save_fit(project, run, *fitted),
-        )
-
     saved, analysis = together(
-        "Saving the project", progress, save, lambda: assemble(project, state, tables, pairs, fitted, answers)
+        "Saving the project",
+        progress,
+        lambda: with_saved(project, state, tables, pairs, fitted),
+        lambda: assemble(project, state, tables, pairs, fitted, answers),
     )
     return replace(analysis, state=saved)
+
+
+def with_saved(
+    project: Project,
+    state: State,
+    tables: tuple[RecordTable, RecordTable],
+    pairs: PairList,
+    fitted: tuple[Fit, Scores],
+) -> State:
+    """The state, naming these records, pairs and fit, which it saves."""
+    run = save_run(project, pairs)
+    return msgspec.structs.replace(
+        state,
+        records_a=project.save_records(tables[0]),
+        records_b=None if pairs.deduplicating else project.save_records(tables[1]),
+        run=run,
+        fit=save_fit(project, run, *fitted),
+    )
 
 
 def commit(analysis: Analysis) -> Analysis:

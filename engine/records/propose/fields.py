@@ -16,7 +16,7 @@ from engine.spec.fields import Field, Kind
 
 COMPARATORS: dict[Kind, str] = {
     "given-name": "given-name-fine", "surname": "surname-fine", "full-name": "bigram", "initial": "exact",
-    "date": "date", "year": "number", "age": "number", "number": "number", "sex": "exact",
+    "date": "date-estimated", "year": "number", "age": "number", "number": "number", "sex": "exact",
     "category": "exact", "house-number": "edit-distance", "street": "jaro-winkler", "place": "jaro-winkler",
     "postcode": "edit-distance", "phone": "edit-distance", "email": "edit-distance",
     "identifier": "edit-distance", "organisation": "rare-words", "text": "jaro-winkler",

@@ -15,11 +15,14 @@ from engine.records.propose.stand_ins import without_stock_names
 from engine.records.table import BLANK_CODE, RecordTable
 
 IMPOSSIBLE = {
-    "date": "(9999|0001|1111)-.*", "year": r"0|-\d+|9{3,}", "age": "-1|-9+|9{3,}", "number": "-9{2,}|9{4,}",
-    "postcode": "0|9{4,}|ZZ99.*",
+    "date": "(9999|0001|1111)-.*", "year": r"0|-\d+|9{3,}", "age": r"-1|-9+|9{3,}|1[2-9]\d",
+    "number": "-9{2,}|9{4,}", "postcode": "0|9{4,}|ZZ99.*",
 }  # fmt: skip
 MADE_UP_NUMBER = "|".join(["0", r"1234567\d*", *(f"{digit}{{6,}}" for digit in range(1, 10))])
-STOCK_DATES = ("1800-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1901-01-01", "1970-01-01")
+STOCK_DATES = (
+    "1800-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1901-01-01", "1970-01-01", "1999-09-09",
+)  # fmt: skip
+STOCK_YEARS = {date[:4] for date in STOCK_DATES}
 # The columns that show whether two records are of one person.
 WITNESSES = (
     "given-name",
@@ -37,7 +40,7 @@ VALUES_TRIED = 12  # the commonest
 TYPICAL_RANK = 4  # of the value that a placeholder is set against; those above may be placeholders too
 MANY_VALUES = 20  # among fewer, a value may well be common
 # The fewest people, and how many times those of the typical value. Dates coincide; numbers do not.
-SPIKES = {"date": (10, 10), "year": (20, 10), "phone": (5, 5), "email": (5, 5), "identifier": (5, 5)}
+SPIKES = {"date": (10, 10), "year": (10, 4), "phone": (5, 5), "email": (5, 5), "identifier": (5, 5)}
 UNWITNESSED_SPIKE = (20, 10)  # where no other column shows who is who, so that records count as people
 STOCK_SPIKE = (3, 3)  # for a date that software writes for none
 AGE_99_SPIKE = 5  # times those aged 98
@@ -93,7 +96,7 @@ def _spikes(one: Candidate, witnesses: list[Candidate]) -> list[str]:
         fewest, times = (
             STOCK_SPIKE if value in stock else SPIKES[one.kind] if witnesses else UNWITNESSED_SPIKE
         )
-        return people[value] >= max(fewest, times * typical) and (one.kind != "year" or value == "1900")
+        return people[value] >= max(fewest, times * typical) and (one.kind != "year" or value in STOCK_YEARS)
 
     return list(filter(is_spike, people if is_varied else stock))
 

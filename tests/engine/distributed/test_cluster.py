@@ -9,13 +9,17 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
+from distributed import Client, WorkerPlugin
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
 from engine.cli.main import app
+from engine.compare import excerpts, record_groups
 from engine.compare import pruning as pruner
-from engine.distributed import cluster, comparing, partitions, standard
+from engine.distributed import by_file, cluster, comparing, housemates, partitions, standard
 from engine.errors import Cancelled, PairdeskError
+from engine.model import pruning
+from engine.model.anchored import in_parts
 from engine.pipeline.clerical.desk import Desk
 from engine.pipeline.clerical.reviewing import Reviewing
 from engine.pipeline.linking.distributed import link_on_cluster
@@ -27,6 +31,7 @@ from engine.simulation.scenarios.hazards.recording import SeveralEmails
 from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.blocking import Key, Pass
 from engine.spec.linkage import SPEC_VERSION, Spec
+from engine.store import runs
 
 pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -43,9 +48,22 @@ SKEWED = replace(
 )
 
 
+IN_WORKERS = ((record_groups, "PART_PAIRS", 3000), (excerpts, "SAMPLED_RECORDS", (2000, 500)))
+
+
+class SmallParts(WorkerPlugin):
+    """Also for a worker that replaces a killed one."""
+
+    def setup(self, worker):
+        for setting in IN_WORKERS:
+            setattr(*setting)
+
+
 @pytest.fixture(scope="module")
 def running():
     with cluster.local_cluster(workers=2) as started:
+        with Client(started, set_as_default=False) as client:
+            client.register_plugin(SmallParts())
         yield started
 
 
@@ -62,6 +80,10 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(standard, "PART_RECORDS", 700)
     monkeypatch.setattr(comparing, "TASK_PAIRS", 150_000)
     monkeypatch.setattr(pruner, "THINNED_ABOVE", 1000)
+    monkeypatch.setattr(by_file, "LARGEST_SENT", 500)
+    monkeypatch.setattr(housemates, "TASK_HOUSEHOLDS", 200)
+    for setting in IN_WORKERS:
+        monkeypatch.setattr(*setting)
 
 
 def assert_same(found, expected):
@@ -82,18 +104,42 @@ def assert_same(found, expected):
     )
 
 
-def test_links_equal_the_local_run_although_a_worker_is_killed(running, files, tmp_path):
-    from distributed import Client
-
+def killing_a_worker(running, in_stage):
+    """A progress callback, and the list in which it notes the deed."""
     with Client(running, set_as_default=False) as client:
+        client.wait_for_workers(2)
         victim = psutil.Process(min(client.run(lambda: psutil.Process().pid).values()))
     killed = []
 
     def kill_midway(stage, done):
-        if stage == "Comparing pairs" and done and not killed:
+        if stage == in_stage and done and not killed:
             victim.kill()
             killed.append(done)
 
+    return kill_midway, killed
+
+
+def test_a_large_linkage_is_scored_by_the_workers_as_by_one_machine(running, files, tmp_path, monkeypatch):
+    monkeypatch.setattr(pruning, "KEPT_WHOLE", 0)
+    monkeypatch.setattr(pruning, "MANY_RECORDS", 0)
+    monkeypatch.setattr(runs, "LARGEST_IN_MEMORY", 1000)
+    expected = link_files(*files, Spec(SPEC_VERSION), tmp_path / "local")
+    assert expected.comparisons.pruned
+    assert "housemates" in expected.scores.terms
+
+    monkeypatch.setattr(in_parts, "score_anchored", None)  # the client scores nothing
+    kill_midway, killed = killing_a_worker(running, "Scoring the pairs")
+    found = link_on_cluster(
+        *files, expected.spec, tmp_path / "cluster", running.scheduler_address, kill_midway
+    )
+    assert killed
+    assert_same(found, expected)
+    assert isinstance(found.comparisons.a.base, np.memmap)
+    assert not found.project.leftovers()
+
+
+def test_links_equal_the_local_run_although_a_worker_is_killed(running, files, tmp_path):
+    kill_midway, killed = killing_a_worker(running, "Comparing pairs")
     link_on_cluster(*files, SKEWED, tmp_path / "cluster", running.scheduler_address, kill_midway)
     assert killed
     found = open_analysis(tmp_path / "cluster")
@@ -171,7 +217,9 @@ def test_a_title_line_breaks_in_cells_and_a_late_accent_survive_partitioning(run
         b"Spring extract\n" + text.getvalue().to_pybytes() + "Z1,José,Muñoz,,,,,,,,\n".encode("cp1252")
     )
     with cluster.connect(running.scheduler_address, print) as client:
-        found = partitions.read_in_parts(cluster.Cluster(client, tmp_path, print), path, AUTOMATIC.a, "a")
+        found = partitions.read_in_parts(
+            cluster.Cluster(print, client=client, scratch=tmp_path), path, AUTOMATIC.a, "a"
+        )
     expected = partitions.read_records(path)
     assert found.ids.num_chunks > 2
     assert found.columns.equals(expected.columns)

@@ -1,0 +1,53 @@
+"""Comparing housemates on a cluster, a run of the first file's households at a time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from engine.arrays import Ints
+from engine.compare.comparisons import Comparisons
+from engine.compare.housemates import STAGE, best_pairs, housemates_tally, with_found_housemates
+from engine.compare.merging import retaining, with_tally
+from engine.compare.patterns import PatternTally, add_tallies
+from engine.distributed.cluster import Cluster
+from engine.distributed.pair_files import PairFile, with_pairs
+from engine.distributed.standard import CodedFiles
+from engine.records.households import Households
+from engine.spec.blocking import Pass
+
+TASK_HOUSEHOLDS = 600_000
+
+
+def with_housemates_on_cluster(
+    cluster: Cluster,
+    compared: Comparisons,
+    pair_files: Sequence[PairFile],
+    files: CodedFiles,
+    passes: Sequence[Pass],
+    households: Households,
+) -> Comparisons:
+    """What `with_housemates` gives. `pair_files` hold the pairs of `compared`."""
+    best = cluster.run(STAGE, best_pairs, compared, households)
+    firsts = range(0, len(households.first.sizes), TASK_HOUSEHOLDS)
+    added = [replace(pair_files[0], path=cluster.scratch / f"housemates-{first}") for first in firsts]
+    calls = [
+        (compared, files, passes, households, best, range(first, first + TASK_HOUSEHOLDS), file)
+        for first, file in zip(firsts, added, strict=True)
+    ]
+    counted = with_tally(retaining(compared, slice(0)), add_tallies(cluster.results(STAGE, _compare, calls)))
+    return with_found_housemates(with_pairs(cluster, counted, [*pair_files, *added]), households)
+
+
+def _compare(
+    compared: Comparisons,
+    files: CodedFiles,
+    passes: Sequence[Pass],
+    households: Households,
+    best: tuple[Ints, Ints],
+    homes: range,
+    file: PairFile,
+) -> PatternTally:
+    home = households.first.household[best[0]]
+    own = (home >= homes.start) & (home < homes.stop)
+    return file.write(
+        housemates_tally(compared, files.records(), passes, households, (best[0][own], best[1][own]))
+    )

@@ -1,0 +1,36 @@
+"""Whoever does the tasks of a large linkage: this machine's threads, unless a cluster stands in."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.progress import Progress, silent
+from engine.threads import in_threads
+
+TaskResult = TypeVar("TaskResult")
+Calls = Sequence[tuple[Any, ...]]
+Columns = tuple[NDArray[Any], ...]
+
+
+@dataclass(frozen=True)
+class Workers:
+    """A task is a function of its arguments alone, and writes to none of them."""
+
+    progress: Progress = silent
+
+    def results(self, stage: str, task: Callable[..., TaskResult], calls: Calls) -> Iterator[TaskResult]:
+        """`task(*call)` for each call, in order."""
+        return in_threads(lambda call: task(*call), calls, stage, self.progress)
+
+    def map(self, stage: str, task: Callable[..., TaskResult], calls: Calls) -> list[TaskResult]:
+        return list(self.results(stage, task, calls))
+
+    def run(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
+        return self.map(stage, task, [arguments])[0]
+
+    def joined(self, stage: str, task: Callable[..., Columns], calls: Calls) -> Columns:
+        """Each of the tasks' columns, laid end to end."""
+        return tuple(map(np.concatenate, zip(*self.results(stage, task, calls), strict=True)))

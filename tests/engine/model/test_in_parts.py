@@ -1,0 +1,127 @@
+"""A large linkage's sample and parts, against the same model on all the pairs at once."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from engine.compare import excerpts, record_groups
+from engine.compare.labels import NO_LABELS, Labels
+from engine.compare.similarities import RecordValues
+from engine.model import pruning
+from engine.model.anchored import in_parts
+from engine.model.families import family_of
+from engine.model.family import ModelInput
+from engine.model.train import train_and_prune, train_on
+from engine.simulation.scenarios.hazards.look_alikes import Twins
+from engine.simulation.scenarios.hazards.recording import Movers
+from engine.simulation.scenarios.scenario import Scenario
+from engine.spec.model import ModelSpec
+from tests.benchmarks.scenarios import link_scenario
+
+HAZARDS = Twins(0.03), Movers(0.3)
+
+
+@pytest.fixture(scope="module", params=[3000, None], ids=["two files", "one file"])
+def linked(request, tmp_path_factory):
+    scenario = Scenario(1, 3000, request.param, overlap=0.7, noise=1.5, hazards=HAZARDS)
+    analysis, files = link_scenario(scenario, tmp_path_factory.mktemp("whole"))
+    pairs = analysis.comparisons
+    assert (pairs.households is not None) == (request.param is not None)
+    return analysis, files[0].person[pairs.a] == files[-1].person[pairs.b]
+
+
+def as_if_large(monkeypatch):
+    monkeypatch.setattr(pruning, "KEPT_WHOLE", 0)
+    monkeypatch.setattr(pruning, "MANY_RECORDS", 0)
+    monkeypatch.setattr(in_parts, "_SPAN", 7000)
+    monkeypatch.setattr(record_groups, "PART_PAIRS", 5000)
+    monkeypatch.setattr(excerpts, "SAMPLED_RECORDS", (6000, 3000))
+
+
+def doubtful_labels(analysis, is_match, count=150):
+    pair = np.sort(np.argsort(np.abs(analysis.scores.probability - 0.5))[:count])
+    pairs = analysis.pairs
+    return Labels(pairs.a[pair], pairs.b[pair], pair, is_match[pair], np.ones(count))
+
+
+@pytest.mark.parametrize("cardinality", ["one-to-one", "many-to-one"])
+@pytest.mark.parametrize("labelled", [False, True])
+def test_parts_score_as_the_whole_does(linked, monkeypatch, cardinality, labelled):
+    analysis, is_match = linked
+    labels = doubtful_labels(analysis, is_match) if labelled else NO_LABELS
+    barred = labelled & (np.arange(len(is_match)) % 50 == 0)
+    data, family = ModelInput(analysis.pairs, cardinality, labels, barred=barred), family_of(analysis.fit)
+    whole = family.score(analysis.fit, data)
+    as_if_large(monkeypatch)
+    made = []
+    monkeypatch.setattr(in_parts, "excerpt", lambda *all: made.append(all) or excerpts.excerpt(*all))
+    parts = family.score(analysis.fit, data)
+    assert len(made) > 10
+    assert list(parts.terms) == list(whole.terms)
+    assert np.abs(parts.probability - whole.probability)[~barred].max() < 0.02
+
+    kept, fewer = family.score_and_prune(analysis.fit, data)
+    assert len(kept) < len(is_match) / 2
+    assert np.isin(labels.pair, kept).all()
+    assert np.delete(whole.probability * ~barred, kept).max() < 0.01
+    assert np.abs(fewer.probability - whole.probability[kept])[~barred[kept]].max() < 0.02
+
+
+def test_a_sample_gives_nearly_the_fit_of_the_whole(linked, monkeypatch):
+    analysis, is_match = linked
+    as_if_large(monkeypatch)
+    samples = []
+    monkeypatch.setattr(
+        in_parts, "sample_groups", lambda *all: samples.append(excerpts.sample_groups(*all)) or samples[-1]
+    )
+    monkeypatch.setattr(excerpts, "SAMPLED_RECORDS", (1200, 400))
+    monkeypatch.setattr(excerpts, "_MOST_PAIRS_A_RECORD", 1000)
+    fit, scores = train_on(ModelInput(analysis.pairs, "one-to-one"), ModelSpec())
+    assert 0.2 < np.count_nonzero(samples[0].weight_a) / len(analysis.a) < 0.7
+    assert samples[0].design_weight.sum() == pytest.approx(len(is_match), rel=0.15)
+    assert fit.class_sizes["match"] == pytest.approx(analysis.fit.class_sizes["match"], rel=0.05)
+    errors, of_whole = (np.sum((one.probability > 0.5) != is_match) for one in (scores, analysis.scores))
+    assert errors <= of_whole + 0.005 * is_match.sum()
+
+
+def test_labels_outside_the_sample_still_train_and_outlive_pruning(linked, monkeypatch):
+    analysis, is_match = linked
+    labels, values = (
+        doubtful_labels(analysis, is_match),
+        RecordValues(analysis.a, analysis.b, analysis.spec.fields),
+    )
+    data = ModelInput(analysis.pairs, "one-to-one", labels, values=values)
+    of_whole, _ = train_on(data, ModelSpec())
+    as_if_large(monkeypatch)
+    pruned, fit, scores = train_and_prune(data, ModelSpec())
+    assert fit.label_count == len(labels)
+    assert np.array_equal(pruned.pairs.rows(pruned.labels.pair), [labels.a, labels.b])
+    assert len(scores.weight) == len(pruned.pairs) < len(is_match) / 2
+    assert [one.loss for one in fit.held_out] == pytest.approx(
+        [one.loss for one in of_whole.held_out], abs=0.08
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_groups_are_the_components_of_the_pairs_that_tie(linked, seed):
+    pairs, rng = replace(linked[0].comparisons, households=None), np.random.default_rng(seed)
+    ties = rng.random(len(pairs)) < pairs.size_a / len(pairs)
+    groups = record_groups.record_groups(pairs, ties * np.float32(0.5), "one-to-one")
+    second = 0 if pairs.deduplicating else pairs.size_a
+    size = second + pairs.size_b
+    graph = coo_array((np.ones(ties.sum()), (pairs.a[ties], second + pairs.b[ties])), shape=(size, size))
+    expected = connected_components(graph, directed=False)[1]
+    assert np.array_equal(np.append(groups.of_a[:second], groups.of_b), expected)
+
+
+def test_a_group_too_large_for_a_part_is_broken_at_its_weakest_pairs(linked, monkeypatch):
+    pairs = replace(linked[0].comparisons, households=None)
+    odds = np.where(linked[1], np.float32(0.9), np.float32(5e-4))
+    chained = record_groups.record_groups(pairs, odds, "one-to-one").pair_counts().max()
+    monkeypatch.setattr(record_groups, "PART_PAIRS", 100)
+    groups = record_groups.record_groups(pairs, odds, "one-to-one")
+    assert groups.pair_counts().max() < chained / 10
+    assert np.array_equal(groups.of_a[pairs.a[linked[1]]], groups.of_b[pairs.b[linked[1]]])
