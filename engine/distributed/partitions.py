@@ -1,6 +1,5 @@
 """Reading a file in parts. Each part is copied out as a small file of its own, for the ordinary reader."""
 
-import codecs
 import hashlib
 import math
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import map_table, read_bucket, text_hashes, write_buckets, write_table
 from engine.errors import PairdeskError
 from engine.records.read.files import format_of, read_records
+from engine.records.read.first_records import is_wide_text, last_record_end
 from engine.records.table import RecordTable
 from engine.spec.files import Source
 
@@ -73,7 +73,7 @@ def _cut(path: Path, source: Source, part_bytes: int) -> tuple[list[tuple[range 
     if not path.is_file():
         raise PairdeskError(f"There is no file {path}, as the workers see it.")
     with path.open("rb") as file:
-        wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or b"\0" in file.read(100)
+        wide = is_wide_text(file.read(100))
         file.seek(0)
         fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
     cuts: list[tuple[range | None, int]] = []
@@ -102,18 +102,10 @@ def _cut_text(path: Path, part_bytes: int) -> list[tuple[range, int]]:
         for part in range(1, count):
             file.seek(start)
             block = file.read(size * part // count - start)
-            if end := _last_record_end(block):
+            if end := last_record_end(block):
                 cuts.append((range(start, start + end), lines))
                 start, lines = start + end, lines + block.count(b"\n", 0, end)
     return [*cuts, (range(start, size), lines)]
-
-
-def _last_record_end(block: bytes) -> int:
-    """After the last line end that is outside quotation marks; after any, if a stray mark hides them all."""
-    letters = np.frombuffer(block, np.uint8)
-    ends = np.flatnonzero(letters == ord("\n"))
-    outside = ends[np.searchsorted(np.flatnonzero(letters == ord('"')), ends) % 2 == 0]
-    return int(outside[-1]) + 1 if len(outside) else block.rfind(b"\n") + 1
 
 
 def _read_part(part: _Part, source: Source, buckets: int) -> _Read:

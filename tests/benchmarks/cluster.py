@@ -76,7 +76,8 @@ def work_on(project, watch):
     watch.stage = "Reviewing 100 pairs"
     desk = Desk(Reviewing(project, "clerk"))
     for _ in range(100):
-        desk.answer("nonmatch")
+        desk.view()
+        desk.decide("nonmatch")
     watch.stage = "Taking in the labels"
     analysis = with_latest_labels(analysis)
     assert len(analysis.labels) == 100
@@ -107,7 +108,7 @@ def main():
         watcher.join()
         lost = len(workers - set(cluster.scheduler.workers))
         print(
-            "| Stage | Wall s | Workers' CPU s | Client's CPU s | Worker MB | Client MB | With files | Disk MB |"
+            "| Stage | Wall s | Workers CPU s | Client CPU s | Worker MB | Client MB | With files | Disk MB |"
         )
         print("|---|" + "--:|" * 7)
         for stage, figures in watch.stages.items():

@@ -8,6 +8,8 @@ from engine.records.propose.preview import parse_layout as parse_layout
 from engine.records.propose.preview import profile_columns as profile_columns
 from engine.records.read.files import format_of as format_of
 from engine.records.read.files import read_records as read_records
+from engine.records.read.first_records import first_records as first_records
+from engine.records.read.first_records import read_first_records as read_first_records
 from engine.records.read.typed_files import sheet_names as sheet_names
 from engine.spec.linkage import Spec, spec_to_toml
 from engine.store.files import save_output

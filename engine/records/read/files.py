@@ -32,8 +32,14 @@ WORKED_OUT = Source()
 def read_records(path: Path, source: Source = WORKED_OUT, progress: Progress = silent) -> RecordTable:
     """Without a choice of id, takes a column that is plainly one, or else numbers the records."""
     progress(f"Reading {path.name}", None)
-    raw = _read_bytes(path)
-    grid = _read_grid(path, raw, source, [source.id_column] if source.id_column else [])
+    return records_in(path, _read_bytes(path), source, progress)
+
+
+def records_in(
+    path: Path, raw: bytes, source: Source, progress: Progress, rows: int | None = None
+) -> RecordTable:
+    """Text is read from `raw`, and of Parquet only the first `rows`, if given."""
+    grid = _read_grid(path, raw, source, [source.id_column] if source.id_column else [], rows)
     table, notes = grid.table, grid.notes
     if not len(table):
         raise PairdeskError(f"{path.name} has column names but no records.")
@@ -113,7 +119,9 @@ def _read_bytes(path: Path) -> bytes:
     return raw
 
 
-def _read_grid(path: Path, raw: bytes, source: Source, expect: Sequence[str]) -> Grid:
+def _read_grid(
+    path: Path, raw: bytes, source: Source, expect: Sequence[str], rows: int | None = None
+) -> Grid:
     source = replace(source, format=format_of(path, source))
     match source.format:
         case "delimited":
@@ -123,7 +131,7 @@ def _read_grid(path: Path, raw: bytes, source: Source, expect: Sequence[str]) ->
         case "xlsx":
             grid = read_workbook(path, source, expect)
         case "parquet":
-            grid = read_parquet(path, source)
+            grid = read_parquet(path, source, rows)
         case _:
             grid = read_statistical(path, source)
     check_size(path.name, len(grid.table), grid.table.num_columns)

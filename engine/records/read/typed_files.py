@@ -4,7 +4,7 @@ import datetime
 import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -66,21 +66,23 @@ def read_workbook(path: Path, source: Source, expect: Sequence[str]) -> Grid:
     )
 
 
-def parquet_table(path: Path) -> pa.Table:
-    """With the file's own types."""
+def parquet_table(path: Path, rows: int | None = None) -> pa.Table:
+    """With the file's own types; only its first `rows`, if given."""
     import pyarrow.parquet
 
     try:
         # In nanoseconds, the dates that Spark and Hive save would wrap around outside 1677 to 2262.
         with pyarrow.parquet.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
+            if rows:
+                return pa.Table.from_batches(islice(file.iter_batches(rows), 1), file.schema_arrow)
             check_size(path.name, file.metadata.num_rows, len(file.schema_arrow))
             return file.read()
     except (pa.ArrowException, OSError) as error:
         raise _unreadable(path, "Parquet", error) from error
 
 
-def read_parquet(path: Path, source: Source) -> Grid:
-    return _typed_grid(path, parquet_table(path), source)
+def read_parquet(path: Path, source: Source, rows: int | None = None) -> Grid:
+    return _typed_grid(path, parquet_table(path, rows), source)
 
 
 def read_statistical(path: Path, source: Source) -> Grid:

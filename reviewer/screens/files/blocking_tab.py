@@ -26,6 +26,10 @@ if TYPE_CHECKING:
     from engine.pipeline.linking.passes import BlockingReport, PassReport
 
 INTRODUCTION = "Two records are compared only if they agree on every key of at least one pass."
+ON_SAMPLES = (
+    "These counts are of the first records only, and pairs grow as the square of the records. Unless you "
+    "edit the passes, linking proposes others that suit the whole files."
+)
 BLOCK_COLUMNS = (
     Column("Value as compared", lambda block: " + ".join(block.values) or "every record", stretch=True),
     Column("Records", lambda block: f"{block.records_a:,} × {block.records_b:,}", numeric=True),
@@ -143,7 +147,7 @@ class BlockingTab(QWidget):
         tables, spec = self.draft.tables, self.draft.spec
         assert tables is not None
         asked = self._asked = self._subject()
-        self.notice.clear()
+        self.notice.say(ON_SAMPLES if self.draft.is_sampled else "", "warning")
         self._show_trial(None)
 
         def work(progress: Progress) -> PassTrial:

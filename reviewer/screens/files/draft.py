@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,6 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from engine.errors import PairdeskError
-from engine.pipeline.linking.files import read_records
 from engine.pipeline.linking.setup import (
     DateQuestion,
     Proposal,
@@ -35,6 +33,7 @@ from engine.spec.files import DateOrder, NamedSource, Source
 from engine.spec.households import HouseholdSpec
 from engine.spec.linkage import MAX_SOURCES, SPEC_VERSION, Spec
 from engine.spec.sources import as_two_files, sources_for, with_sources
+from reviewer.screens.files.chosen_file import ChosenFile
 from reviewer.state.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -42,17 +41,6 @@ if TYPE_CHECKING:
     from engine.spec.blocking import Pass
 
 NO_PROPOSAL = Proposal((), (), (), ())
-
-
-@dataclass(frozen=True)
-class ChosenFile:
-    path: Path | None = None  # None for a project's own copy of the records
-    table: RecordTable | None = None
-    problem: str = ""  # why there is no table
-
-    @property
-    def chosen(self) -> bool:
-        return self.path is not None or self.table is not None
 
 
 class Draft(QObject):
@@ -89,6 +77,22 @@ class Draft(QObject):
         if first.table is None or (second.chosen and second.table is None):
             return None
         return first.table, second.table
+
+    @property
+    def is_sampled(self) -> bool:
+        return any(file.is_sample for file in self.files)
+
+    def for_whole_files(self, spec: Spec) -> Spec:
+        """What was only proposed from samples is proposed again from the files, as a command would."""
+        if not self.is_sampled:
+            return spec
+        if self.passes_edited:  # they name the fields
+            return spec
+        if self.fields_edited:
+            return replace(spec, passes=())
+        return replace(
+            spec, fields=(), passes=(), households=spec.households if self.households_edited else None
+        )
 
     @property
     def sources(self) -> list[tuple[str, RecordTable]]:
@@ -160,7 +164,8 @@ class Draft(QObject):
             tables = [*source_tables(analysis.a, names, bool(analysis.state.deliveries)), None][
                 : max(len(names), 2)
             ]
-        self.files, self._stack = [ChosenFile(table=table) for table in tables], analysis.a if names else None
+        self.files = [ChosenFile(table=table) if names else ChosenFile.of_project(table) for table in tables]
+        self._stack = analysis.a if names else None
         self.spec, self.proposal, self.questions = analysis.spec, NO_PROPOSAL, ()
         self._saved = self.spec
         self.fields_edited = self.passes_edited = self.households_edited = True
@@ -293,8 +298,8 @@ class Draft(QObject):
 
         self.workspace.run(
             f"Reading {path.name}",
-            lambda progress: read_records(path, source, progress),
-            lambda table: settle(ChosenFile(path, table)),
+            lambda progress: ChosenFile.read(path, source, progress),
+            settle,
             lambda problem: settle(ChosenFile(path, problem=problem)),
             on_end=lambda: settle(ChosenFile(path, problem="Reading was cancelled. Choose the file again.")),
             key=("read", side),

@@ -166,8 +166,9 @@ class FilePane(QWidget):
         self._profile_if_shown()
 
     def _show_table(self, table: RecordTable) -> None:
+        first = "The first " * self.draft.files[self.side].is_sample
         self.extent.setText(
-            f"{counted(len(table), 'record')}, {counted(table.columns.num_columns, 'column')}"
+            f"{first}{counted(len(table), 'record')}, {counted(table.columns.num_columns, 'column')}"
         )
         if self.draft.files[self.side].path is None:
             ids = f'"{table.source.id_column}"' if table.source.id_column else "their row numbers"

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QLineEdit, QTabWidget
 from engine.errors import PairdeskError
 from engine.pipeline.linking.files import holds_project, save_spec
 from engine.pipeline.linking.setup import ORDER_WORDS
+from engine.pipeline.linking.sources import as_files
 from engine.progress import Progress
 from engine.spec.edits import with_fields
 from engine.spec.files import DateOrder
@@ -234,6 +235,9 @@ class FilesScreen(Screen):
             if self.workspace.analysis
             else "You can change any of it later."
         )
+        if draft.is_sampled:
+            edited = draft.fields_edited or draft.passes_edited
+            after = "Linking reads every record" + ("." if edited else ", and proposes the fields again.")
         return f"{fields}, {passes}{kind}. {after}"
 
     def _answer(self, order: DateOrder) -> None:
@@ -290,7 +294,7 @@ class FilesScreen(Screen):
 
     def _link(self) -> None:
         self.link.setFocus()  # so that a box still being typed in takes effect
-        workspace, tables, spec = self.workspace, self.draft.tables, self._spec()
+        workspace, tables, spec = self.workspace, self.draft.tables, self.draft.for_whole_files(self._spec())
         scheduler = self.options.scheduler.text().strip() or None
         folder = workspace.path if workspace.analysis else self._new_folder()
         if tables is None or folder is None:
@@ -300,6 +304,9 @@ class FilesScreen(Screen):
             self.notice.error("A cluster works from the original files. Choose them again on the Files tab.")
             return
 
+        files = [(file, self.draft.source(side)) for side, file in enumerate(self.draft.files) if file.chosen]
+        is_sampled = self.draft.is_sampled
+
         def work(progress: Progress) -> Analysis:
             from engine.pipeline.linking.link import link
 
@@ -308,7 +315,11 @@ class FilesScreen(Screen):
                 from engine.pipeline.linking.distributed import link_on_cluster
 
                 return link_on_cluster(path_a, path_b, spec, folder, scheduler, progress, revision)
-            return link(*tables, spec, folder, progress, revision)
+            whole = tables
+            if is_sampled:
+                project = workspace.analysis.project if workspace.analysis else None
+                whole = as_files([file.whole(source, progress) for file, source in files], spec, project)
+            return link(*whole, spec, folder, progress, revision)
 
         def finish(analysis: Analysis) -> None:
             self._set_linking(False)
