@@ -31,19 +31,21 @@ class Packer:
 
         class Pickler(pickle.Pickler):
             def reducer_override(self, one: object) -> Any:
-                is_large = isinstance(one, np.ndarray) and one.nbytes > packer.largest
-                return (_mapped, packer._place(one)) if is_large else NotImplemented  # type: ignore[arg-type]
+                place = packer._place(one) if isinstance(one, np.ndarray) else None
+                return NotImplemented if place is None else (_mapped, place)
 
         Pickler(packed, pickle.HIGHEST_PROTOCOL).dump(value)
         return packed.getvalue()
 
-    def _place(self, array: NDArray[Any]) -> tuple[Path, DTypeLike, tuple[int, ...], int]:
+    def _place(self, array: NDArray[Any]) -> tuple[Path, DTypeLike, tuple[int, ...], int] | None:
         root: Any = array
         while isinstance(root.base, np.ndarray):
             root = root.base
         if isinstance(root, np.memmap) and isinstance(root.base, mmap.mmap) and array.flags.c_contiguous:
             offset = root.offset + array.ctypes.data - root.ctypes.data
             return Path(str(root.filename)), array.dtype, array.shape, offset
+        if array.nbytes <= self.largest:
+            return None
         if id(array) not in self._written:
             self._written[id(array)] = array, self.scratch / uuid.uuid4().hex
             array.tofile(self._written[id(array)][1])

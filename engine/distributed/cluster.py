@@ -100,8 +100,8 @@ def _result(future: Any) -> Any:
         result = future.result()
     except KilledWorker as error:
         raise PairdeskError(
-            "Workers died again and again on one task, most likely for want of memory. Give each 2 GB "
-            "or more for each of its threads."
+            "Workers died again and again on one task, most likely for want of memory. Start them with "
+            "--memory-limit 0, since Dask counts the files that they map, and with fewer on each machine."
         ) from error
     except ImportError as error:
         raise PairdeskError(
@@ -140,14 +140,14 @@ def connect(address: str, progress: Progress) -> Iterator[Any]:
             raise PairdeskError(f"The connection to the scheduler at {address} was lost.") from error
 
 
-def local_cluster(workers: int | None = None, memory_limit: str = "auto") -> Any:
+def local_cluster(workers: int | None = None) -> Any:
     """A scheduler and a worker process for each core, all listening on loopback only, with no dashboard."""
     from distributed import LocalCluster
 
     return LocalCluster(
         n_workers=workers or os.cpu_count(),
         threads_per_worker=1,
-        memory_limit=memory_limit,
+        memory_limit=0,  # Dask would count mapped files, which the system takes back as it needs
         host="127.0.0.1",
         dashboard_address=None,
         # Even without a dashboard the scheduler serves its health over HTTP.

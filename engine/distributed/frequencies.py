@@ -34,9 +34,10 @@ def measure_fields(
     unequal, joint_agreement = cluster.run(stage, _measure_sample, files, seed)
     fields, shares = [], []
     for at, field in enumerate(files.fields):
-        equal, counts = zip(
+        equal, together, edges = zip(
             *cluster.map(stage, _count_values, [(files, at, k) for k in range(buckets)]), strict=True
         )
+        counts = map(np.split, together, edges)
         total, by_part = filled_a[at] + filled_b[at], zip(files.parts, zip(*counts, strict=True), strict=True)
         shares.append(cluster.map(stage, _shares, [(part, at, own, total) for part, own in by_part]))
         totals = u_probabilities.ValueTotals(
@@ -76,8 +77,8 @@ def _shuffle_values(part: Partition, fields: tuple[Field, ...], buckets: int) ->
     return filled
 
 
-def _count_values(files: StandardFiles, field: int, bucket: int) -> tuple[int, list[Ints]]:
-    """The pairs that agree on a value of the bucket, and each part's values' counts in both files."""
+def _count_values(files: StandardFiles, field: int, bucket: int) -> tuple[int, Ints, Ints]:
+    """The pairs that agree on a value of the bucket; its values' counts in both files; where parts meet."""
     batches = read_bucket([_file(part, field, ".values") for part in files.parts], bucket)
     table = pa.Table.from_batches(batches)
     coded = table["value"].combine_chunks().dictionary_encode()
@@ -88,7 +89,7 @@ def _count_values(files: StandardFiles, field: int, bucket: int) -> tuple[int, l
         np.bincount(codes[s], counts[s], len(coded.dictionary)).astype(np.int64) for s in sides
     )
     equal = u_probabilities.pairs_between(count_a, count_b, deduplicating=len(files.sides) == 1)
-    return equal, np.split((count_a + count_b)[codes].astype(np.int32), edges[1:-1])
+    return equal, (count_a + count_b)[codes].astype(np.int32), edges[1:-1]
 
 
 def _measure_sample(files: StandardFiles, seed: int) -> tuple[list[Floats], list[tuple[float, ...]]]:

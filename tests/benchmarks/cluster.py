@@ -1,8 +1,8 @@
-"""A linkage on a cluster on this machine: `python -m tests.benchmarks.cluster FILES [--limit 2GB]`.
+"""A linkage on a cluster on this machine: `python -m tests.benchmarks.cluster FILES [--workers 2]`.
 
 FILES is a folder that `pairdesk simulate` wrote. Fields and passes are proposed, and a worker is killed while
 the pairs are scored. The project is then opened and worked on. Memory is the resident size that is not mapped
-from files, which is what Dask's limit is meant to bound, sampled ten times a second.
+from files, sampled ten times a second; the client's is also given with them.
 """
 
 import argparse
@@ -88,10 +88,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path)
     parser.add_argument("--workers", type=int, default=2)
-    parser.add_argument("--limit", default="2GB", help="each worker's memory")
     parser.add_argument("--project", type=Path, help="a new folder, to keep the project in")
     options = parser.parse_args()
-    with TemporaryDirectory() as scratch, local_cluster(options.workers, options.limit) as cluster:
+    with TemporaryDirectory() as scratch, local_cluster(options.workers) as cluster:
         project, workers = options.project or Path(scratch, "project"), set(cluster.scheduler.workers)
         watch = Watch(project)
         watch.victim = psutil.Process(next(iter(cluster.workers.values())).pid)

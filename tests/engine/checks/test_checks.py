@@ -81,6 +81,22 @@ def test_without_given_names_only_rivals_and_birth_dates_tell_twins_apart(scenar
     assert ("no-given-name" in failed(analysis)) == fails
 
 
+def test_a_fit_that_is_unsure_of_many_of_its_matches_says_so(tmp_path):
+    analysis, files = linked(PEOPLE, tmp_path, "surname", "born")
+    matches = is_match(files, analysis.pairs.a, analysis.pairs.b)
+    weight = np.where(matches, 12, -12) - analysis.scores.prior_log_odds
+
+    def unsure_of(share):
+        own = weight.astype(np.float32)
+        own[np.flatnonzero(matches)[: round(share * matches.sum())]] -= 11.5
+        fitted = analysis.fit, replace(analysis.scores, weight=own)
+        tables = analysis.a, analysis.b
+        return assemble(analysis.project, analysis.state, tables, analysis.pairs, fitted, analysis.answers)
+
+    assert not failed(unsure_of(0.1))
+    assert list(failed(unsure_of(0.4))) == ["doubt"]
+
+
 def test_visitors_whose_other_fields_vary_are_noticed_as_repeats(tmp_path):
     scenario = replace(PEOPLE, hazards=(FrequentVisitors(0.15),))
     analysis, _ = linked(scenario, tmp_path, "born")

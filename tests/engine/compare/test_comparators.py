@@ -67,6 +67,16 @@ def levels_of(*columns):
         ("date", "1958-08-21", "1968-03-21", "two digits differ"),
         ("date", "1958-12-30", "1959-01-02", "within a year"),
         ("date", "1958-08-21", "1961-03-04", "different"),
+        ("date-estimated", "1958-08-21", "1958-08-27", "one typing error"),
+        ("date-estimated", "1958-01-01", "1958-01-07", "one typing error"),
+        ("date-estimated", "1958-01-01", "1958-00-00", "agree as far as known"),
+        ("date-estimated", "1958-07-01", "1958-11-24", "a round date, in the same year"),
+        ("date-estimated", "1955-01-01", "1960-11-24", "a round date, within five years"),
+        ("date-estimated", "1955-01-01", "1961-11-24", "different"),
+        ("date-estimated", "1955-01-01", "1960-01-01", "both round, within five years"),
+        ("date-estimated", "1955-01-01", "1985-01-01", "both round, a digit of the year differs"),
+        ("date-estimated", "1995-01-01", "2023-01-01", "both round, in distant years"),
+        ("date-estimated", "1995-01-01", "", "blank"),
     ],
 )
 def test_level_in_either_order(comparator, one, other, level):

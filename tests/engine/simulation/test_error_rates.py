@@ -13,6 +13,26 @@ TWO = Scenario(records=300, records_b=300, overlap=0.6)
 ONE = Scenario(records=400, records_b=None, overlap=0.4)
 SCENARIOS = {
     "twins": replace(ONE, hazards=(look_alikes.Twins(0.04),)),
+    "twins with consecutive numbers": replace(
+        ONE, records=1500, fields=(*ONE.fields, "identifier"), hazards=(look_alikes.Twins(0.05),)
+    ),
+    "heaped dates, few duplicates": replace(
+        ONE, records=1000, overlap=0.05, families=1, hazards=(recording.HeapedBirthDates(0.3),)
+    ),
+    "a placeholder for the year": replace(
+        ONE,
+        fields=("given", "surname", "birth_year", "sex", "address", "postcode"),
+        seed=200008,
+        hazards=(recording.StandIns(0.15), recording.FrequentVisitors(0.1)),
+    ),
+    "companies in one building": replace(
+        TWO,
+        records=2500,
+        records_b=2500,
+        overlap=0.3,
+        subject="companies",
+        fields=("company", "whole_address"),
+    ),
     "namesake fathers": replace(ONE, hazards=(look_alikes.NamesakeFathers(0.2),)),
     "shared contacts": replace(
         ONE, fields=(*ONE.fields, "email", "phone"), families=1, hazards=(look_alikes.SharedContacts(0.8),)
