@@ -22,7 +22,9 @@ _SUMMED_EXACTLY = 2_000_000  # pairs; among more, short cycles move no parameter
 _TOLERANCE = 5e-3  # standard errors; moving on would change less than another draw of the files
 _LEAST_ERROR = 0.02  # of the matches: no model is closer to the truth than this, however large the files
 _FEW_MATCHES = 10  # with fewer, a standard error is no guide
-_STAGE_TOLERANCE = 5e-2  # across a stage, whose first step also takes in the pairs that were settled
+# Across a stage, whose first step also takes in the pairs that were settled. Much looser, and EM can stop
+# on a plateau, where the matches hardly move while the classes of nonmatches still trade pairs.
+_STAGE_TOLERANCE = 2e-2
 # A label drawn from the hopeless pairs stands for thousands, and one slip there would swamp the rest.
 _LARGEST_DESIGN_WEIGHT = 8.0  # times the matches for each labelled match
 
