@@ -35,7 +35,8 @@ class Watch:
 
     def follow(self, stage, done):
         if self.victim and stage == "Scoring the pairs" and (done or 0) > 0.5:
-            self.victim, _ = None, self.victim.kill()
+            psutil.Process(self.victim.pid).kill()
+            self.victim = None
         self.stage = "Reading" if stage.startswith(("Reading", "Checking")) else stage
 
     def run(self):
@@ -93,7 +94,7 @@ def main():
     with TemporaryDirectory() as scratch, local_cluster(options.workers) as cluster:
         project, workers = options.project or Path(scratch, "project"), set(cluster.scheduler.workers)
         watch = Watch(project)
-        watch.victim = psutil.Process(next(iter(cluster.workers.values())).pid)
+        watch.victim = next(iter(cluster.workers.values()))
         watcher = threading.Thread(target=watch.run, daemon=True)
         watcher.start()
         paths = options.files / "a.csv", options.files / "b.csv"
