@@ -3,7 +3,6 @@
 import dataclasses
 import time
 from collections import deque
-from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import combinations_with_replacement
 from typing import TypeVar
@@ -11,11 +10,20 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from engine.errors import PairdeskError
+from engine.pipeline.clerical.implied_labels import none_of_the_others, within_clusters
+from engine.pipeline.clerical.own_work import (
+    clash,
+    labelled_pairs,
+    labelled_today,
+    latest_verdicts,
+    own_verdict,
+    standing,
+    verdict_on_rival,
+)
 from engine.pipeline.clerical.reviewing import Reviewing
 from engine.pipeline.clerical.unlinked import UnlinkedQueue
 from engine.pipeline.clerical.whole_households import TwoHouseholds, household_labels, two_households
 from engine.records.table import RecordTable
-from engine.review.agreement import seconds_per_pair
 from engine.review.events import Batch, IdPair, Label, Note, Reveal, Verdict, as_one_action, signed
 from engine.review.layout import SIDES, Side
 from engine.review.search import Found as Found
@@ -23,32 +31,13 @@ from engine.review.search import prepare_search as prepare_search
 from engine.review.search import search
 from engine.review.sheets import Rival as Rival
 from engine.review.sheets import Sheet, sheet_for, with_record
-from engine.review.view import VERDICT_WORDS, DeskView, Occasion, OwnVerdict, Safety, Standing
+from engine.review.view import VERDICT_WORDS, DeskView, Occasion, OwnVerdict, Safety
 from engine.review.worklist import Task, tasks_for
 from engine.store.team import answers_path
 
 MAX_NOTE_LENGTH = 2_000
-HISTORY_LENGTH = 300
-_PACE_OVER = 50  # labels
 
 Said = TypeVar("Said", Label, Note)
-
-
-def _labelled_today(work: Reviewing) -> set[IdPair]:
-    midnight = datetime.now().replace(hour=0, minute=0, second=0).astimezone(UTC)
-    since = f"{midnight:%Y-%m-%dT%H:%M:%S}"
-    labels = (event for event in work.own if isinstance(event, Label) and event.time >= since)
-    return {
-        (label.id_a, label.id_b)
-        for label in labels
-        if label.via != "cluster" and label.action in ("", label.id)
-    }
-
-
-def _is_implied(label: Label) -> bool:
-    """Whether the label is one of the many that "none of these" gives, or a merge."""
-    is_follower = label.action not in ("", label.id)
-    return is_follower and (label.via == "cluster" or (label.via == "rival" and label.verdict == "nonmatch"))
 
 
 def _source_pairs(table: RecordTable) -> tuple[tuple[str, str], ...]:
@@ -69,7 +58,7 @@ class Desk:
         self._unlinked: UnlinkedQueue | None = None
         self._nearest: tuple[tuple[Side, int], ...] = ()  # the task's rivals, if it is an unlinked record's
         self._batch: Batch | None = None  # of the last task that had one, until its end has been told
-        self._done = _labelled_today(work)
+        self._done = labelled_today(work)
         self._records = work.docket.heading.records_a, work.docket.heading.records_b
         self._sheets = lru_cache(maxsize=4)(sheet_for)
         self._advance()
@@ -92,9 +81,9 @@ class Desk:
             labels.insert(0, work.label(task.pair, "nonmatch", via, task.batch.id if task.batch else ""))
             answers_task = True
         elif verdict == "match" and not (concern and not work.analyst):
-            labels += self._within_clusters(shown)
+            labels += within_clusters(work, self._sheet(shown))
         elif side is None and verdict == "nonmatch":
-            labels += self._none_of_the_others(task)
+            labels += none_of_the_others(work, task)
         self._record(
             [work.held(one, concern) for one in labels], shown, verdict, answers_task or bool(self._nearest)
         )
@@ -137,18 +126,11 @@ class Desk:
         assert self._task is not None
         self.work.record([*as_one_action(labels)])
         self._done.add(self._task.pair if answers_task else shown.pair)
-        self._last, self._news = self._given(shown, verdict), ""
+        self._last, self._news = own_verdict(self.work, shown, verdict), ""
         if answers_task:
             self._advance()
         else:
             self._show(self._task, self._nearest)
-
-    def _within_clusters(self, shown: Task) -> list[Label]:
-        """A match of two clusters holds only if each keeps the records that were shown with it."""
-        work, sheet = self.work, self._sheet(shown)
-        ends = () if sheet.one_cluster else zip(sheet.card.ids, sheet.mates, strict=True)
-        pairs = (work.ledger.key(id, mate.id) for id, mates in ends for mate in mates)
-        return [work.label(pair, "match", "cluster") for pair in pairs if work.ledger.status(pair) is None]
 
     def seek_unlinked(self, wanted: bool) -> None:
         """Leave the queue of pairs for that of the unlinked records, or go back."""
@@ -159,13 +141,6 @@ class Desk:
     def show_only(self, between: tuple[str, str] | None) -> None:
         self.work.show_only(between)
         self._advance()
-
-    def _none_of_the_others(self, task: Task) -> list[Label]:
-        """Asked which record matches a sampled one, "not a match" answers for every record that is listed."""
-        work, others = self.work, self.work.docket.choices(task.rows)[1:]
-        rows = (with_record(task.rows, *other) for other in others)
-        pairs = ((work.presenter.id(0, a), work.presenter.id(1, b)) for a, b in rows)
-        return [work.label(pair, "nonmatch", "rival") for pair in pairs]
 
     def undo(self) -> bool:
         """Take back the reviewer's last action, and say whether there was one."""
@@ -252,7 +227,7 @@ class Desk:
 
     def step_back(self) -> None:
         """Go to the pair that the reviewer labelled before the one on the screen."""
-        pairs = self._labelled()
+        pairs = labelled_pairs(self.work)
         at = pairs.index(self._task.pair) + 1 if self._task and self._task.pair in pairs else 0
         if at < len(pairs):
             self.look_at([pairs[at]])
@@ -307,17 +282,13 @@ class Desk:
 
     def history(self) -> list[OwnVerdict]:
         """The reviewer's latest verdicts, newest first."""
-        given = []
-        for task in tasks_for(self.work.docket, self.work.ledger, self._labelled()):
-            if label := self.work.ledger.verdict_of(self.work.reviewer, task.pair):
-                given.append(self._given(task, label.verdict, label.time))
-        return given
+        return latest_verdicts(self.work)
 
     def view(self) -> DeskView:
         work, task, shown = self.work, self._task, self._shown
         asked, sheet = task and self._sheet(task), shown and self._sheet(shown)
         rivals = (
-            [(rival, self._own_verdict(task, rival.side, rival.id)) for rival in asked.rivals]
+            [(rival, verdict_on_rival(work, task, rival.side, rival.id)) for rival in asked.rivals]
             if task and asked
             else []
         )
@@ -354,8 +325,8 @@ class Desk:
             last=self._last,
             can_undo=bool(work.own),
             remark=self._remark,
-            clash=self._clash(self._last.pair) if self._last and self._last.verdict == "match" else "",
-            standing=self._standing(),
+            clash=clash(work, self._last.pair) if self._last and self._last.verdict == "match" else "",
+            standing=standing(work, task, len(self._done)),
             safety=Safety(writer.waiting_labels, writer.trouble, tuple(map(str, work.place.reader.damage))),
             settings=work.place.settings,
             files=(work.docket.records[0].name, work.docket.records[1].name),
@@ -394,48 +365,3 @@ class Desk:
         self._task, self._instead, self._revealed, self._remark = task, None, None, ""
         self._nearest, self._batch = nearest, (task and task.batch) or self._batch
         self._shown_at = time.monotonic()
-
-    def _labelled(self) -> list[IdPair]:
-        latest = reversed(self.work.own[-HISTORY_LENGTH:])
-        labels = (event for event in latest if isinstance(event, Label) and not _is_implied(event))
-        return list(dict.fromkeys((label.id_a, label.id_b) for label in labels))
-
-    def _given(self, task: Task, verdict: Verdict, when: str = "") -> OwnVerdict:
-        a, b = (self.work.presenter.brief(side, task.rows[side], address=False) for side in SIDES)
-        return OwnVerdict(task.pair, verdict, when, (a, b))
-
-    def _own_verdict(self, task: Task, side: Side, record: str) -> Verdict | None:
-        kept = self.work.presenter.id(0 if side else 1, task.rows[0 if side else 1])
-        label = self.work.ledger.verdict_of(self.work.reviewer, (kept, record) if side else (record, kept))
-        return label.verdict if label else None
-
-    def _clash(self, pair: IdPair) -> str:
-        work = self.work
-        for other in work.ledger.rival_matches(pair, work.docket.heading.cardinality):
-            if work.analyst or work.ledger.verdict_of(work.reviewer, other):
-                side = 0 if other[0] == pair[0] else 1
-                return (
-                    f"{pair[side]} is matched with {other[1 - side]} too, and can have only one match. "
-                    "Undo, or both pairs go to adjudication."
-                )
-        return ""
-
-    def _standing(self) -> Standing:
-        work, task = self.work, self._task
-        recent = [event for event in work.own[-_PACE_OVER:] if isinstance(event, Label)]
-        batch, left = task.batch if task else None, len(work.worklist) + work.worklist.beyond
-        if work.place.cover is not None:
-            size = len(work.docket.queue.a)
-        elif batch is not None:
-            size, left = len(batch.pairs), len(work.roster.waiting(batch))
-        else:
-            size = len(self._done) + left
-        numbered = work.place.cover or batch
-        return Standing(
-            done=len(self._done),
-            left=left,
-            size=size,
-            batch=numbered.number if numbered else None,
-            batches_wait=task is None and any(map(work.roster.waiting, reversed(work.roster.batches))),
-            seconds_per_pair=seconds_per_pair(recent) if len(recent) >= 5 else None,
-        )

@@ -1,0 +1,83 @@
+"""What one reviewer has done, and has still to do, as the Review screen tells it."""
+
+from datetime import UTC, datetime
+
+from engine.pipeline.clerical.implied_labels import is_implied
+from engine.pipeline.clerical.reviewing import Reviewing
+from engine.review.agreement import seconds_per_pair
+from engine.review.events import IdPair, Label, Verdict
+from engine.review.layout import SIDES, Side
+from engine.review.view import OwnVerdict, Standing
+from engine.review.worklist import Task, tasks_for
+
+HISTORY_LENGTH = 300
+_PACE_OVER = 50  # labels
+
+
+def labelled_today(work: Reviewing) -> set[IdPair]:
+    midnight = datetime.now().replace(hour=0, minute=0, second=0).astimezone(UTC)
+    since = f"{midnight:%Y-%m-%dT%H:%M:%S}"
+    labels = (event for event in work.own if isinstance(event, Label) and event.time >= since)
+    return {
+        (label.id_a, label.id_b)
+        for label in labels
+        if label.via != "cluster" and label.action in ("", label.id)
+    }
+
+
+def labelled_pairs(work: Reviewing) -> list[IdPair]:
+    """The latest, newest first."""
+    latest = reversed(work.own[-HISTORY_LENGTH:])
+    labels = (event for event in latest if isinstance(event, Label) and not is_implied(event))
+    return list(dict.fromkeys((label.id_a, label.id_b) for label in labels))
+
+
+def latest_verdicts(work: Reviewing) -> list[OwnVerdict]:
+    return [
+        own_verdict(work, task, label.verdict, label.time)
+        for task in tasks_for(work.docket, work.ledger, labelled_pairs(work))
+        if (label := work.ledger.verdict_of(work.reviewer, task.pair))
+    ]
+
+
+def own_verdict(work: Reviewing, task: Task, verdict: Verdict, when: str = "") -> OwnVerdict:
+    a, b = (work.presenter.brief(side, task.rows[side], address=False) for side in SIDES)
+    return OwnVerdict(task.pair, verdict, when, (a, b))
+
+
+def verdict_on_rival(work: Reviewing, task: Task, side: Side, record: str) -> Verdict | None:
+    kept = work.presenter.id(0 if side else 1, task.rows[0 if side else 1])
+    label = work.ledger.verdict_of(work.reviewer, (kept, record) if side else (record, kept))
+    return label.verdict if label else None
+
+
+def clash(work: Reviewing, pair: IdPair) -> str:
+    """What to say if a record of this match has another, where the reviewer may know of it."""
+    for other in work.ledger.rival_matches(pair, work.docket.heading.cardinality):
+        if work.analyst or work.ledger.verdict_of(work.reviewer, other):
+            side = 0 if other[0] == pair[0] else 1
+            return (
+                f"{pair[side]} is matched with {other[1 - side]} too, and can have only one match. "
+                "Undo, or both pairs go to adjudication."
+            )
+    return ""
+
+
+def standing(work: Reviewing, task: Task | None, done: int) -> Standing:
+    recent = [event for event in work.own[-_PACE_OVER:] if isinstance(event, Label)]
+    batch, left = task.batch if task else None, len(work.worklist) + work.worklist.beyond
+    if work.place.cover is not None:
+        size = len(work.docket.queue.a)
+    elif batch is not None:
+        size, left = len(batch.pairs), len(work.roster.waiting(batch))
+    else:
+        size = done + left
+    numbered = work.place.cover or batch
+    return Standing(
+        done=done,
+        left=left,
+        size=size,
+        batch=numbered.number if numbered else None,
+        batches_wait=task is None and any(map(work.roster.waiting, reversed(work.roster.batches))),
+        seconds_per_pair=seconds_per_pair(recent) if len(recent) >= 5 else None,
+    )
