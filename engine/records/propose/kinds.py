@@ -46,6 +46,7 @@ MOST_CODES, RECORDS_A_CODE = 40, 20  # a longer list of categories, in a larger 
 LONGEST_CODE = 40  # characters, on average; shorter values are not tried as long text
 MANY_VALUES = 30  # streets and identifiers have more
 SURNAME_U = 0.025  # towns, which share their names, agree by chance more often
+OWN_FAMILY = 4  # records of a surname's holders that are not chance, and that a small file makes much of
 OVERRULING = 2  # times as many listed surnames as given names, or the reverse, overrule a heading
 THINNING = 0.4  # the median house number over the 99th centile; evenly used codes give a half
 
@@ -288,4 +289,5 @@ def _kind_of_word(words: ValueCounts, hint: Hint | None) -> Hint:
     ):
         return "full-name"  # without a space, as in China
     # Towns and streets share names with people, but there are fewer of them.
-    return "surname" if as_surname > (FEW if hint else SOME if words.chance < SURNAME_U else MOST) else "text"
+    are_many = words.chance < SURNAME_U + OWN_FAMILY / words.filled
+    return "surname" if as_surname > (FEW if hint else SOME if are_many else MOST) else "text"

@@ -87,18 +87,22 @@ def _is_of_the_area(one: Candidate, columns: Sequence[Candidate]) -> bool:
 
 
 def _housemates(columns: Sequence[Candidate]) -> tuple[Ints, Ints]:
-    """Pairs of sampled rows with one surname and address, but other given names and other births."""
+    """Pairs of sampled rows with one surname and address, but other given names and other births.
 
+    Where the files have only one of those two, it alone tells housemates from duplicates.
+    """
     given, surname = _best(columns, "given-name"), _best(columns, "surname")
     born = _best(columns, "date", "year") or _best(columns, "age")
-    if not given or not surname:
+    if not surname or not (given or born):
         return np.zeros(0, int), np.zeros(0, int)
     address = next(filter(None, (_best(columns, content) for content in ADDRESSES)), None)
     first, second = neighbouring_rows(*(one.codes for one in (surname, address) if one))
-    initials = np.array(given.cells.to_pylist(), "U1")
-    together = (initials[first] != initials[second]) & (initials[first] != "") & (initials[second] != "")
+    together = np.ones(len(first), bool)
+    if given:
+        initials = np.array(given.cells.to_pylist(), "U1")
+        together = (initials[first] != initials[second]) & (initials[first] != "") & (initials[second] != "")
     if born:
         known = together & (born.codes[first] != BLANK_CODE) & (born.codes[second] != BLANK_CODE)
         together = known & (born.codes[first] != born.codes[second])
-        together &= together.sum() > (1 - SHARED_BIRTHS) * known.sum()
+        together &= not given or together.sum() > (1 - SHARED_BIRTHS) * known.sum()
     return first[together], second[together]

@@ -212,3 +212,18 @@ def test_a_town_that_nearly_everyone_shares_is_no_loss():
 
     assert not warnings(["Ely"] * 19 + ["York"])
     assert warnings(["Ely", "York", "Bath", "Hull"])
+
+
+@pytest.mark.parametrize("scenario", [ONE_FILE, TWO_FILES])
+def test_birth_dates_show_what_housemates_share_where_there_are_no_given_names(scenario):
+    scenario = replace(scenario, fields=("surname", "birth_date", "sex", "address", "origin"), families=1)
+    fields = by_kind(*tables(scenario))
+    assert (fields["category"].role, fields["sex"].role) == ("household", "person")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_surnames_of_a_few_large_families_are_not_taken_for_towns(seed):
+    scenario = replace(ONE_FILE, seed=seed, records=120, overlap=0.8, families=1, headings="cryptic")
+    scenario = replace(scenario, fields=(*scenario.fields, "town"))
+    kinds = [field.kind for field in suggest_fields(*tables(scenario)).fields]
+    assert kinds.count("surname") == 1
