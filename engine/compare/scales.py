@@ -13,7 +13,7 @@ MAX_CUTS = 6
 
 def scale(field: Field) -> LevelScale:
     """Blank, disagreement, ever closer agreement, and last exact agreement. A pair takes its highest."""
-    swapped = [Level("swapped", f"swapped with {field.swaps_with}", 2)] if field.swaps_with else []
+    swapped = [Level("swapped", swapped_label(field.swaps_with), 2)] if field.swaps_with else []
     return (
         Level("blank", "blank", 0),
         Level("disagree", "different", 1),
@@ -21,6 +21,11 @@ def scale(field: Field) -> LevelScale:
         *(sharing_levels(field.has_main_value) if field.has_several else ()),
         Level("exact", "exact", 4),
     )
+
+
+def swapped_label(partner: str) -> str:
+    """Saved comparisons say by this label alone which fields can change places."""
+    return f"swapped with {partner}"
 
 
 def default_cuts(field: Field) -> tuple[float, ...]:

@@ -122,6 +122,8 @@ FIRST_SLIP_FACTOR = 4.0  # the odds of a slip in a careless record over those in
 SLIP_FACTORS = (1.5, 20.0)  # its limits: at 1 EM could not leave, and far beyond 20 nothing would agree
 KIND_PRIOR_MATCHES = 40.0  # that the start counts for: a rare kind must not shape itself to a pair or two
 
+WHOLE_SWAPS = 0.8  # of the swaps that one name shows, the other shows too; in the rest it is misspelt as well
+
 LEAST_INTERACTION = 0.1  # in log-odds; a smaller one changes no decision, and is mostly noise
 # Names follow sex, origin and fashion, but loosely. A stronger interaction is really the matches.
 MOST_NAME_INTERACTION = 1.0

@@ -14,6 +14,7 @@ from engine.model.anchored.m_probabilities import typical_m
 from engine.model.anchored.match_kinds import MatchKinds
 from engine.model.anchored.nonmatch_classes import NonmatchClass, classes_for, first_probabilities
 from engine.model.anchored.priors import Aspect
+from engine.model.anchored.swaps import swap_term
 from engine.spec.linkage import Cardinality
 from engine.spec.model import Bound, ModelSpec
 
@@ -99,16 +100,19 @@ class Problem:
 
     def interaction(self, parameters: Parameters) -> Floats:
         """(P,) the term that allows for fields that depend on each other."""
-        return parameters.kinds.term(self.levels) + interaction_term(
-            self.comparisons, parameters.interactions
-        )
+        return self._within_matches(parameters) + interaction_term(self.comparisons, parameters.interactions)
+
+    def _within_matches(self, parameters: Parameters) -> Floats:
+        """(P,) for the fields of a match that change together."""
+        swaps = swap_term(self.comparisons, self.levels, parameters.probabilities[MATCH])
+        return parameters.kinds.term(self.levels) + swaps
 
     def pattern_odds(self, parameters: Parameters) -> Floats:
         """(P, C) each class's odds against being unrelated, before value frequencies and rivals."""
         shares = parameters.sizes / max(self.files.all_pairs, 1)
         shares[MATCH] = parameters.sizes[MATCH] / self.free_pairs(parameters.sizes[MATCH])
         log_ratios = self.levels.in_pattern @ np.log(parameters.probabilities / parameters.u).T
-        log_ratios[:, MATCH] += parameters.kinds.term(self.levels)
+        log_ratios[:, MATCH] += self._within_matches(parameters)
         together = [at for at, one in enumerate(self.classes, 1) if one.lives_together or one.shared]
         if together:
             log_ratios[:, together] += parameters.kinds.careless_housemates(self.levels)[:, None]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from scipy.stats import poisson
 
@@ -72,3 +73,16 @@ def test_the_tenants_of_one_building_are_not_taken_for_one_company(tmp_path):
     trial = judge(*link_scenario(scenario, tmp_path), tmp_path)
     assert trial.at_default.false <= 1
     assert trial.at_default.links > 0.85 * trial.true
+
+
+def test_names_in_each_others_place_are_one_slip(tmp_path):
+    scenario = replace(ONE, records=3000, noise=0.4, families=1, fields=("full_name", "sex", "address"))
+    analysis, (file,) = link_scenario(scenario, tmp_path)
+    pairs = analysis.comparisons
+    halves = sum(
+        np.char.startswith(field.levels, "swapped")[pairs.patterns[pairs.pattern, at]].astype(int)
+        for at, field in enumerate(pairs.fields)
+    )
+    swapped = (halves == 2) & (file.person[pairs.a] == file.person[pairs.b])
+    assert swapped.sum() >= 2
+    assert analysis.ranking.probability[swapped].mean() > 0.8
