@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -50,6 +51,17 @@ def try_commands(commands: Path, *, cluster: bool = False) -> None:
         if compiled := [path.name for path in Path(scratch).rglob("kernels/*")]:
             sys.exit(f"These kernels were not shipped, and had to be compiled: {', '.join(compiled)}")
     print(f"Both commands work; the sample gave {links} links.")
+
+
+def time_first_runs(commands: Path) -> None:
+    """A new user's first link and export of the sample, and the second."""
+    with tempfile.TemporaryDirectory() as scratch:
+        user = _User(commands, Path(scratch))
+        user.run("pairdesk simulate --records 2000 --out files")
+        for name in ("first", "second"):
+            start = time.perf_counter()
+            user.link_and_export(name)
+            print(f"The {name} link and export took {time.perf_counter() - start:.1f} s.")
 
 
 class _User:
