@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from engine.checks.check import Alarm, Check, Exhibits
 from engine.checks.false_links import LikeRelatives, NoNameAgrees
 from engine.checks.lost_matches import LostLookAlikes
-from engine.checks.thin_evidence import MuchInDoubt, NamesAlone, NoOwnName
+from engine.checks.thin_evidence import MuchInDoubt, NamesAlone, NoBirth, NoOwnName
 
 CHECKS: tuple[Check, ...] = (
-    NoNameAgrees(), LikeRelatives(), LostLookAlikes(), NamesAlone(), NoOwnName(), MuchInDoubt(),
+    NoNameAgrees(), LikeRelatives(), LostLookAlikes(), NamesAlone(), NoOwnName(), NoBirth(), MuchInDoubt(),
 )  # fmt: skip
 
 # It stands beside each of the model's error rates, wherever one is shown, while a check fails.

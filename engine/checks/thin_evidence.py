@@ -62,7 +62,7 @@ class MuchInDoubt(ThinEvidence):
     )
 
     def is_thin(self, exhibits: Exhibits, aspects: list[Aspect]) -> bool:
-        if any(check.is_thin(exhibits, aspects) for check in (NamesAlone(), NoOwnName())):
+        if any(check.is_thin(exhibits, aspects) for check in (NamesAlone(), NoOwnName(), NoBirth())):
             return False  # they name the cause
         ranking = exhibits.ranking
         weight, expected = ranking.scores.weight, ranking.expected_matches
@@ -82,6 +82,22 @@ class NoOwnName(ThinEvidence):
         of_people = {Aspect.SURNAME, Aspect.BIRTH, Aspect.SEX}.intersection(aspects)
         own = {Aspect.OWN_NAME, Aspect.THING_NAME, Aspect.IDENTIFIER}.intersection(aspects)
         # A full birth date leaves only twins, and as rivals for one record they go to review.
-        rivals = exhibits.ranking.cardinality == "one-to-one" and not exhibits.comparisons.deduplicating
         dated = any(field.kind == "date" for field in exhibits.comparisons.fields)
-        return bool(of_people and not own and not (rivals and dated) and len(exhibits.links))
+        return bool(of_people and not own and not (_has_rivals(exhibits) and dated) and len(exhibits.links))
+
+
+class NoBirth(ThinEvidence):
+    name = "no-birth-date"
+    title = "Links with no birth date"
+    fault = (
+        "No field holds a birth date or an age, yet suffixes such as Jr show that relatives here share "
+        "names. Where no suffix is written, a father and his son can look like one person"
+    )
+
+    def is_thin(self, exhibits: Exhibits, aspects: list[Aspect]) -> bool:
+        undated_namesakes = Aspect.SUFFIX in aspects and Aspect.BIRTH not in aspects
+        return bool(undated_namesakes and not _has_rivals(exhibits) and len(exhibits.links))
+
+
+def _has_rivals(exhibits: Exhibits) -> bool:
+    return exhibits.ranking.cardinality == "one-to-one" and not exhibits.comparisons.deduplicating

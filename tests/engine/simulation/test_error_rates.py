@@ -86,3 +86,12 @@ def test_names_in_each_others_place_are_one_slip(tmp_path):
     swapped = (halves == 2) & (file.person[pairs.a] == file.person[pairs.b])
     assert swapped.sum() >= 2
     assert analysis.ranking.probability[swapped].mean() > 0.8
+
+
+@pytest.mark.parametrize(
+    ("scenario", "born", "outcome"), [(ONE, (), "failed"), (ONE, ("age",), "passed"), (TWO, (), "passed")]
+)
+def test_fathers_and_sons_whom_nothing_tells_apart_are_warned_of(scenario, born, outcome, tmp_path):
+    fields, hazards = ("given", "surname", "address", *born), (look_alikes.NamesakeFathers(0.3),)
+    analysis, _ = link_scenario(replace(scenario, fields=fields, hazards=hazards), tmp_path)
+    assert analysis.checks.outcomes["no-birth-date"] == outcome
