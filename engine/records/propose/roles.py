@@ -89,14 +89,16 @@ def _is_of_the_area(one: Candidate, columns: Sequence[Candidate]) -> bool:
 def _housemates(columns: Sequence[Candidate]) -> tuple[Ints, Ints]:
     """Pairs of sampled rows with one surname and address, but other given names and other births.
 
-    Where the files have only one of those two, it alone tells housemates from duplicates.
+    Where the files have only one of those two, it alone tells housemates from duplicates. Without a
+    surname, housemates are known by their street and house number.
     """
     given, surname = _best(columns, "given-name"), _best(columns, "surname")
     born = _best(columns, "date", "year") or _best(columns, "age")
-    if not surname or not (given or born):
-        return np.zeros(0, int), np.zeros(0, int)
     address = next(filter(None, (_best(columns, content) for content in ADDRESSES)), None)
-    first, second = neighbouring_rows(*(one.codes for one in (surname, address) if one))
+    home = (surname, address) if surname else (_best(columns, "street"), _best(columns, "house-number"))
+    if not (surname or all(home)) or not (given or born):
+        return np.zeros(0, int), np.zeros(0, int)
+    first, second = neighbouring_rows(*(one.codes for one in home if one))
     together = np.ones(len(first), bool)
     if given:
         initials = np.array(given.cells.to_pylist(), "U1")

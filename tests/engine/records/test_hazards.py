@@ -214,11 +214,13 @@ def test_a_town_that_nearly_everyone_shares_is_no_loss():
     assert warnings(["Ely", "York", "Bath", "Hull"])
 
 
+@pytest.mark.parametrize("names", [("surname",), ()])
 @pytest.mark.parametrize("scenario", [ONE_FILE, TWO_FILES])
-def test_birth_dates_show_what_housemates_share_where_there_are_no_given_names(scenario):
-    scenario = replace(scenario, fields=("surname", "birth_date", "sex", "address", "origin"), families=1)
+def test_birth_dates_show_what_housemates_share_where_there_are_no_given_names(scenario, names):
+    scenario = replace(scenario, fields=(*names, "birth_date", "sex", "address", "origin"), families=1)
     fields = by_kind(*tables(scenario))
-    assert (fields["category"].role, fields["sex"].role) == ("household", "person")
+    origin = fields.get("category") or fields["place"]  # by its heading
+    assert (origin.role, fields["sex"].role) == ("household", "person")
 
 
 @pytest.mark.parametrize("seed", range(4))
