@@ -29,13 +29,15 @@ def names_anchored(problem: Problem, parameters: Parameters, matches: Floats, ca
     """`matches` and `cases` (L,) are the E-step's, at each level.
 
     Where a level is mostly the pairs of a few large entities, so is what is left of it, and that is few
-    separate cases too. An entity's own pairs fall by its size, and those between two by the square.
+    separate cases too. An entity's own pairs fall by its size, and those between two by the square. Only
+    close names are treated so: among loose ones it would feed on itself, until one shared word made a match.
     """
     if not _applies(problem):
         return parameters
     files = problem.files
     pairs = problem.levels.product_u * max(files.all_pairs, 1)
     separate = np.minimum((np.maximum(pairs - matches, 0) + cases) / pairs, 1) ** 2
+    separate[problem.levels.closeness < priors.EVEN_CLOSENESS] = 1
     share = priors.LEAST_SHARE_UNRELATED ** _beyond(problem, priors.EVEN_CLOSENESS)
     # Between two files, more pairs than records must be namesakes.
     could_match = problem.comparisons.deduplicating | (pairs <= min(files.size_a, files.size_b))

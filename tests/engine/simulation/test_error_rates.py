@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import poisson
 
 from engine.simulation.scenarios.hazards import columns, look_alikes, recording
-from engine.simulation.scenarios.scenario import Scenario
+from engine.simulation.scenarios.scenario import Scenario, about, draw_scenario
 from tests.benchmarks.scenarios import CLAIM, MOST_LOST, judge, link_scenario
 
 TWO = Scenario(records=300, records_b=300, overlap=0.6)
@@ -73,6 +73,12 @@ def test_the_tenants_of_one_building_are_not_taken_for_one_company(tmp_path):
     trial = judge(*link_scenario(scenario, tmp_path), tmp_path)
     assert trial.at_default.false <= 1
     assert trial.at_default.links > 0.85 * trial.true
+
+
+def test_titles_that_share_a_few_words_do_not_grow_into_one_paper(tmp_path):
+    trial = judge(*link_scenario(about(None, draw_scenario(500058)), tmp_path), tmp_path)
+    assert trial.at_default.false <= 1
+    assert trial.at_default.links > 0.9 * trial.true
 
 
 def test_names_in_each_others_place_are_one_slip(tmp_path):
