@@ -46,6 +46,20 @@ class NonmatchClass:
         return self.learned.keys() >= set(_HOUSEHOLD)
 
 
+def _nameless_twins(name: str, told_by: Aspect, *lacking: Aspect) -> NonmatchClass:
+    """Twins in files with no names, whom only one thing of their own tells apart."""
+    return NonmatchClass(
+        name,
+        needs=(told_by, Aspect.BIRTH),
+        lacks=(Aspect.OWN_NAME, Aspect.THING_NAME, *lacking),
+        shared=(*_HOUSEHOLD, Aspect.BIRTH),
+        learned={Aspect.OTHER: 0.7, Aspect.IDENTIFIER: 0.9},
+        never_equal=(Aspect.IDENTIFIER,),
+        same_values=(*_HOUSEHOLD, Aspect.BIRTH, Aspect.OTHER),
+        look_alike=LookAlike(told_by, 0.005, 0.01, most=0.06),
+    )
+
+
 # With one class for all who share household fields, neighbours crowd out families, or families crowd out
 # spouses, and the relatives who are left over are taken for matches.
 NONMATCH_CLASSES = (
@@ -83,16 +97,8 @@ NONMATCH_CLASSES = (
         # Three people in a hundred are twins, and few files hold both of a pair.
         look_alike=LookAlike(Aspect.OWN_NAME, 0.005, 0.01, most=0.06),
     ),
-    NonmatchClass(
-        "twins with no names",  # whom only a contact of their own tells apart
-        needs=(Aspect.CONTACT, Aspect.BIRTH),
-        lacks=(Aspect.OWN_NAME, Aspect.THING_NAME),
-        shared=(*_HOUSEHOLD, Aspect.BIRTH),
-        learned={Aspect.OTHER: 0.7, Aspect.IDENTIFIER: 0.9},
-        never_equal=(Aspect.IDENTIFIER,),
-        same_values=(*_HOUSEHOLD, Aspect.BIRTH, Aspect.OTHER),
-        look_alike=LookAlike(Aspect.CONTACT, 0.005, 0.01, most=0.06),
-    ),
+    _nameless_twins("twins with no names", Aspect.CONTACT),
+    _nameless_twins("twins with only numbers", Aspect.IDENTIFIER, Aspect.CONTACT),
     NonmatchClass(
         "namesakes",
         needs=(Aspect.OWN_NAME, Aspect.BIRTH),

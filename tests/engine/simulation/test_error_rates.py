@@ -81,6 +81,16 @@ def test_titles_that_share_a_few_words_do_not_grow_into_one_paper(tmp_path):
     assert trial.at_default.links > 0.9 * trial.true
 
 
+def test_twins_with_no_names_are_told_apart_by_their_numbers(tmp_path):
+    trial = judge(*link_scenario(draw_scenario(800218), tmp_path), tmp_path)
+    assert trial.at_default.false <= 0.05 * trial.at_default.links
+    assert trial.at_default.links > 0.5 * trial.true
+
+
+def test_too_few_nameless_twins_to_learn_from_are_warned_of(tmp_path):
+    assert judge(*link_scenario(draw_scenario(800218, 4000), tmp_path), tmp_path).verdict != "SILENT"
+
+
 def test_names_in_each_others_place_are_one_slip(tmp_path):
     scenario = replace(ONE, records=3000, noise=0.4, families=1, fields=("full_name", "sex", "address"))
     analysis, (file,) = link_scenario(scenario, tmp_path)
