@@ -13,6 +13,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from engine.records.clean.standardise import standard_values
+from engine.records.clean.text import NUMBER_KINDS
 from engine.records.propose.evidence import both_filled, equality
 from engine.records.propose.profile import some_rows
 from engine.records.propose.repetition import REPEATS
@@ -81,7 +82,7 @@ def _joined(one: CommonField, other: CommonField) -> CommonField:
         recode = codes | {old: codes.get(new, new) for old, new in recipe.recode}
         return replace(
             recipe,
-            offset=recipe.offset + ours.offset - theirs.offset,
+            offset=recipe.offset + ours.offset - theirs.offset if one.field.kind in NUMBER_KINDS else 0,
             recode=tuple((old, new) for old, new in recode.items() if old != new),
         )
 
