@@ -73,7 +73,7 @@ class ModelFamily(ABC):
 
     def score_and_prune(self, fit: Fit, data: ModelInput) -> tuple[Ints, Scores]:
         """The pairs that are worth keeping, and their scores. Only where the family `allows_pruning`."""
-        return pruned_scores(self.score(fit, data), data.labels)
+        return pruned_scores(self.terms, self.score(fit, data), data.labels)
 
     def residuals(
         self, comparisons: Comparisons, fit: Fit, matches: Floats, progress: Progress

@@ -50,7 +50,12 @@ class Fit(msgspec.Struct, frozen=True):
     trees: str = ""  # those grown on the labels, as LightGBM's text
     # These two are JSON that only the fit's own family reads.
     unlabelled: msgspec.Raw = NO_PARAMETERS  # the parameters before any labels, from which a refit starts
-    parameters: msgspec.Raw = NO_PARAMETERS  # absent from fits of format 1
+    parameters: msgspec.Raw = NO_PARAMETERS
+
+    @property
+    def can_score(self) -> bool:
+        """Whether it has its parameters, which a fit saved by an earlier model may lack."""
+        return self.parameters != NO_PARAMETERS
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,8 @@
 """Pruning after a fit: in a large linkage, pairs that labels could hardly make matches are only counted."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from engine.compare.labels import Labels
 from engine.compare.merging import retaining
 from engine.compare.pair_list import PairList
 from engine.model.fit import Scores
+from engine.model.terms import WeightTerm, unopposed_log_odds
 
 KEPT_WHOLE = 2_000_000  # up to this many pairs, a refit is quick without pruning
 MANY_RECORDS = 200_000  # in fewer, that many pairs mean large entities, of which a sample would hold too few
@@ -32,20 +35,18 @@ def could_match(odds: Floats, against: Floats) -> Flags:
     return odds > np.minimum(np.exp(_HOPELESS) * against, np.exp(_UNLIKELY))
 
 
-def worth_keeping(scores: Scores, labels: Labels) -> Flags:
-    """Every later step costs time and disk in proportion to the retained pairs."""
-    unopposed = log_odds = scores.weight + np.float32(scores.prior_log_odds)
-    if (rivals := scores.terms.get("rivals")) is not None:
-        unopposed = log_odds + (rivals.max() - rivals)
-    keep = (log_odds > _HOPELESS) | (unopposed > _UNLIKELY)
+def worth_keeping(terms: Sequence[WeightTerm[Any]], scores: Scores, labels: Labels) -> Flags:
+    """Marks the pairs to retain, since every later step costs time and disk in proportion to those."""
+    keep = scores.weight + np.float32(scores.prior_log_odds) > _HOPELESS
+    keep |= unopposed_log_odds(terms, scores) > _UNLIKELY
     keep[labels.pair[labels.pair >= 0]] = True
     return keep
 
 
-def pruned_scores(scores: Scores, labels: Labels) -> tuple[Ints, Scores]:
-    kept = np.flatnonzero(worth_keeping(scores, labels))
-    terms = {name: term[kept] for name, term in scores.terms.items()}
-    return kept, with_pruned_pairs_discounted(replace(scores, weight=scores.weight[kept], terms=terms))
+def pruned_scores(terms: Sequence[WeightTerm[Any]], scores: Scores, labels: Labels) -> tuple[Ints, Scores]:
+    kept = np.flatnonzero(worth_keeping(terms, scores, labels))
+    values = {name: term[kept] for name, term in scores.terms.items()}
+    return kept, with_pruned_pairs_discounted(replace(scores, weight=scores.weight[kept], terms=values))
 
 
 def pruned_pairs(comparisons: Comparisons, kept: Ints) -> Comparisons:

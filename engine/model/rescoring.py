@@ -1,6 +1,6 @@
 """Scoring a few new pairs among many that are scored already.
 
-Rivals, shared partners and housemates make a pair's weight depend on other pairs, but only on those that a
+A term that reaches beyond its pair makes the pair's weight depend on others, but only on those that a
 chain of possible matches or housemates leads to. So only those are scored again, and the rest keep theirs.
 """
 
@@ -14,6 +14,7 @@ from engine.compare.merging import retaining
 from engine.model.families import family_of
 from engine.model.family import ModelInput
 from engine.model.fit import Fit, Scores
+from engine.model.terms import reaching, unopposed_log_odds
 
 _POSSIBLE = float(np.log(1e-3))  # log-odds with every rival gone; under them a pair sways no other
 
@@ -26,13 +27,12 @@ def score_some(fit: Fit, data: ModelInput, some: Ints) -> Scores:
     return family_of(fit).score(fit, replace(data, pairs=pairs, labels=labels, barred=barred))
 
 
-def possible(scores: Scores) -> Flags:
+def possible(fit: Fit, scores: Scores) -> Flags:
     """Marks the pairs that could be matches if other pairs were not."""
-    log_odds = scores.weight + np.float32(scores.prior_log_odds)
-    if (rivals := scores.terms.get("rivals")) is not None and len(rivals):
-        log_odds += rivals.max() - rivals
-    for name in ("cluster", "housemates"):
-        log_odds -= np.minimum(scores.terms.get(name, np.float32(0)), 0)
+    terms = family_of(fit).terms
+    log_odds = unopposed_log_odds(terms, scores)
+    for term in reaching(terms, scores, "neighbours"):
+        log_odds -= np.minimum(term, 0)
     return log_odds > _POSSIBLE
 
 
@@ -69,7 +69,7 @@ def rescore(
     `disturbed` are each file's rows that have changed, or have lost a partner or a housemate.
     """
     pairs, is_new = data.comparisons, was_at < 0
-    groups = Neighbourhoods(pairs, np.flatnonzero(np.append(possible(earlier), False)[was_at]))
+    groups = Neighbourhoods(pairs, np.flatnonzero(np.append(possible(fit, earlier), False)[was_at]))
 
     def reach(through: Flags | Ints) -> tuple[Flags, Flags]:
         in_a, in_b = groups.around(
@@ -79,7 +79,7 @@ def rescore(
 
     scored = np.flatnonzero(np.logical_or(*reach(is_new)))
     fresh = score_some(fit, data, scored)
-    moves = (is_new | np.logical_and(*reach(scored[is_new[scored] & possible(fresh)])))[scored]
+    moves = (is_new | np.logical_and(*reach(scored[is_new[scored] & possible(fit, fresh)])))[scored]
 
     def merged(old: Floats | None, new: Floats | None) -> Floats:
         values = np.zeros(len(pairs), np.float32) if old is None else np.append(old, np.float32(0))[was_at]

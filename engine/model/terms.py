@@ -2,13 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.model.fit import Scores
 
 Scoring = TypeVar("Scoring", contravariant=True)  # whatever a family's terms are computed from
+
+Reach = Literal["pair", "rivals", "neighbours"]
+"""Which other pairs a term depends on.
+
+pair: none. rivals: those that compete for its records; it is greatest where there are none. neighbours: those
+of its records' partners and housemates; it is 0 where there are none.
+"""
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,20 @@ class WeightTerm(Generic[Scoring]):
     # (N,) from the family's inputs and the weight before this term; None where the term does not apply
     compute: Callable[[Scoring, Floats], Floats | None]
     in_sampler: bool  # whether the Gibbs sampler adds it to its own fields' weights
+    reach: Reach = "pair"
+
+
+def reaching(terms: Sequence[WeightTerm[Any]], scores: Scores, reach: Reach) -> list[Floats]:
+    """The values of those of a family's `terms` that have this reach, and that apply to these scores."""
+    return [scores.terms[term.name] for term in terms if term.reach == reach and term.name in scores.terms]
+
+
+def unopposed_log_odds(terms: Sequence[WeightTerm[Any]], scores: Scores) -> Floats:
+    """(N,) each pair's log-odds with every rival gone."""
+    log_odds = scores.weight + np.float32(scores.prior_log_odds)
+    for rivals in reaching(terms, scores, "rivals") if len(log_odds) else ():
+        log_odds += rivals.max() - rivals
+    return log_odds
 
 
 def add_terms(

@@ -1,8 +1,4 @@
-"""The version of a project folder's format, and the migration to the present one.
-
-Format 2 only adds to format 1, and each new key defaults to what format 1 meant. So reading converts nothing,
-and migrating is raising the number, which keeps earlier releases from misreading what is saved next.
-"""
+"""The number of a project folder's format. `migrations.py` reads what earlier formats hold."""
 
 from pathlib import Path
 
@@ -12,7 +8,7 @@ from engine.errors import PairdeskError
 from engine.store.files import MARKER as MARKER
 from engine.store.files import read_file, write_atomically
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class _Marker(msgspec.Struct):
@@ -37,6 +33,6 @@ def format_of(folder: Path) -> int:
 
 
 def migrate(folder: Path) -> None:
-    """Call before saving anything that an earlier format cannot hold. Raises OSError as a write would."""
+    """Raise the number before saving, so that no earlier release misreads what is saved. May raise OSError."""
     if format_of(folder) < FORMAT_VERSION:
         mark(folder)

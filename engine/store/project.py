@@ -10,13 +10,10 @@ from zipfile import BadZipFile
 import msgspec
 import pyarrow as pa
 
-from engine.decide.linkage import Cutoffs
-from engine.decide.loss_estimate import BlockingLoss
 from engine.errors import OUT_OF_REACH, PairdeskError
 from engine.records.table import RecordTable, StackedFile
 from engine.spec.files import Source
 from engine.spec.linkage import Spec, read_spec, spec_to_toml
-from engine.store.delivery import Delivery
 from engine.store.files import (
     UNFINISHED_PREFIX,
     cause_in_words,
@@ -26,39 +23,14 @@ from engine.store.files import (
     write_atomically,
 )
 from engine.store.format import FORMAT_VERSION, MARKER, format_of, mark, migrate
+from engine.store.migrations import decode_state
+from engine.store.state import State
 
 LARGEST_IN_MEMORY = 256 * 2**20  # bytes of a table of records
 
 
 class StaleState(PairdeskError):
     """Someone else changed the project since it was read."""
-
-
-class State(msgspec.Struct, frozen=True):
-    """Which saved parts make up the project now."""
-
-    revision: int  # 0 until committed
-    spec: Spec
-    records_a: str
-    records_b: str | None  # None when deduplicating
-    run: str
-    fit: str
-    cutoffs: Cutoffs
-    cutoffs_chosen: bool = False  # by an analyst, so that a refit leaves them be
-    file_warnings: tuple[str, ...] = ()
-    saved_at: str = ""  # shown to people; never used to order anything
-    look_alikes: str | None = None  # None where they were never sought
-    blocking_loss: BlockingLoss | None = None  # None where it was never estimated
-    format: int = 1  # of the release that committed it
-    fitted_on: str | None = None  # None where the model was fitted to these very records
-    deliveries: tuple[Delivery, ...] = ()  # oldest first
-    deliveries_fitted: int = 0  # how many of them the model was fitted on
-    proposed: tuple[str, ...] = ()  # "fields" and "passes", where the analyst left them to Pairdesk
-    kept: tuple[str, ...] = ()  # sentences on what linking again carried over
-
-    @property
-    def unfitted_deliveries(self) -> tuple[Delivery, ...]:
-        return self.deliveries[self.deliveries_fitted :]
 
 
 class _RecordsHeader(msgspec.Struct, omit_defaults=True):
@@ -137,7 +109,7 @@ class Project:
     def state_at(self, revision: int) -> State:
         path = self.folder / "state" / f"{revision:06}" / "state.json"
         with reading(path):
-            return msgspec.json.decode(path.read_bytes(), type=State)
+            return decode_state(path.read_bytes())
 
     def state(self) -> State:
         self._check_format()

@@ -17,6 +17,7 @@ from engine.model.imported.family import IMPORTED_TERM
 from engine.records.households import Households, Membership
 from engine.records.source_pairs import Sources
 from engine.store.files import content_name, load_arrays, publishing, save_arrays
+from engine.store.migrations import decode_fit
 from engine.store.project import LARGEST_IN_MEMORY, Project, reading, writing
 
 _RUN_ARRAYS = ("patterns", "counts", "a", "b", "pattern", "found_by", "share_a", "share_b")
@@ -141,7 +142,8 @@ def save_fit(project: Project, run: str, fit: Fit, scores: Scores) -> str:
 
 
 def load_fit(project: Project, fit_id: str) -> Fit:
-    return load_manifest(project.folder / "fits" / fit_id, Fit)
+    with reading(folder := project.folder / "fits" / fit_id):
+        return decode_fit((folder / "manifest.json").read_bytes())
 
 
 def load_scores(project: Project, fit_id: str) -> Scores:

@@ -6,7 +6,7 @@ from engine.compare.comparisons import Comparisons
 from engine.model.anchored.levels import levels_of
 from engine.model.anchored.nonmatch_classes import classes_for
 from engine.model.anchored.scoring import AnchoredModel
-from engine.model.fit import NO_PARAMETERS, Fit
+from engine.model.fit import Fit
 from engine.model.saving import decode_parameters
 
 
@@ -17,7 +17,7 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
         "The chance of each level among unrelated pairs comes from all possible pairs, not from the "
         "candidates: exact agreement from the counts of values, and other levels from random pairs.",
     )
-    if fit.parameters == NO_PARAMETERS:
+    if not fit.can_score:
         yield "Release", "An earlier release made this fit. Refit to use, and to describe, today's model."
         return
     yield (

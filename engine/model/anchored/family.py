@@ -16,7 +16,7 @@ from engine.model.anchored.residuals import anchored_residuals
 from engine.model.anchored.scoring import TERMS, AnchoredModel, AnchoredScoring, score_anchored
 from engine.model.calibration.boosting import with_trees
 from engine.model.family import ModelFamily, ModelInput
-from engine.model.fit import NO_PARAMETERS, Fit, Scores
+from engine.model.fit import Fit, Scores
 from engine.model.pruning import is_large, with_pruned_pairs_discounted
 from engine.model.residuals import Residual
 from engine.model.saving import decode_parameters
@@ -39,9 +39,8 @@ class AnchoredFamily(ModelFamily):
     def fit(
         self, data: ModelInput, model: ModelSpec, earlier: Fit | None = None, progress: Progress = silent
     ) -> Fit:
-        # A fit of format 1 had other classes, so it is no start.
         same = earlier and replace(earlier.model, label_weight=model.label_weight) == model
-        earlier = earlier if same and earlier and earlier.parameters != NO_PARAMETERS else None
+        earlier = earlier if same and earlier and earlier.can_score else None
         if is_large(data.pairs):
             return fit_to_sample(data, model, earlier, progress)
         problem = attended("Fitting the model", progress, prepare, data.comparisons, model, data.cardinality)

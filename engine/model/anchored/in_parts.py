@@ -146,7 +146,7 @@ def _score_part(
     problem = prepare(some, model, data.cardinality, fitted.files)
     barred = None if data.barred is None else data.barred[some.pair]
     scores = score_anchored(AnchoredScoring(fitted, problem, all_pairs(problem), some.labels, barred))
-    keep = some.is_own if odds is None else some.is_own & worth_keeping(scores, some.labels)
+    keep = some.is_own if odds is None else some.is_own & worth_keeping(TERMS, scores, some.labels)
     columns = np.array([column[keep] for column in (scores.weight, *scores.terms.values())], np.float32)
     return _ScoredPart(some.pair[keep].astype(np.int32), tuple(scores.terms), columns)
 

@@ -9,7 +9,7 @@ from engine.arrays import Floats, sum_by
 from engine.compare.comparisons import Comparisons
 from engine.model.anchored.problem import NONMATCHES
 from engine.model.anchored.scoring import AnchoredModel
-from engine.model.fit import NO_PARAMETERS, Fit
+from engine.model.fit import Fit
 from engine.model.residuals import Residual, field_pairs, residual
 from engine.model.saving import decode_parameters
 
@@ -47,7 +47,7 @@ def anchored_residuals(comparisons: Comparisons, fit: Fit, matches: Floats) -> I
 
 def _nonmatches(fit: Fit) -> tuple[Floats, Floats, Floats]:
     """The nonmatch classes' sizes; their probabilities, and then u; and the pairwise interactions."""
-    if fit.parameters == NO_PARAMETERS:  # format 1 kept only these
+    if not fit.can_score:  # its start still has these
         saved = {key: np.array(value) for key, value in msgspec.json.decode(fit.unlabelled).items()}
         sizes, probabilities, u, interactions = (
             saved[key] for key in ("sizes", "probabilities", "u", "ties")

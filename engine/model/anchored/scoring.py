@@ -183,18 +183,26 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
         "Whether the two records have the same likely partners, or different ones.",
         lambda scoring, _: None if scoring.pairs.cluster is None else np.log(scoring.pairs.cluster),
         in_sampler=False,  # it links two files only
+        reach="neighbours",
     ),
     WeightTerm(
         "housemates",
         "Whether the people who live with the two records match each other too.",
         _housemates,
         in_sampler=True,
+        reach="neighbours",
     ),
     WeightTerm(
         "sources", "How many people the two records' sources have in common.", _sources, in_sampler=False
     ),
     # The sampler lets rivals compete, and is bound by the labels, in its own way.
-    WeightTerm("rivals", "Whether either record has another likely partner.", _rivals, in_sampler=False),
+    WeightTerm(
+        "rivals",
+        "Whether either record has another likely partner.",
+        _rivals,
+        in_sampler=False,
+        reach="rivals",
+    ),
     WeightTerm("labels", "What the labels show that the model gets wrong.", _labels, in_sampler=False),
     LEARNED_TERM,
 )

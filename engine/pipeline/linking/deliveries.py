@@ -234,7 +234,7 @@ def _compare(
         pairs = replace(with_tally(pairs, housemates), households=households)
     was_at = np.full(len(pairs), -1)
     was_at[pairs.find(known.a, known.b)] = np.flatnonzero(~gone)
-    bereft = gone & possible(before.scores)
+    bereft = gone & possible(before.fit, before.scores)
     return pairs, was_at, (np.append(own[0], old.a[bereft]), np.append(own[1], old.b[bereft]))
 
 

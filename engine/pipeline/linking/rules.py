@@ -8,8 +8,8 @@ import numpy as np
 from engine.decide.rule_effects import RuleEffect as RuleEffect
 from engine.decide.rule_effects import rule_effects
 from engine.errors import PairdeskError
-from engine.model.fit import NO_PARAMETERS
 from engine.model.rescoring import rescore
+from engine.model.terms import reaching
 from engine.pipeline.linking.saved_model import model_input
 from engine.pipeline.project.analysis import Analysis, assemble, latest_answers
 from engine.pipeline.project.rule_books import barred_pairs
@@ -31,7 +31,8 @@ def set_rules(analysis: Analysis, rules: Sequence[PairRule], progress: Progress 
     progress("Applying the rules", None)
     was, now = (barred_pairs(one, *tables, analysis.pairs) for one in (analysis.spec, spec))
     changed = np.flatnonzero(np.logical_xor(False if was is None else was, False if now is None else now))
-    if len(changed) and "rivals" in scores.terms and analysis.fit.parameters != NO_PARAMETERS:
+    competing = reaching(analysis.family.terms, scores, "rivals")
+    if len(changed) and competing and analysis.fit.can_score:
         pairs = analysis.comparisons
         data, disturbed = (
             model_input(spec, tables, pairs, answers.labels),

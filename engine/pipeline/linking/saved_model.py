@@ -14,7 +14,7 @@ from engine.decide.linkage import Cutoffs
 from engine.decide.loss_estimate import BlockingLoss
 from engine.errors import PairdeskError
 from engine.model.family import ModelInput
-from engine.model.fit import NO_PARAMETERS, Fit, Scores
+from engine.model.fit import Fit, Scores
 from engine.model.winkler.regions import region_codes
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.rule_books import barred_pairs
@@ -76,7 +76,7 @@ def check_can_score(analysis: Analysis) -> None:
     name = analysis.project.folder.resolve().name
     if not analysis.family.compares_fields:
         raise PairdeskError(f"The scores of {name} were imported, so it has no model to score records with.")
-    if analysis.fit.parameters == NO_PARAMETERS:
+    if not analysis.fit.can_score:
         raise PairdeskError(
             f"An earlier Pairdesk saved the fit of {name} without all that scoring needs. Refit it once."
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.store.integrity import DAMAGED, faults, project_files, set_aside
+from engine.store.migrations import incomplete_parts
 from engine.store.project import Project, writing
 
 _FOLDERS_OF_PARTS = ("state", "runs", "fits", "look-alikes", "models", "exports")  # a part is a folder
@@ -19,7 +20,8 @@ def repair(project: Project, progress: Progress = silent) -> tuple[str, ...]:
     with writing(folder):
         found = faults(project_files(folder, _FOLDERS_OF_PARTS + _FOLDERS_OF_FILES), progress)
         parts = sorted(
-            {folder.joinpath(*path.relative_to(folder).parts[:2]) for path in found} | _incomplete(folder)
+            {folder.joinpath(*path.relative_to(folder).parts[:2]) for path in found}
+            | incomplete_parts(folder)
         )
         if lost := [part for part in parts if part.parent.name == "exports" and part == _newest(part.parent)]:
             raise PairdeskError(
@@ -36,14 +38,6 @@ def repair(project: Project, progress: Progress = silent) -> tuple[str, ...]:
         f'Damaged parts were moved to the folder "{DAMAGED}", and made again where needed: {names}.'
         + " Labels on a lost sample's pairs still count, but no longer as drawn at random." * sampled,
     )
-
-
-def _incomplete(folder: Path) -> set[Path]:
-    """Format 1 has no checksums to tell of a missing file."""
-    parts = (part for name in ("runs", "fits") for part in folder.glob(f"{name}/[0-9a-f]*"))
-    return {
-        part for part in parts if not all((part / name).exists() for name in ("arrays.npz", "manifest.json"))
-    }
 
 
 def _newest(exports: Path) -> Path:

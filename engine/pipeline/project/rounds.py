@@ -20,8 +20,7 @@ def present_rounds(project: Project, tables: Tables, deduplicating: bool) -> tup
 
     def followed(one: Round) -> Round:
         if (follower.present, one) not in known:
-            # Format 1 gave a round no date, so it may be of any version that was saved then.
-            origins = {one.records} if one.records else set(map(key_of, follower.of_format_1))
+            origins = {one.records} if one.records else set(map(key_of, follower.unnamed.possible))
             places = follower.places(origins, [(draw.id_a, draw.id_b) for draw in one.draws])
             draws = (
                 replace(draw, id_a=place[0], id_b=place[1])

@@ -15,6 +15,7 @@ from engine.records.table import NO_ROW, RecordTable
 from engine.records.tracing import Version, have_changed_places, trace
 from engine.review.events import Event, IdPair, records_key
 from engine.review.following import Loss, Place, pairs_in, restated
+from engine.store.migrations import UnnamedRecords
 from engine.store.project import Project, State, records_name
 
 Tables = tuple[RecordTable, RecordTable]  # the same table twice when deduplicating
@@ -60,28 +61,14 @@ class Follower:
         return changes
 
     def origins(self, event: Event) -> frozenset[str]:
-        """The version that the event was given on; several, where format 1 leaves a doubt.
-
-        That format named none, so it is the one that had the event's fit, or else was in force at its time.
-        """
+        """The version that the event was given on; several, where it names none and that leaves a doubt."""
         if event.records:
             return frozenset([event.records])
-        fit, second = getattr(event, "fit", ""), event.time[:19]
-        states = self._by_fit.get(fit) or self.of_format_1
-        before = [state for state in states if state.saved_at[:19] < second][-1:]
-        then = [state for state in states if state.saved_at[:19] == second]
-        return frozenset(map(key_of, before + then or states[:1]))
+        return frozenset(map(key_of, self.unnamed.of_event(getattr(event, "fit", ""), event.time)))
 
     @cached_property
-    def of_format_1(self) -> list[State]:
-        return [state for state in self.history if state.format == 1] or self.history
-
-    @cached_property
-    def _by_fit(self) -> dict[str, list[State]]:
-        states = defaultdict(list)
-        for state in self.of_format_1:
-            states[state.fit].append(state)
-        return dict(states)
+    def unnamed(self) -> UnnamedRecords:
+        return UnnamedRecords(self.history)
 
     def places(self, origins: Collection[str], pairs: Collection[IdPair]) -> dict[IdPair, Place]:
         """Where the pairs are now, if every version that they may come from gives the same answer."""

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from engine.compare.comparisons import Comparisons
 from engine.errors import PairdeskError
-from engine.model.fit import NO_PARAMETERS, WaterfallStep
+from engine.model.fit import WaterfallStep
 from engine.model.waterfall import waterfall
 from engine.pipeline.linking.weigh import passes_missing, weigh
 from engine.pipeline.project.analysis import Analysis
@@ -126,7 +126,7 @@ def explain_record(analysis: Analysis, record: Record, progress: Progress = sile
     linked = _linked_rows(analysis, record)
     shown = list(dict.fromkeys([*linked, *partners]))
     more, shown = max(len(shown) - _MOST_CANDIDATES, 0), shown[:_MOST_CANDIDATES]
-    if not linked and analysis.family.compares_fields and analysis.fit.parameters != NO_PARAMETERS:
+    if not linked and analysis.family.compares_fields and analysis.fit.can_score:
         side: Side = 0 if analysis.deduplicating or record.side else 1
         near = nearest(presenter_of(analysis), side, row, _NEAREST + analysis.deduplicating)
         shown += [one for one in near if one not in partners and not (analysis.deduplicating and one == row)]

@@ -21,6 +21,7 @@ from engine.records.succession import SourceRecords, Succession, sources_in
 from engine.records.table import NO_ROW
 from engine.review.ids import present_statuses
 from engine.store.exports import ExportHeading, Files, PastExport, export_serials, load_export, save_export
+from engine.store.migrations import last_with_unsaved_numbers
 from engine.store.project import StaleState
 
 _UNSAVED = (
@@ -108,12 +109,12 @@ def number_people(
 
 
 def _as_released(analysis: Analysis, progress: Progress) -> Analysis | None:
-    """The project as format 1 left it, if it has changed since: that release numbered its people too."""
-    states = [state for state in analysis.project.history() if state.format == 1 and state.records_b is None]
-    if not states or states[-1].revision == analysis.state.revision:
+    """The project as it was when people were numbered without saving the numbers, if it has changed since."""
+    state = last_with_unsaved_numbers(analysis.project.history())
+    if state is None or state.revision == analysis.state.revision:
         return None
     with suppress(PairdeskError):  # lost in a repair
-        return load_analysis(analysis.project, states[-1], progress)
+        return load_analysis(analysis.project, state, progress)
     return None
 
 

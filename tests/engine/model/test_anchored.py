@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.compare.labels import NO_LABELS
+from engine.model.anchored.scoring import TERMS
 from engine.model.pruning import pruned_pairs, pruned_scores
 from engine.model.train import train
 from engine.model.waterfall import waterfall
@@ -92,7 +93,7 @@ def test_fields_that_agree_together_by_chance_count_once():
 def test_pruning_keeps_labelled_pairs_and_those_that_only_a_rival_holds_down():
     labels = some_labels(FAMILIES, [0], range(1, 20))
     fit, scores = fitted(FAMILIES, labels, label_weight=0.0)
-    kept, kept_scores = pruned_scores(scores, labels)
+    kept, kept_scores = pruned_scores(TERMS, scores, labels)
     fewer = pruned_pairs(FAMILIES, kept)
     assert len(fewer) < len(FAMILIES) / 2
     assert fewer.dropped.sum() == len(FAMILIES) - len(fewer)
