@@ -33,6 +33,6 @@ def format_of(folder: Path) -> int:
 
 
 def migrate(folder: Path) -> None:
-    """Raise the number before saving, so that no earlier release misreads what is saved. May raise OSError."""
+    """Raise the number before saving, so that no earlier release misreads the folder. May raise OSError."""
     if format_of(folder) < FORMAT_VERSION:
         mark(folder)

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from engine.pipeline.linking.link import link_files
 from engine.pipeline.results.evaluate import evaluate, read_truth
-from engine.simulation.scenarios.files import make_files, write_files
-from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.options import spec_with_options
+from tests.scenarios.files import make_files, write_files
+from tests.scenarios.scenario import Scenario
 
 
 def write(scenario, folder):

@@ -23,10 +23,10 @@ from engine.errors import PairdeskError
 from engine.pipeline.linking.link import link_files
 from engine.pipeline.results.decision import decide
 from engine.pipeline.results.evaluate import evaluate, read_truth
-from engine.simulation.scenarios.files import make_files, true_pairs, write_files
-from engine.simulation.scenarios.scenario import MOST_RECORDS, about, draw_scenario
-from engine.simulation.scenarios.things import SUBJECTS
 from engine.spec.options import spec_with_options
+from tests.scenarios.files import make_files, true_pairs, write_files
+from tests.scenarios.scenario import MOST_RECORDS, about, draw_scenario
+from tests.scenarios.things import SUBJECTS
 
 CLAIM, MOST_FALSE, MOST_LOST = 0.01, 0.05, 0.10
 HEADER = (

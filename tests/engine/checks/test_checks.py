@@ -16,12 +16,12 @@ from engine.pipeline.project.labels import record_labels
 from engine.records.clean.standardise import standardise
 from engine.records.duplicates import duplicate_warnings
 from engine.review.ids import pair_ids
-from engine.simulation.scenarios.files import true_pairs
-from engine.simulation.scenarios.hazards.look_alikes import EstimatedBirthDates, NamesakeFathers, Twins
-from engine.simulation.scenarios.hazards.recording import FrequentVisitors
 from engine.spec.fields import Field, Recipe
 from tests.engine.checks.troubled import FIELDS, MOVERS, PEOPLE, linked
 from tests.engine.exported import pairs, rows, run, summary
+from tests.scenarios.files import true_pairs
+from tests.scenarios.hazards.look_alikes import EstimatedBirthDates, NamesakeFathers, Twins
+from tests.scenarios.hazards.recording import FrequentVisitors
 
 ONE_FILE = replace(PEOPLE, records_b=None)
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import msgspec
 
 from engine.pipeline.linking.link import link_files
-from engine.simulation.scenarios.files import make_files, write_files
-from engine.simulation.scenarios.hazards.recording import Movers
-from engine.simulation.scenarios.layout import COLUMN_FORMS
-from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.blocking import Key, Pass
 from engine.spec.fields import Field, Recipe
 from tests.engine.exported import SPEC
+from tests.scenarios.files import make_files, write_files
+from tests.scenarios.hazards.recording import Movers
+from tests.scenarios.layout import COLUMN_FORMS
+from tests.scenarios.scenario import Scenario
 
 PARTS = ("birth_year", "birth_month", "birth_day")
 FIELDS = (

@@ -26,12 +26,12 @@ from engine.pipeline.linking.distributed import link_on_cluster
 from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.simulation.census import simulate, write_simulation
-from engine.simulation.scenarios.files import make_files, write_files
-from engine.simulation.scenarios.hazards.recording import SeveralEmails
-from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.blocking import Key, Pass
 from engine.spec.linkage import SPEC_VERSION, Spec
 from engine.store import runs
+from tests.scenarios.files import make_files, write_files
+from tests.scenarios.hazards.recording import SeveralEmails
+from tests.scenarios.scenario import Scenario
 
 pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")

@@ -15,11 +15,11 @@ from engine.model.anchored import in_parts
 from engine.model.families import family_of
 from engine.model.family import ModelInput
 from engine.model.train import train_and_prune, train_on
-from engine.simulation.scenarios.hazards.look_alikes import Twins
-from engine.simulation.scenarios.hazards.recording import Movers
-from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.model import ModelSpec
 from tests.benchmarks.scenarios import link_scenario
+from tests.scenarios.hazards.look_alikes import Twins
+from tests.scenarios.hazards.recording import Movers
+from tests.scenarios.scenario import Scenario
 
 HAZARDS = Twins(0.03), Movers(0.3)
 

@@ -9,10 +9,10 @@ import pytest
 from engine.records.propose.profile import folded_tally
 from engine.records.propose.separators import find_separators
 from engine.records.propose.suggest import suggest_fields
-from engine.simulation.scenarios.hazards import further_values, recording
-from engine.simulation.scenarios.scenario import Scenario
 from tests.engine.records.examples import records, with_columns
 from tests.engine.records.test_hazards import tables
+from tests.scenarios.hazards import further_values, recording
+from tests.scenarios.scenario import Scenario
 
 PLAIN = Scenario(
     records=500, records_b=500, overlap=0.8, fields=("given", "surname", "birth_date", "address")

@@ -8,11 +8,11 @@ import pytest
 from engine.records.clean.standardise import standard_text
 from engine.records.propose.notices import set_up_notes, unused_column_warnings
 from engine.records.propose.suggest import suggest_fields
-from engine.simulation.scenarios.files import make_files, true_pairs
-from engine.simulation.scenarios.hazards import columns, look_alikes, recording
-from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.fields import Field, Recipe
 from tests.engine.records.examples import records, with_columns
+from tests.scenarios.files import make_files, true_pairs
+from tests.scenarios.hazards import columns, look_alikes, recording
+from tests.scenarios.scenario import Scenario
 
 TWO_FILES = Scenario(records=300, records_b=300)
 ONE_FILE = replace(TWO_FILES, records_b=None, overlap=0.2)

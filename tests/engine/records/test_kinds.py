@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 from engine.records.propose.placeholders import each_column
-from engine.simulation.scenarios import vocabulary
 from tests.engine.records.examples import records
+from tests.scenarios import vocabulary
 
 VALUES = {
     "surnames": vocabulary.surname,

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy.stats import poisson
 
-from engine.simulation.scenarios.hazards import columns, look_alikes, recording
-from engine.simulation.scenarios.scenario import Scenario, about, draw_scenario
 from tests.benchmarks.scenarios import CLAIM, MOST_LOST, judge, link_scenario
+from tests.scenarios.hazards import columns, look_alikes, recording
+from tests.scenarios.scenario import Scenario, about, draw_scenario
 
 TWO = Scenario(records=300, records_b=300, overlap=0.6)
 ONE = Scenario(records=400, records_b=None, overlap=0.4)

@@ -7,11 +7,11 @@ from itertools import combinations
 
 import pytest
 
-from engine.simulation.scenarios.files import make_files, true_pairs, write_files
-from engine.simulation.scenarios.hazards import HAZARDS, columns, further_values, look_alikes, recording
-from engine.simulation.scenarios.layout import COLUMN_FORMS
-from engine.simulation.scenarios.scenario import Scenario, draw_scenario
 from tests.engine.checks.troubled import FIELD_OF
+from tests.scenarios.files import make_files, true_pairs, write_files
+from tests.scenarios.hazards import HAZARDS, columns, further_values, look_alikes, recording
+from tests.scenarios.layout import COLUMN_FORMS
+from tests.scenarios.scenario import Scenario, draw_scenario
 
 CLEAN = Scenario(records=600, records_b=None, overlap=0.3, noise=0, fields=tuple(COLUMN_FORMS))
 

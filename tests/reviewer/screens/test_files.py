@@ -11,12 +11,12 @@ from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
 from engine.records.propose.profile import take_rows
-from engine.simulation.scenarios.files import make_files, write_files
-from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.linkage import SPEC_VERSION, Spec, read_spec
 from reviewer.screens.files import FilesScreen
 from reviewer.widgets import dialogs
 from tests.engine.records.examples import early_in_the_month, people, respelled, with_columns
+from tests.scenarios.files import make_files, write_files
+from tests.scenarios.scenario import Scenario
 
 FILES, FIELDS, BLOCKING, OPTIONS, HOUSEHOLDS = range(5)
 

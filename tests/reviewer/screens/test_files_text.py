@@ -1,9 +1,9 @@
 """Text on the Files screen."""
 
-from engine.simulation.scenarios.files import make_files, write_files
-from engine.simulation.scenarios.scenario import Scenario
 from tests.reviewer.screens.test_files import BLOCKING
 from tests.reviewer.screens.test_files import analyst as analyst
+from tests.scenarios.files import make_files, write_files
+from tests.scenarios.scenario import Scenario
 
 
 def test_a_pass_by_the_nearest_texts_is_counted_and_stands_alone(analyst, tmp_path):

@@ -1,10 +1,10 @@
 """Coordinates, lists and further columns on the Files screen."""
 
-from engine.simulation.scenarios.files import make_files, write_files
-from engine.simulation.scenarios.hazards import further_values, recording
-from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.blocking import Key
 from tests.reviewer.screens.test_files import BLOCKING, FIELDS, analyst  # noqa: F401
+from tests.scenarios.files import make_files, write_files
+from tests.scenarios.hazards import further_values, recording
+from tests.scenarios.scenario import Scenario
 
 
 def test_they_are_proposed_and_can_be_changed_and_blocked_on(analyst, tmp_path):  # noqa: F811

@@ -14,12 +14,12 @@ from engine.pipeline.project.analysis import load_analysis, open_analysis
 from engine.records.clean.standardise import standardise
 from engine.records.propose.suggest import suggest_fields
 from engine.records.read.files import read_records
-from engine.simulation.scenarios.files import make_files, true_pairs, write_files
-from engine.simulation.scenarios.hazards.recording import Movers
-from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.blocking import Key, Pass
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
+from tests.scenarios.files import make_files, true_pairs, write_files
+from tests.scenarios.hazards.recording import Movers
+from tests.scenarios.scenario import Scenario
 
 COLUMNS = ("given", "surname", "birth_date", "street", "postcode")
 

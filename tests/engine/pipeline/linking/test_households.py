@@ -21,12 +21,12 @@ from engine.pipeline.results.export import export
 from engine.records.households import MOST_MEMBERS, membership_of
 from engine.records.propose.suggest import suggest_fields
 from engine.records.read.files import read_records
-from engine.simulation.scenarios.files import make_files, true_pairs, write_files
-from engine.simulation.scenarios.hazards.look_alikes import Institutions
-from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.blocking import Key, Pass
 from engine.spec.households import HouseholdSpec
 from engine.spec.linkage import SPEC_VERSION, Spec, read_spec, spec_to_toml
+from tests.scenarios.files import make_files, true_pairs, write_files
+from tests.scenarios.hazards.look_alikes import Institutions
+from tests.scenarios.scenario import Scenario
 
 SURVEY = Scenario(
     records=700, records_b=700, overlap=0.7, fields=("given", "birth_year", "sex", "town"), families=1.0,

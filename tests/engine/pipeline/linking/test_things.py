@@ -10,12 +10,12 @@ from engine.pipeline.linking.link import link_files
 from engine.pipeline.results.decision import decide
 from engine.records.propose.suggest import suggest_fields
 from engine.records.read.files import read_records
-from engine.simulation.scenarios.files import make_files, write_files
-from engine.simulation.scenarios.noise import misspell
-from engine.simulation.scenarios.scenario import Scenario
 from engine.spec.files import Source
 from engine.spec.options import spec_with_options
 from tests.benchmarks.scenarios import judge, link_scenario
+from tests.scenarios.files import make_files, write_files
+from tests.scenarios.noise import misspell
+from tests.scenarios.scenario import Scenario
 
 
 def trial(folder, subject, fields, **settings):

@@ -3,10 +3,10 @@
 from random import Random
 from typing import ClassVar
 
-from engine.simulation.scenarios import vocabulary
-from engine.simulation.scenarios.hazards.base import Hazard
-from engine.simulation.scenarios.population import Sighting
-from engine.simulation.scenarios.vocabulary import Country
+from tests.scenarios import vocabulary
+from tests.scenarios.hazards.base import Hazard
+from tests.scenarios.population import Sighting
+from tests.scenarios.vocabulary import Country
 
 _TOLD = 0.8  # of those who have another name give it
 

@@ -2,10 +2,10 @@
 
 from random import Random
 
-from engine.simulation.scenarios import vocabulary
-from engine.simulation.scenarios.hazards.base import Hazard
-from engine.simulation.scenarios.population import Resident, birth_date, households, relative
-from engine.simulation.scenarios.vocabulary import Country
+from tests.scenarios import vocabulary
+from tests.scenarios.hazards.base import Hazard
+from tests.scenarios.population import Resident, birth_date, households, relative
+from tests.scenarios.vocabulary import Country
 
 
 class Twins(Hazard):

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from engine.simulation.scenarios.hazards.base import Hazard
-from engine.simulation.scenarios.population import Resident, Sighting
-from engine.simulation.scenarios.vocabulary import Country
+from tests.scenarios.hazards.base import Hazard
+from tests.scenarios.population import Resident, Sighting
+from tests.scenarios.vocabulary import Country
 
 PAYLOAD_VALUES = {
     "visit_date": lambda rng, rows: np.datetime64("2015-01-01") + rng.integers(0, 3000, rows),

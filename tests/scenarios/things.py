@@ -8,10 +8,10 @@ from typing import Literal
 
 from faker.providers.lorem.en_US import Provider as EnglishWords
 
-from engine.simulation.scenarios import vocabulary
-from engine.simulation.scenarios.layout import SHORT_WORDS
-from engine.simulation.scenarios.noise import misspell
-from engine.simulation.scenarios.vocabulary import Country, Details, skewed
+from tests.scenarios import vocabulary
+from tests.scenarios.layout import SHORT_WORDS
+from tests.scenarios.noise import misspell
+from tests.scenarios.vocabulary import Country, Details, skewed
 
 Subject = Literal["people", "companies", "products", "papers"]
 

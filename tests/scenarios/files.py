@@ -8,13 +8,13 @@ from random import Random
 import numpy as np
 
 from engine.arrays import Ints
-from engine.simulation.scenarios.hazards import HAZARDS
-from engine.simulation.scenarios.layout import lay_out
-from engine.simulation.scenarios.noise import live_on, write_down
-from engine.simulation.scenarios.population import Resident, Sighting, invent_residents
-from engine.simulation.scenarios.scenario import Scenario
-from engine.simulation.scenarios.things import SUBJECTS
-from engine.simulation.scenarios.vocabulary import Country
+from tests.scenarios.hazards import HAZARDS
+from tests.scenarios.layout import lay_out
+from tests.scenarios.noise import live_on, write_down
+from tests.scenarios.population import Resident, Sighting, invent_residents
+from tests.scenarios.scenario import Scenario
+from tests.scenarios.things import SUBJECTS
+from tests.scenarios.vocabulary import Country
 
 
 @dataclass(frozen=True, eq=False)

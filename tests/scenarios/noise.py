@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import cache
 from random import Random
 
-from engine.simulation.scenarios import vocabulary
-from engine.simulation.scenarios.population import THIS_YEAR, Sighting
-from engine.simulation.scenarios.vocabulary import Country, Details
+from tests.scenarios import vocabulary
+from tests.scenarios.population import THIS_YEAR, Sighting
+from tests.scenarios.vocabulary import Country, Details
 
 KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 SOUND_ALIKES = (

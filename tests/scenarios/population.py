@@ -5,8 +5,8 @@ from datetime import date, timedelta
 from random import Random
 
 from engine.simulation.people import HOUSEHOLD_SIZES
-from engine.simulation.scenarios import vocabulary
-from engine.simulation.scenarios.vocabulary import COUNTRIES, Country, Details
+from tests.scenarios import vocabulary
+from tests.scenarios.vocabulary import COUNTRIES, Country, Details
 
 THIS_YEAR = 2024
 

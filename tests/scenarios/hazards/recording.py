@@ -2,10 +2,10 @@
 
 from random import Random
 
-from engine.simulation.scenarios import vocabulary
-from engine.simulation.scenarios.hazards.base import Hazard
-from engine.simulation.scenarios.population import Resident, Sighting
-from engine.simulation.scenarios.vocabulary import Country, Details
+from tests.scenarios import vocabulary
+from tests.scenarios.hazards.base import Hazard
+from tests.scenarios.population import Resident, Sighting
+from tests.scenarios.vocabulary import Country, Details
 
 STAND_INS = {
     "born": ("1900-01-01", "1901-01-01", "1970-01-01", "1999-09-09"),

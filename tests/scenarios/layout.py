@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal
 
-from engine.simulation.scenarios.population import THIS_YEAR
-from engine.simulation.scenarios.vocabulary import LEGAL_FORMS, STREET_WORDS, TRADES, Details
+from tests.scenarios.population import THIS_YEAR
+from tests.scenarios.vocabulary import LEGAL_FORMS, STREET_WORDS, TRADES, Details
 
 HeadingStyle = Literal["plain", "cryptic", "foreign"]
 SHORT_WORDS = STREET_WORDS | TRADES | LEGAL_FORMS

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import ClassVar, Self, TypeVar
 
-from engine.simulation.scenarios.population import Resident, Sighting
-from engine.simulation.scenarios.vocabulary import Country
+from tests.scenarios.population import Resident, Sighting
+from tests.scenarios.vocabulary import Country
 
 Chosen = TypeVar("Chosen")
 

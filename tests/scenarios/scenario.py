@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from random import Random
 
-from engine.simulation.scenarios.hazards import HAZARDS
-from engine.simulation.scenarios.hazards.base import Hazard
-from engine.simulation.scenarios.layout import HeadingStyle
-from engine.simulation.scenarios.things import SUBJECTS, Subject
+from tests.scenarios.hazards import HAZARDS
+from tests.scenarios.hazards.base import Hazard
+from tests.scenarios.layout import HeadingStyle
+from tests.scenarios.things import SUBJECTS, Subject
 
 FEWEST_RECORDS, MOST_RECORDS = 100, 20_000
 SPLIT_NAME, WHOLE_NAME = ("given", "surname"), ("full_name",)

@@ -1,7 +1,7 @@
 """The registry of hazards. To add one, write its class and list it here."""
 
-from engine.simulation.scenarios.hazards import columns, further_values, look_alikes, recording
-from engine.simulation.scenarios.hazards.base import Hazard
+from tests.scenarios.hazards import columns, further_values, look_alikes, recording
+from tests.scenarios.hazards.base import Hazard
 
 # In the order in which they act within a stage. Those with a `chance` of 0 are had only by asking.
 HAZARDS: tuple[type[Hazard], ...] = (
