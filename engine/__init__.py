@@ -1,6 +1,6 @@
 """Pairdesk's engine: probabilistic record linkage, with no user interface.
 
-The names in `__all__` are the public API, described in docs/python.md. Every module is private.
+The names in `__all__` are the public API, described in docs/scripts.md. Every module is private.
 """
 
 from importlib import import_module

@@ -43,19 +43,26 @@ def test_a_pages_commands_run_in_order_in_an_empty_folder(page, tmp_path, monkey
 
 def test_the_example_spec_links_the_sample(census, tmp_path):
     spec = tmp_path / "spec.toml"
-    spec.write_text(blocks(ROOT / "docs" / "spec.md", "toml")[0], encoding="utf-8")
+    spec.write_text(blocks(ROOT / "docs" / "scripts.md", "toml")[0], encoding="utf-8")
     arguments = "link", census / "a.csv", census / "b.csv", "--spec", spec, "--project", tmp_path / "project"
     assert CliRunner().invoke(app, list(map(str, arguments))).exit_code == 0
     assert read_spec(tmp_path / "project" / "spec.toml").fields == read_spec(spec).fields
 
 
 def test_the_table_of_comparators_lists_the_registry():
-    text = (ROOT / "docs" / "blocking.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs" / "fields.md").read_text(encoding="utf-8")
     rows = text.split("| `comparator` |")[1].split("\n\n")[0].splitlines()[2:]
     assert {name for row in rows for name in re.findall("`(.+?)`", row.split("|")[1])} == set(comparators())
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_and_images_exist(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"

@@ -1,4 +1,4 @@
-"""Repeats the experiment of Winkler (2002) on simulated files, for docs/figures/winkler.md.
+"""Repeats the experiment of Winkler (2002) on simulated files, for docs/figures/papers.md.
 
 Run as `python -m tests.benchmarks.winkler [--seed N] [--figures FOLDER]`.
 """

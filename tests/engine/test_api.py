@@ -189,7 +189,7 @@ def test_mistakes_are_named(people, call, message):
 
 
 def test_the_manuals_examples_run():
-    page = Path(__file__).parents[2] / "docs" / "python.md"
+    page = Path(__file__).parents[2] / "docs" / "scripts.md"
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)), names)
     assert names["found"].summary["labels"] == 100 and len(names["joined"]) == len(names["found"].links)

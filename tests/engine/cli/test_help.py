@@ -40,7 +40,8 @@ def test_a_command_explains_its_options_and_accepts_its_own_example(words):
 
 
 def test_the_manual_lists_every_command():
-    page = (Path(__file__).parents[3] / "docs" / "commands.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "scripts.md").read_text(encoding="utf-8")
+    page = page.split("## Commands")[1].split("\n## ")[0]
     assert set(re.findall(r"^\| `([a-z -]+?)(?: [A-Z-].*?)?` \|", page, re.MULTILINE)) == set(
         map(" ".join, COMMANDS)
     )

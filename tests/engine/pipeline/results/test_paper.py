@@ -124,7 +124,7 @@ def test_mistakes_are_named(analysis, arguments, message):
 
 def test_the_manual_names_real_functions_and_its_spec_fits(analysis, tmp_path):
     root = Path(__file__).parents[4]
-    page = (root / "docs" / "methods" / "winkler.md").read_text(encoding="utf-8")
+    page = (root / "docs" / "methods.md").read_text(encoding="utf-8")
     named = re.findall(r"`(\S+\.py)`: `(\w+)`", page)
     assert len(named) > 10
     for module, function in named:
