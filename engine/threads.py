@@ -15,11 +15,18 @@ _MOST_THREADS = 16
 _SECONDS_TO_STOP = 0.3
 
 
+def core_count() -> int:
+    """The cores that this process may use, which on a shared server can be few of the machine's."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return getattr(os, "process_cpu_count", os.cpu_count)() or 1
+
+
 def in_threads(
     work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress, lead: int = 4
 ) -> Iterator[Result]:
     """Each item's result, in order, with at most `lead` a thread waiting at any time."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = min(core_count(), _MOST_THREADS)
     pool = ThreadPoolExecutor(threads, "pairdesk")
     waiting: deque[Future[Result]] = deque()
     try:

@@ -26,7 +26,7 @@ class Job:
     stop: threading.Event = field(default_factory=threading.Event)
     abandoned: bool = False  # nobody wants the outcome any more
     result: Any = None
-    error: Exception | None = None
+    error: BaseException | None = None
 
 
 class JobQueue(QObject):
@@ -99,7 +99,7 @@ class JobQueue(QObject):
         try:
             progress("", None)
             job.result = job.work(progress)
-        except Exception as error:
+        except BaseException as error:  # a panic in a library written in Rust is no Exception
             job.error = error
         finally:
             self._finished.emit(job)
@@ -131,5 +131,7 @@ def _report(job: Job) -> None:
             job.on_error(f"Cannot use {error.filename}: {reason}." if error.filename else f"{reason}.")
         case MemoryError():
             job.on_error("This computer has too little free memory for that.")
-        case _:
+        case Exception():
             raise error
+        case _:  # a SystemExit, raised here, would close the window
+            raise RuntimeError("A library gave up") from error

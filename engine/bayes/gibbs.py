@@ -1,6 +1,5 @@
 """Sadinle's (2017) model of a bipartite matching, sampled on the candidate graph."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
 
@@ -10,6 +9,7 @@ from engine.bayes.chain import Chain, ChainInputs
 from engine.bayes.graph import CandidateGraph
 from engine.bayes.posterior import Posterior, SamplerSettings
 from engine.progress import Progress, silent
+from engine.threads import core_count
 
 MAX_DRAWS = 4_000  # of all chains together; longer chains are thinned
 MAX_DRAWS_OF_LARGE_GRAPH = 1_000
@@ -33,7 +33,7 @@ def sample_posterior(
     chains = [Chain(moves, np.random.default_rng(seed)) for seed in seeds]
     stop = Event()
     # Threads only queue for the interpreter unless the compiled part of a sweep is long.
-    workers = min(settings.chains, os.cpu_count() or 1) if len(graph.pair) > 20_000 else 1
+    workers = min(settings.chains, core_count()) if len(graph.pair) > 20_000 else 1
     with ThreadPoolExecutor(workers) as pool:
         running = [pool.submit(chain.run, kept, n * len(kept), stop) for n, chain in enumerate(chains)]
         try:

@@ -53,7 +53,10 @@ class Packer:
 
 
 def _mapped(path: Path, dtype: DTypeLike, shape: tuple[int, ...], offset: int = 0) -> NDArray[Any]:
-    return np.asarray(np.memmap(path, dtype, "r", offset, shape)) if all(shape) else np.empty(shape, dtype)
+    if not all(shape):
+        return np.empty(shape, dtype)
+    # Given a Path, numpy would remember a symlink's target, which other machines may not have.
+    return np.asarray(np.memmap(str(path), dtype, "r", offset, shape))
 
 
 def joined_on_disk(pieces: Iterable[Sequence[NDArray[Any]]], scratch: Path) -> tuple[NDArray[Any], ...]:

@@ -1,7 +1,6 @@
 """The connection to a Dask cluster. Nothing else in the engine imports Dask."""
 
 import logging
-import os
 import pickle
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ from typing import Any
 from engine.distributed import by_file
 from engine.errors import PairdeskError
 from engine.progress import Progress
+from engine.threads import core_count
 from engine.workers import Calls, Columns, TaskResult, Workers
 
 LOCAL = "local"
@@ -145,7 +145,7 @@ def local_cluster(workers: int | None = None) -> Any:
     from distributed import LocalCluster
 
     return LocalCluster(
-        n_workers=workers or os.cpu_count(),
+        n_workers=workers or core_count(),
         threads_per_worker=1,
         memory_limit=0,  # Dask would count mapped files, which the system takes back as it needs
         host="127.0.0.1",

@@ -17,6 +17,7 @@ from engine.distributed.shuffle import map_table, read_bucket, text_hashes, writ
 from engine.errors import PairdeskError
 from engine.records.read.files import format_of, read_records
 from engine.records.read.first_records import is_wide_text, last_record_end
+from engine.records.read.typed_files import open_parquet
 from engine.records.table import RecordTable
 from engine.spec.files import Source
 
@@ -145,7 +146,7 @@ def _copy_out(part: _Part, span: range, source: Source, folder: Path) -> Path:
 
 
 def _parquet_rows(path: Path, rows: range) -> pa.Table:
-    with pq.ParquetFile(path) as file:
+    with open_parquet(path) as file:
         sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
         edges = np.cumsum([0, *sizes])
         groups = np.flatnonzero((edges[1:] > rows.start) & (edges[:-1] < rows.stop))

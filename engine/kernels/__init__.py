@@ -30,9 +30,14 @@ class Kernel(Generic[Arguments, Result]):
 
     @cached_property
     def entry_point(self) -> Callable[..., Result]:
-        from engine.kernels.machine_code import load  # it loads numba
+        from engine.kernels.jitting import OPTIONS, jitted  # it loads numba
 
-        return load(self.function, self.layouts)
+        try:
+            from engine.kernels.machine_code import load
+
+            return load(self.function, self.layouts)
+        except Exception:  # saved code relies on numba's private parts, which any release may change
+            return jitted(self.function, OPTIONS, OPTIONS)
 
 
 def kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:

@@ -6,8 +6,7 @@ import platform
 import shutil
 from concurrent.futures import ProcessPoolExecutor
 
-from engine.kernels import machine_code
-from engine.kernels.catalogue import all_kernels, compile_to
+from engine.threads import core_count
 
 _MOST_PROCESSES = 4
 # On x86-64, the oldest processors that numpy runs on. They count bits in one instruction.
@@ -16,6 +15,9 @@ _OLDEST_PROCESSOR = "x86-64-v2" if platform.machine().lower() in ("x86_64", "amd
 
 def main() -> None:
     """By way of the user's cache, so that a second checkout or a wheel's build compiles nothing again."""
+    from engine.kernels import machine_code
+    from engine.kernels.catalogue import all_kernels, compile_to
+
     cache, shipped = machine_code.user_folder(), machine_code.SHIPPED
     names = [
         machine_code.file_name(one.function, one.layouts, machine_code.ANY_PROCESSOR) for one in all_kernels()
@@ -25,7 +27,7 @@ def main() -> None:
         print("Compiling Pairdesk's inner loops, once.", flush=True)
         # numba reads these as it is imported, so the compiling is done by new processes.
         os.environ.update(NUMBA_CPU_NAME=_OLDEST_PROCESSOR, NUMBA_CPU_FEATURES="")
-        processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
+        processes = min(core_count(), _MOST_PROCESSES)
         with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
             list(pool.map(compile_to, map(names.index, new), [cache / name for name in new]))
     shipped.mkdir(exist_ok=True)
@@ -37,4 +39,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except Exception as error:  # as in `Kernel.entry_point`: a new numba must not stop an installation
+        print(f"The inner loops cannot be compiled ahead ({error!r}), so each run will compile them.")

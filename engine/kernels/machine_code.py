@@ -4,7 +4,6 @@ numba's own cache will not do. It ignores an installed folder that is read-only,
 lets two processes overwrite each other's index, and sets up the whole compiler before it loads anything.
 """
 
-import dis
 import hashlib
 import pickle
 import platform
@@ -13,7 +12,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
 
 import numba
@@ -24,11 +23,13 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
+from engine.kernels.jitting import OPTIONS, globals_used, jitted
 from engine.kernels.layouts import Array, Layout, Record
 
 SHIPPED = Path(__file__).with_name("compiled")
 ANY_PROCESSOR = "any"
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = OPTIONS | {"no_cfunc_wrapper": True}
+_OF_HELPERS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
 
 
 def user_folder() -> Path:
@@ -66,7 +67,7 @@ def _kept(compiled: CompileResult) -> Callable[..., Any]:
 
 
 def compile_kernel(function: Callable[..., Any], layouts: Sequence[Layout]) -> CompileResult:
-    signature, dispatcher = tuple(map(_numba_type, layouts)), _jitted(function, {})
+    signature, dispatcher = tuple(map(_numba_type, layouts)), jitted(function, _OPTIONS, _OF_HELPERS)
     dispatcher.compile(signature)
     return dispatcher.overloads[signature]
 
@@ -78,30 +79,14 @@ def save(compiled: CompileResult, path: Path) -> None:
     unfinished.replace(path)
 
 
-def _globals_used(function: Callable[..., Any]) -> dict[str, Any]:
-    names = [one.argval for one in dis.get_instructions(function) if one.opname == "LOAD_GLOBAL"]
-    return {name: function.__globals__[name] for name in names if name in function.__globals__}
-
-
 def _recipe(value: Any) -> object:
     """What a function does: its code, and the constants and helpers that are compiled into it."""
     if isinstance(value, ModuleType):
         return value.__name__
     if not (function := getattr(value, "in_kernels", None)):
         return value
-    code, used = function.__code__, [(name, _recipe(one)) for name, one in _globals_used(function).items()]
+    code, used = function.__code__, [(name, _recipe(one)) for name, one in globals_used(function).items()]
     return function.__module__, code.co_name, code.co_code, code.co_consts, code.co_names, used
-
-
-def _jitted(function: Callable[..., Any], helpers: dict[object, Any], **options: bool) -> Any:
-    """A copy of the function for numba, in which its helpers are numba's too."""
-    scope = dict(function.__globals__)
-    for name, value in _globals_used(function).items():
-        if called := getattr(value, "in_kernels", None):
-            if called not in helpers:
-                helpers[called] = _jitted(called, helpers, forceinline=True, no_cpython_wrapper=True)
-            scope[name] = helpers[called]
-    return numba.njit(FunctionType(function.__code__, scope), **_OPTIONS, **options)
 
 
 def _numba_type(layout: Layout) -> Any:

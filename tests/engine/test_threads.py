@@ -1,10 +1,11 @@
+import os
 import threading
 
 import pytest
 
 from engine.errors import Cancelled, PairdeskError
 from engine.progress import silent
-from engine.threads import attended, together
+from engine.threads import attended, core_count, together
 
 
 def test_cancelling_does_not_wait_for_work_that_reports_nothing():
@@ -35,7 +36,17 @@ def test_the_first_work_s_mistake_is_the_one_reported():
 
 
 def test_a_long_first_work_does_not_hold_back_the_rest(monkeypatch):
-    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr("engine.threads.core_count", lambda: 2)
     last_ran = threading.Event()
     outcomes = together("Fitting", silent, lambda: last_ran.wait(30), *[lambda: None] * 50, last_ran.set)
     assert outcomes[0] is True
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="only Linux limits a process to some cores")
+def test_only_the_cores_that_the_process_may_use_are_counted():
+    allowed = os.sched_getaffinity(0)
+    try:
+        os.sched_setaffinity(0, {min(allowed)})
+        assert core_count() == 1
+    finally:
+        os.sched_setaffinity(0, allowed)

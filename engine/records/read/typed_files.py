@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,9 @@ from engine.records.limits import check_size
 from engine.records.read.grid import HEAD_ROWS, Grid, find_header
 from engine.records.table import name_key
 from engine.spec.files import Source
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
 
 
 def sheet_names(path: Path) -> list[str]:
@@ -66,13 +70,17 @@ def read_workbook(path: Path, source: Source, expect: Sequence[str]) -> Grid:
     )
 
 
+def open_parquet(path: Path) -> "ParquetFile":
+    from pyarrow.parquet import ParquetFile
+
+    # In nanoseconds, the dates that Spark and Hive save would wrap around outside 1677 to 2262.
+    return ParquetFile(path, coerce_int96_timestamp_unit="us")
+
+
 def parquet_table(path: Path, rows: int | None = None) -> pa.Table:
     """With the file's own types; only its first `rows`, if given."""
-    import pyarrow.parquet
-
     try:
-        # In nanoseconds, the dates that Spark and Hive save would wrap around outside 1677 to 2262.
-        with pyarrow.parquet.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
+        with open_parquet(path) as file:
             if rows:
                 return pa.Table.from_batches(islice(file.iter_batches(rows), 1), file.schema_arrow)
             check_size(path.name, file.metadata.num_rows, len(file.schema_arrow))

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -74,3 +76,12 @@ def test_a_kernel_runs_where_nothing_can_be_written_and_a_shipped_one_is_not_com
 def test_arrays_that_machine_code_would_misread_are_refused(totals, values):
     with pytest.raises(TypeError):
         Kernel(add_to)(totals, values)
+
+
+@pytest.mark.parametrize("change", ["moved", "altered"])
+def test_a_numba_with_other_private_parts_costs_only_a_compile(compilings, monkeypatch, change):
+    if change == "moved":
+        monkeypatch.setitem(sys.modules, "engine.kernels.machine_code", None)
+    else:
+        monkeypatch.delattr("numba.core.compiler.CompileResult._reduce")
+    assert added(Kernel(add_to), np.arange(3)) == [2, 3, 4]

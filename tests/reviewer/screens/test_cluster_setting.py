@@ -12,7 +12,7 @@ pytest.importorskip("distributed")
 def test_local_in_the_options_links_on_a_cluster(workspace, show, settle, qtbot, tmp_path, monkeypatch):
     addresses, connect = [], distributed.connect
     monkeypatch.setattr(distributed, "connect", lambda *given: addresses.append(given[0]) or connect(*given))
-    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    monkeypatch.setattr("engine.distributed.cluster.core_count", lambda: 1)
     write_simulation(simulate(200, seed=1), tmp_path)
     files = [tmp_path / "a.csv", tmp_path / "b.csv"]
     screen = show(FilesScreen(workspace))
