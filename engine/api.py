@@ -37,7 +37,7 @@ from engine.pipeline.results.decision import decide
 from engine.pipeline.results.explain import explain_pair, explain_record, pair_named, records_named
 from engine.pipeline.results.export import check_evidence, people_tables, result_tables
 from engine.pipeline.results.numbers import give_numbers, number_people
-from engine.pipeline.results.people import people_warnings, set_people_rules
+from engine.pipeline.results.people import people_table, people_warnings, set_people_rules
 from engine.pipeline.results.summary import summarise
 from engine.simulation import census as simulator
 from engine.spec.files import DateOrder, Source
@@ -59,7 +59,7 @@ class Results:
     summary: dict[str, Any] = field(repr=False)
     household_links: pd.DataFrame | None = None  # None unless households were linked too
     entities: pd.DataFrame | None = None  # id, entity, source: every record of every file
-    people: pd.DataFrame | None = None  # one row an entity
+    people: pd.DataFrame | None = None  # one row a person, with every column that is not omitted
     entity_changes: pd.DataFrame | None = (
         None  # merges and splits since the last results; None the first time
     )
@@ -254,9 +254,10 @@ def results(
     decision = decide(analysis, Rule(rule, false_match_rate=rate))
     tables = result_tables(analysis, decision, evidence=evidence)
     numbering = give_numbers(analysis, number_people(analysis, decision, trial=trial))
-    frames = {
-        name: table.to_pandas() for name, table in (tables | people_tables(analysis, numbering)).items()
-    }
+    tables |= people_tables(analysis, numbering)
+    every = analysis.a.columns.column_names, analysis.b.columns.column_names
+    tables["people"] = people_table(analysis, numbering, every)
+    frames = {name: table.to_pandas() for name, table in tables.items()}
     summary = summarise(analysis, decision)
     summary["numbers"] = numbering.figures
     summary["warnings"] += [*numbering.warnings, *people_warnings(analysis)]

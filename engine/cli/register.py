@@ -116,9 +116,10 @@ def people(
         str | None, typer.Option(metavar="COLUMN", help="The dates that say which record is newest.")
     ] = None,
 ) -> None:
-    """Show or set how people.csv chooses each value.
+    """Show or set which columns people.csv has, and how it chooses each value.
 
-    Without --dated-by, the newest record is the one that came last.
+    A column with a rule is in every export. Without --dated-by, the newest record is the one that came
+    last.
 
     \b
     Example:
@@ -136,7 +137,7 @@ def people(
         else people_rules(analysis)
     )
     for column in person_columns(analysis):
-        print(f"{column.name}: {spec.rule(column.name)}")
+        print(f"{column.name}: {spec.rules.get(column.name, 'only if chosen for the export')}")
     print(
         "The newest record is the one "
         f"{f'with the latest {spec.dated_by}' if spec.dated_by else 'that came last'}."

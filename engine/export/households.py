@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from engine.arrays import Ints, sum_by
 from engine.decide.linkage import DecidedPairs
 from engine.records.households import NO_HOUSEHOLD, Households, Membership
-from engine.records.table import RecordTable
+from engine.records.table import RecordTable, name_key
 from engine.spec.linkage import Spec
 
 
@@ -27,8 +27,8 @@ def household_table(
     whole = (shared == first.size_at[a]) & (shared == second.size_at[b])
     return pa.table(
         {
-            "household_a": _names(tables[0], spec.households.a, first, a),
-            "household_b": _names(tables[1], spec.households.b, second, b),
+            "household_a": _names(tables[0], _id_columns(spec, spec.households.a), first, a),
+            "household_b": _names(tables[1], _id_columns(spec, spec.households.b), second, b),
             "members_a": first.size_at[a].astype(np.int64),
             "members_b": second.size_at[b].astype(np.int64),
             "members_linked": shared,
@@ -45,6 +45,13 @@ def household_table(
             "id_b": tables[1].ids.take(b),
         }
     )
+
+
+def _id_columns(spec: Spec, columns: tuple[str, ...]) -> tuple[str, ...]:
+    """None if any is also compared: a street or a phone that marks households is a value, and stays here."""
+    recipes = (recipe for field in spec.fields for recipe in (field.a, field.b or field.a))
+    compared = {name_key(name) for recipe in recipes for name in recipe.all_columns}
+    return columns if compared.isdisjoint(map(name_key, columns)) else ()
 
 
 def _names(

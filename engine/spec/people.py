@@ -18,11 +18,10 @@ class ValueRule(Settings, frozen=True):
 
 
 class PeopleSpec(Settings, frozen=True):
+    """A column with no rule leaves the project only when it is chosen for an export."""
+
     rules: dict[str, ValueRule] = {}  # noqa: RUF012 (msgspec copies it); by column of the table of people
     dated_by: str = ""  # the column of dates that says which record is newest
-
-    def rule(self, column: str) -> ValueRule:
-        return self.rules.get(column, ValueRule())
 
 
 def value_rule(text: str) -> ValueRule:

@@ -20,7 +20,7 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize("table", ["links.csv", "clusters.csv", "people.csv"])
 def test_it_exports_the_same_links_numbers_and_people(saved, table):
-    run("export", saved / "project", "--out", saved / "out")
+    run("export", saved / "project", "--out", saved / "out", *["--all-columns"] * (table == "people.csv"))
     assert rows(saved / "out" / table) == rows(saved / "expected" / table)
 
 

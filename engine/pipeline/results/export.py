@@ -32,7 +32,7 @@ from engine.export.wording import percent
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.decision import Decision, decide, queue_rejected
 from engine.pipeline.results.numbers import Numbering, duplicate_rows, give_numbers, number_people
-from engine.pipeline.results.people import people_table, people_warnings
+from engine.pipeline.results.people import OWN_COLUMNS, people_table, people_warnings
 from engine.pipeline.results.report import NO_COVER, Group, ReportCover, group_rates, methods_report
 from engine.pipeline.results.summary import Figures, summarise
 from engine.progress import Progress, silent
@@ -79,7 +79,7 @@ def export(
     )
     numbering = number_people(analysis, decision, progress, options.trial) if options.people else None
     if numbering is not None:
-        tables |= people_tables(analysis, numbering, options.columns_a, progress)
+        tables |= people_tables(analysis, numbering, options.columns_a, options.columns_b, progress)
         summary["numbers"] = numbering.figures
     named = {f"{name}.{options.table_format}": table for name, table in tables.items()}
     for name, table in named.items():
@@ -99,7 +99,22 @@ def export(
             summary["warnings"] += about_people[1:]
         write_atomically(stage / SUMMARY, msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
     remarks = _remarks(analysis, decision, queue_rejected(analysis, decision))
-    return Exported(export_files(folder), summary, remarks[:2] + about_people + remarks[2:])
+    remarks[2:2] = about_people
+    return Exported(export_files(folder), summary, [*remarks, about_values(tables, options.table_format)])
+
+
+def about_values(tables: dict[str, pa.Table], table_format: TableFormat) -> str:
+    """A sentence on which of an export's tables hold values from the records."""
+
+    def holds_values(name: str, columns: list[str]) -> bool:
+        if name == "people":
+            return len(columns) > len(OWN_COLUMNS)
+        return any(column.startswith(("a_", "b_")) for column in columns)
+
+    files = [f"{name}.{table_format}" for name, one in tables.items() if holds_values(name, one.column_names)]
+    if files:
+        return f"Values from the records are in {', '.join(files)}."
+    return "The tables hold ids, numbers and scores alone, and no value from the records."
 
 
 def result_tables(
@@ -145,20 +160,23 @@ def preview_tables(
     evidence: bool,
 ) -> dict[str, pa.Table]:
     """Every table that an export would write now. Nothing is saved."""
-    people = people_tables(analysis, number_people(analysis, decision), columns_a)
+    people = people_tables(analysis, number_people(analysis, decision), columns_a, columns_b)
     return result_tables(analysis, decision, columns_a, columns_b, evidence) | people
 
 
 def people_tables(
-    analysis: Analysis, numbering: Numbering, columns: tuple[str, ...] = (), progress: Progress = silent
+    analysis: Analysis,
+    numbering: Numbering,
+    columns_a: tuple[str, ...] = (),
+    columns_b: tuple[str, ...] = (),
+    progress: Progress = silent,
 ) -> dict[str, pa.Table]:
-    """Those that hold entity numbers. `columns` are added to the clusters of one table."""
+    """The tables that hold person numbers, with the chosen columns."""
     number, every = numbering.export.number, origins(analysis.a, analysis.b)
-    records = with_columns(analysis.a, columns, "a_") if analysis.deduplicating else every
-    people = people_table(analysis, number, progress)
+    records = with_columns(analysis.a, columns_a, "a_") if analysis.deduplicating else every
     tables = {
         "clusters": cluster_table(records, numbering.shown(number), every["source"]),
-        "people": people.set_column(0, "entity", pa.array(numbering.shown(people["entity"].to_numpy()))),
+        "people": people_table(analysis, numbering, (columns_a, columns_b), progress),
     }
     if numbering.export.heading.given_before:
         tables["entity_changes"] = change_table(numbering.export.changes, numbering.shown)

@@ -1,7 +1,7 @@
 """The table of people: its columns, the rule that chooses each one's values, and the table itself."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ from engine.arrays import Ints
 from engine.errors import PairdeskError
 from engine.export.people import People
 from engine.pipeline.project.analysis import Analysis
-from engine.pipeline.results.numbers import present_sources
+from engine.pipeline.results.numbers import Numbering, present_sources
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standard_values
 from engine.records.succession import SourceRecords
@@ -21,7 +21,7 @@ from engine.spec.people import PeopleSpec, ValueRule
 from engine.store.exports import load_people_spec, save_people_spec
 from engine.threads import in_threads
 
-_OWN_COLUMNS = ("entity", "records")
+OWN_COLUMNS = ("entity", "records")
 
 
 @dataclass(eq=False)
@@ -41,20 +41,23 @@ def people_rules(analysis: Analysis) -> PeopleSpec:
 
 
 def set_people_rules(
-    analysis: Analysis, rules: Mapping[str, ValueRule], dated_by: str | None = None
+    analysis: Analysis, rules: Mapping[str, ValueRule | None], dated_by: str | None = None
 ) -> PeopleSpec:
-    """Change the rules of the named columns. `dated_by` is None to stay as it is, and "" for no column."""
+    """Change the rules of the named columns; None removes one.
+
+    `dated_by` is None to stay as it is, and "" for no column.
+    """
     sources, saved = present_sources(analysis), people_rules(analysis)
     columns, names = _columns(sources), [source.name for source in sources]
     changed = {_named(columns, name).name: rule for name, rule in rules.items()}
     for rule in changed.values():
-        if rule.way == "source" and rule.source not in names:
+        if rule and rule.way == "source" and rule.source not in names:
             raise PairdeskError(f'There is no source "{rule.source}". Sources: {", ".join(names)}.')
     if dated_by:
         dated_by = (column := _named(columns, dated_by)).name
         if not _days(sources, column).any():
             raise PairdeskError(f'The column "{dated_by}" holds no dates, so it cannot say what is newest.')
-    kept = {name: rule for name, rule in (saved.rules | changed).items() if rule != ValueRule()}
+    kept = {name: rule for name, rule in (saved.rules | changed).items() if rule}
     spec = PeopleSpec(kept, saved.dated_by if dated_by is None else dated_by)
     save_people_spec(analysis.project, spec)
     return spec
@@ -81,25 +84,36 @@ def people_warnings(analysis: Analysis) -> list[str]:
     return warnings
 
 
-def people_table(analysis: Analysis, number: Ints, progress: Progress = silent) -> pa.Table:
-    """`number` is each record's entity number."""
+def people_table(
+    analysis: Analysis,
+    numbering: Numbering,
+    chosen: Sequence[Collection[str]] = ((), ()),
+    progress: Progress = silent,
+) -> pa.Table:
+    """One row a person, with the columns that have a rule or are `chosen` from the first or second table."""
     sources, spec = present_sources(analysis), people_rules(analysis)
     columns, places = _columns(sources), np.concatenate([source.places for source in sources])
     ages = [_days(sources, one) for one in columns if one.name == spec.dated_by]
-    people = People.of(number[places], np.lexsort(ages) if ages else np.arange(len(places)))
+    people = People.of(numbering.export.number[places], np.lexsort(ages) if ages else np.arange(len(places)))
 
-    def chosen(column: PersonColumn) -> pa.ChunkedArray:
-        rule, values = spec.rule(column.name), _values(sources, column)
+    def values_of(column: PersonColumn) -> pa.ChunkedArray:
+        rule, values = spec.rules.get(column.name, ValueRule()), _values(sources, column)
         if rule.way == "commonest":
             return people.commonest(values, column.placeholders)
         wanted = [rule.way == "source" and source.name == rule.source for source in sources]
         preferred = np.repeat(wanted, [len(source.places) for source in sources])
         return people.newest(values, column.placeholders, preferred)
 
-    kept = [column for column in columns if spec.rule(column.name).way != "omit"]
-    values = in_threads(chosen, kept, "Choosing each person's values", progress)
-    own = [people.number.astype(np.int64), people.sizes]
-    return pa.table([*own, *values], [*_OWN_COLUMNS, *(column.name for column in kept)])
+    def allowed(column: PersonColumn) -> dict[str, str]:
+        if rule := spec.rules.get(column.name):
+            return {} if rule.way == "omit" else column.columns
+        return {source: name for source, name in column.columns.items() if name in ticked[source]}
+
+    ticked = {source.name: chosen[0 if analysis.deduplicating else at] for at, source in enumerate(sources)}
+    kept = [replace(column, columns=own) for column in columns if (own := allowed(column))]
+    values = in_threads(values_of, kept, "Choosing each person's values", progress)
+    own = [numbering.shown(people.number).astype(np.int64), people.sizes]
+    return pa.table([*own, *values], [*OWN_COLUMNS, *(column.name for column in kept)])
 
 
 def _columns(sources: Sequence[SourceRecords]) -> list[PersonColumn]:
@@ -119,7 +133,7 @@ def _columns(sources: Sequence[SourceRecords]) -> list[PersonColumn]:
             free = (one for one in alike if source.name not in one.columns and one not in placed.values())
             column = placed.get(name) or next(free, None)
             if column is None or source.name in column.columns:
-                taken = name in _OWN_COLUMNS or any(one.name == name for one in columns)
+                taken = name in OWN_COLUMNS or any(one.name == name for one in columns)
                 columns.append(column := PersonColumn(f"{name} ({source.name})" if taken else name))
             column.columns[source.name] = name
             if name in whole:

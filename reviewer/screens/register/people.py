@@ -15,10 +15,11 @@ from reviewer.widgets.text import Text
 
 _MEANING = (
     "An export's table of people has one row a person, under a number that lasts from export to "
-    "export. Where their records differ, each column takes the value that you choose here. Any value "
-    "beats a blank."
+    "export. A column that you give a rule here is in every export; where a person's records differ, the "
+    "rule chooses the value. Any value beats a blank."
 )
 _WAYS = (
+    (None, "Only if ticked for the export"),
     (ValueRule("commonest"), "The commonest"),
     (ValueRule("newest"), "The newest"),
     (ValueRule("omit"), "Leave the column out"),
@@ -54,20 +55,20 @@ class PeoplePage(AnalysisScreen):
                 sources = [(ValueRule("source", name), f"As in {name}") for name in one.columns] * (
                     len(one.columns) > 1
                 )
-                choice = self.choices[one.name] = Choice(one.name, [*_WAYS[:2], *sources, _WAYS[2]])
+                choice = self.choices[one.name] = Choice(one.name, [*_WAYS[:-1], *sources, _WAYS[-1]])
                 choice.chosen.connect(partial(self._choose, one.name))
             self._columns.setWidget(boxed(row(form(*self.choices.items()), STRETCH)))
             self.dated_by.set_options(
                 [("", "that came last"), *((name, f"with the latest {name}") for name in self.choices)]
             )
         for name, choice in self.choices.items():
-            choice.set_value(spec.rule(name))
+            choice.set_value(spec.rules.get(name))
         self.dated_by.set_value(spec.dated_by)
 
-    def _choose(self, name: str, rule: ValueRule) -> None:
+    def _choose(self, name: str, rule: ValueRule | None) -> None:
         self._save({name: rule}, None)
 
-    def _save(self, rules: dict[str, ValueRule], dated_by: str | None) -> None:
+    def _save(self, rules: dict[str, ValueRule | None], dated_by: str | None) -> None:
         analysis = self.analysis
         self.notice.clear()
         self.workspace.run(

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox
 from engine.pipeline.results.export import (
     Exported,
     ExportOptions,
+    about_values,
     export,
     export_files,
     preview_tables,
@@ -67,7 +68,7 @@ class ExportPage(FindingsPage):
         self.shown = Choice("File to preview")
         self.preview, self._extent = Table("Preview"), Text(look="muted")
         self.shown.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        self.obstacle = Notice()
+        self.obstacle, self.holding = Notice(), Text(wrap=True)
         self.format = Choice(
             "Format", _FORMATS, tip="Of the tables. A spreadsheet holds about a million rows."
         )
@@ -103,12 +104,13 @@ class ExportPage(FindingsPage):
             self.export,
             gap=14,
         )
-        self.setLayout(column(middle, Card("", choices), grow=middle))
+        self.setLayout(column(middle, Card("", self.holding, choices), grow=middle))
         for checklist in (self.columns_a, self.columns_b):
             checklist.changed.connect(self.refresh)
         self.evidence.toggled.connect(lambda: self.refresh())
         self.shown.chosen.connect(self._show_table)
         self.format.chosen.connect(lambda kind: self.exact_text.setVisible(kind == "csv"))
+        self.format.chosen.connect(lambda _: self._say_what_leaves())
         live.working_changed.connect(self._enable)
 
     def show_findings(self, found: Findings) -> None:
@@ -148,6 +150,10 @@ class ExportPage(FindingsPage):
         )
         self.shown.setVisible(bool(tables))
         self._show_table()
+        self._say_what_leaves()
+
+    def _say_what_leaves(self) -> None:
+        self.holding.setText(about_values(self._tables, self.format.value()) if self._tables else "")
 
     def _show_table(self) -> None:
         table = self._tables.get(self.shown.value())

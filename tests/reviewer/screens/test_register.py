@@ -90,11 +90,13 @@ def test_a_rule_is_written_shows_its_contradictions_and_is_removed(analyst):
 
 
 def test_a_columns_rule_shapes_the_table_of_people(analyst):
+    assert "no value from the records" in analyst.go_to("results").export.holding.text()
     screen = analyst.go_to("register")
-    choose(analyst, analyst.open_tab(screen.pages, screen.people).choices["age"], "Leave")
+    choose(analyst, analyst.open_tab(screen.pages, screen.people).choices["sex"], "The commonest")
     export = analyst.go_to("results").export
     choose(analyst, export.shown, "People")
     assert "sex" in export.preview.rows[0] and "age" not in export.preview.rows[0]
+    assert export.holding.text() == "Values from the records are in people.csv."
 
 
 def test_find_explains_a_record_and_weighs_any_two(analyst, two_files):

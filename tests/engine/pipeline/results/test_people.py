@@ -1,5 +1,7 @@
 """Lasting entity numbers, the table of people, what changed, and why a record did not link."""
 
+import re
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -58,6 +60,31 @@ def test_numbers_outlive_a_new_first_row_a_split_and_a_merge(one_file, census, t
     assert changes == {"split": second[parted[0]], "merge": second[joined[1]]}
     said = run("diff", tmp_path / "second", tmp_path / "third").splitlines()
     assert said[:2] == ["\t".join(("gained", *joined)), "\t".join(("lost", *parted))]
+
+
+@pytest.mark.parametrize("project", ["one_file", "two_files"])
+def test_no_value_leaves_unless_it_is_chosen(project, request, census, tmp_path):
+    folder = request.getfixturevalue(project).project.folder
+    names = {
+        row[name] for row in rows(census / "one.csv") for name in ("first_name", "last_name", "street_name")
+    }
+    assert "no value from the records" in run(
+        "export", folder, "--out", tmp_path / "out", "--evidence", "--report"
+    )
+    words = {
+        word
+        for path in (tmp_path / "out").iterdir()
+        for word in re.findall(r"\w{4,}", path.read_text("utf-8"))
+    }
+    assert not words & names
+    assert list(rows(tmp_path / "out" / "people.csv")[0]) == ["entity", "records"]
+
+
+def test_a_column_chosen_from_one_file_brings_nothing_of_the_other(two_files, census, tmp_path):
+    said = run("export", two_files.project.folder, "--out", tmp_path / "out", "--column-a", "last_name")
+    assert "are in links.csv, review.csv, unlinked_a.csv" in said and "unlinked_b.csv, people" not in said
+    found = {row["last_name"] for row in rows(tmp_path / "out" / "people.csv")}
+    assert found - {""} == {row["last_name"] for row in rows(census / "a.csv")} - {""}
 
 
 def test_each_column_of_the_people_follows_its_rule(two_files, census, tmp_path):
