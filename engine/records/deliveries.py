@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Ints
+from engine.records.ids import ROW_PREFIX, has_row_ids, row_ids
 from engine.records.limits import check_size
 from engine.records.sources import in_common_layout, unstacked
 from engine.records.table import NO_ROW, RecordTable
@@ -39,7 +40,7 @@ def laid_out_as(table: RecordTable, file: RecordTable, source: str) -> RecordTab
 
 
 def _numbered_after(table: RecordTable, file: RecordTable) -> RecordTable:
-    numbers = pa.chunked_array([len(table) + 1 + np.arange(len(file))])
+    numbers = row_ids(len(file), len(table), ROW_PREFIX * has_row_ids(table))
     return replace(file, ids=(file.ids if table.source.id_column else numbers).cast(table.ids.type))
 
 

@@ -11,6 +11,7 @@ import msgspec
 import pyarrow as pa
 
 from engine.errors import OUT_OF_REACH, PairdeskError
+from engine.records.ids import has_row_ids
 from engine.records.table import RecordTable, StackedFile
 from engine.spec.files import Source
 from engine.spec.linkage import Spec, read_spec, spec_to_toml
@@ -38,11 +39,14 @@ class _RecordsHeader(msgspec.Struct, omit_defaults=True):
     source: Source
     fingerprint: str
     stacked: tuple[StackedFile, ...] = ()
+    row_ids: bool = False  # keeps its name apart from the same file's with bare row numbers
 
 
 def _header(records: RecordTable) -> bytes:
     return msgspec.json.encode(
-        _RecordsHeader(records.name, records.source, records.fingerprint, records.stacked)
+        _RecordsHeader(
+            records.name, records.source, records.fingerprint, records.stacked, has_row_ids(records)
+        )
     )
 
 

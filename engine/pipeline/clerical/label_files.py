@@ -15,6 +15,7 @@ from engine.pipeline.project.labels import read_ledger, record_labels
 from engine.pipeline.project.set_aside import Strays, count_strays
 from engine.pipeline.project.versions import key_of
 from engine.plural import counted
+from engine.records.ids import about_row_ids
 from engine.records.read.files import read_grid
 from engine.records.read.grid import list_lines
 from engine.records.table import NO_ROW, RecordTable
@@ -125,7 +126,7 @@ def _known_ids(
         return records.ids.take(rows).to_pylist()
     first = typed[lost[0]]
     problem = f'has "{first}" as {column}, and {records.name} has no such id' if first else f"has no {column}"
-    message = f"Line {lines[lost[0]]} {problem}."
+    message = f"Line {lines[lost[0]]} {problem}.{about_row_ids(records)}"
     if first and other.rows_of([first])[0] != NO_ROW:
         message += f" {other.name} has: are id_a and id_b the wrong way round?"
     if len(lost) > 1:

@@ -14,6 +14,7 @@ from engine.arrays import Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.clean.text import SHORTENED_NUMBER
+from engine.records.ids import row_ids
 from engine.records.limits import MAX_CELL_LENGTH, MAX_FILE_BYTES, check_size
 from engine.records.read.delimited import read_delimited, read_fixed_width
 from engine.records.read.grid import Grid, list_lines
@@ -56,7 +57,7 @@ def records_in(
         except PairdeskError as problem:
             id_column, notes = None, (*notes, f"Records are known by their row numbers. {problem}")
     if ids is None:
-        ids = pa.chunked_array([np.arange(1, len(table) + 1)]).cast(pa.string())
+        ids = row_ids(len(table))
     else:
         table = table.drop_columns(id_column)
     if not table.num_columns:

@@ -1,0 +1,38 @@
+"""What records are known by: a column of their file, or else a row number that cannot pass for an id."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.records.table import RecordTable
+
+ROW_PREFIX = "row-"
+
+
+def row_ids(count: int, after: int = 0, prefix: str = ROW_PREFIX) -> pa.ChunkedArray:
+    """The ids of records that have none: row-1, row-2 and so on. A bare 17 would join to the user's id 17."""
+    numbers = pa.chunked_array([after + 1 + np.arange(count)]).cast(pa.string())
+    return pc.binary_join_element_wise(prefix, numbers, "")
+
+
+def has_row_ids(table: RecordTable) -> bool:
+    """False also for a table that was saved with bare row numbers, before they had a prefix."""
+    return not table.source.id_column and len(table) > 0 and table.ids[0].as_py().startswith(ROW_PREFIX)
+
+
+def known_by(table: RecordTable) -> str:
+    """A phrase on the table's ids, to follow "known by"."""
+    if table.stacked:
+        return ", ".join(f"{_column_or_rows(file.read.id_column)} in {file.file}" for file in table.stacked)
+    return _column_or_rows(table.source.id_column)
+
+
+def _column_or_rows(id_column: str | None) -> str:
+    return f'"{id_column}"' if id_column else "row number"
+
+
+def about_row_ids(table: RecordTable) -> str:
+    """What to add when an id is not found, if that may be because the records go by row number."""
+    if has_row_ids(table) or any(not file.read.id_column for file in table.stacked):
+        return f" Records with no id column go by row, as {ROW_PREFIX}1. To use your own ids, link with --id."
+    return ""
