@@ -11,6 +11,7 @@ from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.records.table import BLANK_CODE, EncodedField
 from engine.spec.blocking import KEY_NEEDS, Key
+from engine.spec.kinds import NAME_KINDS
 
 _FEW_VALUES = 30  # a field with fewer is a code, and a part of it would block nothing
 _LONGEST_PART = 5  # characters; a longer part is hardly more selective, and more often mistyped
@@ -82,7 +83,7 @@ def keys_for_kind(encoded: EncodedField, spelt: bool = True) -> list[Key]:
         return [Key(name), Key(name, "year"), Key(name, "month-day"), Key(name, "prefix", 7)]
     if not spelt or len(encoded.values) < _FEW_VALUES:
         return [Key(name)]
-    if kind in ("given-name", "surname", "full-name"):
+    if kind in NAME_KINDS:
         parts = [Key(name, "soundex"), Key(name, "prefix", 3), Key(name, "prefix", 1), Key(name, "suffix", 3)]
         return [Key(name), *parts]
     half = round(pc.mean(pc.utf8_length(encoded.values)).as_py() / 2)

@@ -19,8 +19,6 @@ _CHEAP = 1 / 50  # of the budget: a pass that costs less is not worth narrowing 
 _LEAST_GAIN = 2e-4  # the share of matches that a pass must add, and that the whole budget is worth at first
 _SPARE_BUDGET = 0.2  # of the budget, for the pass that does without a group that all the others use
 _PRICE_STEP = 1.6  # a smaller step fills the budget more closely, in more rounds
-_ADDRESS_KINDS = ("flat", "house-number", "street", "place", "postcode", "coordinates")
-_DATE_KINDS = ("date", "year", "age")
 
 PassKeys = tuple[int, ...]
 """A pass, as ascending places in the list of keys."""
@@ -30,9 +28,9 @@ def field_groups(fields: Sequence[Field]) -> Ints:
     """A number for each field, shared by those that go wrong together: the address, and dates with ages."""
 
     def group(at: int, field: Field) -> int:
-        if field.kind in _ADDRESS_KINDS or (field.role == "household" and field.kind != "surname"):
+        if field.traits.topic == "address" or (field.role == "household" and field.kind != "surname"):
             return -1
-        return -2 if field.kind in _DATE_KINDS else at
+        return -2 if field.traits.topic == "time" else at
 
     return np.array([group(at, field) for at, field in enumerate(fields)])
 

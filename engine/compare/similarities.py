@@ -11,7 +11,7 @@ from rapidfuzz.distance import JaroWinkler, Levenshtein
 
 from engine.arrays import Floats, Ints
 from engine.records.clean.standardise import share_codes, standard_values
-from engine.records.clean.text import NUMBER_KINDS, to_numbers
+from engine.records.clean.text import to_numbers
 from engine.records.table import BLANK_CODE, RecordTable
 from engine.spec.fields import Field, Recipe
 
@@ -50,7 +50,7 @@ class RecordValues:
         return [Field(name, "text", "exact", Recipe((name,))) for name in names[:_MOST_COLUMNS]]
 
     def _measures(self, field: Field, one: pa.Array, other: pa.Array) -> list[Floats]:
-        if field.kind in NUMBER_KINDS:
+        if field.traits.form == "number":
             difference = to_numbers(one) - to_numbers(other)
             # Within one file, which record comes first means nothing.
             return [np.abs(difference)] if self.a is self.b else [np.abs(difference), difference]

@@ -12,16 +12,13 @@ from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.export.links import with_columns
 from engine.records.table import RecordTable, name_key
-from engine.spec.fields import Field, Kind
+from engine.spec.fields import Field
+from engine.spec.kinds import KINDS, Kind
 
 SMALLEST_GROUP = 20
 MOST_GROUPS = 150
 POOLED = "(small groups, pooled)"
 BLANK = "(blank)"
-_IDENTIFYING: set[Kind] = {
-    "given-name", "surname", "full-name", "date", "house-number", "street", "postcode", "phone", "email",
-    "identifier", "organisation", "flat", "title", "description", "coordinates",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,7 @@ def link_rates(
     refusal = f'Link rates by "{column}" could identify people'
     advice = "Choose a column such as sex, region or age."
     kinds = _kinds(column, fields, second_file)
-    if kinds & _IDENTIFYING:
+    if any(KINDS[kind].identifying for kind in kinds):
         raise PairdeskError(f"{refusal}: it holds names, addresses, dates or identifiers. {advice}")
     encoded = (_decades(values) if kinds & {"age", "year"} else values).combine_chunks().dictionary_encode()
     if len(encoded.dictionary) > MOST_GROUPS:

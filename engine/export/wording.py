@@ -2,34 +2,12 @@
 
 from msgspec import structs
 
-from engine.spec.fields import Derivation, Field, Kind, Recipe
+from engine.records.clean.text import CLEANINGS
+from engine.spec.fields import Derivation, Field, Recipe
 from engine.spec.files import Source
 from engine.spec.model import ModelSpec
 
 UNKNOWN = "–"
-_NAME = "titles and suffixes removed"
-_NUMBER = "read as a number"
-_CLEANING: dict[Kind, str] = {
-    "given-name": _NAME,
-    "surname": _NAME,
-    "full-name": _NAME,
-    "organisation": "legal forms removed",
-    "initial": "first letter kept",
-    "name-suffix": "spellings made uniform",
-    "flat": "words such as Flat and Apt removed",
-    "date": "read as year, month and day",
-    "year": _NUMBER,
-    "age": _NUMBER,
-    "number": _NUMBER,
-    "sex": "codes made uniform",
-    "street": "street words made uniform",
-    "phone": "last ten digits kept",
-    "coordinates": "read as degrees of latitude and longitude; 0, 0 taken as blank",
-    "postcode": "spaces and leading zeros removed",
-    "identifier": "spaces and leading zeros removed",
-    "house-number": "leading zeros removed",
-    "category": "leading zeros removed",
-}
 _DERIVATIONS: dict[Derivation | None, str] = {
     "concatenate": "joined without spaces",
     "point": "latitude and longitude",
@@ -43,7 +21,7 @@ def percent(share: float | None) -> str:
 
 
 def cleaning(field: Field) -> str:
-    return _CLEANING.get(field.kind, "")
+    return CLEANINGS[field.traits.cleaning].in_words
 
 
 def recipe_words(recipe: Recipe) -> str:

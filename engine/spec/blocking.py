@@ -5,7 +5,7 @@ from typing import Literal
 
 from engine.errors import PairdeskError
 from engine.spec.base import Settings
-from engine.spec.fields import Kind
+from engine.spec.kinds import NUMBER_KINDS, Kind, kinds_with
 
 KeyPart = Literal[
     "whole", "prefix", "suffix", "soundex", "nysiis", "metaphone", "year", "month-day", "window",
@@ -14,11 +14,11 @@ KeyPart = Literal[
 WINDOWS: tuple[KeyPart, ...] = ("window", "year-window", "grid")  # on which values agree by being near
 # The parts that only some kinds of field have, and those kinds in words
 KEY_NEEDS: dict[KeyPart, tuple[tuple[Kind, ...], str]] = {
-    "year": (("date",), "a date"),
-    "month-day": (("date",), "a date"),
-    "year-window": (("date",), "a date"),
-    "window": (("year", "age", "number", "house-number"), "a number"),
-    "grid": (("coordinates",), "coordinates"),
+    "year": (kinds_with(form="date"), "a date"),
+    "month-day": (kinds_with(form="date"), "a date"),
+    "year-window": (kinds_with(form="date"), "a date"),
+    "window": ((*NUMBER_KINDS, "house-number"), "a number"),
+    "grid": (kinds_with(form="point"), "coordinates"),
 }
 MOST_NEIGHBOURS = 99
 

@@ -6,19 +6,15 @@ from msgspec.structs import replace
 
 from engine.spec.base import Settings
 from engine.spec.files import DateOrder
+from engine.spec.kinds import KINDS, KindTraits
+from engine.spec.kinds import Kind as Kind
 
-Kind = Literal[
-    "given-name", "surname", "full-name", "initial", "name-suffix", "date", "year", "age", "number", "sex",
-    "category", "flat", "house-number", "street", "place", "postcode", "coordinates", "phone", "email",
-    "identifier", "organisation", "title", "description", "text",
-]  # fmt: skip
 Role = Literal["person", "household"]
 Derivation = Literal[
     "join", "concatenate", "split", "remainder", "initial", "year-of-date", "year-minus-age",
     "date-from-parts", "point",
 ]  # fmt: skip
 Part = Literal["first", "middle", "last", "suffix", "flat", "number", "street", "town", "postcode"]
-_EQUAL_IN_RANK: tuple[Kind, ...] = ("phone", "email", "identifier", "category", "text")
 TypedCells = tuple[tuple[str, str], ...]  # columns, each with a value as typed
 
 
@@ -71,6 +67,10 @@ class Field(Settings, frozen=True):
     swaps_with: str | None = None  # a field whose value is sometimes typed here instead
 
     @property
+    def traits(self) -> KindTraits:
+        return KINDS[self.kind]
+
+    @property
     def has_several(self) -> bool:
         """Whether a record may have several values."""
         return self.a.has_several or (self.b or self.a).has_several
@@ -78,4 +78,4 @@ class Field(Settings, frozen=True):
     @property
     def has_main_value(self) -> bool:
         """Whether the first of them is the record's own, and the rest stand in for it."""
-        return self.kind not in _EQUAL_IN_RANK and not (self.a.has_lists or (self.b or self.a).has_lists)
+        return self.traits.several != "equal" and not (self.a.has_lists or (self.b or self.a).has_lists)

@@ -13,6 +13,7 @@ from engine.records.clean.points import metres_between, positions
 from engine.records.table import EncodedField
 from engine.spec.blocking import Key, length_in_words
 from engine.spec.fields import Field
+from engine.spec.kinds import kinds_with
 
 _CUTS = (10, 30, 100, 300, 1000, 10_000)  # metres: from one building to one town
 _SAME_SITE, _NEARBY = 100, 1000  # Winkler's grades 3 and 2
@@ -23,7 +24,7 @@ class GreatCircleComparator(DistanceComparator):
     name = "distance"
     caption = "Distance in metres"
     method = "great-circle distance"
-    kinds = ("coordinates",)
+    kinds = kinds_with(form="point")
     cut_rule = "distances in metres, above 0"
 
     def default_cuts(self, field: Field) -> tuple[float, ...]:
@@ -47,7 +48,7 @@ class GreatCircleComparator(DistanceComparator):
         return lambda x, y: metres_between(points.take(x, axis=0), points.take(y, axis=0))
 
     def likely_keys(self, encoded: EncodedField) -> list[Key]:
-        grids = _GRIDS if encoded.field.kind == "coordinates" else ()
+        grids = _GRIDS if encoded.field.kind in self.kinds else ()
         return [Key(encoded.field.name), *(Key(encoded.field.name, "grid", metres) for metres in grids)]
 
     def alike_codes(self, encoded: EncodedField, values: Ints) -> list[Ints]:

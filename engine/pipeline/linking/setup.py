@@ -12,10 +12,8 @@ from engine.progress import Progress, silent
 from engine.records.clean.dates import ORDER_WORDS as ORDER_WORDS
 from engine.records.clean.standardise import COLUMNS_TAKEN as COLUMNS_TAKEN
 from engine.records.clean.standardise import standardise
-from engine.records.clean.text import NUMBER_KINDS as NUMBER_KINDS
 from engine.records.duplicates import duplicate_warnings
 from engine.records.propose.across_sources import propose_fields as propose_fields
-from engine.records.propose.fields import COMPARATORS
 from engine.records.propose.notices import set_up_notes as set_up_notes
 from engine.records.propose.notices import unused_column_warnings
 from engine.records.propose.preview import before_and_after as before_and_after
@@ -25,6 +23,7 @@ from engine.records.propose.suggest import field_from_column as field_from_colum
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind, Recipe
 from engine.spec.files import DateOrder
+from engine.spec.kinds import KINDS, NUMBER_KINDS
 from engine.spec.linkage import Spec, check_spec
 from engine.spec.sources import recipes_of, with_recipes
 
@@ -49,7 +48,7 @@ def with_kind(field: Field, kind: Kind) -> Field:
         )
 
     second = None if field.b is None else suited(field.b)
-    return replace(field, kind=kind, comparator=COMPARATORS[kind], cuts=(), a=suited(field.a), b=second)
+    return replace(field, kind=kind, comparator=KINDS[kind].comparator, cuts=(), a=suited(field.a), b=second)
 
 
 def with_date_order(

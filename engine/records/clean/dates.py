@@ -8,9 +8,10 @@ import re
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from engine.arrays import Ints
-from engine.records.clean.text import each, substitute
+from engine.arrays import Floats, Ints
+from engine.records.clean.text import each, substitute, to_numbers
 from engine.records.clean.words import spellings
 from engine.spec.files import DateOrder
 
@@ -37,6 +38,30 @@ def to_iso(folded: pa.Array, order: DateOrder, century_ends: int | None = None) 
 
     days = without_time(folded).dictionary_encode()
     return each(days.dictionary, spell).take(days.indices)
+
+
+def day_range(values: pa.Array) -> tuple[Floats, Floats]:
+    """The earliest and the latest day that each standardised date allows, counted from 1 January 1970.
+
+    A date without a year, like a blank, allows any: minus and plus infinity. So does a part that is off the
+    calendar, within the parts before it.
+    """
+    first = _days_allowed(pc.utf8_slice_codeunits(values, 0, 10))
+    return first[0], _days_allowed(pc.utf8_slice_codeunits(values, -10))[1]
+
+
+def _days_allowed(days: pa.Array) -> tuple[Floats, Floats]:
+    digits = np.nan_to_num(to_numbers(pc.replace_substring(days, "-", ""))).astype(np.int64)
+    year, month, day = digits // 10_000, digits // 100 % 100, digits % 100
+    has_month = (month >= 1) & (month <= 12)
+    months = (year - 1970) * 12 + np.where(has_month, month - 1, 0)
+    first, after = (
+        one.astype("datetime64[M]").astype("datetime64[D]").astype(float)
+        for one in (months, months + np.where(has_month, 1, 12))
+    )
+    has_day = has_month & (day >= 1) & (first + day <= after)
+    first, last = np.where(has_day, first + day - 1, (first, after - 1))
+    return np.where(year > 0, first, -np.inf), np.where(year > 0, last, np.inf)
 
 
 def without_time(folded: pa.Array) -> pa.Array:

@@ -17,6 +17,7 @@ from engine.records.sources import source_codes, sources_of, unstacked
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
 from engine.spec.fields import Derivation, Field, Kind, Recipe
 from engine.spec.files import DateOrder
+from engine.spec.kinds import KINDS, NUMBER_KINDS
 from engine.threads import in_threads, together
 
 CELL_BREAK = "\x1f"
@@ -89,11 +90,11 @@ def standard_values(
     index = typed.indices.to_numpy()
     missing = text.fold(pa.array(recipe.missing, pa.string()))
     cells = [_blanked(text.fold(cell), missing) for cell in cells]
-    if kind == "date" or recipe.derive in ("year-of-date", "date-from-parts"):
+    if KINDS[kind].form == "date" or recipe.derive in ("year-of-date", "date-from-parts"):
         values = _blanked(_dates(table, recipe, cells, index, check=check_dates and rows is None), missing)
-        if recipe.derive == "year-of-date" or kind in text.NUMBER_KINDS:
+        if recipe.derive == "year-of-date" or kind in NUMBER_KINDS:
             values = pc.ascii_ltrim(pc.utf8_slice_codeunits(values, 0, 4), "0")
-    elif kind == "coordinates":
+    elif KINDS[kind].form == "point":
         values = _blanked(points.standard_points(_derive(recipe, cells), recipe.longitude_first), missing)
     else:
         values = _blanked(text.clean(_derive(recipe, cells), kind), missing)
@@ -101,7 +102,7 @@ def standard_values(
         old, new = (text.clean(text.fold(pa.array(side)), kind) for side in zip(*recipe.recode, strict=True))
         values = pc.coalesce(new.take(pc.index_in(values, old)), values)
     if recipe.offset and recipe.derive != "year-minus-age":
-        if kind not in text.NUMBER_KINDS:
+        if kind not in NUMBER_KINDS:
             raise PairdeskError(f'"{recipe.columns[0]}" has an offset, but its kind is {kind}, not a number.')
         values = text.from_numbers(text.to_numbers(values) + recipe.offset)
     longest = MAX_DESCRIPTION_LENGTH if kind == "description" else MAX_COMPARED_LENGTH

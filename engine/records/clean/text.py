@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,10 @@ from anyascii import anyascii
 
 from engine.records.clean.points import standard_points
 from engine.records.clean.words import spellings, word_set
-from engine.spec.fields import Kind
+from engine.spec.kinds import KINDS, Cleaning, Kind
+from engine.spec.kinds import NAME_KINDS as NAME_KINDS
+from engine.spec.kinds import NUMBER_KINDS as NUMBER_KINDS
 
-NAME_KINDS = ("given-name", "surname", "full-name")
-NUMBER_KINDS = ("year", "age", "number")
 FLAT_WORDS = "FLAT|APT|APARTMENT|APPT|UNIT|SUITE|STE|STUDIO|ROOM|RM|WOHNUNG|WHG|PISO"
 SHORTENED_NUMBER = r"\d([.,]\d{1,5})?E\+(0?[89]|[1-9]\d)"  # as a spreadsheet shows a long one
 
@@ -46,45 +47,7 @@ def plain(folded: pa.Array) -> pa.Array:
 
 def clean(folded: pa.Array, kind: Kind) -> pa.Array:
     """The standard form of any kind of value but a date."""
-    if kind in NUMBER_KINDS:
-        return _number(folded)
-    if kind == "coordinates":
-        return standard_points(folded)
-    if kind == "email":
-        return substitute(folded, r"^MAILTO:|[^!-~]|[<>]", "")
-    if kind in ("phone", "postcode", "identifier", "house-number"):
-        folded = _unless_simple(folded, _without_number_format)
-    if kind == "phone":
-        return _phone(folded)
-    if kind in ("text", "organisation", "title", "description"):
-        folded = _unless_simple(folded, lambda values: substitute(values, r"^(HTTPS?://)?(WWW\.)?", ""))
-    return _words(plain(folded), kind)
-
-
-def _words(words: pa.Array, kind: Kind) -> pa.Array:
-    if kind in NAME_KINDS:
-        return without_titles(words, keep_alone=kind == "surname")
-    if kind == "initial":
-        return pc.utf8_slice_codeunits(words, 0, 1)
-    if kind == "name-suffix":
-        return respell(words, spellings("generations"))
-    if kind == "flat":
-        return _without_leading_zeros(substitute(words, rf"\b({FLAT_WORDS}|NO|NUMBER)\b| ", ""))
-    if kind == "sex":
-        return respell(words, spellings("sexes"))
-    if kind == "street":
-        return substitute(respell(words, spellings("streets")), r"STRASSE\b", "STR")
-    if kind == "organisation":
-        forms = "|".join(sorted(word_set("legal-forms")))
-        return substitute(pc.replace_substring(words, " AND ", " "), rf"^THE |( ({forms}))+$", "")
-    if kind in ("postcode", "identifier"):
-        words = pc.replace_substring(words, " ", "")
-    if kind == "postcode":  # few files give the last four digits of a ZIP code
-        long = pc.and_(pc.equal(pc.binary_length(words), 9), pc.ascii_is_decimal(words))
-        words = pc.if_else(long, pc.utf8_slice_codeunits(words, 0, 5), words)
-    if kind in ("postcode", "identifier", "house-number", "category"):
-        return _without_leading_zeros(words)
-    return words
+    return CLEANINGS[KINDS[kind].cleaning].apply(folded)
 
 
 def respell(values: pa.Array, standard: dict[str, str]) -> pa.Array:
@@ -142,9 +105,42 @@ def _without_number_format(folded: pa.Array) -> pa.Array:
 
 def _phone(folded: pa.Array) -> pa.Array:
     """The last ten digits without leading zeros, which leaves out country codes and trunk prefixes."""
+    folded = _unless_simple(folded, _without_number_format)
     untidy = pc.invert(pc.ascii_is_decimal(folded))
     digits = substitute(folded.filter(untidy), r"\.0$|\(0\)|\s*(X|EXT)\.?\s*\d+$|\D", "")
     return pc.ascii_ltrim(pc.utf8_slice_codeunits(pc.replace_with_mask(folded, untidy, digits), -10), "0")
+
+
+def _code(folded: pa.Array) -> pa.Array:
+    return plain(_unless_simple(folded, _without_number_format))
+
+
+def _identifier(folded: pa.Array) -> pa.Array:
+    return _without_leading_zeros(pc.replace_substring(_code(folded), " ", ""))
+
+
+def _postcode(folded: pa.Array) -> pa.Array:
+    """Few files give the last four digits of a ZIP code."""
+    codes = pc.replace_substring(_code(folded), " ", "")
+    long = pc.and_(pc.equal(pc.binary_length(codes), 9), pc.ascii_is_decimal(codes))
+    return _without_leading_zeros(pc.if_else(long, pc.utf8_slice_codeunits(codes, 0, 5), codes))
+
+
+def _flat(folded: pa.Array) -> pa.Array:
+    return _without_leading_zeros(substitute(plain(folded), rf"\b({FLAT_WORDS}|NO|NUMBER)\b| ", ""))
+
+
+def _street(folded: pa.Array) -> pa.Array:
+    return substitute(respell(plain(folded), spellings("streets")), r"STRASSE\b", "STR")
+
+
+def _text(folded: pa.Array) -> pa.Array:
+    return plain(_unless_simple(folded, lambda values: substitute(values, r"^(HTTPS?://)?(WWW\.)?", "")))
+
+
+def _organisation(folded: pa.Array) -> pa.Array:
+    forms = "|".join(sorted(word_set("legal-forms")))
+    return substitute(pc.replace_substring(_text(folded), " AND ", " "), rf"^THE |( ({forms}))+$", "")
 
 
 def without_titles(words: pa.Array, keep_alone: bool) -> pa.Array:
@@ -169,3 +165,36 @@ def _unless_simple(values: pa.Array, change: Callable[[pa.Array], pa.Array]) -> 
 
 def substitute(values: pa.Array, pattern: str, replacement: str) -> pa.Array:
     return pc.replace_substring_regex(values, pattern, replacement)
+
+
+class Cleaner(NamedTuple):
+    """One way to standardise folded values."""
+
+    apply: Callable[[pa.Array], pa.Array]
+    in_words: str = ""  # for the report
+
+
+_NO_TITLES, _NO_SPACES = "titles and suffixes removed", "spaces and leading zeros removed"
+CLEANINGS: dict[Cleaning, Cleaner] = {
+    "plain": Cleaner(plain),
+    "name": Cleaner(lambda folded: without_titles(plain(folded), keep_alone=False), _NO_TITLES),
+    "surname": Cleaner(lambda folded: without_titles(plain(folded), keep_alone=True), _NO_TITLES),
+    "initial": Cleaner(lambda folded: pc.utf8_slice_codeunits(plain(folded), 0, 1), "first letter kept"),
+    "suffix": Cleaner(
+        lambda folded: respell(plain(folded), spellings("generations")), "spellings made uniform"
+    ),
+    "date": Cleaner(plain, "read as year, month and day"),  # by `dates`, which needs their order
+    "number": Cleaner(_number, "read as a number"),
+    "sex": Cleaner(lambda folded: respell(plain(folded), spellings("sexes")), "codes made uniform"),
+    "numeral": Cleaner(lambda folded: _without_leading_zeros(plain(folded)), "leading zeros removed"),
+    "flat": Cleaner(_flat, "words such as Flat and Apt removed"),
+    "house-number": Cleaner(lambda folded: _without_leading_zeros(_code(folded)), "leading zeros removed"),
+    "street": Cleaner(_street, "street words made uniform"),
+    "postcode": Cleaner(_postcode, _NO_SPACES),
+    "point": Cleaner(standard_points, "read as degrees of latitude and longitude; 0, 0 taken as blank"),
+    "phone": Cleaner(_phone, "last ten digits kept"),
+    "email": Cleaner(lambda folded: substitute(folded, r"^MAILTO:|[^!-~]|[<>]", "")),
+    "identifier": Cleaner(_identifier, _NO_SPACES),
+    "organisation": Cleaner(_organisation, "legal forms removed"),
+    "text": Cleaner(_text),
+}

@@ -13,12 +13,12 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from engine.records.clean.standardise import standard_values
-from engine.records.clean.text import NUMBER_KINDS
 from engine.records.propose.evidence import both_filled, equality
 from engine.records.propose.profile import some_rows
 from engine.records.propose.repetition import REPEATS
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind, Recipe
+from engine.spec.kinds import NUMBER_KINDS
 
 ROWS_COMPARED = 2000
 

@@ -12,17 +12,9 @@ from engine.records.propose.free_text import are_varied, have_words
 from engine.records.propose.headings import is_meaningless
 from engine.records.propose.pairing import VAGUE
 from engine.records.propose.roles import find_roles
-from engine.spec.fields import Field, Kind
+from engine.spec.fields import Field
+from engine.spec.kinds import KINDS
 
-COMPARATORS: dict[Kind, str] = {
-    "given-name": "given-name-fine", "surname": "surname-fine", "full-name": "bigram", "initial": "exact",
-    "date": "date-estimated", "year": "number", "age": "number", "number": "number", "sex": "exact",
-    "category": "exact", "house-number": "edit-distance", "street": "jaro-winkler", "place": "jaro-winkler",
-    "postcode": "edit-distance", "phone": "edit-distance", "email": "edit-distance",
-    "identifier": "edit-distance", "organisation": "rare-words", "text": "jaro-winkler",
-    "name-suffix": "exact", "flat": "exact", "title": "rare-words", "description": "rare-words",
-    "coordinates": "distance",
-}  # fmt: skip
 PHRASE_CUTS = (0.5, 0.7, 0.85)  # lower than a name's: two wordings share fewer letter pairs
 LISTED_CUTS = (0.94,)  # among so many values, a looser likeness is found by chance
 PHRASE_WORDS, ADDRESS_WORDS = 3, 5  # a street that has so many still holds its town
@@ -59,7 +51,7 @@ def _comparison(one: Candidate) -> tuple[str, tuple[float, ...]]:
         return ("rare-words", ()) if are_varied(one.tally) else ("bigram", PHRASE_CUTS)
     if one.kind == "street" and have_words(one.tally, ADDRESS_WORDS):
         return "rare-words", ()
-    return COMPARATORS[one.kind], _differences(one) if one.kind == "number" else ()
+    return KINDS[one.kind].comparator, _differences(one) if one.kind == "number" else ()
 
 
 def _differences(quantity: Candidate) -> tuple[float, ...]:

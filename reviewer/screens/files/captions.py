@@ -1,7 +1,7 @@
 """A spec's terms in plain words."""
 
 from engine.spec.blocking import KeyPart
-from engine.spec.fields import Derivation, Kind, Part, Recipe, Role
+from engine.spec.fields import Derivation, Part, Recipe, Role
 from engine.spec.files import Format
 from engine.spec.linkage import Cardinality
 
@@ -23,15 +23,6 @@ SEPARATORS = {
     ":": "Colon",
     "^": "Caret",
 }
-KINDS: dict[Kind, str] = {
-    "given-name": "Given name", "surname": "Surname", "full-name": "Full name", "initial": "Initial",
-    "name-suffix": "Suffix (Jr, Sr)", "date": "Date", "year": "Year", "age": "Age", "number": "Number",
-    "sex": "Sex", "category": "Category", "flat": "Flat or unit",
-    "house-number": "House number", "street": "Street", "place": "Place", "postcode": "Postcode or area",
-    "coordinates": "Coordinates",
-    "phone": "Phone", "email": "Email", "identifier": "Identifier", "organisation": "Organisation",
-    "title": "Title or product", "description": "Long text", "text": "Other text",
-}  # fmt: skip
 ROLES: dict[Role, str] = {"person": "Person", "household": "Household"}
 ROLE_TIP = "People who live together agree on a household's fields."
 DERIVATIONS: dict[tuple[Derivation | None, Part | None], str] = {

@@ -11,6 +11,7 @@ from engine.errors import PairdeskError
 from engine.pipeline.linking.setup import comparator_choices, default_cuts, level_labels, with_kind
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind, Recipe
+from engine.spec.kinds import KINDS
 from engine.spec.sources import LACKING, recipes_of, with_recipes
 from reviewer.screens.files import captions
 from reviewer.screens.files.draft import Draft
@@ -41,7 +42,8 @@ class FieldEditor(QWidget):
             "How alike two values must be for each level of agreement listed below, separated by spaces. "
             "Empty for the usual ones. A spec calls these cuts.",
         )
-        self.kind = Choice("Holds", captions.KINDS.items(), tip="Decides how the values are standardised.")
+        kinds = [(kind, traits.caption) for kind, traits in KINDS.items()]
+        self.kind = Choice("Holds", kinds, tip="Decides how the values are standardised.")
         self.comparator = Choice("Compare by", tip="How near misses are graded.")
         self.role = Choice("Describes", captions.ROLES.items(), tip=captions.ROLE_TIP)
         self.swaps = Choice("Swaps with", tip="A field whose value is sometimes typed here by mistake.")

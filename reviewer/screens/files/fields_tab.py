@@ -79,7 +79,7 @@ class FieldsTab(QWidget):
         columns = [
             Column("Field", lambda field: field.name),
             Column("From", _origin),
-            Column("Holds", lambda field: captions.KINDS[field.kind], tip="Decides how it is standardised."),
+            Column("Holds", lambda field: field.traits.caption, tip="Decides how it is standardised."),
             Column("Describes", lambda field: captions.ROLES[field.role], tip=captions.ROLE_TIP),
         ]
         self.fields.show_rows(draft.spec.fields, columns)

@@ -6,7 +6,8 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.spec.blocking import KEY_NEEDS, MOST_NEIGHBOURS, Key, KeyPart, Pass
-from engine.spec.fields import Field, Kind
+from engine.spec.fields import Field
+from engine.spec.kinds import KINDS, Kind
 from reviewer.screens.files import captions
 from reviewer.widgets.controls import Choice, Number, button
 from reviewer.widgets.layout import STRETCH, column, row
@@ -70,7 +71,7 @@ class KeyRow(QWidget):
         kind = self._kinds.get(self.field.value())
         if part in KEY_NEEDS:
             return kind in KEY_NEEDS[part][0]
-        return part not in OF_WORDS or kind not in ("date", "coordinates")
+        return part not in OF_WORDS or kind is None or KINDS[kind].form not in ("date", "point")
 
 
 class PassEditor(QWidget):

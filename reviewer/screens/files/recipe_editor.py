@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine.pipeline.linking.setup import COLUMNS_TAKEN, NUMBER_KINDS, ORDER_WORDS, before_and_after
+from engine.pipeline.linking.setup import COLUMNS_TAKEN, ORDER_WORDS, before_and_after
 from engine.records.table import RecordTable
 from engine.spec.fields import Derivation, Kind, Part, Recipe, TypedCells
+from engine.spec.kinds import KINDS, NAME_KINDS, NUMBER_KINDS
 from reviewer.screens.files import captions
 from reviewer.screens.files.several_editor import SeveralEditor
 from reviewer.state.workspace import Workspace
@@ -26,8 +27,7 @@ COLUMN_CAPTIONS: dict[Derivation | None, tuple[str, ...]] = {
     "year-minus-age": ("Year", "Age"),
     "point": ("Latitude", "Longitude"),
 }
-PAIRED_KINDS = ("given-name", "surname", "full-name", "date")  # in which a placeholder may span columns
-SINGLE_KINDS = ("date", "year", "age", "number", "sex", "initial", "name-suffix", "coordinates")
+PAIRED_KINDS = (*NAME_KINDS, "date")  # in which a placeholder may span columns
 EXAMPLE_COLUMNS = (
     Column("As typed", lambda pair: pair[0], stretch=True),
     Column("As compared", lambda pair: pair[1] or "(blank)", stretch=True),
@@ -120,7 +120,8 @@ class RecipeEditor(QWidget):
         self._show_row(self.name_order, recipe.part in ("first", "middle", "last"))
         self.point_order.set_value(recipe.longitude_first)
         self._show_row(
-            self.point_order, kind == "coordinates" and (recipe.derive != "point" or recipe.longitude_first)
+            self.point_order,
+            KINDS[kind].form == "point" and (recipe.derive != "point" or recipe.longitude_first),
         )
         self._show_several(recipe, kind)
         self._show_row(self.order, spelt)
@@ -157,7 +158,7 @@ class RecipeEditor(QWidget):
 
     def _show_several(self, recipe: Recipe, kind: Kind) -> None:
         self.several.show_recipe(recipe, self._names)
-        may_be_several = kind not in SINGLE_KINDS
+        may_be_several = KINDS[kind].several != "none"
         self._show_row(
             self.several.separators, (may_be_several and len(recipe.columns) == 1) or bool(recipe.separators)
         )

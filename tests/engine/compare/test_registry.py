@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -7,8 +8,9 @@ import pytest
 from engine.compare import comparators as registry
 from engine.compare.candidates import compare
 from engine.compare.scales import comparator_choices
-from engine.records.propose.fields import COMPARATORS
+from engine.records.clean.text import CLEANINGS
 from engine.spec.blocking import Pass
+from engine.spec.kinds import KINDS, Kind
 from engine.store.level_cache import FolderLevelCache
 from tests.engine.compare.encoding import encode, field
 
@@ -55,8 +57,11 @@ def test_more_than_16_levels_survive_the_cache(gaps, tmp_path):
         )
 
 
-def test_proposals_name_only_known_comparators():
-    assert set(COMPARATORS.values()) <= set(registry.comparators())
+def test_every_kind_has_a_cleaning_and_a_comparator_that_suits_it():
+    assert tuple(KINDS) == get_args(Kind)
+    for kind, traits in KINDS.items():
+        assert kind in (registry.comparators()[traits.comparator].kinds or KINDS)
+        assert traits.cleaning in CLEANINGS
 
 
 def test_listing_the_comparators_does_not_load_numba():
