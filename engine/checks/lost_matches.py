@@ -19,7 +19,7 @@ _CAUSES = (
 
 class LostLookAlikes(Check):
     name = "look-alikes"
-    title = "Lost look-alikes"
+    title = "Obvious matches lost"
 
     def applies(self, exhibits: Exhibits) -> bool:
         return exhibits.look_alikes is not None

@@ -81,10 +81,10 @@ def export(
     purpose: Annotated[str, _cover("purpose of the linkage")] = "",
     links_only: Annotated[
         bool,
-        typer.Option("--links-only", help="Leave out entity numbers, and the tables of clusters and people."),
+        typer.Option("--links-only", help="Leave out person numbers, and the tables of people."),
     ] = False,
     trial: Annotated[
-        bool, typer.Option("--trial", help="Give out no new entity number, and keep no record.")
+        bool, typer.Option("--trial", help="Give out no new person number, and keep no record.")
     ] = False,
     overwrite: Overwrite = False,
 ) -> None:

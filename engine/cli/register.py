@@ -179,7 +179,7 @@ def _print_pair(pair: "PairExplained") -> None:
     print(f"{listed.fate}.{weighed}", *(f"  {one}: {one.text}" for one in pair.records), sep="\n")
     for step in pair.steps:
         if step.detail or abs(step.weight) >= 0.005:
-            print(f"  {step.weight:+8.2f}  {step.name}{step.detail and ': ' + step.detail}")
+            print(f"  {step.weight:+8.2f}  {step.title}{step.detail and ': ' + step.detail}")
     for heading, passes in (("Found by", pair.found_by), ("Missed by", pair.missed_by * (not pair.found_by))):
         for one in passes:
             print(f"  {heading}: {one}")

@@ -86,3 +86,25 @@ class WaterfallStep:
     detail: str  # a field's level; empty for other terms
     weight: float
     meaning: str = ""
+
+    @property
+    def title(self) -> str:
+        """What users read. A field has a level, and may have any name."""
+        return self.name if self.detail else term_title(self.name)
+
+
+_TERM_TITLES = {  # saved fits and the API's columns keep the terms' own names
+    "household": "could be relatives",
+    "look-alikes": "could be look-alikes",
+    "interaction": "fields that go together",
+    "carelessness": "several slips at once",
+    "frequency": "rare or common values",
+    "cluster": "shared partners",
+    "housemates": "who they live with",
+    "labels": "corrected by labels",
+    "learned": "learned from labels",
+}
+
+
+def term_title(name: str) -> str:
+    return _TERM_TITLES.get(name, name)

@@ -15,24 +15,6 @@ from reviewer.widgets import formats
 from reviewer.widgets.text import tooltip
 
 _TOTAL = "The pair's weight. The shaded band is the review region."
-_PLAIN_NAMES = {  # of terms, which files and reports call by their own names
-    "household": "could be relatives",
-    "look-alikes": "could be look-alikes",
-    "interaction": "fields that go together",
-    "carelessness": "several slips at once",
-    "frequency": "rare or common values",
-    "cluster": "shared partners",
-    "housemates": "who they live with",
-    "labels": "corrected by labels",
-    "learned": "learned from labels",
-}
-
-
-def _in_plain_words(step: WaterfallStep) -> WaterfallStep:
-    if step.detail or step.name not in _PLAIN_NAMES:  # a field has a level, and may have any name
-        return step
-    meaning = f"{step.meaning} The report calls this term {step.name}."
-    return replace(step, name=_PLAIN_NAMES[step.name], meaning=meaning)
 
 
 class Waterfall(QWidget):
@@ -100,7 +82,7 @@ class Waterfall(QWidget):
 
     def _rows(self) -> list[WaterfallStep]:
         total = WaterfallStep("Total", "", sum(term.weight for term in self.terms), _TOTAL)
-        return [*map(_in_plain_words, self.terms), total] if self.terms else []
+        return [*(replace(term, name=term.title) for term in self.terms), total] if self.terms else []
 
     def _row_height(self) -> float:
         return min(self.height() / max(len(self._rows()), 1), self.fontMetrics().height() + 9)

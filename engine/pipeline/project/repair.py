@@ -25,7 +25,7 @@ def repair(project: Project, progress: Progress = silent) -> tuple[str, ...]:
         )
         if lost := [part for part in parts if part.parent.name == "exports" and part == _newest(part.parent)]:
             raise PairdeskError(
-                f"{lost[0]} is damaged, and holds the entity numbers that were last given out. Mend "
+                f"{lost[0]} is damaged, and holds the person numbers that were last given out. Mend "
                 "the project from a backup, or delete that folder to go on from the export before it."
             )
         for part in parts:

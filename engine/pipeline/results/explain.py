@@ -61,7 +61,7 @@ class RecordExplained:
 
 
 def find_records(analysis: Analysis, query: str) -> list[Record]:
-    """The likest records of every file, the best of each first."""
+    """The closest records of every file, the best of each first."""
     presenter = presenter_of(analysis)
     found = [search(presenter, side, query) for side in SIDES[: 1 if analysis.deduplicating else 2]]
     whole = [one for one in found if one.hits and not one.partial] or found
@@ -161,7 +161,7 @@ def _fate(analysis: Analysis, record: Record, linked: list[Record], pairs: list[
         return "Not linked: it has no candidate."
     best, cutoffs = pairs[0], analysis.cutoffs
     other = next(one for one in best.records if one != record)
-    start = f"Not linked. The likest record is {other}, at weight {best.listed.weight:.1f}"
+    start = f"Not linked. The closest record is {other}, at weight {best.listed.weight:.1f}"
     if best.listed.fate.startswith(("Labelled", "Forbidden")):
         return f"{start}, but the pair is {best.listed.fate[0].lower()}{best.listed.fate[1:]}."
     if not best.listed.weight >= cutoffs.lower:
@@ -178,7 +178,7 @@ def _fate(analysis: Analysis, record: Record, linked: list[Record], pairs: list[
         )
     return (
         f"{start}, but "
-        f"{'it does not fit that cluster' if best.listed.fate == 'Link' else 'it has a better partner'}."
+        f"{'it does not fit the rest of that person' if best.listed.fate == 'Link' else 'it has a better partner'}."
     )
 
 

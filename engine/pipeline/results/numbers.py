@@ -1,4 +1,4 @@
-"""The entity numbers that an export gives, carried on from the project's last export."""
+"""The person numbers that an export gives, carried on from the project's last export."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -25,12 +25,12 @@ from engine.store.migrations import last_with_unsaved_numbers
 from engine.store.project import StaleState
 
 _UNSAVED = (
-    "The project is read-only, so this export's entity numbers were not kept. "
+    "The project is read-only, so this export's person numbers were not kept. "
     "A later export may give the new ones to other people."
 )
 _TRIAL = "This is a trial: the project keeps nothing of it, and people with no number yet have negative ones."
 _LOST = (
-    "The project has lost the records of an earlier export, so their entity numbers could not be carried on. "
+    "The project has lost the records of an earlier export, so their person numbers could not be carried on. "
     "Those people have new numbers."
 )
 

@@ -48,7 +48,7 @@ def why_not_bayesian(analysis: Analysis) -> str:
     if analysis.deduplicating:
         return (
             f"{methods} need two files that each list a person at most once. This project finds duplicates "
-            "within one file, where a person may have any number of records; count its entities instead."
+            "within one file, where a person may have any number of records; count its people instead."
         )
     if analysis.spec.cardinality != "one-to-one":
         return (

@@ -32,7 +32,7 @@ from engine.export.missingness import (
 )
 from engine.export.wording import model_settings
 from engine.model.calibration.boosting import LEARNED_TERM
-from engine.model.fit import field_weight_sum
+from engine.model.fit import field_weight_sum, term_title
 from engine.pipeline.clerical.sampling import outstanding_draws
 from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.pipeline.results.decision import Decision, compare_rules, decide
@@ -191,7 +191,7 @@ def _terms(analysis: Analysis, decision: Decision) -> list[tuple[str, str, float
         of_fields = field_weight_sum(analysis.fit.fields, analysis.comparisons.patterns)
         parts.insert(0, ("fields", _FIELDS_TERM, of_fields[analysis.comparisons.pattern[pairs]]))
     return [
-        (name, meaning, float(values.mean(dtype=np.float64)) if len(pairs) else None)
+        (term_title(name), meaning, float(values.mean(dtype=np.float64)) if len(pairs) else None)
         for name, meaning, values in parts
     ]
 

@@ -78,7 +78,7 @@ class ModelOptionsPanel(AnalysisScreen):
             "Rare values count more", "Agreeing on a rare surname says more than on a common one."
         )
         self.clusters = check_box(
-            "Shared partners count (clusters)", "Records with the same likely partners are likelier to match."
+            "Shared partners count", "Records with the same likely partners are likelier to match."
         )
         self.base = Choice(BASE_CAPTION, BASES, tip=BASE_TIP)
         tip = "Adds α − 1 pairs to every state, to keep probabilities off 0. Winkler uses up to 1.001."
