@@ -178,7 +178,7 @@ def _fate(analysis: Analysis, record: Record, linked: list[Record], pairs: list[
         )
     return (
         f"{start}, but "
-        f"{'it does not fit the rest of that person' if best.listed.fate == 'Link' else 'it has a better partner'}."
+        f"{'it does not fit that person' if best.listed.fate == 'Link' else 'it has a better partner'}."
     )
 
 
