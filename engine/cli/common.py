@@ -52,12 +52,13 @@ def opened(folder: Path) -> "Analysis":
 
 def describe_links(analysis: "Analysis") -> None:
     from engine.pipeline.clerical.sample_rates import sample_estimates
+    from engine.pipeline.project.backlog import backlog
 
     cutoffs, tally = analysis.cutoffs, analysis.ranking.tally(analysis.cutoffs)
     print(
         f"At cutoffs {cutoffs.lower:g} and {cutoffs.upper:g}: {counted(tally.links, 'link')} "
         f"({tally.false_match_rate:.2%} expected false{analysis.doubt and ', ' + analysis.doubt}), "
-        f"{counted(tally.undecided, 'pair')} to review."
+        f"{counted(backlog(analysis).left, 'pair')} to review."
     )
     for warning in (*analysis.warnings, *sample_estimates(analysis, cutoffs).disagreements):
         print(f"Warning: {warning}")

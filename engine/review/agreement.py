@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from engine.review.events import Label, Undo
+from engine.review.events import IdPair, Label, Undo
 from engine.review.ledger import UNRESOLVED, Ledger
 from engine.review.roster import Roster
 from engine.spec.linkage import Cardinality
 
 LONGEST_LOOK = 120.0  # seconds; a pair that stayed on the screen for longer was left there during a break
+_FEWEST_TIMED = 5
 
 Reading = tuple[str, str]  # two people's verdicts on one pair
 
@@ -26,14 +27,20 @@ def kappa(readings: Sequence[Reading]) -> float | None:
 
 
 def seconds_per_pair(labels: Iterable[Label]) -> float | None:
+    """The pace of these labels, once there are enough timed ones to tell it."""
     timed = [min(label.seconds, LONGEST_LOOK) for label in labels if label.seconds]
-    return sum(timed) / len(timed) if timed else None
+    return sum(timed) / len(timed) if len(timed) >= _FEWEST_TIMED else None
+
+
+def answered_pairs(labels: Iterable[Label]) -> set[IdPair]:
+    """The questions that these labels answer: one for each key press, however many labels that gave."""
+    return {(label.id_a, label.id_b) for label in labels if label.action in ("", label.id)}
 
 
 @dataclass(frozen=True)
 class ClerkReport:
     name: str
-    labels: int
+    answers: int
     match_share: float | None
     seconds_per_pair: float | None
     waiting: int  # in the batches that they hold
@@ -94,6 +101,9 @@ def clerk_reports(roster: Roster) -> list[ClerkReport]:
         for one, other in combinations(verdicts, 2):
             readings[one.reviewer.casefold()].append((_verdict_class(one), _verdict_class(other)))
             readings[other.reviewer.casefold()].append((_verdict_class(other), _verdict_class(one)))
+    given: dict[str, list[Label]] = defaultdict(list)
+    for label in ledger.live(Label):
+        given[label.reviewer.casefold()].append(label)
     known = {(batch.id, pair) for batch in roster.batches for pair in batch.known}
 
     def report(key: str) -> ClerkReport:
@@ -101,9 +111,9 @@ def clerk_reports(roster: Roster) -> list[ClerkReport]:
         tested = [label for label in own if label.batch and (label.batch, (label.id_a, label.id_b)) in known]
         return ClerkReport(
             name=names[key],
-            labels=len(own),
+            answers=len(answered_pairs(given[key])),
             match_share=sum(label.verdict == "match" for label in own) / len(own) if own else None,
-            seconds_per_pair=seconds_per_pair(own),
+            seconds_per_pair=seconds_per_pair(given[key]),
             waiting=waiting[key],
             readings=len(readings[key]),
             agreed=sum(one == other for one, other in readings[key]),

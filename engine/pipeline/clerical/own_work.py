@@ -4,25 +4,19 @@ from datetime import UTC, datetime
 
 from engine.pipeline.clerical.implied_labels import is_implied
 from engine.pipeline.clerical.reviewing import Reviewing
-from engine.review.agreement import seconds_per_pair
+from engine.review.agreement import answered_pairs, seconds_per_pair
 from engine.review.events import IdPair, Label, Verdict
 from engine.review.layout import SIDES, Side
 from engine.review.view import OwnVerdict, Standing
 from engine.review.worklist import Task, tasks_for
 
 HISTORY_LENGTH = 300
-_PACE_OVER = 50  # labels
 
 
 def labelled_today(work: Reviewing) -> set[IdPair]:
     midnight = datetime.now().replace(hour=0, minute=0, second=0).astimezone(UTC)
     since = f"{midnight:%Y-%m-%dT%H:%M:%S}"
-    labels = (event for event in work.own if isinstance(event, Label) and event.time >= since)
-    return {
-        (label.id_a, label.id_b)
-        for label in labels
-        if label.via != "cluster" and label.action in ("", label.id)
-    }
+    return answered_pairs(event for event in work.own if isinstance(event, Label) and event.time >= since)
 
 
 def labelled_pairs(work: Reviewing) -> list[IdPair]:
@@ -64,7 +58,6 @@ def clash(work: Reviewing, pair: IdPair) -> str:
 
 
 def standing(work: Reviewing, task: Task | None, done: int) -> Standing:
-    recent = [event for event in work.own[-_PACE_OVER:] if isinstance(event, Label)]
     batch, left = task.batch if task else None, len(work.worklist) + work.worklist.beyond
     if work.place.cover is not None:
         size = len(work.docket.queue.a)
@@ -79,5 +72,5 @@ def standing(work: Reviewing, task: Task | None, done: int) -> Standing:
         size=size,
         batch=numbered.number if numbered else None,
         batches_wait=task is None and any(map(work.roster.waiting, reversed(work.roster.batches))),
-        seconds_per_pair=seconds_per_pair(recent) if len(recent) >= 5 else None,
+        seconds_per_pair=seconds_per_pair(event for event in work.own if isinstance(event, Label)),
     )

@@ -85,6 +85,12 @@ def lost_in_blocking(analysis: Analysis) -> BlockingLoss:
     return analysis.state.blocking_loss or blocking_loss(analysis.pairs, analysis.scores, analysis.spec)
 
 
+def never_compared(analysis: Analysis) -> float:
+    """The matches that blocking is thought to have lost, less those that reviewers have since found."""
+    found = np.count_nonzero(analysis.labels.is_match & (analysis.labels.pair < 0))
+    return max((lost_in_blocking(analysis).lost or 0.0) - int(found), 0.0)
+
+
 def _record(analysis: Analysis, number: int, picks: Sequence[Pick], for_estimate: bool = False) -> list[Draw]:
     if not picks and not for_estimate:
         return []

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis, ledger_of, with_latest_labels
+from engine.pipeline.project.backlog import Backlog, backlog
 from engine.pipeline.project.labels import read_journals, record_events
-from engine.pipeline.project.queue import doubts, publish_queue, review_queue
-from engine.review import agreement
+from engine.pipeline.project.queue import publish_queue, review_queue
 from engine.review.acceptance import BandTest, band_tests
 from engine.review.agreement import ClerkReport as ClerkReport
 from engine.review.agreement import Effort, clerk_reports, review_effort
@@ -60,6 +60,7 @@ class Case:
 
 @dataclass(frozen=True)
 class TeamOverview:
+    backlog: Backlog
     effort: Effort
     clerks: list[ClerkReport]
     batches: list[BatchReport]
@@ -67,7 +68,6 @@ class TeamOverview:
     bands: list[BandTest]
     unbatched: int  # pairs of the queue that are in no batch
     outdated: int  # unread pairs in batches that a refit or a moved cutoff has taken out of the queue
-    seconds_per_pair: float | None
     known_answers: int
     reveals: list[Reveal]
     settings: ReviewSettings
@@ -78,12 +78,6 @@ class TeamOverview:
     @property
     def waiting(self) -> int:
         return self.unbatched + sum(batch.waiting for batch in self.batches)
-
-
-def seconds_per_pair(analysis: Analysis) -> float | None:
-    """The team's own pace, once there are enough timed labels to tell it."""
-    timed = [label for label in ledger_of(analysis).every(Label) if label.seconds]
-    return agreement.seconds_per_pair(timed) if len(timed) >= 20 else None
 
 
 def team_overview(analysis: Analysis) -> TeamOverview:
@@ -103,9 +97,10 @@ def team_overview(analysis: Analysis) -> TeamOverview:
         )
         for batch in roster.batches
     ]
-    queued = queued_pairs(analysis)
+    queued, left = queued_pairs(analysis), backlog(analysis)
     unread = {pair for batch in roster.batches for pair in roster.waiting(batch) if not ledger.labels(pair)}
     return TeamOverview(
+        backlog=left,
         effort=review_effort(ledger, analysis.spec.cardinality),
         clerks=clerk_reports(roster),
         batches=batches,
@@ -113,13 +108,12 @@ def team_overview(analysis: Analysis) -> TeamOverview:
         bands=band_tests(ledger),
         unbatched=len(roster.unbatched(queued)),
         outdated=len(unread.difference(queued)),
-        seconds_per_pair=agreement.seconds_per_pair(ledger.every(Label)),
         known_answers=len(known_answers(ledger)),
         reveals=in_time_order(ledger.every(Reveal))[::-1],
         settings=load_settings(analysis.project.folder),
         lines=lines_for(analysis.spec.fields, analysis.a, analysis.b),
         damage=[str(one) for one in damage],
-        beyond_queue=max(len(doubts(analysis, ledger)) - MAX_QUEUE, 0) if len(queued) == MAX_QUEUE else 0,
+        beyond_queue=max(left.left - MAX_QUEUE, 0),
     )
 
 

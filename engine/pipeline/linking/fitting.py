@@ -16,6 +16,7 @@ from engine.model.families import family_named as family_named
 from engine.model.fit import Fit, Scores
 from engine.pipeline.linking.link import fit_spec, link
 from engine.pipeline.project.analysis import Analysis, assemble, latest_answers, load_analysis
+from engine.pipeline.project.backlog import backlog
 from engine.pipeline.project.saving import commit
 from engine.progress import Progress, silent
 from engine.spec.linkage import Spec, check_spec
@@ -135,7 +136,7 @@ def what_moved(before: Analysis, after: Analysis) -> tuple[str, ...]:
         still_open = after.ranking.is_open
         links += f" (the model adds {np.sum(now & ~was):,} and drops {np.sum(was & ~now & still_open):,})"
     return (
-        f"{links}. To review: {old.undecided:,} → {new.undecided:,}.",
+        f"{links}. To review: {backlog(before).left:,} → {backlog(after).left:,}.",
         *parameter_changes(before.fit, after.fit),
     )
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.compare.labels import NO_LABELS
+from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ranking
 from engine.decide.unlinked_records import sampled_side
 from engine.pipeline.project.analysis import Analysis, ledger_of, rounds_of
@@ -112,12 +113,13 @@ def _links(analysis: Analysis) -> Candidates:
 _clusters: WeakKeyDictionary[Ranking, tuple[float, Ints]] = WeakKeyDictionary()
 
 
-def clusters_now(analysis: Analysis) -> Ints:
-    """Each record's cluster at the project's cutoffs."""
-    ranking, upper = analysis.ranking, analysis.cutoffs.upper
-    if ranking not in _clusters or _clusters[ranking][0] != upper:
-        _clusters[ranking] = upper, analysis.clusters(ranking.linkage(analysis.cutoffs)).entity
-    return _clusters[ranking][1]
+def clusters_now(analysis: Analysis, cutoffs: Cutoffs | None = None) -> Ints:
+    """Each record's person at the project's cutoffs, or at others."""
+    ranking, cutoffs = analysis.ranking, cutoffs or analysis.cutoffs
+    known = _clusters.get(ranking)
+    if known is None or known[0] != cutoffs.upper:
+        known = _clusters[ranking] = cutoffs.upper, analysis.clusters(ranking.linkage(cutoffs)).entity
+    return known[1]
 
 
 def presenter_of(analysis: Analysis) -> Presenter:
@@ -197,32 +199,48 @@ def _keys(analysis: Analysis, pairs: list[IdPair]) -> Ints:
     return pair_keys(analysis.a, analysis.b, pairs, analysis.deduplicating)
 
 
-def doubts(analysis: Analysis, ledger: Ledger) -> Ints:
-    """The pairs to ask about, the most doubtful first. In one table they are questions about clusters."""
-    retained, size = analysis.pairs, len(analysis.b)
-    undecided, splits = analysis.ranking.undecided(analysis.cutoffs), np.empty(0, np.int64)
+def doubts(analysis: Analysis, ledger: Ledger, cutoffs: Cutoffs | None = None) -> Ints:
+    """The unanswered pairs to ask about, the most doubtful first, each as row_a * len(b) + row_b.
+
+    In one table a pair stands for two whole people, or asks whether a record belongs with the rest.
+    """
+    retained, size, cutoffs = analysis.pairs, len(analysis.b), cutoffs or analysis.cutoffs
+    undecided, splits = analysis.ranking.undecided(cutoffs), np.empty(0, np.int64)
+    _, *answered = present_statuses(ledger, analysis.a, analysis.b, analysis.spec.cardinality)
     if analysis.deduplicating:
-        cluster = clusters_now(analysis)
-        answered = present_statuses(ledger, analysis.a, analysis.b, analysis.spec.cardinality)[1:]
-        undecided = merge_questions(analysis.ranking, undecided, cluster, answered)
-        a, b = split_questions(analysis.ranking, cluster, answered)
+        cluster, ends = clusters_now(analysis, cutoffs), (answered[0], answered[1])
+        undecided = merge_questions(analysis.ranking, undecided, cluster, ends)
+        a, b = split_questions(analysis.ranking, cluster, ends)
         splits = a * size + b
     undecided = undecided[np.argsort(np.abs(analysis.scores.probability[undecided] - 0.5), kind="stable")]
-    return np.append(retained.a[undecided].astype(np.int64) * size + retained.b[undecided], splits)
+    keys = np.append(retained.a[undecided].astype(np.int64) * size + retained.b[undecided], splits)
+    return keys[~np.isin(keys, answered[0] * size + answered[1])]
+
+
+def drawn_and_unread(analysis: Analysis, ledger: Ledger) -> Ints:
+    """The pairs of every kind of sample that wait in the queue."""
+    return np.concatenate(_samples(analysis, ledger)[:2])
 
 
 def review_queue(analysis: Analysis, ledger: Ledger) -> Queue:
-    doubtful = doubts(analysis, ledger)
+    first, drawn, at_random = _samples(analysis, ledger)
+    keys = mix(drawn, doubts(analysis, ledger))
+    keys = np.append(first, keys[~np.isin(keys, first)])[:MAX_QUEUE]
+    return Queue(*np.divmod(keys, len(analysis.b)), np.isin(keys, at_random))
+
+
+def _samples(analysis: Analysis, ledger: Ledger) -> tuple[Ints, Ints, Ints]:
+    """The unread pairs that go first, those that are mixed with the doubts, and all that are random."""
+
+    def unread(pairs: list[IdPair]) -> Ints:
+        return _keys(analysis, [pair for pair in dict.fromkeys(pairs) if not ledger.labels(pair)])
+
     rounds = rounds_of(analysis)
     draws = [draw for one in rounds for draw in one.draws]
     drawn = [(draw.id_a, draw.id_b) for draw in draws]
     at_random = [pair for pair, draw in zip(drawn, draws, strict=True) if draw.reason == RANDOM]
     banded = [pair for test in band_tests(ledger) if test.decision is None for pair in test.sample.pairs]
-    keys = mix(_keys(analysis, [pair for pair in banded + drawn if not ledger.labels(pair)]), doubtful)
     awaited = rounds[: max((at + 1 for at, one in enumerate(rounds) if one.for_estimate), default=0)]
     urgent = [(draw.id_a, draw.id_b) for one in awaited for draw in one.draws if draw.reason == RANDOM]
     asked = [pairs[0] for pairs in waiting_questions(record_rounds(analysis), ledger)]
-    first = _keys(analysis, list(dict.fromkeys(pair for pair in urgent + asked if not ledger.labels(pair))))
-    keys = np.append(first, keys[~np.isin(keys, first)])[:MAX_QUEUE]
-    sampled = np.isin(keys, _keys(analysis, banded + at_random + asked))
-    return Queue(*np.divmod(keys, len(analysis.b)), sampled)
+    return unread(urgent + asked), unread(banded + drawn), _keys(analysis, banded + at_random + asked)

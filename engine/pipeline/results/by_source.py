@@ -8,6 +8,7 @@ from engine.arrays import Flags, Floats, Ints
 from engine.decide.histogram import Histogram
 from engine.decide.linkage import Linkage
 from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.backlog import linkage_at
 
 SourcePair = tuple[str, str]
 
@@ -47,7 +48,7 @@ def tallies_by_source(analysis: Analysis, linkage: Linkage) -> list[SourcePairTa
 
 
 def figures_between(analysis: Analysis, between: SourcePair) -> tuple[Histogram, SourcePairTally]:
-    tallies = tallies_by_source(analysis, analysis.ranking.linkage(analysis.cutoffs))
+    tallies = tallies_by_source(analysis, linkage_at(analysis, analysis.cutoffs))
     return _histogram(analysis, between), tallies[source_pairs(analysis).index(between)]
 
 

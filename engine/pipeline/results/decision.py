@@ -13,8 +13,9 @@ from engine.decide.entities import Clusters
 from engine.decide.f_score import f_score_linkage
 from engine.decide.linkage import Cutoffs, Linkage, decided_pairs
 from engine.decide.rules import BAYES_RULES, RULE_TITLES, Rule
-from engine.pipeline.clerical.sampling import request_review
+from engine.pipeline.clerical.sampling import never_compared, request_review
 from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.backlog import linkage_at
 from engine.pipeline.results.population import (
     Draws,
     current_draws,
@@ -37,16 +38,23 @@ class Decision:
     clusters: Clusters | None  # when deduplicating
     draws: Draws | None  # the project's, used or not
     from_draws: bool  # else from the fit's pair probabilities
+    expected_in_review: float  # matches that answers to the undecided pairs would link
+    never_compared: float  # matches lost in blocking
+
+    @property
+    def expected_matches(self) -> float:
+        """All matches, whether or not they were compared."""
+        return self.linkage.expected_matches + self.never_compared
 
     @property
     def expected_unlinked(self) -> float:
-        """Matches among the candidates that are not links, whether they are undecided or not."""
-        return max(self.linkage.expected_matches - float(self.linkage.links.probability.sum()), 0.0)
+        """Matches that are not links, whether they are undecided or not."""
+        return max(self.expected_matches - float(self.linkage.links.probability.sum()), self.never_compared)
 
     @property
     def expected_missed(self) -> float:
-        """Matches among the candidates that are neither linked nor undecided."""
-        return max(self.expected_unlinked - float(self.linkage.undecided.probability.sum()), 0.0)
+        """Matches that will not be links even after review."""
+        return max(self.expected_unlinked - self.expected_in_review, self.never_compared)
 
     @property
     def rejected(self) -> Ints:
@@ -78,7 +86,7 @@ def decide_with(analysis: Analysis, rule: Rule, draws: Draws | None, progress: P
     cutoffs, from_draws = None, False
     if rule.name == "cutoffs":
         cutoffs = _cutoffs(analysis, rule)
-        linkage = analysis.ranking.linkage(cutoffs)
+        linkage = linkage_at(analysis, cutoffs)
     elif draws is not None and not draws.stale:
         linkage, from_draws = _from_draws(analysis, draws.posterior, rule, progress), True
     elif rule.needs_draws:
@@ -86,7 +94,14 @@ def decide_with(analysis: Analysis, rule: Rule, draws: Draws | None, progress: P
     else:
         linkage = f_score_linkage(analysis.ranking, rule.beta)
     clusters = analysis.clusters(linkage) if analysis.deduplicating else None
-    return Decision(rule, linkage, cutoffs, clusters, draws, from_draws)
+    in_review = (
+        analysis.ranking.probability[analysis.ranking.undecided(cutoffs)]
+        if cutoffs
+        else linkage.undecided.probability
+    )
+    return Decision(
+        rule, linkage, cutoffs, clusters, draws, from_draws, float(in_review.sum()), never_compared(analysis)
+    )
 
 
 def compare_rules(draws: Draws, decision: Decision | None) -> dict[str, Quality]:

@@ -13,6 +13,7 @@ from engine.decide.linkage import Linkage
 from engine.decide.truth import Accuracy, TrueEntities, TruePairs, Truth, cluster_accuracy, pair_accuracy
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.backlog import linkage_at
 from engine.records.read.files import read_grid
 from engine.records.read.grid import Grid
 from engine.records.table import RecordTable, name_key
@@ -59,7 +60,7 @@ def _rows(path: Path, grid: Grid, column: str, records: RecordTable) -> Ints:
 
 
 def evaluate(analysis: Analysis, truth: Truth) -> Evaluation:
-    at_cutoffs = analysis.ranking.linkage(analysis.cutoffs)
+    at_cutoffs = linkage_at(analysis, analysis.cutoffs)
     return Evaluation(
         pair_accuracy(truth, analysis.pairs.a, analysis.pairs.b).recall,
         pair_accuracy(truth, at_cutoffs.links.a, at_cutoffs.links.b),

@@ -12,6 +12,7 @@ from engine.pipeline.clerical.sample_rates import Estimate, sample_estimates
 from engine.pipeline.clerical.sampling import lost_in_blocking
 from engine.pipeline.linking.saved_model import model_origin
 from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.backlog import backlog
 from engine.pipeline.results.by_source import tallies_by_source
 from engine.pipeline.results.decision import Decision
 from engine.pipeline.results.population import explain_noise, linkage_quality
@@ -45,9 +46,9 @@ def summarise(analysis: Analysis, decision: Decision) -> Figures:
         "expected_false_matches": round(linkage.expected_false_matches, 3),
         "expected_false_match_rate": round(linkage.expected_false_match_rate, 6),
         "expected_missed_matches": round(decision.expected_missed, 3),
-        "expected_missed_match_rate": _share(decision.expected_missed, linkage.expected_matches),
+        "expected_missed_match_rate": _share(decision.expected_missed, decision.expected_matches),
         "expected_unlinked_matches": round(decision.expected_unlinked, 3),
-        "expected_unlinked_match_rate": _share(decision.expected_unlinked, linkage.expected_matches),
+        "expected_unlinked_match_rate": _share(decision.expected_unlinked, decision.expected_matches),
         "expected_rates_caveat": analysis.doubt or None,
         "checks": analysis.checks.outcomes,
         "random_sample": _random_sample(analysis, decision),
@@ -70,6 +71,7 @@ def summarise(analysis: Analysis, decision: Decision) -> Figures:
         "model": analysis.family.model_title(analysis.fit.model),
         "lambda": analysis.fit.label_weight,
         "labels": len(analysis.labels),
+        "review": msgspec.to_builtins(backlog(analysis, decision.cutoffs)),
         "seed": analysis.spec.seed,
         "warnings": list(analysis.warnings),
     }

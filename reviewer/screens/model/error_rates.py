@@ -105,7 +105,7 @@ class ErrorRatesPanel(AnalysisScreen):
         behind_missed = sample.records if sample.from_records else sample.pairs
         false = _cells(tally.expected_false, tally.false_match_rate, sample.false_matches, sample.pairs)
         missed = _cells(tally.expected_missed, tally.missed_match_rate, sample.missed_matches, behind_missed)
-        self.table.show_rows([("False matches", *false), ("Missed after review", *missed)])
+        self.table.show_rows([("False matches", *false), ("Missed among compared pairs", *missed)])
         self._show_verdict(sample)
         self._offer_pairs(sample.pairs, needed)
         self._offer_records(sample.records)

@@ -4,7 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout
 
-from engine.pipeline.clerical.team import seconds_per_pair
+from engine.pipeline.clerical.sampling import never_compared
+from engine.pipeline.project.backlog import Backlog, backlog
 from engine.pipeline.results.cutoffs import cutoffs_for_targets, usual_cutoffs
 from reviewer.state.cutoffs import CutoffName, LiveCutoffs, moved_to
 from reviewer.state.workspace import Workspace
@@ -22,7 +23,7 @@ class OutcomePanel(AnalysisScreen):
     def __init__(self, workspace: Workspace, cutoffs: LiveCutoffs) -> None:
         super().__init__(workspace)
         self._cutoffs = cutoffs
-        self._pace = _ASSUMED_SECONDS_A_PAIR
+        self._lost, self._beside_tally = 0.0, 0
         self.links = Stat(
             "Links",
             "Pairs above the upper cutoff, and labelled matches. Where a record may link only once, only its "
@@ -36,9 +37,8 @@ class OutcomePanel(AnalysisScreen):
         )
         self.missed = Stat(
             "Missed after review",
-            "How many true matches the model expects among the compared pairs that are neither linked nor "
-            "left for review. Until the review is done, the links lack more: see Results. Matches lost in "
-            "blocking are in the Error rates tab.",
+            "How many true matches are expected to be neither linked nor left for review, those lost in "
+            "blocking included. Until the review is done, the links lack more: see Results.",
         )
         grid = QGridLayout()
         for at, stat in enumerate((self.links, self.to_review, self.false, self.missed)):
@@ -49,31 +49,49 @@ class OutcomePanel(AnalysisScreen):
 
     def refresh(self) -> None:
         self._show_tally()
-        self.workspace.fetch(self, partial(seconds_per_pair, self.analysis), self._show_pace, _ignore)
+        self.workspace.fetch((self, "lost"), partial(never_compared, self.analysis), self._show_lost, _ignore)
 
-    def _show_pace(self, seconds: float | None) -> None:
-        self._pace = seconds or _ASSUMED_SECONDS_A_PAIR
-        source = "this project's pace so far" if seconds else "assumed until clerks have set a pace"
-        explain(
-            self.to_review,
-            "Pairs between the cutoffs, and tied rivals, that nobody has settled yet. The time allows "
-            f"{formats.duration(self._pace)} a pair ({source}).",
-        )
+    def _show_lost(self, lost: float) -> None:
+        self._lost = lost
         self._show_tally()
 
+    def _show_backlog(self, between_cutoffs: int, work: Backlog) -> None:
+        self._beside_tally = work.left - between_cutoffs
+        pace = work.seconds_per_pair or _ASSUMED_SECONDS_A_PAIR
+        source = (
+            "this project's pace so far" if work.seconds_per_pair else "assumed until clerks have set a pace"
+        )
+        explain(
+            self.to_review,
+            "The questions that wait in Review: those between the cutoffs, tied rivals, and any samples. The "
+            f"time allows {formats.duration(pace)} for each ({source}).",
+        )
+        details = (
+            f"about {formats.duration(work.left * pace)}" if work.left else "none left",
+            f"{work.sampled:,} sampled" * bool(work.sampled),
+            f"{work.awaiting_ruling:,} to rule on" * bool(work.awaiting_ruling),
+        )
+        self.to_review.show_value(formats.count(work.left), ", ".join(filter(None, details)))
+
     def _show_tally(self) -> None:
-        analysis = self.analysis
-        tally = analysis.ranking.tally(self._cutoffs.value)
-        hours = f"about {formats.duration(tally.undecided * self._pace)}" if tally.undecided else "none left"
+        analysis, cutoffs = self.analysis, self._cutoffs.value
+        tally = analysis.ranking.tally(cutoffs)
+        if not analysis.deduplicating:  # follows a drag at once; counting people takes a moment
+            self.to_review.figure.setText(formats.count(tally.undecided + self._beside_tally))
+        self.workspace.fetch(
+            self, partial(backlog, analysis, cutoffs), partial(self._show_backlog, tally.undecided), _ignore
+        )
         self.links.show_value(
             formats.count(tally.links),
             f"{analysis.ranking.labelled_matches:,} by label{' or rule' * bool(analysis.spec.rules)}",
         )
-        self.to_review.show_value(formats.count(tally.undecided), hours)
         false = formats.expected_rate(tally.false_match_rate, "links", analysis.doubt)
-        missed = formats.expected_rate(tally.missed_match_rate, "matches", analysis.doubt)
         self.false.show_value(f"≈ {formats.estimate(tally.expected_false)}", false)
-        self.missed.show_value(f"≈ {formats.estimate(tally.expected_missed)}", missed)
+        missed = tally.expected_missed + self._lost
+        rate = missed / (tally.expected_matches + self._lost) if missed else 0.0
+        self.missed.show_value(
+            f"≈ {formats.estimate(missed)}", formats.expected_rate(rate, "matches", analysis.doubt)
+        )
 
 
 def _ignore(message: str) -> None:

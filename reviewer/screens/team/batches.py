@@ -73,7 +73,12 @@ def _state(batch: BatchReport) -> str:
 
 _CLERK_COLUMNS = [
     Column("Clerk", lambda clerk: clerk.name, stretch=True),
-    Column("Labels", lambda clerk: formats.count(clerk.labels), numeric=True),
+    Column(
+        "Answers",
+        lambda clerk: formats.count(clerk.answers),
+        True,
+        "One for each question, however many pairs it settled.",
+    ),
     Column("Matches", _matches, numeric=True, tip="The share of their verdicts that say match."),
     Column(
         "Pairs an hour",

@@ -27,9 +27,7 @@ class TeamScreen(AnalysisScreen):
         self.overview: TeamOverview | None = None
         self._fetching = self._outdated = False
         self.stats = {
-            "done": Stat(
-                "Verdicts given", "By everyone, apart from rulings and verdicts that were taken back."
-            ),
+            "done": Stat("Labels", "Pairs whose verdict is settled. One answer can settle several."),
             "left": Stat("Left to read", "In batches and in the open queue, second readings included."),
             "time": Stat("Time left", "At the team's pace so far, for one person."),
             "kappa": Stat("Agreement (kappa)", KAPPA_TIP),
@@ -123,7 +121,7 @@ class TeamScreen(AnalysisScreen):
     def _show_overview(self, overview: TeamOverview) -> None:
         self.overview, effort, stats = overview, overview.effort, self.stats
         stats["done"].show_value(
-            formats.count(sum(effort.verdicts.values())),
+            formats.count(overview.backlog.labels),
             f"by {formats.counted(effort.reviewers, 'person', 'people')}",
         )
         beyond = (
@@ -132,7 +130,7 @@ class TeamScreen(AnalysisScreen):
         stats["left"].show_value(
             formats.count(overview.waiting), f"{overview.unbatched:,} in no batch{beyond}"
         )
-        if pace := overview.seconds_per_pair:
+        if pace := overview.backlog.seconds_per_pair:
             stats["time"].show_value(
                 formats.duration(overview.waiting * pace), f"at {formats.count(3600 / pace)} pairs an hour"
             )

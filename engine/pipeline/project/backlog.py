@@ -1,0 +1,55 @@
+"""How the review stands: the one count of what is left, of labels and of pace, for every screen and file."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage
+from engine.pipeline.project.analysis import Analysis, ledger_of
+from engine.pipeline.project.queue import doubts, drawn_and_unread
+from engine.review.agreement import seconds_per_pair
+from engine.review.events import Label
+from engine.review.ids import pair_keys, present_statuses
+from engine.review.ledger import UNRESOLVED, Ledger
+
+
+@dataclass(frozen=True)
+class Backlog:
+    left: int  # questions that nobody has answered, as Review counts them
+    sampled: int  # those of them that were drawn, and are not in doubt
+    awaiting_ruling: int
+    labels: int  # pairs with a settled verdict
+    seconds_per_pair: float | None
+
+
+def backlog(analysis: Analysis, cutoffs: Cutoffs | None = None) -> Backlog:
+    """At the project's cutoffs, or at others."""
+    ledger = ledger_of(analysis)
+    doubtful = doubts(analysis, ledger, cutoffs)
+    sampled = len(np.setdiff1d(drawn_and_unread(analysis, ledger), doubtful))
+    return Backlog(
+        len(doubtful) + sampled,
+        sampled,
+        len(_unresolved(analysis, ledger)),
+        len(analysis.labels),
+        seconds_per_pair(ledger.live(Label)),
+    )
+
+
+def linkage_at(analysis: Analysis, cutoffs: Cutoffs) -> Linkage:
+    """The links at some cutoffs. Undecided are Review's questions, and doubtful pairs that await a ruling."""
+    ledger, size, ranking = ledger_of(analysis), len(analysis.b), analysis.ranking
+    linkage = ranking.linkage(cutoffs)
+    between = linkage.undecided.a.astype(np.int64) * size + linkage.undecided.b
+    awaiting = np.intersect1d(_unresolved(analysis, ledger), between)
+    a, b = np.divmod(np.union1d(doubts(analysis, ledger, cutoffs), awaiting), size)
+    pair, weight, _ = ranking.look_up(a, b)
+    probability = np.where(pair >= 0, ranking.probability[pair], 0.0)
+    return replace(linkage, undecided=DecidedPairs(a, b, pair, weight, probability, np.zeros(len(a), bool)))
+
+
+def _unresolved(analysis: Analysis, ledger: Ledger) -> Ints:
+    statuses = present_statuses(ledger, analysis.a, analysis.b, analysis.spec.cardinality)[0]
+    pairs = [pair for pair, status in statuses.items() if status in UNRESOLVED]
+    return pair_keys(analysis.a, analysis.b, pairs, analysis.deduplicating)
