@@ -36,7 +36,7 @@ from engine.pipeline.results.changes import export_differences
 from engine.pipeline.results.decision import decide
 from engine.pipeline.results.explain import explain_pair, explain_record, pair_named, records_named
 from engine.pipeline.results.export import check_evidence, people_tables, result_tables
-from engine.pipeline.results.numbers import give_numbers, number_people
+from engine.pipeline.results.numbers import give_numbers, note_published, number_people
 from engine.pipeline.results.people import people_table, people_warnings, set_people_rules
 from engine.pipeline.results.summary import summarise
 from engine.simulation import census as simulator
@@ -261,6 +261,7 @@ def results(
     summary = summarise(analysis, decision)
     summary["numbers"] = numbering.figures
     summary["warnings"] += [*numbering.warnings, *people_warnings(analysis)]
+    note_published(analysis, numbering)
     return Results(
         links=frames["links"],
         review=frames["review"],

@@ -1,23 +1,34 @@
-"""Lasting entity numbers: handing the numbers of one export on to the entities of the next.
+"""Lasting person numbers: handing the numbers of one export on to the people of the next.
 
-A number is given once. It goes to the entity that has most of its records; an entity that gets several keeps
-the oldest, which is the lowest, and the others are retired.
+A number is given once, and belongs to the records that were first given it: its owners. It goes wherever they
+go. A person who owns several shows the oldest, which is the lowest, and the others wait for a split. When
+owners part, some keep the number and the rest cease to own it, so it can never wander back and forth.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Flags, Ints
 
 NO_NUMBER = 0
 CHANGE_NAMES = ("merge", "split", "left")
 MERGE, SPLIT, LEFT = range(3)
+_NONE = np.iinfo(np.int64).max
+
+
+@dataclass(frozen=True, eq=False)
+class Holdings:
+    """For each record, the number that it shows and the one that it owns. Either may be NO_NUMBER."""
+
+    number: Ints
+    owned: Ints
+    since: Ints  # the export from which it has been an owner
 
 
 @dataclass(frozen=True, eq=False)
 class NumberChanges:
-    """Each number that some records no longer have, sorted by it."""
+    """Each number that some records no longer have, in the order in which to apply them."""
 
     kind: Ints  # MERGE retires `old`; after SPLIT other records keep it; LEFT: all its records are gone
     old: Ints
@@ -30,40 +41,58 @@ class NumberChanges:
     def count(self, kind: int) -> int:
         return int(np.count_nonzero(self.kind == kind))
 
-    def forwarded(self, numbers: Ints) -> Ints:
-        """The numbers, with each retired one replaced by the one that it was merged into."""
-        merged = self.kind == MERGE
-        now = np.arange(max(numbers.max(initial=0), self.old.max(initial=0)) + 1)
-        now[self.old[merged]] = self.new[merged]
-        return now[numbers]
+    def then(self, later: "NumberChanges") -> "NumberChanges":
+        return NumberChanges(*(np.append(getattr(self, one.name), getattr(later, one.name)) for one in fields(self)))
 
 
-def renumber(entity: Ints, held: Ints, since: Ints, given: int) -> tuple[Ints, NumberChanges]:
-    """Each record's number, and the merges and splits.
+def renumber(
+    person: Ints, before: Holdings, returned: Flags, given: int, serial: int
+) -> tuple[Holdings, NumberChanges]:
+    """The records' numbers in the export `serial`, and the merges and splits.
 
-    `held` is each record's number so far, or NO_NUMBER, and `given` the highest ever given. Between equal
-    parts of a split, the number stays with the record that has had it longest, by `since`, and then with
-    the first. New numbers go in order of first record.
+    `given` is the highest number ever given, and `returned` marks the records that the last export lacked.
+    New numbers go in order of first record.
     """
-    entity, size = entity.astype(np.int64), int(entity.max(initial=-1)) + 1
-    rows = np.flatnonzero(held != NO_NUMBER)
-    parts, part, records = np.unique(held[rows] * np.int64(size) + entity[rows], False, True, True)
-    old, owner = np.divmod(parts, max(size, 1))
-    seniority = _least(part, since[rows] * np.int64(len(entity)) + rows, len(parts))
-    largest = np.zeros(given + 1, np.int64)
-    np.maximum.at(largest, old, records)
-    seniority[records < largest[old]] = _NONE
-    heir = seniority == _least(old, seniority, given + 1)[old]
-
-    number = _least(owner[heir], old[heir], size)
-    first = _least(entity, np.arange(len(entity)), size)
+    person, size = person.astype(np.int64), int(person.max(initial=-1)) + 1
+    heir = _heirs(person, before, returned, given, serial)
+    claimed = np.flatnonzero(heir != _NONE)
+    number = _least(heir[claimed], claimed, size)
+    first = _least(person, np.arange(len(person)), size)
     fresh = np.flatnonzero((number == _NONE) & (first != _NONE))
     number[fresh[np.argsort(first[fresh])]] = given + 1 + np.arange(len(fresh))
-    moved = number[owner] != old
-    changes = NumberChanges(
-        np.where(heir, MERGE, SPLIT)[moved], old[moved], number[owner][moved], records[moved]
+
+    shown = number[person]
+    owned = np.where(heir[before.owned] == person, before.owned, NO_NUMBER)
+    begins = (owned == NO_NUMBER) & ~np.isin(shown, owned, kind="table")
+    after = Holdings(shown, np.where(begins, shown, owned), np.where(begins, serial, before.since))
+
+    moved = (before.number != NO_NUMBER) & (before.number != shown)
+    parts, records = np.unique(before.number[moved] * np.int64(size) + person[moved], return_counts=True)
+    old, whose = np.divmod(parts, max(size, 1))
+    return after, NumberChanges(np.where(heir[old] == whose, MERGE, SPLIT), old, number[whose], records)
+
+
+def _heirs(person: Ints, before: Holdings, returned: Flags, given: int, serial: int) -> Ints:
+    """The person to whom each number now belongs, or _NONE.
+
+    That is the one with its longest-standing owners, then with the most of them, then with no older number,
+    then with the first record. If all its owners have left the files, the records that show it stand in.
+    """
+    owners = np.flatnonzero(before.owned != NO_NUMBER)
+    others = np.flatnonzero((before.number != NO_NUMBER) & ~np.isin(before.number, before.owned, kind="table"))
+    rows, numbers = np.append(owners, others), np.append(before.owned[owners], before.number[others])
+    standing = 2 * np.append(before.since[owners], np.full(len(others), serial)) + returned[rows]
+    size = max(len(person), 1)
+    parts, part, count = np.unique(numbers * np.int64(size) + person[rows], False, True, True)
+    number, whose = np.divmod(parts, size)
+    has_older = _least(whose, number, size)[whose] < number
+    order = np.lexsort(
+        (_least(part, rows, len(parts)), has_older, -count, _least(part, standing, len(parts)), number)
     )
-    return number[entity], changes
+    best = order[np.diff(number[order], prepend=NO_NUMBER) > 0]
+    heir = np.full(given + 1, _NONE)
+    heir[number[best]] = whose[best]
+    return heir
 
 
 def with_departures(changes: NumberChanges, before: Ints, held: Ints) -> NumberChanges:
@@ -71,13 +100,9 @@ def with_departures(changes: NumberChanges, before: Ints, held: Ints) -> NumberC
     records = np.bincount(before, minlength=held.max(initial=0) + 1)
     records[held] = 0
     left = np.flatnonzero(records)
-    more = np.full(len(left), LEFT), left, np.full(len(left), NO_NUMBER), records[left]
-    kind, old, new, counts = map(np.append, (changes.kind, changes.old, changes.new, changes.records), more)
-    order = np.lexsort((new, old))
-    return NumberChanges(kind[order], old[order], new[order], counts[order])
-
-
-_NONE = np.iinfo(np.int64).max
+    both = changes.then(NumberChanges(np.full(len(left), LEFT), left, np.full(len(left), NO_NUMBER), records[left]))
+    order = np.lexsort((both.new, both.old))
+    return NumberChanges(both.kind[order], both.old[order], both.new[order], both.records[order])
 
 
 def _least(group: Ints, values: Ints, groups: int) -> Ints:

@@ -23,7 +23,7 @@ _OTHER_FILES = (
 )
 
 
-class _File(msgspec.Struct):
+class _File(msgspec.Struct, frozen=True):
     sha256: str
 
 
@@ -55,10 +55,12 @@ def export_differences(old: Path, new: Path) -> ExportDifferences:
         for path, table, summary in zip(paths, tables, summaries, strict=True)
         if summary and summary.links != len(table)
     ]
-    if summaries[0] and summaries[1] and summaries[0].files != summaries[1].files:
+    if summaries[0] and summaries[1] and set(summaries[0].files) != set(summaries[1].files):
         warnings.append(_OTHER_FILES)
     sourced = all(name in table.column_names for table in tables for name in _SOURCES)
     one_list = sourced or any(summary and summary.cardinality == "deduplication" for summary in summaries)
+    if not one_list and _have_changed_places(tables, summaries):
+        tables[0] = _turned(tables[0])
     before, after = _keys(tables, sourced, either_order=one_list)
     gained, lost = tables[1].filter(~np.isin(after, before)), tables[0].filter(~np.isin(before, after))
     parts = [
@@ -67,6 +69,20 @@ def export_differences(old: Path, new: Path) -> ExportDifferences:
     ]
     table = pa.concat_tables(parts, promote_options="default")
     return ExportDifferences(table, len(gained), len(lost), len(after) - len(gained), tuple(warnings))
+
+
+def _have_changed_places(tables: list[pa.Table], summaries: list[_Summary | None]) -> bool:
+    """Whether the first file has become the second: by a file that both had, or else by the links they share."""
+    old, new = ([file.sha256 for file in summary.files] if summary else [] for summary in summaries)
+    if common := set(old) & set(new):
+        return all(old.index(file) != new.index(file) for file in common)
+    ways = ([table, tables[1]] for table in (tables[0], _turned(tables[0])))
+    as_they_are, turned = (np.isin(*_keys(way, sourced=False, either_order=False)).sum() for way in ways)
+    return bool(turned > as_they_are)
+
+
+def _turned(links: pa.Table) -> pa.Table:
+    return links.rename_columns(dict(zip(_IDS, _IDS[::-1], strict=True))).select(links.column_names)
 
 
 def _links_in(path: Path) -> Path:

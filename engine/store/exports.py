@@ -10,8 +10,9 @@ from engine.arrays import Floats, Ints
 from engine.decide.numbering import NumberChanges
 from engine.spec.fields import Field
 from engine.spec.people import PeopleSpec
-from engine.store.files import load_arrays, publishing, save_arrays, write_atomically
+from engine.store.files import load_arrays, publishing, read_file, save_arrays, write_atomically
 from engine.store.format import migrate
+from engine.store.migrations import export_arrays
 from engine.store.project import Project, StaleState, State, reading, writing
 
 
@@ -49,12 +50,21 @@ class PastExport:
 
     heading: ExportHeading
     number: Ints  # each record's
-    since: Ints  # the export from which it has had that number
-    absent: Ints  # (3, records that have left) a place in `heading.earlier`, a row there, and its number
+    owned: Ints  # as in `Holdings`
+    since: Ints
+    absent: Ints  # (5, records that have left) a place in `heading.earlier`, a row there, and those three
     a: Ints  # the links' rows
     b: Ints
     weight: Floats
     changes: NumberChanges
+
+
+class Given(msgspec.Struct, frozen=True):
+    """A note kept apart from the exports, so that the loss of one is noticed and gives no number twice."""
+
+    serial: int  # of the last export
+    highest: int  # number
+    published: int  # the last export whose files are known to have been written
 
 
 _ARRAYS = [one.name for one in fields(PastExport) if one.name not in ("heading", "changes")]
@@ -83,7 +93,7 @@ def load_changes(project: Project, serial: int) -> NumberChanges:
 def load_export(project: Project, serial: int) -> PastExport:
     path = _folder(project, serial) / "arrays.npz"
     with reading(path):
-        arrays = load_arrays(path)
+        arrays = export_arrays(load_arrays(path))
         parts = {name: arrays[name] for name in _ARRAYS}
     return PastExport(load_heading(project, serial), changes=load_changes(project, serial), **parts)
 
@@ -103,6 +113,31 @@ def save_export(project: Project, export: PastExport) -> None:
             raise StaleState(
                 "Someone else has just exported this project, and so given out entity numbers. Export again."
             ) from None
+
+
+def load_given(project: Project) -> Given:
+    """Where no export has left this note, as in format 2, the last one is taken at its word."""
+    path = project.folder / "numbers.json"
+    if path.exists():
+        with reading(path):
+            return msgspec.json.decode(read_file(path), type=Given)
+    last = max(export_serials(project), default=0)
+    return Given(last, load_heading(project, last).given if last else 0, last)
+
+
+def save_given(project: Project, given: Given) -> None:
+    with writing(project.folder):
+        write_atomically(project.folder / "numbers.json", msgspec.json.encode(given))
+
+
+def lost_exports(project: Project) -> tuple[str, ...]:
+    """A sentence, if the project no longer has the last export that gave out numbers."""
+    if (serial := load_given(project).serial) <= max(export_serials(project), default=0):
+        return ()
+    return (
+        f"The project has lost exports/{serial:06}, which held the person numbers that were last given out. "
+        "Those will go to no one else, but unless a backup puts it back first, their people get new ones.",
+    )
 
 
 def load_people_spec(project: Project) -> PeopleSpec:

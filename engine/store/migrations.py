@@ -1,8 +1,8 @@
 """All that the engine knows of earlier formats of a project folder.
 
 A saved part is named by its content and never rewritten, so it is migrated each time that it is read, here.
-A member that a later format added needs no migration if its default is what the earlier ones meant. Formats
-2 and 3 only added such members; the rest of this file makes up for what format 1 did not save.
+A member that a later format added needs no migration if its default is what the earlier ones meant. The
+rest of this file makes up for what formats 1 and 2 did not save.
 """
 
 from collections import defaultdict
@@ -10,7 +10,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
+from engine.arrays import Ints
 from engine.model.fit import Fit
 from engine.store.state import State
 
@@ -23,6 +25,17 @@ def decode_state(saved: bytes) -> State:
 def decode_fit(saved: bytes) -> Fit:
     """A fit of any format. One of format 1 has no parameters, so it keeps its scores but cannot give more."""
     return msgspec.json.decode(saved, type=Fit)
+
+
+def export_arrays(saved: dict[str, Ints]) -> dict[str, Ints]:
+    """An export's arrays. Format 2 named no owners of a number, so they are those who have had it longest."""
+    if "owned" in saved:
+        return saved
+    number, since, absent = saved["number"], saved["since"], saved["absent"]
+    longest = np.full(number.max() + 1, since.max())
+    np.minimum.at(longest, number, since)
+    owned = np.where(since == longest[number], number, 0)
+    return saved | {"owned": owned, "absent": np.vstack([absent, absent[2], np.full_like(absent[2], since.max())])}
 
 
 class UnnamedRecords:

@@ -17,6 +17,7 @@ from engine.records.table import RecordTable
 from engine.review.events import Assignment, Label, Undo
 from engine.review.ids import present_statuses
 from engine.review.ledger import UNRESOLVED, Ledger
+from engine.store.exports import lost_exports
 from engine.store.integrity import faults, is_set_aside, project_files
 from engine.store.journal import JournalReader, labels_folder
 from engine.store.project import Project, State, reading
@@ -48,6 +49,7 @@ def check_project(folder: Path, progress: Progress = silent) -> Checkup:
     with reading(folder):
         found = faults(project_files(folder), progress)
     checkup.problems += checkup.attempt(lambda: lost_labels(folder)) or ()
+    checkup.problems += checkup.attempt(lambda: lost_exports(project)) or ()
     progress("Checking the records", None)
     a = checkup.attempt(lambda: _sound_records(project, state.records_a))
     b = a if (name := state.records_b) is None else checkup.attempt(lambda: _sound_records(project, name))

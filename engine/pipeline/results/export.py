@@ -31,7 +31,7 @@ from engine.export.tables import TableFormat, check_rows, write_table
 from engine.export.wording import percent
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.decision import Decision, decide, queue_rejected
-from engine.pipeline.results.numbers import Numbering, duplicate_rows, give_numbers, number_people
+from engine.pipeline.results.numbers import Numbering, duplicate_rows, give_numbers, note_published, number_people
 from engine.pipeline.results.people import OWN_COLUMNS, people_table, people_warnings
 from engine.pipeline.results.report import NO_COVER, Group, ReportCover, group_rates, methods_report
 from engine.pipeline.results.summary import Figures, summarise
@@ -98,6 +98,8 @@ def export(
             about_people = [numbering.sentence, *numbering.warnings, *people_warnings(analysis)]
             summary["warnings"] += about_people[1:]
         write_atomically(stage / SUMMARY, msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
+    if numbering is not None:
+        note_published(analysis, numbering)
     remarks = _remarks(analysis, decision, queue_rejected(analysis, decision))
     remarks[2:2] = about_people
     return Exported(export_files(folder), summary, [*remarks, about_values(tables, options.table_format)])
