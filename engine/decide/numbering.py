@@ -42,7 +42,9 @@ class NumberChanges:
         return int(np.count_nonzero(self.kind == kind))
 
     def then(self, later: "NumberChanges") -> "NumberChanges":
-        return NumberChanges(*(np.append(getattr(self, one.name), getattr(later, one.name)) for one in fields(self)))
+        return NumberChanges(
+            *(np.append(getattr(self, one.name), getattr(later, one.name)) for one in fields(self))
+        )
 
 
 def renumber(
@@ -79,7 +81,9 @@ def _heirs(person: Ints, before: Holdings, returned: Flags, given: int, serial: 
     then with the first record. If all its owners have left the files, the records that show it stand in.
     """
     owners = np.flatnonzero(before.owned != NO_NUMBER)
-    others = np.flatnonzero((before.number != NO_NUMBER) & ~np.isin(before.number, before.owned, kind="table"))
+    others = np.flatnonzero(
+        (before.number != NO_NUMBER) & ~np.isin(before.number, before.owned, kind="table")
+    )
     rows, numbers = np.append(owners, others), np.append(before.owned[owners], before.number[others])
     standing = 2 * np.append(before.since[owners], np.full(len(others), serial)) + returned[rows]
     size = max(len(person), 1)
@@ -100,7 +104,9 @@ def with_departures(changes: NumberChanges, before: Ints, held: Ints) -> NumberC
     records = np.bincount(before, minlength=held.max(initial=0) + 1)
     records[held] = 0
     left = np.flatnonzero(records)
-    both = changes.then(NumberChanges(np.full(len(left), LEFT), left, np.full(len(left), NO_NUMBER), records[left]))
+    both = changes.then(
+        NumberChanges(np.full(len(left), LEFT), left, np.full(len(left), NO_NUMBER), records[left])
+    )
     order = np.lexsort((both.new, both.old))
     return NumberChanges(both.kind[order], both.old[order], both.new[order], both.records[order])
 

@@ -72,7 +72,7 @@ def export_differences(old: Path, new: Path) -> ExportDifferences:
 
 
 def _have_changed_places(tables: list[pa.Table], summaries: list[_Summary | None]) -> bool:
-    """Whether the first file has become the second: by a file that both had, or else by the links they share."""
+    """Whether the first file has become the second: by a file that both had, or else by shared links."""
     old, new = ([file.sha256 for file in summary.files] if summary else [] for summary in summaries)
     if common := set(old) & set(new):
         return all(old.index(file) != new.index(file) for file in common)

@@ -42,6 +42,7 @@ class ExportHeading(msgspec.Struct, frozen=True):
     given: int
     earlier: tuple[Files, ...] = ()  # where the absent records were last seen
     saved_at: str = ""  # shown to people; never used to order anything
+    changes_since: int | None = None  # the export that its changes lead on from; None for the one before
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,7 +35,10 @@ def export_arrays(saved: dict[str, Ints]) -> dict[str, Ints]:
     longest = np.full(number.max() + 1, since.max())
     np.minimum.at(longest, number, since)
     owned = np.where(since == longest[number], number, 0)
-    return saved | {"owned": owned, "absent": np.vstack([absent, absent[2], np.full_like(absent[2], since.max())])}
+    return saved | {
+        "owned": owned,
+        "absent": np.vstack([absent, absent[2], np.full_like(absent[2], since.max())]),
+    }
 
 
 class UnnamedRecords:

@@ -31,7 +31,13 @@ from engine.export.tables import TableFormat, check_rows, write_table
 from engine.export.wording import percent
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.decision import Decision, decide, queue_rejected
-from engine.pipeline.results.numbers import Numbering, duplicate_rows, give_numbers, note_published, number_people
+from engine.pipeline.results.numbers import (
+    Numbering,
+    duplicate_rows,
+    give_numbers,
+    note_published,
+    number_people,
+)
 from engine.pipeline.results.people import OWN_COLUMNS, people_table, people_warnings
 from engine.pipeline.results.report import NO_COVER, Group, ReportCover, group_rates, methods_report
 from engine.pipeline.results.summary import Figures, summarise

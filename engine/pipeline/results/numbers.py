@@ -8,9 +8,9 @@ from errno import EACCES, EPERM, EROFS
 import msgspec
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Flags, Ints
 from engine.decide.entities import components
-from engine.decide.numbering import LEFT, MERGE, NO_NUMBER, SPLIT, renumber, with_departures
+from engine.decide.numbering import LEFT, MERGE, NO_NUMBER, SPLIT, Holdings, renumber, with_departures
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis, ledger_of, load_analysis
@@ -20,7 +20,18 @@ from engine.progress import Progress, silent
 from engine.records.succession import SourceRecords, Succession, sources_in
 from engine.records.table import NO_ROW
 from engine.review.ids import present_statuses
-from engine.store.exports import ExportHeading, Files, PastExport, export_serials, load_export, save_export
+from engine.store.exports import (
+    ExportHeading,
+    Files,
+    Given,
+    PastExport,
+    export_serials,
+    load_export,
+    load_given,
+    lost_exports,
+    save_export,
+    save_given,
+)
 from engine.store.migrations import last_with_unsaved_numbers
 from engine.store.project import StaleState
 
@@ -41,11 +52,11 @@ class Numbering:
     is_new: bool  # else nothing has changed since the last export, which is repeated
     warnings: tuple[str, ...] = ()
     trial: bool = False
+    highest: int = 0  # of the numbers that were given before
 
     def shown(self, numbers: Ints) -> Ints:
         """A trial gives out no number, so the ones that it would give are counted down from -1."""
-        before = self.export.heading.given_before
-        return np.where(self.trial & self.is_new & (numbers > before), before - numbers, numbers)
+        return np.where(self.trial & self.is_new & (numbers > self.highest), self.highest - numbers, numbers)
 
     @property
     def figures(self) -> dict[str, int | None]:
@@ -61,7 +72,7 @@ class Numbering:
 
     @property
     def sentence(self) -> str:
-        found, serial = self.figures, self.export.heading.serial
+        found, heading = self.figures, self.export.heading
         people = f"People: {found['people']:,}."
         if not self.export.heading.given_before:
             return people
@@ -70,7 +81,8 @@ class Numbering:
             counted(found["new"] or 0, "new number"),
             *[f"{found['left']:,} left"] * bool(found["left"]),
         ]
-        since = f"export {serial - 1}" if serial > 1 else "the earlier release's numbers"
+        last = heading.serial - 1 if heading.changes_since is None else heading.changes_since
+        since = f"export {last}" if last else "the earlier release's numbers"
         return f"{people} Since {since}: {', '.join(parts)}."
 
 
@@ -97,15 +109,28 @@ def number_people(
 ) -> Numbering:
     """The numbers that an export of this decision would give. Saves nothing."""
     progress("Numbering the people", None)
-    serials = export_serials(analysis.project)
-    last = load_export(analysis.project, serials[-1]) if serials else None
-    if not serials and (released := _as_released(analysis, progress)):
+    project = analysis.project
+    given, lost, serials = load_given(project), lost_exports(project), export_serials(project)
+    last = load_export(project, serials[-1]) if serials else None
+    serial = max([given.serial, *serials]) + 1
+    if serial == 1 and (released := _as_released(analysis, progress)):
         rule = Rule() if decision.rule.needs_draws else decision.rule
-        last = _following(released, decide_with(released, rule, None), None, 0, progress).export
-    found = _following(analysis, decision, last, serials[-1] + 1 if serials else 1, progress)
-    if serials and last and _repeats(found.export, last):
+        last = _following(released, decide_with(released, rule, None), None, 0, 0, progress).export
+    highest = max(given.highest, last.heading.given if last else 0)
+    found = _following(analysis, decision, last, serial, highest, progress)
+    if serials and last and not lost and _repeats(found.export, last):
         found = Numbering(last, False)
-    return replace(found, trial=trial, warnings=found.warnings + (_TRIAL,) * trial)
+    elif last and last.heading.serial > given.published:
+        found = replace(found, export=_after_unseen(found.export, last))
+    return replace(found, trial=trial, warnings=found.warnings + lost + (_TRIAL,) * trial)
+
+
+def _after_unseen(export: PastExport, failed: PastExport) -> PastExport:
+    """The export, with the changes of the one before it, which failed after giving its numbers."""
+    heading = msgspec.structs.replace(
+        export.heading, given_before=failed.heading.given_before, changes_since=failed.heading.changes_since
+    )
+    return replace(export, heading=heading, changes=failed.changes.then(export.changes))
 
 
 def _as_released(analysis: Analysis, progress: Progress) -> Analysis | None:
@@ -125,7 +150,10 @@ def give_numbers(analysis: Analysis, numbering: Numbering) -> Numbering:
     now = datetime.now(UTC).isoformat(timespec="seconds")
     heading = msgspec.structs.replace(numbering.export.heading, saved_at=now)
     try:
+        # The note goes first, so that a kill can never leave an export that is taken for published.
+        save_given(analysis.project, given := load_given(analysis.project))
         save_export(analysis.project, replace(numbering.export, heading=heading))
+        save_given(analysis.project, Given(heading.serial, heading.given, given.published))
     except StaleState:  # another export got there first, which matters only if its numbers differ
         if not _repeats(numbering.export, load_export(analysis.project, heading.serial)):
             raise
@@ -134,6 +162,16 @@ def give_numbers(analysis: Analysis, numbering: Numbering) -> Numbering:
             raise
         return replace(numbering, warnings=(*numbering.warnings, _UNSAVED))
     return numbering
+
+
+def note_published(analysis: Analysis, numbering: Numbering) -> None:
+    """Call once the numbers have reached the user. Until then, the next export lists their changes again."""
+    heading = numbering.export.heading
+    with suppress(PairdeskError):  # a read-only project, or a full disk, only costs that repetition
+        given = load_given(analysis.project)
+        if not numbering.trial and given.published < heading.serial in export_serials(analysis.project):
+            serial, highest = max(given.serial, heading.serial), max(given.highest, heading.given)
+            save_given(analysis.project, Given(serial, highest, heading.serial))
 
 
 def present_sources(analysis: Analysis) -> list[SourceRecords]:
@@ -148,53 +186,63 @@ def _repeats(new: PastExport, last: PastExport) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class _Carried:
-    held: Ints
-    since: Ints
+    """What the last export says of the present records, and of those that have left."""
+
+    held: Ints  # (3, records) as in `Holdings`
+    returned: Flags
     absent: Ints
     earlier: tuple[Files, ...] = ()
     lost: bool = False
 
 
 def _following(
-    analysis: Analysis, decision: Decision, last: PastExport | None, serial: int, progress: Progress
+    analysis: Analysis,
+    decision: Decision,
+    last: PastExport | None,
+    serial: int,
+    highest: int,
+    progress: Progress,
 ) -> Numbering:
     entity, files, links = entities_of(analysis, decision), Files.of(analysis.state), decision.linkage.links
-    before = last.heading.given if last else 0
-    nothing = _Carried(
-        np.full(len(entity), NO_NUMBER), np.full(len(entity), serial), np.empty((3, 0), np.int64)
+    carried = _Carried(
+        np.full((3, len(entity)), NO_NUMBER), np.zeros(len(entity), bool), np.empty((5, 0), np.int64)
     )
-    if last is None:
-        carried = nothing
-    elif last.heading.files.names == files.names:
-        carried = _Carried(last.number, last.since, last.absent, last.heading.earlier)
-    else:
-        carried = _carry(analysis, last, nothing, progress)
-    number, changes = renumber(entity, carried.held, carried.since, before)
+    if last is not None:
+        carried = _carry(analysis, last, carried, progress)
+    before = Holdings(*carried.held)
+    after, changes = renumber(entity, before, carried.returned, highest, serial)
     if last:
-        changes = with_departures(changes, last.number, carried.held)
-    given = max(before, int(number.max()))
+        changes = with_departures(changes, last.number, before.number)
     heading = ExportHeading(
-        serial, files, analysis.state.fit, decision.rule.name, len(links), before, given, carried.earlier
+        serial,
+        files,
+        analysis.state.fit,
+        decision.rule.name,
+        len(links),
+        highest,
+        max(highest, int(after.number.max())),
+        carried.earlier,
+        changes_since=last.heading.serial if last else 0,
     )
-    since = np.where(number == carried.held, carried.since, serial)
-    absent = np.vstack([carried.absent[:2], changes.forwarded(carried.absent[2])])
-    number, since, absent, a, b = (one.astype(np.int32) for one in (number, since, absent, links.a, links.b))
-    export = PastExport(heading, number, since, absent, a, b, links.weight.astype(np.float32), changes)
-    return Numbering(export, True, (_LOST,) * carried.lost)
+    arrays = (after.number, after.owned, after.since, carried.absent, links.a, links.b)
+    number, owned, since, absent, a, b = (one.astype(np.int32) for one in arrays)
+    export = PastExport(heading, number, owned, since, absent, a, b, links.weight.astype(np.float32), changes)
+    return Numbering(export, True, (_LOST,) * carried.lost, highest=highest)
 
 
 def _carry(analysis: Analysis, last: PastExport, into: _Carried, progress: Progress) -> _Carried:
     """Find the last export's records in the present files, and then any that had left and are back."""
+    own = np.array([last.number, last.owned, last.since])
+    if last.heading.files.names == Files.of(analysis.state).names:
+        return replace(into, held=own, absent=last.absent, earlier=last.heading.earlier)
     succession = Succession(present_sources(analysis), progress)
-    versions: list[tuple[Files, Ints, Ints]] = [
-        (last.heading.files, np.arange(len(last.number)), last.number)
-    ]
+    versions: list[tuple[Files, Ints, Ints]] = [(last.heading.files, np.arange(len(last.number)), own)]
     for at, files in enumerate(last.heading.earlier):
-        _, places, numbers = last.absent[:, last.absent[0] == at]
-        versions.append((files, places, numbers))
+        some = last.absent[:, last.absent[0] == at]
+        versions.append((files, some[1], some[2:]))
     earlier: list[Files] = []
     absent, lost = [into.absent], False
-    for at, (files, places, numbers) in enumerate(versions):
+    for at, (files, places, held) in enumerate(versions):
         try:
             then = sources_in(*analysis.project.load_files(*files.names), files.fields)
         except PairdeskError:  # as after a repair
@@ -202,10 +250,8 @@ def _carry(analysis: Analysis, last: PastExport, into: _Carried, progress: Progr
             continue
         now = succession.successors(then, places)
         found = now != NO_ROW
-        into.held[now[found]] = numbers[found]
-        if at == 0:
-            into.since[now[found]] = last.since[found]
+        into.held[:, now[found]], into.returned[now[found]] = held[:, found], at > 0
         if not found.all():
-            absent.append(np.array([np.full(len(places), len(earlier)), places, numbers])[:, ~found])
+            absent.append(np.vstack([np.full(len(places), len(earlier)), places, held])[:, ~found])
             earlier.append(files)
     return replace(into, absent=np.hstack(absent), earlier=tuple(earlier), lost=lost)

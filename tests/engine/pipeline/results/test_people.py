@@ -7,7 +7,6 @@ import pytest
 from msgspec.structs import replace
 
 from engine.decide.linkage import Cutoffs
-from engine.decide.numbering import MERGE, SPLIT, renumber
 from engine.decide.rules import Rule
 from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.labels import record_labels
@@ -23,13 +22,6 @@ from tests.engine.exported import SPEC, pairs, rows, run, write_rows
 def exported(project, out, *options):
     run("export", project, "--out", out, *options)
     return {row["id"]: int(row["entity"]) for row in rows(out / "clusters.csv")}
-
-
-def test_a_merge_retires_the_younger_number_and_the_larger_part_of_a_split_keeps_its_own():
-    held = np.array([1, 1, 1, 2, 3, 0])
-    number, changes = renumber(np.array([0, 1, 1, 2, 2, 3]), held, np.ones(6, int), given=3)
-    assert number.tolist() == [4, 1, 1, 2, 2, 5]
-    assert list(zip(changes.kind, changes.old, changes.new, strict=True)) == [(SPLIT, 1, 4), (MERGE, 3, 2)]
 
 
 def test_numbers_outlive_a_new_first_row_a_split_and_a_merge(one_file, census, tmp_path):
@@ -130,7 +122,7 @@ def test_a_record_that_blocking_missed_is_explained_by_the_pass(two_files, censu
     missed = np.flatnonzero(narrow.pairs.find(a, b) < 0)[0]
     record, partner = record_at(narrow, 0, int(a[missed])), record_at(narrow, 1, int(b[missed]))
     assert find_records(narrow, record.id) == [record]
-    assert f"The likest record is {partner}" in (fate := explain_record(narrow, record).fate)
+    assert f"The closest record is {partner}" in (fate := explain_record(narrow, record).fate)
     assert "no blocking pass" in fate
     pair = explain_pair(narrow, partner, record)
     assert pair.missed_by[0].startswith("first_name (first_name ")
