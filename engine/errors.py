@@ -7,5 +7,9 @@ class PairdeskError(Exception):
     """A problem that the user can mend. The message names the cause in plain words."""
 
 
+class NeedsLayout(PairdeskError):
+    """A file's columns are of fixed width, and nobody has said where they are."""
+
+
 class Cancelled(Exception):
     """Raised from a progress callback to stop long work."""

@@ -88,7 +88,7 @@ def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - this script runs on whatever Python is there
         sys.exit("Pairdesk needs Python 3.11 or newer.")
     install_system_packages()
-    install("" if action == "open" else "[dev,cluster]")
+    install("" if action == "open" else "[dev,cluster,postgresql]")
     run(PROGRAMS / "python", "-m", "engine.kernels")
     if action == "open":
         run(PROGRAMS / "pairdesk-gui")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from engine.spec.base import Settings
 
-Format = Literal["delimited", "fixed-width", "xlsx", "parquet", "stata", "spss", "sas"]
+Format = Literal["delimited", "fixed-width", "xlsx", "parquet", "stata", "spss", "sas", "naaccr", "database"]
 DateOrder = Literal["ymd", "dmy", "mdy", "excel"]  # excel: a spreadsheet's count of days
 
 

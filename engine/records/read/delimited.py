@@ -16,19 +16,22 @@ import pyarrow.csv
 from msgspec.structs import replace
 
 from engine.arrays import Ints
-from engine.errors import PairdeskError
+from engine.errors import NeedsLayout, PairdeskError
 from engine.records.limits import MAX_CELL_LENGTH, MAX_RECORDS, check_size
-from engine.records.read.grid import HEAD_ROWS, Grid, find_header, list_lines
+from engine.records.read.fixed_width import likely_starts, looks_fixed
+from engine.records.read.grid import HEAD_ROWS, Grid, arrow_buffer, find_header, list_lines
 from engine.records.table import name_key
 from engine.spec.files import Source
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+FOUND_UNAIDED = {codecs.lookup(one).name for one in ENCODINGS}
 SEPARATORS = (",", ";", "\t", "|")
 LINE_END = r"\r\n|\r|\n"
 HEAD_BYTES = 120_000  # under the csv module's limit for one cell
 
 
-def read_delimited(name: str, raw: bytes, source: Source, expect: Sequence[str]) -> Grid:
+def read_delimited(name: str, raw: bytes, source: Source, expect: Sequence[str], is_guessed: bool) -> Grid:
+    """`is_guessed`: nobody has said that the values are separated."""
     text, encoding = _as_utf8(name, raw, source.encoding)
     head = text[:HEAD_BYTES].splitlines(keepends=True)
     if len(text) > HEAD_BYTES and len(head) > 1:
@@ -40,6 +43,8 @@ def read_delimited(name: str, raw: bytes, source: Source, expect: Sequence[str])
     rows, starts = _split_rows(head_text, separator)
     header = find_header(name, rows, starts[:-1], source.header_line, expect)
     check_size(name, columns=len(header.names))
+    if is_guessed and len(header.names) <= 2 and looks_fixed(head_text[:HEAD_ROWS], separator):
+        raise _needs_layout(name, head_text)
     if len(text) > 2 * MAX_RECORDS and text.count(b"\n") > MAX_RECORDS + HEAD_ROWS:
         check_size(name, records=text.count(b"\n") - 1)
 
@@ -55,9 +60,9 @@ def read_delimited(name: str, raw: bytes, source: Source, expect: Sequence[str])
 
 
 def read_fixed_width(name: str, raw: bytes, source: Source) -> Grid:
-    if not source.layout:
-        raise PairdeskError(f"To read {name} as fixed width, give each column's name, start and width.")
     text, encoding = _as_utf8(name, raw, source.encoding)
+    if not source.layout:
+        raise _needs_layout(name, text[:HEAD_BYTES].decode(errors="replace").splitlines())
     skipped = source.header_line or 0
     rows = pa.array(text.splitlines()[skipped:], pa.string())
     check_size(name, len(rows), len(source.layout))
@@ -73,6 +78,15 @@ def read_fixed_width(name: str, raw: bytes, source: Source) -> Grid:
     )
 
 
+def _needs_layout(name: str, lines: list[str]) -> NeedsLayout:
+    starts = ", ".join(map(str, likely_starts(lines[:HEAD_ROWS])))
+    return NeedsLayout(
+        f"{name} has columns of fixed width, so it needs a layout. Mark them in the application, or give "
+        'them in a spec (--spec), as layout = [{ name = "id", start = 1, width = 8 }, ...] under [a] or [b]. '
+        f"Columns seem to start at {starts}."
+    )
+
+
 def _as_utf8(name: str, raw: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None:
         # Names and codes are not prose, so no reading is too untidy to accept.
@@ -81,7 +95,8 @@ def _as_utf8(name: str, raw: bytes, encoding: str | None) -> tuple[bytes, str]:
         best = min(readings, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
         if best is None:
             raise PairdeskError(
-                f"{name} is not text in UTF-8, UTF-16 or Windows-1252. If it is a table, save it as CSV."
+                f"{name} is not text in UTF-8, UTF-16 or Windows-1252. If it is in another encoding, name "
+                "that (--encoding): cp1250 is Central European, cp1251 Cyrillic and shift_jis Japanese."
             )
         text, encoding = str(best), best.encoding
     else:
@@ -133,6 +148,7 @@ def _fit_names(names: list[str], records: list[list[str]]) -> list[str]:
 def _parse(
     name: str, body: memoryview, separator: str, width: int, first_line: int, quoted: bool
 ) -> tuple[pa.Table, Ints, tuple[str, ...]]:
+    owned = arrow_buffer(body or b"\n")
     ragged: list[pyarrow.csv.InvalidRow] = []
     names = list(map(str, range(width)))
 
@@ -143,7 +159,7 @@ def _parse(
     def parse(use_threads: bool) -> pa.Table:
         ragged.clear()
         return pyarrow.csv.read_csv(
-            pa.py_buffer(body or b"\n"),
+            owned,
             pyarrow.csv.ReadOptions(column_names=names, use_threads=use_threads, block_size=2**23),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,

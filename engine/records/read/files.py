@@ -1,9 +1,8 @@
-"""Any supported file to text cells, and to records with ids."""
+"""Any supported file or table to text cells, and to records with ids."""
 
 import hashlib
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -16,31 +15,41 @@ from engine.progress import Progress, silent
 from engine.records.clean.text import SHORTENED_NUMBER
 from engine.records.ids import row_ids
 from engine.records.limits import MAX_CELL_LENGTH, MAX_FILE_BYTES, check_size
-from engine.records.read.delimited import read_delimited, read_fixed_width
+from engine.records.read.delimited import FOUND_UNAIDED, read_delimited, read_fixed_width
 from engine.records.read.grid import Grid, list_lines
-from engine.records.read.typed_files import read_parquet, read_statistical, read_workbook
+from engine.records.read.naaccr import read_naaccr
+from engine.records.read.statistical import read_statistical
+from engine.records.read.typed_files import read_parquet
+from engine.records.read.workbooks import read_workbook
 from engine.records.table import RecordTable, name_key
 from engine.spec.files import Format, Source
+from engine.spec.origins import DatabaseTable, Origin
 
 FORMATS: dict[str, Format] = {
     ".xlsx": "xlsx", ".xlsm": "xlsx", ".xls": "xlsx", ".ods": "xlsx", ".parquet": "parquet", ".pq": "parquet",
     ".dta": "stata", ".sav": "spss", ".zsav": "spss", ".por": "spss", ".sas7bdat": "sas", ".xpt": "sas",
+    ".xml": "naaccr", ".xml.gz": "naaccr",
 }  # fmt: skip
 ID_NAME = re.compile(r"(rec|record|row|unique)_?(id|key|no|number)|u?u?id")
 WORKED_OUT = Source()
+TEXT_FORMATS = ("delimited", "fixed-width")
+_TOTAL_WORD = r"(totals?|sum|count|records?|rows?)"
+_TOTAL = re.compile(
+    rf"((grand|number|no|of) )*{_TOTAL_WORD}( ({_TOTAL_WORD}|number|of|affected|selected|people))*"
+)
 
 
-def read_records(path: Path, source: Source = WORKED_OUT, progress: Progress = silent) -> RecordTable:
+def read_records(path: Origin, source: Source = WORKED_OUT, progress: Progress = silent) -> RecordTable:
     """Without a choice of id, takes a column that is plainly one, or else numbers the records."""
     progress(f"Reading {path.name}", None)
-    return records_in(path, _read_bytes(path), source, progress)
+    return records_in(path, _text_bytes(path, source), source, progress)
 
 
 def records_in(
-    path: Path, raw: bytes, source: Source, progress: Progress, rows: int | None = None
+    path: Origin, raw: bytes, source: Source, progress: Progress, rows: int | None = None
 ) -> RecordTable:
     """Text is read from `raw`, and of Parquet only the first `rows`, if given."""
-    grid = _read_grid(path, raw, source, [source.id_column] if source.id_column else [], rows)
+    grid = _read_grid(path, raw, source, [source.id_column] if source.id_column else [], progress, rows)
     table, notes = grid.table, grid.notes
     if not len(table):
         raise PairdeskError(f"{path.name} has column names but no records.")
@@ -64,27 +73,31 @@ def records_in(
         raise PairdeskError(f"{path.name} has no columns besides its id.")
     notes += _doubts(grid.table, source, grid.source)
     source = replace(grid.source, id_column=id_column)
-    return RecordTable(path.name, ids, table, source, hashlib.sha256(raw).hexdigest(), notes)
+    return RecordTable(path.name, ids, table, source, _fingerprint(path, raw, grid), notes)
 
 
-def read_grid(path: Path, source: Source = WORKED_OUT, expect: Sequence[str] = ()) -> Grid:
+def read_grid(path: Origin, source: Source = WORKED_OUT, expect: Sequence[str] = ()) -> Grid:
     """Every cell as text. The expected columns must be there, and come back trimmed and named as asked."""
-    return _read_grid(path, _read_bytes(path), source, expect)
+    return _read_grid(path, _text_bytes(path, source), source, expect, silent)
 
 
-def format_of(path: Path, source: Source) -> Format:
-    return source.format or (
-        "fixed-width" if source.layout else FORMATS.get(path.suffix.lower(), "delimited")
-    )
+def format_of(path: Origin, source: Source) -> Format:
+    if isinstance(path, DatabaseTable):
+        return "database"
+    if source.format and source.format != "database":
+        return source.format
+    by_name = (kind for ending, kind in FORMATS.items() if path.name.lower().endswith(ending))
+    return "fixed-width" if source.layout else next(by_name, "delimited")
 
 
-def for_another_file(source: Source, path: Path) -> Source:
-    """What holds for any file of one source: its ids, its dates and, in a file of text, its fixed widths."""
-    is_text = path.suffix.lower() not in FORMATS
+def for_another_file(source: Source, path: Origin) -> Source:
+    """What holds for any file of one source: its ids and dates, and text's fixed widths or named encoding."""
+    is_text = format_of(path, WORKED_OUT) in TEXT_FORMATS
     is_fixed = is_text and bool(source.layout)
     has_no_header = source.header_line == 0
     return Source(
         source.id_column,
+        encoding=source.encoding if is_text and source.encoding not in FOUND_UNAIDED else None,
         layout=source.layout if is_fixed else (),
         header_line=source.header_line if is_fixed or has_no_header else None,
         date_order=source.date_order,
@@ -98,41 +111,67 @@ def _doubts(table: pa.Table, asked: Source, found: Source) -> tuple[str, ...]:
         if pc.any(pc.match_substring_regex(table[name][:1000], f"^{SHORTENED_NUMBER}$")).as_py()
     ]
     if asked.encoding is None and found.encoding == "cp1252":
-        doubts.append("Read as Western text (cp1252). If letters look wrong, choose another encoding.")
+        doubts.append("Read as Western text (cp1252). If letters look wrong, name another encoding.")
     if asked.separator is None and found.format == "delimited" and table.num_columns == 1:
         doubts.append("Only one column was found. If there are more, choose a separator or fixed width.")
     return tuple(doubts)
 
 
-def _read_bytes(path: Path) -> bytes:
+def _text_bytes(path: Origin, source: Source) -> bytes:
+    """Empty for any other format, whose reader opens it itself; but any file is seen to be readable."""
+    if isinstance(path, DatabaseTable):
+        return b""
     if path.is_dir():
         raise PairdeskError(f"{path} is a folder, not a file.")
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise PairdeskError(f"{path.name} is past the limit of {MAX_FILE_BYTES // 2**30} GiB for a file.")
-        raw = path.read_bytes()
+        is_text = format_of(path, source) in TEXT_FORMATS
+        with path.open("rb") as file:
+            raw = file.read(-1 if is_text else 1)
     except FileNotFoundError as error:
         raise PairdeskError(f"There is no file {path}.") from error
     except OSError as error:
         raise PairdeskError(f"Cannot read {path}: {error.strerror}.") from error
     if not raw:
         raise PairdeskError(f"{path.name} is empty.")
-    return raw
+    return raw if is_text else b""
+
+
+def _fingerprint(path: Origin, raw: bytes, grid: Grid) -> str:
+    if isinstance(path, DatabaseTable):
+        return grid.fingerprint()
+    if raw:
+        return hashlib.sha256(raw).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _read_grid(
-    path: Path, raw: bytes, source: Source, expect: Sequence[str], rows: int | None = None
+    path: Origin,
+    raw: bytes,
+    source: Source,
+    expect: Sequence[str],
+    progress: Progress,
+    rows: int | None = None,
 ) -> Grid:
+    is_guessed = source.format is None and source.separator is None
     source = replace(source, format=format_of(path, source))
     match source.format:
+        case _ if isinstance(path, DatabaseTable):
+            from engine.records.read.database import read_table  # it loads SQLAlchemy
+
+            grid = read_table(path, source, progress)
         case "delimited":
-            grid = read_delimited(path.name, raw, source, expect)
+            grid = read_delimited(path.name, raw, source, expect, is_guessed)
         case "fixed-width":
             grid = read_fixed_width(path.name, raw, source)
         case "xlsx":
             grid = read_workbook(path, source, expect)
         case "parquet":
             grid = read_parquet(path, source, rows)
+        case "naaccr":
+            grid = read_naaccr(path, source, progress)
         case _:
             grid = read_statistical(path, source)
     check_size(path.name, len(grid.table), grid.table.num_columns)
@@ -161,11 +200,17 @@ def _without_filler(grid: Grid) -> Grid:
         notes += (f"Skipped the column names repeated on {list_lines(grid.lines[repeats])}.",)
     if keep.any():
         last = int(np.flatnonzero(keep)[-1])
-        words = [cell for column in table.columns if re.search(r"[^\W\d]", cell := column[last].as_py())]
-        if len(words) == 1 and re.fullmatch(r"(grand )?(totals?|sum):?", words[0].strip().lower()):
+        if _is_total([column[last].as_py().strip() for column in table.columns]):
             keep[last] = False
             notes += (f"Skipped the total on line {grid.lines[last]}.",)
     return grid if keep.all() else Grid(table.filter(keep), grid.lines[keep], grid.source, notes)
+
+
+def _is_total(cells: list[str]) -> bool:
+    """Words such as "Total records", then at most numbers. Mr Sum has an id before him, or a date after."""
+    first, *others = filter(None, cells)
+    words = " ".join(re.findall(r"[^\W\d_]+", first.lower()))
+    return bool(_TOTAL.fullmatch(words)) and all(re.fullmatch(r"\W*\d[\d,. ]*%?", one) for one in others)
 
 
 def _name_columns(file_name: str, table: pa.Table, expect: Sequence[str]) -> pa.Table:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -10,14 +9,17 @@ from engine.progress import Progress, silent
 from engine.records.read.files import format_of, records_in
 from engine.records.table import RecordTable
 from engine.spec.files import Source
+from engine.spec.origins import DatabaseTable, Origin
 
 LARGEST_READ_WHOLE = 128 * 2**20  # bytes
 # Two files of 100 million records still share a thousand people or more among so many, in any order.
 FIRST_BYTES, FIRST_ROWS = 32 * 2**20, 500_000
 
 
-def read_first_records(path: Path, source: Source, progress: Progress = silent) -> RecordTable | None:
+def read_first_records(path: Origin, source: Source, progress: Progress = silent) -> RecordTable | None:
     """None for a file that is small, or that can only be read whole."""
+    if isinstance(path, DatabaseTable):
+        return None
     kind, start = format_of(path, source), b""
     with suppress(OSError), path.open("rb") as file:  # reading it whole will say what is wrong
         start = file.read(FIRST_BYTES) if path.stat().st_size > LARGEST_READ_WHOLE else b""

@@ -1,10 +1,12 @@
 """A file's cells before they are records, and finding the header among its first rows."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Ints
@@ -24,6 +26,16 @@ class Grid:
     source: Source  # with all that was worked out filled in
     notes: tuple[str, ...] = ()
 
+    def fingerprint(self) -> str:
+        """In place of a file's: the same for the same cells, however they arrived."""
+        digest = hashlib.sha256(repr(self.table.column_names).encode())
+        for column in self.table.columns:
+            cells = column.cast(pa.large_string()).combine_chunks()
+            offsets = np.frombuffer(cells.buffers()[1], np.int64, len(cells) + 1, 8 * cells.offset)
+            digest.update(np.diff(offsets).astype("<u4").data)
+            digest.update(memoryview(cells.buffers()[2] or b"")[offsets[0] : offsets[-1]])
+        return digest.hexdigest()
+
 
 @dataclass(frozen=True)
 class Header:
@@ -31,6 +43,13 @@ class Header:
     line: int  # 0 where the file has no header
     first_record: int  # an index into the rows that were searched
     notes: tuple[str, ...]
+
+
+def arrow_buffer(text: bytes | memoryview) -> pa.Buffer:
+    """A copy for Arrow's threads. If Python owned it, their letting go as Python exits would abort."""
+    owned = pa.allocate_buffer(len(text))
+    memoryview(owned).cast("B")[:] = text
+    return owned
 
 
 def list_lines(lines: Sequence[int] | Ints) -> str:

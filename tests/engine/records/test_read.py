@@ -9,10 +9,10 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.errors import PairdeskError
+from engine.errors import NeedsLayout, PairdeskError
 from engine.records import limits
 from engine.records.propose.preview import parse_layout
-from engine.records.read.files import read_grid, read_records
+from engine.records.read.files import for_another_file, read_grid, read_records
 from engine.spec.files import Source
 
 ROWS = [
@@ -57,6 +57,9 @@ SAME_TABLE = {
     "ruled": as_text([ROWS[0], ["---"] * 4, *ROWS[1:]]),
     "header repeated": as_text([*ROWS[:3], ROWS[0], ROWS[3]]),
     "total": as_text([*ROWS, ["Total", "", "", "3"]]),
+    "count of records": as_text([*ROWS, ["Total records: 3", "", "", ""]]),
+    "count in a cell of its own": as_text([*ROWS, ["", "Number of rows", "3", ""]]),
+    "rows affected": as_text([*ROWS, ["(3 rows affected)", "", "", ""]]),
     "footnote": as_text() + "\nSource: the town register\n",
     "separator ends every line": as_text([[*row, ""] for row in ROWS]),
     "separator ends every record": as_text([ROWS[0], *([*row, ""] for row in ROWS[1:])]),
@@ -95,7 +98,7 @@ def test_what_was_skipped_and_worked_out_is_reported(saved):
 def test_a_file_without_column_names_keeps_its_first_record(saved):
     table = read_records(saved(as_text(ROWS[1:])))
     assert table.columns["column 2"].to_pylist() == COLUMNS["surname"]
-    assert table.ids.to_pylist() == ["1", "2", "3"]
+    assert table.ids.to_pylist() == ["row-1", "row-2", "row-3"]
 
 
 def test_each_choice_can_be_overridden(saved):
@@ -113,7 +116,7 @@ def test_expected_columns_mark_the_header_and_take_the_names_asked_for(saved):
 
 def test_a_repeated_id_that_nobody_asked_for_gives_way_to_row_numbers(saved):
     table = read_records(saved("id,name\n1,Ann\n1,Bob\n"))
-    assert table.ids.to_pylist() == ["1", "2"]
+    assert table.ids.to_pylist() == ["row-1", "row-2"]
     assert "lines 2 and 3" in table.notes[0]
 
 
@@ -218,3 +221,38 @@ def test_an_address_over_several_lines_is_one_cell_however_many_commas_it_has(sa
     )
     assert table.columns["address"].to_pylist() == [address, "Ely"]
     assert "several lines from line 2" in table.notes[0]
+
+
+@pytest.mark.parametrize("text", ["id,name\n1,Lee\n2,Sum\n", "name,born\nLee,1950-02-01\nSum,1985-03-04\n"])
+def test_a_last_person_who_is_named_like_a_total_is_kept(saved, text):
+    assert len(read_records(saved(text))) == 2
+
+
+def test_another_encoding_is_asked_for_and_then_holds_for_later_files(saved):
+    path = saved("id,name\n1,Jan Šťastný\n2,Łucja Wiśniewska\n".encode("cp1250"))
+    with pytest.raises(PairdeskError, match="another encoding, name that"):
+        read_records(path)
+    table = read_records(path, Source(encoding="windows-1250"))
+    assert table.columns["name"].to_pylist() == ["Jan Šťastný", "Łucja Wiśniewska"]
+    later = saved("id,name\n3,Eva Dvořáková\n".encode("cp1250"), "later.csv")
+    assert read_records(later, for_another_file(table.source, later)).columns["name"].to_pylist() == [
+        "Eva Dvořáková"
+    ]
+
+
+PEOPLE = [("LEE", "ANN", "19500201"), ("DE LA CRUZ", "BO", "19850304"), ("NG", "CYRIL", "20011231")] * 2
+
+
+@pytest.mark.parametrize(
+    "line", ["{n:04}{0:14}{1:8}{2}", "{n:04}{name:24}{2}", "{n:04}{2}{0:14}{1}", "{n:04}{0:_<12}{2}"]
+)
+def test_fixed_width_without_a_layout_is_asked_for_one(saved, line):
+    rows = [line.format(*one, n=n, name=f"{one[0]}, {one[1]}") for n, one in enumerate(PEOPLE)]
+    with pytest.raises(NeedsLayout, match=r"seem to start at 1, (5|13)"):
+        read_records(saved("\r\n".join(rows), "deaths.dat"))
+
+
+@pytest.mark.parametrize("line", ["{1} {0}", "{0:14},{1:8}", "{n},{0:>14}", "{n:04},{2}{2}"])
+def test_one_column_or_padded_values_are_not_taken_for_fixed_width(saved, line):
+    rows = [line.format(*one, n=n) for n, one in enumerate(PEOPLE)]
+    assert len(read_records(saved("\n".join(rows)), Source(header_line=0))) == len(PEOPLE)
