@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 Shortcut = str | QKeySequence.StandardKey
+NEXT_KEYS = "Ctrl+Return", "Ctrl+Enter"  # take the next step, on every screen
 
 
 def command(owner: QWidget, text: str, run: Callable[[], object], *keys: Shortcut) -> QAction:

@@ -13,6 +13,7 @@ from engine.pipeline.project.analysis import open_analysis
 from reviewer import theme
 from reviewer.state.projects import open_project
 from reviewer.state.workspace import Workspace
+from reviewer.widgets import dialogs
 from reviewer.window import Window
 from tests.simulated_clerk import sample_truth
 
@@ -34,6 +35,14 @@ def at_weight(view, weight):
 @pytest.fixture(scope="session")
 def themed(qapp):
     theme.current().apply("light", 1.0)
+
+
+@pytest.fixture(autouse=True)
+def folders_shown(monkeypatch):
+    """The folders that the window asks the desktop to open."""
+    shown = []
+    monkeypatch.setattr(dialogs, "show_folder", shown.append)
+    return shown
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from PySide6.QtCore import QLocale, QSize, Qt, Signal
-from PySide6.QtGui import QValidator, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QPushButton, QWidget
 
 from reviewer.state import units
@@ -15,6 +15,26 @@ _LEAST_CHOICE_HEIGHTS = 4  # its least width, which so follows the zoom
 _CHOICES_IN_VIEW = 20
 
 
+class Button(QPushButton):
+    """A button that Enter presses while it has the focus, and only then."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__(text)
+        self.setAutoDefault(False)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if is_enter(event):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
+def is_enter(event: QKeyEvent) -> bool:
+    """A held key does not count: it would go on to press whatever has the focus next."""
+    return event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not event.isAutoRepeat()
+
+
 def button(
     text: str,
     run: Callable[[], object],
@@ -22,10 +42,8 @@ def button(
     *,
     tip: str = "",
 ) -> QPushButton:
-    made = QPushButton(text)
+    made = Button(text)
     made.setProperty("look", look)
-    made.setAutoDefault(False)
-    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: run())
     explain(made, tip)
     return made

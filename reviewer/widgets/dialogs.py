@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtCore import QStandardPaths, Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 
@@ -45,6 +46,10 @@ def choose_destination(parent: QWidget, title: str, suggested: str, kinds: str =
     """The dialog itself asks before it lets a file be replaced."""
     name, _ = QFileDialog.getSaveFileName(parent, title, _place.start(suggested), kinds)
     return _place.chosen(name)
+
+
+def show_folder(folder: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
 
 
 def confirm(parent: QWidget, question: str, action: str, refusal: str = "Cancel") -> bool:

@@ -1,5 +1,6 @@
 """Rows, columns and cards, with the spacing that every screen shares."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFormLayout,
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from reviewer import theme
 from reviewer.widgets.text import Text
 
 GAP = 8
@@ -49,6 +51,11 @@ def boxed(layout: QLayout) -> QWidget:
     return widget
 
 
+def is_narrow(widget: QWidget) -> bool:
+    """Whether its window has little room for its text, as a laptop's has at 150%."""
+    return widget.window().width() < theme.scaled(1100)
+
+
 def keep_room(widget: QWidget) -> None:
     """Make a widget keep its space when it is hidden."""
     policy = widget.sizePolicy()
@@ -68,10 +75,26 @@ class Compact(QWidget):
 def scrolling(layout: QLayout) -> QScrollArea:
     area = QScrollArea()
     area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Tab goes to what is in it, which scrolls into view
     content = Compact()
     content.setLayout(layout)
     area.setWidget(content)
     return area
+
+
+class SideColumn(QScrollArea):
+    """Cards beside a screen's main part. Its width is fixed, so that changing figures move nothing."""
+
+    def __init__(self, *items: LayoutEntry) -> None:
+        super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        content = Compact()
+        content.setLayout(column(*items, gap=6))
+        self.setWidget(content)
+        theme.current().changed.connect(self._fit)
+        self._fit()
+
+    def _fit(self) -> None:
+        self.setFixedWidth(theme.scaled(250) + 50)
 
 
 class Card(QFrame):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QTableView
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QStyle, QStyledItemDelegate, QTableView
 
 from reviewer import theme
 from reviewer.widgets.text import tooltip
@@ -60,7 +60,7 @@ class _Model(QAbstractTableModel):
         if role == _TEXT:
             return self.columns[section].title
         if role == _TIP:
-            return tooltip(self.columns[section].tip)
+            return tooltip(self.columns[section].tip or self.columns[section].title)
         return self._alignment(section) if role == _ALIGNMENT else None
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
@@ -99,9 +99,18 @@ class Table(QTableView):
     opened = Signal()  # Enter or a double click on `current()`
 
     def __init__(
-        self, name: str, columns: Sequence[Column] = (), *, empty: str = "", fitted: bool = False
+        self,
+        name: str,
+        columns: Sequence[Column] = (),
+        *,
+        empty: str = "",
+        fitted: bool = False,
+        wide: bool = False,
+        wrapped: bool = False,  # for a short table of sentences
     ) -> None:
         super().__init__()
+        self.wide = wide  # it holds a file's own columns, however many, and so may scroll sideways
+        self._wanted: list[int] = []  # each column's width
         self._measured = False
         self._fitted = fitted  # exactly as tall as its rows
         self.empty = empty  # shown while there are no rows
@@ -111,11 +120,15 @@ class Table(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        if wrapped:
+            self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setShowGrid(False)
-        self.setWordWrap(False)
+        self.setWordWrap(wrapped)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
         self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setMinimumSectionSize(1)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.selectionModel().currentRowChanged.connect(self.selected)
         self.activated.connect(self.opened)
         self.show_rows((), columns)
@@ -159,6 +172,11 @@ class Table(QTableView):
         if not self._measured:
             self._fit_to_text()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._share_width()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not len(self.rows):
@@ -173,15 +191,31 @@ class Table(QTableView):
             return  # measuring would style the table, and then again each time that it gets a new ancestor
         header, columns = self.horizontalHeader(), self._model.columns
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
-        header.setStretchLastSection(not any(column.stretch for column in columns))
-        for at, column in enumerate(columns):
-            mode = QHeaderView.ResizeMode.Stretch if column.stretch else QHeaderView.ResizeMode.Interactive
-            header.setSectionResizeMode(at, mode)
-            if not column.stretch:
-                wanted = max(self._width_of_cells(at), header.sectionSizeHint(at)) + theme.scaled(6)
-                header.resizeSection(at, min(wanted, theme.scaled(340)))
+        self._wanted = [
+            min(
+                max(self._width_of_cells(at), header.sectionSizeHint(at)) + theme.scaled(6), theme.scaled(340)
+            )
+            for at in range(len(columns))
+        ]
+        self._share_width()
         if self._fitted:
             self.setFixedHeight(header.sizeHint().height() + self.verticalHeader().length() + 4)
+
+    def _share_width(self) -> None:
+        """Spare width goes to the stretching columns. Where it lacks, the widest are cut to one width."""
+        columns, widths, room = self._model.columns, list(self._wanted), self.viewport().width()
+        if len(widths) != len(columns) or not widths:
+            return
+        if sum(widths) > room and not self.wide:
+            ordered = sorted(widths)
+            most = max((room - sum(ordered[:at])) // (len(widths) - at) for at in range(len(widths)))
+            widths = [min(width, most) for width in widths]
+        spare = max(room - sum(widths), 0)
+        stretching = [at for at, column in enumerate(columns) if column.stretch] or [len(columns) - 1]
+        for at, width in enumerate(widths):
+            self.horizontalHeader().resizeSection(at, width + (at in stretching) * spare // len(stretching))
+        if self.wordWrap():
+            self.resizeRowsToContents()
 
     def _width_of_cells(self, at: int) -> int:
         """Qt's own measuring asks for every role of every cell, which takes several times as long."""

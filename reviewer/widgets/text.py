@@ -3,7 +3,8 @@
 import html
 from typing import Literal
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
 Look = Literal["body", "muted", "strong", "large", "heading", "title", "figure"]
@@ -17,6 +18,20 @@ class Text(QLabel):
         self.setProperty("look", look)
         self.setWordWrap(wrap)
         explain(self, tip)
+
+
+class ShortText(Text):
+    """One line, which ends in an ellipsis where it lacks room."""
+
+    def minimumSizeHint(self) -> QSize:
+        hint = super().minimumSizeHint()
+        return QSize(min(hint.width(), 4 * hint.height()), hint.height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        box = self.contentsRect()
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, box.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(box, self.alignment(), shown)
 
 
 def tooltip(text: str) -> str:

@@ -25,7 +25,10 @@ if TYPE_CHECKING:
     from engine.pipeline.linking.pass_trial import PassTrial
     from engine.pipeline.linking.passes import BlockingReport, PassReport
 
-INTRODUCTION = "Two records are compared only if they agree on every key of at least one pass."
+INTRODUCTION = (
+    "Comparing every pair would take too long, so two records are compared only if they agree as one of "
+    "these passes asks."
+)
 ON_SAMPLES = (
     "These counts are of the first records only, and pairs grow as the square of the records. Unless you "
     "edit the passes, linking proposes others that suit the whole files."
@@ -70,12 +73,9 @@ class BlockingTab(QWidget):
         )
 
         heading = row(Text("Passes", "heading"), STRETCH, self.add, self.remove, self.earlier)
-        totals = row(
-            self.pairs,
-            self.kept,
-            STRETCH,
-            column(STRETCH, row(Text("Pair budget"), self.budget, self.propose)),
-            gap=3 * GAP,
+        totals = column(
+            row(self.pairs, self.kept, STRETCH, gap=3 * GAP),
+            row(Text("Most pairs"), self.budget, self.propose, STRETCH),
         )
         listing = Card(
             "",
@@ -94,7 +94,6 @@ class BlockingTab(QWidget):
             )
         )
         halves = row(listing, details)
-        halves.setContentsMargins(0, GAP, 0, 0)
         halves.setStretch(0, 5)
         halves.setStretch(1, 3)
         self._pages = QStackedLayout(self)

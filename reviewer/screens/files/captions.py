@@ -1,4 +1,4 @@
-"""A spec's terms in plain words."""
+"""A set-up's terms in plain words."""
 
 from engine.spec.blocking import KeyPart
 from engine.spec.fields import Derivation, Part, Recipe, Role
@@ -47,23 +47,21 @@ DERIVATIONS: dict[tuple[Derivation | None, Part | None], str] = {
 }
 KEY_PARTS: dict[KeyPart, str] = {
     "whole": "Whole value", "prefix": "First characters", "suffix": "Last characters",
-    "soundex": "Sound (Soundex)", "nysiis": "Sound (NYSIIS)", "metaphone": "Sound (Metaphone)",
+    "soundex": "Sounds alike (Soundex)", "nysiis": "Sounds alike (NYSIIS)",
+    "metaphone": "Sounds alike (Metaphone)",
     "year": "Year", "month-day": "Month and day", "window": "Within", "year-window": "Year within",
     "grid": "Within metres",    "nearest": "Nearest texts",
 }  # fmt: skip
-CARDINALITIES: dict[Cardinality, tuple[str, str]] = {
-    "one-to-one": ("One to one", "Each file holds a person once at most, as with two censuses."),
-    "many-to-one": (
-        "Many to one",
-        "The first file may hold a person many times and the second once, as with visits and a register.",
-    ),
-    "many-to-many": ("Many to many", "Either file may hold a person more than once."),
+CARDINALITIES: dict[Cardinality, str] = {
+    "one-to-one": "No, each file holds a person once (one to one)",
+    "many-to-one": "Yes, in the first file, as visits do (many to one)",
+    "many-to-many": "Yes, in either file (many to many)",
 }
 RECORD_FILES = (
     "Records (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods *.parquet *.dta *.sav *.por "
     "*.sas7bdat *.xpt);;All files (*)"
 )
-SPEC_FILES = "Specs (*.toml);;All files (*)"
+SPEC_FILES = "Set-ups (*.toml);;All files (*)"
 
 
 def describe(recipe: Recipe) -> str:

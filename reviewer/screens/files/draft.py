@@ -178,7 +178,7 @@ class Draft(QObject):
     def load(self, spec: Spec) -> None:
         if spec.sources or self.spec.sources:
             if not all(file.chosen for file in self.files):
-                raise PairdeskError("That spec is for several sources. Choose their files first.")
+                raise PairdeskError("That set-up is for several sources. Choose their files first.")
             own = self._named_sources()
             sources = sources_for(spec, [one.name for one in own]) if spec.sources else own
             self._new_sources = {one.name for one in sources} - {one.name for one in spec.sources or own[:2]}
@@ -265,6 +265,9 @@ class Draft(QObject):
         }
         self.questions = tuple(question for question in self.questions if question.column in used)
         self._set_spec(with_fields(self.spec, fields))
+
+    def remove_field(self, gone: Field) -> None:
+        self.set_fields(tuple(field for field in self.spec.fields if field != gone))
 
     def set_passes(self, passes: tuple[Pass, ...], edited: bool = True) -> None:
         self.spec, self.passes_edited = replace(self.spec, passes=passes), edited and bool(passes)

@@ -19,6 +19,7 @@ from reviewer.screens.files.recipe_editor import RecipeEditor
 from reviewer.widgets.controls import Choice
 from reviewer.widgets.layout import MARGIN, STRETCH, boxed, column, form, row
 from reviewer.widgets.notice import Notice
+from reviewer.widgets.sections import Unfold
 from reviewer.widgets.text import Text, explain
 
 KINDS_MADE: dict[str | None, Kind] = {
@@ -39,11 +40,11 @@ class FieldEditor(QWidget):
         self.name.setMaxLength(80)
         explain(
             self.cuts,
-            "How alike two values must be for each level of agreement listed below, separated by spaces. "
-            "Empty for the usual ones. A spec calls these cuts.",
+            "How alike two values must be for each degree of agreement, separated by spaces. Empty for the "
+            "usual ones. A saved set-up calls these cuts.",
         )
         kinds = [(kind, traits.caption) for kind, traits in KINDS.items()]
-        self.kind = Choice("Holds", kinds, tip="Decides how the values are standardised.")
+        self.kind = Choice("Read as", kinds, tip="Decides how the values are tidied.")
         self.comparator = Choice("Compare by", tip="How near misses are graded.")
         self.role = Choice("Describes", captions.ROLES.items(), tip=captions.ROLE_TIP)
         self.swaps = Choice("Swaps with", tip="A field whose value is sometimes typed here by mistake.")
@@ -55,19 +56,24 @@ class FieldEditor(QWidget):
         self.source.chosen.connect(lambda _: self.show_field(self._at))
         self.has_it.clicked.connect(self._give_or_take)
         self._comparing = form(
-            ("Compare by", self.comparator), ("Swaps with", self.swaps), ("Levels part at", self.cuts)
+            ("Describes", self.role),
+            ("Typed by mistake in", self.swaps),
+            ("Degrees of likeness at", self.cuts),
         )
+        self._further = boxed(column(self._comparing, self.levels))
+        self._further.hide()
+        self.more = Unfold("More settings", self._show_more)
         settings = row(
-            form(("Name", self.name), ("Holds", self.kind), ("Describes", self.role)),
-            self._comparing,
+            form(("Name", self.name), ("Read as", self.kind)),
+            column(form(("Compare by", self.comparator)), row(STRETCH, self.more)),
             gap=MARGIN,
         )
         sources = row(*self.recipes, gap=MARGIN)
-        for at, share in enumerate((4, 5)):
+        for at, share in enumerate((1, 1)):
             settings.setStretch(at, share)
             sources.setStretch(at, 1)
         self.setLayout(
-            column(self.reason, settings, self.levels, self.notice, self._which, sources, grow=sources)
+            column(self.reason, settings, self._further, self.notice, self._which, sources, grow=sources)
         )
 
         self.name.editingFinished.connect(self._rename)
@@ -104,6 +110,11 @@ class FieldEditor(QWidget):
             self._shown = field
             self._show_settings(field)
 
+    def _show_more(self, wanted: bool) -> None:
+        self._further.setVisible(wanted)
+        for editor in self.recipes:
+            editor.show_more(wanted)
+
     def _show_settings(self, field: Field) -> None:
         self.notice.clear()
         self.name.setText(field.name)
@@ -115,7 +126,7 @@ class FieldEditor(QWidget):
         usual: tuple[float, ...] = ()
         try:
             usual = default_cuts(field)
-            self.levels.setText(f"Levels: {'; '.join(level_labels(field))}.")
+            self.levels.setText(f"Degrees of agreement (levels): {'; '.join(level_labels(field))}.")
         except PairdeskError as error:
             self.levels.setText(str(error))
         self.cuts.setPlaceholderText(_spaced(usual))
@@ -135,7 +146,7 @@ class FieldEditor(QWidget):
         try:
             self._change(cuts=tuple(float(word.replace(",", ".")) for word in words if word))
         except ValueError:
-            self.notice.error("Levels part at numbers, separated by spaces, such as 0.66 0.88 0.94.")
+            self.notice.error("Give numbers separated by spaces, such as 0.66 0.88 0.94.")
 
     def _change_kind(self, kind: Kind) -> None:
         field = self.draft.spec.fields[self._at]

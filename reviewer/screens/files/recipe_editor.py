@@ -42,7 +42,8 @@ class RecipeEditor(QWidget):
         self.workspace = workspace
         self._recipe = Recipe(("",))
         self._names: list[str] = []
-        self._shown: object = None
+        self._shown: tuple[RecordTable, Recipe, Kind] | None = None
+        self._more = False  # whether the rarer settings show even while they are empty
         self.title = Text(look="strong")
         self.title.setMinimumWidth(60)
         self.derive = Choice("Use", captions.DERIVATIONS.items())
@@ -76,7 +77,7 @@ class RecipeEditor(QWidget):
             ("Use", self.derive),
             *(("Column", choice) for choice in self.columns),
             *(("Also in", choice) for choice in self.several.columns),
-            ("List parted by", self.several.separators),
+            ("Lists split at", self.several.separators),
             ("Order", self.name_order),
             ("Order", self.point_order),
             ("Dates are", self.order),
@@ -100,6 +101,11 @@ class RecipeEditor(QWidget):
         self.missing.editingFinished.connect(lambda: self._change(missing=_items(self.missing.text())))
         self.missing_when.editingFinished.connect(self._change_missing_when)
         self.recode.editingFinished.connect(self._change_codes)
+
+    def show_more(self, wanted: bool) -> None:
+        self._more, shown, self._shown = wanted, self._shown, None
+        if shown is not None:
+            self.show_recipe(*shown)
 
     def show_recipe(self, table: RecordTable, recipe: Recipe, kind: Kind) -> None:
         if self._shown == (table, recipe, kind):
@@ -127,11 +133,14 @@ class RecipeEditor(QWidget):
         self._show_row(self.order, spelt)
         self._show_row(
             self.offset,
-            kind in NUMBER_KINDS or from_age,
+            (self._more and kind in NUMBER_KINDS) or from_age or bool(recipe.offset),
             "Fixed year" if from_age and len(recipe.columns) == 1 else "Add",
         )
-        self._show_row(self.missing_when, kind in PAIRED_KINDS or bool(recipe.missing_when))
-        self._show_row(self.recode, kind in ("sex", "category", "place") or bool(recipe.recode))
+        self._show_row(self.missing, self._more or bool(recipe.missing))
+        self._show_row(self.missing_when, (self._more and kind in PAIRED_KINDS) or bool(recipe.missing_when))
+        self._show_row(
+            self.recode, (self._more and kind in ("sex", "category", "place")) or bool(recipe.recode)
+        )
 
         def refuse(problem: str) -> None:
             self.examples.empty = problem
@@ -158,7 +167,7 @@ class RecipeEditor(QWidget):
 
     def _show_several(self, recipe: Recipe, kind: Kind) -> None:
         self.several.show_recipe(recipe, self._names)
-        may_be_several = KINDS[kind].several != "none"
+        may_be_several = self._more and KINDS[kind].several != "none"
         self._show_row(
             self.several.separators, (may_be_several and len(recipe.columns) == 1) or bool(recipe.separators)
         )

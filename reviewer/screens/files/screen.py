@@ -1,4 +1,4 @@
-"""The tabs of the set-up, and below them the button that links."""
+"""The set-up on one card, its details a click deeper, and below them the button that links."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QLineEdit, QTabWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QTabWidget
 
 from engine.errors import PairdeskError
 from engine.pipeline.linking.files import holds_project, save_spec
@@ -17,8 +17,10 @@ from engine.pipeline.linking.setup import ORDER_WORDS
 from engine.pipeline.linking.sources import as_files
 from engine.progress import Progress
 from engine.spec.edits import with_fields
+from engine.spec.fields import Field
 from engine.spec.files import DateOrder
 from engine.spec.linkage import Spec, read_spec
+from reviewer.commands import NEXT_KEYS, command
 from reviewer.screens.files import captions
 from reviewer.screens.files.blocking_tab import BlockingTab
 from reviewer.screens.files.draft import Draft
@@ -26,20 +28,21 @@ from reviewer.screens.files.fields_tab import FieldsTab
 from reviewer.screens.files.file_pane import FilePane
 from reviewer.screens.files.households_tab import HouseholdsTab
 from reviewer.screens.files.options_tab import OptionsTab
+from reviewer.screens.files.set_up_card import SetUpCard
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs
 from reviewer.widgets.controls import button
-from reviewer.widgets.formats import counted
 from reviewer.widgets.layout import GAP, MARGIN, boxed, column, row, scrolling
 from reviewer.widgets.lazy import Lazy
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import Screen
+from reviewer.widgets.sections import Sections
 from reviewer.widgets.text import Text
 
 if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
 
-NOTES_SHOWN = 280  # characters: two lines, which leave the tabs their room
+NOTES_SHOWN = 180  # characters: two lines, which leave the tabs their room
 _NEVER_LINKED = "These files are not linked yet, so their set-up is not saved and will be lost."
 _NOT_LINKED_AGAIN = "Your changes under Files are saved only when you link again, and will be lost."
 
@@ -53,39 +56,43 @@ class FilesScreen(Screen):
         self._linking = False
         self._suggested_folder = ""
 
-        self.panes = [FilePane(self.draft, 0), FilePane(self.draft, 1)]
-        self.options = OptionsTab(self.draft)
-        self._fields, self._blocking = (
-            Lazy(partial(FieldsTab, self.draft)),
-            Lazy(partial(BlockingTab, self.draft)),
-        )
-        self._households = Lazy(partial(HouseholdsTab, self.draft))
-        self._files = row(*self.panes)
-        self._files.setContentsMargins(0, GAP, 0, 0)
-        for at in (0, 1):
-            self._files.setStretch(at, 1)
-        self.tabs = QTabWidget()
-        for tab, caption in (
-            (scrolling(self._files), "Files"),
-            (self._fields, "Fields"),
-            (self._blocking, "Blocking"),
-            (self.options, "Options"),
-            (self._households, "Households"),
-        ):
-            self.tabs.addTab(tab, caption)
-        self.load_spec = button(
-            "Load spec…", self._load_spec, "quiet", tip="Use a saved set-up on these files."
-        )
-        self.save_spec = button(
-            "Save spec…", self._save_spec, "quiet", tip="Keep this set-up for other files."
-        )
+        self.panes: list[FilePane] = []
         self.add_file = button(
             "Add another file…",
             self._add_file,
             "quiet",
             tip="Link three or more files into one list of people.",
         )
-        self.tabs.setCornerWidget(boxed(row(self.add_file, self.load_spec, self.save_spec)))
+        self.card = SetUpCard(self.draft, self.add_file, self._show_reading, self._edit_field)
+        self.options = OptionsTab(self.draft)
+        self._fields, self._blocking = (
+            Lazy(partial(FieldsTab, self.draft)),
+            Lazy(partial(BlockingTab, self.draft)),
+        )
+        self._households = Lazy(partial(HouseholdsTab, self.draft))
+        self._files = QGridLayout()
+        self.details = Sections(
+            "Details",
+            ("How the files are read", boxed(self._files)),
+            ("Fields", self._fields),
+            ("Which pairs to compare (blocking)", self._blocking),
+            ("Households", self._households),
+            ("Seed and cluster", self.options),
+        )
+        self._files.setContentsMargins(0, 0, 0, 0)
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName("Pages")
+        overview = column(self.card)
+        overview.setContentsMargins(0, GAP, 0, 0)
+        self.tabs.addTab(scrolling(overview), "Set-up")
+        self.tabs.addTab(self.details, "Details")
+        self.load_spec = button(
+            "Load a set-up…", self._load_spec, "quiet", tip="Use a saved set-up (a spec) on these files."
+        )
+        self.save_spec = button(
+            "Save this set-up…", self._save_spec, "quiet", tip="Keep it as a file (a spec), for other files."
+        )
+        self.tabs.setCornerWidget(boxed(row(self.load_spec, self.save_spec)))
 
         self.notice, self.advice, self.question = Notice(closable=True), Notice(), Notice()
         self.left_out = Notice(closable=True)
@@ -100,26 +107,23 @@ class FilesScreen(Screen):
         self._where = boxed(
             row(Text("Project folder"), self.folder, button("Browse…", self._choose_folder), grow=self.folder)
         )
-        self.link = button("Link", self._link, "primary")
+        self.link = button("Link", self._link, "primary", tip="Ctrl+Enter")
+        command(self, "Link", self.link.click, *NEXT_KEYS)
         bottom = row(self.summary, self._where, self.link, gap=MARGIN)
         bottom.setStretch(0, 1)
-        bottom.setStretch(1, 1)
+        bottom.setStretch(1, 2)
         asking = row(self.question, *self.answers.values(), grow=self.question)
-        self.setLayout(
-            column(
-                self.tabs,
-                asking,
-                self.left_out,
-                self.advice,
-                self.notice,
-                bottom,
-                grow=self.tabs,
-                margin=MARGIN,
-            )
-        )
+        self.card.body.addWidget(self.left_out)
+        layout = column(self.tabs, asking, self.advice, self.notice, bottom, grow=self.tabs, gap=6)
+        layout.setContentsMargins(MARGIN, 2, MARGIN, GAP)
+        self.setLayout(layout)
+        self.setFocusProxy(self.card.lines[0].choose)
+        self._show_places()
         self.draft.places_changed.connect(self._show_places)
         self.draft.changed.connect(self._show_draft)
         self.draft.file_changed.connect(self._suggest_folder)
+        self.draft.file_changed.connect(self._lead_on)
+        self._leading = False
         workspace.writes.changed.connect(self._show_draft)
         self._show_draft()
 
@@ -173,11 +177,20 @@ class FilesScreen(Screen):
             self.tabs.setCurrentIndex(0)
 
     def _show_places(self) -> None:
-        while len(self.panes) < len(self.draft.files):
-            self.panes.append(FilePane(self.draft, len(self.panes)))
-            self._files.addWidget(self.panes[-1], 1)
+        while (side := len(self.panes)) < len(self.draft.files):
+            self.panes.append(FilePane(self.draft, side))
+            self._files.addWidget(self.panes[side], *divmod(side, 2))
         for side, pane in enumerate(self.panes):
-            pane.setVisible(side < len(self.draft.files))
+            pane.setVisible(side < len(self.draft.files) and self.draft.files[side].chosen)
+
+    def _show_reading(self) -> None:
+        self.tabs.setCurrentWidget(self.details)
+        self.details.turn_to(self.details.pages[0])
+
+    def _edit_field(self, field: Field) -> None:
+        self.tabs.setCurrentWidget(self.details)
+        self.details.turn_to(self._fields)
+        self.fields.select(field)
 
     def _show_draft(self) -> None:
         draft, reopened = self.draft, self.workspace.analysis is not None
@@ -202,9 +215,23 @@ class FilesScreen(Screen):
         self.link.setText(("Find duplicates" if alone else "Link the files") + (" again" if reopened else ""))
         self.link.setEnabled(ready and not self._linking)
         self.add_file.setVisible(draft.files[1].chosen)
-        self.tabs.setTabVisible(self.tabs.indexOf(self._households), not draft.spec.sources)
+        self.tabs.setTabEnabled(1, draft.files[0].chosen)
+        self.details.offer(self._households, not draft.spec.sources)
+        self._files.setColumnStretch(0, 1)
+        self._files.setColumnStretch(1, draft.files[1].chosen)
         self.save_spec.setEnabled(bool(draft.spec.fields))
         self.tabs.setEnabled(not self._linking)
+        if self._leading and self.link.isEnabled():
+            self._leading = False
+            if self.isVisible() and not isinstance(self.window().focusWidget(), QLineEdit | QComboBox):
+                self.link.setFocus()
+
+    def _lead_on(self) -> None:
+        """After a file is chosen, Enter chooses the second, and after that links."""
+        if self.card.isVisible() and self.draft.files[0].path is not None:
+            self._leading = self.draft.files[1].chosen
+            if not self._leading and not isinstance(self.window().focusWidget(), QComboBox):
+                self.card.lines[1].choose.setFocus()
 
     def _summary(self) -> str:
         draft, spec = self.draft, self.draft.spec
@@ -217,28 +244,13 @@ class FilesScreen(Screen):
                 else "Reading…"
             )
         if not spec.fields:
-            return (
-                "Proposing fields…"
-                if self.workspace.busy
-                else "There is nothing to compare yet. See the Fields tab."
-            )
-        fields = counted(len(spec.fields), "field" if draft.fields_edited else "proposed field")
-        passes = (
-            counted(len(spec.passes), "blocking pass", "blocking passes")
-            if spec.passes
-            else "automatic blocking"
-        )
-        kind = f", {captions.CARDINALITIES[spec.cardinality][0].lower()}" if draft.files[1].chosen else ""
-        kind = f", {counted(len(spec.sources), 'source')}" if spec.sources else kind
-        after = (
-            "Linking again keeps every label."
-            if self.workspace.analysis
-            else "You can change any of it later."
-        )
+            return "Proposing fields…" if self.workspace.busy else "There is nothing to compare yet."
         if draft.is_sampled:
             edited = draft.fields_edited or draft.passes_edited
-            after = "Linking reads every record" + ("." if edited else ", and proposes the fields again.")
-        return f"{fields}, {passes}{kind}. {after}"
+            return "Linking reads every record" + ("." if edited else ", and proposes the fields again.")
+        if self.workspace.analysis:
+            return "Linking again keeps every label."
+        return "Next: link. You can change any of this later."
 
     def _answer(self, order: DateOrder) -> None:
         self.draft.answer(self.draft.questions[0], order)
@@ -256,7 +268,7 @@ class FilesScreen(Screen):
             self.folder.setText(str(folder))
 
     def _load_spec(self) -> None:
-        if path := dialogs.choose_file(self, "Load a spec", captions.SPEC_FILES):
+        if path := dialogs.choose_file(self, "Load a set-up", captions.SPEC_FILES):
             self._read_spec(path)
 
     def _read_spec(self, path: Path) -> None:
@@ -272,7 +284,7 @@ class FilesScreen(Screen):
         self.workspace.run("", lambda _: read_spec(path), adopt, self.notice.error)
 
     def _save_spec(self) -> None:
-        if path := dialogs.choose_destination(self, "Save the spec", "spec.toml", captions.SPEC_FILES):
+        if path := dialogs.choose_destination(self, "Save the set-up", "spec.toml", captions.SPEC_FILES):
             spec = self._spec()
             done = f"Saved {path.name}."
             self.workspace.run(
@@ -301,7 +313,7 @@ class FilesScreen(Screen):
             return
         path_a, path_b = (one.path for one in self.draft.files[:2])
         if scheduler and (path_a is None or (path_b is None and tables[1] is not None)):
-            self.notice.error("A cluster works from the original files. Choose them again on the Files tab.")
+            self.notice.error("A cluster works from the original files. Choose them again.")
             return
 
         files = [(file, self.draft.source(side)) for side, file in enumerate(self.draft.files) if file.chosen]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
+from reviewer import theme
 from reviewer.widgets.controls import button
 from reviewer.widgets.layout import column, row
 from reviewer.widgets.text import Text, explain
@@ -20,6 +21,7 @@ class Checklist(QWidget):
         self.list.setAccessibleName(title)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         explain(self.list, tip)
+        self.list.setMinimumHeight(theme.scaled(110))
         self.all = button("All", lambda: self.tick(self._names), "quiet")
         self.none = button("None", lambda: self.tick(()), "quiet")
         heading = row(self.title, self.all, self.none, grow=self.title, gap=0)

@@ -1,12 +1,11 @@
 """Choosing what to export, with the start of each file as it will be written."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from engine.pipeline.results.export import (
     Exported,
@@ -17,22 +16,27 @@ from engine.pipeline.results.export import (
     preview_tables,
 )
 from engine.pipeline.results.findings import Findings
+from engine.pipeline.results.preview import about_result, names_beside, result_table
+from reviewer.commands import NEXT_KEYS, command
 from reviewer.screens.results.checklist import Checklist
 from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish_typing
 from reviewer.screens.results.report import ReportPage
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Choice, button
-from reviewer.widgets.layout import STRETCH, Card, column, row
+from reviewer.widgets.layout import STRETCH, Card, SideColumn, column, row
 from reviewer.widgets.notice import Notice, Severity
+from reviewer.widgets.sections import Unfold
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text, explain
 
 _PREVIEW_ROWS = 200
+_MOST_SQUEEZED = 7  # columns; with more, the preview scrolls
+_WHO = "Who that id is, shown only here. To export names, tick their columns in the options."
 _FORMATS = (("csv", "CSV"), ("xlsx", "Excel (xlsx)"), ("parquet", "Parquet"))
 _TABLES = {
     "links": "Links",
-    "clusters": "Every record with its entity number",
+    "clusters": "Every record with its person's number",
     "people": "People",
     "entity_changes": "Merges and splits since the last export",
     "duplicates": "Further records of linked people",
@@ -49,7 +53,7 @@ _TIPS = {
     "undecided_pairs": "How many of this record's pairs still await a clerk.",
     "first_pass": "The first blocking pass that found the pair.",
     "passes": "Every pass that found it, numbered as in the methods report.",
-    "entity": "Records of the same person share this number.",
+    "entity": "The person's number, which all of their records share.",
     "household_a": "The household's id or, where it comes from an address, the id of its first record.",
     "members_linked": "The links between the two households' members.",
     "expected_correct": "The sum of those links' probabilities.",
@@ -59,58 +63,55 @@ _TIPS = {
 
 
 class ExportPage(FindingsPage):
-    def __init__(self, workspace: Workspace, live: LiveFindings, report: ReportPage) -> None:
+    def __init__(
+        self, workspace: Workspace, live: LiveFindings, report: ReportPage, rule: QWidget, outcome: QWidget
+    ) -> None:
         super().__init__(workspace, live)
         self._report = report
         self._tables: dict[str, pa.Table] = {}
         tip = "Ticked columns are copied from the file as they were typed. Ids are always there."
         self.columns_a, self.columns_b = Checklist("First file", tip), Checklist("Second file", tip)
         self.shown = Choice("File to preview")
-        self.preview, self._extent = Table("Preview"), Text(look="muted")
-        self.shown.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        self.obstacle, self.holding = Notice(), Text(wrap=True)
+        self.preview, self._extent = Table("Preview"), Text(look="strong", wrap=True)
+        self.shown.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.shown.setMinimumContentsLength(26)
+        self.obstacle, self.holding = Notice(), Text(look="muted", wrap=True)
         self.format = Choice(
             "Format", _FORMATS, tip="Of the tables. A spreadsheet holds about a million rows."
         )
-        self.exact_text, self.with_report = (
-            QCheckBox("No apostrophe before = + - @"),
-            QCheckBox("Methods report"),
-        )
+        self.with_report = QCheckBox("Methods report")
+        explain(self.with_report, "Add report.html, as set on the Report page.")
+        self.evidence = QCheckBox("Why each pair links")
+        explain(self.evidence, "Add how each field agreed (its level), and the passes that found the pair.")
+        self.trial = QCheckBox("Only a try-out")
+        explain(self.trial, "A trial: give out no new person number, and keep no record of this export.")
+        self.exact_text = QCheckBox("For programs, not Excel")
         explain(
             self.exact_text,
-            "In CSV, text that a spreadsheet would run as a formula gets an apostrophe in front. Tick "
-            "this to leave it as it is, for files that only programs will read.",
+            "Leave all text exactly as it is. Otherwise, in CSV, text that a spreadsheet would run as a "
+            "formula gets an apostrophe in front.",
         )
-        explain(self.with_report, "Add report.html, as set on the Report page.")
-        self.trial = QCheckBox("Trial")
-        explain(self.trial, "Give out no new entity number, and keep no record of this export.")
-        self.evidence = QCheckBox("Levels and passes")
-        explain(self.evidence, "Add each pair's level on every field, and the blocking passes that found it.")
-        self.export = button("Export…", self._export, "primary", tip="Choose a folder for all these files.")
-        columns = Card("Columns to add", self.columns_a, self.columns_b, self.evidence)
-        preview = Card(
-            "", row(self.shown, STRETCH, self._extent), self.obstacle, self.preview, grow=self.preview
+        self.export = button(
+            "Export…", self._export, "primary", tip="Choose a folder for all these files (Ctrl+Enter)."
         )
-        middle = row(columns, preview)
-        middle.setStretch(0, 2)
-        middle.setStretch(1, 7)
-        choices = row(
-            Text("Format"),
-            self.format,
-            self.exact_text,
-            self.with_report,
-            self.trial,
-            STRETCH,
-            self.export,
-            gap=14,
-        )
-        self.setLayout(column(middle, Card("", self.holding, choices), grow=middle))
+        command(self, "Export", self.export.click, *NEXT_KEYS)
+        ticks = self.evidence, self.trial, self.exact_text
+        columns = Card("Columns to add", self.columns_a, self.columns_b)
+        self._options = SideColumn(rule, Card("", *ticks), columns)
+        self._options.hide()
+        self.more = Unfold("Rule, columns and options", self._show_options)
+        choosing = row(self._extent, self.shown, grow=self._extent)
+        preview = Card("", choosing, self.obstacle, self.preview, grow=self.preview)
+        main = column(outcome, preview, grow=preview, gap=6)
+        middle = row(self._options, main, grow=main)
+        self.actions_row = row(self.more, STRETCH, self.with_report, self.format, self.export)
+        self.setLayout(column(middle, self.holding, self.actions_row, grow=middle, gap=6))
         for checklist in (self.columns_a, self.columns_b):
             checklist.changed.connect(self.refresh)
         self.evidence.toggled.connect(lambda: self.refresh())
         self.shown.chosen.connect(self._show_table)
         self.format.chosen.connect(lambda kind: self.exact_text.setVisible(kind == "csv"))
-        self.format.chosen.connect(lambda _: self._say_what_leaves())
+        self.format.chosen.connect(lambda _: self._show_tables(self._tables))
         live.working_changed.connect(self._enable)
 
     def show_findings(self, found: Findings) -> None:
@@ -132,6 +133,10 @@ class ExportPage(FindingsPage):
             self, partial(preview_tables, analysis, found.decision, *chosen), self._show_tables
         )
 
+    def _show_options(self, wanted: bool) -> None:
+        self._options.setVisible(wanted)
+        self._show_table()
+
     def _wants_evidence(self) -> bool:
         return self.evidence.isChecked() and not self.evidence.isHidden()
 
@@ -145,9 +150,12 @@ class ExportPage(FindingsPage):
         titles = _TABLES | (
             {"unlinked_a": "Records with no duplicate"} if self.analysis.deduplicating else {}
         )
+        result, suffix = result_table(self.analysis), self.format.value()
+        names = sorted(tables, key=lambda name: name != result)
         self.shown.set_options(
-            (name, f"{title} ({len(tables[name]):,})") for name, title in titles.items() if name in tables
+            (name, f"{name}.{suffix}: {titles.get(name, name)} ({len(tables[name]):,})") for name in names
         )
+        self._extent.setText(about_result(self.analysis, suffix) * bool(tables))
         self.shown.setVisible(bool(tables))
         self._show_table()
         self._say_what_leaves()
@@ -159,17 +167,21 @@ class ExportPage(FindingsPage):
         table = self._tables.get(self.shown.value())
         self.preview.empty = "" if table is None else "This file will have a header and no rows."
         if table is None:
-            self.preview.show_rows((), ())
-            self._extent.setText("")
+            self.workspace.fetch(self.preview, dict, partial(self._show_rows, pa.table({})))
             return
-        columns = [
-            Column(one.name, partial(_cell, one.name), _is_number(one.type), _TIPS.get(one.name, ""))
-            for one in table.schema
-        ]
-        self.preview.show_rows(
-            table.slice(0, _PREVIEW_ROWS).to_pylist(), [*columns, Column("", lambda _: "")]
-        )
-        self._extent.setText(f"The first {_PREVIEW_ROWS} rows" if len(table) > _PREVIEW_ROWS else "")
+        first = table.slice(0, _PREVIEW_ROWS)
+        named = partial(names_beside, self.analysis, self.shown.value(), first)
+        self.workspace.fetch(self.preview, named, partial(self._show_rows, first))
+
+    def _show_rows(self, first: pa.Table, names: dict[str, list[str]]) -> None:
+        columns = []
+        for one in first.schema:
+            cell = partial(_cell, first[one.name].to_pylist())
+            columns.append(Column(one.name, cell, _is_number(one.type), _TIPS.get(one.name, "")))
+            if one.name in names:
+                columns.append(Column("(not exported)", partial(_cell, names[one.name]), False, _WHO, True))
+        self.preview.wide = len(columns) > _MOST_SQUEEZED or self.more.isChecked()
+        self.preview.show_rows(range(len(first)), columns)
 
     def _export(self) -> None:
         finish_typing()
@@ -200,15 +212,16 @@ class ExportPage(FindingsPage):
 
     def _tell(self, folder: Path, exported: Exported) -> None:
         wrote = f"Wrote {formats.counted(len(exported.files), 'file')} to {folder}."
-        offer = "Open folder", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(folder))
+        offer = "Open the folder", partial(dialogs.show_folder, folder)
         kind: Severity = "warning" if exported.summary["expected_rates_caveat"] else "success"
         self.live.notice.say(" ".join([wrote, *exported.remarks]), kind, offer)
+        dialogs.show_folder(folder)
 
 
 def _is_number(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind)
 
 
-def _cell(name: str, record: dict[str, object]) -> str:
-    value = record[name]
+def _cell(values: Sequence[object], at: int) -> str:
+    value = values[at]
     return "" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)

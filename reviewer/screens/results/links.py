@@ -13,7 +13,7 @@ from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Choice, button
-from reviewer.widgets.layout import Card, column, row
+from reviewer.widgets.layout import STRETCH, Card, column, row
 from reviewer.widgets.moments import moment
 from reviewer.widgets.pair_detail import PairDetail
 from reviewer.widgets.splitter import Splitter
@@ -40,7 +40,9 @@ class _LinksPage(FindingsPage):
         self.between.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.table, self.detail = Table("Links", empty=empty), PairDetail(workspace)
         self.save = button("Save list…", self._save, "quiet")
-        top = row(*controls, self.query, self.between, self.count, self.save, grow=self.query)
+        top = column(row(self.query, self.between, self.count, self.save, grow=self.query))
+        if controls:
+            top.insertLayout(0, row(*controls, STRETCH))
         parts = (Card("", top, self.table, grow=self.table), 50), (Card("", self.detail), 50)
         self.setLayout(column(Splitter(workspace.settings, "links", Qt.Orientation.Vertical, *parts)))
         self.query.returnPressed.connect(self._narrow)

@@ -14,10 +14,7 @@ from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
 
 Rates = tuple[FieldNoise, ...]
-_MEANINGS = {
-    "homonymy": "the share of nonmatches that agree exactly on the field",
-    "variation": "the share of matches that do not",
-}
+_TITLES = {"homonymy": "Strangers agree", "variation": "Matches differ"}
 _SOURCES = {
     "truth": "Counted over the true pairs in the file that you chose.",
     "posterior": "Averaged over the sampler's draws.",
@@ -35,24 +32,22 @@ class NoisePage(FindingsPage):
         super().__init__(workspace, live)
         self._truth: Rates = ()
         self._truth_run = ""  # the comparisons that those rates belong to
-        self.table, self.meaning = Table("Noise in each field"), Notice()
+        self.table, self.meaning = Table("Noise in each field", fitted=True), Notice()
         self.from_truth = button(
             "Measure from known pairs…",
             self._choose_truth,
             tip="A file of true pairs, with columns id_a and id_b.",
         )
-        self.run = button("Run the sampler", live.run_sampler)
         terms = (
-            f"Homonymy is {_MEANINGS['homonymy']}; variation is {_MEANINGS['variation']}. Blanks are left "
-            "out. Where both are high, many matches are too doubtful to link, and links count too few people."
+            "How often different people agree exactly (homonymy), and matches do not (variation), leaving "
+            "blanks out. Where both are high, many matches are too doubtful to link, and links count too few."
         )
-        heading = row(Text("Noise in each field", "heading"), STRETCH, self.run, self.from_truth)
+        heading = row(Text("Noise in each field", "heading"), STRETCH, self.from_truth)
         card = Card("", heading, Text(terms, "muted", wrap=True), self.meaning, self.table, grow=self.table)
         self.setLayout(column(card))
 
     def show_findings(self, found: Findings) -> None:
-        analysis, draws = found.analysis, found.draws
-        self.run.setVisible(not found.not_bayesian and (draws is None or bool(draws.stale)))
+        analysis = found.analysis
         self.from_truth.setVisible(analysis.family.compares_fields and not analysis.deduplicating)
         self.workspace.fetch(self, partial(noise_from_labels, analysis), partial(self._show_rates, found))
 
@@ -67,29 +62,30 @@ class NoisePage(FindingsPage):
         columns = [Column("Field", lambda rates: rates[0].field, stretch=True)]
         for at, source in enumerate(sources):
             columns += [
-                Column(f"{kind.capitalize()} ({source})", partial(_rate, at, kind), True, _SOURCES[source])
-                for kind in _MEANINGS
+                Column(f"{title} ({source})", partial(_rate, at, kind), True, _SOURCES[source])
+                for kind, title in _TITLES.items()
             ]
             if source == "labels":
                 columns.append(Column("95% interval", partial(_interval, at), True, "Of the variation."))
             if source != "posterior":
                 tip = "The matches behind the rates: those with the field in both records."
                 columns.append(Column("Matches", partial(_matches, at), True, tip))
-        self.table.empty = (
-            "These rates need matches: label some, or run the sampler."
+        lacking = (
+            "These rates need matches: label some, or count the people."
             if not found.not_bayesian
             else "These rates need matches: label some in Review."
             if found.analysis.family.compares_fields
             else "This project's scores came from another tool, so it has no fields to measure."
         )
         self.table.show_rows(list(zip(*sources.values(), strict=True)), columns if sources else ())
+        self.table.setVisible(bool(sources))
         measured = (
             name for name, rates in sources.items() if any(one.variation is not None for one in rates)
         )
         if best := next(measured, None):
             self.meaning.say(f"{explain_noise(found.analysis, sources[best])} (By the {best}.)")
         else:
-            self.meaning.say(_TOO_FEW if from_labels else "")
+            self.meaning.say(_TOO_FEW if from_labels else lacking)
 
     def _choose_truth(self) -> None:
         if (path := dialogs.choose_file(self, "File of true pairs")) is not None:

@@ -62,7 +62,7 @@ _COLUMNS = (
 class PopulationPage(FindingsPage):
     def __init__(self, workspace: Workspace, live: LiveFindings) -> None:
         super().__init__(workspace, live)
-        self.empty = EmptyState("Count the people", _INVITATION, ("Run the sampler", live.run_sampler))
+        self.empty = EmptyState("Count the people", _INVITATION, ("Count them", live.run_sampler))
         self.warning = Notice()
         self.counts = {name: Stat(title, _COUNT_TIPS[name]) for name, title in COUNT_TITLES.items()}
         grid = QGridLayout()
@@ -75,8 +75,9 @@ class PopulationPage(FindingsPage):
             Plot("Posterior of the overlap"),
             Table("Rules compared", _COLUMNS, fitted=True),
         )
+        self.plot.setMinimumHeight(200)
         save = button("Save figure…", self._save_figure, "quiet", tip=SAVE_TIP)
-        heading = row(Text("People in both files, and each rule's links", "heading"), STRETCH, save)
+        heading = row(Text("People in both files", "heading"), STRETCH, save)
         figure = Card("", heading, self.plot, self.rules, grow=self.plot)
         self.estimates = boxed(column(self.warning, Card("", grid), figure, grow=figure))
         self._pages = QStackedWidget()
@@ -95,7 +96,7 @@ class PopulationPage(FindingsPage):
             return
         if draws.stale:
             message = f"These estimates are stale: since the draws were made, {draws.stale}."
-            self.warning.say(message, "warning", ("Run the sampler again", self.live.run_sampler))
+            self.warning.say(message, "warning", ("Count again", self.live.run_sampler))
         else:
             convergence = draws.population.convergence
             self.warning.say("" if convergence.settled else convergence.sentence, "warning")

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from engine.decide.rules import RULE_MEANINGS, RULE_PARAMETERS, RULE_TITLES, Rule
 from engine.pipeline.results.decision import queue_rejected
 from engine.pipeline.results.findings import Findings
+from reviewer import theme
 from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
@@ -26,6 +27,7 @@ class Parameter(QWidget):
         label = self.tick or Text(caption)
         for widget in (box, label):
             explain(widget, tip)
+        box.setFixedWidth(theme.scaled(76))
         if self.tick is not None:
             keep_room(box)
             box.hide()
@@ -53,12 +55,14 @@ def _parameters() -> dict[str, Parameter]:
     usual = Rule()
     return {
         "false_match_rate": share(
-            "Target: false", "Put the upper cutoff where the model expects this share of links to be false."
+            "Aim at false links",
+            "Put the upper cutoff where the model expects this share of links to be false.",
         ),
         "missed_match_rate": share(
-            "Target: missed", "Put the lower cutoff where the model expects to miss this share after review."
+            "Aim at missed ones",
+            "Put the lower cutoff where the model expects to miss this share after review.",
         ),
-        "beta": positive("Weight of recall, β", usual.beta, "Above 1 makes more links, below 1 surer ones."),
+        "beta": positive("Favour more links, β", usual.beta, "Above 1 makes more links, below 1 surer ones."),
         "missed_link_loss": positive(
             "Cost of a missed link", usual.missed_link_loss, "Of leaving unlinked a record that has a match."
         ),
@@ -66,7 +70,7 @@ def _parameters() -> dict[str, Parameter]:
             "Cost of a false link", usual.false_link_loss, "Of linking a record that has no match."
         ),
         "wrong_partner_loss": positive(
-            "Cost of a wrong partner", usual.wrong_partner_loss, "Of linking a record, but not to its match."
+            "Cost of a mix-up", usual.wrong_partner_loss, "Of linking a record, but not to its match."
         ),
         "reject_loss": positive(
             "Cost of a review",
@@ -75,7 +79,7 @@ def _parameters() -> dict[str, Parameter]:
             True,
         ),
         "k": Parameter(
-            Number("Candidates added up, k", 1, 1000, usual.k),
+            Number("Candidates added, k", 1, 1000, usual.k),
             "A record stays unlinked if having no match is as likely as its k likeliest candidates together.",
         ),
         "threshold": Parameter(
@@ -93,7 +97,7 @@ class RulePanel(Card):
         )
         self.parameters = _parameters()
         self._meaning = Text(look="muted", wrap=True)
-        super().__init__("Decision rule", self.choice, self._meaning, *self.parameters.values())
+        super().__init__("How links are decided", self.choice, self._meaning, *self.parameters.values())
         self.choice.chosen.connect(self._choose)
         for parameter in self.parameters.values():
             parameter.box.valueChanged.connect(self._choose)
@@ -131,8 +135,8 @@ class RuleOutcomePanel(FindingsPage):
         self._stats = self.links, self.undecided, self.false, self.missed
         grid = QGridLayout()
         for at, stat in enumerate(self._stats):
-            grid.addWidget(stat, *divmod(at, 2))
-            grid.setColumnStretch(at % 2, 1)
+            grid.addWidget(stat, 0, at)
+            grid.setColumnStretch(at, 1)
         self.basis = Text(_WORKING, "muted", wrap=True)
         self.send = button(
             "Send undecided pairs to review",
@@ -167,8 +171,8 @@ class RuleOutcomePanel(FindingsPage):
             )
             lines.append(f"Missed after review: {rate}.")
         if summary["entities"] is not None:
-            lines.append(f"{summary['files'][0]['records']:,} records form {summary['entities']:,} entities.")
-        self.basis.setText("\n".join(lines))
+            lines.append(f"{summary['files'][0]['records']:,} records form {summary['entities']:,} people.")
+        self.basis.setText(" ".join(lines))
 
     def _await_findings(self) -> None:
         self.basis.setText(_WORKING)

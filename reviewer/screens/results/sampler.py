@@ -28,9 +28,11 @@ class SamplerPage(FindingsPage):
         super().__init__(workspace, live)
         beta = "of the beta prior on the share of the smaller file that links; 1 and 1 make it flat."
         self.boxes = {
-            "chains": Number("Chains", 1, MAX_CHAINS, tip="Independent runs, which should come to agree."),
+            "chains": Number(
+                "Separate runs (chains)", 1, MAX_CHAINS, tip="Independent runs, which should come to agree."
+            ),
             "sweeps": Number(
-                "Sweeps",
+                "Draws in each (sweeps)",
                 FEWEST_SWEEPS,
                 MAX_SWEEPS,
                 step=500,
@@ -40,9 +42,9 @@ class SamplerPage(FindingsPage):
             "prior_links": _prior("Prior links, a", f"The first count {beta}"),
             "prior_nonlinks": _prior("Prior nonlinks, b", f"The second count {beta}"),
             "prior_m": _prior(
-                "Prior on m", "The Dirichlet prior's count at each level of agreement in matches."
+                "Prior among matches, m", "The Dirichlet prior's count at each level of agreement in matches."
             ),
-            "prior_u": _prior("Prior on u", "The same for nonmatches."),
+            "prior_u": _prior("Prior among nonmatches, u", "The same for nonmatches."),
         }
         self.model_terms = QCheckBox("Use the fit's extra terms")
         explain(
@@ -50,7 +52,7 @@ class SamplerPage(FindingsPage):
             "Keep what the fitted model knows of common values and of households, and let blanks count. "
             "Unticked, this is Sadinle's model alone, which takes some housemates for matches.",
         )
-        self.run = button("Run the sampler", live.run_sampler, "primary")
+        self.run = button("Run the sampler", live.run_sampler)
         settings = Card(
             "Settings",
             form(*((box.accessibleName(), box) for box in self.boxes.values())),
@@ -59,7 +61,7 @@ class SamplerPage(FindingsPage):
             STRETCH,
         )
         self.r_hat = Stat(
-            "R-hat",
+            "Agreement of runs (R-hat)",
             "Compares the spread between chains with that within them, for the overlap and each field's m. "
             f"Near 1 they agree; above {R_HAT_LIMIT} they do not.",
         )
@@ -71,11 +73,12 @@ class SamplerPage(FindingsPage):
         self.verdict, self.plot = Notice(), Plot("Traces of the chains")
         self.traced = Choice("Trace", tip="One line for each chain. Settled chains overlap, with no drift.")
         self.traced.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.plot.setMinimumHeight(200)
         save = button("Save figure…", self._save_figure, "quiet", tip=SAVE_TIP)
         traces = Card(
             "", row(Text("Trace of", "heading"), self.traced, STRETCH, save), self.plot, grow=self.plot
         )
-        figures = Card("", row(self.r_hat, self.effective, STRETCH, gap=36), self.verdict)
+        figures = Card("", row(self.r_hat, self.effective, STRETCH, gap=16), self.verdict)
         self.diagnostics = boxed(column(figures, traces, grow=traces))
         self.empty, self._pages = EmptyState("No draws", ""), QStackedWidget()
         self._pages.addWidget(self.empty)
@@ -86,7 +89,7 @@ class SamplerPage(FindingsPage):
         self.setLayout(layout)
         self._show_settings(self.analysis.spec.seed)
         for box in self.boxes.values():
-            box.setMinimumWidth(box.fontMetrics().horizontalAdvance("0" * 11))
+            box.setMinimumWidth(box.fontMetrics().horizontalAdvance("0" * 9))
             box.valueChanged.connect(self._choose)
         self.model_terms.clicked.connect(self._choose)
         self.traced.chosen.connect(self._show_traces)

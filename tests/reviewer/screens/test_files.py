@@ -18,7 +18,7 @@ from tests.engine.records.examples import early_in_the_month, people, respelled,
 from tests.scenarios.files import make_files, write_files
 from tests.scenarios.scenario import Scenario
 
-FILES, FIELDS, BLOCKING, OPTIONS, HOUSEHOLDS = range(5)
+FILES, FIELDS, BLOCKING, HOUSEHOLDS, OPTIONS = range(5)
 
 
 class Analyst:
@@ -39,12 +39,18 @@ class Analyst:
         self.wait()
 
     def add(self, *paths):
-        for pane, path in zip(self.screen.panes, paths, strict=False):
-            self.click(pane.invitation.buttons[0], path)
+        for line, path in zip(self.screen.card.lines, paths, strict=False):
+            self.click(line.choose, path)
 
-    def turn_to(self, index, tabs=None):
+    def open_tab(self, index, tabs=None):
         bar = (tabs or self.screen.tabs).tabBar()
         self.click(bar, at=bar.tabRect(index).center())
+
+    def turn_to(self, section):
+        """One of the sections under Details."""
+        self.open_tab(1)
+        titles = self.screen.details.titles
+        self.click(titles.viewport(), at=titles.visualItemRect(titles.item(section)).center())
 
     def select(self, table, text):
         row = [cells[0] for cells in table.texts()].index(text)
@@ -116,27 +122,32 @@ def test_a_misread_file_is_mended_by_a_choice(analyst, save, tables):
     pane = analyst.screen.panes[0]
     analyst.add(save(tables[0], delimiter="^"))
     assert "Only one column" in pane.notice.text()
+    line = analyst.screen.card.lines[0]
+    analyst.click(line.notice.button)
     analyst.choose(pane.choices["separator"], "Caret")
     assert pane.extent.text() == "200 records, 9 columns"
-    analyst.choose(pane.choices["id_column"], "sex")
-    assert "line" in pane.notice.text()
+    analyst.open_tab(0)
+    analyst.choose(line.id, "sex")
+    assert "line" in line.notice.text()
     assert not analyst.screen.link.isEnabled()
-    analyst.choose(pane.choices["id_column"], "Automatic")
+    analyst.choose(line.id, "Automatic")
     assert analyst.screen.link.isEnabled()
 
 
 def test_a_likely_id_is_offered(analyst, save, tables):
     pane = analyst.screen.panes[0]
     analyst.add(save(tables[0], id_column="Case"))
-    analyst.click(pane.id_offer.button)
+    offer = analyst.screen.card.lines[0].id_offer
+    analyst.click(offer.button)
     assert pane.records.texts()[0][0] == "R0"
-    assert not pane.id_offer.isVisible()
+    assert not offer.isVisible()
 
 
 def test_a_fixed_width_file_is_cut_by_a_typed_layout(analyst, tmp_path):
     pane, path = analyst.screen.panes[0], tmp_path / "people.dat"
     path.write_text("ANN  LEE   1950\nBOB  SMITH 1961\n")
     analyst.add(path)
+    analyst.turn_to(FILES)
     analyst.choose(pane.choices["format"], "Fixed width")
     pane.raw.columns.setPlainText("first 1-5\nlast")
     analyst.click(pane.raw.apply)
@@ -154,8 +165,9 @@ def test_a_sheet_is_chosen_and_its_columns_are_profiled(analyst, tmp_path):
             0, 0, ["<b>born", *["1900-01-01"] * 5, *[f"195{n}-02-13" for n in range(5)]]
         )
     analyst.add(tmp_path / "book.xlsx")
+    analyst.turn_to(FILES)
     analyst.choose(pane.choices["sheet"], "Small")
-    analyst.turn_to(1, pane.views)
+    analyst.open_tab(1, pane.views)
     assert pane.profiles.texts()[0][:4] == ["<b>born", "0%", "6", "1900-01-01"]
 
 
@@ -180,6 +192,7 @@ def test_a_field_is_renamed_derived_removed_and_brought_back(analyst, paths, tab
     assert "already named" in tab.editor.notice.text()
     analyst.type(tab.editor.name, "surname")
     assert analyst.fields["first_name"].swaps_with == "surname"
+    analyst.click(tab.editor.more)
     analyst.type(tab.editor.cuts, "0.7 2")
     assert "between 0 and 1" in tab.editor.notice.text()
     analyst.type(tab.editor.cuts, "0,7 0,9")
@@ -192,12 +205,16 @@ def test_a_field_is_renamed_derived_removed_and_brought_back(analyst, paths, tab
     assert analyst.fields["birth_date"].kind == "year"
     assert tab.editor.recipes[0].examples.texts()[0] == [born, born[:4]]
 
-    analyst.select(tab.fields, "phone")
-    analyst.click(tab.remove)
+    analyst.open_tab(0)
+    lists = analyst.screen.card.lists
+    analyst.select(lists.fields, "phone")
+    analyst.click(lists.leave_out)
     assert "phone" not in analyst.fields
-    analyst.select(tab.unused, "phone")
-    analyst.click(tab.use)
+    analyst.select(lists.unused, "phone")
+    analyst.click(lists.use)
     assert analyst.fields["phone"].kind == "phone"
+    analyst.click(lists.change)
+    assert tab.editor.isVisible() and tab.editor.name.text() == "phone"
 
     analyst.click(tab.propose, answer=False)
     assert "surname" in analyst.fields
@@ -222,8 +239,7 @@ def test_duplicates_bring_a_warning_until_the_kind_of_linkage_allows_them(analys
     screen = analyst.screen
     analyst.add(save(take_rows(tables[0], [*range(200), *range(30)])), save(tables[1]))
     assert "repeat another" in screen.advice.text()
-    analyst.turn_to(OPTIONS)
-    analyst.choose(screen.options.cardinality, "Many to one")
+    analyst.choose(screen.card.repeats, "Yes, in the first file, as visits do (many to one)")
     assert not screen.advice.isVisible()
     assert screen.draft.spec.cardinality == "many-to-one"
 
@@ -287,6 +303,7 @@ def test_what_is_left_out_or_made_blank_is_said(analyst, save, tables):
     analyst.turn_to(FIELDS)
     tab = screen.fields
     first, last = (tables[0].columns[name][0].as_py() for name in ("first_name", "last_name"))
+    analyst.click(tab.editor.more)
     analyst.type(tab.editor.recipes[0].missing_when, f"first_name={first} & last_name = {last}")
     assert analyst.fields["first_name"].a.missing_when == ((("first_name", first), ("last_name", last)),)
     assert tab.editor.recipes[0].examples.texts()[0] == [first, "(blank)"]

@@ -1,0 +1,101 @@
+"""One file's line on the set-up card: which file it is, its id, and whether it may repeat people."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from reviewer.screens.files import captions
+from reviewer.screens.files.draft import Draft
+from reviewer.widgets import dialogs
+from reviewer.widgets.controls import Choice, button
+from reviewer.widgets.formats import counted
+from reviewer.widgets.layout import STRETCH, boxed, column, keep_room, row
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.text import ShortText, Text, explain
+
+_INVITATIONS = (
+    ("First file", "CSV, Excel, Parquet, Stata, SPSS, SAS or fixed width"),
+    ("Second file", "Leave it out to find the duplicates in the first."),
+)
+
+
+class FileLine(QWidget):
+    def __init__(self, draft: Draft, side: int, show_reading: Callable[[], object]) -> None:
+        super().__init__()
+        self.draft, self.side, self._show_reading = draft, side, show_reading
+        title, advice = _INVITATIONS[min(side, 1)]
+        self.choose = button("Choose a file…", self._choose, "plain" if side else "primary")
+        self.invitation = boxed(row(Text(title, "strong"), self.choose, ShortText(advice, "muted"), STRETCH))
+        self.title, self.extent = ShortText(look="strong"), ShortText(look="muted")
+        self.id = Choice(
+            "Record id",
+            tip="Names each record in labels and exports. It must be unique, and is not compared.",
+        )
+        self.id.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.id.setMinimumContentsLength(18)
+        self.id.chosen.connect(self._take_as_id)
+        self.duplicates = QCheckBox("Find its duplicates too")
+        explain(self.duplicates, "It may hold a person twice. All the files then become one list of people.")
+        self.duplicates.clicked.connect(lambda on: draft.set_duplicates(side, on))
+        self.remove = button("Remove", lambda: draft.choose(side, None), "quiet")
+        self.notice, self.id_offer = Notice(), Notice()
+        replace = button("Replace…", self._choose, "quiet")
+        keep_room(self.remove)
+        self.settings = row(Text("Id"), self.id, self.duplicates)
+        line = row(self.title, self.extent, STRETCH, self.settings, replace, self.remove)
+        self._chosen = boxed(column(line, self.notice, self.id_offer, gap=4))
+        self.setLayout(column(self.invitation, self._chosen))
+        self._chosen.hide()
+        draft.file_changed.connect(self._show_file)
+        draft.changed.connect(self._show_draft)
+
+    def _choose(self) -> None:
+        if path := dialogs.choose_file(self, "Choose a file of records", captions.RECORD_FILES):
+            self.draft.choose(self.side, path)
+
+    def _take_as_id(self, name: str | None) -> None:
+        self.draft.read_with(self.side, id_column=name)
+
+    def _show_file(self, side: int) -> None:
+        if side != self.side:
+            return
+        chosen = self.draft.files[side]
+        table, path = chosen.table, chosen.path
+        self.invitation.setVisible(not chosen.chosen)
+        self._chosen.setVisible(chosen.chosen)
+        self.title.setText(table.name if table else path.name if path else "")
+        self.extent.setText("" if chosen.problem else "Reading…")
+        look = "See how it is read", self._show_reading
+        self.notice.say(chosen.problem, "error", look)
+        if table is not None:
+            size = f"{counted(len(table), 'record')}, {counted(table.columns.num_columns, 'column')}"
+            self.extent.setText("The first " * chosen.is_sample + size + "; the project's copy" * (not path))
+            self.notice.say(" ".join(table.notes) if path else "", offer=look)
+        self._show_id()
+
+    def _show_id(self) -> None:
+        """A project keeps its records as read, so its id can change only with a file that replaces them."""
+        chosen, mine = self.draft.files[self.side], self.draft.source(self.side).id_column
+        table = chosen.table
+        found = table.source.id_column if table else mine
+        names = (found, *(table.columns.column_names if table else ()))
+        options = {"": "Row numbers"} | {name: name for name in names if name}
+        self.id.set_options([(None, options[found or ""] if mine is None else "Automatic"), *options.items()])
+        self.id.set_value(mine)
+        self.id.setEnabled(chosen.path is not None)
+
+    def _show_draft(self) -> None:
+        draft, sources = self.draft, self.draft.spec.sources
+        if self.side >= len(draft.files):
+            return
+        own = sources[self.side] if self.side < len(sources) else None
+        self.duplicates.setVisible(draft.files[1].chosen)
+        self.duplicates.setChecked(own is not None and own.duplicates)
+        self.remove.setVisible(self.side > 0 or len(sources) > 2)
+        # Labels and links that name records by a real id survive a file that is sorted anew.
+        on_disk = draft.tables is not None and draft.files[self.side].path is not None
+        open_question = on_disk and draft.source(self.side).id_column is None
+        place = sorted(one.name for one in sources).index(own.name) if own else self.side
+        name = dict(enumerate(draft.proposal.likely_ids)).get(place) if open_question else None
+        offer = "Use it as the id", lambda: self._take_as_id(name)
+        self.id_offer.say(f'"{name}" looks like a record id.' if name else "", offer=offer)

@@ -1,0 +1,53 @@
+"""The whole set-up in plain words: the files, their ids, whether people repeat, and what is compared."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from engine.spec.fields import Field
+from reviewer.screens.files import captions
+from reviewer.screens.files.draft import Draft
+from reviewer.screens.files.field_lists import FieldLists
+from reviewer.screens.files.file_line import FileLine
+from reviewer.widgets.controls import Choice
+from reviewer.widgets.layout import STRETCH, Card, boxed, column, row
+from reviewer.widgets.notice import EmptyState
+from reviewer.widgets.text import Text
+
+
+class SetUpCard(Card):
+    def __init__(
+        self,
+        draft: Draft,
+        add_file: QWidget,
+        show_reading: Callable[[], object],
+        edit_field: Callable[[Field], object],
+    ) -> None:
+        self.draft, self._show_reading = draft, show_reading
+        self.lines: list[FileLine] = []
+        self._files = column(gap=4)
+        self.repeats = Choice("Do people repeat?", captions.CARDINALITIES.items())
+        self.repeats.chosen.connect(lambda cardinality: draft.set_options(cardinality=cardinality))
+        self._repeats = boxed(row(Text("Do people repeat?"), self.repeats))
+        self.lists = FieldLists(draft, edit_field)
+        self._drop = EmptyState("Drop your files here", "Pairdesk then proposes what to compare.")
+        below = column(self.lists, self._drop)
+        super().__init__("", self._files, row(self._repeats, STRETCH, add_file), below, grow=below)
+        draft.places_changed.connect(self._show_places)
+        draft.changed.connect(self._show_draft)
+        self._show_places()
+        self._show_draft()
+
+    def _show_places(self) -> None:
+        while (side := len(self.lines)) < len(self.draft.files):
+            self.lines.append(FileLine(self.draft, side, self._show_reading))
+            self._files.addWidget(self.lines[side])
+        for side, line in enumerate(self.lines):
+            line.setVisible(side < len(self.draft.files))
+
+    def _show_draft(self) -> None:
+        draft = self.draft
+        self.repeats.set_value(draft.spec.cardinality)
+        self._repeats.setVisible(draft.files[1].chosen and not draft.spec.sources)
+        self.lists.setVisible(draft.files[0].chosen)
+        self._drop.setVisible(not draft.files[0].chosen)
