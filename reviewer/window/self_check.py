@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from engine.streams import write_utf_8
 from reviewer.state.projects import open_sample
+from reviewer.widgets.sections import Sections
 from reviewer.window.frame import Window
 from reviewer.window.rail import STOPS
 
@@ -41,6 +42,10 @@ def _tour(window: Window, scratch: Path) -> Iterator[str]:
             for at in filter(tabs.isTabVisible, (*range(1, tabs.count()), 0)):
                 tabs.setCurrentIndex(at)
                 yield f"  {tabs.tabText(at)}"
+                for sections in filter(Sections.isVisible, tabs.findChildren(Sections)):
+                    for page in sections.pages:
+                        sections.turn_to(page)
+                        yield f"    {sections.choice.currentText()}"
 
 
 def _wait_for_work(window: Window) -> None:

@@ -14,13 +14,14 @@ def test_they_are_proposed_and_can_be_changed_and_blocked_on(analyst, tmp_path):
     analyst.add(tmp_path / "a.csv", tmp_path / "b.csv")
     analyst.turn_to(FIELDS)
     tab, named = analyst.screen.fields, {field.kind: name for name, field in analyst.fields.items()}
+    analyst.click(tab.editor.more)
     several = tab.editor.recipes[0].several
 
     analyst.select(tab.fields, named["surname"])
     maiden = analyst.fields[named["surname"]].a.also[0].columns[0]
     analyst.choose(several.columns[0], "(none)")
     assert not analyst.fields[named["surname"]].a.also
-    assert maiden in [cells[0] for cells in tab.unused.texts()]
+    assert maiden in [cells[0] for cells in analyst.screen.card.lists.unused.texts()]
     analyst.choose(several.columns[0], maiden)
     assert analyst.fields[named["surname"]].a.all_columns[1:] == (maiden,)
 

@@ -38,8 +38,9 @@ def test_three_dropped_files_are_linked_filtered_and_linked_again(seat, two_file
     analyst.settle()
     screen = analyst.window.screen_named("files")
     assert "3 sources" in screen.summary.text()
-    analyst.click(screen.panes[0].duplicates)
+    analyst.click(screen.card.lines[0].duplicates)
     analyst.open_tab(screen.tabs, screen.tabs.widget(1))
+    screen.details.turn_to(screen.details.pages[1])
     choose(analyst, screen.fields.editor.source, "c")
     analyst.click(screen.fields.editor.has_it)
     screen.folder.setText(str(tmp_path / "three"))
@@ -59,7 +60,7 @@ def test_three_dropped_files_are_linked_filtered_and_linked_again(seat, two_file
 
     screen = analyst.go_to("files")
     analyst.open_tab(screen.tabs, screen.tabs.widget(0))
-    analyst.click(screen.panes[2].remove)
+    analyst.click(screen.card.lines[2].remove)
     analyst.click(screen.link)
     assert [one.name for one in analyst.window.workspace.analysis.a.stacked] == ["a", "b"]
 

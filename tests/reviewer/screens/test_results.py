@@ -27,9 +27,14 @@ class Analyst:
         self.settle()
 
     def turn_to(self, page):
-        bar = self.screen.pages.tabBar()
-        self._qtbot.mouseClick(bar, LEFT, pos=bar.tabRect(self.screen.pages.indexOf(page)).center())
+        screen, bar = self.screen, self.screen.pages.tabBar()
+        tab = screen.counting if screen.counting.isAncestorOf(page) else page
+        self._qtbot.mouseClick(bar, LEFT, pos=bar.tabRect(screen.pages.indexOf(tab)).center())
         self.settle()
+        if not page.isVisible():
+            self.click(
+                screen.counting.more_on_noise if page is screen.noise else screen.counting.more_on_sampler
+            )
         return page
 
     def choose(self, choice, place):
@@ -38,6 +43,8 @@ class Analyst:
         self.settle()
 
     def choose_rule(self, name):
+        if not self.screen.rule.isVisible():
+            self.click(self.screen.export.more)
         self.choose(self.screen.rule.choice, RULE_NAMES.index(name))
 
     def type_into(self, box, text):
@@ -63,10 +70,16 @@ def open_results(workspace, show, qtbot, settle, monkeypatch, tmp_path):
     return start
 
 
-def test_an_export_equals_its_preview_and_the_command_lines(open_results, two_files, tmp_path):
+def first_row(page):
+    return page.analysis.a.rows_of([page.preview.texts()[0][0]])[0]
+
+
+def test_an_export_equals_its_preview_and_the_command_lines(open_results, two_files, tmp_path, folders_shown):
     analyst = open_results(two_files)
     screen, page = analyst.screen, analyst.screen.export
     target = screen.rule.parameters["false_match_rate"]
+    assert page.preview.texts()[0][1].startswith(two_files.a.columns["first_name"][first_row(page)].as_py())
+    analyst.click(page.more)
     analyst.click(target.tick)
     analyst.tick(page.columns_a, HOSTILE)
     analyst.tick(analyst.turn_to(screen.report).groups_b, "sex")
@@ -83,13 +96,17 @@ def test_an_export_equals_its_preview_and_the_command_lines(open_results, two_fi
     run("export", two_files.project.folder, "--out", tmp_path / "typed", *flags)
     assert contents(tmp_path / "out") == contents(tmp_path / "typed")
     links, review = (rows(tmp_path / "out" / name) for name in ("links.csv", "review.csv"))
-    assert [row[:2] for row in page.preview.texts()] == [[row["id_a"], row["id_b"]] for row in links[:200]]
-    assert [row[-2] for row in page.preview.texts()] == [row["passes"] for row in links[:200]]
+    assert [row[:3:2] for row in page.preview.texts()] == [[row["id_a"], row["id_b"]] for row in links[:200]]
+    assert [row[-1] for row in page.preview.texts()] == [row["passes"] for row in links[:200]]
     assert screen.outcome.links.figure.text() == str(len(links))
     assert screen.outcome.undecided.figure.text() == str(len(review))
     unlinked = summary(tmp_path / "out")["expected_unlinked_matches"]
     assert screen.outcome.missed.figure.text() == f"≈ {formats.estimate(unlinked)}"
     assert f"Pairs still undecided: {len(review)}." in screen.notice.text()
+    assert folders_shown == [tmp_path / "out"]
+    record_labels(two_files.project.folder, "simulated", [(links[0]["id_a"], links[0]["id_b"], "nonmatch")])
+    screen.workspace.set_analysis(with_latest_labels(two_files))
+    assert not screen.notice.text()
 
 
 def test_replacing_needs_consent_and_takes_in_the_newest_labels(
@@ -176,6 +193,7 @@ def test_a_deduplication_exports_entities_and_has_no_bayesian_rules(
 ):
     analyst = open_results(one_file)
     screen = analyst.screen
+    assert screen.export.shown.currentText().startswith("clusters.csv")
     analyst.click(screen.export.export)
     assert len(rows(tmp_path / "out" / "clusters.csv")) == 2 * RECORDS
     monkeypatch.setattr(dialogs, "choose_destination", lambda *_: tmp_path / "methods")
