@@ -243,7 +243,7 @@ def results(
     """The links by a decision rule. `false_match_rate` moves the upper cutoff, for this result only.
 
     With `evidence`, each pair also has its level on every field, and the blocking passes that found it. The
-    project remembers the entity numbers, as for an export, unless this is a `trial`.
+    project remembers the person numbers, as for an export, unless this is a `trial`.
     """
     check_choice("rule", rule, RULE_NAMES)
     if false_match_rate is not None and rule != "cutoffs":

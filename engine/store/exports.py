@@ -112,7 +112,7 @@ def save_export(project: Project, export: PastExport) -> None:
                 (folder / "manifest.json").write_bytes(msgspec.json.encode(export.heading))
         except FileExistsError:
             raise StaleState(
-                "Someone else has just exported this project, and so given out entity numbers. Export again."
+                "Someone else has just exported this project, and so given out person numbers. Export again."
             ) from None
 
 

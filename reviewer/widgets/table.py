@@ -152,12 +152,15 @@ class Table(QTableView):
         at = self.currentIndex().row()
         return self.rows[at] if at >= 0 else None
 
+    def titles(self) -> list[str]:
+        return [column.title for column in self._model.columns]
+
     def texts(self) -> list[list[str]]:
         return [[str(column.text(row)) for column in self._model.columns] for row in self.rows]
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
-            lines = [[column.title for column in self._model.columns], *self.texts()]
+            lines = [self.titles(), *self.texts()]
             QApplication.clipboard().setText("\n".join("\t".join(line) for line in lines))
         else:
             super().keyPressEvent(event)

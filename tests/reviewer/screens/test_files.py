@@ -154,7 +154,7 @@ def test_a_fixed_width_file_is_cut_by_a_typed_layout(analyst, tmp_path):
     assert "Line 2" in pane.raw.notice.text()
     pane.raw.columns.setPlainText("first 1-5\nlast 6-11\nborn 12 4")
     analyst.click(pane.raw.apply)
-    assert pane.records.texts() == [["1", "ANN", "LEE", "1950"], ["2", "BOB", "SMITH", "1961"]]
+    assert pane.records.texts() == [["row-1", "ANN", "LEE", "1950"], ["row-2", "BOB", "SMITH", "1961"]]
 
 
 def test_a_sheet_is_chosen_and_its_columns_are_profiled(analyst, tmp_path):

@@ -37,7 +37,7 @@ def test_three_dropped_files_are_linked_filtered_and_linked_again(seat, two_file
     drop(analyst.window, *files)
     analyst.settle()
     screen = analyst.window.screen_named("files")
-    assert "3 sources" in screen.summary.text()
+    assert [line.isVisible() for line in screen.card.lines] == [True] * 3
     analyst.click(screen.card.lines[0].duplicates)
     analyst.open_tab(screen.tabs, screen.tabs.widget(1))
     screen.details.turn_to(screen.details.pages[1])
@@ -96,7 +96,7 @@ def test_a_columns_rule_shapes_the_table_of_people(analyst):
     choose(analyst, analyst.open_tab(screen.pages, screen.people).choices["sex"], "The commonest")
     export = analyst.go_to("results").export
     choose(analyst, export.shown, "People")
-    assert "sex" in export.preview.rows[0] and "age" not in export.preview.rows[0]
+    assert "sex" in export.preview.titles() and "age" not in export.preview.titles()
     assert export.holding.text() == "Values from the records are in people.csv."
 
 
