@@ -205,7 +205,7 @@ def diff(
     found = export_differences(old, new)
     if out is not None:
         refuse_to_overwrite(out, overwrite)
-        write_table(found.table, out)
+        write_table(found.table, out, source=new / "summary.json")
     else:
         names = [name for name in found.table.column_names if name.startswith(("change", "id_", "source_"))]
         for row in found.table.select(names).to_pylist():

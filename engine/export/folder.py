@@ -9,6 +9,7 @@ from pathlib import Path
 from engine.errors import PairdeskError
 from engine.export.tables import TABLE_FORMATS
 from engine.progress import Progress, silent
+from engine.store.access import narrow
 from engine.store.disk import flush_name, patiently, taking_turns
 from engine.store.files import UNFINISHED_PREFIX, cause_in_words
 
@@ -50,14 +51,20 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 
 
 @contextmanager
-def exporting(folder: Path, progress: Progress = silent) -> Iterator[Path]:
-    """Gives a folder to fill. Only when it is full do its files take the earlier export's place."""
+def exporting(folder: Path, progress: Progress = silent, source: Path | None = None) -> Iterator[Path]:
+    """Gives a folder to fill. Only when it is full do its files take the earlier export's place.
+
+    They are no more open than their `source`, the project, or than the files that they replace.
+    """
     stage = folder / f"{UNFINISHED_PREFIX}export"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         waiting = partial(progress, "Waiting for another export to this folder", None)
         with taking_turns(stage.with_suffix(".lock"), waiting), _staging(folder, stage) as new:
+            narrow(stage, [source])
             yield new
+            for file in new.iterdir():
+                narrow(file, (source, folder / file.name))
     except (OSError, PairdeskError) as error:
         # A table's own error would name its place on the stage, which the user never chose.
         if isinstance(cause := error if isinstance(error, OSError) else error.__cause__, OSError):

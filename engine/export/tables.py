@@ -30,9 +30,14 @@ _WORKBOOK_DATE = datetime(2000, 1, 1)  # fixed, so that the same table gives the
 
 
 def write_table(
-    table: pa.Table, path: Path, *, exact_text: bool = False, progress: Progress = silent
+    table: pa.Table,
+    path: Path,
+    *,
+    exact_text: bool = False,
+    progress: Progress = silent,
+    source: Path | None = None,
 ) -> None:
-    """Replace `path` in one step, in the format that its suffix names.
+    """Replace `path` in one step, in the format that its suffix names, no more open than its `source`.
 
     In CSV, an apostrophe goes before text that a spreadsheet would run, unless `exact_text` is set.
     """
@@ -42,7 +47,7 @@ def write_table(
     def report(rows: int) -> None:
         progress(f"Writing {path.name}", rows / max(len(table), 1))
 
-    with replacing_output(path) as temporary:
+    with replacing_output(path, source) as temporary:
         if kind == "csv":
             _write_csv(table, temporary, exact_text, report)
         elif kind == "xlsx":

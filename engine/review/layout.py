@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.records.sources import SOURCE_COLUMN, unstacked
-from engine.records.table import RecordTable
+from engine.records.table import RecordTable, name_key
 from engine.review.events import same_person
 from engine.spec.fields import Field, Recipe
 from engine.spec.sources import recipes_of
@@ -42,7 +42,10 @@ SOURCE_LINE = Line("source", ((SOURCE_COLUMN,), (SOURCE_COLUMN,)), kind="source"
 
 
 class ReviewSettings(msgspec.Struct, frozen=True):
-    """What the analyst lets clerks see. Masks name columns, so that they outlive a change of fields."""
+    """What the analyst lets clerks see.
+
+    A mask names a column, in whichever file and however spelt, so that it outlives a change of fields.
+    """
 
     show_score: bool = False
     allow_reveal: bool = True
@@ -57,6 +60,8 @@ class ReviewSettings(msgspec.Struct, frozen=True):
     )
     roster: tuple[str, ...] = ()  # if it has any names, clerks must take one of them
     instructions: str = ""
+    shown: tuple[str, ...] = ()  # columns that were withheld, and that the analyst has since let clerks see
+    unconfirmed: tuple[str, ...] = ()  # hidden without being asked for, as they may be withheld ones renamed
 
     def name_on_roster(self, name: str) -> str:
         """As the roster spells it."""
@@ -65,23 +70,37 @@ class ReviewSettings(msgspec.Struct, frozen=True):
                 return listed
         raise PairdeskError(f"{name} is not on the roster, which has {', '.join(self.roster)}.")
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        if not self.unconfirmed:
+            return ()
+        return (
+            "A column that clerks may not see has left the files, and may have a new heading. So these are "
+            f"hidden from them too, until you choose under Team: {', '.join(self.unconfirmed)}.",
+        )
+
     def visibility(self, line: Line) -> Visibility:
-        columns = columns_of(line)
-        if any(column in self.hidden for column in columns):
+        if not (self.hidden or self.masked):
+            return "shown"
+        keys = {name_key(name) for _, name in columns_of(line)}
+        if any(name_key(name) in keys for _, name in self.hidden):
             return "hidden"
-        return "masked" if any(column in self.masked for column in columns) else "shown"
+        return "masked" if any(name_key(name) in keys for _, name in self.masked) else "shown"
 
     def with_visibility(self, line: Line, visibility: Visibility) -> "ReviewSettings":
         columns = columns_of(line)
+        keys = {name_key(name): name for _, name in columns}
 
         def updated(listed: tuple[tuple[Side, str], ...], add: bool) -> tuple[tuple[Side, str], ...]:
-            return (*(column for column in listed if column not in columns), *(columns if add else ()))
+            return (*(one for one in listed if name_key(one[1]) not in keys), *(columns if add else ()))
 
-        masked, hidden = (
-            updated(self.masked, visibility == "masked"),
-            updated(self.hidden, visibility == "hidden"),
+        shown = [name for name in self.shown if name_key(name) not in keys]
+        return replace(
+            self,
+            masked=updated(self.masked, visibility == "masked"),
+            hidden=updated(self.hidden, visibility == "hidden"),
+            shown=(*shown, *(keys.values() if visibility == "shown" else ())),
         )
-        return replace(self, masked=masked, hidden=hidden)
 
 
 def columns_of(line: Line) -> list[tuple[Side, str]]:

@@ -3,18 +3,18 @@
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
+from engine.store.access import guard_project, inherit
 from engine.store.disk import flush_file, flush_name, patiently
-from engine.store.files import MARKER, UNFINISHED_PREFIX, cause_in_words, read_file, replacing_output
+from engine.store.files import MARKER, cause_in_words, make_folder, read_file, replacing_output, staging
 from engine.store.integrity import is_damaged, project_files, set_aside
 from engine.store.journal import append, decode, labels_folder
-from engine.store.project import reading
+from engine.store.project import reading, writing
 from engine.store.receipts import mended_path
 
 
@@ -30,7 +30,7 @@ def write_backup(project: Path, path: Path, progress: Progress = silent) -> int:
             if one.relative_to(project).parts[0] not in ("state", "receipts")
         ]
     with (
-        replacing_output(path) as temporary,
+        replacing_output(path, project) as temporary,
         zipfile.ZipFile(
             temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
         ) as archive,
@@ -44,12 +44,25 @@ def write_backup(project: Path, path: Path, progress: Progress = silent) -> int:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+def _unpacked(path: Path, folder: Path, progress: Progress) -> Iterator[Path]:
+    """The backup's project on a stage in `folder`. One that was zipped again may be a folder deeper."""
     try:
         with zipfile.ZipFile(path) as archive:
-            if MARKER not in archive.namelist():
+            members = archive.infolist()
+            for member in members:
+                member.filename = member.filename.replace("\\", "/")  # as PowerShell writes them
+            markers = [one for one in members if one.filename.split("/")[-1] == MARKER]
+            if not markers:
                 raise PairdeskError(f"{path.name} is not a backup of a Pairdesk project.")
-            yield archive
+            if markers[1:]:
+                raise PairdeskError(f"{path.name} holds several projects. Unzip it, and open one.")
+            with staging(folder) as stage:
+                for at, member in enumerate(members):
+                    progress("Restoring", at / len(members))
+                    saved = Path(archive.extract(member, stage))  # which keeps a name such as ../x inside
+                    if not member.is_dir():
+                        flush_file(saved)
+                yield next(stage.rglob(MARKER)).parent
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise PairdeskError(f"{path.name} is not a backup of a Pairdesk project, or is damaged.") from error
     except OSError as error:
@@ -57,40 +70,40 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def restore_backup(path: Path, folder: Path, progress: Progress = silent) -> int:
-    """Into a new or empty folder, whole or not at all. Counts the files."""
-    with _opened(path) as archive:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(
-            prefix=UNFINISHED_PREFIX, dir=folder.parent, ignore_cleanup_errors=True
-        ) as stage:
-            names = archive.namelist()
-            for at, name in enumerate(names):
-                progress("Restoring", at / len(names))
-                flush_file(Path(archive.extract(name, Path(stage, "project"))))
-            if folder.exists():
-                folder.rmdir()
-            patiently(partial(Path(stage, "project").rename, folder))
-        flush_name(folder)
-        return len(names)
+    """Fill a new or empty folder, which stays the same folder, and count the files."""
+    is_new = not folder.exists()
+    try:
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        guard_project(folder, [path])
+        with _unpacked(path, folder, progress) as saved:
+            count = len(project_files(saved))
+            # The states go first: after a kill among these few renames, restoring again mends the rest.
+            for part in sorted(saved.iterdir(), key=lambda part: (part.name != "state", part.name != MARKER)):
+                patiently(partial(part.rename, folder / part.name))
+        for part in sorted(folder.rglob("*")):
+            inherit(part)
+        flush_name(folder / MARKER)
+        return count
+    finally:
+        with suppress(OSError):
+            if is_new:
+                folder.rmdir()  # only if nothing came of it
 
 
 def mend_from_backup(path: Path, folder: Path, progress: Progress = silent) -> list[str]:
     """Give a project back what it has lost, and name that. Nothing sound or newer is replaced."""
-    with _opened(path) as archive, TemporaryDirectory(prefix=UNFINISHED_PREFIX, dir=folder) as stage:
-        names, mended = [name for name in archive.namelist() if not name.endswith("/")], []
-        states = [name for name in names if name.startswith("state/") and name.endswith("state.json")]
+    with _unpacked(path, folder, progress) as saved:
+        names = [one.relative_to(saved).as_posix() for one in project_files(saved)]
+        states = [name for name in names if name.startswith("state/") and name.endswith("/state.json")]
         sound = [name for name in states if (folder / name).exists() and not is_damaged(folder / name)]
-        if any(archive.read(name) != (folder / name).read_bytes() for name in sound):
+        if any((saved / name).read_bytes() != (folder / name).read_bytes() for name in sound):
             raise PairdeskError(f"{path.name} is a backup of another project. Restore it to a new folder.")
-        for at, name in enumerate(names):
+        mended = []
+        for at, name in enumerate(sorted(names, key=lambda name: name != MARKER)):
             progress("Mending the project", at / len(names))
-            saved = Path(archive.extract(name, stage))  # which keeps a name such as ../x inside the stage
-            own = folder / saved.relative_to(stage)
-            if (
-                not name.startswith("receipts/")
-                and _mend(folder, own, saved)
-                and not own.name.startswith(".")
-            ):
+            own = folder / name
+            if not name.startswith("receipts/") and _mend(folder, own, saved / name) and own.name[0] != ".":
                 mended.append(name)
         return mended
 
@@ -107,8 +120,8 @@ def _mend(project: Path, own: Path, saved: Path) -> bool:
         if not is_damaged(own):
             return False
         set_aside(project, own)
-    own.parent.mkdir(parents=True, exist_ok=True)
-    flush_file(saved)
+    make_folder(own.parent)
     saved.replace(own)
+    inherit(own)
     flush_name(own)
     return True

@@ -73,13 +73,27 @@ def taking_turns(lock: Path, while_waiting: Callable[[], object]) -> Iterator[No
     try:
         yield
     finally:
-        # Removed so that nobody can lock it meanwhile: Windows refuses to remove what another has open.
-        if os.name == "nt":
-            os.close(descriptor)
-        with suppress(OSError):
-            lock.unlink()
-        if os.name != "nt":
-            os.close(descriptor)
+        _unlock(lock, descriptor)
+
+
+def if_free(lock: Path, work: Callable[[], object]) -> None:
+    """Do the work under the lock, unless a living process holds that."""
+    with suppress(OSError):
+        if (descriptor := _locked(lock)) is not None:
+            try:
+                work()
+            finally:
+                _unlock(lock, descriptor)
+
+
+def _unlock(lock: Path, descriptor: int) -> None:
+    # Removed so that nobody can lock it meanwhile: Windows refuses to remove what another has open.
+    if os.name == "nt":
+        os.close(descriptor)
+    with suppress(OSError):
+        lock.unlink()
+    if os.name != "nt":
+        os.close(descriptor)
 
 
 def _locked(lock: Path) -> int | None:

@@ -7,6 +7,7 @@ import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import PairdeskError
+from engine.store.access import inherit, narrow
 from engine.store.checksums import checksum, checksum_path
-from engine.store.disk import flush_file, flush_name, patiently
+from engine.store.disk import flush_file, flush_name, if_free, patiently, taking_turns
 
 MARKER = "pairdesk.json"
 UNFINISHED_PREFIX = ".unfinished-"
+STAGE_PREFIX = f"pairdesk{UNFINISHED_PREFIX}"  # outside a project, where nothing of ours may be hidden
 
 
 def make_folder(folder: Path) -> None:
@@ -32,7 +35,9 @@ def make_folder(folder: Path) -> None:
     if not any((above / MARKER).is_file() for above in folder.absolute().parents):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(folder))
     make_folder(folder.parent)
-    folder.mkdir(exist_ok=True)
+    with suppress(FileExistsError):
+        folder.mkdir()
+        inherit(folder)
     flush_name(folder)
 
 
@@ -50,12 +55,14 @@ def replacing(path: Path, *, for_good: bool = False) -> Iterator[Path]:
     temporary = unfinished_beside(path)
     try:
         yield temporary
+        inherit(temporary)
         flush_file(temporary)
         vouching = checksum(temporary) if for_good else b""
         patiently(lambda: temporary.replace(path))
         flush_name(path)
         if for_good:
             checksum_path(path).write_bytes(vouching)
+            inherit(checksum_path(path))
     finally:
         with suppress(OSError):
             temporary.unlink()
@@ -80,12 +87,15 @@ def publishing(folder: Path) -> Iterator[Path]:
     make_folder(folder.parent)
     temporary = unfinished_beside(folder)
     temporary.mkdir()
+    inherit(temporary)
     try:
         yield temporary
         for file in [path for path in temporary.rglob("*") if path.is_file()]:
             checksum_path(file).write_bytes(checksum(file))
             flush_file(file)
             flush_name(file)
+        for part in sorted(temporary.rglob("*")):
+            inherit(part)
         patiently(rename)
         flush_name(folder)
     finally:
@@ -98,19 +108,51 @@ def write_atomically(path: Path, content: bytes, *, for_good: bool = False) -> N
 
 
 @contextmanager
-def replacing_output(path: Path) -> Iterator[Path]:
-    """As `replacing`, for a file that the user named: its folder is made, and a failure is put plainly."""
+def staging(folder: Path) -> Iterator[Path]:
+    """Gives a private folder inside `folder` to work in. One that a kill leaves is cleared by the next."""
+    clear_stages(folder)
+    stage = folder / f"{STAGE_PREFIX}{uuid.uuid4().hex[:12]}"
+    with taking_turns(_lock_of(stage), lambda: None):
+        try:
+            stage.mkdir(0o700)
+            yield stage
+        finally:
+            shutil.rmtree(stage, ignore_errors=True)
+
+
+def clear_stages(folder: Path) -> None:
+    """Delete this user's stages whose process has died."""
+    for left in folder.glob(f"{STAGE_PREFIX}*"):
+        stage = left.with_name(left.name.removesuffix(".lock"))
+        if os.access(left, os.W_OK):
+            if_free(_lock_of(stage), partial(shutil.rmtree, stage, ignore_errors=True))
+
+
+def _lock_of(stage: Path) -> Path:
+    return stage.with_name(f"{stage.name}.lock")
+
+
+@contextmanager
+def replacing_output(path: Path, source: Path | None = None) -> Iterator[Path]:
+    """As `replacing`, for a file that the user named: its folder is made, and a failure is put plainly.
+
+    It is no more open than the file that it replaces, or the `source` of what it holds, such as a project.
+    """
     try:
         with suppress(FileExistsError):  # a file is in the way, which the write will report in better words
             path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as temporary:
-            yield temporary
+        with staging(path.parent) as stage:
+            yield (temporary := stage / f"output{path.suffix}")
+            flush_file(temporary)
+            narrow(temporary, (source, path))
+            patiently(lambda: temporary.replace(path))
+            flush_name(path)
     except OSError as error:
         raise PairdeskError(f"Cannot write {path}: {cause_in_words(error)}.") from error
 
 
-def save_output(path: Path, content: bytes) -> None:
-    with replacing_output(path) as temporary:
+def save_output(path: Path, content: bytes, source: Path | None = None) -> None:
+    with replacing_output(path, source) as temporary:
         temporary.write_bytes(content)
 
 

@@ -39,7 +39,7 @@ def project_files(project: Path, only: Iterable[str] | None = None) -> list[Path
 
 
 def _is_finished(name: str) -> bool:
-    return not name.startswith(UNFINISHED_PREFIX)
+    return UNFINISHED_PREFIX not in name
 
 
 def faults(files: list[Path], progress: Progress = silent) -> dict[Path, str]:

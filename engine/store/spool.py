@@ -10,6 +10,7 @@ from platformdirs import user_state_path
 
 from engine.errors import PairdeskError
 from engine.review.events import Event, Label
+from engine.store.access import inherit
 from engine.store.files import content_name, make_folder
 from engine.store.journal import append, decode, drop_torn_line, stamp, write_journal
 from engine.store.receipts import Receipt
@@ -55,9 +56,13 @@ class JournalWriter:
         spool: Path,
         prepare: Callable[[], None] = lambda: None,
         receipt: Receipt | None = None,
+        guard: Callable[[Path], None] = inherit,
     ) -> None:
-        """`prepare` is called before the first write, and again after one that failed."""
-        self.spool, self._prepare = spool, prepare
+        """`prepare` is called before the first write, and again after one that failed.
+
+        `guard` gives a new journal its permissions.
+        """
+        self.spool, self._prepare, self._guard = spool, prepare, guard
         self.trouble = ""  # why events are waiting, as the end of a sentence about the folder
         self._path, self._receipt = path, receipt
         self._may_be_torn = True  # a batch file's answers go on from an earlier sitting
@@ -72,7 +77,7 @@ class JournalWriter:
         if not self.waiting and self._append(events):
             return
         try:
-            self.spool.mkdir(parents=True, exist_ok=True)
+            self.spool.mkdir(0o700, parents=True, exist_ok=True)
             write_journal(self.spool, events[0].reviewer, events)
         except OSError as error:
             raise PairdeskError(
@@ -98,7 +103,10 @@ class JournalWriter:
                 self._prepare()
                 make_folder(self._path.parent)
                 drop_torn_line(self._path)
+            is_new = not self._path.exists()
             append(self._path, events)
+            if is_new:
+                self._guard(self._path)
         except OSError as error:
             self.trouble, self._may_be_torn = cause_of(error), True
             return False

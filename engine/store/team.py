@@ -67,8 +67,6 @@ def answers_path(batch_file: Path) -> Path:
 def save_docket(folder: Path, docket: Docket) -> None:
     with writing(folder):
         make_folder(labels_folder(folder))
-        if not settings_path(folder).exists():
-            save_settings(folder, ReviewSettings())
         save_arrays(queue_path(folder), _docket_arrays(docket))
 
 
@@ -107,18 +105,36 @@ def load_settings(folder: Path) -> ReviewSettings:
 
     A missing file is an error and not the defaults, which would lift every mask.
     """
-    with reading(settings_path(folder)):
+    try:
         return msgspec.json.decode(read_file(settings_path(folder)), type=ReviewSettings)
+    except (OSError, msgspec.DecodeError) as error:
+        raise PairdeskError(
+            f"Part of the project is missing or damaged: {settings_path(folder)}. It says what clerks may "
+            "see, so they get nothing until it is restored from a backup, or set again under Team."
+        ) from error
 
 
-def save_batch_file(path: Path, batch: BatchFile) -> None:
+def mask_warnings(folder: Path) -> tuple[str, ...]:
+    try:
+        return load_settings(folder).warnings
+    except PairdeskError as error:
+        return (str(error).replace(str(settings_path(folder)), "team/settings.json"),)
+
+
+def begin_settings(folder: Path) -> None:
+    """Give a new project the default settings. No later step does, or a lost file would lift every mask."""
+    if not settings_path(folder).exists():
+        save_settings(folder, ReviewSettings())
+
+
+def save_batch_file(path: Path, batch: BatchFile, project: Path) -> None:
     arrays = _docket_arrays(batch.docket) | {"cover": json_array(batch.cover)}
     for name, records in zip(("records_a", "records_b"), batch.docket.records, strict=True):
         table, sink = records.columns.add_column(0, "", records.ids), pa.BufferOutputStream()
         with pa.ipc.new_file(sink, table.schema) as writer:
             writer.write_table(table)
         arrays[name] = np.frombuffer(sink.getvalue(), np.uint8)
-    with replacing_output(path) as temporary:
+    with replacing_output(path, project) as temporary:
         write_arrays(temporary, arrays)
 
 

@@ -1,6 +1,7 @@
 """Where a reviewer's pairs come from and their events go: a project folder, or a batch file."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pyarrow as pa
 from engine.errors import PairdeskError
 from engine.records.table import RecordTable
 from engine.review.events import Event
+from engine.store.access import inherit, narrow
 from engine.store.format import migrate
 from engine.store.journal import JournalReader, journal_name, labels_folder
 from engine.store.project import LARGEST_IN_MEMORY, Project
@@ -39,7 +41,8 @@ class Workplace:
             journal = labels_folder(path) / journal_name(reviewer)
             self.reader = JournalReader(journal.parent)
         receipt = None if self.cover else Receipt(journal)
-        self.writer = JournalWriter(journal, spool_folder(path), self._migrate, receipt)
+        guard = partial(narrow, sources=[path]) if self.cover else inherit
+        self.writer = JournalWriter(journal, spool_folder(path), self._migrate, receipt, guard)
 
     def _migrate(self) -> None:
         if self.cover is None:

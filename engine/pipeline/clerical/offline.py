@@ -8,6 +8,7 @@ from pathlib import Path
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.pipeline.project.labels import read_ledger, record_events, write_events
+from engine.pipeline.project.masks import clerks_settings
 from engine.pipeline.project.queue import docket_for
 from engine.pipeline.project.versions import key_of
 from engine.records.table import NO_ROW
@@ -25,7 +26,6 @@ from engine.store.team import (
     BatchCover,
     BatchFile,
     answers_path,
-    load_settings,
     save_batch_file,
 )
 
@@ -52,13 +52,13 @@ def write_batch_file(analysis: Analysis, analyst: str, number: int, clerk: str, 
     roster = Roster(ledger)
     batch = roster.numbered(number)
     assignment = roster.assignment(batch, clerk, analyst)
-    docket, settings = docket_for(analysis), load_settings(analysis.project.folder)
+    docket, settings = docket_for(analysis), clerks_settings(analysis)
     unread = [pair for pair in roster.waiting(batch) if ledger.verdict_of(clerk, pair) is None]
     rows = [task.rows for task in tasks_for(docket, ledger, unread)]
     if not rows:
         raise PairdeskError(f"Batch {number} has no pairs left to read.")
     cover = BatchCover(BATCH_VERSION, batch.id, number, clerk, (analysis.a.name, analysis.b.name), settings)
-    save_batch_file(path, BatchFile(cover, excerpt(docket, settings, rows)))
+    save_batch_file(path, BatchFile(cover, excerpt(docket, settings, rows)), analysis.project.folder)
     if not same_person(roster.holder(batch), clerk):
         record_events(analysis.project.folder, [assignment])
     return len(rows)

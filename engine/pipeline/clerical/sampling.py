@@ -11,10 +11,12 @@ from engine.decide.blocking_loss import blocking_loss
 from engine.decide.loss_estimate import BlockingLoss as BlockingLoss
 from engine.export.tables import table_format, write_table
 from engine.pipeline.project.analysis import Analysis, rounds_of, seen_pairs
+from engine.pipeline.project.masks import clerks_settings
 from engine.pipeline.project.queue import publish_queue
 from engine.pipeline.project.versions import key_of
 from engine.records.table import NO_ROW
 from engine.review.ids import pair_ids, pair_rows
+from engine.review.layout import SIDES, columns_of, lines_for
 from engine.review.sampling import RANDOM, Draw, Pick, Round, pick_pairs
 from engine.store.samples import save_round
 
@@ -46,24 +48,32 @@ def pairs_for_estimate(analysis: Analysis, size: int) -> list[Draw]:
 def write_sample(analysis: Analysis, size: int, path: Path) -> int:
     """Write the next pairs with an empty label column and both records, but no score; give their number."""
     table_format(path)  # a bad name is refused before any pair is handed out
+    clerks_settings(analysis)  # and so are lost masks
     draws = next_pairs(analysis, size)
     write_draws(analysis, draws, path)
     return len(draws)
 
 
 def write_draws(analysis: Analysis, draws: Sequence[Draw], path: Path) -> None:
+    """The file is for a clerk, so it lacks the columns that are masked or hidden."""
+    settings, lines = clerks_settings(analysis), lines_for(analysis.spec.fields, analysis.a, analysis.b)
+    withheld = {one for line in lines if settings.visibility(line) != "shown" for one in columns_of(line)}
     rows = pair_rows(analysis.a, analysis.b, [(one.id_a, one.id_b) for one in draws], analysis.deduplicating)
     columns = {
         "id_a": pa.array([draw.id_a for draw in draws], pa.string()),
         "id_b": pa.array([draw.id_b for draw in draws], pa.string()),
         "label": pa.array([""] * len(draws), pa.string()),
     }
-    for side, table, some in zip("ab", (analysis.a, analysis.b), rows, strict=True):
+    for side, table, some in zip(SIDES, (analysis.a, analysis.b), rows, strict=True):
         records = table.columns.take(some)
-        columns |= {f"{side}.{name}": records[name] for name in records.column_names}
+        columns |= {
+            f"{'ab'[side]}.{name}": records[name]
+            for name in records.column_names
+            if (side, name) not in withheld
+        }
     columns["reason"] = pa.array([draw.reason for draw in draws], pa.string())
     columns["inclusion_probability"] = pa.array([draw.inclusion_probability for draw in draws], pa.float64())
-    write_table(pa.table(columns), path)
+    write_table(pa.table(columns), path, source=analysis.project.folder)
 
 
 def request_review(analysis: Analysis, pairs: Ints, reason: str) -> list[Draw]:

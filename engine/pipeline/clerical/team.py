@@ -1,8 +1,11 @@
 """What an analyst does to run a team: batches, adjudication, what clerks may see, and how it is all going."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis, ledger_of, with_latest_labels
@@ -31,6 +34,7 @@ from engine.review.ids import pair_ids, present_statuses
 from engine.review.layout import Line, ReviewSettings, lines_for
 from engine.review.ledger import UNRESOLVED, Status, in_time_order
 from engine.review.roster import Roster
+from engine.store.access import is_private
 from engine.store.team import load_settings, save_settings
 
 
@@ -70,7 +74,8 @@ class TeamOverview:
     outdated: int  # unread pairs in batches that a refit or a moved cutoff has taken out of the queue
     known_answers: int
     reveals: list[Reveal]
-    settings: ReviewSettings
+    settings: ReviewSettings | None  # None if they are lost
+    is_private: bool  # whether only its owner can open the project
     lines: tuple[Line, ...]
     damage: list[str]
     beyond_queue: int  # doubtful pairs that wait for room in the queue
@@ -110,7 +115,8 @@ def team_overview(analysis: Analysis) -> TeamOverview:
         outdated=len(unread.difference(queued)),
         known_answers=len(known_answers(ledger)),
         reveals=in_time_order(ledger.every(Reveal))[::-1],
-        settings=load_settings(analysis.project.folder),
+        settings=_settings_if_sound(analysis.project.folder),
+        is_private=is_private(analysis.project.folder),
         lines=lines_for(analysis.spec.fields, analysis.a, analysis.b),
         damage=[str(one) for one in damage],
         beyond_queue=max(left.left - MAX_QUEUE, 0),
@@ -191,15 +197,21 @@ def dissolve_batches(analysis: Analysis, analyst: str, numbers: Sequence[int]) -
     )
 
 
-def change_settings(folder: Path, before: ReviewSettings, after: ReviewSettings) -> None:
+def _settings_if_sound(folder: Path) -> ReviewSettings | None:
+    with suppress(PairdeskError):
+        return load_settings(folder)
+    return None
+
+
+def change_settings(folder: Path, before: ReviewSettings | None, after: ReviewSettings) -> None:
     names = [reviewer_name(name).casefold() for name in after.roster]
     if twice := [name for name in after.roster if names.count(name.casefold()) > 1]:
         raise PairdeskError(f"{twice[0]} is on the roster twice. Letter case does not tell two names apart.")
-    if load_settings(folder) != before:
+    if _settings_if_sound(folder) != before:
         raise PairdeskError(
             "Someone else has just changed what clerks see. Look at theirs, then make yours again."
         )
-    save_settings(folder, after)
+    save_settings(folder, replace(after, unconfirmed=()))
 
 
 def queued_pairs(analysis: Analysis) -> list[IdPair]:

@@ -38,6 +38,7 @@ from engine.spec.linkage import Cardinality, Spec
 from engine.store.journal import Stamp
 from engine.store.project import Project, State
 from engine.store.runs import load_fit, load_look_alikes, load_run, load_scores
+from engine.store.team import mask_warnings
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +109,7 @@ class Analysis:
             + self.answers.strays.warnings
             + tuple(warning for one in self.state.unfitted_deliveries for warning in one.warnings)
             + self._rule_warnings
+            + mask_warnings(self.project.folder)
             + self.state.file_warnings
             + self.fit.warnings
         )

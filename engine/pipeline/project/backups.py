@@ -6,6 +6,7 @@ from engine.errors import PairdeskError
 from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.store.backup import mend_from_backup, restore_backup, write_backup
+from engine.store.files import clear_stages
 from engine.store.project import Project
 
 
@@ -21,6 +22,9 @@ def restore(path: Path, folder: Path, progress: Progress = silent) -> str:
         return (
             f"Put back: {', '.join(mended)}." if mended else "The project lacks nothing that the backup has."
         )
-    if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
+    clear_stages(folder)
+    if folder.is_file() or any(
+        one.name[0] != "." and one.resolve() != path.resolve() for one in folder.glob("*")
+    ):
         raise PairdeskError(f"{folder} holds other files. Choose a new or empty folder.")
     return f"Restored {counted(restore_backup(path, folder, progress), 'file')} to {folder}."

@@ -10,6 +10,7 @@ from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ranking
 from engine.decide.unlinked_records import sampled_side
 from engine.pipeline.project.analysis import Analysis, ledger_of, rounds_of
+from engine.pipeline.project.masks import follow_columns
 from engine.review.acceptance import band_tests
 from engine.review.cards import PairCard, Presenter
 from engine.review.cluster_questions import merge_questions, split_questions
@@ -35,6 +36,7 @@ def publish_queue(analysis: Analysis) -> None:
     """
     docket = docket_for(analysis)
     if analysis.project.revision() == analysis.state.revision:
+        follow_columns(analysis)
         save_docket(analysis.project.folder, docket)
 
 

@@ -17,6 +17,7 @@ from engine.records.table import RecordTable
 from engine.store.files import cause_in_words
 from engine.store.project import Project, State
 from engine.store.runs import save_fit, save_run
+from engine.store.team import begin_settings
 from engine.threads import together
 
 
@@ -66,6 +67,8 @@ def with_saved(
 
 def commit(analysis: Analysis) -> Analysis:
     """Make the analysis the project's state, and give the clerks its queue."""
+    if not analysis.state.revision:
+        begin_settings(analysis.project.folder)
     committed = replace(analysis, state=analysis.project.commit(analysis.state), left_undone=())
     try:
         vouch_for_journals(analysis.project.folder)

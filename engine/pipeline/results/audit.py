@@ -39,5 +39,5 @@ def export_audit(
     for table, path in files:
         check_rows(len(table), kind, path.name)
     for table, path in files:
-        write_table(table, path, progress=progress)
+        write_table(table, path, progress=progress, source=analysis.project.folder)
     return len(links)

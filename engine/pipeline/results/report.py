@@ -94,7 +94,11 @@ def save_report(
     cover: ReportCover = NO_COVER,
     progress: Progress = silent,
 ) -> None:
-    save_output(path, methods_report(analysis, decide(analysis, rule, progress), groups, cover, progress))
+    save_output(
+        path,
+        methods_report(analysis, decide(analysis, rule, progress), groups, cover, progress),
+        analysis.project.folder,
+    )
 
 
 def methods_report(

@@ -176,7 +176,8 @@ class BatchesPanel(Panel):
         if overview.clerks != self.clerks.rows:
             self.clerks.show_rows(overview.clerks)
         if (
-            names := list(overview.settings.roster) or [clerk.name for clerk in overview.clerks]
+            names := list(overview.settings.roster if overview.settings else ())
+            or [clerk.name for clerk in overview.clerks]
         ) != self._names.stringList():
             self._names.setStringList(names)
         self.batches.update_rows(overview.batches, key=lambda batch: batch.number)

@@ -106,7 +106,7 @@ class TeamScreen(AnalysisScreen):
         self.arrivals.merge_files(request)
 
     def instructions(self) -> str:
-        return self.overview.settings.instructions if self.overview else ""
+        return self.overview.settings.instructions if self.overview and self.overview.settings else ""
 
     def _open_clerk(self) -> None:
         self.clerk.clerk.set_value(self.batches.clerks.current().name)

@@ -1,7 +1,7 @@
 """What clerks may see, and the log of what they revealed."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
@@ -31,7 +31,8 @@ _REVEAL_COLUMNS = [
 class SettingsPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._saved = self._draft = ReviewSettings()
+        self._draft = ReviewSettings()
+        self._saved: ReviewSettings | None = self._draft
         self.choices: dict[Line, Choice] = {}
         self._columns = QScrollArea(widgetResizable=True)
         self._columns.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -92,11 +93,24 @@ class SettingsPanel(Panel):
         if overview.reveals != self.reveals.rows:
             self.reveals.show_rows(overview.reveals)
         if overview.settings != self._saved:
-            if self._draft not in (self._saved, overview.settings):
+            if (
+                self._saved is not None
+                and self._draft != self._saved
+                and overview.settings != replace(self._draft, unconfirmed=())
+            ):
                 self.notice.say(
                     "Someone else has changed these settings. These are theirs; make yours again.", "warning"
                 )
-            self._saved = self._draft = overview.settings
+            self._saved = overview.settings
+            self._draft = overview.settings or reduce(
+                lambda draft, line: draft.with_visibility(line, "hidden"), overview.lines, ReviewSettings()
+            )
+            if overview.settings is None:
+                self.notice.say(
+                    "These settings are lost, and clerks get nothing until you choose them again.", "warning"
+                )
+            elif overview.settings.warnings:
+                self.notice.say(overview.settings.warnings[0], "warning")
         if self._typed_roster() != self._draft.roster:
             self.roster.setPlainText("\n".join(self._draft.roster))
         if self.instructions.toPlainText() != self._draft.instructions:
@@ -125,7 +139,7 @@ class SettingsPanel(Panel):
             choice.set_value(self._draft.visibility(line))
         self.show_score.setChecked(self._draft.show_score)
         self.allow_reveal.setChecked(self._draft.allow_reveal)
-        self.apply.setEnabled(self._draft != self._saved)
+        self.apply.setEnabled(self._draft != self._saved or bool(self._draft.unconfirmed))
         self.unsaved.setText("Clerks don't see these changes yet." if self._draft != self._saved else "")
 
     def _apply(self) -> None:
