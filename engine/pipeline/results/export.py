@@ -90,7 +90,7 @@ def export(
     named = {f"{name}.{options.table_format}": table for name, table in tables.items()}
     for name, table in named.items():
         check_rows(len(table), options.table_format, name)
-    with exporting(folder, progress) as stage:
+    with exporting(folder, progress, analysis.project.folder) as stage:
         for name, table in named.items():
             write_table(table, stage / name, exact_text=options.exact_text, progress=progress)
         if options.report:

@@ -17,6 +17,7 @@ from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.backups import back_up, restore
 from engine.pipeline.project.check import check_project
 from engine.pipeline.results.audit import export_audit
+from engine.pipeline.results.export import export
 from engine.review.batches import BatchPlan
 from engine.store.access import guard_project
 from engine.store.files import clear_stages, staging
@@ -44,6 +45,7 @@ def copies_of(project, out):
     answer(desk_of(out / "one.pairbatch", "away"), 1)
     write_sample(analysis, 5, out / "sample.csv")
     export_audit(analysis, out / "audit", "csv")
+    export(analysis, out / "export")
     back_up(project, out / "backup.zip")
     restore(out / "backup.zip", out / "restored")
     return out
