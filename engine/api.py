@@ -28,8 +28,9 @@ from engine.pipeline.linking import fitting
 from engine.pipeline.linking import import_pairs as importer
 from engine.pipeline.linking.deliveries import add_delivery, undo_delivery
 from engine.pipeline.linking.import_pairs import PairColumns, Scale, read_pair_table
-from engine.pipeline.linking.request import LinkRequest, link_as_asked
+from engine.pipeline.linking.request import LinkRequest, plan_request
 from engine.pipeline.linking.rules import edited_rules, effects_of_rules, set_rules
+from engine.pipeline.linking.run import run
 from engine.pipeline.linking.setup import set_up_notes
 from engine.pipeline.project.analysis import Analysis, open_analysis
 from engine.pipeline.results.changes import export_differences
@@ -78,12 +79,14 @@ def link(
     duplicates: Sequence[str] = (),
     model: Location | None = None,
     fresh: bool = False,
+    scheduler: str | None = None,
 ) -> None:
     """Link tables of people, or find the duplicates in one, and save the fit in the folder `project`.
 
     Without `spec`, a spec file, the project's set-up is kept or, if it has none or `fresh`, one is proposed.
     `duplicates` names the sources that may hold a person twice; frames are named a, b, c and so on. With
-    `model`, another project, nothing is fitted.
+    `model`, another project, nothing is fitted. `scheduler` is a Dask scheduler's address, or "local"; its
+    workers must see the files and the project.
     """
     tables = [table for table in (a, b, *more) if table is not None]
     with _as_files() as file:
@@ -98,8 +101,9 @@ def link(
             tuple(_listed(duplicates)),
             None if model is None else Path(model),
             fresh,
+            scheduler,
         )
-        analysis = link_as_asked(request, adapt=partial(_for_frames, tables))
+        analysis = run(plan_request(request, adapt=partial(_for_frames, tables)))
     _warn([*_reading_notes(analysis), *analysis.warnings])
 
 

@@ -31,6 +31,10 @@ class Workers:
     def run(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
         return self.map(stage, task, [arguments])[0]
 
+    def watched(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
+        """As `run`, for a task whose last argument is a `Progress`, by which it can report from here."""
+        return task(*arguments, self.progress)
+
     def joined(self, stage: str, task: Callable[..., Columns], calls: Calls) -> Columns:
         """Each of the tasks' columns, laid end to end."""
         return tuple(map(np.concatenate, zip(*self.results(stage, task, calls), strict=True)))

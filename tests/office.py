@@ -11,13 +11,13 @@ import pytest
 from engine.decide.linkage import Cutoffs
 from engine.pipeline.clerical.desk import Desk
 from engine.pipeline.clerical.reviewing import Reviewing
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.saving import set_cutoffs
 from engine.simulation.census import simulate, write_simulation
 from engine.spec.blocking import Key, Pass
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
+from tests.linked import link_files
 
 QUEUED = 120  # at least
 _BY_ID = Source(id_column="id")

@@ -77,7 +77,8 @@ def link(
     Example:
       pairdesk link a.csv b.csv --id id --project census
     """
-    from engine.pipeline.linking.request import LinkRequest, link_as_asked
+    from engine.pipeline.linking.request import LinkRequest, plan_request
+    from engine.pipeline.linking.run import run
     from engine.pipeline.linking.saved_model import model_origin
     from engine.pipeline.linking.setup import set_up_notes
 
@@ -86,7 +87,7 @@ def link(
         tuple(duplicates or ()), model, fresh, scheduler,
     )  # fmt: skip
     with progress_bar() as progress:
-        analysis = link_as_asked(request, progress)
+        analysis = run(plan_request(request, progress), progress)
     for table in dict.fromkeys((analysis.a, analysis.b)):
         print(f"{table.name}: {counted(len(table), 'record')}", *table.notes, sep="\n  ")
     notes = set_up_notes(analysis.a, None if analysis.deduplicating else analysis.b, analysis.spec.fields)

@@ -68,17 +68,21 @@ class Comparer:
 
 
 class RecordComparer:
-    """Every field's comparer. A record's codes lie side by side, so that a pair costs one cache miss."""
+    """Every field's comparer, for about so many pairs."""
 
-    def __init__(self, comparers: Sequence[Comparer]) -> None:
-        self.fields = comparers
-        self._codes_b = np.column_stack([one.encoded.b for one in comparers])
+    def __init__(self, comparers: Sequence[Comparer], pairs: int) -> None:
+        self.fields, codes = comparers, [one.encoded.b for one in comparers]
+        # With a record's codes side by side a pair costs one cache miss, but laying them out costs more.
+        self._codes_b = np.column_stack(codes) if pairs > len(codes[0]) else None
         column = {one.encoded.field.name: at for at, one in enumerate(comparers)}
         self._partners = [column[(one.partner or one.encoded).field.name] for one in comparers]
 
     def levels(self, rows_a: Ints, rows_b: Ints, skip: Container[int] = ()) -> dict[int, Ints]:
         """Each pair's level on every field, by the field's place, except for the places in `skip`."""
-        y = _gather(self._codes_b, rows_b)
+        if self._codes_b is None:
+            y: Sequence[Ints] | Ints = [one.encoded.b.take(rows_b) for one in self.fields]
+        else:
+            y = _gather(self._codes_b, rows_b)
         return {
             at: one.value_levels(rows_a, rows_b, y[at], y[self._partners[at]])
             for at, one in enumerate(self.fields)

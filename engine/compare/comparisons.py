@@ -6,7 +6,7 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Floats, Ints
 from engine.compare.pair_list import PairList
 from engine.records.households import Households
 from engine.records.source_pairs import Sources
@@ -35,18 +35,6 @@ class FieldLevels(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class SearchSample:
-    """A small linkage that ignores the passes: sampled records, with their likeliest partners."""
-
-    comparisons: "Comparisons"  # in which the sampled records are numbered from 0
-    a: Ints  # each pair's row in the whole of the first file
-    b: Ints
-    missed: Flags  # whether no pass finds the pair
-    records: int  # that were looked up
-    design_weight: float  # how many pairs of the whole files each represents
-
-
-@dataclass(frozen=True, eq=False)
 class Comparisons(PairList):
     """Every candidate is counted in the pattern table; those that could be matches are also retained.
 
@@ -67,7 +55,6 @@ class Comparisons(PairList):
     share_a: Floats  # (F, size_a) float32: how common the record's value is among both files' values
     share_b: Floats  # (F, size_b) the same; 0 where blank
     pruned: bool = False  # whether a fit has shown that the pairs not retained are all hopeless
-    search: SearchSample | None = None  # shows what blocking loses; it is not saved
     households: Households | None = None
     sources: Sources | None = None
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.compare.comparer import comparer_for
 from engine.compare.comparisons import BLANK, Comparisons
 from engine.compare.given_pairs import tally_of_rows
 from engine.compare.merging import with_tally
@@ -16,7 +15,6 @@ from engine.progress import Progress, silent
 from engine.records.households import Households, Membership
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Pass
-from engine.threads import in_threads
 
 STAGE = "Comparing housemates"
 _MOST_TIED = 4  # best partners of a record; more say nothing about its household
@@ -30,18 +28,12 @@ def with_housemates(
     passes: Sequence[Pass],
     households: Households,
     progress: Progress = silent,
+    delivered: tuple[Flags, Flags] | None = None,
 ) -> Comparisons:
     """The comparisons with their households, and with the housemates of each record and its best partner."""
     best = best_pairs(comparisons, households)
-    tally = housemates_tally(comparisons, records, passes, households, best, progress)
-    return with_found_housemates(with_tally(comparisons, tally), households)
-
-
-def with_found_housemates(whole: Comparisons, households: Households) -> Comparisons:
-    """For comparisons that have gained the housemates' pairs, which blocking has then not lost."""
-    if (search := whole.search) is not None:
-        search = replace(search, missed=search.missed & (whole.find(search.a, search.b) < 0))
-    return replace(whole, households=households, search=search)
+    tally = housemates_tally(comparisons, records, passes, households, best, progress, delivered)
+    return replace(with_tally(comparisons, tally), households=households)
 
 
 def housemates_tally(
@@ -59,15 +51,13 @@ def housemates_tally(
     if delivered:
         wanted = delivered[0][a] | delivered[1][b]
         a, b = a[wanted], b[wanted]
-    levels = np.empty((len(a), len(records.fields)), np.uint8)
-    fields = records.fields if len(a) else ()
-    compared = in_threads(lambda one: comparer_for(records, one).levels(a, b), fields, STAGE, progress)
-    for at, column in enumerate(compared):
-        levels[:, at] = column
-    is_own = [field.role == "person" for field in comparisons.fields]
-    alike = generous_weights(comparisons.fields, np.where(is_own, levels, BLANK)) > _UNLIKE
-    progress(STAGE, None)
-    return tally_of_rows(records, passes, comparisons.fields, a[alike], b[alike], list(levels[alike].T))
+    fields = comparisons.fields
+    is_own = [field.role == "person" for field in fields]
+
+    def are_alike(levels: Sequence[Ints]) -> Flags:
+        return generous_weights(fields, np.where(is_own, np.column_stack(levels), BLANK)) > _UNLIKE
+
+    return tally_of_rows(records, passes, fields, (a, b), progress, STAGE, are_alike)
 
 
 def best_pairs(comparisons: Comparisons, households: Households) -> tuple[Ints, Ints]:

@@ -10,7 +10,8 @@ from scipy.special import expit
 
 from engine.arrays import Floats, Ints
 from engine.blocking.overlap import Codes
-from engine.compare.candidates import prepare_fields
+from engine.compare.chance import measure_fields
+from engine.compare.comparer import comparer_for
 from engine.compare.comparisons import BLANK, DISAGREE, FieldLevels
 from engine.compare.search import SAMPLED_RECORDS, search
 from engine.em import EMSteps, run_em
@@ -39,8 +40,12 @@ class Pilot:
 def run_pilot(records: EncodedRecords, keys: dict[Key, Codes], seed: int, progress: Progress) -> Pilot:
     found = search(records, keys, SAMPLED_RECORDS, _PARTNERS, np.random.default_rng(seed), progress)
     a, b, others = found.a, found.b, max(records.size_a, records.size_b)
-    comparers, fields, _ = prepare_fields(records, seed, progress)
-    levels = list(in_threads(lambda one: one.levels(a, b), comparers, "Trying a sample", progress))
+    fields = measure_fields(records, seed, progress)
+    levels = list(
+        in_threads(
+            lambda one: comparer_for(records, one).levels(a, b), records.fields, "Trying a sample", progress
+        )
+    )
     model = _QuickModel(fields, levels, found.asker, len(found.rows), max(others, 1), records.deduplicating)
     probability = model.e_step(run_em(model, (model.starts, 0.5), _ITERATIONS - 1).parameters)
     likely = probability > _NEGLIGIBLE

@@ -73,6 +73,12 @@ class Pruner:
             codes, counts, a[kept].astype(np.int32), b[kept].astype(np.int32), code[kept], found_by[kept]
         )
 
+    def retain(
+        self, share_a: Floats, a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]
+    ) -> PatternTally:
+        """The tally, thinned by how common the values of the first file's records are."""
+        return self.thinned(self.tally(a, b, found_by, levels), share_a)
+
     def thinned(self, tally: PatternTally, share_a: Floats) -> PatternTally:
         """The tally without pairs whose odds stay under even after the rarity of their values is counted.
 

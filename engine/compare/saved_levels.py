@@ -1,34 +1,31 @@
 """Comparing records with the levels, u probabilities and frequencies of a model that was fitted earlier."""
 
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from engine.arrays import Ints
-from engine.blocking.join import CandidatePairs
 from engine.blocking.passes import MAX_CANDIDATES
-from engine.compare.candidates import MAX_RETAINED
-from engine.compare.comparer import RecordComparer, comparer_for
+from engine.compare.chance import record_shares
 from engine.compare.comparisons import Comparisons, FieldLevels
-from engine.compare.patterns import PatternTally, add_tallies
+from engine.compare.loop import MAX_RETAINED, PairSource, check_retained, tally_pairs
+from engine.compare.merging import with_tally
+from engine.compare.patterns import PatternTally
 from engine.compare.pruning import Pruner
 from engine.errors import PairdeskError
 from engine.progress import Progress
 from engine.records.frequencies import fitted_shares
 from engine.records.table import EncodedRecords
-from engine.threads import in_threads
 
 
 def no_pairs(fields: tuple[FieldLevels, ...], records: EncodedRecords) -> Comparisons:
     """Comparisons of records that are `as_fitted`, before any pair is compared."""
-    share_a = np.array([fitted_shares(one, one.a) for one in records.fields])
     alone, nothing = records.deduplicating, np.empty(0, np.int32)
-    share_b = share_a if alone else np.array([fitted_shares(one, one.b) for one in records.fields])
     return Comparisons(
         records.size_a, records.size_b, alone, fields, np.empty((0, len(fields)), np.uint8),
-        np.empty(0, np.int64), nothing, nothing, nothing, np.empty(0, np.uint32), share_a, share_b,
-        sources=records.sources,
+        np.empty(0, np.int64), nothing, nothing, nothing, np.empty(0, np.uint32),
+        *record_shares(records), sources=records.sources,
     )  # fmt: skip
 
 
@@ -43,35 +40,16 @@ def with_rows(old: Comparisons, records: EncodedRecords, side: int, rows: Ints) 
     )
 
 
-def tally_candidates(
-    known: Comparisons,
-    records: EncodedRecords,
-    candidates: CandidatePairs,
-    pairs_of: Callable[[range], tuple[Ints, Ints, Ints]],
-    keep_all: bool,
-    progress: Progress,
-) -> PatternTally:
-    """Candidates that are to join the `known` ones, compared and pruned as they would be together."""
-    count = sum(one.pairs for one in candidates.passes)
-    _refuse_past(MAX_RETAINED if keep_all else MAX_CANDIDATES, count)
+def with_candidates(
+    known: Comparisons, records: EncodedRecords, source: PairSource, keep_all: bool, progress: Progress
+) -> Comparisons:
+    """The `known` pairs and the source's, which are compared and pruned as they would be together."""
+    _refuse_past(MAX_RETAINED if keep_all else MAX_CANDIDATES, source.count)
     shape = records.size_a, records.size_b, records.deduplicating
-    pruner = Pruner.of(known.fields, shape, count + int(known.counts.sum()), keep_all)
-    comparer = RecordComparer(
-        list(in_threads(lambda one: comparer_for(records, one), records.fields, "Comparing pairs", progress))
-    )
-
-    def compare_chunk(chunk: range) -> PatternTally:
-        a, b, found_by = records.allowed(*pairs_of(chunk))
-        levels = list(comparer.levels(a, b).values())
-        return pruner.thinned(pruner.tally(a, b, found_by, levels), known.share_a)
-
-    def tallies(chunks: Sequence[range]) -> Iterator[PatternTally]:
-        retained = len(known)
-        for tally in in_threads(compare_chunk, chunks, "Comparing pairs", progress):
-            _refuse_past(MAX_RETAINED, retained := retained + len(tally.a))
-            yield tally
-
-    return _in_order(add_tallies(tallies(candidates.chunks())), records.size_b)
+    pruner = Pruner.of(known.fields, shape, source.count + int(known.counts.sum()), keep_all)
+    tally = tally_pairs(records, source, partial(pruner.retain, known.share_a), progress)
+    check_retained(len(known) + len(tally.a), MAX_RETAINED)
+    return with_tally(known, _in_order(tally, records.size_b))
 
 
 def _in_order(tally: PatternTally, size_b: int) -> PatternTally:

@@ -15,10 +15,11 @@ from engine.arrays import Flags, Floats, Ints
 from engine.blocking.neighbours import nearest_records
 from engine.blocking.overlap import Codes, codes_for
 from engine.blocking.passes import pass_finds
+from engine.compare.chance import measure_fields, record_shares
 from engine.compare.comparators import comparator_of
-from engine.compare.comparer import Comparer
-from engine.compare.comparisons import Comparisons, FieldLevels, SearchSample
-from engine.compare.patterns import add_tallies, pattern_levels
+from engine.compare.comparisons import Comparisons
+from engine.compare.loop import PairSource, tally_pairs
+from engine.compare.patterns import pattern_levels
 from engine.compare.pruning import Pruner
 from engine.compare.u_probabilities import value_counts
 from engine.kernels import kernel
@@ -36,6 +37,18 @@ _PARTNERS_FOR_LOSS = 200  # of each record: a lost match shares few keys, and ra
 _LONGEST_LOOKUP = 10_000  # a key shared by more records than this says little and costs much
 _NEIGHBOURS = 50  # of a text: several times what a proposed pass takes
 _ROWS_AT_ONCE = 250
+
+
+@dataclass(frozen=True, eq=False)
+class SearchSample:
+    """A small linkage that ignores the passes: sampled records, with their likeliest partners."""
+
+    comparisons: Comparisons  # in which the sampled records are numbered from 0
+    a: Ints  # each pair's row in the whole of the first file
+    b: Ints
+    missed: Flags  # whether no pass finds the pair
+    records: int  # that were looked up
+    design_weight: float  # how many pairs of the whole files each represents
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,30 +98,24 @@ def search(
 
 
 def search_sample(
-    records: EncodedRecords,
-    comparers: Sequence[Comparer],
-    fields: tuple[FieldLevels, ...],
-    value_shares: tuple[Floats, Floats],
-    passes: Sequence[Pass],
-    seed: int,
-    progress: Progress,
+    records: EncodedRecords, passes: Sequence[Pass], seed: int, progress: Progress
 ) -> SearchSample:
-    """A search's pairs, compared and pruned. The comparers, fields and shares are from `prepare_fields`."""
+    """A search's pairs, compared and pruned."""
+    fields = measure_fields(records, seed, progress)
     keys = likely_keys(records, progress)
     # Not the pilot's records: proposed passes were chosen to keep the matches of those.
     found = search(
         records, keys, _SAMPLED_FOR_LOSS, _PARTNERS_FOR_LOSS, np.random.default_rng([seed, 1]), progress
     )
     a, b = np.divmod(np.sort(found.a * records.size_b + found.b), max(records.size_b, 1))
-    levels = list(in_threads(lambda one: one.levels(a, b), comparers, "Trying a sample", progress))
     pruner = Pruner.of(
         fields, (records.size_a, records.size_b, records.deduplicating), len(a), keep_all=False
     )
-    tally = add_tallies([pruner.tally(a, b, np.ones(len(a), np.uint32), levels)])
+    tally = tally_pairs(records, PairSource.listed(a, b), pruner.tally, progress, "Trying a sample")
     missed = np.ones(len(tally.a), bool)
     for one in passes:
         missed &= ~pass_finds(records, one, tally.a, tally.b, keys)
-    rows, shares, sampled = [tally.a, tally.b], list(value_shares), int(_looks_up_second(records))
+    rows, shares, sampled = [tally.a, tally.b], list(record_shares(records)), int(_looks_up_second(records))
     rows[sampled] = np.searchsorted(found.rows, rows[sampled]).astype(np.int32)
     shares[sampled] = shares[sampled].take(found.rows, axis=1)
     patterns = pattern_levels(tally.codes, [len(field.levels) for field in fields])

@@ -1,26 +1,17 @@
-"""Matches that no blocking pass found, estimated from a search that ignores the passes.
-
-The project's own fit cannot score the search's pairs fairly, since it learnt from the candidates. With passes
-on the address it has never seen a mover, and finds too few. With passes on the birth date it has never seen
-siblings, and takes them for lost matches. So the default model is fitted afresh, to the search's pairs.
-"""
+"""Matches that no blocking pass found, estimated from a search that ignores the passes."""
 
 import numpy as np
 
 from engine.arrays import Flags, Floats, sum_by
-from engine.compare.comparisons import Comparisons, SearchSample
-from engine.compare.labels import NO_LABELS
+from engine.compare.comparisons import Comparisons
 from engine.compare.pair_list import PairList
+from engine.compare.search import SearchSample
 from engine.decide.entities import components
 from engine.decide.loss_estimate import BlockingLoss
 from engine.model.fit import Scores
-from engine.model.train import train
-from engine.progress import Progress, silent
 from engine.spec.blocking import leaves_pairs_out
 from engine.spec.linkage import Spec, single_sides
-from engine.spec.model import ModelSpec
 
-_STAGE = "Estimating what blocking lost"
 _LEAST_RECALL = 0.5  # a search that finds less of the known matches says too little about the unknown ones
 _UNSEEN = 0.5  # pairs added to those seen, since a search that finds no loss does not prove there is none
 _LARGE_SHARE = 0.02  # of all matches: a smaller loss hardly moves a published figure
@@ -31,20 +22,25 @@ def _unknown(reason: str) -> BlockingLoss:
     return BlockingLoss(None, f"The number of matches lost in blocking is unknown, since {reason}.")
 
 
-def blocking_loss(pairs: PairList, scores: Scores, spec: Spec, progress: Progress = silent) -> BlockingLoss:
-    """The expected matches among the searched pairs that no pass finds, scaled to the whole files."""
+def blocking_loss(
+    pairs: PairList,
+    scores: Scores,
+    spec: Spec,
+    search: SearchSample | None = None,
+    searched: Scores | None = None,
+) -> BlockingLoss:
+    """The expected matches among the searched pairs that no pass finds, scaled to the whole files.
+
+    `searched` are the scores of the search's pairs, if it found any.
+    """
     if not isinstance(pairs, Comparisons):
         return _unknown("another tool chose the pairs")
     if not leaves_pairs_out(spec.passes):
         return BlockingLoss(0.0, "Every pair was compared.")
-    if (search := pairs.search) is None:
+    if search is None:
         return _unknown("no search was made beyond the passes. Link again, on one machine, to make one")
-    if not len(search.a):
+    if searched is None:
         return _unknown("a search that ignores the passes found no pairs")
-    cardinality = "many-to-many" if pairs.deduplicating else spec.cardinality
-    _, searched = train(
-        search.comparisons, NO_LABELS, ModelSpec(), cardinality, progress=lambda *_: progress(_STAGE, None)
-    )
     known = float(scores.probability.sum())
     found = searched.probability[~search.missed].sum()
     if found + _FEWEST_SEEN < _LEAST_RECALL * known / search.design_weight:

@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from engine.distributed import by_file
 from engine.errors import PairdeskError
-from engine.progress import Progress
+from engine.progress import Progress, silent
+from engine.store.files import UNFINISHED_PREFIX
+from engine.store.project import Project, writing
 from engine.threads import core_count
 from engine.workers import Calls, Columns, TaskResult, Workers
 
@@ -34,6 +37,9 @@ class Cluster(Workers):
     @property
     def threads(self) -> int:
         return sum(self.client.nthreads().values())
+
+    def watched(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
+        return self.run(stage, task, *arguments, silent)
 
     def joined(self, stage: str, task: Callable[..., Columns], calls: Calls) -> Columns:
         return by_file.joined_on_disk(self.results(stage, task, calls), self.scratch)
@@ -110,6 +116,20 @@ def _result(future: Any) -> Any:
     if isinstance(result, PairdeskError):
         raise result
     return pickle.loads(result)
+
+
+@contextmanager
+def cluster_for(project: Project, address: str, progress: Progress) -> Iterator[Cluster]:
+    """A cluster whose scratch folder is in the project. Its workers must see that under the same path."""
+    folder = project.folder.absolute()
+    with connect(address, progress) as client:
+        project.create()
+        with writing(folder):
+            scratch = TemporaryDirectory(prefix=UNFINISHED_PREFIX, dir=folder, ignore_cleanup_errors=True)
+        with scratch:
+            # Workers may run as other users; whoever may write to the project may write here.
+            Path(scratch.name).chmod(folder.stat().st_mode)
+            yield Cluster(progress, client=client, scratch=Path(scratch.name))
 
 
 @contextmanager

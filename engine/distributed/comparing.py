@@ -12,28 +12,25 @@ from engine.arrays import Floats, Ints
 from engine.blocking.join import CandidatePairs
 from engine.blocking.keys import KeyCodes, key_codes, key_text
 from engine.blocking.passes import MAX_CANDIDATES, overlaps, pass_blocks, too_many_pairs
-from engine.compare.candidates import MAX_RETAINED, assemble, prepare_fields
+from engine.compare.candidates import assemble
 from engine.compare.comparators import comparator_of
-from engine.compare.comparer import RecordComparer, comparer_for
-from engine.compare.comparisons import Comparisons, SearchSample
+from engine.compare.comparisons import Comparisons
+from engine.compare.loop import MAX_RETAINED, Pairs, PairSource, check_retained, tally_pairs
 from engine.compare.patterns import PatternTally, add_tallies
 from engine.compare.pruning import Pruner
-from engine.compare.search import search_sample
 from engine.compare.u_probabilities import pairs_between
 from engine.distributed.cluster import Cluster
-from engine.distributed.frequencies import measure_fields
+from engine.distributed.frequencies import measure_on_cluster
 from engine.distributed.pair_files import PairFile, with_pairs
 from engine.distributed.shuffle import map_table, read_bucket, text_hashes, write_buckets
 from engine.distributed.standard import Partition, StandardFiles, encode, load_part, plain_text
 from engine.errors import PairdeskError
 from engine.model.pruning import MANY_RECORDS
-from engine.progress import silent
 from engine.records.table import EncodedRecords, field_named
-from engine.spec.blocking import Pass, leaves_pairs_out
+from engine.spec.blocking import Pass
 from engine.spec.fields import Field
 
 TASK_PAIRS = 10_000_000
-SEARCHED_RECORDS = 1_000_000  # of each file: the search for lost matches holds both whole on one worker
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 MAX_ON_DISK = 2_000_000_000  # retained pairs, which are numbered in 32 bits
 
@@ -78,7 +75,7 @@ def compare_on_cluster(
     _refuse_too_many(
         passes, counts.reshape(len(passes), buckets, 2), MAX_CANDIDATES * max(cluster.threads, 1)
     )
-    fields, shares = measure_fields(cluster, files, seed)
+    fields, shares = measure_on_cluster(cluster, files, seed)
     pruner = Pruner.of(fields, files.shape, counts[:, 0].sum(), keep_all)
     tasks: list[_Task] = []
     for (at, bucket), pairs in zip(places, counts[:, 0], strict=True):
@@ -92,14 +89,7 @@ def compare_on_cluster(
     total = add_tallies(_within(limit, cluster.results("Comparing pairs", _compare_task, calls)))
     pair_files = [task.file for task in tasks]
     whole = with_pairs(cluster, assemble(total, fields, *shares, files.shape[2]), pair_files)
-    if leaves_pairs_out(passes) and max(files.shape[:2]) <= SEARCHED_RECORDS:
-        whole = replace(whole, search=cluster.run("Looking for likely matches", _search, files, passes, seed))
-    return whole, pair_files
-
-
-def _search(files: StandardFiles, passes: Sequence[Pass], seed: int) -> SearchSample:
-    records = files.sample(SEARCHED_RECORDS, seed)  # all of them
-    return search_sample(records, *prepare_fields(records, seed, silent), passes, seed, silent)
+    return replace(whole, sources=files.sources), pair_files
 
 
 def _refuse_too_many(passes: Sequence[Pass], counts: Ints, limit: int) -> None:
@@ -113,11 +103,7 @@ def _refuse_too_many(passes: Sequence[Pass], counts: Ints, limit: int) -> None:
 def _within(limit: int, counted: Iterator[tuple[PatternTally, int]]) -> Iterator[PatternTally]:
     retained = 0
     for tally, pairs in counted:
-        if (retained := retained + pairs) > limit:
-            raise PairdeskError(
-                f"More than the limit of {limit:,} pairs would have to be kept. Add keys to the "
-                "largest blocking passes, or link the files region by region."
-            )
+        check_retained(retained := retained + pairs, limit)
         yield tally
 
 
@@ -167,25 +153,27 @@ def _compare_task(
 ) -> tuple[PatternTally, int]:
     """Write the retained pairs, and give the patterns' counts and the number written."""
     sides = _load_bucket(files, task.of_pass, task.bucket)
-    records = encode(files.fields, sides)
     rows_a, rows_b = sides[0]["row"].to_numpy(), sides[-1]["row"].to_numpy()
+    records = files.with_sources(encode(files.fields, sides), rows_a)
     del sides
     candidates = CandidatePairs.of([pass_blocks(records, passes[task.of_pass])])
-    comparer = RecordComparer([comparer_for(records, encoded) for encoded in records.fields])
     keys = {
         key: key_codes(field_named(records, key.field), key) for key in {k for p in passes for k in p.keys}
     }
     keys_of_passes = [[keys[key] for key in one.keys] for one in passes]
 
-    def tally(rows: range) -> PatternTally:
+    def new_pairs(rows: range) -> Pairs:
         a, b, _ = candidates.pairs(rows)
         found_by = _found_by(keys_of_passes, a, b)
         new = np.flatnonzero(found_by & (1 << task.of_pass) - 1 == 0)  # the first pass to find a pair has it
-        a, b = a[new], b[new]
-        levels = [*comparer.levels(a, b).values()]
-        return pruner.thinned(pruner.tally(rows_a[a], rows_b[b], found_by[new], levels), share_a)
+        return a[new], b[new], found_by[new]
 
-    total = add_tallies(map(tally, candidates.chunks()[task.turn :: task.sharers] or [range(0)]))
+    def retain(a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> PatternTally:
+        return pruner.retain(share_a, rows_a[a], rows_b[b], found_by, levels)
+
+    source = PairSource.of_passes(records, candidates, new_pairs)
+    source = replace(source, chunks=source.chunks[task.turn :: task.sharers] or [range(0)])
+    total = tally_pairs(records, source, retain, None)
     return task.file.write(total), len(total.a)
 
 

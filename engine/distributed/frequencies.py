@@ -8,50 +8,47 @@ import pyarrow as pa
 
 from engine.arrays import Floats, Ints
 from engine.compare import u_probabilities
-from engine.compare.candidates import field_levels
-from engine.compare.comparer import comparer_for
+from engine.compare.chance import STAGE, Sampled, fields_levels, measure_sample
 from engine.compare.comparisons import FieldLevels
-from engine.compare.joint_agreement import joint_agreement_ratios
 from engine.distributed.by_file import joined_on_disk
 from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import read_bucket, text_hashes, write_buckets
 from engine.distributed.standard import Partition, StandardFiles, load_part
+from engine.progress import silent
 from engine.spec.fields import Field
 from engine.store.files import load_arrays, save_arrays
 
 
-def measure_fields(
+def measure_on_cluster(
     cluster: Cluster, files: StandardFiles, seed: int
 ) -> tuple[tuple[FieldLevels, ...], tuple[Floats, Floats]]:
-    """Each field's u probabilities and each record's value frequencies, as `prepare_fields` gives them."""
-    stage, buckets = "Measuring chance agreement", len(files.parts)
+    """What `measure_fields` and `record_shares` give."""
+    stage, buckets = STAGE, len(files.parts)
     alone = files.shape[2]
     filled = np.array(cluster.map(stage, _shuffle_values, [(p, files.fields, buckets) for p in files.parts]))
     filled_a, filled_b = (
         filled[: len(files.sides[0])].sum(axis=0),
         filled[-len(files.sides[-1]) :].sum(axis=0),
     )
-    unequal, joint_agreement = cluster.run(stage, _measure_sample, files, seed)
-    fields, shares = [], []
-    for at, field in enumerate(files.fields):
+    sampled = cluster.run(stage, _measure_sample, files, seed)
+    totals, shares = [], []
+    for at in range(len(files.fields)):
         equal, together, edges = zip(
             *cluster.map(stage, _count_values, [(files, at, k) for k in range(buckets)]), strict=True
         )
         counts = map(np.split, together, edges)
         total, by_part = filled_a[at] + filled_b[at], zip(files.parts, zip(*counts, strict=True), strict=True)
         shares.append(cluster.map(stage, _shares, [(part, at, own, total) for part, own in by_part]))
-        totals = u_probabilities.ValueTotals(
-            u_probabilities.pairs_between(filled_a[at], filled_b[at], alone), sum(equal)
-        )
-        pairs = u_probabilities.level_pairs(unequal[at], totals, u_probabilities.pairs_between(*files.shape))
-        fields.append(field_levels(field, u_probabilities.anchored_u(pairs), joint_agreement[at]))
+        with_values = u_probabilities.pairs_between(filled_a[at], filled_b[at], alone)
+        totals.append(u_probabilities.ValueTotals(with_values, sum(equal)))
+    fields = fields_levels(files.fields, sampled, totals, u_probabilities.pairs_between(*files.shape))
 
     def of_side(parts: int) -> Floats:
         pieces = ((of_field.pop(0),) for of_field in shares for _ in range(parts))
         return joined_on_disk(pieces, cluster.scratch)[0].reshape(len(fields), -1)
 
     of_sides = [of_side(len(side)) for side in files.sides]
-    return tuple(fields), (of_sides[0], of_sides[-1])
+    return fields, (of_sides[0], of_sides[-1])
 
 
 def _shares(part: Partition, field: int, counts: Sequence[Ints], total: int) -> Floats:
@@ -92,11 +89,6 @@ def _count_values(files: StandardFiles, field: int, bucket: int) -> tuple[int, I
     return equal, (count_a + count_b)[codes].astype(np.int32), edges[1:-1]
 
 
-def _measure_sample(files: StandardFiles, seed: int) -> tuple[list[Floats], list[tuple[float, ...]]]:
+def _measure_sample(files: StandardFiles, seed: int) -> list[Sampled]:
     sample = files.sample(u_probabilities.SAMPLED_RECORDS, seed)
-    rows = np.arange(sample.size_a), np.arange(sample.size_b)
-    unequal = [
-        u_probabilities.unequal_shares(comparer_for(sample, encoded), *rows, sample.deduplicating, seed)
-        for encoded in sample.fields
-    ]
-    return unequal, joint_agreement_ratios(sample, *rows)
+    return measure_sample(sample, np.arange(sample.size_a), np.arange(sample.size_b), seed, silent)

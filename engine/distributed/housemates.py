@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from engine.arrays import Ints
 from engine.compare.comparisons import Comparisons
-from engine.compare.housemates import STAGE, best_pairs, housemates_tally, with_found_housemates
+from engine.compare.housemates import STAGE, best_pairs, housemates_tally
 from engine.compare.merging import retaining, with_tally
 from engine.compare.patterns import PatternTally, add_tallies
 from engine.distributed.cluster import Cluster
@@ -34,7 +34,7 @@ def with_housemates_on_cluster(
         for first, file in zip(firsts, added, strict=True)
     ]
     counted = with_tally(retaining(compared, slice(0)), add_tallies(cluster.results(STAGE, _compare, calls)))
-    return with_found_housemates(with_pairs(cluster, counted, [*pair_files, *added]), households)
+    return replace(with_pairs(cluster, counted, [*pair_files, *added]), households=households)
 
 
 def _compare(

@@ -9,16 +9,19 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Ints
-from engine.compare.u_probabilities import sample_rows
+from engine.compare.u_probabilities import pairs_between, sample_rows
 from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import map_table, write_table
 from engine.records.clean.standardise import standardise
+from engine.records.source_pairs import Sources
+from engine.records.sources import sources_of
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords
 from engine.spec.fields import Field
 from engine.store.files import replacing
 from engine.store.project import Project
 
 PART_RECORDS = 500_000
+_FOR_ONE_WORKER = 1_000_000  # records of each file
 _VALUES = pa.schema({"value": pa.string()})
 
 
@@ -32,6 +35,7 @@ class Partition:
 class StandardFiles:
     fields: tuple[Field, ...]
     sides: tuple[tuple[Partition, ...], ...]  # one when deduplicating, else two
+    sources: Sources | None = None  # where the one table stacks several files
 
     @property
     def parts(self) -> list[Partition]:
@@ -45,9 +49,20 @@ class StandardFiles:
     def sample(self, most: int, seed: int) -> EncodedRecords:
         """The records that `sample_rows` picks."""
         chosen = sample_rows(*self.shape, seed, most)
-        return encode(
-            self.fields, [_take(side, rows) for side, rows in zip(self.sides, chosen, strict=False)]
-        )
+        tables = [_take(side, rows) for side, rows in zip(self.sides, chosen, strict=False)]
+        return self.with_sources(encode(self.fields, tables), chosen[0])
+
+    def for_one_worker(self, seed: int) -> tuple[EncodedRecords, tuple[Ints, Ints], float]:
+        """As many records as one worker can hold, their rows, and the share of all pairs that they have."""
+        rows = sample_rows(*self.shape, seed, _FOR_ONE_WORKER)
+        share = pairs_between(len(rows[0]), len(rows[1]), self.shape[2]) / max(pairs_between(*self.shape), 1)
+        return self.sample(_FOR_ONE_WORKER, seed), rows, share
+
+    def with_sources(self, some: EncodedRecords, rows: Ints) -> EncodedRecords:
+        """`some` are these rows of the first table."""
+        if self.sources is None:
+            return some
+        return replace(some, sources=replace(self.sources, code=self.sources.code[rows]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +110,7 @@ def standardise_in_parts(
         own = [msgspec.structs.replace(field, a=(side and field.b) or field.a, b=None) for field in fields]
         calls += [(project, name, part, own) for part in sides[-1]]
     cluster.map("Standardising the fields", _standardise_part, calls)
-    return StandardFiles(fields, tuple(sides))
+    return StandardFiles(fields, tuple(sides), sources_of(project.load_records(names[0], mapped=True)))
 
 
 def _standardise_part(project: Project, name: str, part: Partition, fields: Sequence[Field]) -> None:

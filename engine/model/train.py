@@ -43,15 +43,18 @@ def train(
 
 
 def train_on(data: ModelInput, model: ModelSpec, earlier: Fit | None = None) -> tuple[Fit, Scores]:
-    fit = _fitted(data, model, earlier)
+    return score_whole(fit_model(data, model, earlier), data)
+
+
+def score_whole(fit: Fit, data: ModelInput) -> tuple[Fit, Scores]:
+    """The scores of the pairs that were fitted to, and the fit with any trees that their labels grow."""
     return _finished(fit, _scored(family_of(fit).score, fit, data), data)
 
 
-def train_and_prune(data: ModelInput, model: ModelSpec) -> tuple[ModelInput, Fit, Scores]:
-    """The same, and the input again, which in a large linkage is without the hopeless pairs."""
-    if not (family_for(data.pairs, model).allows_pruning and is_pruned(data.pairs)):
-        return data, *train_on(data, model)
-    fit = _fitted(data, model, None)
+def score_and_prune(fit: Fit, data: ModelInput) -> tuple[ModelInput, Fit, Scores]:
+    """As `score_whole`, with the input again, which in a large linkage is without the hopeless pairs."""
+    if not (family_of(fit).allows_pruning and is_pruned(data.pairs)):
+        return data, *score_whole(fit, data)
     kept, scores = _scored(family_of(fit).score_and_prune, fit, data)
     pairs = data.workers.run(_SCORING, pruned_pairs, data.comparisons, kept)
     labels = dataclasses.replace(data.labels, pair=pairs.find(data.labels.a, data.labels.b))
@@ -60,7 +63,7 @@ def train_and_prune(data: ModelInput, model: ModelSpec) -> tuple[ModelInput, Fit
     return data, *_finished(fit, scores, data)
 
 
-def _fitted(data: ModelInput, model: ModelSpec, earlier: Fit | None) -> Fit:
+def fit_model(data: ModelInput, model: ModelSpec, earlier: Fit | None = None) -> Fit:
     family = family_for(data.pairs, model)
     fit = family.fit(data, model, earlier, data.workers.progress)
     warnings = (*fit.warnings, *label_weight_warnings(fit.held_out, fit.label_weight))

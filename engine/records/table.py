@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from engine.arrays import Ints
 from engine.errors import PairdeskError
+from engine.remembering import Remembering
 from engine.spec.fields import Field
 from engine.spec.files import Source
 
@@ -42,7 +43,7 @@ class StackedFile(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class RecordTable:
+class RecordTable(Remembering):
     """One file's records, every cell as text exactly as typed; an empty cell is "", never null."""
 
     name: str  # the file's name, without its folder

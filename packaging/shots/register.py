@@ -5,8 +5,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from engine.pipeline.linking.deliveries import add_delivery
-from engine.pipeline.linking.link import link_files
+from engine.pipeline.linking.request import plan_link
 from engine.pipeline.linking.rules import set_rules
+from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import open_analysis
 from engine.simulation.census import simulate
 from engine.spec.linkage import SPEC_VERSION, Spec
@@ -19,9 +20,8 @@ def take(studio):
     files.a.to_pandas().to_csv(folder / "residents.csv", index=False)
     for at, name in enumerate(("visits", "february", "march")):
         visits[at::3].to_csv(folder / f"{name}.csv", index=False)
-    analysis = link_files(
-        folder / "residents.csv", folder / "visits.csv", Spec(SPEC_VERSION), folder / "register"
-    )
+    paths = folder / "residents.csv", folder / "visits.csv"
+    analysis = run(plan_link(paths, Spec(SPEC_VERSION), folder / "register"))
     analysis = set_rules(
         analysis, [PairRule("never", ("sex", "age")), PairRule("always", ("first_name", "phone"))]
     )

@@ -11,7 +11,8 @@ from PySide6.QtTest import QTest
 from engine.pipeline.clerical.reviewing import Reviewing
 from engine.pipeline.clerical.sampling import draw_sample
 from engine.pipeline.clerical.team import cut_batches
-from engine.pipeline.linking.link import link_files
+from engine.pipeline.linking.request import plan_link
+from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import open_analysis
 from engine.review.batches import BatchPlan
 from engine.simulation.census import simulate
@@ -61,7 +62,7 @@ def shoot_clusters(studio):
     files, path = simulate(1000), studio.folder / "people.csv"
     pyarrow.csv.write_csv(pa.concat_tables([files.a, files.b]), path)
     spec = Spec(SPEC_VERSION, a=Source(id_column="id"))
-    project = link_files(path, None, spec, studio.folder / "people").project.folder
+    project = run(plan_link([path], spec, studio.folder / "people")).project.folder
     screen = studio.window(project, "clerk", clerk=True).screen_named("review")
     wait_for(studio, screen)
     screen.keymap.press("clusters")

@@ -15,13 +15,10 @@ import numpy as np
 
 from engine.decide.cutoffs import cutoffs_for_rates
 from engine.decide.truth import pair_accuracy
-from engine.pipeline.linking.keeping import Keeping
-from engine.pipeline.linking.link import link_paths
+from engine.pipeline.linking.request import LinkRequest, plan_request
+from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.results.evaluate import evaluate, read_truth
-from engine.progress import silent
-from engine.spec.options import spec_with_options
-from engine.store.project import Project
 from tests.benchmarks.labels import labelled
 
 
@@ -44,11 +41,8 @@ def figures(analysis, truth):
 
 
 def measure(folder, seed, scratch):
-
-    spec = spec_with_options(None, id_column="id", seed=seed)
-    analysis = link_paths(
-        sorted(folder.glob("?.csv")), spec, Keeping.of(Project(scratch / "project"), silent)
-    )
+    request = LinkRequest(tuple(sorted(folder.glob("?.csv"))), scratch / "project", id_column="id", seed=seed)
+    analysis = run(plan_request(request))
     truth = read_truth(analysis, folder / "truth.csv")
     print(f"| {folder.name} | none | {figures(analysis, truth)} |", flush=True)
     for label_weight in (None, 0.0, 0.999):

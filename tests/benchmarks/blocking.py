@@ -7,14 +7,13 @@ without the truth, which is read only afterwards.
 import itertools
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
 
 from engine.blocking.passes import candidate_pairs
-from engine.compare.candidates import compare, prepare_fields
+from engine.compare.candidates import compare
 from engine.compare.labels import NO_LABELS
 from engine.compare.search import search_sample
 from engine.decide.blocking_loss import blocking_loss
@@ -41,12 +40,12 @@ def estimated_loss(records, comparisons, passes):
     """The estimate of matches lost in blocking, and the seconds that it adds to a linkage."""
     spec = Spec(SPEC_VERSION, passes=passes)
     _, scores = train(comparisons, NO_LABELS, spec.model, spec.cardinality)
-    prepared, start = prepare_fields(records, spec.seed, silent), time.perf_counter()
+    start, search, searched = time.perf_counter(), None, None
     if leaves_pairs_out(passes):
-        comparisons = replace(
-            comparisons, search=search_sample(records, *prepared, passes, spec.seed, silent)
-        )
-    return blocking_loss(comparisons, scores, spec), time.perf_counter() - start
+        search = search_sample(records, passes, spec.seed, silent)
+        cardinality = "many-to-many" if records.deduplicating else spec.cardinality
+        _, searched = train(search.comparisons, NO_LABELS, spec.model, cardinality)
+    return blocking_loss(comparisons, scores, spec, search, searched), time.perf_counter() - start
 
 
 def main(folders):

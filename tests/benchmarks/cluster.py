@@ -18,11 +18,11 @@ from engine.decide.linkage import Cutoffs
 from engine.distributed.cluster import local_cluster
 from engine.pipeline.clerical.desk import Desk
 from engine.pipeline.clerical.reviewing import Reviewing
-from engine.pipeline.linking.distributed import link_on_cluster
 from engine.pipeline.project.analysis import open_analysis, with_latest_labels
 from engine.pipeline.project.saving import set_cutoffs
 from engine.pipeline.results.evaluate import evaluate, read_truth
 from engine.spec.linkage import SPEC_VERSION, Spec
+from tests.linked import link_on_cluster
 
 
 class Watch:

@@ -10,9 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.results.evaluate import evaluate, read_truth
 from engine.spec.options import spec_with_options
+from tests.linked import link_files
 from tests.scenarios.files import make_files, write_files
 from tests.scenarios.scenario import Scenario
 

@@ -8,17 +8,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from engine.pipeline.linking.link import link
 from engine.pipeline.results.evaluate import evaluate, read_truth
 from engine.records.read.files import read_records
 from engine.spec.linkage import SPEC_VERSION, Spec
 from tests.engine.records.examples import DISGUISES
+from tests.linked import link_files
 
 
 def f1(tables, truth):
     """The truth is a file, or has been read already."""
     with tempfile.TemporaryDirectory() as folder:
-        analysis = link(tables[0], tables[1] if tables[1:] else None, Spec(SPEC_VERSION), Path(folder))
+        analysis = link_files(tables[0], tables[1] if tables[1:] else None, Spec(SPEC_VERSION), Path(folder))
         known = read_truth(analysis, truth) if isinstance(truth, Path) else truth
         return evaluate(analysis, known).best_guess.f1
 

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.results.export import ExportOptions, export
 from engine.simulation.census import simulate, write_simulation
 from engine.spec.blocking import Key, Pass
 from tests.benchmarks.speed_task import SPEC
+from tests.linked import link_files
 
 
 def with_copies(table, copies):

@@ -13,13 +13,13 @@ import numpy as np
 
 from engine.pipeline.clerical.sampling import draw_sample
 from engine.pipeline.linking.fitting import refit
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.evaluate import evaluate, read_truth
 from engine.simulation.census import Simulation, simulate, write_simulation
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
 from engine.spec.model import ModelSpec
+from tests.linked import link_files
 
 RECORDS, LABELS, ROUNDS = 5_000, 500, 5
 COLUMNS = ["id", "first_name", "last_name", "age", "sex", "street_name"]

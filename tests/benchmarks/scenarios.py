@@ -20,10 +20,10 @@ import numpy as np
 
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.results.decision import decide
 from engine.pipeline.results.evaluate import evaluate, read_truth
 from engine.spec.options import spec_with_options
+from tests.linked import link_files
 from tests.scenarios.files import make_files, true_pairs, write_files
 from tests.scenarios.scenario import MOST_RECORDS, about, draw_scenario
 from tests.scenarios.things import SUBJECTS

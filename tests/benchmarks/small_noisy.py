@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.csv
 
 from engine.decide.rules import Rule
-from engine.pipeline.linking.link import link
 from engine.pipeline.results.decision import decide
 from engine.records.read.files import read_records
 from engine.simulation.mistakes import LETTERS, mistype
 from engine.simulation.people import given_name_frequencies, surname_frequencies
 from engine.spec.fields import Field, Recipe
 from engine.spec.linkage import SPEC_VERSION, Spec
+from tests.linked import link_files
 
 SIZES, OVERLAPS, BANDS = (500, 150), (0.1, 0.5, 0.9), np.array(list("ABCDEFGH"))
 
@@ -66,7 +66,7 @@ def trial(size, overlap, seed, folder):
         return np.sum((links.a == links.b) & (links.a < shared))
 
     for at, spec in enumerate((COARSE, FINE)):
-        analysis = link(a, b, spec, folder / str(at))
+        analysis = link_files(a, b, spec, folder / str(at))
         best = decide(analysis, Rule("f-score")).linkage.links
         claimed = decide(analysis, Rule(false_match_rate=0.01)).linkage.links
         yield 2 * right(best) / (len(best) + shared), len(claimed) - right(claimed), len(claimed)

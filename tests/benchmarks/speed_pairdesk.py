@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 from engine.decide.rules import Rule
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.results.export import ExportOptions, export
 from engine.spec.linkage import Spec
 from tests.benchmarks.speed_task import SPEC, Clock
+from tests.linked import link_files
 
 
 def main(files, out, unaided=False):

@@ -9,11 +9,11 @@ import pytest
 from typer.testing import CliRunner
 
 from engine.cli.main import app
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.simulation.census import Simulation, simulate, write_simulation
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
+from tests.linked import link_files
 
 RECORDS = 600
 SPEC = Spec(SPEC_VERSION, a=Source(id_column="id"), b=Source(id_column="id"))

@@ -3,7 +3,8 @@
 from itertools import count
 from pathlib import Path
 
-from engine.pipeline.linking.link import link_files
+from engine.pipeline.linking.request import plan_link
+from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress, silent
 from engine.simulation.census import simulate, write_simulation
@@ -20,4 +21,4 @@ def link_example(parent: Path, progress: Progress = silent, records: int = _RECO
     progress("Simulating two census files", None)
     write_simulation(simulate(records), files)
     spec = Spec(SPEC_VERSION, a=Source(id_column="id"), b=Source(id_column="id"))
-    return link_files(files / "a.csv", files / "b.csv", spec, parent / name, progress)
+    return run(plan_link((files / "a.csv", files / "b.csv"), spec, parent / name), progress)

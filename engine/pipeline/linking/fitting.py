@@ -11,10 +11,14 @@ from engine.decide.cutoffs import default_cutoffs
 from engine.decide.design_rates import DOUBTED_BELOW, support
 from engine.errors import PairdeskError
 from engine.model.calibration.cross_validate import FEWEST_LABELS as FEWEST_LABELS
+from engine.model.diagnostics import fit_warnings
 from engine.model.families import FAMILIES
 from engine.model.families import family_named as family_named
 from engine.model.fit import Fit, Scores
-from engine.pipeline.linking.link import fit_spec, link
+from engine.model.train import train_on
+from engine.pipeline.linking.model_input import model_input
+from engine.pipeline.linking.request import plan_link
+from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import Analysis, assemble, latest_answers, load_analysis
 from engine.pipeline.project.backlog import backlog
 from engine.pipeline.project.saving import commit
@@ -24,6 +28,7 @@ from engine.spec.model import ModelSpec
 from engine.store.integrity import is_set_aside
 from engine.store.runs import load_fit, save_fit
 from engine.threads import together
+from engine.workers import Workers
 
 OFFERED_LABEL_WEIGHTS = sorted({weight for family in FAMILIES for weight in family.label_weights})
 _NOTABLE_WEIGHT_CHANGE = 0.1
@@ -38,7 +43,10 @@ def try_model(analysis: Analysis, model: ModelSpec, progress: Progress = silent)
 
 def _fit_again(analysis: Analysis, labels: Labels, spec: Spec, progress: Progress) -> tuple[Fit, Scores]:
     check_spec(spec)
-    return fit_spec(analysis.a, analysis.b, analysis.pairs, labels, spec, analysis.fit, progress)
+    data = model_input(spec, (analysis.a, analysis.b), analysis.pairs, labels, Workers(progress))
+    fit, scores = train_on(data, spec.model, analysis.fit)
+    warnings = *fit.warnings, *fit_warnings(analysis.pairs, fit, scores, spec)
+    return msgspec.structs.replace(fit, warnings=warnings), scores
 
 
 def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> Analysis:
@@ -48,8 +56,9 @@ def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> 
         spec = msgspec.structs.replace(
             spec, passes=() if "passes" in analysis.state.proposed else spec.passes
         )
-        second = None if analysis.deduplicating else analysis.b
-        return link(analysis.a, second, spec, analysis.project.folder, progress, analysis.state.revision)
+        tables = (analysis.a,) if analysis.deduplicating else (analysis.a, analysis.b)
+        plan = plan_link(tables, spec, analysis.project.folder, progress, revision=analysis.state.revision)
+        return run(plan, progress)
     answers = latest_answers(analysis)
     fit, scores = _fit_again(analysis, answers.labels, spec, progress)
     project, state = analysis.project, analysis.state
@@ -61,12 +70,11 @@ def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> 
         cutoffs=state.cutoffs if chosen else default_cutoffs(scores),
         cutoffs_chosen=chosen,
     )
-    tables = analysis.a, analysis.b
     fit_id, refitted = together(
         "Saving the fit",
         progress,
         lambda: save_fit(project, state.run, fit, scores),
-        lambda: assemble(project, state, tables, analysis.pairs, (fit, scores), answers),
+        lambda: assemble(project, state, (analysis.a, analysis.b), analysis.pairs, (fit, scores), answers),
     )
     return commit(replace(refitted, state=msgspec.structs.replace(state, fit=fit_id)))
 

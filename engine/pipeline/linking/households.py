@@ -1,17 +1,13 @@
 """Whether a linkage links households too, and finding them if it does."""
 
 import numpy as np
-from msgspec.structs import replace
 
-from engine.compare.comparisons import Comparisons
-from engine.compare.housemates import with_housemates
 from engine.model.families import family_named
 from engine.plural import counted
 from engine.progress import Progress
 from engine.records.clean.standardise import standardise
 from engine.records.households import MOST_MEMBERS as MOST_MEMBERS
 from engine.records.households import Households, Membership, find_households
-from engine.records.propose.suggest import Proposal
 from engine.records.table import EncodedRecords, RecordTable
 from engine.spec.linkage import Spec, check_spec
 
@@ -25,10 +21,6 @@ def why_no_households(spec: Spec, deduplicating: bool) -> str:
     if not (family_named(spec.model.name).uses_households and spec.model.rivals):
         return "Households are used only by the anchored model, with its rivals competing."
     return ""
-
-
-def with_proposal(spec: Spec, proposal: Proposal) -> Spec:
-    return replace(spec, fields=proposal.settled_fields(), households=spec.households or proposal.households)
 
 
 def describe_households(a: RecordTable, b: RecordTable, spec: Spec, progress: Progress) -> tuple[str, ...]:
@@ -46,22 +38,6 @@ def _described(table: RecordTable, homes: Membership) -> str:
         f"{table.name}: {counted(len(homes.sizes), 'household')}. Of its records, {together:.0%} have "
         f"housemates, {alone:.0%} live alone and {none:.0%} have no household."
     )
-
-
-def with_households(
-    comparisons: Comparisons,
-    a: RecordTable,
-    b: RecordTable | None,
-    records: EncodedRecords,
-    spec: Spec,
-    progress: Progress,
-) -> tuple[Comparisons, tuple[str, ...]]:
-    """The comparisons with the spec's households, or else a warning of why those are not used."""
-    progress("Finding the households", None)
-    found, warnings = usable_households(a, b, records, spec)
-    if found is not None:
-        comparisons = with_housemates(comparisons, records, spec.passes, found, progress)
-    return comparisons, warnings
 
 
 def usable_households(

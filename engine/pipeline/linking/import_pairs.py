@@ -1,13 +1,17 @@
 """A project from pairs that another tool scored."""
 
+import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from engine.arrays import Floats, Ints
+from engine.compare.pair_list import imported_scores
 from engine.errors import PairdeskError
 from engine.model.imported.score_scales import as_log_odds
-from engine.pipeline.linking.link import link_scored
+from engine.pipeline.linking.request import plan_link
+from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import Analysis
 from engine.plural import counted
 from engine.progress import Progress, silent
@@ -75,6 +79,21 @@ def import_pairs(
     analysis = link_scored(a, b, spec, folder, (scored.a, scored.b), log_odds, progress)
     used = f'Took {counted(len(log_odds), "pair")} from {pairs.name}, scored by "{columns.score}".'
     return ImportedPairs(analysis, (used, _SCALE_NOTES[columns.scale]), scored.notes)
+
+
+def link_scored(
+    a: RecordTable,
+    b: RecordTable | None,
+    spec: Spec,
+    folder: Path,
+    rows: tuple[Ints, Ints],
+    log_odds: Floats,
+    progress: Progress = silent,
+) -> Analysis:
+    """Make a project from distinct pairs of rows that another tool scored. Labels correct those scores."""
+    plan = plan_link((a,) if b is None else (a, b), spec, folder, progress)
+    pairs = imported_scores(*rows, log_odds, len(a), None if b is None else len(b))
+    return run(dataclasses.replace(plan, imported=pairs), progress)
 
 
 def _read_source(

@@ -10,7 +10,7 @@ from engine.blocking.overlap import Codes
 from engine.blocking.overlap_join import count_pairs
 from engine.blocking.passes import PassCount, count_passes, pass_finds
 from engine.blocking.selection import PassKeys, choose_passes, field_groups, sample_matches
-from engine.compare.candidates import check_fields, prepare_fields
+from engine.compare.candidates import check_fields
 from engine.compare.comparators import comparator_of
 from engine.compare.labels import NO_LABELS
 from engine.compare.pilot import Pilot, run_pilot
@@ -137,7 +137,7 @@ def assess_passes(
     counts = count_passes(records, passes, progress)
     records = _in_own_order(records)
     # The pilot's quick model takes relatives for matches, so the default model counts them here.
-    sample = search_sample(records, *prepare_fields(records, seed, progress), (), seed, progress)
+    sample = search_sample(records, (), seed, progress)
     cardinality = "many-to-many" if records.deduplicating else cardinality
     scores = train(sample.comparisons, NO_LABELS, ModelSpec(), cardinality, progress=progress)[1]
     pilot = Pilot(sample.a, sample.b, scores.probability * sample.design_weight)

@@ -10,7 +10,7 @@ from engine.decide.rule_effects import rule_effects
 from engine.errors import PairdeskError
 from engine.model.rescoring import rescore
 from engine.model.terms import reaching
-from engine.pipeline.linking.saved_model import model_input
+from engine.pipeline.linking.model_input import model_input
 from engine.pipeline.project.analysis import Analysis, assemble, latest_answers
 from engine.pipeline.project.rule_books import barred_pairs
 from engine.pipeline.project.saving import commit

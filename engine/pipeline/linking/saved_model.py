@@ -8,16 +8,11 @@ import numpy as np
 from engine.arrays import Ints
 from engine.checks.drift import drift, profile
 from engine.compare.comparisons import Comparisons, FieldLevels
-from engine.compare.labels import Labels
-from engine.compare.similarities import RecordValues
 from engine.decide.linkage import Cutoffs
 from engine.decide.loss_estimate import BlockingLoss
 from engine.errors import PairdeskError
-from engine.model.family import ModelInput
 from engine.model.fit import Fit, Scores
-from engine.model.winkler.regions import region_codes
 from engine.pipeline.project.analysis import Analysis
-from engine.pipeline.project.rule_books import barred_pairs
 from engine.pipeline.project.versions import Tables
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standardise
@@ -36,7 +31,8 @@ class SavedModel:
     fit: Fit
     cutoffs: Cutoffs
     fitted_on: FittedOn
-    deduplicating: bool
+    cutoffs_chosen: bool
+    proposed: tuple[str, ...]  # as in its project's state
 
     def households(self, tables: Tables, records: EncodedRecords) -> Households | None:
         alike = self.fitted_on.origin.housemates_alike
@@ -92,9 +88,9 @@ def saved_model(
     else:
         second = None if analysis.deduplicating else analysis.b
         fitted_on = _own(analysis, records or standardise(analysis.a, second, analysis.spec.fields, progress))
-    levels = analysis.comparisons.fields
+    levels, state = analysis.comparisons.fields, analysis.state
     return SavedModel(
-        analysis.spec, levels, analysis.fit, analysis.cutoffs, fitted_on, analysis.deduplicating
+        state.spec, levels, analysis.fit, state.cutoffs, fitted_on, state.cutoffs_chosen, state.proposed
     )
 
 
@@ -126,18 +122,6 @@ def rows_by_source(tables: Tables) -> Iterator[tuple[int, Ints]]:
 def columns_of(tables: Tables, source: int) -> tuple[str, ...]:
     stacked = tables[0].stacked
     return stacked[source].columns if stacked else tuple(tables[source].columns.column_names)
-
-
-def model_input(spec: Spec, tables: Tables, pairs: Comparisons, labels: Labels) -> ModelInput:
-    regions = None if spec.model.region is None else region_codes(tables[0], spec.model.region)
-    return ModelInput(
-        pairs,
-        spec.cardinality,
-        labels,
-        regions,
-        RecordValues(*tables, spec.fields),
-        barred_pairs(spec, *tables, pairs),
-    )
 
 
 def model_origin(analysis: Analysis) -> str:

@@ -1,19 +1,16 @@
-"""Reading the files of a linkage: one, two, or several that are stacked as one table."""
+"""The files of a linkage: one, two, or several that are stacked as one table."""
 
 import dataclasses
 import hashlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from engine.errors import PairdeskError
-from engine.progress import Progress, silent
 from engine.records.propose.across_sources import with_new_sources as with_new_sources
 from engine.records.propose.suggest import field_from_column
-from engine.records.read.files import read_records
 from engine.records.sources import default_names as default_names
 from engine.records.sources import source_names as source_names
 from engine.records.sources import stack
@@ -23,7 +20,6 @@ from engine.spec.fields import Field
 from engine.spec.linkage import MAX_SOURCES, Spec
 from engine.spec.sources import LACKING, sources_for, with_recipes, with_sources
 from engine.store.project import Project
-from engine.threads import together
 
 Files = tuple[RecordTable, RecordTable | None]  # the second is None for one file, and for a stack
 
@@ -51,16 +47,9 @@ def with_source_files(spec: Spec, paths: Sequence[Path], duplicates: Collection[
     return with_sources(spec, tuple(marked))
 
 
-def read_files(paths: Sequence[Path], spec: Spec, project: Project, progress: Progress = silent) -> Files:
-    """`spec` is from `with_source_files`."""
-    settings = [source.read for source in spec.sources] or (spec.a, spec.b)
-    reading = (partial(read_records, *one) for one in zip(paths, settings, strict=False))
-    return as_files(together("Reading the records", progress, *reading), spec, project)
-
-
 def as_files(tables: Sequence[RecordTable], spec: Spec, project: Project | None = None) -> Files:
     """In a stack, the records that the `project` knows keep their ids."""
-    if not spec.sources:
+    if not spec.sources or tables[0].stacked:
         return tables[0], tables[1] if tables[1:] else None
     earlier = None
     if project is not None and project.exists():

@@ -8,6 +8,6 @@ from engine.kernels.catalogue import all_kernels
 
 def warm_up() -> Iterator[object]:
     """Load what a linkage needs, a short step at a time. Kernels that were not shipped are compiled."""
-    yield import_module("engine.pipeline.linking.link")
+    yield import_module("engine.pipeline.linking.run")
     for one in all_kernels():
         yield one.entry_point

@@ -1,21 +1,20 @@
 """Comparing and weighing any pairs of a project's records with its model, candidates or not."""
 
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
 
 from engine.arrays import Ints
 from engine.blocking.overlap import codes_for
-from engine.compare.comparer import Comparer, comparer_for
 from engine.compare.comparisons import Comparisons
 from engine.compare.given_pairs import tally_of_rows
 from engine.compare.merging import retaining, with_tally
 from engine.errors import PairdeskError
 from engine.model.fit import Scores
 from engine.model.rescoring import rescore
-from engine.pipeline.linking.saved_model import check_can_score, model_input
+from engine.pipeline.linking.model_input import model_input
+from engine.pipeline.linking.saved_model import check_can_score
 from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standardise
@@ -23,9 +22,6 @@ from engine.records.frequencies import as_fitted
 from engine.records.table import EncodedRecords, field_named
 from engine.spec.blocking import Pass
 from engine.store.fitted_on import load_fitted_on
-
-# An analyst asks about one pair after another, and only the first should wait for the records.
-_prepared: WeakKeyDictionary[Comparisons, tuple[EncodedRecords, list[Comparer]]] = WeakKeyDictionary()
 
 
 def weigh(
@@ -80,19 +76,19 @@ def passes_missing(analysis: Analysis, a: Ints, b: Ints) -> list[dict[Pass, str]
 def _with_pairs(analysis: Analysis, a: Ints, b: Ints, progress: Progress) -> tuple[Comparisons, Scores]:
     check_can_score(analysis)
     known, spec = analysis.comparisons, analysis.spec
-    records, comparers = _comparers(analysis, progress)
-    levels = [comparer.levels(a, b) for comparer in comparers]
-    pairs = with_tally(known, tally_of_rows(records, spec.passes, known.fields, a, b, levels))
+    # An analyst asks about one pair after another, and only the first should wait for the records.
+    given = spec.fields, analysis.state.records_b, analysis.state.fitted_on
+    records = analysis.a.remembered("standardised", lambda: _standardised(analysis, progress), given)
+    pairs = with_tally(
+        known, tally_of_rows(records, spec.passes, known.fields, (a, b), progress, "Comparing")
+    )
     was_at = np.insert(np.arange(len(known)), known.places(a, b), -1)
     data = model_input(spec, (analysis.a, analysis.b), pairs, analysis.labels)
     return pairs, rescore(analysis.fit, data, analysis.scores, was_at, (a, b))
 
 
-def _comparers(analysis: Analysis, progress: Progress) -> tuple[EncodedRecords, list[Comparer]]:
-    if analysis.comparisons not in _prepared:
-        second = None if analysis.deduplicating else analysis.b
-        records = standardise(analysis.a, second, analysis.spec.fields, progress)
-        if name := analysis.state.fitted_on:
-            records = as_fitted(records, load_fitted_on(analysis.project, name).frequencies)
-        _prepared[analysis.comparisons] = records, [comparer_for(records, one) for one in records.fields]
-    return _prepared[analysis.comparisons]
+def _standardised(analysis: Analysis, progress: Progress) -> EncodedRecords:
+    second = None if analysis.deduplicating else analysis.b
+    records = standardise(analysis.a, second, analysis.spec.fields, progress)
+    name = analysis.state.fitted_on
+    return as_fitted(records, load_fitted_on(analysis.project, name).frequencies) if name else records

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Flags, Ints
 from engine.checks.check import Alarm as Alarm
 from engine.checks.check import Exhibits
+from engine.checks.look_alikes import LookAlikes
 from engine.checks.registry import IN_DOUBT, CheckResults, run_checks
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels as Labels
@@ -167,6 +168,7 @@ def assemble(
     pairs: PairList,
     fitted: tuple[Fit, Scores],
     answers: Answers,
+    look_alikes: LookAlikes | None = None,  # if they are not yet saved
 ) -> Analysis:
     """An Analysis from its parts, with the pairs ranked, the histogram counted and the checks run."""
     fit, scores = fitted
@@ -177,7 +179,7 @@ def assemble(
     sample = RandomSample(ranking, answers.drawn_at_random, answers.confirmed)
     checks = CheckResults()
     if family_of(fit).compares_fields:
-        look_alikes = load_look_alikes(project, state.look_alikes) if state.look_alikes else None
+        look_alikes = load_look_alikes(project, state.look_alikes) if state.look_alikes else look_alikes
         checks = run_checks(Exhibits(tables, state.spec.fields, ranking, look_alikes))
     return Analysis(project, state, *tables, fit, answers, ranking, histogram, sample, checks)
 

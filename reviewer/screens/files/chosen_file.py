@@ -32,9 +32,10 @@ class ChosenFile:
     def chosen(self) -> bool:
         return self.path is not None or self.table is not None
 
-    def whole(self, source: Source, progress: Progress) -> RecordTable:
+    @property
+    def whole(self) -> Path | RecordTable:
         if self.is_sample and self.path is not None:
-            return read_records(self.path, source, progress)
+            return self.path
         table = self.own_copy or self.table
         assert table is not None
         return table

@@ -82,6 +82,13 @@ class Draft(QObject):
     def is_sampled(self) -> bool:
         return any(file.is_sample for file in self.files)
 
+    @property
+    def inputs(self) -> list[Path | RecordTable]:
+        """What a linkage starts from: the records, or the file where only the first of them are held."""
+        if self.is_sampled:
+            return [file.whole for file in self.files if file.chosen]
+        return [table for table in self.tables or () if table is not None]
+
     def for_whole_files(self, spec: Spec) -> Spec:
         """What was only proposed from samples is proposed again from the files, as a command would."""
         if not self.is_sampled:

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QTabWidget
 from engine.errors import PairdeskError
 from engine.pipeline.linking.files import holds_project, save_spec
 from engine.pipeline.linking.setup import ORDER_WORDS
-from engine.pipeline.linking.sources import as_files
 from engine.progress import Progress
 from engine.spec.edits import with_fields
 from engine.spec.fields import Field
@@ -311,27 +310,14 @@ class FilesScreen(Screen):
         folder = workspace.path if workspace.analysis else self._new_folder()
         if tables is None or folder is None:
             return
-        path_a, path_b = (one.path for one in self.draft.files[:2])
-        if scheduler and (path_a is None or (path_b is None and tables[1] is not None)):
-            self.notice.error("A cluster works from the original files. Choose them again.")
-            return
-
-        files = [(file, self.draft.source(side)) for side, file in enumerate(self.draft.files) if file.chosen]
-        is_sampled = self.draft.is_sampled
+        sources = self.draft.inputs
 
         def work(progress: Progress) -> Analysis:
-            from engine.pipeline.linking.link import link
+            from engine.pipeline.linking.request import plan_link
+            from engine.pipeline.linking.run import run
 
             revision = workspace.analysis.state.revision if workspace.analysis else None
-            if scheduler and path_a:
-                from engine.pipeline.linking.distributed import link_on_cluster
-
-                return link_on_cluster(path_a, path_b, spec, folder, scheduler, progress, revision)
-            whole = tables
-            if is_sampled:
-                project = workspace.analysis.project if workspace.analysis else None
-                whole = as_files([file.whole(source, progress) for file, source in files], spec, project)
-            return link(*whole, spec, folder, progress, revision)
+            return run(plan_link(sources, spec, folder, progress, scheduler, revision), progress)
 
         def finish(analysis: Analysis) -> None:
             self._set_linking(False)

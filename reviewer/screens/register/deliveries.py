@@ -6,9 +6,10 @@ from pathlib import Path
 from engine.errors import PairdeskError
 from engine.pipeline.linking.deliveries import Delivery, SourceInDoubt, add_delivery, undo_delivery
 from engine.pipeline.linking.fitting import refit
+from engine.pipeline.linking.request import plan_with_model
+from engine.pipeline.linking.run import run
 from engine.pipeline.linking.saved_model import model_origin
 from engine.pipeline.linking.sources import source_names
-from engine.pipeline.linking.with_model import link_with_model
 from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
@@ -139,5 +140,8 @@ class DeliveriesPage(AnalysisScreen):
             paths.append(path)
         folder = dialogs.choose_folder(self, "An empty folder for the new project")
         if folder is not None and self.workspace.may_leave():
-            work = partial(link_with_model, paths, own, folder, in_order=True)
+
+            def work(progress: Progress) -> Analysis:
+                return run(plan_with_model(paths, own, folder, progress, in_order=True), progress)
+
             self.workspace.run("Scoring", work, self.workspace.set_analysis, self.notice.error)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import msgspec
 
-from engine.pipeline.linking.link import link_files
 from engine.spec.blocking import Key, Pass
 from engine.spec.fields import Field, Recipe
 from tests.engine.exported import SPEC
+from tests.linked import link_files
 from tests.scenarios.files import make_files, write_files
 from tests.scenarios.hazards.recording import Movers
 from tests.scenarios.layout import COLUMN_FORMS

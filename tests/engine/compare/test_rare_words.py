@@ -10,7 +10,9 @@ import pytest
 from engine.blocking import neighbours
 from engine.blocking.passes import candidate_pairs, count_passes
 from engine.compare import u_probabilities
-from engine.compare.candidates import compare, prepare_fields
+from engine.compare.candidates import compare
+from engine.compare.chance import measure_fields
+from engine.compare.comparer import comparer_for
 from engine.errors import PairdeskError
 from engine.pipeline.linking.setup import level_labels
 from engine.progress import silent
@@ -115,7 +117,7 @@ def test_u_of_rare_close_levels_is_that_of_all_pairs(monkeypatch):
     first = phrases(1000, 1, vocabulary=3000)
     reordered = [" ".join(text.split()[::-1][: 2 + at % 2]) for at, text in enumerate(first[:200])]
     records = encode((NAME, first, reordered + phrases(800, 2, vocabulary=3000)))
-    (comparer,), (levels,), _ = prepare_fields(records, 0, silent)
+    comparer, (levels,) = comparer_for(records, records.fields[0]), measure_fields(records, 0, silent)
     pairs = np.bincount(comparer.levels(*np.divmod(np.arange(10**6), 1000)), minlength=len(levels.u))
     close = slice(-11, -1)
     assert 150 < pairs[close].sum() < 400

@@ -6,7 +6,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from engine.compare.candidates import compare, prepare_fields
+from engine.compare.candidates import compare
+from engine.compare.chance import measure_fields
+from engine.compare.comparer import comparer_for
 from engine.errors import PairdeskError
 from engine.progress import silent
 from engine.records.clean.standardise import standard_text, standardise
@@ -106,7 +108,8 @@ def test_u_of_rare_levels_is_that_of_all_pairs(kind):
     else:
         cells = [f"{north:.6f} {east:.6f}" for north, east in rng.normal((52, 5), 0.012, (1500, 2))]
         field = Field("x", kind, "distance", Recipe(("x",)))
-    (comparer,), (levels,), _ = prepare_fields(standardise(records(x=cells), None, [field]), 0, silent)
+    encoded = standardise(records(x=cells), None, [field])
+    comparer, (levels,) = comparer_for(encoded, encoded.fields[0]), measure_fields(encoded, 0, silent)
     counts = np.bincount(comparer.levels(*np.triu_indices(len(cells), 1)), minlength=len(levels.u))
     seen = counts > 20
     assert (counts[seen] / counts.sum()).min() < 1e-3

@@ -1,9 +1,11 @@
 """A real scheduler and two worker processes, on loopback."""
 
 import re
+import shutil
 import socket
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -13,6 +15,7 @@ from distributed import Client, WorkerPlugin
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
+import engine
 from engine.cli.main import app
 from engine.compare import excerpts, record_groups
 from engine.compare import pruning as pruner
@@ -22,13 +25,14 @@ from engine.model import pruning
 from engine.model.anchored import in_parts
 from engine.pipeline.clerical.desk import Desk
 from engine.pipeline.clerical.reviewing import Reviewing
-from engine.pipeline.linking.distributed import link_on_cluster
-from engine.pipeline.linking.link import link_files
+from engine.pipeline.linking.request import LinkRequest, plan_request
+from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import open_analysis
 from engine.simulation.census import simulate, write_simulation
 from engine.spec.blocking import Key, Pass
 from engine.spec.linkage import SPEC_VERSION, Spec
 from engine.store import runs
+from tests.linked import link_files, link_on_cluster
 from tests.scenarios.files import make_files, write_files
 from tests.scenarios.hazards.recording import SeveralEmails
 from tests.scenarios.scenario import Scenario
@@ -88,6 +92,7 @@ def small_parts(monkeypatch):
 
 def assert_same(found, expected):
     assert found.spec == expected.spec
+    assert found.warnings == expected.warnings
     assert found.state.blocking_loss == expected.state.blocking_loss
     for ours, theirs in ((found.a, expected.a), (found.b, expected.b)):
         assert ours.ids.equals(theirs.ids)
@@ -206,6 +211,35 @@ def test_one_parquet_file_without_ids_is_deduplicated_as_it_is_locally(running, 
     assert CliRunner().invoke(app, ["link", str(path), *flags], catch_exceptions=False).exit_code == 0
     assert running.scheduler.n_tasks > tasks_before
     assert_same(open_analysis(tmp_path / "cluster"), link_files(path, None, AUTOMATIC, tmp_path / "local"))
+
+
+def test_linking_again_with_a_column_gone_gives_the_same_links_and_warnings(running, files, tmp_path):
+    (folder := tmp_path / "fewer").mkdir()
+    fewer = [folder / path.name for path in files]
+    for path, copy in zip(files, fewer, strict=True):
+        pd.read_csv(path, dtype=str).drop(columns="phone").to_csv(copy, index=False)
+    link_files(*files, SKEWED, tmp_path / "local")
+    shutil.copytree(tmp_path / "local", tmp_path / "cluster")
+    said = []
+    for name, scheduler in (("local", None), ("cluster", running.scheduler_address)):
+        with pytest.warns() as caught:
+            engine.link(*fewer, project=tmp_path / name, scheduler=scheduler)
+        said.append([str(one.message) for one in caught])
+    assert said[0] == said[1]
+    assert any("the files lack their columns: phone" in message for message in said[1])
+    assert_same(open_analysis(tmp_path / "cluster"), open_analysis(tmp_path / "local"))
+
+
+def test_three_files_are_linked_as_they_are_locally(running, files, tmp_path):
+    second = pd.read_csv(files[1], dtype=str)
+    second[:700].to_csv(tmp_path / "b.csv", index=False)
+    second[500:].rename(columns={"last_name": "surname"}).to_csv(tmp_path / "c.csv", index=False)
+    paths = files[0], tmp_path / "b.csv", tmp_path / "c.csv"
+    found, expected = (
+        run(plan_request(LinkRequest(paths, tmp_path / name, duplicates=("c",), scheduler=scheduler)))
+        for name, scheduler in (("cluster", running.scheduler_address), ("local", None))
+    )
+    assert_same(found, expected)
 
 
 def test_a_title_line_breaks_in_cells_and_a_late_accent_survive_partitioning(running, tmp_path):

@@ -1,10 +1,10 @@
 import msgspec
 
 import engine
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.labels import record_labels
 from engine.spec.blocking import Key, Pass
 from tests.engine.exported import rows, run
+from tests.linked import link_files
 
 KEYS = ("last_name", "house_number")
 

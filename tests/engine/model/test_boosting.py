@@ -127,5 +127,5 @@ def test_without_fields_the_shared_columns_are_compared_as_text():
 
 
 def test_the_library_is_not_loaded_until_labels_need_it():
-    code = "import sys, engine.pipeline.linking.link; sys.exit('lightgbm' in sys.modules)"
+    code = "import sys, engine.pipeline.linking.run; sys.exit('lightgbm' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

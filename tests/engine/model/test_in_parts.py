@@ -14,7 +14,7 @@ from engine.model import pruning
 from engine.model.anchored import in_parts
 from engine.model.families import family_of
 from engine.model.family import ModelInput
-from engine.model.train import train_and_prune, train_on
+from engine.model.train import fit_model, score_and_prune, train_on
 from engine.spec.model import ModelSpec
 from tests.benchmarks.scenarios import link_scenario
 from tests.scenarios.hazards.look_alikes import Twins
@@ -96,7 +96,7 @@ def test_labels_outside_the_sample_still_train_and_outlive_pruning(linked, monke
     data = ModelInput(analysis.pairs, "one-to-one", labels, values=values)
     of_whole, _ = train_on(data, ModelSpec())
     as_if_large(monkeypatch)
-    pruned, fit, scores = train_and_prune(data, ModelSpec())
+    pruned, fit, scores = score_and_prune(fit_model(data, ModelSpec()), data)
     assert fit.label_count == len(labels)
     assert np.array_equal(pruned.pairs.rows(pruned.labels.pair), [labels.a, labels.b])
     assert len(scores.weight) == len(pruned.pairs) < len(is_match) / 2

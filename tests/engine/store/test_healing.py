@@ -8,12 +8,12 @@ import pytest
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.sampling import draw_sample
 from engine.pipeline.linking.fitting import fit_history
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.backups import back_up, restore
 from engine.pipeline.project.check import check_project
 from engine.pipeline.project.labels import record_labels
 from tests.engine.exported import SPEC, pairs
+from tests.linked import link_files
 
 
 def halve(path):

@@ -1,17 +1,17 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from engine.pipeline.linking import distributed
-from engine.pipeline.linking.link import link_files
+from engine.distributed import cluster
 from engine.simulation.census import simulate, write_simulation
 from reviewer.screens.files import FilesScreen
+from tests.linked import link_files
 
 pytest.importorskip("distributed")
 
 
 def test_local_in_the_options_links_on_a_cluster(workspace, show, settle, qtbot, tmp_path, monkeypatch):
-    addresses, connect = [], distributed.connect
-    monkeypatch.setattr(distributed, "connect", lambda *given: addresses.append(given[0]) or connect(*given))
+    addresses, connect = [], cluster.connect
+    monkeypatch.setattr(cluster, "connect", lambda *given: addresses.append(given[0]) or connect(*given))
     monkeypatch.setattr("engine.distributed.cluster.core_count", lambda: 1)
     write_simulation(simulate(200, seed=1), tmp_path)
     files = [tmp_path / "a.csv", tmp_path / "b.csv"]

@@ -7,7 +7,6 @@ import xlsxwriter
 from PySide6.QtCore import QPoint, Qt
 
 from engine.errors import PairdeskError
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
 from engine.records.propose.profile import take_rows
@@ -15,6 +14,7 @@ from engine.spec.linkage import SPEC_VERSION, Spec, read_spec
 from reviewer.screens.files import FilesScreen
 from reviewer.widgets import dialogs
 from tests.engine.records.examples import early_in_the_month, people, respelled, with_columns
+from tests.linked import link_files
 from tests.scenarios.files import make_files, write_files
 from tests.scenarios.scenario import Scenario
 
@@ -283,16 +283,16 @@ def test_linking_again_with_other_fields_keeps_the_labels(analyst, paths, tmp_pa
 
 
 def test_the_cluster_address_is_used_and_its_failure_is_shown(analyst, paths, monkeypatch):
-    def unreachable(path_a, path_b, spec, folder, scheduler, *_):
-        raise PairdeskError(f"No scheduler answers at {scheduler} for {path_a.name} and {path_b.name}.")
+    def unreachable(scheduler, _):
+        raise PairdeskError(f"No scheduler answers at {scheduler}.")
 
-    monkeypatch.setattr("engine.pipeline.linking.distributed.link_on_cluster", unreachable)
+    monkeypatch.setattr("engine.distributed.cluster.connect", unreachable)
     screen = analyst.screen
     analyst.add(*paths)
     analyst.turn_to(OPTIONS)
     analyst.type(screen.options.scheduler, " local ")
     analyst.click(screen.link)
-    assert screen.notice.text() == "No scheduler answers at local for a.csv and b.csv."
+    assert screen.notice.text() == "No scheduler answers at local."
     assert screen.link.isEnabled()
 
 

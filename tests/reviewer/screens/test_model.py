@@ -17,7 +17,6 @@ from PySide6.QtWidgets import (
 
 from engine.decide.linkage import Cutoffs
 from engine.pipeline.clerical.sampling import draw_sample
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis, with_latest_labels
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.project.saving import set_cutoffs
@@ -27,6 +26,7 @@ from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
 from reviewer.screens.model import ModelScreen
 from tests.gui import LEFT, at_weight
+from tests.linked import link_files
 from tests.simulated_clerk import label_a_sample
 
 

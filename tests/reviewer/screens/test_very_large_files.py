@@ -5,11 +5,11 @@ import pyarrow.parquet
 import pytest
 from PySide6.QtCore import Qt
 
-from engine.pipeline.linking.link import link_files
 from engine.records.read import first_records
 from engine.simulation.census import simulate, write_simulation
 from engine.spec.linkage import SPEC_VERSION, Spec
 from reviewer.screens.files import FilesScreen
+from tests.linked import link_files
 
 
 @pytest.fixture

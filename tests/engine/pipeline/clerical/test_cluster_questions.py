@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from engine.pipeline.linking.link import link_scored
+from engine.pipeline.linking.import_pairs import link_scored
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.queue import clusters_now, publish_queue
 from engine.records.read.files import read_records

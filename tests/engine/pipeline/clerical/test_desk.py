@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.team import change_settings, cut_batches, team_overview
-from engine.pipeline.linking.link import link, link_scored
+from engine.pipeline.linking.import_pairs import link_scored
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import read_ledger
 from engine.pipeline.project.queue import publish_queue, renew_queue
@@ -19,6 +19,7 @@ from engine.review.batches import BatchPlan
 from engine.review.cards import MASK
 from engine.review.layout import ReviewSettings
 from engine.spec.linkage import SPEC_VERSION, Spec
+from tests.linked import link_files
 from tests.office import QUEUED, answer, desk_of, links_of, shown
 
 
@@ -177,7 +178,7 @@ def test_an_open_desk_and_its_batch_survive_a_new_linkage_of_re_sorted_files(off
         columns=analysis.a.columns.take(backwards),
         fingerprint="new",
     )
-    link(a, analysis.b, analysis.spec, office)
+    link_files(a, analysis.b, analysis.spec, office)
     desk.catch_up()
     assert desk.view().card == card
     assert answer(desk, 8) == list(batch.pairs[2:])

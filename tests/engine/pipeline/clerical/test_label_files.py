@@ -3,7 +3,7 @@ import pytest
 
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.label_files import import_labels
-from engine.pipeline.linking.link import link_scored
+from engine.pipeline.linking.import_pairs import link_scored
 from engine.pipeline.project.labels import read_ledger
 from engine.records.read.files import read_records
 from engine.spec.files import Source

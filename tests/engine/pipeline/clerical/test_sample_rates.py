@@ -10,12 +10,12 @@ from engine.pipeline.clerical.sample_rates import sample_estimates
 from engine.pipeline.clerical.sampling import draw_sample, pairs_for_estimate
 from engine.pipeline.clerical.team import cut_batches
 from engine.pipeline.linking.fitting import refit
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis, with_latest_labels
 from engine.pipeline.project.labels import record_labels
 from engine.review.batches import BatchPlan
 from engine.spec.blocking import Key, Pass
 from tests.engine.exported import SPEC, pairs, rows, run, summary
+from tests.linked import link_files
 from tests.office import answer, desk_of, links_of, shown
 from tests.simulated_clerk import check_unlinked_records, label_a_sample
 

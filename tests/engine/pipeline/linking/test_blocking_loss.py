@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from engine.blocking.passes import candidate_pairs
 from engine.compare import search
 from engine.pipeline.clerical.sampling import lost_in_blocking
-from engine.pipeline.linking.link import link
 from engine.pipeline.project.analysis import load_analysis, open_analysis
 from engine.records.clean.standardise import standardise
 from engine.records.propose.suggest import suggest_fields
@@ -17,6 +16,7 @@ from engine.records.read.files import read_records
 from engine.spec.blocking import Key, Pass
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
+from tests.linked import link_files
 from tests.scenarios.files import make_files, true_pairs, write_files
 from tests.scenarios.hazards.recording import Movers
 from tests.scenarios.scenario import Scenario
@@ -40,7 +40,7 @@ def linked(folder, *blocked_on, records_b=900):
     a, b, fields, truth = with_movers(records_b)
     named = {field.kind: field.name for field in fields}
     passes = tuple(Pass((Key(named[kind]),) if kind else ()) for kind in blocked_on)
-    analysis = link(a, b, Spec(SPEC_VERSION, fields, passes), folder / "project")
+    analysis = link_files(a, b, Spec(SPEC_VERSION, fields, passes), folder / "project")
     blocks = candidate_pairs(standardise(a, b, fields), passes).passes
     found = np.any([one.holds(*truth) for one in blocks], axis=0)
     return analysis, np.sum(~found)

@@ -13,7 +13,6 @@ from engine.decide.rules import Rule
 from engine.errors import PairdeskError
 from engine.model.families import family_of
 from engine.pipeline.linking.fitting import refit
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.decision import decide
@@ -24,6 +23,7 @@ from engine.records.read.files import read_records
 from engine.spec.blocking import Key, Pass
 from engine.spec.households import HouseholdSpec
 from engine.spec.linkage import SPEC_VERSION, Spec, read_spec, spec_to_toml
+from tests.linked import link_files
 from tests.scenarios.files import make_files, true_pairs, write_files
 from tests.scenarios.hazards.look_alikes import Institutions
 from tests.scenarios.scenario import Scenario

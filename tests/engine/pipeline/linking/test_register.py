@@ -10,14 +10,13 @@ from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
 from engine.pipeline.linking.deliveries import SourceInDoubt, add_delivery, undo_delivery
 from engine.pipeline.linking.fitting import refit
-from engine.pipeline.linking.link import link_files
-from engine.pipeline.linking.with_model import link_with_model
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.project.saving import set_cutoffs
 from engine.review.ids import pair_ids
 from engine.spec.linkage import spec_to_toml
 from tests.engine.exported import SPEC, pairs, rows, run, summary, write_rows
+from tests.linked import link_files, link_with_model
 
 
 def links(analysis):

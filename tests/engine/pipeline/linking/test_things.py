@@ -6,13 +6,13 @@ import pytest
 
 from engine.decide.rules import Rule
 from engine.pipeline.linking import passes
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.results.decision import decide
 from engine.records.propose.suggest import suggest_fields
 from engine.records.read.files import read_records
 from engine.spec.files import Source
 from engine.spec.options import spec_with_options
 from tests.benchmarks.scenarios import judge, link_scenario
+from tests.linked import link_files
 from tests.scenarios.files import make_files, write_files
 from tests.scenarios.noise import misspell
 from tests.scenarios.scenario import Scenario

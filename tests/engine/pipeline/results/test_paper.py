@@ -13,7 +13,6 @@ from engine.errors import PairdeskError
 from engine.export.figures import FORMATS, draw_regions, figure_bytes
 from engine.pipeline.clerical.sampling import draw_sample
 from engine.pipeline.linking.fitting import refit
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.paper import compare_models, divide_by_region, residuals
@@ -22,6 +21,7 @@ from engine.spec.blocking import Pass
 from engine.spec.linkage import Spec, read_spec
 from engine.spec.model import ModelSpec
 from tests.benchmarks.winkler import BLOCKING, FIELDS
+from tests.linked import link_files
 
 AREAS = ["North", " NORTH "] * 400 + ["pay_$_2020_$"] * 500 + ["East"] * 100 + [""] * 100
 

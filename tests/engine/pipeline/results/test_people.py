@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from engine.decide.linkage import Cutoffs
 from engine.decide.rules import Rule
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.project.saving import set_cutoffs
 from engine.pipeline.results.changes import NOW, Moment, link_changes
@@ -17,6 +16,7 @@ from engine.pipeline.results.explain import explain_pair, explain_record, find_r
 from engine.pipeline.results.links import all_links
 from engine.spec.blocking import Key, Pass
 from tests.engine.exported import SPEC, pairs, rows, run, write_rows
+from tests.linked import link_files
 
 
 def exported(project, out, *options):

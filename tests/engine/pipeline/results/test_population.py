@@ -7,13 +7,13 @@ from engine.decide.rules import Rule
 from engine.errors import Cancelled, PairdeskError
 from engine.pipeline.clerical.sampling import outstanding_draws
 from engine.pipeline.linking.fitting import refit
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import with_latest_labels
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.export import ExportOptions, export
 from engine.pipeline.results.population import current_draws, noise_from_labels, noise_from_truth, run_sampler
 from engine.spec.model import ModelSpec
 from tests.engine.exported import RECORDS, SPEC, pairs, rows, run, summary
+from tests.linked import link_files
 from tests.simulated_clerk import label_a_sample
 
 SHORT = SamplerSettings(chains=2, sweeps=200)

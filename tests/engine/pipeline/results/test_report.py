@@ -12,7 +12,6 @@ from engine.errors import PairdeskError
 from engine.pipeline.clerical.sampling import draw_sample
 from engine.pipeline.linking.fitting import refit
 from engine.pipeline.linking.import_pairs import import_pairs
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.project.analysis import with_latest_labels
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.population import run_sampler
@@ -20,6 +19,7 @@ from engine.pipeline.results.report import group_columns, save_report
 from engine.records.read.pair_table import PairColumns, read_pair_table
 from engine.spec.model import ModelSpec
 from tests.engine.exported import HOSTILE, SPEC, pairs, rows, run, summary
+from tests.linked import link_files
 from tests.simulated_clerk import check_unlinked_records, label_a_sample
 
 PICTURE = re.compile(r"data:image/svg\+xml;base64,([^\"]+)")

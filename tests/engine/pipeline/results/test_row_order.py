@@ -5,13 +5,13 @@ import pytest
 
 from engine.bayes.posterior import SamplerSettings
 from engine.decide.rules import Rule
-from engine.pipeline.linking.link import link_files
 from engine.pipeline.results.decision import decide_with
 from engine.pipeline.results.population import run_sampler
 from engine.review.ids import pair_ids
 from engine.simulation.census import simulate
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
+from tests.linked import link_files
 
 COPIES = 12
 

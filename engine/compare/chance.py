@@ -1,0 +1,95 @@
+"""Agreement by chance: each field's levels with their u probabilities, and how common a record's values are.
+
+Exact agreement and blanks need totals over the whole files, and all else a sample. A cluster counts the
+totals in its own way, and takes the rest from here.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.compare.comparer import comparer_for
+from engine.compare.comparisons import DISAGREE, FieldLevels
+from engine.compare.joint_agreement import joint_agreement_ratios
+from engine.compare.scales import scale
+from engine.compare.u_probabilities import (
+    ValueTotals,
+    anchored_u,
+    level_pairs,
+    pairs_between,
+    sample_rows,
+    unequal_shares,
+    value_counts,
+    value_shares,
+    value_totals,
+)
+from engine.progress import Progress
+from engine.records.frequencies import fitted_shares
+from engine.records.table import EncodedField, EncodedRecords
+from engine.spec.fields import Field
+from engine.threads import in_threads
+
+STAGE = "Measuring chance agreement"
+
+Sampled = tuple[Floats, tuple[float, ...]]  # a field's `unequal_shares` and its `joint_agreement_ratios`
+
+
+def measure_fields(records: EncodedRecords, seed: int, progress: Progress) -> tuple[FieldLevels, ...]:
+    """Each field's levels and u probabilities."""
+    shape = records.size_a, records.size_b, records.deduplicating
+    totals = [value_totals(*_counts(one), records.deduplicating) for one in records.fields]
+    sampled = measure_sample(records, *sample_rows(*shape, seed), seed, progress)
+    return fields_levels([one.field for one in records.fields], sampled, totals, pairs_between(*shape))
+
+
+def measure_sample(
+    records: EncodedRecords, rows_a: Ints, rows_b: Ints, seed: int, progress: Progress
+) -> list[Sampled]:
+    """What the rows that `sample_rows` picks with this seed show of each field."""
+
+    def unequal(encoded: EncodedField) -> Floats:
+        if (encoded, seed) not in records.made:
+            comparer = comparer_for(records, encoded)
+            records.made[encoded, seed] = unequal_shares(
+                comparer, rows_a, rows_b, records.deduplicating, seed
+            )
+        return records.made[encoded, seed]
+
+    shares = list(in_threads(unequal, records.fields, STAGE, progress))
+    return list(zip(shares, joint_agreement_ratios(records, rows_a, rows_b, seed), strict=True))
+
+
+def fields_levels(
+    fields: Sequence[Field], sampled: Sequence[Sampled], totals: Sequence[ValueTotals], all_pairs: int
+) -> tuple[FieldLevels, ...]:
+    return tuple(
+        _field_levels(field, anchored_u(level_pairs(unequal, total, all_pairs)), joint_agreement)
+        for field, (unequal, joint_agreement), total in zip(fields, sampled, totals, strict=True)
+    )
+
+
+def _field_levels(field: Field, u: Floats, joint_agreement: tuple[float, ...]) -> FieldLevels:
+    levels = scale(field)
+    labels, grades = tuple(level.label for level in levels), tuple(level.grade for level in levels)
+    between = [at for at, level in enumerate(levels) if level.ordered]
+    ordered = (DISAGREE, *between, len(levels) - 1) if between else ()
+    return FieldLevels(
+        field.name, field.role, labels, grades, tuple(u.tolist()), joint_agreement, field.kind, ordered
+    )
+
+
+def record_shares(records: EncodedRecords) -> tuple[Floats, Floats]:
+    """(F, records) for each file: how common a record's value is in both, or in a saved model's files."""
+    sizes = (records.size_a, records.size_b)[: 1 if records.deduplicating else 2]
+    shares = [np.empty((len(records.fields), size), np.float32) for size in sizes]
+    for at, encoded in enumerate(records.fields):
+        both = np.add(*_counts(encoded))
+        of_value = value_shares(both, both.sum())
+        for share, codes in zip(shares, (encoded.a, encoded.b), strict=False):
+            share[at] = fitted_shares(encoded, codes) if encoded.fitted else of_value[codes]
+    return shares[0], shares[-1]
+
+
+def _counts(encoded: EncodedField) -> tuple[Ints, Ints]:
+    return value_counts(encoded.a, len(encoded.values)), value_counts(encoded.b, len(encoded.values))

@@ -1,0 +1,41 @@
+"""Save: the records, pairs and fit as parts of the project, which its next state will name."""
+
+from dataclasses import replace
+
+import msgspec
+
+from engine.pipeline.linking.plan import Plan
+from engine.pipeline.linking.stages.audit import Evidence
+from engine.pipeline.project.analysis import Analysis, load_analysis
+from engine.progress import Progress
+from engine.store.fitted_on import save_fitted_on
+from engine.store.runs import save_fit, save_look_alikes, save_run
+from engine.threads import together
+
+
+def save(plan: Plan, audited: Analysis, evidence: Evidence, progress: Progress) -> Analysis:
+    """The analysis, ready to commit."""
+    project, state = plan.project, audited.state
+    project.create()
+
+    def scored_pairs() -> dict[str, str]:
+        run = save_run(project, audited.pairs)
+        return {"run": run, "fit": save_fit(project, run, audited.fit, audited.scores)}
+
+    def records() -> dict[str, str | None]:
+        names: dict[str, str | None] = {
+            "records_a": project.save_records(audited.a),
+            "records_b": None if audited.deduplicating else project.save_records(audited.b),
+        }
+        if evidence.look_alikes is not None:
+            names["look_alikes"] = save_look_alikes(project, evidence.look_alikes)
+        if evidence.saved and not state.fitted_on:
+            names["fitted_on"] = save_fitted_on(project, evidence.saved[0].fitted_on)
+        return names
+
+    first, second = together("Saving the project", progress, scored_pairs, records)
+    state = msgspec.structs.replace(state, **first, **second)
+    if plan.scheduler is None:
+        return replace(audited, state=state)
+    # Its pairs are mapped from the cluster's scratch folder, which is about to go.
+    return replace(load_analysis(project, state, progress), a=audited.a, b=audited.b)
