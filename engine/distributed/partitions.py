@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import map_table, read_bucket, text_hashes, write_buckets, write_table
 from engine.errors import PairdeskError
+from engine.records.ids import row_ids
 from engine.records.read.files import format_of, read_records
 from engine.records.read.first_records import is_wide_text, last_record_end
 from engine.records.read.typed_files import open_parquet
@@ -62,7 +63,7 @@ def read_in_parts(cluster: Cluster, path: Path, source: Source, side: str) -> Re
         ids, files = table.column(0), [part.saved_as.with_suffix(".ids") for part in parts]
         cluster.map(f"Checking {path.name}", _check_ids, [(path.name, files, at) for at in range(len(parts))])
     else:
-        ids = pa.chunked_array([np.arange(1, records + 1)]).cast(pa.string())
+        ids = row_ids(records)
     encoding = next((read.source.encoding for read in reads if read.source.encoding != "utf-8"), "utf-8")
     notes = tuple(dict.fromkeys(note for read in reads for note in read.notes))
     source = replace(first.source, encoding=encoding)

@@ -30,6 +30,6 @@ def standardise(plan: Plan, setup: SetUp, workers: Workers) -> Standardised:
     if plan.addition and files.delivery:
         # Unless it corrects some, the records that the model was fitted on are among these.
         before = plan.addition.before
-        earlier = of_rows(records, slice(len(before.a)), files.b and slice(len(before.b)))
+        earlier = of_rows(records, slice(len(before.a)), None if files.b is None else slice(len(before.b)))
         model = saved_model(before, None if len(files.delivery.corrected) else earlier, workers.progress)
     return Standardised(records if model is None else as_fitted(records, model.fitted_on.frequencies), model)
