@@ -8,13 +8,16 @@ rest of this file makes up for what formats 1 and 2 did not save.
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from engine.arrays import Ints
-from engine.model.fit import Fit
 from engine.store.state import State
+
+if TYPE_CHECKING:
+    from engine.model.fit import Fit
 
 
 def decode_state(saved: bytes) -> State:
@@ -22,8 +25,10 @@ def decode_state(saved: bytes) -> State:
     return msgspec.json.decode(saved, type=State)
 
 
-def decode_fit(saved: bytes) -> Fit:
+def decode_fit(saved: bytes) -> "Fit":
     """A fit of any format. One of format 1 has no parameters, so it keeps its scores but cannot give more."""
+    from engine.model.fit import Fit  # it loads scipy, which a clerk's window does without
+
     return msgspec.json.decode(saved, type=Fit)
 
 
