@@ -71,10 +71,10 @@ def tally_pairs(
     the source lists, spares comparing a field again while it and they stay the same.
     """
 
-    def each(work: Callable, items: Sequence) -> Iterator:
+    def each(work: Callable, items: Sequence, stage: str) -> Iterator:
         return map(work, items) if progress is None else in_threads(work, items, stage, progress)
 
-    comparers = list(each(lambda one: comparer_for(records, one), records.fields))
+    comparers = list(each(lambda one: comparer_for(records, one), records.fields, "Preparing the fields"))
     comparer = RecordComparer(comparers, source.count)
     keys = fingerprints(cache[1], comparers, progress) if cache and progress else []
     with ExitStack() as files:
@@ -92,7 +92,7 @@ def tally_pairs(
 
         def tallies() -> Iterator[PatternTally]:
             retained = 0
-            for tally, packed in each(compare_chunk, range(len(source.chunks))):
+            for tally, packed in each(compare_chunk, range(len(source.chunks)), stage):
                 check_retained(retained := retained + len(tally.a), MAX_RETAINED)
                 for write, data in zip(writers.values(), packed, strict=True):
                     write(data)

@@ -33,10 +33,12 @@ def _stages(plan: Plan, workers: Workers) -> Analysis:
     if plan.imported is None:
         standard = standardise(plan, setup, workers)
         setup = block(setup, standard, workers)
+        plan.project.create()
         compared = compare(plan, setup, standard, workers)
         evidence = gather_evidence(setup, standard, compared, workers)
         del standard  # the fit needs the memory
     else:
+        plan.project.create()
         compared, evidence = Compared(plan.imported), Evidence()
     fitted = fit(plan, setup, compared, workers)
     scored = score(plan, compared, fitted, workers)

@@ -33,7 +33,8 @@ def test_the_screen_shows_a_sample_and_links_as_the_command_does(
     assert len(second) == 400
     assert screen.panes[1].extent.text().startswith("The first 400 records, ")
     assert "Linking reads every record" in screen.summary.text()
-    screen.tabs.setCurrentIndex(2)
+    screen.tabs.setCurrentWidget(screen.details)
+    screen.details.turn_to(screen.details.pages[2])
     settle(workspace)
     assert "first records only" in screen.blocking.notice.text()
 

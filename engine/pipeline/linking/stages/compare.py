@@ -49,7 +49,6 @@ class Compared:
 
 
 def compare(plan: Plan, setup: SetUp, standard: Standardised, workers: Workers) -> Compared:
-    plan.project.create()
     records, model = standard.records, standard.model
     if isinstance(records, StandardFiles):
         assert isinstance(workers, Cluster)

@@ -16,7 +16,6 @@ from engine.threads import together
 def save(plan: Plan, audited: Analysis, evidence: Evidence, progress: Progress) -> Analysis:
     """The analysis, ready to commit."""
     project, state = plan.project, audited.state
-    project.create()
 
     def scored_pairs() -> dict[str, str]:
         run = save_run(project, audited.pairs)
