@@ -5,7 +5,6 @@ proportion to the files. What that finds is then ranked by the whole cosine.
 """
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow.compute as pc
@@ -31,8 +30,6 @@ _CHARACTERS_SOUGHT = 200  # of a long text, which bounds the index
 _SHORTLIST = 4  # times the neighbours wanted
 _FOUND_AT_ONCE = 100_000  # bounds the memory of a look-up, and the wait for a cancellation
 
-_passes: WeakKeyDictionary[EncodedField, dict[int, ListedBlocks]] = WeakKeyDictionary()
-
 
 def nearest_blocks(
     encoded: EncodedField, count: int, deduplicating: bool, progress: Progress
@@ -41,15 +38,16 @@ def nearest_blocks(
 
     They are kept with the field, since proposing, counting and comparing all ask for them.
     """
-    known = _passes.setdefault(encoded, {})
-    if count not in known:
+
+    def find() -> ListedBlocks:
         search = attended(_STAGE, progress, _search_vectors, encoded)
         in_a, in_b = _used(encoded.a), _used(encoded.b)
         near = _nearest(encoded, search, in_a, in_b, count, progress)
         near += (near if deduplicating else _nearest(encoded, search, in_b, in_a, count, progress)).T
         del search
-        known[count] = attended(_STAGE, progress, ListedBlocks.of_values, near, encoded, deduplicating)
-    return known[count]
+        return attended(_STAGE, progress, ListedBlocks.of_values, near, encoded, deduplicating)
+
+    return encoded.remembered(("nearest", count), find)
 
 
 def nearest_records(

@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import Flags, Ints
 from engine.checks.check import Alarm, Check, Exhibits, unrefuted
 from engine.checks.look_alikes import LookAlikes
-from engine.decide.entities import components
+from engine.graphs import components
 from engine.spec.linkage import single_sides
 
 _TOLERATED = 0.03  # of the links

@@ -2,9 +2,10 @@
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from engine.arrays import Flags, Floats, Ints
+from engine.graphs import components
 
 # The solver can stall on gains that are nearly but not exactly equal, so it is given whole numbers.
 _GAIN_STEPS = 2**24
@@ -95,9 +96,7 @@ def _components(a: Ints, b: Ints) -> Ints:
     """Each pair's connected component."""
     rows = _renumbered(a)
     columns = _renumbered(b) + int(rows.max()) + 1
-    nodes = int(columns.max()) + 1
-    graph = csr_array((np.ones(len(a), bool), (rows, columns)), shape=(nodes, nodes))
-    return connected_components(graph, directed=False)[1][rows]
+    return components(int(columns.max()) + 1, rows, columns)[rows]
 
 
 def _groups(a: Ints, b: Ints) -> list[Ints]:

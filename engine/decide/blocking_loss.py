@@ -6,8 +6,8 @@ from engine.arrays import Flags, Floats, sum_by
 from engine.compare.comparisons import Comparisons
 from engine.compare.pair_list import PairList
 from engine.compare.search import SearchSample
-from engine.decide.entities import components
 from engine.decide.loss_estimate import BlockingLoss
+from engine.graphs import components
 from engine.model.fit import Scores
 from engine.spec.blocking import leaves_pairs_out
 from engine.spec.linkage import Spec, single_sides

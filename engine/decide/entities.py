@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array, triu
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import csr_array, triu
 
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.labels import Labels
 from engine.decide.linkage import DecidedPairs, Linkage
+from engine.graphs import components
 from engine.spec.rules import NO_RULE
 
 _LEAST_MEAN_SUPPORT = 0.2  # over all the pairs between two groups; a pair that is no link gives none
@@ -29,11 +29,6 @@ _BY_RULE = 2.0**120  # a rule to always link joins groups of any size
 class Clusters:
     entity: Ints  # for each record; numbered from 0 in order of first record
     contradictions: Labels  # nonmatch labels between records that a chain of match labels joins
-
-
-def components(size: int, a: Ints, b: Ints) -> Ints:
-    edges = coo_array((np.ones(len(a), bool), (a, b)), shape=(size, size))
-    return connected_components(edges, directed=False)[1]
 
 
 def entities(

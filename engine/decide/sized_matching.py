@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.decide.assign import best_matching
-from engine.decide.entities import components
+from engine.graphs import components
 
 
 def best_matching_of_size(a: Ints, b: Ints, gain: Floats, size: int) -> Ints:

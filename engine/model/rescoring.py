@@ -11,6 +11,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.merging import retaining
+from engine.graphs import components
 from engine.model.families import family_of
 from engine.model.family import ModelInput
 from engine.model.fit import Fit, Scores
@@ -41,21 +42,16 @@ class Neighbourhoods:
 
     def __init__(self, pairs: Comparisons, ties: Ints) -> None:
         """`ties` are the pairs that could be matches."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
         self._second = second = 0 if pairs.deduplicating else pairs.size_a
         edges = [(pairs.a[ties], pairs.b[ties] + second)]
         if homes := pairs.households:
             for start, own in ((0, homes.first), (second, homes.second)):
                 edges.append((own.members + start, np.repeat(own.members[own.starts], own.sizes) + start))
-        ends, size = tuple(map(np.concatenate, zip(*edges, strict=True))), second + pairs.size_b
-        graph = coo_array((np.ones(len(ends[0]), bool), ends), shape=(size, size))
-        self._count, self._of_record = connected_components(graph, directed=False)
+        self._of_record = components(second + pairs.size_b, *map(np.concatenate, zip(*edges, strict=True)))
 
     def around(self, rows_a: Ints, rows_b: Ints) -> tuple[Flags, Flags]:
         """For each file, marks the records in the neighbourhoods of these."""
-        reached = np.zeros(self._count, bool)
+        reached = np.zeros(len(self._of_record), bool)
         reached[self._of_record[rows_a]] = reached[self._of_record[rows_b + self._second]] = True
         marked = reached[self._of_record]
         return marked[: self._second or None], marked[self._second :]

@@ -111,7 +111,7 @@ class ValueCounts:
 
 
 @dataclass(frozen=True, eq=False)
-class EncodedField:
+class EncodedField(Remembering):
     """A field's distinct standardised values across both files, and each record's index into them.
 
     Dates are YYYY-MM-DD with zeros for an unknown part, and need not be on the calendar; numbers are

@@ -1,7 +1,5 @@
 """A project's rules, prepared once for its records."""
 
-from weakref import WeakKeyDictionary
-
 from engine.arrays import Flags
 from engine.compare.pair_list import PairList
 from engine.compare.rule_book import RuleBook
@@ -10,16 +8,12 @@ from engine.spec.linkage import Spec
 from engine.spec.rules import NO_RULE
 from engine.store.project import records_name
 
-_books: WeakKeyDictionary[RecordTable, tuple[object, RuleBook]] = WeakKeyDictionary()
-
 
 def rule_book(spec: Spec, a: RecordTable, b: RecordTable) -> RuleBook | None:
     if not spec.rules:
         return None
     key = spec.rules, spec.fields, records_name(b)
-    if a not in _books or _books[a][0] != key:
-        _books[a] = key, RuleBook(spec, a, b)
-    return _books[a][1]
+    return a.remembered("rule book", lambda: RuleBook(spec, a, b), key)
 
 
 def barred_pairs(spec: Spec, a: RecordTable, b: RecordTable, pairs: PairList) -> Flags | None:

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.arrays import Ints
-from engine.decide.entities import components
 from engine.decide.f_score import f_score_linkage
 from engine.decide.linkage import Linkage
 from engine.decide.truth import Accuracy, TrueEntities, TruePairs, Truth, cluster_accuracy, pair_accuracy
 from engine.errors import PairdeskError
+from engine.graphs import components
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.backlog import linkage_at
 from engine.records.read.files import read_grid
