@@ -13,11 +13,12 @@ from engine.blocking.join import join
 from engine.blocking.keys import KeyCodes
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList
+from engine.compare.pair_tests import PreparedTests, differ
 from engine.errors import PairdeskError
 from engine.records.clean import dates, text
 from engine.records.clean.standardise import standard_values, standardise
 from engine.records.succession import sources_in
-from engine.records.table import BLANK_CODE, EncodedField, RecordTable, field_named, name_key
+from engine.records.table import RecordTable, field_named, name_key
 from engine.spec.fields import Recipe
 from engine.spec.linkage import Cardinality, Spec
 from engine.spec.rules import NO_RULE, PairRule
@@ -37,6 +38,11 @@ class RuleBook:
         self._passing = {
             at: _passing_rows(rule, a, b) for at, rule in enumerate(spec.rules) if rule.kind == "only"
         }
+        self._tests = {
+            at: PreparedTests(rule.tests, spec.fields, a, b)
+            for at, rule in enumerate(spec.rules)
+            if rule.tests
+        }
 
     def left_out(self, place: int) -> int:
         """The records that a filter keeps from linking."""
@@ -52,9 +58,19 @@ class RuleBook:
         for at, rule in reversed(list(enumerate(self.rules))):
             if rule.kind == "only":
                 found[~(self._passing[at][0][a] & self._passing[at][1][b])] = at
+            elif rule.kind == "never" and rule.tests:
+                found[self._tests[at].hold(a, b)] = at
             elif rule.kind == "never":
-                differing = (_differ(field_named(self._records, name), a, b) for name in rule.fields)
+                differing = (differ(field_named(self._records, name), a, b) for name in rule.fields)
                 found[np.all(list(differing), axis=0)] = at
+        return found
+
+    def holding(self, a: Ints, b: Ints) -> Ints:
+        """For each pair, the first rule that holds its link for a clerk, or NO_RULE."""
+        found = np.full(len(a), NO_RULE, np.int8)
+        for at, rule in reversed(list(enumerate(self.rules))):
+            if rule.kind == "review":
+                found[self._tests[at].hold(a, b)] = at
         return found
 
     @cached_property
@@ -94,23 +110,6 @@ def _passing_rows(rule: PairRule, a: RecordTable, b: RecordTable) -> tuple[Flags
     return passes[: len(a)], passes[-len(b) :]
 
 
-def _differ(encoded: EncodedField, a: Ints, b: Ints) -> Flags:
-    """A blank is no difference, nor is an unknown part of a date. Lists differ if they share no value."""
-    x, y = encoded.a[a], encoded.b[b]
-    differs = (x != y) & (x != BLANK_CODE) & (y != BLANK_CODE)
-    some = np.flatnonzero(differs)
-    if encoded.lists is not None:
-        differs[some] = encoded.lists.a[a[some]].multiply(encoded.lists.b[b[some]]).sum(axis=1) == 0
-    elif encoded.field.kind == "date" and len(some):
-        day = _as_numbers(encoded.values)
-        parts = [(day[x[some]] // unit % size, day[y[some]] // unit % size) for unit, size in _DATE_PARTS]
-        differs[some] = np.any([(one != other) & (one > 0) & (other > 0) for one, other in parts], axis=0)
-    return differs
-
-
-_DATE_PARTS = (10_000, 10_000), (100, 100), (1, 100)
-
-
 def _as_numbers(days: pa.Array) -> Floats:
     """YYYYMMDD, and NaN for a blank."""
     return text.to_numbers(pc.replace_substring(days, "-", ""))
@@ -139,10 +138,11 @@ def _passes_test(records: RecordTable, rule: PairRule) -> Flags:
 
 @dataclass(frozen=True, eq=False)
 class RuledPairs:
-    """What the rules decide. A label outranks them, and a bar outranks a rule to always link."""
+    """What the rules decide. A label comes first, then a bar, a review, and a rule to always link."""
 
     book: RuleBook
     barred_by: Ints  # (N,) of the retained pairs
+    held_by: Ints  # (N,) for review
     links: Labels  # to be treated as labelled matches are
     linked_by: Ints  # each link's rule
 
@@ -150,11 +150,15 @@ class RuledPairs:
     def barred(self) -> Flags:
         return self.barred_by != NO_RULE
 
+    @property
+    def held(self) -> Flags:
+        return self.held_by != NO_RULE
+
 
 def apply_rules(book: RuleBook, pairs: PairList, labels: Labels, cardinality: Cardinality) -> RuledPairs:
     """Where a rule would give a record two partners and it can have one, the model is left to choose."""
     a, b, place = book.demanded
-    keep = book.barring(a, b) == NO_RULE
+    keep = (book.barring(a, b) == NO_RULE) & (book.holding(a, b) == NO_RULE)
     keep &= ~np.isin(a * pairs.size_b + b, labels.a.astype(np.int64) * pairs.size_b + labels.b)
     if pairs.sources is not None:
         keep &= pairs.sources.allows(a, b)
@@ -163,4 +167,6 @@ def apply_rules(book: RuleBook, pairs: PairList, labels: Labels, cardinality: Ca
     for claim in pairs.claims(cardinality, (np.append(a, matches.a), np.append(b, matches.b))):
         alone &= (np.bincount(claim)[claim] == 1)[: len(a)]
     links = Labels(a, b, pairs.find(a, b), np.ones(len(a), bool), np.ones(len(a))).where(alone)
-    return RuledPairs(book, book.barring(pairs.a, pairs.b), links, place[alone])
+    return RuledPairs(
+        book, book.barring(pairs.a, pairs.b), book.holding(pairs.a, pairs.b), links, place[alone]
+    )

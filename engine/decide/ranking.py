@@ -88,6 +88,11 @@ class Ranking:
         apart = np.zeros(len(a), bool) if self.pairs.sources is None else ~self.pairs.sources.allows(a, b)
         return apart if self.ruled is None else apart | (self.ruled.book.barring(a, b) != NO_RULE)
 
+    def never_chained(self, a: Ints, b: Ints) -> Flags:
+        """Marks those, and the pairs that are for a clerk: no chain of links may make them one person."""
+        apart = self.kept_apart(a, b)
+        return apart if self.ruled is None else apart | (self.ruled.book.holding(a, b) != NO_RULE)
+
     @property
     def comparisons(self) -> Comparisons:
         """The pairs with their fields' levels, which imported scores lack."""
@@ -118,7 +123,7 @@ class Ranking:
         return np.flatnonzero(self.is_open & reaches & (self.settled_at <= np.float32(cutoffs.upper)))
 
     def unassigned(self) -> Flags:
-        """Marks the open pairs that cannot be links, though no rival can either: those left by a tie."""
+        """Marks the open pairs that cannot be links, though no rival can either: those tied or held."""
         return self.is_open & np.isneginf(self.settled_at)
 
     def linkage(self, cutoffs: Cutoffs) -> Linkage:
@@ -175,6 +180,8 @@ def rank(
         lambda: _assign(claims, scores, is_open),
         lambda: _by_falling_weight(is_open, weight),
     )
+    if ruled is not None:  # as after a tie, neither the pair nor a rival is a link until a clerk says so
+        linkable = linkable & ~ruled.held
     settled_at = np.where(linkable, weight, np.float32(-np.inf))
     for record in claims:
         settled_at = np.maximum(settled_at, _weight_of_chosen(record, weight, linkable))

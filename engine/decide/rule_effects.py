@@ -17,7 +17,7 @@ _NOTABLE = 0.01  # of the links; a rule that overrides the model less often move
 @dataclass(frozen=True, eq=False)
 class RuleEffect:
     rule: PairRule
-    decides: int  # pairs that it links, or that it bars and that would be links or for review
+    decides: int  # pairs that it links; holds, that would be links; or bars, that would be links or asked
     against_model: tuple[Ints, Ints]  # rows of the pairs that the model decides the other way
     against_labels: tuple[Ints, Ints]  # the labels stand
     left_to_model: int = 0  # pairs that it would link, but that compete or that another rule bars
@@ -48,9 +48,12 @@ def rule_effects(ranking: Ranking, cutoffs: Cutoffs) -> list[RuleEffect]:
         rows = ruled.book.left_out(at) if rule.kind == "only" else 0
         return RuleEffect(rule, len(own), (pairs.a[linked], pairs.b[linked]), (refuted.a, refuted.b), 0, rows)
 
-    return [
-        (linking if rule.kind == "always" else barring)(at, rule) for at, rule in enumerate(ruled.book.rules)
-    ]
+    def holding(at: int, rule: PairRule) -> RuleEffect:
+        own = np.flatnonzero((ruled.held_by == at) & ranking.assigned & (weight > np.float32(cutoffs.upper)))
+        return RuleEffect(rule, len(own), (pairs.a[own], pairs.b[own]), (own[:0], own[:0]))
+
+    effects = {"always": linking, "review": holding}
+    return [effects.get(rule.kind, barring)(at, rule) for at, rule in enumerate(ruled.book.rules)]
 
 
 def rule_warnings(ranking: Ranking, cutoffs: Cutoffs) -> tuple[str, ...]:
@@ -61,5 +64,5 @@ def rule_warnings(ranking: Ranking, cutoffs: Cutoffs) -> tuple[str, ...]:
         f"that the model {'does not find likely' if one.rule.kind == 'always' else 'would link'}. The "
         "expected error rates take the rule to be right."
         for at, one in enumerate(rule_effects(ranking, cutoffs), 1)
-        if one.rule.kind != "only" and (against := len(one.against_model[0])) > _NOTABLE * links
+        if one.rule.kind in ("always", "never") and (against := len(one.against_model[0])) > _NOTABLE * links
     )

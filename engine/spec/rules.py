@@ -6,17 +6,21 @@ from typing import Literal, get_args
 
 from engine.errors import PairdeskError
 from engine.spec.base import Settings
+from engine.spec.pair_tests import PairTest, check_test
 
 MAX_RULES = 30
 NO_RULE = -1  # in place of a rule's place in the list
 
-RuleKind = Literal["always", "never", "only"]
+RuleKind = Literal["always", "never", "review", "only"]
 RowTest = Literal["is not blank", "is blank", "is at least", "is at most", "is not", "is"]
 ROW_TESTS: tuple[RowTest, ...] = get_args(RowTest)  # each before any that it begins with
 
 
 class PairRule(Settings, frozen=True):
-    """Always link where `fields` all agree; never where they all differ; or only rows that pass a test."""
+    """Always link where `fields` all agree; never where they all differ; or only rows that pass a test.
+
+    With `tests` in place of fields: never link where they all hold, or never without a review.
+    """
 
     kind: RuleKind
     fields: tuple[str, ...] = ()
@@ -24,6 +28,7 @@ class PairRule(Settings, frozen=True):
     test: RowTest = "is"
     values: tuple[str, ...] = ()  # any of them, for "is" and "is not"
     source: str = ""  # empty: every file that has the column
+    tests: tuple[PairTest, ...] = ()
 
     def __str__(self) -> str:
         return self.in_words(" or ".join(self.values))
@@ -32,6 +37,9 @@ class PairRule(Settings, frozen=True):
         if self.kind == "only":
             rows = f"rows of {self.source}" if self.source else "rows"
             return f"Link only {rows} whose {self.column} {self.test} {values if self.values else ''}".strip()
+        if self.tests:
+            verb = "Never link" if self.kind == "never" else "Send to review"
+            return f"{verb} where {' and '.join(map(str, self.tests))}"
         *others, last = self.fields
         verb = "agree" if self.kind == "always" else "differ"
         subject = f"{', '.join(others)} and {last} all {verb}" if others else f"{last} {verb}s"
@@ -65,7 +73,12 @@ def check_rules(rules: Sequence[PairRule]) -> None:
     if len(rules) > MAX_RULES:
         raise PairdeskError(f"There are {len(rules)} rules; the limit is {MAX_RULES}.")
     for rule in rules:
-        if rule.kind != "only":
+        for test in rule.tests:
+            check_test(test)
+        if rule.tests or rule.kind == "review":
+            if rule.kind not in ("never", "review") or rule.fields or not rule.tests:
+                raise PairdeskError('Tests go with the kinds "never" and "review", in place of fields.')
+        elif rule.kind != "only":
             if not rule.fields:
                 raise PairdeskError(f"A rule to {rule.kind} link needs at least one field.")
         elif not rule.column:

@@ -46,7 +46,9 @@ def linkage_at(analysis: Analysis, cutoffs: Cutoffs) -> Linkage:
     a, b = np.divmod(np.union1d(doubts(analysis, ledger, cutoffs), awaiting), size)
     pair, weight, _ = ranking.look_up(a, b)
     probability = np.where(pair >= 0, ranking.probability[pair], 0.0)
-    return replace(linkage, undecided=DecidedPairs(a, b, pair, weight, probability, np.zeros(len(a), bool)))
+    held_by = ranking.ruled.book.holding(a, b) if ranking.ruled else None
+    undecided = DecidedPairs(a, b, pair, weight, probability, np.zeros(len(a), bool), held_by)
+    return replace(linkage, undecided=undecided)
 
 
 def _unresolved(analysis: Analysis, ledger: Ledger) -> Ints:

@@ -137,6 +137,8 @@ def _from_draws(analysis: Analysis, posterior: Posterior, rule: Rule, progress: 
     pairs, scores, ranking = analysis.pairs, analysis.scores, analysis.ranking
     if ranking.ruled is not None:  # the sampler knows labels, but not rules
         links, undecided = (some[ranking.is_open[some]] for some in (links, undecided))
+        is_held = ranking.ruled.held[links]
+        links, undecided = links[~is_held], np.append(undecided, links[is_held])
     return Linkage(
         rule.name,
         decided_pairs(pairs, scores, links, probability, analysis.labels, ranking.ruled),

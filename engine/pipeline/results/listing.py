@@ -15,7 +15,7 @@ from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.pipeline.results.by_source import SourcePair, is_between
 from engine.review.events import IdPair
 from engine.review.ids import pair_ids
-from engine.spec.rules import rule_name
+from engine.spec.rules import NO_RULE, rule_name
 
 
 @dataclass(frozen=True)
@@ -104,18 +104,22 @@ def _fates(analysis: Analysis, rows: tuple[Ints, Ints], pairs: Ints, weights: Fl
         keys = (a.astype(np.int64) * len(analysis.b) + b for a, b in (rows, (some.a, some.b)))
         return np.isin(next(keys), next(keys))
 
+    undecided = np.isin(pairs, ranking.undecided(cutoffs))
     tests = {"Labelled match": among(labels.where(labels.is_match)), "Labelled nonmatch": among(labels)}
     if (ruled := ranking.ruled) is not None:
         barred_by = ruled.book.barring(*rows)
+        held_by = np.where(undecided, ruled.book.holding(*rows), NO_RULE)
         for at, rule in enumerate(ruled.book.rules):
             if rule.kind == "always":
                 tests[f"Linked by {rule_name(at)}"] = among(ruled.links.where(ruled.linked_by == at))
+            elif rule.kind == "review":
+                tests[f"To review by {rule_name(at)}"] = held_by == at
             else:
                 tests[f"Forbidden by {rule_name(at)}"] = barred_by == at
     tests |= {
         "Not a candidate": pairs < 0,
         "Link": np.isin(pairs, ranking.linked(cutoffs)),
-        "To review": np.isin(pairs, ranking.undecided(cutoffs)),
+        "To review": undecided,
         "Lost to a rival": weights >= np.float32(cutoffs.lower),
     }
     return np.select(list(tests.values()), list(tests), "Not a link").tolist()

@@ -7,10 +7,17 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from engine.pipeline.linking.rules import RuleEffect, effect_in_words, effects_of_rules, set_rules
+from engine.pipeline.linking.rules import (
+    RuleEffect,
+    effect_in_words,
+    effects_of_rules,
+    set_rules,
+    trial_effect,
+)
 from engine.pipeline.linking.sources import columns_by_source
 from engine.pipeline.results.listing import ListedPair, list_rows
 from engine.spec.rules import ROW_TESTS, PairRule
+from reviewer.screens.register.pair_tests import PairTestMenus
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, button
@@ -25,6 +32,8 @@ from reviewer.widgets.text import Text
 _KINDS = (
     ("always", "Always link where these agree"),
     ("never", "Never link where these differ"),
+    ("never if", "Never link if…"),
+    ("review if", "Send to review if…"),
     ("only", "Link only rows whose"),
 )
 _EMPTY = "No rules. A label outranks a rule, and a rule the model. A blank neither agrees nor differs."
@@ -62,6 +71,7 @@ class RulesPage(AnalysisScreen):
         self.test = Choice("Test", ((test, test) for test in ROW_TESTS[::-1]))
         self.value = QLineEdit(placeholderText="A value; several with | between")
         self.value.setAccessibleName("Value")
+        self.tests, self.trial = PairTestMenus(), Text(look="muted", wrap=True)
         self.add, self.remove = button("Add the rule", self._add, "primary"), button("Remove", self._remove)
         self.notice, self.effect = Notice(closable=True), Text(look="muted", wrap=True)
         self.rules = Table("Rules", _COLUMNS, empty=_EMPTY)
@@ -71,10 +81,12 @@ class RulesPage(AnalysisScreen):
             empty="The chosen rule goes against neither the model nor a label.",
         )
         self.detail = PairDetail(workspace)
-        writing = row(self.kind, *self.fields, self.column, self.test, self.value, self.add, STRETCH)
+        writing = row(self.kind, *self.fields, self.column, self.test, self.value, STRETCH)
         rules = Card(
             "",
             writing,
+            self.tests,
+            row(self.trial, self.add, grow=self.trial),
             self.notice,
             self.rules,
             row(self.effect, self.remove, grow=self.effect),
@@ -90,6 +102,8 @@ class RulesPage(AnalysisScreen):
         for choice in (self.kind, self.test, self.column, *self.fields):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
             choice.chosen.connect(lambda _: self._show_controls())
+        self.tests.changed.connect(self._try)
+        self.value.textChanged.connect(self._try)
         self.value.returnPressed.connect(self._add)
         self.rules.selected.connect(self._show_rule)
         self.pairs.selected.connect(self._show_pair)
@@ -98,7 +112,7 @@ class RulesPage(AnalysisScreen):
         analysis = self.analysis
         names = [(field.name, field.name) for field in analysis.spec.fields]
         for at, choice in enumerate(self.fields):
-            choice.set_options([(None, "and…")] * bool(at) + [*names])
+            choice.set_options([(None, "and…" if at else "Choose…"), *names])
         columns = columns_by_source(analysis.a, analysis.b)
         every = Counter(name for own in columns.values() for name in own)
         self.column.set_options(
@@ -110,16 +124,38 @@ class RulesPage(AnalysisScreen):
                 if every[name] > 1
             ]
         )
+        self.tests.offer(list(every), [name for name, _ in names])
         self._show_controls()
         self.workspace.fetch(self, partial(effects_of_rules, analysis), self._show_effects)
 
     def _show_controls(self) -> None:
-        is_filter = self.kind.value() == "only"
+        is_filter, is_of_fields = self.kind.value() == "only", self.kind.value() in ("always", "never")
+        self.tests.setVisible(not is_filter and not is_of_fields)
         for at, choice in enumerate(self.fields):
-            choice.setVisible(not is_filter and all(earlier.value() for earlier in self.fields[:at]))
+            choice.setVisible(is_of_fields and all(earlier.value() for earlier in self.fields[:at]))
         self.column.setVisible(is_filter)
         self.test.setVisible(is_filter)
         self.value.setVisible(is_filter and not self.test.value().endswith("blank"))
+        self._try()
+
+    def _try(self) -> None:
+        """Show what the rule would decide, and its pairs, before it is saved."""
+        analysis, rule = self.analysis, self._written()
+        is_new = rule is not None and rule not in analysis.spec.rules
+        self.add.setEnabled(is_new)
+        self.trial.setText("Trying it…" if is_new else "")
+
+        def show(effect: RuleEffect | None) -> None:
+            if effect is not None:
+                self.trial.setText(f"If added: {effect_in_words(effect)}")
+                self._list(effect)
+
+        self.workspace.fetch(
+            self.trial,
+            lambda: trial_effect(analysis, rule) if rule and is_new else None,
+            show,
+            self.trial.setText,
+        )
 
     def _show_effects(self, effects: list[RuleEffect]) -> None:
         at = len(effects) - 1 if len(effects) != len(self.rules.rows) else self.rules.currentIndex().row()
@@ -128,9 +164,13 @@ class RulesPage(AnalysisScreen):
         self._show_rule()
 
     def _show_rule(self) -> None:
-        analysis, effect = self.analysis, self.rules.current()
+        effect = self.rules.current()
         self.remove.setVisible(effect is not None)
         self.effect.setText(effect_in_words(effect) if effect else "")
+        self._list(effect)
+
+    def _list(self, effect: RuleEffect | None) -> None:
+        analysis = self.analysis
         both = (effect.against_labels, effect.against_model) if effect else ()
         self.workspace.fetch(
             self.pairs,
@@ -150,17 +190,26 @@ class RulesPage(AnalysisScreen):
             self.analysis, pair.rows if pair and pair.run == self.analysis.state.run else None
         )
 
-    def _add(self) -> None:
-        if self.kind.value() == "only":
+    def _written(self) -> PairRule | None:
+        """The rule that the menus make, once it is whole."""
+        kind = self.kind.value()
+        if kind == "only":
             source, name = self.column.value()
-            values = (
+            typed = (
                 () if self.value.isHidden() else tuple(one.strip() for one in self.value.text().split("|"))
             )
-            rule = PairRule("only", column=name, test=self.test.value(), values=values, source=source)
-        else:
-            chosen = (choice.value() for choice in self.fields if not choice.isHidden())
-            rule = PairRule(self.kind.value(), tuple(dict.fromkeys(filter(None, chosen))))
-        self._change(lambda rules: [*rules, rule])
+            rule = PairRule("only", column=name, test=self.test.value(), values=typed, source=source)
+            return rule if all(typed) else None
+        if kind.endswith(" if"):
+            tests = self.tests.value()
+            return PairRule(kind.removesuffix(" if"), tests=tests) if tests else None
+        chosen = (choice.value() for choice in self.fields if not choice.isHidden())
+        fields = tuple(dict.fromkeys(filter(None, chosen)))
+        return PairRule(kind, fields) if fields else None
+
+    def _add(self) -> None:
+        if rule := self._written():
+            self._change(lambda rules: [*rules, rule])
 
     def _remove(self) -> None:
         gone = self.rules.current().rule
