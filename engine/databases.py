@@ -48,6 +48,11 @@ def tables_at(url: str) -> list[str]:
         return [*table_names(inspector, None), *named]
 
 
+def with_password(typed: str, password: str) -> str:
+    url = _url(typed)
+    return url.set(password=password).render_as_string(hide_password=False) if password and url.host else typed
+
+
 def table_names(inspector: sql.Inspector, schema: str | None) -> list[str]:
     names = inspector.get_table_names(schema) + inspector.get_view_names(schema)
     if inspector.dialect.name == "postgresql":

@@ -23,8 +23,8 @@ LEFT = Qt.MouseButton.LeftButton
 def drop(window, *paths):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path) for path in paths])
-    details = QPointF(200, 200), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
-    for event in (QDragEnterEvent(*details), QDropEvent(*details)):
+    details = Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
+    for event in (QDragEnterEvent(QPoint(200, 200), *details), QDropEvent(QPointF(200, 200), *details)):
         QApplication.sendEvent(window, event)
 
 

@@ -27,7 +27,10 @@ def _cover(meaning: str) -> typer.models.OptionInfo:
 @commands.command()
 def export(
     folder: ProjectFolder,
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the files go.")],
+    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where the files go.")] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="URL#TABLE", help="Write the links into a new table of a database.")
+    ] = None,
     rule: Annotated[RuleName, typer.Option(help="How links are decided.")] = "cutoffs",
     false_match_rate: Annotated[
         float | None, _number("cutoffs: put the upper one where this share of links is expected to be false.")

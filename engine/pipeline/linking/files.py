@@ -10,10 +10,23 @@ from engine.records.read.files import format_of as format_of
 from engine.records.read.files import read_records as read_records
 from engine.records.read.first_records import first_records as first_records
 from engine.records.read.first_records import read_first_records as read_first_records
+from engine.records.read.fixed_width import likely_starts as likely_starts
 from engine.records.read.workbooks import sheet_names as sheet_names
 from engine.spec.linkage import Spec, spec_to_toml
 from engine.store.files import save_output
 from engine.store.project import Project
+
+
+def tables_at(url: str) -> list[str]:
+    from engine import databases  # it loads SQLAlchemy
+
+    return databases.tables_at(url)
+
+
+def with_password(url: str, password: str) -> str:
+    from engine import databases
+
+    return databases.with_password(url, password)
 
 
 def holds_project(folder: Path) -> bool:

@@ -16,7 +16,7 @@ import pyarrow.csv
 from msgspec.structs import replace
 
 from engine.arrays import Ints
-from engine.errors import NeedsLayout, PairdeskError
+from engine.errors import NEEDS_LAYOUT, PairdeskError
 from engine.records.limits import MAX_CELL_LENGTH, MAX_RECORDS, check_size
 from engine.records.read.fixed_width import likely_starts, looks_fixed
 from engine.records.read.grid import HEAD_ROWS, Grid, arrow_buffer, find_header, list_lines
@@ -78,12 +78,11 @@ def read_fixed_width(name: str, raw: bytes, source: Source) -> Grid:
     )
 
 
-def _needs_layout(name: str, lines: list[str]) -> NeedsLayout:
+def _needs_layout(name: str, lines: list[str]) -> PairdeskError:
     starts = ", ".join(map(str, likely_starts(lines[:HEAD_ROWS])))
-    return NeedsLayout(
-        f"{name} has columns of fixed width, so it needs a layout. Mark them in the application, or give "
-        'them in a spec (--spec), as layout = [{ name = "id", start = 1, width = 8 }, ...] under [a] or [b]. '
-        f"Columns seem to start at {starts}."
+    return PairdeskError(
+        f"{name} has columns of fixed width, so it {NEEDS_LAYOUT}. They seem to start at {starts}. Mark them "
+        'on the Files screen, or list them in a spec: layout = [{ name = "id", start = 1, width = 8 }, …].'
     )
 
 

@@ -1,20 +1,23 @@
 """One file's line on the set-up card: which file it is, its id, and whether it may repeat people."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from engine.errors import NEEDS_LAYOUT
 from reviewer.screens.files import captions
 from reviewer.screens.files.draft import Draft
 from reviewer.widgets import dialogs
 from reviewer.widgets.controls import Choice, button
+from reviewer.widgets.database import ask_for_table
 from reviewer.widgets.formats import counted
 from reviewer.widgets.layout import STRETCH, boxed, column, keep_room, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.text import ShortText, Text, explain
 
 _INVITATIONS = (
-    ("First file", "CSV, Excel, Parquet, Stata, SPSS, SAS or fixed width"),
+    ("First file", "CSV, Excel, Parquet, Stata, SPSS, SAS, NAACCR XML or fixed width"),
     ("Second file", "Leave it out to find the duplicates in the first."),
 )
 
@@ -25,7 +28,9 @@ class FileLine(QWidget):
         self.draft, self.side, self._show_reading = draft, side, show_reading
         title, advice = _INVITATIONS[min(side, 1)]
         self.choose = button("Choose a file…", self._choose, "plain" if side else "primary")
-        self.invitation = boxed(row(Text(title, "strong"), self.choose, ShortText(advice, "muted"), STRETCH))
+        use = partial(draft.choose, side)
+        self.database = button("From a database…", partial(ask_for_table, self, draft.workspace, use), "quiet")
+        self.invitation = boxed(row(Text(title, "strong"), self.choose, self.database, ShortText(advice, "muted"), STRETCH))
         self.title, self.extent = ShortText(look="strong"), ShortText(look="muted")
         self.id = Choice(
             "Record id",
@@ -65,7 +70,7 @@ class FileLine(QWidget):
         self._chosen.setVisible(chosen.chosen)
         self.title.setText(table.name if table else path.name if path else "")
         self.extent.setText("" if chosen.problem else "Reading…")
-        look = "See how it is read", self._show_reading
+        look = "Mark its columns" if NEEDS_LAYOUT in chosen.problem else "See how it is read", self._show_reading
         self.notice.say(chosen.problem, "error", look)
         if table is not None:
             size = f"{counted(len(table), 'record')}, {counted(table.columns.num_columns, 'column')}"

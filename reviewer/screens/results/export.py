@@ -1,6 +1,7 @@
 """Choosing what to export, with the start of each file as it will be written."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from engine.pipeline.results.export import (
     Exported,
+    ExportExists,
     ExportOptions,
     about_values,
     export,
@@ -17,6 +19,11 @@ from engine.pipeline.results.export import (
 )
 from engine.pipeline.results.findings import Findings
 from engine.pipeline.results.preview import about_result, names_beside, result_table
+from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.results.to_database import export_links
+from engine.progress import Progress
+from engine.spec.origins import DatabaseTable
+from reviewer.widgets.database import ask_for_table
 from reviewer.commands import NEXT_KEYS, command
 from reviewer.screens.results.checklist import Checklist
 from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish_typing
@@ -94,6 +101,8 @@ class ExportPage(FindingsPage):
         self.export = button(
             "Export…", self._export, "primary", tip="Choose a folder for all these files (Ctrl+Enter)."
         )
+        ask = partial(ask_for_table, self, workspace, self._write_links, writing=True)
+        self.to_database = button("To a database…", ask, tip="Write the links into a new table.")
         command(self, "Export", self.export.click, *NEXT_KEYS)
         ticks = self.evidence, self.trial, self.exact_text
         columns = Card("Columns to add", self.columns_a, self.columns_b)
@@ -104,7 +113,7 @@ class ExportPage(FindingsPage):
         preview = Card("", choosing, self.obstacle, self.preview, grow=self.preview)
         main = column(outcome, preview, grow=preview, gap=6)
         middle = row(self._options, main, grow=main)
-        self.actions_row = row(self.more, STRETCH, self.with_report, self.format, self.export)
+        self.actions_row = row(self.more, STRETCH, self.with_report, self.format, self.to_database, self.export)
         self.setLayout(column(middle, self.holding, self.actions_row, grow=middle, gap=6))
         for checklist in (self.columns_a, self.columns_b):
             checklist.changed.connect(self.refresh)
@@ -143,7 +152,8 @@ class ExportPage(FindingsPage):
     def _enable(self) -> None:
         found = self.live.value
         impossible = found is not None and found.decision is None and bool(found.not_bayesian)
-        self.export.setEnabled(not self.live.working and not impossible)
+        for control in (self.export, self.to_database):
+            control.setEnabled(not self.live.working and not impossible)
 
     def _show_tables(self, tables: dict[str, pa.Table]) -> None:
         self._tables = tables
@@ -209,6 +219,28 @@ class ExportPage(FindingsPage):
             lambda analysis, progress: export(analysis, folder, options, progress),
             partial(self._tell, folder),
         )
+
+    def _write_links(self, to: DatabaseTable, overwrite: bool = False) -> None:
+        options = ExportOptions(
+            rule=self.live.rule,
+            columns_a=self.columns_a.ticked(),
+            columns_b=self.columns_b.ticked(),
+            overwrite=overwrite,
+            evidence=self._wants_evidence(),
+        )
+
+        def write(analysis: Analysis, progress: Progress) -> str:
+            with suppress(ExportExists):
+                return export_links(analysis, to, options, progress)
+            return ""
+
+        def tell(written: str) -> None:
+            if written:
+                self.live.notice.say(written, "success")
+            elif dialogs.confirm(self, f'The database has a table "{to.name}". Replace it?', "Replace"):
+                self._write_links(to, overwrite=True)
+
+        self.live.act("Writing the links", write, tell)
 
     def _tell(self, folder: Path, exported: Exported) -> None:
         wrote = f"Wrote {formats.counted(len(exported.files), 'file')} to {folder}."

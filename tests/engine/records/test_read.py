@@ -9,7 +9,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.errors import NeedsLayout, PairdeskError
+from engine.errors import PairdeskError
 from engine.records import limits
 from engine.records.propose.preview import parse_layout
 from engine.records.read.files import for_another_file, read_grid, read_records
@@ -248,7 +248,7 @@ PEOPLE = [("LEE", "ANN", "19500201"), ("DE LA CRUZ", "BO", "19850304"), ("NG", "
 )
 def test_fixed_width_without_a_layout_is_asked_for_one(saved, line):
     rows = [line.format(*one, n=n, name=f"{one[0]}, {one[1]}") for n, one in enumerate(PEOPLE)]
-    with pytest.raises(NeedsLayout, match=r"seem to start at 1, (5|13)"):
+    with pytest.raises(PairdeskError, match=r"needs a layout. They seem to start at 1, (5|13)"):
         read_records(saved("\r\n".join(rows), "deaths.dat"))
 
 
