@@ -27,6 +27,7 @@ from engine.pipeline.clerical.sampling import write_sample
 from engine.pipeline.linking import fitting
 from engine.pipeline.linking import import_pairs as importer
 from engine.pipeline.linking.deliveries import add_delivery, undo_delivery
+from engine.pipeline.linking.files import cell_text
 from engine.pipeline.linking.import_pairs import PairColumns, Scale, read_pair_table
 from engine.pipeline.linking.request import LinkRequest, plan_request
 from engine.pipeline.linking.rules import edited_rules, effects_of_rules, set_rules
@@ -40,10 +41,12 @@ from engine.pipeline.results.export import check_evidence, people_tables, result
 from engine.pipeline.results.numbers import give_numbers, note_published, number_people
 from engine.pipeline.results.people import people_table, people_warnings, set_people_rules
 from engine.pipeline.results.summary import summarise
+from engine.pipeline.results.to_database import write_links
 from engine.simulation import census as simulator
 from engine.spec.files import DateOrder, Source
 from engine.spec.linkage import Cardinality, Spec
 from engine.spec.options import check_choice, spec_with_options
+from engine.spec.origins import Origin, database_table, origin
 from engine.spec.people import value_rule
 
 Location = str | PathLike[str]
@@ -72,6 +75,7 @@ def link(
     *more: Table,
     project: Location,
     id_column: str | None = None,
+    encoding: str | Sequence[str] = (),
     spec: Location | None = None,
     cardinality: Cardinality | None = None,
     date_order: DateOrder | None = None,
@@ -102,15 +106,20 @@ def link(
             None if model is None else Path(model),
             fresh,
             scheduler,
+            {"encoding": _listed(encoding)},
         )
         analysis = run(plan_request(request, adapt=partial(_for_frames, tables)))
     _warn([*_reading_notes(analysis), *analysis.warnings])
 
 
-def add(project: Location, records: Table, *, source: str | None = None) -> dict[str, Any]:
+def add(
+    project: Location, records: Table, *, source: str | None = None, encoding: str | None = None
+) -> dict[str, Any]:
     """Add new and corrected records, scored by the saved model; give the delivery's counts."""
     with _as_files() as file:
-        analysis = add_delivery(open_analysis(Path(project)), file(records, "delivery"), source)
+        analysis = add_delivery(
+            open_analysis(Path(project)), file(records, "delivery"), source, encoding=encoding
+        )
     delivery = analysis.state.deliveries[-1]
     _warn([*delivery.notes, *analysis.warnings])
     names = ("source", "new", "corrected", "unchanged", "links_gained", "links_lost", "to_review")
@@ -128,11 +137,21 @@ def rules(
     always: Sequence[str] = (),
     never: Sequence[str] = (),
     only: Sequence[str] = (),
+    never_if: Sequence[str] = (),
+    review_if: Sequence[str] = (),
     remove: Sequence[int] = (),
 ) -> pd.DataFrame:
     """Add or remove rules, written as for `pairdesk rules`; give what each of the project's rules decides."""
     analysis = open_analysis(Path(project))
-    wanted = edited_rules(analysis, _listed(always), _listed(never), _listed(only), remove)
+    wanted = edited_rules(
+        analysis,
+        _listed(always),
+        _listed(never),
+        _listed(only),
+        remove,
+        _listed(never_if),
+        _listed(review_if),
+    )
     if wanted != analysis.spec.rules:
         analysis = set_rules(analysis, wanted)
     rows = [
@@ -243,11 +262,14 @@ def results(
     false_match_rate: float | None = None,
     evidence: bool = False,
     trial: bool = False,
+    to: str | None = None,
+    overwrite: bool = False,
 ) -> Results:
     """The links by a decision rule. `false_match_rate` moves the upper cutoff, for this result only.
 
     With `evidence`, each pair also has its level on every field, and the blocking passes that found it. The
-    project remembers the person numbers, as for an export, unless this is a `trial`.
+    project remembers the person numbers, as for an export, unless this is a `trial`. With `to`, a database's
+    URL#TABLE, the links are written there too; `overwrite` lets them replace a table.
     """
     check_choice("rule", rule, RULE_NAMES)
     if false_match_rate is not None and rule != "cutoffs":
@@ -257,6 +279,8 @@ def results(
     rate = None if false_match_rate is None else float(false_match_rate)
     decision = decide(analysis, Rule(rule, false_match_rate=rate))
     tables = result_tables(analysis, decision, evidence=evidence)
+    if to is not None:
+        write_links(analysis, tables["links"], database_table(to), overwrite)
     numbering = give_numbers(analysis, number_people(analysis, decision, trial=trial))
     tables |= people_tables(analysis, numbering)
     every = analysis.a.columns.column_names, analysis.b.columns.column_names
@@ -285,13 +309,13 @@ def simulate(*, records: int, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame
 
 
 @contextmanager
-def _as_files() -> Iterator[Callable[[Table, str], Path]]:
+def _as_files() -> Iterator[Callable[[Table, str], Origin]]:
     """Frames go through the readers of files, so that they get the same checks and the same results."""
     with TemporaryDirectory(prefix="pairdesk-") as folder:
 
-        def file(table: Table, name: str) -> Path:
+        def file(table: Table, name: str) -> Origin:
             if not isinstance(table, pd.DataFrame):
-                return Path(table)
+                return origin(table)
             path = Path(folder, f"{name}.parquet")
             pyarrow.parquet.write_table(_to_arrow(table), path)
             return path
@@ -303,7 +327,10 @@ def _to_arrow(frame: pd.DataFrame) -> pa.Table:
     """A named index is a column. Arrow takes no column of mixed types, so Python objects become text."""
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(named)
-    columns = (column.astype("string") if column.dtype == object else column for _, column in frame.items())
+    columns = (
+        column.map(cell_text, na_action="ignore").astype("string") if column.dtype == object else column
+        for _, column in frame.items()
+    )
     return pa.table([pa.array(column) for column in columns], names=list(map(str, frame.columns)))
 
 

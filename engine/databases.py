@@ -50,7 +50,9 @@ def tables_at(url: str) -> list[str]:
 
 def with_password(typed: str, password: str) -> str:
     url = _url(typed)
-    return url.set(password=password).render_as_string(hide_password=False) if password and url.host else typed
+    return (
+        url.set(password=password).render_as_string(hide_password=False) if password and url.host else typed
+    )
 
 
 def table_names(inspector: sql.Inspector, schema: str | None) -> list[str]:

@@ -8,6 +8,7 @@ import typer
 from engine.cli.common import FormatOption, Overwrite, ProjectFolder, progress_bar
 from engine.decide.rules import RULE_NAMES, RULE_PARAMETERS, Rule, RuleName
 from engine.errors import PairdeskError
+from engine.spec.origins import database_table
 
 commands = typer.Typer()
 
@@ -116,10 +117,14 @@ def export(
         k=k,
         threshold=threshold,
     )
+    if out is None and to is None:
+        raise PairdeskError("Say where the results go: --out FOLDER, --to URL#TABLE, or both.")
+    table = None if to is None else database_table(to)
     from engine.pipeline.project.analysis import open_analysis
     from engine.pipeline.results import export as pipeline
     from engine.pipeline.results.export import ExportExists
     from engine.pipeline.results.report import ReportCover
+    from engine.pipeline.results.to_database import export_links
 
     with progress_bar() as progress:
         analysis = open_analysis(folder, progress)
@@ -140,11 +145,18 @@ def export(
             people=not links_only,
             trial=trial,
         )
+        said = []
         try:
-            exported = pipeline.export(analysis, out, options, progress)
+            if out is not None:
+                pipeline.check_destination(out, overwrite)
+            if table is not None:
+                said.append(export_links(analysis, table, options, progress))
+            if out is not None:
+                exported = pipeline.export(analysis, out, options, progress)
+                said += [f"Wrote {', '.join(exported.files)} to {out}.", *exported.remarks]
         except ExportExists as error:
-            raise PairdeskError(f"{error} Choose another folder, or add --overwrite.") from error
-    print(f"Wrote {', '.join(exported.files)} to {out}.", *exported.remarks, sep="\n")
+            raise PairdeskError(f"{error} Choose another name, or add --overwrite.") from error
+    print(*said, sep="\n")
 
 
 def _rule(name: RuleName, **parameters: float | None) -> Rule:

@@ -14,6 +14,7 @@ from engine.errors import PairdeskError
 from engine.plural import counted
 from engine.spec.files import DateOrder
 from engine.spec.linkage import Cardinality
+from engine.spec.origins import origin
 
 if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
@@ -23,10 +24,12 @@ commands = typer.Typer()
 
 @commands.command()
 def link(
-    a: Annotated[Path, typer.Argument(metavar="A", help="The first file of people.")],
+    a: Annotated[
+        str, typer.Argument(metavar="A", help="The first file of people, or a database's URL#TABLE.")
+    ],
     project: Annotated[Path, typer.Option(metavar="DIR", help="The project folder. Labels in it are kept.")],
     others: Annotated[
-        list[Path] | None,
+        list[str] | None,
         typer.Argument(metavar="B", help="The second file, and any more. Leave it out to find duplicates."),
     ] = None,
     id_column: Annotated[
@@ -36,6 +39,10 @@ def link(
             metavar="COLUMN",
             help="The column that identifies each record. Found by name if left out.",
         ),
+    ] = None,
+    encoding: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Of text, such as cp1250 or auto. Once, or once for each file."),
     ] = None,
     spec_file: Annotated[
         Path | None,
@@ -82,9 +89,10 @@ def link(
     from engine.pipeline.linking.saved_model import model_origin
     from engine.pipeline.linking.setup import set_up_notes
 
+    origins = tuple(map(origin, (a, *(others or ()))))
     request = LinkRequest(
-        (a, *(others or ())), project, spec_file, id_column, cardinality, date_order, seed,
-        tuple(duplicates or ()), model, fresh, scheduler,
+        origins, project, spec_file, id_column, cardinality, date_order, seed,
+        tuple(duplicates or ()), model, fresh, scheduler, {"encoding": encoding or ()},
     )  # fmt: skip
     with progress_bar() as progress:
         analysis = run(plan_request(request, progress), progress)

@@ -15,6 +15,7 @@ from engine.cli.common import (
 )
 from engine.errors import PairdeskError
 from engine.plural import counted
+from engine.spec.origins import origin
 from engine.spec.people import value_rule
 
 commands = typer.Typer()
@@ -26,10 +27,13 @@ if TYPE_CHECKING:
 @commands.command()
 def add(
     folder: ProjectFolder,
-    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="New and corrected records.")] = None,
+    file: Annotated[
+        str | None, typer.Argument(metavar="FILE", help="New and corrected records: a file, or URL#TABLE.")
+    ] = None,
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose records they are, if the columns leave doubt.")
     ] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of text, such as cp1250.")] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take the last delivery out again.")] = False,
 ) -> None:
     """Add a delivery, scored by the saved model.
@@ -50,7 +54,7 @@ def add(
             after = (
                 undo_delivery(before, progress)
                 if file is None
-                else add_delivery(before, file, source, progress)
+                else add_delivery(before, origin(file), source, progress, encoding)
             )
         except SourceInDoubt as error:
             raise PairdeskError(f"{error} Say which with --source.") from error
@@ -73,6 +77,10 @@ def rules(
     only: Annotated[
         list[str] | None, _repeated("TEST", "Link only rows that pass, as in 'status is active'.")
     ] = None,
+    never_if: Annotated[
+        list[str] | None, _repeated("TESTS", "Never link where these hold, as in 'died before seen'.")
+    ] = None,
+    review_if: Annotated[list[str] | None, _repeated("TESTS", "Leave to a clerk where these hold.")] = None,
     remove: Annotated[list[int] | None, _repeated("N", "Remove the rule of this number.")] = None,
     pairs: Annotated[
         bool,
@@ -81,7 +89,10 @@ def rules(
 ) -> None:
     """Show, add or remove rules. They outrank the model.
 
-    A test is a column, then is, is not, is blank, is not blank, is at least or is at most, then a value.
+    TESTS are joined by "and". Each is a column of one file; before, after, equal, different, "within N
+    days of" or "more than N years from"; and a column of the other. YEAR+MONTH+DAY makes a date of parts.
+
+    A TEST of rows is a column, then is, is not, is blank, is not blank, is at least or is at most, then a value.
     Part several values with |. To test one source only, start with its name and a colon.
 
     \b
@@ -92,7 +103,9 @@ def rules(
     from engine.pipeline.results.listing import list_rows
 
     analysis = opened(folder)
-    wanted = edited_rules(analysis, always or (), never or (), only or (), remove or ())
+    wanted = edited_rules(
+        analysis, always or (), never or (), only or (), remove or (), never_if or (), review_if or ()
+    )
     if wanted != analysis.spec.rules:
         with progress_bar() as progress:
             analysis = set_rules(analysis, wanted, progress)

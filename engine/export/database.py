@@ -51,5 +51,7 @@ def _type_of(column: pa.ChunkedArray) -> Any:
 
 
 def _without_nan(rows: pa.Table) -> pa.Table:
-    columns = (pc.if_else(pc.is_nan(one), None, one) if pa.types.is_floating(one.type) else one for one in rows)
+    columns = (
+        pc.if_else(pc.is_nan(one), None, one) if pa.types.is_floating(one.type) else one for one in rows
+    )
     return pa.table(list(columns), names=rows.column_names)

@@ -21,14 +21,15 @@ from engine.records.limits import check_size
 from engine.records.source_pairs import Sources
 from engine.records.table import RecordTable, StackedFile
 from engine.spec.files import NamedSource, Source
+from engine.spec.origins import Origin
 
 SOURCE_COLUMN = "(source)"
 OWN_ID_COLUMN = "(id in source)"
 
 
-def default_names(files: Sequence[str | PurePath]) -> list[str]:
+def default_names(files: Sequence[str | Origin]) -> list[str]:
     """Each file's name without its suffix; where those clash, with its folder, its suffix or a number."""
-    paths = [PurePath(file) for file in files]
+    paths = [PurePath(str(file)) for file in files]
     ways = [(path.stem, f"{path.parent.name} {path.stem}".strip(), path.name) for path in paths]
     taken = [Counter(names) for names in zip(*ways, strict=True)]
     return [

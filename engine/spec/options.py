@@ -1,5 +1,7 @@
 """The spec that a command or a notebook asks for: a spec file, overridden by single options."""
 
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import get_args
 
@@ -29,6 +31,21 @@ def spec_with_options(
         spec, sources=tuple(replace(one, read=replace(one.read, **reading)) for one in spec.sources)
     )
     return replace(spec, **_given(cardinality=cardinality, seed=seed))
+
+
+def with_reading(spec: Spec, files: int, reading: Mapping[str, Sequence[str]]) -> Spec:
+    """By key of a `Source`, one value for all the files or one for each in order. "auto" works it out."""
+    reads = [one.read for one in spec.sources] or [spec.a, spec.b]
+    for key, values in reading.items():
+        if len(values) not in (0, 1, files):
+            raise PairdeskError(
+                f"Give {key} once, or once for each of the {files} files; not {len(values)} times."
+            )
+        for at, value in zip(range(len(reads)), cycle(values)):
+            reads[at] = replace(reads[at], **{key: None if value == "auto" else value})
+    if not spec.sources:
+        return replace(spec, a=reads[0], b=reads[1])
+    return replace(spec, sources=tuple(replace(one, read=reads[at]) for at, one in enumerate(spec.sources)))
 
 
 def check_choice(option: str, value: object, choices: tuple[str | None, ...]) -> None:

@@ -22,6 +22,14 @@ class DatabaseTable:
     def stem(self) -> str:
         return self.name
 
+    @property
+    def parent(self) -> Path:
+        """Where a project for it goes, unless the user says otherwise."""
+        return Path.home()
+
+    def with_name(self, name: str) -> Path:
+        return self.parent / name
+
     def __str__(self) -> str:
         return self.name
 

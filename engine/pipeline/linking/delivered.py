@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, partial
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -25,6 +24,7 @@ from engine.records.read.files import for_another_file, read_records
 from engine.records.sources import source_names
 from engine.records.table import RecordTable
 from engine.records.tracing import Version
+from engine.spec.origins import Origin
 from engine.store.delivery import Delivery
 
 _FEW_STRANGERS = 10  # corrections beyond recognition that may be meant; if more, and most, ids were reused
@@ -57,8 +57,10 @@ class DeliveredFile:
         return np.union1d(self.corrected, self.new)
 
 
-def read_delivery(before: Analysis, path: Path, source: str | None, progress: Progress) -> DeliveredFile:
-    at, file = _read(before, path, source, progress)
+def read_delivery(
+    before: Analysis, path: Origin, source: str | None, encoding: str | None, progress: Progress
+) -> DeliveredFile:
+    at, file = _read(before, path, source, encoding, progress)
     side = 0 if before.deduplicating else at
     table = (before.a, before.b)[side]
     laid_out = laid_out_as(table, file, source_names(before.a, before.b)[at])
@@ -101,7 +103,9 @@ def with_delivery(before: Analysis, after: Analysis, read: DeliveredFile, drift:
     )
 
 
-def _read(analysis: Analysis, path: Path, source: str | None, progress: Progress) -> tuple[int, RecordTable]:
+def _read(
+    analysis: Analysis, path: Origin, source: str | None, encoding: str | None, progress: Progress
+) -> tuple[int, RecordTable]:
     """The file and its source's place, which is the one whose columns it has."""
     tables, names = (analysis.a, analysis.b), source_names(analysis.a, analysis.b)
     origins = [(one.read, one.file, one.fingerprint) for one in analysis.a.stacked]
@@ -112,6 +116,7 @@ def _read(analysis: Analysis, path: Path, source: str | None, progress: Progress
     read, fitting, refusals = cache(partial(read_records, path, progress=progress)), {}, []
     for at in places:
         settings = for_another_file(origins[at][0], path)
+        settings = msgspec.structs.replace(settings, encoding=encoding or settings.encoding)
         try:
             file = read(msgspec.structs.replace(settings, id_column=settings.id_column or ""))
             file.spelling_of(columns_of(tables, at))

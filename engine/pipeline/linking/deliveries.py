@@ -1,7 +1,5 @@
 """Adding a delivery to a project with its saved model, and undoing that."""
 
-from pathlib import Path
-
 import msgspec
 
 from engine.errors import PairdeskError
@@ -12,14 +10,19 @@ from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import Analysis, load_analysis
 from engine.pipeline.project.saving import commit
 from engine.progress import Progress, silent
+from engine.spec.origins import Origin
 from engine.store.delivery import Delivery as Delivery
 
 
 def add_delivery(
-    analysis: Analysis, path: Path, source: str | None = None, progress: Progress = silent
+    analysis: Analysis,
+    path: Origin,
+    source: str | None = None,
+    progress: Progress = silent,
+    encoding: str | None = None,
 ) -> Analysis:
     """Only the new and corrected records are compared. The delivery is the last of `state.deliveries`."""
-    return run(plan_delivery(analysis, path, source), progress)
+    return run(plan_delivery(analysis, path, source, encoding), progress)
 
 
 def undo_delivery(analysis: Analysis, progress: Progress = silent) -> Analysis:

@@ -11,6 +11,7 @@ from engine.records.read.files import read_records as read_records
 from engine.records.read.first_records import first_records as first_records
 from engine.records.read.first_records import read_first_records as read_first_records
 from engine.records.read.fixed_width import likely_starts as likely_starts
+from engine.records.read.typed_files import cell_text as cell_text
 from engine.records.read.workbooks import sheet_names as sheet_names
 from engine.spec.linkage import Spec, spec_to_toml
 from engine.store.files import save_output

@@ -1,7 +1,6 @@
 """What one run is to do."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from engine.compare.pair_list import ImportedScores
 from engine.pipeline.linking.keeping import Keeping
@@ -9,9 +8,10 @@ from engine.pipeline.linking.saved_model import SavedModel
 from engine.pipeline.project.analysis import Analysis
 from engine.records.table import RecordTable
 from engine.spec.linkage import Spec
+from engine.spec.origins import Origin
 from engine.store.project import Project
 
-Input = Path | RecordTable  # a file, to be read as the spec says, or records that are read already
+Input = Origin | RecordTable  # a file or table, to be read as the spec says, or records that are read already
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,7 @@ class Addition:
 
     before: Analysis
     source: str | None = None  # the delivery's; None: the one whose columns it has
+    encoding: str | None = None  # None: as named for that source, or else worked out
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """What the commands, the API and the application ask for, as a `Plan`."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -19,7 +19,8 @@ from engine.records.read.files import for_another_file
 from engine.records.sources import default_names
 from engine.spec.files import DateOrder
 from engine.spec.linkage import Cardinality, Spec, check_spec
-from engine.spec.options import spec_with_options
+from engine.spec.options import spec_with_options, with_reading
+from engine.spec.origins import Origin
 from engine.spec.sources import sources_for
 from engine.store.project import Project
 
@@ -28,7 +29,7 @@ from engine.store.project import Project
 class LinkRequest:
     """Files, and options that override a spec, as the command and the API take them."""
 
-    paths: tuple[Path, ...]
+    paths: tuple[Origin, ...]
     project: Path
     spec_file: Path | None = None
     id_column: str | None = None
@@ -39,6 +40,8 @@ class LinkRequest:
     model: Path | None = None  # another project
     fresh: bool = False
     scheduler: str | None = None
+    # By key of a `Source`: one value for all the files, or one for each
+    reading: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def spec(self, otherwise: Spec | None) -> Spec:
         return spec_with_options(
@@ -68,9 +71,10 @@ def plan_request(
                 "A saved model brings its own set-up, so it goes with no spec, cardinality, "
                 "duplicates, fresh or scheduler."
             )
-        return plan_with_model(
+        plan = plan_with_model(
             paths, request.model, request.project, progress, lambda own: adapt(request.spec(own))
         )
+        return replace(plan, spec=with_reading(plan.spec, len(paths), request.reading))
     spec = request.spec(None)  # a mistake in it is refused before the project is touched
     keeping = Keeping.of(Project(request.project), progress)
     if is_kept := request.spec_file is None and not request.fresh:
@@ -78,7 +82,7 @@ def plan_request(
     spec = adapt(spec)
     check_comparators(spec.fields)
     known = [source.name for source in spec.sources] or default_names(paths)[:2]
-    spec = with_source_files(spec, paths, request.duplicates)
+    spec = with_reading(with_source_files(spec, paths, request.duplicates), len(paths), request.reading)
     new = tuple(source.name for source in spec.sources if spec.fields and source.name not in known)
     return Plan(paths, spec, keeping, is_kept, new, scheduler=request.scheduler)
 
@@ -98,16 +102,21 @@ def plan_link(
     )
 
 
-def plan_delivery(analysis: Analysis, path: Path, source: str | None = None) -> Plan:
+def plan_delivery(
+    analysis: Analysis, path: Origin, source: str | None = None, encoding: str | None = None
+) -> Plan:
     before = with_latest_labels(analysis)
     check_can_score(before)
     return Plan(
-        (path,), before.spec, Keeping(before.project, before.state), addition=Addition(before, source)
+        (path,),
+        before.spec,
+        Keeping(before.project, before.state),
+        addition=Addition(before, source, encoding),
     )
 
 
 def plan_with_model(
-    paths: Sequence[Path],
+    paths: Sequence[Origin],
     model_folder: Path,
     folder: Path,
     progress: Progress = silent,
@@ -129,7 +138,7 @@ def plan_with_model(
     return Plan(tuple(paths), spec, keeping, model=model)
 
 
-def _for_files(spec: Spec, model: SavedModel, paths: Sequence[Path], names: Sequence[str]) -> Spec:
+def _for_files(spec: Spec, model: SavedModel, paths: Sequence[Origin], names: Sequence[str]) -> Spec:
     """Files take the model's sources by name, or else in order. Their formats are their own."""
     fitted = len(model.fitted_on.origin.sources)
     if len(paths) != fitted:

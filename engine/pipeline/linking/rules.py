@@ -1,10 +1,12 @@
 """Changing a project's rules, and seeing what each does."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 import msgspec
 import numpy as np
 
+from engine.compare.rule_book import RuleBook, apply_rules
 from engine.decide.rule_effects import RuleEffect as RuleEffect
 from engine.decide.rule_effects import rule_effects
 from engine.errors import PairdeskError
@@ -17,6 +19,7 @@ from engine.pipeline.project.saving import commit
 from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.spec.linkage import check_spec
+from engine.spec.pair_tests import parse_tests
 from engine.spec.rules import PairRule, field_rule, row_filter
 from engine.store.runs import save_fit
 from engine.threads import attended
@@ -60,12 +63,16 @@ def edited_rules(
     never: Iterable[str | Sequence[str]],
     only: Iterable[str],
     remove: Collection[int],
+    never_if: Iterable[str] = (),
+    review_if: Iterable[str] = (),
 ) -> tuple[PairRule, ...]:
     """The project's rules without those numbered in `remove`, and with new ones as they are typed."""
     rules = analysis.spec.rules
     if unknown := sorted(set(remove) - set(range(1, len(rules) + 1))):
         raise PairdeskError(f"There is no rule {unknown[0]}; the project has {len(rules)}.")
     new = [*(field_rule("always", one) for one in always), *(field_rule("never", one) for one in never)]
+    new += [PairRule("never", tests=parse_tests(one)) for one in never_if]
+    new += [PairRule("review", tests=parse_tests(one)) for one in review_if]
     kept = (rule for number, rule in enumerate(rules, 1) if number not in remove)
     return tuple(dict.fromkeys([*kept, *new, *map(row_filter, only)]))
 
@@ -74,7 +81,18 @@ def effects_of_rules(analysis: Analysis) -> list[RuleEffect]:
     return rule_effects(analysis.ranking, analysis.cutoffs)
 
 
+def trial_effect(analysis: Analysis, rule: PairRule) -> RuleEffect:
+    """What one more rule would decide, at the present weights. Nothing is saved."""
+    spec = msgspec.structs.replace(analysis.spec, rules=(*analysis.spec.rules, rule))
+    check_spec(spec)
+    book = RuleBook(spec, analysis.a, analysis.b)
+    ruled = apply_rules(book, analysis.pairs, analysis.labels, spec.cardinality)
+    return rule_effects(replace(analysis.ranking, ruled=ruled), analysis.cutoffs)[-1]
+
+
 def effect_in_words(effect: RuleEffect) -> str:
+    if effect.rule.kind == "review":
+        return f"Sends to review {counted(effect.decides, 'pair')} that the model would link."
     parts = [
         f"{'Links' if effect.rule.kind == 'always' else 'Forbids'} {counted(effect.decides, 'pair')}",
         f"against the model: {len(effect.against_model[0]):,}",

@@ -4,7 +4,6 @@ import dataclasses
 import hashlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -18,13 +17,14 @@ from engine.records.sources import unstacked as unstacked
 from engine.records.table import RecordTable
 from engine.spec.fields import Field
 from engine.spec.linkage import MAX_SOURCES, Spec
+from engine.spec.origins import Origin
 from engine.spec.sources import LACKING, sources_for, with_recipes, with_sources
 from engine.store.project import Project
 
 Files = tuple[RecordTable, RecordTable | None]  # the second is None for one file, and for a stack
 
 
-def with_source_files(spec: Spec, paths: Sequence[Path], duplicates: Collection[str] = ()) -> Spec:
+def with_source_files(spec: Spec, paths: Sequence[Origin], duplicates: Collection[str] = ()) -> Spec:
     """The spec for these files. `duplicates` names the files or sources that may hold a person twice."""
     if len(paths) < 3 and not spec.sources and not duplicates:
         return spec

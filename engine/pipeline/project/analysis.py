@@ -122,7 +122,7 @@ class Analysis:
     def clusters(self, linkage: Linkage) -> Clusters:
         """The people that some links make of one table's records."""
         is_bound = self.ranking.ruled is not None or self.pairs.sources is not None
-        return entities(linkage, self.labels, len(self.a), self.ranking.kept_apart if is_bound else None)
+        return entities(linkage, self.labels, len(self.a), self.ranking.never_chained if is_bound else None)
 
     @property
     def doubt(self) -> str:

@@ -13,10 +13,10 @@ from engine.export.evidence import with_evidence
 from engine.export.folder import (
     REPORT,
     SUMMARY,
-    check_destination,
     exporting,
 )
 from engine.export.folder import ExportExists as ExportExists
+from engine.export.folder import check_destination as check_destination
 from engine.export.folder import export_files as export_files
 from engine.export.households import household_table
 from engine.export.links import (

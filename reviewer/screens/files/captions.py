@@ -7,7 +7,7 @@ from engine.spec.linkage import Cardinality
 
 FORMATS: dict[Format, str] = {
     "delimited": "CSV or TSV", "fixed-width": "Fixed width", "xlsx": "Workbook", "parquet": "Parquet",
-    "stata": "Stata", "spss": "SPSS", "sas": "SAS",
+    "stata": "Stata", "spss": "SPSS", "sas": "SAS", "naaccr": "NAACCR XML",
 }  # fmt: skip
 ENCODINGS = {
     "utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Western", "cp1250": "Central European",
@@ -59,7 +59,7 @@ CARDINALITIES: dict[Cardinality, str] = {
 }
 RECORD_FILES = (
     "Records (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods *.parquet *.dta *.sav *.por "
-    "*.sas7bdat *.xpt);;All files (*)"
+    "*.sas7bdat *.xpt *.xml *.xml.gz);;All files (*)"
 )
 SPEC_FILES = "Set-ups (*.toml);;All files (*)"
 

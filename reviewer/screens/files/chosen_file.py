@@ -1,24 +1,24 @@
 """A file on the Files screen, of which only the first records are held if it is very large."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from engine.pipeline.linking.files import first_records, read_first_records, read_records
 from engine.progress import Progress
 from engine.records.table import RecordTable
 from engine.spec.files import Source
+from engine.spec.origins import Origin
 
 
 @dataclass(frozen=True)
 class ChosenFile:
-    path: Path | None = None  # None for a project's own copy of the records
+    path: Origin | None = None  # None for a project's own copy of the records
     table: RecordTable | None = None
     problem: str = ""  # why there is no table
     is_sample: bool = False  # whether the table is only the first records
     own_copy: RecordTable | None = None
 
     @classmethod
-    def read(cls, path: Path, source: Source, progress: Progress) -> "ChosenFile":
+    def read(cls, path: Origin, source: Source, progress: Progress) -> "ChosenFile":
         if (first := read_first_records(path, source, progress)) is not None:
             return cls(path, first, is_sample=True)
         return cls(path, read_records(path, source, progress))
@@ -33,7 +33,7 @@ class ChosenFile:
         return self.path is not None or self.table is not None
 
     @property
-    def whole(self) -> Path | RecordTable:
+    def whole(self) -> Origin | RecordTable:
         if self.is_sample and self.path is not None:
             return self.path
         table = self.own_copy or self.table

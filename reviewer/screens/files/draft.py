@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -32,6 +31,7 @@ from engine.spec.fields import Field
 from engine.spec.files import DateOrder, NamedSource, Source
 from engine.spec.households import HouseholdSpec
 from engine.spec.linkage import MAX_SOURCES, SPEC_VERSION, Spec
+from engine.spec.origins import Origin
 from engine.spec.sources import as_two_files, sources_for, with_sources
 from reviewer.screens.files.chosen_file import ChosenFile
 from reviewer.state.workspace import Workspace
@@ -83,7 +83,7 @@ class Draft(QObject):
         return any(file.is_sample for file in self.files)
 
     @property
-    def inputs(self) -> list[Path | RecordTable]:
+    def inputs(self) -> list[Origin | RecordTable]:
         """What a linkage starts from: the records, or the file where only the first of them are held."""
         if self.is_sampled:
             return [file.whole for file in self.files if file.chosen]
@@ -114,7 +114,7 @@ class Draft(QObject):
             return self.spec.sources[side].read if side < len(self.spec.sources) else Source()
         return self.spec.b if side else self.spec.a
 
-    def add_file(self, path: Path) -> None:
+    def add_file(self, path: Origin) -> None:
         """Into the first free place, or else as a further source."""
         free = [side for side, file in enumerate(self.files) if not file.chosen]
         if not free:
@@ -200,7 +200,7 @@ class Draft(QObject):
         if not on_disk:
             self._files_are_new()
 
-    def choose(self, side: int, path: Path | None) -> None:
+    def choose(self, side: int, path: Origin | None) -> None:
         if path is None and self.spec.sources:
             self._remove_source(side)
             return

@@ -29,8 +29,12 @@ class FileLine(QWidget):
         title, advice = _INVITATIONS[min(side, 1)]
         self.choose = button("Choose a file…", self._choose, "plain" if side else "primary")
         use = partial(draft.choose, side)
-        self.database = button("From a database…", partial(ask_for_table, self, draft.workspace, use), "quiet")
-        self.invitation = boxed(row(Text(title, "strong"), self.choose, self.database, ShortText(advice, "muted"), STRETCH))
+        self.database = button(
+            "From a database…", partial(ask_for_table, self, draft.workspace, use), "quiet"
+        )
+        self.invitation = boxed(
+            row(Text(title, "strong"), self.choose, self.database, ShortText(advice, "muted"), STRETCH)
+        )
         self.title, self.extent = ShortText(look="strong"), ShortText(look="muted")
         self.id = Choice(
             "Record id",
@@ -70,7 +74,10 @@ class FileLine(QWidget):
         self._chosen.setVisible(chosen.chosen)
         self.title.setText(table.name if table else path.name if path else "")
         self.extent.setText("" if chosen.problem else "Reading…")
-        look = "Mark its columns" if NEEDS_LAYOUT in chosen.problem else "See how it is read", self._show_reading
+        look = (
+            "Mark its columns" if NEEDS_LAYOUT in chosen.problem else "See how it is read",
+            self._show_reading,
+        )
         self.notice.say(chosen.problem, "error", look)
         if table is not None:
             size = f"{counted(len(table), 'record')}, {counted(table.columns.num_columns, 'column')}"

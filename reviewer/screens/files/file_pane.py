@@ -1,10 +1,12 @@
 """One file: how it was read, its first records, and a profile of its columns."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QGridLayout, QTabWidget
 
+from engine.errors import NEEDS_LAYOUT
 from engine.pipeline.linking.files import ColumnProfile, first_lines, format_of, profile_columns, sheet_names
 from engine.records.table import RecordTable
 from reviewer.screens.files import captions
@@ -71,7 +73,8 @@ class FilePane(Card):
 
     def _read_with(self, key: str, value: Any) -> None:
         # A header's line means another thing in a fixed-width file, and a layout nothing in any other.
-        stale = {"header_line": None, "layout": ()} if key == "format" else {}
+        stale: dict[str, Any] = {"header_line": None, "layout": ()} if key == "format" else {}
+        stale |= {"format": "fixed-width"} if key == "layout" else {}
         self.draft.read_with(self.side, **{**stale, key: value})
 
     def _show_file(self, side: int) -> None:
@@ -91,10 +94,11 @@ class FilePane(Card):
         if table is not None:
             self._show_table(table)
         kind = format_of(path, self.draft.source(side)) if path else None
-        self._show_choices(table, kind)
-        is_text = path is not None and kind in ("delimited", "fixed-width")
+        kind = "fixed-width" if NEEDS_LAYOUT in chosen.problem else kind
+        self._show_choices(table, None if kind == "database" else kind)
+        is_text = kind in ("delimited", "fixed-width")
         self.views.setTabVisible(2, is_text)
-        if path is not None and is_text:
+        if isinstance(path, Path) and is_text:
             self.raw.show_lines(
                 first_lines(path), self.draft.source(side).layout if kind == "fixed-width" else None
             )
@@ -145,7 +149,7 @@ class FilePane(Card):
         for at, key in enumerate(shown):
             self._grid.addWidget(self._captioned[key], *divmod(at, 2))
             self._grid.setColumnStretch(at % 2, 1)
-        if kind == "xlsx" and (path := self.draft.files[self.side].path):
+        if kind == "xlsx" and isinstance(path := self.draft.files[self.side].path, Path):
             # An unreadable workbook has been reported already.
             self.draft.workspace.fetch(
                 ("sheets", self.side), lambda: sheet_names(path), self._offer_sheets, lambda _: None

@@ -1,7 +1,6 @@
 """Adding and undoing deliveries, and scoring other files with this project's model."""
 
 from functools import partial
-from pathlib import Path
 
 from engine.errors import PairdeskError
 from engine.pipeline.linking.deliveries import Delivery, SourceInDoubt, add_delivery, undo_delivery
@@ -12,9 +11,11 @@ from engine.pipeline.linking.saved_model import model_origin
 from engine.pipeline.linking.sources import source_names
 from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress
+from engine.spec.origins import Origin
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Choice, button
+from reviewer.widgets.database import ask_for_table
 from reviewer.widgets.layout import STRETCH, Card, column, row
 from reviewer.widgets.moments import moment
 from reviewer.widgets.notice import Notice
@@ -52,6 +53,8 @@ class DeliveriesPage(AnalysisScreen):
         self.source = Choice("Source", tip="Whose records the file holds.")
         self.source.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.add = button("Add a delivery…", self._choose, "primary")
+        ask = partial(ask_for_table, self, workspace, self.add_file)
+        self.database = button("From a database…", ask, tip="Add the rows of a table or view as a delivery.")
         self.undo = button("Undo the last", self._undo, tip="Take its records out again. Labels are kept.")
         self.refit = button("Refit", self._refit, tip="Compare and fit again, with every record and label.")
         self.score = button(
@@ -61,7 +64,7 @@ class DeliveriesPage(AnalysisScreen):
         )
         deliveries = Card(
             "",
-            row(self.add, self.source, STRETCH, self.undo),
+            row(self.add, self.database, self.source, STRETCH, self.undo),
             self.notice,
             self.table,
             self.remarks,
@@ -89,7 +92,7 @@ class DeliveriesPage(AnalysisScreen):
             self, partial(model_origin, analysis), lambda origin: self.origin.setText(origin or own)
         )
 
-    def add_file(self, path: Path) -> None:
+    def add_file(self, path: Origin) -> None:
         source = self.source.value()
 
         def add(analysis: Analysis, progress: Progress) -> Analysis:

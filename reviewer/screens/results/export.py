@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.export import (
     Exported,
     ExportExists,
@@ -19,11 +20,9 @@ from engine.pipeline.results.export import (
 )
 from engine.pipeline.results.findings import Findings
 from engine.pipeline.results.preview import about_result, names_beside, result_table
-from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.to_database import export_links
 from engine.progress import Progress
 from engine.spec.origins import DatabaseTable
-from reviewer.widgets.database import ask_for_table
 from reviewer.commands import NEXT_KEYS, command
 from reviewer.screens.results.checklist import Checklist
 from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish_typing
@@ -31,6 +30,7 @@ from reviewer.screens.results.report import ReportPage
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Choice, button
+from reviewer.widgets.database import ask_for_table
 from reviewer.widgets.layout import STRETCH, Card, SideColumn, column, row
 from reviewer.widgets.notice import Notice, Severity
 from reviewer.widgets.sections import Unfold
@@ -113,7 +113,9 @@ class ExportPage(FindingsPage):
         preview = Card("", choosing, self.obstacle, self.preview, grow=self.preview)
         main = column(outcome, preview, grow=preview, gap=6)
         middle = row(self._options, main, grow=main)
-        self.actions_row = row(self.more, STRETCH, self.with_report, self.format, self.to_database, self.export)
+        self.actions_row = row(
+            self.more, STRETCH, self.with_report, self.format, self.to_database, self.export
+        )
         self.setLayout(column(middle, self.holding, self.actions_row, grow=middle, gap=6))
         for checklist in (self.columns_a, self.columns_b):
             checklist.changed.connect(self.refresh)

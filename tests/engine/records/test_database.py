@@ -1,5 +1,4 @@
 import datetime
-import sqlite3
 import sys
 import traceback
 from decimal import Decimal
@@ -12,7 +11,7 @@ from engine.errors import PairdeskError
 from engine.records.read import database
 from engine.records.read.files import read_records
 from engine.spec.origins import DatabaseTable, origin
-from tests.postgres import PASSWORD, postgres_programs, postgres_server
+from tests.databases import PASSWORD, execute
 
 ODD_NAME = 'my "people"; DROP TABLE x -- 100%'
 TYPES = {
@@ -25,31 +24,6 @@ ROWS = [
     (1, 'Ó "B",\n\\N', "007", DAY.date(), DAY, Decimal("70.500"), 2.0, True),
     (3, "NULL", "", DAY.date(), DAY.replace(hour=9), Decimal(100), 0.25, False),
 ]
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    if postgres_programs() is None:
-        pytest.skip("PostgreSQL or its driver, psycopg, is not installed")
-    with postgres_server() as url:
-        yield url
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def url(request, tmp_path):
-    if request.param == "sqlite":
-        sqlite3.connect(tmp_path / "a registry.db").execute("VACUUM").connection.close()
-        return f"sqlite:///{tmp_path / 'a registry.db'}"
-    execute(
-        address := request.getfixturevalue("postgres"), "DROP SCHEMA public CASCADE; CREATE SCHEMA public"
-    )
-    return address
-
-
-def execute(url, *statements):
-    with connected(url, writing=True) as connection:
-        for statement in statements:
-            connection.exec_driver_sql(statement)
 
 
 def test_a_table_reads_as_a_person_would_type_it_whatever_its_names(url, monkeypatch):

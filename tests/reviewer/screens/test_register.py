@@ -90,6 +90,29 @@ def test_a_rule_is_written_shows_its_contradictions_and_is_removed(analyst):
     assert not analyst.window.workspace.analysis.spec.rules
 
 
+def test_a_test_between_two_records_is_tried_before_it_is_saved(analyst):
+    screen = analyst.go_to("register")
+    page = analyst.open_tab(screen.pages, screen.rules)
+    choose(analyst, page.kind, "Send to review")
+    assert not page.add.isEnabled()
+    first, second = page.tests.lines[:2]
+    analyst.click(page.tests.more)
+    for line, column, relation in ((first, "last_name", "equals"), (second, "age", "differs")):
+        for choice, caption in (
+            (line.left.choice, column),
+            (line.relation, relation),
+            (line.right.choice, column),
+        ):
+            choose(analyst, choice, caption)
+    tried = {one.ids for one in page.pairs.rows}
+    assert f"Sends to review {len(tried)} pairs" in page.trial.text()
+    assert {one.fate for one in page.pairs.rows} == {"Link"}
+    assert not analyst.window.workspace.analysis.spec.rules
+    analyst.click(page.add)
+    assert page.rules.texts()[0][0] == "Send to review where last_name is equal and age is different"
+    assert {one.ids: one.fate for one in page.pairs.rows} == dict.fromkeys(tried, "To review by rule 1")
+
+
 def test_a_columns_rule_shapes_the_table_of_people(analyst):
     assert "no value from the records" in analyst.go_to("results").export.holding.text()
     screen = analyst.go_to("register")

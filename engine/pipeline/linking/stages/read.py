@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.distributed.cluster import Cluster
 from engine.distributed.partitions import read_in_parts
-from engine.errors import PairdeskError
+from engine.errors import Cancelled, PairdeskError
 from engine.pipeline.linking.delivered import DeliveredFile, read_delivery
 from engine.pipeline.linking.plan import Input, Plan
 from engine.pipeline.linking.sources import as_files
@@ -43,8 +43,10 @@ class Files:
 def read(plan: Plan, workers: Workers) -> Files:
     if plan.addition:
         (path,) = plan.sources
-        assert isinstance(path, Path)
-        delivery = read_delivery(plan.addition.before, path, plan.addition.source, workers.progress)
+        assert not isinstance(path, RecordTable)
+        delivery = read_delivery(
+            plan.addition.before, path, plan.addition.source, plan.addition.encoding, workers.progress
+        )
         return Files(*delivery.files, delivery)
     try:
         a, b = as_files(_tables(plan, workers), plan.spec, plan.project)
@@ -64,17 +66,25 @@ def read(plan: Plan, workers: Workers) -> Files:
 def _tables(plan: Plan, workers: Workers) -> list[RecordTable]:
     settings = [source.read for source in plan.spec.sources] or (plan.spec.a, plan.spec.b)
 
+    def stoppable(*_: object) -> None:
+        if is_abandoned:
+            raise Cancelled
+
     def table(at: int, source: Input) -> RecordTable:
         if isinstance(source, RecordTable):
             return source
-        if isinstance(workers, Cluster):
+        if isinstance(workers, Cluster) and isinstance(source, Path):  # a password is never sent to workers
             return read_in_parts(workers, source, settings[at], str(at))
-        return read_records(source, settings[at])
+        return read_records(source, settings[at], stoppable)
 
     works = [partial(table, *one) for one in enumerate(plan.sources)]
-    if isinstance(workers, Cluster):
-        return [work() for work in works]
-    return together("Reading the records", workers.progress, *works)
+    is_abandoned = False
+    try:
+        if isinstance(workers, Cluster):
+            return [work() for work in works]
+        return together("Reading the records", workers.progress, *works)
+    finally:
+        is_abandoned = True  # a database is let go at once, and not read to its end
 
 
 def _check_target(project: Project, a: RecordTable, b: RecordTable | None) -> None:

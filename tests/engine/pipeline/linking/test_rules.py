@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import engine
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
 from engine.pipeline.linking.rules import effects_of_rules, set_rules
@@ -38,6 +39,38 @@ def test_never_bars_differences_but_not_blanks_and_a_label_outranks_it(two_files
     labelled = with_latest_labels(ruled)
     assert (a, b) in linked(labelled)
     assert [side.tolist() for side in effects_of_rules(labelled)[0].against_labels] == [[a], [b]]
+
+
+def test_a_pair_that_a_rule_sends_to_review_is_linked_by_nothing_but_a_label(two_files, tmp_path):
+    one, other = values(two_files, "age"), values(two_files, "age", True)
+    held = {(a, b) for a, b in linked(two_files) if one[a] and other[b] and one[a] != other[b]}
+    folder = two_files.project.folder
+    run("rules", folder, "--review-if", "age different age", "--always", "last_name,first_name")
+    ruled = open_analysis(folder)
+    for rule in ("cutoffs", "f-score", "sadinle"):
+        linkage = decide(ruled, Rule(rule)).linkage
+        links, asked = (
+            set(zip(x.a.tolist(), x.b.tolist(), strict=True)) for x in (linkage.links, linkage.undecided)
+        )
+        assert held and not held & links and len(held & asked) > 0.9 * len(held)
+    run("export", folder, "--out", tmp_path / "out")
+    assert (
+        sum(row["decided_by"] == "rule 2" for row in rows(tmp_path / "out" / "review.csv")) >= len(held) * 0.9
+    )
+    a, b = min(held)
+    record_labels(folder, "simulated", [(*pair_ids(ruled.a, ruled.b, [a], [b])[0], "match")])
+    assert held & linked(with_latest_labels(ruled)) == {(a, b)}
+
+
+def test_never_if_outranks_review_and_a_mistake_changes_nothing(two_files):
+    folder = two_files.project.folder
+    expected = linked(set_rules(two_files, [PairRule("never", ("age",))]))
+    found = engine.rules(folder, remove=[1], review_if="age differs", never_if="age different age")
+    assert linked(open_analysis(folder)) == expected
+    assert found["decides"][0] > 0 == found["decides"][1]
+    with pytest.raises(PairdeskError, match="no column or field"):
+        engine.rules(folder, never_if="died before seen")
+    assert len(open_analysis(folder).spec.rules) == 2
 
 
 def test_always_links_what_agrees_once_and_is_credited(two_files, tmp_path):

@@ -1,13 +1,18 @@
-"""A PostgreSQL server of the test's own, on a free port of this machine."""
+"""Databases of the tests' own: an SQLite file, and a PostgreSQL server on a free port of this machine."""
 
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import pytest
+
+from engine.databases import connected
 
 PASSWORD = "s3cret-w0rd"
 
@@ -41,3 +46,34 @@ def postgres_server():
             yield f"postgresql://analyst:{PASSWORD}@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "-m", "immediate", "stop")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if postgres_programs() is None:
+        pytest.skip("PostgreSQL or its driver, psycopg, is not installed")
+    with postgres_server() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def url(request, tmp_path):
+    """Of an empty database."""
+    if request.param == "sqlite":
+        sqlite3.connect(tmp_path / "a registry.db").execute("VACUUM").connection.close()
+        return f"sqlite:///{tmp_path / 'a registry.db'}"
+    address = request.getfixturevalue("postgres")
+    execute(address, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    return address
+
+
+def execute(url, *statements):
+    """Gives the rows of the last."""
+    with connected(url, writing=True) as connection:
+        results = [connection.exec_driver_sql(statement) for statement in statements]
+        return results[-1].all() if results[-1].returns_rows else None
+
+
+def put(url, name, frame):
+    with connected(url, writing=True) as connection:
+        frame.to_sql(name, connection, index=False)
