@@ -92,7 +92,7 @@ def rules(
     TESTS are joined by "and". Each is a column of one file; before, after, equal, different, "within N
     days of" or "more than N years from"; and a column of the other. YEAR+MONTH+DAY makes a date of parts.
 
-    A TEST of rows is a column, then is, is not, is blank, is not blank, is at least or is at most, then a value.
+    A TEST of rows is a column; is, is not, is blank, is not blank, is at least or is at most; and a value.
     Part several values with |. To test one source only, start with its name and a colon.
 
     \b
@@ -129,7 +129,7 @@ def people(
         str | None, typer.Option(metavar="COLUMN", help="The dates that say which record is newest.")
     ] = None,
 ) -> None:
-    """Show or set which columns people.csv has, and how it chooses each value.
+    """Show or set the columns of people.csv, and their values.
 
     A column with a rule is in every export. Without --dated-by, the newest record is the one that came
     last.
