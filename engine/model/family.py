@@ -13,8 +13,6 @@ from engine.compare.comparisons import Comparisons
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.pair_list import PairList
 from engine.compare.similarities import RecordValues
-from engine.model.calibration.boosting import LEARNED_TERM
-from engine.model.calibration.cross_validate import LABEL_WEIGHTS
 from engine.model.fit import Fit, Scores
 from engine.model.pruning import pruned_scores
 from engine.model.residuals import Residual
@@ -58,7 +56,14 @@ class ModelFamily(ABC):
     compares_fields = True
     allows_pruning = False  # whether pairs that cannot be matches need only be counted
     uses_households = False
-    label_weights: tuple[float, ...] = LABEL_WEIGHTS  # the values of λ that are offered, and tried
+    label_weights: tuple[float, ...] = (
+        0.0,
+        0.1,
+        0.25,
+        0.5,
+        0.75,
+        1.0,
+    )  # of λ: offered, and tried
     advice_on_unseen_levels = "Label some pairs"
 
     @abstractmethod
@@ -70,6 +75,10 @@ class ModelFamily(ABC):
     @abstractmethod
     def score(self, fit: Fit, data: ModelInput) -> Scores:
         """Weights for any pairs compared on the fit's fields, whether or not it saw their records."""
+
+    def learn(self, fit: Fit, scores: Scores, data: ModelInput) -> tuple[Fit, Scores]:
+        """The last step of training, on the pairs that are kept: whatever needs a new fit's own scores."""
+        return fit, scores
 
     def score_and_prune(self, fit: Fit, data: ModelInput) -> tuple[Ints, Scores]:
         """The pairs that are worth keeping, and their scores. Only where the family `allows_pruning`."""
@@ -102,7 +111,7 @@ class ModelFamily(ABC):
 
     def is_corrected(self, fit: Fit) -> bool:
         """Whether labels correct this fit's scores, beyond training its parameters."""
-        return bool(fit.label_weight and fit.label_count) and LEARNED_TERM in self.terms
+        return False
 
     def sampler_offset(self, scores: Scores) -> Floats | None:
         """(N,) the sum of the terms that the Gibbs sampler uses."""

@@ -10,8 +10,7 @@ from engine.arrays import Flags
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList
 from engine.compare.similarities import RecordValues
-from engine.model.calibration.boosting import features_of, grow_trees, with_trees
-from engine.model.calibration.cross_validate import few_labels_warnings, label_weight_warnings
+from engine.model.calibration.cross_validate import label_weight_warnings
 from engine.model.families import family_for, family_of
 from engine.model.family import ModelInput, RegionCodes
 from engine.model.fit import Fit, Scores
@@ -47,7 +46,7 @@ def train_on(data: ModelInput, model: ModelSpec, earlier: Fit | None = None) -> 
 
 
 def score_whole(fit: Fit, data: ModelInput) -> tuple[Fit, Scores]:
-    """The scores of the pairs that were fitted to, and the fit with any trees that their labels grow."""
+    """The scores of the pairs that were fitted to, and the fit with what it learns from those."""
     return _finished(fit, _scored(family_of(fit).score, fit, data), data)
 
 
@@ -66,10 +65,7 @@ def score_and_prune(fit: Fit, data: ModelInput) -> tuple[ModelInput, Fit, Scores
 def fit_model(data: ModelInput, model: ModelSpec, earlier: Fit | None = None) -> Fit:
     family = family_for(data.pairs, model)
     fit = family.fit(data, model, earlier, data.workers.progress)
-    warnings = (*fit.warnings, *label_weight_warnings(fit.held_out, fit.label_weight))
-    if family.is_corrected(fit) and family.compares_fields:
-        warnings += tuple(few_labels_warnings(fit))
-    return replace(fit, model=model, warnings=warnings)
+    return replace(fit, model=model)
 
 
 def _scored(score: Callable[[Fit, ModelInput], Scored], fit: Fit, data: ModelInput) -> Scored:
@@ -80,13 +76,6 @@ def _scored(score: Callable[[Fit, ModelInput], Scored], fit: Fit, data: ModelInp
 
 
 def _finished(fit: Fit, scores: Scores, data: ModelInput) -> tuple[Fit, Scores]:
-    if family_of(fit).is_corrected(fit):
-        return attended("Learning from the labels", data.workers.progress, _boosted, fit, scores, data)
-    return fit, scores
-
-
-def _boosted(fit: Fit, scores: Scores, data: ModelInput) -> tuple[Fit, Scores]:
-    """The trees come last, since their offset is the finished score."""
-    features, labels = features_of(data.pairs, scores, data.values), data.labels.where(data.labels.pair >= 0)
-    trees = grow_trees(features, labels, fit.label_weight)
-    return replace(fit, trees=trees), with_trees(scores, trees, data.pairs, data.values)
+    fit, scores = family_of(fit).learn(fit, scores, data)
+    warnings = (*fit.warnings, *label_weight_warnings(fit.held_out, fit.label_weight))
+    return replace(fit, warnings=warnings), scores

@@ -18,11 +18,18 @@ from engine.kernels.layouts import (
     Int32s,
 )
 from engine.model.anchored import priors
-from engine.model.calibration.features import likely_partners
 from engine.progress import silent
 from engine.threads import in_threads
 
 _PAIRS_A_THREAD = 500_000
+
+
+def likely_partners(pairs: Comparisons, probability: Floats, least: float) -> csr_array:
+    """(records, records) the probabilities above `least`, in both directions."""
+    likely = np.flatnonzero(probability > least)
+    a, b = pairs.a[likely], pairs.b[likely]
+    both_ways = np.tile(probability[likely], 2), (np.append(a, b), np.append(b, a))
+    return csr_array(both_ways, shape=(pairs.size_a,) * 2)
 
 
 def own_copies(comparisons: Comparisons, probability: Floats) -> Floats:

@@ -25,8 +25,7 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
         "The chance of each level among matches is estimated from the candidates, with a prior worth ten "
         "typical matches for each kind of field. The prior also limits how often a match can disagree on a "
         "name, a birth date or a sex, and keeps a blank from counting for a match. Where levels are ordered, "
-        "closer agreement never weighs less."
-        + (" Labelled matches count too, free of that prior and its limits." if fit.label_share else ""),
+        "closer agreement never weighs less.",
     )
     if fit.model.classes == 3:
         yield from _related_nonmatches(comparisons)
@@ -40,12 +39,6 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
             "Households",
             "Households were linked together with their members. A pair gains weight where the people who "
             "live with its two records match each other too, allowing for members who left or joined.",
-        )
-    if fit.trees:
-        yield (
-            "Trees",
-            "Boosted trees were fitted to the labels, with the weight as their offset. They saw raw "
-            "similarities, how common the values are, and each record's other candidates.",
         )
     yield (
         "Assumption",

@@ -1,18 +1,15 @@
-"""EM for the anchored model, without labels and by Winkler's equation 9."""
+"""EM for the anchored model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.compare.labels import Labels
 from engine.em import EMRun, EMSteps, run_em
-from engine.model.anchored.e_step import FullEStep, Pairs, Stage, full_e_step
-from engine.model.anchored.m_step import ExpectedCounts, estimate_m, maximise, posterior_counts, start
-from engine.model.anchored.priors import FEWEST_PAIRS
-from engine.model.anchored.problem import MATCH, NONMATCHES, Parameters, Problem
+from engine.model.anchored.e_step import Pairs, Stage, full_e_step
+from engine.model.anchored.m_step import ExpectedCounts, maximise, start
+from engine.model.anchored.problem import MATCH, Parameters, Problem
 from engine.progress import Progress
 from engine.threads import attended
 
@@ -25,8 +22,6 @@ _FEW_MATCHES = 10  # with fewer, a standard error is no guide
 # Across a stage, whose first step also takes in the pairs that were settled. Much looser, and EM can stop
 # on a plateau, where the matches hardly move while the classes of nonmatches still trade pairs.
 _STAGE_TOLERANCE = 2e-2
-# A label drawn from the hopeless pairs stands for thousands, and one slip there would swamp the rest.
-_LARGEST_DESIGN_WEIGHT = 8.0  # times the matches for each labelled match
 
 _MStep = Callable[[ExpectedCounts, Parameters], Parameters]  # also given the parameters before it
 
@@ -72,53 +67,3 @@ class _AnchoredSteps(EMSteps[Parameters, ExpectedCounts]):
         matches = before.sizes[MATCH]
         old, new = (one.probabilities[MATCH] * one.sizes[MATCH] for one in (before, after))
         return float(np.abs(new - old).max() / max(np.sqrt(matches + _FEW_MATCHES), _LEAST_ERROR * matches))
-
-
-@dataclass(frozen=True, eq=False)
-class LabelledMatches:
-    """Labelled matches as equation 9 counts them."""
-
-    level_counts: Floats  # (L,) each times the pairs that it stands for
-    pairs: float
-    typical: float  # what one of them stands for
-
-    def m(self, problem: Problem, expected: Floats, label_weight: float) -> Floats:
-        """`expected` holds the E-step's matches at each level. The labels are smoothed by one like them."""
-        labelled = self.level_counts + self.typical * (problem.guess[MATCH] + problem.levels.product_u) / 2
-        return estimate_m(
-            problem, (1 - label_weight) * posterior_counts(problem, expected) + label_weight * labelled
-        )
-
-    def share(self, matches: float, label_weight: float) -> float:
-        carried = label_weight * self.pairs
-        return carried / (carried + (1 - label_weight) * matches) if carried else 0.0
-
-
-def labelled_matches(problem: Problem, labels: Labels, matches: float) -> LabelledMatches:
-    labelled = labels.where(labels.is_match)
-    design_weight = np.minimum(
-        labelled.design_weight, max(_LARGEST_DESIGN_WEIGHT * matches / max(len(labelled), 1), 1)
-    )
-    level_counts = design_weight @ problem.levels.in_pattern[problem.comparisons.pattern[labelled.pair]]
-    pairs = float(design_weight.sum())
-    return LabelledMatches(
-        level_counts, pairs, float(design_weight @ design_weight) / pairs if pairs else 1.0
-    )
-
-
-def estimate_labelled(
-    problem: Problem,
-    full: FullEStep,
-    labelled: LabelledMatches,
-    label_weight: float,
-    limit: int,
-) -> EMRun[Parameters]:
-    """Labels train m alone. The nonmatches are anchored to all the pairs, which no sample can improve on."""
-
-    def step(counts: ExpectedCounts, earlier: Parameters) -> Parameters:
-        m = labelled.m(problem, counts.cases @ problem.levels.in_pattern, label_weight)
-        cases = max(counts.cases.sum(), FEWEST_PAIRS)
-        sizes = np.append(cases, earlier.sizes[NONMATCHES])
-        return replace(earlier.with_m(m), sizes=sizes, matches=float(counts.by_pattern[:, MATCH].sum()))
-
-    return run_em(_AnchoredSteps(Stage(problem, full), step), full.parameters, limit)

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from msgspec.structs import replace
-
 from engine.arrays import Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.model.anchored.description import anchored_method
@@ -14,13 +12,13 @@ from engine.model.anchored.in_parts import fit_to_sample, score_in_parts
 from engine.model.anchored.problem import Problem, prepare
 from engine.model.anchored.residuals import anchored_residuals
 from engine.model.anchored.scoring import TERMS, AnchoredModel, AnchoredScoring, score_anchored
-from engine.model.calibration.boosting import with_trees
-from engine.model.family import ModelFamily, ModelInput
+from engine.model.calibration.family import CORRECTION_TERMS, CorrectedFamily
+from engine.model.family import ModelInput
 from engine.model.fit import Fit, Scores
 from engine.model.pruning import is_large, with_pruned_pairs_discounted
 from engine.model.residuals import Residual
 from engine.model.saving import decode_parameters
-from engine.progress import Progress, silent
+from engine.progress import Progress
 from engine.spec.model import ModelSpec
 from engine.threads import attended
 
@@ -28,24 +26,20 @@ from engine.threads import attended
 _prepared: WeakKeyDictionary[ModelInput, tuple[bytes, Problem, Pairs]] = WeakKeyDictionary()
 
 
-class AnchoredFamily(ModelFamily):
+class AnchoredFamily(CorrectedFamily):
     title = "the anchored model"
     names = ("anchored",)
     options = ("rivals", "frequencies", "clusters", "bounds")
-    terms = TERMS
+    terms = (*TERMS, *CORRECTION_TERMS)
     allows_pruning = True
     uses_households = True
 
-    def fit(
-        self, data: ModelInput, model: ModelSpec, earlier: Fit | None = None, progress: Progress = silent
-    ) -> Fit:
-        same = earlier and replace(earlier.model, label_weight=model.label_weight) == model
-        earlier = earlier if same and earlier and earlier.can_score else None
+    def fit_unlabelled(self, data: ModelInput, model: ModelSpec, progress: Progress) -> Fit:
         if is_large(data.pairs):
-            return fit_to_sample(data, model, earlier, progress)
+            return fit_to_sample(data, model, progress)
         problem = attended("Fitting the model", progress, prepare, data.comparisons, model, data.cardinality)
         pairs = all_pairs(problem)
-        fit = fit_anchored(problem, pairs, data, model, earlier, progress)
+        fit = fit_anchored(problem, pairs, model, progress)
         _prepared[data] = bytes(fit.parameters), problem, pairs
         return fit
 
@@ -58,7 +52,7 @@ class AnchoredFamily(ModelFamily):
     def method(self, fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, str]]:
         return anchored_method(fit, comparisons)
 
-    def score(self, fit: Fit, data: ModelInput) -> Scores:
+    def uncorrected(self, fit: Fit, data: ModelInput) -> Scores:
         fitted, known = decode_parameters(fit.parameters, AnchoredModel), _prepared.pop(data, None)
         if is_large(data.pairs):
             _, scores = score_in_parts(fitted, fit.model, data, pruning=False)
@@ -69,12 +63,11 @@ class AnchoredFamily(ModelFamily):
                 problem = prepare(data.comparisons, fit.model, data.cardinality, fitted.files)
                 pairs = all_pairs(problem)
             scores = score_anchored(AnchoredScoring(fitted, problem, pairs, data.labels, data.barred))
-        scores = with_trees(scores, fit.trees, data.pairs, data.values)
         return with_pruned_pairs_discounted(scores) if data.comparisons.pruned else scores
 
-    def score_and_prune(self, fit: Fit, data: ModelInput) -> tuple[Ints, Scores]:
-        if fit.trees or not is_large(data.pairs):
-            return super().score_and_prune(fit, data)
+    def uncorrected_and_pruned(self, fit: Fit, data: ModelInput) -> tuple[Ints, Scores]:
+        if not is_large(data.pairs):
+            return super().uncorrected_and_pruned(fit, data)
         fitted = decode_parameters(fit.parameters, AnchoredModel)
         kept, scores = score_in_parts(fitted, fit.model, data, pruning=True)
         return kept, with_pruned_pairs_discounted(scores)

@@ -1,86 +1,37 @@
-"""Fitting the anchored model: without labels first, then with them."""
+"""Fitting the anchored model, which sees no labels."""
 
-from dataclasses import replace
-from weakref import WeakKeyDictionary
-
-import msgspec
 import numpy as np
 
-from engine.compare.comparisons import Comparisons
-from engine.em import EMRun
-from engine.model.anchored.e_step import FullEStep, Pairs, full_e_step
-from engine.model.anchored.estimate import estimate_labelled, estimate_unlabelled, labelled_matches
-from engine.model.anchored.housemates import fit_cohesion, housemates_factor
+from engine.model.anchored.e_step import Pairs, full_e_step
+from engine.model.anchored.estimate import estimate_unlabelled
+from engine.model.anchored.housemates import fit_cohesion
 from engine.model.anchored.problem import MATCH, Parameters, Problem
-from engine.model.anchored.scoring import AnchoredModel
-from engine.model.anchored.training_data import TrainingData, training_data
-from engine.model.calibration.correction import Correction
-from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
-from engine.model.family import ModelInput
-from engine.model.fit import FieldFit, Fit, HeldOutLoss
-from engine.model.one_to_one.across_sources import SourceOdds, SourceRivals, fit_source_odds
-from engine.model.saving import decode_parameters, encode_parameters
+from engine.model.anchored.scoring import AnchoredModel, unopposed_gain
+from engine.model.fit import FieldFit, Fit
+from engine.model.one_to_one.across_sources import SourceOdds, fit_source_odds
+from engine.model.saving import encode_parameters
 from engine.progress import Progress
 from engine.spec.model import ModelSpec
 from engine.threads import attended
 
-_e_steps: WeakKeyDictionary[Comparisons, tuple[object, FullEStep]] = WeakKeyDictionary()
 
-
-def fit_anchored(
-    problem: Problem,
-    pairs: Pairs,
-    data: ModelInput,
-    model: ModelSpec,
-    earlier: Fit | None,
-    progress: Progress,
-) -> Fit:
-    """`earlier` has the same comparisons and settings, but for λ."""
-    run = unlabelled = (
-        decode_parameters(earlier.unlabelled, EMRun[Parameters])
-        if earlier
-        else estimate_unlabelled(problem, pairs, model.iterations, progress)
+def fit_anchored(problem: Problem, pairs: Pairs, model: ModelSpec, progress: Progress) -> Fit:
+    run = estimate_unlabelled(problem, pairs, model.iterations, progress)
+    found = run.parameters
+    fitted = AnchoredModel(
+        problem.files,
+        found,
+        attended("Linking the households", progress, fit_cohesion, problem, pairs, found),
+        attended("Comparing the sources", progress, _source_odds, problem, pairs, found, model),
     )
-    cohesion = (
-        decode_parameters(earlier.parameters, AnchoredModel).cohesion
-        if earlier
-        else attended("Linking the households", progress, fit_cohesion, problem, pairs, run.parameters)
-    )
-    source_odds = (
-        decode_parameters(earlier.parameters, AnchoredModel).source_odds
-        if earlier
-        else attended("Comparing the sources", progress, _source_odds, problem, pairs, run.parameters, model)
-    )
-    unlabelled_model = AnchoredModel(problem.files, run.parameters, None, cohesion, source_odds)
-    labels, correction, label_share = data.labels.where(data.labels.pair >= 0), None, 0.0
-    held_out: tuple[HeldOutLoss, ...] = ()
-    if len(labels):
-        key = earlier and (
-            bytes(earlier.unlabelled),
-            msgspec.structs.replace(model, label_weight=None),
-            problem.cardinality,
-        )
-        full = attended("Fitting the model", progress, _e_step_once, problem, pairs, unlabelled_model, key)
-        training = training_data(problem, full, labels, data.values)
-        held_out = held_out_losses(labels.is_match, training.predict, model.label_weight, progress)
-    label_weight = label_weight_to_use(held_out, model.label_weight)
-    if len(labels) and label_weight:
-        run, correction, label_share = attended(
-            "Fitting the model", progress, _train, training, label_weight, model.iterations
-        )
-    fitted = replace(unlabelled_model, parameters=run.parameters, correction=correction)
     return Fit(
         model=model,
-        fields=_field_fits(problem, run.parameters),
-        class_sizes=_class_sizes(problem, run.parameters),
+        fields=_field_fits(problem, found),
+        class_sizes=_class_sizes(problem, found),
         prior_log_odds=fitted.prior_log_odds,
+        unopposed_gain=unopposed_gain(fitted, problem),
         stop_reason=run.stop_reason,
         iterations=run.iterations,
-        label_weight=label_weight,
-        label_count=len(labels),
-        label_share=label_share,
-        held_out=held_out,
-        unlabelled=encode_parameters(unlabelled),
         parameters=encode_parameters(fitted),
     )
 
@@ -95,37 +46,6 @@ def _source_odds(
     cases = np.ones(len(compared)) if full.pairs.cases is None else full.pairs.cases
     prior = matches / problem.free_pairs(matches)
     return fit_source_odds(compared.sources, compared.a, compared.b, full.odds, cases, prior)
-
-
-def _e_step_once(problem: Problem, pairs: Pairs, model: AnchoredModel, key: object) -> FullEStep:
-    """Kept under `key`, if any: it depends on neither the labels nor λ, and is a third of a refit's work."""
-    known = _e_steps.get(problem.comparisons)
-    if known is not None and known[0] == key:
-        return known[1]
-    parameters, compared = model.parameters, problem.comparisons
-    factor = housemates_factor(problem, pairs, parameters, model.cohesion)
-    if model.source_odds is not None and compared.sources is not None:  # so that labels do not learn it again
-        factor = model.source_odds.of_pairs(compared.sources, compared.a, compared.b)
-        odds = full_e_step(problem, pairs, parameters).odds * factor
-        factor *= np.maximum(SourceRivals(compared.sources, compared.a, compared.b).factor(odds), 1e-30)
-    full = full_e_step(problem, replace(pairs, housemates=factor), parameters)
-    if key is not None:
-        _e_steps[problem.comparisons] = key, full
-    return full
-
-
-def _train(
-    training: TrainingData, label_weight: float, iterations: int
-) -> tuple[EMRun[Parameters], Correction, float]:
-    """The labelled fit, its correction, and the share of it that the labels carry."""
-    problem, before = training.problem, training.full.parameters
-    labelled = labelled_matches(problem, training.labels, before.sizes[MATCH])
-    estimate = estimate_labelled(problem, training.full, labelled, label_weight, iterations)
-    weights = estimate.parameters.weights
-    correction = training.correction(training.cases, weights, label_weight)
-    moved = np.append(weights - before.weights, np.zeros(4))
-    correction = replace(correction, coefficients=correction.coefficients - moved)
-    return estimate, correction, float(labelled.share(before.sizes[MATCH], label_weight))
 
 
 def _field_fits(problem: Problem, parameters: Parameters) -> tuple[FieldFit, ...]:

@@ -28,7 +28,6 @@ from engine.model.anchored.scoring import (
 from engine.model.family import ModelInput
 from engine.model.fit import Fit, Scores
 from engine.model.pruning import could_match, worth_keeping
-from engine.model.saving import decode_parameters
 from engine.progress import Progress
 from engine.spec.model import ModelSpec
 
@@ -76,22 +75,13 @@ def _own_odds(
     return (odds.astype(np.float32),)
 
 
-def fit_to_sample(data: ModelInput, model: ModelSpec, earlier: Fit | None, progress: Progress) -> Fit:
-    """Labelled pairs join the sample only once the unlabelled model is fitted, which they must not sway."""
+def fit_to_sample(data: ModelInput, model: ModelSpec, progress: Progress) -> Fit:
     files = data.workers.run(_FITTING, fitted_files, data.comparisons)
     whole = prepare(data.comparisons, model, data.cardinality, files)
-
-    def fitted(labels: Labels, before: Fit | None) -> Fit:
-        rough = decode_parameters(before.parameters, AnchoredModel).parameters if before else start(whole)
-        groups, _ = _grouped(_FITTING, whole, rough, replace(data, labels=labels))
-        sample = data.workers.run(_FITTING, sample_groups, data.comparisons, groups, labels)
-        problem = prepare(sample, model, data.cardinality, files)
-        sampled = ModelInput(sample, data.cardinality, sample.labels, values=data.values)
-        return fit_anchored(problem, all_pairs(problem), sampled, model, before, progress)
-
-    if earlier is None and len(data.labels):
-        earlier = fitted(NO_LABELS, None)
-    return fitted(data.labels, earlier)
+    groups, _ = _grouped(_FITTING, whole, start(whole), replace(data, labels=NO_LABELS))
+    sample = data.workers.run(_FITTING, sample_groups, data.comparisons, groups, NO_LABELS)
+    problem = prepare(sample, model, data.cardinality, files)
+    return fit_anchored(problem, all_pairs(problem), model, progress)
 
 
 @dataclass(frozen=True, eq=False)

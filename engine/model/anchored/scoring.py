@@ -10,23 +10,17 @@ from engine.compare.labels import Labels
 from engine.model.anchored.e_step import Pairs, in_clusters
 from engine.model.anchored.housemates import housemates_factor
 from engine.model.anchored.problem import MATCH, NONMATCHES, FittedFiles, Parameters, Problem
-from engine.model.calibration.boosting import LEARNED_TERM
-from engine.model.calibration.correction import Correction
 from engine.model.fit import Scores
 from engine.model.households.cohesion import Cohesion
-from engine.model.one_to_one.across_sources import SourceOdds, SourceRivals
-from engine.model.one_to_one.rivals import MAX_LOG_ODDS, compete
+from engine.model.one_to_one.across_sources import SourceOdds
+from engine.model.one_to_one.contest import rivals_term
 from engine.model.terms import WeightTerm, add_terms
-from engine.records.source_pairs import Sources
-
-_RULED_OUT = -30.0  # what a pair loses when a labelled match has taken one of its records
 
 
 @dataclass(frozen=True, eq=False)
 class AnchoredModel:
     files: FittedFiles
     parameters: Parameters
-    correction: Correction | None = None  # adds to the parameters
     cohesion: Cohesion | None = None  # of households, where they are linked too
     source_odds: SourceOdds | None = None  # where several sources are stacked
 
@@ -77,21 +71,6 @@ class AnchoredScoring:
         weights = self.model.parameters.leftover * [False, *classes]
         return -np.log1p(self.pairs.nonmatch_odds(self.pattern_odds, weights)).astype(np.float32)
 
-    @cached_property
-    def learned(self) -> Floats | float:
-        """(N,) the correction's linear part."""
-        if self.model.correction is None:
-            return 0.0
-        of_frequency, of_classes = self.model.correction.coefficients[-4:-2].astype(np.float32)
-        by_pattern = _learned_by_pattern(self.model.correction, self.problem, self.interaction)
-        by_pair = by_pattern.astype(np.float32)[self.problem.comparisons.pattern]
-        return by_pair + (of_frequency * self.pairs.frequency + of_classes * self.nonmatch_classes)
-
-
-def _learned_by_pattern(correction: Correction, problem: Problem, interaction: Floats) -> Floats:
-    *of_levels, _, _, of_interaction, constant = correction.coefficients.astype(np.float32)
-    return problem.levels.in_pattern @ np.array(of_levels) + of_interaction * interaction + constant
-
 
 def _housemates(scoring: AnchoredScoring, _: Floats) -> Floats | None:
     model = scoring.model
@@ -108,43 +87,22 @@ def _sources(scoring: AnchoredScoring, _: Floats) -> Floats | None:
     return np.log(odds.of_pairs(pairs.sources, pairs.a, pairs.b))
 
 
-def _competing_odds(scoring: AnchoredScoring, weight: Floats, prior: float) -> Floats:
-    log_odds = weight + scoring.learned + np.float32(prior)
-    odds = np.exp(np.minimum(log_odds, MAX_LOG_ODDS), dtype=np.float64)
-    odds[scoring.labels.pair[scoring.labels.pair >= 0]] = 0.0
-    if scoring.barred is not None:
-        odds[scoring.barred] = 0.0
-    return odds
-
-
-def _rivals_across_sources(scoring: AnchoredScoring, weight: Floats, sources: Sources) -> Floats:
-    pairs, odds = scoring.problem.comparisons, _competing_odds(scoring, weight, scoring.model.prior_log_odds)
-    ruled_out = scoring.labels.ruled_out(pairs, "many-to-many")
-    factor = SourceRivals(sources, pairs.a, pairs.b).factor(odds * ~ruled_out)
-    return np.log(np.maximum(factor, 1e-300)) + _RULED_OUT * ruled_out
+def unopposed_gain(model: AnchoredModel, problem: Problem) -> float | None:
+    """Where records compete, a match lies among the few pairs still free, so its own odds are higher."""
+    if model.source_odds is not None and problem.comparisons.sources is not None:
+        return 0.0  # the sources' odds allow for it
+    if not problem.rivals:
+        return None
+    matches = model.parameters.sizes[MATCH]
+    return float(np.log(matches / problem.free_pairs(matches))) - model.prior_log_odds
 
 
 def _rivals(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
-    problem, labels, matches = scoring.problem, scoring.labels, scoring.model.parameters.sizes[MATCH]
-    if scoring.model.source_odds is not None and (sources := problem.comparisons.sources) is not None:
-        return _rivals_across_sources(scoring, weight, sources)
-    if not problem.rivals:
+    problem = scoring.problem
+    if (gain := unopposed_gain(scoring.model, problem)) is None:
         return None
-    # Where records compete, a match lies among the few pairs still free, so its own odds are higher.
-    competing_prior = float(np.log(matches / problem.free_pairs(matches)))
-    odds = _competing_odds(scoring, weight, competing_prior)
-    graph = scoring.pairs.graph.with_matches(labels.a[labels.is_match], labels.b[labels.is_match])
-    term = np.log(np.maximum(compete(graph, odds).factor, 1e-300)).astype(np.float32)
-    if labels.is_match.any():
-        term[labels.ruled_out(problem.comparisons, problem.cardinality)] += _RULED_OUT
-    return term + np.float32(competing_prior - scoring.model.prior_log_odds)
-
-
-def _labels(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
-    if (correction := scoring.model.correction) is None:
-        return None
-    contested = weight + scoring.learned + np.float32(scoring.model.prior_log_odds)
-    return scoring.learned + (correction.after_rivals(contested) - contested)
+    own = weight + np.float32(scoring.model.prior_log_odds + gain)
+    return rivals_term(problem.comparisons, problem.cardinality, own, scoring.labels, scoring.barred) + gain
 
 
 TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
@@ -203,8 +161,6 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
         in_sampler=False,
         reach="rivals",
     ),
-    WeightTerm("labels", "What the labels show that the model gets wrong.", _labels, in_sampler=False),
-    LEARNED_TERM,
 )
 
 
@@ -218,13 +174,7 @@ def score_anchored(scoring: AnchoredScoring) -> Scores:
 
 def pattern_weights(model: AnchoredModel, problem: Problem) -> Floats:
     """(P,) the weights of the candidates that were not retained."""
-    parameters, prior = model.parameters, model.prior_log_odds
+    parameters = model.parameters
     interaction = problem.interaction(parameters)
     classes = np.log1p(problem.pattern_odds(parameters)[:, NONMATCHES] @ parameters.leftover[NONMATCHES])
-    weight = problem.levels.in_pattern @ parameters.weights + interaction - classes
-    if (correction := model.correction) is None:
-        return weight
-    return (
-        correction.after_rivals(weight + _learned_by_pattern(correction, problem, interaction) + prior)
-        - prior
-    )
+    return problem.levels.in_pattern @ parameters.weights + interaction - classes

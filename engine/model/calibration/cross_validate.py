@@ -6,13 +6,11 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.model.calibration.correction import label_loss
-from engine.model.fit import Fit, HeldOutLoss
-from engine.plural import counted
+from engine.model.fit import HeldOutLoss
 from engine.progress import Progress
 
 LABEL_WEIGHTS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 FEWEST_LABELS = 10
-_ENOUGH_LABELS = 400  # to carry all of m; fewer can carry a share in proportion
 _SLIPS = 0.01  # allowed for, so that no single wrong label decides
 _MOST_LABELS = 2_000  # more would take longer and choose the same
 
@@ -52,16 +50,6 @@ def label_weight_to_use(held_out: tuple[HeldOutLoss, ...], chosen: float | None)
         return chosen
     best = min((one.loss for one in held_out), default=0.0)
     return min((one.label_weight for one in held_out if one.loss - best <= one.error_from_best), default=0.0)
-
-
-def few_labels_warnings(fit: Fit) -> Iterator[str]:
-    """Held-out loss cannot show the harm done by a few labels, since it is judged on those same few."""
-    if fit.model.label_weight and fit.label_share > fit.label_count / _ENOUGH_LABELS:
-        yield (
-            f"At λ = {fit.label_weight:g}, {fit.label_share:.0%} of the fit rests on only "
-            f"{counted(fit.label_count, 'label')}, which can make the links worse than with none. "
-            "Label more pairs, lower λ, or let cross-validation choose it."
-        )
 
 
 def label_weight_warnings(held_out: tuple[HeldOutLoss, ...], label_weight: float) -> Iterator[str]:

@@ -3,12 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 from scipy.special import expit
 
 from engine.arrays import Floats, Ints
 from engine.compare.pair_list import ImportedScores
-from engine.model.calibration.boosting import LEARNED_TERM, LabelledFeatures, with_trees
+from engine.model.calibration.boosting import (
+    LEARNED_TERM,
+    LabelledFeatures,
+    features_of,
+    grow_trees,
+    with_trees,
+)
 from engine.model.calibration.correction import Correction, Prior, fit_correction, without_rivals
 from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.calibration.features import PairFeatures
@@ -110,6 +117,16 @@ class ImportedFamily(ModelFamily):
     def score(self, fit: Fit, data: ModelInput) -> Scores:
         scores = self._scores(data, decode_parameters(fit.parameters, ImportedModel).correction)
         return with_trees(scores, fit.trees, data.pairs, data.values)
+
+    def learn(self, fit: Fit, scores: Scores, data: ModelInput) -> tuple[Fit, Scores]:
+        if not self.is_corrected(fit):
+            return fit, scores
+        features = features_of(data.pairs, scores, data.values)
+        trees = grow_trees(features, data.labels.where(data.labels.pair >= 0), fit.label_weight)
+        return msgspec.structs.replace(fit, trees=trees), with_trees(scores, trees, data.pairs, data.values)
+
+    def is_corrected(self, fit: Fit) -> bool:
+        return bool(fit.label_weight and fit.label_count)
 
     def _scores(self, data: ModelInput, correction: Correction | None) -> Scores:
         nothing = np.zeros(len(data.pairs), np.float32)

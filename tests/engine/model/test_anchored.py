@@ -150,22 +150,6 @@ def test_at_lambda_0_labels_leave_the_parameters_alone():
     assert (fit.label_count, fit.label_share) == (300, 0)
 
 
-def test_at_lambda_1_m_comes_from_the_labels_alone():
-    agree_on_age = np.flatnonzero(FAMILIES.patterns[FAMILIES.pattern[IS_MATCH], 1] == 2)
-    labels = some_labels(FAMILIES, agree_on_age.tolist(), ())
-    fit, _ = fitted(FAMILIES, labels, label_weight=1.0)
-    assert [field.m for field in fit.fields] == pytest.approx(level_shares(FAMILIES, labels.pair), abs=0.006)
-    assert fit.label_share == 1
-
-
-def test_a_label_trains_for_the_pairs_of_its_design_weight():
-    levels = FAMILIES.patterns[FAMILIES.pattern[IS_MATCH], 1]
-    agree, disagree = (np.flatnonzero(levels == level)[:20].tolist() for level in (2, 1))
-    verdicts = {(a, a): True for a in agree + disagree}
-    labels = labels_for(FAMILIES, verdicts, {(a, a): 9.0 for a in agree})
-    assert fitted(FAMILIES, labels, label_weight=1.0)[0].fields[1].m[2] == pytest.approx(0.9, abs=0.03)
-
-
 def test_a_labelled_match_rules_out_its_rivals_but_keeps_its_own_score():
     before, after = (
         fitted(FAMILIES, labels, label_weight=0.0)[1]
@@ -238,17 +222,3 @@ def test_only_exact_agreement_gains_or_loses_by_how_common_the_value_is():
     one_record = 1 / 800
     expected = np.log((0.05 + one_record) / (share[3, PLAIN.a] + one_record)) * agrees
     assert np.abs(total - expected).max() < 1e-5
-
-
-def test_a_labelled_fit_runs_until_it_rests_and_says_if_it_did_not():
-    labels = some_labels(FAMILIES, range(0, 300, 10))
-    short, whole = (fitted(FAMILIES, labels, label_weight=0.999, iterations=limit)[0] for limit in (1, 200))
-    assert (short.stop_reason, whole.stop_reason) == ("iteration limit", "converged")
-    assert whole.iterations > 1
-
-
-@pytest.mark.parametrize(("label_weight", "warns"), [(1.0, True), (None, False)])
-def test_a_few_labels_that_are_made_to_carry_the_fit_get_a_warning(label_weight, warns):
-    labels = some_labels(FAMILIES)
-    fit, _ = fitted(FAMILIES, labels.where(np.flatnonzero(labels.is_match)[:8]), label_weight=label_weight)
-    assert any("rests on only 8 labels" in warning for warning in fit.warnings) == warns

@@ -100,8 +100,8 @@ def test_labels_outside_the_sample_still_train_and_outlive_pruning(linked, monke
     assert fit.label_count == len(labels)
     assert np.array_equal(pruned.pairs.rows(pruned.labels.pair), [labels.a, labels.b])
     assert len(scores.weight) == len(pruned.pairs) < len(is_match) / 2
-    assert [one.loss for one in fit.held_out] == pytest.approx(
-        [one.loss for one in of_whole.held_out], abs=0.08
+    assert [one.loss for one in fit.held_out[1:]] == pytest.approx(
+        [one.loss for one in of_whole.held_out[1:]], abs=0.08
     )
 
 
