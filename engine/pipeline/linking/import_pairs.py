@@ -27,6 +27,7 @@ from engine.records.table import RecordTable
 from engine.review.layout import lines_for
 from engine.spec.files import Source
 from engine.spec.linkage import Spec
+from engine.spec.origins import Origin
 from engine.store.project import Project
 
 _SCALE_NOTES = {
@@ -51,8 +52,8 @@ class ImportedPairs:
 def import_pairs(
     pairs: PairTable,
     columns: PairColumns,
-    path_a: Path,
-    path_b: Path | None,
+    path_a: Origin,
+    path_b: Origin | None,
     spec: Spec,
     folder: Path,
     progress: Progress = silent,
@@ -97,7 +98,7 @@ def link_scored(
 
 
 def _read_source(
-    path: Path, source: Source, pairs: PairTable, named_by: str | None, progress: Progress
+    path: Origin, source: Source, pairs: PairTable, named_by: str | None, progress: Progress
 ) -> RecordTable:
     """Read a file of records, which must have an id column.
 

@@ -1,7 +1,7 @@
 """A table or view of a database, read as a file would be."""
 
-import io
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import sqlalchemy as sql
+from sqlalchemy.dialects import postgresql
 
 from engine.databases import connected, schema_and_name, table_names
 from engine.errors import PairdeskError
@@ -19,8 +20,7 @@ from engine.records.read.typed_files import cell_text
 from engine.spec.files import Source
 from engine.spec.origins import DatabaseTable
 
-_ROWS_AT_ONCE = 50_000
-_BYTES_AT_ONCE = 2**23
+_ROWS_AT_ONCE = 20_000
 # What a driver writes for a type, and what a person would type
 _AS_TYPED: tuple[tuple[Any, str, str], ...] = (
     ((sql.Numeric, sql.Float), r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0+)$", r"\1\2"),
@@ -71,27 +71,18 @@ def _copied(
         for column, kind in zip(query.selected_columns, types.values(), strict=True)
     )
     # With a named style of parameters, a % in a name is not doubled.
-    select = query.with_only_columns(*lists).compile(dialect=type(connection.dialect)(paramstyle="named"))
+    select = query.with_only_columns(*lists).compile(dialect=postgresql.dialect(paramstyle="named"))
     connection.exec_driver_sql("SET LOCAL DateStyle = ISO; SET LOCAL client_encoding = UTF8")
-    names, block = list(map(str, range(len(types)))), io.BytesIO()
-
-    def parsed() -> list[pa.Array]:
-        table = pyarrow.csv.read_csv(
-            arrow_buffer(block.getbuffer()),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block.tell() + 1),
-            pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-        return table.columns
-
-    with connection.connection.cursor().copy(f"COPY ({select}) TO STDOUT (FORMAT csv)") as rows:
-        size = 0
-        for row in rows:
-            if (size := size + block.write(row)) > _BYTES_AT_ONCE:
-                yield parsed()
-                block, size = io.BytesIO(), 0
-    if size:
-        yield parsed()
+    names = list(map(str, range(len(types))))
+    with connection.connection.cursor().copy(f"COPY ({select}) TO STDOUT (FORMAT csv)") as copy:
+        rows = iter(copy)
+        while block := b"".join(islice(rows, _ROWS_AT_ONCE)):
+            yield pyarrow.csv.read_csv(
+                arrow_buffer(block),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
+                pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            ).columns
 
 
 def _as_typed(cells: pa.Array, kind: Any) -> pa.Array:

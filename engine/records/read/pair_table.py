@@ -15,6 +15,7 @@ from engine.records.read.files import ID_NAME, format_of, read_grid
 from engine.records.read.typed_files import parquet_table
 from engine.records.table import name_key
 from engine.spec.files import Source
+from engine.spec.origins import Origin
 
 Scale = Literal["probability", "log-odds", "log2-odds", "other"]
 
@@ -91,8 +92,8 @@ class PairTable:
             raise PairdeskError(f'The column "{column}" of {self.name} is not text or numbers.') from error
 
 
-def read_pair_table(path: Path) -> PairTable:
-    if format_of(path, Source()) == "parquet" and path.is_file():
+def read_pair_table(path: Origin) -> PairTable:
+    if isinstance(path, Path) and format_of(path, Source()) == "parquet" and path.is_file():
         # Splink's many columns of numbers would take far longer to turn into text than to read.
         table = parquet_table(path)
         lines: Ints = np.arange(len(table)) + 1

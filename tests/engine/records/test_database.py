@@ -45,7 +45,6 @@ def test_a_table_reads_as_a_person_would_type_it_whatever_its_names(url, monkeyp
         "dead": ["true", "", "false"],
     }
     monkeypatch.setattr(database, "_ROWS_AT_ONCE", 1)
-    monkeypatch.setattr(database, "_BYTES_AT_ONCE", 1)
     assert read_records(DatabaseTable(url, ODD_NAME)).fingerprint == records.fingerprint
     with connected(url, writing=True) as connection:
         connection.execute(table.update().values(kg=1))
