@@ -79,7 +79,7 @@ def _unless(text: pa.StringArray, unknown: str) -> pa.StringArray:
 def keys_for_kind(encoded: EncodedField, spelt: bool = True) -> list[Key]:
     """A field's whole value, and the parts that survive a typing error if it is a date or `spelt` out."""
     name, kind = encoded.field.name, encoded.field.kind
-    if kind == "date":
+    if encoded.field.traits.form == "date":
         return [Key(name), Key(name, "year"), Key(name, "month-day"), Key(name, "prefix", 7)]
     if not spelt or len(encoded.values) < _FEW_VALUES:
         return [Key(name)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import pyarrow as pa
 
 from engine.arrays import Flags, Ints
 from engine.blocking.keys import keys_for_kind
@@ -28,6 +29,7 @@ class Level:
     cut: float = 0.0
     edits: float = math.inf  # the greatest edit distance, where that counts as well as the cut
     ordered: bool = False  # whether it must weigh at least as much as the ordered levels before it
+    compatible: bool = False  # whether it means that the values agree as far as they are known
 
 
 LevelScale = tuple[Level, ...]
@@ -67,6 +69,10 @@ class Comparator(ABC):
         Called once a field, with its distinct values and every record's code: the place to parse a cell
         into a list or a point, or to count words. The kernel is then called from several threads at once.
         """
+
+    def partly_known(self, values: pa.StringArray) -> Flags | None:
+        """The values that stand for many, as 1938 does for its days. The kernel grades them even if equal."""
+        return None
 
     def likely_keys(self, encoded: EncodedField) -> list[Key]:
         """The blocking keys worth trying on the field."""

@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 
 from engine.arrays import Ints
 from engine.compare.comparator import Kernel, level_where, place_of
@@ -21,7 +22,7 @@ from engine.kernels.layouts import (
     Table,
 )
 from engine.records.lists import best_of_pairs, each_value
-from engine.records.table import EncodedField, EncodedRecords, field_named
+from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, field_named
 
 _SWAP_SIMILARITY = 0.88
 
@@ -35,6 +36,7 @@ class Comparer:
         single = each_value(encoded)
         kernel = comparator_of(encoded.field).kernel(single, self.scale) if len(single.values) else None
         self._memo = Memo(single, len(self.scale) - 1, kernel) if kernel else None
+        self._if_equal = _levels_if_equal(encoded, single, kernel, len(self.scale) - 1) if kernel else None
         self._shared = encoded.lists and SharedValues(encoded.lists, self.scale, encoded.fitted)
         self._swap = partner and _swap_kernel(encoded, partner, place_of(self.scale, "swapped"))
         # Robert Roberts would look swapped with every other Robert, for whom the given name already counts.
@@ -52,6 +54,9 @@ class Comparer:
             levels = self._memo.levels(x, y)
         else:
             levels = np.maximum(level_where(x == y, len(self.scale) - 1), DISAGREE) * ((x | y) >= 0)
+        if self._if_equal is not None:
+            equal = np.flatnonzero(levels == len(self.scale) - 1)
+            levels[equal] = self._if_equal[x[equal]]
         if self._shared and self.encoded.lists:
             unequal = np.flatnonzero(levels == DISAGREE)
             found = self._shared.levels(rows_a[unequal], rows_b[unequal])
@@ -108,6 +113,17 @@ def comparer_for(records: EncodedRecords, encoded: EncodedField) -> Comparer:
     if encoded not in records.made:
         records.made[encoded] = Comparer(encoded, field_named(records, name) if name else None)
     return records.made[encoded]
+
+
+def _levels_if_equal(encoded: EncodedField, single: EncodedField, grade: Kernel, exact: int) -> Ints | None:
+    """Each value's level against itself: less than exact if it is only partly known. None if none is."""
+    partial = comparator_of(encoded.field).partly_known(encoded.values)
+    if partial is None or not partial.any():
+        return None
+    codes = pc.index_in(encoded.values.filter(partial), single.values).fill_null(BLANK_CODE).to_numpy()
+    levels = np.full(len(partial), exact, np.uint8)
+    levels[np.flatnonzero(partial)[codes >= 0]] = np.maximum(grade(*[codes[codes >= 0]] * 2), DISAGREE)
+    return levels
 
 
 def _swap_kernel(encoded: EncodedField, partner: EncodedField, level: int) -> Kernel:

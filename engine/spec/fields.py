@@ -1,5 +1,6 @@
 """What is compared: each field, where it comes from in each file, and how."""
 
+import dataclasses
 from typing import Literal
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from engine.spec.kinds import Kind as Kind
 Role = Literal["person", "household"]
 Derivation = Literal[
     "join", "concatenate", "split", "remainder", "initial", "year-of-date", "year-minus-age",
-    "date-from-parts", "point",
+    "date-from-parts", "point", "words", "date-minus-age", "duration", "hashed",
 ]  # fmt: skip
 Part = Literal["first", "middle", "last", "suffix", "flat", "number", "street", "town", "postcode"]
 TypedCells = tuple[tuple[str, str], ...]  # columns, each with a value as typed
@@ -25,7 +26,7 @@ class Recipe(Settings, frozen=True):
     derive: Derivation | None = None
     date_order: DateOrder | None = None
     missing: tuple[str, ...] = ()  # placeholders that count as blank
-    offset: int = 0  # added to a number, as when one file's ages are ten years older
+    offset: int = 0  # added to a number, as when one file's ages are ten years older; to a date, in days
     part: Part | None = None  # what a split keeps
     surname_first: bool = False  # for a split of names written so without a comma
     century_ends: int | None = None  # every year is moved into the hundred years that end here
@@ -37,6 +38,8 @@ class Recipe(Settings, frozen=True):
     # Among several sources: the recipes that differ from this one. No columns: it lacks the field
     sources: tuple["Recipe", ...] = ()
     source: str = ""  # whose recipe this is, in that list
+    year_months: bool = False  # a date of six digits is a year and a month, as 193808 is
+    scale: float | None = None  # multiplies a number, to bring it to the other file's unit
 
     def of_source(self, name: str) -> "Recipe":
         own = next((one for one in self.sources if one.source == name), self)
@@ -68,7 +71,9 @@ class Field(Settings, frozen=True):
 
     @property
     def traits(self) -> KindTraits:
-        return KINDS[self.kind]
+        """Its kind's. A hash stands for a value of that kind, but is itself a code."""
+        traits = KINDS[self.kind]
+        return dataclasses.replace(traits, form="code") if self.a.derive == "hashed" else traits
 
     @property
     def has_several(self) -> bool:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal[
-    "given-name", "surname", "full-name", "initial", "name-suffix", "date", "year", "age", "number", "sex",
-    "category", "flat", "house-number", "street", "place", "postcode", "coordinates", "phone", "email",
-    "identifier", "organisation", "title", "description", "text",
+    "given-name", "surname", "full-name", "initial", "name-suffix", "date", "year", "age", "event-date",
+    "number", "sex", "category", "flat", "house-number", "street", "place", "postcode", "coordinates",
+    "phone", "email", "identifier", "organisation", "title", "description", "text",
 ]  # fmt: skip
 Topic = Literal["name", "time", "sex", "address", "contact", "identifier", "thing", "other"]
 Form = Literal["words", "code", "number", "date", "point"]
@@ -24,7 +24,7 @@ class KindTraits:
     """What a kind of value is like."""
 
     caption: str
-    topic: Topic  # what it says of a record; "thing" names or describes what is no person
+    topic: Topic  # what it says of a record; a "time" is of birth, and a "thing" is no person
     form: Form  # of a standardised value; words are spelt, and codes are not
     cleaning: Cleaning  # see `records.clean.text.CLEANINGS`
     comparator: str  # the usual one
@@ -37,12 +37,13 @@ class KindTraits:
 KINDS: dict[Kind, KindTraits] = {
     "given-name": KindTraits("Given name", "name", "words", "name", "given-name-fine"),
     "surname": KindTraits("Surname", "name", "words", "surname", "surname-fine", at_home=True),
-    "full-name": KindTraits("Full name", "name", "words", "name", "bigram"),
+    "full-name": KindTraits("Full name", "name", "words", "name", "name-words"),
     "initial": KindTraits("Initial", "name", "code", "initial", "exact", False, "none"),
     "name-suffix": KindTraits("Suffix (Jr, Sr)", "name", "code", "suffix", "exact", False, "none"),
-    "date": KindTraits("Date", "time", "date", "date", "date-estimated", several="none"),
-    "year": KindTraits("Year", "time", "number", "number", "number", False, "none"),
+    "date": KindTraits("Birth date", "time", "date", "date", "date-partial", several="none"),
+    "year": KindTraits("Birth year", "time", "number", "number", "number", False, "none"),
     "age": KindTraits("Age", "time", "number", "number", "number", False, "none"),
+    "event-date": KindTraits("Other date", "other", "date", "date", "date-partial", several="none"),
     "number": KindTraits("Number", "other", "number", "number", "number", False, "none"),
     "sex": KindTraits("Sex", "sex", "code", "sex", "exact", False, "none"),
     "category": KindTraits("Category", "other", "code", "numeral", "exact", False, "equal"),
@@ -59,7 +60,7 @@ KINDS: dict[Kind, KindTraits] = {
     "identifier": KindTraits(
         "Identifier", "identifier", "code", "identifier", "edit-distance", several="equal"
     ),
-    "organisation": KindTraits("Organisation", "thing", "words", "organisation", "rare-words"),
+    "organisation": KindTraits("Organisation", "thing", "words", "organisation", "numbered-words"),
     "title": KindTraits("Title or product", "thing", "words", "text", "rare-words"),
     "description": KindTraits("Long text", "thing", "words", "text", "rare-words"),
     "text": KindTraits("Other text", "other", "words", "text", "jaro-winkler", False, "equal"),

@@ -14,7 +14,7 @@ class GivenNameComparator(SurnameComparator):
 
     def other_levels(self, swapped: Sequence[Level]) -> list[Level]:
         return [
-            Level("initial", "initial agrees", 2),
+            Level("initial", "initial agrees", 2, compatible=True),
             *swapped,
             Level("sound", "sounds alike", 2),
             Level("variant", "nickname or part of a double name", 3),

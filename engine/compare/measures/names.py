@@ -34,7 +34,7 @@ class Names:
         first = pc.replace_substring_regex(values, r"[ -].*", "")
         last = pc.replace_substring_regex(values, r".*[ -]", "")
         words = _codes(pa.concat_arrays([first, last])).reshape(2, -1)
-        listed, nicknames = _nicknames() if with_nicknames else (pa.array([""]), np.zeros((1, 1), bool))
+        listed, nicknames = nickname_table() if with_nicknames else (pa.array([""]), np.zeros((1, 1), bool))
         rows = pc.index_in(first, listed).fill_null(0).to_numpy()
         # A name with no letters has no sound, and so sounds like no other.
         silent = pc.equal(sounds, "").to_numpy(zero_copy_only=False)
@@ -57,7 +57,8 @@ def _codes(values: pa.StringArray) -> Ints:
 
 
 @cache
-def _nicknames() -> tuple[pa.StringArray, Flags]:
+def nickname_table() -> tuple[pa.StringArray, Flags]:
+    """English names, and which of them stand for each other. The first is for names that are not listed."""
     couples = [
         (formal.upper(), short.upper())
         for formal, relation, short in name_triplets()

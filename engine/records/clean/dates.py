@@ -1,4 +1,4 @@
-"""Dates in any usual spelling to YYYY-MM-DD, with zeros for an unknown part.
+"""Dates in any usual spelling to YYYY-MM-DD, with zeros for an unknown part, which is often typed 99.
 
 A mistyped date keeps its digits even where they are off the calendar: they still tell records apart.
 """
@@ -19,9 +19,11 @@ EXCEL_EPOCH = datetime.date(1899, 12, 30)
 USUAL_CENTURY_END = 2029  # as in spreadsheets; today's date would make results change from year to year
 TIME_OF_DAY = r"[T ]\s*\d{1,2}:\d\d.*$"
 EAST_ASIAN = r"^(\d{4}) ?(?:NIAN|NYEON) ?(\d\d?) ?(?:YUE|WOL) ?(\d\d?) ?(?:RI|IL)$"  # once transliterated
+YEAR_MONTH = r"(?:1[5-9]|20)\d\d(?:0\d|1[0-2]|99)"
 LOOKALIKES = str.maketrans("OQILZSGB|", "001125681")
 UNKNOWN = (0, 0, 0)
 DATES_TRIED = 3000  # to settle a column's order; parsing takes a Python loop
+NEARLY_ALL = 0.9  # of the dates of six digits
 OUTVOTED = 3  # to one, before an order loses: some clerks swap day and month
 READS_DIFFERENTLY = 0.05  # of the dates, for two orders to be worth a question
 ORDER_WORDS: dict[DateOrder, str] = {
@@ -64,6 +66,45 @@ def _days_allowed(days: pa.Array) -> tuple[Floats, Floats]:
     return np.where(year > 0, first, -np.inf), np.where(year > 0, last, np.inf)
 
 
+def spelt_days(days: Floats) -> pa.Array:
+    """The reverse of `day_range` for single days; blank for one that is not in the years 1 to 9999."""
+    known = (days > -719_163) & (days < 2_932_897)
+    return pc.fill_null(
+        pa.array(np.where(known, days, 0).astype(np.int32), pa.date32(), ~known).cast(pa.string()), ""
+    )
+
+
+def shifted(values: pa.Array, days: int) -> pa.Array:
+    """Whole dates moved by some days. Partial ones stay."""
+    first, last = day_range(values)
+    return pc.if_else(first == last, spelt_days(first + days), values)
+
+
+def births_allowed(events: pa.Array, ages: Floats) -> pa.Array:
+    """The first and last day of birth, as FIRST/LAST, of people who were of these ages on these dates."""
+
+    def years_before(days: Floats, years: Floats) -> Floats:
+        known = np.isfinite(days) & (np.abs(years) < 200)
+        day = np.where(known, days, 0).astype("datetime64[D]")
+        month = day.astype("datetime64[M]")
+        earlier = (month - 12 * np.where(known, years, 0).astype(int)).astype("datetime64[D]")
+        return np.where(known, (earlier + (day - month.astype("datetime64[D]"))).astype(float), np.nan)
+
+    first, last = day_range(events)
+    ends = spelt_days(years_before(first, ages // 1 + 1) + 1), spelt_days(years_before(last, ages // 1))
+    return substitute(pc.binary_join_element_wise(*ends, "/"), "^/.*|.*/$", "")
+
+
+def are_year_months(folded: pa.Array) -> bool:
+    """Whether the dates of six digits are years and months, as 193808 is, and not two digits a part."""
+    six = folded.filter(pc.match_substring_regex(folded, r"^\d{6}$"))
+    return (pc.mean(pc.match_substring_regex(six, f"^{YEAR_MONTH}$")).as_py() or 0) > NEARLY_ALL
+
+
+def with_months_padded(folded: pa.Array) -> pa.Array:
+    return substitute(folded, f"^({YEAR_MONTH})$", r"\100")
+
+
 def without_time(folded: pa.Array) -> pa.Array:
     """With Chinese, Japanese and Korean dates in digits, too."""
     return substitute(substitute(folded, TIME_OF_DAY, ""), EAST_ASIAN, r"\1-\2-\3")
@@ -82,7 +123,7 @@ def parse(text: str, order: DateOrder) -> tuple[int, int, int]:
     if order == "excel" and re.fullmatch(r"-?\d{1,5}(\.\d+)?", text):
         date = EXCEL_EPOCH + datetime.timedelta(int(float(text)))
         return date.year, date.month, date.day
-    if sum(map(str.isdigit, text)) < 3:
+    if sum(map(str.isdigit, text)) < 3 or not re.search("[0-8]", text):
         return UNKNOWN
     parts = re.split(r"\s*[-/.,]\s*|\s+", text.translate(LOOKALIKES))
     if len(parts) == 1:
@@ -146,6 +187,8 @@ def _cut_digits(digits: str, order: DateOrder) -> list[str]:
     year_last = order in ("dmy", "mdy")
     if len(digits) in (5, 7) and year_last:  # a spreadsheet dropped the leading zero
         digits = "0" + digits
+    if re.fullmatch(YEAR_MONTH, digits) and digits[2:4] > ("12" if order == "ymd" else "99"):
+        return [digits[:4], digits[4:], ""]  # read the other way, it would have no month
     if len(digits) == 6:
         return [digits[:2], digits[2:4], digits[4:]]
     if len(digits) != 8:
@@ -162,4 +205,4 @@ def _year(digits: str) -> int:
 
 
 def _small(digits: str) -> int:
-    return int(digits) if digits.isdecimal() and len(digits) <= 2 else 0
+    return int(digits) if digits.isdecimal() and len(digits) <= 2 and digits != "99" else 0

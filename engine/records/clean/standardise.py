@@ -17,16 +17,17 @@ from engine.records.sources import source_codes, sources_of, unstacked
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
 from engine.spec.fields import Derivation, Field, Kind, Recipe
 from engine.spec.files import DateOrder
-from engine.spec.kinds import KINDS, NUMBER_KINDS
+from engine.spec.kinds import KINDS
 from engine.threads import in_threads, together
 
 CELL_BREAK = "\x1f"
 MAX_COMPARED_LENGTH = 200  # string comparison is quadratic, and no name or address is longer
 MAX_DESCRIPTION_LENGTH = 2000  # an abstract; rare words are compared in linear time
+SCALED_DECIMALS = 6  # hides the error of floating point
 COLUMNS_TAKEN: dict[Derivation | None, tuple[int, int]] = {
     None: (1, 1), "join": (1, 10), "concatenate": (1, 10), "split": (1, 1), "remainder": (2, 10),
     "initial": (1, 1), "year-of-date": (1, 1), "year-minus-age": (1, 2), "date-from-parts": (2, 3),
-    "point": (2, 2),
+    "point": (2, 2), "words": (1, 10), "date-minus-age": (2, 2), "duration": (1, 1), "hashed": (1, 1),
 }  # fmt: skip
 
 
@@ -88,23 +89,7 @@ def standard_values(
         typed = columns[0].combine_chunks().dictionary_encode()
         cells = [typed.dictionary]
     index = typed.indices.to_numpy()
-    missing = text.fold(pa.array(recipe.missing, pa.string()))
-    cells = [_blanked(text.fold(cell), missing) for cell in cells]
-    if KINDS[kind].form == "date" or recipe.derive in ("year-of-date", "date-from-parts"):
-        values = _blanked(_dates(table, recipe, cells, index, check=check_dates and rows is None), missing)
-        if recipe.derive == "year-of-date" or kind in NUMBER_KINDS:
-            values = pc.ascii_ltrim(pc.utf8_slice_codeunits(values, 0, 4), "0")
-    elif KINDS[kind].form == "point":
-        values = _blanked(points.standard_points(_derive(recipe, cells), recipe.longitude_first), missing)
-    else:
-        values = _blanked(text.clean(_derive(recipe, cells), kind), missing)
-    if recipe.recode:
-        old, new = (text.clean(text.fold(pa.array(side)), kind) for side in zip(*recipe.recode, strict=True))
-        values = pc.coalesce(new.take(pc.index_in(values, old)), values)
-    if recipe.offset and recipe.derive != "year-minus-age":
-        if kind not in NUMBER_KINDS:
-            raise PairdeskError(f'"{recipe.columns[0]}" has an offset, but its kind is {kind}, not a number.')
-        values = text.from_numbers(text.to_numbers(values) + recipe.offset)
+    values = _standardised(table, recipe, kind, cells, index, check_dates and rows is None)
     longest = MAX_DESCRIPTION_LENGTH if kind == "description" else MAX_COMPARED_LENGTH
     if (pc.max(pc.binary_length(values)).as_py() or 0) > longest:
         values = pc.ascii_rtrim_whitespace(pc.utf8_slice_codeunits(values, 0, longest))
@@ -114,6 +99,48 @@ def standard_values(
         )
         values = pa.concat_arrays([values, pa.array([""])]).take(used)
     return values, index
+
+
+def _standardised(
+    table: RecordTable, recipe: Recipe, kind: Kind, cells: list[pa.Array], index: Ints, check: bool
+) -> pa.Array:
+    """The standard form of each distinct row of `cells`."""
+    missing = text.fold(pa.array(recipe.missing, pa.string()))
+    cells = [_blanked(text.fold(cell), missing) for cell in cells]
+    form = "code" if recipe.derive == "hashed" else KINDS[kind].form
+    if recipe.derive == "hashed":
+        values = text.substitute(cells[0], r"[^!-~]", "")
+    elif form == "date" or recipe.derive in ("year-of-date", "date-from-parts"):
+        values = _dates(table, recipe, cells, index, check)
+        values = _blanked(values, pc.replace_substring(missing, "-99", "-00"))
+        if recipe.derive == "year-of-date" or form == "number":
+            values = pc.ascii_ltrim(pc.utf8_slice_codeunits(values, 0, 4), "0")
+    elif form == "point":
+        values = _blanked(points.standard_points(_derive(recipe, cells), recipe.longitude_first), missing)
+    else:
+        values = _blanked(text.clean(_derive(recipe, cells), kind), missing)
+    if recipe.recode:
+        old, new = (text.clean(text.fold(pa.array(side)), kind) for side in zip(*recipe.recode, strict=True))
+        values = pc.coalesce(new.take(pc.index_in(values, old)), values)
+    if form == "number":
+        values = _in_common_units(values, recipe)
+    elif recipe.offset and form == "date":
+        values = dates.shifted(values, recipe.offset)
+    elif recipe.scale or (recipe.offset and recipe.derive != "year-minus-age"):
+        raise PairdeskError(
+            f'"{recipe.columns[0]}" has an offset or a scale, but its kind is {kind}, not a number.'
+        )
+    return values
+
+
+def _in_common_units(values: pa.Array, recipe: Recipe) -> pa.Array:
+    offset = 0 if recipe.derive == "year-minus-age" else recipe.offset
+    if not (offset or recipe.century_ends or recipe.scale):
+        return values
+    numbers = text.to_numbers(values) * (recipe.scale or 1) + offset
+    if recipe.century_ends:
+        numbers = recipe.century_ends - (recipe.century_ends - numbers) % 100
+    return text.from_numbers(numbers.round(SCALED_DECIMALS) if recipe.scale else numbers)
 
 
 def _source_by_source(
@@ -198,6 +225,10 @@ def _derive(recipe: Recipe, cells: list[pa.Array]) -> pa.Array:
     match recipe.derive:
         case "join":
             return pc.ascii_trim_whitespace(pc.binary_join_element_wise(*cells, " "))
+        case "words":
+            return text.distinct_words(*cells)
+        case "duration":
+            return text.seconds(cells[0])
         case "point":
             return pc.binary_join_element_wise(*cells, "; ")
         case "concatenate":
@@ -225,9 +256,14 @@ def _dates(table: RecordTable, recipe: Recipe, cells: list[pa.Array], index: Int
             pa.array(list(map(dates.from_parts, *parts)), pa.string()), "ymd", recipe.century_ends
         )
     spelt, order = _derive(recipe, cells), recipe.date_order
+    if recipe.year_months or (order is None and dates.are_year_months(spelt)):
+        spelt = dates.with_months_padded(spelt)
     if order is None or (check and order != "excel"):
         order = _settle_order(table, recipe, spelt, np.bincount(index), strict=check)
-    return dates.to_iso(spelt, order, recipe.century_ends)
+    days = dates.to_iso(spelt, order, recipe.century_ends)
+    if recipe.derive == "date-minus-age":
+        return dates.births_allowed(days, text.to_numbers(text.clean(cells[1], "age")))
+    return days
 
 
 def _settle_order(

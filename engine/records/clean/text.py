@@ -18,6 +18,7 @@ from engine.spec.kinds import NUMBER_KINDS as NUMBER_KINDS
 
 FLAT_WORDS = "FLAT|APT|APARTMENT|APPT|UNIT|SUITE|STE|STUDIO|ROOM|RM|WOHNUNG|WHG|PISO"
 SHORTENED_NUMBER = r"\d([.,]\d{1,5})?E\+(0?[89]|[1-9]\d)"  # as a spreadsheet shows a long one
+LAST_DIGITS = r"^((X+|9{5,})\d{4}|\d{1,4})$"  # all that is kept of a standardised number
 
 
 def each(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
@@ -48,6 +49,27 @@ def plain(folded: pa.Array) -> pa.Array:
 def clean(folded: pa.Array, kind: Kind) -> pa.Array:
     """The standard form of any kind of value but a date."""
     return CLEANINGS[KINDS[kind].cleaning].apply(folded)
+
+
+def last_digits(codes: pa.Array) -> pa.Array:
+    """The last four characters, with any leading zeros put back."""
+    return pc.utf8_lpad(pc.utf8_slice_codeunits(codes, -4), 4, "0")
+
+
+def distinct_words(*cells: pa.Array) -> pa.Array:
+    """The words of several columns as one text, each once."""
+    joined = pc.binary_join_element_wise(*map(plain, cells), " ")
+    return each(joined, lambda words: " ".join(dict.fromkeys(words.split())))
+
+
+def seconds(folded: pa.Array) -> pa.Array:
+    """Durations such as 3:45, 1:02:10 or 3m 45sec, in seconds."""
+    units = (
+        r"^(?:(?P<h>\d{1,4})(?::| ?H[A-Z]* ?))??(?P<m>\d{1,4})(?::| ?M[A-Z]* ?)(?P<s>\d\d?)(?: ?S[A-Z]*)?$"
+    )
+    parts = pc.extract_regex(folded, units)
+    hours, minutes, rest = (to_numbers(pc.fill_null(pc.struct_field(parts, unit), "")) for unit in "hms")
+    return from_numbers(np.nan_to_num(hours) * 3600 + minutes * 60 + rest)
 
 
 def respell(values: pa.Array, standard: dict[str, str]) -> pa.Array:
@@ -81,7 +103,7 @@ def from_numbers(numbers: np.ndarray) -> pa.Array:
 def _number(folded: pa.Array) -> pa.Array:
     """Thousands marks, a decimal comma and a unit are understood; anything else is blank."""
     text = substitute(
-        substitute(folded, r"^[$+]\s*|\.$", ""), r"(\d)\s+[A-Z%]+$|(\d)(?:Y|YRS?|CM|KG|%)$", r"\1\2"
+        substitute(folded, r"^[$+']\s*|\.$", ""), r"(\d)\s+[A-Z%]+$|(\d)(?:Y|YRS?|CM|KG|%)$", r"\1\2"
     )
     grouped = pc.match_substring_regex(text, r"^-?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?$")
     text = pc.if_else(grouped, substitute(text, "[, ']", ""), text)

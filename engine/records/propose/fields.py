@@ -45,6 +45,8 @@ def unused_name(stem: str, taken: Sequence[str]) -> str:
 def _comparison(one: Candidate) -> tuple[str, tuple[float, ...]]:
     if one.kind in ("place", "text") and one.tally.matching(r"^(.{1,3}|\d+)$") > SHORT_CODES:
         return "exact", ()  # codes, such as those of states, have no near misses
+    if one.kind == "full-name" and not have_words(one.tally, 2):
+        return "bigram", ()
     if one.kind == "text" and one.recipe.separators:
         return "jaro-winkler", LISTED_CUTS
     if one.kind == "text" and have_words(one.tally, PHRASE_WORDS):  # they are added, left out and reordered

@@ -44,6 +44,10 @@ DERIVATIONS: dict[tuple[Derivation | None, Part | None], str] = {
     ("point", None): "Latitude and longitude",
     ("year-of-date", None): "Year of a date",
     ("year-minus-age", None): "A year minus an age",
+    ("date-minus-age", None): "A date minus an age",
+    ("words", None): "Words of several columns",
+    ("duration", None): "Duration, in seconds",
+    ("hashed", None): "A hash, as it is",
 }
 KEY_PARTS: dict[KeyPart, str] = {
     "whole": "Whole value", "prefix": "First characters", "suffix": "Last characters",

@@ -26,7 +26,7 @@ KINDS_MADE: dict[str | None, Kind] = {
     "date-from-parts": "date", "year-of-date": "year", "year-minus-age": "year", "initial": "initial",
     "first": "given-name", "middle": "given-name", "last": "surname", "number": "house-number",
     "street": "street", "town": "place", "postcode": "postcode", "suffix": "name-suffix", "flat": "flat",
-    "point": "coordinates",
+    "point": "coordinates", "date-minus-age": "date", "duration": "number",
 }  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """Where a field comes from in one file, with its values before and after standardising."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -25,6 +26,8 @@ COLUMN_CAPTIONS: dict[Derivation | None, tuple[str, ...]] = {
     "remainder": ("Column", "Without", "Without"),
     "date-from-parts": ("Year", "Month", "Day"),
     "year-minus-age": ("Year", "Age"),
+    "date-minus-age": ("Date", "Age"),
+    "words": ("Column", "And", "And"),
     "point": ("Latitude", "Longitude"),
 }
 PAIRED_KINDS = (*NAME_KINDS, "date")  # in which a placeholder may span columns
@@ -60,6 +63,9 @@ class RecipeEditor(QWidget):
         self.offset = Number(
             "Add", -9999, 9999, tip="Added to every value, as when these ages were taken earlier."
         )
+        self.scale = QLineEdit(placeholderText="such as 60, for minutes into seconds")
+        explain(self.scale, "Every value is multiplied by it, to bring it to the other file's unit.")
+        self.six_digits = Choice("Six digits", [(False, "Two digits a part"), (True, "A year and a month")])
         self.missing, self.recode = QLineEdit(), QLineEdit()
         self.missing.setPlaceholderText("such as UNKNOWN; 999")
         explain(self.missing, "Values that count as blank, separated by semicolons. Case does not matter.")
@@ -81,6 +87,8 @@ class RecipeEditor(QWidget):
             ("Order", self.name_order),
             ("Order", self.point_order),
             ("Dates are", self.order),
+            ("Six digits", self.six_digits),
+            ("Multiply by", self.scale),
             ("Add", self.offset),
             ("Blank if", self.missing),
             ("Blank when", self.missing_when),
@@ -88,7 +96,14 @@ class RecipeEditor(QWidget):
         )
         self.setLayout(column(self.title, self._form, self.examples, grow=self.examples))
 
-        for choice in (self.derive, self.name_order, self.point_order, self.order, *self.columns):
+        for choice in (
+            self.derive,
+            self.six_digits,
+            self.name_order,
+            self.point_order,
+            self.order,
+            *self.columns,
+        ):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         for choice in self.columns:
             choice.chosen.connect(self._change_columns)
@@ -98,6 +113,8 @@ class RecipeEditor(QWidget):
         self.point_order.chosen.connect(lambda turned: self._change(longitude_first=turned))
         self.several.edited.connect(self.edited)
         self.offset.valueChanged.connect(lambda offset: self._change(offset=int(offset)))
+        self.scale.editingFinished.connect(self._change_scale)
+        self.six_digits.chosen.connect(lambda months: self._change(year_months=months))
         self.missing.editingFinished.connect(lambda: self._change(missing=_items(self.missing.text())))
         self.missing_when.editingFinished.connect(self._change_missing_when)
         self.recode.editingFinished.connect(self._change_codes)
@@ -121,7 +138,8 @@ class RecipeEditor(QWidget):
         self.missing_when.setText(_spelt(recipe.missing_when))
         self.missing_when.setCursorPosition(0)
         self.recode.setText("; ".join(f"{old}={new}" for old, new in recipe.recode))
-        spelt = recipe.derive == "year-of-date" or (kind == "date" and recipe.derive != "date-from-parts")
+        is_date = KINDS[kind].form == "date" and recipe.derive != "hashed"
+        spelt = recipe.derive == "year-of-date" or (is_date and recipe.derive != "date-from-parts")
         self.name_order.set_value(recipe.surname_first)
         self._show_row(self.name_order, recipe.part in ("first", "middle", "last"))
         self.point_order.set_value(recipe.longitude_first)
@@ -131,10 +149,14 @@ class RecipeEditor(QWidget):
         )
         self._show_several(recipe, kind)
         self._show_row(self.order, spelt)
+        self.six_digits.set_value(recipe.year_months)
+        self._show_row(self.six_digits, (self._more and spelt) or recipe.year_months)
+        self.scale.setText(f"{recipe.scale:g}" if recipe.scale else "")
+        self._show_row(self.scale, (self._more and kind == "number") or bool(recipe.scale))
         self._show_row(
             self.offset,
-            (self._more and kind in NUMBER_KINDS) or from_age or bool(recipe.offset),
-            "Fixed year" if from_age and len(recipe.columns) == 1 else "Add",
+            (self._more and kind in (*NUMBER_KINDS, "event-date")) or from_age or bool(recipe.offset),
+            "Fixed year" if from_age and len(recipe.columns) == 1 else "Add days" if is_date else "Add",
         )
         self._show_row(self.missing, self._more or bool(recipe.missing))
         self._show_row(self.missing_when, (self._more and kind in PAIRED_KINDS) or bool(recipe.missing_when))
@@ -186,15 +208,28 @@ class RecipeEditor(QWidget):
         columns = (self._recipe.columns + tuple(self._names) * fewest)[
             : max(fewest, min(most, len(self._recipe.columns)))
         ]
-        self._change(derive=choice[0], part=choice[1], columns=columns, offset=0)
+        self._change(derive=choice[0], part=choice[1], columns=columns, offset=0, scale=None)
 
     def _change_columns(self) -> None:
         shown = len(COLUMN_CAPTIONS.get(self._recipe.derive, ("Column",)))
         columns = tuple(filter(None, (choice.value() for choice in self.columns[:shown])))
         # What was worked out for one column says nothing of another.
         self._change(
-            columns=columns + self._recipe.columns[3:], date_order=None, offset=0, recode=(), missing=()
+            columns=columns + self._recipe.columns[3:],
+            date_order=None,
+            offset=0,
+            scale=None,
+            year_months=False,
+            recode=(),
+            missing=(),
         )
+
+    def _change_scale(self) -> None:
+        typed = self.scale.text().strip().replace(",", ".")
+        if re.fullmatch(r"(\d{1,9}\.?\d*|\.\d+)?(e-\d\d?)?", typed) and not typed.startswith("e"):
+            self._change(scale=float(typed or 0) or None)
+        else:
+            self.scale.setText(f"{self._recipe.scale:g}" if self._recipe.scale else "")
 
     def _change_codes(self) -> None:
         self._change(recode=_pairs(_items(self.recode.text())))

@@ -6,6 +6,8 @@ from engine.errors import PairdeskError
 from engine.spec.blocking import Pass
 from tests.engine.compare.encoding import encode, field
 
+SAME_YEAR, LAST_FOUR = "agree to the year, which is all that is known", "the last four digits agree"
+
 
 def levels_of(*columns):
     found = compare(encode(*((spec, [one], [other]) for spec, one, other in columns)), [Pass(())])
@@ -77,6 +79,45 @@ def levels_of(*columns):
         ("date-estimated", "1955-01-01", "1985-01-01", "both round, a digit of the year differs"),
         ("date-estimated", "1995-01-01", "2023-01-01", "both round, in distant years"),
         ("date-estimated", "1995-01-01", "", "blank"),
+        ("date-partial", "1958-08-21", "1958-08-21", "exact"),
+        ("date-partial", "1958-08-21", "1958-08-27", "one typing error"),
+        ("date-partial", "1958-08-00", "1958-08-27", "agree as far as known"),
+        ("date-partial", "1958-08-00", "1958-08-00", "agree as far as known"),
+        ("date-partial", "0000-08-27", "1958-08-27", "agree as far as known"),
+        ("date-partial", "1958-00-00", "1958-08-27", SAME_YEAR),
+        ("date-partial", "1958-00-00", "1958-00-00", SAME_YEAR),
+        ("date-partial", "1958-08-00", "1958-09-01", "within a year"),
+        ("date-partial", "1958-00-00", "1960-09-01", "different"),
+        ("date-partial", "1958-08-17/1959-08-16", "1959-08-16", SAME_YEAR),
+        ("date-partial", "1958-08-17/1959-08-16", "1958-08-16", "within a year"),
+        ("date-partial", "1958-08-17/1959-08-16", "1959-08-02/1960-08-01", SAME_YEAR),
+        ("days-apart", "2024-12-28", "2025-01-01", "within 4 days"),
+        ("days-apart", "2024-12-28", "2024-12-01", "within 45 days"),
+        ("days-apart", "2024-12-00", "2024-12-01", "within 45 days"),
+        ("days-apart", "0000-12-01", "2024-12-01", "different"),
+        ("identifier", "123452540", "2540", LAST_FOUR),
+        ("identifier", "123450767", "767", LAST_FOUR),
+        ("identifier", "123456183", "999996183", LAST_FOUR),
+        ("identifier", "5778", "XXXXX5778", LAST_FOUR),
+        ("identifier", "999996183", "999996183", LAST_FOUR),
+        ("identifier", "999996183", "999996185", "different"),
+        ("identifier", "123456183", "987656183", "different"),
+        ("identifier", "123456189", "123456190", "consecutive numbers"),
+        ("identifier", "123456189", "123456183", "one typing error"),
+        ("name-words", "KOVALEVA KSENIIA", "KSENIIA KOVALEVA", "the same words"),
+        ("name-words", "PARK YAN SUNG", "YANSUNG PARK", "the same words"),
+        (
+            "name-words",
+            "KOVALEVA KSENIIA PETROVNA",
+            "KSENIIA KOVALEVA",
+            "all of one's words agree (uncommon)",
+        ),
+        ("name-words", "WILLIAM J BARNES", "BARNSE BILL JOHN", "all of one's words agree (rare)"),
+        ("name-words", "OLGA KOVALEVA", "KSENIIA KOVALEVA", "some words agree (uncommon)"),
+        ("name-words", "J B", "JOHN BARNES", "different"),
+        ("numbered-words", "KLEIN FUND 2", "KLEIN FUND II", "the same words"),
+        ("numbered-words", "KLEIN GROWTH FUND II", "KLEIN GROWTH FUND III", "alike, but with other numbers"),
+        ("numbered-words", "KLEIN GROWTH FUND 1", "KLEIN GROWTH FUND 12", "alike, but with other numbers"),
     ],
 )
 def test_level_in_either_order(comparator, one, other, level):
