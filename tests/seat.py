@@ -27,7 +27,7 @@ class Seat:
             QApplication.processEvents()
             workspace, place = self.window.workspace, self.window.place
             return workspace.idle and (
-                place not in ("review", "team") or self.window.screen_named(place).idle
+                place not in ("check", "review", "team") or self.window.screen_named(place).idle
             )
 
         self._qtbot.waitUntil(lambda: idle() and idle(), timeout=120_000)

@@ -10,7 +10,7 @@ from platformdirs import user_data_path
 from PySide6.QtCore import QSettings
 
 from engine.progress import Progress
-from reviewer.state.workspace import Workspace
+from reviewer.state.workspace import ScreenName, Workspace
 
 if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 _MARKER = "pairdesk.json"
 BATCH_SUFFIX = ".pairbatch"
 _MOST_RECENT = 8
-TOUR = "tour"  # asks the Model screen to say what to try
+ERROR_RATES = "error rates"  # asks the Model screen for that page
+_ABOUT_THE_SAMPLE = "Two simulated censuses of one town, with nicknames, twins and typing errors, now linked."
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,19 @@ def open_sample(workspace: Workspace, parent: Path | None = None) -> None:
         return link_example(folder, progress)
 
     if workspace.may_leave():
-        workspace.run("Making a sample", link, lambda linked: _begin(workspace, linked, TOUR), key="open")
+        workspace.run(
+            "Making a sample",
+            link,
+            lambda linked: _begin(workspace, linked, "check", _ABOUT_THE_SAMPLE),
+            key="open",
+        )
 
 
-def _begin(workspace: Workspace, analysis: Analysis, request: object = None) -> None:
+def _begin(
+    workspace: Workspace, analysis: Analysis, place: ScreenName = "model", request: object = None
+) -> None:
     workspace.set_analysis(analysis)
-    workspace.show_screen("model", request)
+    workspace.show_screen(place, request)
 
 
 def recent_projects(settings: QSettings) -> list[Recent]:

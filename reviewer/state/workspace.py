@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
 
 T = TypeVar("T")
-ScreenName = Literal["welcome", "files", "model", "review", "team", "results", "register"]
+ScreenName = Literal["welcome", "files", "check", "model", "review", "team", "results", "register"]
 OnError = Callable[[str], object] | None
 OnEnd = Callable[[], object] | None
 

@@ -45,11 +45,11 @@ class HistogramView(QWidget):
         self.histogram: Histogram | None = None
         self.cutoffs = Cutoffs(0, 0)
         self.bar: int | None = None
-        self._side: CutoffName = "upper"
+        self.side: CutoffName = "upper"
         self._before: Cutoffs | None = None  # while a cutoff is being moved
         self._grip = 0.0  # from the pointer to the line, in pixels
         self._backdrop: QPixmap | None = None
-        self.setMinimumSize(420, 180)
+        self.setMinimumSize(400, 150)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Histogram of pair weights, with the lower and upper cutoffs")
@@ -84,13 +84,13 @@ class HistogramView(QWidget):
                     frame.band(*self.histogram.edges[self.bar : self.bar + 2]), QColor(c.selection)
                 )
             painter.drawPixmap(0, 0, self._drawn_backdrop(self.histogram))
-            draw_cutoffs(painter, frame, self.cutoffs, self._side if self.hasFocus() else None)
+            draw_cutoffs(painter, frame, self.cutoffs, self.side if self.hasFocus() else None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.histogram is None or event.button() != Qt.MouseButton.LeftButton:
             return
         if side := self._side_at(event.position()):
-            self._side, self._before = side, self.cutoffs
+            self.side, self._before = side, self.cutoffs
             self._grip = self.frame().x(getattr(self.cutoffs, side)) - event.position().x()
             self.update()
         elif (bar := self._bar_at(event.position())) is not None:
@@ -99,7 +99,7 @@ class HistogramView(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._before is not None and event.buttons() & Qt.MouseButton.LeftButton:
             weight = self.frame().weight_at(event.position().x() + self._grip)
-            self.moved.emit(moved_to(self._before, self._side, weight))
+            self.moved.emit(moved_to(self._before, self.side, weight))
         elif self.histogram is not None:
             grasps = self._side_at(event.position()) is not None
             self.setCursor(Qt.CursorShape.SizeHorCursor if grasps else Qt.CursorShape.ArrowCursor)
@@ -111,17 +111,15 @@ class HistogramView(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in _SIDE_KEYS:
             self._let_go()
-            self._side = _SIDE_KEYS[event.key()]
+            self.side = _SIDE_KEYS[event.key()]
             self.update()
         elif event.key() in _ARROWS:
             step = 1.0 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 0.1
             self._before = self._before or self.cutoffs
-            weight = getattr(self.cutoffs, self._side) + _ARROWS[event.key()] * step / units.current().scale
-            self.moved.emit(moved_to(self._before, self._side, weight))
+            weight = getattr(self.cutoffs, self.side) + _ARROWS[event.key()] * step / units.current().scale
+            self.moved.emit(moved_to(self._before, self.side, weight))
         elif event.key() in _PAGES and self.histogram is not None:
-            start = (
-                bar_of(self.histogram, getattr(self.cutoffs, self._side)) if self.bar is None else self.bar
-            )
+            start = bar_of(self.histogram, getattr(self.cutoffs, self.side)) if self.bar is None else self.bar
             self.bar_chosen.emit(min(max(start + _PAGES[event.key()], 0), len(self.histogram.pairs) - 1))
         elif event.key() == Qt.Key.Key_Escape and self._before is not None:
             self.moved.emit(self._before)
@@ -157,7 +155,7 @@ class HistogramView(QWidget):
     def _let_go(self) -> None:
         if self._before is not None:
             self._before = None
-            self.released.emit(self._side)
+            self.released.emit(self.side)
 
     def _side_at(self, point: QPointF) -> CutoffName | None:
         frame = self.frame()

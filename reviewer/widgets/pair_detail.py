@@ -1,18 +1,15 @@
 """Any two records, with the terms of their weight and the blocking passes that found or missed them."""
 
-from PySide6.QtCore import Qt
-
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.explain import PairExplained, explain_pair, record_at
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import button
-from reviewer.widgets.layout import column, row, scrolling
+from reviewer.widgets.layout import column, row
 from reviewer.widgets.pair_view import PairView
 from reviewer.widgets.screen import AnalysisScreen
-from reviewer.widgets.splitter import Splitter
 from reviewer.widgets.text import Text
-from reviewer.widgets.waterfall import Waterfall
+from reviewer.widgets.waterfall import RecordsAndTerms, Waterfall
 
 
 class PairDetail(AnalysisScreen):
@@ -22,8 +19,7 @@ class PairDetail(AnalysisScreen):
         self.records, self.waterfall = PairView(), Waterfall()
         self.fate, self.passes = Text(look="strong", wrap=True), Text(look="muted", wrap=True)
         self.review = button("Label", self._review, "quiet", tip="Open this pair in Review.")
-        parts = (self.records, 60), (scrolling(column(self.waterfall)), 40)
-        self._halves = halves = Splitter(workspace.settings, "pair detail", Qt.Orientation.Horizontal, *parts)
+        self._halves = halves = RecordsAndTerms(workspace.settings, self.records, self.waterfall)
         heading = row(self.fate, self.review, grow=self.fate)
         self.setLayout(column(heading, halves, self.passes, grow=halves, gap=4))
         self.show_pair(None)
@@ -62,4 +58,4 @@ def _passes(pair: PairExplained) -> str:
     if pair.found_by:
         others = len(pair.found_by) - 1
         return f"Found by the pass on {pair.found_by[0]}" + (f", and by {others} more." if others else ".")
-    return "\n".join(["No blocking pass finds this pair:", *pair.missed_by]) if pair.missed_by else ""
+    return "\n".join(["No pass (blocking) finds this pair:", *pair.missed_by]) if pair.missed_by else ""

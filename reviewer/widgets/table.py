@@ -209,6 +209,7 @@ class Table(QTableView):
         columns, widths, room = self._model.columns, list(self._wanted), self.viewport().width()
         if len(widths) != len(columns) or not widths:
             return
+        widths = [width * (not self.isColumnHidden(at)) for at, width in enumerate(widths)]
         if sum(widths) > room and not self.wide:
             ordered = sorted(widths)
             most = max((room - sum(ordered[:at])) // (len(widths) - at) for at in range(len(widths)))

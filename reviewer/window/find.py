@@ -2,7 +2,9 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.pipeline.results.explain import (
     PairExplained,
@@ -12,6 +14,7 @@ from engine.pipeline.results.explain import (
     explain_record,
     find_records,
 )
+from reviewer.commands import command
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import button
@@ -27,15 +30,17 @@ _FOUND = [
 ]
 
 
-class FindWindow(QDialog):
-    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Find")
+class FindPage(QWidget):
+    """What the window's search box found. It stands in place of the screen until it is closed."""
+
+    closed = Signal()
+
+    def __init__(self, workspace: Workspace, query: QLineEdit) -> None:
+        super().__init__()
         self._workspace = workspace
         self._record: Record | None = None
         self._held: Record | None = None  # to be weighed against whichever is chosen next
-        self.query = QLineEdit(placeholderText="An id, or any parts of a name, date or address; then Enter")
-        self.query.setAccessibleName("Find a record")
+        self.query, self._asked = query, ""
         self.found = Table("Records found", _FOUND, empty="Spelling need not be exact.")
         self.fate, self.holding = Notice(), Notice()
         self.hold = button("Weigh against another…", self._hold, tip="Then find and choose the other record.")
@@ -45,7 +50,9 @@ class FindWindow(QDialog):
             Column("Other record", self._other),
         ]
         self.pairs, self.detail = Table("Its candidates", columns), PairDetail(workspace)
-        left = Card("", self.query, self.found, self.holding, row(self.hold, STRETCH), grow=self.found)
+        self.back = button("Back", self.closed.emit, tip="Esc")
+        command(self, "Back", self.closed.emit, "Esc")
+        left = Card("", self.found, self.holding, row(self.back, self.hold, STRETCH), grow=self.found)
         right = Card("", self.fate, self.pairs, grow=self.pairs)
         lists = row(left, right)
         page = column(lists, Card("", self.detail), margin=MARGIN)
@@ -53,20 +60,18 @@ class FindWindow(QDialog):
             lists.setStretch(at, 1)
             page.setStretch(at, 4 + at)
         self.setLayout(page)
-        self.resize(parent.size() * 0.92)
+        self.setFocusProxy(self.found)
         self.hold.setEnabled(False)
-        self.query.returnPressed.connect(self._find)
         self.found.selected.connect(self._explain)
         self.pairs.selected.connect(lambda: self.detail.show_pair(self.pairs.current()))
-        workspace.screen_requested.connect(self.hide)
         workspace.changed.connect(self._follow)
 
-    def start(self) -> None:
-        self.show()
-        self.activateWindow()
-        self.query.setFocus()
-        self.query.selectAll()
-        self._follow()
+    def find_typed(self) -> None:
+        self._asked = self.query.text()
+        self._find()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._let_go()
 
     def _follow(self) -> None:
         """Rows may have moved, so what was found is found again."""
@@ -75,11 +80,11 @@ class FindWindow(QDialog):
             self._find()
 
     def _find(self) -> None:
-        if (analysis := self._workspace.analysis) is not None and self.query.text().strip():
+        if (analysis := self._workspace.analysis) is not None:
             self.found.empty = "Searching…"
             self.found.show_rows(())
             self._workspace.fetch(
-                self, partial(find_records, analysis, self.query.text()), self._show_found, self.fate.error
+                self, partial(find_records, analysis, self._asked), self._show_found, self.fate.error
             )
 
     def _show_found(self, records: list[Record]) -> None:
@@ -122,7 +127,10 @@ class FindWindow(QDialog):
 
     def _hold(self) -> None:
         self._held = self._record
-        self.holding.say(f"Weighing against {self._held}. Find the other record.", offer=("Stop", self._stop))
+        self.holding.say(
+            f"Weighing against {self._held}. Find the other record in the box above.",
+            offer=("Stop", self._stop),
+        )
         self.query.setFocus()
         self.query.selectAll()
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QMainWindow, QPushButton, QToolButton
 
 from engine.errors import OUT_OF_REACH
 from reviewer import theme
@@ -13,10 +13,12 @@ from reviewer.state.projects import Recent, is_openable, open_project, remember
 from reviewer.state.watcher import Watcher
 from reviewer.state.workspace import ScreenName, Workspace
 from reviewer.widgets import dialogs
+from reviewer.widgets.controls import is_enter
 from reviewer.widgets.icons import icon
 from reviewer.widgets.layout import boxed, column, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import Screen
+from reviewer.widgets.text import explain
 from reviewer.window.crash import CrashReporter, show_log_folder
 from reviewer.window.guide import Guide
 from reviewer.window.menus import MenuBar
@@ -25,7 +27,7 @@ from reviewer.window.screens import Screens
 from reviewer.window.status import StatusBar
 
 if TYPE_CHECKING:
-    from reviewer.window.find import FindWindow
+    from reviewer.window.find import FindPage
 
 _FIRST_SIZE = QSize(1366, 768)
 _START_ANOTHER = "Close this project and start a new one with those files?"
@@ -38,7 +40,7 @@ class Window(QMainWindow):
         self.workspace = workspace
         self.place: ScreenName = "welcome"
         self._is_away = False
-        self.finder: FindWindow | None = None
+        self.finder: FindPage | None = None
         self.watcher, self.crashes = Watcher(workspace, self), CrashReporter(self)
         self.rail, self.menus, self.status = (
             Rail(),
@@ -47,9 +49,17 @@ class Window(QMainWindow):
         )
         self.banner, self.trouble = Notice(closable=True), Notice()
         self.screens = Screens(workspace)
-        page = column(self.banner, self.trouble, self.screens, grow=self.screens, gap=0)
-        self.setCentralWidget(boxed(row(self.rail, page, grow=page, gap=0)))
-        self.setMenuBar(self.menus)
+        self._page = column(self.banner, self.trouble, self.screens, grow=self.screens, gap=0)
+        self.setCentralWidget(boxed(row(self.rail, self._page, grow=self._page, gap=0)))
+        self.query = QLineEdit(placeholderText="Find a record (Ctrl+F)", clearButtonEnabled=True)
+        self.query.setAccessibleName("Find a record")
+        self.query.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or it would take keys meant for a screen
+        explain(self.query, "An id, or any parts of a name, date or address; then Enter.")
+        top = QFrame(objectName="top")
+        top.setLayout(line := row(self.menus, self.query))
+        line.setStretch(0, 2)
+        line.setStretch(1, 1)
+        self.setMenuWidget(top)
         self.setStatusBar(self.status)
         self.setWindowIcon(icon("pairdesk"))
         self.setAcceptDrops(True)
@@ -57,7 +67,9 @@ class Window(QMainWindow):
 
         workspace.may_leave = self._may_leave
         self.menus.help_wanted.connect(self._show_guide)
-        self.menus.find_wanted.connect(self._find)
+        self.menus.find_wanted.connect(self._ask_what_to_find)
+        self.query.returnPressed.connect(self._find)
+        self.status.next_step.register_found.connect(self.rail.offer_register)
         self.rail.chosen.connect(self.go_to)
         self.watcher.trouble.connect(self._show_trouble)
         self.watcher.overtaken.connect(self._show_overtaken)
@@ -74,7 +86,12 @@ class Window(QMainWindow):
         return self.screens.named(name)
 
     def go_to(self, name: ScreenName, request: object = None) -> None:
+        if name != self.place:
+            self.banner.clear()  # it was about what was done there
         self.place = name
+        self._close_finder()
+        self.query.setVisible(self.workspace.analysis is not None)
+        self.status.next_step.show_place(name)
         self.rail.setVisible(name != "welcome" and not self.workspace.clerk_only)
         self.rail.show_place(name, self._reachable())
         self.menus.show_reachable(self._reachable())
@@ -94,6 +111,18 @@ class Window(QMainWindow):
         self.hide()
         self.shut_down()
         event.accept()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Keys that no widget took."""
+        focused, is_opening = self.focusWidget(), any(job.key == "open" for job in self.workspace.writes.jobs)
+        if event.key() == Qt.Key.Key_Escape and focused is self.query:
+            self._leave_finder()
+        elif is_enter(event) and isinstance(focused, QPushButton | QToolButton):
+            focused.click()
+        elif event.text() and (is_opening or self.screens.is_loading):
+            self.workspace.announced.emit(
+                "Still loading, so that key did nothing. Press it again in a moment."
+            )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _local_paths(event.mimeData()):
@@ -130,11 +159,32 @@ class Window(QMainWindow):
         self.guide = Guide(self, self.place, self.screens.instructions(self.place))
         self.guide.open()
 
-    def _find(self) -> None:
-        from reviewer.window.find import FindWindow  # it loads the engine
+    def _ask_what_to_find(self) -> None:
+        self.query.setFocus()
+        self.query.selectAll()
 
-        self.finder = self.finder or FindWindow(self, self.workspace)
-        self.finder.start()
+    def _find(self) -> None:
+        from reviewer.window.find import FindPage  # it loads the engine
+
+        if not self.query.text().strip():
+            return
+        if self.finder is None:
+            self.finder = FindPage(self.workspace, self.query)
+            self.finder.closed.connect(self._leave_finder)
+            self._page.addWidget(self.finder, 1)
+        self.screens.hide()
+        self.finder.show()
+        self.finder.setFocus()
+        self.finder.find_typed()
+
+    def _close_finder(self) -> None:
+        if self.finder is not None:
+            self.finder.hide()
+        self.screens.show()
+
+    def _leave_finder(self) -> None:
+        self.query.clearFocus()
+        self.go_to(self.place)
 
     def _take_place(self) -> None:
         room = self.screen().availableSize()
@@ -159,6 +209,7 @@ class Window(QMainWindow):
             self.finder.hide()
             self.finder.deleteLater()
             self.finder = None
+        self.query.clear()
         self.screens.discard()
         self.banner.clear()
         path, as_clerk = self.workspace.path, self.workspace.clerk_only

@@ -14,14 +14,17 @@ Section = tuple[str, dict[str, str]]  # a heading, and a sentence for each of so
 _STEPS: Section = "How Pairdesk works", {
     "Files": "Choose the files to link, or one to find its duplicates. Check what Pairdesk proposes, then "
     "link.",
+    "Check": "Answer a few pairs. The first correct the model, and a random sample then measures its errors.",
     "Model": "Pairs above the upper cutoff are links, and pairs below the lower one are not. Drag the "
     "cutoffs to trade errors against review.",
     "Review": "Label the pairs in between. A label decides its own pair; refit, and labels improve the other "
     "pairs too.",
     "Team": "Share the review among clerks, check their work and settle their disagreements.",
     "Results": "Export the links and a report of the methods.",
-    "Register": "Add next month's delivery, set rules, and choose the values of each person's row.",
-    "Find": "Ctrl+F finds any record, and says why it did or did not link.",
+    "Register": "Add next month's delivery, set rules, and choose the values of each person's row. It "
+    "appears after the first export, or from the File menu.",
+    "Find": "The box at the top (Ctrl+F) finds any record, and says why it did or did not link.",
+    "Next step": "The blue button at the foot of a screen leads on. Its key is Ctrl+Enter.",
     "Saving": "Once the files are linked, everything is saved as you go.",
 }  # fmt: skip
 _REVIEWING: Section = "Reviewing", {
@@ -46,11 +49,11 @@ _WORDS: Section = "Words (rest the mouse on any figure or setting for more)", {
     "m and u": "How often a level occurs among matches (m), and among pairs of different people (u).",
     "Rivals": "Pairs that share a record which can link only once, and so compete.",
     "Could be relatives": "Takes back the weight of a shared surname and address, which people who live "
-    "together share too. Files and reports call this term household.",
-    "Target": "An error rate that the model expects at some cutoffs. It is no guarantee: check it under "
-    "Error rates.",
+    "together share too.",
+    "The model's own estimate": "An error rate that follows from the model's probabilities, and is right "
+    "only if they are. A random sample, from Check or Error rates, measures the true one.",
     "Standard model": "Measures chance agreement on all pairs of the files, so your blocking does not bias "
-    "it. Specs and reports call it anchored.",
+    "it. Saved set-ups and reports call it anchored.",
     "Winkler's models": "Published models, for comparison. In i0 and i1 the fields are independent; in g0, "
     "g1 and g3 they depend on each other.",
     "Weight of labels, λ": "How far labels train the model, from 0 (not at all) to 1 (labels alone).",

@@ -3,8 +3,8 @@
 from functools import partial
 from importlib.metadata import version
 
-from PySide6.QtCore import QSettings, Qt, QUrl, Signal
-from PySide6.QtGui import QActionGroup, QDesktopServices, QKeySequence
+from PySide6.QtCore import QSettings, Qt, Signal
+from PySide6.QtGui import QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QWidget
 
 from reviewer import theme
@@ -13,6 +13,7 @@ from reviewer.state import units
 from reviewer.state.projects import open_project, open_sample, recent_projects
 from reviewer.state.watcher import Watcher
 from reviewer.state.workspace import ScreenName, Workspace
+from reviewer.widgets import dialogs
 from reviewer.widgets.opening import ask_for_batch, ask_for_project, ask_for_scores
 from reviewer.widgets.text import literal
 from reviewer.window.backups import ask_to_back_up, ask_to_restore
@@ -46,7 +47,7 @@ class MenuBar(QMenuBar):
         for name, action in self._go_to.items():
             action.setEnabled(name in reachable)
         self._close.setEnabled(bool(reachable))
-        for action in (self._export, self._find, self._back_up):
+        for action in (self._export, self._register, self._find, self._back_up):
             action.setEnabled("results" in reachable)
         self._restore.setEnabled(not self._workspace.clerk_only)
         self._reveal.setEnabled(self._workspace.path is not None)
@@ -70,7 +71,8 @@ class MenuBar(QMenuBar):
         self._restore = command(
             window, "Res&tore or mend from a backup…", lambda: ask_to_restore(window, workspace)
         )
-        menu.addActions([self._export, self._back_up, self._restore, self._reveal])
+        self._register = command(window, "&Deliveries and rules…", lambda: workspace.show_screen("register"))
+        menu.addActions([self._export, self._register, self._back_up, self._restore, self._reveal])
         menu.addSeparator()
         self._close = command(window, "&Close project", self._close_project, "Ctrl+W")
         menu.addActions([self._close, command(window, "&Quit", window.close, "Ctrl+Q")])
@@ -133,7 +135,7 @@ class MenuBar(QMenuBar):
 
     def _show_folder(self) -> None:
         if (path := self._workspace.path) is not None:
-            QDesktopServices.openUrl(QUrl.fromLocalFile(path if path.is_dir() else path.parent))
+            dialogs.show_folder(path if path.is_dir() else path.parent)
 
     def _new_project(self) -> None:
         if self._close_project():

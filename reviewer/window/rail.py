@@ -1,4 +1,4 @@
-"""The side rail that leads from screen to screen."""
+"""The side rail of screens: the path at the top, and what only some projects need below."""
 
 from collections.abc import Collection
 
@@ -12,11 +12,12 @@ from reviewer.widgets.layout import STRETCH, column
 from reviewer.widgets.text import explain
 
 STOPS: dict[ScreenName, str] = {
-    "files": "Choose the files, the fields to compare and the blocking",
-    "model": "See the weights, set the cutoffs and check the error rates",
-    "review": "Label pairs",
-    "team": "Share out the review and settle disagreements",
+    "files": "Choose the files, and see what will be compared",
+    "check": "Answer a few pairs, to correct the model and measure its errors",
+    "model": "See the weights, and set the cutoffs",
+    "review": "Decide the pairs between the cutoffs",
     "results": "Export the links, the population estimates and the report",
+    "team": "Share out the review and settle disagreements",
     "register": "Add deliveries, set rules, and choose each person's values",
 }
 
@@ -29,7 +30,10 @@ class Rail(QFrame):
         self.setObjectName("rail")
         self.setAccessibleName("Screens")
         self.buttons = {name: self._button(name, number) for number, name in enumerate(STOPS, 1)}
-        self.setLayout(column(*self.buttons.values(), STRETCH, gap=4, margin=6))
+        *path, team, register = self.buttons.values()
+        self.setLayout(column(*path, STRETCH, register, team, gap=2, margin=4))
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
+        register.hide()
         theme.current().changed.connect(self._restyle)
         self._restyle()
 
@@ -37,11 +41,18 @@ class Rail(QFrame):
         for name, button in self.buttons.items():
             button.setChecked(name == current)
             button.setEnabled(name in reachable)
+        if current == "register":
+            self.offer_register(True)
+
+    def offer_register(self, has_content: bool) -> None:
+        """The View menu and its key lead there all the same."""
+        self.buttons["register"].setVisible(has_content or self.buttons["register"].isChecked())
 
     def _button(self, name: ScreenName, number: int) -> QToolButton:
         button = QToolButton()
         button.setText(name.capitalize())
         button.setCheckable(True)
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         button.clicked.connect(lambda: self.chosen.emit(name))

@@ -6,6 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import get_args
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QStackedWidget
 
 from reviewer.state.workspace import ScreenName, Workspace
@@ -22,8 +23,11 @@ class Screens(QStackedWidget):
         self._built: dict[ScreenName, Screen] = {}
         self._open: list[ScreenName] = []  # built, and not yet shut down
         self._requests: dict[ScreenName, object] = {}
-        # At a high zoom a screen may outgrow the display; it then scrolls.
-        self._areas = {name: QScrollArea(widgetResizable=True) for name in get_args(ScreenName)}
+        # Beyond 150% on a laptop a screen may outgrow the display; it then scrolls.
+        self._areas = {
+            name: QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+            for name in get_args(ScreenName)
+        }
         for area in self._areas.values():
             self.addWidget(area)
 
@@ -44,6 +48,11 @@ class Screens(QStackedWidget):
         else:
             self._areas[name].setWidget(EmptyState("", "Loading…"))
             self._workspace.fetch(name, partial(_screen_class, name), lambda _: self._prepare(name))
+
+    @property
+    def is_loading(self) -> bool:
+        area = self.currentWidget()
+        return isinstance(area, QScrollArea) and not isinstance(area.widget(), Screen)
 
     def preload(self) -> None:
         """Load the engine while the user is still choosing files, in steps that let other work between."""
@@ -120,6 +129,10 @@ def _screen_class(name: ScreenName) -> type[Screen]:
             from reviewer.screens.files import FilesScreen
 
             return FilesScreen
+        case "check":
+            from reviewer.screens.check import CheckScreen
+
+            return CheckScreen
         case "model":
             from reviewer.screens.model import ModelScreen
 

@@ -1,4 +1,4 @@
-"""The status bar: what is open, what is being done, and a way to stop it."""
+"""The status bar: what is open, what is being done, a way to stop it, and the next step."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
@@ -7,8 +7,9 @@ from reviewer.jobs import Job
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import button
-from reviewer.widgets.layout import boxed, keep_room, row
-from reviewer.widgets.text import Text
+from reviewer.widgets.layout import boxed, row
+from reviewer.widgets.text import ShortText
+from reviewer.window.next_step import NextStep
 
 _STEPS = 1000
 _MILLISECONDS_OF_NEWS = 6000
@@ -19,17 +20,18 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._workspace = workspace
         self._job: Job | None = None
-        self.summary, self.stage, self._bar = Text(look="muted"), Text(), QProgressBar()
+        self.summary, self.stage, self._bar = ShortText(look="muted"), ShortText(), QProgressBar()
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._bar.setAccessibleName("Progress")
-        self._bar.setFixedWidth(180)
+        self._bar.setFixedWidth(120)
         self.cancel = button("Cancel", workspace.writes.cancel, "quiet", tip="Stop; nothing is lost")
         self._work = boxed(row(self.stage, self._bar, self.cancel))
-        keep_room(self._work)
+        self.setMinimumHeight(self._work.sizeHint().height() + 6)
         self._work.hide()
         self.setContentsMargins(8, 0, 4, 0)
         self.setSizeGripEnabled(False)
-        self.addWidget(boxed(row(self.summary, self._work, grow=self.summary)), 1)
+        self.next_step = NextStep(workspace)
+        self.addWidget(boxed(row(self.summary, self._work, self.next_step, grow=self.summary)), 1)
         self._news = QTimer(self, singleShot=True, interval=_MILLISECONDS_OF_NEWS)
         self._news.timeout.connect(self._describe_project)
         workspace.changed.connect(self._describe_project)

@@ -108,20 +108,27 @@ def measure(project, launched):
     figures["Drag frame, median"] = statistics.median(frames), None
     figures["Drag frame, 99th percentile"] = frames[int(0.99 * len(frames))], None
     figures["Release, save and list the pairs"] = watch.time(lambda: None, idle)
+
+    def refit(value):
+        page.label_weight.value.setValue(value or 0)
+        page.label_weight.auto.setChecked(value is None)
+        page.label_weight.refit.click()
+
     for value, name in ((None, "Refit with new labels, automatic λ"), (0.5, "λ to 0.5"), (0.0, "λ to 0")):
-        figures[name] = watch.time(page.label_weight.presets[value].click, shown)
+        figures[name] = watch.time(lambda value=value: refit(value), shown)
         watch.time(lambda: None, idle)
     cancels = []
     for delay in (0.1, 0.3, 0.6, 1.0):
         deadline = time.perf_counter() + delay
-        watch.time(page.label_weight.presets[None].click, lambda end=deadline: time.perf_counter() > end)
+        watch.time(lambda: refit(None), lambda end=deadline: time.perf_counter() > end)
         cancels.append(watch.time(window.status.cancel.click, shown))
         watch.time(lambda: None, idle)
     figures["Cancel a refit, slowest of 4"] = max(cancels)
-    for at in range(1, page.details.count()):
-        name = f"Open the tab {page.details.tabText(at)}"
-        figures[name] = watch.time(lambda at=at: page.details.setCurrentIndex(at), idle)
-    for name in ("review", "team", "results", "files"):
+    tabs = window.screen_named("model").pages
+    for at in range(1, tabs.count()):
+        name = f"Open the tab {tabs.tabText(at)}"
+        figures[name] = watch.time(lambda at=at: tabs.setCurrentIndex(at), idle)
+    for name in ("check", "review", "team", "results", "files"):
         figures[f"Go to {name.capitalize()}"] = watch.time(lambda name=name: window.go_to(name), idle)
     pairs = len(workspace.analysis.comparisons)
     window.close()

@@ -87,12 +87,15 @@ def test_the_window_and_the_command_line_export_the_same_files(
 ):
     analyst = Analyst(open_window(), qtbot, settle)
     analyst.link(files, tmp_path / "by mouse")
-    assert analyst.window.place == "model"
+    assert analyst.window.place == "check"
     analyst.drag("lower", -5)
     cutoffs = analyst.drag("upper", 2)
     verdicts = analyst.label(LABELS, truth)
     assert len(verdicts) == LABELS and set(verdicts.values()) == {"match", "nonmatch"}
-    analyst.click(analyst.go_to("model").weights.label_weight.presets[0.5])
+    control = analyst.go_to("model").weights.label_weight
+    control.value.selectAll()
+    qtbot.keyClicks(control.value, "0.5")
+    analyst.click(control.refit)
     qtbot.keyClick(analyst.window, "Q", Qt.KeyboardModifier.ControlModifier)
     assert not analyst.window.isVisible()
 

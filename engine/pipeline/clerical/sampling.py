@@ -17,17 +17,16 @@ from engine.pipeline.project.versions import key_of
 from engine.records.table import NO_ROW
 from engine.review.ids import pair_ids, pair_rows
 from engine.review.layout import SIDES, columns_of, lines_for
-from engine.review.sampling import RANDOM, Draw, Pick, Round, pick_pairs
+from engine.review.sampling import RANDOM, RANDOM_SHARE, Draw, Pick, Round, pick_pairs
 from engine.store.samples import save_round
 
 
-def draw_sample(analysis: Analysis, size: int) -> list[Draw]:
+def draw_sample(analysis: Analysis, size: int, random_share: float = RANDOM_SHARE) -> list[Draw]:
     """Record and give up to `size` pairs that have neither been answered nor handed out."""
     rounds = rounds_of(analysis)
     rng = np.random.default_rng([analysis.spec.seed, len(rounds)])
-    return _record(
-        analysis, len(rounds), pick_pairs(analysis.ranking, _available(analysis, rounds), size, rng)
-    )
+    picks = pick_pairs(analysis.ranking, _available(analysis, rounds), size, rng, random_share)
+    return _record(analysis, len(rounds), picks)
 
 
 def next_pairs(analysis: Analysis, size: int) -> list[Draw]:

@@ -322,9 +322,8 @@ class FilesScreen(Screen):
         def finish(analysis: Analysis) -> None:
             self._set_linking(False)
             workspace.set_analysis(analysis)
-            workspace.show_screen(
-                "model", " ".join((*analysis.state.kept, *analysis.answers.strays.notes)) or None
-            )
+            kept = " ".join((*analysis.state.kept, *analysis.answers.strays.notes))
+            workspace.show_screen("check", kept or None)
 
         self.notice.clear()
         self._set_linking(True)

@@ -15,7 +15,7 @@ from reviewer.state.cutoffs import LiveCutoffs
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, button
-from reviewer.widgets.layout import STRETCH, column, row, scrolling
+from reviewer.widgets.layout import column, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
@@ -26,13 +26,13 @@ _LARGEST_SAMPLE = 2000  # drawn at one time
 _COLUMNS = (
     Column("At these cutoffs", lambda cells: cells[0], stretch=True),
     Column(
-        "The model expects",
+        "The model's own",
         lambda cells: cells[1],
         True,
         "The sum of the pairs' probabilities. It is right only as far as the model is.",
     ),
     Column(
-        "The random sample says",
+        "Measured on a sample",
         lambda cells: cells[2],
         True,
         "From pairs and unlinked records drawn at random, each standing for those it was drawn from.",
@@ -42,7 +42,7 @@ _COLUMNS = (
         lambda cells: cells[3],
         True,
         "The range of rates that the sample allows. A lone verdict that the model strongly doubts may be a "
-        "slip, so it raises the lower end only once it is confirmed, as you can do under Doubted labels.",
+        "slip, so it raises the lower end only once it is confirmed, as you can do below.",
     ),
     Column(
         "Errors seen",
@@ -75,7 +75,7 @@ class ErrorRatesPanel(AnalysisScreen):
         )
         self._records_size, self._loss = _FIRST_SAMPLE, BlockingLoss(None, "")
         self._from_records = False
-        self.blocking, self.assumption = Text(look="strong"), Text(look="muted", wrap=True)
+        self.blocking, self.assumption = Text(look="strong", wrap=True), Text(look="muted", wrap=True)
         precision = row(
             Text("To know the false-match rate within ±"),
             self.margin,
@@ -85,9 +85,7 @@ class ErrorRatesPanel(AnalysisScreen):
         )
         unlinked = row(self.records, self.check_records, grow=self.records)
         blocking = column(self.blocking, self.assumption, gap=2)
-        self.setLayout(
-            column(scrolling(column(self.table, self.verdict, precision, unlinked, blocking, STRETCH)))
-        )
+        self.setLayout(column(self.table, self.verdict, precision, unlinked, blocking))
         cutoffs.changed.connect(self._estimate)
 
     def refresh(self) -> None:
@@ -153,7 +151,9 @@ class ErrorRatesPanel(AnalysisScreen):
         self._loss = loss
         lost = "unknown" if loss.lost is None else f"about {formats.estimate(loss.lost)}"
         counted = "in the sample's figure but not the model's" if self._from_records else "not counted above"
-        self.blocking.setText(f"Matches lost in blocking, {counted}: {'none' if loss.lost == 0 else lost}")
+        self.blocking.setText(
+            f"Matches never compared (lost in blocking), {counted}: {'none' if loss.lost == 0 else lost}"
+        )
         self.assumption.setText(loss.assumption)
 
     def _label_more(self) -> None:

@@ -43,14 +43,16 @@ _WEIGHT = Column(
     "Weight",
     lambda level: formats.weight(level.field.weights[level.at]),
     True,
-    "What this adds to a pair's weight: the log of m / u, in the histogram's unit.",
+    "What this adds to a pair's weight: the log of how much commoner it is among matches (m / u).",
 )
 
 
 class FieldsPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.table = Table("m and u", empty="These pairs were scored by another tool, so there is no m or u.")
+        self.table = Table(
+            "What each field weighs", empty="Another tool scored these pairs, so no field has a weight."
+        )
         self.setLayout(column(self.table))
         self._fit = ""
 

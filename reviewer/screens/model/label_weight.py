@@ -4,25 +4,22 @@ from functools import partial
 
 import msgspec
 import numpy as np
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QCheckBox
 
-from engine.pipeline.linking.fitting import OFFERED_LABEL_WEIGHTS, refit, restore_fit, what_moved
+from engine.pipeline.linking.fitting import refit, restore_fit, what_moved
 from engine.pipeline.project.analysis import Analysis, Labels
+from engine.pipeline.results.checking import IN_HAND
 from engine.pipeline.results.label_gains import LabelGain, label_gains
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, button
-from reviewer.widgets.layout import STRETCH, Card, column, keep_room, row
+from reviewer.widgets.layout import STRETCH, column, keep_room, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import AnalysisScreen
-from reviewer.widgets.text import Text, set_look
+from reviewer.widgets.text import Text, explain, set_look
 
 _AUTO = "The least λ that predicts labels left out of the fit about as well as the best one does."
-_ENDS = {
-    0.0: "Labels decide their own pairs and teach the model nothing.",
-    1.0: "Labels count in full, and m comes from them alone. It takes many labels.",
-}
 _MEANING = (
     "How far labels train the model, from 0 (not at all) to 1 (labels alone). At any λ, a labelled pair's "
     "own fate is its label."
@@ -42,51 +39,42 @@ class LabelWeightPanel(AnalysisScreen):
         self._labels_at: dict[str, Labels] = {}  # for each fit, those that stood when it was first in use
         self._note_labels()
         workspace.changed.connect(self._note_labels)
-        self.presets = {value: self._preset(value) for value in (None, *OFFERED_LABEL_WEIGHTS)}
-        self.any_value = Number(
-            "Weight of labels, λ", 0, 1, decimals=6, step=0.01, tip=_MEANING, trimmed=True
-        )
-        self.any_value.valueChanged.connect(self._refit)
-        self.refit = button(
-            "Refit", self._refit_as_chosen, tip="Fit the model again with every label so far."
-        )
+        self._is_edited = False  # whether the controls hold a choice that no refit has used yet
+        self.auto = QCheckBox("Auto")
+        explain(self.auto, _AUTO)
+        self.auto.clicked.connect(self._edit)
+        self.value = Number("Weight of labels, λ", 0, 1, decimals=6, step=0.05, tip=_MEANING, trimmed=True)
+        self.value.setMinimumWidth(60)
+        self.value.valueChanged.connect(self._set_by_hand)
+        self.refit = button("Refit", self._refit, tip="Fit the model again with every label so far.")
         self.share, self.changes = Text(look="muted", wrap=True), Text(wrap=True)
         self.gains = Text(wrap=True, tip=_GAINS)
         self._gains_of = ""
         self.go_back = button("Undo", self._go_back, "quiet", tip="Go back to the fit before this one.")
         keep_room(self.go_back)
-        self.start_labelling = button("Start labelling", lambda: workspace.show_screen("review"), "primary")
         self.problem = Notice()
-        card = Card(
-            "",
-            row(Text("Weight of labels, λ", "heading", tip=_MEANING), STRETCH, self.go_back),
-            row(*self.presets.values(), gap=2),
-            row(self.any_value, self.refit, grow=self.any_value),
-            self.share,
-            self.gains,
-            self.start_labelling,
-            self.problem,
-            self.changes,
-            STRETCH,
-        )
-        self.setLayout(column(card))
+        heading = row(Text("Weight of labels, λ", "heading", tip=_MEANING), STRETCH, self.go_back)
+        controls = row(self.auto, self.value, self.refit, grow=self.value)
+        self.setLayout(column(heading, controls, self.share, self.problem, self.changes, self.gains, gap=4))
 
     def refresh(self) -> None:
         analysis = self.analysis
         (chosen,) = self._asked or (analysis.spec.model.label_weight,)
-        for value, preset in self.presets.items():
-            preset.setChecked(value == chosen)
-            preset.setVisible(value is None or value in analysis.family.label_weights)
         shown = analysis.fit.label_weight if chosen is None else chosen
-        if self.any_value.value() != shown:
-            self.any_value.show_value(shown)
+        if not self._is_edited:
+            self.auto.setChecked(chosen is None)
+            if self.value.value() != shown:  # or new labels would wipe what is being typed
+                self.value.show_value(shown)
         changed = not _same_verdicts(
             self._labels_at.get(analysis.state.fit, analysis.labels), analysis.labels
         )
-        behind = changed or _usable(analysis) != analysis.fit.label_count
+        unseen = _usable(analysis) - analysis.fit.label_count
+        sampled = int(np.count_nonzero(analysis.answers.drawn_at_random))
+        # A check leaves its sample unlearnt, as a fair test, and perhaps a question that was in hand.
+        only_sample = analysis.fit.label_count > 0 < sampled <= unseen <= sampled + IN_HAND
+        behind = self._is_edited or ((changed or unseen != 0) and not only_sample)
         set_look(self.refit, "primary" if behind else "plain")
-        self.share.setText("Refitting…" if self._asked else _describe_labels(analysis, changed))
-        self.start_labelling.setVisible(not len(analysis.labels))
+        self.share.setText("Refitting…" if self._asked else _describe_labels(analysis, changed, only_sample))
         for widget in (self.changes, self.go_back):
             widget.setVisible(self._changes_of == analysis.state.fit)
         if self._gains_of != analysis.state.fit:
@@ -103,24 +91,17 @@ class LabelWeightPanel(AnalysisScreen):
         if analysis is not None and _usable(analysis) == analysis.fit.label_count:
             self._labels_at.setdefault(analysis.state.fit, analysis.labels)
 
-    def _preset(self, value: float | None) -> QPushButton:
-        tip = (
-            _AUTO
-            if value is None
-            else _ENDS.get(value, f"Labels count {value:.1%}, the other pairs the rest.")
-        )
-        preset = button(
-            "Auto" if value is None else f"{value:g}", partial(self._refit, value), "chip", tip=tip
-        )
-        preset.setCheckable(True)
-        preset.setAccessibleName(f"λ {preset.text()}")
-        return preset
+    def _set_by_hand(self) -> None:
+        self.auto.setChecked(False)
+        self._edit()
 
-    def _refit_as_chosen(self) -> None:
-        (chosen,) = self._asked or (self.analysis.spec.model.label_weight,)
-        self._refit(chosen)
+    def _edit(self) -> None:
+        self._is_edited = True
+        self.refresh()
 
-    def _refit(self, label_weight: float | None) -> None:
+    def _refit(self) -> None:
+        self.value.interpretText()  # a click on a button leaves the focus, and a typed number, where it is
+        label_weight, self._is_edited = None if self.auto.isChecked() else self.value.value(), False
         outcome: list[tuple[str, tuple[str, ...]]] = []
 
         def work(before: Analysis, progress: Progress) -> Analysis:
@@ -175,13 +156,15 @@ def _describe_gains(gains: list[LabelGain]) -> str:
     )
 
 
-def _describe_labels(analysis: Analysis, changed: bool) -> str:
-    fit, labels = analysis.fit, _usable(analysis)
-    if not labels and not fit.label_count:
-        return "No labels yet, so λ has no effect. Label some pairs, then refit."
-    used = f"{formats.counted(fit.label_count, 'label')}, carrying {formats.percent(fit.label_share)} of it"
-    if labels == fit.label_count:
-        return f"The fit has {used}." + (" Some have changed since: refit to use them." if changed else "")
-    if not fit.label_count:
-        return f"The fit has not seen the {formats.counted(labels, 'label')} yet. Refit to use them."
-    return f"The fit has {used}. There are now {labels:,}: refit to use them."
+def _describe_labels(analysis: Analysis, changed: bool, only_sample: bool) -> str:
+    seen, labels = analysis.fit.label_count, _usable(analysis)
+    if not labels and not seen:
+        return "No labels yet, so λ has no effect."
+    learnt = f"The model has learnt from {formats.counted(seen, 'label')}."
+    if only_sample:
+        return f"{learnt} The random sample tests it."
+    if labels == seen:
+        return learnt + " Some have changed since: refit to use them." * changed
+    if not seen:
+        return f"The model has not seen the {formats.counted(labels, 'label')} yet. Refit to use them."
+    return f"{learnt} There are now {labels:,}: refit to use them."

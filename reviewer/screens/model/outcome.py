@@ -7,12 +7,15 @@ from PySide6.QtWidgets import QGridLayout
 from engine.pipeline.clerical.sampling import never_compared
 from engine.pipeline.project.backlog import Backlog, backlog
 from engine.pipeline.results.cutoffs import cutoffs_for_targets, usual_cutoffs
+from engine.pipeline.results.standing import KnownRate, known_rates, model_rates
 from reviewer.state.cutoffs import CutoffName, LiveCutoffs, moved_to
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, Stat, WeightBox, button
-from reviewer.widgets.layout import STRETCH, Card, column, row
+from reviewer.widgets.layout import STRETCH, Card, boxed, column, form, row
+from reviewer.widgets.rates import how_both_are_known, show_rate
 from reviewer.widgets.screen import AnalysisScreen
+from reviewer.widgets.sections import Unfold
 from reviewer.widgets.text import Text, explain
 
 _ASSUMED_SECONDS_A_PAIR = 10.0
@@ -23,7 +26,7 @@ class OutcomePanel(AnalysisScreen):
     def __init__(self, workspace: Workspace, cutoffs: LiveCutoffs) -> None:
         super().__init__(workspace)
         self._cutoffs = cutoffs
-        self._lost, self._beside_tally = 0.0, 0
+        self._lost, self._beside_tally, self._is_measured = 0.0, 0, False
         self.links = Stat(
             "Links",
             "Pairs above the upper cutoff, and labelled matches. Where a record may link only once, only its "
@@ -32,8 +35,7 @@ class OutcomePanel(AnalysisScreen):
         self.to_review = Stat("To review")
         self.false = Stat(
             "False matches",
-            "How many of the links the model expects to be wrong. The Error rates tab checks this against a "
-            "random sample of labels.",
+            "How many of the links are expected to be wrong. The line below says how that is known.",
         )
         self.missed = Stat(
             "Missed after review",
@@ -44,7 +46,9 @@ class OutcomePanel(AnalysisScreen):
         for at, stat in enumerate((self.links, self.to_review, self.false, self.missed)):
             grid.addWidget(stat, *divmod(at, 2))
             grid.setColumnStretch(at % 2, 1)
-        self.setLayout(column(Card("", grid)))
+        self.to_review.note.setWordWrap(True)
+        self.known = Text(look="muted", wrap=True)
+        self.setLayout(column(Card("", grid, self.known)))
         cutoffs.changed.connect(self._show_tally)
 
     def refresh(self) -> None:
@@ -85,13 +89,18 @@ class OutcomePanel(AnalysisScreen):
             formats.count(tally.links),
             f"{analysis.ranking.labelled_matches:,} by label{' or rule' * bool(analysis.spec.rules)}",
         )
-        false = formats.expected_rate(tally.false_match_rate, "links", analysis.doubt)
-        self.false.show_value(f"≈ {formats.estimate(tally.expected_false)}", false)
-        missed = tally.expected_missed + self._lost
-        rate = missed / (tally.expected_matches + self._lost) if missed else 0.0
-        self.missed.show_value(
-            f"≈ {formats.estimate(missed)}", formats.expected_rate(rate, "matches", analysis.doubt)
-        )
+        self._show_rates(model_rates(analysis, cutoffs, self._lost), is_final=False)
+        self.workspace.fetch(self.known, partial(known_rates, analysis, cutoffs), self._show_rates, _ignore)
+
+    def _show_rates(self, rates: tuple[KnownRate, KnownRate], is_final: bool = True) -> None:
+        """The model's figures follow a drag at once, unless a sample's stand in their place."""
+        if is_final:
+            self._is_measured = any(one.is_measured for one in rates)
+            self.known.setText(how_both_are_known(*rates))
+        elif self._is_measured:
+            return
+        for stat, rate, whole in zip((self.false, self.missed), rates, ("links", "matches"), strict=True):
+            show_rate(stat, rate, whole, self.analysis.doubt)
 
 
 def _ignore(message: str) -> None:
@@ -107,7 +116,7 @@ class CutoffsPanel(AnalysisScreen):
         self.missed_target = _target_box("Target for missed matches", "matches to miss", "lower")
         self.false_target = _target_box("Target for false matches", "links that are false", "upper")
         self.aim = button(
-            "Aim at these targets",
+            "Move the cutoffs there",
             self._aim,
             tip="Choose the narrowest review region in which the model expects to meet both targets.",
         )
@@ -117,17 +126,17 @@ class CutoffsPanel(AnalysisScreen):
             "quiet",
             tip="Review the pairs whose probability of a match is between 10% and 90%.",
         )
-        grid = QGridLayout()
-        grid.setVerticalSpacing(3)
-        cells = (
-            *(Text("Lower, L", "muted"), Text("Upper, U", "muted"), self.lower_box, self.upper_box),
-            *(Text("Target: missed", "muted"), Text("Target: false", "muted")),
-            *(self.missed_target, self.false_target),
+        targets = form(
+            ("Matches to miss, at most", self.missed_target), ("False links, at most", self.false_target)
         )
-        for at, cell in enumerate(cells):
-            grid.addWidget(cell, *divmod(at, 2))
-            grid.setColumnStretch(at % 2, 1)
-        self.setLayout(column(Card("", row(Text("Cutoffs", "heading"), STRETCH, self.reset), grid, self.aim)))
+        self._targets = boxed(column(targets, self.aim))
+        self._targets.hide()
+        self.more = Unfold("Aim at rates", self._targets.setVisible)
+        boxes = row(Text("Lower"), self.lower_box, Text("Upper"), self.upper_box, gap=6)
+        for at in (1, 3):
+            boxes.setStretch(at, 1)
+        heading = row(Text("Cutoffs", "heading"), STRETCH, self.more, self.reset, gap=0)
+        self.setLayout(column(heading, boxes, self._targets, gap=4))
         cutoffs.changed.connect(self.refresh)
 
     def refresh(self) -> None:
@@ -141,6 +150,7 @@ class CutoffsPanel(AnalysisScreen):
     def _cutoff_box(self, side: CutoffName, tip: str) -> Number:
         name = f"{side.capitalize()} cutoff"
         box = WeightBox(name, _FARTHEST_CUTOFF, tip=tip)
+        box.setMinimumWidth(60)
         box.valueChanged.connect(
             lambda weight: self._cutoffs.set(moved_to(self._cutoffs.value, side, weight))
         )

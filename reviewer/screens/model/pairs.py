@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from engine.model.fit import WaterfallStep
@@ -12,12 +13,12 @@ from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.histogram import bar_of, describe_bar
-from reviewer.widgets.layout import boxed, column, row, scrolling
+from reviewer.widgets.layout import boxed, column, is_narrow, row
 from reviewer.widgets.pair_view import PairView
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.splitter import Splitter
 from reviewer.widgets.table import Column, Table
-from reviewer.widgets.waterfall import Waterfall
+from reviewer.widgets.waterfall import RecordsAndTerms, Waterfall
 
 _MOST_LISTED = 200
 _COLUMNS = (
@@ -46,9 +47,15 @@ class PairBrowser(AnalysisScreen):
         self.table.opened.connect(self._review_chosen)
 
     def _arrange(self, listing: QBoxLayout, *above: QWidget) -> None:
-        parts = (boxed(listing), 32), (self.records, 41), (scrolling(column(self.waterfall)), 27)
-        splitter = Splitter(self.workspace.settings, "pairs", Qt.Orientation.Horizontal, *parts)
+        parts = (
+            (boxed(listing), 28),
+            (RecordsAndTerms(self.workspace.settings, self.records, self.waterfall), 72),
+        )
+        splitter = Splitter(self.workspace.settings, "pair list", Qt.Orientation.Horizontal, *parts)
         self.setLayout(column(*above, splitter, grow=splitter))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.table.setColumnHidden(1, is_narrow(self))
 
     def _show_list(self, pairs: list[ListedPair], start: int = 0) -> None:
         """The chosen pair stays chosen if it is still there."""
@@ -95,7 +102,7 @@ class PairsPanel(PairBrowser):
         self._bar_weight: float | None = None  # a refit moves the bars, so the weight is what is kept
         self.place = Choice("Which pairs")
         self.place.chosen.connect(self._look_afresh)
-        self.review = button("Label", self._review_chosen, tip="Open this pair in Review (Enter).")
+        self.review = button("Label", self._review_chosen, "quiet", tip="Open this pair in Review (Enter).")
         self._arrange(column(row(self.place, self.review, grow=self.place), self.table, gap=6))
 
     def look_at(self, place: str) -> None:

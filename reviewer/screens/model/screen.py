@@ -6,46 +6,51 @@ from PySide6.QtWidgets import QTabWidget
 
 from engine.pipeline.clerical.second_looks import second_looks
 from engine.pipeline.project.analysis import Alarm, Analysis
-from reviewer.screens.model import deferred
+from engine.pipeline.results.listing import contradictions, doubted_pairs
+from reviewer import theme
+from reviewer.screens.model.doubted import DoubtedPanel
+from reviewer.screens.model.error_rates import ErrorRatesPanel
+from reviewer.screens.model.methods import MethodsPage
 from reviewer.screens.model.weights import WeightsPage
-from reviewer.state.projects import TOUR
+from reviewer.state.projects import ERROR_RATES
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
-from reviewer.widgets.layout import GAP, MARGIN, column
+from reviewer.widgets.layout import GAP, MARGIN, STRETCH, Card, boxed, column, scrolling
 from reviewer.widgets.notice import Notice, Offer
 from reviewer.widgets.paper.base import model_title
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text
 
-_NO_MATCHES = "The model finds no matches. If you expect some, check the fields and the blocking under Files."
-_THINGS_TO_TRY = (
-    "Two simulated censuses, now linked. The hill on the right is the matches. Try dragging the cutoffs L "
-    "and U, and clicking a bar to see why its pairs weigh what they do. Then label some pairs under Review, "
-    "press Refit here, and export under Results. F1 explains the words."
-)
+_NO_MATCHES = "The model finds no matches. If you expect some, look at what is compared, under Files."
 
 
 class ModelScreen(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._warned: tuple[str, ...] = ()
-        self.warnings, self.tour = Notice(closable=True), Notice(closable=True)
+        self.warnings = Notice(closable=True)
         self.weights = WeightsPage(workspace)
+        self.error_rates = ErrorRatesPanel(workspace, self.weights.cutoffs)
+        self.doubted, self.methods = DoubtedPanel(workspace), MethodsPage(workspace)
+        self._doubts = Card("Labels that the model doubts", self.doubted, grow=self.doubted)
+        self._doubts.setMinimumHeight(theme.scaled(260))
+        self._doubts.hide()
+        self.rates = scrolling(column(Card("", self.error_rates), self._doubts, STRETCH))
         self.fit_summary = Text(look="muted", tip="The model in use, and why its fitting stopped.")
         self.fit_summary.setContentsMargins(0, 0, 4, 6)
         self.pages = QTabWidget()
         self.pages.setAccessibleName("Pages")
         self.pages.setCornerWidget(self.fit_summary)
+        self.fit_summary.hide()
+        self.pages.currentChanged.connect(lambda _: self.fit_summary.setVisible(self.methods.isVisible()))
         for page, title in (
-            (self.weights, "Weights and cutoffs"),
-            (deferred.Deferred(workspace, deferred.model_options), "Model settings"),
-            (deferred.Deferred(workspace, deferred.comparison), "Compare models"),
-            (deferred.Deferred(workspace, deferred.regions), "Regions"),
-            (deferred.Deferred(workspace, deferred.residuals), "Dependent fields"),
+            (self.weights, "Cutoffs"),
+            (boxed(column(self.rates)), "Error rates"),
+            (self.methods, "For methodologists"),
         ):
             page.setContentsMargins(0, GAP, 0, 0)
             self.pages.addTab(page, title)
-        layout = column(self.pages, self.tour, self.warnings, grow=self.pages)
+        layout = column(self.pages, self.warnings, grow=self.pages)
         layout.setContentsMargins(MARGIN, 2, MARGIN, GAP)
         self.setLayout(layout)
         self.setFocusProxy(self.weights)
@@ -58,10 +63,23 @@ class ModelScreen(AnalysisScreen):
         if warnings != self._warned:
             self._warned = warnings
             self._warn(0)
+        self.workspace.fetch(
+            self._doubts,
+            lambda: (len(doubted_pairs(analysis)), len(contradictions(analysis))),
+            lambda counts: self._count_doubted(*counts),
+            lambda message: None,  # the window already says when the labels cannot be read
+        )
 
     def receive(self, request: object) -> None:
-        """TOUR, or a word on what linking again has kept."""
-        self.tour.say(_THINGS_TO_TRY if request == TOUR else str(request))
+        assert request == ERROR_RATES
+        self.pages.setCurrentIndex(1)
+
+    def _count_doubted(self, doubted: int, contradictory: int) -> None:
+        self._doubts.setVisible(bool(doubted or contradictory))
+        doubts = f" ({formats.counted(doubted, 'doubted label')})" * bool(doubted) + " ⚠" * bool(
+            contradictory
+        )
+        self.pages.setTabText(1, f"Error rates{doubts}")
 
     def _warn(self, at: int) -> None:
         """One warning at a time, so that several never crowd out the histogram."""
@@ -96,4 +114,4 @@ def _describe(analysis: Analysis) -> str:
         "iteration limit": f"stopped at the limit of {iterations}",
         "nothing to fit": "no pairs to fit",
     }[fit.stop_reason]
-    return f"Model: {model_title(fit.model.name)}; {ending}"
+    return f"{model_title(fit.model.name)} model; {ending}"

@@ -1,21 +1,13 @@
-"""The Model screen's main page: the histogram, with its figures beside it and its details below."""
+"""The Model screen's main page: the histogram, with its figures beside it and a pair below."""
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QTabWidget
 
 from engine.decide.histogram import Histogram
 from engine.pipeline.results.by_source import SourcePairTally, figures_between, source_pairs
-from engine.pipeline.results.listing import contradictions, doubted_pairs
-from reviewer import theme
 from reviewer.commands import command
-from reviewer.screens.model import deferred
-from reviewer.screens.model.doubted import DoubtedPanel
-from reviewer.screens.model.error_rates import ErrorRatesPanel
-from reviewer.screens.model.fields import FieldsPanel
-from reviewer.screens.model.history import FitHistoryPanel
 from reviewer.screens.model.label_weight import LabelWeightPanel
 from reviewer.screens.model.outcome import CutoffsPanel, OutcomePanel
 from reviewer.screens.model.pairs import PairsPanel
@@ -24,12 +16,14 @@ from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.histogram import HistogramView
-from reviewer.widgets.layout import GAP, STRETCH, Card, boxed, column, row, scrolling
+from reviewer.widgets.layout import STRETCH, Card, SideColumn, boxed, column, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.paper.saving import save_histogram
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.splitter import Splitter
 from reviewer.widgets.text import Text
+
+_MILLISECONDS_AT_REST = 80
 
 
 class WeightsPage(AnalysisScreen):
@@ -39,22 +33,7 @@ class WeightsPage(AnalysisScreen):
         self.histogram, self.problem = HistogramView(), Notice(closable=True)
         self.outcome, self.numbers = OutcomePanel(workspace, cutoffs), CutoffsPanel(workspace, cutoffs)
         self.label_weight = LabelWeightPanel(workspace)
-        self.pairs, self.error_rates = PairsPanel(workspace, cutoffs), ErrorRatesPanel(workspace, cutoffs)
-        self.fields, self.doubted = FieldsPanel(workspace), DoubtedPanel(workspace)
-        self.held_out = deferred.Deferred(workspace, deferred.held_out)
-        self.history = FitHistoryPanel(workspace)
-        self.details = QTabWidget()
-        self.details.setAccessibleName("Details")
-        for panel, title in (
-            (self.pairs, "Pairs"),
-            (self.fields, "Fields (m and u)"),
-            (self.error_rates, "Error rates"),
-            (self.held_out, "Choice of λ"),
-            (self.doubted, "Doubted labels"),
-            (self.history, "Fit history"),
-        ):
-            panel.setContentsMargins(0, GAP, 0, 0)
-            self.details.addTab(panel, title)
+        self.pairs = PairsPanel(workspace, cutoffs)
         tip = "Save the histogram as PNG, SVG or PDF."
         self.save_figure = button("Save figure…", lambda: save_histogram(self, workspace), "quiet", tip=tip)
         self.histogram.setLayout(column(STRETCH, row(STRETCH, self.save_figure)))
@@ -66,8 +45,11 @@ class WeightsPage(AnalysisScreen):
         self._filter = boxed(row(self.between, self._of_sources, STRETCH))
         self.between.chosen.connect(lambda _: self.refresh())
         self._arrange()
+        self._resting = QTimer(self, singleShot=True, interval=_MILLISECONDS_AT_REST)
+        self._resting.timeout.connect(lambda: self.pairs.look_at(self.histogram.side))
 
         self.histogram.moved.connect(cutoffs.move)
+        self.histogram.moved.connect(self._follow_drag)
         self.histogram.released.connect(self._release)
         self.histogram.bar_chosen.connect(self._choose_bar)
         self.pairs.bar_changed.connect(self.histogram.show_bar)
@@ -92,12 +74,6 @@ class WeightsPage(AnalysisScreen):
                 self.histogram, partial(figures_between, analysis, between), self._show_sources
             )
         self._follow_cutoffs()
-        self.workspace.fetch(
-            self,
-            lambda: (len(doubted_pairs(analysis)), len(contradictions(analysis))),
-            lambda counts: self._count_doubted(*counts),
-            lambda message: None,  # the window already says when the labels cannot be read
-        )
 
     def _show_sources(self, figures: tuple[Histogram, SourcePairTally]) -> None:
         histogram, tally = figures
@@ -109,38 +85,32 @@ class WeightsPage(AnalysisScreen):
 
     def show_suspects(self, check: str) -> None:
         """List the pairs behind a failed check."""
-        self.details.setCurrentWidget(self.pairs)
         self.pairs.look_at(check)
         self.pairs.table.setFocus()
 
     def _arrange(self) -> None:
-        details = Card("", self.details)
-        details.body.setContentsMargins(12, 2, 12, 10)
+        details = Card("", self.pairs)
+        details.body.setContentsMargins(8, 6, 8, 6)
         chart = Card("", self.problem, self._filter, self.histogram, grow=self.histogram)
+        chart.body.setContentsMargins(8, 6, 8, 2)
         self.splitter = Splitter(
             self.workspace.settings, "model", Qt.Orientation.Vertical, (chart, 50), (details, 50)
         )
-        self._side = scrolling(column(self.outcome, self.numbers, self.label_weight, grow=self.label_weight))
-        self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setLayout(row(self.splitter, self._side, grow=self.splitter))
-        theme.current().changed.connect(self._fit_side)
-        self._fit_side()
+        settings = Card("", self.numbers, self.label_weight, STRETCH)
+        self.setLayout(row(self.splitter, SideColumn(self.outcome, settings), grow=self.splitter))
 
-    def _fit_side(self) -> None:
-        self._side.setFixedWidth(theme.scaled(300))  # so that changing figures never resize the histogram
+    def _follow_drag(self) -> None:
+        """The pair under the cutoff that is being moved shows as soon as the pointer rests."""
+        self._resting.start()
 
     def _follow_cutoffs(self) -> None:
         self.histogram.show_cutoffs(self.cutoffs.value)
 
     def _release(self, side: CutoffName) -> None:
+        self._resting.stop()
         self.problem.clear()
         self.cutoffs.commit()
         self.pairs.look_at(side)
 
     def _choose_bar(self, bar: int) -> None:
-        self.details.setCurrentWidget(self.pairs)
         self.pairs.look_at_bar(bar)
-
-    def _count_doubted(self, doubted: int, contradictory: int) -> None:
-        title = "Doubted labels" + (f" ({doubted:,})" if doubted else "") + (" ⚠" if contradictory else "")
-        self.details.setTabText(self.details.indexOf(self.doubted), title)

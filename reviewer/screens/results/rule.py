@@ -1,18 +1,26 @@
 """The choice of a decision rule, and what it leads to."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
+from engine.decide.linkage import Cutoffs
 from engine.decide.rules import RULE_MEANINGS, RULE_PARAMETERS, RULE_TITLES, Rule
+from engine.pipeline.results.checking import is_checked
 from engine.pipeline.results.decision import queue_rejected
 from engine.pipeline.results.findings import Findings
+from engine.pipeline.results.standing import KnownRate, known_rates
 from reviewer import theme
 from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, Number, Stat, button
 from reviewer.widgets.layout import Card, column, keep_room, row
+from reviewer.widgets.notice import Notice
+from reviewer.widgets.rates import how_known, show_rate
 from reviewer.widgets.text import Text, explain
 
+_UNCHECKED = "Nobody has checked this result, so its errors may be far more than the model expects."
 _WORKING = "Working it out…"
 _OTHER_RULE = f"Not for this linkage. Choose {RULE_TITLES['cutoffs']} or {RULE_TITLES['f-score']}."
 
@@ -118,6 +126,12 @@ class RulePanel(Card):
             parameter.setVisible(key in RULE_PARAMETERS[name])
 
 
+def _how_far_known(found: Findings) -> tuple[KnownRate | None, bool]:
+    cutoffs = found.summary and found.summary["cutoffs"]
+    false = known_rates(found.analysis, Cutoffs(cutoffs["lower"], cutoffs["upper"]))[0] if cutoffs else None
+    return false, is_checked(found.analysis)
+
+
 class RuleOutcomePanel(FindingsPage):
     def __init__(self, workspace: Workspace, live: LiveFindings) -> None:
         super().__init__(workspace, live)
@@ -144,7 +158,8 @@ class RuleOutcomePanel(FindingsPage):
             tip="Exporting does this too. No pair is sent twice.",
         )
         self.send.hide()
-        self.setLayout(column(Card("", grid, self.basis, self.send)))
+        self.unchecked = Notice()
+        self.setLayout(column(Card("", grid, self.basis, self.send), self.unchecked, gap=6))
         live.rule_changed.connect(self._await_findings)
 
     def show_findings(self, found: Findings) -> None:
@@ -162,17 +177,27 @@ class RuleOutcomePanel(FindingsPage):
                 f"≈ {formats.estimate(summary[f'expected_{kind}_matches'])}",
                 formats.expected_rate(summary[f"expected_{kind}_match_rate"], whole, found.analysis.doubt),
             )
+        self.workspace.fetch(
+            self, partial(_how_far_known, found), lambda known: self._describe(found, *known)
+        )
+
+    def _describe(self, found: Findings, false: KnownRate | None, is_checked: bool = True) -> None:
+        """A sample describes cutoffs, so under another rule the rates are the model's alone."""
+        summary = found.summary
+        assert summary is not None
         lines = [f"From the {summary['probabilities']}."]
         if cutoffs := summary["cutoffs"]:
-            lines = [f"Cutoffs: L {formats.weight(cutoffs['lower'])}, U {formats.weight(cutoffs['upper'])}."]
-        if summary["undecided"]:
-            rate = formats.expected_rate(
-                summary["expected_missed_match_rate"], "matches", found.analysis.doubt
-            )
-            lines.append(f"Missed after review: {rate}.")
+            lines = [f"At cutoffs {formats.weight(cutoffs['lower'])} and {formats.weight(cutoffs['upper'])}."]
         if summary["entities"] is not None:
             lines.append(f"{summary['files'][0]['records']:,} records form {summary['entities']:,} people.")
+        if false is not None and false.sample is not None:
+            show_rate(self.false, false, "links", found.analysis.doubt)
+            lines.append(f"False: {how_known(false)}. Not in the links: the model's own estimate.")
+        else:
+            lines.append("Both error rates are the model's own estimates.")
         self.basis.setText(" ".join(lines))
+        check = "Check it now", partial(self.workspace.show_screen, "check")
+        self.unchecked.say("" if is_checked else _UNCHECKED, "warning", check)
 
     def _await_findings(self) -> None:
         self.basis.setText(_WORKING)

@@ -9,7 +9,7 @@ MODELS = {  # by name in a spec: a title, and a sentence
     "anchored": (
         "Standard",
         "Recommended. It measures chance agreement on all pairs of the files, so your choice of blocking "
-        "does not bias it. Specs and reports call it anchored.",
+        "does not bias it. Saved set-ups and reports call it anchored.",
     ),
     "i0": (
         "Independent, yes or no",
@@ -42,7 +42,9 @@ BASE_TIP = "How many degrees of agreement Winkler's models tell apart in each fi
 
 
 def model_title(name: str) -> str:
-    """Plain words first, then the name that a spec or Winkler's paper uses."""
+    """Plain words first, then the name that Winkler's paper uses."""
+    if name == "anchored":
+        return MODELS[name][0]
     return f"{MODELS[name][0]} ({name})" if name in MODELS else name.capitalize()
 
 

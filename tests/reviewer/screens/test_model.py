@@ -59,8 +59,23 @@ def type_into(qtbot, box, text):
     qtbot.keyClick(box, Qt.Key.Key_Return)
 
 
-def open_tab(qtbot, tabs, panel):
-    qtbot.mouseClick(tabs.tabBar(), LEFT, pos=tabs.tabBar().tabRect(tabs.indexOf(panel)).center())
+def open_panel(qtbot, page, name):
+    """Turn the Model screen to one of its panels, and give it."""
+    screen = page.window()
+    panel = getattr(screen, name, None) or getattr(screen.methods, name)
+    is_deep = screen.methods.isAncestorOf(panel)
+    qtbot.mouseClick(screen.pages.tabBar(), LEFT, pos=screen.pages.tabBar().tabRect(1 + is_deep).center())
+    if is_deep:
+        titles = screen.methods.titles
+        spot = titles.visualItemRect(titles.item(screen.methods.pages.index(panel))).center()
+        qtbot.mouseClick(titles.viewport(), LEFT, pos=spot)
+    assert panel.isVisible()
+    return panel
+
+
+def refit_at(qtbot, control, text):
+    type_into(qtbot, control.value, text)
+    qtbot.mouseClick(control.refit, LEFT)
 
 
 def saved(project):
@@ -110,6 +125,7 @@ def test_keys_and_typed_values_move_the_cutoffs_and_undo_moves_them_back(page, p
 
 
 def test_target_rates_give_the_narrowest_cutoffs_that_meet_them(page, analysis, project, qtbot, settle):
+    qtbot.mouseClick(page.numbers.more, LEFT)
     type_into(qtbot, page.numbers.false_target, "0.01")
     type_into(qtbot, page.numbers.missed_target, "0.1")
     qtbot.mouseClick(page.numbers.aim, LEFT)
@@ -146,9 +162,12 @@ def test_each_step_of_the_waterfall_says_what_it_means(page, analysis):
     page.pairs.table.selectRow(0)
     waterfall = page.pairs.waterfall
     assert {term.name for term in waterfall.terms} > set(analysis.scores.terms) > set()
-    for at, step in enumerate(waterfall.terms):
-        spot = QPoint(5, int((at + 0.5) * waterfall._row_height()))
-        QApplication.sendEvent(waterfall, QHelpEvent(QEvent.Type.ToolTip, spot, waterfall.mapToGlobal(spot)))
+    shown = [step for step in waterfall.terms if f"{abs(step.weight):.2f}" != "0.00"]
+    assert len(shown) < len(waterfall.terms)
+    assert waterfall.total.bars[0].weight == pytest.approx(page.pairs.table.rows[0].weight, abs=1e-3)
+    for step, box in zip(shown, waterfall.steps.boxes(), strict=True):
+        where = box.center(), waterfall.steps.mapToGlobal(box.center())
+        QApplication.sendEvent(waterfall.steps, QHelpEvent(QEvent.Type.ToolTip, *where))
         meaning = step.meaning if step.detail else analysis.family.term(step.name).meaning
         assert meaning
         assert html.escape(meaning) in QToolTip.text()
@@ -156,8 +175,7 @@ def test_each_step_of_the_waterfall_says_what_it_means(page, analysis):
 
 
 def test_the_table_of_fields_has_m_u_and_their_log_ratio(page, analysis, qtbot):
-    open_tab(qtbot, page.details, page.fields)
-    first, fitted = page.fields.table.texts()[0], analysis.fit.fields[0]
+    first, fitted = open_panel(qtbot, page, "fields").table.texts()[0], analysis.fit.fields[0]
     assert first[0] == fitted.name
     assert float(first[-1]) == pytest.approx(math.log(float(first[2]) / float(first[-2])), abs=0.1)
 
@@ -167,30 +185,33 @@ def test_lambda_refits_says_what_moved_and_history_goes_back(open_model, labelle
     workspace, control = page.workspace, page.label_weight
     first = workspace.analysis.state.fit
     assert "200 labels" in control.share.text()
-    qtbot.mouseClick(control.presets[0.5], LEFT)
+    refit_at(qtbot, control, "0.5")
     settle(workspace)
     assert (workspace.analysis.fit.label_weight, workspace.analysis.fit.label_count) == (0.5, 200)
     assert control.changes.isVisible() and control.changes.text().startswith("Links: ")
-    type_into(qtbot, control.any_value, "0.95")
+    type_into(qtbot, control.value, "0.95")
+    settle(workspace)
+    assert workspace.analysis.fit.label_weight == 0.5 and control.refit.property("look") == "primary"
+    qtbot.mouseClick(control.refit, LEFT)
     settle(workspace)
     assert open_analysis(labelled).fit.label_weight == 0.95
-    assert not any(preset.isChecked() for preset in control.presets.values())
+    assert not control.auto.isChecked()
 
-    open_tab(qtbot, page.details, page.history)
+    table = open_panel(qtbot, page, "history").table
     settle(workspace)
-    table = page.history.table
     assert [cells[2] for cells in table.texts()][:2] == ["0.95", "0.5"]
     qtbot.mouseClick(table.indexWidget(table.model().index(2, 5)), LEFT)
     settle(workspace)
     assert (workspace.analysis.state.fit, len(workspace.analysis.labels)) == (first, 200)
-    assert control.presets[None].isChecked() and not control.changes.isVisible()
+    page.window().pages.setCurrentIndex(0)
+    assert control.auto.isChecked() and not control.changes.isVisible()
 
 
 def test_the_panel_says_what_the_last_labels_bought(open_model, labelled, qtbot, settle):
     page = open_model(labelled).weights
     control, before = page.label_weight, page.workspace.analysis
     assert not control.gains.isVisible()
-    qtbot.mouseClick(control.presets[1.0], LEFT)
+    refit_at(qtbot, control, "1")
     settle(page.workspace)
     after = page.workspace.analysis
     crossed = ((before.scores.probability > 0.5) != (after.scores.probability > 0.5)) & after.ranking.is_open
@@ -200,7 +221,7 @@ def test_the_panel_says_what_the_last_labels_bought(open_model, labelled, qtbot,
 
 def test_the_waterfall_names_the_evidence_that_the_trees_used(open_model, labelled, qtbot, settle):
     page = open_model(labelled).weights
-    qtbot.mouseClick(page.label_weight.presets[1.0], LEFT)
+    refit_at(qtbot, page.label_weight, "1")
     settle(page.workspace)
     analysis, browser = page.workspace.analysis, page.pairs
     pair = int(abs(analysis.scores.terms["learned"]).argmax())
@@ -215,26 +236,27 @@ def test_the_waterfall_names_the_evidence_that_the_trees_used(open_model, labell
 def test_automatic_lambda_plots_the_held_out_loss(open_model, labelled, qtbot, settle):
     page = open_model(labelled).weights
     qtbot.mouseClick(page.label_weight.refit, LEFT)
-    open_tab(qtbot, page.details, page.held_out)
+    held_out = open_panel(qtbot, page, "held_out")
     settle(page.workspace)
     losses = [one.loss for one in page.workspace.analysis.fit.held_out]
     assert len(losses) > 2
-    assert list(page.held_out.panel.plot.figure.axes[0].lines[0].get_ydata()) == losses
+    assert list(held_out.panel.plot.figure.axes[0].lines[0].get_ydata()) == losses
 
 
 def test_the_samples_estimates_stand_beside_the_models(open_model, labelled, qtbot, settle):
     page = open_model(labelled).weights
-    open_tab(qtbot, page.details, page.error_rates)
+    panel = open_panel(qtbot, page, "error_rates")
     settle(page.workspace)
-    assert " to " in page.error_rates.table.texts()[0][3]
+    assert "False: the model's own; a sample of" in page.outcome.known.text()
+    assert " to " in panel.table.texts()[0][3]
     asked = []
     for margin in ("3", "1"):
-        type_into(qtbot, page.error_rates.margin, margin)
+        type_into(qtbot, panel.margin, margin)
         settle(page.workspace)
-        asked.append(int("0" + "".join(filter(str.isdigit, page.error_rates.needed.text()))))
+        asked.append(int("0" + "".join(filter(str.isdigit, panel.needed.text()))))
     assert asked[0] < asked[1]
     with qtbot.waitSignal(page.workspace.screen_requested) as request:
-        qtbot.mouseClick(page.error_rates.label_more, LEFT)
+        qtbot.mouseClick(panel.label_more, LEFT)
     assert (request.args[0], len(request.args[1])) == ("review", asked[1])
 
 
@@ -242,9 +264,8 @@ def test_an_unfinished_sample_shows_its_progress_in_place_of_a_figure(open_model
     drawn = [draw for draw in draw_sample(analysis, 30) if draw.reason == "random"]
     record_labels(analysis.project.folder, "simulated", [(one.id_a, one.id_b, "match") for one in drawn[:7]])
     page = open_model(analysis.project.folder).weights
-    open_tab(qtbot, page.details, page.error_rates)
+    panel = open_panel(qtbot, page, "error_rates")
     settle(page.workspace)
-    panel = page.error_rates
     assert [cells[2] for cells in panel.table.texts()] == ["7 of 15 answered"] * 2
     assert panel.verdict.property("look") != "success"
     for control, count in ((panel.label_more, 8), (panel.check_records, 100)):
@@ -257,9 +278,10 @@ def test_a_sample_that_contradicts_the_model_is_pointed_out(open_model, analysis
     verdicts = [(draw.id_a, draw.id_b, "nonmatch") for draw in draw_sample(analysis, 200)]
     record_labels(analysis.project.folder, "simulated", verdicts)
     page = open_model(analysis.project.folder).weights
-    open_tab(qtbot, page.details, page.error_rates)
+    panel = open_panel(qtbot, page, "error_rates")
     settle(page.workspace)
-    assert "false matches, but the random sample" in page.error_rates.verdict.text()
+    assert "false matches, but the random sample" in panel.verdict.text()
+    assert "False: measured on a sample" in page.outcome.known.text()
 
 
 @pytest.mark.parametrize("ruling", ["match", "nonmatch"])
@@ -268,20 +290,20 @@ def test_a_label_is_doubted_until_the_analyst_rules_on_it(open_model, analysis, 
     ids = pair_ids(analysis.a, analysis.b, comparisons.a[surest], comparisons.b[surest])
     record_labels(analysis.project.folder, "simulated", [(*ids[0], "nonmatch")])
     page = open_model(analysis.project.folder).weights
-    assert page.details.tabText(page.details.indexOf(page.doubted)) == "Doubted labels (1)"
-    open_tab(qtbot, page.details, page.doubted)
+    assert page.window().pages.tabText(1) == "Error rates (1 doubted label)"
+    doubted = open_panel(qtbot, page, "doubted")
     settle(page.workspace)
     with qtbot.waitSignal(page.workspace.screen_requested) as request:
-        qtbot.mouseClick(page.doubted.second_look, LEFT)
+        qtbot.mouseClick(doubted.second_look, LEFT)
     assert request.args == ["review", ids]
 
-    qtbot.mouseClick(page.doubted.match, LEFT)
-    assert "your name" in page.doubted.problem.text()
+    qtbot.mouseClick(doubted.match, LEFT)
+    assert "your name" in doubted.problem.text()
     page.workspace.settings.setValue("reviewer/name", "analyst")
-    qtbot.mouseClick(getattr(page.doubted, ruling), LEFT)
+    qtbot.mouseClick(getattr(doubted, ruling), LEFT)
     settle(page.workspace)
     assert open_analysis(analysis.project.folder).labels.is_match.tolist() == [ruling == "match"]
-    assert not page.doubted.table.rows
+    assert not doubted.table.rows
 
 
 def test_labels_that_contradict_each_other_go_to_review_together(
@@ -293,11 +315,11 @@ def test_labels_that_contradict_each_other_go_to_review_together(
     verdicts = [(one, two, "match"), (two, three, "match"), (one, three, "nonmatch"), (one, four, "nonmatch")]
     record_labels(analysis.project.folder, "simulated", verdicts)
     page = open_model(analysis.project.folder).weights
-    assert page.details.tabText(page.details.indexOf(page.doubted)).endswith("⚠")
-    open_tab(qtbot, page.details, page.doubted)
+    assert page.window().pages.tabText(1).endswith("⚠")
+    doubted = open_panel(qtbot, page, "doubted")
     settle(page.workspace)
     with qtbot.waitSignal(page.workspace.screen_requested) as request:
-        qtbot.mouseClick(page.doubted.contradictory.button, LEFT)
+        qtbot.mouseClick(doubted.contradictory.button, LEFT)
     assert request.args == ["review", [(one, three), (one, two), (two, three)]]
 
 
@@ -325,7 +347,7 @@ def test_every_control_has_a_name_for_a_screen_reader(page):
     named = [
         one for one in controls if one.accessibleName() or (isinstance(one, QAbstractButton) and one.text())
     ]
-    assert len(named) > 15
+    assert len(named) > 10
     assert [one for one in controls if one not in named and not isinstance(one, QHeaderView)] == []
 
 

@@ -2,7 +2,8 @@
 
 from PySide6.QtCore import Qt
 
-from reviewer.screens.files.captions import DERIVATIONS, KINDS
+from engine.spec.kinds import KINDS
+from reviewer.screens.files.captions import DERIVATIONS
 from reviewer.widgets import dialogs
 from reviewer.widgets.controls import Choice
 from reviewer.widgets.layout import STRETCH, boxed, column
@@ -60,7 +61,7 @@ def test_a_clerk_who_opens_another_project_is_still_a_clerk(seat, office, duplic
 
 
 def test_a_drop_down_list_shows_every_choice_or_a_scroll_bar(show):
-    short, long = Choice("Use", DERIVATIONS.items()), Choice("Holds", KINDS.items())
+    short, long = Choice("Use", DERIVATIONS.items()), Choice("Read as", ((kind, kind) for kind in KINDS))
     show(boxed(column(short, long, STRETCH)))
     for choice in (short, long):
         choice.showPopup()

@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from engine.decide.linkage import Cutoffs
@@ -16,6 +17,7 @@ from reviewer import theme
 from reviewer.widgets import dialogs
 from reviewer.window import crash
 from reviewer.window.menus import apply_saved_view
+from reviewer.window.rail import STOPS
 from reviewer.window.self_check import self_check
 from tests.gui import LEFT, drop
 
@@ -42,13 +44,16 @@ def test_the_first_window_loads_no_heavy_library(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path).strip() == "[]"
 
 
-def test_one_click_on_the_sample_reaches_a_fitted_histogram(
+def test_the_sample_offers_the_check_and_then_a_fitted_histogram(
     open_window, qtbot, settle, monkeypatch, tmp_path
 ):
     monkeypatch.setattr("engine.pipeline.linking.example.link_example", partial(link_example, records=1500))
     monkeypatch.setattr("reviewer.state.projects.user_data_path", lambda *_, **__: tmp_path)
     window = open_window()
     qtbot.mouseClick(window.screen_named("welcome").sample, LEFT)
+    settle(window.workspace)
+    assert window.place == "check"
+    qtbot.mouseClick(window.screen_named("check").outcome.go_on, LEFT)
     settle(window.workspace)
     histogram = window.screen_named("model").weights.histogram
     assert histogram.isVisible()
@@ -58,7 +63,7 @@ def test_one_click_on_the_sample_reaches_a_fitted_histogram(
 
 def test_the_keys_lead_to_every_screen_and_each_fits_a_laptop(open_window, project, qtbot, settle):
     window = open_window(project)
-    for key, name in zip("12345", ("files", "model", "review", "team", "results"), strict=True):
+    for key, name in zip("1234567", STOPS, strict=True):
         qtbot.keyClick(window, key, CONTROL)
         settle(window.workspace)
         lay_out()
@@ -72,6 +77,8 @@ def test_a_screen_says_that_it_is_loading_until_it_is_built(open_window, project
     window.go_to("results")
     assert window.screens.currentWidget().widget().advice.text() == "Loading…"
     assert window.screens.currentWidget().widget().isVisible()
+    QTest.keyClick(window, "m")
+    assert "Still loading" in window.status.summary.text()
     settle(window.workspace)
     shown = window.screens.currentWidget().widget()
     assert shown is window.screen_named("results") and shown.isVisible()

@@ -1,0 +1,65 @@
+"""Where a project stands on the path from files to an export, and how its error rates are known."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from engine.decide.linkage import Cutoffs
+from engine.pipeline.clerical.sample_rates import Estimate, sample_estimates
+from engine.pipeline.clerical.sampling import never_compared
+from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.backlog import backlog
+from engine.pipeline.results.checking import is_checked
+from engine.store.exports import export_serials
+
+
+@dataclass(frozen=True)
+class Standing:
+    is_checked: bool
+    to_review: int
+    is_register: bool  # it has deliveries, rules or numbered people
+
+    @property
+    def next_step(self) -> Literal["check", "review", "export"]:
+        return "check" if not self.is_checked else "review" if self.to_review else "export"
+
+
+def standing(analysis: Analysis) -> Standing:
+    is_register = analysis.state.deliveries or analysis.spec.rules or export_serials(analysis.project)
+    return Standing(is_checked(analysis), backlog(analysis).left, bool(is_register))
+
+
+@dataclass(frozen=True)
+class KnownRate:
+    """The figure to go by: the model's, unless a random sample rules it out."""
+
+    count: float
+    share: float
+    sample: Estimate | None = None
+    is_measured: bool = False  # the figure is the sample's
+
+
+def model_rates(analysis: Analysis, cutoffs: Cutoffs, lost: float) -> tuple[KnownRate, KnownRate]:
+    """False and missed matches as the model expects them, with those `lost` in blocking. It is quick."""
+    tally = analysis.ranking.tally(cutoffs)
+    missed = tally.expected_missed + lost
+    share = missed / (tally.expected_matches + lost) if missed else 0.0
+    return KnownRate(tally.expected_false, tally.false_match_rate), KnownRate(missed, share)
+
+
+def known_rates(analysis: Analysis, cutoffs: Cutoffs) -> tuple[KnownRate, KnownRate]:
+    """False and missed matches, each held against its sample."""
+    sampled, lost = sample_estimates(analysis, cutoffs), never_compared(analysis)
+    false, missed = model_rates(analysis, cutoffs, lost)
+    unsampled = 0.0 if sampled.from_records else lost  # a sample of pairs cannot find these
+    return _held_against(false, sampled.false_matches), _held_against(
+        missed, sampled.missed_matches, unsampled
+    )
+
+
+def _held_against(expected: KnownRate, sample: Estimate | str, beside: float = 0.0) -> KnownRate:
+    if isinstance(sample, str):
+        return expected
+    sample = replace(sample, count=sample.count + beside, low=sample.low + beside, high=sample.high + beside)
+    if sample.low <= expected.count <= sample.high + 0.5:
+        return replace(expected, sample=sample)
+    return KnownRate(sample.count, sample.rate(sample.count), sample, is_measured=True)
