@@ -1,8 +1,11 @@
 """Arguments and output that several commands share."""
 
+import os
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import list2cmdline
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -52,18 +55,44 @@ def opened(folder: Path) -> "Analysis":
 
 def describe_links(analysis: "Analysis") -> None:
     from engine.pipeline.clerical.sample_rates import sample_estimates
-    from engine.pipeline.project.backlog import backlog
 
     cutoffs, tally = analysis.cutoffs, analysis.ranking.tally(analysis.cutoffs)
     print(
         f"At cutoffs {cutoffs.lower:g} and {cutoffs.upper:g}: {counted(tally.links, 'link')} "
         f"({tally.false_match_rate:.2%} expected false{analysis.doubt and ', ' + analysis.doubt}), "
-        f"{counted(backlog(analysis).left, 'pair')} to review."
+        f"{counted(tally.undecided, 'pair')} to review. That rate is the model's own estimate."
     )
     for warning in (*analysis.warnings, *sample_estimates(analysis, cutoffs).disagreements):
         print(f"Warning: {warning}")
     if analysis.doubt:
         print("To see the pairs, open the Model screen, or export and read suspects.csv.")
+
+
+def name_next_step(analysis: "Analysis") -> None:
+    """The step that the application would offer, with its commands."""
+    from engine.pipeline.results.checking import FEWEST_QUESTIONS, SAMPLE
+    from engine.pipeline.results.standing import standing
+
+    found, name = standing(analysis), str(analysis.project.folder)
+    project = list2cmdline([name]) if os.name == "nt" else shlex.quote(name)
+    if found.next_step == "check":
+        lines = [
+            "Next: check a few pairs, since the model can be wrong without knowing. Three minutes in",
+            f"  pairdesk-gui {project}",
+            "or, without a window, fill in the label column of a sample, and refit:",
+            f"  pairdesk sample {project} --size {FEWEST_QUESTIONS + SAMPLE} --out to-label.csv",
+            f"  pairdesk import-labels {project} to-label.csv --reviewer NAME",
+            f"  pairdesk refit {project}",
+        ]
+    elif found.next_step == "review":
+        lines = [
+            f"Next: review {counted(found.to_review, 'pair')}, then export:",
+            f"  pairdesk-gui {project}",
+        ]
+    else:
+        lines = ["Next: export."]
+    export = [f"  pairdesk export {project} --out results"] * (found.next_step != "check")
+    print(*lines, *export, sep="\n")
 
 
 def refuse_to_overwrite(path: Path, overwrite: bool) -> None:

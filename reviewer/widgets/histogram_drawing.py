@@ -165,6 +165,7 @@ def _draw_legend(painter: QPainter, frame: Frame, histogram: Histogram) -> None:
     needed = sum(painter.fontMetrics().horizontalAdvance(caption) + 2.6 * line for *_, caption in entries)
     if needed > frame.plot.width():
         entries = [(shape, is_match, _SHORT[caption]) for shape, is_match, caption in entries]
+        x = 0
     for shape, is_match, caption in entries:
         if shape == "bar":
             painter.fillRect(QRectF(x, y - line / 3, line, line / 1.5), QColor(c.bars))

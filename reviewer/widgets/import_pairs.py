@@ -206,7 +206,7 @@ class ImportPairsDialog(QDialog):
     def _finish(self, imported: ImportedPairs) -> None:
         self.accept()
         self.workspace.set_analysis(imported.analysis)
-        self.workspace.show_screen("check")
+        self.workspace.show_screen("model")
         self.workspace.announced.emit(" ".join(imported.notes))
 
     def done(self, result: int) -> None:

@@ -85,10 +85,10 @@ def scrolling(layout: QLayout) -> QScrollArea:
 class SideColumn(QScrollArea):
     """Cards beside a screen's main part. Its width is fixed, so that changing figures move nothing."""
 
-    def __init__(self, *items: LayoutEntry) -> None:
+    def __init__(self, *items: LayoutEntry, grow: LayoutEntry = None) -> None:
         super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         content = Compact()
-        content.setLayout(column(*items, gap=6))
+        content.setLayout(column(*items, grow=grow, gap=6))
         self.setWidget(content)
         theme.current().changed.connect(self._fit)
         self._fit()

@@ -4,10 +4,14 @@ from engine.pipeline.results.standing import KnownRate
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Stat
 
+_OWN = "the model's own estimate"
+
 
 def how_known(rate: KnownRate) -> str:
+    if rate.is_disputed:
+        return "the model's own, but its sample suggests more"
     if (sample := rate.sample) is None:
-        return "the model's own estimate"
+        return _OWN
     interval = " to ".join(formats.percent(sample.rate(end)) for end in (sample.low, sample.high))
     if rate.is_measured:
         return f"measured on a sample of {sample.sampled:,} ({interval})"
@@ -15,7 +19,7 @@ def how_known(rate: KnownRate) -> str:
 
 
 def how_both_are_known(false: KnownRate, missed: KnownRate) -> str:
-    if false.sample is None and missed.sample is None:
+    if how_known(false) == how_known(missed) == _OWN:
         return "Both are the model's own estimates."
     return f"False: {how_known(false)}. Missed: {how_known(missed)}."
 

@@ -41,6 +41,7 @@ class Waterfall(QWidget):
         self._area = QScrollArea(widgetResizable=True)
         self._area.setAccessibleName("How the pair's weight adds up")
         self._area.setWidget(self.steps)
+        self.steps.setAutoFillBackground(False)
         self._area.setMinimumHeight(30)
         self.setLayout(column(self._area, self.total, grow=self._area, gap=0))
         self.setMinimumWidth(theme.scaled(200))

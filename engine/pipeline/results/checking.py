@@ -62,13 +62,17 @@ def next_round(analysis: Analysis, progress: Progress = silent, at_least: int = 
     answered = len(seen_pairs(analysis))
     # A refit would learn the sample's answers, and then they would be no fair test of it.
     is_sampling = is_checked(analysis) or any(one.for_estimate for one in rounds_of(analysis))
-    if (at_least or not is_sampling) and np.sum(analysis.labels.pair >= 0) != analysis.fit.label_count:
+    is_learning = at_least > 0 or not is_sampling
+    if is_learning and np.sum(analysis.labels.pair >= 0) != analysis.fit.label_count:
         analysis = refit(analysis, analysis.spec.model, progress)
-    draws: list[Draw] = []
+    waiting = [one for one in _waiting(analysis) if one.reason != REJECTED]
     if answered < at_least or not (is_sampling or _has_settled(analysis, answered)):
-        size = ROUND + IN_HAND
-        draws = [one for one in _waiting(analysis) if one.reason != REJECTED][:size]
-        draws += draw_sample(analysis, size - len(draws), random_share=0)
+        draws = waiting[: ROUND + IN_HAND]
+        draws += draw_sample(analysis, ROUND + IN_HAND - len(draws), random_share=0)
+    else:  # those in hand are seen through, so that none is left in the clerks' queue
+        draws = waiting if is_learning and len(waiting) <= IN_HAND else []
+    if is_learning and not draws and with_latest_labels(analysis) is not analysis:
+        return next_round(analysis, progress, at_least)  # the last answers came during the refit
     is_sampled = not draws
     if is_sampled and is_checked(analysis):
         draws = [one for one in outstanding_draws(analysis) if one.reason == RANDOM][:SAMPLE]

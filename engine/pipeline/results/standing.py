@@ -36,6 +36,7 @@ class KnownRate:
     share: float
     sample: Estimate | None = None
     is_measured: bool = False  # the figure is the sample's
+    is_disputed: bool = False  # the sample has more errors than this allows, though it may give no figure
 
 
 def model_rates(analysis: Analysis, cutoffs: Cutoffs, lost: float) -> tuple[KnownRate, KnownRate]:
@@ -51,6 +52,8 @@ def known_rates(analysis: Analysis, cutoffs: Cutoffs) -> tuple[KnownRate, KnownR
     sampled, lost = sample_estimates(analysis, cutoffs), never_compared(analysis)
     false, missed = model_rates(analysis, cutoffs, lost)
     unsampled = 0.0 if sampled.from_records else lost  # a sample of pairs cannot find these
+    if any("false matches" in one for one in sampled.disagreements):
+        false = replace(false, is_disputed=True)
     return _held_against(false, sampled.false_matches), _held_against(
         missed, sampled.missed_matches, unsampled
     )

@@ -87,7 +87,10 @@ class CheckOutcome(AnalysisScreen):
         ):
             show_rate(stat, rate, whole, analysis.doubt)
         self.known.setText(how_both_are_known(*found.rates))
-        is_worse = any(one.is_measured and one.sample and one.sample.errors_seen for one in found.rates)
+        is_worse = any(
+            one.is_disputed or (one.is_measured and one.sample and one.sample.errors_seen)
+            for one in found.rates
+        )
         self.warning.say(_RULED_OUT if is_worse else next(iter(analysis.warnings), ""), "warning")
         caption = "Go on with the check" if found.answered else "Start the check"
         self.start.setText(f"Answer {FEWEST_QUESTIONS} more" if done else caption)

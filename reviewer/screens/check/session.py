@@ -92,7 +92,7 @@ class Session(QObject):
 
     def _draw_if_low(self) -> None:
         is_sampling = any(one.is_sampled for one in self.questions)
-        if not self.is_drawing and len(self.questions) <= IN_HAND and not is_sampling:
+        if not self.is_drawing and len(self.questions) in (0, IN_HAND) and not is_sampling:
             self._draw()
 
     def _draw(self) -> None:

@@ -113,12 +113,14 @@ class ErrorRatesPanel(AnalysisScreen):
     def _show_verdict(self, sample: SampleEstimates) -> None:
         both = sample.false_matches, sample.missed_matches
         reasons = " ".join(dict.fromkeys(one for one in both if isinstance(one, str)))
+        if isinstance(both[0], Estimate) and reasons:
+            reasons = f"The missed matches are not measured yet. {reasons}"
         if sample.disagreements:
             self.verdict.say("\n".join(filter(None, (*sample.disagreements, reasons))), "warning")
         elif doubt := self.analysis.doubt:
             self.verdict.say(f"The model's figures are {doubt}. Go by a random sample of labels.", "warning")
         elif not sample.pairs.drawn and not sample.records.drawn:
-            self.verdict.say("These are only the model's figures. Label a sample to check them.")
+            self.verdict.say("These are only the model's figures. Label a sample to measure them.")
         elif reasons:
             self.verdict.say(reasons)
         elif all(isinstance(one, Estimate) and one.is_tight for one in both):

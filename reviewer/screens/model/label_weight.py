@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QCheckBox
 
 from engine.pipeline.linking.fitting import refit, restore_fit, what_moved
 from engine.pipeline.project.analysis import Analysis, Labels
-from engine.pipeline.results.checking import IN_HAND
 from engine.pipeline.results.label_gains import LabelGain, label_gains
 from engine.progress import Progress
 from reviewer.state.workspace import Workspace
@@ -70,8 +69,7 @@ class LabelWeightPanel(AnalysisScreen):
         )
         unseen = _usable(analysis) - analysis.fit.label_count
         sampled = int(np.count_nonzero(analysis.answers.drawn_at_random))
-        # A check leaves its sample unlearnt, as a fair test, and perhaps a question that was in hand.
-        only_sample = analysis.fit.label_count > 0 < sampled <= unseen <= sampled + IN_HAND
+        only_sample = analysis.fit.label_count > 0 and 0 < unseen <= sampled  # as a check leaves it
         behind = self._is_edited or ((changed or unseen != 0) and not only_sample)
         set_look(self.refit, "primary" if behind else "plain")
         self.share.setText("Refitting…" if self._asked else _describe_labels(analysis, changed, only_sample))

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from engine.model.fit import WaterfallStep
 from engine.pipeline.results.listing import ListedPair, list_rows, pairs_in_bar, pairs_near, weight_steps
+from reviewer import theme
 from reviewer.state.cutoffs import LiveCutoffs
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
@@ -47,6 +48,7 @@ class PairBrowser(AnalysisScreen):
         self.table.opened.connect(self._review_chosen)
 
     def _arrange(self, listing: QBoxLayout, *above: QWidget) -> None:
+        self.table.setMinimumWidth(theme.scaled(185))
         parts = (
             (boxed(listing), 28),
             (RecordsAndTerms(self.workspace.settings, self.records, self.waterfall), 72),

@@ -35,7 +35,7 @@ class WeightsPage(AnalysisScreen):
         self.label_weight = LabelWeightPanel(workspace)
         self.pairs = PairsPanel(workspace, cutoffs)
         tip = "Save the histogram as PNG, SVG or PDF."
-        self.save_figure = button("Save figure…", lambda: save_histogram(self, workspace), "quiet", tip=tip)
+        self.save_figure = button("Save…", lambda: save_histogram(self, workspace), "quiet", tip=tip)
         self.histogram.setLayout(column(STRETCH, row(STRETCH, self.save_figure)))
         self.between = Choice(
             "Sources", tip="Show only the pairs between two sources. The cutoffs hold for all."
@@ -97,7 +97,8 @@ class WeightsPage(AnalysisScreen):
             self.workspace.settings, "model", Qt.Orientation.Vertical, (chart, 50), (details, 50)
         )
         settings = Card("", self.numbers, self.label_weight, STRETCH)
-        self.setLayout(row(self.splitter, SideColumn(self.outcome, settings), grow=self.splitter))
+        side = SideColumn(self.outcome, settings, grow=settings)
+        self.setLayout(row(self.splitter, side, grow=self.splitter))
 
     def _follow_drag(self) -> None:
         """The pair under the cutoff that is being moved shows as soon as the pointer rests."""

@@ -190,7 +190,7 @@ class RuleOutcomePanel(FindingsPage):
             lines = [f"At cutoffs {formats.weight(cutoffs['lower'])} and {formats.weight(cutoffs['upper'])}."]
         if summary["entities"] is not None:
             lines.append(f"{summary['files'][0]['records']:,} records form {summary['entities']:,} people.")
-        if false is not None and false.sample is not None:
+        if false is not None and (false.sample or false.is_disputed):
             show_rate(self.false, false, "links", found.analysis.doubt)
             lines.append(f"False: {how_known(false)}. Not in the links: the model's own estimate.")
         else:

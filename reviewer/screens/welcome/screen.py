@@ -24,6 +24,8 @@ _RECENT_COLUMNS = (
 class WelcomeScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
+        self.new = button("New project", lambda: workspace.show_screen("files"), "primary")
+        self.setFocusProxy(self.new)
         self.sample = button("Try a sample", lambda: open_sample(workspace))
         self.recent = Table("Recent projects", _RECENT_COLUMNS, fitted=True)
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -54,7 +56,7 @@ class WelcomeScreen(Screen):
                 "Link your files",
                 "Find the same people in two files, or the duplicates in one. You can also drop the files "
                 "on this window.",
-                button("New project", lambda: workspace.show_screen("files"), "primary"),
+                self.new,
                 button("Open project…", lambda: ask_for_project(self, workspace)),
             ),
             _way(

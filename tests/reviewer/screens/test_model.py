@@ -159,8 +159,8 @@ def test_a_clicked_bar_lists_its_pairs_with_their_records_and_terms(page, analys
 
 
 def test_each_step_of_the_waterfall_says_what_it_means(page, analysis):
-    page.pairs.table.selectRow(0)
     waterfall = page.pairs.waterfall
+    page.pairs._show_list(list_pairs(analysis, np.array([analysis.scores.weight.argmax()])))
     assert {term.name for term in waterfall.terms} > set(analysis.scores.terms) > set()
     shown = [step for step in waterfall.terms if f"{abs(step.weight):.2f}" != "0.00"]
     assert len(shown) < len(waterfall.terms)
@@ -281,7 +281,7 @@ def test_a_sample_that_contradicts_the_model_is_pointed_out(open_model, analysis
     panel = open_panel(qtbot, page, "error_rates")
     settle(page.workspace)
     assert "false matches, but the random sample" in panel.verdict.text()
-    assert "False: measured on a sample" in page.outcome.known.text()
+    assert "its sample suggests more" in page.outcome.known.text()
 
 
 @pytest.mark.parametrize("ruling", ["match", "nonmatch"])

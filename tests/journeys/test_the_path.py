@@ -1,0 +1,159 @@
+"""From Welcome to a checked export by keyboard alone, and every screen on a laptop at 150%."""
+
+import csv
+import json
+import shutil
+
+import pytest
+from PySide6.QtCore import QPoint, QRect
+from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QTabWidget
+
+from engine.pipeline.results.checking import FEWEST_QUESTIONS, SAMPLE
+from reviewer import theme
+from reviewer.widgets import dialogs
+from reviewer.widgets.sections import Sections, Unfold
+from reviewer.widgets.table import Table
+from reviewer.window.rail import STOPS
+from tests.seat import Seat
+
+
+def focused(analyst):
+    return analyst.window.focusWidget().text()
+
+
+def answer(analyst, truth, count=1000):
+    """Answers the Check screen's questions, and gives them."""
+    check, asked = analyst.window.screen_named("check"), []
+    while check.asking.isVisible() and len(asked) < count:
+        asked.append(check.session.questions[0])
+        assert check.asking.pair.card.ids == asked[-1].ids
+        analyst.press("M" if asked[-1].ids in truth else "N")
+    return asked
+
+
+def test_from_welcome_to_a_checked_export_by_keyboard(
+    open_window, qtbot, sample_files, truth, monkeypatch, tmp_path, folders_shown
+):
+    files = (shutil.copy(sample_files / name, tmp_path / name) for name in ("a.csv", "b.csv"))
+    monkeypatch.setattr(dialogs, "choose_file", lambda *_: next(files))
+    monkeypatch.setattr(dialogs, "choose_folder", lambda *_: tmp_path / "out")
+    window = open_window()
+    window.workspace.settings.remove("reviewer/name")
+    analyst, step = Seat(qtbot, window, clerk=False), window.status.next_step
+    for caption in ("New project", "Choose a file…", "Choose a file…", "Link the files", "Start the check"):
+        assert focused(analyst) == caption
+        analyst.press("Return")
+    analyst.type("Ada")
+    analyst.press("Return")
+
+    asked = answer(analyst, truth)
+    telling = [one for one in asked if not one.is_sampled]
+    assert asked[: len(telling)] == telling and len(asked) - len(telling) == SAMPLE
+    assert window.workspace.analysis.fit.label_count == len(telling) >= FEWEST_QUESTIONS
+    assert "a sample of" in window.screen_named("check").outcome.known.text()
+    assert focused(analyst) == "Next: the cutoffs"
+    analyst.press("Return", "U", "Shift+Right", "Shift+Right")
+    assert window.place == "model" and step.text().startswith("Next: review")
+
+    analyst.press("Ctrl+Return")
+    while (card := analyst.review.view.card) is not None:
+        analyst.press("M" if card.ids in truth else "N")
+    assert not window.rail.buttons["register"].isVisible()
+    analyst.press("Ctrl+Return")
+    assert focused(analyst) == "Export…" and not window.screen_named("results").outcome.unchecked.isVisible()
+    analyst.press("Return")
+
+    assert folders_shown == [tmp_path / "out"] and window.rail.buttons["register"].isVisible()
+    with (tmp_path / "out" / "links.csv").open(newline="") as file:
+        links = {(row["id_a"], row["id_b"]) for row in csv.DictReader(file)}
+    assert len(links & truth) > 0.99 * max(len(links), len(truth))
+    summary = json.loads((tmp_path / "out" / "summary.json").read_text())
+    assert summary["undecided"] == 0 and summary["random_sample"]["false_match_rate"]["high"] < 0.2
+
+
+def test_a_check_is_skipped_resumed_and_corrected(seat, project, truth):
+    analyst = seat(project, "lead", clerk=False)
+    window = analyst.window
+    assert window.status.next_step.text() == "Next: check a few pairs"
+    analyst.press("Ctrl+Return", "Return")
+    first = answer(analyst, truth, 4)
+    analyst.press("Z")
+    check = window.screen_named("check")
+    assert check.session.questions[0] == first[-1]
+    analyst.press("Ctrl+Return")
+    assert window.place == "model" and len(window.workspace.analysis.labels) == 3
+    results = analyst.go_to("results")
+    analyst.click(results.outcome.unchecked.button)
+    assert focused(analyst) == "Go on with the check"
+
+    analyst.press("Ctrl+W")
+    analyst.open(project)
+    analyst.press("Ctrl+2", "Return")
+    assert answer(analyst, truth, 1) == first[-1:]
+
+
+def turn_through(analyst, within):
+    """Yields the name of each tab and section as it comes into view, and again with everything unfolded."""
+    analyst.settle()
+    tabs = next(filter(QTabWidget.isVisible, within.findChildren(QTabWidget)), None)
+    sections = within if isinstance(within, Sections) else None
+    if sections:
+        for page in sections.pages:
+            sections.turn_to(page)
+            yield from (f"{sections.choice.currentText()} {name}" for name in turn_through(analyst, page))
+    elif tabs:
+        for at in filter(tabs.isTabVisible, range(tabs.count())):
+            tabs.setCurrentIndex(at)
+            yield from (f"{tabs.tabText(at)} › {name}" for name in turn_through(analyst, tabs.widget(at)))
+    else:
+        yield ""
+        for unfold in filter(Unfold.isVisible, within.findChildren(Unfold)):
+            analyst.click(unfold)
+            yield unfold.text()
+
+
+def out_of_view(window):
+    """What scrolls sideways, a screen that scrolls as a whole, and buttons past the window's edge."""
+    for _ in range(20):  # a change of size climbs one ancestor with each turn of the event loop
+        QApplication.processEvents()
+    for area in filter(QAbstractScrollArea.isVisible, window.findChildren(QAbstractScrollArea)):
+        is_raw = area.wide if isinstance(area, Table) else area.accessibleName() == "The file's first lines"
+        if area.horizontalScrollBar().maximum() and not is_raw:
+            yield f"{area.accessibleName() or type(area).__name__} scrolls sideways"
+    if window.screens.isVisible() and window.screens.currentWidget().verticalScrollBar().maximum():
+        yield "the screen scrolls"
+    for button in filter(QAbstractButton.isVisible, window.findChildren(QAbstractButton)):
+        box = QRect(button.mapTo(window, QPoint()), button.size())
+        scrolls = any(one.isAncestorOf(button) for one in window.findChildren(QAbstractScrollArea))
+        if not window.rect().contains(box) and not scrolls:
+            yield f"{button.text()} is outside"
+
+
+# 1366 x 768 less the desktop's bars, under the application's own zoom and under the system's.
+@pytest.mark.parametrize(("zoom", "size"), [(1.5, (1366, 700)), (1.0, (911, 470))])
+def test_every_screen_is_inside_the_window_at_150_per_cent(open_window, qtbot, project, truth, zoom, size):
+    window = open_window()
+    analyst, problems = Seat(qtbot, window, clerk=False), {}
+
+    def look(name):
+        problems[name] = list(out_of_view(window))
+        assert window.size().toTuple() == size, name
+
+    try:
+        theme.current().apply("light", zoom)
+        window.resize(*size)
+        look("welcome")
+        analyst.open(project)
+        for name in STOPS:
+            for page in turn_through(analyst, analyst.go_to(name)):
+                look(f"{name} › {page}")
+        analyst.click(analyst.go_to("check").outcome.start)
+        look("a question of the check")
+        analyst.press("Ctrl+F")
+        analyst.type(min(truth)[0])
+        analyst.press("Return")
+        look("find")
+    finally:
+        theme.current().apply("light", 1.0)
+    assert len(problems) > 30
+    assert not "\n".join(f"{name}: {found}" for name, found in problems.items() if found)
