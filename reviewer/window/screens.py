@@ -39,6 +39,8 @@ class Screens(QStackedWidget):
         return screen
 
     def turn_to(self, name: ScreenName, request: object) -> None:
+        if self.currentWidget() is not self._areas[name]:
+            self.setFocus()  # or Qt would pass the focus to whatever comes first on the next screen
         self.setCurrentWidget(self._areas[name])
         self._requests[name] = request
         if self._is_ready(name):
@@ -108,9 +110,11 @@ class Screens(QStackedWidget):
         self._workspace.fetch(name, partial(time.sleep, _SECONDS_FOR_A_TURN), lambda _: self.named(name))
 
     def _arrive(self, name: ScreenName) -> None:
-        screen = self._built[name]
-        if screen.isVisible() and not screen.isAncestorOf(self.window().focusWidget()):
+        screen, focused = self._built[name], self.window().focusWidget()
+        if screen.isVisible() and not (focused and focused.isVisible() and screen.isAncestorOf(focused)):
             screen.setFocus()
+            if not ((focused := self.window().focusWidget()) and focused.isVisible()):  # on another tab
+                screen.focusNextChild()
         if (request := self._requests.pop(name, None)) is not None:
             screen.receive(request)
 

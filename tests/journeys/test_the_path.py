@@ -52,8 +52,8 @@ def test_from_welcome_to_a_checked_export_by_keyboard(
     assert window.workspace.analysis.fit.label_count == len(telling) >= FEWEST_QUESTIONS
     assert "a sample of" in window.screen_named("check").outcome.known.text()
     assert focused(analyst) == "Next: the cutoffs"
-    analyst.press("Return", "U", "Shift+Right", "Shift+Right")
-    assert window.place == "model" and step.text().startswith("Next: review")
+    analyst.press("Return", "U", *["Shift+Right"] * 4)
+    assert window.place == "model" and "Next: review" in step.text()
 
     analyst.press("Ctrl+Return")
     while (card := analyst.review.view.card) is not None:
@@ -156,4 +156,5 @@ def test_every_screen_is_inside_the_window_at_150_per_cent(open_window, qtbot, p
     finally:
         theme.current().apply("light", 1.0)
     assert len(problems) > 30
-    assert not "\n".join(f"{name}: {found}" for name, found in problems.items() if found)
+    report = "\n".join(f"{name}: {found}" for name, found in problems.items() if found)
+    assert not report, report

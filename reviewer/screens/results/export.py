@@ -106,9 +106,9 @@ class ExportPage(FindingsPage):
         command(self, "Export", self.export.click, *NEXT_KEYS)
         ticks = self.evidence, self.trial, self.exact_text
         columns = Card("Columns to add", self.columns_a, self.columns_b)
-        self._options = SideColumn(rule, Card("", *ticks), columns)
+        self._options = SideColumn(columns, Card("", *ticks), rule, grow=columns)
         self._options.hide()
-        self.more = Unfold("Rule, columns and options", self._show_options)
+        self.more = Unfold("Columns, options and rule", self._show_options)
         choosing = row(self._extent, self.shown, grow=self._extent)
         preview = Card("", choosing, self.obstacle, self.preview, grow=self.preview)
         main = column(outcome, preview, grow=preview, gap=6)

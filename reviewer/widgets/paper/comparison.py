@@ -68,14 +68,17 @@ class ComparisonPanel(AnalysisScreen):
         self.start = button("Compare", self._compare, "primary")
         self.notice, self.basis = Notice(), Text(look="muted", wrap=True)
         self.table, self.plot = Table("Matching efficacy", fitted=True), Plot("Estimates against truth")
+        self.plot.setMinimumHeight(200)
         self.tails = check_box(
             "Only near the cutoffs", "Show the tail of each distribution: the tenth where cutoffs fall.", True
         )
         self.tails.toggled.connect(self._draw)
         self.save = button("Save figure…", self._save, tip=SAVE_TIP)
 
-        caption = Text("On the thick line, a model's error rates are right.", "muted")
-        self._figure = boxed(column(self.plot, row(caption, STRETCH, self.tails, self.save), grow=self.plot))
+        caption = Text("On the thick line, a model's error rates are right.", "muted", wrap=True)
+        self._figure = boxed(
+            column(self.plot, row(caption, self.tails, self.save, grow=caption), grow=self.plot)
+        )
         results = column(self.basis, self.table, self._figure, STRETCH)
         results.setStretch(2, 100)
         self._pages = QStackedWidget()
@@ -87,12 +90,14 @@ class ComparisonPanel(AnalysisScreen):
         grid = QGridLayout()
         for at, box in enumerate(self.models.values()):
             grid.addWidget(box, *divmod(at, 3))
-        self._others = boxed(row(grid, STRETCH, form((BASE_CAPTION, self.base))))
-        controls = row(self._others, form(("Judge by", self.judge)), self.start, grow=self._others)
+        self._others = boxed(row(grid, STRETCH))
+        self._base = boxed(form((BASE_CAPTION, self.base)))
+        controls = column(self._others, row(self._base, form(("Judge by", self.judge)), STRETCH, self.start))
         self.setLayout(column(Card("", controls, self.notice, self._pages, grow=self._pages)))
 
     def refresh(self) -> None:
-        self._others.setVisible(self.analysis.family.compares_fields)
+        for part in (self._others, self._base):
+            part.setVisible(self.analysis.family.compares_fields)
         if self.comparison is not None and self._compared != self._source():
             self.notice.say("The fit or the labels have changed since this comparison. Compare again.")
 

@@ -53,7 +53,7 @@ def test_three_dropped_files_are_linked_filtered_and_linked_again(seat, two_file
     ]
     assert not analysis.spec.fields[0].a.of_source("c").columns
 
-    weights = analyst.window.screen_named("model").weights
+    weights = analyst.go_to("model").weights
     choose(analyst, weights.between, "b and c")
     assert weights.histogram.histogram.matches.sum() == pytest.approx(200, abs=10)
     assert all({id[0] for id in one.ids} == {"b", "c"} for one in weights.pairs.table.rows)
@@ -130,18 +130,19 @@ def test_find_explains_a_record_and_weighs_any_two(analyst, two_files):
         two_files.b.ids[two_files.pairs.b[link]].as_py(),
     )
     analyst.press("Ctrl+F")
-    finder = analyst.window.finder
 
     def find(text):
-        QTest.keyClicks(finder.query, text)
-        QTest.keyClick(finder.query, Qt.Key.Key_Return)
-        analyst.settle()
+        analyst.type(text)
+        analyst.press("Return")
 
     find(id_a)
+    finder = analyst.window.finder
     assert finder.fate.text().startswith(f"Linked to {id_b}") and finder.detail.waterfall.terms
     analyst.click(finder.hold)
     find(other := next(id for id in two_files.b.ids.to_pylist() if id != id_b))
     assert finder.detail.records.card.ids == (id_a, other) and finder.detail.shown.listed.weight < 0
+    analyst.press("Esc")
+    assert not finder.isVisible() and analyst.window.screens.isVisible()
 
 
 def test_every_link_is_listed_and_those_that_a_cutoff_lost(seat, two_files):
