@@ -21,7 +21,7 @@ from reviewer.screens.register.pair_tests import PairTestMenus
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, button
-from reviewer.widgets.layout import STRETCH, Card, column, row
+from reviewer.widgets.layout import STRETCH, Card, column, row, scrolling
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.pair_detail import PairDetail
 from reviewer.widgets.screen import AnalysisScreen
@@ -98,7 +98,7 @@ class RulesPage(AnalysisScreen):
         page = column(rules, Card("", against))
         page.setStretch(0, 2)
         page.setStretch(1, 3)
-        self.setLayout(page)
+        self.setLayout(column(scrolling(page)))
         for choice in (self.kind, self.test, self.column, *self.fields):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
             choice.chosen.connect(lambda _: self._show_controls())

@@ -25,7 +25,9 @@ class RegisterScreen(AnalysisScreen):
         for page, title in ((self.deliveries, "Deliveries"), (self.rules, "Rules"), (self.people, "People")):
             page.setContentsMargins(0, GAP, 0, 0)
             self.pages.addTab(page, title)
-        self.setLayout(column(self.pages, margin=MARGIN))
+        layout = column(self.pages)
+        layout.setContentsMargins(MARGIN, 2, MARGIN, GAP)
+        self.setLayout(layout)
 
     def receive(self, request: object) -> None:
         """A file that was dropped on the screen."""
