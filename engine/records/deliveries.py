@@ -12,7 +12,6 @@ from engine.records.ids import ROW_PREFIX, has_row_ids, row_ids
 from engine.records.limits import check_size
 from engine.records.sources import in_common_layout, unstacked
 from engine.records.table import NO_ROW, RecordTable
-from engine.records.tracing import Version, trace
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +71,3 @@ def deliver(table: RecordTable, file: RecordTable) -> Delivered:
     return Delivered(
         records, len(table) + np.arange(len(new)), np.sort(was_at[corrected]), int((~differs).sum())
     )
-
-
-def strangers(before: Version, delivered: Delivered) -> int:
-    """The corrected records that are not recognisably those that had their ids."""
-    rows = delivered.corrected
-    return int((trace(before, rows, delivered.records) != rows).sum()) if len(rows) else 0

@@ -1,5 +1,8 @@
 """What records are known by: a column of their file, or else a row number that cannot pass for an id."""
 
+from dataclasses import replace
+
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +21,15 @@ def row_ids(count: int, after: int = 0, prefix: str = ROW_PREFIX) -> pa.ChunkedA
 def has_row_ids(table: RecordTable) -> bool:
     """False also for a table that was saved with bare row numbers, before they had a prefix."""
     return not table.source.id_column and len(table) > 0 and table.ids[0].as_py().startswith(ROW_PREFIX)
+
+
+def with_id(table: RecordTable, column: str) -> RecordTable | None:
+    """The table, known by one of its columns; None unless that gives every record an id of its own."""
+    ids = pc.utf8_trim_whitespace(table.columns[column])
+    if table.columns.num_columns < 2 or pc.any(pc.equal(ids, "")).as_py() or len(pc.unique(ids)) < len(ids):
+        return None
+    source = msgspec.structs.replace(table.source, id_column=column)
+    return replace(table, ids=ids, columns=table.columns.drop_columns(column), source=source)
 
 
 def known_by(table: RecordTable) -> str:

@@ -1,11 +1,12 @@
-"""Which record of an earlier version of the files each present record continues.
+"""Which record of an earlier version of the files each present record continues, where values show it.
 
-`tracing` follows a few labelled records. This takes whole files, by the same test of resemblance, and
-gives each earlier record at most one successor.
+Each earlier record gets at most one successor. Records whose values have changed are left for a model to judge.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -13,13 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Flags, Ints
-from engine.progress import Progress, silent
 from engine.records.sources import source_codes, source_names, unstacked
 from engine.records.table import NO_ROW, RecordTable, name_key
-from engine.records.tracing import Version, trace
-from engine.spec.fields import Field, Kind, Recipe
+from engine.spec.fields import Field, Recipe
 
-_TRACED_AT_ONCE = 5_000
+Rows = tuple[Ints, Ints]  # of an earlier source, and of a present one
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +31,10 @@ class SourceRecords:
     recipes: tuple[tuple[Field, Recipe], ...]  # of the fields that it has
 
     @property
-    def version(self) -> Version:
-        kinds: dict[str, set[Kind]] = {}
-        for field, recipe in self.recipes:
-            for name in self.records.spelling_of(recipe.all_columns):
-                kinds.setdefault(name, set()).add(field.kind)
-        return Version(self.records, kinds) if kinds else Version.of(self.records, (), 0)
+    def compared(self) -> list[str]:
+        """The columns that its fields read; all of them, where no fields were compared."""
+        read = (name for _, recipe in self.recipes for name in self.records.spelling_of(recipe.all_columns))
+        return list(dict.fromkeys(read)) or self.records.columns.column_names
 
 
 def sources_in(a: RecordTable, b: RecordTable, fields: Sequence[Field]) -> list[SourceRecords]:
@@ -61,78 +58,90 @@ def sources_in(a: RecordTable, b: RecordTable, fields: Sequence[Field]) -> list[
     return [first, source(names[1], b, len(a) + np.arange(len(b)), [one.b or one.a for one in fields])]
 
 
+def some_rows(records: RecordTable, rows: Ints) -> RecordTable:
+    return replace(records, ids=records.ids.take(rows), columns=records.columns.take(rows))
+
+
 class Succession:
-    """Hands the present records, each once, to the earlier versions that ask, newest first."""
+    """The successors of one earlier version's records, as they are found."""
 
-    def __init__(self, now: Sequence[SourceRecords], progress: Progress = silent) -> None:
-        self._now, self._progress = now, progress
-        self._unclaimed = np.ones(sum(len(one.places) for one in now), bool)
-        self._untried = self._unclaimed.copy()  # only the last holder of an id can have been corrected
+    def __init__(
+        self, then: Sequence[SourceRecords], sought: Flags, now: Sequence[SourceRecords], unclaimed: Flags
+    ) -> None:
+        """`unclaimed` marks the present records that continue none yet. Other versions may share it."""
+        self._then, self._sought, self._now, self._unclaimed = then, sought.copy(), now, unclaimed
+        self.found = np.full(len(sought), NO_ROW)  # each earlier record's present place
+        self._same_id: Counter[tuple[SourceRecords, SourceRecords]] = Counter()
+        self._other_id: Counter[tuple[SourceRecords, SourceRecords]] = Counter()
 
-    def successors(self, then: Sequence[SourceRecords], places: Ints) -> Ints:
-        """Where the records at these earlier `places` are now, or NO_ROW.
+    def left(self, old: SourceRecords, new: SourceRecords) -> Rows:
+        return np.flatnonzero(self._sought[old.places]), np.flatnonzero(self._unclaimed[new.places])
 
-        A record is the one with its id and its values; failing that one with its values, whatever its id or
-        source; failing that the one with its id, if the values are recognisably the same.
-        """
-        found = np.full(sum(len(one.places) for one in then), NO_ROW)
-        sought = np.zeros(len(found), bool)
-        sought[places] = True
-        for way, (old, new) in product((_unchanged, _moved, _copied, self._corrected), self._pairs(then)):
-            self._progress("Recognising the records", None)
-            rows = np.flatnonzero(sought[old.places]), np.flatnonzero(self._unclaimed[new.places])
-            if all(map(len, rows)):
-                before, after = way(old, new, *rows)
-                found[old.places[before]] = new.places[after]
-                sought[old.places[before]] = self._unclaimed[new.places[after]] = False
-        return found[places]
+    def claim(self, old: SourceRecords, new: SourceRecords, rows: Rows) -> int:
+        before, after = old.places[rows[0]], new.places[rows[1]]
+        free = self._sought[before] & self._unclaimed[after]
+        self.found[before[free]] = after[free]
+        self._sought[before[free]] = self._unclaimed[after[free]] = False
+        return int(free.sum())
 
-    def _pairs(self, then: Sequence[SourceRecords]) -> Iterator[tuple[SourceRecords, SourceRecords]]:
+    def find_copies(self) -> None:
+        """A record is the one with its id and its values, or else one with its values in any source."""
+        ways = (unchanged, self._same_id), (copies, self._other_id)
+        for way, counts in (*ways, (partial(copies, compared_only=True), self._other_id)):
+            found = []
+            for old, new in self._pairs():
+                if all(map(len, rows := self.left(old, new))):
+                    found.append((old, new, way(old, new, *rows)))
+            # The sources with most in common go first, since one record may be in several.
+            for old, new, rows in sorted(found, key=lambda one: -len(one[2][0])):
+                counts[old, new] += self.claim(old, new, rows)
+
+    def counterparts(self) -> Iterator[tuple[SourceRecords, SourceRecords]]:
+        """Each earlier source with the present one that holds most of its records, or else of its columns."""
+
+        def in_common(two: tuple[SourceRecords, SourceRecords]) -> tuple[int, int]:
+            old, new = (set(map(name_key, one.records.columns.column_names)) for one in two)
+            return self._same_id[two] + self._other_id[two], len(old & new)
+
+        taken: set[SourceRecords] = set()
+        for two in sorted(self._pairs(), key=in_common, reverse=True):
+            if taken.isdisjoint(two):
+                taken.update(two)
+                yield two
+
+    def ids_last(self, old: SourceRecords, new: SourceRecords) -> bool:
+        """Whether an id says anything of who a record is: not if it is a row number, or if most have moved."""
+        are_own = all(one.records.source.id_column for one in (old, new))
+        return are_own and self._same_id[old, new] >= self._other_id[old, new]
+
+    def _pairs(self) -> list[tuple[SourceRecords, SourceRecords]]:
         """Sources of one name first, and then those in one place, since a new file may have a new name."""
-        pairs = product(enumerate(then), enumerate(self._now))
+        pairs = product(enumerate(self._then), enumerate(self._now))
         ranked = sorted(pairs, key=lambda two: (two[0][1].name != two[1][1].name, two[0][0] != two[1][0]))
-        return ((old, new) for (_, old), (_, new) in ranked)
-
-    def _corrected(self, old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) -> tuple[Ints, Ints]:
-        rows, free = _by_id(old, new, rows, free[self._untried[new.places[free]]])
-        self._untried[new.places[free]] = False
-        same, version = np.zeros(len(rows), bool), old.version
-        for start in range(0, len(rows), _TRACED_AT_ONCE):
-            self._progress("Recognising the records", start / len(rows))
-            some = slice(start, start + _TRACED_AT_ONCE)
-            then = Version(_part(old.records, rows[some]), version.kinds)
-            own = np.arange(len(then.records))
-            same[some] = trace(then, own, _part(new.records, free[some])) == own
-        return rows[same], free[same]
+        return [(old, new) for (_, old), (_, new) in ranked]
 
 
-def _part(records: RecordTable, rows: Ints) -> RecordTable:
-    return RecordTable(records.name, records.ids.take(rows), records.columns.take(rows), records.source, "")
-
-
-def _by_id(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) -> tuple[Ints, Ints]:
+def same_ids(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) -> Rows:
     ids = new.records.ids.take(free).combine_chunks()
     at = pc.index_in(old.records.ids.take(rows), ids).fill_null(NO_ROW).to_numpy()
     return rows[at != NO_ROW], free[at[at != NO_ROW]]
 
 
-def _alike(old: SourceRecords, new: SourceRecords, every: bool = False) -> tuple[list[str], list[str]]:
-    """The compared columns, or `every` shared one, in each version. None if a compared column has gone."""
+def _alike(old: SourceRecords, new: SourceRecords, compared_only: bool) -> tuple[list[str], list[str]]:
+    """The shared columns as each version spells them. None, if a compared column has gone."""
     spelt = {name_key(name): name for name in new.records.columns.column_names}
-    compared = list(old.version.kinds)
-    if any(name_key(name) not in spelt for name in compared):
+    if any(name_key(name) not in spelt for name in old.compared if old.recipes):
         return [], []
-    names = (
-        [name for name in old.records.columns.column_names if name_key(name) in spelt] if every else compared
-    )
+    own = old.compared if compared_only else old.records.columns.column_names
+    names = [name for name in own if name_key(name) in spelt]
     return names, [spelt[name_key(name)] for name in names]
 
 
-def _unchanged(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) -> tuple[Ints, Ints]:
-    names = _alike(old, new)
+def unchanged(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) -> Rows:
+    names = _alike(old, new, compared_only=True)
     if not names[0]:
         return rows[:0], free[:0]
-    rows, free = _by_id(old, new, rows, free)
+    rows, free = same_ids(old, new, rows, free)
     for before, after in zip(*names, strict=True):
         same: Flags = pc.equal(
             old.records.columns[before].take(rows), new.records.columns[after].take(free)
@@ -141,15 +150,9 @@ def _unchanged(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) -
     return rows, free
 
 
-def _moved(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) -> tuple[Ints, Ints]:
-    return _copied(old, new, rows, free, every=True)
-
-
-def _copied(
-    old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints, every: bool = False
-) -> tuple[Ints, Ints]:
-    """Among several exact copies, the first continues the first, and so on. A blank record is no one's."""
-    names = _alike(old, new, every)
+def copies(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints, compared_only: bool = False) -> Rows:
+    """The rows with the same cells. Of several, the first continues the first; a blank one is no one's."""
+    names = _alike(old, new, compared_only)
     if not names[0]:
         return rows[:0], free[:0]
     cells = [

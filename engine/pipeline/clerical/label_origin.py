@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.errors import PairdeskError
-from engine.pipeline.project.versions import Follower, Tables, key_of
+from engine.pipeline.project.lineage import Lineages, Tables, key_of
 from engine.records.table import NO_ROW
 from engine.store.project import Project, State
 from engine.store.samples import load_rounds
@@ -22,9 +22,9 @@ def version_labelled(project: Project, table: pa.Table) -> State:
     With nothing to go on, it is the present one.
     """
     present = project.state()
-    follower = Follower(project, key_of(present))
-    earlier = [state for key, state in follower.versions.items() if key != follower.present]
-    states = [present, *(state for state in earlier[::-1] if follower.has(key_of(state)))]
+    lineages = Lineages(project)
+    earlier = [state for key, state in lineages.versions.items() if key != key_of(present)]
+    states = [present, *(state for state in earlier[::-1] if lineages.has(key_of(state)))]
     shares = [_agreement(table, project.load_files(one.records_a, one.records_b)) for one in states]
     best = max((share for share in shares if share is not None), default=None)
     if best is not None and best < _LEAST_AGREEMENT:

@@ -16,6 +16,7 @@ from engine.review.ledger import Ledger
 from engine.spec.linkage import Cardinality
 from engine.store.format import migrate
 from engine.store.journal import Damage, JournalReader, Stamp, labels_folder, stamp, write_journal
+from engine.store.lineage import answers_stamp
 from engine.store.project import Project, State
 from engine.store.receipts import Receipt, give_missing_receipts, losses, read_receipts
 
@@ -39,7 +40,7 @@ class _Following:
 
 
 @lru_cache(maxsize=2)  # while linking again, the window still shows the earlier records
-def _following(folder: Path, deduplicating: bool, records: str) -> _Following:
+def _following(folder: Path, deduplicating: bool, *_records_and_answers: object) -> _Following:
     return _Following(folder, deduplicating)
 
 
@@ -57,9 +58,10 @@ def read_journals(
     )
     try:
         with _Following.lock:
-            if not _following(folder.absolute(), deduplicating, follow.present).reader.has_only_grown():
+            key = folder.absolute(), deduplicating, follow.present, answers_stamp(project)
+            if not _following(*key).reader.has_only_grown():
                 _following.cache_clear()
-            following = _following(folder.absolute(), deduplicating, follow.present)
+            following = _following(*key)
             if new := following.reader.read_new():
                 following.ledger = following.ledger.extended(new, follow)
             return following.ledger, list(following.reader.damage)

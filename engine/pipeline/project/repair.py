@@ -9,7 +9,7 @@ from engine.store.migrations import incomplete_parts
 from engine.store.project import Project, writing
 
 _FOLDERS_OF_PARTS = ("state", "runs", "fits", "look-alikes", "models", "exports")  # a part is a folder
-_FOLDERS_OF_FILES = ("records", "samples")
+_FOLDERS_OF_FILES = ("records", "samples", "lineage")
 
 
 def repair(project: Project, progress: Progress = silent) -> tuple[str, ...]:

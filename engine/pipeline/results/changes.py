@@ -13,11 +13,13 @@ from engine.export.differences import ExportDifferences as ExportDifferences
 from engine.export.differences import export_differences as export_differences
 from engine.export.tables import write_table as write_table
 from engine.pipeline.project.analysis import Analysis, load_analysis
+from engine.pipeline.project.changed_records import lineages_of
+from engine.pipeline.project.lineage import key_of
 from engine.pipeline.results.decision import Decision
 from engine.pipeline.results.links import LinkList
 from engine.records.sources import origins
-from engine.records.succession import Succession, sources_in
 from engine.records.table import NO_ROW, RecordTable
+from engine.review.events import records_key
 from engine.store.exports import Files, export_serials, load_export, load_heading
 from engine.store.project import State
 
@@ -48,6 +50,10 @@ class _Links:
     ends: Ints  # (2, links) places among the first file's records and then the second's
     weight: Floats
 
+    @property
+    def key(self) -> str:
+        return records_key(*self.files.names)
+
 
 def past_moments(analysis: Analysis) -> list[PastMoment]:
     """The exports, and then each change of fit or upper cutoff; the newest first."""
@@ -77,10 +83,9 @@ def link_changes(analysis: Analysis, decision: Decision, old: Moment, new: Momen
     Records are followed as entity numbers follow them, so neither a moved row nor a reused id misleads.
     """
     before, after = (_links(analysis, decision, moment) for moment in (old, new))
-    size = _size(after)
-    was, now = _keys(_followed(before, after.files, after.tables), size), _keys(after.ends, size)
+    size, lineages = _size(after), lineages_of(analysis)
+    was, now = _keys(lineages.follow(before.key, after.key, before.ends), size), _keys(after.ends, size)
     parts = (after, ~np.isin(now, was), "gained"), (before, ~np.isin(was, now), "lost")
-    present = Files.of(analysis.state), (analysis.a, analysis.b)
     tables, ends = [], []
     for links, changed, word in parts:
         own = _Links(links.files, links.tables, links.ends[:, changed], links.weight[changed])
@@ -94,7 +99,7 @@ def link_changes(analysis: Analysis, decision: Decision, old: Moment, new: Momen
             "source_b": second["source"],
         }
         tables.append(pa.table(columns))
-        ends.append(_followed(own, *present))
+        ends.append(lineages.follow(own.key, key_of(analysis.state), own.ends))
     a, b = np.sort(np.hstack(ends), axis=0)
     offset = 0 if analysis.deduplicating else len(analysis.a)
     still_a_pair = (a != NO_ROW) & (analysis.deduplicating | ((a < offset) & (b >= offset)))
@@ -130,15 +135,6 @@ def _placed(
 
 def _size(links: _Links) -> int:
     return sum(map(len, links.tables))
-
-
-def _followed(links: _Links, files: Files, tables: tuple[RecordTable, RecordTable]) -> Ints:
-    """The places of the links' records in another version of the files."""
-    if links.files.names == files.names:
-        return links.ends
-    then = sources_in(*links.tables, links.files.fields)
-    every = np.arange(sum(len(source.places) for source in then))
-    return Succession(sources_in(*tables, files.fields)).successors(then, every)[links.ends]
 
 
 def _keys(ends: Ints, size: int) -> Ints:

@@ -14,11 +14,14 @@ from engine.decide.numbering import LEFT, MERGE, NO_NUMBER, SPLIT, Holdings, ren
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis, ledger_of, load_analysis
+from engine.pipeline.project.changed_records import lineages_of
+from engine.pipeline.project.lineage import key_of
 from engine.pipeline.results.decision import Decision, decide_with
 from engine.plural import counted
 from engine.progress import Progress, silent
-from engine.records.succession import SourceRecords, Succession, sources_in
+from engine.records.succession import SourceRecords, sources_in
 from engine.records.table import NO_ROW
+from engine.review.events import records_key
 from engine.review.ids import present_statuses
 from engine.store.exports import (
     ExportHeading,
@@ -233,9 +236,7 @@ def _following(
 def _carry(analysis: Analysis, last: PastExport, into: _Carried, progress: Progress) -> _Carried:
     """Find the last export's records in the present files, and then any that had left and are back."""
     own = np.array([last.number, last.owned, last.since])
-    if last.heading.files.names == Files.of(analysis.state).names:
-        return replace(into, held=own, absent=last.absent, earlier=last.heading.earlier)
-    succession = Succession(present_sources(analysis), progress)
+    lineages, present = lineages_of(analysis, progress), key_of(analysis.state)
     versions: list[tuple[Files, Ints, Ints]] = [(last.heading.files, np.arange(len(last.number)), own)]
     for at, files in enumerate(last.heading.earlier):
         some = last.absent[:, last.absent[0] == at]
@@ -244,13 +245,16 @@ def _carry(analysis: Analysis, last: PastExport, into: _Carried, progress: Progr
     absent, lost = [into.absent], False
     for at, (files, places, held) in enumerate(versions):
         try:
-            then = sources_in(*analysis.project.load_files(*files.names), files.fields)
+            now = lineages.follow(records_key(*files.names), present, places)
         except PairdeskError:  # as after a repair
             lost = True
             continue
-        now = succession.successors(then, places)
         found = now != NO_ROW
-        into.held[:, now[found]], into.returned[now[found]] = held[:, found], at > 0
+        rows = now[found]
+        is_back = into.held[0, rows] == NO_NUMBER  # else a clerk has since said that two records are one
+        into.held[0, rows[is_back]], into.returned[rows] = held[0, found][is_back], is_back & (at > 0)
+        owning = is_back | (held[1, found] != NO_NUMBER)
+        into.held[1:, rows[owning]] = held[1:, found][:, owning]
         if not found.all():
             absent.append(np.vstack([np.full(len(places), len(earlier)), places, held])[:, ~found])
             earlier.append(files)

@@ -1,0 +1,119 @@
+"""What linking again keeps of the deliveries, which the files that are given may lack in whole or in part."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.pipeline.project.lineage import Lineages, Tables, key_for, key_of
+from engine.plural import counted
+from engine.records.deliveries import deliver, laid_out_as
+from engine.records.succession import SourceRecords, copies, same_ids, some_rows, sources_in, unchanged
+from engine.records.table import RecordTable, name_key
+from engine.store.project import Project, State
+
+
+@dataclass(frozen=True, eq=False)
+class KeptDeliveries:
+    a: RecordTable
+    b: RecordTable | None
+    kept: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()
+
+
+def keep_deliveries(project: Project, state: State, a: RecordTable, b: RecordTable | None) -> KeptDeliveries:
+    """A file that deliveries were added to stands for its records as they are now.
+
+    In any other file, a record that is still as it was before a delivery corrected it gets that correction.
+    """
+    lineages = Lineages(project)
+    steps = [
+        (before, after)
+        for before, after in pairwise(lineages.history)
+        if len(after.deliveries) > len(before.deliveries) and all(map(lineages.has, map(key_of, (before, after))))
+    ]
+    if not steps or key_for(a, b) == key_of(state) or not lineages.has(key_of(state)):
+        return KeptDeliveries(a, b)
+
+    def tables(one: State, mapped: bool = True) -> Tables:
+        return project.load_files(one.records_a, one.records_b, mapped)
+
+    present = tables(state, mapped=False)
+    parents = {
+        new.fingerprint: old
+        for step in steps
+        for old, new in zip(*map(tables, step), strict=True)
+        if old.fingerprint != new.fingerprint
+    }
+    given, added, corrected = [a] if b is None else [a, b], 0, 0
+    for (side, table), now in product(enumerate(given), dict.fromkeys(present)):
+        if (first := _before_deliveries(now, parents)) is not now and _is_same_file(table, first):
+            given[side], added = now, added + 1
+    for side, table in enumerate(given):
+        for before, _ in (step for step in steps if step[1].deliveries[-1].corrected and table not in present):
+            given[side], count = _corrected(given[side], _sources(tables(before)), _sources(present))
+            corrected += count
+    missing = sum(_delivered_and_missing(present, parents, _sources((given[0], given[-1]))))
+    kept = [f"Kept the delivered records of {counted(added, 'file')}."] * bool(added)
+    kept += [f"Kept {counted(corrected, 'delivered correction')} that the files lack."] * bool(corrected)
+    lost = (
+        f"These files replace the project's records, and lack {counted(missing, 'delivered record')}, or hold "
+        "other values. Add those again, or go back to the earlier fit in the Model screen's history."
+    )
+    return KeptDeliveries(given[0], None if b is None else given[1], tuple(kept), (lost,) * bool(missing))
+
+
+def _sources(tables: Tables) -> list[SourceRecords]:
+    return sources_in(*tables, ())
+
+
+def _before_deliveries(table: RecordTable, parents: dict[str, RecordTable]) -> RecordTable:
+    while table.fingerprint in parents:
+        table = parents[table.fingerprint]
+    return table
+
+
+def _is_same_file(one: RecordTable, other: RecordTable) -> bool:
+    if one.stacked:
+        return one.stacked == other.stacked
+    return (one.fingerprint, one.source) == (other.fingerprint, other.source)
+
+
+def _corrected(
+    table: RecordTable, before: list[SourceRecords], present: list[SourceRecords]
+) -> tuple[RecordTable, int]:
+    """The table, with the `present` values of the records that it has as they were `before` a delivery."""
+    count = 0
+    for given, old, now in product(_sources((table, table)), before, present):
+        columns = [set(map(name_key, one.records.columns.column_names)) for one in (given, old, now)]
+        if not (columns[0] == columns[1] == columns[2] and given.records.source.id_column):
+            continue
+        if len(before) > 1 and (old.records.name != now.records.name and old.name != now.name):
+            continue
+        stale = unchanged(old, given, _every(old), _every(given))[0]
+        rows = np.setdiff1d(same_ids(old, now, stale, _every(now))[1], unchanged(old, now, stale, _every(now))[1])
+        if len(rows):
+            content = hashlib.sha256(repr(some_rows(now.records, rows).columns.to_pydict()).encode())
+            file = replace(some_rows(now.records, rows), fingerprint=content.hexdigest())
+            delivered = deliver(table, laid_out_as(table, file, given.name))
+            table, count = delivered.records, count + len(delivered.corrected)
+    return table, count
+
+
+def _delivered_and_missing(
+    present: Tables, parents: dict[str, RecordTable], given: list[SourceRecords]
+) -> Iterator[int]:
+    """For each source, the records that deliveries added or corrected, and that no given file has as they are."""
+    for table in dict.fromkeys(present):
+        if (first := _before_deliveries(table, parents)) is table:
+            continue
+        for old, now in zip(_sources((first, first)), _sources((table, table)), strict=True):
+            rows = np.setdiff1d(_every(now), unchanged(old, now, _every(old), _every(now))[1])
+            yield len(rows) - max(len(copies(now, one, rows, _every(one))[0]) for one in given) if len(rows) else 0
+
+
+def _every(source: SourceRecords) -> Ints:
+    return np.arange(len(source.places))
