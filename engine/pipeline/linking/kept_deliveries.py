@@ -8,10 +8,10 @@ from itertools import pairwise, product
 import numpy as np
 
 from engine.arrays import Ints
-from engine.pipeline.project.lineage import Lineages, Tables, key_for, key_of
+from engine.pipeline.project.lineage import Lineages, Tables, key_for, key_of, places_of
 from engine.plural import counted
 from engine.records.deliveries import deliver, laid_out_as
-from engine.records.succession import SourceRecords, copies, same_ids, some_rows, sources_in, unchanged
+from engine.records.succession import Rows, SourceRecords, copies, same_ids, some_rows, sources_in, unchanged
 from engine.records.table import RecordTable, name_key
 from engine.store.project import Project, State
 
@@ -52,10 +52,15 @@ def keep_deliveries(project: Project, state: State, a: RecordTable, b: RecordTab
     for (side, table), now in product(enumerate(given), dict.fromkeys(present)):
         if (first := _before_deliveries(now, parents)) is not now and _is_same_file(table, first):
             given[side], added = now, added + 1
-    for side, table in enumerate(given):
-        for before, _ in (step for step in steps if step[1].deliveries[-1].corrected and table not in present):
-            given[side], count = _corrected(given[side], _sources(tables(before)), _sources(present))
-            corrected += count
+    for before, after in steps:
+        if after.deliveries[-1].corrected:
+            for old, new in zip(_sources(tables(before)), _sources(tables(after)), strict=True):
+                rows = np.setdiff1d(_every(old), unchanged(old, new, _every(old), _every(new))[0])
+                places = lineages.follow(key_of(after), key_of(state), new.places[rows])
+                for side, now in product(range(len(given)), _sources(present) if len(rows) else ()):
+                    at = places_of(places, now.places)
+                    given[side], count = _corrected(given[side], old, now, (rows[at >= 0], at[at >= 0]))
+                    corrected += count
     missing = sum(_delivered_and_missing(present, parents, _sources((given[0], given[-1]))))
     kept = [f"Kept the delivered records of {counted(added, 'file')}."] * bool(added)
     kept += [f"Kept {counted(corrected, 'delivered correction')} that the files lack."] * bool(corrected)
@@ -82,24 +87,18 @@ def _is_same_file(one: RecordTable, other: RecordTable) -> bool:
     return (one.fingerprint, one.source) == (other.fingerprint, other.source)
 
 
-def _corrected(
-    table: RecordTable, before: list[SourceRecords], present: list[SourceRecords]
-) -> tuple[RecordTable, int]:
-    """The table, with the `present` values of the records that it has as they were `before` a delivery."""
+def _corrected(table: RecordTable, old: SourceRecords, now: SourceRecords, rows: Rows) -> tuple[RecordTable, int]:
+    """The table, in which those of these records that are still as they were in `old` are as they are `now`."""
     count = 0
-    for given, old, now in product(_sources((table, table)), before, present):
-        columns = [set(map(name_key, one.records.columns.column_names)) for one in (given, old, now)]
-        if not (columns[0] == columns[1] == columns[2] and given.records.source.id_column):
-            continue
-        if len(before) > 1 and (old.records.name != now.records.name and old.name != now.name):
-            continue
-        stale = unchanged(old, given, _every(old), _every(given))[0]
-        rows = np.setdiff1d(same_ids(old, now, stale, _every(now))[1], unchanged(old, now, stale, _every(now))[1])
-        if len(rows):
-            content = hashlib.sha256(repr(some_rows(now.records, rows).columns.to_pydict()).encode())
-            file = replace(some_rows(now.records, rows), fingerprint=content.hexdigest())
-            delivered = deliver(table, laid_out_as(table, file, given.name))
-            table, count = delivered.records, count + len(delivered.corrected)
+    for given in _sources((table, table)) if len(rows[0]) else ():
+        if set(map(name_key, given.compared)) <= set(map(name_key, now.compared)):
+            stale = unchanged(old, given, rows[0], _every(given))[1]
+            if len(own := same_ids(given, now, stale, rows[1])[1]):
+                file = some_rows(now.records, own)
+                content = hashlib.sha256(repr(file.columns.to_pydict()).encode()).hexdigest()
+                delivered = deliver(table, laid_out_as(table, replace(file, fingerprint=content), given.name))
+                if len(delivered.corrected):
+                    table, count = delivered.records, count + len(delivered.corrected)
     return table, count
 
 
