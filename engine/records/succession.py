@@ -150,7 +150,9 @@ def unchanged(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) ->
     return rows, free
 
 
-def copies(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints, compared_only: bool = False) -> Rows:
+def copies(
+    old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints, compared_only: bool = False
+) -> Rows:
     """The rows with the same cells. Of several, the first continues the first; a blank one is no one's."""
     names = _alike(old, new, compared_only)
     if not names[0]:

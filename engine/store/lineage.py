@@ -7,7 +7,14 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Ints
-from engine.store.files import content_name, load_arrays, opened_arrays, read_file, save_arrays, write_atomically
+from engine.store.files import (
+    content_name,
+    load_arrays,
+    opened_arrays,
+    read_file,
+    save_arrays,
+    write_atomically,
+)
 from engine.store.project import Project, reading, writing
 
 

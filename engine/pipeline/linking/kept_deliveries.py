@@ -33,7 +33,8 @@ def keep_deliveries(project: Project, state: State, a: RecordTable, b: RecordTab
     steps = [
         (before, after)
         for before, after in pairwise(lineages.history)
-        if len(after.deliveries) > len(before.deliveries) and all(map(lineages.has, map(key_of, (before, after))))
+        if len(after.deliveries) > len(before.deliveries)
+        and all(map(lineages.has, map(key_of, (before, after))))
     ]
     if not steps or key_for(a, b) == key_of(state) or not lineages.has(key_of(state)):
         return KeptDeliveries(a, b)
@@ -87,7 +88,9 @@ def _is_same_file(one: RecordTable, other: RecordTable) -> bool:
     return (one.fingerprint, one.source) == (other.fingerprint, other.source)
 
 
-def _corrected(table: RecordTable, old: SourceRecords, now: SourceRecords, rows: Rows) -> tuple[RecordTable, int]:
+def _corrected(
+    table: RecordTable, old: SourceRecords, now: SourceRecords, rows: Rows
+) -> tuple[RecordTable, int]:
     """The table, in which those of these records that are still as they were in `old` are as they are `now`."""
     count = 0
     for given in _sources((table, table)) if len(rows[0]) else ():
@@ -111,7 +114,11 @@ def _delivered_and_missing(
             continue
         for old, now in zip(_sources((first, first)), _sources((table, table)), strict=True):
             rows = np.setdiff1d(_every(now), unchanged(old, now, _every(old), _every(now))[1])
-            yield len(rows) - max(len(copies(now, one, rows, _every(one))[0]) for one in given) if len(rows) else 0
+            yield (
+                len(rows) - max(len(copies(now, one, rows, _every(one))[0]) for one in given)
+                if len(rows)
+                else 0
+            )
 
 
 def _every(source: SourceRecords) -> Ints:

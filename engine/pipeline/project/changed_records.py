@@ -46,13 +46,17 @@ def changed_records(analysis: Analysis) -> list[ChangedRecord]:
     now, then = _records((analysis.a, analysis.b), places), {}
     for key in filter(lineages.has, reversed(lineages.versions)) if len(origins) else ():
         if len(found := np.flatnonzero((places := places_of(earlier, lineages.of(key).origin)) != NO_ROW)):
-            then = dict(zip(found.tolist(), _records(lineages.tables(key), places[found]), strict=True)) | then
+            then = (
+                dict(zip(found.tolist(), _records(lineages.tables(key), places[found]), strict=True)) | then
+            )
     listed = []
     for at, (_, _, before) in then.items():
         (source, id, cells), was = now[at], {name_key(name): cell for name, cell in before.items()}
         both = tuple((name, was.get(name_key(name), ""), cell) for name, cell in cells.items())
         answer = lineages.answers.get(origin := int(origins[at]))
-        listed.append(ChangedRecord(source, id, both, origin, int(earlier[at]), answer.is_same if answer else None))
+        listed.append(
+            ChangedRecord(source, id, both, origin, int(earlier[at]), answer.is_same if answer else None)
+        )
     return sorted(listed, key=lambda one: (one.is_same is not None, one.source, len(one.id), one.id))
 
 
@@ -62,7 +66,9 @@ def _records(tables: Tables, places: Ints) -> list[tuple[str, str, dict[str, str
     for source in sources_in(*tables, ()):
         rows = np.flatnonzero(np.isin(source.places, places))
         own = source.records.ids.take(rows).to_pylist(), source.records.columns.take(rows).to_pylist()
-        found |= {place: (source.name, *one) for place, *one in zip(source.places[rows].tolist(), *own, strict=True)}
+        found |= {
+            place: (source.name, *one) for place, *one in zip(source.places[rows].tolist(), *own, strict=True)
+        }
     return [found[place] for place in places.tolist()]
 
 
@@ -77,7 +83,10 @@ def changed_named(listed: Iterable[ChangedRecord], name: str) -> ChangedRecord:
 
 
 def answer_changes(
-    analysis: Analysis, answers: Iterable[tuple[ChangedRecord, bool]], reviewer: str, progress: Progress = silent
+    analysis: Analysis,
+    answers: Iterable[tuple[ChangedRecord, bool]],
+    reviewer: str,
+    progress: Progress = silent,
 ) -> Analysis:
     """Say of each record whether it is the same person's. If so, it has its labels and its number back."""
     by = signed(reviewer_name(reviewer))

@@ -55,7 +55,9 @@ def judge(
     differs = (levels != BLANK) & (levels != [field.exact for field in pairs.fields])
     changes = differs[:, [field.role == "person" for field in state.spec.fields]].sum(axis=1)
     # Another sex with another name is what a twin has, and a file may hold too few twins to teach that.
-    like_a_twin = differs[:, [field.traits.topic == "sex" for field in state.spec.fields]].any(1) & (changes > 1)
+    like_a_twin = differs[:, [field.traits.topic == "sex" for field in state.spec.fields]].any(1) & (
+        changes > 1
+    )
     log_odds = weight - (0 if ids_last else np.log(max(map(len, left))))
     same = (log_odds > _SURE) & ((changes == 0) | (weight + fit.prior_log_odds > _SURE)) & ~like_a_twin
     best = _best_partners(pairs.a, pairs.b, weight, log_odds > (-_SURE if ids_last else 0))

@@ -39,7 +39,9 @@ class Follower:
 
     def __call__(self, events: Sequence[Event]) -> dict[str, Event | Loss]:
         earlier = [event for event in events if event.records != self.present]
-        if not earlier or (self.lineages.versions.keys() <= {self.present} and not any(e.records for e in earlier)):
+        if not earlier or (
+            self.lineages.versions.keys() <= {self.present} and not any(e.records for e in earlier)
+        ):
             return {}
         by_origin: dict[frozenset[str], list[Event]] = defaultdict(list)
         for event in filter(pairs_in, earlier):

@@ -35,7 +35,9 @@ def _says_id(name: str) -> bool:
 
 
 def _is_personal(name: str) -> bool:
-    return is_national_number(name) or not {"phone", "postcode", "house-number", "flat"}.isdisjoint(hints_of(name))
+    return is_national_number(name) or not {"phone", "postcode", "house-number", "flat"}.isdisjoint(
+        hints_of(name)
+    )
 
 
 def _signs(table: RecordTable, name: str) -> tuple[bool, ...]:

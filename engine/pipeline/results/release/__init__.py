@@ -1,0 +1,1 @@
+"""A release for a researcher: one row a person, under a study number, with no identifier."""
