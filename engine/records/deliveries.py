@@ -39,8 +39,11 @@ def laid_out_as(table: RecordTable, file: RecordTable, source: str) -> RecordTab
 
 
 def _numbered_after(table: RecordTable, file: RecordTable) -> RecordTable:
-    numbers = row_ids(len(file), len(table), ROW_PREFIX * has_row_ids(table))
-    return replace(file, ids=(file.ids if table.source.id_column else numbers).cast(table.ids.type))
+    ids = file.ids
+    if not table.source.id_column:
+        last = int(table.ids[-1].as_py().removeprefix(ROW_PREFIX))  # more than the count, after an erasure
+        ids = row_ids(len(file), last, ROW_PREFIX * has_row_ids(table))
+    return replace(file, ids=ids.cast(table.ids.type))
 
 
 def deliver(table: RecordTable, file: RecordTable) -> Delivered:

@@ -120,6 +120,11 @@ def load_run(project: Project, run: str, scores: Scores, sources: Sources | None
         return ImportedScores(*shape, parts["a"], parts["b"], scores.terms[IMPORTED_TERM])
 
 
+def load_levels(project: Project, run: str) -> tuple[FieldLevels, ...]:
+    """A run's fields, without its pairs. Imported scores have none."""
+    return load_manifest(project.folder / "runs" / run, _RunManifest).fields
+
+
 def save_look_alikes(project: Project, found: LookAlikes) -> str:
     arrays = {"a": found.a, "b": found.b, "design_weight": found.design_weight}
     return save_part(

@@ -1,26 +1,27 @@
 """What linking again keeps of the analyst's work, and what it says of the rest."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from engine.compare.rule_book import RuleBook
 from engine.errors import PairdeskError
+from engine.pipeline.linking.kept_deliveries import keep_deliveries
+from engine.pipeline.linking.record_ids import with_earlier_ids
+from engine.pipeline.linking.sources import Files
 from engine.pipeline.project.labels import read_ledger
+from engine.pipeline.project.lineage import key_for, key_of
 from engine.pipeline.project.repair import repair
-from engine.pipeline.project.versions import key_of
 from engine.plural import counted
 from engine.progress import Progress, silent
-from engine.records.table import NO_ROW, RecordTable, name_key
+from engine.records.table import RecordTable, name_key
 from engine.review.acceptance import band_tests
-from engine.review.events import records_key
 from engine.spec.edits import with_fields
 from engine.spec.fields import Field
 from engine.spec.linkage import SPEC_VERSION, Spec, check_spec, read_spec
 from engine.spec.model import COMPARED_MODELS
-from engine.store.project import Project, State, records_name
+from engine.store.project import Project, State
 
 
 @dataclass
@@ -111,40 +112,15 @@ class Keeping:
             self.kept.append(f"Kept {counted(count, 'rule')}.")
         return replace(spec, rules=tuple(rules))
 
-    def with_deliveries(
-        self, a: RecordTable, b: RecordTable | None
-    ) -> tuple[RecordTable, RecordTable | None]:
-        """The files that the deliveries were added to stand for the project's records as they are now."""
-        if (earlier := self.earlier) is None or not earlier.deliveries:
+    def with_deliveries(self, a: RecordTable, b: RecordTable | None, spec: Spec) -> Files:
+        """The files, known by the ids that they had, and with what was delivered that they lack."""
+        if self.earlier is None:
             return a, b
-        key, count = _key(a, b), counted(len(earlier.deliveries), "delivery", "deliveries")
-        first = self.project.state_at(earlier.deliveries[0].revision_before)
-        if key == key_of(earlier):
-            return a, b
-        if key == key_of(first) and all(
-            self.project.records_path(one).exists() for one in key_of(earlier).split()
-        ):
-            self.kept.append(f"Kept the records of {count}.")
-            a, second = self.project.load_files(earlier.records_a, earlier.records_b)
-            return a, None if b is None else second
-        if self._hold_every_delivered_id(first, (a, b or a)):
-            return a, b
-        self.lost.append(
-            f"These files replace the project's records, with those of {count}. Add again any that the files "
-            "do not hold, or go back to the earlier fit in the Model screen's history."
-        )
-        return a, b
-
-    def _hold_every_delivered_id(self, first: State, tables: tuple[RecordTable, RecordTable]) -> bool:
-        assert self.earlier is not None
-        with suppress(PairdeskError):  # lost in a repair
-            before, now = (
-                self.project.load_files(one.records_a, one.records_b) for one in (first, self.earlier)
-            )
-            delivered = [new.ids[len(old) :] for old, new in zip(before, now, strict=True)]
-            found = (table.rows_of(ids) != NO_ROW for table, ids in zip(tables, delivered, strict=True))
-            return any(map(len, delivered)) and all(one.all() for one in found)
-        return False
+        files = with_earlier_ids((a, b), spec, self.project, self.earlier)
+        found = keep_deliveries(self.project, self.earlier, *files)
+        self.kept += found.kept
+        self.lost += found.lost
+        return found.a, found.b
 
     def state(self, new: State, a: RecordTable, b: RecordTable | None) -> State:
         """`new`, with the cutoffs and deliveries that still apply, and with what was said of them."""
@@ -152,7 +128,7 @@ class Keeping:
             unedited = [
                 part for part in earlier.proposed if getattr(earlier.spec, part) == getattr(new.spec, part)
             ]
-            deliveries = earlier.deliveries if _key(a, b) == key_of(earlier) else ()
+            deliveries = earlier.deliveries if key_for(a, b) == key_of(earlier) else ()
             new = replace(
                 self._with_cutoffs(new, earlier),
                 proposed=tuple(sorted({*new.proposed, *unedited})),
@@ -180,10 +156,6 @@ class Keeping:
                 "other pairs now have those weights, so sample again."
             )
         return replace(new, cutoffs=earlier.cutoffs, cutoffs_chosen=True)
-
-
-def _key(a: RecordTable, b: RecordTable | None) -> str:
-    return records_key(records_name(a), None if b is None else records_name(b))
 
 
 def _holds(table: RecordTable, columns: Sequence[str]) -> bool:

@@ -8,6 +8,7 @@ from engine.pipeline.linking.stages.audit import Evidence, audit, gather_evidenc
 from engine.pipeline.linking.stages.block import block
 from engine.pipeline.linking.stages.compare import Compared, compare
 from engine.pipeline.linking.stages.fit import fit
+from engine.pipeline.linking.stages.identify import identify
 from engine.pipeline.linking.stages.read import read
 from engine.pipeline.linking.stages.save import save
 from engine.pipeline.linking.stages.score import score
@@ -30,6 +31,7 @@ def run(plan: Plan, progress: Progress = silent) -> Analysis:
 def _stages(plan: Plan, workers: Workers) -> Analysis:
     files = read(plan, workers)
     setup = set_up(plan, files, workers)
+    setup = identify(plan, setup, workers)
     if plan.imported is None:
         standard = standardise(plan, setup, workers)
         setup = block(setup, standard, workers)

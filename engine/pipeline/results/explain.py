@@ -17,6 +17,7 @@ from engine.pipeline.project.queue import clusters_now, presenter_of
 from engine.pipeline.results.listing import ListedPair, list_rows, weight_steps
 from engine.plural import counted
 from engine.progress import Progress, silent
+from engine.records.ids import about_row_ids
 from engine.records.sources import own_ids, source_codes, source_names
 from engine.review.cards import PairCard
 from engine.review.layout import SIDES, Side
@@ -87,7 +88,9 @@ def records_named(analysis: Analysis, name: str) -> list[Record]:
     source, _, id = name.partition(":")
     if found := list(with_id(name)) or [one for one in with_id(id) if one.source == source]:
         return found
-    raise PairdeskError(f'No record has the id "{name}".')
+    raise PairdeskError(
+        f'No record has the id "{name}".{about_row_ids(analysis.a) or about_row_ids(analysis.b)}'
+    )
 
 
 def pair_named(analysis: Analysis, first: str, second: str) -> tuple[Record, Record]:
