@@ -66,8 +66,8 @@ def keep_deliveries(project: Project, state: State, a: RecordTable, b: RecordTab
     kept = [f"Kept the delivered records of {counted(added, 'file')}."] * bool(added)
     kept += [f"Kept {counted(corrected, 'delivered correction')} that the files lack."] * bool(corrected)
     lost = (
-        f"These files replace the project's records, and lack {counted(missing, 'delivered record')}, or hold "
-        "other values. Add those again, or go back to the earlier fit in the Model screen's history."
+        f"These files replace the project's records, and lack {counted(missing, 'delivered record')}, or "
+        "hold other values. Add those again, or go back to the earlier fit in the Model screen's history."
     )
     return KeptDeliveries(given[0], None if b is None else given[1], tuple(kept), (lost,) * bool(missing))
 
@@ -91,7 +91,7 @@ def _is_same_file(one: RecordTable, other: RecordTable) -> bool:
 def _corrected(
     table: RecordTable, old: SourceRecords, now: SourceRecords, rows: Rows
 ) -> tuple[RecordTable, int]:
-    """The table, in which those of these records that are still as they were in `old` are as they are `now`."""
+    """The table, with the values of `now` in those of these records that it has as they were in `old`."""
     count = 0
     for given in _sources((table, table)) if len(rows[0]) else ():
         if set(map(name_key, given.compared)) <= set(map(name_key, now.compared)):
@@ -108,7 +108,7 @@ def _corrected(
 def _delivered_and_missing(
     present: Tables, parents: dict[str, RecordTable], given: list[SourceRecords]
 ) -> Iterator[int]:
-    """For each source, the records that deliveries added or corrected, and that no given file has as they are."""
+    """For each source, how many delivered or corrected records no given file has as they are."""
     for table in dict.fromkeys(present):
         if (first := _before_deliveries(table, parents)) is table:
             continue

@@ -1,7 +1,7 @@
 """Which record of each version of a project's files is which record of another.
 
-Each version is traced once, when it is first linked, and every record gets an origin that it then keeps. Labels,
-person numbers, study numbers and erasure all follow records by it.
+Each version is traced once, when it is first linked, and every record gets an origin that it then keeps.
+Labels, person numbers, study numbers and erasure all follow records by it.
 """
 
 from collections.abc import Sequence
