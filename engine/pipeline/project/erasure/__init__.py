@@ -1,0 +1,1 @@
+"""Taking records out of everything that a project holds."""
