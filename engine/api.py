@@ -34,12 +34,17 @@ from engine.pipeline.linking.rules import edited_rules, effects_of_rules, set_ru
 from engine.pipeline.linking.run import run
 from engine.pipeline.linking.setup import set_up_notes
 from engine.pipeline.project.analysis import Analysis, open_analysis
+from engine.pipeline.project.changed_records import answer_changes, changed_records, named_answers
+from engine.pipeline.results import erase as erasing
 from engine.pipeline.results.changes import export_differences
 from engine.pipeline.results.decision import decide
 from engine.pipeline.results.explain import explain_pair, explain_record, pair_named, records_named
 from engine.pipeline.results.export import check_evidence, people_tables, result_tables
 from engine.pipeline.results.numbers import give_numbers, note_published, number_people
 from engine.pipeline.results.people import people_table, people_warnings, set_people_rules
+from engine.pipeline.results.release import study_numbers
+from engine.pipeline.results.release.columns import columns_named, source_columns
+from engine.pipeline.results.release.release import ReleaseOptions, make_release
 from engine.pipeline.results.summary import summarise
 from engine.pipeline.results.to_database import write_links
 from engine.simulation import census as simulator
@@ -67,6 +72,15 @@ class Results:
     entity_changes: pd.DataFrame | None = (
         None  # merges and splits since the last results; None the first time
     )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Release:
+    """What `pairdesk export --release` writes and says."""
+
+    table: pd.DataFrame
+    linkages: pd.DataFrame | None  # the rows again for each plausible `linkage`, if any were asked for
+    remarks: list[str]
 
 
 def link(
@@ -302,6 +316,65 @@ def results(
     )
 
 
+def release(
+    project: Location,
+    *,
+    study: str,
+    source: str | None = None,
+    columns: Sequence[str] = (),
+    month: Sequence[str] = (),
+    year: Sequence[str] = (),
+    insist: Sequence[str] = (),
+    linkages: int = 0,
+    rule: RuleName = "cutoffs",
+) -> Release:
+    """One row for each person of a source, under the study's own number, with the columns that are named.
+
+    Those in `month` and `year` are dates to cut short; those in `insist` are released though they identify.
+    """
+    check_choice("rule", rule, RULE_NAMES)
+    analysis = open_analysis(Path(project))
+    chosen = columns_named(source_columns(analysis), *map(_listed, (columns, month, year, insist)))
+    made = make_release(analysis, ReleaseOptions(study, source, chosen, operator.index(linkages), Rule(rule)))
+    drawn = None if made.linkages is None else made.linkages.to_pandas()
+    return Release(table=made.table.to_pandas(), linkages=drawn, remarks=made.remarks)
+
+
+def crosswalk(project: Location, *, study: str) -> pd.DataFrame:
+    """The study_number, id and source of each record that has been released to the study."""
+    return study_numbers.crosswalk(open_analysis(Path(project)), study).to_pandas()
+
+
+def erase(
+    project: Location, ids: Sequence[str], *, analyst: str, person: bool = False, dry_run: bool = False
+) -> pd.DataFrame:
+    """Take records out of the project and its history, for good; give them. With `person`, all of theirs.
+
+    A `dry_run` only gives them. A warning says what cannot be reached.
+    """
+    analysis = open_analysis(Path(project))
+    plan = erasing.plan_erasure(analysis, list(map(str, _listed(ids))), person)
+    if not dry_run:
+        erasing.erase(analysis, plan, analyst)
+    _warn([f"Erasure cannot reach {'; '.join(plan.out_of_reach)}."])
+    return pd.DataFrame(
+        [(one.source, one.id, one.is_present) for one in plan.records], columns=["source", "id", "in_files"]
+    )
+
+
+def changed(
+    project: Location, *, same: Sequence[str] = (), different: Sequence[str] = (), reviewer: str = ""
+) -> pd.DataFrame:
+    """The records that may no longer be the same person's, after any answers that are given about them."""
+    analysis = open_analysis(Path(project))
+    if len(same) or len(different):
+        analysis = answer_changes(
+            analysis, named_answers(analysis, _listed(same), _listed(different)), reviewer
+        )
+    rows = [(one.source, one.id, one.answer, one.changes) for one in changed_records(analysis)]
+    return pd.DataFrame(rows, columns=["source", "id", "answer", "changes"])
+
+
 def simulate(*, records: int, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Two census-like tables of simulated people, and their true matches (id_a, id_b)."""
     made = simulator.simulate(records, seed)
@@ -355,7 +428,13 @@ def _reading_notes(analysis: Analysis) -> Iterator[str]:
     for table in dict.fromkeys((analysis.a, analysis.b)):
         yield from (f"{table.name}: {note}" for note in table.notes)
         if table.source.id_column is None:
-            yield f"{table.name} has no id column, so its ids are row numbers from 1, not a frame's index."
+            yield f"{table.name} has no id column, so its ids are row numbers from 1: row-1, row-2 and so on."
+        elif not table.stacked and table.source.id_column not in (
+            "id",
+            analysis.spec.a.id_column,
+            analysis.spec.b.id_column,
+        ):
+            yield f'The records of {table.name} are known by "{table.source.id_column}".'
 
 
 def _warn(messages: Iterable[str]) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from engine.cli import privacy
 from engine.cli.common import FormatOption, Overwrite, ProjectFolder, progress_bar
 from engine.decide.rules import RULE_NAMES, RULE_PARAMETERS, Rule, RuleName
 from engine.errors import PairdeskError
@@ -90,6 +91,31 @@ def export(
     trial: Annotated[
         bool, typer.Option("--trial", help="Give out no new person number, and keep no record.")
     ] = False,
+    release: Annotated[
+        bool,
+        typer.Option(
+            "--release", help="Write one file for a researcher: a row a person, under a study number."
+        ),
+    ] = False,
+    study: Annotated[
+        str | None, typer.Option(metavar="NAME", help="release: whose numbers it has (the file's name).")
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="release: whose people are the rows (the first file's)."),
+    ] = None,
+    columns: Annotated[list[str] | None, _column("--column", "release: a column, or SOURCE:COLUMN.")] = None,
+    month: Annotated[list[str] | None, _column("--month", "release: dates, cut to the month.")] = None,
+    year: Annotated[list[str] | None, _column("--year", "release: dates, cut to the year.")] = None,
+    insist: Annotated[
+        list[str] | None, _column("--insist", "release: a column, though it identifies people.")
+    ] = None,
+    linkages: Annotated[
+        int, typer.Option(metavar="N", min=0, help="release: add a file of so many plausible linkages.")
+    ] = 0,
+    crosswalk: Annotated[
+        bool, typer.Option("--crosswalk", help="release: write the ids behind a study's numbers instead.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Write the links, the people and a summary.
@@ -102,6 +128,7 @@ def export(
     \b
     Example:
       pairdesk export census --out results --false-match-rate 0.01 --report --group-a sex
+      pairdesk export census --release --study hearts --out hearts.csv --column sex --year born
     """
     chosen = _rule(
         rule,
@@ -117,6 +144,21 @@ def export(
         k=k,
         threshold=threshold,
     )
+    if release:
+        if out is None or any(
+            (to, evidence, report, groups_a, groups_b, title, author, date, purpose, links_only, trial)
+        ):
+            raise PairdeskError("A release is one file: give --out FILE, and no option of the other files.")
+        wrote = privacy.release(
+            folder, out if out.suffix else out.with_suffix(f".{table_format}"), rule=chosen, study=study,
+            source=source, of_files=None if all_columns else (columns_a or (), columns_b or ()),
+            named={"whole": columns or (), "month": month or (), "year": year or (), "insist": insist or ()},
+            linkages=linkages, crosswalk=crosswalk, exact_text=exact_text, overwrite=overwrite,
+        )  # fmt: skip
+        print(*wrote, sep="\n")
+        return
+    if any((study, source, columns, month, year, insist, linkages, crosswalk)):
+        raise PairdeskError("The options whose help starts with release go with --release.")
     if out is None and to is None:
         raise PairdeskError("Say where the results go: --out FOLDER, --to URL#TABLE, or both.")
     table = None if to is None else database_table(to)

@@ -84,6 +84,7 @@ def link(
     Example:
       pairdesk link a.csv b.csv --id id --project census
     """
+    from engine.pipeline.linking.files import known_by
     from engine.pipeline.linking.request import LinkRequest, plan_request
     from engine.pipeline.linking.run import run
     from engine.pipeline.linking.saved_model import model_origin
@@ -97,7 +98,11 @@ def link(
     with progress_bar() as progress:
         analysis = run(plan_request(request, progress), progress)
     for table in dict.fromkeys((analysis.a, analysis.b)):
-        print(f"{table.name}: {counted(len(table), 'record')}", *table.notes, sep="\n  ")
+        print(
+            f"{table.name}: {counted(len(table), 'record')}, known by {known_by(table)}",
+            *table.notes,
+            sep="\n  ",
+        )
     notes = set_up_notes(analysis.a, None if analysis.deduplicating else analysis.b, analysis.spec.fields)
     print(f"Fields: {', '.join(field.name for field in analysis.spec.fields)}", *notes, sep="\n  ")
     compared = counted(analysis.comparisons.counts.sum(), "pair")

@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from engine.cli import export, import_pairs, labels, linking, paper, population, register, simulate, team
+from engine.cli import (
+    export,
+    import_pairs,
+    labels,
+    linking,
+    paper,
+    population,
+    privacy,
+    register,
+    simulate,
+    team,
+)
 from engine.errors import PairdeskError
 from engine.streams import write_utf_8
 
@@ -17,7 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # a pretty traceback would print field values
 )
-for module in (linking, labels, export, register, population, paper, import_pairs, simulate, team):
+for module in (linking, labels, export, register, privacy, population, paper, import_pairs, simulate, team):
     app.add_typer(module.commands)
 
 

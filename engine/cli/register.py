@@ -226,6 +226,33 @@ def diff(
     print(found.sentence, *(f"Warning: {one}" for one in found.warnings), sep="\n")
 
 
+@commands.command()
+def changed(
+    folder: ProjectFolder,
+    same: Annotated[
+        list[str] | None, _repeated("ID", "It is still the same person; or 'all' that wait.")
+    ] = None,
+    different: Annotated[list[str] | None, _repeated("ID", "It is now someone else.")] = None,
+    reviewer: Annotated[str, typer.Option(metavar="NAME", help="Who says so.")] = "",
+) -> None:
+    """Say whether much-changed records are the same people.
+
+    The model was in doubt about these. One that is the same person gets its labels and its number back.
+
+    \b
+    Example:
+      pairdesk changed census --same A0000017 --reviewer Ada
+    """
+    from engine.pipeline.project.changed_records import answer_changes, changed_records, named_answers
+
+    analysis = opened(folder)
+    if same or different:
+        analysis = answer_changes(analysis, named_answers(analysis, same or (), different or ()), reviewer)
+    for one in (listed := changed_records(analysis)):
+        print(f"{one.source}:{one.id}", one.answer, one.changes, sep="\t")
+    print(f"Changed records that wait for an answer: {sum(one.is_same is None for one in listed):,}.")
+
+
 @commands.command("set-aside")
 def set_aside(
     folder: ProjectFolder,

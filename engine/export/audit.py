@@ -12,6 +12,7 @@ from engine.review.acceptance import BandTest
 from engine.review.events import Batch, IdPair, Label, Note, Reveal, Undo
 from engine.review.ledger import Ledger, in_time_order
 from engine.spec.rules import rule_name
+from engine.store.erasures import Erasure
 from engine.store.project import State
 
 _LABEL_COLUMNS = ("decided_by", "reviewers", "decided_at", "fit", "superseded", "notes")
@@ -130,8 +131,8 @@ def _by_reviewers(ledger: Ledger, pair: IdPair, by_label: bool) -> dict[str, str
     }
 
 
-def events_table(ledger: Ledger) -> pa.Table:
-    """Every verdict, note and reveal on any pair, linked or not."""
+def events_table(ledger: Ledger, erasures: Iterable[Erasure] = ()) -> pa.Table:
+    """Every verdict, note and reveal on any pair, linked or not, and every erasure."""
     numbers = {batch.id: str(batch.number) for batch in ledger.every(Batch)}
     ended_by = {id: label for label in ledger.live(Label) for id in label.supersedes}
     ends: dict[str, Label | Undo] = {
@@ -185,6 +186,16 @@ def events_table(ledger: Ledger) -> pa.Table:
                 "ended_by": f"{end.reviewer} at {end.time}" if end else "",
             }
         )
+    rows += [
+        {
+            "event": "erasure",
+            "value": counted(one.records, "record"),
+            "reviewer": one.analyst,
+            "time": one.time,
+            "event_id": one.id,
+        }
+        for one in erasures
+    ]
     return pa.table(
         {name: pa.array([row.get(name, "") for row in rows], pa.string()) for name in _EVENT_COLUMNS}
     )

@@ -1,6 +1,6 @@
 """Which record of an earlier version of the files each present record continues, where values show it.
 
-Each earlier record gets at most one successor. Records whose values have changed are left for a model to judge.
+Each earlier record gets at most one successor. Those that have changed are left for a model to judge.
 """
 
 from collections import Counter
@@ -110,7 +110,7 @@ class Succession:
                 yield two
 
     def ids_last(self, old: SourceRecords, new: SourceRecords) -> bool:
-        """Whether an id says anything of who a record is: not if it is a row number, or if most have moved."""
+        """Whether an id says anything of who a record is: not if it is a row number, or most have moved."""
         are_own = all(one.records.source.id_column for one in (old, new))
         return are_own and self._same_id[old, new] >= self._other_id[old, new]
 

@@ -98,7 +98,10 @@ def mend_from_backup(path: Path, folder: Path, progress: Progress = silent) -> l
         states = [name for name in names if name.startswith("state/") and name.endswith("/state.json")]
         sound = [name for name in states if (folder / name).exists() and not is_damaged(folder / name)]
         if any((saved / name).read_bytes() != (folder / name).read_bytes() for name in sound):
-            raise PairdeskError(f"{path.name} is a backup of another project. Restore it to a new folder.")
+            raise PairdeskError(
+                f"{path.name} is a backup of another project, or of this one before an erasure. Restore it "
+                "to a new folder."
+            )
         mended = []
         for at, name in enumerate(sorted(names, key=lambda name: name != MARKER)):
             progress("Mending the project", at / len(names))

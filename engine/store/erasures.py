@@ -55,7 +55,10 @@ def id_digests(salt: str, ids: Iterable[str]) -> list[str]:
 def load_erasures(folder: Path) -> list[Erasure]:
     """Oldest first."""
     try:
-        return [msgspec.json.decode(read_file(one), type=Erasure) for one in sorted(folder.glob("erasures/[0-9]*"))]
+        return [
+            msgspec.json.decode(read_file(one), type=Erasure)
+            for one in sorted(folder.glob("erasures/[0-9]*"))
+        ]
     except (OSError, msgspec.DecodeError) as error:
         raise PairdeskError(f"Part of the project is missing or damaged: {folder / 'erasures'}.") from error
 

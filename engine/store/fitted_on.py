@@ -1,5 +1,6 @@
 """What a model keeps of the records that it was fitted on, so that it can score others without them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,10 +37,13 @@ class FittedOn:
 
 
 def save_fitted_on(project: Project, fitted: FittedOn) -> str:
-    arrays: dict[str, NDArray[Any]] = {}
-    for at, counts in enumerate(fitted.frequencies):
-        arrays |= _arrays(f"{at}-", counts)
-    return save_part(project.folder / "models", fitted.origin, arrays, "")
+    return save_part(project.folder / "models", fitted.origin, counts_arrays(fitted.frequencies), "")
+
+
+def counts_arrays(frequencies: Sequence[ValueCounts]) -> dict[str, NDArray[Any]]:
+    return {
+        name: array for at, one in enumerate(frequencies) for name, array in _arrays(f"{at}-", one).items()
+    }
 
 
 def load_origin(project: Project, name: str) -> Origin:

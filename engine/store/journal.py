@@ -4,7 +4,7 @@ import os
 import re
 import secrets
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -84,6 +84,20 @@ def decode(data: bytes, file: str, first_line: int = 1) -> tuple[list[Event], li
             elif number != last:
                 damage.append(Damage(file, number))
     return events, list(dict.fromkeys(damage))
+
+
+def rewritten(data: bytes, event: Callable[[Event], Event], text: Callable[[str], str]) -> bytes:
+    """A journal with its events and its damaged lines made shorter, and padded so that no line moves."""
+
+    def line(old: bytes) -> bytes:
+        events, _ = decode(old + b"\n", "")
+        if len(events) != 1:
+            return text(old.decode(errors="surrogateescape")).encode(errors="surrogateescape").ljust(len(old))
+        if (new := event(events[0])) == events[0]:
+            return old
+        return _lines([msgspec.json.encode(new).ljust(len(old) - _BODY_AT - 1)])[:-1]
+
+    return b"\n".join(map(line, data.split(b"\n")))
 
 
 def append(path: Path, events: Iterable[Event]) -> None:

@@ -15,6 +15,7 @@ from engine.records.ids import has_row_ids
 from engine.records.table import RecordTable, StackedFile
 from engine.spec.files import Source
 from engine.spec.linkage import Spec, read_spec, spec_to_toml
+from engine.store.erasures import load_erasures, swap_if_ready
 from engine.store.files import (
     UNFINISHED_PREFIX,
     cause_in_words,
@@ -104,6 +105,7 @@ class Project:
             format_of(self.folder)
 
     def _revisions(self) -> list[int]:
+        swap_if_ready(self.folder)
         return sorted(int(path.name) for path in self.folder.glob("state/[0-9]*") if path.name.isdigit())
 
     def revision(self) -> int:
@@ -135,8 +137,7 @@ class Project:
         with writing(self.folder):
             migrate(self.folder)
             try:
-                with publishing(self.folder / "state" / f"{saved.revision:06}") as folder:
-                    (folder / "state.json").write_bytes(msgspec.json.encode(saved))
+                self.save_state(saved)
             except FileExistsError as error:
                 raise StaleState(
                     "Someone else has changed this project's cutoffs, fit or set-up, so your change was "
@@ -146,6 +147,10 @@ class Project:
             self._copy_spec(state.spec, self.state_at(state.revision).spec if state.revision else None)
         return saved
 
+    def save_state(self, state: State) -> None:
+        with publishing(self.folder / "state" / f"{state.revision:06}") as folder:
+            (folder / "state.json").write_bytes(msgspec.json.encode(state))
+
     @property
     def spec_path(self) -> Path:
         return self.folder / "spec.toml"
@@ -153,11 +158,11 @@ class Project:
     def _copy_spec(self, spec: Spec, earlier: Spec | None) -> None:
         if spec == earlier:
             return
-        if self.spec_path.exists() and not any(map(self._spec_file_says, filter(None, (spec, earlier)))):
+        if self.spec_path.exists() and not any(map(self.spec_file_says, filter(None, (spec, earlier)))):
             write_atomically(self.folder / "spec-as-edited.toml", self.spec_path.read_bytes())
         write_atomically(self.spec_path, spec_to_toml(spec))
 
-    def _spec_file_says(self, spec: Spec) -> bool:
+    def spec_file_says(self, spec: Spec) -> bool:
         try:
             return read_spec(self.spec_path) == spec
         except PairdeskError:
@@ -170,6 +175,11 @@ class Project:
         """Save as an Arrow file whose first column is the id, and give its name."""
         header, name = _header(records), records_name(records)
         if not self.records_path(name).exists():
+            if any(name in one.renamed for one in load_erasures(self.folder)):
+                raise StaleState(
+                    f"Records of {records.name} have been erased from this project. Open it again, or take "
+                    "them out of the file."
+                )
             table = records.columns.add_column(0, "", records.ids)
             table = table.replace_schema_metadata({"pairdesk": header})
             with (

@@ -16,6 +16,7 @@ from engine.model.fit import Fit, Scores
 from engine.model.imported.family import IMPORTED_TERM
 from engine.records.households import Households, Membership
 from engine.records.source_pairs import Sources
+from engine.store.erasures import load_erasures
 from engine.store.files import content_name, load_arrays, publishing, save_arrays
 from engine.store.migrations import decode_fit
 from engine.store.project import LARGEST_IN_MEMORY, Project, reading, writing
@@ -43,16 +44,23 @@ class _LookAlikesManifest(msgspec.Struct):
 
 def save_part(parent: Path, manifest: msgspec.Struct, arrays: Mapping[str, NDArray[Any]], owner: str) -> str:
     encoded = msgspec.json.encode(manifest)
+    # An erasure changes parts and keeps their names, so what is saved after it must get others.
+    owner += "".join(one.id for one in load_erasures(parent.parent))
     name = content_name(owner.encode(), encoded, *(np.ascontiguousarray(x).data for x in arrays.values()))
     if not (parent / name).exists():
-        with writing(parent.parent), suppress(FileExistsError), publishing(parent / name) as folder:
-            if sum(array.nbytes for array in arrays.values()) > LARGEST_IN_MEMORY:
-                for at, array in enumerate(arrays.values()):
-                    np.save(folder / f"{at}.npy", array, allow_pickle=False)
-                arrays = {_APART: np.array(list(arrays))}
-            save_arrays(folder / "arrays.npz", arrays)
-            (folder / "manifest.json").write_bytes(encoded)
+        with writing(parent.parent), suppress(FileExistsError):
+            publish_part(parent / name, encoded, arrays)
     return name
+
+
+def publish_part(place: Path, manifest: bytes, arrays: Mapping[str, NDArray[Any]]) -> None:
+    with publishing(place) as folder:
+        if sum(array.nbytes for array in arrays.values()) > LARGEST_IN_MEMORY:
+            for at, array in enumerate(arrays.values()):
+                np.save(folder / f"{at}.npy", array, allow_pickle=False)
+            arrays = {_APART: np.array(list(arrays))}
+        save_arrays(folder / "arrays.npz", arrays)
+        (folder / "manifest.json").write_bytes(manifest)
 
 
 def load_saved_part(folder: Path) -> dict[str, NDArray[Any]]:

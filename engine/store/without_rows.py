@@ -55,7 +55,9 @@ def pairs_without(arrays: Arrays, staying: Staying) -> tuple[Arrays, Flags]:
         elif name not in ("a", "b", *_OF_NO_RECORD):
             raise NotImplementedError(f"Erasure must be told what the array {name} holds.")
     if "counts" in arrays:
-        fewer["counts"] = arrays["counts"] - np.bincount(arrays["pattern"][~stays], minlength=len(arrays["counts"]))
+        fewer["counts"] = arrays["counts"] - np.bincount(
+            arrays["pattern"][~stays], minlength=len(arrays["counts"])
+        )
     return fewer, stays
 
 
@@ -89,5 +91,7 @@ def export_without(export: PastExport, versions: Mapping[tuple[str, str | None],
         held = {name: getattr(export, name)[own.places] for name in ("number", "owned", "since")}
         export = replace(export, **held, a=a, b=b, weight=export.weight[links])
     earlier = tuple(map(renamed, heading.earlier))
-    heading = msgspec.structs.replace(heading, files=renamed(heading.files), earlier=earlier, links=len(export.a))
+    heading = msgspec.structs.replace(
+        heading, files=renamed(heading.files), earlier=earlier, links=len(export.a)
+    )
     return replace(export, heading=heading)

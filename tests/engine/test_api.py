@@ -33,6 +33,11 @@ SIGNATURES = {
     "import_labels": "(project, labels, *, reviewer)",
     "refit": "(project, *, label_weight=None)",
     "results": "(project, *, rule='cutoffs', false_match_rate=None, evidence=False, trial=False)",
+    "release": "(project, *, study, source=None, columns=(), month=(), year=(), insist=(), linkages=0, "
+    "rule='cutoffs')",
+    "crosswalk": "(project, *, study)",
+    "erase": "(project, ids, *, analyst, person=False, dry_run=False)",
+    "changed": "(project, *, same=(), different=(), reviewer='')",
     "simulate": "(*, records, seed=0)",
 }
 PAIR_COLUMNS = ["id_a", "id_b", "weight", "probability", "decided_by"]
@@ -62,7 +67,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def test_names_and_signatures_never_change():
-    assert set(engine.__all__) == {*SIGNATURES, "Results", "PairdeskError"} == set(dir(engine))
+    assert set(engine.__all__) == {*SIGNATURES, "Release", "Results", "PairdeskError"} == set(dir(engine))
     for name, pinned in SIGNATURES.items():
         parameters = inspect.signature(getattr(engine, name)).parameters.values()
         assert str(inspect.Signature([one.replace(annotation=one.empty) for one in parameters])) == pinned

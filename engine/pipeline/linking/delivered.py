@@ -16,14 +16,16 @@ from engine.pipeline.linking.saved_model import (
 )
 from engine.pipeline.linking.sources import Files
 from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.changed_records import lineages_of
+from engine.pipeline.project.erasure.returns import about_erased_ids
+from engine.pipeline.project.lineage import key_for, key_of
 from engine.plural import counted
 from engine.progress import Progress
 from engine.records.clean.standardise import standard_values
-from engine.records.deliveries import Delivered, deliver, laid_out_as, strangers
+from engine.records.deliveries import Delivered, deliver, laid_out_as
 from engine.records.read.files import for_another_file, read_records
 from engine.records.sources import source_names
 from engine.records.table import RecordTable
-from engine.records.tracing import Version
 from engine.spec.origins import Origin
 from engine.store.delivery import Delivery
 
@@ -66,9 +68,11 @@ def read_delivery(
     laid_out = laid_out_as(table, file, source_names(before.a, before.b)[at])
     _check_values(before, laid_out, side)
     delivered = deliver(table, laid_out)
-    warnings = _about_corrections(before, side, delivered, file.name)
     a, b = (delivered.records if one is table else one for one in (before.a, before.b))
     files = a, None if before.deduplicating else b
+    warnings = _about_corrections(before, files, side, delivered, file.name)
+    others = [name for own, name in enumerate(source_names(before.a, before.b)) if own != at]
+    warnings += about_erased_ids(before.project, file, others)
     return DeliveredFile(
         file, at, side, files, delivered.new, delivered.corrected, delivered.unchanged, warnings
     )
@@ -147,10 +151,16 @@ def _check_values(analysis: Analysis, file: RecordTable, side: int) -> None:
         standard_values(file, (side and field.b) or field.a, field.kind)
 
 
-def _about_corrections(analysis: Analysis, side: int, delivered: Delivered, file: str) -> tuple[str, ...]:
+def _about_corrections(
+    analysis: Analysis, files: Files, side: int, delivered: Delivered, file: str
+) -> tuple[str, ...]:
     if not len(delivered.rows):
         raise PairdeskError(f"Every record of {file} is in the project already, just as it is there.")
-    count = strangers(Version.of((analysis.a, analysis.b)[side], analysis.spec.fields, side), delivered)
+    key, lineages = key_for(*files), lineages_of(analysis)
+    lineages.in_hand[key] = files[0], files[1] or files[0]
+    lineage = lineages.of(key) if key in lineages.versions else lineages.trace(key, analysis.spec.fields)
+    before = lineages.of(key_of(analysis.state)).origin[delivered.corrected + side * len(analysis.a)]
+    count = np.count_nonzero(lineage.origin[delivered.corrected + side * len(files[0])] != before)
     if count > _FEW_STRANGERS and 2 * count > len(delivered.corrected) + delivered.unchanged:
         raise PairdeskError(
             f"{count:,} ids of {file} are in the project already, for other people. A known id corrects its "

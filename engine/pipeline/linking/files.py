@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from engine.records.ids import known_by as known_by
 from engine.records.propose.preview import ColumnProfile as ColumnProfile
 from engine.records.propose.preview import first_lines as first_lines
 from engine.records.propose.preview import parse_layout as parse_layout

@@ -10,6 +10,7 @@ from engine.errors import PairdeskError
 from engine.pipeline.linking.kept_deliveries import keep_deliveries
 from engine.pipeline.linking.record_ids import with_earlier_ids
 from engine.pipeline.linking.sources import Files
+from engine.pipeline.project.erasure.returns import as_erased
 from engine.pipeline.project.labels import read_ledger
 from engine.pipeline.project.lineage import key_for, key_of
 from engine.pipeline.project.repair import repair
@@ -116,8 +117,11 @@ class Keeping:
         """The files, known by the ids that they had, and with what was delivered that they lack."""
         if self.earlier is None:
             return a, b
-        files = with_earlier_ids((a, b), spec, self.project, self.earlier)
-        found = keep_deliveries(self.project, self.earlier, *files)
+        given = with_earlier_ids((a, b), spec, self.project, self.earlier)
+        a, b = as_erased(self.project, given[0]), given[1] and as_erased(self.project, given[1])
+        if (a, b) != given:
+            self.kept.append("Left out the records that were erased.")
+        found = keep_deliveries(self.project, self.earlier, a, b)
         self.kept += found.kept
         self.lost += found.lost
         return found.a, found.b

@@ -24,7 +24,9 @@ from engine.decide.rule_effects import rule_warnings
 from engine.model.families import family_of
 from engine.model.family import ModelFamily
 from engine.model.fit import Fit, Scores
+from engine.pipeline.project.erasure.remake import finish_erasure
 from engine.pipeline.project.labels import labels_stamp, lost_labels, read_ledger, settled_labels
+from engine.pipeline.project.lineage import Lineages, key_for
 from engine.pipeline.project.rounds import present_rounds
 from engine.pipeline.project.rule_books import rule_book
 from engine.pipeline.project.set_aside import Strays, count_strays
@@ -147,7 +149,9 @@ def read_answers(
     ledger, confirmed = read_ledger(project.folder, pairs.deduplicating, (a, b)), drawn.copy()
     verdicts = map(ledger.labels, pair_ids(a, b, labels.a[drawn], labels.b[drawn]))
     confirmed[drawn] = [len(some) > 1 or any(one.ruling for one in some) for some in verdicts]
-    return Answers(labels, drawn, confirmed, stamp, count_strays(ledger), lost_labels(project.folder))
+    key = key_for(a, None if pairs.deduplicating else b)
+    losses = lost_labels(project.folder) + Lineages(project, {key: (a, b)}).warnings(key)
+    return Answers(labels, drawn, confirmed, stamp, count_strays(ledger), losses)
 
 
 def _design_weights(
@@ -185,7 +189,7 @@ def assemble(
 
 
 def open_analysis(folder: Path, progress: Progress = silent) -> Analysis:
-    project = Project(folder)
+    finish_erasure(project := Project(folder), progress)
     return load_analysis(project, project.state(), progress)
 
 

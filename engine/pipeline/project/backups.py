@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from engine.errors import PairdeskError
+from engine.pipeline.project.erasure.remake import finish_erasure
 from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.store.backup import mend_from_backup, restore_backup, write_backup
@@ -11,6 +12,7 @@ from engine.store.project import Project
 
 
 def back_up(folder: Path, path: Path, progress: Progress = silent) -> str:
+    finish_erasure(Project(folder), progress)
     Project(folder).state()
     return f"Backed up {counted(write_backup(folder, path, progress), 'file')} to {path}."
 

@@ -30,6 +30,10 @@ class ChangedRecord:
     is_same: bool | None  # the answer, if there is one
 
     @property
+    def answer(self) -> str:
+        return {None: "in doubt", True: "the same person", False: "someone else"}[self.is_same]
+
+    @property
     def changes(self) -> str:
         return "; ".join(f"{name}: {was} → {now}" for name, was, now in self.cells if was != now)
 
@@ -72,14 +76,22 @@ def _records(tables: Tables, places: Ints) -> list[tuple[str, str, dict[str, str
     return [found[place] for place in places.tolist()]
 
 
-def changed_named(listed: Iterable[ChangedRecord], name: str) -> ChangedRecord:
-    """By its id, or by SOURCE:ID."""
-    found = [one for one in listed if name in (one.id, f"{one.source}:{one.id}")]
-    if len(found) > 1:
-        raise PairdeskError("Several sources have that id. Write it as SOURCE:ID.")
-    if not found:
-        raise PairdeskError(f'"{name}" is not among the changed records.')
-    return found[0]
+def named_answers(
+    analysis: Analysis, same: Iterable[str], different: Iterable[str]
+) -> list[tuple[ChangedRecord, bool]]:
+    """Each record is named by its id, or by SOURCE:ID. "all" stands for the others that have no answer."""
+    listed, answers = changed_records(analysis), dict[ChangedRecord, bool]()
+    given = [(name, True) for name in same] + [(name, False) for name in different]
+    for name, is_same in sorted(given, key=lambda one: one[0] != "all"):
+        found = [one for one in listed if name in (one.id, f"{one.source}:{one.id}")]
+        if name == "all":
+            found = [one for one in listed if one.is_same is None]
+        elif not found:
+            raise PairdeskError(f'"{name}" is not among the changed records.')
+        elif len({one.source for one in found}) > 1:
+            raise PairdeskError("Several sources have that id. Write it as SOURCE:ID.")
+        answers |= dict.fromkeys(found, is_same)
+    return list(answers.items())
 
 
 def answer_changes(

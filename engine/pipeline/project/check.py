@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import load_analysis
+from engine.pipeline.project.erasure.remake import finish_erasure
 from engine.pipeline.project.labels import lost_labels, read_ledger
 from engine.pipeline.project.set_aside import count_strays
 from engine.progress import Progress, silent
@@ -17,6 +18,7 @@ from engine.records.table import RecordTable
 from engine.review.events import Assignment, Label, Undo
 from engine.review.ids import present_statuses
 from engine.review.ledger import UNRESOLVED, Ledger
+from engine.store.erasures import load_erasures
 from engine.store.exports import lost_exports
 from engine.store.integrity import faults, is_set_aside, project_files
 from engine.store.journal import JournalReader, labels_folder
@@ -24,7 +26,7 @@ from engine.store.project import Project, State, reading
 from engine.store.receipts import mended_path
 from engine.store.runs import load_fit
 from engine.store.spool import spool_folder, spooled
-from engine.store.team import load_docket, load_settings
+from engine.store.team import load_docket, load_settings, queue_path
 
 T = TypeVar("T")
 
@@ -45,6 +47,7 @@ class Checkup:
 
 def check_project(folder: Path, progress: Progress = silent) -> Checkup:
     project, checkup = Project(folder), Checkup()
+    finish_erasure(project, progress)
     state = project.state()
     with reading(folder):
         found = faults(project_files(folder), progress)
@@ -61,8 +64,9 @@ def check_project(folder: Path, progress: Progress = silent) -> Checkup:
         if fit == state.fit or not is_set_aside(folder, Path("fits", fit)):
             checkup.attempt(partial(load_fit, project, fit))
     checkup.attempt(lambda: load_settings(folder))
-    docket = checkup.attempt(lambda: load_docket(project))
-    if docket is not None and docket.heading.revision != state.revision:
+    was_erased = not queue_path(folder).exists() and bool(checkup.attempt(lambda: load_erasures(folder)))
+    docket = None if was_erased else checkup.attempt(lambda: load_docket(project))
+    if was_erased or (docket is not None and docket.heading.revision != state.revision):
         checkup.remarks.append("The clerks' queue is out of date. Opening the Review screen renews it.")
     named = " ".join(checkup.problems)
     checkup.problems += [

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
+from engine.pipeline.project.erasure.returns import without_erased
 from engine.pipeline.project.versions import Follower, Tables, key_of
 from engine.records.table import RecordTable
 from engine.review.events import Event, Label, Verdict, given_on, reviewer_name, signed
@@ -96,6 +97,7 @@ def write_events(folder: Path, events: Sequence[Event]) -> None:
     """Write events as they are, such as those that were first written elsewhere."""
     if not events:
         return
+    events = without_erased(Project(folder), events)
     try:
         migrate(folder)
         Receipt(write_journal(labels_folder(folder), events[0].reviewer, list(events))).add(len(events))

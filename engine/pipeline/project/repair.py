@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from engine.errors import PairdeskError
+from engine.pipeline.project.erasure.remake import finish_erasure
 from engine.progress import Progress, silent
 from engine.store.integrity import DAMAGED, faults, project_files, set_aside
 from engine.store.migrations import incomplete_parts
@@ -17,6 +18,7 @@ def repair(project: Project, progress: Progress = silent) -> tuple[str, ...]:
     folder = project.folder
     if not project.exists():
         return ()
+    finish_erasure(project, progress)
     with writing(folder):
         found = faults(project_files(folder, _FOLDERS_OF_PARTS + _FOLDERS_OF_FILES), progress)
         parts = sorted(

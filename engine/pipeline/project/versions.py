@@ -17,6 +17,7 @@ from engine.pipeline.project.lineage import key_of as key_of
 from engine.records.table import NO_ROW
 from engine.review.events import Event, IdPair
 from engine.review.following import Loss, Place, pairs_in, restated
+from engine.store.erasures import Erasure, load_erasures, renamed_key
 from engine.store.migrations import UnnamedRecords
 from engine.store.project import Project
 
@@ -55,8 +56,12 @@ class Follower:
     def origins(self, event: Event) -> frozenset[str]:
         """The version that the event was given on; several, where it names none and that leaves a doubt."""
         if event.records:
-            return frozenset([event.records])
+            return frozenset([renamed_key(self.erasures, event.records)])
         return frozenset(map(key_of, self.unnamed.of_event(getattr(event, "fit", ""), event.time)))
+
+    @cached_property
+    def erasures(self) -> list[Erasure]:
+        return load_erasures(self.project.folder)
 
     @cached_property
     def unnamed(self) -> UnnamedRecords:

@@ -11,6 +11,7 @@ from engine.progress import Progress, silent
 from engine.review.acceptance import band_tests
 from engine.review.events import Note
 from engine.review.ids import pair_keys
+from engine.store.erasures import load_erasures
 
 AUDIT_TABLES = ("audit_links", "audit_events", "audit_bands")
 
@@ -34,7 +35,7 @@ def export_audit(
         links_table(links, (analysis.a.ids, analysis.b.ids), ledger, analysis.state, bands, labelled.tolist())
     ]
     progress("Gathering the audit trail", None)
-    tables += [events_table(ledger), bands_table(bands)]
+    tables += [events_table(ledger, load_erasures(analysis.project.folder)), bands_table(bands)]
     files = list(zip(tables, audit_paths(folder, kind), strict=True))
     for table, path in files:
         check_rows(len(table), kind, path.name)

@@ -11,20 +11,22 @@ from engine.decide.rules import Rule
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis, ledger_of, load_analysis, open_analysis
 from engine.pipeline.project.changed_records import lineages_of
+from engine.pipeline.project.erasure.remake import finish_erasure
 from engine.pipeline.project.erasure.traces import Traces
 from engine.pipeline.project.lineage import Lineages, key_of
+from engine.pipeline.project.queue import publish_queue
 from engine.pipeline.results.decision import decide_with
-from engine.pipeline.results.numbers import entities_of
+from engine.pipeline.results.numbers import entities_of, give_numbers, number_people
 from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.records.ids import about_row_ids
-from engine.pipeline.project.erasure.remake import finish_erasure
-from engine.pipeline.project.queue import publish_queue
+from engine.records.sources import source_names
 from engine.records.succession import sources_in
 from engine.review.events import Label, Note, reviewer_name, signed
 from engine.store.erasures import Wanted, one_at_a_time, strangers_in, wanted_path
 from engine.store.exports import export_serials, load_heading
 from engine.store.files import write_atomically
+from engine.store.migrations import last_with_unsaved_numbers
 from engine.store.project import writing
 from engine.store.studies import study_names
 
@@ -41,7 +43,9 @@ class Going:
     is_present: bool  # else it has left the files, and only earlier states hold it
 
     def __str__(self) -> str:
-        return f"{self.id} of {self.source}{'' if self.is_present else ' (no longer in the files)'}: {self.text}"
+        return (
+            f"{self.id} of {self.source}{'' if self.is_present else ' (no longer in the files)'}: {self.text}"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +65,12 @@ def plan_erasure(
         raise PairdeskError("Give the id of at least one record to erase.")
     lineages = lineages_of(analysis, progress)
     keys = list(dict.fromkeys([key_of(analysis.state), *filter(lineages.has, reversed(lineages.versions))]))
-    named = _with_forerunners(lineages, keys, {origin for name in names for origin in _named(lineages, keys, name)})
-    people = _with_forerunners(lineages, keys, named | _same_people(analysis, lineages, keys, named, progress))
+    named = _with_forerunners(
+        lineages, keys, {origin for name in names for origin in _named(lineages, keys, name)}
+    )
+    people = _with_forerunners(
+        lineages, keys, named | _same_people(analysis, lineages, keys, named, progress)
+    )
     going = people if whole_people else named
     traces = Traces(lineages, going)
     if any(goes.all() for goes in traces.sightings[keys[0]].goes):
@@ -82,6 +90,10 @@ def plan_erasure(
 def erase(analysis: Analysis, plan: ErasurePlan, analyst: str, progress: Progress = silent) -> Analysis:
     """From the moment that the wish is saved, any opening of the project carries it out."""
     by, folder = signed(reviewer_name(analyst)), analysis.project.folder
+    if not export_serials(analysis.project) and last_with_unsaved_numbers(analysis.project.history()):
+        give_numbers(
+            analysis, number_people(analysis, decide_with(analysis, Rule(), None))
+        )  # before they shift
     with writing(folder), one_at_a_time(folder):
         if wanted_path(folder).exists():
             raise PairdeskError("Another erasure was interrupted. Open the project again to finish it first.")
@@ -95,6 +107,7 @@ def erase(analysis: Analysis, plan: ErasurePlan, analyst: str, progress: Progres
 def _named(lineages: Lineages, keys: Sequence[str], name: str) -> set[int]:
     """The latest record of that id, and any earlier holders of the id that have left the files."""
     found, present = dict[int, str](), lineages.of(keys[0]).origin
+    sources = source_names(*lineages.tables(keys[0]))
     for key in keys:
         here = {}
         for source in sources_in(*lineages.tables(key), ()):
@@ -107,7 +120,7 @@ def _named(lineages: Lineages, keys: Sequence[str], name: str) -> set[int]:
         found |= {
             origin: source
             for origin, source in here.items()
-            if not found or (origin not in present and (len(here) == 1 or source in found.values()))
+            if not found or (origin not in present and (source in found.values() or source not in sources))
         }
     if not found:
         advice = max(map(about_row_ids, lineages.tables(keys[0])))
@@ -139,7 +152,11 @@ def _same_people(
         origin = lineages.of(key).origin
         is_last, is_named = ~np.isin(origin, seen), np.isin(origin, list(named | found))
         if is_last.any() and is_named.any():
-            then = analysis if key == keys[0] else load_analysis(analysis.project, lineages.versions[key], progress)
+            then = (
+                analysis
+                if key == keys[0]
+                else load_analysis(analysis.project, lineages.versions[key], progress)
+            )
             person = entities_of(then, decide_with(then, Rule(), None))
             with_any, with_last = (np.isin(person, person[some]) for some in (is_named, is_named & is_last))
             found.update(origin[with_last | (with_any & is_last)].tolist())

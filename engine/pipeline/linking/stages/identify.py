@@ -6,7 +6,9 @@ from engine.pipeline.linking.plan import Plan
 from engine.pipeline.linking.record_ids import with_likely_ids
 from engine.pipeline.linking.stages.read import Files
 from engine.pipeline.linking.stages.set_up import SetUp
+from engine.pipeline.project.erasure.returns import about_erased_ids
 from engine.pipeline.project.lineage import Lineages, key_for
+from engine.records.succession import sources_in
 from engine.workers import Workers
 
 
@@ -24,4 +26,9 @@ def identify(plan: Plan, setup: SetUp, workers: Workers) -> SetUp:
     lineages = Lineages(plan.project, {key: files.tables}, workers.progress)
     if earlier and key not in lineages.versions:
         lineages.trace(key, setup.spec.fields)
-    return replace(setup, files=files)
+    sources = sources_in(*files.tables, ()) if earlier else []
+    returns = (
+        about_erased_ids(plan.project, one.records, [other.name for other in sources if other is not one])
+        for one in sources
+    )
+    return replace(setup, files=files, warnings=sum(returns, setup.warnings))

@@ -59,7 +59,7 @@ def read(plan: Plan, workers: Workers) -> Files:
         raise
     _check_target(plan.project, a, b)
     if plan.imported is None:
-        a, b = plan.keeping.with_deliveries(a, b)
+        a, b = plan.keeping.with_deliveries(a, b, plan.spec)
     return _shared(plan.project, a, b, workers) if isinstance(workers, Cluster) else Files(a, b)
 
 

@@ -61,7 +61,9 @@ def finish_erasure(project: Project, progress: Progress = silent) -> None:
             before = _latest(project)
             _Remaking(project, stage, wanted, progress).remake()
             if _latest(project) != before:
-                raise StaleState("Someone else changed the project meanwhile, so nothing was erased. Erase again.")
+                raise StaleState(
+                    "Someone else changed the project meanwhile, so nothing was erased. Erase again."
+                )
             erasures.declare_ready(folder, stage)
         except Exception:
             path.unlink()
@@ -110,11 +112,15 @@ class _Remaking:
                 else:
                     self.new.save_records(table)
             first, *second = self._key(key).split()
-            own = self.staying[key] = Staying(~seen.goes[0], ~seen.goes[1], (first, second[0] if second else None))
+            own = self.staying[key] = Staying(
+                ~seen.goes[0], ~seen.goes[1], (first, second[0] if second else None)
+            )
             lineage = self.lineages.of(key)
             doubts = lineage.doubts[:, ~np.isin(lineage.doubts, self.traces.origins).any(axis=0)]
             save_lineage(self.new, self._key(key), Lineage(lineage.origin[own.places], doubts))
-        if answers := [one for one in self.lineages.answers.values() if one.origin not in self.wanted.origins]:
+        if answers := [
+            one for one in self.lineages.answers.values() if one.origin not in self.wanted.origins
+        ]:
             save_answers(self.new, answers)
 
     def _part(self, kind: str, name: str | None, change: Callable[[dict[str, Any], Arrays], Arrays]) -> None:
@@ -122,7 +128,10 @@ class _Remaking:
         old, new = (project.folder / kind / str(name) for project in (self.old, self.new))
         if old.exists() and not new.exists():
             with reading(old):
-                manifest, arrays = msgspec.json.decode((old / "manifest.json").read_bytes()), load_saved_part(old)
+                manifest, arrays = (
+                    msgspec.json.decode((old / "manifest.json").read_bytes()),
+                    load_saved_part(old),
+                )
             arrays = change(manifest, arrays)
             publish_part(new, msgspec.json.encode(manifest), arrays)
 
@@ -162,7 +171,10 @@ class _Remaking:
                     erased.append(list(map(count_values, records.fields)))
             saved = load_fitted_on(self.old, str(state.fitted_on)).frequencies
             return counts_arrays(
-                [without_rows.counts_without(one, [own[at] for own in erased]) for at, one in enumerate(saved)]
+                [
+                    without_rows.counts_without(one, [own[at] for own in erased])
+                    for at, one in enumerate(saved)
+                ]
             )
 
         for state in self.lineages.history:
@@ -176,32 +188,50 @@ class _Remaking:
             return tuple(map(self.traces.from_text, some))
 
         for state in self.lineages.history:
-            spec: Spec = struct(state.spec, rules=tuple(struct(one, values=texts(one.values)) for one in state.spec.rules))
+            spec: Spec = struct(
+                state.spec, rules=tuple(struct(one, values=texts(one.values)) for one in state.spec.rules)
+            )
             state = struct(
                 state,
                 spec=spec,
                 records_a=self._key(state.records_a),
                 records_b=state.records_b and self._key(state.records_b),
                 file_warnings=texts(state.file_warnings),
-                deliveries=tuple(struct(one, notes=texts(one.notes), warnings=texts(one.warnings)) for one in state.deliveries),
+                deliveries=tuple(
+                    struct(one, notes=texts(one.notes), warnings=texts(one.warnings))
+                    for one in state.deliveries
+                ),
             )
             self.new.save_state(state)
         self.new.commit(state)
         write_atomically(self.new.spec_path, spec_to_toml(spec))
 
     def _exports(self) -> None:
-        versions = {(state.records_a, state.records_b): self.staying[key] for key, state in self.lineages.versions.items() if key in self.staying}
+        versions = {
+            (state.records_a, state.records_b): self.staying[key]
+            for key, state in self.lineages.versions.items()
+            if key in self.staying
+        }
         for serial in exports.export_serials(self.old):
-            exports.save_export(self.new, without_rows.export_without(exports.load_export(self.old, serial), versions))
+            exports.save_export(
+                self.new, without_rows.export_without(exports.load_export(self.old, serial), versions)
+            )
 
     def _studies(self) -> None:
         for study in filter(None, (load_study(self.old, name) for name in study_names(self.old))):
             stays = ~np.isin(study.origin, self.traces.origins)
-            save_study(self.new, replace(study, origin=study.origin[stays], held=study.held[:, stays], in_last=study.in_last[stays]))
+            save_study(
+                self.new,
+                replace(
+                    study, origin=study.origin[stays], held=study.held[:, stays], in_last=study.in_last[stays]
+                ),
+            )
 
     def _samples(self) -> None:
         for number, one in enumerate(load_rounds(self.old), 1):
-            draws = (draw for draw in one.draws if not self.traces.names([one.records], (draw.id_a, draw.id_b)))
+            draws = (
+                draw for draw in one.draws if not self.traces.names([one.records], (draw.id_a, draw.id_b))
+            )
             fewer: Round = msgspec.structs.replace(one, draws=tuple(draws), records=self._key(one.records))
             save_round(self.new, number, fewer)
         for number, asked in enumerate(load_record_rounds(self.old), 1):
@@ -236,12 +266,17 @@ class _Remaking:
                 with reading(path):
                     typed = msgspec.json.decode(read_file(path))
                 texts = typed.keys() & {"instructions", "title", "purpose"}
-                content = msgspec.json.encode(typed | {name: self.traces.from_text(typed[name]) for name in texts})
+                content = msgspec.json.encode(
+                    typed | {name: self.traces.from_text(typed[name]) for name in texts}
+                )
                 write_atomically(self.new.folder / path.relative_to(folder), msgspec.json.format(content))
         for path in folder.glob("spec*.toml"):  # edits that have not been linked with yet
             if path.name != "spec.toml" or not self.old.spec_file_says(self.lineages.history[-1].spec):
                 text = read_file(path).decode(errors="replace")
-                lines = (self.traces.from_text(line) if "values" in line else line for line in text.splitlines(True))
+                lines = (
+                    self.traces.from_text(line) if "values" in line else line
+                    for line in text.splitlines(True)
+                )
                 write_atomically(self.new.folder / path.name, "".join(lines).encode())
         for path in folder.glob(f"{DAMAGED}/*/*"):  # only its name stays, in memory of it
             make_folder((empty := self.new.folder / path.relative_to(folder)).parent)
@@ -254,5 +289,7 @@ class _Remaking:
             if records.source.id_column:
                 digests.setdefault(source, set()).update(erasures.id_digests(salt, records.ids.to_pylist()))
         wanted, listed = self.wanted, {source: sorted(some) for source, some in digests.items()}
-        done = Erasure(wanted.id, wanted.analyst, wanted.time, len(wanted.origins), salt, listed, self.renamed)
+        done = Erasure(
+            wanted.id, wanted.analyst, wanted.time, len(wanted.origins), salt, listed, self.renamed
+        )
         erasures.save_erasures(self.new.folder, [*earlier, done])

@@ -20,7 +20,13 @@ def as_erased(project: Project, table: RecordTable) -> RecordTable:
 def about_erased_ids(project: Project, file: RecordTable, other_sources: Sequence[str]) -> tuple[str, ...]:
     """A warning, if the file has ids that were erased from any source but those, whose ids are their own."""
     erasures = load_erasures(project.folder)
-    erased = {digest for one in erasures for source, some in one.digests.items() if source not in other_sources for digest in some}
+    erased = {
+        digest
+        for one in erasures
+        for source, some in one.digests.items()
+        if source not in other_sources
+        for digest in some
+    }
     if not (erased and file.source.id_column):
         return ()
     if not (count := sum(digest in erased for digest in id_digests(erasures[0].salt, file.ids.to_pylist()))):

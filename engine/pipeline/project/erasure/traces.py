@@ -70,19 +70,32 @@ class Traces:
             return nothing_for(event)
         if isinstance(rest, Note):
             return msgspec.structs.replace(rest, text=self.from_text(rest.text))
-        return msgspec.structs.replace(rest, concern=self.from_text(rest.concern)) if isinstance(rest, Label) else rest
+        return (
+            msgspec.structs.replace(rest, concern=self.from_text(rest.concern))
+            if isinstance(rest, Label)
+            else rest
+        )
 
     def from_text(self, text: str) -> str:
         """Text in which each id, value or word that only these records have is struck out. It is no longer."""
-        return self._words.sub(lambda found: "#" * len(found[0]) if self._is_own(found[0]) else found[0], text)
+        return self._words.sub(
+            lambda found: "#" * len(found[0]) if self._is_own(found[0]) else found[0], text
+        )
 
     @cached_property
     def _words(self) -> re.Pattern[str]:
         tables = (table for one in self.sightings.values() for table in one.going)
-        cells = {cell.strip() for one in tables for column in (one.ids, *one.columns.columns) for cell in column.to_pylist()}
+        cells = {
+            cell.strip()
+            for one in tables
+            for column in (one.ids, *one.columns.columns)
+            for cell in column.to_pylist()
+        }
         words = cells.union(*(re.findall(r"\w+", cell) for cell in cells))
         longest_first = sorted((word for word in words if len(word) >= _SHORTEST_WORD), key=len, reverse=True)
-        return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})(?!\w)", re.IGNORECASE)
+        return re.compile(
+            rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})(?!\w)", re.IGNORECASE
+        )
 
     def _no_one_else_has(self, word: str) -> bool:
         whole = rf"(^|[^\pL\pN])\Q{word}\E($|[^\pL\pN])"

@@ -82,7 +82,7 @@ def columns_named(
     year: Iterable[str] = (),
     insist: Iterable[str] = (),
 ) -> tuple[ChosenColumn, ...]:
-    """Each name is SOURCE:COLUMN, or a COLUMN of every source that has it. To name a column is to choose it."""
+    """Each name is SOURCE:COLUMN, or a COLUMN of every source that has it. To name one is to choose it."""
 
     def named(names: Iterable[str]) -> list[SourceColumn]:
         columns = []

@@ -73,7 +73,7 @@ class Cohort:
         return best
 
     def standing_for(self, source: int, person: Ints, places: Ints) -> Ints:
-        """For each of the people, one of these records of theirs in the source: the best linked, then the last."""
+        """For each of the people, one of these records in the source: the best linked, then the last."""
         some = np.flatnonzero(self.source[places] == source)
         strength = self._probability[places[some]] * (source != self.own)
         some = some[np.lexsort((places[some], strength))[::-1]]
@@ -128,7 +128,8 @@ class Cohort:
         )
         alone = int(np.count_nonzero(np.asarray(sizes) == 1))
         said.append(
-            f"Rows: {len(table):,}, of which {alone:,} ({alone / len(table):.0%}) are unique on the columns chosen."
+            f"Rows: {len(table):,}, of which {alone:,} ({alone / len(table):.0%}) are unique on the "
+            "columns chosen."
         )
         for source in self.sources:
             several = np.count_nonzero(table[f"records_{source.name}"].to_numpy() > 1)
