@@ -76,8 +76,10 @@ def _have_changed_places(tables: list[pa.Table], summaries: list[_Summary | None
     old, new = ([file.sha256 for file in summary.files] if summary else [] for summary in summaries)
     if common := set(old) & set(new):
         return all(old.index(file) != new.index(file) for file in common)
-    ways = ([table, tables[1]] for table in (tables[0], _turned(tables[0])))
-    as_they_are, turned = (np.isin(*_keys(way, sourced=False, either_order=False)).sum() for way in ways)
+    ways = (
+        _keys([one, tables[1]], sourced=False, either_order=False) for one in (tables[0], _turned(tables[0]))
+    )
+    as_they_are, turned = (np.isin(before, after).sum() for before, after in ways)
     return bool(turned > as_they_are)
 
 

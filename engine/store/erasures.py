@@ -20,7 +20,8 @@ from engine.store.files import STAGE_PREFIX, UNFINISHED_PREFIX, cause_in_words, 
 # The parts that an erasure makes anew. Whatever it does not make of them is deleted.
 REMADE = (
     "records", "runs", "fits", "models", "look-alikes", "lineage", "exports", "studies", "samples", "team",
-    "erasures", "cache", "posterior", "damaged", "spec.toml", "spec-as-edited.toml", "report-cover.json", "state",
+    "erasures", "cache", "posterior", "damaged", "spec.toml", "spec-as-edited.toml", "report-cover.json",
+    "state",
 )  # fmt: skip
 # The other parts of a project, which hold no id or value
 UNTOUCHED = ("pairdesk.json", "numbers.json", "people.json", "receipts")

@@ -8,12 +8,12 @@ rest of this file makes up for what formats 1 and 2 did not save.
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from engine.arrays import Ints
 from engine.store.state import State
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def decode_fit(saved: bytes) -> "Fit":
     return msgspec.json.decode(saved, type=Fit)
 
 
-def export_arrays(saved: dict[str, Ints]) -> dict[str, Ints]:
+def export_arrays(saved: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     """An export's arrays. Format 2 named no owners of a number, so they are those who have had it longest."""
     if "owned" in saved:
         return saved

@@ -160,7 +160,7 @@ def _about_corrections(
     lineages.in_hand[key] = files[0], files[1] or files[0]
     lineage = lineages.of(key) if key in lineages.versions else lineages.trace(key, analysis.spec.fields)
     before = lineages.of(key_of(analysis.state)).origin[delivered.corrected + side * len(analysis.a)]
-    count = np.count_nonzero(lineage.origin[delivered.corrected + side * len(files[0])] != before)
+    count = int((lineage.origin[delivered.corrected + side * len(files[0])] != before).sum())
     if count > _FEW_STRANGERS and 2 * count > len(delivered.corrected) + delivered.unchanged:
         raise PairdeskError(
             f"{count:,} ids of {file} are in the project already, for other people. A known id corrects its "

@@ -114,11 +114,9 @@ def _delivered_and_missing(
             continue
         for old, now in zip(_sources((first, first)), _sources((table, table)), strict=True):
             rows = np.setdiff1d(_every(now), unchanged(old, now, _every(old), _every(now))[1])
-            yield (
-                len(rows) - max(len(copies(now, one, rows, _every(one))[0]) for one in given)
-                if len(rows)
-                else 0
-            )
+            find = unchanged if now.records.source.id_column else copies
+            if len(rows):
+                yield len(rows) - max(len(find(now, one, rows, _every(one))[0]) for one in given)
 
 
 def _every(source: SourceRecords) -> Ints:

@@ -19,6 +19,8 @@ from engine.records.table import NO_ROW, name_key
 from engine.review.events import reviewer_name, signed
 from engine.store.lineage import Continuation, save_answers
 
+_Record = tuple[str, str, dict[str, str]]  # its source, id and cells
+
 
 @dataclass(frozen=True)
 class ChangedRecord:
@@ -47,7 +49,7 @@ def changed_records(analysis: Analysis) -> list[ChangedRecord]:
     lineages = lineages_of(analysis)
     origins, earlier = lineages.doubts(key_of(analysis.state))
     places = places_of(origins, lineages.of(key_of(analysis.state)).origin)
-    now, then = _records((analysis.a, analysis.b), places), {}
+    now, then = _records((analysis.a, analysis.b), places), dict[int, _Record]()
     for key in filter(lineages.has, reversed(lineages.versions)) if len(origins) else ():
         if len(found := np.flatnonzero((places := places_of(earlier, lineages.of(key).origin)) != NO_ROW)):
             then = (
@@ -64,14 +66,14 @@ def changed_records(analysis: Analysis) -> list[ChangedRecord]:
     return sorted(listed, key=lambda one: (one.is_same is not None, one.source, len(one.id), one.id))
 
 
-def _records(tables: Tables, places: Ints) -> list[tuple[str, str, dict[str, str]]]:
-    """The source, id and cells of the record at each place."""
-    found = {}
+def _records(tables: Tables, places: Ints) -> list[_Record]:
+    found: dict[int, _Record] = {}
     for source in sources_in(*tables, ()):
         rows = np.flatnonzero(np.isin(source.places, places))
         own = source.records.ids.take(rows).to_pylist(), source.records.columns.take(rows).to_pylist()
         found |= {
-            place: (source.name, *one) for place, *one in zip(source.places[rows].tolist(), *own, strict=True)
+            place: (source.name, id, cells)
+            for place, id, cells in zip(source.places[rows].tolist(), *own, strict=True)
         }
     return [found[place] for place in places.tolist()]
 

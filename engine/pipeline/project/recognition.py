@@ -116,7 +116,8 @@ def _best_partners(a: Ints, b: Ints, weight: Floats, is_open: Flags) -> Flags:
     chosen, rest = np.zeros(len(a), bool), np.flatnonzero(is_open)
     rest = rest[np.argsort(-weight[rest], kind="stable")]
     while len(rest):
-        best = rest[np.intersect1d(*(np.unique(end[rest], return_index=True)[1] for end in (a, b)))]
+        first_of_a, first_of_b = (np.unique(end[rest], return_index=True)[1] for end in (a, b))
+        best = rest[np.intersect1d(first_of_a, first_of_b)]
         chosen[best] = True
         rest = rest[~np.isin(a[rest], a[best]) & ~np.isin(b[rest], b[best])]
     return chosen

@@ -110,7 +110,7 @@ def people_table(
         return {source: name for source, name in column.columns.items() if name in ticked[source]}
 
     ticked = {source.name: chosen[0 if analysis.deduplicating else at] for at, source in enumerate(sources)}
-    kept = [replace(column, columns=own) for column in columns if (own := allowed(column))]
+    kept = [replace(column, columns=held) for column in columns if (held := allowed(column))]
     values = in_threads(values_of, kept, "Choosing each person's values", progress)
     own = [numbering.shown(people.number).astype(np.int64), people.sizes]
     return pa.table([*own, *values], [*OWN_COLUMNS, *(column.name for column in kept)])

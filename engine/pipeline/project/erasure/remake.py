@@ -91,8 +91,8 @@ class _Remaking:
         inherit(self.new.folder)
         mark(self.new.folder)
         steps = (
-            self._records, self._pairs, self._models, self._states, self._exports, self._studies, self._samples,
-            self._journals, self._notes, self._audit,
+            self._records, self._pairs, self._models, self._states, self._exports, self._studies,
+            self._samples, self._journals, self._notes, self._audit,
         )  # fmt: skip
         for at, step in enumerate(steps):
             self.progress(_STAGE, at / len(steps))
@@ -124,7 +124,7 @@ class _Remaking:
             save_answers(self.new, answers)
 
     def _part(self, kind: str, name: str | None, change: Callable[[dict[str, Any], Arrays], Arrays]) -> None:
-        """Copy a part under its own name, which labels and states refer to. `change` may edit its manifest."""
+        """Copy a part under its own name, which labels refer to. `change` may edit its manifest."""
         old, new = (project.folder / kind / str(name) for project in (self.old, self.new))
         if old.exists() and not new.exists():
             with reading(old):

@@ -55,7 +55,7 @@ class Traces:
         self._is_own = cache(self._no_one_else_has)
 
     def names(self, versions: Iterable[str], pair: IdPair) -> bool:
-        """Whether a pair of ids holds one of the records. In a version that is lost, any of their ids does."""
+        """Whether a pair of ids holds one of the records. In a lost version, any of their ids does."""
         known = [self.sightings.get(key) for key in versions]
         some = list(filter(None, known)) if all(known) else self.sightings.values()
         return any(pair[0] in one.ids[0] or pair[1] in one.ids[1] for one in some)
@@ -77,7 +77,7 @@ class Traces:
         )
 
     def from_text(self, text: str) -> str:
-        """Text in which each id, value or word that only these records have is struck out. It is no longer."""
+        """The text, with each id, value or word that only these records have struck out."""
         return self._words.sub(
             lambda found: "#" * len(found[0]) if self._is_own(found[0]) else found[0], text
         )

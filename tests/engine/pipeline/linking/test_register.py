@@ -159,7 +159,7 @@ def test_linking_the_first_files_again_keeps_the_deliveries_and_other_files_say_
     add_delivery(january, tmp_path / "february.csv")
     assert len(link_files(census / "a.csv", tmp_path / "b.csv", SPEC, tmp_path / "p").b) == 500
     replaced = link_files(census / "a.csv", tmp_path / "march.csv", SPEC, tmp_path / "p")
-    assert any("those of 1 delivery" in warning for warning in replaced.warnings)
+    assert any("lack 100 delivered records" in warning for warning in replaced.warnings)
 
 
 def test_a_pair_weighs_the_same_alone_under_a_saved_model(two_files, census, tmp_path):
