@@ -1,47 +1,38 @@
-"""Records as a reviewer sees them: as typed, aligned, with differences marked and masked values withheld."""
+"""Records as a reviewer sees them: aligned, with differences marked and masked values withheld."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import pyarrow as pa
 from anyascii import anyascii
-from rapidfuzz.distance import Hamming, Levenshtein
+from msgspec import structs
 
-from engine.records.clean import dates, points
-from engine.records.clean.text import NUMBER_KINDS
-from engine.records.clean.words import spellings
+from engine.records.clean import points
 from engine.records.sources import SOURCE_COLUMN
 from engine.records.table import RecordTable
 from engine.review.events import IdPair
-from engine.review.layout import REPEATING, SIDES, SOURCE_LINE, Line, ReviewSettings, Side
+from engine.review.layout import REST, SIDES, SOURCE_LINE, Line, ReviewSettings, Side
+from engine.review.marks import Span, differences, folded, list_differences
+from engine.review.parts import part_of, rest_of
+from engine.review.signs import BY_GRADE, Agreement, ModelSigns, Sign, sign_by_model, sign_by_text
 from engine.spec.blocking import length_in_words
 from engine.spec.fields import Field
-from engine.spec.files import DateOrder
-
-Agreement = Literal["same", "close", "differs", "blank", "ignored"]  # ignored: typed, but counted as blank
-Span = tuple[int, int]
 
 MASK = "•••••"
-_BY_GRADE: tuple[Agreement, ...] = ("blank", "differs", "close", "close", "same")
-_RESPELLED_KINDS = ("date", "year", "age", "number", "sex", "category", "phone", "postcode", "identifier")
-_DAY_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
-_WORD = re.compile(r"[^\s,;/^.-]+")
-_LISTED = re.compile(r"[^\s;,|*](?:[^;,|*\n]*[^\s;,|*])?")
-_FAINT = 2  # the grade that LAURA and SARAH earn by chance, which no reader would call close
-_WRITTEN_KINDS = ("given-name", "surname", "full-name", "street", "place")
+PLAUSIBLE = 0.001  # the least chance of a match at which a pair is worth a look
+_ENDLESS = re.compile(r"^(-?\d+\.\d{4})\d{5,}$")  # as a program writes a ratio
 _BRIEF = 5  # more details of a person than this are too many to take in from a list
-_OFTEN_SHARED = ("sex", "category", "initial", "name-suffix", "age", "year")
-_CLOSE = 0.7
-_WORTH_ALIGNING = 0.5  # below this, letters in common are chance, and marking around them only distracts
 
 
 @dataclass(frozen=True)
 class Value:
     text: str
     marks: tuple[Span, ...] = ()  # what differs from the other record
+    count: int = 1  # of a person's records that have it
 
 
 @dataclass(frozen=True)
@@ -52,8 +43,9 @@ class CardLine:
     compared: bool
     masked: bool
     in_files: tuple[bool, bool] = (True, True)  # a column that a file lacks is not a blank
-    kind: str = "text"
-    household: bool = False
+    note: str = ""  # what the model saw, where the marks do not say it
+    beside: int = 0  # as on its line
+    others: tuple[tuple[Value, ...], tuple[Value, ...]] = ((), ())  # in the rest of each person's records
 
 
 @dataclass(frozen=True)
@@ -61,139 +53,19 @@ class PairCard:
     ids: IdPair
     files: tuple[str, str]
     lines: tuple[CardLine, ...]
+    sizes: tuple[int, int] = (1, 1)  # each side's records
+    nothing_in_common: bool = False  # on any of the things on which strangers seldom agree
+    strangers: bool = False  # by their fields alone, whatever rivals they have
 
     @property
     def masked(self) -> tuple[str, ...]:
         return tuple(line.name for line in self.lines if line.masked)
 
-    @property
-    def telling(self) -> list[bool]:
-        """For each thing on which strangers seldom agree, whether these two do. An address is one thing."""
-        lines = [
-            line for line in self.lines if line.compared and line.kind not in (*_OFTEN_SHARED, REPEATING)
-        ]
-        alike = [(line.household, line.agreement in ("same", "close")) for line in lines]
-        address = [agrees for household, agrees in alike if household]
-        return [agrees for household, agrees in alike if not household] + [any(address)] * bool(address)
 
-
-def folded(text: str) -> str:
-    return " ".join(text.casefold().split())
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
-
-
-def _reordered(one: str, other: str) -> bool:
-    words = _words(one), _words(other)
-    return words[0] != words[1] and sorted(words[0]) == sorted(words[1]) and not one[:1].isdigit()
-
-
-def _own_words(text: str, other: str) -> tuple[Span, ...]:
-    shared = set(_words(other))
-    return tuple(word.span() for word in _WORD.finditer(text) if word.group().casefold() not in shared)
-
-
-def differences(one: str, other: str) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
-    """Where each text departs from the other in their shortest edit alignment, letter case aside."""
-    left, right = ([letter.casefold() for letter in text] for text in (one, other))
-    if Levenshtein.normalized_similarity(left, right) < _WORTH_ALIGNING or _reordered(one, other):
-        return _own_words(one, other), _own_words(other, one)
-    # Of equally short alignments, the one that shifts nothing keeps the parts of a date in place.
-    in_place = len(left) == len(right) and Hamming.distance(left, right) == Levenshtein.distance(left, right)
-    edits = [
-        edit for edit in (Hamming if in_place else Levenshtein).opcodes(left, right) if edit.tag != "equal"
-    ]
-    return (
-        tuple((edit.src_start, edit.src_end) for edit in edits if edit.src_end > edit.src_start),
-        tuple((edit.dest_start, edit.dest_end) for edit in edits if edit.dest_end > edit.dest_start),
-    )
-
-
-def _list_differences(one: str, other: str) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
-    """The values that the other lacks, if the two share any. Lists cannot be aligned letter by letter."""
-    values = [
-        {folded(found.group()): found.span() for found in _LISTED.finditer(text)} for text in (one, other)
-    ]
-    if shared := values[0].keys() & values[1].keys():
-        first, second = (tuple(span for value, span in own.items() if value not in shared) for own in values)
-        return first, second
-    return (
-        differences(one, other)
-        if max(map(len, values)) < 2
-        else (_own_words(one, other), _own_words(other, one))
-    )
-
-
-def _how_far(line: Line, one: str, other: str) -> str:
-    """Nobody can judge a distance from the digits of two points."""
-    typed = zip((one, other), line.longitude_first, strict=True)
-    ends = (
-        points.positions(points.standard_points(pa.array([anyascii(text).upper()]), turned))
-        for text, turned in typed
-    )
-    metres = float(points.metres_between(*ends)[0])
-    if not metres > 0:
-        return ""
-    words = f"({length_in_words(round(float(f'{metres:.2g}')))} away)"
-    return " " + words.replace(" ", "\N{NO-BREAK SPACE}")
-
-
-def _unrelated(one: str, other: str) -> bool:
-    return one[0] != other[0] and Levenshtein.normalized_similarity(one, other) < _WORTH_ALIGNING
-
-
-def _respelled(kind: str, one: str, other: str) -> Agreement | None:
-    """The agreement of two ways to write one value, if that is what these are.
-
-    Two files may write one sex or one date differently. Close, if it depends on which part is the day.
-    """
-    texts = one.upper(), other.upper()
-    if kind == "sex":
-        return "same" if len({spellings("sexes").get(text, text) for text in texts}) == 1 else None
-    if kind != "date":
-        return None
-    readings = [{dates.parse(text, order) for text in texts} for order in _DAY_ORDERS]
-    possible = [read for read in readings if all(1 <= month <= 12 for _, month, _ in read)]
-    alike = [len(read) == 1 for read in possible]
-    return None if not any(alike) else "same" if all(alike) else "close"
-
-
-def marked_alone(line: CardLine, side: Side) -> Value:
+def marked_alone(value: Value, agreement: Agreement) -> Value:
     """One side's value, for a list. If only the other has extra letters, all of it is marked."""
-    value = line.values[side]
-    is_unmarked = line.agreement in ("close", "differs") and not value.marks and not line.masked
+    is_unmarked = agreement in ("close", "differs") and not value.marks
     return Value(value.text, ((0, len(value.text)),)) if is_unmarked else value
-
-
-def _agreement(line: Line, one: str, other: str, grades: list[int], masked: bool) -> Agreement:
-    """How closely two values agree.
-
-    The comparison's own grade where there is one, since it knows date formats and nicknames.
-    """
-    if not one or not other:
-        return "blank"
-    if grades and not any(grades):
-        return "ignored"
-    grades = [grade for grade in grades if grade]
-    if folded(one) == folded(other) and (not grades or line.kind not in NUMBER_KINDS):
-        return "same"  # though equal ages differ, if they were taken years apart
-    if grades:
-        if grades == [_FAINT] and line.kind in _WRITTEN_KINDS and _unrelated(folded(one), folded(other)):
-            return "differs"
-        found = {_BY_GRADE[grade] for grade in grades}
-        graded = found.pop() if len(found) == 1 else "close" if found & {"same", "close"} else "differs"
-        # The model's top grade forgives a slip in a long word, and a reader should still see it.
-        return "close" if graded == "same" and line.kind not in _RESPELLED_KINDS else graded
-    if not masked and (respelled := _respelled(line.kind, one, other)):
-        return respelled
-    is_close = (
-        not masked
-        and not one.isdecimal()
-        and Levenshtein.normalized_similarity(folded(one), folded(other)) >= _CLOSE
-    )
-    return "close" if is_close else "differs"
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,11 +75,13 @@ class Presenter:
     records: tuple[RecordTable, RecordTable]
     all_lines: tuple[Line, ...]
     settings: ReviewSettings
-    fields: tuple[Field, ...] = ()  # the model's, to grade pairs that come without grades
+    fields: tuple[Field, ...] = ()  # the model's, to compare pairs that come without levels
+    signs: ModelSigns | None = None
 
     @cached_property
     def lines(self) -> list[Line]:
-        return [line for line in self.all_lines if self.settings.visibility(line) != "hidden"]
+        visibility = self.settings.visibility
+        return [line for line in self.all_lines if visibility(line) != "hidden" and not line.constant]
 
     @cached_property
     def open_lines(self) -> list[Line]:
@@ -217,7 +91,6 @@ class Presenter:
     def brief_lines(self) -> list[Line]:
         """The lines that describe a record in a list."""
         lines = [line for line in self.open_lines if line.fields or line == SOURCE_LINE] or self.open_lines
-        lines = [line for line in lines if line.kind != REPEATING] or lines
         if sum(not line.household for line in lines) > _BRIEF:
             return [line for line in lines if line.kind != "category"] or lines
         return lines
@@ -232,49 +105,157 @@ class Presenter:
         return records.columns[SOURCE_COLUMN][row].as_py() if is_stacked else records.name
 
     def text(self, line: Line, side: Side, row: int) -> str:
-        columns = line.columns_in(side, self.source(side, row))
-        cells = (self.records[side].columns[name][row].as_py().strip() for name in columns)
-        return (" | " if line.several else " ").join(filter(None, cells))
+        source, table = self.source(side, row), self.records[side].columns
+
+        def cell(name: str) -> str:  # a batch file lacks hidden columns
+            return table[name][row].as_py().strip() if table.schema.get_field_index(name) >= 0 else ""
+
+        columns, recipes = line.columns_in(side, source), line.recipes_in(side, source)
+        if line.kind == REST:
+            texts = [rest_of(cell(name), [one for one in recipes if name in one.columns]) for name in columns]
+        elif recipes and (part := part_of(recipes[0], cell, line.traits.form == "date")) is not None:
+            texts = [part, *(cell(name) for name in columns if name not in recipes[0].columns)]
+        else:
+            texts = list(map(cell, columns))
+        return (" | " if line.several else " ").join(filter(None, texts))
 
     def brief(self, side: Side, row: int, *, address: bool = True) -> str:
-        lines = (line for line in self.brief_lines if address or not line.household)
-        return " · ".join(filter(None, (self.text(line, side, row) for line in lines)))
+        """A record on one line. A cell that fields are cut from stands there once, and whole."""
+        source, parts, seen = self.source(side, row), [], set()
+        for line in self.brief_lines:
+            if (columns := line.columns_in(side, source)) not in seen and (address or not line.household):
+                seen.add(columns)
+                is_split = any(one.derive == "split" for one in line.recipes_in(side, source))
+                parts.append(self.text(uncut(line) if is_split else line, side, row))
+        return " · ".join(filter(None, parts))
 
-    def card(self, rows: tuple[int, int], grades: Sequence[int] = (), *, revealed: bool = False) -> PairCard:
-        if self.fields and not grades:
+    def name(self, side: Side, row: int) -> str:
+        """The record's name or, if it has none, the start of its description."""
+        lines = [line for line in self.brief_lines if line.traits.topic in ("name", "thing")]
+        named = " ".join(filter(None, (self.text(line, side, row).split(" | ")[0] for line in lines)))
+        return named or (self.id(side, row) if lines else self.brief(side, row) or self.id(side, row))
+
+    def card(self, rows: tuple[int, int], levels: Sequence[int] = (), *, revealed: bool = False) -> PairCard:
+        """`levels` are the pair's, one for each field; without them, the two records are compared now."""
+        signs = self._signs(rows, levels)
+        sources = self.source(0, rows[0]), self.source(1, rows[1])
+        lines: list[CardLine] = []
+        telling: dict[str, bool] = {}  # for each thing on which strangers seldom agree, whether these do
+        for line in self.lines:
+            shown = self._card_line(line, rows, sources, signs, not revealed and line not in self.open_lines)
+            if line.fields and line.traits.identifying:
+                thing = "address" if line.household else line.name
+                telling[thing] = telling.get(thing) or shown.agreement in ("same", "compatible", "close")
+            if (
+                line != SOURCE_LINE
+                and any(shown.in_files)
+                and (line.kind != REST or any(one.text for one in shown.values))
+            ):
+                lines.append(shown)
+        unlike = bool(telling) and not any(telling.values())
+        if signs and self.signs:
+            strangers = self.signs.prior_log_odds + sum(sign.weight for sign in signs) < math.log(PLAUSIBLE)
+        else:
+            strangers = sum(telling.values()) < min(2, len(telling))  # they often share one thing
+        ids = self.id(0, rows[0]), self.id(1, rows[1])
+        return PairCard(ids, sources, tuple(lines), nothing_in_common=unlike, strangers=strangers)
+
+    def with_people(self, card: PairCard, people: tuple[Sequence[int], Sequence[int]]) -> PairCard:
+        """The card of two records of one table, with the values of the rest of each one's person."""
+        named = {line.name: line for line in self.open_lines}
+
+        def whole(shown: CardLine) -> CardLine:
+            if (line := named.get(shown.name)) is None:
+                return shown
+            tallies = [Counter(self.text(line, side, row) for row in people[side]) for side in SIDES]
+            texts = [[text for text, _ in tally.most_common() if text] for tally in tallies]
+            known = [set(map(folded, some)) for some in texts]
+
+            def values(side: Side) -> list[Value]:
+                usual = texts[1 - side][:1]
+                return [
+                    Value(
+                        text,
+                        differences(text, usual[0])[0]
+                        if usual and line.fields and folded(text) not in known[1 - side]
+                        else (),
+                        tallies[side][text],
+                    )
+                    for text in texts[side]
+                ] or [Value("")]
+
+            (left, *more_left), (right, *more_right) = values(0), values(1)
+            sign = Sign(shown.agreement)
+            if known[0] & known[1] and shown.agreement != "ignored":
+                sign = Sign("same")
+            elif shown.agreement == "blank" and line.fields:
+                sign = Sign(sign_by_text(line, left.text, right.text))
+            return replace(
+                shown,
+                values=(left, right),
+                agreement=sign.agreement,
+                note=sign.note,
+                others=(tuple(more_left), tuple(more_right)),
+            )
+
+        return replace(card, lines=tuple(map(whole, card.lines)), sizes=(len(people[0]), len(people[1])))
+
+    def _signs(self, rows: tuple[int, int], levels: Sequence[int]) -> list[Sign]:
+        if self.fields and not levels:
             from engine.review.grading import grade_pair  # it loads the comparators
 
-            grades = grade_pair(self.records, self.fields, rows)
-        lines, sources = [], (self.source(0, rows[0]), self.source(1, rows[1]))
-        for line in self.lines:
-            in_files = bool(line.columns_in(0, sources[0])), bool(line.columns_in(1, sources[1]))
-            if line == SOURCE_LINE or not any(in_files):
-                continue
-            one, other = (self.text(line, side, rows[side]) for side in SIDES)
-            masked = not revealed and line not in self.open_lines
-            agreement = _agreement(
-                line, one, other, [grades[at] for at in line.fields if at < len(grades)], masked
-            )
-            if masked:
-                values = Value(MASK if one else ""), Value(MASK if other else "")
-            elif line.kind == "coordinates":
-                values = Value(one), Value(other + _how_far(line, one, other))
-            elif agreement in ("close", "differs"):
-                marks = _list_differences(one, other) if line.several else differences(one, other)
-                values = Value(one, marks[0]), Value(other, marks[1])
-            else:
-                values = Value(one), Value(other)
-            lines.append(
-                CardLine(
-                    line.name,
-                    values,
-                    agreement,
-                    bool(line.fields),
-                    masked,
-                    in_files,
-                    line.kind,
-                    line.household,
-                )
-            )
-        ids = self.id(0, rows[0]), self.id(1, rows[1])
-        return PairCard(ids, sources, tuple(lines))
+            levels = [
+                level if self.signs else grade for level, grade in grade_pair(self.records, self.fields, rows)
+            ]
+        if self.signs is None:
+            return [BY_GRADE[grade] for grade in levels]
+        return [scale[level] for scale, level in zip(self.signs.fields, levels, strict=False)]
+
+    def _card_line(
+        self, line: Line, rows: tuple[int, int], sources: tuple[str, str], signs: Sequence[Sign], masked: bool
+    ) -> CardLine:
+        one, other = (self.text(uncut(line) if masked else line, side, rows[side]) for side in SIDES)
+        in_files = bool(line.columns_in(0, sources[0])), bool(line.columns_in(1, sources[1]))
+        if not line.fields:
+            one, other = (_ENDLESS.sub(r"\1…", text) for text in (one, other))
+        if own := [signs[at] for at in line.fields if at < len(signs)]:
+            sign = sign_by_model(line, one, other, own, masked)
+        else:
+            sign = Sign(sign_by_text(line, one, other, masked))
+            if not line.fields and sign.agreement != "same" and any(one.fields for one in self.all_lines):
+                sign = Sign("blank")  # the model did not look, and such columns often differ for good reason
+        if masked:
+            values = Value(MASK if one else ""), Value(MASK if other else "")
+        elif line.traits.form == "point":
+            values = Value(one), Value(other + _how_far(line, sources, one, other))
+        elif sign.agreement in ("close", "differs"):
+            marks = list_differences(one, other) if line.several else differences(one, other)
+            values = Value(one, marks[0]), Value(other, marks[1])
+        else:
+            values = Value(one), Value(other)
+        if line.fields or line.kind == REST:
+            in_files = True, True
+        note = "" if masked else sign.note
+        return CardLine(
+            line.name, values, sign.agreement, bool(line.fields), masked, in_files, note, line.beside
+        )
+
+
+def uncut(line: Line) -> Line:
+    """The line with its cells as typed."""
+    return structs.replace(line, recipes=(), kind="text" if line.kind == REST else line.kind)
+
+
+def _how_far(line: Line, sources: tuple[str, str], one: str, other: str) -> str:
+    """Nobody can judge a distance from the digits of two points."""
+    turned = (any(way.longitude_first for way in line.recipes_in(side, sources[side])) for side in SIDES)
+    typed = zip((one, other), turned, strict=True)
+    ends = (
+        points.positions(points.standard_points(pa.array([anyascii(text).upper()]), turned))
+        for text, turned in typed
+    )
+    metres = float(points.metres_between(*ends)[0])
+    if not metres > 0:
+        return ""
+    words = f"({length_in_words(round(float(f'{metres:.2g}')))} away)"
+    return " " + words.replace(" ", "\N{NO-BREAK SPACE}")

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.records.table import RecordTable
 from engine.review.layout import SIDES, Line, Side
+from engine.review.signs import ModelSigns
 from engine.spec.fields import Field
 from engine.spec.linkage import Cardinality, single_sides
 
@@ -24,6 +25,7 @@ class Heading(msgspec.Struct, frozen=True):
     lines: tuple[Line, ...]
     fields: tuple[Field, ...] = ()  # none where scores were imported, and in a batch file
     household_ids: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # columns; none where the address says
+    signs: ModelSigns | None = None  # none where scores were imported
 
     @property
     def deduplicating(self) -> bool:
@@ -49,7 +51,7 @@ class Candidates:
     b: Ints
     weight: Floats
     probability: Floats
-    grades: Ints  # (pairs, fields): 0 blank, 1 disagree, 2 and 3 close, 4 agree
+    grades: Ints  # (pairs, fields) levels; or grades from 0 to 4, in a docket whose heading has no signs
 
     def find(self, row_a: int, row_b: int) -> int | None:
         found = np.flatnonzero((self.a == row_a) & (self.b == row_b))

@@ -133,7 +133,7 @@ def as_one_action(labels: list[Label]) -> list[Label]:
     """The labels, tied together so that one undo takes them all back."""
     if len(labels) < 2:
         return labels
-    return [msgspec.structs.replace(label, action=labels[0].id) for label in labels]
+    return [msgspec.structs.replace(label, action=labels[0].id, time=labels[0].time) for label in labels]
 
 
 def reviewer_name(typed: str) -> str:

@@ -12,10 +12,11 @@ import pyarrow as pa
 from engine.arrays import Ints
 from engine.records.sources import SOURCE_COLUMN
 from engine.records.table import RecordTable
-from engine.review.cards import Presenter, folded
+from engine.review.cards import Presenter
 from engine.review.docket import Candidates, Docket, Questions, Queue
 from engine.review.households import home_of
 from engine.review.layout import SIDES, ReviewSettings, Side, columns_of
+from engine.review.marks import folded
 from engine.review.sheets import MAX_MATES, MAX_RIVALS, with_record
 
 
@@ -39,7 +40,7 @@ def excerpt(docket: Docket, settings: ReviewSettings, pairs: list[tuple[int, int
         docket.candidates.where(np.array(sorted(found), np.int64)), kept, settings.show_score
     )
     queue_a, queue_b = (np.searchsorted(kept[side], [rows[side] for rows in pairs]) for side in SIDES)
-    codes: dict[tuple[str, str], str] = defaultdict(lambda: secrets.token_hex(6))
+    codes: dict[tuple[object, str], str] = defaultdict(lambda: secrets.token_hex(6))
     a, b = (_records(presenter, side, kept[side], codes) for side in SIDES)
     asked = np.array([at for rows in pairs for at in docket.questions.asked_by(rows)], np.int64)
     ends = docket.questions.a[asked], docket.questions.b[asked]
@@ -70,7 +71,9 @@ def _renumbered(candidates: Candidates, kept: Sequence[Ints], with_scores: bool)
     return replace(candidates, weight=rank.astype(np.float32), probability=np.zeros(len(rank), np.float32))
 
 
-def _records(presenter: Presenter, side: Side, rows: Ints, codes: dict[tuple[str, str], str]) -> RecordTable:
+def _records(
+    presenter: Presenter, side: Side, rows: Ints, codes: dict[tuple[object, str], str]
+) -> RecordTable:
     """The records that go into a batch file.
 
     Hidden columns are left out. Those that may not be revealed become codes, equal for equal text.
@@ -84,7 +87,9 @@ def _records(presenter: Presenter, side: Side, rows: Ints, codes: dict[tuple[str
             column = records.columns[name].take(rows)
             if (side, name) not in as_typed:
                 texts = map(folded, column.to_pylist())
-                column = pa.array([codes[line.name, text] if text else "" for text in texts], pa.string())
+                column = pa.array(
+                    [codes[line.tied or line.name, text] if text else "" for text in texts], pa.string()
+                )
             columns[name] = column
     if records.stacked:  # it says which columns to show, so it is never withheld
         columns[SOURCE_COLUMN] = records.columns[SOURCE_COLUMN].take(rows)

@@ -14,8 +14,8 @@ from engine.spec.fields import Field
 
 def grade_pair(
     records: tuple[RecordTable, RecordTable], fields: Sequence[Field], rows: tuple[int, int]
-) -> list[int]:
-    """Each field's grade, from 0 for a blank to 4 for agreement."""
+) -> list[tuple[int, int]]:
+    """Each field's level, and its grade from 0 for a blank to 4 for agreement."""
     a, b = (
         replace(table, ids=table.ids.slice(row, 1), columns=table.columns.slice(row, 1))
         for table, row in zip(records, rows, strict=True)
@@ -24,4 +24,4 @@ def grade_pair(
         fields = [msgspec.structs.replace(field, b=None) for field in fields]
     encoded, first = standardise(a, b, fields, check_dates=False), np.zeros(1, np.int64)
     comparers = (comparer_for(encoded, one) for one in encoded.fields)
-    return [one.scale[one.levels(first, first)[0]].grade for one in comparers]
+    return [(level := int(one.levels(first, first)[0]), one.scale[level].grade) for one in comparers]

@@ -1,16 +1,17 @@
 """Who else lives with a record, and the two households set side by side."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 import numpy as np
 import pyarrow.compute as pc
 from rapidfuzz import fuzz
 
-from engine.review.cards import Presenter, folded
+from engine.review.cards import PairCard, Presenter
 from engine.review.layout import SIDES, Line, Side
+from engine.review.listed import Listed, by_text, listed
+from engine.review.marks import folded
 
 MAX_HOUSEHOLD = 20  # more than this is an institution, or an address too vague to mean a home
 _DWELLING_KINDS = ("house-number", "identifier", "street", "phone")  # the first that a file has is looked up
@@ -38,11 +39,12 @@ class Home:
 
 
 @dataclass(frozen=True)
-class Neighbours:
-    """A member of each household. Where `alike`, they may well be one person."""
+class Housemates:
+    """Two households in rows. Members who resemble each other share a row, with their differences marked."""
 
-    texts: tuple[str, str]
-    alike: bool
+    headings: tuple[str, ...]
+    rows: list[tuple[Listed | None, Listed | None]]
+    remarks: tuple[str, str] = ("", "")  # why a household has no one to show
 
 
 def dwelling_line(presenter: Presenter) -> Line | None:
@@ -86,13 +88,12 @@ def home_of(presenter: Presenter, ids: HouseholdIds, side: Side, row: int) -> Ho
     return Home(others, len(rows))
 
 
-def member_text(presenter: Presenter, side: Side, row: int) -> str:
-    """A person without their address, and with their place in the household if the file gives it."""
-    lines = (line for line in presenter.open_lines if _RELATIONSHIP.search(line.name))
-    roles = [presenter.text(line, side, row) for line in lines if line not in presenter.brief_lines]
-    return " · ".join(filter(None, (presenter.brief(side, row, address=False), *roles))) or presenter.id(
-        side, row
-    )
+def member_lines(presenter: Presenter) -> list[Line]:
+    """What describes a person without their address, and their place in the household if a file gives it."""
+    own = [line for line in presenter.brief_lines if not line.household]
+    return own + [
+        line for line in presenter.open_lines if _RELATIONSHIP.search(line.name) and line not in own
+    ]
 
 
 def _named_alike(presenter: Presenter, row_a: int, row_b: int) -> bool:
@@ -127,22 +128,36 @@ def alike_members(presenter: Presenter, left: Sequence[int], right: Sequence[int
     return paired
 
 
-def side_by_side(presenter: Presenter, ids: HouseholdIds, rows: tuple[int, int]) -> list[Neighbours]:
-    """Both records' housemates, with those who resemble each other on one line; or why there are none."""
+def aligned(
+    presenter: Presenter,
+    members: tuple[Sequence[int], Sequence[int]],
+    paired: dict[int, int],
+    card_of: Callable[[tuple[int, int]], PairCard],
+) -> Housemates:
+    """A row for each member of the left household, and then for those of the right one who are left over."""
+    lines = member_lines(presenter)
+    couples = [(row, paired.get(row)) for row in members[0]]
+    rows = []
+    for one, other in [*couples, *((None, row) for row in members[1] if row not in paired.values())]:
+        card = None if one is None or other is None else card_of((one, other))
+        left, right = (
+            None if row is None else listed(presenter, lines, side, row, card, alone=False)
+            for side, row in zip(SIDES, (one, other), strict=True)
+        )
+        rows.append((left, right))
+    return Housemates(tuple(line.name for line in lines), rows)
+
+
+def side_by_side(presenter: Presenter, ids: HouseholdIds, rows: tuple[int, int]) -> Housemates:
+    """Both records' housemates, or why there are none."""
     one_file = presenter.records[0] is presenter.records[1]
     homes = [home_of(presenter, ids, side, rows[side]) for side in SIDES]
     left, right = ([row for row in home.others if not (one_file and row in rows)] for home in homes)
     paired = alike_members(presenter, left, right)
-    lines = [
-        Neighbours((member_text(presenter, 0, x), member_text(presenter, 1, y)), True)
-        for x, y in paired.items()
+    left.sort(key=lambda row: row not in paired)
+    found = aligned(presenter, (left, right), paired, by_text(presenter, member_lines(presenter)).card)
+    remarks = [
+        "" if members else home.remark or "No one else"
+        for members, home in zip((left, right), homes, strict=True)
     ]
-    rest = (
-        [member_text(presenter, side, row) for row in members if row not in taken]
-        if members
-        else [f"({home.remark or 'No one else'})"]
-        for side, members, taken, home in zip(
-            SIDES, (left, right), (paired, paired.values()), homes, strict=True
-        )
-    )
-    return lines + [Neighbours((one, other), alike=False) for one, other in zip_longest(*rest, fillvalue="")]
+    return Housemates(found.headings, found.rows, (remarks[0], remarks[1]))

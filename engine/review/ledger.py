@@ -37,6 +37,7 @@ class Ledger:
         self.deduplicating = deduplicating
         self.events: dict[str, Event] = {}
         self.undone: set[str] = set()
+        self._withdrawn: frozenset[str] = frozenset()  # those undone by someone other than their author
         self.set_aside: dict[str, Loss] = {}
         self.as_written: dict[str, Event] = {}  # the events that now name other ids
         self._by_type: dict[type, list] = defaultdict(list)
@@ -81,11 +82,16 @@ class Ledger:
         undos = self.every(Undo)
         plain = {id for undo in undos if not undo.withdraws for id in undo.undoes}
         self.undone = plain | {id for undo in undos if undo.id not in plain for id in undo.undoes}
+        in_force = (undo for undo in undos if undo.withdraws and undo.id not in plain)
+        self._withdrawn = frozenset(
+            id for undo in in_force if not same_person(undo.withdraws, undo.reviewer) for id in undo.undoes
+        )
 
     def extended(self, events: Iterable[Event], follow: Follow | None = None) -> "Ledger":
         """A copy with more events, for when another thread may be reading this one."""
         other = Ledger(self.deduplicating)
         other.events, other.undone = self.events.copy(), self.undone.copy()
+        other._withdrawn = self._withdrawn
         other.set_aside, other.as_written = self.set_aside.copy(), self.as_written.copy()
         other._labels, other._matches, other._notes = (
             self._labels.copy(),
@@ -142,6 +148,13 @@ class Ledger:
     def verdict_of(self, reviewer: str, pair: IdPair) -> Label | None:
         own = [label for label in self.standing(pair) if same_person(label.reviewer, reviewer)]
         return max(own, key=lambda label: (label.ruling, label.time, label.id), default=None)
+
+    def is_withdrawn_from(self, reviewer: str, pair: IdPair) -> bool:
+        """Whether a supervisor has taken out this reviewer's verdict, so that another must read the pair."""
+        return any(
+            label.id in self._withdrawn and same_person(label.reviewer, reviewer)
+            for label in self.history(pair)
+        )
 
     def to_supersede(self, reviewer: str, pair: IdPair, ruling: bool = False) -> tuple[str, ...]:
         """What a new label replaces: its author's earlier verdicts, or for a ruling the earlier rulings."""

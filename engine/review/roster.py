@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from engine.errors import PairdeskError
-from engine.review.events import Assignment, BandDecision, Batch, IdPair, same_person, signed
+from engine.review.events import Assignment, BandDecision, Batch, IdPair, Undo, same_person, signed
 from engine.review.ledger import Ledger
 
 _CHOICES_AFTER_A_CLASH = 30
@@ -101,8 +101,28 @@ class Roster:
         """Whether the clerk may take the batch. One that was taken back from them is not offered again."""
         if self.holder(batch) or any(same_person(one.clerk, clerk) for one in self._assignments[batch.id]):
             return False
-        unread = (pair for pair in batch.pairs if not self.ledger.verdict_of(clerk, pair))
+        unread = (pair for pair in batch.pairs if self.is_new_to(clerk, pair))
         return any(self.is_waiting(batch, pair) for pair in unread) and not self.has_read_twin(batch, clerk)
+
+    def is_new_to(self, clerk: str, pair: IdPair) -> bool:
+        return not (self.ledger.verdict_of(clerk, pair) or self.ledger.is_withdrawn_from(clerk, pair))
+
+    def taken_from(self, clerk: str, since: str) -> list[Batch]:
+        """The batches that someone else has taken from the clerk since that time, with pairs still unread."""
+        given = {one.batch for one in self.ledger.every(Assignment) if same_person(one.clerk, clerk)}
+
+        def is_news(event: Assignment | Undo) -> bool:
+            return event.time >= since and not same_person(event.reviewer, clerk)
+
+        lost = {one.batch for one in self.ledger.every(Assignment) if is_news(one) and one.supersedes}
+        lost |= {id for undo in self.ledger.every(Undo) if is_news(undo) for id in undo.undoes}
+        held = self.held_by(clerk)
+        return [
+            batch
+            for batch in self.ledger.every(Batch)
+            if batch.id in given and batch.id in lost and batch not in held
+            if not all(self.ledger.verdict_of(clerk, pair) for pair in batch.pairs)
+        ]
 
     def _was_beaten(self, clerk: str) -> bool:
         claims = [one for one in self.ledger.every(Assignment) if same_person(one.reviewer, clerk)]

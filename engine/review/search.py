@@ -16,8 +16,9 @@ from engine.arrays import Floats, Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.table import RecordTable, name_key
-from engine.review.cards import Presenter, folded
+from engine.review.cards import Presenter
 from engine.review.layout import Line, Side
+from engine.review.marks import folded
 from engine.review.word_index import WordIndex, words_of
 
 MOST_WORDS = 20

@@ -6,9 +6,9 @@ from typing import Literal
 
 from engine.review.cards import PairCard
 from engine.review.events import IdPair, Label, Note, Verdict
-from engine.review.households import Neighbours
+from engine.review.households import Housemates as Housemates
 from engine.review.layout import ReviewSettings, Side
-from engine.review.sheets import Rival
+from engine.review.listed import Listed as Listed
 
 Occasion = Literal["review", "second look", "rival", "search"]
 
@@ -28,6 +28,7 @@ class OwnVerdict:
     verdict: Verdict
     time: str
     texts: tuple[str, str]
+    remark: str = ""  # what will come of it, if it does not simply count
 
 
 @dataclass(frozen=True)
@@ -54,27 +55,28 @@ class DeskView:
     card: PairCard | None  # None when the work is finished
     occasion: Occasion
     score: tuple[float, float] | None
-    rivals: list[tuple[Rival, Verdict | None]]  # each with the reviewer's own verdict on it
+    headings: tuple[str, ...]  # of the rivals' and the mates' values
+    rivals: list[tuple[Listed, Verdict | None]]  # each with the reviewer's own verdict on it
     chosen_rival: int | None
     linked_to: list[str]  # for each rival, the ids that it is linked to already
-    mates: tuple[list[Rival], list[Rival]]  # when deduplicating, the rest of each record's cluster
+    mates: tuple[list[Listed], list[Listed]]  # when deduplicating, the rest of each record's person
     one_cluster: bool
-    concern: str  # why Match must be confirmed, and then goes to the supervisor
+    concern: str  # why Match must be confirmed, and then waits for a ruling
     concern_about_both: str
     unlinked: tuple[Side, int] | None  # while unlinked records are sought: their side, and how many are left
     news: str  # of the reviewer's batch
     fields: tuple[str, ...]  # that can be searched
     source_pairs: tuple[tuple[str, str], ...]
     asks_about: Side | None  # the sampled unlinked record, if the question is which rival matches it, if any
-    households: list[Neighbours] | None
+    households: Housemates | None
     verdicts: list[Label]  # a clerk sees only their own, and the same goes for notes
     notes: list[Note]
     is_ruling: bool  # whether a verdict given now would be one
     last: OwnVerdict | None
     can_undo: bool
-    remark: str  # on what the reviewer has just done
-    clash: str  # if that was to give a record a second match
+    remark: str  # on the pair that is shown
     standing: Standing
+    awaiting_ruling: int  # counted only for an analyst who has nothing left
     safety: Safety
     settings: ReviewSettings
     files: tuple[str, str]

@@ -166,6 +166,8 @@ class Worklist:
         return len(groups := self._groups(*clusters)) == 1 or groups in self._apart
 
     def _is_waiting(self, task: Task) -> bool:
+        if self._ledger.is_withdrawn_from(self._reviewer, task.pair):
+            return False
         if task.batch is not None:
             return self._roster.is_waiting(task.batch, task.pair)
         if self._ledger.labels(task.pair):

@@ -31,7 +31,7 @@ from engine.store.journal import labels_folder
 from engine.store.project import Project, reading, writing
 
 BATCH_SUFFIX = ".pairbatch"
-BATCH_VERSION = 1
+BATCH_VERSION = 2
 
 Arrays = dict[str, NDArray[Any]]
 DocketPart = TypeVar("DocketPart", Queue, Candidates, Questions)

@@ -17,7 +17,7 @@ def take(studio):
     studio.shoot(window, "tutorial-model")
     window.go_to("review")
     studio.settle()
-    window.screen_named("review").add_sample.click()
+    window.screen_named("team").batches.add_sample.click()
     studio.shoot(window, "tutorial-review")
     window.go_to("results")
     studio.shoot(window, "tutorial-results")

@@ -1,18 +1,22 @@
-"""Two records as typed, aligned field by field, with their differences marked."""
+"""Two records, or two whole people, aligned field by field, with their differences marked."""
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from engine.review.cards import CardLine, PairCard
 from reviewer import theme
-from reviewer.widgets.rich_text import RichText, cell, isolated, marked, muted, plain, table
+from reviewer.widgets.layout import is_narrow
+from reviewer.widgets.record_grid import caption, heading, value_markup
+from reviewer.widgets.rich_text import RichText, cell, muted, plain, table
 
 if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
 
-_SIGNS = {"same": "=", "close": "≈", "differs": "≠", "blank": "", "ignored": "∅"}
+_SIGNS = {"same": "=", "compatible": "(=)", "close": "≈", "differs": "≠", "blank": "", "ignored": "∅"}
 _ROOMY_LINES = 10
+_MOST_VALUES = 4  # of one person on one line; the list of records has the rest
 
 
 class PairView(RichText):
@@ -51,36 +55,80 @@ class PairView(RichText):
         if self.card is None:
             return ""
         a, b = (
-            f"<b>{plain(id)}</b> {muted(file)}"
-            for id, file in zip(self.card.ids, self.card.files, strict=True)
+            f"<b>{plain(id)}</b> {muted(file if size == 1 else f'and {size - 1:,} more')}"
+            for id, file, size in zip(self.card.ids, self.card.files, self.card.sizes, strict=True)
         )
         # Fixed widths: on the thousandth pair, each field is still where the eye expects it.
-        names = 21 if self._large else 27
-        head = [("", names), (a, (95 - names) // 2), ("", 5), (b, (95 - names) // 2)]
-        rows = ["".join(cell(text, attributes=f'width="{width}%"') for text, width in head)]
+        names = 23 if self._large else 27
+        width = (93 - names) // 2
+        head = "".join(
+            cell(text, attributes=f'width="{share}%"')
+            for text, share in (("", names), (a, width), ("", 7), (b, width))
+        )
+        shared = [
+            line
+            for line in self.card.lines
+            if all(line.in_files) and (line.compared or any(value.text for value in line.values))
+        ]
         scale, padding = 1.0, 3
-        if self._large:
-            scale, padding = (1.4, 7) if len(self.card.lines) <= _ROOMY_LINES else (1.15, 3)
-        return table(rows + [self._row(line, scale) for line in self.card.lines], padding)
+        if self._large and not is_narrow(self):
+            is_short = (
+                sum(1 + min(max(map(len, line.others)), _MOST_VALUES) for line in self.card.lines)
+                <= _ROOMY_LINES
+            )
+            scale, padding = (1.4, 7) if is_short else (1.1, 3)
+        rows = [head, *(self._row(line, scale) for line in shared)]
+        return table(rows, padding) + _one_files_own(self.card, (names, width + 7))
 
     def _row(self, line: CardLine, scale: float) -> str:
         colours = theme.colours()
         ink, tint = {
             "same": (colours.match, ""),
+            "compatible": (colours.match, ""),
             "close": (colours.review, colours.review_soft),
             "differs": (colours.nonmatch, colours.nonmatch_soft),
-            "blank": (colours.muted, ""),
-            "ignored": (colours.muted, ""),
-        }[line.agreement]
+        }.get(line.agreement, (colours.muted, ""))
         size = f"font-size:{self.font().pointSizeF() * (scale if line.compared else 1):.1f}pt"
+        top = f'valign="{"top" if any(line.others) else "middle"}"'
 
         def shown(side: int) -> str:
-            value, blank = line.values[side], muted("–" if line.in_files[side] else "")
-            text = isolated(marked(value.text, value.marks, tint), value.text) if value.text else blank
-            return cell(text, size, 'valign="middle"')
+            values = (line.values[side], *line.others[side])
+            texts = [
+                value_markup(value, tint or colours.review_soft)
+                + muted(f" ×{value.count}" * (value.count > 1))
+                for value in values[:_MOST_VALUES]
+            ]
+            texts += [muted(f"and {len(values) - _MOST_VALUES:,} more")] * (len(values) > _MOST_VALUES)
+            note = "counts as blank" if line.agreement == "ignored" else line.note
+            aside = f'  <span style="font-size:{self.font().pointSizeF() * 0.9:.1f}pt">{muted(note)}</span>'
+            return cell("<br>".join(texts) + aside * bool(note and side), size, top)
 
-        sign = cell(
-            _SIGNS[line.agreement], f"{size}; color:{ink}; font-weight:600", 'align="center" valign="middle"'
+        sign = cell(_SIGNS[line.agreement], f"{size}; color:{ink}; font-weight:600", f'align="center" {top}')
+        return cell(muted(caption(line.name)), "", top) + shown(0) + sign + shown(1)
+
+
+def _one_files_own(card: PairCard, widths: tuple[int, int]) -> str:
+    """The columns that one file alone has, each side without gaps, and related ones side by side."""
+    own = [
+        [line for line in card.lines if line.in_files[side] and not line.in_files[1 - side]]
+        for side in (0, 1)
+    ]
+    related = ({line.beside for line in own[0]} & {line.beside for line in own[1]}) - {0}
+    stacks = [
+        sorted(
+            (line for line in lines if line.beside in related or line.values[side].text),
+            key=lambda line: (line.beside not in related, line.beside * (line.beside in related)),
         )
-        name = line.name.replace("_", " ") + " (counts as blank)" * (line.agreement == "ignored")
-        return cell(muted(name), "", 'valign="middle"') + shown(0) + sign + shown(1)
+        for side, lines in enumerate(own)
+    ]
+    rest = (100 - sum(widths)) // 2
+
+    def cells(line: CardLine | None, side: int) -> str:
+        texts = (muted(caption(line.name)), value_markup(line.values[side])) if line else ("", "")
+        shares = (rest, rest) if side else widths
+        return "".join(
+            cell(text, attributes=f'width="{share}%"') for text, share in zip(texts, shares, strict=True)
+        )
+
+    rows = [cells(left, 0) + cells(right, 1) for left, right in zip_longest(*stacks)]
+    return heading("In one file only") + table(rows, 2) if rows else ""

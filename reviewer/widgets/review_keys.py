@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, QSettings, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSettings, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QMouseEvent
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from reviewer.commands import command
+from reviewer.widgets.controls import Button
 from reviewer.widgets.text import explain, literal
 
 KEYS = {  # name: caption, default key
@@ -24,28 +25,24 @@ KEYS = {  # name: caption, default key
     "history": ("History", "H"),
     "households": ("Households", "W"),
     "unlinked": ("Unlinked", "L"),
-    "clusters": ("Clusters", "C"),
-    "merge": ("One person", "J"),
-    "split": ("Split off", "X"),
+    "clusters": ("People", "C"),
     "keys": ("Keys…", "K"),
 }
 _QUICKEST_FINGER = 5  # milliseconds from lifting to pressing again
 _TIPS = {
     "match": "The two records are the same person.",
     "nonmatch": "They are different people.",
-    "unsure": "The records don't say enough to tell. The analyst will look at it.",
+    "unsure": "The records don't say enough to tell. The supervisor will look at it.",
     "undo": "Take back your last verdict or note. You can go back as far as you like.",
     "both": "This record, and the one that it replaced, are both the same person as the other.",
     "households": "Set both whole households side by side, and decide all their members at once.",
     "unlinked": "Go through the records that have no link, and search for each one's match.",
     "skip": "Put this pair at the end of your queue.",
-    "refer": "Pass this pair to the analyst. Add a note first to say why.",
+    "refer": "Pass this pair to the supervisor. Add a note first to say why.",
     "note": "Add a note to this pair.",
     "reveal": "Show this pair's masked values. Each reveal is logged with your name.",
     "previous": "Look again at the pair that you labelled before this one.",
-    "clusters": "See which records have been grouped as one, and split or merge the groups.",
-    "merge": "Label every record of the selected clusters as one person.",
-    "split": "Label the selected records as different people from the rest of their cluster.",
+    "clusters": "See which records have been taken for one person, and join or part them.",
     "keys": "See and change every key.",
 }
 
@@ -119,12 +116,11 @@ class Keymap(QObject):
         return [self.key(name), *(["Ctrl+Z"] if name == "undo" else [])]
 
 
-class KeyButton(QPushButton):
+class KeyButton(Button):
     def __init__(self, keymap: Keymap, name: str, look: str = "plain") -> None:
         super().__init__()
         self._keymap, self._name, self._caption = keymap, name, ""
         self.setProperty("look", look)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(KEYS[name][0])
         explain(self, _TIPS[name])
         self.clicked.connect(self._run)

@@ -11,7 +11,8 @@ import numpy as np
 
 from engine.records.table import RecordTable
 from engine.review.cards import Presenter
-from engine.review.layout import ReviewSettings, lines_for
+from engine.review.layout import ReviewSettings
+from engine.review.lines import lines_for
 from engine.review.search import prepare_search, search
 from engine.simulation.census import simulate
 from engine.spec.files import Source

@@ -12,14 +12,18 @@ from engine.decide.linkage import DecidedPairs, Linkage
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.reviewing import Reviewing
 from engine.records.sources import sources_of
-from engine.review.cards import Value, differences, folded
+from engine.review.cards import Value
 from engine.review.events import IdPair, Label, Note, Verdict, as_one_action, signed
 from engine.review.ids import pair_ids, present_statuses, settled_rows
 from engine.review.ledger import UNRESOLVED
+from engine.review.marks import differences, folded
 from engine.review.search import search
+from engine.review.sheets import are_strangers, card_for
 
 _MOST_RECORDS = 3_000  # listed at once; the search reaches the rest
 _MOST_LABELS = 5_000  # from one split or merge
+LITTLE_IN_COMMON = "These people have little in common."
+_TRIED = 3  # records of each person, in looking for a likeness between two
 _TIES = 9  # from each merged record to the next ones, so that the rest hold when some are split off
 
 
@@ -99,7 +103,7 @@ def list_clusters(work: Reviewing, query: str = "") -> ClusterList:
     clusters = [
         EntityView(
             tuple(rows),
-            work.presenter.brief(0, rows[0], address=False) or work.presenter.id(0, rows[0]),
+            max((work.presenter.name(0, row) for row in rows[:_TRIED]), key=len),
             len(rows) > 1 and len(set(by_labels[rows])) == 1,
             entity in unsure,
             tuple(contradictions.get(entity, ())),
@@ -144,7 +148,7 @@ def _linkage(work: Reviewing, inside: Flags, labels: Labels) -> Linkage:
 
 def cluster_members(work: Reviewing, rows: list[int]) -> Members:
     presenter = work.presenter
-    lines = presenter.open_lines
+    lines = presenter.brief_lines
     texts = [[presenter.text(line, 0, row) for line in lines] for row in rows]
     usual = [max(filter(None, column), key=column.count, default="") for column in zip(*texts, strict=True)]
     links = work.docket.links.where(np.isin(work.docket.links.a, rows) & np.isin(work.docket.links.b, rows))
@@ -168,13 +172,13 @@ def cluster_members(work: Reviewing, rows: list[int]) -> Members:
         for note in work.ledger.live(Note)
         if {note.id_a, note.id_b} <= ids and (work.analyst or work.is_mine(note))
     ]
-    return Members([line.name.replace("_", " ") for line in lines], records, notes)
+    return Members([line.name for line in lines], records, notes)
 
 
 def _ends(work: Reviewing, rows: list[int]) -> tuple[int, int]:
     """The pair that stands for a cluster: its weakest link, or else its first and last records."""
     if len(rows) < 2:
-        raise PairdeskError("Select a cluster of two or more records, or several clusters.")
+        raise PairdeskError("Select a person of two or more records, or several people.")
     links = work.docket.links.where(np.isin(work.docket.links.a, rows) & np.isin(work.docket.links.b, rows))
     if len({*links.a.tolist(), *links.b.tolist()}) < len(rows):
         return rows[0], rows[-1]
@@ -195,23 +199,40 @@ def add_note(work: Reviewing, rows: list[int], text: str) -> None:
 def split_off(work: Reviewing, leaving: list[int], staying: list[int]) -> int:
     """Label each leaving record as not a match of each staying one. Counts the labels left in dispute."""
     if not leaving or not staying:
-        raise PairdeskError("Select the records that don't belong, leaving at least one in the cluster.")
+        raise PairdeskError("Select the records that don't belong, leaving at least one.")
     _check_size(len(leaving) * len(staying))
     return _label(work, list(product(leaving, staying)), "nonmatch")
 
 
-def merge(work: Reviewing, rows: list[int]) -> int:
-    """Label the records as one, and correct any verdict that parts two of them."""
-    if len(rows) < 2:
-        raise PairdeskError("Select two or more clusters to merge.")
-    _check_size(len(rows) * _TIES)
+def strangers_among(work: Reviewing, people: list[list[int]]) -> list[list[int]]:
+    """Those of these people who have little in common with the first."""
+
+    def are_unlike(rows: tuple[int, int]) -> bool:
+        card = card_for(work.docket, work.presenter, rows)
+        return card.nothing_in_common or are_strangers(work.docket, rows, card)
+
+    _check_size(sum(map(len, people)) * _TIES)
+    return [rows for rows in people[1:] if all(map(are_unlike, product(people[0][:_TRIED], rows[:_TRIED])))]
+
+
+def merge(work: Reviewing, people: list[list[int]]) -> int:
+    """Label the people's records as one, and correct any verdict that parts two of them.
+
+    With strangers among them, each gets one label that waits for a ruling, and no one is joined.
+    Counts the labels that do not yet hold.
+    """
+    if sum(map(len, people)) < 2:
+        raise PairdeskError("Select two or more people to join.")
+    strangers = strangers_among(work, people)
+    rows = [row for own in people for row in own]
     ids = [work.presenter.id(0, row) for row in rows]
     pairs = [
         (rows[one], rows[other])
         for one, other in combinations(range(len(rows)), 2)
         if other - one <= _TIES or work.ledger.status((ids[one], ids[other])) is not None
     ]
-    return _label(work, pairs, "match")
+    doubted = [(people[0][0], own[0]) for own in strangers]
+    return _label(work, doubted or pairs, "match", LITTLE_IN_COMMON * bool(doubted))
 
 
 def _check_size(labels: int) -> None:
@@ -221,10 +242,12 @@ def _check_size(labels: int) -> None:
         )
 
 
-def _label(work: Reviewing, rows: list[tuple[int, int]], verdict: Verdict) -> int:
+def _label(work: Reviewing, rows: list[tuple[int, int]], verdict: Verdict, concern: str = "") -> int:
     pairs = [work.ledger.key(work.presenter.id(0, one), work.presenter.id(0, other)) for one, other in rows]
     if labels := [
-        work.label(pair, verdict, "cluster") for pair in pairs if work.ledger.status(pair) != verdict
+        work.held(work.label(pair, verdict, "cluster"), concern)
+        for pair in pairs
+        if work.ledger.status(pair) != verdict
     ]:
         work.record([*as_one_action(labels)])
     return sum(work.ledger.status(pair) != verdict for pair in pairs)

@@ -12,10 +12,12 @@ from msgspec.structs import replace
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.implied_labels import none_of_the_others, within_clusters
 from engine.pipeline.clerical.own_work import (
-    clash,
+    awaiting_ruling,
     labelled_pairs,
     labelled_today,
     latest_verdicts,
+    lost_batches,
+    outcome_of,
     own_verdict,
     standing,
     verdict_on_rival,
@@ -29,7 +31,6 @@ from engine.review.layout import SIDES, Side
 from engine.review.search import Found as Found
 from engine.review.search import prepare_search as prepare_search
 from engine.review.search import search
-from engine.review.sheets import Rival as Rival
 from engine.review.sheets import Sheet, sheet_for, with_record
 from engine.review.view import VERDICT_WORDS, DeskView, Occasion, OwnVerdict, Safety
 from engine.review.worklist import Task, tasks_for
@@ -54,7 +55,10 @@ class Desk:
         self._revealed: IdPair | None = None
         self._shown_at = 0.0
         self._last: OwnVerdict | None = None
-        self._remark = self._news = ""
+        self._remark = ""
+        self._news = lost_batches(
+            work.roster.taken_from(work.reviewer, work.own[-1].time if work.own else "")
+        )
         self._unlinked: UnlinkedQueue | None = None
         self._nearest: tuple[tuple[Side, int], ...] = ()  # the task's rivals, if it is an unlinked record's
         self._batch: Batch | None = None  # of the last task that had one, until its end has been told
@@ -72,7 +76,7 @@ class Desk:
             return
         _, side, occasion = self._instead or (None, None, "review")
         via = "unlinked" if self._nearest else occasion
-        concern = work.concern_about(shown.rows) if verdict == "match" else ""
+        concern = self._concern() if verdict == "match" else ""
         label = work.label(shown.pair, verdict, via, shown.batch.id if shown.batch else "")
         labels = [replace(label, seconds=round(time.monotonic() - self._shown_at, 2))]
         answers_task = side is None
@@ -80,15 +84,16 @@ class Desk:
             # The record that stays can have one match, so choosing another also answers the first pair.
             labels.insert(0, work.label(task.pair, "nonmatch", via, task.batch.id if task.batch else ""))
             answers_task = True
-        elif verdict == "match" and not (concern and not work.analyst):
+        elif verdict == "match" and not work.held(label, concern).concern:
             labels += within_clusters(work, self._sheet(shown))
         elif side is None and verdict == "nonmatch":
             labels += none_of_the_others(work, task)
         self._record(
             [work.held(one, concern) for one in labels], shown, verdict, answers_task or bool(self._nearest)
         )
-        if concern and not work.analyst:
-            self._remark = "Your last verdict has gone to the supervisor, and counts once they agree."
+
+    def _concern(self) -> str:
+        return self.work.concern_about(shown.rows, asked=not self._instead) if (shown := self._shown) else ""
 
     def decide_both(self) -> None:
         """The rival that is in place, and the record that it replaced, are both this person."""
@@ -111,22 +116,28 @@ class Desk:
             return ""
         tasks, side = (self._task, self._instead[0]), self._instead[1]
         beside = [(side, task.rows[side]) for task in tasks]
-        return next(filter(None, (self.work.concern_about(task.rows, beside) for task in tasks)), "")
+        return next(
+            filter(
+                None, (self.work.concern_about(task.rows, beside, asked=task is self._task) for task in tasks)
+            ),
+            "",
+        )
 
     def households(self) -> TwoHouseholds | None:
         return two_households(self.work, self._task.rows) if self._task else None
 
-    def decide_households(self, homes: TwoHouseholds, chosen: dict[int, int]) -> None:
-        """`chosen` gives the rows of the left household their partners in the right one."""
+    def decide_households(self, homes: TwoHouseholds, verdicts: dict[tuple[int, int], Verdict]) -> None:
+        """`verdicts` are on pairs of rows, and the pair under review has one."""
         if (task := self._task) is not None and task.rows == homes.rows:
-            labels = household_labels(self.work, homes, chosen, task.batch.id if task.batch else "")
+            labels = household_labels(self.work, homes, verdicts, task.batch.id if task.batch else "")
             self._record(labels, task, labels[0].verdict, True)
 
     def _record(self, labels: list[Label], shown: Task, verdict: Verdict, answers_task: bool) -> None:
         assert self._task is not None
         self.work.record([*as_one_action(labels)])
-        self._done.add(self._task.pair if answers_task else shown.pair)
-        self._last, self._news = own_verdict(self.work, shown, verdict), ""
+        self._done.add((labels[0].id_a, labels[0].id_b))
+        last = own_verdict(self.work, shown, verdict)
+        self._last, self._news = dataclasses.replace(last, remark=outcome_of(self.work, labels)), ""
         if answers_task:
             self._advance()
         else:
@@ -152,8 +163,7 @@ class Desk:
             self.look_at([pair])
         if isinstance(undone, Label):
             self._last = None
-            if self.work.ledger.verdict_of(self.work.reviewer, pair) is None:
-                self._done.discard(pair)
+            self._done = labelled_today(self.work)
             self._remark = f"Your verdict, {VERDICT_WORDS[undone.verdict]}, is undone."
         else:
             self._remark = "Your note is removed."
@@ -225,6 +235,11 @@ class Desk:
         self._second_looks = deque(dict.fromkeys([*tasks, *self._second_looks]))
         self._advance()
 
+    def look_back(self, steps: int) -> None:
+        """Show the pair that is so far down the reviewer's history, or else its last."""
+        if given := self.history():
+            self.look_at([given[min(steps, len(given) - 1)].pair])
+
     def step_back(self) -> None:
         """Go to the pair that the reviewer labelled before the one on the screen."""
         pairs = labelled_pairs(self.work)
@@ -235,6 +250,7 @@ class Desk:
     def catch_up(self) -> None:
         """Take in what others have written. The pair on the screen stays there."""
         self.work.catch_up()
+        self._done = labelled_today(self.work)
         self._follow_changes()
 
     def _follow_changes(self) -> None:
@@ -254,10 +270,7 @@ class Desk:
         if batch is None:
             return
         if all(batch.id != one.id for one in work.roster.held_by(work.reviewer)):
-            self._news, self._batch = (
-                f"Batch {batch.number} is no longer yours. Your verdicts in it stay.",
-                None,
-            )
+            self._news, self._batch = lost_batches([batch]), None
         elif not any(work.roster.is_waiting(batch, pair) for pair in reversed(batch.pairs)):
             self._news, self._batch = f"That was the last pair of batch {batch.number}.", None
 
@@ -304,12 +317,13 @@ class Desk:
             card=sheet.card if sheet else None,
             occasion=self._instead[2] if self._instead else "second look" if verdicts else "review",
             score=sheet.score if sheet else None,
+            headings=sheet.headings if sheet else (),
             rivals=rivals,
             chosen_rival=next(chosen, None),
             linked_to=[self._linked_to(rival.side, rival.row) for rival, _ in rivals],
             mates=sheet.mates if sheet else ([], []),
             one_cluster=bool(sheet and sheet.one_cluster),
-            concern=work.concern_about(shown.rows) if shown else "",
+            concern=self._concern(),
             concern_about_both=self._concern_about_both(),
             unlinked=None
             if self._unlinked is None
@@ -325,8 +339,8 @@ class Desk:
             last=self._last,
             can_undo=bool(work.own),
             remark=self._remark,
-            clash=clash(work, self._last.pair) if self._last and self._last.verdict == "match" else "",
             standing=standing(work, task, len(self._done)),
+            awaiting_ruling=awaiting_ruling(work) if work.analyst and task is None else 0,
             safety=Safety(writer.waiting_labels, writer.trouble, tuple(map(str, work.place.reader.damage))),
             settings=work.place.settings,
             files=(work.docket.records[0].name, work.docket.records[1].name),

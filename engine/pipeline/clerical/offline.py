@@ -53,7 +53,7 @@ def write_batch_file(analysis: Analysis, analyst: str, number: int, clerk: str, 
     batch = roster.numbered(number)
     assignment = roster.assignment(batch, clerk, analyst)
     docket, settings = docket_for(analysis), clerks_settings(analysis)
-    unread = [pair for pair in roster.waiting(batch) if ledger.verdict_of(clerk, pair) is None]
+    unread = [pair for pair in roster.waiting(batch) if roster.is_new_to(clerk, pair)]
     rows = [task.rows for task in tasks_for(docket, ledger, unread)]
     if not rows:
         raise PairdeskError(f"Batch {number} has no pairs left to read.")

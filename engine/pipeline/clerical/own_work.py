@@ -5,8 +5,10 @@ from datetime import UTC, datetime
 from engine.pipeline.clerical.implied_labels import is_implied
 from engine.pipeline.clerical.reviewing import Reviewing
 from engine.review.agreement import answered_pairs, seconds_per_pair
-from engine.review.events import IdPair, Label, Verdict
+from engine.review.events import Batch, IdPair, Label, Verdict
+from engine.review.ids import present_statuses
 from engine.review.layout import SIDES, Side
+from engine.review.ledger import UNRESOLVED
 from engine.review.view import OwnVerdict, Standing
 from engine.review.worklist import Task, tasks_for
 
@@ -35,7 +37,7 @@ def latest_verdicts(work: Reviewing) -> list[OwnVerdict]:
 
 
 def own_verdict(work: Reviewing, task: Task, verdict: Verdict, when: str = "") -> OwnVerdict:
-    a, b = (work.presenter.brief(side, task.rows[side], address=False) for side in SIDES)
+    a, b = (work.presenter.name(side, task.rows[side]) for side in SIDES)
     return OwnVerdict(task.pair, verdict, when, (a, b))
 
 
@@ -45,16 +47,32 @@ def verdict_on_rival(work: Reviewing, task: Task, side: Side, record: str) -> Ve
     return label.verdict if label else None
 
 
-def clash(work: Reviewing, pair: IdPair) -> str:
-    """What to say if a record of this match has another, where the reviewer may know of it."""
-    for other in work.ledger.rival_matches(pair, work.docket.heading.cardinality):
-        if work.analyst or work.ledger.verdict_of(work.reviewer, other):
-            side = 0 if other[0] == pair[0] else 1
-            return (
-                f"{pair[side]} is matched with {other[1 - side]} too, and can have only one match. "
-                "Undo, or both pairs go to adjudication."
-            )
+def outcome_of(work: Reviewing, labels: list[Label]) -> str:
+    """What to say of an action whose labels do not simply count, where the reviewer may know of it."""
+    if any(label.concern for label in labels):
+        return (
+            "It counts once you have ruled on it, under Team › Adjudication."
+            if work.analyst
+            else "It has gone to the supervisor, and counts once they agree."
+        )
+    for pair in ((one.id_a, one.id_b) for one in labels if one.verdict == "match" and not one.duplicate):
+        for other in work.ledger.rival_matches(pair, work.docket.heading.cardinality):
+            if work.analyst or work.ledger.verdict_of(work.reviewer, other):
+                side = 0 if other[0] == pair[0] else 1
+                return (
+                    f"{pair[side]} is matched with {other[1 - side]} too, and can have only one match. "
+                    "Undo, or both pairs go to adjudication."
+                )
     return ""
+
+
+def awaiting_ruling(work: Reviewing) -> int:
+    statuses = present_statuses(work.ledger, *work.docket.records, work.docket.heading.cardinality)[0]
+    return sum(status in UNRESOLVED for status in statuses.values())
+
+
+def lost_batches(batches: list[Batch]) -> str:
+    return " ".join(f"Batch {batch.number} is no longer yours." for batch in batches)
 
 
 def standing(work: Reviewing, task: Task | None, done: int) -> Standing:

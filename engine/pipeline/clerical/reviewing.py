@@ -29,7 +29,7 @@ from engine.review.events import (
 from engine.review.layout import SIDES, Side
 from engine.review.ledger import Ledger
 from engine.review.roster import Roster
-from engine.review.sheets import card_for
+from engine.review.sheets import are_strangers, card_for
 from engine.review.worklist import Task, Worklist, batch_tasks, open_tasks
 from engine.store.journal import JournalReader, labels_folder
 from engine.store.project import Project, reading
@@ -144,8 +144,13 @@ class Reviewing:
             }
         return found
 
-    def concern_about(self, rows: tuple[int, int], beside: Collection[tuple[Side, int]] = ()) -> str:
-        """Why a match of these two must be asked about first. A link to one of those `beside` it stays."""
+    def concern_about(
+        self, rows: tuple[int, int], beside: Collection[tuple[Side, int]] = (), *, asked: bool = False
+    ) -> str:
+        """Why a match of these two must be confirmed, and then ruled on.
+
+        A link to one of those `beside` it stays. Of a pair that was `asked` about, the model is in doubt.
+        """
         for side in SIDES:
             rivals = self.docket.links_of(side, rows[side]) if self.docket.heading.links_once(side) else []
             for row, probability in rivals:
@@ -161,11 +166,17 @@ class Reviewing:
                         f"{self.presenter.id(other, row)}."
                     )
         card = card_for(self.docket, self.presenter, rows)
-        return "These records have nothing in common." if card.telling and not any(card.telling) else ""
+        if card.nothing_in_common:
+            return "These records have nothing in common."
+        return (
+            "These records have little in common."
+            if not asked and are_strangers(self.docket, rows, card)
+            else ""
+        )
 
     def held(self, label: Label, concern: str) -> Label:
-        """A clerk's doubtful verdict waits for a ruling. An analyst's, once confirmed, is one."""
-        return msgspec.structs.replace(label, concern="" if self.analyst else concern)
+        """A doubtful verdict, whoever gives it, waits for a ruling, which sees what it would change."""
+        return msgspec.structs.replace(label, concern="" if label.ruling else concern)
 
     def record(self, events: list[Event]) -> None:
         """Write events, returning once they are on a disk."""
@@ -224,7 +235,9 @@ class Reviewing:
     def _lay_out(self) -> None:
         """The reviewer's own batches, or else a free one, or else the open queue."""
         heading = self.docket.heading
-        self.presenter = Presenter(self.docket.records, heading.lines, self.place.settings, heading.fields)
+        self.presenter = Presenter(
+            self.docket.records, heading.lines, self.place.settings, heading.fields, heading.signs
+        )
         tasks = self._held_tasks()
         while not tasks and not self.analyst and self._claim():
             tasks = self._held_tasks()
@@ -240,7 +253,8 @@ class Reviewing:
     def _held_tasks(self) -> list[Task]:
         held = [batch for batch in self.roster.held_by(self.reviewer) if batch.id not in self._finished]
         self._finished.update(batch.id for batch in held if not self.roster.waiting(batch))
-        return batch_tasks(self.docket, self.roster, held)
+        tasks = batch_tasks(self.docket, self.roster, held)
+        return [task for task in tasks if not self.ledger.is_withdrawn_from(self.reviewer, task.pair)]
 
     def _claim(self) -> bool:
         if (free := self.roster.free_for(self.reviewer)) is None:
@@ -260,7 +274,10 @@ class Reviewing:
             if isinstance(event, Label | Note) and event.id not in self.ledger.set_aside
         )
         undoable = (event for event in said if getattr(event, "via", "") != "import")
-        self.own += sorted(undoable, key=lambda event: event.time)  # within a millisecond, as written
+        self.own += sorted(undoable, key=self._pressed_at)  # within a key press, as written
+
+    def _pressed_at(self, event: Label | Note) -> str:
+        return self.ledger.events.get(getattr(event, "action", ""), event).time
 
     def _take_in(self, events: list[Event], republished: bool = False) -> None:
         new = self.ledger.add(events, self._follower())

@@ -16,7 +16,7 @@ from engine.pipeline.project.queue import publish_queue
 from engine.pipeline.project.versions import key_of
 from engine.records.table import NO_ROW
 from engine.review.ids import pair_ids, pair_rows
-from engine.review.layout import SIDES, columns_of, lines_for
+from engine.review.layout import SIDES, columns_of
 from engine.review.sampling import RANDOM, RANDOM_SHARE, Draw, Pick, Round, pick_pairs
 from engine.store.samples import save_round
 
@@ -55,7 +55,7 @@ def write_sample(analysis: Analysis, size: int, path: Path) -> int:
 
 def write_draws(analysis: Analysis, draws: Sequence[Draw], path: Path) -> None:
     """The file is for a clerk, so it lacks the columns that are masked or hidden."""
-    settings, lines = clerks_settings(analysis), lines_for(analysis.spec.fields, analysis.a, analysis.b)
+    settings, lines = clerks_settings(analysis), analysis.lines
     withheld = {one for line in lines if settings.visibility(line) != "shown" for one in columns_of(line)}
     rows = pair_rows(analysis.a, analysis.b, [(one.id_a, one.id_b) for one in draws], analysis.deduplicating)
     columns = {

@@ -1,7 +1,7 @@
 """Looking into one clerk's work: sending it for a second reading, and withdrawing it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,12 +10,14 @@ from engine.export.audit import standing_of
 from engine.pipeline.clerical.team import undo_events
 from engine.pipeline.project.analysis import Analysis, ledger_of, with_latest_labels
 from engine.pipeline.project.labels import record_events
-from engine.pipeline.project.queue import publish_queue
+from engine.pipeline.project.queue import presenter_of, publish_queue
 from engine.records.table import NO_ROW
 from engine.review.batches import checking_batches
+from engine.review.cards import Presenter
 from engine.review.events import Batch, IdPair, Label, Undo, reviewer_name, same_person, signed
 from engine.review.ids import pair_ids, pair_rows
 from engine.review.ledger import in_time_order
+from engine.review.roster import Roster
 
 QUICKEST_READING = 1.0  # seconds; nobody compares two records in less
 _KNOWN_AT_A_TIME = 20
@@ -39,6 +41,7 @@ class GivenVerdict:
 class ClerkWork:
     verdicts: list[GivenVerdict]  # the newest first
     withdrawals: list[Undo]  # those in force
+    presenter: Presenter | None = field(default=None, compare=False)  # to name the records that are in view
 
 
 def clerk_work(analysis: Analysis, clerk: str) -> ClerkWork:
@@ -69,7 +72,11 @@ def clerk_work(analysis: Analysis, clerk: str) -> ClerkWork:
             else ", ".join(one.reviewer for one in others if not same_person(one.reviewer, clerk)),
         )
 
-    return ClerkWork(list(map(given, labels, ends[0].tolist(), ends[1].tolist())), in_time_order(withdrawals))
+    return ClerkWork(
+        list(map(given, labels, ends[0].tolist(), ends[1].tolist())),
+        in_time_order(withdrawals),
+        presenter_of(analysis),
+    )
 
 
 def send_for_second_reading(
@@ -95,7 +102,10 @@ def send_for_second_reading(
 
 
 def withdraw(analysis: Analysis, analyst: str, verdicts: Sequence[GivenVerdict]) -> int:
-    """One clerk's verdicts stop counting, with all else that the same key presses gave, until put back."""
+    """One clerk's verdicts stop counting, with all else that the same key presses gave, until put back.
+
+    The clerk loses the batches that they were in, so that someone else reads those pairs.
+    """
     ledger = ledger_of(analysis)
     ids = {one.label.id for one in verdicts} | {one.label.action for one in verdicts if one.label.action}
     labels = [label for label in ledger.live(Label) if label.id in ids or label.action in ids]
@@ -104,7 +114,10 @@ def withdraw(analysis: Analysis, analyst: str, verdicts: Sequence[GivenVerdict])
     undo = Undo(
         **signed(reviewer_name(analyst)), undoes=tuple(one.id for one in labels), withdraws=labels[0].reviewer
     )
-    record_events(analysis.project.folder, [undo])
+    roster, answered = Roster(ledger), {label.batch for label in labels}
+    held = [] if same_person(undo.withdraws, undo.reviewer) else roster.held_by(undo.withdraws)
+    freed = [roster.assignment(batch, "", undo.reviewer) for batch in held if batch.id in answered]
+    record_events(analysis.project.folder, [undo, *freed])
     publish_queue(with_latest_labels(analysis))
     return len(labels)
 

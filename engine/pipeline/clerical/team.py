@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis, ledger_of, with_latest_labels
 from engine.pipeline.project.backlog import Backlog, backlog
 from engine.pipeline.project.labels import read_journals, record_events
-from engine.pipeline.project.queue import publish_queue, review_queue
+from engine.pipeline.project.queue import clusters_now, presenter_of, publish_queue, review_queue
+from engine.records.table import NO_ROW
 from engine.review.acceptance import BandTest, band_tests
 from engine.review.agreement import ClerkReport as ClerkReport
 from engine.review.agreement import Effort, clerk_reports, review_effort
@@ -30,10 +33,12 @@ from engine.review.events import (
     reviewer_name,
     signed,
 )
-from engine.review.ids import pair_ids, present_statuses
-from engine.review.layout import Line, ReviewSettings, lines_for
+from engine.review.ids import pair_ids, pair_rows, present_statuses
+from engine.review.layout import SIDES, Line, ReviewSettings
 from engine.review.ledger import UNRESOLVED, Status, in_time_order
 from engine.review.roster import Roster
+from engine.review.sheets import MAX_MATES
+from engine.spec.linkage import single_sides
 from engine.store.access import is_private
 from engine.store.team import load_settings, save_settings
 
@@ -59,7 +64,9 @@ class Case:
     status: Status
     verdicts: list[Label]
     notes: list[Note]
-    conflicts_with: list[IdPair]
+    names: tuple[str, str]  # of its records
+    conflicts_with: list[IdPair]  # labelled matches
+    displaces: list[tuple[int, int]]  # the rows of those, and of the links that a match would undo
 
 
 @dataclass(frozen=True)
@@ -117,7 +124,7 @@ def team_overview(analysis: Analysis) -> TeamOverview:
         reveals=in_time_order(ledger.every(Reveal))[::-1],
         settings=_settings_if_sound(analysis.project.folder),
         is_private=is_private(analysis.project.folder),
-        lines=lines_for(analysis.spec.fields, analysis.a, analysis.b),
+        lines=analysis.lines,
         damage=[str(one) for one in damage],
         beyond_queue=max(left.left - MAX_QUEUE, 0),
     )
@@ -126,12 +133,26 @@ def team_overview(analysis: Analysis) -> TeamOverview:
 def adjudication_cases(analysis: Analysis) -> list[Case]:
     ledger, cardinality = ledger_of(analysis), analysis.spec.cardinality
     statuses, rows_a, rows_b = present_statuses(ledger, analysis.a, analysis.b, cardinality)
-    cases = []
-    for (pair, status), row_a, row_b in zip(statuses.items(), rows_a.tolist(), rows_b.tolist(), strict=True):
-        if status in UNRESOLVED:
-            conflicts = ledger.rival_matches(pair, cardinality) if status == "conflict" else []
-            verdicts = in_time_order(ledger.standing(pair))
-            cases.append(Case(pair, (row_a, row_b), status, verdicts, ledger.notes(pair), conflicts))
+    unresolved = np.array([status in UNRESOLVED for status in statuses.values()], bool)
+    rows_a, rows_b, cases = rows_a[unresolved], rows_b[unresolved], []
+    if not len(rows_a):
+        return []
+    presenter, links = presenter_of(analysis), analysis.ranking.linkage(analysis.cutoffs).links
+    near = np.isin(links.a, rows_a) | np.isin(links.b, rows_b)
+    ends, once = (links.a[near], links.b[near]), single_sides(cardinality, analysis.deduplicating)
+    for pair, *rows in zip(compress(statuses, unresolved), rows_a.tolist(), rows_b.tolist(), strict=True):
+        verdicts, own = in_time_order(ledger.standing(pair)), (rows[0], rows[1])
+        conflicts = ledger.rival_matches(pair, cardinality) if statuses[pair] == "conflict" else []
+        others = list(
+            zip(*(end.tolist() for end in pair_rows(analysis.a, analysis.b, conflicts, False)), strict=True)
+        )
+        for side in () if any(label.duplicate for label in verdicts) else once:
+            others += [(int(ends[0][at]), int(ends[1][at])) for at in np.flatnonzero(ends[side] == own[side])]
+        left, right = (presenter.name(side, own[side]) for side in SIDES)
+        displaced = [one for one in dict.fromkeys(others) if one != own and NO_ROW not in one]
+        cases.append(
+            Case(pair, own, statuses[pair], verdicts, ledger.notes(pair), (left, right), conflicts, displaced)
+        )
     return sorted(cases, key=lambda case: UNRESOLVED.index(case.status))
 
 
@@ -156,8 +177,26 @@ def rule(analysis: Analysis, analyst: str, pair: IdPair, verdict: Verdict) -> li
         )
         for ruled in verdicts
     ]
+    if verdict == "match" and analysis.deduplicating:
+        rulings += _keeping_people_whole(analysis, analyst, pair)
     record_events(analysis.project.folder, as_one_action(rulings))
     return [ruling.id for ruling in rulings]
+
+
+def _keeping_people_whole(analysis: Analysis, analyst: str, pair: IdPair) -> list[Label]:
+    """A match of two people holds only if each keeps the records that it has."""
+    ledger, person, rows = ledger_of(analysis), clusters_now(analysis), analysis.a.rows_of(pair)
+    ties = [
+        ledger.key(id, mate)
+        for id, row in zip(pair, rows, strict=True)
+        for mate in analysis.a.ids.take(np.flatnonzero(person == person[row])[: MAX_MATES + 1]).to_pylist()
+        if mate != id and person[rows[0]] != person[rows[1]]
+    ]
+    return [
+        Label(**signed(analyst), id_a=a, id_b=b, verdict="match", via="cluster", fit=analysis.state.fit)
+        for a, b in ties
+        if ledger.status((a, b)) is None
+    ]
 
 
 def undo_events(analysis: Analysis, analyst: str, ids: Sequence[str]) -> None:

@@ -1,78 +1,89 @@
 """Two households side by side, and deciding all their members at once."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from engine.pipeline.clerical.reviewing import Reviewing
+from engine.review.cards import uncut
 from engine.review.events import Label, Verdict
-from engine.review.households import alike_members, home_of, member_text
+from engine.review.households import Housemates, aligned, alike_members, home_of
 from engine.review.layout import SIDES, Side
+from engine.review.sheets import card_for
 
-
-@dataclass(frozen=True)
-class Member:
-    row: int
-    id: str
-    text: str
-    partners: tuple[int, ...]  # rows that it is linked to now
-    elsewhere: str  # the ids of those that are not in the other household
+Rows = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class TwoHouseholds:
-    rows: tuple[int, int]  # the pair under review
-    members: tuple[list[Member], list[Member]]  # its own records first
-    headings: tuple[str, str]  # each address, and why no one else is listed
-    proposed: dict[int, int]  # left row to right row: the links as they are, and then whoever is alike
+    rows: Rows  # the pair under review
+    members: tuple[list[int], list[int]]  # its own records first
+    addresses: tuple[str, str]  # with why no one else is listed
+    links: frozenset[Rows]  # between the two, as they are now
+    elsewhere: dict[tuple[Side, int], str]  # the ids outside them to which a member is linked
+    paired: dict[int, int]  # who stands beside whom at first: the pair, the links, and whoever is alike
 
 
-def two_households(work: Reviewing, rows: tuple[int, int]) -> TwoHouseholds:
+def two_households(work: Reviewing, rows: Rows) -> TwoHouseholds:
     presenter = work.presenter
     homes = [home_of(presenter, work.docket.heading.household_ids, side, rows[side]) for side in SIDES]
     left, right = ([row, *home.others] for row, home in zip(rows, homes, strict=True))
+    partners = {(side, row): work.partners(side, row) for side in SIDES for row in (left, right)[side]}
 
-    def member(side: Side, row: int) -> Member:
-        partners, other = tuple(work.partners(side, row)), SIDES[1 - side]
-        away = ", ".join(presenter.id(other, one) for one in partners if one not in (left, right)[other])
-        return Member(row, presenter.id(side, row), member_text(presenter, side, row), partners, away)
-
-    def heading(side: Side) -> str:
-        address = " ".join(
-            presenter.text(line, side, rows[side]) for line in presenter.open_lines if line.household
+    def address(side: Side) -> str:
+        texts = (
+            presenter.text(uncut(line), side, rows[side]) for line in presenter.open_lines if line.household
         )
-        return " · ".join(filter(None, (" ".join(address.split()), homes[side].remark)))
+        return " · ".join(filter(None, (" ".join(dict.fromkeys(texts)).strip(), homes[side].remark)))
 
-    members = [member(0, row) for row in left], [member(1, row) for row in right]
-    proposed = {one.row: partner for one in members[0] for partner in one.partners if partner in right}
-    free = ([one.row for one in some if not one.partners] for some in members)
-    proposed |= alike_members(presenter, next(free), next(free))
-    return TwoHouseholds(rows, members, (heading(0), heading(1)), proposed)
+    def away(side: Side, row: int) -> str:
+        other = SIDES[1 - side]
+        return ", ".join(
+            presenter.id(other, one) for one in partners[side, row] if one not in (left, right)[other]
+        )
+
+    links = [(row, other) for row in left for other in partners[0, row] if other in right]
+    paired: dict[int, int] = {}
+    for one, other in (rows, *links):
+        if one not in paired and other not in paired.values():
+            paired[one] = other
+    free = [row for row in left if row not in paired], [row for row in right if row not in paired.values()]
+    paired |= alike_members(presenter, *free)
+    beside = [paired[row] for row in left if row in paired]
+    return TwoHouseholds(
+        rows,
+        (left, list(dict.fromkeys(beside + right))),
+        (address(0), address(1)),
+        frozenset(links),
+        {member: ids for member in partners if (ids := away(*member))},
+        paired,
+    )
+
+
+def household_rows(work: Reviewing, homes: TwoHouseholds, paired: dict[int, int]) -> Housemates:
+    return aligned(work.presenter, homes.members, paired, partial(card_for, work.docket, work.presenter))
 
 
 def household_concerns(
-    work: Reviewing, homes: TwoHouseholds, chosen: dict[int, int]
-) -> dict[tuple[int, int], str]:
-    found = {
-        rows: work.concern_about(rows) for rows in chosen.items() if rows[1] not in work.partners(0, rows[0])
-    }
-    return {rows: concern for rows, concern in found.items() if concern}
+    work: Reviewing, homes: TwoHouseholds, verdicts: dict[Rows, Verdict]
+) -> dict[Rows, str]:
+    new = (rows for rows, verdict in verdicts.items() if verdict == "match" and rows not in homes.links)
+    return {rows: concern for rows in new if (concern := work.concern_about(rows, asked=rows == homes.rows))}
 
 
 def household_labels(
-    work: Reviewing, homes: TwoHouseholds, chosen: dict[int, int], batch: str
+    work: Reviewing, homes: TwoHouseholds, verdicts: dict[Rows, Verdict], batch: str
 ) -> list[Label]:
-    """The pair under review first; then each chosen match, and each link or proposal that was turned down.
+    """The pair under review first, and then the others that have a verdict.
 
     If any of the matches needs a ruling, so does every label that changes something of the same records.
     """
-    concerns = household_concerns(work, homes, chosen)
+    concerns = household_concerns(work, homes, verdicts)
     labels = []
-    for rows in dict.fromkeys([homes.rows, *chosen.items(), *homes.proposed.items()]):
+    for rows in dict.fromkeys([homes.rows, *verdicts]):
         pair = work.presenter.id(0, rows[0]), work.presenter.id(1, rows[1])
-        verdict: Verdict = "match" if chosen.get(rows[0]) == rows[1] else "nonmatch"
         concern = next(
             (why for other, why in concerns.items() if other[0] == rows[0] or other[1] == rows[1]), ""
         )
-        labels.append(
-            work.held(work.label(pair, verdict, "household", batch if rows == homes.rows else ""), concern)
-        )
+        label = work.label(pair, verdicts[rows], "household", batch if rows == homes.rows else "")
+        labels.append(work.held(label, concern))
     return labels

@@ -24,7 +24,7 @@ from engine.records.read.pair_table import guess_columns as guess_columns
 from engine.records.read.pair_table import read_pair_table as read_pair_table
 from engine.records.read.scored_pairs import match_records
 from engine.records.table import RecordTable
-from engine.review.layout import lines_for
+from engine.review.lines import lines_for
 from engine.spec.files import Source
 from engine.spec.linkage import Spec
 from engine.spec.origins import Origin

@@ -35,7 +35,9 @@ from engine.progress import Progress, silent
 from engine.records.sources import sources_of
 from engine.records.table import RecordTable
 from engine.review.ids import pair_ids, present_statuses
+from engine.review.layout import Line
 from engine.review.ledger import Ledger
+from engine.review.lines import lines_for
 from engine.review.sampling import RANDOM, Round, design_weights
 from engine.spec.linkage import Cardinality, Spec
 from engine.store.journal import Stamp
@@ -120,6 +122,11 @@ class Analysis:
     @cached_property
     def _rule_warnings(self) -> tuple[str, ...]:
         return rule_warnings(self.ranking, self.cutoffs)
+
+    @cached_property
+    def lines(self) -> tuple[Line, ...]:
+        """The rows in which a pair of its records is shown."""
+        return lines_for(self.spec.fields, self.a, self.b)
 
     def clusters(self, linkage: Linkage) -> Clusters:
         """The people that some links make of one table's records."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.compare.labels import NO_LABELS
+from engine.compare.scales import scale
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ranking
 from engine.decide.unlinked_records import sampled_side
@@ -17,10 +18,11 @@ from engine.review.cluster_questions import merge_questions, split_questions
 from engine.review.docket import MAX_QUEUE, Candidates, Docket, Heading, Questions, Queue, best_few, mix
 from engine.review.events import Batch, IdPair
 from engine.review.ids import pair_keys, present_statuses
-from engine.review.layout import ReviewSettings, lines_for
+from engine.review.layout import ReviewSettings
 from engine.review.ledger import Ledger
 from engine.review.record_questions import RecordRound, waiting_questions
 from engine.review.sampling import RANDOM
+from engine.review.signs import ModelSigns, level_sign
 from engine.store.samples import load_record_rounds
 from engine.store.team import published_queue, save_docket
 
@@ -57,16 +59,17 @@ def renew_queue(analysis: Analysis) -> None:
 def docket_for(analysis: Analysis) -> Docket:
     state = analysis.state
     ledger = ledger_of(analysis)
-    lines = lines_for(analysis.spec.fields, analysis.a, analysis.b)
+    presenter = presenter_of(analysis)
     heading = Heading(
         state.revision,
         state.fit,
         state.records_a,
         state.records_b,
         state.spec.cardinality,
-        lines,
-        presenter_of(analysis).fields,
+        presenter.all_lines,
+        presenter.fields,
         _household_ids(analysis),
+        presenter.signs,
     )
     queue = review_queue(analysis, ledger)
     # Batches outlive the queue that they were cut from, and labelled pairs may get a second look.
@@ -126,11 +129,22 @@ def clusters_now(analysis: Analysis, cutoffs: Cutoffs | None = None) -> Ints:
 
 def presenter_of(analysis: Analysis) -> Presenter:
     """The records as an analyst sees them, with nothing masked."""
-    fields = analysis.spec.fields
-    graded = fields if analysis.family.compares_fields else ()
-    return Presenter(
-        (analysis.a, analysis.b), lines_for(fields, analysis.a, analysis.b), ReviewSettings(), graded
-    )
+    tables, settings = (analysis.a, analysis.b), ReviewSettings()
+    if not analysis.family.compares_fields:
+        return Presenter(tables, analysis.lines, settings)
+    signs = []
+    for field, levels, fitted in zip(
+        analysis.spec.fields, analysis.comparisons.fields, analysis.fit.fields, strict=True
+    ):
+        compatible = {one.label for one in scale(field) if one.compatible}
+        signs.append(
+            tuple(
+                level_sign(label, grade, weight, label in compatible)
+                for label, grade, weight in zip(levels.levels, levels.grades, fitted.weights, strict=True)
+            )
+        )
+    model = ModelSigns(tuple(signs), analysis.scores.prior_log_odds)
+    return Presenter(tables, analysis.lines, settings, analysis.spec.fields, model)
 
 
 def record_rounds(analysis: Analysis) -> list[RecordRound]:
@@ -187,14 +201,10 @@ def candidates_at(analysis: Analysis, pairs: Ints) -> Candidates:
 
 
 def _grades(analysis: Analysis, pairs: Ints) -> Ints:
-    """(pairs, fields) each field's level on the five-step scale that reviewers see."""
+    """(pairs, fields) each field's level."""
     if not analysis.family.compares_fields:
         return np.empty((len(pairs), 0), np.uint8)
-    compared = analysis.comparisons
-    grades = compared.patterns[compared.pattern[pairs]]
-    for at, field in enumerate(compared.fields):
-        grades[:, at] = np.array(field.grades)[grades[:, at]]
-    return grades
+    return analysis.comparisons.patterns[analysis.comparisons.pattern[pairs]]
 
 
 def _keys(analysis: Analysis, pairs: list[IdPair]) -> Ints:

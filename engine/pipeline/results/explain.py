@@ -165,7 +165,7 @@ def _fate(analysis: Analysis, record: Record, linked: list[Record], pairs: list[
     best, cutoffs = pairs[0], analysis.cutoffs
     other = next(one for one in best.records if one != record)
     start = f"Not linked. The closest record is {other}, at weight {best.listed.weight:.1f}"
-    if best.listed.fate.startswith(("Labelled", "Forbidden")):
+    if best.listed.fate.startswith(("Labelled", "Forbidden", "Displaced")):
         return f"{start}, but the pair is {best.listed.fate[0].lower()}{best.listed.fate[1:]}."
     if not best.listed.weight >= cutoffs.lower:
         to_rivals = sum(step.weight for step in best.steps if step.name == "rivals")
@@ -197,7 +197,7 @@ def _explained(
     missing = passes_missing(analysis, a, b) if analysis.family.compares_fields else [{}] * len(a)
 
     def explained(listed: ListedPair, at: int, missed: dict[Pass, str]) -> PairExplained:
-        steps, grades = [], []
+        steps, levels = [], []
         if listed.pair >= 0:
             steps = weight_steps(analysis, listed.pair)
         elif at >= 0:
@@ -206,14 +206,13 @@ def _explained(
                 replace(listed, weight=float(scores.weight[at]), probability=float(scores.probability[at])),
             )
         if at >= 0 and isinstance(pairs, Comparisons):
-            levels = pairs.patterns[pairs.pattern[at]]
-            grades = [field.grades[level] for field, level in zip(pairs.fields, levels, strict=True)]
+            levels = pairs.patterns[pairs.pattern[at]].tolist()
         records = (
             record_at(analysis, 0, listed.rows[0]),
             record_at(analysis, 0 if analysis.deduplicating else 1, listed.rows[1]),
         )
         found_by = tuple(str(one) for one in analysis.spec.passes if one not in missed)
         missed_by = tuple(f"{one} ({why})" for one, why in missed.items())
-        return PairExplained(listed, records, presenter.card(listed.rows, grades), steps, found_by, missed_by)
+        return PairExplained(listed, records, presenter.card(listed.rows, levels), steps, found_by, missed_by)
 
     return list(map(explained, list_rows(analysis, a, b), pairs.find(a, b).tolist(), missing))

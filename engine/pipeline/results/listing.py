@@ -15,6 +15,7 @@ from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.pipeline.results.by_source import SourcePair, is_between
 from engine.review.events import IdPair
 from engine.review.ids import pair_ids
+from engine.spec.linkage import single_sides
 from engine.spec.rules import NO_RULE, rule_name
 
 
@@ -116,7 +117,11 @@ def _fates(analysis: Analysis, rows: tuple[Ints, Ints], pairs: Ints, weights: Fl
                 tests[f"To review by {rule_name(at)}"] = held_by == at
             else:
                 tests[f"Forbidden by {rule_name(at)}"] = barred_by == at
+    matches, is_taken = labels.where(labels.is_match), np.zeros(len(pairs), bool)
+    for side in single_sides(analysis.spec.cardinality, analysis.deduplicating):
+        is_taken |= np.isin(rows[side], (matches.a, matches.b)[side])
     tests |= {
+        "Displaced by a match label": is_taken & (pairs >= 0),
         "Not a candidate": pairs < 0,
         "Link": np.isin(pairs, ranking.linked(cutoffs)),
         "To review": undecided,

@@ -12,13 +12,14 @@ from engine.review.events import IdPair, Verdict
 from engine.review.view import VERDICT_WORDS, DeskView
 from reviewer.commands import command
 from reviewer.screens.review import wording
-from reviewer.screens.review.context import HouseholdsPane, MatesPane, RivalsPane
+from reviewer.screens.review.context import ContextPane
 from reviewer.screens.review.driver import DeskDriver
 from reviewer.screens.review.finders import SearchPanel, VerdictHistoryPanel
 from reviewer.screens.review.keys import NUMBERS
 from reviewer.screens.review.notes import NoteBar
+from reviewer.screens.review.question import Question
 from reviewer.screens.review.verdicts import VerdictBar
-from reviewer.widgets.layout import GAP, Card, boxed, column
+from reviewer.widgets.layout import GAP, Card, Compact, boxed, column
 from reviewer.widgets.notice import EmptyState, Notice, Offer
 from reviewer.widgets.pair_view import PairView
 from reviewer.widgets.review_keys import Keymap
@@ -26,15 +27,14 @@ from reviewer.widgets.splitter import Splitter
 from reviewer.widgets.text import Text, literal
 
 
-class Bench(QWidget):
+class Bench(Compact):
     def __init__(self, driver: DeskDriver, keymap: Keymap, analyst: bool, when_finished: list[Offer]) -> None:
         super().__init__()
         self._driver, self._keymap, self._analyst = driver, keymap, analyst
         self._asked: IdPair | None = None
-        self._to_confirm: Callable[[], object] | None = None
-        self.question = Notice()
         self.pair, self.occasion, self.note_bar = PairView(large=True), Notice(), NoteBar()
-        self.footnotes, self.last = Text(wrap=True), Text("", "muted")
+        self.question, self.too_soon = Question(self.pair), Notice()
+        self.footnotes, self.last, self.outcome = Text(wrap=True), Text("", "muted"), Notice()
         self.last.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.finished = EmptyState("Nothing is waiting for you", "", *when_finished)
         self.finished.advice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -43,41 +43,50 @@ class Bench(QWidget):
         self.pages.addWidget(self.finished)
         self.verdicts = VerdictBar(keymap)
         # What comes and goes stands under the records, so that they never move.
-        records = Card(
-            "", self.pages, self.footnotes, self.occasion, self.question, self.note_bar, grow=self.pages
-        )
+        records = Card("", self.pages, self.footnotes, self.occasion, grow=self.pages)
         sides = Splitter(
-            keymap.settings, "review", Qt.Orientation.Horizontal, (records, 56), (self._beside(), 44)
+            keymap.settings, "review", Qt.Orientation.Horizontal, (records, 57), (self._beside(), 43)
         )
-        self.setLayout(column(sides, self.last, self.verdicts, grow=sides))
+        self.setLayout(
+            column(
+                sides,
+                self.question,
+                self.note_bar,
+                self.too_soon,
+                self.last,
+                self.outcome,
+                self.verdicts,
+                grow=sides,
+                gap=4,
+            )
+        )
         self.setFocusProxy(self.pair)
         self._bind_keys()
         self._show_keys()
         driver.viewed.connect(self._show_view)
+        driver.too_soon.connect(lambda refused: self.too_soon.say(wording.TOO_SOON * refused, "warning"))
         keymap.changed.connect(self._show_keys)
 
     def _beside(self) -> QWidget:
-        self.rivals, self.households = RivalsPane(), HouseholdsPane()
+        self.context = ContextPane()
         self.search, self.history = SearchPanel(self._driver), VerdictHistoryPanel(self._driver)
-        self._homes = boxed(column(Text("Households", "strong"), self.households, grow=self.households))
-        hint = Text(
-            "Press a rival's number to try it in place of the left or the right record.", "muted", wrap=True
-        )
-        self.mates = MatesPane()
-        self._clusters = boxed(column(Text("In their clusters", "strong"), self.mates, grow=self.mates))
-        self._context = boxed(column(self._clusters, hint, self.rivals, self._homes))
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Beside the pair")
         self.tabs.tabBar().setAccessibleName("Beside the pair")
         for page in (
-            self._context,
+            boxed(column(self.context)),
             self.search,
-            boxed(column(self.history, Text("Enter opens a pair for correction.", "muted"))),
+            boxed(
+                column(
+                    self.history,
+                    Text("↑ and ↓ show each pair. A verdict corrects the one shown.", "muted", wrap=True),
+                )
+            ),
         ):
             page.setContentsMargins(0, GAP, 0, 0)
             self.tabs.addTab(page, "")
         self.tabs.currentChanged.connect(self._tab_changed)
-        self.rivals.link_chosen.connect(lambda link: self._try_rival(int(link) + 1))
+        self.context.link_chosen.connect(lambda link: self._try_rival(int(link) + 1))
         self.history.chosen.connect(self._to_context)
         self.search.finished.connect(self.pair.setFocus)
         return Card("", self.tabs)
@@ -87,14 +96,10 @@ class Bench(QWidget):
         for verdict in VERDICT_WORDS:
             bind(verdict, partial(self._decide, verdict))
         bind("both", self._decide_both)
-        self._confirm = command(
-            self, "Confirm", lambda: self._to_confirm and self._to_confirm(), "Return", "Enter"
-        )
-        self._confirm.setEnabled(False)  # or it would take Enter from the boxes
         bind("undo", self._undo)
-        bind("skip", lambda: driver.answer(lambda desk: desk.skip()))
+        bind("skip", lambda: self._answer("", Desk.skip))
         bind("reveal", lambda: driver.answer(lambda desk: desk.reveal()))
-        bind("previous", lambda: driver.act(lambda desk: desk.step_back()))
+        bind("previous", self._step_back)
         bind("note", lambda: self.note_bar.start() if self._asked else None)
         bind("search", lambda: self._open_tab(1, self.search) if self._asked else None)
         bind("history", lambda: self._open_tab(2, self.history))
@@ -116,7 +121,7 @@ class Bench(QWidget):
         assert view is not None
         asked = view.card.ids if view.card else None
         if view.card != self.pair.card:
-            self._ask("", None)
+            self.question.drop()
         if view.occasion not in ("rival", "search") and asked != self._asked:
             self._asked = asked
             self._start_afresh()
@@ -128,34 +133,28 @@ class Bench(QWidget):
             )
             self.finished.advice.setText(wording.finished(view, self._analyst))
         self._show_remarks(view)
-        for panel in (self.rivals, self.households, self.mates, self.search):
+        for panel in (self.context, self.search):
             panel.show_view(view)
-        self._context.setEnabled(view.card is not None)
-        self._clusters.setVisible(any(view.mates))
-        self._homes.setVisible(view.households is not None and not any(view.mates))
         self.note_bar.set_presets(view.settings.preset_notes)
         self.verdicts.show_view(view, view.settings.allow_reveal or self._analyst)
 
     def _show_remarks(self, view: DeskView) -> None:
-        message = " ".join(
-            filter(
-                None,
-                (view.news, view.clash or view.remark, wording.occasion(view, self._keymap.shown("match"))),
-            )
-        )
+        message = " ".join(filter(None, (view.remark, wording.occasion(view, self._keymap.shown("match")))))
         if message != self.occasion.text():
-            self.occasion.say(message, "warning" if view.clash else "info")
+            self.occasion.say(message)
         self.footnotes.setText(wording.footnotes(view))
         self.footnotes.setVisible(bool(self.footnotes.text()))
-        self.last.setText(wording.last_verdict(view))
+        last, is_notable = wording.last_verdict(view), bool(view.last and view.last.remark)
+        self.last.setText(last)
+        if last * is_notable != self.outcome.text():
+            self.outcome.say(last * is_notable, "warning")
+        self.last.setVisible(not is_notable)
 
     def _start_afresh(self) -> None:
         self.note_bar.finish()
         if self.search.edit.text():
             self.search.reset()
-        if self.tabs.currentIndex() == 2:
-            self.history.reload()
-        else:
+        if self.tabs.currentIndex() != 2:
             self._to_context()
 
     def _decide(self, verdict: Verdict) -> None:
@@ -172,21 +171,30 @@ class Bench(QWidget):
         self._answer(self._driver.view.concern_about_both if self._driver.view else "", Desk.decide_both)
 
     def _answer(self, concern: str, action: Callable[[Desk], object]) -> None:
-        """Enter confirms, and not the key again, so that two quick presses cannot."""
-        if self._driver.acting:
+        if not self._driver.takes_key():
             return
-        self._ask(concern, partial(self._answer, "", action) if concern else None)
-        if not concern:
+        if concern:
+            is_ruling = self._driver.view is not None and self._driver.view.is_ruling
+            self.question.ask(
+                concern if is_ruling else wording.held(concern, self._analyst),
+                partial(self._answer, "", action),
+            )
+        else:
+            self.question.drop()
+            self._leave_history()
             self._driver.answer(action)
 
-    def _ask(self, concern: str, then: Callable[[], object] | None) -> None:
-        self._to_confirm = then
-        self._confirm.setEnabled(then is not None)
-        message = concern and wording.confirmation(concern, self._analyst)
-        self.question.say(message, "warning", ("I am sure", then) if then else None)
-
     def _undo(self) -> None:
+        self._leave_history()
         self._driver.act(lambda desk: desk.undo())
+
+    def _step_back(self) -> None:
+        self._leave_history()
+        self._driver.act(Desk.step_back)
+
+    def _leave_history(self) -> None:
+        if self.tabs.currentIndex() == 2:
+            self._to_context()
 
     def _note(self, text: str) -> None:
         if self._asked:
@@ -207,9 +215,9 @@ class Bench(QWidget):
             self._driver.answer(lambda desk: desk.try_record(rival.side, rival.row, "rival"))
 
     def _go_back(self) -> None:
-        if self._to_confirm is not None:
-            self._ask("", None)
-        elif self.note_bar.isVisible():
+        if self.question.drop():
+            return
+        if self.note_bar.isVisible():
             self._end_note()
         else:
             self._to_context()
@@ -221,7 +229,7 @@ class Bench(QWidget):
             (self.pair if self._asked else self.pages).setFocus()
 
     def _open_tab(self, at: int, control: QWidget) -> None:
-        self._ask("", None)
+        self.question.drop()
         self.tabs.setCurrentIndex(at)
         control.setFocus()
 

@@ -21,6 +21,7 @@ class DeskDriver(QObject):
     viewed = Signal()  # read `view`
     failed = Signal(str)
     slow = Signal(bool)
+    too_soon = Signal(bool)  # whether a key was refused; False when the next is taken
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -52,9 +53,13 @@ class DeskDriver(QObject):
         self.view = None
         self._submit(work, opened)
 
+    def takes_key(self) -> bool:
+        self.too_soon.emit(self.acting)
+        return not self.acting
+
     def answer(self, action: Callable[[Desk], object]) -> None:
-        """Act on the pair that is on the screen. Ignored while an earlier action is being saved."""
-        if self.acting or self.view is None or self.view.card is None:
+        """Act on the pair that is on the screen. Refused while an earlier action may yet change that."""
+        if not self.takes_key() or self.view is None or self.view.card is None:
             return
         seen: IdPair = self.view.card.ids
         self.act(lambda desk: desk.is_showing(seen) and action(desk))

@@ -8,7 +8,7 @@ from engine.pipeline.clerical.desk import Found
 from engine.review.view import VERDICT_WORDS, DeskView, OwnVerdict
 from reviewer.screens.review.driver import DeskDriver
 from reviewer.widgets import formats
-from reviewer.widgets.controls import Choice
+from reviewer.widgets.controls import Choice, is_enter
 from reviewer.widgets.layout import column, row
 from reviewer.widgets.moments import moment
 from reviewer.widgets.table import Column, Table
@@ -86,7 +86,7 @@ class SearchPanel(QWidget):
             scope = " A batch file holds only the records that its pairs need." if in_batch else ""
             self.summary.setText(f"No record has a word like those.{scope}")
             return
-        more = f"; these are {len(found.hits)} of the likest" if found.total > len(found.hits) else ""
+        more = f"; these are {len(found.hits)} of the closest" if found.total > len(found.hits) else ""
         some = " with only some of those words" if found.partial else ""
         self.summary.setText(
             f"{formats.counted(found.total, 'record')} found{some}{more}. ↑ and ↓ compare each one. "
@@ -111,22 +111,32 @@ class VerdictHistoryPanel(Table):
         ]
         super().__init__("Your verdicts", columns, empty="Your verdicts will be listed here, newest first.")
         self._driver = driver
-        self.opened.connect(self._look_again)
+        self._steps: int | None = None  # down a list that is still loading
+        self.selected.connect(self._look_again)
+        self.doubleClicked.connect(self.chosen)
 
     def reload(self) -> None:
+        """The highlighted verdict's pair is always the one on the screen, so that a key corrects that one."""
+        self._steps = 0
+        self.show_rows([])
+        self._driver.act(lambda desk: desk.look_back(0))
         self._driver.ask(lambda desk: desk.history(), self._show_history)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):  # macOS would not activate the row
-            self._look_again()
+        if is_enter(event):
+            self.chosen.emit()
+        elif self._steps is not None and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            steps = self._steps = max(self._steps + (1 if event.key() == Qt.Key.Key_Down else -1), 0)
+            self._driver.act(lambda desk: desk.look_back(steps))
         else:
             super().keyPressEvent(event)
 
     def _show_history(self, history: list[OwnVerdict]) -> None:
-        self.show_rows(history)
-        self.selectRow(0)
+        if self._steps is not None:
+            self.show_rows(history)
+            self.selectRow(min(self._steps, len(history) - 1))
+            self._steps = None
 
     def _look_again(self) -> None:
-        if given := self.current():
+        if self._steps is None and (given := self.current()):
             self._driver.act(lambda desk: desk.look_at([given.pair]))
-            self.chosen.emit()

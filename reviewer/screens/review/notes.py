@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.pipeline.clerical.desk import MAX_NOTE_LENGTH
 from reviewer.screens.review.keys import NUMBERS
 from reviewer.widgets.controls import button
-from reviewer.widgets.layout import column
+from reviewer.widgets.flow import Flow
+from reviewer.widgets.layout import boxed, column
 from reviewer.widgets.text import literal
 
 
@@ -24,11 +25,7 @@ class NoteBar(QWidget):
         self.edit.returnPressed.connect(lambda: self.noted.emit(self.edit.text()))
         self._presets: tuple[str, ...] = ()
         self._buttons = [button("", partial(self.use_preset, number), "quiet") for number in NUMBERS]
-        grid = QGridLayout()
-        grid.setSpacing(0)
-        for at, preset in enumerate(self._buttons):
-            grid.addWidget(preset, at // 3, at % 3, Qt.AlignmentFlag.AlignLeft)
-        self.setLayout(column(self.edit, grid, gap=2))
+        self.setLayout(column(self.edit, boxed(Flow([*self._buttons], [])), gap=2))
         self.setFocusProxy(self.edit)
         self.set_presets(())
         self.hide()

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QProgressBar, QStackedWidget, QWidget
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from engine.pipeline.clerical.desk import Desk, prepare_search
-from engine.pipeline.clerical.whole_households import TwoHouseholds
+from engine.pipeline.clerical.whole_households import TwoHouseholds, household_rows
 from engine.progress import Progress
 from engine.review.events import IdPair
-from engine.review.view import DeskView
+from engine.review.view import VERDICT_WORDS, DeskView, Housemates
 from reviewer.screens.review import wording
 from reviewer.screens.review.bench import Bench
 from reviewer.screens.review.cluster_view import ClusterView
@@ -22,52 +22,62 @@ from reviewer.screens.review.household_view import HouseholdView
 from reviewer.screens.review.keys import KeysDialog
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
-from reviewer.widgets.controls import Choice, Number, button
-from reviewer.widgets.layout import MARGIN, boxed, column, row
+from reviewer.widgets.controls import Choice, button
+from reviewer.widgets.flow import Flow
+from reviewer.widgets.layout import MARGIN, Compact, boxed, column
 from reviewer.widgets.notice import EmptyState, Notice, Offer
 from reviewer.widgets.review_keys import KeyButton, Keymap
 from reviewer.widgets.reviewer_name import NamePrompt, saved_name
 from reviewer.widgets.screen import Screen
-from reviewer.widgets.text import Text, explain, literal
+from reviewer.widgets.text import Text, literal
 
 if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
 
-_SAMPLE_TIP = (
-    "Add pairs to the queue: the most doubtful ones, mixed with a random sample of all weights. "
-    "The random ones measure the true error rates."
-)
+_SAMPLE_SIZE = 100
+_MAKING_KNOWN = "Your verdicts are rulings now, which can be mixed into batches to test the clerks."
 
 
 class ReviewScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._analyst = workspace.analysis is not None
-        self._name = ""
+        self._name, self._key_was_early = "", False
         self._requested: list[IdPair] = []
         self.driver, self.keymap = DeskDriver(self), Keymap(self, workspace.settings)
         offers: list[Offer] = [
-            ("Go to the model", lambda: workspace.show_screen("model")),
-            ("Add sampled pairs", self._add_sample),
+            ("Go to Export", lambda: workspace.show_screen("results")),
+            (f"Add {_SAMPLE_SIZE} sampled pairs", self._add_sample),
         ]
         self.bench = Bench(self.driver, self.keymap, self._analyst, offers if self._analyst else [])
-        self.clusters = ClusterView(self.driver, self.keymap)
+        self.clusters = ClusterView(self.driver, self.keymap, self._analyst)
         self.surfaces, self.pages = QStackedWidget(), QStackedWidget()
         self.households = HouseholdView(self.driver, self.keymap, self._analyst)
         self.households.finished.connect(lambda: self._show_surface(self.bench))
         for surface in (self.bench, self.clusters, self.households):
             self.surfaces.addWidget(surface)
-        self.safety, self.notice = Notice(), Notice(closable=True)
+        self.safety, self.notice, self.news, self.known = Notice(), Notice(closable=True), Notice(), Notice()
         self.prompt = NamePrompt(workspace)
         self.waiting = EmptyState(
             "Opening…", "", ("Try again", self._open), ("Change my name", lambda: self._turn_to(self.prompt))
         )
-        self.working = boxed(
-            column(self._top_bar(), self.safety, self.notice, self.surfaces, grow=self.surfaces)
+        self.working = Compact()
+        self.working.setLayout(
+            column(
+                self._top_bar(),
+                self.safety,
+                self.notice,
+                self.news,
+                self.known,
+                self.surfaces,
+                grow=self.surfaces,
+            )
         )
         for page in (self.waiting, self.prompt, self.working):
             self.pages.addWidget(page)
         self.setLayout(column(self.pages, margin=MARGIN))
+        for verdict in VERDICT_WORDS:
+            self.keymap.bind(verdict, partial(setattr, self, "_key_was_early", True), self.waiting)
         self.keymap.bind("keys", self._edit_keys, self.working)
         self.keymap.bind("clusters", self._toggle_clusters, self._to_clusters)
         self.keymap.bind("households", self._open_households, self._to_households)
@@ -100,7 +110,7 @@ class ReviewScreen(Screen):
         """Pairs of ids to look at. In a tuple, they are to become known answers."""
         assert isinstance(request, list | tuple)
         self._requested = list(request)
-        self.known.setChecked(isinstance(request, tuple))
+        self._make_known(isinstance(request, tuple))
         if self.view is not None:
             self._show_requested()
 
@@ -126,14 +136,6 @@ class ReviewScreen(Screen):
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Share of your pairs that is done")
         self._who = button("", lambda: self._turn_to(self.prompt), "quiet", tip="Not you? Change the name.")
-        self.sample_size = Number("Pairs to add", 1, 10_000, 100, step=50, tip=_SAMPLE_TIP)
-        self.add_sample = button("Add sampled pairs", self._add_sample, tip=_SAMPLE_TIP)
-        self.known = QCheckBox("Known answers")
-        self.known.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        explain(
-            self.known, "Your verdicts become rulings, which can be mixed into batches to test the clerks."
-        )
-        self.known.toggled.connect(self._tell_of_known)
         self.between = Choice(
             "Sources", tip="Show only the pairs between two sources. Batches are not filtered."
         )
@@ -142,11 +144,10 @@ class ReviewScreen(Screen):
         self.between.chosen.connect(
             lambda two: self.driver.act(lambda desk: desk.show_only(two), self.bench.setFocus)
         )
-        sampling = [self.sample_size, self.add_sample, self.known] if self._analyst else []
         self._to_households = KeyButton(self.keymap, "households", "quiet")
         self._to_unlinked = KeyButton(self.keymap, "unlinked", "quiet")
         self._to_unlinked.setCheckable(True)
-        self._to_clusters = KeyButton(self.keymap, "clusters")
+        self._to_clusters = KeyButton(self.keymap, "clusters", "quiet")
         self._to_clusters.setCheckable(True)
         others = (
             self.between,
@@ -156,7 +157,8 @@ class ReviewScreen(Screen):
             KeyButton(self.keymap, "keys", "quiet"),
             self._who,
         )
-        return boxed(row(self.standing, self.bar, self._saving, *sampling, *others, grow=self.bar))
+        self.bar.setFixedWidth(120)
+        return boxed(Flow([self.standing, self.bar, self._saving], [*others]))
 
     def _turn_to(self, page: QWidget) -> None:
         self.pages.setCurrentWidget(page)
@@ -180,7 +182,9 @@ class ReviewScreen(Screen):
     def _opened(self) -> None:
         self._turn_to(self.working)
         self.bench.setFocus()
-        self._tell_of_known()
+        self._make_known(bool(self.known.text()))
+        self.driver.too_soon.emit(self._key_was_early)
+        self._key_was_early = False
         self._show_requested()
         if self.instructions() and not self._analyst:
             self.notice.say("Your supervisor has written instructions. F1 shows them.")
@@ -219,6 +223,8 @@ class ReviewScreen(Screen):
         self._to_clusters.setVisible(view.deduplicating and view.answers_file is None)
         if (warning := wording.safety(view.safety, view.answers_file is not None)) != self.safety.text():
             self.safety.say(warning, "warning")
+        if view.news != self.news.text():
+            self.news.say(view.news)
         if self.notice.text() and self.notice.property("look") == "error":
             self.notice.clear()
 
@@ -237,23 +243,27 @@ class ReviewScreen(Screen):
         self._show_surface(self.clusters if self.surfaces.currentWidget() is self.bench else self.bench)
 
     def _open_households(self) -> None:
-        def show(homes: TwoHouseholds | None) -> None:
-            if homes is not None:
-                self.households.show_homes(homes)
+        def both(desk: Desk) -> tuple[TwoHouseholds, Housemates] | None:
+            homes = desk.households()
+            return (homes, household_rows(desk.work, homes, homes.paired)) if homes else None
+
+        def show(found: tuple[TwoHouseholds, Housemates] | None) -> None:
+            if found is not None:
+                self.households.show_homes(*found)
                 self._show_surface(self.households)
 
         if self.surfaces.currentWidget() is self.households:
             self._show_surface(self.bench)
         else:
-            self.driver.ask(Desk.households, show)
+            self.driver.ask(both, show)
 
     def _toggle_unlinked(self) -> None:
         wanted = self.view is not None and self.view.unlinked is None
         self._show_surface(self.bench)
         self.driver.act(lambda desk: desk.seek_unlinked(wanted))
 
-    def _tell_of_known(self) -> None:
-        wanted = self.known.isChecked()
+    def _make_known(self, wanted: bool) -> None:
+        self.known.say(_MAKING_KNOWN * wanted, offer=("Stop", partial(self._make_known, False)))
         self.driver.quietly(lambda desk: setattr(desk.work, "making_known", wanted))
 
     def _index_records(self) -> None:
@@ -269,14 +279,12 @@ class ReviewScreen(Screen):
         surface.setFocus()
 
     def _add_sample(self) -> None:
-        size = round(self.sample_size.value())
-
         def draw(analysis: Analysis, _: Progress) -> Analysis:
             from engine.pipeline.clerical.sampling import draw_sample
             from engine.pipeline.project.analysis import with_latest_labels
 
             analysis = with_latest_labels(analysis)
-            drawn.extend(draw_sample(analysis, size))
+            drawn.extend(draw_sample(analysis, _SAMPLE_SIZE))
             return analysis
 
         def added(_: Analysis) -> None:

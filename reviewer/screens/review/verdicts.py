@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from engine.review.view import DeskView
-from reviewer.widgets.layout import STRETCH, row
+from reviewer.widgets.flow import Flow
 from reviewer.widgets.review_keys import KeyButton, Keymap
 
 
@@ -16,7 +16,7 @@ class VerdictBar(QWidget):
             name: KeyButton(keymap, name) for name in ("reveal", "note", "refer", "skip", "undo")
         }
         buttons = list(self.buttons.values())
-        self.setLayout(row(*buttons[:4], STRETCH, *buttons[4:]))
+        self.setLayout(Flow([*buttons[:4]], [*buttons[4:]]))
 
     def show_view(self, view: DeskView, may_reveal: bool) -> None:
         for name, control in self.buttons.items():

@@ -4,6 +4,7 @@ from engine.review.view import VERDICT_WORDS, DeskView, Safety
 from reviewer.widgets import formats
 
 _MARKS = {"match": "✓", "nonmatch": "✗", "unsure": "?", "refer": "→"}
+TOO_SOON = "A key came before the screen was ready, and was not counted. Press it again."
 
 
 def progress(view: DeskView) -> str:
@@ -21,7 +22,8 @@ def last_verdict(view: DeskView) -> str:
     if view.last is None:
         return ""
     verdict, texts = view.last.verdict, view.last.texts
-    return f"Last:  {_MARKS[verdict]} {VERDICT_WORDS[verdict]}    {texts[0]}   |   {texts[1]}"
+    said = f"{_MARKS[verdict]} {VERDICT_WORDS[verdict]}"
+    return f"Last: {said}, {texts[0]} and {texts[1]}. {view.last.remark}".strip()
 
 
 def occasion(view: DeskView, match_key: str) -> str:
@@ -49,15 +51,14 @@ def occasion(view: DeskView, match_key: str) -> str:
             f"the one on the {theirs}; a number tries a rival; “None of these” rules them all out."
         )
     if view.one_cluster:
-        return "These two are in one cluster. “Not a match” parts them."
+        return "These are taken for one person now. “Not a match” parts the lone record from the rest."
     if mates := sum(map(len, view.mates)):
-        return f"Each record stands for its cluster. {match_key} makes all {mates + 2:,} records one person."
+        return f"Each side is one person so far. {match_key} makes all {mates + 2:,} records one."
     return ""
 
 
-def confirmation(concern: str, analyst: bool) -> str:
-    then = "" if analyst else " It will go to the supervisor."
-    return f"{concern}{then} Press Enter if you are sure, or Esc."
+def held(concern: str, analyst: bool) -> str:
+    return f"{concern} It will {'wait for your ruling, under Team' if analyst else 'go to the supervisor'}."
 
 
 def footnotes(view: DeskView) -> str:
@@ -85,11 +86,11 @@ def safety(state: Safety, offline: bool) -> str:
 
 
 def finished(view: DeskView, analyst: bool) -> str:
-    parts = (
-        [f"You labelled {formats.counted(view.standing.done, 'pair')} today."] if view.standing.done else []
-    )
+    parts = [f"You gave {formats.counted(view.standing.done, 'answer')} today."] if view.standing.done else []
     if view.standing.batches_wait:
         parts.append("The batches that are left are for other people.")
+    if analyst and view.awaiting_ruling:
+        parts.append(f"{formats.counted(view.awaiting_ruling, 'pair')} still to rule on, under Team.")
     if view.answers_file is not None:
         parts.append(f"Send this file to the analyst:\n{view.answers_file}")
     elif analyst:

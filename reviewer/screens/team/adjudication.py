@@ -16,7 +16,8 @@ from reviewer.jobs import Job, JobQueue
 from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import button
-from reviewer.widgets.layout import GAP, STRETCH, Card, column, row
+from reviewer.widgets.flow import Flow
+from reviewer.widgets.layout import GAP, Card, boxed, column, row
 from reviewer.widgets.moments import moment
 from reviewer.widgets.notice import EmptyState
 from reviewer.widgets.pair_view import PairView
@@ -38,20 +39,12 @@ _REASONS = {
 _RULINGS: tuple[Verdict, ...] = ("match", "nonmatch", "unsure")
 
 
-def _said(case: Case) -> str:
-    return ", ".join(f"{label.reviewer}: {VERDICT_WORDS[label.verdict]}" for label in case.verdicts)
-
-
 def _account(case: Case) -> str:
     lines = [
         f"{label.reviewer}: {VERDICT_WORDS[label.verdict]}, {moment(label.time)}" for label in case.verdicts
     ]
     lines += [f"Held for you: {label.concern}" for label in case.verdicts if label.concern][:1]
     lines += [f"Note by {note.reviewer}: {note.text}" for note in case.notes]
-    lines += [
-        f"In conflict with the match of {a} and {b}. Ruling this a match rules that out."
-        for a, b in case.conflicts_with
-    ]
     return "\n".join(lines)
 
 
@@ -68,17 +61,22 @@ class AdjudicationPanel(Panel):
                     "Held back" if any(one.concern for one in case.verdicts) else _REASONS[case.status]
                 ),
             ),
-            Column("Pair", lambda case: " – ".join(case.pair)),
-            Column("Verdicts", _said, stretch=True),
+            Column("Who", lambda case: max(case.names, key=len), stretch=True),
         ]
         self.cases = PickingTable("Pairs to rule on", columns)
         self.cases.setSelectionMode(PickingTable.SelectionMode.SingleSelection)
-        self.pair, self.account = PairView(large=True), Text(wrap=True)
-        parts = (Card("", self.cases), 45), (Card("", self.pair, self.account, grow=self.pair), 55)
+        self.pair, self.account = PairView(), Text(wrap=True)
+        self.other, self.other_title = PairView(), Text(look="strong", wrap=True)
+        self._against = Card("", self.other_title, self.other, grow=self.other)
+        self._own_title = Text("The pair to rule on", "strong")
+        pairs = row(Card("", self._own_title, self.pair, grow=self.pair), self._against)
+        for at in (0, 1):
+            pairs.setStretch(at, 1)
+        parts = (Card("", self.cases, self.account, grow=self.cases), 28), (boxed(pairs), 72)
         self._work = Splitter(workspace.settings, "adjudication", Qt.Orientation.Horizontal, *parts)
         advice = (
-            "Disagreements, referrals, unsure pairs and conflicting matches come here. Until you rule, they "
-            "neither bind nor train the model."
+            "Disagreements, referrals, unsure pairs and doubtful matches come here. Until you rule, their "
+            "verdicts change no link and teach the model nothing."
         )
         self._empty = EmptyState("Nothing to adjudicate", advice)
         self._pages = QStackedWidget()
@@ -98,7 +96,7 @@ class AdjudicationPanel(Panel):
             self._open_in_review,
             tip="A verdict that you give there is a ruling too.",
         )
-        controls = row(Text("Your ruling:", "strong"), *self.buttons, STRETCH, self.in_review, self.undo)
+        controls = boxed(Flow([*self.buttons], [self.in_review, self.undo]))
         self.setLayout(column(self.notice, self._pages, controls, grow=self._pages))
         self.setContentsMargins(0, GAP, 0, 0)
         self.setFocusProxy(self.cases)
@@ -132,6 +130,12 @@ class AdjudicationPanel(Panel):
             self.pair.show_pair(self.analysis, *picked[0].rows)
         else:
             self.pair.clear()
+        displaced = picked[0].displaces if picked else []
+        self._against.setVisible(bool(displaced))
+        if displaced:
+            more = f", and {len(displaced) - 1:,} more" if displaced[1:] else ""
+            self.other_title.setText(f"A match would undo this one{more}")
+            self.other.show_pair(self.analysis, *displaced[0])
 
     def _rule(self, verdict: Verdict) -> None:
         if not self.cases.picked():
@@ -154,8 +158,12 @@ class AdjudicationPanel(Panel):
             self._save(lambda analysis, analyst: undo_events(analysis, analyst, rulings), forget)
 
     def _save(self, work: Callable[[Analysis, str], T], on_done: Callable[[T], None]) -> None:
-        """Keys are ignored meanwhile, so that none falls on a pair that has not been seen."""
-        if not self.saves.jobs:
+        """Keys are refused meanwhile, so that none falls on a pair that has not been seen."""
+        if self.saves.jobs:
+            self.notice.say(
+                "A key came before the next pair was on the screen, and was not counted.", "warning"
+            )
+        else:
             analysis, analyst = self.analysis, saved_name(self.workspace.settings)
             self.notice.clear()
             self.saves.submit(

@@ -12,8 +12,8 @@ from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import button
-from reviewer.widgets.layout import GAP, STRETCH, Card, column, form, row
-from reviewer.widgets.text import Text
+from reviewer.widgets.layout import GAP, STRETCH, Card, column, form, row, scrolling
+from reviewer.widgets.text import Text, explain
 
 _ANSWERS = (
     "A clerk who works from a batch file sends back a file whose name ends in .answers.jsonl. Merge such "
@@ -30,7 +30,10 @@ class ArrivalsPanel(Panel):
         super().__init__(workspace)
         self.merge = button("Merge answers…", self._merge, "primary")
         self.author = QLineEdit(placeholderText="You, unless you name someone", maxLength=MAX_NAME_LENGTH)
-        self.known = QCheckBox("These answers are certain: they outrank clerks', and can test them")
+        self.known = QCheckBox("These answers are certain")
+        explain(
+            self.known, "They outrank clerks' verdicts, and can be mixed into batches to test the clerks."
+        )
         self.bring_in = button("Import labels…", self._import, "primary")
         answers = Card("Answers to batch files", Text(_ANSWERS, wrap=True), row(self.merge, STRETCH))
         author = row(form(("Labelled by", self.author)), STRETCH)
@@ -38,7 +41,7 @@ class ArrivalsPanel(Panel):
             "A table of labels", Text(_TABLE, wrap=True), author, self.known, row(self.bring_in, STRETCH)
         )
         self.author.setMinimumWidth(self.fontMetrics().averageCharWidth() * 36)
-        self.setLayout(column(self.notice, answers, table, STRETCH))
+        self.setLayout(column(self.notice, scrolling(column(answers, table, STRETCH))))
         self.setContentsMargins(0, GAP, 0, 0)
 
     def show_overview(self, overview: TeamOverview) -> None:

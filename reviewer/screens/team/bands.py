@@ -19,7 +19,8 @@ from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, Number, WeightBox, button
-from reviewer.widgets.layout import GAP, STRETCH, Card, column, form, row, scrolling
+from reviewer.widgets.flow import Flow
+from reviewer.widgets.layout import GAP, STRETCH, Card, boxed, column, form, row, scrolling
 from reviewer.widgets.picking import PickingTable
 from reviewer.widgets.table import Column
 from reviewer.widgets.text import Text
@@ -68,7 +69,10 @@ class BandsPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._suggested_for: object = None
-        empty = "Where nearly all pairs of a band go one way, reading a sample can spare clerks the rest."
+        empty = (
+            "Where nearly all pairs of a band of weights go one way, reading a sample can spare clerks the "
+            "rest (acceptance sampling)."
+        )
         self.tests = PickingTable("Sampled bands", _COLUMNS, empty=empty)
         self.tests.setSelectionMode(PickingTable.SelectionMode.SingleSelection)
         self.tests.picked_changed.connect(self._show_test)
@@ -76,7 +80,7 @@ class BandsPanel(Panel):
         self.move_cutoff.setChecked(True)
         self.decide = button("Accept the band", self._decide)
         self.withdraw = button("Withdraw", self._withdraw, tip="Drop the test. The labels given so far stay.")
-        controls = row(self.move_cutoff, STRETCH, self.withdraw, self.decide)
+        controls = boxed(Flow([self.move_cutoff], [self.withdraw, self.decide]))
         listing = Card("", self.tests, self.effect, controls, grow=self.tests)
         both = row(self._planning(), listing, grow=listing)
         self.setLayout(column(self.notice, both, grow=both))
@@ -88,14 +92,12 @@ class BandsPanel(Panel):
         self.low, self.high = (WeightBox(name, 999, step=0.25) for name in ("From weight", "To weight"))
         tip = "The share of wrong pairs at which you want the band rejected."
         self.tolerance = Number(
-            "Reject if this share is wrong", 0.1, 50, usual.tolerance * 100, decimals=1, suffix="%", tip=tip
+            "Too many wrong", 0.1, 50, usual.tolerance * 100, decimals=1, suffix="%", tip=tip
         )
         tip = "The chance that you will bear of accepting such a band all the same."
-        self.risk = Number(
-            "Risk of accepting even so", 0.1, 50, usual.risk * 100, decimals=1, suffix="%", tip=tip
-        )
+        self.risk = Number("Risk of missing that", 0.1, 50, usual.risk * 100, decimals=1, suffix="%", tip=tip)
         tip = "Allowing more errors needs a larger sample, but rejects fewer good bands."
-        self.allowed = Number("Errors allowed in the sample", 0, 50, usual.allowed_errors, tip=tip)
+        self.allowed = Number("Errors allowed", 0, 50, usual.allowed_errors, tip=tip)
         boxes = self.low, self.high, self.tolerance, self.risk, self.allowed
         for box in boxes:
             box.valueChanged.connect(self._plan)
@@ -108,8 +110,8 @@ class BandsPanel(Panel):
             )
         )
         settings.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        card = Card("Test a band", settings, self.draw, grow=settings)
-        card.setFixedWidth(theme.scaled(390))
+        card = Card("Test a band of weights", settings, self.draw, grow=settings)
+        card.setFixedWidth(theme.scaled(240) + 150)
         return card
 
     def show_overview(self, overview: TeamOverview) -> None:

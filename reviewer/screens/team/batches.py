@@ -3,9 +3,10 @@
 from functools import partial
 
 from PySide6.QtCore import QStringListModel, Qt
-from PySide6.QtWidgets import QBoxLayout, QCompleter, QLineEdit
+from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
 from engine.pipeline.clerical.offline import write_batch_file
+from engine.pipeline.clerical.sampling import draw_sample
 from engine.pipeline.clerical.supervision import pairs_to_make_known
 from engine.pipeline.clerical.team import (
     BatchPlan,
@@ -16,12 +17,14 @@ from engine.pipeline.clerical.team import (
     cut_batches,
     dissolve_batches,
 )
+from engine.pipeline.project.analysis import with_latest_labels
 from reviewer.screens.team.panel import Panel
 from reviewer.state.projects import BATCH_SUFFIX
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Number, button
-from reviewer.widgets.layout import GAP, STRETCH, Card, column, form, row
+from reviewer.widgets.flow import Flow
+from reviewer.widgets.layout import GAP, STRETCH, Card, SideColumn, boxed, column, form, row
 from reviewer.widgets.moments import moment
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.picking import PickingTable
@@ -31,6 +34,15 @@ from reviewer.widgets.text import Text, explain
 KAPPA_TIP = (
     "Agreement beyond chance (Cohen's kappa) on pairs that two people read: 1 is perfect, 0 is no better "
     "than guessing. It needs a few dozen such pairs to mean much."
+)
+_SAMPLE_TIP = (
+    "Add pairs to the queue: the most doubtful ones, mixed with a random sample of all weights. "
+    "The random ones measure the true error rates."
+)
+_NO_CLERKS = "No one has labelled yet. Clerks open this project's folder with File › Join project as a clerk."
+_PRIVATE = (
+    "Only you can open this project, as only you can read its files. For clerks to join, keep it in a folder "
+    "of their group, and run chmod -R g+rwX on it."
 )
 
 
@@ -81,7 +93,7 @@ _CLERK_COLUMNS = [
     ),
     Column("Matches", _matches, numeric=True, tip="The share of their verdicts that say match."),
     Column(
-        "Pairs an hour",
+        "An hour",
         _pace,
         numeric=True,
         tip="By time on each pair, counting at most two minutes for one.",
@@ -89,16 +101,16 @@ _CLERK_COLUMNS = [
     Column(
         "Left", lambda clerk: formats.count(clerk.waiting), numeric=True, tip="In the batches that they hold."
     ),
-    Column("Time left", _time_left, numeric=True, tip="At their own pace."),
+    Column("Time", _time_left, numeric=True, tip="What is left will take this long, at their own pace."),
     Column(
         "Agreed",
         lambda clerk: _out_of(clerk.agreed, clerk.readings),
         numeric=True,
         tip="With others who read the same pair.",
     ),
-    Column("Kappa", lambda clerk: kappa_text(clerk.kappa), numeric=True, tip=KAPPA_TIP),
+    Column("Beyond chance", lambda clerk: kappa_text(clerk.kappa), numeric=True, tip=KAPPA_TIP),
     Column(
-        "Known pairs right",
+        "Known right",
         lambda clerk: _out_of(clerk.known_right, clerk.known),
         numeric=True,
         tip="Of the pairs with known answers that were mixed into their batches.",
@@ -118,10 +130,7 @@ _BATCH_COLUMNS = [
 class BatchesPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        no_clerks = (
-            "No one has labelled yet. Clerks open this project's folder with File › Join project as a clerk."
-        )
-        self.clerks = Table("Clerks", _CLERK_COLUMNS, empty=no_clerks)
+        self.clerks = Table("Clerks", _CLERK_COLUMNS)
         explain(self.clerks, "Double-click a clerk, or press Enter, to see their every verdict.")
         no_batches = (
             "No batches: everyone works from the one queue. Cut batches to share it out and check quality."
@@ -130,13 +139,13 @@ class BatchesPanel(Panel):
         self.batches.picked_changed.connect(self._enable)
         self.outdated = Notice()
         listing = Card("", self.outdated, self.batches, self._batch_controls(), grow=self.batches)
-        layout = column(self.notice, Card("", self.clerks), row(self._cutting(), listing, grow=listing))
-        layout.setStretch(1, 2)
+        layout = column(self.notice, Card("", self.clerks), row(listing, self._cutting(), grow=listing))
+        layout.setStretch(1, 1)
         layout.setStretch(2, 3)
         layout.setContentsMargins(0, GAP, 0, 0)
         self.setLayout(layout)
 
-    def _cutting(self) -> Card:
+    def _cutting(self) -> SideColumn:
         plan = BatchPlan()
         self.size_box = Number("Pairs in a batch", 1, 10_000, plan.size, step=25)
         twice = "This share of each batch goes to another clerk too, as a second batch, to measure agreement."
@@ -148,12 +157,18 @@ class BatchesPanel(Panel):
         self.make_known = button(
             "Make known answers", self._make_known, tip="Rule on some clear pairs, in Review."
         )
+        self.sample_size = Number("Sampled pairs to add", 1, 10_000, 100, step=50, tip=_SAMPLE_TIP)
+        self.add_sample = button("Add sampled pairs", self._add_sample, tip=_SAMPLE_TIP)
         self.supply = Text("", "muted", wrap=True)
         self.cut = button("Cut batches", self._cut, "primary")
         entries = ((box.accessibleName(), box) for box in (self.size_box, self.double, self.known))
-        return Card("New batches", form(*entries), self.supply, STRETCH, row(self.make_known, self.cut))
+        return SideColumn(
+            Card("New batches", self.supply, form(*entries), self.cut),
+            Card("More to read", row(self.sample_size, self.add_sample), self.make_known),
+            STRETCH,
+        )
 
-    def _batch_controls(self) -> QBoxLayout:
+    def _batch_controls(self) -> QWidget:
         self.clerk = QLineEdit(placeholderText="Clerk's name")
         self.clerk.setAccessibleName("Clerk to give the selected batches to")
         self._names = QStringListModel(self)
@@ -170,9 +185,10 @@ class BatchesPanel(Panel):
             lambda: self._dissolve(self._numbers()),
             tip="Put the unread pairs back in the queue. Labels stay.",
         )
-        return row(self.clerk, self.assign, self.write, STRETCH, self.reclaim, self.dissolve)
+        return boxed(Flow([self.clerk, self.assign, self.write], [self.reclaim, self.dissolve]))
 
     def show_overview(self, overview: TeamOverview) -> None:
+        self.clerks.empty = _PRIVATE if overview.is_private else _NO_CLERKS
         if overview.clerks != self.clerks.rows:
             self.clerks.show_rows(overview.clerks)
         if (
@@ -221,6 +237,14 @@ class BatchesPanel(Panel):
                 f"Cut {formats.counted(len(made), 'batch', 'batches')}. "
                 "Clerks take free ones as they go, or you can assign them."
             ),
+        )
+
+    def _add_sample(self) -> None:
+        size = round(self.sample_size.value())
+        self.act(
+            "Drawing a sample",
+            lambda analysis, _: draw_sample(with_latest_labels(analysis), size),
+            lambda drawn: f"Added {formats.counted(len(drawn), 'pair')} to the queue.",
         )
 
     def _make_known(self) -> None:

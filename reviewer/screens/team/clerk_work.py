@@ -20,7 +20,8 @@ from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Choice, button
-from reviewer.widgets.layout import GAP, STRETCH, Card, column, row
+from reviewer.widgets.flow import Flow
+from reviewer.widgets.layout import GAP, Card, boxed, column
 from reviewer.widgets.moments import moment
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.pair_view import PairView
@@ -66,7 +67,12 @@ class ClerkPanel(Panel):
         self.clerk, self.kind, self.batch = Choice("Clerk"), Choice("Which verdicts"), Choice("Batch")
         for choice in (self.clerk, self.kind, self.batch):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        self.verdicts, self.pair = PickingTable("Verdicts", _COLUMNS, empty="No such verdicts."), PairView()
+        self.verdicts, self.pair = (
+            PickingTable(
+                "Verdicts", [Column("Who", self._names, stretch=True), *_COLUMNS], empty="No such verdicts."
+            ),
+            PairView(),
+        )
         self.withdrawn, self.scope = Notice(), Text(look="muted", wrap=True)
         self.reread = button(
             "Send for a second reading", self._reread, tip="As batches that this clerk cannot take."
@@ -78,14 +84,14 @@ class ClerkPanel(Panel):
         )
         listing = Card(
             "",
-            row(self.clerk, self.kind, self.batch, STRETCH),
+            boxed(Flow([self.clerk, self.kind, self.batch], [])),
             self.verdicts,
             self.scope,
-            row(self.reread, self.withdraw, STRETCH),
+            boxed(Flow([self.reread, self.withdraw], [])),
             grow=self.verdicts,
         )
         halves = Splitter(
-            workspace.settings, "clerk", Qt.Orientation.Horizontal, (listing, 55), (Card("", self.pair), 45)
+            workspace.settings, "clerk", Qt.Orientation.Horizontal, (listing, 58), (Card("", self.pair), 42)
         )
         self.setLayout(column(self.notice, self.withdrawn, halves, grow=halves))
         self.setContentsMargins(0, GAP, 0, 0)
@@ -142,6 +148,12 @@ class ClerkPanel(Panel):
         self.verdicts.update_rows(listed, key=lambda one: one.label.id)
         self._show_picked()
 
+    def _names(self, one: GivenVerdict) -> str:
+        if one.rows is None or self._work.presenter is None:
+            return f"{one.label.id_a} – {one.label.id_b}"
+        names = self._work.presenter.name(0, one.rows[0]), self._work.presenter.name(1, one.rows[1])
+        return max(names, key=len)
+
     def _chosen(self) -> list[GivenVerdict]:
         return self.verdicts.picked() or list(self.verdicts.rows)
 
@@ -181,5 +193,5 @@ class ClerkPanel(Panel):
             self.act(
                 "Withdrawing",
                 lambda analysis, analyst: withdraw(analysis, analyst, chosen),
-                lambda _: "Those pairs wait to be read again. Refit, if the model has learnt from them.",
+                lambda _: "Those pairs wait for another reader. Refit, if the model has learnt from them.",
             )

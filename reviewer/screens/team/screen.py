@@ -1,6 +1,6 @@
 """The Team screen: how the review stands, with a tab for each thing that an analyst does about it."""
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from engine.pipeline.clerical.team import TeamOverview, team_overview
@@ -15,10 +15,11 @@ from reviewer.screens.team.settings import SettingsPanel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Stat, button
-from reviewer.widgets.layout import MARGIN, STRETCH, Card, boxed, column, row
+from reviewer.widgets.layout import MARGIN, STRETCH, Card, Compact, boxed, column, is_narrow, row
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.reviewer_name import NamePrompt, saved_name
 from reviewer.widgets.screen import AnalysisScreen
+from reviewer.widgets.text import Text
 
 
 class TeamScreen(AnalysisScreen):
@@ -30,10 +31,8 @@ class TeamScreen(AnalysisScreen):
             "done": Stat("Labels", "Pairs whose verdict is settled. One answer can settle several."),
             "left": Stat("Left to read", "In batches and in the open queue, second readings included."),
             "time": Stat("Time left", "At the team's pace so far, for one person."),
-            "kappa": Stat("Agreement (kappa)", KAPPA_TIP),
-            "cases": Stat(
-                "To adjudicate", "Until you rule on them, these pairs neither bind nor train the model."
-            ),
+            "kappa": Stat("Agreement", KAPPA_TIP),
+            "cases": Stat("To adjudicate", "Until you rule on them, their verdicts change no link."),
         }
         tip = "For each link, who or what decided it, when and under which fit; and every verdict ever given."
         self.audit = button("Export audit trail…", self._export_audit, tip=tip)
@@ -42,12 +41,12 @@ class TeamScreen(AnalysisScreen):
         self.arrivals, self.clerk = ArrivalsPanel(workspace), ClerkPanel(workspace)
         self.batches.clerks.opened.connect(self._open_clerk)
         self._panels = {
-            self.batches: "Clerks and batches",
+            self.batches: "Batches",
             self.adjudication: "Adjudication",
             self.clerk: "A clerk's work",
-            self.bands: "Acceptance sampling",
+            self.bands: "Settle by sample",
             self.settings: "What clerks see",
-            self.arrivals: "Merge and import",
+            self.arrivals: "Import",
         }
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Team tasks")
@@ -56,8 +55,20 @@ class TeamScreen(AnalysisScreen):
             self.tabs.addTab(panel, title)
             panel.acted.connect(self._fetch)
         self.notice, self.damage = Notice(closable=True), Notice()
-        headline = Card("", row(*self.stats.values(), STRETCH, self.audit, gap=36))
-        self._working = boxed(column(headline, self.damage, self.notice, self.tabs, grow=self.tabs))
+        headline = self._headline = Card("", row(*self.stats.values(), STRETCH, self.audit, gap=28))
+        self._summary = Text(look="muted", wrap=True)
+        self._brief = boxed(
+            row(
+                self._summary,
+                button("Audit trail…", self._export_audit, "quiet", tip=tip),
+                grow=self._summary,
+            )
+        )
+        self._brief.hide()
+        self._working = Compact()
+        self._working.setLayout(
+            column(headline, self._brief, self.damage, self.notice, self.tabs, grow=self.tabs)
+        )
         self.prompt, self._pages = NamePrompt(workspace), QStackedWidget()
         self._pages.addWidget(self._working)
         self._pages.addWidget(self.prompt)
@@ -68,6 +79,10 @@ class TeamScreen(AnalysisScreen):
         super().showEvent(event)
         self._choose_page()
         self.refresh()  # pairs may have been drawn, which is no change to the analysis
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._headline.setVisible(not is_narrow(self))
+        self._brief.setVisible(is_narrow(self))
 
     @property
     def idle(self) -> bool:
@@ -137,10 +152,14 @@ class TeamScreen(AnalysisScreen):
         else:
             stats["time"].show_value(formats.UNKNOWN, "no pace yet")
         stats["kappa"].show_value(
-            kappa_text(effort.kappa), f"{formats.counted(effort.double_read, 'pair')} read twice"
+            kappa_text(effort.kappa), f"beyond chance, on {formats.counted(effort.double_read, 'pair')}"
         )
         stats["cases"].show_value(
             formats.count(len(overview.cases)), f"{formats.counted(effort.rulings, 'ruling')} so far"
+        )
+        self._summary.setText(
+            f"{formats.counted(overview.backlog.labels, 'label')}  ·  {overview.waiting:,} left to read  ·  "
+            f"agreement {kappa_text(effort.kappa)}"
         )
         self.tabs.setTabText(
             1, f"Adjudication ({len(overview.cases):,})" if overview.cases else "Adjudication"

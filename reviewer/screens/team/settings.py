@@ -5,20 +5,21 @@ from functools import partial, reduce
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QScrollArea
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QPlainTextEdit, QScrollArea
 
 from engine.pipeline.clerical.team import TeamOverview, change_settings
 from engine.pipeline.project.analysis import Analysis
-from engine.review.layout import Line, ReviewSettings, Visibility
+from engine.review.layout import REST, Line, ReviewSettings, Visibility
 from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import Choice, button
-from reviewer.widgets.layout import GAP, STRETCH, Card, boxed, column, form, row
+from reviewer.widgets.layout import GAP, STRETCH, Card, boxed, column, row
 from reviewer.widgets.moments import moment
+from reviewer.widgets.record_grid import caption
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text, explain
 
-_VISIBILITIES = [("shown", "Shown"), ("masked", "Masked: only agreement shows"), ("hidden", "Hidden")]
+_VISIBILITIES = [("shown", "Shown"), ("masked", "Masked"), ("hidden", "Hidden")]
 _MOST_PRESETS = 9
 _REVEAL_COLUMNS = [
     Column("When", lambda reveal: moment(reveal.time)),
@@ -36,13 +37,16 @@ class SettingsPanel(Panel):
         self.choices: dict[Line, Choice] = {}
         self._columns = QScrollArea(widgetResizable=True)
         self._columns.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.show_score = QCheckBox("Show each pair's weight and probability")
+        self.show_score = QCheckBox("Show each pair's score")
         explain(
             self.show_score,
             "Clerks who see the score tend to follow it, and their labels then tell you less.",
         )
-        self.allow_reveal = QCheckBox("Let clerks reveal masked values; each reveal is logged")
-        explain(self.allow_reveal, "If not, masked values are also left out of batch files.")
+        self.allow_reveal = QCheckBox("Allow logged reveals")
+        explain(
+            self.allow_reveal,
+            "Clerks may look at a pair's masked values. If not, those are left out of batch files too.",
+        )
         self.presets = QPlainTextEdit(tabChangesFocus=True)
         self.presets.setAccessibleName("Preset notes, one a line")
         self.roster = QPlainTextEdit(tabChangesFocus=True, placeholderText="Empty: anyone may give any name")
@@ -59,16 +63,19 @@ class SettingsPanel(Panel):
         self.apply = button("Apply", self._apply, "primary", tip="Open Review screens follow within seconds.")
         self.unsaved = Text("", "muted")
         caveat = (
-            "Masks guard the screen, not the folder. A clerk who must not have the values needs a batch file."
+            "A masked column shows only whether the values agree. Masks guard the screen, not the folder: a "
+            "clerk who must not have the values needs a batch file."
         )
         left = Card("Columns", self._columns, Text(caveat, "muted", wrap=True), grow=self._columns)
-        caption = Text(f"Preset notes, one a line (up to {_MOST_PRESETS})", "muted")
+        presets = Text(f"Preset notes, one a line (up to {_MOST_PRESETS})", "muted", wrap=True)
         right = column(
-            Card("Review", self.show_score, self.allow_reveal, caption, self.presets),
+            Card("Review", self.show_score, self.allow_reveal, presets, self.presets),
             Card("Reveals", self.reveals),
         )
         team = column(
-            Card("Roster", Text("The names that clerks pick from, one a line", "muted"), self.roster),
+            Card(
+                "Roster", Text("The names that clerks pick from, one a line", "muted", wrap=True), self.roster
+            ),
             Card("Instructions", Text("A clerk's F1 shows them", "muted"), self.instructions),
         )
         both = row(left, team, right)
@@ -83,13 +90,24 @@ class SettingsPanel(Panel):
         )
 
     def show_overview(self, overview: TeamOverview) -> None:
-        if tuple(self.choices) != overview.lines:
-            self.choices = {line: Choice(line.name, _VISIBILITIES) for line in overview.lines}
-            for line, choice in self.choices.items():
+        groups: dict[
+            object, list[Line]
+        ] = {}  # lines that are cut from one cell are shown or withheld together
+        for line in overview.lines:
+            groups.setdefault(line.tied or line, []).append(line)
+        if list(self.choices) != [lines[0] for lines in groups.values()]:
+            names = {
+                lines[0]: ", ".join(caption(one.name) for one in lines if one.kind != REST)
+                for lines in groups.values()
+            }
+            self.choices = {line: Choice(name, _VISIBILITIES) for line, name in names.items()}
+            grid = QGridLayout()
+            for at, (line, choice) in enumerate(self.choices.items()):
                 choice.chosen.connect(partial(self._choose, line))
-            self._columns.setWidget(
-                boxed(form(*((line.name, choice) for line, choice in self.choices.items())))
-            )
+                grid.addWidget(Text(names[line], wrap=True), at, 0)
+                grid.addWidget(choice, at, 1)
+            grid.setColumnStretch(0, 1)
+            self._columns.setWidget(boxed(column(grid, STRETCH)))
         if overview.reveals != self.reveals.rows:
             self.reveals.show_rows(overview.reveals)
         if overview.settings != self._saved:

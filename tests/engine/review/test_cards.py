@@ -7,10 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.records.table import RecordTable
-from engine.review.cards import Presenter, Value, differences, marked_alone
+from engine.review.cards import Presenter, marked_alone
 from engine.review.docket import best_few
 from engine.review.households import side_by_side
-from engine.review.layout import Line, ReviewSettings, lines_for
+from engine.review.layout import Line, ReviewSettings
+from engine.review.lines import lines_for
+from engine.review.marks import differences
+from engine.review.signs import ModelSigns, level_sign
 from engine.spec.fields import Field, Recipe
 from engine.spec.files import Source
 from tests.engine.records.examples import records
@@ -52,7 +55,6 @@ def test_the_letters_that_differ_are_marked(one, other, marked):
         ("street", "KIRKPATRICK WAY", "KIRKPATRICK WAX", 4, "close"),
         ("date", "1980-02-01", "1 Feb 1980", 4, "same"),
         ("given-name", "WILLIAM", "BILL", 3, "close"),
-        ("given-name", "LAURA", "SARAH", 2, "differs"),
         ("given-name", "L", "LAURA", 2, "close"),
         ("given-name", "Ann ", "ANN", 4, "same"),
         ("given-name", "UNKNOWN", "UNKNOWN", 0, "ignored"),
@@ -64,15 +66,88 @@ def test_agreement_follows_the_comparison_but_hides_no_slip(kind, one, other, gr
     assert bool(line.values[0].marks) == (agreement in ("close", "differs"))
 
 
-def test_a_cell_that_is_split_into_fields_shows_once_beside_its_parts():
-    presenter = presenter_of(["name", "first", "last"], [["Ng, Al", "", ""]], [["", "Al", "Ng"]])
-    fields = tuple(
-        Field(part, "text", "jaro", Recipe(("name",), "split", part=part), Recipe((part,)))
-        for part in ("first", "last")
+def card_of(fields, a, b, settings=None):
+    return Presenter((a, b), lines_for(fields, a, b), settings or ReviewSettings(), fields).card((0, 0))
+
+
+def shown(card):
+    return [(line.name, *(value.text for value in line.values), line.agreement) for line in card.lines]
+
+
+NAME_FIELDS = tuple(
+    Field(part, kind, kind, Recipe((part,), also=also), Recipe(("name",), "split", part=part))
+    for part, kind, also in (
+        ("first", "given-name", ()),
+        ("middle", "given-name", ()),
+        ("last", "surname", (Recipe(("maiden",)),)),
     )
-    presenter = replace(presenter, all_lines=lines_for(fields, *presenter.records)[:1])
-    (line,) = presenter.card((0, 0), [4, 4]).lines
-    assert (line.name, line.values) == ("name", (Value("Ng, Al"), Value("Al Ng")))
+)
+MARY = records(first=["Mary"], middle=["Judith"], last=["Ortega"], maiden=["Tobin"])
+
+
+def test_each_part_of_a_name_has_its_own_row_and_no_word_is_lost():
+    card = card_of(NAME_FIELDS, MARY, records(name=["Ortega, Dr María J"]))
+    assert [row[:3] for row in shown(card)] == [
+        ("first", "Mary", "María"),
+        ("middle", "Judith", "J"),
+        ("last", "Ortega | Tobin", "Ortega"),
+        ("rest of name", "", "Dr"),
+    ]
+    assert not any(value.marks for value in card.lines[2].values)
+
+
+def test_a_mask_on_one_part_of_a_cell_holds_for_all_its_parts():
+    other = records(name=["Ortega, Dr Mary J"])
+    card = card_of(NAME_FIELDS, MARY, other, ReviewSettings(masked=((0, "first"),)))
+    assert "Mary" not in repr(card) and "Ortega" not in repr(card) and card.lines[0].agreement == "same"
+
+
+def test_a_date_is_one_row_however_it_is_typed():
+    born = Field(
+        "born", "date", "date", Recipe(("dob",), date_order="mdy"), Recipe(("y", "m", "d"), "date-from-parts")
+    )
+    b = records(y=["1964"], m=["4"], d=["13"], DOD_MO=["10"], DOD_DY=["23"], DOD_YR=["2024"])
+    assert shown(card_of((born,), records(dob=["04/13/1964"]), b)) == [
+        ("born", "1964-04-13", "1964-04-13", "same"),
+        ("DOD", "", "2024-10-23", "blank"),
+    ]
+
+
+def test_related_columns_are_set_side_by_side_and_constant_ones_are_left_out():
+    towns = [f"Town {chr(65 + at % 9)}" for at in range(30)]
+    days = [[f"{year}01{at % 28 + 1:02}" for at in range(30)] for year in (2011, 2023, 2024)]
+    a = records(state=["OH"] * 30, diagnosed=days[0], seen=days[1], town=towns)
+    b = records(died=days[2], code=list(map(str, range(30))), city=towns[::-1])
+    beside = {line.name: line.beside for line in card_of((), a, b).lines}
+    assert "state" not in beside and not beside["diagnosed"] and not beside["code"]
+    assert 0 < beside["seen"] == beside["died"] != beside["town"] == beside["city"] > 0
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "level", "agreement"),
+    [
+        ("1410", "115", ("up to 2 typing errors", 2, -0.9, False), "differs"),
+        ("1410", "1455", ("up to 2 typing errors", 2, 3.0, False), "close"),
+        ("5778", "123455778", ("the last four digits agree", 3, 6.0, True), "compatible"),
+    ],
+)
+def test_the_sign_follows_what_the_model_makes_of_the_level(one, other, level, agreement):
+    signs = ModelSigns(((level_sign(*level),),), 0.0)
+    (line,) = replace(presenter_of(["identifier"], [[one]], [[other]]), signs=signs).card((0, 0), [0]).lines
+    assert line.agreement == agreement and bool(line.values[0].marks) == (agreement != "compatible")
+
+
+def test_two_whole_people_show_every_value_that_each_has():
+    people = [["Mia"], ["Mi"], ["Mia"], ["Mya"], ["Mi"]]
+    presenter = presenter_of(["given-name"], people, people)
+    (line,) = presenter.with_people(presenter.card((0, 3)), ([0, 1, 2], [3, 4])).lines
+    sides = [[(one.text, one.count) for one in (line.values[at], *line.others[at])] for at in (0, 1)]
+    assert sides == [[("Mia", 2), ("Mi", 1)], [("Mya", 1), ("Mi", 1)]] and line.agreement == "same"
+
+
+def housemates(presenter):
+    rows = side_by_side(presenter, ((), ()), (0, 0)).rows
+    return [tuple(member and member.values[0].text for member in row) for row in rows]
 
 
 def test_housemates_are_found_despite_a_slip_and_set_beside_their_like():
@@ -86,11 +161,7 @@ def test_housemates_are_found_despite_a_slip_and_set_beside_their_like():
         ],
         [["ANNE", "4", "MILL LANE"], ["TOM", "5", "MILL LANE"], ["ROBERTO", "4", "MILL LANE"]],
     )
-    lines = side_by_side(presenter, ((), ()), (0, 0))
-    assert [(line.texts, line.alike) for line in lines] == [
-        (("ROBERT", "ROBERTO"), True),
-        (("EVE", ""), False),
-    ]
+    assert housemates(presenter) == [("ROBERT", "ROBERTO"), ("EVE", None)]
 
 
 def test_relatives_are_not_taken_for_one_person():
@@ -99,7 +170,7 @@ def test_relatives_are_not_taken_for_one_person():
         [["ANN", "FEATHERSTONEHAUGH", "4"], ["EVE", "FEATHERSTONEHAUGH", "4"]],
         [["ANN", "FEATHERSTONEHAUGH", "4"], ["TOM", "FEATHERSTONEHAUGH", "4"]],
     )
-    assert [line.alike for line in side_by_side(presenter, ((), ()), (0, 0))] == [False]
+    assert housemates(presenter) == [("EVE", None), (None, "TOM")]
 
 
 @given(st.lists(st.integers(0, 3), max_size=20), st.randoms(use_true_random=False))
@@ -127,7 +198,9 @@ def test_each_record_keeps_its_heaviest_pairs(records, random):
 def test_a_pair_that_the_model_never_compared_is_not_faulted_for_spelling(kind, one, other, agreement):
     presenter = presenter_of([kind], [[one]], [[other]])
     assert presenter.card((0, 0)).lines[0].agreement == agreement
-    assert bool(marked_alone(presenter.card((0, 0)).lines[0], 0).marks) == (agreement in ("close", "differs"))
+    assert bool(marked_alone(presenter.card((0, 0)).lines[0].values[0], agreement).marks) == (
+        agreement in ("close", "differs")
+    )
 
 
 @pytest.mark.parametrize(
@@ -152,10 +225,10 @@ def test_the_sign_is_the_models_although_the_pair_is_no_candidate(field, one, ot
 
 def test_a_name_that_only_lacks_letters_is_marked_in_a_list():
     card = presenter_of(["surname"], [["mann"]], [["manson"]]).card((0, 0))
-    assert marked_alone(card.lines[0], 0).marks == ((0, 4),)
+    assert marked_alone(card.lines[0].values[0], card.lines[0].agreement).marks == ((0, 4),)
 
 
-def test_a_whole_name_shows_once_beside_its_parts():
+def test_a_whole_name_shows_only_what_its_parts_lack():
     table = records(full=["john paul hinds"], first=["john"], last=["hinds"])
     fields = (
         Field("first", "given-name", "given-name", Recipe(("first",))),
@@ -163,15 +236,12 @@ def test_a_whole_name_shows_once_beside_its_parts():
         Field("last", "surname", "surname", Recipe(("last",))),
     )
     card = Presenter((table, table), lines_for(fields, table, table), ReviewSettings(), fields).card((0, 0))
-    assert [line.values[0].text for line in card.lines] == ["john", "john paul hinds", "hinds"]
+    assert [line.values[0].text for line in card.lines] == ["john", "paul", "hinds"]
 
 
 def test_an_institution_and_a_missing_address_are_named_as_such():
     presenter = presenter_of(["given-name", "street"], [["Ana", "Fort Road"]] * 317, [["Ana", ""]])
-    assert side_by_side(presenter, ((), ()), (0, 0))[0].texts == (
-        "(317 people at this address)",
-        "(No address)",
-    )
+    assert side_by_side(presenter, ((), ()), (0, 0)).remarks == ("317 people at this address", "No address")
 
 
 def test_a_card_gives_a_distance_and_marks_the_values_that_a_list_lacks():

@@ -31,12 +31,13 @@ def test_pace_leaves_out_breaks_and_agreement_leaves_out_rulings():
     labels = [
         label("one", "1", "match", seconds=4.0),
         label("One", "2", "match", seconds=3600.0),
+        *(label("one", pair, "match", seconds=62.0) for pair in "345"),
         label("two", "1", "match"),
         label("two", "2", "nonmatch"),
         label("lead", "2", "match", ruling=True),
     ]
     lead, one, _ = clerk_reports(Roster(Ledger(False, labels)))
-    assert (one.labels, one.seconds_per_pair, one.agreed, one.readings, lead.readings) == (2, 62, 1, 2, 0)
+    assert (one.answers, one.seconds_per_pair, one.agreed, one.readings, lead.readings) == (5, 62, 1, 2, 0)
 
 
 @given(st.permutations(range(4)))

@@ -8,6 +8,7 @@ from engine.pipeline.clerical.team import (
     assign_batches,
     change_settings,
     cut_batches,
+    rule,
 )
 from engine.pipeline.project.analysis import ledger_of, open_analysis
 from engine.review.events import Label
@@ -45,16 +46,16 @@ def test_two_households_are_decided_together_and_undone_together(seat, office):
     clerk = seat(office, "clerk")
     view = clerk.review.households
     clerk.press("W")
-    while len(view.chosen) < 2:
+    while len(view.paired) < 3:
         clerk.press("Esc", "S", "W")
-    chosen, (first, *_), pair = dict(view.chosen), view.homes.members[0], clerk.pair
-    clerk.press("0", "M")
+    pair = clerk.pair
+    clerk.press("Return")
+    assert "pair under review" in view.notice.text() and not labels(office)  # nothing is filled in
+    clerk.press("N", "2", "Return")
     if view.isVisible():
         clerk.press("Return")
     given = {(label.id_a, label.id_b): label.verdict for label in labels(office)}
-    assert given[pair] == "nonmatch" and list(given.values()).count("match") == len(
-        chosen.keys() - {first.row}
-    )
+    assert given[pair] == "nonmatch" and list(given.values()).count("match") == 1
     assert clerk.pair != pair
     clerk.press("Z")
     assert not labels(office)
@@ -71,6 +72,8 @@ def test_both_puts_two_records_under_one_number_and_keeps_the_links_one_to_one(s
     clerk.press("B")
     if clerk.review.bench.question.isVisible():
         clerk.press("Return")
+    for case in adjudication_cases(open_analysis(office)):
+        rule(open_analysis(office), "analyst", case.pair, "match")
     run("export", office, "--out", tmp_path / "out")
     number = {row["id"]: row["entity"] for row in rows(tmp_path / "out" / "clusters.csv")}
     assert number[pair[0]] == number[pair[1]] == number[other]
@@ -129,10 +132,10 @@ def test_a_clerk_keeps_to_the_roster_reads_the_instructions_and_hears_of_their_b
     assert "not on the roster" in clerk.review.prompt.notice.text()
     clerk.type(" one")
     clerk.press("Return", "U", "U")
-    assert "last pair of batch 1" in clerk.review.bench.occasion.text()
+    assert "last pair of batch 1" in clerk.review.news.text()
     assert {label.reviewer for label in labels(office)} == {"Clerk One"}
     assign_batches(open_analysis(office), "supervisor", [2], None)
     clerk.poll()
-    assert "Batch 2 is no longer yours" in clerk.review.bench.occasion.text()
+    assert "Batch 2 is no longer yours" in clerk.review.news.text()
     clerk.press("F1")
     assert "Refer all twins." in clerk.window.guide.page.toPlainText()

@@ -1,6 +1,8 @@
+import threading
+
 import pytest
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QAccessible, QKeyEvent
+from PySide6.QtGui import QAccessible, QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QScrollBar, QWidget
 
@@ -14,6 +16,7 @@ from engine.pipeline.project.saving import set_cutoffs
 from engine.review.batches import BatchPlan
 from engine.review.cards import MASK, CardLine, PairCard, Value
 from engine.review.layout import ReviewSettings
+from reviewer import theme
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.pair_view import PairView
 
@@ -176,18 +179,83 @@ def test_an_empty_queue_is_a_finished_job_and_an_analyst_can_add_to_it(seat, off
     assert len(statuses(office)) == 1
 
 
-def test_clusters_are_merged_and_split_by_key(seat, duplicates):
+def test_strangers_are_not_joined_without_a_confirmation_and_a_ruling(seat, duplicates):
     clerk = seat(duplicates, "clerk")
     view = clerk.review.clusters
-    clerk.press("C", "Shift+Down")
-    rows = sorted(row for cluster in view.list.picked() for row in cluster.rows)
-    assert len(view.list.picked()) == 2 and len(view.members.rows) == len(rows)
-    clerk.press("J")
-    assert [cluster.rows for cluster in view.list.picked()] == [tuple(rows)]
-    clerk.press("Tab", "Down", "X")
-    assert sorted(len(cluster.rows) for cluster in view.list.picked()) == [1, len(rows) - 1]
+    clerk.press("C", "Ctrl+End", "Shift+Up", "M", "M")
+    assert len(view.members.rows) == sum(len(cluster.rows) for cluster in view.list.picked())
+    assert "little in common" in view.question.text() and not read_ledger(duplicates, True).events
+    clerk.press("Return")
+    assert list(read_ledger(duplicates, True).statuses("many-to-many").values()) == ["referred"]
+
+
+def test_a_person_is_parted_and_joined_again_with_the_usual_keys(seat, duplicates):
+    clerk = seat(duplicates, "clerk")
+    view = clerk.review.clusters
+    clerk.press("C", "Ctrl+End")
+    (person,) = view.list.picked()
+    clerk.press("Tab", "Down", "N")
+    assert sorted(len(cluster.rows) for cluster in view.list.picked()) == [1, len(person.rows) - 1]
+    clerk.press("M", "Return")
+    assert [cluster.rows for cluster in view.list.picked()] == [person.rows]
     clerk.press("Z", "Z")
     assert not read_ledger(duplicates, True).statuses("many-to-many")
+
+
+def test_a_verdict_in_the_history_corrects_the_highlighted_pair(seat, office):
+    clerk = seat(office, "clerk")
+    first = clerk.pair
+    clerk.press("M", "M")
+    waiting = clerk.pair
+    clerk.press("H", "Down", "N")
+    assert statuses(office)[first] == "nonmatch" and len(statuses(office)) == 2 and clerk.pair == waiting
+
+
+def rush(clerk, *keys):
+    """Type while the desk is still busy."""
+    busy = threading.Event()
+    clerk.review.driver.quietly(lambda _: busy.wait())
+    for key in keys:
+        QTest.keyClick(clerk.window.focusWidget(), QKeySequence(key)[0].key())
+    busy.set()
+    clerk.settle()
+
+
+def test_keys_typed_ahead_open_the_right_pair_or_are_refused_aloud(seat, office):
+    clerk = seat(office, "clerk")
+    clerk.press("M", "H", "Esc")
+    second = clerk.pair
+    rush(clerk, "N", "H", "Return")
+    assert clerk.pair == second
+    clerk.press("Esc")
+    rush(clerk, "M", "M")
+    assert len(statuses(office)) == 3 and "not counted" in clerk.review.bench.too_soon.text()
+    clerk.press("M")
+    assert not clerk.review.bench.too_soon.isVisible()
+
+
+def test_enter_presses_the_focused_button(seat, office):
+    clerk = seat(office, "clerk")
+    clerk.review.bench.verdicts.buttons["unsure"].setFocus()
+    clerk.press("Return")
+    assert list(statuses(office).values()) == ["unsure"]
+
+
+@pytest.mark.parametrize("is_clerk", [True, False])
+def test_all_that_a_verdict_needs_is_in_view_at_150_percent(seat, office, request, is_clerk):
+    request.addfinalizer(lambda: theme.current().apply("light", 1.0))
+    theme.current().apply("light", 1.5)
+    clerk = seat(office, "someone", clerk=is_clerk)
+    bench, window = clerk.go_to("review").bench, clerk.window
+    clerk.press("M", "F")
+    clerk.type("b0000398")
+    clerk.press("Return", "Tab", "T")
+    bench.pair.setFocus()
+    clerk.press("M")
+    buttons = [one for one in bench.verdicts.buttons.values() if one.isVisible()]
+    assert (window.width(), window.height()) == (1366, 768) and len(buttons) > 7
+    for control in (*buttons, bench.question.button, bench.note_bar.edit, bench.pair):
+        assert control.visibleRegion().boundingRect() == control.rect()
 
 
 @pytest.mark.parametrize("name", ["review", "team"])

@@ -1,5 +1,6 @@
 from engine.decide.rules import Rule
 from engine.pipeline.clerical.clusters import list_clusters, merge, split_off
+from engine.pipeline.clerical.team import adjudication_cases, rule, undo_events
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.decision import decide
@@ -23,7 +24,17 @@ def test_the_view_agrees_with_the_export_through_a_merge_a_split_and_their_undoi
     assert start == exported(duplicates) and len(start) > 50
     one, other = sorted(start)[:2]
     together = tuple(sorted(one + other))
-    assert merge(desk.work, [*one, *other]) == 0
+    assert merge(desk.work, [list(one), list(other)]) == 1  # strangers
+    assert listed(desk) == exported(duplicates) == start
+    (case,) = adjudication_cases(open_analysis(duplicates))
+    rulings = rule(open_analysis(duplicates), "lead", case.pair, "match")
+    desk.catch_up()
+    assert listed(desk) == exported(duplicates) == start - {one, other} | {together}
+    undo_events(open_analysis(duplicates), "lead", rulings)
+    desk.catch_up()
+    desk.undo()
+    assert listed(desk) == start
+    assert merge(desk.work, [list(together)]) == 0
     assert listed(desk) == exported(duplicates) == start - {one, other} | {together}
     assert split_off(desk.work, list(one), list(other)) == 0
     assert listed(desk) == exported(duplicates) == start
@@ -40,7 +51,7 @@ def test_contradictory_labels_come_first_and_a_merge_settles_them(duplicates):
     desk = desk_of(duplicates)
     first = list_clusters(desk.work).clusters[0]
     assert first.contradictions == ((x, z),)
-    merge(desk.work, list(first.rows))
+    merge(desk.work, [list(first.rows)])
     assert not any(cluster.contradictions for cluster in list_clusters(desk.work).clusters)
 
 

@@ -1,6 +1,7 @@
 import dataclasses
 import subprocess
 import sys
+from itertools import count
 
 import numpy as np
 import pytest
@@ -8,12 +9,22 @@ from msgspec.structs import replace
 
 from engine.decide.linkage import Cutoffs
 from engine.errors import PairdeskError
-from engine.pipeline.clerical.team import change_settings, cut_batches, team_overview
+from engine.pipeline.clerical import reviewing
+from engine.pipeline.clerical.supervision import clerk_work, withdraw
+from engine.pipeline.clerical.team import (
+    adjudication_cases,
+    assign_batches,
+    change_settings,
+    cut_batches,
+    rule,
+    team_overview,
+)
 from engine.pipeline.linking.import_pairs import link_scored
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import read_ledger
 from engine.pipeline.project.queue import publish_queue, renew_queue
 from engine.pipeline.project.saving import set_cutoffs
+from engine.pipeline.results.explain import explain_record, record_at
 from engine.review import worklist
 from engine.review.batches import BatchPlan
 from engine.review.cards import MASK
@@ -82,7 +93,7 @@ def test_choosing_a_rival_answers_both_pairs_and_one_undo_takes_both_back(office
     assert (shown(desk), read_ledger(office, False).statuses("one-to-one")) == (asked, {})
 
 
-def test_a_match_that_blocking_missed_is_found_and_linked(office):
+def test_a_match_that_blocking_missed_is_found_and_linked_once_ruled_on(office):
     desk, analysis = desk_of(office), open_analysis(office)
     id_a = shown(desk)[0]
     row_a = analysis.a.ids.to_pylist().index(id_a)
@@ -91,6 +102,8 @@ def test_a_match_that_blocking_missed_is_found_and_linked(office):
     (hit,) = desk.search(1, id_b.lower()).hits
     desk.try_record(hit.side, hit.row, "search")
     desk.decide("match")
+    assert (id_a, id_b) not in links_of(office)
+    rule(analysis, "lead", (id_a, id_b), "match")
     assert (id_a, id_b) in links_of(office)
 
 
@@ -101,9 +114,68 @@ def test_a_second_match_for_a_record_is_pointed_out(office):
     answer(desk, 1)
     desk.look_at([other])
     desk.decide("match")
-    assert f"{pair[0]} is matched with {pair[1]} too" in desk.view().clash
+    assert f"{pair[0]} is matched with {pair[1]} too" in desk.view().last.remark
     desk.undo()
-    assert not desk.view().clash
+    assert desk.view().last is None
+
+
+def test_an_analysts_displacing_match_waits_beside_the_link_and_find_names_the_label(office):
+    desk, links = desk_of(office, "lead", analyst=True), links_of(office)
+    analysis, own, strong = open_analysis(office), shown(desk)[0], max(links)
+    rows = int(analysis.a.rows_of(strong[:1])[0]), int(analysis.b.rows_of(strong[1:])[0])
+    desk.try_record(1, rows[1], "search")
+    desk.decide("match")
+    assert links_of(office) == links and "Adjudication" in desk.view().last.remark
+    cases = {case.pair: case for case in adjudication_cases(open_analysis(office))}
+    assert rows in cases[own, strong[1]].displaces
+    rule(analysis, "lead", (own, strong[1]), "match")
+    analysis = open_analysis(office)
+    assert "match label" in explain_record(analysis, record_at(analysis, 0, rows[0])).fate
+
+
+def test_both_warns_of_no_conflict(office):
+    desk = desk_of(office)
+    while not desk.view().rivals:
+        desk.skip()
+    rival = desk.view().rivals[0][0]
+    desk.try_record(rival.side, rival.row, "rival")
+    desk.work.concern_about = lambda *_, **__: ""
+    desk.decide_both()
+    assert not desk.view().last.remark and not adjudication_cases(open_analysis(office))
+
+
+def test_history_keeps_the_order_of_a_key_press_though_the_clock_ticks_within_it(office, monkeypatch):
+    desk, ticks = desk_of(office), count()
+    signed = reviewing.signed
+    monkeypatch.setattr(
+        reviewing, "signed", lambda name: signed(name) | {"time": f"2999-01-01T00:00:00.{next(ticks):03}Z"}
+    )
+    desk.try_record(1, 300, "search")
+    found = shown(desk)
+    desk.decide("match")
+    assert desk.history()[0].pair == desk_of(office).history()[0].pair == found
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_withdrawn_work_goes_to_someone_else(office, batched):
+    if batched:
+        cut_batches(open_analysis(office), "lead", BatchPlan(5, 0))
+    desk = desk_of(office, "first")
+    pairs, analysis = answer(desk, 3), open_analysis(office)
+    withdraw(analysis, "lead", clerk_work(analysis, "first").verdicts)
+    desk.catch_up()
+    assert set(answer(desk, 1000, "unsure")).isdisjoint(pairs) and shown(desk_of(office, "first")) is None
+    assert set(pairs) <= set(answer(desk_of(office, "second"), 10))
+
+
+def test_a_clerk_learns_of_a_batch_taken_back_while_the_window_was_closed(office):
+    cut_batches(open_analysis(office), "lead", BatchPlan(5, 0))
+    answer(desk_of(office), 2)
+    assign_batches(open_analysis(office), "lead", [1], None)
+    desk = desk_of(office)
+    assert desk.view().news == "Batch 1 is no longer yours."
+    answer(desk, 1)
+    assert not desk_of(office).view().news
 
 
 def test_a_clerk_is_blind_and_an_analyst_is_not(office):

@@ -23,8 +23,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 def link(folder, heading, swapped=False):
     people, paths = simulate(120), [folder / "a.csv", folder / "b.csv"]
-    for table, path, extra in zip((people.a, people.b), paths, ({heading: SECRET}, {}), strict=True):
-        rows = [row | extra for row in table.to_pylist()]
+    for table, path, extra in zip((people.a, people.b), paths, ([heading], []), strict=True):
+        rows = [row | dict.fromkeys(extra, f"{SECRET}{at % 3}") for at, row in enumerate(table.to_pylist())]
         with path.open("w", newline="") as file:
             writer = csv.DictWriter(file, rows[0])
             writer.writeheader()

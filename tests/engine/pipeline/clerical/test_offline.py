@@ -34,7 +34,8 @@ def test_a_batch_file_shows_what_the_project_would_with_few_of_its_records(offic
     for _ in range(6):
         views = away.view(), here.view()
         assert views[0].card == views[1].card
-        assert views[0].households == views[1].households
+        homes = [[one and one.values for row in view.households.rows for one in row] for view in views]
+        assert homes[0] == homes[1]
         assert [rival.id for rival, _ in views[0].rivals] == [rival.id for rival, _ in views[1].rivals]
         away.skip()
         here.skip()
