@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import replace
 
-from engine.cli.common import Overwrite, ProjectFolder, describe_links, progress_bar, refuse_to_overwrite
+from engine.cli.common import (
+    Overwrite,
+    ProjectFolder,
+    describe_links,
+    name_next_step,
+    progress_bar,
+    refuse_to_overwrite,
+)
 from engine.errors import PairdeskError
 from engine.plural import counted
 from engine.spec.files import DateOrder
@@ -117,6 +124,7 @@ def link(
     else:
         print(model_origin(analysis))
         describe_links(analysis)
+    name_next_step(analysis)
 
 
 @commands.command()
@@ -187,6 +195,7 @@ def refit(
         after = fitting.refit(before, model, progress)
     print(*fitting.what_moved(before, after), sep="\n")
     describe_fit(after)
+    name_next_step(after)
 
 
 def _parse_label_weight(text: str) -> float | None:
@@ -237,8 +246,5 @@ def describe_fit(analysis: "Analysis") -> None:
     print(f"The fit stopped after {counted(fit.iterations, 'iteration')}: {fit.stop_reason}.")
     if fit.label_count:
         how = "cross-validated" if fit.model.label_weight is None else "as chosen"
-        print(
-            f"{counted(fit.label_count, 'label')} at λ = {fit.label_weight:g} ({how}), "
-            f"carrying {fit.label_share:.0%} of the fit."
-        )
+        print(f"It has learnt from {counted(fit.label_count, 'label')}, at λ = {fit.label_weight:g} ({how}).")
     describe_links(analysis)

@@ -86,7 +86,8 @@ class SideColumn(QScrollArea):
     """Cards beside a screen's main part. Its width is fixed, so that changing figures move nothing."""
 
     def __init__(self, *items: LayoutEntry, grow: LayoutEntry = None) -> None:
-        super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         content = Compact()
         content.setLayout(column(*items, grow=grow, gap=6))
         self.setWidget(content)

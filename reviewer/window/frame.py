@@ -55,7 +55,8 @@ class Window(QMainWindow):
         self.query.setAccessibleName("Find a record")
         self.query.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or it would take keys meant for a screen
         explain(self.query, "An id, or any parts of a name, date or address; then Enter.")
-        top = QFrame(objectName="top")
+        top = QFrame()
+        top.setObjectName("top")
         top.setLayout(line := row(self.menus, self.query))
         line.setStretch(0, 2)
         line.setStretch(1, 1)

@@ -24,11 +24,9 @@ class Screens(QStackedWidget):
         self._open: list[ScreenName] = []  # built, and not yet shut down
         self._requests: dict[ScreenName, object] = {}
         # Beyond 150% on a laptop a screen may outgrow the display; it then scrolls.
-        self._areas = {
-            name: QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
-            for name in get_args(ScreenName)
-        }
+        self._areas = {name: QScrollArea(widgetResizable=True) for name in get_args(ScreenName)}
         for area in self._areas.values():
+            area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self.addWidget(area)
 
     def named(self, name: ScreenName) -> Screen:

@@ -77,7 +77,7 @@ def next_round(analysis: Analysis, progress: Progress = silent, at_least: int = 
     if is_sampled and is_checked(analysis):
         draws = [one for one in outstanding_draws(analysis) if one.reason == RANDOM][:SAMPLE]
     elif is_sampled:
-        draws = pairs_for_estimate(analysis, SAMPLE - np.count_nonzero(analysis.answers.drawn_at_random))
+        draws = pairs_for_estimate(analysis, SAMPLE - int(analysis.answers.drawn_at_random.sum()))
     ids = [(one.id_a, one.id_b) for one in draws]
     rows = zip(*pair_rows(analysis.a, analysis.b, ids, analysis.deduplicating), strict=True)
     questions = (Question(two, (int(a), int(b)), is_sampled) for two, (a, b) in zip(ids, rows, strict=True))
@@ -96,9 +96,11 @@ def effect_of_answers(analysis: Analysis) -> str:
     answers = counted(labels - min(fits), "answer")
     if not gained + lost:
         return f"The model has learnt from {answers}, and changed its mind on no other pair."
-    moves = f"{gained:,} now likely to match" * bool(gained), f"{lost:,} no longer likely" * bool(lost)
-    changed = counted(gained + lost, "other pair")
-    return f"From {answers} the model changed its mind on {changed}: {', and '.join(filter(None, moves))}."
+    moves = (
+        f"{counted(gained, 'more pair')} likely to match" * bool(gained),
+        f"{counted(lost, 'pair')} no longer likely to match" * bool(lost),
+    )
+    return f"From {answers}, the model now finds {', and '.join(filter(None, moves))}."
 
 
 def _waiting(analysis: Analysis) -> list[Draw]:

@@ -249,6 +249,7 @@ class ExportPage(FindingsPage):
         offer = "Open the folder", partial(dialogs.show_folder, folder)
         kind: Severity = "warning" if exported.summary["expected_rates_caveat"] else "success"
         self.live.notice.say(" ".join([wrote, *exported.remarks]), kind, offer)
+        self.live.notice.button.setFocus()
         dialogs.show_folder(folder)
 
 

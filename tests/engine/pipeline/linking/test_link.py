@@ -59,7 +59,7 @@ def test_labels_bind_and_improve_the_links_and_runs_repeat_exactly(pairdesk, cen
         pairdesk("sample", name, "--size", 60, "--out", f"{name}.csv")
         answer(tmp_path / f"{name}.csv", truth, tmp_path / "answers.csv")
         pairdesk("import-labels", name, "answers.csv", "--reviewer", "simulated")
-        assert "60 labels at λ = 0.9" in pairdesk("refit", name, "--lambda", 0.9)
+        assert "60 labels, at λ = 0.9" in pairdesk("refit", name, "--lambda", 0.9)
         pairdesk("export", name, "--rule", "f-score", "--out", f"{name}-after")
     assert contents(tmp_path / "first-after")["links.csv"] == contents(tmp_path / "second-after")["links.csv"]
     before, after = (pairs(tmp_path / f"first-{when}" / "links.csv") for when in ("before", "after"))
