@@ -67,14 +67,12 @@ def release(
     """`named` are the arguments of `columns_named`."""
     from engine.pipeline.results.release import release as stage
     from engine.pipeline.results.release.columns import columns_named, source_columns
-    from engine.pipeline.results.release.study_numbers import crosswalk as crosswalk_of
 
     for path in (out, *[stage.linkages_path(out)] * bool(linkages)):
         refuse_to_overwrite(path, overwrite)
     analysis, study = opened(folder), out.stem if study is None else study
     if crosswalk:
-        stage.write_table(crosswalk_of(analysis, study), out, exact_text=exact_text, source=folder)
-        return [f'Wrote the ids behind the numbers of "{study}" to {out}. Never give it to the study.']
+        return [stage.write_crosswalk(analysis, study, out, exact_text)]
     offered = source_columns(analysis)
     whole = (
         list(map(str, offered)) if of_files is None else list(of_files[0] if analysis.deduplicating else ())

@@ -51,8 +51,13 @@ class FindPage(QWidget):
         ]
         self.pairs, self.detail = Table("Its candidates", columns), PairDetail(workspace)
         self.back = button("Back", self.closed.emit, tip="Esc")
+        self.erase = button(
+            "Erase…", self._erase, "quiet", tip="See what erasing this record would take out."
+        )
         command(self, "Back", self.closed.emit, "Esc")
-        left = Card("", self.found, self.holding, row(self.back, self.hold, STRETCH), grow=self.found)
+        left = Card(
+            "", self.found, self.holding, row(self.back, self.hold, STRETCH, self.erase), grow=self.found
+        )
         right = Card("", self.fate, self.pairs, grow=self.pairs)
         lists = row(left, right)
         page = column(lists, Card("", self.detail), margin=MARGIN)
@@ -62,6 +67,7 @@ class FindPage(QWidget):
         self.setLayout(page)
         self.setFocusProxy(self.found)
         self.hold.setEnabled(False)
+        self.erase.setEnabled(False)
         self.found.selected.connect(self._explain)
         self.pairs.selected.connect(lambda: self.detail.show_pair(self.pairs.current()))
         workspace.changed.connect(self._follow)
@@ -97,6 +103,7 @@ class FindPage(QWidget):
     def _explain(self) -> None:
         analysis, record = self._workspace.analysis, self.found.current()
         self.hold.setEnabled(record is not None)
+        self.erase.setEnabled(record is not None)
         self._show_pairs([], "" if record is None else "Looking…")
         if analysis is None or record is None:
             return
@@ -124,6 +131,10 @@ class FindPage(QWidget):
     def _other(self, pair: PairExplained) -> str:
         other = next(one for one in pair.records if one != (self._held or self._record))
         return f"{other.id}: {other.text}"
+
+    def _erase(self) -> None:
+        record = self.found.current()
+        self._workspace.show_screen("register", f"{record.source}:{record.id}")
 
     def _hold(self) -> None:
         self._held = self._record

@@ -8,6 +8,8 @@ from engine.pipeline.clerical.sample_rates import Estimate, sample_estimates
 from engine.pipeline.clerical.sampling import never_compared
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.backlog import backlog
+from engine.pipeline.project.changed_records import lineages_of
+from engine.pipeline.project.lineage import key_of
 from engine.pipeline.results.checking import is_checked
 from engine.store.exports import export_serials
 
@@ -16,7 +18,7 @@ from engine.store.exports import export_serials
 class Standing:
     is_checked: bool
     to_review: int
-    is_register: bool  # it has deliveries, rules or numbered people
+    is_register: bool  # it has deliveries, rules, numbered people or changed records
 
     @property
     def next_step(self) -> Literal["check", "review", "export"]:
@@ -25,7 +27,8 @@ class Standing:
 
 def standing(analysis: Analysis) -> Standing:
     is_register = analysis.state.deliveries or analysis.spec.rules or export_serials(analysis.project)
-    return Standing(is_checked(analysis), backlog(analysis).left, bool(is_register))
+    has_doubts = lineages_of(analysis).doubts(key_of(analysis.state)).size
+    return Standing(is_checked(analysis), backlog(analysis).left, bool(is_register or has_doubts))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from reviewer.screens.results.findings import LiveFindings
 from reviewer.screens.results.links import ChangesPage, LinksPage
 from reviewer.screens.results.noise import NoisePage
 from reviewer.screens.results.population import PopulationPage
+from reviewer.screens.results.release import ReleasePage
 from reviewer.screens.results.report import ReportPage
 from reviewer.screens.results.rule import RuleOutcomePanel, RulePanel
 from reviewer.screens.results.sampler import SamplerPage
@@ -38,6 +39,7 @@ class ResultsScreen(AnalysisScreen):
             Lazy(partial(LinksPage, workspace, live)),
             Lazy(partial(ChangesPage, workspace, live)),
         )
+        self.release = Lazy(partial(ReleasePage, workspace, live))
         self.pages = QTabWidget()
         for widget in (self.pages, self.pages.tabBar()):
             widget.setAccessibleName("Pages")
@@ -47,6 +49,7 @@ class ResultsScreen(AnalysisScreen):
             (self.changes, "What changed"),
             (self.counting, "Population"),
             (self.report, "Report"),
+            (self.release, "Release"),
         ):
             page.setContentsMargins(0, GAP, 0, 0)
             self.pages.addTab(page, title)

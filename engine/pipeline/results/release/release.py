@@ -9,14 +9,13 @@ import pyarrow as pa
 from engine.arrays import Floats, Ints
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
-from engine.export.tables import check_rows, table_format
-from engine.export.tables import write_table as write_table
+from engine.export.tables import check_rows, table_format, write_table
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.decision import Decision, decide
 from engine.pipeline.results.numbers import entities_of, present_sources
 from engine.pipeline.results.release.columns import ChosenColumn, check_not_identifying, released_values
 from engine.pipeline.results.release.plausible import drawn_links
-from engine.pipeline.results.release.study_numbers import next_release
+from engine.pipeline.results.release.study_numbers import crosswalk, next_release
 from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.records.table import NO_ROW
@@ -121,11 +120,8 @@ class Cohort:
 
     def remarks(self, table: pa.Table) -> list[str]:
         titles, said = [one.title for one in self._values], []
-        sizes = (
-            table.select(titles).group_by(titles).aggregate([([], "count_all")])["count_all"]
-            if titles
-            else []
-        )
+        chosen = pa.table({title: table[title].fill_null("") for title in titles})
+        sizes = chosen.group_by(titles).aggregate([([], "count_all")])["count_all"] if titles else []
         alone = int(np.count_nonzero(np.asarray(sizes) == 1))
         said.append(
             f"Rows: {len(table):,}, of which {alone:,} ({alone / len(table):.0%}) are unique on the "
@@ -191,6 +187,11 @@ def make_release(analysis: Analysis, options: ReleaseOptions, progress: Progress
     )
     doubt = [f"The links are {analysis.doubt}."] * bool(analysis.doubt)
     return Release(table, drawn, [said, *cohort.remarks(table), *doubt])
+
+
+def write_crosswalk(analysis: Analysis, study: str, path: Path, exact_text: bool = False) -> str:
+    write_table(crosswalk(analysis, study), path, exact_text=exact_text, source=analysis.project.folder)
+    return f'Wrote the ids behind the numbers of "{study}" to {path}. Never give it to the study.'
 
 
 def linkages_path(path: Path) -> Path:

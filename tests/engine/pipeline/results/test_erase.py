@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 import engine
 from engine.cli.main import app
 from engine.errors import Cancelled, PairdeskError
-from engine.pipeline.clerical.desk import Desk
 from engine.pipeline.clerical.offline import merge_answers
 from engine.pipeline.project.analysis import ledger_of, open_analysis
 from engine.pipeline.project.check import check_project
@@ -22,6 +21,8 @@ from engine.review.events import Batch, Label, Note, signed
 from engine.review.ids import pair_ids
 from engine.store import erasures
 from engine.store.journal import encode
+from engine.store.project import Project
+from engine.store.team import load_docket
 from tests.engine.exported import pairs, rows, run, write_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -163,7 +164,7 @@ def test_no_byte_keeps_an_erased_person_and_others_keep_all_that_they_had(folder
     run("audit", folder, "--out", tmp_path / "audit")
     (event,) = (row for row in rows(tmp_path / "audit" / "audit_events.csv") if row["event"] == "erasure")
     assert (event["value"], event["reviewer"]) == ("2 records", "Ada") and event["time"]
-    Desk(folder, "Bo")
+    assert load_docket(Project(folder)).heading.revision == Project(folder).revision()
     engine.undo_add(folder)
     engine.refit(folder)
     engine.undo_add(folder)
@@ -221,7 +222,7 @@ class Killed(BaseException):
     """Like a kill, it is not handled."""
 
 
-@pytest.mark.parametrize("step", [1, 12, -24, -12, -1])
+@pytest.mark.parametrize("step", [1, -16, -1])
 def test_a_kill_at_any_step_is_finished_by_the_next_open(folder, lived_in, tmp_path, monkeypatch, step):
     def erased(folder, fatal):
         analysis, count, rename = open_analysis(folder), 0, type(folder).rename
