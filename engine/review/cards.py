@@ -23,7 +23,7 @@ from engine.spec.blocking import length_in_words
 from engine.spec.fields import Field
 
 MASK = "•••••"
-PLAUSIBLE = 0.001  # the least chance of a match at which a pair is worth a look
+PLAUSIBLE = 0.01  # the least chance of a match at which a pair is worth a look
 _ENDLESS = re.compile(r"^(-?\d+\.\d{4})\d{5,}$")  # as a program writes a ratio
 _BRIEF = 5  # more details of a person than this are too many to take in from a list
 
@@ -154,7 +154,9 @@ class Presenter:
                 lines.append(shown)
         unlike = bool(telling) and not any(telling.values())
         if signs and self.signs:
-            strangers = self.signs.prior_log_odds + sum(sign.weight for sign in signs) < math.log(PLAUSIBLE)
+            strangers = unlike or sum(sign.weight for sign in signs) < max(
+                math.log(PLAUSIBLE) - self.signs.prior_log_odds, 0
+            )
         else:
             strangers = sum(telling.values()) < min(2, len(telling))  # they often share one thing
         ids = self.id(0, rows[0]), self.id(1, rows[1])

@@ -43,7 +43,7 @@ def cell(markup: str, style: str = "", attributes: str = "") -> str:
 def table(rows: Iterable[str], padding: float = 4) -> str:
     body = "".join(f"<tr>{cells}</tr>" for cells in rows)
     style = "border-collapse:collapse"
-    return f'<table width="100%" cellpadding="{theme.scaled(padding)}" style="{style}">{body}</table>'
+    return f'<table width="99%" cellpadding="{theme.scaled(padding)}" style="{style}">{body}</table>'
 
 
 def muted(text: str) -> str:

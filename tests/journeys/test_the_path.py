@@ -144,7 +144,7 @@ def test_every_screen_is_inside_the_window_at_150_per_cent(open_window, qtbot, p
         window.resize(*size)
         look("welcome")
         analyst.open(project)
-        for name in (name for name in STOPS if name not in ("review", "team")):
+        for name in STOPS:
             for page in turn_through(analyst, analyst.go_to(name)):
                 look(f"{name} › {page}")
         analyst.click(analyst.go_to("check").outcome.start)

@@ -31,7 +31,7 @@ from reviewer.screens.review.notes import NoteBar
 from reviewer.screens.review.question import Question
 from reviewer.widgets import formats
 from reviewer.widgets.flow import Flow
-from reviewer.widgets.layout import Card, Compact, boxed, column
+from reviewer.widgets.layout import Card, Compact, boxed, column, is_narrow
 from reviewer.widgets.notice import Notice
 from reviewer.widgets.picking import PickingTable
 from reviewer.widgets.record_grid import caption
@@ -232,8 +232,9 @@ class ClusterView(Compact):
     def _show_members(self, clusters: list[EntityView], members: Members) -> None:
         number = {at: str(place) for place, cluster in enumerate(clusters, 1) for at in cluster.rows}
         columns = [Column("Person", lambda record: number[record.row])] * (len(clusters) > 1)
-        columns.append(Column("Id", lambda record: record.id))
-        if not all(math.isnan(record.weight) for record in members.records):
+        if not is_narrow(self):
+            columns.append(Column("Id", lambda record: record.id))
+        if not is_narrow(self) and not all(math.isnan(record.weight) for record in members.records):
             tip = "The weight of the record's best link to the others here."
             columns.append(Column("Weight", lambda record: formats.weight(record.weight), True, tip))
         columns += [

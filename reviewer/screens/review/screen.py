@@ -46,7 +46,7 @@ class ReviewScreen(Screen):
         self._requested: list[IdPair] = []
         self.driver, self.keymap = DeskDriver(self), Keymap(self, workspace.settings)
         offers: list[Offer] = [
-            ("Go to Export", lambda: workspace.show_screen("results")),
+            ("Go to the model", lambda: workspace.show_screen("model")),
             (f"Add {_SAMPLE_SIZE} sampled pairs", self._add_sample),
         ]
         self.bench = Bench(self.driver, self.keymap, self._analyst, offers if self._analyst else [])

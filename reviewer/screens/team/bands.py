@@ -1,6 +1,5 @@
 """Acceptance sampling: settling a band of weights by reading a sample of it."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
 
 from engine.pipeline.clerical.bands import (
@@ -109,7 +108,8 @@ class BandsPanel(Panel):
                 form(*((box.accessibleName(), box) for box in (self.claim, *boxes))), self.promise, STRETCH
             )
         )
-        settings.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for part in filter(None, (settings.viewport(), settings.widget())):
+            part.setAutoFillBackground(False)
         card = Card("Test a band of weights", settings, self.draw, grow=settings)
         card.setFixedWidth(theme.scaled(240) + 150)
         return card

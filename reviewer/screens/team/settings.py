@@ -13,7 +13,7 @@ from engine.review.layout import REST, Line, ReviewSettings, Visibility
 from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import Choice, button
-from reviewer.widgets.layout import GAP, STRETCH, Card, boxed, column, row
+from reviewer.widgets.layout import GAP, STRETCH, Card, boxed, column, row, scrolling
 from reviewer.widgets.moments import moment
 from reviewer.widgets.record_grid import caption
 from reviewer.widgets.table import Column, Table
@@ -21,6 +21,7 @@ from reviewer.widgets.text import Text, explain
 
 _VISIBILITIES = [("shown", "Shown"), ("masked", "Masked"), ("hidden", "Hidden")]
 _MOST_PRESETS = 9
+_LEAST_BOX = 50  # pixels high
 _REVEAL_COLUMNS = [
     Column("When", lambda reveal: moment(reveal.time)),
     Column("Who", lambda reveal: reveal.reviewer),
@@ -73,15 +74,16 @@ class SettingsPanel(Panel):
             Card("Reveals", self.reveals),
         )
         team = column(
-            Card(
-                "Roster", Text("The names that clerks pick from, one a line", "muted", wrap=True), self.roster
-            ),
+            Card("Roster", Text("Clerks' names, one a line", "muted", wrap=True), self.roster),
             Card("Instructions", Text("A clerk's F1 shows them", "muted"), self.instructions),
         )
         both = row(left, team, right)
         for at in range(3):
             both.setStretch(at, 1)
-        self.setLayout(column(self.notice, both, row(STRETCH, self.unsaved, self.apply), grow=both))
+        for box in (self.presets, self.roster, self.instructions, self.reveals):
+            box.setMinimumHeight(_LEAST_BOX)
+        cards = scrolling(both)
+        self.setLayout(column(self.notice, cards, row(STRETCH, self.unsaved, self.apply), grow=cards))
         self.setContentsMargins(0, GAP, 0, 0)
         self.show_score.clicked.connect(lambda on: self._edit(partial(replace, show_score=on)))
         self.allow_reveal.clicked.connect(lambda on: self._edit(partial(replace, allow_reveal=on)))

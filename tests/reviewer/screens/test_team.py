@@ -6,7 +6,6 @@ from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.project.saving import set_cutoffs
 from engine.store.team import answers_path
-from reviewer import theme
 from reviewer.widgets import dialogs
 from tests.office import answer, desk_of, links_of
 
@@ -35,18 +34,6 @@ def test_a_batch_goes_out_as_a_file_and_answers_and_labels_come_back(seat, offic
         analyst.click(arrivals.bring_in)
         assert said in arrivals.notice.text()
     assert team.stats["cases"].figure.text() == "1"
-
-
-def test_every_tab_fits_a_laptop_at_150_percent(seat, office, request):
-    request.addfinalizer(lambda: theme.current().apply("light", 1.0))
-    theme.current().apply("light", 1.5)
-    answer(desk_of(office), 3, "unsure")
-    analyst = seat(office, "lead", clerk=False)
-    team = analyst.go_to("team")
-    room = analyst.window.screens
-    for at in range(team.tabs.count()):
-        page = analyst.open_tab(team.tabs, team.tabs.widget(at))
-        assert page.isVisible() and room.rect().contains(page.mapTo(room, page.rect().bottomRight()))
 
 
 def test_a_band_is_sampled_and_accepted(seat, office):
