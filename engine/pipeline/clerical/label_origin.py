@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from engine.errors import PairdeskError
 from engine.pipeline.project.lineage import Lineages, Tables, key_of
+from engine.records.propose.id_columns import mistakable_rows
 from engine.records.table import NO_ROW
 from engine.store.project import Project, State
 from engine.store.samples import load_rounds
@@ -40,7 +41,10 @@ def version_labelled(project: Project, table: pa.Table) -> State:
         draws = (draw for one in rounds if one.records == key_of(state) for draw in one.draws)
         return pairs <= {(draw.id_a, draw.id_b) for draw in draws}
 
-    return next(filter(handed_out, states), present)
+    found = next(filter(handed_out, states), None)
+    if found is None and (doubt := mistakable_rows(*lineages.tables(key_of(present)))):
+        raise PairdeskError(doubt)
+    return found or present
 
 
 def _agreement(table: pa.Table, files: Tables) -> float | None:

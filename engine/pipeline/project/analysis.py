@@ -32,6 +32,7 @@ from engine.pipeline.project.rule_books import rule_book
 from engine.pipeline.project.set_aside import Strays, count_strays
 from engine.pipeline.project.versions import key_of
 from engine.progress import Progress, silent
+from engine.records.propose.id_columns import mistakable_rows
 from engine.records.sources import sources_of
 from engine.records.table import RecordTable
 from engine.review.ids import pair_ids, present_statuses
@@ -55,7 +56,7 @@ class Answers:
     confirmed: Flags  # drawn at random, and given a second verdict or a ruling
     stamp: Stamp
     strays: Strays  # labels that were given on other versions of the files
-    losses: tuple[str, ...]  # of labels that the project once had
+    losses: tuple[str, ...]  # warnings of labels that the project once had, or that may miss their records
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +159,7 @@ def read_answers(
     confirmed[drawn] = [len(some) > 1 or any(one.ruling for one in some) for some in verdicts]
     key = key_for(a, None if pairs.deduplicating else b)
     losses = lost_labels(project.folder) + Lineages(project, {key: (a, b)}).warnings(key)
+    losses += tuple(filter(None, [mistakable_rows(a, b)]))
     return Answers(labels, drawn, confirmed, stamp, count_strays(ledger), losses)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pyarrow.compute as pc
 
-from engine.records.ids import with_id
+from engine.records.ids import has_row_ids, with_id
 from engine.records.propose.headings import heading_words, hints_of, is_national_number
 from engine.records.table import RecordTable
 
@@ -28,6 +28,18 @@ def likely_id(table: RecordTable, unused: Iterable[str]) -> str | None:
     signs = {name: _signs(table, name) for name in names if not _is_personal(name)}
     ranked = sorted((name for name in signs if any(signs[name])), key=lambda name: signs[name], reverse=True)
     return next((name for name in ranked if with_id(table, name) is not None), None)
+
+
+def mistakable_rows(*tables: RecordTable) -> str:
+    """A sentence, if a table was saved with bare row numbers for ids although it has ids of its own."""
+    for table in tables:
+        is_bare = table.source.id_column is None and not has_row_ids(table)
+        if is_bare and (name := likely_id(table, table.columns.column_names)):
+            return (
+                f'The ids of {table.name} in this project are row numbers, and not those of "{name}". Link '
+                "again to have it known by its own ids; labels and person numbers follow."
+            )
+    return ""
 
 
 def _says_id(name: str) -> bool:
