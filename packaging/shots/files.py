@@ -15,7 +15,7 @@ def take(studio):
     window.workspace.show_screen("files", paths)
     studio.settle()
     screen = window.screen_named("files")
-    screen.panes[0].views.setCurrentIndex(1)
-    for at, name in enumerate(("files", "fields")):
-        screen.tabs.setCurrentIndex(at)
-        studio.shoot(window, name)
+    studio.shoot(window, "files")
+    screen.card.lists.fields.selectRow(0)
+    screen.card.lists.change.click()
+    studio.shoot(window, "fields")

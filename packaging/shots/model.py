@@ -1,21 +1,34 @@
-"""The Model screen."""
+"""The path through a sample: Check, Model and Results."""
+
+from PySide6.QtTest import QTest
 
 from engine.pipeline.project.analysis import open_analysis
 from tests.simulated_clerk import check_unlinked_records, sample_truth
 
 
 def take(studio):
-    project = studio.sample(labels=300)
-    window = studio.window(project)
-    page = window.screen_named("model").weights
-    page.label_weight.refit.click()
+    project = studio.sample()
+    window, truth = studio.window(project), sample_truth(project)
+    window.go_to("check")
     studio.settle()
-    table = page.pairs.table
-    while page.pairs.waterfall.terms[0].weight < 0 and (above := table.currentIndex().row() - 1) >= 0:
-        table.selectRow(above)  # to a pair whose first names do not clash
+    check = window.screen_named("check")
+    check.outcome.start.click()
+    studio.settle()
+    while check.session.questions:
+        if len(check.session.given) == 15:
+            studio.shoot(window, "check")
+        QTest.keyClick(window.focusWidget(), "m" if check.session.questions[0].ids in truth else "n")
+        studio.settle()
+    window.go_to("model")
     studio.shoot(window, "model")
-    check_unlinked_records(open_analysis(project), sample_truth(project), 100)
-    window.workspace.set_analysis(open_analysis(project))
-    for panel, name in ((page.error_rates, "error-rates"), (page.held_out, "held-out")):
-        page.details.setCurrentWidget(panel)
-        studio.shoot(page.details.parentWidget(), name)
+    window.go_to("results")
+    studio.shoot(window, "results")
+    results = window.screen_named("results")
+    results.pages.setCurrentWidget(results.counting)
+    results.live.run_sampler()
+    studio.shoot(window, "population")
+    check_unlinked_records(open_analysis(project), truth, 100)
+    window.go_to("model")
+    model = window.screen_named("model")
+    model.pages.setCurrentIndex(1)
+    studio.shoot(model.error_rates.parentWidget(), "error-rates")
