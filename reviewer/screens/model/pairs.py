@@ -100,6 +100,7 @@ class PairsPanel(PairBrowser):
     def __init__(self, workspace: Workspace, cutoffs: LiveCutoffs) -> None:
         super().__init__(workspace, "No pair to show here. Pairs with no chance of a match are only counted.")
         self._cutoffs = cutoffs
+        self._fit = ""
         self._between: tuple[str, str] | None = None
         self._bar_weight: float | None = None  # a refit moves the bars, so the weight is what is kept
         self.place = Choice("Which pairs")
@@ -126,6 +127,9 @@ class PairsPanel(PairBrowser):
 
     def refresh(self) -> None:
         analysis, cutoffs, bar = self.analysis, self._cutoffs.value, self._offer_places()
+        if self._fit != analysis.state.fit:  # the chosen pair may now be far from this place
+            self._fit = analysis.state.fit
+            self.table.setCurrentIndex(QModelIndex())
         if self.place.value() == "bar" and bar is not None:
             self.bar_changed.emit(bar)
             self.workspace.fetch(
