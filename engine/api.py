@@ -88,7 +88,8 @@ def link(
     b: Table | None = None,
     *more: Table,
     project: Location,
-    id_column: str | None = None,
+    id_column: str | Sequence[str] | None = None,
+    person: str | Sequence[str] | None = None,
     encoding: str | Sequence[str] = (),
     spec: Location | None = None,
     cardinality: Cardinality | None = None,
@@ -102,6 +103,7 @@ def link(
     """Link tables of people, or find the duplicates in one, and save the fit in the folder `project`.
 
     Without `spec`, a spec file, the project's set-up is kept or, if it has none or `fresh`, one is proposed.
+    `id_column`, `person` and `encoding` are one name for all the tables, or a list with one for each.
     `duplicates` names the sources that may hold a person twice; frames are named a, b, c and so on. With
     `model`, another project, nothing is fitted. `scheduler` is a Dask scheduler's address, or "local"; its
     workers must see the files and the project.
@@ -112,7 +114,6 @@ def link(
             tuple(file(table, chr(ord("a") + at)) for at, table in enumerate(tables)),
             Path(project),
             None if spec is None else Path(spec),
-            id_column,
             cardinality,
             date_order,
             None if seed is None else operator.index(seed),
@@ -120,7 +121,11 @@ def link(
             None if model is None else Path(model),
             fresh,
             scheduler,
-            {"encoding": _listed(encoding)},
+            {
+                "id_column": _listed(id_column),
+                "person_column": _listed(person),
+                "encoding": _listed(encoding),
+            },
         )
         analysis = run(plan_request(request, adapt=partial(_for_frames, tables)))
     _warn([*_reading_notes(analysis), *analysis.warnings])
@@ -407,16 +412,16 @@ def _to_arrow(frame: pd.DataFrame) -> pa.Table:
     return pa.table([pa.array(column) for column in columns], names=list(map(str, frame.columns)))
 
 
-def _listed(texts: Sequence[str]) -> Sequence[str]:
-    return [texts] if isinstance(texts, str) else texts
+def _listed(texts: Sequence[str] | None) -> Sequence[str]:
+    return [texts] if isinstance(texts, str) else texts or ()
 
 
 def _for_frames(tables: Sequence[Table], spec: Spec) -> Spec:
     """What a spec says of a file's format does not apply to a frame."""
 
     def suited(source: Source, table: Table) -> Source:
-        is_frame = isinstance(table, pd.DataFrame)
-        return Source(id_column=source.id_column, date_order=source.date_order) if is_frame else source
+        kept = Source(source.id_column, date_order=source.date_order, person_column=source.person_column)
+        return kept if isinstance(table, pd.DataFrame) else source
 
     named = zip(spec.sources, chain(tables, repeat(tables[-1])), strict=False)
     sources = tuple(replace(one, read=suited(one.read, table)) for one, table in named)

@@ -40,11 +40,19 @@ def link(
         typer.Argument(metavar="B", help="The second file, and any more. Leave it out to find duplicates."),
     ] = None,
     id_column: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
             "--id",
             metavar="COLUMN",
-            help="The column that identifies each record. Found by name if left out.",
+            help="What identifies a row: a column, or C1+C2. Once, or once for each file. Found by name if "
+            "left out.",
+        ),
+    ] = None,
+    person: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Rows of a file that share this column are one person. Once, or once for each file.",
         ),
     ] = None,
     encoding: Annotated[
@@ -98,9 +106,10 @@ def link(
     from engine.pipeline.linking.setup import set_up_notes
 
     origins = tuple(map(origin, (a, *(others or ()))))
+    reading = {"id_column": id_column or (), "person_column": person or (), "encoding": encoding or ()}
     request = LinkRequest(
-        origins, project, spec_file, id_column, cardinality, date_order, seed,
-        tuple(duplicates or ()), model, fresh, scheduler, {"encoding": encoding or ()},
+        origins, project, spec_file, cardinality, date_order, seed,
+        tuple(duplicates or ()), model, fresh, scheduler, reading,
     )  # fmt: skip
     with progress_bar() as progress:
         analysis = run(plan_request(request, progress), progress)

@@ -14,6 +14,7 @@ from engine.records.clean import text
 from engine.records.clean.dates import day_range
 from engine.records.clean.standardise import share_codes, standard_values
 from engine.records.lists import with_lists
+from engine.records.persons import Rows, is_folded
 from engine.records.propose.placeholders import each_column
 from engine.records.succession import SourceRecords, sources_in
 from engine.records.table import BLANK_CODE, EncodedField, RecordTable, name_key
@@ -31,9 +32,16 @@ class PreparedTests:
     def __init__(
         self, tests: Sequence[PairTest], fields: Sequence[Field], a: RecordTable, b: RecordTable
     ) -> None:
-        sources = sources_in(a, b, fields)
+        rows = [Rows.of(table) for table in dict.fromkeys((a, b))]
+        sources = sources_in(rows[0].table, rows[-1].table, fields)
         self._second_starts = 0 if a is b else len(a)
         self._tests = [_prepared(test, sources, a is b) for test in tests]
+        if is_folded(a) or is_folded(b):
+            sizes = np.concatenate([np.bincount(one.record) for one in rows])
+            self._tests = [
+                _of_people(holds, sizes, test.relation == "different")
+                for test, holds in zip(tests, self._tests, strict=True)
+            ]
 
     def hold(self, a: Ints, b: Ints) -> Flags:
         found = np.zeros(len(a), bool)
@@ -43,6 +51,21 @@ class PreparedTests:
                 left = left[holds(first[left], second[left])]
             found[left] = True
         return found
+
+
+def _of_people(of_rows: Holds, sizes: Ints, every: bool) -> Holds:
+    """A test holds for two people if it does for any two of their rows; a difference, only if for all."""
+    starts = np.cumsum(sizes) - sizes
+
+    def holds(a: Ints, b: Ints) -> Flags:
+        found, left, pairs = np.full(len(a), every), np.arange(len(a)), sizes[a] * sizes[b]
+        for turn in range(pairs.max(initial=0)):
+            left = left[(pairs[left] > turn) & (found[left] == every)]
+            first, second = np.divmod(turn, sizes[b[left]])
+            found[left] = of_rows(starts[a[left]] + first, starts[b[left]] + second)
+        return found
+
+    return holds
 
 
 def differ(encoded: EncodedField, a: Ints, b: Ints) -> Flags:

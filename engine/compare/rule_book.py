@@ -17,6 +17,7 @@ from engine.compare.pair_tests import PreparedTests, differ
 from engine.errors import PairdeskError
 from engine.records.clean import dates, text
 from engine.records.clean.standardise import standard_values, standardise
+from engine.records.persons import Rows
 from engine.records.succession import sources_in
 from engine.records.table import RecordTable, field_named, name_key
 from engine.spec.fields import Recipe
@@ -97,7 +98,9 @@ class RuleBook:
 
 
 def _passing_rows(rule: PairRule, a: RecordTable, b: RecordTable) -> tuple[Flags, Flags]:
-    sources = sources_in(a, b, ())
+    """A person passes if any of their rows does."""
+    rows = [Rows.of(table) for table in dict.fromkeys((a, b))]
+    sources = sources_in(rows[0].table, rows[-1].table, ())
     chosen = [one for one in sources if rule.source in ("", one.name)]
     if not chosen:
         names = ", ".join(one.name for one in sources)
@@ -107,7 +110,7 @@ def _passing_rows(rule: PairRule, a: RecordTable, b: RecordTable) -> tuple[Flags
     passes = np.ones(sum(len(one.places) for one in sources), bool)
     for source in holding or chosen:  # with none, the first says what its columns are
         passes[source.places] = _passes_test(source.records, rule)
-    return passes[: len(a)], passes[-len(b) :]
+    return rows[0].any(passes[: len(rows[0].table)]), rows[-1].any(passes[-len(rows[-1].table) :])
 
 
 def _as_numbers(days: pa.Array) -> Floats:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.export.links import with_columns
+from engine.records.persons import latest
 from engine.records.table import RecordTable, name_key
 from engine.spec.fields import Field
 from engine.spec.kinds import KINDS, Kind
@@ -60,7 +61,7 @@ def link_rates(
 
     Letter case and outer spaces are ignored, and groups of under SMALLEST_GROUP records are not named.
     """
-    values = pc.utf8_upper(pc.utf8_trim_whitespace(with_columns(records, [column], "_").column(1)))
+    values = pc.utf8_upper(pc.utf8_trim_whitespace(latest(with_columns(records, [column], "_").column(-1))))
     refusal = f'Link rates by "{column}" could identify people'
     advice = "Choose a column such as sex, region or age."
     kinds = _kinds(column, fields, second_file)

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from engine.arrays import Ints, sum_by
 from engine.decide.linkage import DecidedPairs
 from engine.records.households import NO_HOUSEHOLD, Households, Membership
+from engine.records.persons import latest
 from engine.records.table import RecordTable, name_key
 from engine.spec.linkage import Spec
 
@@ -59,5 +60,5 @@ def _names(
 ) -> pa.ChunkedArray:
     """A household goes by its id or, if it comes from an address, by the id of its first record."""
     first = membership.members[membership.starts[membership.household[rows]]]
-    parts = [table.columns[name] for name in table.spelling_of(columns)] or [table.ids]
+    parts = [latest(table.columns[name]) for name in table.spelling_of(columns)] or [table.ids]
     return pc.binary_join_element_wise(*(part.take(first).cast(pa.string()) for part in parts), " / ")

@@ -51,6 +51,8 @@ def recipe_words(recipe: Recipe) -> str:
 
 def source_words(source: Source) -> str:
     ids = f'ids from "{source.id_column}"' if source.id_column else "records numbered by row"
+    if source.person_column:
+        ids += f', one record for each "{source.person_column}"'
     return ", ".join(part for part in (source.format, source.encoding, ids) if part)
 
 

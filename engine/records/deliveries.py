@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from engine.arrays import Ints
 from engine.records.ids import ROW_PREFIX, has_row_ids, row_ids
 from engine.records.limits import check_size
+from engine.records.persons import with_earlier_rows
 from engine.records.sources import in_common_layout, unstacked
 from engine.records.table import NO_ROW, RecordTable
 
@@ -30,15 +31,17 @@ def laid_out_as(table: RecordTable, file: RecordTable, source: str) -> RecordTab
     """The file with the table's columns. Where records go by row number, its own follow on."""
     if table.stacked:
         own = unstacked(table, source)
-        return in_common_layout(table, _numbered_after(own, file), source)
-    names = table.columns.column_names
+        return in_common_layout(table, _following(own, file), source)
+    names, file = table.columns.column_names, _following(table, file)
     columns = (
         file.columns.select(list(file.spelling_of(names))).rename_columns(names).cast(table.columns.schema)
     )
-    return replace(_numbered_after(table, file), columns=columns)
+    return replace(file, columns=columns)
 
 
-def _numbered_after(table: RecordTable, file: RecordTable) -> RecordTable:
+def _following(table: RecordTable, file: RecordTable) -> RecordTable:
+    if table.source.person_column:
+        return with_earlier_rows(table, file)
     ids = file.ids
     if not table.source.id_column:
         last = int(table.ids[-1].as_py().removeprefix(ROW_PREFIX))  # more than the count, after an erasure

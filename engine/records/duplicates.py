@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.progress import silent
-from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords
-from engine.spec.fields import Kind
+from engine.records.table import BLANK_CODE, EncodedRecords, field_named
+from engine.spec.fields import Field, Kind
 from engine.spec.linkage import Cardinality, single_sides
 from engine.threads import in_threads
 
@@ -24,12 +24,13 @@ def duplicate_warnings(
     """One warning for each file, of those named, that the kind of linkage takes to hold each person once."""
     if not records.fields:
         return ()
-    fields, compared = _identifying(records.fields)
+    named = [field_named(records, one.name) for one in name_and_birth([one.field for one in records.fields])]
+    fields, compared = (named, "name and birth date") if named else (list(records.fields), "every field")
     personal = [one.field.role == "person" for one in fields]
 
     if (sources := records.sources) is not None:
         clean = np.flatnonzero(~sources.duplicates)
-        found = (_plain_repeats([one.a[sources.code == at] for one in fields], personal) for at in clean)
+        found = (plain_repeats([one.a[sources.code == at] for one in fields], personal) for at in clean)
         return tuple(
             f"{repeats:,} of the records in {sources.names[at]} repeat another on {compared}, but it "
             "is taken to hold each person once. Say that it may hold a person twice (--duplicates)."
@@ -38,7 +39,7 @@ def duplicate_warnings(
         )
 
     def repeats_in(side: int) -> int:
-        return _plain_repeats([(one.a, one.b)[side] for one in fields], personal)
+        return plain_repeats([(one.a, one.b)[side] for one in fields], personal)
 
     warnings = []
     # A record can have only one match because the other file holds each person once.
@@ -48,22 +49,20 @@ def duplicate_warnings(
             instead = "many-to-one" if side == 0 else "many-to-many"
             warnings.append(
                 f"{repeats:,} of the records in {names[side]} repeat another on {compared}, but a "
-                f"{cardinality} linkage takes it to hold each person once. Find its duplicates first, or "
-                f"choose {instead}."
+                f"{cardinality} linkage takes it to hold each person once. Name the column that says which "
+                f"rows are one person (--person), find its duplicates first, or choose {instead}."
             )
     return tuple(warnings)
 
 
-def _identifying(fields: Sequence[EncodedField]) -> tuple[Sequence[EncodedField], str]:
-    """A full name and birth date if there are such, since a person's other fields vary between visits."""
-    first = {one.field.kind: one for one in reversed(fields)}
-    for kinds in _NAME_AND_BIRTH:
-        if first.keys() >= set(kinds):
-            return [first[kind] for kind in kinds], "name and birth date"
-    return fields, "every field"
+def name_and_birth(fields: Sequence[Field]) -> list[Field]:
+    """A full name and then a birth date, if there are such. A person's other fields vary between visits."""
+    first = {one.kind: one for one in reversed(fields)}
+    kinds = next((kinds for kinds in _NAME_AND_BIRTH if first.keys() >= set(kinds)), ())
+    return [first[kind] for kind in kinds]
 
 
-def _plain_repeats(codes: list[Ints], personal: list[bool]) -> int:
+def plain_repeats(codes: list[Ints], personal: list[bool]) -> int:
     """Records that equal an earlier one, if too many do for namesakes and twins to explain."""
     size = len(codes[0])
     # Housemates with blank names are alike without being duplicates.

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.arrays import Floats, Ints
+from engine.records.persons import latest
 from engine.records.table import BLANK_CODE, EncodedRecords, RecordTable, field_named
 from engine.spec.households import HouseholdSpec
 
@@ -92,7 +93,7 @@ def id_keys(table: RecordTable, columns: Sequence[str]) -> Ints:
     """Equal where the ids are, as typed but for the spaces around them; negative where a part is blank."""
     parts = []
     for name in table.spelling_of(columns):
-        cells = pc.utf8_trim_whitespace(table.columns[name]).combine_chunks()
+        cells = pc.utf8_trim_whitespace(latest(table.columns[name])).combine_chunks()
         parts.append(np.where(np.asarray(pc.equal(cells, "")), BLANK_CODE, cells.dictionary_encode().indices))
     return _joined(parts, parts)
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.records.table import RecordTable
+from engine.spec.files import Source
 
 ROW_PREFIX = "row-"
 
@@ -20,7 +21,7 @@ def row_ids(count: int, after: int = 0, prefix: str = ROW_PREFIX) -> pa.ChunkedA
 
 def has_row_ids(table: RecordTable) -> bool:
     """False also for a table that was saved with bare row numbers, before they had a prefix."""
-    return not table.source.id_column and len(table) > 0 and table.ids[0].as_py().startswith(ROW_PREFIX)
+    return not table.source.has_ids and len(table) > 0 and table.ids[0].as_py().startswith(ROW_PREFIX)
 
 
 def with_id(table: RecordTable, column: str) -> RecordTable | None:
@@ -35,16 +36,16 @@ def with_id(table: RecordTable, column: str) -> RecordTable | None:
 def known_by(table: RecordTable) -> str:
     """A phrase on the table's ids, to follow "known by"."""
     if table.stacked:
-        return ", ".join(f"{_column_or_rows(file.read.id_column)} in {file.file}" for file in table.stacked)
-    return _column_or_rows(table.source.id_column)
+        return ", ".join(f"{_column_or_rows(file.read)} in {file.file}" for file in table.stacked)
+    return _column_or_rows(table.source)
 
 
-def _column_or_rows(id_column: str | None) -> str:
-    return f'"{id_column}"' if id_column else "row number"
+def _column_or_rows(source: Source) -> str:
+    return f'"{source.person_column or source.id_column}"' if source.has_ids else "row number"
 
 
 def about_row_ids(table: RecordTable) -> str:
     """What to add when an id is not found, if that may be because the records go by row number."""
-    if has_row_ids(table) or any(not file.read.id_column for file in table.stacked):
+    if has_row_ids(table) or any(not file.read.has_ids for file in table.stacked):
         return f" Records with no id column go by row, as {ROW_PREFIX}1. To use your own ids, link with --id."
     return ""

@@ -40,6 +40,7 @@ class Recipe(Settings, frozen=True):
     source: str = ""  # whose recipe this is, in that list
     year_months: bool = False  # a date of six digits is a year and a month, as 193808 is
     scale: float | None = None  # multiplies a number, to bring it to the other file's unit
+    pooled: bool = False  # takes the values of all a person's rows, and not just the last
 
     def of_source(self, name: str) -> "Recipe":
         own = next((one for one in self.sources if one.source == name), self)
@@ -51,7 +52,7 @@ class Recipe(Settings, frozen=True):
 
     @property
     def has_several(self) -> bool:
-        return any(one.separators or one.also for one in (self, *self.sources))
+        return any(one.separators or one.also or one.pooled for one in (self, *self.sources))
 
     @property
     def all_columns(self) -> tuple[str, ...]:

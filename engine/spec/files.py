@@ -17,7 +17,7 @@ class FixedColumn(Settings, frozen=True):
 class Source(Settings, frozen=True):
     """Whatever is None is worked out from the file."""
 
-    id_column: str | None = None  # "" to number the records even if a column is plainly an id
+    id_column: str | None = None  # or several, as "C1+C2"; "" numbers the rows even if one is plainly an id
     format: Format | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -25,6 +25,12 @@ class Source(Settings, frozen=True):
     sheet: str | None = None
     layout: tuple[FixedColumn, ...] = ()
     date_order: DateOrder | None = None  # for dates that read equally well either way
+    person_column: str | None = None  # rows that share its value are one person; "" for none
+
+    @property
+    def has_ids(self) -> bool:
+        """Whether its records are known by what the file says, and not by their places in it."""
+        return bool(self.id_column or self.person_column)
 
 
 class NamedSource(Settings, frozen=True):

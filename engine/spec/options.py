@@ -34,15 +34,16 @@ def spec_with_options(
 
 
 def with_reading(spec: Spec, files: int, reading: Mapping[str, Sequence[str]]) -> Spec:
-    """By key of a `Source`, one value for all the files or one for each in order. "auto" works it out."""
+    """By key of a `Source`, one value for all the files or one for each in order."""
     reads = [one.read for one in spec.sources] or [spec.a, spec.b]
     for key, values in reading.items():
         if len(values) not in (0, 1, files):
             raise PairdeskError(
-                f"Give {key} once, or once for each of the {files} files; not {len(values)} times."
+                f"Give {key.removesuffix('_column')} once, or once for each of the {files} files; "
+                f"not {len(values)} times."
             )
         for at, value in zip(range(len(reads)), cycle(values)):
-            reads[at] = replace(reads[at], **{key: None if value == "auto" else value})
+            reads[at] = replace(reads[at], **{key: None if (key, value) == ("encoding", "auto") else value})
     if not spec.sources:
         return replace(spec, a=reads[0], b=reads[1])
     return replace(spec, sources=tuple(replace(one, read=reads[at]) for at, one in enumerate(spec.sources)))

@@ -41,7 +41,9 @@ def figures(analysis, truth):
 
 
 def measure(folder, seed, scratch):
-    request = LinkRequest(tuple(sorted(folder.glob("?.csv"))), scratch / "project", id_column="id", seed=seed)
+    request = LinkRequest(
+        tuple(sorted(folder.glob("?.csv"))), scratch / "project", seed=seed, reading={"id_column": ["id"]}
+    )
     analysis = run(plan_request(request))
     truth = read_truth(analysis, folder / "truth.csv")
     print(f"| {folder.name} | none | {figures(analysis, truth)} |", flush=True)

@@ -16,6 +16,7 @@ from engine.pipeline.project.set_aside import Strays, count_strays
 from engine.pipeline.project.versions import key_of
 from engine.plural import counted
 from engine.records.ids import about_row_ids
+from engine.records.persons import rows_named
 from engine.records.read.files import read_grid
 from engine.records.read.grid import list_lines
 from engine.records.table import NO_ROW, RecordTable
@@ -119,7 +120,7 @@ def _known_ids(
     typed: list[str], lines: list[int], column: str, records: RecordTable, other: RecordTable
 ) -> list[str]:
     """The ids as the records spell them."""
-    rows = records.rows_of(typed)
+    rows = rows_named(records, typed)
     if len(lost := np.flatnonzero(rows == NO_ROW)):
         rows[lost] = _rows_loosely(records.ids, [typed[at] for at in lost])
     if not len(lost := np.flatnonzero(rows == NO_ROW)):

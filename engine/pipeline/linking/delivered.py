@@ -122,7 +122,8 @@ def _read(
         settings = for_another_file(origins[at][0], path)
         settings = msgspec.structs.replace(settings, encoding=encoding or settings.encoding)
         try:
-            file = read(msgspec.structs.replace(settings, id_column=settings.id_column or ""))
+            keys = {name: getattr(settings, name) or "" for name in ("id_column", "person_column")}
+            file = read(msgspec.structs.replace(settings, **keys))
             file.spelling_of(columns_of(tables, at))
             fitting[at] = file
         except PairdeskError as error:

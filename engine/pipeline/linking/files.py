@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from engine.records.ids import known_by as known_by
+from engine.records.persons import ROW_IDS as ROW_IDS
 from engine.records.propose.preview import ColumnProfile as ColumnProfile
 from engine.records.propose.preview import first_lines as first_lines
 from engine.records.propose.preview import parse_layout as parse_layout
 from engine.records.propose.preview import profile_columns as profile_columns
+from engine.records.read.files import ID_JOINER as ID_JOINER
 from engine.records.read.files import format_of as format_of
 from engine.records.read.files import read_records as read_records
 from engine.records.read.first_records import first_records as first_records

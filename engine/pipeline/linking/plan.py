@@ -32,6 +32,7 @@ class Plan:
     keeping: Keeping  # the project, and what it keeps of earlier work
     is_kept: bool = False  # whether the spec is the project's own, which gives way where it does not fit
     new_sources: tuple[str, ...] = ()  # for which the spec's fields have no recipes yet
+    proposes_repeats: bool = False  # whether a person's key, or many-to-one, is left to Pairdesk
     model: SavedModel | None = None  # scores in place of a fit
     addition: Addition | None = None  # the one source is a delivery, scored by its project's model
     imported: ImportedScores | None = None  # in place of blocking and comparing

@@ -32,7 +32,6 @@ class LinkRequest:
     paths: tuple[Origin, ...]
     project: Path
     spec_file: Path | None = None
-    id_column: str | None = None
     cardinality: Cardinality | None = None
     date_order: DateOrder | None = None
     seed: int | None = None
@@ -46,7 +45,6 @@ class LinkRequest:
     def spec(self, otherwise: Spec | None) -> Spec:
         return spec_with_options(
             self.spec_file,
-            id_column=self.id_column,
             cardinality=self.cardinality,
             date_order=self.date_order,
             seed=self.seed,
@@ -84,7 +82,9 @@ def plan_request(
     known = [source.name for source in spec.sources] or default_names(paths)[:2]
     spec = with_reading(with_source_files(spec, paths, request.duplicates), len(paths), request.reading)
     new = tuple(source.name for source in spec.sources if spec.fields and source.name not in known)
-    return Plan(paths, spec, keeping, is_kept, new, scheduler=request.scheduler)
+    is_new = request.fresh or not keeping.earlier
+    is_open = is_new and not (request.spec_file or request.cardinality)
+    return Plan(paths, spec, keeping, is_kept, new, is_open, scheduler=request.scheduler)
 
 
 def plan_link(

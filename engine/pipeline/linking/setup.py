@@ -13,19 +13,44 @@ from engine.records.clean.dates import ORDER_WORDS as ORDER_WORDS
 from engine.records.clean.standardise import COLUMNS_TAKEN as COLUMNS_TAKEN
 from engine.records.clean.standardise import standardise
 from engine.records.duplicates import duplicate_warnings
-from engine.records.propose.across_sources import propose_fields as propose_fields
-from engine.records.propose.notices import set_up_notes as set_up_notes
-from engine.records.propose.notices import unused_column_warnings
+from engine.records.persons import as_one_row
+from engine.records.propose import across_sources, notices
 from engine.records.propose.preview import before_and_after as before_and_after
 from engine.records.propose.suggest import DateQuestion as DateQuestion
 from engine.records.propose.suggest import Proposal as Proposal
 from engine.records.propose.suggest import field_from_column as field_from_column
+from engine.records.repeats import with_repeats as with_repeats
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind, Recipe
 from engine.spec.files import DateOrder
+from engine.spec.households import HouseholdSpec
 from engine.spec.kinds import KINDS, NUMBER_KINDS
 from engine.spec.linkage import Spec, check_spec
 from engine.spec.sources import recipes_of, with_recipes
+
+
+def _as_typed(a: RecordTable, b: RecordTable | None) -> tuple[RecordTable, RecordTable | None]:
+    """Columns are judged by one value a person."""
+    return as_one_row(a), b and as_one_row(b)
+
+
+def propose_fields(
+    a: RecordTable,
+    b: RecordTable | None,
+    progress: Progress = silent,
+    households: HouseholdSpec | None = None,
+) -> Proposal:
+    return across_sources.propose_fields(*_as_typed(a, b), progress, households)
+
+
+def set_up_notes(
+    a: RecordTable, b: RecordTable | None, fields: Sequence[Field], households: HouseholdSpec | None = None
+) -> tuple[str, ...]:
+    return notices.set_up_notes(*_as_typed(a, b), fields, households)
+
+
+def unused_column_warnings(a: RecordTable, b: RecordTable | None, spec: Spec) -> tuple[str, ...]:
+    return notices.unused_column_warnings(*_as_typed(a, b), spec.fields, spec.households)
 
 
 def level_labels(field: Field) -> list[str]:
@@ -73,4 +98,4 @@ def try_fields(
     check_comparators(spec.fields)
     records = standardise(a, b, spec.fields, progress)
     repeats = duplicate_warnings(records, spec.cardinality, (a.name, (b or a).name))
-    return repeats + unused_column_warnings(a, b, spec.fields, spec.households)
+    return repeats + unused_column_warnings(a, b, spec)

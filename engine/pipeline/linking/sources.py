@@ -14,7 +14,7 @@ from engine.records.sources import default_names as default_names
 from engine.records.sources import source_names as source_names
 from engine.records.sources import stack
 from engine.records.sources import unstacked as unstacked
-from engine.records.table import RecordTable
+from engine.records.table import RecordTable, name_key
 from engine.spec.fields import Field
 from engine.spec.linkage import MAX_SOURCES, Spec
 from engine.spec.origins import Origin
@@ -56,6 +56,17 @@ def as_files(tables: Sequence[RecordTable], spec: Spec, project: Project | None 
         with suppress(PairdeskError):  # lost in a repair
             earlier = project.load_records(project.state().records_a)
     return stack(tables, spec.sources, earlier), None
+
+
+def check_person_columns(tables: Sequence[RecordTable], spec: Spec) -> None:
+    """One that is named for all the files need only be in some."""
+    asked = [one.read for one in spec.sources] or (spec.a, spec.b)[: len(tables)]
+    reads = (read for one in tables for read in [file.read for file in one.stacked] or [one.source])
+    found = {name_key(read.person_column) for read in reads if read.person_column}
+    for name in (read.person_column for read in asked if read.person_column):
+        if name_key(name) not in found:
+            columns = "; ".join(", ".join(one.columns.column_names[:30]) for one in tables)
+            raise PairdeskError(f'There is no column "{name}" to say who is one person. Columns: {columns}.')
 
 
 def columns_by_source(a: RecordTable, b: RecordTable) -> dict[str, list[str]]:

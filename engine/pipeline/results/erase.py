@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import msgspec
 import numpy as np
-import pyarrow.compute as pc
 
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
@@ -20,6 +19,7 @@ from engine.pipeline.results.numbers import entities_of, give_numbers, number_pe
 from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.records.ids import about_row_ids
+from engine.records.persons import PERSON_PREFIX, rows_named
 from engine.records.sources import source_names
 from engine.records.succession import sources_in
 from engine.review.events import Label, Note, reviewer_name, signed
@@ -112,8 +112,8 @@ def _named(lineages: Lineages, keys: Sequence[str], name: str) -> set[int]:
         here = {}
         for source in sources_in(*lineages.tables(key), ()):
             ids = name.strip(), name.strip().removeprefix(f"{source.name}:")
-            row = max(pc.index(source.records.ids, id).as_py() for id in ids)
-            if row >= 0 and (source.records.source.id_column or not found):
+            row = int(rows_named(source.records, [*ids, *(PERSON_PREFIX + id for id in ids)]).max())
+            if row >= 0 and (source.records.source.has_ids or not found):
                 here[int(lineages.of(key).origin[source.places[row]])] = source.name
         if len(here) > 1 and not found:
             raise PairdeskError(f'Several sources have the id "{name}". Write it as SOURCE:ID.')

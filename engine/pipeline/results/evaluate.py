@@ -14,6 +14,7 @@ from engine.errors import PairdeskError
 from engine.graphs import components
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.backlog import linkage_at
+from engine.records.persons import rows_named
 from engine.records.read.files import read_grid
 from engine.records.read.grid import Grid
 from engine.records.table import RecordTable, name_key
@@ -49,7 +50,7 @@ def read_truth(analysis: Analysis, path: Path) -> Truth:
 
 
 def _rows(path: Path, grid: Grid, column: str, records: RecordTable) -> Ints:
-    rows = records.rows_of(grid.table[column])
+    rows = rows_named(records, grid.table[column])
     if (rows < 0).any():
         at = int(np.argmin(rows))
         raise PairdeskError(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product, zip_longest
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.compare.comparisons import Comparisons
@@ -18,6 +19,7 @@ from engine.pipeline.results.listing import ListedPair, list_rows, weight_steps
 from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.records.ids import about_row_ids
+from engine.records.persons import PERSON_PREFIX, known_ids
 from engine.records.sources import own_ids, source_codes, source_names
 from engine.review.cards import PairCard
 from engine.review.layout import SIDES, Side
@@ -82,7 +84,9 @@ def records_named(analysis: Analysis, name: str) -> list[Record]:
 
     def with_id(id: str) -> Iterator[Record]:
         for side, table in zip(SIDES, dict.fromkeys((analysis.a, analysis.b)), strict=False):
-            for row in pc.indices_nonzero(pc.equal(own_ids(table), id.strip())).to_pylist():
+            ids, record = known_ids(table)
+            spellings = pa.array([id.strip(), PERSON_PREFIX + id.strip()])
+            for row in dict.fromkeys(record[np.asarray(pc.is_in(ids, spellings), bool)].tolist()):
                 yield record_at(analysis, side, row)
 
     source, _, id = name.partition(":")

@@ -27,6 +27,7 @@ from engine.export.links import (
     unlinked_table,
     with_columns,
 )
+from engine.export.rows import by_row, with_row_ids
 from engine.export.tables import TableFormat, check_rows, write_table
 from engine.export.wording import percent
 from engine.pipeline.project.analysis import Analysis
@@ -42,7 +43,9 @@ from engine.pipeline.results.people import OWN_COLUMNS, people_table, people_war
 from engine.pipeline.results.report import NO_COVER, Group, ReportCover, group_rates, methods_report
 from engine.pipeline.results.summary import Figures, summarise
 from engine.progress import Progress, silent
+from engine.records.persons import ROW_IDS
 from engine.records.sources import origins
+from engine.records.table import RecordTable
 from engine.store.files import write_atomically
 from engine.threads import together
 
@@ -133,8 +136,8 @@ def result_tables(
     evidence: bool = False,
 ) -> dict[str, pa.Table]:
     """An export's tables of pairs and unlinked records, by their file names without a suffix."""
-    a = with_columns(analysis.a, columns_a, "a_")
-    b = with_columns(analysis.b, columns_a if analysis.deduplicating else columns_b, "b_")
+    a = _lines(analysis.a, columns_a, "a_")
+    b = _lines(analysis.b, columns_a if analysis.deduplicating else columns_b, "b_")
     tables = {
         "links": pair_table(decision.linkage.links, decision.rule.name, a, b),
         "review": pair_table(decision.linkage.undecided, "undecided", a, b),
@@ -149,15 +152,17 @@ def result_tables(
         tables["household_links"] = household_table(
             decision.linkage.links, households, (analysis.a, analysis.b), analysis.spec
         )
-    if decision.clusters is not None:
-        return tables
-    if len((repeats := duplicate_rows(analysis))[0]):
-        tables["duplicates"] = pa.table(
-            {"id_a": analysis.a.ids.take(repeats[0]), "id_b": analysis.b.ids.take(repeats[1])}
-        )
-    return tables | {
-        "unlinked_b": unlinked_table(b, decision.rows(True), decision.rows(True, undecided=True))
-    }
+    if decision.clusters is None:
+        if len((repeats := duplicate_rows(analysis))[0]):
+            tables["duplicates"] = pa.table(
+                {"id_a": analysis.a.ids.take(repeats[0]), "id_b": analysis.b.ids.take(repeats[1])}
+            )
+        tables["unlinked_b"] = unlinked_table(b, decision.rows(True), decision.rows(True, undecided=True))
+    return {name: by_row(table) for name, table in tables.items()}
+
+
+def _lines(records: RecordTable, columns: tuple[str, ...], prefix: str) -> pa.Table:
+    return with_row_ids(with_columns(records, columns, prefix), (records,), prefix)
 
 
 def preview_tables(
@@ -181,9 +186,12 @@ def people_tables(
 ) -> dict[str, pa.Table]:
     """The tables that hold person numbers, with the chosen columns."""
     number, every = numbering.export.number, origins(analysis.a, analysis.b)
-    records = with_columns(analysis.a, columns_a, "a_") if analysis.deduplicating else every
+    if analysis.deduplicating:
+        records = _lines(analysis.a, columns_a, "a_")
+    else:
+        records = with_row_ids(every, (analysis.a, analysis.b), "a_")
     tables = {
-        "clusters": cluster_table(records, numbering.shown(number), every["source"]),
+        "clusters": by_row(cluster_table(records, numbering.shown(number), every["source"])),
         "people": people_table(analysis, numbering, (columns_a, columns_b), progress),
     }
     if numbering.export.heading.given_before:
@@ -214,6 +222,8 @@ def _remarks(analysis: Analysis, decision: Decision, queued: int) -> list[str]:
         f"Links: {len(linkage.links):,}, with an expected {false} false{doubt}.",
         f"Pairs still undecided: {len(linkage.undecided):,}.",
     ]
+    if any(ROW_IDS in table.columns.column_names for table in (analysis.a, analysis.b)):
+        remarks.append("Those are counted by person. The tables have a line for each of a person's rows.")
     if analysis.doubt:
         remarks.append("The pairs behind the failed checks are in the table of suspects.")
     if queued:

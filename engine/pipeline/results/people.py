@@ -14,6 +14,7 @@ from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.numbers import Numbering, present_sources
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standard_values
+from engine.records.persons import ROW_IDS, latest
 from engine.records.succession import SourceRecords
 from engine.records.table import name_key
 from engine.spec.fields import Recipe
@@ -126,7 +127,7 @@ def _columns(sources: Sequence[SourceRecords]) -> list[PersonColumn]:
             for one, recipe in reversed(source.recipes)
             if recipe.derive is None
         }
-        names = source.records.columns.column_names
+        names = [name for name in source.records.columns.column_names if name != ROW_IDS]
         placed = {name: by_field[whole[name][0].name] for name in whole if whole[name][0].name in by_field}
         for name in names:
             alike = (one for one in columns if name_key(one.name) == name_key(name))
@@ -164,7 +165,7 @@ def _values(sources: Sequence[SourceRecords], column: PersonColumn) -> pa.Chunke
         if source.name not in column.columns:
             chunks.append(pa.repeat("", len(source.places)))
             continue
-        typed = source.records.columns[column.columns[source.name]].cast(pa.string())
+        typed = latest(source.records.columns[column.columns[source.name]].cast(pa.string()))
         if recipe := column.dates.get(source.name):
             days, index = standard_values(source.records, recipe, "date", check_dates=False)
             typed = pc.if_else(pc.equal(days, "").take(index), typed, days.take(index))

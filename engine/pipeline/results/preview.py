@@ -6,7 +6,8 @@ import pyarrow.compute as pc
 
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.queue import presenter_of
-from engine.records.sources import own_ids, source_codes, source_names
+from engine.records.persons import known_ids
+from engine.records.sources import source_codes, source_names
 from engine.review.layout import SIDES, Side
 
 
@@ -39,10 +40,12 @@ def _in_brief(analysis: Analysis, sides: tuple[Side, ...], rows: pa.Table, colum
     has_source, found = source_column in rows.column_names, {}
     for side in sides:
         table, first = (analysis.a, analysis.b)[side], 0 if analysis.deduplicating else side
-        ids = own_ids(table)
+        ids, record = known_ids(table)
         at = np.flatnonzero(pc.is_in(ids, rows[column].combine_chunks().cast(ids.type)))
-        for row, code in zip(at.tolist(), source_codes(table, at), strict=True):
-            key = ids[row].as_py(), sources[first + code] * has_source
+        for own, row, code in zip(
+            ids.take(at), record[at].tolist(), source_codes(table, record[at]), strict=True
+        ):
+            key = own.as_py(), sources[first + code] * has_source
             found[key] = presenter.brief(side, row, address=False) or presenter.brief(side, row)
     named = rows[source_column].to_pylist() if has_source else [""] * len(rows)
     return [found.get(key, "") for key in zip(rows[column].to_pylist(), named, strict=True)]

@@ -13,6 +13,7 @@ from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.clean import dates, points, several, splitting, text
+from engine.records.persons import lists_rows, spread
 from engine.records.sources import source_codes, sources_of, unstacked
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
 from engine.spec.fields import Derivation, Field, Kind, Recipe
@@ -76,6 +77,8 @@ def standard_values(
     """The standard form of each distinct value as typed, and each record's index into those."""
     if table.stacked:
         return _source_by_source(table, recipe, kind, rows, check_dates)
+    if any(map(lists_rows, (used := _columns_used(table, recipe, rows)).columns)):
+        return _person_by_person(replace(table, columns=used), recipe, kind, check_dates and rows is None)
     if recipe.has_several:
         values, owners, codes = _each_value(table, recipe, kind, rows, check_dates)
         return several.gathered(values, codes, owners, len(table if rows is None else rows))
@@ -159,11 +162,35 @@ def _source_by_source(
     return pa.concat_arrays(values), index
 
 
+def _columns_used(table: RecordTable, recipe: Recipe, rows: Ints | None) -> pa.Table:
+    blanking = (name for one in (recipe, *recipe.also) for cells in one.missing_when for name, _ in cells)
+    used = table.columns.select(list(dict.fromkeys(table.spelling_of((*recipe.all_columns, *blanking)))))
+    return used if rows is None else used.take(rows)
+
+
+def _person_by_person(
+    table: RecordTable, recipe: Recipe, kind: Kind, check_dates: bool
+) -> tuple[pa.Array, Ints]:
+    """The values of folded rows: the last that is not blank or, if pooled, all of them from the last back."""
+    cells, record = spread(table.columns.columns)
+    columns, record = pa.table(cells, table.columns.column_names)[::-1], record[::-1]
+    rows = replace(table, ids=columns.column(0), columns=columns)
+    if recipe.pooled:
+        values, owners, codes = _each_value(rows, recipe, kind, None, check_dates)
+        return several.gathered(values, codes, record[owners], len(table.columns))
+    values, index = standard_values(rows, recipe, kind, None, check_dates)
+    filled_first = np.argsort(np.asarray(pc.equal(values, ""), bool)[index], kind="stable")
+    used, index = np.unique(
+        index[filled_first[np.unique(record[filled_first], return_index=True)[1]]], return_inverse=True
+    )
+    return values.take(used), index
+
+
 def _each_value(
     table: RecordTable, recipe: Recipe, kind: Kind, rows: Ints | None, check_dates: bool
 ) -> tuple[pa.Array, Ints, Ints]:
     """A recipe's distinct standard values; and, for each that is typed, its record and its code."""
-    single = structs.replace(recipe, separators=(), also=(), sources=())
+    single = structs.replace(recipe, separators=(), also=(), sources=(), pooled=False)
     if recipe.separators:
         if len(recipe.columns) > 1 or not all(recipe.separators):
             raise PairdeskError(

@@ -15,6 +15,7 @@ from engine.progress import Progress, silent
 from engine.records.clean.text import SHORTENED_NUMBER
 from engine.records.ids import row_ids
 from engine.records.limits import MAX_CELL_LENGTH, MAX_FILE_BYTES, check_size
+from engine.records.persons import folded
 from engine.records.read.delimited import FOUND_UNAIDED, read_delimited, read_fixed_width
 from engine.records.read.grid import Grid, list_lines
 from engine.records.read.naaccr import read_naaccr
@@ -31,6 +32,7 @@ FORMATS: dict[str, Format] = {
     ".xml": "naaccr", ".xml.gz": "naaccr",
 }  # fmt: skip
 ID_NAME = re.compile(r"(rec|record|row|unique)_?(id|key|no|number)|u?u?id")
+ID_JOINER = "+"
 WORKED_OUT = Source()
 TEXT_FORMATS = ("delimited", "fixed-width")
 _TOTAL_WORD = r"(totals?|sum|count|records?|rows?)"
@@ -49,31 +51,53 @@ def records_in(
     path: Origin, raw: bytes, source: Source, progress: Progress, rows: int | None = None
 ) -> RecordTable:
     """Text is read from `raw`, and of Parquet only the first `rows`, if given."""
-    grid = _read_grid(path, raw, source, [source.id_column] if source.id_column else [], progress, rows)
+    asked = source.id_column
+    grid = _read_grid(path, raw, source, [asked] if asked and ID_JOINER not in asked else [], progress, rows)
     table, notes = grid.table, grid.notes
     if not len(table):
         raise PairdeskError(f"{path.name} has column names but no records.")
     progress(f"Checking {path.name}", None)
-    id_column, ids = source.id_column, None
-    if id_column:
-        ids = _checked_ids(path.name, grid, id_column)
-    elif id_column is None and (
-        plain := [name for name in table.column_names if ID_NAME.fullmatch(name_key(name))]
+    id_column, person, ids = grid.source.id_column, _column(table, grid.source.person_column), None
+    if id_column is None and (
+        plain := [one for one in table.column_names if ID_NAME.fullmatch(name_key(one))]
     ):
         id_column = min(plain, key=lambda name: (len(name), name))
         try:
-            ids = _checked_ids(path.name, grid, id_column)
+            ids = _checked_ids(path.name, grid, [id_column], id_column == person)
         except PairdeskError as problem:
-            id_column, notes = None, (*notes, f"Records are known by their row numbers. {problem}")
-    if ids is None:
-        ids = row_ids(len(table))
-    else:
+            id_column = None
+            notes += () if person else (f"Records are known by their row numbers. {problem}",)
+    id_column = person if id_column is None else id_column
+    if id_column and ids is None:
+        parts = _id_parts(path.name, table, id_column)
+        id_column = ID_JOINER.join(parts)
+        ids = _checked_ids(path.name, grid, parts, id_column == person)
+    if id_column in table.column_names:  # the parts of an id stay, since one may name a person or a household
         table = table.drop_columns(id_column)
     if not table.num_columns:
         raise PairdeskError(f"{path.name} has no columns besides its id.")
     notes += _doubts(grid.table, source, grid.source)
-    source = replace(grid.source, id_column=id_column)
-    return RecordTable(path.name, ids, table, source, _fingerprint(path, raw, grid), notes)
+    source = replace(grid.source, id_column=id_column, person_column=source.person_column and None)
+    ids = row_ids(len(table)) if ids is None else ids
+    records = RecordTable(path.name, ids, table, source, _fingerprint(path, raw, grid), notes)
+    return folded(records, person) if person else records
+
+
+def _column(table: pa.Table, name: str | None) -> str | None:
+    """The table's own spelling of a column's name; None if it has no such column."""
+    if not name or name in table.column_names:
+        return name or None
+    return next((one for one in table.column_names if name_key(one) == name_key(name)), None)
+
+
+def _id_parts(file_name: str, table: pa.Table, id_column: str) -> list[str]:
+    if id_column in table.column_names:
+        return [id_column]
+    parts = {name: _column(table, name.strip()) for name in id_column.split(ID_JOINER)}
+    if lacking := [name for name, found in parts.items() if found is None]:
+        names = ", ".join(table.column_names[:30])
+        raise PairdeskError(f'{file_name} has no column "{lacking[0].strip()}". Its columns: {names}.')
+    return list(filter(None, parts.values()))
 
 
 def read_grid(path: Origin, source: Source = WORKED_OUT, expect: Sequence[str] = ()) -> Grid:
@@ -101,6 +125,7 @@ def for_another_file(source: Source, path: Origin) -> Source:
         layout=source.layout if is_fixed else (),
         header_line=source.header_line if is_fixed or has_no_header else None,
         date_order=source.date_order,
+        person_column=source.person_column,
     )
 
 
@@ -247,14 +272,16 @@ def _refuse_long_cells(file_name: str, table: pa.Table, lines: Ints) -> None:
                 )
 
 
-def _checked_ids(file_name: str, grid: Grid, id_column: str) -> pa.ChunkedArray:
-    ids = pc.utf8_trim_whitespace(grid.table[id_column])
-    blank = pc.equal(ids, "").to_numpy()
+def _checked_ids(file_name: str, grid: Grid, parts: Sequence[str], may_repeat: bool) -> pa.ChunkedArray:
+    cells, id_column = [pc.utf8_trim_whitespace(grid.table[name]) for name in parts], ID_JOINER.join(parts)
+    ids = pc.binary_join_element_wise(*cells, ID_JOINER) if parts[1:] else cells[0]
+    blank = pc.equal(ids, ID_JOINER * len(parts[1:])).to_numpy()
     if blank.any():
         raise PairdeskError(
             f'The id column "{id_column}" of {file_name} is blank on {list_lines(grid.lines[blank])}.'
         )
-    if len(ids) > 1 and not pc.all(pc.less(ids[:-1], ids[1:])).as_py():  # ids in order need no hashing
+    # Ids in order need no hashing.
+    if not may_repeat and len(ids) > 1 and not pc.all(pc.less(ids[:-1], ids[1:])).as_py():
         encoded = ids.combine_chunks().dictionary_encode()
         if len(encoded.dictionary) < len(ids):
             codes = encoded.indices.to_numpy()
@@ -262,6 +289,7 @@ def _checked_ids(file_name: str, grid: Grid, id_column: str) -> pa.ChunkedArray:
             others = f" {len(repeated):,} ids are repeated in all." if len(repeated) > 1 else ""
             raise PairdeskError(
                 f'The id "{encoded.dictionary[repeated[0]]}" is repeated in {file_name}, on '
-                f"{list_lines(grid.lines[codes == repeated[0]])}.{others} Each record needs an id of its own."
+                f"{list_lines(grid.lines[codes == repeated[0]])}.{others} Each record needs an id of its "
+                "own, which may be several columns, as in C1+C2. If it names a person, give it as --person."
             )
     return ids

@@ -9,6 +9,8 @@ from xml.parsers import expat
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from engine.errors import PairdeskError
 from engine.progress import Progress
@@ -40,7 +42,19 @@ def read_naaccr(path: Path, source: Source, progress: Progress) -> Grid:
         raise PairdeskError(f"{path.name} holds no patients.")
     table = pa.concat_tables(tables, promote_options="default")
     filled = pa.table([column.fill_null("") for column in table.columns], names=table.column_names)
-    return Grid(filled, np.array(cases.lines), source)
+    return Grid(filled, np.array(cases.lines), _with_keys(source, filled))
+
+
+def _with_keys(source: Source, table: pa.Table) -> Source:
+    """Unless it is said otherwise, a patient is a person, and a tumour is known by its number."""
+    if PATIENT not in table.column_names or pc.any(pc.equal(table[PATIENT], "")).as_py():
+        return source
+    if source.person_column is None:
+        source = replace(source, person_column=PATIENT)
+    if source.id_column is None and TUMOUR in table.column_names:
+        is_numbered = len(table.group_by([PATIENT, TUMOUR]).aggregate([])) == len(table)
+        source = replace(source, id_column=f"{PATIENT}+{TUMOUR}" if is_numbered else None)
+    return source
 
 
 class _Cases:

@@ -17,6 +17,7 @@ from engine.pipeline.linking.setup import (
     set_up_notes,
     try_fields,
     with_date_order,
+    with_repeats,
 )
 from engine.pipeline.linking.sources import (
     as_files,
@@ -64,6 +65,7 @@ class Draft(QObject):
         self.proposal = NO_PROPOSAL
         self.questions: tuple[DateQuestion, ...] = ()
         self.fields_edited = self.passes_edited = self.households_edited = False
+        self._repeats_settled = False  # by the analyst, a spec or a project, and so not to be proposed
         self.problem = ""  # why the fields cannot be compared
         self.warnings: tuple[str, ...] = ()
         self.notes: tuple[str, ...] = ()  # what the fields leave out or count as blank
@@ -174,7 +176,7 @@ class Draft(QObject):
         self.files = [ChosenFile(table=table) if names else ChosenFile.of_project(table) for table in tables]
         self._stack = analysis.a if names else None
         self.spec, self.proposal, self.questions = analysis.spec, NO_PROPOSAL, ()
-        self._saved = self.spec
+        self._saved, self._repeats_settled = self.spec, True
         self.fields_edited = self.passes_edited = self.households_edited = True
         self.problem, self.warnings, self.notes = "", (), ()
         self.places_changed.emit()
@@ -191,7 +193,7 @@ class Draft(QObject):
             self._new_sources = {one.name for one in sources} - {one.name for one in spec.sources or own[:2]}
             spec = with_sources(spec, sources)
         self.spec, self.proposal, self.questions = spec, NO_PROPOSAL, ()
-        self._saved = spec
+        self._saved, self._repeats_settled = spec, True
         self.fields_edited, self.passes_edited = bool(spec.fields), bool(spec.passes)
         self.households_edited = spec.households is not None
         on_disk = [side for side, file in enumerate(self.files) if file.path is not None]
@@ -223,22 +225,35 @@ class Draft(QObject):
         if (tables := self.tables) is None:
             return
         own = self.spec.households if self.households_edited else None
+        asked = self.spec if self._repeats_settled else replace(self.spec, cardinality="one-to-one")
 
-        def adopt(proposal: Proposal) -> None:
-            if self.tables == tables:
+        def propose(progress: Progress) -> tuple[Proposal, Spec]:
+            proposal = propose_fields(*tables, progress, own)
+            return proposal, with_repeats(replace(asked, fields=proposal.settled_fields()), *tables)
+
+        def adopt(found: tuple[Proposal, Spec]) -> None:
+            proposal, repeats = found
+            if self.tables == tables and (self._repeats_settled or not self._take_repeats(repeats)):
                 self.proposal, self.questions, self.fields_edited = proposal, proposal.questions, False
                 spec = with_fields(self.spec, proposal.fields)
                 self._set_spec(spec if own else replace(spec, households=proposal.households))
                 if not proposal.fields:
                     self._refuse(proposal.why_no_fields())
 
-        self.workspace.run(
-            "Proposing fields",
-            lambda progress: propose_fields(*tables, progress, own),
-            adopt,
-            self._refuse,
-            key="fields",
-        )
+        self.workspace.run("Proposing fields", propose, adopt, self._refuse, key="fields")
+
+    def _take_repeats(self, proposed: Spec) -> bool:
+        """Whether any file is to be read again, by the person's key that was found in it."""
+        self.spec = replace(self.spec, cardinality=proposed.cardinality)
+        reads = [one.read for one in proposed.sources] or [proposed.a, proposed.b]
+        keyed = [
+            side
+            for side, read in enumerate(reads)
+            if self.files[side].path and read.person_column and self.source(side).person_column is None
+        ]
+        for side in keyed:
+            self.read_with(side, id_column=reads[side].id_column, person_column=reads[side].person_column)
+        return bool(keyed)
 
     def answer(self, question: DateQuestion, order: DateOrder) -> None:
         names = [name for name, _ in self.sources]
@@ -285,6 +300,7 @@ class Draft(QObject):
         self._set_spec(replace(self.spec, households=households))
 
     def set_options(self, **options: Any) -> None:
+        self._repeats_settled |= "cardinality" in options
         self._set_spec(replace(self.spec, **options))
 
     def _set_source(self, side: int, source: Source) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from engine.errors import NEEDS_LAYOUT
+from engine.pipeline.linking.files import ROW_IDS
 from reviewer.screens.files import captions
 from reviewer.screens.files.draft import Draft
 from reviewer.widgets import dialogs
@@ -91,7 +92,7 @@ class FileLine(QWidget):
         table = chosen.table
         found = table.source.id_column if table else mine
         names = (found, *(table.columns.column_names if table else ()))
-        options = {"": "Row numbers"} | {name: name for name in names if name}
+        options = {"": "Row numbers"} | {name: name for name in names if name and name != ROW_IDS}
         self.id.set_options([(None, options[found or ""] if mine is None else "Automatic"), *options.items()])
         self.id.set_value(mine)
         self.id.setEnabled(chosen.path is not None)

@@ -117,7 +117,10 @@ class FilePane(Card):
         self.notice.say(
             "This is the project's own copy, as it was read." if is_copy else " ".join(table.notes)
         )
-        names = [table.source.id_column or "Row", *table.columns.column_names]
+        names = [
+            "Person" if table.source.person_column else table.source.id_column or "Row",
+            *table.columns.column_names,
+        ]
         cells = (one[:ROWS_SHOWN].to_pylist() for one in (table.ids, *table.columns.columns))
         columns = [Column(name, partial(_cell, at)) for at, name in enumerate(names)]
         self.records.show_rows(list(zip(*cells, strict=True)), columns)

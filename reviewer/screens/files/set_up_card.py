@@ -9,7 +9,8 @@ from reviewer.screens.files import captions
 from reviewer.screens.files.draft import Draft
 from reviewer.screens.files.field_lists import FieldLists
 from reviewer.screens.files.file_line import FileLine
-from reviewer.widgets.controls import Choice
+from reviewer.screens.files.keys_dialog import KeysDialog
+from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.layout import STRETCH, Card, boxed, column, row
 from reviewer.widgets.notice import EmptyState
 from reviewer.widgets.text import Text
@@ -29,10 +30,16 @@ class SetUpCard(Card):
         self.repeats = Choice("Do people repeat?", captions.CARDINALITIES.items())
         self.repeats.chosen.connect(lambda cardinality: draft.set_options(cardinality=cardinality))
         self._repeats = boxed(row(Text("Do people repeat?"), self.repeats))
+        self.keys = button(
+            "Ids and people…",
+            lambda: KeysDialog(self, draft).open(),
+            "quiet",
+            tip="An id of several columns, or a column that says which rows are one person.",
+        )
         self.lists = FieldLists(draft, edit_field)
         self._drop = EmptyState("Drop your files here", "Pairdesk then proposes what to compare.")
         below = column(self.lists, self._drop)
-        super().__init__("", self._files, row(self._repeats, STRETCH, add_file), below, grow=below)
+        super().__init__("", self._files, row(self._repeats, self.keys, STRETCH, add_file), below, grow=below)
         draft.places_changed.connect(self._show_places)
         draft.changed.connect(self._show_draft)
         self._show_places()
@@ -49,5 +56,6 @@ class SetUpCard(Card):
         draft = self.draft
         self.repeats.set_value(draft.spec.cardinality)
         self._repeats.setVisible(draft.files[1].chosen and not draft.spec.sources)
+        self.keys.setVisible(any(file.path and file.table for file in draft.files))
         self.lists.setVisible(draft.files[0].chosen)
         self._drop.setVisible(not draft.files[0].chosen)

@@ -21,6 +21,7 @@ from engine.model.train import train
 from engine.pipeline.linking.delivered import with_delivery
 from engine.pipeline.linking.plan import Plan
 from engine.pipeline.linking.saved_model import SavedModel, rows_by_source
+from engine.pipeline.linking.setup import unused_column_warnings
 from engine.pipeline.linking.stages.compare import Compared
 from engine.pipeline.linking.stages.read import Files
 from engine.pipeline.linking.stages.score import Scored
@@ -29,7 +30,6 @@ from engine.pipeline.linking.stages.standardise import Standardised
 from engine.pipeline.project.analysis import Analysis, assemble
 from engine.progress import Progress
 from engine.records.duplicates import duplicate_warnings
-from engine.records.propose.notices import unused_column_warnings
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import leaves_pairs_out
 from engine.spec.linkage import Spec
@@ -76,7 +76,7 @@ def _examine(
         partial(find_look_alikes, records),
     )
     if will_fit:
-        warnings += unused_column_warnings(files.a, files.b, spec.fields, spec.households)
+        warnings += unused_column_warnings(files.a, files.b, spec)
     can_search = will_fit and share == 1 and leaves_pairs_out(spec.passes)
     search = search_sample(records, spec.passes, spec.seed, progress) if can_search else None
     return Evidence(warnings, look_alikes.among(*rows, share) if rows else look_alikes, search)

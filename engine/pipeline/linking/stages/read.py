@@ -10,7 +10,7 @@ from engine.distributed.partitions import read_in_parts
 from engine.errors import Cancelled, PairdeskError
 from engine.pipeline.linking.delivered import DeliveredFile, read_delivery
 from engine.pipeline.linking.plan import Input, Plan
-from engine.pipeline.linking.sources import as_files
+from engine.pipeline.linking.sources import as_files, check_person_columns
 from engine.pipeline.project.labels import read_ledger
 from engine.pipeline.project.versions import Tables
 from engine.records.read.files import read_records
@@ -49,7 +49,8 @@ def read(plan: Plan, workers: Workers) -> Files:
         )
         return Files(*delivery.files, delivery)
     try:
-        a, b = as_files(_tables(plan, workers), plan.spec, plan.project)
+        a, b = as_files(tables := _tables(plan, workers), plan.spec, plan.project)
+        check_person_columns(tables, plan.spec)
     except PairdeskError as error:
         settings = {plan.spec.a, plan.spec.b, *(one.read for one in plan.spec.sources)}
         if plan.is_kept and plan.keeping.earlier and settings != {Source()}:
@@ -73,7 +74,8 @@ def _tables(plan: Plan, workers: Workers) -> list[RecordTable]:
     def table(at: int, source: Input) -> RecordTable:
         if isinstance(source, RecordTable):
             return source
-        if isinstance(workers, Cluster) and isinstance(source, Path):  # a password is never sent to workers
+        # A password is never sent to workers, and a person's rows may lie in any of a file's parts.
+        if isinstance(workers, Cluster) and isinstance(source, Path) and not settings[at].person_column:
             return read_in_parts(workers, source, settings[at], str(at))
         return read_records(source, settings[at], stoppable)
 

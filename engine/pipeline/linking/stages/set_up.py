@@ -11,10 +11,13 @@ from engine.compare.comparators import comparator_of
 from engine.compare.scales import check_comparators
 from engine.distributed.cluster import Cluster
 from engine.pipeline.linking.plan import Plan
-from engine.pipeline.linking.stages.read import Files
+from engine.pipeline.linking.setup import propose_fields
+from engine.pipeline.linking.stages.read import Files, read
 from engine.progress import Progress
-from engine.records.propose.across_sources import propose_fields, with_new_sources
+from engine.records.persons import as_one_row
+from engine.records.propose.across_sources import with_new_sources
 from engine.records.propose.fields import PHRASE_CUTS
+from engine.records.repeats import pooled, with_repeats
 from engine.spec.fields import Field, Recipe
 from engine.spec.linkage import Spec, check_spec
 from engine.workers import Workers
@@ -43,7 +46,11 @@ def set_up(plan: Plan, files: Files, workers: Workers) -> SetUp:
     check_spec(spec)
     check_comparators(spec.fields)
     found = SetUp(files, spec) if plan.imported is not None else _with_fields(files, spec, workers)
+    if plan.proposes_repeats and (repeats := _with_repeats(plan, found, workers)):
+        return repeats
     spec = plan.keeping.with_rules(found.spec, files.a, files.b)
+    if not (plan.model or plan.scheduler):  # those compare each person's last values
+        spec = replace(spec, fields=pooled(spec.fields, files.a, files.b))
     check_spec(spec)
     return dataclasses.replace(found, spec=spec)
 
@@ -59,8 +66,26 @@ def _with_fields(files: Files, spec: Spec, workers: Workers) -> SetUp:
     return SetUp(files, spec, proposed, tuple(warnings))
 
 
+def _with_repeats(plan: Plan, found: SetUp, workers: Workers) -> SetUp | None:
+    """The set-up made anew, if a file plainly repeats people."""
+    spec = workers.run(_STAGE, _repeats, found.files, found.spec)
+    if spec == found.spec:
+        return None
+    if spec.cardinality != found.spec.cardinality:
+        plan.keeping.kept.append(
+            f"{found.files.a.name} plainly repeats people, so the linkage is many-to-one."
+        )
+    asked = replace(plan.spec, a=spec.a, b=spec.b, sources=spec.sources, cardinality=spec.cardinality)
+    plan = dataclasses.replace(plan, spec=asked, proposes_repeats=False)
+    return set_up(plan, read(plan, workers), workers)
+
+
+def _repeats(files: Files, spec: Spec) -> Spec:
+    return with_repeats(spec, files.a, files.b)
+
+
 def _with_new_sources(files: Files, spec: Spec, new: tuple[str, ...], progress: Progress) -> Spec:
-    return replace(spec, fields=with_new_sources(files.a, spec.fields, new, progress))
+    return replace(spec, fields=with_new_sources(as_one_row(files.a), spec.fields, new, progress))
 
 
 def _with_proposal(files: Files, spec: Spec, progress: Progress) -> Spec:
@@ -93,4 +118,4 @@ def _changes_for_a_cluster(field: Field) -> Iterator[str]:
 
 
 def _single(recipe: Recipe) -> Recipe:
-    return replace(recipe, separators=(), also=(), sources=tuple(map(_single, recipe.sources)))
+    return replace(recipe, separators=(), also=(), pooled=False, sources=tuple(map(_single, recipe.sources)))

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from engine.arrays import Flags
 from engine.pipeline.project.lineage import Lineages, Tables, key_of, second_start
 from engine.pipeline.project.versions import Follower
+from engine.records.persons import ROW_BREAK
 from engine.records.succession import some_rows, sources_in
 from engine.records.table import RecordTable
 from engine.review.events import Event, IdPair, Label, Note, Undo
@@ -86,10 +87,11 @@ class Traces:
     def _words(self) -> re.Pattern[str]:
         tables = (table for one in self.sightings.values() for table in one.going)
         cells = {
-            cell.strip()
+            value.strip()
             for one in tables
             for column in (one.ids, *one.columns.columns)
             for cell in column.to_pylist()
+            for value in cell.split(ROW_BREAK)
         }
         words = cells.union(*(re.findall(r"\w+", cell) for cell in cells))
         longest_first = sorted((word for word in words if len(word) >= _SHORTEST_WORD), key=len, reverse=True)

@@ -11,6 +11,7 @@ from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.numbers import present_sources
 from engine.records.clean.standardise import standard_values
+from engine.records.persons import as_one_row, latest
 from engine.records.propose.headings import hints_of
 from engine.records.propose.placeholders import each_column
 from engine.records.succession import SourceRecords
@@ -49,7 +50,7 @@ def source_columns(analysis: Analysis) -> list[SourceColumn]:
     """Every column of every source. It identifies people if its field, its heading or its values say so."""
     found = []
     for source in present_sources(analysis):
-        for name, seen in each_column(source.records).items():
+        for name, seen in each_column(as_one_row(source.records)).items():
             read_by = (
                 field
                 for field, recipe in source.recipes
@@ -118,7 +119,7 @@ def check_not_identifying(chosen: Sequence[ChosenColumn]) -> None:
 
 def released_values(source: SourceRecords, chosen: ChosenColumn) -> tuple[pa.ChunkedArray, int]:
     """Each record's value, and how many had to be left blank because they are no date that can be cut."""
-    typed = source.records.columns[name := chosen.column.name]
+    typed = latest(source.records.columns[name := chosen.column.name])
     if chosen.grain == "whole":
         return typed, 0
     own = (one for _, one in source.recipes if source.records.spelling_of(one.all_columns) == (name,))
