@@ -75,9 +75,12 @@ def next_round(analysis: Analysis, progress: Progress = silent, at_least: int = 
         return next_round(analysis, progress, at_least)  # the last answers came during the refit
     is_sampled = not draws
     if is_sampled and is_checked(analysis):
-        draws = [one for one in outstanding_draws(analysis) if one.reason == RANDOM][:SAMPLE]
+        draws = _waiting_sample(analysis)
     elif is_sampled:
-        draws = pairs_for_estimate(analysis, SAMPLE - int(analysis.answers.drawn_at_random.sum()))
+        wanted = SAMPLE - int(analysis.answers.drawn_at_random.sum())
+        # A pair that got "unsure" is replaced, but only once.
+        drawn = sum(len(one.draws) for one in rounds_of(analysis) if one.for_estimate)
+        draws = pairs_for_estimate(analysis, wanted) if drawn < 2 * SAMPLE else _waiting_sample(analysis)
     ids = [(one.id_a, one.id_b) for one in draws]
     rows = zip(*pair_rows(analysis.a, analysis.b, ids, analysis.deduplicating), strict=True)
     questions = (Question(two, (int(a), int(b)), is_sampled) for two, (a, b) in zip(ids, rows, strict=True))
@@ -109,6 +112,10 @@ def _waiting(analysis: Analysis) -> list[Draw]:
     rows = pair_rows(analysis.a, analysis.b, [(one.id_a, one.id_b) for one in draws], analysis.deduplicating)
     is_open = analysis.ranking.is_open[analysis.pairs.find(*rows)]
     return [draw for draw, still in zip(draws, is_open, strict=True) if still]
+
+
+def _waiting_sample(analysis: Analysis) -> list[Draw]:
+    return [one for one in outstanding_draws(analysis) if one.reason == RANDOM][:SAMPLE]
 
 
 def _has_settled(analysis: Analysis, answered: int) -> bool:

@@ -24,6 +24,7 @@ _WHY = (
     "the model, and the rest measure its errors. It takes about three minutes, or longer while your answers "
     "keep changing the links. You can stop at any point."
 )
+_UNFINISHED = "It is checked once enough randomly drawn pairs have a Match or a Not a match."
 _NO_PAIRS = "No pair was worth comparing, so there is nothing to check. Look at the set-up under Files."
 _RULED_OUT = "The sample found more errors than the model expects. More answers should correct it."
 
@@ -79,8 +80,9 @@ class CheckOutcome(AnalysisScreen):
         analysis, done, self._found = self.analysis, found.is_checked, found
         tally = analysis.ranking.tally(analysis.cutoffs)
         self.title.setText("Checked" if done else "Linked, but not checked yet")
-        answers = f"{formats.counted(found.answered, 'pair')} answered. {found.effect}"
-        self.why.setText(answers if done else _WHY if len(analysis.pairs) else _NO_PAIRS)
+        answers = f"{formats.counted(found.answered, 'pair')} answered. {found.effect}".strip()
+        why = f"{answers} {_UNFINISHED}" if found.answered else _WHY
+        self.why.setText(answers if done else why if len(analysis.pairs) else _NO_PAIRS)
         self.links.show_value(formats.count(tally.links))
         for stat, rate, whole in zip(
             (self.false, self.missed), found.rates, ("links", "matches"), strict=True
