@@ -82,6 +82,20 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
+class Pages(QWidget):
+    """Shows one of its pages. Unlike Qt's stack, it takes no room for the others."""
+
+    def __init__(self, *pages: QWidget) -> None:
+        super().__init__()
+        self._pages = pages
+        self.setLayout(column(*pages))
+        self.turn_to(pages[0])
+
+    def turn_to(self, page: QWidget) -> None:
+        for one in self._pages:
+            one.setVisible(one is page)
+
+
 class SideColumn(QScrollArea):
     """Cards beside a screen's main part. Its width is fixed, so that changing figures move nothing."""
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
 from reviewer import theme
 from reviewer.state.workspace import ScreenName
 from reviewer.widgets.icons import tinted_icon
-from reviewer.widgets.layout import STRETCH, column
+from reviewer.widgets.layout import STRETCH, column, keep_room
 from reviewer.widgets.text import explain
 
 STOPS: dict[ScreenName, str] = {
@@ -33,7 +33,8 @@ class Rail(QFrame):
         *path, team, register = self.buttons.values()
         self.setLayout(column(*path, STRETCH, register, team, gap=2, margin=4))
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
-        register.hide()
+        keep_room(register)
+        self.offer_register(False)
         theme.current().changed.connect(self._restyle)
         self._restyle()
 
@@ -41,11 +42,11 @@ class Rail(QFrame):
         for name, button in self.buttons.items():
             button.setChecked(name == current)
             button.setEnabled(name in reachable)
-        if current == "register":
-            self.offer_register(True)
+        self.offer_register(self._has_register)
 
     def offer_register(self, has_content: bool) -> None:
         """The View menu and its key lead there all the same."""
+        self._has_register = has_content
         self.buttons["register"].setVisible(has_content or self.buttons["register"].isChecked())
 
     def _button(self, name: ScreenName, number: int) -> QToolButton:

@@ -219,7 +219,7 @@ def _remarks(analysis: Analysis, decision: Decision, queued: int) -> list[str]:
     linkage, draws = decision.linkage, decision.draws
     false, doubt = percent(linkage.expected_false_match_rate), analysis.doubt and f" ({analysis.doubt})"
     remarks = [
-        f"Links: {len(linkage.links):,}, with an expected {false} false{doubt}.",
+        f"Links: {len(linkage.links):,}, with an expected {false} false{doubt}, by the model's own estimate.",
         f"Pairs still undecided: {len(linkage.undecided):,}.",
     ]
     if any(ROW_IDS in table.columns.column_names for table in (analysis.a, analysis.b)):

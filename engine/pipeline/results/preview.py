@@ -22,10 +22,12 @@ def about_result(analysis: Analysis, suffix: str) -> str:
 
 def names_beside(analysis: Analysis, name: str, rows: pa.Table) -> dict[str, list[str]]:
     """For each column of ids in a few rows of the exported table `name`, its records in brief."""
-    sides: dict[str, tuple[Side, ...]] = {"id_a": (0,), "id_b": (1,)}
-    sides["id"] = (
-        (0,) if analysis.deduplicating else {"unlinked_a": (0,), "unlinked_b": (1,)}.get(name, SIDES)
-    )
+    own: tuple[Side, ...] = SIDES
+    if analysis.deduplicating or name == "unlinked_a":
+        own = (0,)
+    elif name == "unlinked_b":
+        own = (1,)
+    sides: dict[str, tuple[Side, ...]] = {"id_a": (0,), "id_b": (1,), "id": own}
     return {
         column: _in_brief(analysis, some, rows, column)
         for column, some in sides.items()

@@ -51,7 +51,9 @@ class FieldsPanel(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.table = Table(
-            "What each field weighs", empty="Another tool scored these pairs, so no field has a weight."
+            "What each field weighs",
+            empty="Another tool scored these pairs, so no field has a weight.",
+            wrapped=True,
         )
         self.setLayout(column(self.table))
         self._fit = ""

@@ -1,6 +1,6 @@
 """How many people there are, by the posterior draws, and how near each rule comes to that."""
 
-from PySide6.QtWidgets import QGridLayout, QStackedWidget
+from PySide6.QtWidgets import QGridLayout
 
 from engine.pipeline.results.figures import overlap_figure
 from engine.pipeline.results.findings import Findings
@@ -9,7 +9,7 @@ from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Stat, button
-from reviewer.widgets.layout import STRETCH, Card, boxed, column, row
+from reviewer.widgets.layout import STRETCH, Card, Pages, boxed, column, row
 from reviewer.widgets.notice import EmptyState, Notice
 from reviewer.widgets.paper.saving import SAVE_TIP, ask_to_save, screen_palette
 from reviewer.widgets.plot import Plot
@@ -80,15 +80,13 @@ class PopulationPage(FindingsPage):
         heading = row(Text("People in both files", "heading"), STRETCH, save)
         figure = Card("", heading, self.plot, self.rules, grow=self.plot)
         self.estimates = boxed(column(self.warning, Card("", grid), figure, grow=figure))
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.empty)
-        self._pages.addWidget(self.estimates)
+        self._pages = Pages(self.empty, self.estimates)
         self.setLayout(column(self._pages))
         live.working_changed.connect(lambda: self.empty.buttons[0].setEnabled(not live.working))
 
     def show_findings(self, found: Findings) -> None:
         draws = found.draws
-        self._pages.setCurrentWidget(self.empty if draws is None else self.estimates)
+        self._pages.turn_to(self.empty if draws is None else self.estimates)
         if draws is None:
             self.empty.title.setText("Not for this linkage" if found.not_bayesian else "Count the people")
             self.empty.advice.setText(found.not_bayesian or _INVITATION)

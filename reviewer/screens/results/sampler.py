@@ -1,6 +1,6 @@
 """The sampler's settings, and whether its chains can be trusted."""
 
-from PySide6.QtWidgets import QCheckBox, QStackedWidget
+from PySide6.QtWidgets import QCheckBox
 
 from engine.bayes.posterior import FEWEST_SWEEPS, LEAST_PRIOR, MAX_CHAINS, MAX_SWEEPS, SamplerSettings
 from engine.pipeline.results.figures import traces_figure
@@ -10,7 +10,7 @@ from reviewer.screens.results.findings import FindingsPage, LiveFindings
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, Number, Stat, button
-from reviewer.widgets.layout import STRETCH, Card, boxed, column, form, row
+from reviewer.widgets.layout import STRETCH, Card, Pages, boxed, column, form, row
 from reviewer.widgets.notice import EmptyState, Notice
 from reviewer.widgets.paper.saving import SAVE_TIP, ask_to_save, screen_palette
 from reviewer.widgets.plot import Plot
@@ -80,9 +80,8 @@ class SamplerPage(FindingsPage):
         )
         figures = Card("", row(self.r_hat, self.effective, STRETCH, gap=16), self.verdict)
         self.diagnostics = boxed(column(figures, traces, grow=traces))
-        self.empty, self._pages = EmptyState("No draws", ""), QStackedWidget()
-        self._pages.addWidget(self.empty)
-        self._pages.addWidget(self.diagnostics)
+        self.empty = EmptyState("No draws", "")
+        self._pages = Pages(self.empty, self.diagnostics)
         layout = row(settings, self._pages)
         layout.setStretch(0, 2)
         layout.setStretch(1, 5)
@@ -99,7 +98,7 @@ class SamplerPage(FindingsPage):
         draws = found.draws
         self._show_settings(found.analysis.spec.seed)
         self._enable()
-        self._pages.setCurrentWidget(self.empty if draws is None else self.diagnostics)
+        self._pages.turn_to(self.empty if draws is None else self.diagnostics)
         if draws is None:
             self.empty.advice.setText(found.not_bayesian or "Run the sampler to see its chains here.")
             return

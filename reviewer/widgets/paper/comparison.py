@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QGridLayout, QStackedWidget
+from PySide6.QtWidgets import QGridLayout
 
 from engine.pipeline.results.figures import comparison_figure
 from engine.pipeline.results.paper import ERROR_LEVELS, ModelComparison, ModelResult, compare_models
@@ -11,7 +11,7 @@ from engine.spec.model import COMPARED_MODELS
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Choice, button
-from reviewer.widgets.layout import STRETCH, Card, boxed, column, form, row
+from reviewer.widgets.layout import STRETCH, Card, Pages, boxed, column, form, row
 from reviewer.widgets.notice import EmptyState, Notice
 from reviewer.widgets.paper.base import BASE_CAPTION, BASE_TIP, BASES, MODELS, check_box, model_title
 from reviewer.widgets.paper.saving import SAVE_TIP, ask_to_save, screen_palette
@@ -81,12 +81,11 @@ class ComparisonPanel(AnalysisScreen):
         )
         results = column(self.basis, self.table, self._figure, STRETCH)
         results.setStretch(2, 100)
-        self._pages = QStackedWidget()
         advice = (
             "Tick the models to set beside the current fit, and press Compare. The project stays as it is."
         )
-        self._pages.addWidget(EmptyState("Which model suits these files?", advice))
-        self._pages.addWidget(boxed(results))
+        self._results = boxed(results)
+        self._pages = Pages(EmptyState("Which model suits these files?", advice), self._results)
         grid = QGridLayout()
         for at, box in enumerate(self.models.values()):
             grid.addWidget(box, *divmod(at, 3))
@@ -124,7 +123,7 @@ class ComparisonPanel(AnalysisScreen):
         self.basis.setText(comparison.basis)
         self.table.show_rows(comparison.results, _columns(bool(comparison.curves)))
         self._figure.setVisible(bool(comparison.curves))
-        self._pages.setCurrentIndex(1)
+        self._pages.turn_to(self._results)
         self._draw()
         self.refresh()
 

@@ -55,8 +55,8 @@ def test_a_reviewer_who_is_never_sure_is_let_go_with_nothing_checked(two_files):
 
 
 def test_tiny_files_are_checked_once_every_pair_is_settled(tmp_path):
-    (tmp_path / "a.csv").write_text("first,last\nAnna,Berg\nCarl,Dunn\nEmil,Frost\n")
-    (tmp_path / "b.csv").write_text("first,last\nAnna,Berg\nKarl,Dunn\n")
+    (tmp_path / "a.csv").write_text("id,first,last\nA1,Anna,Berg\nA2,Carl,Dunn\nA3,Emil,Frost\n")
+    (tmp_path / "b.csv").write_text("id,first,last\nB1,Anna,Berg\nB2,Karl,Dunn\n")
     engine.link(tmp_path / "a.csv", tmp_path / "b.csv", project=tmp_path / "tiny")
     analysis, asked = answer_all(
         open_analysis(tmp_path / "tiny"), lambda one: "match" if one.rows[0] == one.rows[1] else "nonmatch"
