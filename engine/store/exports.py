@@ -43,6 +43,7 @@ class ExportHeading(msgspec.Struct, frozen=True):
     earlier: tuple[Files, ...] = ()  # where the absent records were last seen
     saved_at: str = ""  # shown to people; never used to order anything
     changes_since: int | None = None  # the export that its changes lead on from; None for the one before
+    called_same: tuple[int, ...] = ()  # the origins of changed records that someone had said were the same
 
 
 @dataclass(frozen=True, eq=False)

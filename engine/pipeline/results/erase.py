@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 import numpy as np
+import pyarrow.compute as pc
 
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
@@ -19,7 +20,7 @@ from engine.pipeline.results.numbers import entities_of, give_numbers, number_pe
 from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.records.ids import about_row_ids
-from engine.records.persons import PERSON_PREFIX, rows_named
+from engine.records.persons import PERSON_PREFIX, person_keys, rows_named
 from engine.records.sources import source_names
 from engine.records.succession import sources_in
 from engine.review.events import Label, Note, reviewer_name, signed
@@ -78,10 +79,12 @@ def plan_erasure(
     written = [one for one in ledger_of(analysis).written() if traces.from_event(one) != one]
     labels, notes = (sum(isinstance(one, kind) for one in written) for kind in (Label, Note))
     versions = sum(any(goes.any() for goes in one.goes) for one in traces.sightings.values())
+    along = [counted(labels, "label")] * bool(labels) + [f"their traces in {counted(notes, 'note')}"] * bool(
+        notes
+    )
     also = (
-        f"They go from {counted(versions, 'version')} of the files, with their pairs, numbers and counts of "
-        f"values, {counted(labels, 'label')} and what {counted(notes, 'note says', 'notes say')} of them. "
-        "This cannot be undone."
+        f"They go from {counted(versions, 'version')} of the files, with "
+        f"{', '.join([*along, 'their pairs'])} and their numbers. This cannot be undone."
     )
     described = (_described(lineages, keys, some) for some in (going, people - going))
     return ErasurePlan(tuple(sorted(going)), next(described), also, next(described), _out_of_reach(analysis))
@@ -129,7 +132,8 @@ def _named(lineages: Lineages, keys: Sequence[str], name: str) -> set[int]:
 
 
 def _with_forerunners(lineages: Lineages, keys: Sequence[str], found: set[int]) -> set[int]:
-    """With the records that these may continue, unless someone has said that they do not."""
+    """With the rows folded into these records, and those that they may continue unless someone said no."""
+    found = found | _folded_rows(lineages, keys, found)
     doubts = {(later, earlier) for key in keys for later, earlier in lineages.of(key).doubts.T.tolist()}
     present = lineages.of(keys[0]).origin
     while more := {
@@ -140,6 +144,23 @@ def _with_forerunners(lineages: Lineages, keys: Sequence[str], found: set[int]) 
     }:
         found = found | more
     return found
+
+
+def _folded_rows(lineages: Lineages, keys: Sequence[str], found: set[int]) -> set[int]:
+    """Records that have left and have one of these people's keys: their rows before they were folded."""
+    sources = [
+        (lineages.of(key).origin, one) for key in keys for one in sources_in(*lineages.tables(key), ())
+    ]
+    rows: set[int] = set()
+    for origin, folded in sources:
+        if column := folded.records.source.person_column:
+            own = person_keys(folded.records.ids.filter(np.isin(origin[folded.places], list(found))))
+            for earlier, source in sources:
+                if source.name == folded.name and column in source.records.columns.column_names:
+                    cells = pc.utf8_trim_whitespace(source.records.columns[column])
+                    has_key = pc.and_(pc.is_in(cells, own), pc.not_equal(cells, "")).to_numpy()
+                    rows.update(np.setdiff1d(earlier[source.places[has_key]], sources[0][0]).tolist())
+    return rows
 
 
 def _same_people(

@@ -182,7 +182,8 @@ def present_sources(analysis: Analysis) -> list[SourceRecords]:
 
 
 def _repeats(new: PastExport, last: PastExport) -> bool:
-    return (new.heading.files.names, new.heading.fit) == (last.heading.files.names, last.heading.fit) and all(
+    about = [(one.files.names, one.fit, one.called_same) for one in (new.heading, last.heading)]
+    return about[0] == about[1] and all(
         map(np.array_equal, (new.a, new.b, new.number), (last.a, last.b, last.number))
     )
 
@@ -226,6 +227,7 @@ def _following(
         max(highest, int(after.number.max())),
         carried.earlier,
         changes_since=last.heading.serial if last else 0,
+        called_same=_called_same(analysis),
     )
     arrays = (after.number, after.owned, after.since, carried.absent, links.a, links.b)
     number, owned, since, absent, a, b = (one.astype(np.int32) for one in arrays)
@@ -233,10 +235,16 @@ def _following(
     return Numbering(export, True, (_LOST,) * carried.lost, highest=highest)
 
 
+def _called_same(analysis: Analysis) -> tuple[int, ...]:
+    return tuple(origin for origin, one in lineages_of(analysis).answers.items() if one.is_same)
+
+
 def _carry(analysis: Analysis, last: PastExport, into: _Carried, progress: Progress) -> _Carried:
     """Find the last export's records in the present files, and then any that had left and are back."""
     own = np.array([last.number, last.owned, last.since])
     lineages, present = lineages_of(analysis, progress), key_of(analysis.state)
+    if taken_back := list(set(last.heading.called_same) - set(_called_same(analysis))):
+        own[:, np.isin(lineages.of(records_key(*last.heading.files.names)).origin, taken_back)] = NO_NUMBER
     versions: list[tuple[Files, Ints, Ints]] = [(last.heading.files, np.arange(len(last.number)), own)]
     for at, files in enumerate(last.heading.earlier):
         some = last.absent[:, last.absent[0] == at]

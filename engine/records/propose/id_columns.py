@@ -24,7 +24,7 @@ def likely_id(table: RecordTable, unused: Iterable[str]) -> str | None:
     """
     if table.source.id_column is not None:
         return None
-    names = [name for name in unused if set(hints_of(name)) <= {"identifier"} or _says_id(name)]
+    names = [name for name in unused if set(hints_of(name)) <= {"identifier"} or says_id(name)]
     signs = {name: _signs(table, name) for name in names if not _is_personal(name)}
     ranked = sorted((name for name in signs if any(signs[name])), key=lambda name: signs[name], reverse=True)
     return next((name for name in ranked if with_id(table, name) is not None), None)
@@ -42,7 +42,7 @@ def mistakable_rows(*tables: RecordTable) -> str:
     return ""
 
 
-def _says_id(name: str) -> bool:
+def says_id(name: str) -> bool:
     return bool(re.search(_HEADING, heading_words(name)))
 
 
@@ -64,4 +64,4 @@ def _signs(table: RecordTable, name: str) -> tuple[bool, ...]:
     padded = pc.utf8_lpad(cells, pc.max(pc.utf8_length(cells)).as_py())
     in_order = len(cells) > 2 and pc.all(pc.less(padded[:-1], padded[1:])).as_py()
     has_prefix = all_match(r"^\pL") and len(pc.unique(pc.utf8_slice_codeunits(cells, 0, 1))) == 1
-    return _says_id(name), name == table.columns.column_names[0], has_prefix, in_order
+    return says_id(name), name == table.columns.column_names[0], has_prefix, in_order

@@ -27,7 +27,7 @@ from reviewer.widgets.text import ShortText, Text, explain
 
 _PREVIEW_ROWS = 200
 _KINDS = "CSV (*.csv);;Excel (*.xlsx);;Parquet (*.parquet)"
-_MEANING = "One row a person, under a random number that is this study's alone. No id leaves."
+_MEANING = "One row a person, with a random study number and no id."
 
 
 class ReleasePage(FindingsPage):

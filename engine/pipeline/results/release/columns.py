@@ -1,7 +1,7 @@
 """The columns that a release may hold: which of them identify people, and cutting dates short."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pyarrow as pa
@@ -13,15 +13,16 @@ from engine.pipeline.results.numbers import present_sources
 from engine.records.clean.standardise import standard_values
 from engine.records.persons import as_one_row, latest
 from engine.records.propose.headings import hints_of
+from engine.records.propose.id_columns import says_id
 from engine.records.propose.placeholders import each_column
 from engine.records.succession import SourceRecords
-from engine.records.table import name_key
+from engine.records.table import RecordTable, name_key
 from engine.spec.fields import Recipe
 from engine.spec.kinds import KINDS
 
 Grain = Literal["whole", "month", "year"]
 _IDENTIFYING = {"name": "names", "address": "addresses", "contact": "contacts", "identifier": "identifiers"}
-_CODES_A_RECORD = 0.9  # a column of text with so many distinct values singles people out
+_VALUES_A_RECORD = 0.5  # a column with more distinct values singles people out
 
 
 @dataclass(frozen=True)
@@ -61,18 +62,19 @@ def source_columns(analysis: Analysis) -> list[SourceColumn]:
             hinted = ["full-name" if hint in ("name", "middle-name") else hint for hint in hints_of(name)[:1]]
             topics = [KINDS[kind].topic for kind in (*kinds, *hinted) if kind in KINDS]
             identifies = next((_IDENTIFYING[topic] for topic in topics if topic in _IDENTIFYING), "")
-            if not (identifies or is_date) and _singles_out(source.records.columns[name]):
+            if not (identifies or is_date) and _singles_out(source.records, name):
                 identifies = "identifiers or free text"
             found.append(SourceColumn(source.name, name, identifies, is_date))
     return found
 
 
-def _singles_out(cells: pa.ChunkedArray) -> bool:
-    """Whether nearly every value is one record's own, and is no measurement."""
-    filled = (cells := cells[:5000]).filter(pc.not_equal(cells, ""))
-    measured = pc.match_substring_regex(filled, r"^\s*-?(\d{1,6}|[\d,]*\.\d+)\s*$")
-    return (
-        len(pc.unique(filled)) > _CODES_A_RECORD * len(filled) and not pc.all(measured, min_count=0).as_py()
+def _singles_out(records: RecordTable, name: str) -> bool:
+    """Whether it is a person's key, or most of its values are one record's own and no measurement."""
+    filled = (cells := latest(records.columns[name][:5000])).filter(pc.not_equal(cells, ""))
+    measured = pc.match_substring_regex(filled, r"^\s*-?([1-9]\d{0,5}|0|[\d,]*\.\d+)\s*$")
+    is_code = says_id(name) or not pc.all(measured, min_count=0).as_py()
+    return name == records.source.person_column or (
+        is_code and len(pc.unique(filled)) > _VALUES_A_RECORD * len(filled)
     )
 
 
@@ -125,7 +127,8 @@ def released_values(source: SourceRecords, chosen: ChosenColumn) -> tuple[pa.Chu
     own = (one for _, one in source.recipes if source.records.spelling_of(one.all_columns) == (name,))
     known = next(own, Recipe(()))
     recipe = Recipe((name,), None, known.date_order, known.missing, century_ends=known.century_ends)
-    days, index = standard_values(source.records, recipe, "date", check_dates=chosen.grain == "month")
+    records = replace(source.records, columns=pa.table({name: typed}))
+    days, index = standard_values(records, recipe, "date", check_dates=chosen.grain == "month")
     cut = pc.utf8_slice_codeunits(days, 0, 7 if chosen.grain == "month" else 4)
     cut = pc.replace_substring_regex(cut, "^0000.*|-00$", "").take(index)
     unread = pc.sum(pc.and_(pc.equal(cut, ""), pc.not_equal(pc.utf8_trim_whitespace(typed), ""))).as_py()

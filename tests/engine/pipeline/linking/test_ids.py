@@ -105,6 +105,8 @@ def test_the_model_says_who_is_still_the_same_person_and_the_doubtful_are_asked_
     assert "DANIEL → DANIELA" in said and "wait for an answer: 0" in said
     assert kept() == {"bob", "mover", "daniel"}
     assert not any("changed too much" in one for one in open_analysis(folder).warnings)
+    engine.changed(folder, different="daniel", reviewer="Ada")
+    assert kept() == {"bob", "mover"}
 
 
 def test_a_sorted_and_edited_extract_with_no_id_keeps_its_numbers(census, tmp_path):

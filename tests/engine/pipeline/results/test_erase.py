@@ -277,3 +277,17 @@ def test_other_kinds_of_project_lose_the_person_and_nothing_else(census, tmp_pat
     assert np.array_equal(after, before.drop([3, 250])) and not check_project(tmp_path / "p").problems
     if kind == "no ids":
         assert engine.add(tmp_path / "p", write_rows(tmp_path / "more.csv", records[:5]))["new"] == 5
+
+
+def test_rows_that_were_later_folded_into_a_person_go_with_the_person(census, tmp_path):
+    records = [row | {"patient": f"P{at}"} for at, row in enumerate(rows(census / "a.csv")[:200])]
+    visits = [
+        records[0] | one | {"id": id, "patient": "P-77"}
+        for id, one in (("KX-7741", SUBJECT), ("KX-7742", OTHER))
+    ]
+    file = write_rows(tmp_path / "a.csv", records + visits)
+    engine.link(file, census / "b.csv", project=tmp_path / "p", person=["", ""])
+    engine.link(file, census / "b.csv", project=tmp_path / "p", person=["patient", ""])
+    engine.erase(tmp_path / "p", "P-77", analyst="Ada")
+    assert not holders(tmp_path / "p", [*VALUES, *OTHER.values(), "P-77"])
+    assert not check_project(tmp_path / "p").problems

@@ -75,6 +75,7 @@ def test_identifiers_are_refused_whether_compared_or_not_and_dates_are_cut(censu
             "next_of_kin": f"{records[at - 1]['first_name']} {records[at - 2]['last_name']}",
             "x1": f"p{at}@example.org",
             "x2": f"Q{rng.integers(10**8)}",
+            "caseIdNumber": str(5000 + at * 2 // 3),
             "remarks": f"Seen on ward {at} with a cough",
             "seen": "unknown" if at == 0 else f"{at % 28 + 1}/{at % 12 + 1}/{2000 + at % 20}",
             "weight": f"{rng.normal(70, 9):.2f}",
@@ -90,6 +91,7 @@ def test_identifiers_are_refused_whether_compared_or_not_and_dates_are_cut(censu
         "x1",
         "x2",
         "remarks",
+        "caseIdNumber",
     ]
     for name in identifying:
         with pytest.raises(PairdeskError, match=f"would identify people: a:{name}"):
