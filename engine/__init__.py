@@ -28,6 +28,8 @@ if TYPE_CHECKING:
         rules,
         sample,
         simulate,
+        token_key,
+        tokens,
         undo_add,
     )
 
@@ -51,6 +53,8 @@ __all__ = [
     "rules",
     "sample",
     "simulate",
+    "token_key",
+    "tokens",
     "undo_add",
 ]
 

@@ -33,6 +33,7 @@ from engine.pipeline.linking.request import LinkRequest, plan_request
 from engine.pipeline.linking.rules import edited_rules, effects_of_rules, set_rules
 from engine.pipeline.linking.run import run
 from engine.pipeline.linking.setup import set_up_notes
+from engine.pipeline.linking.tokens import make_key, make_tokens
 from engine.pipeline.project.analysis import Analysis, open_analysis
 from engine.pipeline.project.changed_records import answer_changes, changed_records, named_answers
 from engine.pipeline.results import erase as erasing
@@ -49,7 +50,7 @@ from engine.pipeline.results.summary import summarise
 from engine.pipeline.results.to_database import write_links
 from engine.simulation import census as simulator
 from engine.spec.files import DateOrder, Source
-from engine.spec.linkage import Cardinality, Spec
+from engine.spec.linkage import Cardinality, Spec, read_spec
 from engine.spec.options import check_choice, spec_with_options
 from engine.spec.origins import Origin, database_table, origin
 from engine.spec.people import value_rule
@@ -378,6 +379,34 @@ def changed(
         )
     rows = [(one.source, one.id, one.answer, one.changes) for one in changed_records(analysis)]
     return pd.DataFrame(rows, columns=["source", "id", "answer", "changes"])
+
+
+def token_key(out: Location, *, spec: Location | None = None) -> None:
+    """Write a new secret for `tokens`, with the fields of a spec file or else the usual ones."""
+    make_key(None if spec is None else read_spec(Path(spec)).fields, Path(out))
+
+
+def tokens(
+    records: Table,
+    *,
+    key: Location,
+    id_column: str | None = None,
+    person: str | None = None,
+    crosswalk: Location | None = None,
+    columns: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
+) -> pd.DataFrame:
+    """The records' ids and keyed tokens, for `link`. `columns` says where some of the key's fields are.
+
+    With `crosswalk`, a file that stays at home, the ids are random stand-ins.
+    """
+    check_choice("date_order", date_order, (None, *get_args(DateOrder)))
+    with _as_files() as file, TemporaryDirectory(prefix="pairdesk-") as folder:
+        out, kept = Path(folder, "tokens.parquet"), None if crosswalk is None else Path(crosswalk)
+        source = Source(id_column, person_column=person, date_order=date_order)
+        made = make_tokens(file(records, "records"), source, Path(key), out, kept, columns)
+        _warn(made.remarks[-1:] if () in made.columns.values() else ())
+        return pd.read_parquet(out)
 
 
 def simulate(*, records: int, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:

@@ -47,6 +47,9 @@ def key_text(values: pa.StringArray, key: Key) -> pa.StringArray:
             # Soundex passes over spaces by itself. The others would part MC DONALD from MCDONALD.
             spelt = values if key.part == "soundex" else pc.replace_substring(values, " ", "")
             return pa.array([sound(value) or None for value in spelt.to_pylist()], pa.string())
+        case "token":
+            found = pc.extract_regex(values, rf"^(?:[^.]*\.){{{key.length}}}(?P<token>[^.]+)")
+            return pc.struct_field(found, "token")
         case "year":
             return _unless(pc.utf8_slice_codeunits(values, 0, 4), "0000")
         case "month-day":

@@ -71,7 +71,8 @@ class LikeRelatives(SuspectLinks):
         akin &= grade(_places(exhibits, *NAME_KINDS)) > _DIFFERS
         akin &= grade(_places(exhibits, "identifier")) != _SAME
         differs = grade(_places(exhibits, "given-name")[:1]) == _DIFFERS
-        if len(far := np.flatnonzero(akin & (grade(births) == _DIFFERS))):
+        far = np.flatnonzero(akin & (grade(births) == _DIFFERS))
+        if len(far) and exhibits.fields[births[0]].traits.form != "code":  # hashes have no distance
             differs[far] |= _years_apart(exhibits, births[0], pairs[far]) >= _GENERATION
         return akin & differs
 

@@ -18,6 +18,7 @@ from engine.cli import (
     register,
     simulate,
     team,
+    tokens,
 )
 from engine.errors import PairdeskError
 from engine.streams import write_utf_8
@@ -28,7 +29,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # a pretty traceback would print field values
 )
-for module in (linking, labels, export, register, privacy, population, paper, import_pairs, simulate, team):
+for module in (
+    linking,
+    labels,
+    export,
+    register,
+    privacy,
+    tokens,
+    population,
+    paper,
+    import_pairs,
+    simulate,
+    team,
+):
     app.add_typer(module.commands)
 
 

@@ -42,6 +42,7 @@ class Comparator(ABC):
     caption: ClassVar[str]  # on the Files screen
     method: ClassVar[str]  # in the report
     kinds: ClassVar[tuple[Kind, ...]] = ()  # the fields that it is offered for; empty for all
+    is_offered: ClassVar[bool] = True  # False for one that suits only fields which are made for it
     cut_rule: ClassVar[str] = ""  # completes "The cuts must be ..."
     # Whether a pair's level depends on other records, as by the rarity of words. A cluster's workers see
     # only their own blocks, so a cluster refuses such a comparator.

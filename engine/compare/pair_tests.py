@@ -78,8 +78,12 @@ def differ(encoded: EncodedField, a: Ints, b: Ints) -> Flags:
     x, y = x[some], y[some]
     if traits.form == "date":
         differs[some] = _dates_differ(encoded.values, x, y)
-    elif traits.topic == "name":
+    elif traits.topic == "name" and traits.form == "words":
         differs[some] = _names_differ(encoded.values, x, y)
+    elif (partial := _partly_known(encoded)).any():
+        ending = text.last_digits(encoded.values).dictionary_encode().indices.to_numpy()
+        is_token = encoded.field.a.derive == "hashed"
+        differs[some] = ~((partial[x] | partial[y]) & ((ending[x] == ending[y]) | is_token))
     if encoded.lists is not None:
         differs[some] &= ~_share(encoded.lists.a, a[some], encoded.lists.b, b[some])
     return differs
@@ -91,7 +95,16 @@ def _equal(encoded: EncodedField, a: Ints, b: Ints) -> Flags:
         return _share(encoded.lists.a, a, encoded.lists.b, b)
     if encoded.field.traits.form == "date":
         return (x == y) & np.equal(*_days(encoded.values))[x]
-    return (x == y) & (x != BLANK_CODE)
+    return (x == y) & ~np.append(_partly_known(encoded), True)[x]
+
+
+def _partly_known(encoded: EncodedField) -> Flags:
+    """Initials among names, last digits among whole numbers, and the tokens of such values."""
+    field = encoded.field
+    by_topic = {"name": "^.$", "identifier": text.LAST_DIGITS}.get(field.traits.topic, "^$")
+    pattern = r"^\." if field.a.derive == "hashed" else by_topic
+    found = np.asarray(pc.match_substring_regex(encoded.values, pattern), bool)
+    return found & ~found.all()
 
 
 def _share(first: csr_array, a: Ints, second: csr_array, b: Ints) -> Flags:
@@ -198,7 +211,10 @@ def _encoded(test: PairTest, sides: list[dict[int, _Side]], sources: list[Source
     shared = min(fitting, key=lambda one: one.name not in test.left, default=None)
     readings = [{at: _reading(one, shared) for at, one in side.items()} for side in sides]
     kinds, recipes = zip(*(one for side in readings for one in side.values()), strict=True)
-    is_date = test.is_of_dates or any(KINDS[kind].form == "date" for kind in kinds)
+    is_hashed = any(one.derive == "hashed" for one in recipes)
+    if is_hashed and test.is_of_dates:
+        raise PairdeskError(f'In "{test}", tokens can only be equal or different.')
+    is_date = not is_hashed and (test.is_of_dates or any(KINDS[kind].form == "date" for kind in kinds))
     kind: Kind = "date" if is_date else kinds[0]
     size, found = sum(len(one.places) for one in sources), []
     for names, side in zip((test.left, test.right), readings, strict=True):
@@ -211,7 +227,9 @@ def _encoded(test: PairTest, sides: list[dict[int, _Side]], sources: list[Source
         if is_date:
             _check_dates(test, names, *found[-1])
     values, codes = share_codes(found)
-    encoded = EncodedField(Field("", kind, "exact", Recipe(())), values, codes[0], codes[1])
+    encoded = EncodedField(
+        Field("", kind, "exact", Recipe((), "hashed" if is_hashed else None)), values, codes[0], codes[1]
+    )
     return with_lists(encoded) if not is_date and any(one.has_several for one in recipes) else encoded
 
 
@@ -222,7 +240,8 @@ def _reading(side: _Side, shared: Field | None) -> tuple[Kind, Recipe]:
     table, first = side.records.columns, side.columns[0]
     if len(side.columns) == 1:
         recognised = each_column(replace(side.records, columns=table.select([first])))[first]
-        return recognised.kind, Recipe(side.columns, missing=recognised.recipe.missing)
+        own = recognised.recipe
+        return recognised.kind, Recipe(side.columns, missing=own.missing, year_months=own.year_months)
     numbers = text.numbers_or_nan(table[first].unique())
     if np.isfinite(numbers).any() and not ((numbers > 31) & (numbers != 99)).any():
         raise PairdeskError(f'In "{"+".join(side.columns)}", put the year first, then the month and the day.')

@@ -37,7 +37,7 @@ def comparator_choices(field: Field) -> list[tuple[str, str]]:
     captions = {field.comparator: field.comparator} | {
         name: one.caption
         for name, one in comparators().items()
-        if not one.kinds or field.kind in one.kinds or name == field.comparator
+        if (one.is_offered and (not one.kinds or field.kind in one.kinds)) or name == field.comparator
     }
     return sorted(captions.items(), key=lambda choice: choice[1])
 

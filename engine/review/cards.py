@@ -19,6 +19,7 @@ from engine.review.layout import REST, SIDES, SOURCE_LINE, Line, ReviewSettings,
 from engine.review.marks import Span, differences, folded, list_differences
 from engine.review.parts import part_of, rest_of
 from engine.review.signs import BY_GRADE, Agreement, ModelSigns, Sign, sign_by_model, sign_by_text
+from engine.review.tokens import IN_WORDS, short_names
 from engine.spec.blocking import length_in_words
 from engine.spec.fields import Field
 
@@ -111,7 +112,9 @@ class Presenter:
             return table[name][row].as_py().strip() if table.schema.get_field_index(name) >= 0 else ""
 
         columns, recipes = line.columns_in(side, source), line.recipes_in(side, source)
-        if line.kind == REST:
+        if line.rarity:
+            texts = [short_names(cell(name)) for name in columns]
+        elif line.kind == REST:
             texts = [rest_of(cell(name), [one for one in recipes if name in one.columns]) for name in columns]
         elif recipes and (part := part_of(recipes[0], cell, line.traits.form == "date")) is not None:
             texts = [part, *(cell(name) for name in columns if name not in recipes[0].columns)]
@@ -228,6 +231,12 @@ class Presenter:
                 sign = Sign("blank")  # the model did not look, and such columns often differ for good reason
         if masked:
             values = Value(MASK if one else ""), Value(MASK if other else "")
+        elif line.rarity:
+            values = Value(line.rarity.described(one)), Value(line.rarity.described(other))
+            words = IN_WORDS.get(sign.agreement, "")
+            sign = Sign(
+                sign.agreement, f"{words}: {sign.note}" if sign.agreement == "close" and sign.note else words
+            )
         elif line.traits.form == "point":
             values = Value(one), Value(other + _how_far(line, sources, one, other))
         elif sign.agreement in ("close", "differs"):

@@ -9,6 +9,7 @@ from engine.errors import PairdeskError
 from engine.records.sources import SOURCE_COLUMN
 from engine.records.table import name_key
 from engine.review.events import same_person
+from engine.review.tokens import Rarity
 from engine.spec.fields import Recipe
 from engine.spec.kinds import KINDS, Kind, KindTraits
 
@@ -34,6 +35,7 @@ class Line(msgspec.Struct, frozen=True, omit_defaults=True):
     tied: tuple[tuple[Side, str], ...] = ()  # the columns of all the lines with which it shares a cell
     constant: bool = False  # every record has the same value, which tells a reviewer nothing
     beside: int = 0  # shared by a column of each file that are best read together
+    rarity: Rarity | None = None  # where its cells are tokens
 
     @property
     def traits(self) -> KindTraits:

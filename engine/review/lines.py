@@ -7,13 +7,16 @@ from functools import cached_property
 from statistics import median
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from engine.records.clean import dates
 from engine.records.sources import unstacked
 from engine.records.table import RecordTable, name_key
+from engine.records.tokens.headings import is_heading
 from engine.review.layout import REST, SIDES, SOURCE_LINE, Line, columns_of
+from engine.review.tokens import Rarity
 from engine.spec.fields import Field, Recipe
 from engine.spec.sources import recipes_of
 
@@ -34,6 +37,14 @@ def lines_for(fields: tuple[Field, ...], a: RecordTable, b: RecordTable) -> tupl
     for at, field in enumerate(fields):
         recipes = recipes_of(field, names) if names else {"0": field.a, "1": field.b or field.a}
         draft = _field_draft(at, field, recipes, files)
+        if all(is_heading(one.columns[0]) for one in recipes.values() if one.columns):
+            cells = [
+                (a if names else files[file]).columns[own.columns[0]]
+                for file, own in recipes.items()
+                if own.columns
+            ]
+            chunks = [chunk for one in cells[: 1 if a is b else 2] for chunk in one.chunks]
+            draft.line = replace(draft.line, rarity=Rarity.of(pa.chunked_array(chunks)))
         if twin := next((one for one in drafts if one.cells == draft.cells and not draft.is_cut), None):
             twin.line = replace(twin.line, fields=(*twin.line.fields, at))
         else:

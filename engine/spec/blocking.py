@@ -9,7 +9,7 @@ from engine.spec.kinds import NUMBER_KINDS, Kind, kinds_with
 
 KeyPart = Literal[
     "whole", "prefix", "suffix", "soundex", "nysiis", "metaphone", "year", "month-day", "window",
-    "year-window", "grid", "nearest",
+    "year-window", "grid", "nearest", "token",
 ]  # fmt: skip
 WINDOWS: tuple[KeyPart, ...] = ("window", "year-window", "grid")  # on which values agree by being near
 # The parts that only some kinds of field have, and those kinds in words
@@ -30,7 +30,8 @@ def length_in_words(metres: float) -> str:
 class Key(Settings, frozen=True):
     field: str
     part: KeyPart = "whole"
-    length: int = 0  # of a prefix or suffix; for "nearest", how many neighbours; for a window, its reach
+    length: int = 0  # of a prefix or suffix; for "nearest", how many neighbours; for a window, its reach;
+    # for a "token", its place in the cell
 
     def __str__(self) -> str:
         return {
@@ -45,6 +46,7 @@ class Key(Settings, frozen=True):
             "grid": f"{self.field} within {length_in_words(self.length)}",
             "year": f"year of {self.field}",
             "nearest": f"{self.length} nearest by {self.field}",
+            "token": f"token {self.length} of {self.field}",
             "month-day": f"month and day of {self.field}",
         }[self.part]
 

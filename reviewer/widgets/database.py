@@ -41,7 +41,7 @@ class DatabaseDialog(QDialog):
         about = Text(_WRITING if writing else _READING, "muted", wrap=True)
         footer = row(STRETCH, button("Cancel", self.reject), self.go)
         self.setLayout(column(about, entries, self.notice, STRETCH, footer, margin=MARGIN))
-        self.setMinimumWidth(theme.scaled(600))
+        self.resize(theme.scaled(620), theme.scaled(260))
         for edit in (self.address, self.password):
             edit.textChanged.connect(lambda: self._offer([]))
         self._offer([])

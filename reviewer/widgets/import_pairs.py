@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
 from engine.pipeline.linking.files import holds_project, read_records
 from engine.pipeline.linking.import_pairs import (
@@ -26,6 +25,7 @@ from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.layout import MARGIN, STRETCH, Card, boxed, column, form, row, scrolling
 from reviewer.widgets.notice import Notice
+from reviewer.widgets.path_box import PathBox
 from reviewer.widgets.text import Text
 
 _SCALES = (
@@ -42,34 +42,6 @@ _CARDINALITIES = (
 )
 
 
-class _PathBox(QWidget):
-    """A path that is typed or browsed for."""
-
-    def __init__(self, hint: str, ask: Callable[[], Path | None], chosen: Callable[[], object]) -> None:
-        super().__init__()
-        self._ask, self._chosen, self._announced = ask, chosen, ""
-        self.edit = QLineEdit(placeholderText=hint)
-        self.edit.setAccessibleName(hint)
-        self.edit.editingFinished.connect(self._announce)
-        self.browse = button("Choose…", self._browse)
-        self.setLayout(row(self.edit, self.browse, grow=self.edit))
-
-    @property
-    def path(self) -> Path | None:
-        text = self.edit.text().strip().strip('"')  # Windows copies a path in quotes
-        return Path(text).expanduser().absolute() if text else None
-
-    def _browse(self) -> None:
-        if path := self._ask():
-            self.edit.setText(str(path))
-            self._announce()
-
-    def _announce(self) -> None:
-        if self.edit.text() != self._announced:
-            self._announced = self.edit.text()
-            self._chosen()
-
-
 class ImportPairsDialog(QDialog):
     def __init__(self, parent: QWidget | None, workspace: Workspace) -> None:
         super().__init__(parent)
@@ -77,15 +49,15 @@ class ImportPairsDialog(QDialog):
         self._table: PairTable | None = None
         self.setWindowTitle("Open scored pairs")
 
-        def file_box(hint: str, chosen: Callable[[], object]) -> _PathBox:
-            return _PathBox(hint, lambda: dialogs.choose_file(self, hint), chosen)
+        def file_box(hint: str, chosen: Callable[[], object]) -> PathBox:
+            return PathBox(hint, lambda: dialogs.choose_file(self, hint), chosen)
 
         self.pairs = file_box("Splink's predictions, or any table of id, id, score", self._read_pairs)
         self.files = (
             file_box("The first file of people", partial(self._read_people, 0)),
             file_box("The second file; none if the pairs are duplicates", partial(self._read_people, 1)),
         )
-        self.folder = _PathBox(
+        self.folder = PathBox(
             "A new or empty folder", lambda: dialogs.choose_folder(self, "The project's folder"), lambda: None
         )
         self.id_a, self.id_b, self.score = (Choice(name) for name in ("First id", "Second id", "Score"))

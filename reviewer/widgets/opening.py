@@ -19,6 +19,12 @@ def ask_for_scores(parent: QWidget, workspace: Workspace) -> None:
         ask_for_scored_pairs(parent, workspace)
 
 
+def ask_for_tokens(parent: QWidget, workspace: Workspace) -> None:
+    from reviewer.widgets.tokens import TokensDialog  # loads the engine
+
+    TokensDialog(parent, workspace).show()
+
+
 def ask_for_batch(parent: QWidget, workspace: Workspace) -> None:
     if file := dialogs.choose_file(parent, "Choose your batch", f"Batches (*{BATCH_SUFFIX})"):
         open_project(workspace, file, as_clerk=True)

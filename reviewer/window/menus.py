@@ -14,7 +14,7 @@ from reviewer.state.projects import open_project, open_sample, recent_projects
 from reviewer.state.watcher import Watcher
 from reviewer.state.workspace import ScreenName, Workspace
 from reviewer.widgets import dialogs
-from reviewer.widgets.opening import ask_for_batch, ask_for_project, ask_for_scores
+from reviewer.widgets.opening import ask_for_batch, ask_for_project, ask_for_scores, ask_for_tokens
 from reviewer.widgets.text import literal
 from reviewer.window.backups import ask_to_back_up, ask_to_restore
 from reviewer.window.crash import show_log_folder
@@ -60,6 +60,7 @@ class MenuBar(QMenuBar):
         self._recent = menu.addMenu("Open &recent")
         menu.aboutToShow.connect(self._list_recent)
         menu.addAction(command(window, "Open scored &pairs…", lambda: ask_for_scores(window, workspace)))
+        menu.addAction(command(window, "&Make tokens…", lambda: ask_for_tokens(window, workspace)))
         menu.addAction(command(window, "Try a &sample", lambda: open_sample(workspace)))
         menu.addSeparator()
         menu.addAction(command(window, "&Join project as a clerk…", lambda: ask(as_clerk=True)))

@@ -22,6 +22,7 @@ from engine.records.read.grid import list_lines
 from engine.records.table import NO_ROW, RecordTable
 from engine.review.events import IdPair, Verdict, reviewer_name
 from engine.review.ledger import UNRESOLVED
+from engine.spec.origins import Origin
 from engine.store.project import Project
 
 _SPELLINGS: dict[Verdict, str] = {
@@ -52,7 +53,7 @@ class ImportedLabels:
         return [f"Labels imported: {self.new:,}", *(f"{what}: {n:,}" for what, n in others.items() if n)]
 
 
-def import_labels(folder: Path, path: Path, reviewer: str, *, known: bool = False) -> ImportedLabels:
+def import_labels(folder: Path, path: Origin, reviewer: str, *, known: bool = False) -> ImportedLabels:
     """Import every label in the file or, if any line is wrong, none."""
     reviewer = reviewer_name(reviewer)
     project = Project(folder)
@@ -85,7 +86,7 @@ def import_labels(folder: Path, path: Path, reviewer: str, *, known: bool = Fals
     return ImportedLabels(new, len(verdicts) - new, int((~filled).sum()), unresolved, overruled, notes)
 
 
-def _about_versions(path: Path, is_present: bool, before: Strays, after: Strays) -> tuple[str, ...]:
+def _about_versions(path: Origin, is_present: bool, before: Strays, after: Strays) -> tuple[str, ...]:
     if not is_present:
         lost = counted(max(after.unused - before.unused, 0), "of its new labels is", "of its new labels are")
         return (f"{path.name} was written for an earlier version of the files: {lost} set aside.",)

@@ -26,6 +26,7 @@ from engine.records.deliveries import Delivered, deliver, laid_out_as
 from engine.records.read.files import for_another_file, read_records
 from engine.records.sources import source_names
 from engine.records.table import RecordTable
+from engine.records.tokens.headings import are_tokens
 from engine.spec.origins import Origin
 from engine.store.delivery import Delivery
 
@@ -124,6 +125,7 @@ def _read(
         try:
             keys = {name: getattr(settings, name) or "" for name in ("id_column", "person_column")}
             file = read(msgspec.structs.replace(settings, **keys))
+            are_tokens({"the project": columns_of(tables, at), file.name: file.columns.column_names})
             file.spelling_of(columns_of(tables, at))
             fitting[at] = file
         except PairdeskError as error:

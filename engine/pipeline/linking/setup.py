@@ -15,6 +15,7 @@ from engine.records.clean.standardise import standardise
 from engine.records.duplicates import duplicate_warnings
 from engine.records.persons import as_one_row
 from engine.records.propose import across_sources, notices
+from engine.records.propose.of_tokens import fields_of_tokens
 from engine.records.propose.preview import before_and_after as before_and_after
 from engine.records.propose.suggest import DateQuestion as DateQuestion
 from engine.records.propose.suggest import Proposal as Proposal
@@ -40,6 +41,8 @@ def propose_fields(
     progress: Progress = silent,
     households: HouseholdSpec | None = None,
 ) -> Proposal:
+    if tokens := fields_of_tokens(a, b):
+        return Proposal(tokens, ("Its tokens were made with the same key.",) * len(tokens), (), ())
     return across_sources.propose_fields(*_as_typed(a, b), progress, households)
 
 

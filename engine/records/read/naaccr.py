@@ -20,7 +20,11 @@ from engine.spec.files import Source
 
 PATIENT, TUMOUR = "patientIdNumber", "tumorRecordNumber"
 _NAMESPACE = "http://naaccr.org/naaccrxml "
-_PARENTS = {"NaaccrData": ("",), "Patient": ("NaaccrData",), "Tumor": ("Patient",)}
+_PARENTS: dict[str, tuple[str, ...]] = {
+    "NaaccrData": ("",),
+    "Patient": ("NaaccrData",),
+    "Tumor": ("Patient",),
+}
 _PARENTS["Item"] = tuple(_PARENTS)
 _BLOCK_BYTES = 2**22
 

@@ -54,7 +54,7 @@ KEY_PARTS: dict[KeyPart, str] = {
     "soundex": "Sounds alike (Soundex)", "nysiis": "Sounds alike (NYSIIS)",
     "metaphone": "Sounds alike (Metaphone)",
     "year": "Year", "month-day": "Month and day", "window": "Within", "year-window": "Year within",
-    "grid": "Within metres",    "nearest": "Nearest texts",
+    "grid": "Within metres",    "nearest": "Nearest texts", "token": "One of its tokens",
 }  # fmt: skip
 CARDINALITIES: dict[Cardinality, str] = {
     "one-to-one": "No, each file holds a person once (one to one)",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engine.errors import NEEDS_LAYOUT
 from engine.pipeline.linking.files import first_records, read_first_records, read_records
 from engine.progress import Progress
 from engine.records.table import RecordTable
@@ -27,6 +28,12 @@ class ChosenFile:
     def of_project(cls, table: RecordTable | None) -> "ChosenFile":
         first = None if table is None else first_records(table)
         return cls(table=table) if first is None else cls(table=first, is_sample=True, own_copy=table)
+
+    @property
+    def problem_in_window(self) -> str:
+        """Without the advice that is meant for a command."""
+        before, found, _ = self.problem.partition(NEEDS_LAYOUT)
+        return f"{before}{found}." if found else self.problem.replace(" (--encoding)", "")
 
     @property
     def chosen(self) -> bool:

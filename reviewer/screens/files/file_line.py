@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
 
 from engine.errors import NEEDS_LAYOUT
 from engine.pipeline.linking.files import ROW_IDS
@@ -49,7 +49,12 @@ class FileLine(QWidget):
         self.duplicates.clicked.connect(lambda on: draft.set_duplicates(side, on))
         self.remove = button("Remove", lambda: draft.choose(side, None), "quiet")
         self.notice, self.id_offer = Notice(), Notice()
-        replace = button("Replace…", self._choose, "quiet")
+        ways = QMenu(self)
+        ways.addAction("With a file…", self._choose)
+        ways.addAction("From a database…", self.database.click)
+        replace = button(
+            "Replace…", lambda: ways.popup(replace.mapToGlobal(replace.rect().bottomLeft())), "quiet"
+        )
         keep_room(self.remove)
         self.settings = row(Text("Id"), self.id, self.duplicates)
         line = row(self.title, self.extent, STRETCH, self.settings, replace, self.remove)
@@ -79,7 +84,7 @@ class FileLine(QWidget):
             "Mark its columns" if NEEDS_LAYOUT in chosen.problem else "See how it is read",
             self._show_reading,
         )
-        self.notice.say(chosen.problem, "error", look)
+        self.notice.say(chosen.problem_in_window, "error", look)
         if table is not None:
             size = f"{counted(len(table), 'record')}, {counted(table.columns.num_columns, 'column')}"
             self.extent.setText("The first " * chosen.is_sample + size + "; the project's copy" * (not path))

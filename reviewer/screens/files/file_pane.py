@@ -87,7 +87,7 @@ class FilePane(Card):
             return
         self.title.setText(table.name if table else path.name if path else "")
         self.extent.setText("" if chosen.problem else "Reading…")
-        self.notice.error(chosen.problem)
+        self.notice.error(chosen.problem_in_window)
         self.records.show_rows((), ())
         self.profiles.show_rows(())
         self._profiled = None

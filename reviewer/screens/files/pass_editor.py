@@ -66,7 +66,7 @@ class KeyRow(QWidget):
         return Key(self.field.value(), part, int(self.length.value()) if is_same_number else LENGTHS[part][1])
 
     def _suits(self, part: KeyPart) -> bool:
-        if part == "nearest" and not self._alone:
+        if part == "token" or (part == "nearest" and not self._alone):  # keys of tokens are only proposed
             return False
         kind = self._kinds.get(self.field.value())
         if part in KEY_NEEDS:

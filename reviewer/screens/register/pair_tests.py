@@ -15,12 +15,11 @@ _RELATIONS = (
     (("after", False), "is after"),
     (("equal", False), "equals"),
     (("different", False), "differs from"),
-    (("within", True), "is within"),
-    (("from", True), "is apart by more than"),
-    (("before", True), "is earlier by more than"),
-    (("after", True), "is later by more than"),
+    (("within", True), "is within … of"),
+    (("from", True), "is over … from"),
+    (("before", True), "is over … before"),
+    (("after", True), "is over … after"),
 )
-_JOINS = {"within": "of", "from": "from", "before": "than", "after": "than"}
 
 
 class _Side(QWidget):
@@ -60,6 +59,7 @@ class _TestLine(QWidget):
         self.span.setRange(0, LONGEST_SPAN)
         self.span.setValue(30)
         self.span.setAccessibleName("Span")
+        self.relation.setMinimumWidth(self.relation.sizeHint().width())
         self.setLayout(row(self.left, self.relation, self.span, self.unit, self.join, self.right, STRETCH))
         self.span.valueChanged.connect(self.changed)
         for choice in self.findChildren(Choice):
@@ -68,7 +68,7 @@ class _TestLine(QWidget):
     def value(self) -> PairTest | None:
         """Also shows the menus that the choices so far call for."""
         (relation, has_span), left, right = self.relation.value(), self.left.value(), self.right.value()
-        self.join.setText(_JOINS.get(relation, ""))
+        self.join.setText(self.relation.currentText().split()[-1])
         for widget in (self.span, self.unit, self.join):
             widget.setVisible(has_span)
         span = (self.span.value(), self.unit.value()) if has_span else ()

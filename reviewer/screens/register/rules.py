@@ -106,6 +106,7 @@ class RulesPage(AnalysisScreen):
         self.value.textChanged.connect(self._try)
         self.value.returnPressed.connect(self._add)
         self.rules.selected.connect(self._show_rule)
+        self.rules.clicked.connect(lambda _: self._show_rule())
         self.pairs.selected.connect(self._show_pair)
 
     def refresh(self) -> None:
@@ -148,6 +149,9 @@ class RulesPage(AnalysisScreen):
         def show(effect: RuleEffect | None) -> None:
             if effect is not None:
                 self.trial.setText(f"If added: {effect_in_words(effect)}")
+                self.rules.clearSelection()
+                self.effect.setText("Below: the pairs on which the new rule would go against the model.")
+                self.remove.hide()
                 self._list(effect)
 
         self.workspace.fetch(

@@ -112,6 +112,14 @@ def test_the_sides_of_a_field_are_read_as_it_is_and_a_part_of_a_name_is_no_diffe
     assert holding("s equal and given equal", a, b, fields) == {(0, 0)}
 
 
+def test_the_last_digits_of_a_number_are_neither_equal_to_it_nor_different():
+    numbers = table("a", ssn=["312333374", "3374", "XXX-XX-5778"])
+    others = table("b", ssn=["312333374", "3374"])
+    fields = [Field("ssn", "identifier", "identifier", Recipe(("ssn",)))]
+    assert holding("ssn equal", numbers, others, fields) == {(0, 0)}
+    assert holding("ssn different", numbers, others, fields) == {(2, 0), (2, 1)}
+
+
 def test_a_date_that_stands_for_none_decides_nothing():
     alive = table("a", seen=["9999-12-31", "2022-01-01", "2019-05-04"])
     assert holding("died before seen", alive, table("b", died=["2020-01-01"])) == {(1, 0)}

@@ -10,11 +10,12 @@ from engine.distributed.partitions import read_in_parts
 from engine.errors import Cancelled, PairdeskError
 from engine.pipeline.linking.delivered import DeliveredFile, read_delivery
 from engine.pipeline.linking.plan import Input, Plan
-from engine.pipeline.linking.sources import as_files, check_person_columns
+from engine.pipeline.linking.sources import as_files, check_person_columns, columns_by_source
 from engine.pipeline.project.labels import read_ledger
 from engine.pipeline.project.versions import Tables
 from engine.records.read.files import read_records
 from engine.records.table import RecordTable
+from engine.records.tokens.headings import are_tokens
 from engine.review.events import Label
 from engine.spec.files import Source
 from engine.store.project import Project
@@ -58,6 +59,7 @@ def read(plan: Plan, workers: Workers) -> Files:
                 f"{error} It was read as the project's set-up says; --fresh starts anew."
             ) from error
         raise
+    are_tokens(columns_by_source(a, b or a))
     _check_target(plan.project, a, b)
     if plan.imported is None:
         a, b = plan.keeping.with_deliveries(a, b, plan.spec)

@@ -1,0 +1,1 @@
+"""Keyed tokens, by which files are linked without their names."""
