@@ -26,6 +26,7 @@ from engine.store.files import (
 )
 from engine.store.format import FORMAT_VERSION, MARKER, format_of, mark, migrate
 from engine.store.migrations import decode_state
+from engine.store.patches import patched_table, table_patch
 from engine.store.state import State
 
 LARGEST_IN_MEMORY = 256 * 2**20  # bytes of a table of records
@@ -171,8 +172,11 @@ class Project:
     def records_path(self, name: str) -> Path:
         return self.folder / "records" / f"{name}.arrow"
 
-    def save_records(self, records: RecordTable) -> str:
-        """Save as an Arrow file whose first column is the id, and give its name."""
+    def save_records(self, records: RecordTable, base: str | None = None) -> str:
+        """Save as an Arrow file whose first column is the id, and give its name.
+
+        `base` names the saved table that these records are a delivery to.
+        """
         header, name = _header(records), records_name(records)
         if not self.records_path(name).exists():
             if any(name in one.renamed for one in load_erasures(self.folder)):
@@ -182,6 +186,9 @@ class Project:
                 )
             table = records.columns.add_column(0, "", records.ids)
             table = table.replace_schema_metadata({"pairdesk": header})
+            if base is not None and table.nbytes <= LARGEST_IN_MEMORY:
+                with reading(earlier := self.records_path(base)):
+                    table = table_patch(table, earlier, self._table(base, False)) or table
             with (
                 writing(self.folder),
                 replacing(self.records_path(name)) as temporary,
@@ -196,16 +203,20 @@ class Project:
 
         That is quick, but touching it after its share has gone kills the process.
         """
-        path = self.records_path(name)
-        with reading(path):
-            mapped = mapped or path.stat().st_size > LARGEST_IN_MEMORY
-            with pa.memory_map(str(path)) if mapped else pa.OSFile(str(path)) as file:
-                table = pa.ipc.open_file(file).read_all()
+        with reading(self.records_path(name)):
+            table = self._table(name, mapped)
             header = msgspec.json.decode((table.schema.metadata or {})[b"pairdesk"], type=_RecordsHeader)
         columns = table.remove_column(0).replace_schema_metadata(None)
         return RecordTable(
             header.name, table.column(0), columns, header.source, header.fingerprint, stacked=header.stacked
         )
+
+    def _table(self, name: str, mapped: bool) -> pa.Table:
+        path = self.records_path(name)
+        is_mapped = mapped or path.stat().st_size > LARGEST_IN_MEMORY
+        with pa.memory_map(str(path)) if is_mapped else pa.OSFile(str(path)) as file:
+            saved = pa.ipc.open_file(file).read_all()
+        return patched_table(saved, lambda base: self._table(base, mapped))
 
     def load_files(
         self, name_a: str, name_b: str | None, mapped: bool = False

@@ -19,6 +19,7 @@ from engine.records.source_pairs import Sources
 from engine.store.erasures import load_erasures
 from engine.store.files import content_name, load_arrays, publishing, save_arrays
 from engine.store.migrations import decode_fit
+from engine.store.patches import Base, arrays_patch, patched_arrays
 from engine.store.project import LARGEST_IN_MEMORY, Project, reading, writing
 
 _RUN_ARRAYS = ("patterns", "counts", "a", "b", "pattern", "found_by", "share_a", "share_b")
@@ -42,12 +43,22 @@ class _LookAlikesManifest(msgspec.Struct):
     fields: tuple[str, ...]
 
 
-def save_part(parent: Path, manifest: msgspec.Struct, arrays: Mapping[str, NDArray[Any]], owner: str) -> str:
+def save_part(
+    parent: Path,
+    manifest: msgspec.Struct,
+    arrays: Mapping[str, NDArray[Any]],
+    owner: str,
+    base: Base | None = None,
+) -> str:
     encoded = msgspec.json.encode(manifest)
     # An erasure changes parts and keeps their names, so what is saved after it must get others.
     owner += "".join(one.id for one in load_erasures(parent.parent))
     name = content_name(owner.encode(), encoded, *(np.ascontiguousarray(x).data for x in arrays.values()))
     if not (parent / name).exists():
+        # A very large part is to be mapped from its files, which a patch cannot be.
+        if base and sum(array.nbytes for array in arrays.values()) <= LARGEST_IN_MEMORY:
+            with reading(earlier := parent / base.name):
+                arrays = arrays_patch(arrays, earlier, load_saved_part(earlier), base.was_at) or arrays
         with writing(parent.parent), suppress(FileExistsError):
             publish_part(parent / name, encoded, arrays)
     return name
@@ -67,7 +78,7 @@ def load_saved_part(folder: Path) -> dict[str, NDArray[Any]]:
     """The arrays of a very large part are mapped into memory, as very large records are."""
     arrays = load_arrays(folder / "arrays.npz")
     if _APART not in arrays:
-        return arrays
+        return patched_arrays(arrays, lambda base: load_saved_part(folder.with_name(base)))
     names = arrays[_APART].tolist()
     return {name: np.asarray(np.load(folder / f"{at}.npy", "r")) for at, name in enumerate(names)}
 
@@ -97,7 +108,7 @@ def _stored_form(pairs: PairList) -> Comparisons:
     )
 
 
-def save_run(project: Project, pairs: PairList) -> str:
+def save_run(project: Project, pairs: PairList, base: Base | None = None) -> str:
     comparisons = _stored_form(pairs)
     manifest = _RunManifest(
         comparisons.size_a,
@@ -110,7 +121,7 @@ def save_run(project: Project, pairs: PairList) -> str:
     if found := comparisons.households:
         own = found.first.household, found.second.household, found.alike
         arrays.update(zip(_HOUSEHOLD_ARRAYS, own, strict=True))
-    return save_part(project.folder / "runs", manifest, arrays, "")
+    return save_part(project.folder / "runs", manifest, arrays, "", base)
 
 
 def load_run(project: Project, run: str, scores: Scores, sources: Sources | None = None) -> PairList:
@@ -148,10 +159,10 @@ def load_look_alikes(project: Project, name: str) -> LookAlikes:
         return LookAlikes(**parts)
 
 
-def save_fit(project: Project, run: str, fit: Fit, scores: Scores) -> str:
+def save_fit(project: Project, run: str, fit: Fit, scores: Scores, base: Base | None = None) -> str:
     terms = {_TERM + name: values for name, values in scores.terms.items()}
     arrays = {"weight": scores.weight, "pattern_weight": scores.pattern_weight, **terms}
-    return save_part(project.folder / "fits", fit, arrays, run)
+    return save_part(project.folder / "fits", fit, arrays, run, base)
 
 
 def load_fit(project: Project, fit_id: str) -> Fit:

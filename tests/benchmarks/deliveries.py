@@ -22,6 +22,10 @@ def timed(*arguments):
     return time.perf_counter() - start
 
 
+def megabytes(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*")) / 2**20
+
+
 def f1(project, truth):
     analysis = open_analysis(project)
     return evaluate(analysis, read_truth(analysis, truth)).best_guess.f1
@@ -40,15 +44,17 @@ def main():
         whole = timed("link", *first, last, "--project", scratch / "whole")
         (scratch / last.name).write_bytes(b"".join([header, *lines[: -3 * size]]))
         timed("link", *first, scratch / last.name, "--project", scratch / "parts")
-        added = []
+        added, sizes = [], [megabytes(scratch / "parts")]
         for start in range(len(lines) - 3 * size, len(lines), size):
             (scratch / "more.csv").write_bytes(b"".join([header, *lines[start : start + size]]))
             added.append(timed("add", scratch / "parts", scratch / "more.csv", "--source", last.stem))
+            sizes.append(megabytes(scratch / "parts"))
         print(f"One run: {whole:.1f} s, F1 {f1(scratch / 'whole', truth):.4f}")
         print(
             f"Deliveries of {size:,}: {', '.join(f'{one:.1f}' for one in added)} s, F1 "
             f"{f1(scratch / 'parts', truth):.4f}"
         )
+        print(f"The folder, before and after each: {', '.join(f'{one:.1f}' for one in sizes)} MB")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """Pairdesk against Splink, from CSV to link file: `python -m tests.benchmarks.speed [RECORDS...]`.
 
-Each run is a process of its own, timed from outside, so start-up and imports count. The tools take turns,
-and each one's median run by wall time is shown. Needs Linux or macOS.
+Pairdesk's time is that of what a user types, `pairdesk link` and then `pairdesk export` with no options. Each
+is a process of its own, timed from outside, so start-up counts. The tools take turns, and each one's median
+run by wall time is shown. Needs Linux or macOS.
 """
 
 import argparse
 import csv
-import json
 import os
 import shutil
 import subprocess
@@ -15,31 +15,42 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks.speed_task import STAGES, peak_megabytes
+from engine.spec.linkage import spec_to_toml
+from tests.benchmarks.speed_task import SPEC, peak_megabytes
 
-TOOLS = ("Pairdesk", "Splink", "Pairdesk, no spec")
+TOOLS = ("Splink", "Pairdesk, Splink's set-up", "Pairdesk, no spec")
+PAIRDESK = sys.executable, "-c", "from engine.cli.main import main; main()"
+
+
+def timed(*command):
+    """Wall and CPU seconds, and peak megabytes. A child's peak is never given as under its parent's."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"This failed: {command}")
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_megabytes(usage)
 
 
 def simulate(records, folder):
-    """In a process of its own: a child's peak memory is never reported as less than its parent's."""
-    command = "from engine.cli.main import main; main()", "simulate", "--records", str(records), "--out"
-    subprocess.run([sys.executable, "-c", *command, folder], check=True, stdout=subprocess.DEVNULL)
+    timed(*PAIRDESK, "simulate", "--records", str(records), "--out", folder)
+    (folder / "spec.toml").write_bytes(spec_to_toml(SPEC))
 
 
 def run(tool, files):
     out = files / tool
     shutil.rmtree(out, ignore_errors=True)
     (out / "export").mkdir(parents=True)
-    name, *unaided = tool.lower().split(",")
-    command = [sys.executable, "-m", f"tests.benchmarks.speed_{name}", files, out, *unaided]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        report = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{tool} failed.")
-    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return json.loads(report) | {"wall": wall, "cpu": cpu, "peak": peak_megabytes(usage)}
+    if tool == "Splink":
+        steps = [timed(sys.executable, "-m", "tests.benchmarks.speed_splink", files, out)]
+    else:
+        spec = () if tool.endswith("no spec") else ("--spec", files / "spec.toml")
+        steps = [
+            timed(*PAIRDESK, "link", files / "a.csv", files / "b.csv", *spec, "--project", out / "project"),
+            timed(*PAIRDESK, "export", out / "project", "--out", out / "export"),
+        ]
+    wall, cpu, peak = zip(*steps, strict=True)
+    return {"wall": sum(wall), "export": sum(wall[1:]), "cpu": sum(cpu), "peak": max(peak)}
 
 
 def pairs_in(path):
@@ -52,28 +63,16 @@ def f1(links, truth):
     return 2 * len(found & true) / (len(found) + len(true))
 
 
-def print_totals(results):
-    print("| Records a file | Pairs | Tool | Wall s | CPU s | Peak MB | F1 |\n|--:|--:|---|--:|--:|--:|--:|")
-    for size, runs in results.items():
-        ours, theirs, _ = runs.values()
-        for tool, one in runs.items():
-            figures = f"{one['wall']:.1f} | {one['cpu']:.1f} | {one['peak']:,.0f} | {one['f1']:.4f}"
-            print(f"| {size:,} | {one.get('pairs', ours['pairs']):,} | {tool} | {figures} |")
-        ratios = " | ".join(f"{theirs[name] / ours[name]:.1f}" for name in ("wall", "cpu", "peak"))
-        print(f"| | | Splink ÷ Pairdesk | {ratios} | |")
-
-
-def print_stages(results):
-    print("\nWall s / CPU s / peak MB by the stage's end:\n")
-    print(f"| Records a file | Tool | start and exit | {' | '.join(STAGES)} |")
-    print("|--:|---|" + "--:|" * (len(STAGES) + 1))
+def show(results, folders):
+    ratios = "Speed ÷ Splink's | Memory ÷ Splink's"
+    print(f"| Records a file | Tool | Wall s | of which export | CPU s | Peak MB | F1 | {ratios} |")
+    print("|--:|---|" + "--:|" * 7)
     for size, runs in results.items():
         for tool, one in runs.items():
-            stages = [one["stages"].get(name, {"wall": 0, "cpu": 0, "peak": 0}) for name in STAGES]
-            rest = (one[name] - sum(stage[name] for stage in stages) for name in ("wall", "cpu"))
-            cells = ["{:.1f} / {:.1f}".format(*rest)]
-            cells += ["{wall:.1f} / {cpu:.1f} / {peak:,.0f}".format(**stage) for stage in stages]
-            print(f"| {size:,} | {tool} | {' | '.join(cells)} |")
+            found = f1(folders[size] / tool / "export" / "links.csv", folders[size] / "truth.csv")
+            figures = "{wall:.1f} | {export:.1f} | {cpu:.1f} | {peak:,.0f}".format(**one)
+            speed, memory = runs["Splink"]["wall"] / one["wall"], one["peak"] / runs["Splink"]["peak"]
+            print(f"| {size:,} | {tool} | {figures} | {found:.4f} | {speed:.2f} | {memory:.2f} |")
 
 
 def main():
@@ -95,11 +94,7 @@ def main():
                 sorted(runs, key=lambda one: one["wall"])[len(runs) // 2] for runs in zip(*turns, strict=True)
             )
             results[size] = dict(zip(TOOLS, medians, strict=True))
-        for size, files in folders.items():
-            for tool in TOOLS:
-                results[size][tool]["f1"] = f1(files / tool / "export" / "links.csv", files / "truth.csv")
-    print_totals(results)
-    print_stages(results)
+        show(results, folders)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import splink.comparison_level_library as levels
 from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
 from engine.compare.scales import default_cuts
-from tests.benchmarks.speed_task import FIELDS, PASSES, Clock
+from tests.benchmarks.speed_task import FIELDS, PASSES
 
 # Each trains the fields that it does not block on.
 TRAINING_BLOCKS = (("first_name", "last_name", "age"), ("phone", "sex"))
@@ -42,8 +42,6 @@ def blocking_rule(one):
 
 
 def main(files, out):
-    clock = Clock()
-    clock.start("read")
     connection = duckdb.connect()
     connection.execute("set enable_progress_bar = false")
     database = DuckDBAPI(connection)
@@ -62,7 +60,6 @@ def main(files, out):
     )
     linker = Linker([database.register(name, dataset_display_name=name) for name in "ab"], settings, "ERROR")
 
-    clock.start("fit")
     linker.training.estimate_probability_two_random_records_match([block_on(*SURE_MATCHES)], SURE_RECALL)
     linker.training.estimate_u_using_random_sampling(max_pairs=1e6)
     for keys in TRAINING_BLOCKS:
@@ -70,16 +67,13 @@ def main(files, out):
             block_on(*keys), estimate_without_term_frequencies=True
         )
 
-    clock.start("compare")
     scored = linker.inference.predict(threshold_match_probability=0.5, warning_mode="never")
 
-    clock.start("write")
     connection.sql(
         f"""select id_l as id_a, id_r as id_b, match_weight, match_probability from {scored.physical_name}
         qualify row_number() over (partition by id_l order by match_weight desc, id_r) = 1
         and row_number() over (partition by id_r order by match_weight desc, id_l) = 1"""
     ).write_csv(str(out / "export" / "links.csv"))
-    clock.report()
 
 
 if __name__ == "__main__":

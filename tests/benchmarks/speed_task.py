@@ -1,9 +1,6 @@
-"""The linkage that both tools are given, and the clock that times their stages."""
+"""The linkage that both tools are given."""
 
-import json
-import resource
 import sys
-import time
 
 from engine.spec.blocking import Key, Pass
 from engine.spec.fields import Field, Recipe
@@ -32,28 +29,7 @@ PASSES = (
     Pass((Key("first_name", "prefix", 2), Key("house_number"))),
 )
 SPEC = Spec(SPEC_VERSION, FIELDS, PASSES, a=Source("id"), b=Source("id"))
-STAGES = ("read", "set up", "compare", "fit", "write")
 
 
 def peak_megabytes(usage):
     return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-class Clock:
-    """Charges the time that passes to the stage last named."""
-
-    def __init__(self):
-        self.stages, self.stage, self.since = {}, None, None
-
-    def start(self, stage):
-        now = time.perf_counter(), time.process_time()
-        if self.stage:
-            spent = self.stages.setdefault(self.stage, {"wall": 0, "cpu": 0})
-            spent["wall"] += now[0] - self.since[0]
-            spent["cpu"] += now[1] - self.since[1]
-            spent["peak"] = peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))
-        self.stage, self.since = stage, now
-
-    def report(self, **facts):
-        self.start(None)
-        print(json.dumps({"stages": self.stages, **facts}))

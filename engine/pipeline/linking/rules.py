@@ -21,6 +21,7 @@ from engine.progress import Progress, silent
 from engine.spec.linkage import check_spec
 from engine.spec.pair_tests import parse_tests
 from engine.spec.rules import PairRule, field_rule, row_filter
+from engine.store.patches import Base
 from engine.store.runs import save_fit
 from engine.threads import attended
 
@@ -52,7 +53,10 @@ def set_rules(analysis: Analysis, rules: Sequence[PairRule], progress: Progress 
             disturbed,
         )
         state = msgspec.structs.replace(
-            state, fit=save_fit(analysis.project, state.run, analysis.fit, scores)
+            state,
+            fit=save_fit(
+                analysis.project, state.run, analysis.fit, scores, Base(state.fit, np.arange(len(pairs)))
+            ),
         )
     return commit(assemble(analysis.project, state, tables, analysis.pairs, (analysis.fit, scores), answers))
 

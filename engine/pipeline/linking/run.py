@@ -46,4 +46,4 @@ def _stages(plan: Plan, workers: Workers) -> Analysis:
     scored = score(plan, compared, fitted, workers)
     del compared, fitted  # scoring may have pruned their pairs
     audited = audit(plan, setup, scored, evidence, workers)
-    return save(plan, audited, evidence, workers.progress)
+    return save(plan, audited, evidence, scored.was_at, workers.progress)

@@ -7,6 +7,7 @@ from engine.pipeline.project.erasure.remake import finish_erasure
 from engine.progress import Progress, silent
 from engine.store.integrity import DAMAGED, faults, project_files, set_aside
 from engine.store.migrations import incomplete_parts
+from engine.store.patches import orphans
 from engine.store.project import Project, writing
 
 _FOLDERS_OF_PARTS = ("state", "runs", "fits", "look-alikes", "models", "exports")  # a part is a folder
@@ -32,6 +33,10 @@ def repair(project: Project, progress: Progress = silent) -> tuple[str, ...]:
             )
         for part in parts:
             set_aside(folder, part)
+        while unreadable := orphans(folder):
+            parts += unreadable
+            for part in unreadable:
+                set_aside(folder, part)
     if not parts:
         return ()
     names = ", ".join(part.relative_to(folder).as_posix() for part in parts)

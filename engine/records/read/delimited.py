@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -89,6 +88,8 @@ def _needs_layout(name: str, lines: list[str]) -> PairdeskError:
 def _as_utf8(name: str, raw: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None:
         # Names and codes are not prose, so no reading is too untidy to accept.
+        import charset_normalizer  # seldom needed, and slow to load
+
         readings = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=10)
         # Other text is hardly ever valid UTF-8 by accident, however much tidier it may look.
         best = min(readings, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)

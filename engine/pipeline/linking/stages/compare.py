@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Flags, Ints
 from engine.blocking.delivered import DeliveredPairs
 from engine.blocking.passes import candidate_pairs
 from engine.compare import candidates
@@ -117,9 +117,12 @@ def _delivered(
     )
     assert delivery is not None
     side, rows, corrected = delivery.side, delivery.rows, delivery.corrected
-    ends = (old.a, old.b) if old.deduplicating else ((old.a, old.b)[side],)
-    gone = np.any([np.isin(end, corrected, kind="table") for end in ends], axis=0)
-    share = len(ends) * len(corrected) / len((before.a, before.b)[side])
+    sides = (0, 1) if old.deduplicating else (side,)
+
+    def touching(pairs: PairList, some: Ints) -> Flags:
+        return np.any([np.isin((pairs.a, pairs.b)[at], some, kind="table") for at in sides], axis=0)
+
+    gone, share = touching(old, corrected), len(sides) * len(corrected) / len((before.a, before.b)[side])
     known = with_rows(without(old, gone, min(share, 1)) if len(corrected) else old, records, side, rows)
     found = DeliveredPairs.of(records, passes, side, rows, progress)
     source = PairSource.of_passes(records, found.candidates, found.pairs)
@@ -129,7 +132,7 @@ def _delivered(
         in_a, in_b = (np.isin(np.arange(len(table)), some) for table, some in zip(tables, own, strict=True))
         pairs = with_housemates(pairs, records, passes, homes, progress, (in_a, in_b))
     was_at = np.full(len(pairs), -1)
-    was_at[pairs.find(known.a, known.b)] = np.flatnonzero(~gone)
+    was_at[~touching(pairs, rows)] = np.flatnonzero(~gone)
     bereft = gone & possible(before.fit, before.scores)
     disturbed = np.append(own[0], old.a[bereft]), np.append(own[1], old.b[bereft])
     return Compared(pairs, model, was_at=was_at, disturbed=disturbed)

@@ -4,27 +4,34 @@ from dataclasses import replace
 
 import msgspec
 
+from engine.arrays import Ints
 from engine.pipeline.linking.plan import Plan
 from engine.pipeline.linking.stages.audit import Evidence
 from engine.pipeline.project.analysis import Analysis, load_analysis
 from engine.progress import Progress
 from engine.store.fitted_on import save_fitted_on
+from engine.store.patches import Base
 from engine.store.runs import save_fit, save_look_alikes, save_run
 from engine.threads import together
 
 
-def save(plan: Plan, audited: Analysis, evidence: Evidence, progress: Progress) -> Analysis:
-    """The analysis, ready to commit."""
+def save(
+    plan: Plan, audited: Analysis, evidence: Evidence, was_at: Ints | None, progress: Progress
+) -> Analysis:
+    """The analysis, ready to commit. A delivery, which has `was_at`, saves only what it changes."""
     project, state = plan.project, audited.state
 
+    def base(name: str) -> Base | None:
+        return None if was_at is None else Base(name, was_at)
+
     def scored_pairs() -> dict[str, str]:
-        run = save_run(project, audited.pairs)
-        return {"run": run, "fit": save_fit(project, run, audited.fit, audited.scores)}
+        run = save_run(project, audited.pairs, base(state.run))
+        return {"run": run, "fit": save_fit(project, run, audited.fit, audited.scores, base(state.fit))}
 
     def records() -> dict[str, str | None]:
         names: dict[str, str | None] = {
-            "records_a": project.save_records(audited.a),
-            "records_b": None if audited.deduplicating else project.save_records(audited.b),
+            "records_a": project.save_records(audited.a, state.records_a or None),
+            "records_b": None if audited.deduplicating else project.save_records(audited.b, state.records_b),
         }
         if evidence.look_alikes is not None:
             names["look_alikes"] = save_look_alikes(project, evidence.look_alikes)

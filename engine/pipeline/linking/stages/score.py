@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from engine.arrays import Ints
 from engine.compare.pair_list import PairList
 from engine.model.families import family_of
 from engine.model.fit import Fit, Scores
@@ -25,6 +26,7 @@ class Scored:
     fit: Fit
     scores: Scores
     answers: Answers
+    was_at: Ints | None  # as in `Compared`
 
 
 def score(plan: Plan, compared: Compared, fitted: Fitted, workers: Workers) -> Scored:
@@ -36,4 +38,4 @@ def score(plan: Plan, compared: Compared, fitted: Fitted, workers: Workers) -> S
         scores = attended(_STAGE, workers.progress, family_of(fit).score, fit, data)
     else:
         data, fit, scores = score_and_prune(fit, data)
-    return Scored(data.pairs, fit, scores, replace(fitted.answers, labels=data.labels))
+    return Scored(data.pairs, fit, scores, replace(fitted.answers, labels=data.labels), compared.was_at)
