@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 import numpy as np
@@ -53,6 +54,7 @@ class RecordTable(Remembering):
     fingerprint: str  # SHA-256 of the file
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed, to be shown to the user
     stacked: tuple[StackedFile, ...] = ()  # where it holds several files; see `sources.py`
+    read_from: Path | Literal["database"] | None = None  # whose permissions a project must keep to; not saved
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -17,7 +17,7 @@ from engine.records.table import RecordTable
 from engine.review.events import IdPair
 from engine.review.layout import REST, SIDES, SOURCE_LINE, Line, ReviewSettings, Side
 from engine.review.marks import Span, differences, folded, list_differences
-from engine.review.parts import part_of, rest_of
+from engine.review.parts import FROM_AGES, part_of, rest_of
 from engine.review.signs import BY_GRADE, Agreement, ModelSigns, Sign, sign_by_model, sign_by_text
 from engine.review.tokens import IN_WORDS, short_names
 from engine.spec.blocking import length_in_words
@@ -239,7 +239,9 @@ class Presenter:
             )
         elif line.traits.form == "point":
             values = Value(one), Value(other + _how_far(line, sources, one, other))
-        elif sign.agreement in ("close", "differs"):
+        elif sign.agreement in ("close", "differs") and not any(
+            way.derive in FROM_AGES for _, way in line.recipes
+        ):
             marks = list_differences(one, other) if line.several else differences(one, other)
             values = Value(one, marks[0]), Value(other, marks[1])
         else:

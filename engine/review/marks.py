@@ -7,6 +7,7 @@ from rapidfuzz.distance import Hamming, Levenshtein
 Span = tuple[int, int]
 
 WORTH_ALIGNING = 0.5  # below this, letters in common are chance, and marking around them only distracts
+_LONG = 5  # words; a longer text is read, and marked, word by word
 _WORD = re.compile(r"[^\s,;/^.-]+")
 _LISTED = re.compile(r"[^\s;,|*](?:[^;,|*\n]*[^\s;,|*])?")
 
@@ -31,6 +32,8 @@ def _own_words(text: str, other: str) -> tuple[Span, ...]:
 
 def differences(one: str, other: str) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
     """Where each text departs from the other in their shortest edit alignment, letter case aside."""
+    if max(len(_words(one)), len(_words(other))) > _LONG:
+        return _own_words(one, other), _own_words(other, one)
     left, right = ([letter.casefold() for letter in text] for text in (one, other))
     if Levenshtein.normalized_similarity(left, right) < WORTH_ALIGNING or _reordered(one, other):
         return _own_words(one, other), _own_words(other, one)

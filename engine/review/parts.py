@@ -10,6 +10,7 @@ from engine.records.clean import dates, splitting, text
 from engine.spec.fields import Part, Recipe
 from engine.spec.files import DateOrder
 
+FROM_AGES = ("year-minus-age", "date-minus-age")
 _WORD = re.compile(r"[^\s,;^]+")
 
 
@@ -21,6 +22,9 @@ def part_of(recipe: Recipe, cell: Callable[[str], str], is_date: bool) -> str | 
     if recipe.derive == "remainder":
         whole, *parts = map(cell, recipe.columns)
         return " ".join(_sorted_out(whole, _plain(" ".join(parts)))[1])
+    if recipe.derive in FROM_AGES:
+        *when, age = map(cell, recipe.columns)
+        return age and f"age {age} {'on' if is_date else 'in'} {when[0] if when else recipe.offset}"
     if recipe.derive == "date-from-parts" and is_date:
         return _date(dates.from_parts(*(cell(name).upper() for name in recipe.columns)), recipe, "ymd")
     if recipe.derive is None and is_date and recipe.date_order:

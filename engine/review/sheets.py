@@ -49,7 +49,7 @@ def sheet_for(
         score = float(pairs.weight[at]), float(pairs.probability[at])
     choices, clusters = docket.choices(rows), [docket.cluster_of(row) for row in rows]
     one_cluster = rows[1] in clusters[0]
-    lines = presenter.brief_lines
+    lines = [line for line in presenter.open_lines if line.fields or line in presenter.brief_lines]
     briefly, rivals = replace(presenter, all_lines=tuple(lines)), []
     for side, row in nearest or docket.rivals(rows, MAX_RIVALS):
         card = card_for(docket, briefly, other := with_record(rows, side, row))

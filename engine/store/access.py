@@ -21,24 +21,28 @@ def inherit(path: Path) -> None:
         _set(path, (own & (folder | _OWNER)) | (shared if stat.S_ISDIR(own) else shared & _READ))
 
 
-def narrow(copy: Path, sources: Iterable[Path | None], keep: int = 0) -> None:
-    """Close `copy` to those who cannot read every source, except the group of a team's folder."""
+def narrow(copy: Path, sources: Iterable[Path | None], keep: int = 0, *, secret: bool = False) -> None:
+    """Close `copy` to those who cannot read every source, except the group of a team's folder.
+
+    A `secret` source, such as a database behind a password, is its user's alone.
+    """
     with suppress(OSError):
         own = copy.stat()
-        allowed = _GROUP | _OTHERS
+        allowed = 0 if secret else _GROUP | _OTHERS
         for source in filter(None, sources):
             allowed &= _readers(source, copy, own.st_gid)
         _set(copy, own.st_mode & (_OWNER | allowed | keep | (_GROUP if _is_for_a_team(copy) else 0)))
 
 
-def guard_project(folder: Path, files: Iterable[Path]) -> None:
+def guard_project(folder: Path, files: Iterable[Path], *, secret: bool = False) -> None:
     """Call before a project takes in these files. Whoever has been let in to label stays in."""
     with suppress(OSError):
         labels = folder / "labels"
         if not labels.exists() and folder.parent.stat().st_mode & stat.S_ISGID:
             _set(folder, folder.stat().st_mode | (folder.parent.stat().st_mode & _GROUP))
         before = folder.stat().st_mode
-        narrow(folder, files, _writers(before) | (_writers(labels.stat().st_mode) if labels.exists() else 0))
+        keep = _writers(before) | (_writers(labels.stat().st_mode) if labels.exists() else 0)
+        narrow(folder, files, keep, secret=secret)
         if folder.stat().st_mode != before:
             for part in sorted(folder.rglob("*")):
                 inherit(part)

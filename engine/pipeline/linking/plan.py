@@ -1,6 +1,7 @@
 """What one run is to do."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from engine.compare.pair_list import ImportedScores
 from engine.pipeline.linking.keeping import Keeping
@@ -9,6 +10,8 @@ from engine.pipeline.project.analysis import Analysis
 from engine.records.table import RecordTable
 from engine.spec.linkage import Spec
 from engine.spec.origins import Origin
+from engine.store.access import guard_project
+from engine.store.files import MARKER
 from engine.store.project import Project
 
 Input = Origin | RecordTable  # a file or table, to be read as the spec says, or records that are read already
@@ -42,3 +45,15 @@ class Plan:
     @property
     def project(self) -> Project:
         return self.keeping.project
+
+    def create_project(self) -> None:
+        self.project.create()
+        self.guard_project()
+
+    def guard_project(self) -> None:
+        """Make the project's folder, if it is there, no more open than the sources."""
+        if not (self.project.folder / MARKER).exists():
+            return
+        origins = [one.read_from if isinstance(one, RecordTable) else one for one in self.sources]
+        files = [one for one in origins if isinstance(one, Path)]
+        guard_project(self.project.folder, files, secret=len(files) < len(origins) - origins.count(None))

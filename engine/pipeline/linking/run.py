@@ -29,18 +29,19 @@ def run(plan: Plan, progress: Progress = silent) -> Analysis:
 
 
 def _stages(plan: Plan, workers: Workers) -> Analysis:
+    plan.guard_project()  # a cluster, or linking again, writes to it from the start
     files = read(plan, workers)
     setup = set_up(plan, files, workers)
     setup = identify(plan, setup, workers)
     if plan.imported is None:
         standard = standardise(plan, setup, workers)
         setup = block(setup, standard, workers)
-        plan.project.create()
+        plan.create_project()
         compared = compare(plan, setup, standard, workers)
         evidence = gather_evidence(setup, standard, compared, workers)
         del standard  # the fit needs the memory
     else:
-        plan.project.create()
+        plan.create_project()
         compared, evidence = Compared(plan.imported), Evidence()
     fitted = fit(plan, setup, compared, workers)
     scored = score(plan, compared, fitted, workers)

@@ -1,8 +1,10 @@
 """Any supported file or table to text cells, and to records with ids."""
 
+import dataclasses
 import hashlib
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -80,7 +82,8 @@ def records_in(
     source = replace(grid.source, id_column=id_column, person_column=source.person_column and None)
     ids = row_ids(len(table)) if ids is None else ids
     records = RecordTable(path.name, ids, table, source, _fingerprint(path, raw, grid), notes)
-    return folded(records, person) if person else records
+    records = folded(records, person) if person else records
+    return dataclasses.replace(records, read_from=path.absolute() if isinstance(path, Path) else "database")
 
 
 def _column(table: pa.Table, name: str | None) -> str | None:

@@ -9,6 +9,7 @@ from reviewer.widgets.rich_text import RichText, muted, plain
 
 SIDE_WORDS = ("left", "right")
 _RIVAL_WIDTH = 105
+_LETTERS_ACROSS = 13  # that fit in that width
 
 
 class ContextPane(RichText):
@@ -32,7 +33,7 @@ class ContextPane(RichText):
         if (view := self._view) is None or view.card is None:
             return ""
         if any(view.mates):
-            return _mates(view) + self._rivals(view)
+            return _mates(view, self._across) + self._rivals(view)
         return self._rivals(view) + (_households(view.households) if view.households else "")
 
     def _rivals(self, view: DeskView) -> str:
@@ -55,9 +56,15 @@ def _shown(view: DeskView) -> object:
     return view.card is None, view.rivals, view.chosen_rival, view.linked_to, view.mates, view.households
 
 
-def _mates(view: DeskView) -> str:
+def _mates(view: DeskView, across: int) -> str:
     entries = [Entry(muted(SIDE_WORDS[mate.side]), mate.values) for mates in view.mates for mate in mates]
-    return heading("Their other records") + in_rows(view.headings, entries)
+    widths = [
+        max(len(value.text) for value in column)
+        for column in zip(*(one.values for one in entries), strict=True)
+    ]
+    if sum(widths) <= _LETTERS_ACROSS * (across + 1):
+        return heading("Their other records") + in_rows(view.headings, entries)
+    return heading("Their other records") + in_columns(view.headings, entries, max(min(across, 2), 1))
 
 
 def _households(homes: Housemates) -> str:

@@ -13,12 +13,17 @@ import pytest
 from engine.pipeline.clerical.offline import write_batch_file
 from engine.pipeline.clerical.sampling import write_sample
 from engine.pipeline.clerical.team import cut_batches
+from engine.pipeline.linking.request import plan_link
+from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.backups import back_up, restore
 from engine.pipeline.project.check import check_project
 from engine.pipeline.results.audit import export_audit
 from engine.pipeline.results.export import export
+from engine.records.read.files import read_records
 from engine.review.batches import BatchPlan
+from engine.simulation.census import simulate, write_simulation
+from engine.spec.linkage import SPEC_VERSION, Spec
 from engine.store.access import guard_project
 from engine.store.files import clear_stages, staging
 from tests.office import answer, desk_of, office  # noqa: F401
@@ -58,6 +63,18 @@ def test_no_copy_is_more_open_than_the_file(office, tmp_path, mode):  # noqa: F8
     guard_project(office, [source])
     answer(desk_of(office), 1)
     assert modes(office, copies_of(office, tmp_path / "out")) == {mode}
+
+
+@posix
+@pytest.mark.parametrize("way", ["path", "table"])
+@pytest.mark.parametrize("mode", [0o600, 0o644])
+def test_a_project_is_as_open_as_the_files_that_it_links(tmp_path, way, mode):
+    write_simulation(simulate(60), tmp_path)
+    (tmp_path / "b.csv").chmod(mode)
+    paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    sources = paths if way == "path" else list(map(read_records, paths))
+    run(plan_link(sources, Spec(SPEC_VERSION), tmp_path / "project"))
+    assert modes(tmp_path / "project") == {mode} and (tmp_path / "project").stat().st_mode & 0o666 == mode
 
 
 @posix
