@@ -21,6 +21,9 @@ _OTHER_FILES = (
     "The two exports are of different files. Links are compared by id, which misleads if an id is a row "
     "number or has passed to another person."
 )
+_OTHER_IDS = (
+    "No link is in both. If the records have other ids now, use Results › What changed, which follows them."
+)
 
 
 class _File(msgspec.Struct, frozen=True):
@@ -63,6 +66,8 @@ def export_differences(old: Path, new: Path) -> ExportDifferences:
         tables[0] = _turned(tables[0])
     before, after = _keys(tables, sourced, either_order=one_list)
     gained, lost = tables[1].filter(~np.isin(after, before)), tables[0].filter(~np.isin(before, after))
+    if len(before) and len(gained) == len(after) > 0:
+        warnings.append(_OTHER_IDS)
     parts = [
         one.add_column(0, "change", pa.repeat(word, len(one)))
         for word, one in (("gained", gained), ("lost", lost))

@@ -39,3 +39,22 @@ def test_its_delivery_can_be_undone_and_added_again_by_its_saved_model(saved):
     run("add", saved / "project", saved / "files" / "delivery.csv", "--source", "c")
     run("export", saved / "project", "--out", saved / "after")
     assert pairs(saved / "after" / "links.csv") == pairs(saved / "expected" / "links.csv")
+
+
+def test_a_person_can_be_erased_from_it_and_the_others_keep_their_numbers(saved):
+    before = rows(saved / "expected" / "clusters.csv")
+    subject = before[4]
+    run(
+        "erase",
+        saved / "project",
+        f"{subject['source']}:{subject['id']}",
+        "--person",
+        "--analyst",
+        "Ada",
+        "--yes",
+    )
+    run("export", saved / "project", "--out", saved / "out")
+    assert rows(saved / "out" / "clusters.csv") == [
+        row for row in before if row["entity"] != subject["entity"]
+    ]
+    assert "is sound" in run("check", saved / "project")

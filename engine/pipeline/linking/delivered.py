@@ -169,10 +169,9 @@ def _about_corrections(
             f"{count:,} ids of {file} are in the project already, for other people. A known id corrects its "
             "record, so these would replace them. Give the new records ids of their own."
         )
-    changed = (
-        f"{file} changes {counted(count, 'record')} beyond recognition. Any labels on those are set aside."
-    )
-    return (changed,) if count else ()
+    count -= int(np.isin(lineage.doubts[1], before).sum())  # the project itself warns of those
+    changed = f"{file} gives {counted(count, 'id')} to other people. Any labels on those are set aside."
+    return (changed,) if count > 0 else ()
 
 
 def _unused_columns(file: RecordTable, known: Sequence[str]) -> tuple[str, ...]:

@@ -232,4 +232,4 @@ def _remarks(analysis: Analysis, decision: Decision, queued: int) -> list[str]:
         remarks.append(f"The posterior draws are stale, since {draws.stale}, and decided no link.")
     if draws and decision.from_draws and not draws.population.convergence.settled:
         remarks.append("The sampler's chains had not settled; run it again with more sweeps.")
-    return remarks
+    return [*remarks, *analysis.answers.losses]
