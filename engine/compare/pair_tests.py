@@ -239,13 +239,17 @@ def _reading(side: _Side, shared: Field | None) -> tuple[Kind, Recipe]:
             return field.kind, side.fields[field]
     table, first = side.records.columns, side.columns[0]
     if len(side.columns) == 1:
-        recognised = each_column(replace(side.records, columns=table.select([first])))[first]
-        own = recognised.recipe
-        return recognised.kind, Recipe(side.columns, missing=own.missing, year_months=own.year_months)
+        return column_reading(side.records, first)
     numbers = text.numbers_or_nan(table[first].unique())
     if np.isfinite(numbers).any() and not ((numbers > 31) & (numbers != 99)).any():
         raise PairdeskError(f'In "{"+".join(side.columns)}", put the year first, then the month and the day.')
     return "date", Recipe(side.columns, "date-from-parts")
+
+
+def column_reading(records: RecordTable, name: str) -> tuple[Kind, Recipe]:
+    """What a column seems to hold, and how to read it whole and without its placeholders."""
+    seen = each_column(replace(records, columns=records.columns.select([name])))[name]
+    return seen.kind, Recipe((name,), missing=seen.recipe.missing, year_months=seen.recipe.year_months)
 
 
 def _check_dates(test: PairTest, side: tuple[str, ...], values: pa.Array, index: Ints) -> None:

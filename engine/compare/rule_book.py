@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Ints
 from engine.blocking.join import join
 from engine.blocking.keys import KeyCodes
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList
-from engine.compare.pair_tests import PreparedTests, differ
+from engine.compare.pair_tests import PreparedTests, column_reading, differ
 from engine.errors import PairdeskError
 from engine.records.clean import dates, text
 from engine.records.clean.standardise import standard_values, standardise
@@ -113,11 +113,6 @@ def _passing_rows(rule: PairRule, a: RecordTable, b: RecordTable) -> tuple[Flags
     return rows[0].any(passes[: len(rows[0].table)]), rows[-1].any(passes[-len(rows[-1].table) :])
 
 
-def _as_numbers(days: pa.Array) -> Floats:
-    """YYYYMMDD, and NaN for a blank."""
-    return text.to_numbers(pc.replace_substring(days, "-", ""))
-
-
 def _passes_test(records: RecordTable, rule: PairRule) -> Flags:
     """Letter case, accents and outer spaces aside. A blank is neither at least nor at most anything."""
     column, wanted = records.spelling_of([rule.column])[0], text.fold(pa.array(rule.values, pa.string()))
@@ -128,9 +123,11 @@ def _passes_test(records: RecordTable, rule: PairRule) -> Flags:
     if np.isnan(limit := text.numbers_or_nan(wanted)[0]):
         if not re.fullmatch(r"\d{4}-\d\d-\d\d", rule.values[0]):
             raise PairdeskError(f'In "{rule}", the value must be a number, or a date such as 2020-12-31.')
-        limit = _as_numbers(dates.to_iso(wanted, "ymd", None))[0]
-        values, index = standard_values(records, Recipe((column,)), "date")
-        numbers = _as_numbers(values)[index]
+        limit = dates.day_range(dates.to_iso(wanted, "ymd", None))[0][0]
+        values, index = standard_values(records, column_reading(records, column)[1], "date")
+        # A partial date passes if any day that it allows does.
+        days = dates.day_range(values)[rule.test == "is at least"][index]
+        numbers = np.where(np.isfinite(days), days, np.nan)
     else:
         values, index = standard_values(records, Recipe((column,)), "number")
         numbers = text.to_numbers(values)[index]

@@ -39,7 +39,9 @@ class Rarity(msgspec.Struct, frozen=True):
         if not name or name.startswith("~"):
             return name and "partly known"
         one_in = dict(self.common).get(name)
-        return f"{name}: 1 in {one_in:,}" if one_in else f"{name}: 1 in {self.rest:,} or rarer"
+        if one_in == 1:
+            return f"most records ({name})"
+        return f"1 in {one_in:,} ({name})" if one_in else f"1 in {self.rest:,} or rarer ({name})"
 
 
 def short_names(cell: str) -> str:

@@ -58,7 +58,7 @@ def recipes_for(
     for question in proposal.questions:
         if any(one and question.column in one.columns for one in found.values()):
             raise PairdeskError(f"{question} Say which, with --date-order dmy or mdy.")
-    return {field: recipe for field in fields if (recipe := found.get(field))}
+    return {field: own for field in fields if (own := found.get(field))}
 
 
 def _layouts(field: Field) -> list[Recipe]:
@@ -68,8 +68,9 @@ def _layouts(field: Field) -> list[Recipe]:
 
 def _known(table: RecordTable, field: Field) -> list[Recipe]:
     """The field's own recipes whose columns the file has."""
-    own = set(map(name_key, table.columns.column_names))
-    return [one for one in _layouts(field) if own.issuperset(map(name_key, one.all_columns))]
+    names, layouts = set(table.columns.column_names), _layouts(field)
+    loosely = [one for one in layouts if set(map(name_key, names)).issuperset(map(name_key, one.all_columns))]
+    return [one for one in layouts if names.issuperset(one.all_columns)] or loosely
 
 
 def _as_this_file_writes(table: RecordTable, recipe: Recipe, columns: Mapping[str, Offer]) -> Recipe:

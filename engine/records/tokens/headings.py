@@ -60,8 +60,10 @@ def token_fields(files: Columns, is_stacked: bool) -> tuple[Field, ...]:
         return tuple(
             with_recipes(field, dict.fromkeys(files, LACKING) | own) for field, own in shared.items()
         )
-    sides = ((field, *own.values()) for field, own in shared.items())
-    return tuple(replace(field, a=own[0], b=None if own[-1] == own[0] else own[-1]) for field, *own in sides)
+    sides = {field: list(own.values()) for field, own in shared.items()}
+    return tuple(
+        replace(one, a=own[0], b=None if own[-1] == own[0] else own[-1]) for one, own in sides.items()
+    )
 
 
 def _parsed(columns: Sequence[str]) -> list[re.Match[str]]:

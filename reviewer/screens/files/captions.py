@@ -71,6 +71,8 @@ SPEC_FILES = "Set-ups (*.toml);;All files (*)"
 def describe(recipe: Recipe) -> str:
     if not recipe.columns:
         return "nothing"
+    if recipe.derive == "hashed" and " [tokens " in recipe.columns[0]:
+        return "its tokens"
     own = _one_source(recipe) + (" (list)" if recipe.separators else "")
     return " or ".join([own, *map(describe, recipe.also)])
 

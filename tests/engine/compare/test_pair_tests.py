@@ -9,12 +9,15 @@ import pyarrow as pa
 import pytest
 
 from engine.compare.pair_tests import PreparedTests
+from engine.compare.rule_book import RuleBook
 from engine.errors import PairdeskError
 from engine.records.sources import stack
 from engine.records.table import RecordTable
 from engine.spec.fields import Field, Recipe
 from engine.spec.files import NamedSource, Source
+from engine.spec.linkage import SPEC_VERSION, Spec
 from engine.spec.pair_tests import PairTest, parse_tests
+from engine.spec.rules import NO_RULE, row_filter
 
 
 def table(name, /, **columns):
@@ -123,6 +126,15 @@ def test_the_last_digits_of_a_number_are_neither_equal_to_it_nor_different():
 def test_a_date_that_stands_for_none_decides_nothing():
     alive = table("a", seen=["9999-12-31", "2022-01-01", "2019-05-04"])
     assert holding("died before seen", alive, table("b", died=["2020-01-01"])) == {(1, 0)}
+
+
+@pytest.mark.parametrize(
+    ("test", "passing"), [("at least 2015-01-15", [1, 2, 3, 5]), ("at most 2015-01-15", [0, 1, 3, 4])]
+)
+def test_a_filter_fails_a_partial_date_only_if_every_day_of_it_fails(test, passing):
+    cases = table("a", date=["201312", "201501", "20160304", "2015", "20140825", "20150299", ""])
+    book = RuleBook(Spec(SPEC_VERSION, rules=(row_filter(f"date is {test}"),)), cases, cases)
+    assert [row for row in range(len(cases)) if book.filtering(0, row) == NO_RULE] == passing
 
 
 def test_rules_are_parsed_as_typed_and_as_shown():

@@ -76,7 +76,7 @@ def test_tokens_link_nearly_as_well_as_names_and_neither_name_nor_key_leaves(tmp
     assert (
         lines["sex"]
         .values[0]
-        .text.endswith(f"1 in {round((sexes != '').sum() / (sexes == a['sex'][row]).sum())}")
+        .text.startswith(f"1 in {round((sexes != '').sum() / (sexes == a['sex'][row]).sum())} (")
     )
     assert "differ" in {line.note for line in pair_card(analysis, row, int(analysis.pairs.b[link]) - 9).lines}
 
