@@ -103,7 +103,11 @@ class PairView(RichText):
             aside = f'  <span style="font-size:{self.font().pointSizeF() * 0.9:.1f}pt">{muted(note)}</span>'
             return cell("<br>".join(texts) + aside * bool(note and side), size, top)
 
-        sign = cell(_SIGNS[line.agreement], f"{size}; color:{ink}; font-weight:600", f'align="center" {top}')
+        sign = cell(
+            _SIGNS[line.agreement],
+            f"{size}; color:{ink}; font-weight:600; white-space:pre",
+            f'align="center" {top}',
+        )
         return cell(muted(caption(line.name)), "", top) + shown(0) + sign + shown(1)
 
 

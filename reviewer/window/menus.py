@@ -72,7 +72,9 @@ class MenuBar(QMenuBar):
         self._restore = command(
             window, "Res&tore or mend from a backup…", lambda: ask_to_restore(window, workspace)
         )
-        self._register = command(window, "&Deliveries and rules…", lambda: workspace.show_screen("register"))
+        self._register = command(
+            window, "&Deliveries, rules and erasure…", lambda: workspace.show_screen("register")
+        )
         menu.addActions([self._export, self._register, self._back_up, self._restore, self._reveal])
         menu.addSeparator()
         self._close = command(window, "&Close project", self._close_project, "Ctrl+W")

@@ -3,9 +3,9 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import QPoint, QRect
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QTabWidget
 
 from engine.pipeline.results.checking import FEWEST_QUESTIONS, SAMPLE
@@ -15,6 +15,8 @@ from reviewer.widgets.sections import Sections, Unfold
 from reviewer.widgets.table import Table
 from reviewer.window.rail import STOPS
 from tests.seat import Seat
+
+NEEDED = "primary", "match", "nonmatch", "unsure"
 
 
 def focused(analyst):
@@ -113,7 +115,7 @@ def turn_through(analyst, within):
 
 
 def out_of_view(window):
-    """What scrolls sideways, a screen that scrolls as a whole, and buttons past the window's edge."""
+    """What scrolls sideways, a screen that scrolls as a whole, and main buttons that are hidden."""
     for _ in range(20):  # a change of size climbs one ancestor with each turn of the event loop
         QApplication.processEvents()
     for area in filter(QAbstractScrollArea.isVisible, window.findChildren(QAbstractScrollArea)):
@@ -123,15 +125,16 @@ def out_of_view(window):
     if window.screens.isVisible() and window.screens.currentWidget().verticalScrollBar().maximum():
         yield "the screen scrolls"
     for button in filter(QAbstractButton.isVisible, window.findChildren(QAbstractButton)):
-        box = QRect(button.mapTo(window, QPoint()), button.size())
-        scrolls = any(one.isAncestorOf(button) for one in window.findChildren(QAbstractScrollArea))
-        if not window.rect().contains(box) and not scrolls:
-            yield f"{button.text()} is outside"
+        is_needed = button.property("look") in NEEDED or button.text() == "Refit"
+        if is_needed and button.visibleRegion().boundingRect() != button.rect():
+            yield f"{button.text()} is out of view"
 
 
 # 1366 x 768 less the desktop's bars, under the application's own zoom and under the system's.
 @pytest.mark.parametrize(("zoom", "size"), [(1.5, (1366, 700)), (1.0, (911, 470))])
-def test_every_screen_is_inside_the_window_at_150_per_cent(open_window, qtbot, project, truth, zoom, size):
+def test_every_screen_is_inside_the_window_at_150_per_cent(
+    open_window, qtbot, project, sample_files, truth, zoom, size
+):
     window = open_window()
     analyst, problems = Seat(qtbot, window, clerk=False), {}
 
@@ -143,7 +146,13 @@ def test_every_screen_is_inside_the_window_at_150_per_cent(open_window, qtbot, p
         theme.current().apply("light", zoom)
         window.resize(*size)
         look("welcome")
+        window.go_to("files", [sample_files / "a.csv", sample_files / "b.csv"])
+        analyst.settle()
+        look("files, just dropped")
+        window.workspace.close_project()
         analyst.open(project)
+        analysis = window.workspace.analysis
+        window.workspace.set_analysis(replace(analysis, left_undone=("A long warning. " * 30, "Another.")))
         for name in STOPS:
             for page in turn_through(analyst, analyst.go_to(name)):
                 look(f"{name} › {page}")

@@ -31,7 +31,12 @@ def with_earlier_ids(files: Files, spec: Spec, project: Project, earlier: State)
 
 def with_likely_ids(files: Files, spec: Spec, project: Project) -> Files:
     """Each file, known by a column that looks like an id and that the spec has no use for."""
-    return _with_ids(files, project, lambda table: likely_id(table, _unused(table, spec)))
+    return _with_ids(files, project, lambda table: id_to_take(table, spec))
+
+
+def id_to_take(table: RecordTable, spec: Spec) -> str | None:
+    """The column that linking with this spec takes as the id of a file that was read with none."""
+    return likely_id(table, _unused(table, spec))
 
 
 def _with_ids(files: Files, project: Project, choose: Callable[[RecordTable], str | None]) -> Files:

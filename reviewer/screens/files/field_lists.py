@@ -7,6 +7,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from engine.pipeline.linking.files import ROW_IDS
 from engine.pipeline.linking.setup import field_from_column
 from engine.pipeline.linking.sources import field_of_sources
 from engine.records.table import RecordTable
@@ -96,14 +97,14 @@ class FieldLists(QWidget):
             ]
             used = {name for recipe in recipes for name in recipe.all_columns}
             for name in table.columns.column_names if table else ():
-                if name not in used:
+                if name not in used and name != ROW_IDS:
                     key = name, reasons.get((side, name), "No field uses it.")
                     sides[key] = (*sides.get(key, ()), side)
         # Those left out for a reason of their own come first, and a common reason is given once.
         times = Counter(reason for _, reason in sides)
         unused, before = [], ""
         for name, reason in sorted(sides, key=lambda key: (times[key[1]], key[1])):
-            unused.append(Unused(name, sides[name, reason], "The same." if reason == before else reason))
+            unused.append(Unused(name, sides[name, reason], "As above." if reason == before else reason))
             before = reason
         return unused
 

@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
 
 from engine.errors import NEEDS_LAYOUT
 from engine.pipeline.linking.files import ROW_IDS
+from engine.pipeline.linking.record_ids import id_to_take
+from engine.records.table import RecordTable
 from reviewer.screens.files import captions
 from reviewer.screens.files.draft import Draft
 from reviewer.widgets import dialogs
@@ -48,7 +50,8 @@ class FileLine(QWidget):
         explain(self.duplicates, "It may hold a person twice. All the files then become one list of people.")
         self.duplicates.clicked.connect(lambda on: draft.set_duplicates(side, on))
         self.remove = button("Remove", lambda: draft.choose(side, None), "quiet")
-        self.notice, self.id_offer = Notice(), Notice()
+        self.notice = Notice(brief=True)
+        self._asked: object = None  # the file and fields for which an id was last sought
         ways = QMenu(self)
         ways.addAction("With a file…", self._choose)
         ways.addAction("From a database…", self.database.click)
@@ -58,7 +61,7 @@ class FileLine(QWidget):
         keep_room(self.remove)
         self.settings = row(Text("Id"), self.id, self.duplicates)
         line = row(self.title, self.extent, STRETCH, self.settings, replace, self.remove)
-        self._chosen = boxed(column(line, self.notice, self.id_offer, gap=4))
+        self._chosen = boxed(column(line, self.notice, gap=4))
         self.setLayout(column(self.invitation, self._chosen))
         self._chosen.hide()
         draft.file_changed.connect(self._show_file)
@@ -110,10 +113,15 @@ class FileLine(QWidget):
         self.duplicates.setVisible(draft.files[1].chosen)
         self.duplicates.setChecked(own is not None and own.duplicates)
         self.remove.setVisible(self.side > 0 or len(sources) > 2)
-        # Labels and links that name records by a real id survive a file that is sorted anew.
-        on_disk = draft.tables is not None and draft.files[self.side].path is not None
-        open_question = on_disk and draft.source(self.side).id_column is None
-        place = sorted(one.name for one in sources).index(own.name) if own else self.side
-        name = dict(enumerate(draft.proposal.likely_ids)).get(place) if open_question else None
-        offer = "Use it as the id", lambda: self._take_as_id(name)
-        self.id_offer.say(f'"{name}" looks like a record id.' if name else "", offer=offer)
+        table, spec = draft.files[self.side].table, draft.spec
+        is_open = draft.files[self.side].path is not None and draft.source(self.side).id_column is None
+        if table and is_open and spec.fields and self._asked != (table, spec.fields):
+            self._asked = table, spec.fields
+            draft.workspace.fetch(
+                self, partial(id_to_take, table, spec), partial(self._show_id_to_take, table)
+            )
+
+    def _show_id_to_take(self, table: RecordTable, name: str | None) -> None:
+        """Linking settles the id once it knows the fields, and the card says beforehand which it will be."""
+        if any(file.table is table for file in self.draft.files[self.side : self.side + 1]):
+            self.id.setItemText(0, name or table.source.id_column or "Row numbers")

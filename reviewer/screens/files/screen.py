@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 from itertools import count
 from pathlib import Path
-from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -41,7 +40,6 @@ from reviewer.widgets.text import Text
 if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
 
-NOTES_SHOWN = 180  # characters: two lines, which leave the tabs their room
 _NEVER_LINKED = "These files are not linked yet, so their set-up is not saved and will be lost."
 _NOT_LINKED_AGAIN = "Your changes under Files are saved only when you link again, and will be lost."
 
@@ -93,8 +91,8 @@ class FilesScreen(Screen):
         )
         self.tabs.setCornerWidget(boxed(row(self.load_spec, self.save_spec)))
 
-        self.notice, self.advice, self.question = Notice(closable=True), Notice(), Notice()
-        self.left_out = Notice(closable=True)
+        self.notice, self.advice, self.question = Notice(closable=True), Notice(brief=True), Notice()
+        self.left_out = Notice(closable=True, brief=True)
         self._told: tuple[str, ...] = ()
         self.answers = {
             order: button(words.capitalize(), partial(self._answer, order))
@@ -200,13 +198,7 @@ class FilesScreen(Screen):
         self.advice.say(draft.problem or " ".join(draft.warnings), "error" if draft.problem else "warning")
         if draft.notes != self._told:  # once dismissed, they stay so
             self._told = draft.notes
-            notes = "\n".join(draft.notes)
-            show_all = "Show all", lambda: self.left_out.say(notes)
-            is_long = len(notes) > NOTES_SHOWN
-            self.left_out.say(
-                shorten(notes, NOTES_SHOWN, placeholder=" …") if is_long else notes,
-                offer=show_all if is_long else None,
-            )
+            self.left_out.say("\n".join(draft.notes))
         ready = draft.tables is not None and bool(draft.spec.fields) and not question and not draft.problem
         self.summary.setText(self._summary())
         self._where.setVisible(not reopened and draft.files[0].chosen)

@@ -29,7 +29,8 @@ class SetUpCard(Card):
         self._files = column(gap=4)
         self.repeats = Choice("Do people repeat?", captions.CARDINALITIES.items())
         self.repeats.chosen.connect(lambda cardinality: draft.set_options(cardinality=cardinality))
-        self._repeats = boxed(row(Text("Do people repeat?"), self.repeats))
+        self._question = Text()
+        self._repeats = boxed(row(self._question, self.repeats))
         self.keys = button(
             "Ids and people…",
             lambda: KeysDialog(self, draft).open(),
@@ -54,6 +55,9 @@ class SetUpCard(Card):
 
     def _show_draft(self) -> None:
         draft = self.draft
+        # Rows that a column joins are one record by now, so the question is about what is left.
+        is_folded = any(file.table and file.table.source.person_column for file in draft.files)
+        self._question.setText("Do people repeat besides?" if is_folded else "Do people repeat?")
         self.repeats.set_value(draft.spec.cardinality)
         self._repeats.setVisible(draft.files[1].chosen and not draft.spec.sources)
         self.keys.setVisible(any(file.path and file.table for file in draft.files))

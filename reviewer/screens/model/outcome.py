@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtWidgets import QDialog, QGridLayout
 
 from engine.pipeline.clerical.sampling import never_compared
 from engine.pipeline.project.backlog import Backlog, backlog
@@ -12,10 +12,9 @@ from reviewer.state.cutoffs import CutoffName, LiveCutoffs, moved_to
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, Stat, WeightBox, button
-from reviewer.widgets.layout import STRETCH, Card, boxed, column, form, row
+from reviewer.widgets.layout import MARGIN, STRETCH, Card, column, form, row
 from reviewer.widgets.rates import how_both_are_known, show_rate
 from reviewer.widgets.screen import AnalysisScreen
-from reviewer.widgets.sections import Unfold
 from reviewer.widgets.text import Text, explain
 
 _ASSUMED_SECONDS_A_PAIR = 10.0
@@ -118,6 +117,7 @@ class CutoffsPanel(AnalysisScreen):
         self.aim = button(
             "Move the cutoffs there",
             self._aim,
+            "primary",
             tip="Choose the narrowest review region in which the model expects to meet both targets.",
         )
         self.reset = button(
@@ -129,14 +129,19 @@ class CutoffsPanel(AnalysisScreen):
         targets = form(
             ("Matches to miss, at most", self.missed_target), ("False links, at most", self.false_target)
         )
-        self._targets = boxed(column(targets, self.aim))
-        self._targets.hide()
-        self.more = Unfold("Aim at rates", self._targets.setVisible)
+        self._targets = QDialog(self)
+        self._targets.setWindowTitle("Aim at error rates")
+        advice = Text(
+            "The model's own estimates place the cutoffs, so they are no guarantee.", "muted", wrap=True
+        )
+        ways = row(STRETCH, button("Cancel", self._targets.reject), self.aim)
+        self._targets.setLayout(column(advice, targets, ways, margin=MARGIN))
+        self.more = button("Aim at rates…", self._targets.open, "quiet")
         boxes = row(Text("Lower"), self.lower_box, Text("Upper"), self.upper_box, gap=6)
         for at in (1, 3):
             boxes.setStretch(at, 1)
         heading = row(Text("Cutoffs", "heading"), STRETCH, self.more, self.reset, gap=0)
-        self.setLayout(column(heading, boxes, self._targets, gap=4))
+        self.setLayout(column(heading, boxes, gap=4))
         cutoffs.changed.connect(self.refresh)
 
     def refresh(self) -> None:
@@ -159,6 +164,7 @@ class CutoffsPanel(AnalysisScreen):
     def _aim(self) -> None:
         for target in (self.false_target, self.missed_target):
             target.interpretText()
+        self._targets.accept()
         rates = self.false_target.value() / 100, self.missed_target.value() / 100
         self.workspace.fetch(self, partial(cutoffs_for_targets, self.analysis, *rates), self._cutoffs.set)
 

@@ -28,7 +28,7 @@ class ModelScreen(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._warned: tuple[str, ...] = ()
-        self.warnings = Notice(closable=True)
+        self.warnings = Notice(closable=True, brief=True)
         self.weights = WeightsPage(workspace)
         self.error_rates = ErrorRatesPanel(workspace, self.weights.cutoffs)
         self.doubted, self.methods = DoubtedPanel(workspace), MethodsPage(workspace)

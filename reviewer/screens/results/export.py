@@ -23,6 +23,7 @@ from engine.pipeline.results.preview import about_result, names_beside, result_t
 from engine.pipeline.results.to_database import export_links
 from engine.progress import Progress
 from engine.spec.origins import DatabaseTable
+from reviewer import theme
 from reviewer.commands import NEXT_KEYS, command
 from reviewer.screens.results.checklist import Checklist
 from reviewer.screens.results.findings import FindingsPage, LiveFindings, finish_typing
@@ -31,7 +32,7 @@ from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Choice, button
 from reviewer.widgets.database import ask_for_table
-from reviewer.widgets.layout import STRETCH, Card, SideColumn, column, row
+from reviewer.widgets.layout import STRETCH, Card, SideColumn, column, row, scrolling
 from reviewer.widgets.notice import Notice, Severity
 from reviewer.widgets.sections import Unfold
 from reviewer.widgets.table import Column, Table
@@ -111,7 +112,8 @@ class ExportPage(FindingsPage):
         self.more = Unfold("Columns, options and rule", self._show_options)
         choosing = row(self._extent, self.shown, grow=self._extent)
         preview = Card("", choosing, self.obstacle, self.preview, grow=self.preview)
-        main = column(outcome, preview, grow=preview, gap=6)
+        self.preview.setMinimumHeight(theme.scaled(110))
+        main = scrolling(column(outcome, preview, grow=preview, gap=6))
         middle = row(self._options, main, grow=main)
         self.actions_row = row(
             self.more, STRETCH, self.with_report, self.format, self.to_database, self.export

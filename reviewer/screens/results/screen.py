@@ -26,8 +26,8 @@ from reviewer.widgets.screen import AnalysisScreen
 class ResultsScreen(AnalysisScreen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.notice = Notice(closable=True)
-        self.warning, self._warned = Notice(closable=True), ""
+        self.notice = Notice(closable=True, brief=True)
+        self.warning, self._warned = Notice(closable=True, brief=True), ""
         self.live = live = LiveFindings(workspace, self.notice)
         self.rule, self.outcome = RulePanel(live), RuleOutcomePanel(workspace, live)
         self.report = ReportPage(workspace, live)

@@ -134,13 +134,11 @@ def test_a_misread_file_is_mended_by_a_choice(analyst, save, tables):
     assert analyst.screen.link.isEnabled()
 
 
-def test_a_likely_id_is_offered(analyst, save, tables):
-    pane = analyst.screen.panes[0]
+def test_the_card_names_the_id_that_linking_takes(analyst, save, tables):
     analyst.add(save(tables[0], id_column="Case"))
-    offer = analyst.screen.card.lines[0].id_offer
-    analyst.click(offer.button)
-    assert pane.records.texts()[0][0] == "R0"
-    assert not offer.isVisible()
+    assert analyst.screen.card.lines[0].id.currentText() == "Case"
+    analyst.click(analyst.screen.link)
+    assert analyst.screen.workspace.analysis.a.source.id_column == "Case"
 
 
 def test_a_fixed_width_file_is_cut_by_a_typed_layout(analyst, tmp_path):
