@@ -17,6 +17,7 @@ from engine.decide.linkage import Cutoffs, Linkage, decided_pairs
 from engine.errors import PairdeskError
 from engine.model.fit import Scores
 from engine.progress import silent
+from engine.remembering import Remembering
 from engine.spec.linkage import Cardinality
 from engine.spec.rules import NO_RULE
 from engine.threads import together
@@ -61,7 +62,7 @@ class PairsByWeight:
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class Ranking(Remembering):
     """The retained pairs in order of weight, after labels and the assignment among rivals.
 
     A pair is open unless a label or a rule decides it or rules it out. Weights are compared as float32.

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +26,6 @@ _MOST_RANKED = 200
 _ID = None  # in place of a column's name
 _PART = re.compile(r'(?:([^\W\d]\w*):\s*)?("[^"]*"|\S+)')
 
-_indexes: WeakKeyDictionary[RecordTable, dict[str | None, WordIndex]] = WeakKeyDictionary()
 _indexing = threading.Lock()
 
 
@@ -96,10 +94,8 @@ def prepare_search(presenter: Presenter, side: Side, progress: Progress = silent
 
 def _index(records: RecordTable, column: str | None) -> WordIndex:
     with _indexing:
-        indexes = _indexes.setdefault(records, {})
-        if column not in indexes:
-            indexes[column] = WordIndex.of(records.ids if column is None else records.columns[column])
-        return indexes[column]
+        cells = records.ids if column is None else records.columns[column]
+        return records.remembered(("words", column), lambda: WordIndex.of(cells))
 
 
 def _hit(presenter: Presenter, side: Side, row: int) -> Hit:

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.decide.design_rates import PairEstimate, RandomSample, random_labels_needed
 from engine.decide.linkage import Cutoffs
-from engine.decide.ranking import Ranking
 from engine.decide.sample_interval import Estimate as Estimate
 from engine.decide.sample_interval import SampleProgress as SampleProgress
 from engine.decide.sample_interval import figure_or_reason
@@ -28,8 +26,6 @@ _SWAMPED = (
     "A match was found among unlikely pairs, which are too many for this sample of pairs to measure. "
     "More matches may be missed than the model expects."
 )
-# Preparing a record sample ranks every pair again, which is too slow for each move of a cutoff.
-_prepared: WeakKeyDictionary[Ranking, tuple[set[str], Ranking]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,10 +124,8 @@ def _sampled_records(analysis: Analysis) -> tuple[RecordSample | None, SamplePro
     matches = [match for match, _ in answers.values()]
     partners[[match is not None for match in matches]] = theirs.rows_of([one for one in matches if one])
     partners[[unsure for _, unsure in answers.values()]] = UNSURE
-    known, blind = _prepared.get(ranking, (None, None))
-    if blind is None or known != set(answers):
-        blind = without_records(ranking, side, rows)
-        _prepared[ranking] = set(answers), blind
+    # This ranks every pair again, which is too slow for each move of a cutoff.
+    blind = ranking.remembered("blind", lambda: without_records(ranking, side, rows), set(answers))
     return RecordSample(ranking, blind, side, rounds[-1].strata, rows, partners), progress
 
 

@@ -1,14 +1,11 @@
 """Publishing the review queue, so that clerks can work without the model."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from engine.arrays import Ints
 from engine.compare.labels import NO_LABELS
 from engine.compare.scales import scale
 from engine.decide.linkage import Cutoffs
-from engine.decide.ranking import Ranking
 from engine.decide.unlinked_records import sampled_side
 from engine.pipeline.project.analysis import Analysis, ledger_of, rounds_of
 from engine.pipeline.project.masks import follow_columns
@@ -115,16 +112,12 @@ def _links(analysis: Analysis) -> Candidates:
     return Candidates(a, b, weight, probability, np.empty((len(a), 0), np.uint8))
 
 
-_clusters: WeakKeyDictionary[Ranking, tuple[float, Ints]] = WeakKeyDictionary()
-
-
 def clusters_now(analysis: Analysis, cutoffs: Cutoffs | None = None) -> Ints:
     """Each record's person at the project's cutoffs, or at others."""
     ranking, cutoffs = analysis.ranking, cutoffs or analysis.cutoffs
-    known = _clusters.get(ranking)
-    if known is None or known[0] != cutoffs.upper:
-        known = _clusters[ranking] = cutoffs.upper, analysis.clusters(ranking.linkage(cutoffs)).entity
-    return known[1]
+    return ranking.remembered(
+        "people", lambda: analysis.clusters(ranking.linkage(cutoffs)).entity, cutoffs.upper
+    )
 
 
 def presenter_of(analysis: Analysis) -> Presenter:

@@ -5,7 +5,6 @@ no other value has, and squared they would outweigh the rest of a short name.
 """
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -63,17 +62,16 @@ class TextVectors:
         return np.array([_earliest(self.starts, self.groups, one, values) for one in times])
 
 
-_of_fields: WeakKeyDictionary[EncodedField, TextVectors] = WeakKeyDictionary()
-
-
 def vectors_of(encoded: EncodedField) -> TextVectors:
     """Of a field's values, with abbreviations spelt out. Blocking and comparing share them."""
-    if encoded not in _of_fields:
+
+    def make() -> TextVectors:
         # A field that the model saw no values of has no word weights to keep.
         fitted = [encoded.fitted.values] if encoded.fitted and encoded.fitted.records else []
         *fitted, texts = spelt_out(encoded.field.kind, *fitted, encoded.values)
-        _of_fields[encoded] = TextVectors.of(texts, False, *fitted)
-    return _of_fields[encoded]
+        return TextVectors.of(texts, False, *fitted)
+
+    return encoded.remembered("vectors", make)
 
 
 @kernel
