@@ -35,21 +35,31 @@ def with_repeats(spec: Spec, a: RecordTable, b: RecordTable | None) -> Spec:
         for source in spec.sources:
             own = [replace(one, a=one.a.of_source(source.name)) for one in fields]
             is_open = source.read.person_column is None and all(one.a.columns for one in own)
-            key = _person_key(table := unstacked(a, source.name), _codes(table, own)) if is_open else None
+            table = unstacked(a, source.name)
+            key = _person_key(table, own) if is_open else None
             sources.append(
                 replace(source, read=replace(source.read, **_keyed(table, key))) if key else source
             )
         return replace(spec, sources=tuple(sources))
     assert b is not None
-    reads, repeating = [spec.a, spec.b], []
-    for side, table in enumerate((a, b)):
-        codes = _codes(table, [replace(one, a=(side and one.b) or one.a) for one in fields])
-        if reads[side].person_column is None and (key := _person_key(table, codes)):
-            reads[side] = replace(reads[side], **_keyed(table, key))
-        elif plain_repeats(codes, [True] * len(codes)) > _MANY_REPEATS * len(table):
-            repeating.append(side)
-    is_due = repeating == [0] and spec.cardinality == "one-to-one"
+    reads, tables = [spec.a, spec.b], (a, b)
+    own_fields = fields, [replace(one, a=one.b or one.a) for one in fields]
+    for side, read in enumerate(reads):
+        if read.person_column is None and (key := _person_key(tables[side], own_fields[side])):
+            reads[side] = replace(read, **_keyed(tables[side], key))
+    is_due = spec.cardinality == "one-to-one" and reads[0] == spec.a and _repeats_people(a, fields)
+    is_due = is_due and (reads[1] != spec.b or not _repeats_people(b, own_fields[1]))
     return replace(spec, a=reads[0], b=reads[1], cardinality="many-to-one" if is_due else spec.cardinality)
+
+
+def _repeats_people(table: RecordTable, identity: Sequence[Field]) -> bool:
+    """The cells as typed are tried first, which clears most files at a fraction of the cost."""
+    names = table.spelling_of([name for one in identity for name in one.a.columns])
+    typed = pc.utf8_upper(pc.binary_join_element_wise(*(table.columns[name] for name in names), "|"))
+    least = _MANY_REPEATS * len(table)
+    if len(table) - pc.count_distinct(typed).as_py() <= least:
+        return False
+    return plain_repeats(_codes(table, identity), [True] * len(identity)) > least
 
 
 def _keyed(table: RecordTable, key: str) -> dict[str, str]:
@@ -62,12 +72,14 @@ def _codes(table: RecordTable, fields: Sequence[Field]) -> list[Ints]:
     return [one.a for one in standardise(table, None, own, check_dates=False).fields]
 
 
-def _person_key(table: RecordTable, identity: list[Ints]) -> str | None:
+def _person_key(table: RecordTable, fields: Sequence[Field]) -> str | None:
     """A column named as a person's id, whose repeats are the file's repeated people and no others."""
-    if is_folded(table):
+    names = [name for name in table.columns.column_names if _PERSON_KEY.fullmatch(name_key(name))]
+    if is_folded(table) or not names:
         return None
+    identity = _codes(table, fields)
     filled = np.all([code >= 0 for code in identity], axis=0)
-    for name in filter(lambda name: _PERSON_KEY.fullmatch(name_key(name)), table.columns.column_names):
+    for name in names:
         typed = pc.utf8_trim_whitespace(table.columns[name]).combine_chunks()
         key, usable = typed.dictionary_encode().indices.to_numpy(), np.asarray(pc.not_equal(typed, ""), bool)
         keys, own = key[usable & filled], [code[usable & filled] for code in identity]

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from engine.records.clean import dates
+from engine.records.persons import ROW_IDS, latest
 from engine.records.sources import unstacked
 from engine.records.table import RecordTable, name_key
 from engine.records.tokens.headings import is_heading
@@ -149,7 +150,7 @@ class _Other:
             [
                 text.strip()
                 for start in starts
-                for text in self.table.columns[name].slice(start, _SAMPLE).to_pylist()
+                for text in latest(self.table.columns[name].slice(start, _SAMPLE)).to_pylist()
             ]
             for name in self.columns
         ]
@@ -178,7 +179,7 @@ class _Other:
 def _others(files: dict[str, RecordTable], used: set[Cell], stacked: RecordTable | None) -> list[_Draft]:
     by_name: dict[tuple[str, int], list[_Other]] = {}
     for file, table in files.items():
-        free = [name for name in table.columns.column_names if (file, name) not in used]
+        free = [name for name in table.columns.column_names if (file, name) not in used and name != ROW_IDS]
         for name, columns in _with_dates_joined(free):
             own = _Other(file, unstacked(stacked, file) if stacked else table, name, columns)
             alike = any(one.file == file for one in by_name.get((name_key(name), 0), ()))

@@ -8,7 +8,6 @@ from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.model.winkler.loglinear import Margin
 
-AGREE_GRADE = 4
 CATEGORIES = 5
 # The state of each grade: blank, disagree, somewhat, moderately close, agree.
 _STATE_OF_GRADE = {2: (0, 0, 0, 0, 1), 3: (0, 1, 1, 1, 2), 5: (0, 1, 2, 3, 4)}

@@ -12,7 +12,6 @@ from engine.decide.design_rates import DOUBTED_BELOW, support
 from engine.errors import PairdeskError
 from engine.model.calibration.cross_validate import FEWEST_LABELS as FEWEST_LABELS
 from engine.model.diagnostics import fit_warnings
-from engine.model.families import FAMILIES
 from engine.model.families import family_named as family_named
 from engine.model.fit import Fit, Scores
 from engine.model.train import train_on
@@ -30,7 +29,6 @@ from engine.store.runs import load_fit, save_fit
 from engine.threads import together
 from engine.workers import Workers
 
-OFFERED_LABEL_WEIGHTS = sorted({weight for family in FAMILIES for weight in family.label_weights})
 _NOTABLE_WEIGHT_CHANGE = 0.1
 
 

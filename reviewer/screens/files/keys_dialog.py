@@ -36,8 +36,10 @@ class FileKeys(QWidget):
             choice.set_value(part)
         self.person = Choice("A person's key", [("", "None: each row stands alone"), *options])
         self.person.set_value(table.source.person_column or "")
-        joined = [one for choice in self.id for one in (Text("+"), choice)][1:]
-        entries = form(("A row's id", boxed(row(*joined))), ("A person's key", self.person))
+        joined = row(*[one for choice in self.id for one in (Text("+"), choice)][1:])
+        for choice in self.id:
+            joined.setStretchFactor(choice, 1)
+        entries = form(("A row's id", boxed(joined)), ("A person's key", self.person))
         self.setLayout(column(ShortText(table.name, "strong"), entries, gap=4))
         self.as_found = self.chosen
 
