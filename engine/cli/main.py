@@ -70,23 +70,9 @@ def pairdesk(
     """
 
 
-def _keep_pandas_unloaded() -> None:
-    """Arrow imports pandas for its first array, only to see whether that is a Series. No command makes one.
-
-    It looks once, so pandas is hidden from that look. Whatever does need pandas still imports it.
-    """
-    if "pandas" not in sys.modules and "--help" not in sys.argv:
-        import pyarrow
-
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        pyarrow.array([])
-        del sys.modules["pandas"]
-
-
 def main() -> None:
     multiprocessing.freeze_support()
     write_utf_8()
-    _keep_pandas_unloaded()
     try:
         app(prog_name="pairdesk")
     except PairdeskError as error:
