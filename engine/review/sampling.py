@@ -1,4 +1,4 @@
-"""Which pairs to ask about: the most doubtful, and a stratified random sample of all weights."""
+"""Which pairs to ask about: the most useful, and a stratified random sample of all weights."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.decide.design_rates import BAND_EDGES
 from engine.decide.ranking import Ranking
+from engine.review.questions import best_questions
 
 RANDOM = "random"
 DOUBTFUL = "doubtful"
@@ -48,27 +49,14 @@ def pick_pairs(
 ) -> list[Pick]:
     """Up to `size` of the available pairs."""
     log_odds = ranking.scores.weight + np.float32(ranking.scores.prior_log_odds)
-    doubtful = _most_doubtful(ranking, log_odds, available, size - round(size * random_share))
+    doubtful = best_questions(ranking, available, size - round(size * random_share), rng)
     picks = [Pick(int(pair), DOUBTFUL) for pair in doubtful]
     rest = available.copy()
     rest[doubtful] = False
     picks += _stratified(ranking, log_odds, np.flatnonzero(rest), size - len(picks), rng)
-    return [picks[at] for at in rng.permutation(len(picks))]
-
-
-def _most_doubtful(ranking: Ranking, log_odds: Floats, available: Flags, size: int) -> Ints:
-    """The pairs nearest even odds, no two with the same record, since one answer often settles the other."""
-    pairs = np.flatnonzero(available)
-    pairs = pairs[np.argsort(np.abs(log_odds[pairs]), kind="stable")[: 20 * size]]
-    second_file = 0 if ranking.pairs.deduplicating else ranking.pairs.size_a
-    chosen: list[int] = []
-    used: set[int] = set()
-    for pair in pairs.tolist():
-        records = {int(ranking.pairs.a[pair]), second_file + int(ranking.pairs.b[pair])}
-        if len(chosen) < size and used.isdisjoint(records):
-            chosen.append(pair)
-            used |= records
-    return np.array(chosen, np.int64)
+    order = rng.permutation(len(picks))
+    order[order < len(doubtful)] = np.arange(len(doubtful))  # the most useful still come first
+    return [picks[at] for at in order]
 
 
 def _stratified(

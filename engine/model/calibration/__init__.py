@@ -1,1 +1,1 @@
-"""Correcting a model's scores by the labels, and choosing λ."""
+"""Correcting a model's scores by known nonmatches and by labels, and choosing λ."""

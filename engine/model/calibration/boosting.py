@@ -1,24 +1,25 @@
-"""Boosted trees that learn from the labels what the score still gets wrong, with the score as their offset.
+"""Boosted trees that carry on the regression of the labels, on evidence that is finer than the model's.
 
-Like the linear correction they model a label given the pair, so choosing pairs by score does not bias them.
+They have its likelihood, and its result as their offset. They are grown only as far as held-out labels gain.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import replace
+from functools import lru_cache
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import expit
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList
 from engine.compare.similarities import RecordValues
 from engine.errors import PairdeskError
-from engine.model.calibration.correction import loss_slope, slip_rate
-from engine.model.calibration.features import SCORE, PairFeatures
+from engine.model.calibration.correction import EVEN_LABEL_WEIGHT
+from engine.model.calibration.evidence import Evidence, answers
+from engine.model.calibration.fine_features import SCORE, PairFeatures
 from engine.model.fit import Scores
 from engine.model.terms import WeightTerm
 
@@ -35,7 +36,8 @@ LEARNED_TERM: WeightTerm[object] = WeightTerm(
 
 _REACH = (-9.0, 15.0)  # log-odds; the trees neither learn from the pairs beyond it nor move them
 _FEWEST_LABELS = 50  # within reach
-_ROUNDS = 150  # at λ = 1
+_ROUNDS, _FOLDS = (20, 50, 100, 150), 5
+_LEAST_GAIN = 1.0  # in the held-out labels' log-likelihood
 _BATCH = 250_000  # pairs whose features are held at once
 _SETTINGS = {
     "num_leaves": 4, "learning_rate": 0.2, "min_data_in_leaf": 10, "lambda_l2": 5.0, "max_bin": 63,
@@ -45,51 +47,38 @@ _SETTINGS = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True, eq=False)
-class LabelledFeatures:
-    """Labelled pairs as the trees see them."""
-
-    features: PairFeatures
-    labels: Labels  # K of them, all among the retained pairs
-
-    @cached_property
-    def table(self) -> Floats:
-        return self.features.of(self.labels.pair)[1]
-
-    def grow(self, shown: Ints, log_odds: Floats, label_weight: float) -> "Booster | None":
-        """Trees for the `shown` labels, of all (K,) `log_odds`; None if those are too few."""
-        slips = slip_rate(log_odds[shown], self.labels.is_match[shown])
-        shown = shown[_within_reach(log_odds[shown])]
-        rounds = round(label_weight * _ROUNDS)
-        if not rounds or len(shown) < _FEWEST_LABELS:
-            return None
-        table, offset, is_match = (
-            self.table[shown],
-            log_odds[shown].astype(float),
-            self.labels.is_match[shown],
-        )
-        lightgbm = _lightgbm()
-        data = lightgbm.Dataset(table, is_match, params=_SETTINGS).construct()
-        if not any(map(data.feature_num_bin, range(table.shape[1]))):  # every pair looks the same
-            return None
-
-        def derivatives(learned: Floats, _: object) -> tuple[Floats, Floats]:
-            probability = expit(offset + learned)
-            return loss_slope(probability, is_match, slips), np.maximum(probability * (1 - probability), 1e-6)
-
-        return lightgbm.train(_SETTINGS | {"objective": derivatives}, data, rounds)
-
-    def held_out(self, shown: Ints, hidden: Ints, log_odds: Floats, label_weight: float) -> Floats:
-        """The `hidden` labels' log-odds, after trees that are grown on the `shown` ones."""
-        trees, before = self.grow(shown, log_odds, label_weight), log_odds[hidden]
-        return before if trees is None else before + _moves(trees, self.table[hidden], before)
-
-
 def grow_trees(features: PairFeatures, labels: Labels, label_weight: float) -> str:
     """The trees as LightGBM's text; empty if there are none. The labels are all among the retained pairs."""
-    labelled = LabelledFeatures(features, labels)
-    trees = labelled.grow(np.arange(len(labels)), features.log_odds[labels.pair], label_weight)
+    labels = labels.where(_within_reach(features.log_odds[labels.pair]))
+    if len(labels) < _FEWEST_LABELS:
+        return ""
+    evidence = answers(
+        features.log_odds[labels.pair].astype(float), features.of(labels.pair)[1], labels.is_match
+    )
+    fold_of, gains = np.arange(len(labels)) % _FOLDS, np.zeros(len(_ROUNDS))
+    for fold in range(_FOLDS):
+        hidden = evidence.where(np.flatnonzero(fold_of == fold))
+        if (trees := _grown(evidence.where(np.flatnonzero(fold_of != fold)), _ROUNDS[-1])) is None:
+            return ""
+        for at, rounds in enumerate(_ROUNDS):
+            moves = np.asarray(trees.predict(hidden.features, num_iteration=rounds, num_threads=1))
+            gains[at] += (hidden.weigh(moves)[0] - hidden.weigh(0.0)[0]).sum()
+    rounds = round(_ROUNDS[gains.argmax()] * min(label_weight / EVEN_LABEL_WEIGHT, 1))
+    trees = _grown(evidence, rounds) if rounds and gains.max() > _LEAST_GAIN else None
     return "" if trees is None else trees.model_to_string()
+
+
+def _grown(evidence: Evidence, rounds: int) -> "Booster | None":
+    lightgbm, (count, columns) = _lightgbm(), evidence.features.shape
+    data = lightgbm.Dataset(evidence.features, np.zeros(count), params=_SETTINGS).construct()
+    if not any(map(data.feature_num_bin, range(columns))):  # every pair looks the same
+        return None
+
+    def derivatives(moves: Floats, _: object) -> tuple[Floats, Floats]:
+        before, after = evidence.weigh(moves)[1:]
+        return before - after, np.maximum(before * (1 - before), 1e-6)
+
+    return lightgbm.train(_SETTINGS | {"objective": derivatives}, data, rounds)
 
 
 def features_of(pairs: PairList, scores: Scores, values: RecordValues | None) -> PairFeatures:

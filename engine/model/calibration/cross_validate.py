@@ -3,15 +3,14 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from scipy.special import expit
 
 from engine.arrays import Flags, Floats, Ints
-from engine.model.calibration.correction import label_loss
+from engine.model.calibration.evidence import SLIPS
 from engine.model.fit import HeldOutLoss
 from engine.progress import Progress
 
-LABEL_WEIGHTS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 FEWEST_LABELS = 10
-_SLIPS = 0.01  # allowed for, so that no single wrong label decides
 _MOST_LABELS = 2_000  # more would take longer and choose the same
 
 # From the labels to learn from, those to predict and the values of λ: the log-odds for each value in turn.
@@ -23,7 +22,7 @@ def held_out_losses(
     predict: Predictor,
     chosen: float | None,
     progress: Progress,
-    tried: tuple[float, ...] = LABEL_WEIGHTS,
+    tried: tuple[float, ...],
     folds: int = 5,
 ) -> tuple[HeldOutLoss, ...]:
     """The loss at λ = 0, and at `chosen` or else each λ in `tried`; nothing where the labels are too few."""
@@ -38,18 +37,20 @@ def held_out_losses(
         progress("Checking λ on held-out labels", fold / folds)
         hidden = fold_of == fold
         for row, log_odds in enumerate(predict(used[~hidden], used[hidden], weights)):
-            losses[row, hidden] = label_loss(log_odds, is_match[used[hidden]], _SLIPS)
+            right = expit(np.where(is_match[used[hidden]], log_odds, -log_odds))
+            losses[row, hidden] = -np.log(SLIPS + (1 - 2 * SLIPS) * right)  # so no one wrong label decides
     means = losses.mean(axis=1)
     errors = ((losses - losses[row]).std(axis=1, ddof=1) / np.sqrt(len(used)) for row in (0, means.argmin()))
     return tuple(map(HeldOutLoss, weights, means.tolist(), *(one.tolist() for one in errors)))
 
 
-def label_weight_to_use(held_out: tuple[HeldOutLoss, ...], chosen: float | None) -> float:
-    """The analyst's choice, or the least λ within a standard error of the best; 0 with too few labels."""
+def label_weight_to_use(held_out: tuple[HeldOutLoss, ...], chosen: float | None, usual: float = 0.0) -> float:
+    """The analyst's choice, or the λ nearest the `usual` among those within a standard error of the best."""
     if chosen is not None:
         return chosen
     best = min((one.loss for one in held_out), default=0.0)
-    return min((one.label_weight for one in held_out if one.loss - best <= one.error_from_best), default=0.0)
+    as_good = (one.label_weight for one in held_out if one.loss - best <= one.error_from_best)
+    return min(as_good, key=lambda weight: abs(weight - usual), default=usual)
 
 
 def label_weight_warnings(held_out: tuple[HeldOutLoss, ...], label_weight: float) -> Iterator[str]:

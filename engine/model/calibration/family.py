@@ -1,38 +1,49 @@
-"""A family whose model is fitted without labels, and whose scores one correction then mends."""
+"""A family whose model is fitted without labels, and then corrected by known nonmatches and by labels."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.compare.labels import Labels
 from engine.compare.merging import retaining
-from engine.model.calibration.boosting import (
-    LEARNED_TERM,
-    LabelledFeatures,
-    features_of,
-    grow_trees,
-    with_trees,
-)
-from engine.model.calibration.correction import Correction, Prior, fit_correction, without_rivals
-from engine.model.calibration.cross_validate import (
-    held_out_losses,
-    label_weight_to_use,
-)
+from engine.model.calibration.boosting import LEARNED_TERM, features_of, grow_trees, with_trees
+from engine.model.calibration.correction import regress
+from engine.model.calibration.evidence import Evidence, answers
+from engine.model.calibration.features import Features
+from engine.model.calibration.known_nonmatches import LEAST_LOG_ODDS, Discounts, fit_discounts
 from engine.model.family import ModelFamily, ModelInput
-from engine.model.fit import NO_PARAMETERS, Fit, Scores
+from engine.model.fit import NO_PARAMETERS, Fit, HeldOutLoss, Scores
+from engine.model.one_to_one.claims import claims_of
+from engine.model.one_to_one.contest import rivals_term
 from engine.model.pruning import pruned_scores
 from engine.model.saving import decode_parameters, encode_parameters
 from engine.model.terms import WeightTerm
 from engine.progress import Progress, silent
 from engine.spec.model import ModelSpec
+from engine.threads import attended
 
+KNOWN_NONMATCHES, LABELS, RIVALS = "known nonmatches", "labels", "rivals"
 CORRECTION_TERMS: tuple[WeightTerm[object], ...] = (
-    WeightTerm("labels", "What the labels show that the model gets wrong.", lambda *_: None, False),
+    WeightTerm(
+        KNOWN_NONMATCHES,
+        "Pairs that cannot be matches, since a record has a better link, look like this too often.",
+        lambda *_: None,
+        False,
+    ),
+    WeightTerm(LABELS, "What the labels show that the model gets wrong.", lambda *_: None, False),
     LEARNED_TERM,
 )
+_SCORING = "Scoring the pairs"
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    discounts: Discounts | None = None
+    terms: tuple[str, ...] = ()  # those among the `Features`
+    coefficients: Floats | None = None  # of the `Features`
 
 
 class CorrectedFamily(ModelFamily):
@@ -57,67 +68,101 @@ class CorrectedFamily(ModelFamily):
         return msgspec.structs.replace(earlier, correction=NO_PARAMETERS, trees="", warnings=())
 
     def learn(self, fit: Fit, scores: Scores, data: ModelInput) -> tuple[Fit, Scores]:
-        labels = data.labels.where(data.labels.pair >= 0)
-        features, spread = _features(self, data, scores, labels.pair)
-        log_odds = scores.weight[labels.pair].astype(float) + scores.prior_log_odds
-        cases = without_rivals(log_odds, labels.is_match, features)
-        prior = Prior(np.zeros(len(spread)), spread, 1.0, 0.15)
-        for_trees = LabelledFeatures(features_of(data.pairs, scores, data.values), labels)
-
-        def predict(shown: Ints, hidden: Ints, label_weights: tuple[float, ...]) -> Iterator[Floats]:
-            for label_weight in label_weights:
-                corrected = fit_correction(cases.where(shown), prior, label_weight).predict(cases)
-                yield for_trees.held_out(shown, hidden, corrected, label_weight)
-
-        held_out = held_out_losses(labels.is_match, predict, fit.model.label_weight, data.workers.progress)
-        weight = label_weight_to_use(held_out, fit.model.label_weight)
-        fit = msgspec.structs.replace(
+        progress, labels = data.workers.progress, data.labels.where(data.labels.pair >= 0)
+        discounts = attended("Learning from known nonmatches", progress, _discounts, fit, scores, data)
+        correction = Correction(discounts)
+        scores = attended(_SCORING, progress, self._corrected, fit, correction, scores, data)
+        weight = fit.model.label_weight or 0.0
+        held_out: tuple[HeldOutLoss, ...] = ()
+        if len(labels):
+            terms = tuple(name for name in scores.terms if name != RIVALS)
+            evidence = _evidence(self.features(fit, scores, data, terms), fit, scores, data, labels)
+            coefficients, weight, held_out = regress(
+                evidence, fit.model.label_weight, self.label_weights, progress
+            )
+            if weight:
+                correction = Correction(None, terms, coefficients)
+                scores = attended(_SCORING, progress, self._corrected, fit, correction, scores, data)
+                fine = features_of(data.pairs, scores, data.values)
+                trees = attended("Learning from the labels", progress, grow_trees, fine, labels, weight)
+                scores = attended(_SCORING, progress, with_trees, scores, trees, data.pairs, data.values)
+                fit = msgspec.structs.replace(fit, trees=trees)
+        return msgspec.structs.replace(
             fit,
             label_weight=weight,
             label_count=len(labels),
             label_share=weight if len(labels) else 0.0,
             held_out=held_out,
-        )
-        if not (weight and len(labels)):
-            return fit, scores
-        fit = msgspec.structs.replace(fit, correction=encode_parameters(fit_correction(cases, prior, weight)))
-        scores = self._corrected(fit, scores, data)
-        trees = grow_trees(features_of(data.pairs, scores, data.values), labels, weight)
-        return msgspec.structs.replace(fit, trees=trees), with_trees(scores, trees, data.pairs, data.values)
+            correction=encode_parameters(replace(correction, discounts=discounts)),
+        ), scores
 
     def score(self, fit: Fit, data: ModelInput) -> Scores:
-        return self._corrected(fit, self.uncorrected(fit, data), data)
+        return self._as_learned(fit, self.uncorrected(fit, data), data)
 
     def score_and_prune(self, fit: Fit, data: ModelInput) -> tuple[Ints, Scores]:
         kept, scores = self.uncorrected_and_pruned(fit, data)
         if fit.correction == NO_PARAMETERS:
             return kept, scores
-        return kept, self._corrected(fit, scores, replace(data, pairs=retaining(data.comparisons, kept)))
+        pairs = retaining(data.comparisons, kept)
+        labels = replace(data.labels, pair=pairs.find(data.labels.a, data.labels.b))
+        barred = None if data.barred is None else data.barred[kept]
+        return kept, self._as_learned(fit, scores, replace(data, pairs=pairs, labels=labels, barred=barred))
 
     def is_corrected(self, fit: Fit) -> bool:
         return bool(fit.label_weight and fit.label_count)
 
-    def _corrected(self, fit: Fit, scores: Scores, data: ModelInput) -> Scores:
+    def features(self, fit: Fit, scores: Scores, data: ModelInput, terms: tuple[str, ...]) -> Features:
+        nothing = np.zeros_like(scores.weight)
+        values = {name: scores.terms.get(name, nothing) for name in terms}
+        return Features(data.pairs, values, _own_log_odds(fit, scores))
+
+    def _as_learned(self, fit: Fit, scores: Scores, data: ModelInput) -> Scores:
         if fit.correction == NO_PARAMETERS:
             return scores
-        correction, term = decode_parameters(fit.correction, Correction), np.zeros_like(scores.weight)
-        for first in range(0, len(term), _BATCH):
-            some = np.arange(first, min(first + _BATCH, len(term)))
-            log_odds = scores.weight[some] + scores.prior_log_odds
-            moved = _features(self, data, scores, some)[0] @ correction.coefficients
-            term[some] = correction.after_rivals(log_odds + moved) - log_odds
-        scores = replace(scores, weight=scores.weight + term, terms={**scores.terms, "labels": term})
-        return with_trees(scores, fit.trees, data.pairs, data.values)
+        correction = decode_parameters(fit.correction, Correction)
+        return with_trees(self._corrected(fit, correction, scores, data), fit.trees, data.pairs, data.values)
+
+    def _corrected(self, fit: Fit, correction: Correction, scores: Scores, data: ModelInput) -> Scores:
+        if correction.discounts is not None:
+            term = correction.discounts.term(data.comparisons)
+            scores = _with_term(fit, scores, data, KNOWN_NONMATCHES, term)
+        if correction.coefficients is not None:
+            term = self.features(fit, scores, data, correction.terms).times(correction.coefficients)
+            scores = _with_term(fit, scores, data, LABELS, term)
+        return scores
 
 
-_BATCH = 100_000
+def _discounts(fit: Fit, scores: Scores, data: ModelInput) -> Discounts | None:
+    if fit.unopposed_gain is None:
+        return None
+    own = _own_log_odds(fit, scores)
+    wanted = own > LEAST_LOG_ODDS if data.barred is None else (own > LEAST_LOG_ODDS) & ~data.barred
+    claims = claims_of(data.pairs, data.cardinality, np.flatnonzero(wanted))
+    if claims is None or not len(claims.pair):
+        return None
+    return fit_discounts(data.comparisons, claims, own[claims.pair], scores.probability[claims.pair])
 
 
-def _features(family: ModelFamily, data: ModelInput, scores: Scores, some: Ints) -> tuple[Floats, Floats]:
-    """The pairs' levels and terms, and the standard deviations of their coefficients' priors."""
-    pairs, nothing = data.comparisons, np.zeros_like(scores.weight)
-    levels = pairs.patterns[pairs.pattern[some]]
-    columns = [np.eye(len(field.levels))[levels[:, at]] for at, field in enumerate(pairs.fields)]
-    names = [one.name for one in family.terms if one.reach != "rivals" and one not in CORRECTION_TERMS]
-    table = np.column_stack([*columns, *(scores.terms.get(name, nothing)[some] for name in names)])
-    return table, np.append(np.full(table.shape[1] - len(names), 0.5), np.full(len(names), 0.2))
+def _evidence(features: Features, fit: Fit, scores: Scores, data: ModelInput, labels: Labels) -> Evidence:
+    claims = () if fit.unopposed_gain is None else data.pairs.claims(data.cardinality)
+    as_rival = scores.probability.copy()
+    as_rival[labels.pair] = 0
+    log_odds = scores.weight[labels.pair].astype(float) + scores.prior_log_odds
+    return answers(log_odds, features.against_rivals(labels.pair, claims, as_rival), labels.is_match)
+
+
+def _own_log_odds(fit: Fit, scores: Scores) -> Floats:
+    """(N,) before rivals."""
+    log_odds = scores.weight + np.float32(scores.prior_log_odds + (fit.unopposed_gain or 0))
+    return log_odds - scores.terms.get(RIVALS, np.float32(0))
+
+
+def _with_term(fit: Fit, scores: Scores, data: ModelInput, name: str, term: Floats) -> Scores:
+    """The scores with one more term, once rivals have competed again."""
+    weight, terms = scores.weight + term, {**scores.terms, name: term}
+    if fit.unopposed_gain is not None:
+        own = _own_log_odds(fit, scores) + term
+        rivals = rivals_term(data.pairs, data.cardinality, own, data.labels, data.barred)
+        terms[RIVALS] = rivals + np.float32(fit.unopposed_gain)
+        weight = own + rivals - np.float32(scores.prior_log_odds)
+    return replace(scores, weight=weight, terms=terms)

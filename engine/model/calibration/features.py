@@ -1,88 +1,83 @@
-"""What the trees see of a pair: finer evidence than its levels, and its place among the other pairs."""
+"""The ways in which a model may be wrong about a whole class of pairs, as the features of a regression.
 
-from collections.abc import Iterator
+Each is scaled by how far a model is apt to be wrong in that way, so that one prior serves them all.
+"""
+
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from engine.arrays import Floats, Ints
-from engine.compare.comparisons import BLANK, Comparisons
+from engine.compare.comparisons import Comparisons
 from engine.compare.pair_list import PairList
-from engine.compare.similarities import RecordValues
 
-SCORE, RIVALS, PARTNERS = "the score", "rivals", "shared partners"
-_CLEAR_LEAD = 15.0  # log-odds; a rival that is further behind is as good as none
-_LEAST_PARTNER = 0.1  # probability
-_BATCH = 20_000  # pairs whose records' partners are laid out at once
+_FIELD = 2.0  # in log-odds, from a field's disagreement to its exact agreement
+_LEVEL = 0.3  # of one level, beyond that
+_TERM = 0.2  # as a share of a named term
+_SLOPE = 0.05  # as a share of the whole log-odds
+_CERTAIN = 20.0  # log-odds or terms; more says no more of how wrong they may be
+_DOUBTFUL = 4.0  # log-odds; within them the scale may be stretched like a term
+_LEAST_RIVAL = 0.01  # probability; a weaker rival hardly moves a pair
 
 
 @dataclass(frozen=True, eq=False)
-class PairFeatures:
-    """The features of any of the retained pairs."""
+class Features:
+    """For the retained pairs: their fields' levels, their terms, their log-odds, and 1."""
 
     pairs: PairList
-    log_odds: Floats  # (N,) before the trees; none may depend on the pair's own label
-    rivals: Floats | None  # (N,) the part of the log-odds that is due to rivals, where they compete
-    values: RecordValues | None
+    terms: Mapping[str, Floats]  # (N,) each, without the rivals' and the labels'
+    log_odds: Floats  # (N,) before rivals and labels
 
-    def of(self, some: Ints) -> tuple[list[str], Floats]:
-        """The evidence that each column belongs to, and the (pairs, columns) table, with NaN for blank."""
-        evidence, columns = zip(*self._columns(some), strict=True)
-        return list(evidence), np.stack(columns, axis=1, dtype=np.float32)
+    def of(self, some: Ints) -> Floats:
+        """(pairs, D)"""
+        columns = [scale * values for scale, values in self._measures(some)]
+        if isinstance(self.pairs, Comparisons):
+            levels = self.pairs.patterns[self.pairs.pattern[some]]
+            columns += [basis[level] for basis, level in zip(self._bases, levels.T, strict=True)]
+        return np.column_stack(columns).astype(float)
 
-    def _columns(self, some: Ints) -> Iterator[tuple[str, Floats]]:
-        pairs, a, b = self.pairs, self.pairs.a[some], self.pairs.b[some]
-        yield SCORE, self.log_odds[some]
-        if pairs.deduplicating:
-            yield from ((PARTNERS, column) for column in self._partners(some))
-        elif self.rivals is not None or not isinstance(pairs, Comparisons):  # few tools let rivals compete
-            yield from ((RIVALS, column) for column in self._leads(some))
-        if isinstance(pairs, Comparisons):
-            for at, field in enumerate(pairs.fields):
-                level = pairs.patterns[pairs.pattern[some], at]
-                shares = pairs.share_a[at, a], pairs.share_b[at, b]
-                yield field.name, np.where(level == BLANK, np.float32("nan"), level)
-                yield field.name, np.minimum(*shares)
-                yield field.name, np.maximum(*shares)
-        if self.values is not None:
-            yield from self.values.similarities(*pairs.rows(some))
+    def against_rivals(self, some: Ints, claims: tuple[Ints, ...], probability: Floats) -> Floats:
+        """`of`, less the features of each pair's rivals by their `probability`: what lifts them lowers it."""
+        table, likely = self.of(some), np.flatnonzero(probability > _LEAST_RIVAL)
+        for claim in claims:
+            rivals = likely[np.isin(claim[likely], claim[some])]
+            claimed, row = np.unique(claim[some], return_inverse=True)
+            cells = np.searchsorted(claimed, claim[rivals]), np.arange(len(rivals))
+            shares = csr_array((probability[rivals], cells), shape=(len(claimed), len(rivals)))
+            table -= (shares @ self.of(rivals))[row]
+        return table
 
-    def _leads(self, some: Ints) -> Iterator[Floats]:
-        """The pair's log-odds before rivals compete, and its lead over each record's best other candidate."""
-        alone = self.log_odds if self.rivals is None else self.log_odds - self.rivals
-        yield alone[some]
-        for record, size in ((self.pairs.a, self.pairs.size_a), (self.pairs.b, self.pairs.size_b)):
-            own = record[some]
-            around = np.flatnonzero(np.isin(record, own, kind="table"))
-            holder, odds = record[around], alone[around]
-            best, second = np.full((2, size), -np.inf, alone.dtype)
-            np.maximum.at(best, holder, odds)
-            is_best = odds == best[holder]
-            np.maximum.at(second, holder[~is_best], odds[~is_best])
-            sole_best = (alone[some] == best[own]) & (np.bincount(holder[is_best], minlength=size) == 1)[own]
-            yield np.minimum(alone[some] - np.where(sole_best, second[own], best[own]), _CLEAR_LEAD)
+    def times(self, coefficients: Floats) -> Floats:
+        """(N,) float32: every pair's features times the coefficients, without laying them out."""
+        moved, left = np.zeros(len(self.pairs), np.float32), iter(coefficients.tolist())
+        for scale, values in self._measures(slice(None)):
+            moved += scale * next(left) * values
+        if isinstance(self.pairs, Comparisons):
+            by_pattern = np.zeros(len(self.pairs.patterns), np.float32)
+            for basis, level in zip(self._bases, self.pairs.patterns.T, strict=True):
+                by_pattern += (basis @ np.fromiter(left, float, basis.shape[1]))[level]
+            moved += by_pattern[self.pairs.pattern]
+        return moved
 
-    def _partners(self, some: Ints) -> Iterator[Floats]:
-        """The other likely partners that the two records share, and those that each has."""
-        a, b = self.pairs.a[some], self.pairs.b[some]
-        probability = expit(self.log_odds)
-        likely = likely_partners(self.pairs, probability, _LEAST_PARTNER)
-        shared = np.zeros(len(some))
-        for start in range(0, len(some), _BATCH):
-            batch = slice(start, start + _BATCH)
-            shared[batch] = likely[a[batch]].multiply(likely[b[batch]]).sum(axis=1)
-        own = probability[some] * (probability[some] > _LEAST_PARTNER)
-        # Rounded, or the trees would split on what is left of subtracting the pair's own probability.
-        fewer, more = np.sort(likely.sum(axis=1)[[a, b]] - own, axis=0).round(2)
-        yield from (shared, fewer, more, fewer - shared)
-        yield from ((shared + 0.5) / (partners + 1) for partners in (fewer, more))
+    def _measures(self, some: Ints | slice) -> Iterator[tuple[float, Floats]]:
+        log_odds = self.log_odds[some]
+        yield 1.0, np.ones_like(log_odds)
+        yield _SLOPE, np.clip(log_odds, -_CERTAIN, _CERTAIN)
+        yield _TERM, np.clip(log_odds, -_DOUBTFUL, _DOUBTFUL)
+        for term in self.terms.values():
+            yield _TERM, np.clip(term[some], -_CERTAIN, _CERTAIN)
 
-
-def likely_partners(pairs: PairList, probability: Floats, least: float) -> csr_array:
-    """(records, records) the probabilities above `least`, in both directions."""
-    likely = np.flatnonzero(probability > least)
-    a, b = pairs.a[likely], pairs.b[likely]
-    both_ways = np.tile(probability[likely], 2), (np.append(a, b), np.append(b, a))
-    return csr_array(both_ways, shape=(pairs.size_a,) * 2)
+    @cached_property
+    def _bases(self) -> list[Floats]:
+        """For each field, (levels, 1 + levels): how closely the level agrees, and which level it is."""
+        assert isinstance(self.pairs, Comparisons)
+        counts = (len(field.levels) for field in self.pairs.fields)
+        return [
+            np.column_stack(
+                [_FIELD * np.append(0, np.linspace(-0.5, 0.5, count - 1)), _LEVEL * np.eye(count)]
+            )
+            for count in counts
+        ]

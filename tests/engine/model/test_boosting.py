@@ -11,7 +11,7 @@ from engine.compare.labels import Labels
 from engine.compare.pair_list import imported_scores
 from engine.compare.similarities import RecordValues
 from engine.errors import PairdeskError
-from engine.model.calibration.features import PARTNERS, RIVALS, PairFeatures
+from engine.model.calibration.fine_features import PARTNERS, RIVALS, PairFeatures
 from engine.model.families import family_of
 from engine.model.family import ModelInput
 from engine.model.fit import Fit

@@ -1,85 +1,108 @@
+"""The regression of the labels, against distortions that are known."""
+
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
+from scipy.optimize import minimize
 from scipy.special import expit
 
-from engine.model.calibration.correction import (
-    Cases,
-    Correction,
-    Prior,
-    fit_correction,
-    slip_rate,
-    without_rivals,
-)
+from engine.model.calibration.correction import fit_coefficients, likely_spread, regress
 from engine.model.calibration.cross_validate import (
     held_out_losses,
     label_weight_to_use,
     label_weight_warnings,
 )
+from engine.model.calibration.evidence import SLIPS, answers
+from engine.model.calibration.features import Features
 from engine.model.fit import HeldOutLoss
 from engine.progress import silent
+from tests.engine.model.mixtures import comparisons_of, sample
 
-PRIOR = Prior(np.zeros(1), np.ones(1), 1.0, 0.3)
+TRIED = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 
 
-def cases_of(size, truth, seed=0, keep=lambda log_odds: np.isfinite(log_odds)):
-    rng = np.random.default_rng(seed)
-    log_odds, feature = rng.normal(0, 3, size), rng.integers(0, 2, size)
-    is_match = rng.random(size) < expit(truth(log_odds, feature))
-    return without_rivals(log_odds, is_match, feature[:, None] * 1.0).where(np.flatnonzero(keep(log_odds)))
+def evidence_of(size, truth, keep=np.isfinite):
+    """The features are 1, a flag and the log-odds."""
+    rng = np.random.default_rng(0)
+    log_odds, flag = rng.normal(0, 3, size), rng.integers(0, 2, size)
+    is_match = (rng.random(size) < expit(truth(log_odds, flag))) ^ (rng.random(size) < SLIPS)
+    features = np.column_stack([np.ones(size), flag, log_odds])
+    return answers(log_odds, features, is_match).where(np.flatnonzero(keep(log_odds)))
 
 
 @pytest.mark.parametrize("keep", [np.isfinite, lambda log_odds: abs(log_odds - 1) < 1.5])
 def test_a_known_distortion_is_recovered_however_pairs_are_chosen_by_score(keep):
-    cases = cases_of(40_000, lambda log_odds, feature: 0.7 * (log_odds + 1.5 * feature) - 1, keep=keep)
-    correction = fit_correction(cases, PRIOR, 1.0)
-    found = correction.coefficients[0], correction.intercept, correction.slope
-    assert found == pytest.approx((1.5, -1, -0.3), abs=0.15)
+    evidence = evidence_of(20_000, lambda log_odds, flag: 0.7 * log_odds + 1.5 * flag - 1, keep)
+    assert fit_coefficients(evidence, 1.0, 0.5) == pytest.approx((-1, 1.5, -0.3), abs=0.12)
 
 
-def test_lambda_0_corrects_nothing_and_more_corrects_more():
-    cases = cases_of(60, lambda log_odds, _: log_odds + 3)
-    assert np.array_equal(fit_correction(cases, PRIOR, 0.0).predict(cases), cases.log_odds)
-    intercepts = [fit_correction(cases, PRIOR, weight).intercept for weight in (0.1, 0.5, 1.0)]
-    assert 0 < intercepts[0] < intercepts[1] < intercepts[2] < 3
+@pytest.mark.parametrize("weight", [0.1, 0.5, 0.75])
+def test_the_coefficients_maximise_equation_9(weight):
+    evidence = evidence_of(60, lambda log_odds, _: log_odds + 3)
+
+    def loss(at):
+        return (1 - weight) * at @ at / 2 - weight * evidence.weigh(evidence.features @ at)[0].sum()
+
+    assert fit_coefficients(evidence, 1.0, weight) == pytest.approx(minimize(loss, np.zeros(3)).x, abs=0.03)
+    assert not fit_coefficients(evidence, 1.0, 0.0).any()
 
 
-def test_backward_labels_cannot_turn_the_order_round():
-    correction = fit_correction(cases_of(2_000, lambda log_odds, _: -log_odds), PRIOR, 1.0)
-    assert (np.diff(correction.after_rivals(np.linspace(-20, 20, 200))) > 0).all()
+def test_the_prior_widens_only_where_the_labels_contradict_the_model():
+    right, wrong = (evidence_of(200, lambda log_odds, flag, by=by: log_odds + by * flag) for by in (0, 8))
+    assert likely_spread(right) < 0.3 and likely_spread(wrong) > 3
 
 
-def test_a_pair_moves_against_its_rival_as_enumeration_says():
-    own, rival, shift = 2.0, 3.0, 0.8
-    share = csr_array([[np.exp(rival) / (1 + np.exp(rival))], [0.0]])
-    before = own - np.log1p(np.exp(rival))
-    cases = Cases(np.array([before]), np.array([True]), np.zeros((1, 1)), np.ones((1, 1)), share)
-    expected = np.exp(own) / (1 + np.exp(own) + np.exp(rival + shift))
-    assert expit(Correction(np.array([shift])).predict(cases)) == pytest.approx([expected])
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("against", "moves"), [(1, False), (4, True)])
+def test_one_answer_against_near_certainty_is_a_slip_and_a_few_move_their_class(sign, against, moves):
+    log_odds = sign * np.append(np.full(against, 8.0), np.tile([8.0, -8.0], 10))
+    in_class = np.arange(len(log_odds)) < against
+    evidence = answers(log_odds, 2.0 * in_class[:, None], (log_odds > 0) ^ in_class)
+    coefficients, _, _ = regress(evidence, None, TRIED, silent)
+    assert (sign * (log_odds[0] + 2 * coefficients[0]) < 0) == moves
 
 
-def test_slips_are_counted_where_the_model_is_certain_and_then_discounted():
-    rng = np.random.default_rng(0)
-    log_odds = rng.uniform(-20, 20, 6_000)
-    is_match = (rng.random(6_000) < expit(log_odds)) ^ (rng.random(6_000) < 0.03)
-    cases = without_rivals(log_odds, is_match, np.zeros((6_000, 1)))
-    assert slip_rate(log_odds, is_match) == pytest.approx(0.03, abs=0.007)
-    assert fit_correction(cases, PRIOR, 1.0).slope == pytest.approx(0, abs=0.15)
+def features_of_a_mixture():
+    pairs, rng = comparisons_of(sample(matches=30, unrelated=70)[0]), np.random.default_rng(0)
+    term, log_odds = rng.normal(0, 12, (2, len(pairs))).astype(np.float32)
+    return Features(pairs, {"term": term}, log_odds), rng
+
+
+def test_all_pairs_move_as_their_features_say():
+    features, rng = features_of_a_mixture()
+    table = features.of(np.arange(len(features.pairs)))
+    coefficients = rng.normal(size=table.shape[1])
+    assert features.times(coefficients) == pytest.approx(table @ coefficients, abs=1e-4)
+
+
+def test_a_pair_moves_against_its_rivals_as_enumeration_says():
+    features, rng = features_of_a_mixture()
+    features = replace(features, log_odds=rng.normal(0, 0.5, 100).astype(np.float32))
+    record, odds = np.arange(100) // 3, np.exp(features.log_odds[:3].astype(float))
+    probability = np.zeros(100)
+    probability[1:3] = odds[1:] / (1 + odds[1:].sum())
+    row = features.against_rivals(np.array([0]), (record,), probability)[0]
+    step = rng.normal(0, 1e-3, len(row))
+    moved = odds * np.exp(features.times(step)[:3])
+    before, after = (np.log(one[0] / (1 + one[1:].sum())) for one in (odds, moved))
+    assert row @ step == pytest.approx(after - before, rel=0.02)
 
 
 def test_cross_validation_hides_each_label_once_and_finds_the_best_lambda():
-    cases, hidden_so_far = cases_of(1_000, lambda log_odds, _: log_odds), []
+    cases, hidden_so_far = evidence_of(1_000, lambda log_odds, _: log_odds), []
+    is_match = cases.if_match > 0.5
 
     def predict(shown, hidden, label_weights):
         assert not set(shown) & set(hidden)
         hidden_so_far.extend(hidden)
         return (cases.log_odds[hidden] + 4 * (weight - 0.1) for weight in label_weights)
 
-    held_out = held_out_losses(cases.is_match, predict, 0.7, silent)
+    held_out = held_out_losses(is_match, predict, 0.7, silent, TRIED)
     assert sorted(hidden_so_far) == list(range(1_000))
     assert label_weight_to_use(held_out, 0.7) == 0.7
     assert "λ = 0.7" in next(label_weight_warnings(held_out, 0.7))
-    held_out = held_out_losses(cases.is_match, predict, None, silent)
+    held_out = held_out_losses(is_match, predict, None, silent, TRIED)
     assert label_weight_to_use(held_out, None) == 0.1
     assert not list(label_weight_warnings(held_out, 0.1))
 
@@ -89,8 +112,10 @@ def test_auto_takes_the_least_lambda_within_a_standard_error_of_the_best(error, 
     losses = {0.0: 0.5, 0.25: 0.41, 0.5: 0.4, 1.0: 0.401}
     held_out = tuple(HeldOutLoss(weight, loss, 1.0, error * (loss > 0.4)) for weight, loss in losses.items())
     assert label_weight_to_use(held_out, None) == chosen
+    assert label_weight_to_use(held_out, None, usual=0.5) == 0.5
 
 
-def test_a_handful_of_labels_only_bind():
-    held_out = held_out_losses(np.ones(5, bool), None, None, silent)
+def test_a_handful_of_labels_get_the_usual_lambda():
+    held_out = held_out_losses(np.ones(5, bool), None, None, silent, TRIED)
     assert (held_out, label_weight_to_use(held_out, None)) == ((), 0)
+    assert label_weight_to_use(held_out, None, usual=0.5) == 0.5
