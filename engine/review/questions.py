@@ -20,11 +20,13 @@ _LEAST_INFORMATION = 0.05  # even an answer that was foreseen tells this much
 _LOGISTIC_VARIANCE = np.pi**2 / 3
 
 
-def best_questions(ranking: Ranking, available: Flags, size: int, rng: np.random.Generator) -> Ints:
+def best_questions(ranking: Ranking, available: Flags, size: int) -> Ints:
     """Up to `size` available pairs, the most useful first. No two share a record."""
+    if not size:
+        return np.empty(0, np.int64)
     pairs, scores = ranking.pairs, ranking.scores
     log_odds = scores.weight + np.float32(scores.prior_log_odds)
-    pool, stands_for = _pool(log_odds, np.flatnonzero(available), size, rng)
+    pool, stands_for = _pool(log_odds, np.flatnonzero(available), size)
     terms = {
         name: term for name, term in scores.terms.items() if name not in (LABELS, LEARNED_TERM.name, RIVALS)
     }
@@ -63,11 +65,11 @@ def _information(probability: Floats) -> Floats:
     return np.maximum(probability * (1 - probability), _LEAST_INFORMATION)
 
 
-def _pool(log_odds: Floats, frame: Ints, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+def _pool(log_odds: Floats, frame: Ints, size: int) -> tuple[Ints, Floats]:
     """The pairs nearest even odds and a sample of the rest, with how many pairs each stands for."""
     odds = log_odds[frame]
     band = np.searchsorted(_BANDS, odds)
     chance = np.minimum(_FROM_EACH_BAND / np.maximum(np.bincount(band), 1), 1)[band]
     chance[np.argsort(np.abs(odds), kind="stable")[: 5 * size]] = 1
-    drawn = rng.random(len(frame)) < chance
+    drawn = np.random.default_rng(len(frame)).random(len(frame)) < chance
     return frame[drawn], 1 / chance[drawn]

@@ -49,7 +49,7 @@ def pick_pairs(
 ) -> list[Pick]:
     """Up to `size` of the available pairs."""
     log_odds = ranking.scores.weight + np.float32(ranking.scores.prior_log_odds)
-    doubtful = best_questions(ranking, available, size - round(size * random_share), rng)
+    doubtful = best_questions(ranking, available, size - round(size * random_share))
     picks = [Pick(int(pair), DOUBTFUL) for pair in doubtful]
     rest = available.copy()
     rest[doubtful] = False

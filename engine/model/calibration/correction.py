@@ -18,7 +18,9 @@ from engine.progress import Progress
 
 EVEN_LABEL_WEIGHT = 0.5  # the λ at which labels count as Bayes' rule counts them
 _LEAST_UNLABELLED_WEIGHT = 0.2  # labels alone cannot fix more coefficients than there are labels
-_SPREADS = np.array([0.15, 0.5, 1.5, 4.5])  # from a model that is nearly right to one that has gone astray
+_SPREADS = np.array(
+    [0.15, 0.5, 1.5, 4.5]
+)  # from a model that is nearly right to one gone astray, which is rarer
 _STEPS, _TOLERANCE = 30, 1e-3  # of Newton's method
 
 
@@ -44,7 +46,7 @@ def likely_spread(evidence: Evidence) -> float:
     for spread in _SPREADS:
         _, objective, curvature = _best_mode(evidence, spread)
         marginal.append(objective - np.linalg.slogdet(curvature * spread**2)[1] / 2)  # Laplace's method
-    return float(np.exp(softmax(marginal) @ np.log(_SPREADS)))
+    return float(np.exp(softmax(marginal - np.log(_SPREADS)) @ np.log(_SPREADS)))
 
 
 def fit_coefficients(evidence: Evidence, spread: float, label_weight: float) -> Floats:

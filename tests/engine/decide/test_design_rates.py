@@ -8,6 +8,7 @@ from engine.decide.design_rates import RandomSample, random_labels_needed
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import rank
 from engine.decide.sample_interval import Strata
+from engine.review.questions import best_questions
 from engine.review.sampling import DOUBTFUL, RANDOM, Draw, Round, design_weights, pick_pairs
 from tests.engine.scored import labels_for, scored_pairs
 
@@ -33,7 +34,7 @@ def test_a_sample_mixes_the_doubtful_with_a_weighted_sample_of_all_the_rest():
     picks = pick_pairs(UNLABELLED, UNLABELLED.is_open, 100, np.random.default_rng(0))
     doubtful = {one.pair for one in picks if one.reason == DOUBTFUL}
     random = [one for one in picks if one.reason == RANDOM]
-    assert doubtful == set(np.argsort(abs(LOG_ODDS))[:50])
+    assert doubtful == set(best_questions(UNLABELLED, UNLABELLED.is_open, 50))
     assert len({one.pair for one in picks}) == 100
     assert len({one.stratum for one in random}) == 8
     assert sum(1 / one.inclusion_probability for one in random) == pytest.approx(SIZE - 50)

@@ -171,8 +171,8 @@ def test_the_named_terms_add_up_to_the_weight():
         "frequency",
         "household",
         "rivals",
+        "known nonmatches",
         "labels",
-        "learned",
     ]
     for pair in (0, 1, 401, 5000):
         total = sum(term.weight for term in waterfall(comparisons, fit, scores, pair))

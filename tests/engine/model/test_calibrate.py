@@ -83,7 +83,7 @@ def test_a_pair_moves_against_its_rivals_as_enumeration_says():
     probability = np.zeros(100)
     probability[1:3] = odds[1:] / (1 + odds[1:].sum())
     row = features.against_rivals(np.array([0]), (record,), probability)[0]
-    step = rng.normal(0, 1e-3, len(row))
+    step = rng.normal(0, 1e-4, len(row))
     moved = odds * np.exp(features.times(step)[:3])
     before, after = (np.log(one[0] / (1 + one[1:].sum())) for one in (odds, moved))
     assert row @ step == pytest.approx(after - before, rel=0.02)
