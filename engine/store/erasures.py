@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 
 from engine.errors import PairdeskError
-from engine.store.disk import flush, flush_name, patiently, taking_turns
+from engine.store.disk import flush, flush_name, if_free, patiently, taking_turns
 from engine.store.files import STAGE_PREFIX, UNFINISHED_PREFIX, cause_in_words, read_file, write_atomically
 
 # The parts that an erasure makes anew. Whatever it does not make of them is deleted.
@@ -136,7 +136,9 @@ def _swap(folder: Path, ready: Path) -> None:
     for left in (*folder.rglob(f"{UNFINISHED_PREFIX}*"), *folder.glob(f"{STAGE_PREFIX}*"), ready):
         if left.is_dir():
             shutil.rmtree(left)
-        elif left.suffix != ".lock":
+        elif left.suffix == ".lock":
+            if_free(left, lambda: None)  # which removes one whose holder has died
+        else:
             left.unlink(missing_ok=True)
 
 

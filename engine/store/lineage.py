@@ -42,8 +42,12 @@ def _path(project: Project, key: str) -> Path:
 
 def load_lineage(project: Project, key: str) -> Lineage | None:
     """`key` names a version of the files."""
-    with reading(path := _path(project, key)):
-        return Lineage(**load_arrays(path)) if path.exists() else None
+    if not (path := _path(project, key)).exists():
+        return None
+    with reading(path):
+        saved = load_arrays(path)
+        shift = np.repeat(saved["shifts"], saved["lengths"])
+        return Lineage(shift + np.arange(len(shift)), saved["doubts"])
 
 
 def load_doubts(project: Project, key: str) -> Ints:
@@ -55,8 +59,12 @@ def load_doubts(project: Project, key: str) -> Ints:
 
 
 def save_lineage(project: Project, key: str, lineage: Lineage) -> None:
+    """Origins are kept as runs that count up, of which a delivery makes only a few."""
+    shift = lineage.origin - np.arange(len(lineage.origin))
+    starts = np.flatnonzero(np.diff(shift, prepend=shift[:1] - 1))
+    runs = {"shifts": shift[starts], "lengths": np.diff(starts, append=len(shift))}
     with writing(project.folder):
-        save_arrays(_path(project, key), vars(lineage))
+        save_arrays(_path(project, key), runs | {"doubts": lineage.doubts})
 
 
 def answers_stamp(project: Project) -> tuple[str, ...]:
