@@ -42,7 +42,8 @@ class ErasePage(AnalysisScreen):
         self._plan: ErasurePlan | None = None
         self.ids = QLineEdit(placeholderText="Ids, or SOURCE:ID, parted by commas")
         self.ids.setAccessibleName("Ids to erase")
-        self.person = QCheckBox("With the same people's other records", checked=True)
+        self.person = QCheckBox("With the same people's other records")
+        self.person.setChecked(True)
         self.look = button("Show what would go", self.refresh)
         self.table, self.notice = Table("What would go", _COLUMNS, empty=_EMPTY), Notice(closable=True)
         self.also, self.name = Text(wrap=True), signature(workspace)

@@ -39,7 +39,8 @@ class ReleasePage(FindingsPage):
         self.study.setLineEdit(QLineEdit(placeholderText="Its name"))
         explain(self.study, "A later release under the same name has the same numbers.")
         self.source = Choice("Rows", tip="Every person of this source gets a row, linked or not.")
-        self.linkages = QSpinBox(maximum=MAX_LINKAGES, singleStep=10, specialValueText="None")
+        self.linkages = QSpinBox(maximum=MAX_LINKAGES, singleStep=10)
+        self.linkages.setSpecialValueText("None")
         explain(
             self.linkages,
             "A second file with other likely linkages, to carry linkage error into the analysis.",

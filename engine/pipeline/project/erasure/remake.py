@@ -198,7 +198,12 @@ class _Remaking:
                 records_b=state.records_b and self._key(state.records_b),
                 file_warnings=texts(state.file_warnings),
                 deliveries=tuple(
-                    struct(one, notes=texts(one.notes), warnings=texts(one.warnings))
+                    struct(
+                        one,
+                        file=self.traces.from_text(one.file),
+                        notes=texts(one.notes),
+                        warnings=texts(one.warnings),
+                    )
                     for one in state.deliveries
                 ),
             )
