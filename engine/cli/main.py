@@ -70,9 +70,31 @@ def pairdesk(
     """
 
 
+class _WithoutPandas:
+    """An import hook, under which pandas seems not to be installed."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+def _leave_pandas_unloaded() -> None:
+    """Arrow looks for pandas at its first array, in case that is a Series, which in a command it never is.
+
+    The import is a tenth of a small command's time. Whatever does need pandas still imports it.
+    """
+    import pyarrow
+
+    sys.meta_path.insert(0, hook := _WithoutPandas())  # type: ignore[arg-type]
+    pyarrow.array([])
+    sys.meta_path.remove(hook)  # type: ignore[arg-type]
+
+
 def main() -> None:
     multiprocessing.freeze_support()
     write_utf_8()
+    if sys.argv[1:] and "--help" not in sys.argv:
+        _leave_pandas_unloaded()
     try:
         app(prog_name="pairdesk")
     except PairdeskError as error:

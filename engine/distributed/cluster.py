@@ -146,7 +146,13 @@ def connect(address: str, progress: Progress) -> Iterator[Any]:
         raise PairdeskError(f'Give a scheduler\'s address, such as tcp://scheduler:8786, or "{LOCAL}".')
     progress("Connecting to the cluster", None)
     with ExitStack() as opened:
-        target = opened.enter_context(local_cluster()) if address.lower() == LOCAL else address
+        try:
+            target = opened.enter_context(local_cluster()) if address.lower() == LOCAL else address
+        except RuntimeError as error:
+            raise PairdeskError(
+                "The workers did not start. Each one imports the script that started it, so in a script link "
+                'under `if __name__ == "__main__":`.'
+            ) from error
         try:
             client = opened.enter_context(Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError) as error:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import astuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from engine.arrays import Flags, Floats
 from engine.compare.comparisons import DISAGREE, FieldLevels
@@ -65,6 +64,8 @@ def without_blank_evidence(levels: Levels, m: Floats) -> Floats:
 def monotone(fields: Sequence[FieldLevels], levels: Levels, m: Floats) -> Floats:
     """The likeliest m whose weights do not fall as a graded field agrees more closely."""
     m = m.copy()
+    from scipy.optimize import isotonic_regression  # slow to load, and only a fit needs it
+
     for field, first in zip(fields, np.flatnonzero(levels.level == 0), strict=True):
         if field.ordered:
             at = first + np.array(field.ordered)
