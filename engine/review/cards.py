@@ -12,6 +12,7 @@ from anyascii import anyascii
 from msgspec import structs
 
 from engine.records.clean import points
+from engine.records.persons import ROW_BREAK
 from engine.records.sources import SOURCE_COLUMN
 from engine.records.table import RecordTable
 from engine.review.events import IdPair
@@ -23,6 +24,7 @@ from engine.review.tokens import IN_WORDS, short_names
 from engine.spec.blocking import length_in_words
 from engine.spec.fields import Field
 
+LIST_BREAK = " | "
 MASK = "•••••"
 PLAUSIBLE = 0.01  # the least chance of a match at which a pair is worth a look
 _ENDLESS = re.compile(r"^(-?\d+\.\d{4})\d{5,}$")  # as a program writes a ratio
@@ -106,21 +108,37 @@ class Presenter:
         return records.columns[SOURCE_COLUMN][row].as_py() if is_stacked else records.name
 
     def text(self, line: Line, side: Side, row: int) -> str:
+        """What the line shows of a record. Of one that is several rows of its file, each value once."""
         source, table = self.source(side, row), self.records[side].columns
-
-        def cell(name: str) -> str:  # a batch file lacks hidden columns
-            return table[name][row].as_py().strip() if table.schema.get_field_index(name) >= 0 else ""
-
         columns, recipes = line.columns_in(side, source), line.recipes_in(side, source)
-        if line.rarity:
-            texts = [short_names(cell(name)) for name in columns]
-        elif line.kind == REST:
-            texts = [rest_of(cell(name), [one for one in recipes if name in one.columns]) for name in columns]
-        elif recipes and (part := part_of(recipes[0], cell, line.traits.form == "date")) is not None:
-            texts = [part, *(cell(name) for name in columns if name not in recipes[0].columns)]
-        else:
-            texts = list(map(cell, columns))
-        return (" | " if line.several else " ").join(filter(None, texts))
+        cells = {
+            name: table[name][row].as_py().split(ROW_BREAK)
+            if table.schema.get_field_index(name) >= 0
+            else [""]
+            for name in (*columns, *(name for recipe in recipes for name in recipe.columns))
+        }  # a batch file lacks hidden columns
+
+        def of_row(at: int) -> list[str]:
+            def cell(name: str) -> str:
+                return cells[name][min(at, len(cells[name]) - 1)].strip()
+
+            if line.rarity:
+                texts = [short_names(cell(name)) for name in columns]
+            elif line.kind == REST:
+                texts = [
+                    rest_of(cell(name), [one for one in recipes if name in one.columns]) for name in columns
+                ]
+            elif recipes and (part := part_of(recipes[0], cell, line.traits.form == "date")) is not None:
+                texts = [part, *(cell(name) for name in columns if name not in recipes[0].columns)]
+            else:
+                texts = list(map(cell, columns))
+            if not line.several:
+                return [" ".join(filter(None, texts))]
+            own = len(recipes[0].columns) if recipes and len(texts) == len(columns) else 1
+            return [" ".join(filter(None, texts[:own])), *texts[own:]]
+
+        rows = map(of_row, range(max(map(len, cells.values()), default=0)))
+        return LIST_BREAK.join(dict.fromkeys(text for texts in rows for text in texts if text))
 
     def brief(self, side: Side, row: int, *, address: bool = True) -> str:
         """A record on one line. A cell that fields are cut from stands there once, and whole."""
@@ -135,7 +153,7 @@ class Presenter:
     def name(self, side: Side, row: int) -> str:
         """The record's name or, if it has none, the start of its description."""
         lines = [line for line in self.brief_lines if line.traits.topic in ("name", "thing")]
-        named = " ".join(filter(None, (self.text(line, side, row).split(" | ")[0] for line in lines)))
+        named = " ".join(filter(None, (self.text(line, side, row).split(LIST_BREAK)[0] for line in lines)))
         return named or (self.id(side, row) if lines else self.brief(side, row) or self.id(side, row))
 
     def card(self, rows: tuple[int, int], levels: Sequence[int] = (), *, revealed: bool = False) -> PairCard:
@@ -242,7 +260,11 @@ class Presenter:
         elif sign.agreement in ("close", "differs") and not any(
             way.derive in FROM_AGES for _, way in line.recipes
         ):
-            marks = list_differences(one, other) if line.several else differences(one, other)
+            marks = (
+                list_differences(one, other)
+                if line.several or LIST_BREAK in one + other
+                else differences(one, other)
+            )
             values = Value(one, marks[0]), Value(other, marks[1])
         else:
             values = Value(one), Value(other)

@@ -8,7 +8,7 @@ Span = tuple[int, int]
 
 WORTH_ALIGNING = 0.5  # below this, letters in common are chance, and marking around them only distracts
 _LONG = 5  # words; a longer text is read, and marked, word by word
-_WORD = re.compile(r"[^\s,;/^.-]+")
+_WORD = re.compile(r"[^\s,;|/^.-]+")
 _LISTED = re.compile(r"[^\s;,|*](?:[^;,|*\n]*[^\s;,|*])?")
 
 

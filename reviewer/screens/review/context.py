@@ -68,8 +68,11 @@ def _mates(view: DeskView, across: int) -> str:
 
 
 def _households(homes: Housemates) -> str:
-    why = "; ".join(
-        f"{side}: {why.lower()}" for side, why in zip(SIDE_WORDS, homes.remarks, strict=True) if why
+    sides = zip(SIDE_WORDS, homes.remarks, strict=True)
+    why = (
+        homes.remarks[0]
+        if len(set(homes.remarks)) == 1
+        else "; ".join(f"{side}: {why.lower()}" for side, why in sides if why)
     )
     entries = [
         Entry(muted(SIDE_WORDS[member.side]), member.values, goes_on=member is left and right is not None)

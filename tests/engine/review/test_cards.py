@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.records.persons import folded
 from engine.records.table import RecordTable
 from engine.review.cards import Presenter, marked_alone
 from engine.review.docket import best_few
@@ -111,6 +112,17 @@ def test_a_date_is_one_row_however_it_is_typed():
         ("born", "1964-04-13", "1964-04-13", "same"),
         ("DOD", "", "2024-10-23", "blank"),
     ]
+
+
+def test_a_person_of_several_rows_shows_each_value_once():
+    fields = (
+        Field("last", "surname", "surname", Recipe(("name",), "split", part="last")),
+        Field("born", "date", "date", Recipe(("y", "m", "d"), "date-from-parts")),
+    )
+    names = ["Ng, Al", "Li, Al", "Ng, Al"]
+    table = folded(records(key=["1"] * 3, name=names, y=["1964"] * 3, m=["4", "4", "5"], d=["13"] * 3), "key")
+    texts = [row[1] for row in shown(card_of(fields, table, table))]
+    assert texts[:3] == ["Ng | Li", "Al", "1964-04-13 | 1964-05-13"]
 
 
 def test_related_columns_are_set_side_by_side_and_constant_ones_are_left_out():
