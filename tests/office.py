@@ -34,6 +34,22 @@ def _two_files(root):
 
 
 @cache
+def _copied(root):
+    people, paths = simulate(400), [root / "once.csv", root / "twice.csv"]
+    first = people.b.slice(0, 40)
+    copies = first.set_column(0, "id", pa.array([f"C{id[1:]}" for id in first["id"].to_pylist()]))
+    for table, path in zip((people.a, pa.concat_tables([people.b, copies])), paths, strict=True):
+        pyarrow.csv.write_csv(table, path)
+    return link_files(*paths, open_analysis(_two_files(root)).spec, root / "rivalry").project.folder
+
+
+@pytest.fixture
+def rivalry(tmp_path_factory, tmp_path):
+    """A linkage in which some records of the second file come twice, and so are each other's rivals."""
+    return shutil.copytree(_copied(tmp_path_factory.getbasetemp()), tmp_path / "rivalry")
+
+
+@cache
 def _one_file(root):
     simulated = simulate(200)
     pyarrow.csv.write_csv(pa.concat_tables([simulated.a, simulated.b]), root / "people.csv")

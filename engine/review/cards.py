@@ -1,6 +1,5 @@
 """Records as a reviewer sees them: aligned, with differences marked and masked values withheld."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -175,9 +174,7 @@ class Presenter:
                 lines.append(shown)
         unlike = bool(telling) and not any(telling.values())
         if signs and self.signs:
-            strangers = unlike or sum(sign.weight for sign in signs) < max(
-                math.log(PLAUSIBLE) - self.signs.prior_log_odds, 0
-            )
+            strangers = unlike or self.signs.are_against(signs, PLAUSIBLE)
         else:
             strangers = sum(telling.values()) < min(2, len(telling))  # they often share one thing
         ids = self.id(0, rows[0]), self.id(1, rows[1])

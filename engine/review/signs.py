@@ -1,6 +1,7 @@
 """The sign between two values. It says what the model saw, or else how alike the two texts are."""
 
 from collections.abc import Sequence
+from math import log
 from typing import Literal
 
 import msgspec
@@ -30,6 +31,12 @@ class Sign(msgspec.Struct, frozen=True, omit_defaults=True):
 class ModelSigns(msgspec.Struct, frozen=True):
     fields: tuple[tuple[Sign, ...], ...]  # for each field, one for each level
     prior_log_odds: float
+    personal: tuple[int, ...] = ()  # the fields that housemates do not share
+
+    def are_against(self, signs: Sequence[Sign], least_chance: float) -> bool:
+        """Whether a pair's fields, or those that are a person's own, speak for two people."""
+        own = sum(signs[at].weight for at in self.personal)
+        return own < 0 or sum(sign.weight for sign in signs) < max(log(least_chance) - self.prior_log_odds, 0)
 
 
 BY_GRADE = (Sign("blank"), Sign("differs"), Sign("close"), Sign("close"), Sign("same"))

@@ -44,7 +44,8 @@ def shoot_clerk(studio, project):
     screen = studio.window(project, "clerk", clerk=True).screen_named("review")
     wait_for(studio, screen)
     while (
-        not screen.view.households or sum(bool(line.values[0].marks) for line in screen.view.card.lines) < 2
+        not screen.view.households.rows
+        or sum(bool(line.values[0].marks) for line in screen.view.card.lines) < 2
     ):
         screen.keymap.press("skip")
         wait_for(studio, screen)

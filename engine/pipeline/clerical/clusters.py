@@ -22,7 +22,7 @@ from engine.review.sheets import are_strangers, card_for
 
 _MOST_RECORDS = 3_000  # listed at once; the search reaches the rest
 _MOST_LABELS = 5_000  # from one split or merge
-LITTLE_IN_COMMON = "These people have little in common."
+UNLIKE = "These look like different people."
 _TRIED = 3  # records of each person, in looking for a likeness between two
 _TIES = 9  # from each merged record to the next ones, so that the rest hold when some are split off
 
@@ -205,7 +205,7 @@ def split_off(work: Reviewing, leaving: list[int], staying: list[int]) -> int:
 
 
 def strangers_among(work: Reviewing, people: list[list[int]]) -> list[list[int]]:
-    """Those of these people who have little in common with the first."""
+    """Those of these people who look like someone other than the first."""
 
     def are_unlike(rows: tuple[int, int]) -> bool:
         card = card_for(work.docket, work.presenter, rows)
@@ -232,7 +232,7 @@ def merge(work: Reviewing, people: list[list[int]]) -> int:
         if other - one <= _TIES or work.ledger.status((ids[one], ids[other])) is not None
     ]
     doubted = [(people[0][0], own[0]) for own in strangers]
-    return _label(work, doubted or pairs, "match", LITTLE_IN_COMMON * bool(doubted))
+    return _label(work, doubted or pairs, "match", UNLIKE * bool(doubted))
 
 
 def _check_size(labels: int) -> None:

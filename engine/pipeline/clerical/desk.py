@@ -93,7 +93,10 @@ class Desk:
         )
 
     def _concern(self) -> str:
-        return self.work.concern_about(shown.rows, asked=not self._instead) if (shown := self._shown) else ""
+        if self._task is None or (shown := self._shown) is None:
+            return ""
+        choices = (with_record(self._task.rows, *one) for one in self.work.docket.choices(self._task.rows))
+        return self.work.concern_about(shown.rows, asked=not self._instead or shown.rows in choices)
 
     def decide_both(self) -> None:
         """The rival that is in place, and the record that it replaced, are both this person."""

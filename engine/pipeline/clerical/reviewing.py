@@ -169,7 +169,7 @@ class Reviewing:
         if card.nothing_in_common:
             return "These records have nothing in common."
         return (
-            "These records have little in common."
+            "These look like two different people."
             if not asked and are_strangers(self.docket, rows, card)
             else ""
         )

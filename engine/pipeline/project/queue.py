@@ -136,7 +136,8 @@ def presenter_of(analysis: Analysis) -> Presenter:
                 for label, grade, weight in zip(levels.levels, levels.grades, fitted.weights, strict=True)
             )
         )
-    model = ModelSigns(tuple(signs), analysis.scores.prior_log_odds)
+    personal = tuple(at for at, field in enumerate(analysis.spec.fields) if field.role == "person")
+    model = ModelSigns(tuple(signs), analysis.scores.prior_log_odds, personal)
     return Presenter(tables, analysis.lines, settings, analysis.spec.fields, model)
 
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit
 
 from engine.pipeline.clerical.clusters import (
-    LITTLE_IN_COMMON,
+    UNLIKE,
     ClusterList,
     EntityView,
     Members,
@@ -128,7 +128,7 @@ class ClusterView(Compact):
 
         def ask(strangers: list[list[int]]) -> None:
             effect = f"This makes {sum(map(len, people)):,} records of {len(people):,} people one person."
-            concern = wording.held(LITTLE_IN_COMMON, self._analyst) if strangers else effect
+            concern = wording.held(UNLIKE, self._analyst) if strangers else effect
             self.question.ask(concern, partial(join, bool(strangers)))
 
         if len(people) < 2:

@@ -61,8 +61,8 @@ def test_two_households_are_decided_together_and_undone_together(seat, office):
     assert not labels(office)
 
 
-def test_both_puts_two_records_under_one_number_and_keeps_the_links_one_to_one(seat, office, tmp_path):
-    clerk = seat(office, "analyst", clerk=False)
+def test_both_puts_two_records_under_one_number_and_keeps_the_links_one_to_one(seat, rivalry, tmp_path):
+    clerk = seat(rivalry, "analyst", clerk=False)
     clerk.go_to("review")
     while not any(rival.side for rival, _ in clerk.review.view.rivals):
         clerk.press("S")
@@ -72,13 +72,13 @@ def test_both_puts_two_records_under_one_number_and_keeps_the_links_one_to_one(s
     clerk.press("B")
     if clerk.review.bench.question.isVisible():
         clerk.press("Return")
-    for case in adjudication_cases(open_analysis(office)):
-        rule(open_analysis(office), "analyst", case.pair, "match")
-    run("export", office, "--out", tmp_path / "out")
+    for case in adjudication_cases(open_analysis(rivalry)):
+        rule(open_analysis(rivalry), "analyst", case.pair, "match")
+    run("export", rivalry, "--out", tmp_path / "out")
     number = {row["id"]: row["entity"] for row in rows(tmp_path / "out" / "clusters.csv")}
     assert number[pair[0]] == number[pair[1]] == number[other]
     assert (
-        sum(id == pair[0] for id, _ in links_of(office))
+        sum(id == pair[0] for id, _ in links_of(rivalry))
         == 1
         == len(rows(tmp_path / "out" / "duplicates.csv"))
     )

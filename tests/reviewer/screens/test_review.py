@@ -107,8 +107,10 @@ def test_typing_a_note_gives_no_verdict(seat, office):
     assert statuses(office) == {pair: "referred"}
 
 
-def test_a_rival_a_search_and_the_history_are_worked_by_key(seat, office):
-    clerk = seat(office, "clerk")
+def test_a_rival_a_search_and_the_history_are_worked_by_key(seat, rivalry):
+    clerk = seat(rivalry, "clerk")
+    while not clerk.review.view.rivals:
+        clerk.press("S")
     first = clerk.pair
     clerk.press("1")
     rival = clerk.pair
@@ -120,12 +122,12 @@ def test_a_rival_a_search_and_the_history_are_worked_by_key(seat, office):
     clerk.type("b0000398")
     clerk.press("Return", "Tab", "M", "Return")  # a stranger, so it asks, and holds the verdict back
     found = (second[0], "B0000398")
-    assert statuses(office) == {first: "nonmatch", rival: "match", second: "referred", found: "referred"}
+    assert statuses(rivalry) == {first: "nonmatch", rival: "match", second: "referred", found: "referred"}
     third = clerk.pair
     clerk.press("H", "Return")
     assert clerk.pair == found
     clerk.press("N")
-    assert (statuses(office)[found], clerk.pair) == ("nonmatch", third)
+    assert (statuses(rivalry)[found], clerk.pair) == ("nonmatch", third)
 
 
 def test_keys_are_changed_without_the_mouse_and_clashes_are_refused(seat, office):
@@ -184,7 +186,7 @@ def test_strangers_are_not_joined_without_a_confirmation_and_a_ruling(seat, dupl
     view = clerk.review.clusters
     clerk.press("C", "Ctrl+End", "Shift+Up", "M", "M")
     assert len(view.members.rows) == sum(len(cluster.rows) for cluster in view.list.picked())
-    assert "little in common" in view.question.text() and not read_ledger(duplicates, True).events
+    assert "different people" in view.question.text() and not read_ledger(duplicates, True).events
     clerk.press("Return")
     assert list(read_ledger(duplicates, True).statuses("many-to-many").values()) == ["referred"]
 

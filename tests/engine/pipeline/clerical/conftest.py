@@ -1,1 +1,1 @@
-from tests.office import duplicates, office  # noqa: F401
+from tests.office import duplicates, office, rivalry  # noqa: F401

@@ -79,8 +79,8 @@ def test_a_queue_longer_than_one_stretch_is_read_once_through_with_skipped_pairs
     assert desk.view().standing.left == 0
 
 
-def test_choosing_a_rival_answers_both_pairs_and_one_undo_takes_both_back(office):
-    desk = desk_of(office)
+def test_choosing_a_rival_answers_both_pairs_and_one_undo_takes_both_back(rivalry):
+    desk = desk_of(rivalry)
     while not desk.view().rivals:
         desk.skip()
     asked, (rival, _) = shown(desk), desk.view().rivals[0]
@@ -88,9 +88,9 @@ def test_choosing_a_rival_answers_both_pairs_and_one_undo_takes_both_back(office
     chosen = shown(desk)
     assert chosen[rival.side] == rival.id and chosen[1 - rival.side] == asked[1 - rival.side]
     desk.decide("match")
-    assert read_ledger(office, False).statuses("one-to-one") == {asked: "nonmatch", chosen: "match"}
+    assert read_ledger(rivalry, False).statuses("one-to-one") == {asked: "nonmatch", chosen: "match"}
     desk.undo()
-    assert (shown(desk), read_ledger(office, False).statuses("one-to-one")) == (asked, {})
+    assert (shown(desk), read_ledger(rivalry, False).statuses("one-to-one")) == (asked, {})
 
 
 def test_a_match_that_blocking_missed_is_found_and_linked_once_ruled_on(office):
@@ -133,15 +133,22 @@ def test_an_analysts_displacing_match_waits_beside_the_link_and_find_names_the_l
     assert "match label" in explain_record(analysis, record_at(analysis, 0, rows[0])).fate
 
 
-def test_both_warns_of_no_conflict(office):
-    desk = desk_of(office)
+def test_a_housemate_who_is_plainly_someone_else_is_no_rival(office):
+    desk, housemates, rivals = desk_of(office), 0, 0
+    for _ in range(20):
+        housemates, rivals = housemates + len(desk.view().households.rows), rivals + len(desk.view().rivals)
+        desk.skip()
+    assert rivals < 5 and housemates > 20
+
+
+def test_both_warns_of_no_conflict(rivalry):
+    desk = desk_of(rivalry)
     while not desk.view().rivals:
         desk.skip()
     rival = desk.view().rivals[0][0]
     desk.try_record(rival.side, rival.row, "rival")
-    desk.work.concern_about = lambda *_, **__: ""
     desk.decide_both()
-    assert not desk.view().last.remark and not adjudication_cases(open_analysis(office))
+    assert not desk.view().last.remark and not adjudication_cases(open_analysis(rivalry))
 
 
 def test_history_keeps_the_order_of_a_key_press_though_the_clock_ticks_within_it(office, monkeypatch):
