@@ -1,0 +1,83 @@
+"""The false links that known nonmatches show, with no labels and no trust in the model's probabilities.
+
+If a source holds each person once, every other candidate of a linked record is a nonmatch. So hide the
+record's partner, and see whether it would take a free stranger at the same cutoff. Records that really have
+no partner do that as often, and each time it is a false link.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaincinv
+
+from engine.arrays import Ints, sum_by
+from engine.decide.ranking import Ranking
+from engine.model.calibration.family import RIVALS
+from engine.model.one_to_one.claims import claims_of
+
+_FEWEST_LINKS = 20  # fewer give an interval that says nothing
+_UNLIKELY = 0.01  # probability
+
+
+@dataclass(frozen=True, eq=False)
+class KnownFalse:
+    """An estimate of the false links, with a 95% interval. A duplicate that no one declared raises it."""
+
+    count: float
+    low: float
+    high: float
+    links: int
+    decoys: Ints  # the known nonmatches that would be links if a record's partner were gone
+
+    def rate(self, count: float) -> float:
+        return count / self.links
+
+
+def known_false(ranking: Ranking, linked: Ints, upper: float | None = None) -> KnownFalse | None:
+    """For these open pairs as links, above the weight `upper` if a cutoff chose them.
+
+    None where no source is known to hold each person once, or the links are too few.
+    """
+    pairs, scores, labels = ranking.pairs, ranking.scores, ranking.labels
+    if len(linked) < _FEWEST_LINKS or not pairs.claims(ranking.cardinality, (pairs.a[:1], pairs.b[:1])):
+        return None
+    unopposed = scores.weight
+    if (rivals := scores.terms.get(RIVALS)) is not None:
+        unopposed = unopposed - rivals + rivals.max()
+    is_link = (ranking.probability == 1) & ~ranking.is_open  # by a label or a rule
+    is_link[linked] = True
+    would_link = unopposed >= (scores.weight[linked].min() if upper is None else upper)
+    would_link[labels.pair[labels.pair >= 0]] = False
+    if ranking.ruled is not None:
+        would_link &= ~ranking.ruled.barred
+    wanted = is_link | would_link | (ranking.probability > _UNLIKELY)
+    if (claims := claims_of(pairs, ranking.cardinality, np.flatnonzero(wanted))) is None:
+        return None
+
+    is_link, group, groups = is_link[claims.pair], claims.group, claims.groups
+    links = np.bincount(group[is_link], minlength=groups)
+    # A record in review may well have a partner, so it is free only by that chance.
+    holds = np.where(is_link, 1, ranking.probability[claims.pair])
+    partnerless = np.maximum(claims.records - sum_by(group, holds, groups), 0) + 1
+    taken = [np.isin(end, end[is_link]) for end in claims.ends]
+    free = [np.maximum(1 - sum_by(end, holds)[end], 0) for end in claims.ends]
+    is_decoy = ~is_link & would_link[claims.pair] & (np.sum(taken, axis=0) == 1)
+    tempted, exposure = np.zeros((2, groups))
+    for at, end in enumerate(claims.ends):
+        some = np.flatnonzero(is_decoy & taken[at])
+        chance = free[1 - at][some] if len(free) > 1 else np.ones(len(some))
+        _, first, record = np.unique(end[some], return_index=True, return_inverse=True)
+        seen = sum_by(group[some[first]], np.minimum(sum_by(record, chance, len(first)), 1), groups)
+        tempted += seen
+        # Linked records that were not tempted, for each one without a partner: decoys for each false link.
+        exposure += claims.is_single[at] * (links - seen + 1) / partnerless[at]
+    if not (tested := links > 0).any():
+        return None
+    count = np.minimum(tempted / np.maximum(exposure, 1e-9), links)[tested].sum()
+    seen_in_all = tempted.sum()
+    each = count / seen_in_all if seen_in_all else np.average(1 / exposure[tested], weights=links[tested])
+    low, high = each * gammaincinv(seen_in_all + 0.5, [0.025, 0.975])
+    total = len(linked) + ranking.labelled_matches
+    return KnownFalse(
+        float(count), float(min(low, count)), float(min(high, total)), total, claims.pair[is_decoy]
+    )
