@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Ints
+from engine.checks.known_nonmatches import KnownFalse, known_false
 from engine.checks.look_alikes import LookAlikes
 from engine.compare.comparisons import Comparisons
 from engine.decide.cutoffs import default_cutoffs
@@ -16,6 +17,7 @@ from engine.records.table import RecordTable
 from engine.spec.fields import Field
 
 MOST_LISTED = 1000
+TOLERATED = 0.03  # of the links: errors that the model does not admit, before a check fails
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,10 @@ class Exhibits:
     def links(self) -> Ints:
         """The pairs that the model is sure of, and that no label has settled."""
         return self.ranking.linked(self.cutoffs)
+
+    @cached_property
+    def known_false(self) -> KnownFalse | None:
+        return known_false(self.ranking, self.links, self.cutoffs.upper)
 
     @property
     def link_count(self) -> int:

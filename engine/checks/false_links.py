@@ -6,15 +6,57 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.arrays import Flags, Floats, Ints
-from engine.checks.check import Alarm, Check, Exhibits, unrefuted
+from engine.checks.check import TOLERATED, Alarm, Check, Exhibits, unrefuted
+from engine.checks.known_nonmatches import unopposed_weight
 from engine.checks.look_alikes import BIRTH_KINDS, NAME_KINDS
 from engine.records.clean.standardise import standard_values
 from engine.records.clean.text import to_numbers
 from engine.spec.fields import Kind
 
 _BLANK, _DIFFERS, _CLOSE, _SAME = 0, 1, 3, 4  # of `FieldLevels.grades`
-_TOLERATED = 0.05  # of the links, beyond the errors that the model admits: true matches change names too
+_CHANGED = 0.02  # of the links: true matches change names too
 _GENERATION = 15  # years
+_TYPICAL_DECOYS = 0.9  # the links that are no stronger than this share of them are the suspects
+
+
+class KnownNonmatches(Check):
+    name = "known-nonmatches"
+    title = "Links that look like known nonmatches"
+
+    def applies(self, exhibits: Exhibits) -> bool:
+        return exhibits.known_false is not None
+
+    def run(self, exhibits: Exhibits) -> Alarm | None:
+        found, ranking, comparisons = exhibits.known_false, exhibits.ranking, exhibits.comparisons
+        assert found is not None
+        if not len(found.decoys):
+            return None
+        weight = ranking.scores.weight
+        strongest = np.quantile(unopposed_weight(ranking.scores)[found.decoys], _TYPICAL_DECOYS)
+        suspects = np.sort(exhibits.links[weight[exhibits.links] <= strongest])
+        labels = ranking.labels.where(ranking.labels.pair >= 0)
+        verdicts = labels.is_match[
+            (exhibits.cutoffs.upper < weight[labels.pair]) & (weight[labels.pair] <= strongest)
+        ]
+        false = min(found.at_least, len(suspects) * unrefuted((~verdicts).sum(), verdicts.sum()))
+        admitted = ranking.tally(exhibits.cutoffs).expected_false
+        if false - admitted <= max(1, TOLERATED * exhibits.link_count):
+            return None
+        agrees = comparisons.patterns[comparisons.pattern[found.decoys]] == [
+            one.exact for one in comparisons.fields
+        ]
+        shared = ", ".join(
+            one.name
+            for one, share in zip(comparisons.fields, agrees.mean(axis=0), strict=True)
+            if share > 0.5
+        )
+        message = (
+            f"About {found.count:,.0f} of the {exhibits.link_count:,} surest links may be false, where the "
+            f"model expects {admitted:,.0f}: linked records have other candidates that score as high"
+            f"{shared and ', most agreeing on ' + shared}. If a file holds people twice, find its duplicates "
+            "first. If not, answer some of the pairs that Pairdesk asks about, and refit."
+        )
+        return self.alarm(message, comparisons.a[suspects], comparisons.b[suspects])
 
 
 class SuspectLinks(Check):
@@ -36,7 +78,7 @@ class SuspectLinks(Check):
         labels = labels.where(ranking.scores.weight[labels.pair] > exhibits.cutoffs.upper)
         verdicts = labels.is_match[self.suspect(exhibits, labels.pair)]
         unadmitted = ranking.probability[pairs].sum() * unrefuted((~verdicts).sum(), verdicts.sum())
-        if unadmitted <= max(1, _TOLERATED * exhibits.link_count):
+        if unadmitted <= max(1, (TOLERATED + _CHANGED) * exhibits.link_count):
             return None
         message = f"{len(pairs):,} of the {exhibits.link_count:,} surest links {self.fault} {self.advice}"
         return self.alarm(message, comparisons.a[pairs], comparisons.b[pairs])

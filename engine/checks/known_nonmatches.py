@@ -10,27 +10,37 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaincinv
 
-from engine.arrays import Ints, sum_by
+from engine.arrays import Floats, Ints, sum_by
 from engine.decide.ranking import Ranking
 from engine.model.calibration.family import RIVALS
+from engine.model.fit import Scores
 from engine.model.one_to_one.claims import claims_of
 
-_FEWEST_LINKS = 20  # fewer give an interval that says nothing
+_FEWEST_LINKS = 20  # fewer say nothing
 _UNLIKELY = 0.01  # probability
 
 
 @dataclass(frozen=True, eq=False)
 class KnownFalse:
-    """An estimate of the false links, with a 95% interval. A duplicate that no one declared raises it."""
+    """The false links that the known nonmatches point to.
+
+    It misses look-alikes that no linked record has, and a duplicate that no one declared raises it.
+    """
 
     count: float
-    low: float
-    high: float
+    at_least: float  # by chance alone, with 97.5% confidence
     links: int
-    decoys: Ints  # the known nonmatches that would be links if a record's partner were gone
+    decoys: Ints  # known nonmatches that would be links if a record's partner were gone
 
-    def rate(self, count: float) -> float:
-        return count / self.links
+    @property
+    def rate(self) -> float:
+        return self.count / self.links
+
+
+def unopposed_weight(scores: Scores) -> Floats:
+    """(N,) with every rival gone."""
+    rivals = scores.terms.get(RIVALS)
+    return scores.weight if rivals is None else scores.weight - rivals + rivals.max()
 
 
 def known_false(ranking: Ranking, linked: Ints, upper: float | None = None) -> KnownFalse | None:
@@ -41,12 +51,9 @@ def known_false(ranking: Ranking, linked: Ints, upper: float | None = None) -> K
     pairs, scores, labels = ranking.pairs, ranking.scores, ranking.labels
     if len(linked) < _FEWEST_LINKS or not pairs.claims(ranking.cardinality, (pairs.a[:1], pairs.b[:1])):
         return None
-    unopposed = scores.weight
-    if (rivals := scores.terms.get(RIVALS)) is not None:
-        unopposed = unopposed - rivals + rivals.max()
     is_link = (ranking.probability == 1) & ~ranking.is_open  # by a label or a rule
     is_link[linked] = True
-    would_link = unopposed >= (scores.weight[linked].min() if upper is None else upper)
+    would_link = unopposed_weight(scores) >= (scores.weight[linked].min() if upper is None else upper)
     would_link[labels.pair[labels.pair >= 0]] = False
     if ranking.ruled is not None:
         would_link &= ~ranking.ruled.barred
@@ -71,13 +78,8 @@ def known_false(ranking: Ranking, linked: Ints, upper: float | None = None) -> K
         tempted += seen
         # Linked records that were not tempted, for each one without a partner: decoys for each false link.
         exposure += claims.is_single[at] * (links - seen + 1) / partnerless[at]
-    if not (tested := links > 0).any():
+    if not links.any():
         return None
-    count = np.minimum(tempted / np.maximum(exposure, 1e-9), links)[tested].sum()
-    seen_in_all = tempted.sum()
-    each = count / seen_in_all if seen_in_all else np.average(1 / exposure[tested], weights=links[tested])
-    low, high = each * gammaincinv(seen_in_all + 0.5, [0.025, 0.975])
-    total = len(linked) + ranking.labelled_matches
-    return KnownFalse(
-        float(count), float(min(low, count)), float(min(high, total)), total, claims.pair[is_decoy]
-    )
+    count, seen = float(np.minimum(tempted / np.maximum(exposure, 1e-9), links).sum()), tempted.sum()
+    at_least = count * float(gammaincinv(seen, 0.025) / seen) if seen else 0.0
+    return KnownFalse(count, at_least, len(linked) + ranking.labelled_matches, claims.pair[is_decoy])

@@ -3,12 +3,11 @@
 import numpy as np
 
 from engine.arrays import Flags, Ints
-from engine.checks.check import Alarm, Check, Exhibits, unrefuted
+from engine.checks.check import TOLERATED, Alarm, Check, Exhibits, unrefuted
 from engine.checks.look_alikes import LookAlikes
 from engine.graphs import components
 from engine.spec.linkage import single_sides
 
-_TOLERATED = 0.03  # of the links
 _DEPENDENCE = 3  # names go with ages and origins, so strangers agree more often than independence says
 _CAUSES = (
     "{} were not kept as candidates: add a blocking pass on {fields}.",
@@ -37,7 +36,7 @@ class LostLookAlikes(Check):
             lost &= ~np.isin(keys, ruled.links.a * size + ruled.links.b)
         count = alike.design_weight[lost].sum()
         beyond_chance = count * unrefuted(verdicts.sum(), (~verdicts).sum()) - _DEPENDENCE * alike.by_chance
-        if beyond_chance <= max(1, _TOLERATED * exhibits.link_count):
+        if beyond_chance <= max(1, TOLERATED * exhibits.link_count):
             return None
         cause = np.select([pair < 0, _has_rival(exhibits, alike, lost)], [0, 1], 2)
         counts = np.bincount(cause[lost], alike.design_weight[lost], len(_CAUSES))

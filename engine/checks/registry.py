@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 from engine.checks.check import Alarm, Check, Exhibits
-from engine.checks.false_links import LikeRelatives, NoNameAgrees
+from engine.checks.doubt import Doubt
+from engine.checks.false_links import KnownNonmatches, LikeRelatives, NoNameAgrees
 from engine.checks.lost_matches import LostLookAlikes
-from engine.checks.thin_evidence import MuchInDoubt, NamesAlone, NoBirth, NoOwnName
 
-CHECKS: tuple[Check, ...] = (
-    NoNameAgrees(), LikeRelatives(), LostLookAlikes(), NamesAlone(), NoOwnName(), NoBirth(), MuchInDoubt(),
-)  # fmt: skip
+CHECKS: tuple[Check, ...] = (KnownNonmatches(), NoNameAgrees(), LikeRelatives(), LostLookAlikes(), Doubt())
 
 # It stands beside each of the model's error rates, wherever one is shown, while a check fails.
 IN_DOUBT = "in doubt: a check failed"

@@ -15,6 +15,7 @@ from engine.spec.linkage import Spec, single_sides
 _LEAST_RECALL = 0.5  # a search that finds less of the known matches says too little about the unknown ones
 _UNSEEN = 0.5  # pairs added to those seen, since a search that finds no loss does not prove there is none
 _LARGE_SHARE = 0.02  # of all matches: a smaller loss hardly moves a published figure
+_AFFORDABLE = 3  # times the candidates that there are already
 _FEWEST_SEEN = 3  # lost matches in the sample, so that a stray pair or two raise no warning
 
 
@@ -56,7 +57,7 @@ def blocking_loss(
         if (joined := seen[together].sum() * search.design_weight) >= 1:
             assumption += f" About {joined:,.0f} of the lost pairs are linked through other records."
         seen = seen * ~together
-    return BlockingLoss(lost, assumption, _warnings(search, seen, known + lost))
+    return BlockingLoss(lost, assumption, _warnings(search, seen, known + lost, pairs))
 
 
 def _still_free(pairs: Comparisons, search: SearchSample, probability: Floats, spec: Spec) -> Floats:
@@ -78,21 +79,35 @@ def _in_one_cluster(pairs: Comparisons, search: SearchSample, probability: Float
     return cluster[search.a] == cluster[search.b]
 
 
-def _warnings(search: SearchSample, seen: Floats, matches: float) -> tuple[str, ...]:
-    """For a large loss, with the two fields whose agreement would recover most of it at the least cost."""
-    lost, small = seen.sum() * search.design_weight, search.comparisons
+def _warnings(search: SearchSample, seen: Floats, matches: float, pairs: Comparisons) -> tuple[str, ...]:
+    """For a large loss, with the pass that would recover much of it, if one can be afforded."""
+    lost = seen.sum() * search.design_weight
     if lost < _LARGE_SHARE * matches or seen.sum() < _FEWEST_SEEN:
         return ()
-    agrees = small.patterns == [field.exact for field in small.fields]
-    share = sum_by(small.pattern, seen, len(agrees)) @ agrees / seen.sum()
-    worth = (share > 0.5) * share * -np.log([field.u[-1] for field in small.fields])
-    names = [small.fields[at].name for at in np.argsort(-worth, kind="stable")[:2] if worth[at]]
+    names = _recovering_key(search.comparisons, seen, _AFFORDABLE * pairs.counts.sum() / pairs.all_pairs)
     advice = (
-        f"Most agree on {' and on '.join(names)}: add a blocking pass on that"
+        f"Many agree on {' and on '.join(names)}: add a blocking pass on that, and link again"
         if names
-        else "Add blocking passes"
+        else "They share nothing rare enough to block on: check a sample of unlinked records"
     )
     return (
         f"About {lost:,.0f} matches ({lost / matches:.0%}) are lost in blocking. No pass finds them, so they "
-        f"are neither linked nor counted in the error rates. {advice}, and link again.",
+        f"are neither linked nor counted in the error rates. {advice}.",
     )
+
+
+def _recovering_key(small: Comparisons, seen: Floats, most: float) -> list[str]:
+    """Fields on which a quarter of the `seen` matches agree together, and at most this share of pairs."""
+    agrees = small.patterns == [field.exact for field in small.fields]
+    left, names = sum_by(small.pattern, seen, len(agrees)), list[str]()
+    rarity = -np.log([field.u[-1] for field in small.fields])
+    needed = -np.log(most)
+    while needed > 0 or not names:
+        worth = (left @ agrees) ** 2 * rarity
+        best = int(worth.argmax())
+        left = left * agrees[:, best]
+        if not worth[best] or left.sum() < seen.sum() / 4:
+            return []
+        names.append(small.fields[best].name)
+        needed, rarity[best] = needed - rarity[best], 0
+    return names

@@ -17,7 +17,7 @@ from engine.spec.linkage import Spec
 
 _FEW_MATCHES = 20  # below this, shares among the matches are too noisy to warn about
 _TELLING = 0.2  # a field on which fewer random pairs agree can tell people apart
-_MOSTLY = 0.6  # true matches agree beyond chance at least this often on some field of their own
+_MOSTLY = 0.5  # true matches agree beyond chance at least this often on some further field
 _NEARLY_ALWAYS = 0.8  # as housemates agree on household fields
 _MOSTLY_BLANK = ("name-suffix", "flat")  # so few records have one that no two need agree
 _NEVER = 0.001  # expected matches at a level
@@ -39,8 +39,7 @@ def fit_warnings(pairs: PairList, fit: Fit, scores: Scores, spec: Spec) -> tuple
     matches = pattern_matches(pairs, scores)
     warnings = [*_unused(fit), *_unconverged(pairs, fit), *_too_many(pairs, float(matches.sum()), spec)]
     if matches.sum() >= _FEW_MATCHES:
-        agreement = _agreement(pairs, matches)
-        warnings += list(_households(agreement)) or _blocking(pairs, scores, agreement, spec)
+        warnings += _wrong_class(pairs, fit, _agreement(pairs, matches), spec)
         warnings += _backwards(pairs, fit, matches)
         warnings += _unseen(pairs, fit, scores, float(matches.sum()))
     return tuple(warnings)
@@ -99,36 +98,22 @@ def _agreement(comparisons: Comparisons, matches: Floats) -> dict[FieldLevels, f
     return shares
 
 
-def _households(agreement: dict[FieldLevels, float]) -> Iterator[str]:
-    person = {field.name: share for field, share in agreement.items() if field.role == "person"}
-    household = [share for field, share in agreement.items() if field.role == "household"]
-    if (
-        person
-        and len(household) > 1
-        and max(person.values()) < _MOSTLY
-        and np.median(household) > _NEARLY_ALWAYS
-    ):
-        yield (
-            "The pairs taken for matches look like members of one household: they agree on household "
-            f"fields, but often not on {', '.join(person)}. Use three classes or the anchored model, "
-            "or label some pairs."
-        )
-
-
-def _blocking(
-    comparisons: Comparisons, scores: Scores, agreement: dict[FieldLevels, float], spec: Spec
-) -> list[str]:
-    for bit, blocking_pass in enumerate(spec.passes):
-        keys = {key.field for key in blocking_pass.keys}
-        others = [share for field, share in agreement.items() if field.name not in keys]
-        if keys and others and max(others) < _MOSTLY / 2:
-            found = (comparisons.found_by >> bit) & 1 == 1
-            if scores.probability[found].sum() > 0.5 * scores.probability.sum():
-                return [
-                    f'The pairs taken for matches look like the blocking pass "{blocking_pass}": they agree '
-                    "on its keys and on little else. Use the anchored model, or label some pairs."
-                ]
-    return []
+def _wrong_class(
+    comparisons: Comparisons, fit: Fit, agreement: dict[FieldLevels, float], spec: Spec
+) -> Iterator[str]:
+    """Housemates agree on a household's fields, and a pass's pairs on its keys. Matches agree on more."""
+    usual = {field.name for field, share in agreement.items() if share > _NEARLY_ALWAYS}
+    homes = {field.name for field in comparisons.fields if field.role == "household"}
+    keyed = [(f'the blocking pass "{one}"', {key.field for key in one.keys}) for one in spec.passes]
+    for likeness, shared in (("members of one household", homes), *keyed):
+        others = {field.name: share for field, share in agreement.items() if field.name not in shared}
+        if usual & shared and others and max(others.values()) < _MOSTLY:
+            yield (
+                f"The pairs taken for matches look like {likeness}: they agree on "
+                f"{', '.join(sorted(usual & shared))}, but often not on {', '.join(others)}. "
+                f"{family_of(fit).advice_on_wrong_class(fit.model)}"
+            )
+            return
 
 
 def _backwards(comparisons: Comparisons, fit: Fit, matches: Floats) -> Iterator[str]:

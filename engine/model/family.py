@@ -93,6 +93,11 @@ class ModelFamily(ABC):
     def advice_on_convergence(self, comparisons: Comparisons, fit: Fit) -> str:
         return "Allow more iterations, and see whether the links change."
 
+    def advice_on_wrong_class(self, model: ModelSpec) -> str:
+        if model.classes < 3:
+            return "Use three classes, or label some pairs and refit."
+        return "Answer some of the pairs that Pairdesk asks about, and refit."
+
     def model_title(self, model: ModelSpec) -> str:
         """What summaries call the model."""
         return model.name

@@ -11,8 +11,6 @@ So this evidence only ever takes weight away.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import block_diag
-from scipy.optimize import minimize
 
 from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.compare.comparisons import Comparisons
@@ -67,8 +65,8 @@ def fit_discounts(
             return None
         is_match = evidence.weigh(evidence.features @ sizes)[2]
         repeats = float(is_match @ beaten + _REPEATS[0]) / float(is_match @ stronger + _REPEATS[1])
-        ends = np.cumsum([len(basis) for basis in bases])[:-1]
-        found = Discounts(float(sizes[0]), tuple(np.split(block_diag(*bases) @ sizes[1:], ends)))
+        ends = np.cumsum([basis.shape[1] for basis in bases])[:-1]
+        found = Discounts(float(sizes[0]), tuple(map(np.matmul, bases, np.split(sizes[1:], ends))))
         corrected = log_odds + found.term(pairs)[claims.pair]
     return found
 
@@ -103,6 +101,8 @@ def _best(claim: Ints, log_odds: Floats) -> Floats:
 
 
 def _fitted(evidence: Evidence, start: Floats) -> Floats:
+    from scipy.optimize import minimize  # slow to load, and only a fit needs it
+
     def loss(sizes: Floats) -> tuple[float, Floats]:
         log_likelihood, before, after = evidence.weigh(evidence.features @ sizes)
         gradient = (before - after) @ evidence.features + 1 / _TYPICAL_DISCOUNT

@@ -92,6 +92,10 @@ class WinklerFamily(ModelFamily):
             for among, counts, shares in groups:
                 yield residual(among, names, _two_by_two(cells.table(pair, counts)), shares * counts.sum())
 
+    def advice_on_wrong_class(self, model: ModelSpec) -> str:
+        classes = "three classes or " if model.classes < 3 else ""
+        return f"Use {classes}the anchored model, or label some pairs and refit."
+
     def advice_on_convergence(self, comparisons: Comparisons, fit: Fit) -> str:
         if fit.label_weight or not any(class_terms(comparisons.fields, fit.model)):
             return super().advice_on_convergence(comparisons, fit)

@@ -15,6 +15,7 @@ from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.backlog import backlog
 from engine.pipeline.results.by_source import tallies_by_source
 from engine.pipeline.results.decision import Decision
+from engine.pipeline.results.known_nonmatches import known_false_of
 from engine.pipeline.results.population import explain_noise, linkage_quality
 from engine.records.sources import source_codes
 from engine.spec.rules import rule_name
@@ -51,6 +52,7 @@ def summarise(analysis: Analysis, decision: Decision) -> Figures:
         "expected_unlinked_match_rate": _share(decision.expected_unlinked, decision.expected_matches),
         "expected_rates_caveat": analysis.doubt or None,
         "checks": analysis.checks.outcomes,
+        "known_nonmatches": _known_nonmatches(analysis, decision),
         "random_sample": _random_sample(analysis, decision),
         "lost_in_blocking": {
             "matches": None if loss.lost is None else round(loss.lost, 1),
@@ -119,6 +121,16 @@ def _register(analysis: Analysis, decision: Decision) -> Figures:
 
 def _share(part: float, whole: float) -> float:
     return round(min(part / whole, 1.0), 6) if whole else 0.0
+
+
+def _known_nonmatches(analysis: Analysis, decision: Decision) -> Figures | None:
+    if (found := known_false_of(analysis, decision)) is None:
+        return None
+    return {
+        "false_matches": round(found.count, 1),
+        "false_match_rate": round(found.rate, 6),
+        "above_cutoff": len(found.decoys),
+    }
 
 
 def _random_sample(analysis: Analysis, decision: Decision) -> Figures | None:

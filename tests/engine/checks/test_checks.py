@@ -29,7 +29,7 @@ ONE_FILE = replace(PEOPLE, records_b=None)
 def believing(analysis, is_link):
     """The analysis under a model that is certain of these pairs, and of no others."""
     weight = (np.where(is_link, 20, -20) - analysis.scores.prior_log_odds).astype(np.float32)
-    fitted = analysis.fit, replace(analysis.scores, weight=weight)
+    fitted = analysis.fit, replace(analysis.scores, weight=weight, terms={})
     tables = analysis.a, analysis.b
     return assemble(analysis.project, analysis.state, tables, analysis.pairs, fitted, analysis.answers)
 
@@ -67,7 +67,7 @@ def test_a_model_that_links_the_wrong_class_is_caught(hazard, believed, check, t
     analysis, files = linked(replace(ONE_FILE, hazards=(hazard,)), tmp_path, "surname", "born")
     right = believing(analysis, is_match(files, analysis.pairs.a, analysis.pairs.b))
     assert not right.checks.alarms and not right.doubt
-    assert set(right.checks.outcomes.values()) == {"passed"}
+    assert set(right.checks.outcomes.values()) == {"passed", "not run"}
 
     wrong = believing(analysis, agreeing(analysis, files, *believed))
     alarm = failed(wrong)[check]
@@ -76,9 +76,9 @@ def test_a_model_that_links_the_wrong_class_is_caught(hazard, believed, check, t
 
 
 @pytest.mark.parametrize(("scenario", "fails"), [(ONE_FILE, True), (PEOPLE, False)])
-def test_without_given_names_only_rivals_and_birth_dates_tell_twins_apart(scenario, fails, tmp_path):
+def test_without_given_names_only_known_nonmatches_show_the_look_alikes(scenario, fails, tmp_path):
     analysis, _ = linked(replace(scenario, hazards=(Twins(0.05),)), tmp_path, "born", fields=FIELDS[1:])
-    assert ("no-given-name" in failed(analysis)) == fails
+    assert any("With no given name" in warning for warning in analysis.warnings) == fails
 
 
 def test_a_fit_that_is_unsure_of_many_of_its_matches_says_so(tmp_path):
@@ -89,7 +89,7 @@ def test_a_fit_that_is_unsure_of_many_of_its_matches_says_so(tmp_path):
     def unsure_of(share):
         own = weight.astype(np.float32)
         own[np.flatnonzero(matches)[: round(share * matches.sum())]] -= 11.5
-        fitted = analysis.fit, replace(analysis.scores, weight=own)
+        fitted = analysis.fit, replace(analysis.scores, weight=own, terms={})
         tables = analysis.a, analysis.b
         return assemble(analysis.project, analysis.state, tables, analysis.pairs, fitted, analysis.answers)
 

@@ -110,4 +110,4 @@ def test_names_in_each_others_place_are_one_slip(tmp_path):
 def test_fathers_and_sons_whom_nothing_tells_apart_are_warned_of(scenario, born, outcome, tmp_path):
     fields, hazards = ("given", "surname", "address", *born), (look_alikes.NamesakeFathers(0.3),)
     analysis, _ = link_scenario(replace(scenario, fields=fields, hazards=hazards), tmp_path)
-    assert analysis.checks.outcomes["no-birth-date"] == outcome
+    assert any("a father and son" in warning for warning in analysis.warnings) == (outcome == "failed")

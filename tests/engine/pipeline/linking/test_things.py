@@ -71,4 +71,4 @@ def test_one_company_with_a_third_of_the_records_is_one_entity_and_the_assumptio
     )
     entity = decide(analysis, Rule()).clusters.entity
     assert (entity[:200] == entity[1]).sum() >= 185 and not (entity[200:] == entity[1]).any()
-    assert analysis.checks.outcomes["names-alone"] == "failed"
+    assert any("one thing or two of a range" in warning for warning in analysis.warnings)
