@@ -10,6 +10,7 @@ from engine.spec.model import ModelSpec
 UNKNOWN = "–"
 _DERIVATIONS: dict[Derivation | None, str] = {
     "concatenate": "joined without spaces",
+    "words": "their words, each once",
     "point": "latitude and longitude",
 }
 
@@ -21,7 +22,7 @@ def percent(share: float | None) -> str:
 
 
 def cleaning(field: Field) -> str:
-    return CLEANINGS[field.traits.cleaning].in_words
+    return "" if field.a.derive == "hashed" else CLEANINGS[field.traits.cleaning].in_words
 
 
 def recipe_words(recipe: Recipe) -> str:
@@ -39,6 +40,8 @@ def recipe_words(recipe: Recipe) -> str:
         recipe.separators and f"several values a cell, parted at {' or '.join(map(repr, recipe.separators))}",
         recipe.date_order and f"dates as {recipe.date_order}",
         recipe.century_ends and f"years up to {recipe.century_ends}",
+        recipe.year_months and "six digits as year and month",
+        recipe.scale and f"multiplied by {recipe.scale:g}",
         recipe.offset and f"{recipe.offset:+} added",
         recipe.missing and f"placeholders taken as blank: {len(recipe.missing)}",
         recipe.missing_when and f"sets of values taken as blank: {len(recipe.missing_when)}",

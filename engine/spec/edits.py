@@ -8,9 +8,11 @@ from engine.spec.linkage import Spec
 
 
 def with_field(spec: Spec, at: int, field: Field) -> Spec:
-    """Replace one field. Swapping is mutual, so its partner changes with it."""
+    """Replace one field. A swap that is chosen is mutual, so its partner changes with it."""
     old = spec.fields[at]
     spec = with_fields(spec, (*spec.fields[:at], field, *spec.fields[at + 1 :]), {old.name: field.name})
+    if field.swaps_with == old.swaps_with:
+        return spec
 
     def partnered(other: Field) -> Field:
         if other.name == field.swaps_with:

@@ -99,9 +99,24 @@ def propose_passes(
     if not passes and not nearest:
         raise PairdeskError(
             f"No blocking pass on these fields gives fewer than {budget:,} pairs. "
-            "Add a field that tells records apart, such as a name or a date, or set the passes yourself."
+            + _why_no_pass(records, budget)
         )
     return (*nearest, *(Pass(tuple(names[at] for at in chosen)) for chosen in passes))
+
+
+def _why_no_pass(records: EncodedRecords, budget: int) -> str:
+    sides = [[one.a for one in records.fields], [one.b for one in records.fields]]
+    rows = np.unique(np.hstack(sides), axis=1, return_inverse=True)[1].ravel()
+    in_a, in_b = (np.bincount(some, minlength=rows.max() + 1) for some in np.split(rows, [records.size_a]))
+    most = int(np.argmax(in_a * in_b))
+    is_telling = any(one.field.traits.identifying for one in records.fields)
+    if not is_telling or pairs_between(in_a[most], in_b[most], records.deduplicating) < budget / 2:
+        return "Add a field that tells records apart, such as a name or a date, or set the passes yourself."
+    copies = in_a[most] + in_b[most] * (not records.deduplicating)
+    return (
+        f"{copies:,} records are the same in every field, and each would be compared with every other. "
+        "Remove the copies, or mark what they hold as missing if it is a placeholder."
+    )
 
 
 def _nearest_passes(records: EncodedRecords, budget: float) -> tuple[list[Pass], float]:

@@ -25,7 +25,7 @@ from engine.records.table import RecordTable
 from engine.spec.fields import Field, Kind, Recipe
 from engine.spec.files import DateOrder
 from engine.spec.households import HouseholdSpec
-from engine.spec.kinds import KINDS, NUMBER_KINDS
+from engine.spec.kinds import KINDS
 from engine.spec.linkage import Spec, check_spec
 from engine.spec.sources import recipes_of, with_recipes
 
@@ -71,12 +71,13 @@ def with_kind(field: Field, kind: Kind) -> Field:
     """The field as another kind, with that kind's usual comparator and cuts."""
 
     def suited(recipe: Recipe) -> Recipe:
-        return (
-            recipe if kind in NUMBER_KINDS or recipe.derive == "year-minus-age" else replace(recipe, offset=0)
-        )
+        if recipe.derive == "year-minus-age" or KINDS[kind].form == field.traits.form:
+            return recipe
+        return replace(recipe, offset=0, scale=None)
 
+    comparator = "exact" if field.a.derive == "hashed" else KINDS[kind].comparator
     second = None if field.b is None else suited(field.b)
-    return replace(field, kind=kind, comparator=KINDS[kind].comparator, cuts=(), a=suited(field.a), b=second)
+    return replace(field, kind=kind, comparator=comparator, cuts=(), a=suited(field.a), b=second)
 
 
 def with_date_order(

@@ -141,8 +141,12 @@ def _columns(sources: Sequence[SourceRecords]) -> list[PersonColumn]:
                 compared, recipe = whole[name]
                 by_field.setdefault(compared.name, column)
                 column.placeholders += recipe.missing
-                if compared.kind == "date" and not recipe.has_several:
-                    column.dates[source.name] = Recipe((name,), None, recipe.date_order, recipe.missing)
+                if compared.traits.form == "date" and not (
+                    recipe.has_several or recipe.offset or recipe.derive == "date-minus-age"
+                ):
+                    column.dates[source.name] = Recipe(
+                        (name,), None, recipe.date_order, recipe.missing, year_months=recipe.year_months
+                    )
     for column in columns:
         if len({recipe.date_order for recipe in column.dates.values()}) < 2:
             column.dates = {}

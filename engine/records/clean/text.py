@@ -13,8 +13,6 @@ from anyascii import anyascii
 from engine.records.clean.points import standard_points
 from engine.records.clean.words import spellings, word_set
 from engine.spec.kinds import KINDS, Cleaning, Kind
-from engine.spec.kinds import NAME_KINDS as NAME_KINDS
-from engine.spec.kinds import NUMBER_KINDS as NUMBER_KINDS
 
 FLAT_WORDS = "FLAT|APT|APARTMENT|APPT|UNIT|SUITE|STE|STUDIO|ROOM|RM|WOHNUNG|WHG|PISO"
 SHORTENED_NUMBER = r"\d([.,]\d{1,5})?E\+(0?[89]|[1-9]\d)"  # as a spreadsheet shows a long one

@@ -34,7 +34,8 @@ def propose_fields(
     if not a.stacked:
         return suggest_fields(a, b, progress, households)
     trials = list(_try_pairs(a, progress, {} if remembered is None else remembered))
-    found = _aligned(a, trials).fields
+    # What one source alone has would seem to hold between sources, where it is always blank.
+    found = [one for one in _aligned(a, trials).fields if one.pairs_of_sources or len(a.stacked) == 1]
     kept = sorted(found, key=lambda one: -one.pairs_of_sources)[:MOST_FIELDS]
     kept.sort(key=lambda one: (get_args(Kind).index(one.field.kind), found.index(one)))
     fields = _as_fields(a, kept)
@@ -43,7 +44,6 @@ def propose_fields(
         tuple(one.reason for one in kept),
         tuple(_left_out(a, fields, trials)),
         tuple(_questions(a, fields, trials)),
-        tuple(_likely_id(file, trials) for file in a.stacked),
     )
 
 
@@ -174,7 +174,3 @@ def _questions(
             for column in field.a.of_source(file.name).columns[:1]:
                 if (file.name, column) in asked.keys() - settled:
                     yield replace(asked[file.name, column], field=field.name, side=side)
-
-
-def _likely_id(file: StackedFile, trials: Sequence[Trial]) -> str | None:
-    return next((proposal.likely_ids[files.index(file)] for files, proposal in trials if file in files), None)

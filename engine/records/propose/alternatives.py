@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from engine.records.propose.candidates import Candidate, Pair, own_pair
-from engine.records.propose.evidence import ColumnAgreement
+from engine.records.propose.evidence import PLAIN_EVIDENCE, ColumnAgreement
 from engine.records.propose.headings import (
     FAMILY_NAMES,
     PET_NAMES,
@@ -19,7 +19,7 @@ from engine.records.propose.headings import (
     is_about_another,
     is_an_alternative,
 )
-from engine.records.propose.pairing import overlap
+from engine.records.propose.profile import overlap
 from engine.records.propose.reshaping import in_parts
 from engine.records.propose.seed_matches import SOME_OVERLAP, SeedMatches, cells_of
 
@@ -30,7 +30,6 @@ CONTACTS = ("phone", "email")
 CODES = ("identifier", "text")  # which may fill several columns in no order, as co-authors do
 FEWEST_SHOWN = 3  # seed matches in which the further column has the other record's value
 EXPLAINS = 0.2  # of the seed matches that differ and have it; slips and swaps explain fewer
-PLAIN_EVIDENCE = 5  # the log Bayes factor against chance
 
 
 def set_aside(

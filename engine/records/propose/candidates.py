@@ -18,20 +18,22 @@ from engine.records.clean.several import cut_apart
 from engine.records.clean.standardise import share_codes, standard_values
 from engine.records.clean.words import word_lines
 from engine.records.propose.evidence import NO_AGREEMENT, ColumnAgreement
+from engine.records.propose.free_text import WORDED_KINDS
 from engine.records.propose.headings import (
     Hint,
-    heading_words,
+    has_subject,
     hints_of,
     is_about_another,
     is_about_birth,
     is_an_alternative,
 )
-from engine.records.propose.kinds import could_be_day_numbers, detect_kind
-from engine.records.propose.profile import ValueCounts, folded_tally, placeholder_words
+from engine.records.propose.kinds import are_hashes, could_be_day_numbers, detect_kind
+from engine.records.propose.profile import ValueCounts, blank_hashes, folded_tally, placeholder_words
 from engine.records.propose.separators import find_separators, listed_values
 from engine.records.table import BLANK_CODE, VALUE_BREAK, RecordTable
 from engine.spec.fields import Kind, Recipe
 from engine.spec.files import DateOrder
+from engine.spec.kinds import KINDS, NAME_KINDS
 
 KIND_OF_HINT: dict[Hint, Kind] = {
     "name": "text", "middle-name": "given-name", "birthplace": "place", "month": "category",
@@ -44,7 +46,9 @@ KIND_OF_LIST: dict[Hint, Hint] = {
     ),
     **dict.fromkeys(("identifier", "postcode", "house-number", "age", "month", "day", "initial"), "category"),
 }
-TWO_CODES = 0.9  # of a column of sexes; H, M and L are grades
+VAGUE = ("text", "category", "number", "identifier", *WORDED_KINDS)
+FROM_AGE = ("year-minus-age", "date-minus-age")
+NEARLY_ALL = 0.9  # of a column's values; H and M are sexes, but with many an L they are grades
 WELL_FILLED = 0.4  # of the records; a sparser name is a contact's, or a second one
 NEIGHBOURS = 2  # columns from a month to its year and day
 FEW_CODED = 8  # columns of codes, among which one that runs from 1 to 12 is no accident
@@ -69,6 +73,7 @@ class Candidate:
     orders: tuple[DateOrder, ...] = ()  # more than one where the dates alone cannot settle it
     note: str = ""  # how it was derived or adjusted
     family: int = 0  # for a guess, how many columns of its file are guesses of its kind
+    stands_for: Hint | None = None  # what the heading of a hashed column says that it was
 
     @property
     def recognised(self) -> bool:
@@ -85,7 +90,18 @@ class Candidate:
 
     @property
     def column(self) -> str:
-        return self.recipe.columns[0]
+        """Its own, before any that it borrows."""
+        return self.recipe.columns[-1 if self.recipe.derive in FROM_AGE else 0]
+
+    @property
+    def is_hashed(self) -> bool:
+        return self.recipe.derive == "hashed"
+
+    @property
+    def is_worded(self) -> bool:
+        """Whether a value is a set of words, of which another wording keeps only some."""
+        worded = self.kind in ("full-name", "text") or KINDS[self.kind].topic == "thing"
+        return worded and not self.recipe.separators
 
     @property
     def own_recipe(self) -> Recipe:
@@ -137,6 +153,8 @@ class Candidate:
         return ColumnAgreement(float((x == y)[filled].mean()), self.tally.chance, int(filled.sum()))
 
     def changed(self, content: Hint | None = None, note: str = "", **recipe: object) -> "Candidate":
+        if content in (None, self.content) and not note and not recipe:
+            return self  # with all that is worked out
         notes = " ".join(filter(None, (self.note, note)))
         return dataclasses.replace(
             self, recipe=replace(self.recipe, **recipe), content=content or self.content, note=notes
@@ -199,8 +217,17 @@ def column_candidates(sample: RecordTable, progress: Progress) -> list[Candidate
 
 def from_column(sample: RecordTable, name: str) -> Candidate:
     folded, hints = folded_tally(sample.columns[name]), hints_of(name)
+    if are_hashes(folded):
+        said = next(iter(hints), None)
+        return Candidate(
+            sample,
+            Recipe((name,), "hashed", missing=blank_hashes(folded)),
+            "identifier",
+            bool(said),
+            stands_for=said,
+        )
     codes = SEX_CODES.get(tuple(sorted(value for value, _ in folded.top(2))))
-    if codes and folded.counts[:2].sum() > TWO_CODES * folded.filled:
+    if codes and folded.counts[:2].sum() > NEARLY_ALL * folded.filled:
         return Candidate(sample, Recipe((name,), recode=codes), "sex", "sex" in hints)
     if separators := find_separators(folded):
         folded = listed_values(folded, separators)
@@ -211,7 +238,7 @@ def from_column(sample: RecordTable, name: str) -> Candidate:
     content = detect_kind(known, hints) if known.filled else "text"
     if separators and not is_an_alternative(name) and (content not in hints or content == "full-name"):
         content = KIND_OF_LIST.get(content, content)
-    missing = placeholder_words(folded, could_be_names=content in (*text.NAME_KINDS, "middle-name"))
+    missing = placeholder_words(folded, could_be_names=content in (*NAME_KINDS, "middle-name"))
     if missing and not pc.all(in_latin := pc.string_is_ascii(sample.columns[name])).as_py():
         typed = folded_tally(sample.columns[name].filter(in_latin)).values  # a Chinese name may become NA
         missing = tuple(
@@ -223,6 +250,11 @@ def from_column(sample: RecordTable, name: str) -> Candidate:
         missing += tuple(folded.like("[^1-9A-Z]*0[^1-9A-Z]*"))
     recipe, orders = Recipe((name,), missing=missing, separators=separators), list[DateOrder]()
     if content == "date":
+        if dates.are_year_months(known.values):
+            recipe, known = (
+                replace(recipe, year_months=True),
+                ValueCounts.of(dates.with_months_padded(known.values), known.counts),
+            )
         orders = (
             ["excel"]
             if could_be_day_numbers(known)
@@ -231,6 +263,8 @@ def from_column(sample: RecordTable, name: str) -> Candidate:
         if sample.source.date_order in orders:
             orders = [sample.source.date_order]
         recipe = replace(recipe, date_order=orders[0])
+    elif content in VAGUE and known.share(pc.not_equal(text.seconds(known.values), "")) > NEARLY_ALL:
+        content, recipe = "number", replace(recipe, derive="duration")
     named = content in hints or (content == "initial" and "middle-name" in hints)
     return Candidate(sample, recipe, content, named, tuple(orders))
 
@@ -238,7 +272,7 @@ def from_column(sample: RecordTable, name: str) -> Candidate:
 def _of_one_date(part: Candidate, month: Candidate, columns: list[Candidate]) -> bool:
     """Whether a year or a day belongs with a month: a month of visit must not spoil a year of birth."""
     if part.named and month.named:
-        has_subjects = all(" " in heading_words(one.column) for one in (part, month))
+        has_subjects = has_subject(part.column) and has_subject(month.column)
         return not has_subjects or is_about_birth(part.column) == is_about_birth(month.column)
     names = month.sample.columns.column_names
     is_beside = abs(names.index(part.column) - names.index(month.column)) <= NEIGHBOURS

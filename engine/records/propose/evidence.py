@@ -1,33 +1,30 @@
 """Agreement between two columns among seed matches, against agreement by chance."""
 
 import math
-from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from rapidfuzz.distance import Indel
+from rapidfuzz.fuzz import token_set_ratio
 from rapidfuzz.process import cpdist
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.records.clean import text
+from engine.records.clean.dates import day_range
 from engine.records.clean.points import metres_between, positions
 from engine.records.clean.standardise import share_codes
 from engine.records.table import BLANK_CODE, VALUE_BREAK
+from engine.spec.kinds import KINDS, Kind
 
 ENOUGH = 8  # fewer pairs than this show nothing
-NEAR = 0.1  # the closest share of unrelated pairs
+MOSTLY = 0.5  # the kappa of a column that most matches agree on
+PLAIN_EVIDENCE = 4  # a log Bayes factor
+NEAR = (0.01, 0.1)  # the closest shares of unrelated pairs
 KEPT_KAPPAS = (0.2, 0.4, 0.6, 0.8, 0.9, 0.97)  # from an address after many years to a birth date
 CONSTANT = 0.999  # chance agreement above which kappa is noise
-MOSTLY_TIED = 0.9  # of unrelated pairs within the closest gap: nearness then means nothing
 LEAST_PROBABILITY = 1e-6  # keeps logarithms finite
-CODE_SEEN = 3  # times together before one code is taken to translate another
-CODE_MAJORITY = 0.6  # of a code's seed matches, which must show the same translation
-
-Gaps = Callable[[pa.Array, pa.Array], np.ndarray]
+LETTERS_COMPARED = 200  # of a text; the work grows with the square
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class ColumnAgreement:
     @property
     def kappa(self) -> float:
         """Cohen's: 0 for agreement by chance, 1 for perfect."""
-        return (self.observed - self.chance) / (1 - self.chance)
+        return (self.observed - self.chance) / max(1 - self.chance, LEAST_PROBABILITY)
 
     @property
     def log_bayes_factor(self) -> float:
@@ -82,24 +79,34 @@ def equality(x: pa.Array, y: pa.Array) -> ColumnAgreement:
     )
 
 
-def nearness(
-    x: pa.Array,
-    y: pa.Array,
-    numeric: bool,
-    unrelated: tuple[pa.Array, pa.Array] | None = None,
-    gaps_of: Gaps | None = None,
-) -> ColumnAgreement:
+def nearness(gaps: Floats, unrelated: Floats) -> ColumnAgreement:
     """Agreement as being closer than most unrelated pairs: two measured heights are seldom equal."""
-    unrelated = unrelated or (x, y.take(shuffled(len(y))))
-    if not len(x) or len(unrelated[0]) < ENOUGH:
+    if not len(gaps) or len(unrelated) < ENOUGH:
         return NO_AGREEMENT
-    gaps_of = gaps_of or partial(_gaps, numeric=numeric)
-    gaps, random = gaps_of(x, y), gaps_of(*unrelated)
-    cut = np.quantile(random, NEAR, method="lower")
-    chance = float((random <= cut).mean())
-    return (
-        NO_AGREEMENT if chance > MOSTLY_TIED else ColumnAgreement(float((gaps <= cut).mean()), chance, len(x))
-    )
+    within = [
+        ColumnAgreement(
+            float((gaps < cut).mean()), ((unrelated < cut).sum() + 1) / (len(unrelated) + 1), len(gaps)
+        )
+        for cut in np.maximum([0, *np.quantile(unrelated, NEAR, method="lower")], LEAST_PROBABILITY)
+    ]
+    return max(within, key=lambda one: one.log_bayes_factor)
+
+
+def gaps_between(x: pa.Array, y: pa.Array, kind: Kind) -> Floats:
+    """How far apart standardised values are, in their own way; 0 where they could be the same."""
+    match KINDS[kind].form:
+        case "point":
+            return metres_apart(x, y)
+        case "number":
+            return np.abs(text.to_numbers(x) - text.to_numbers(y))
+        case "date":
+            first, last = np.array([day_range(x), day_range(y)]).transpose(1, 0, 2)
+            return np.maximum(first.max(axis=0) - last.min(axis=0), 0)
+        case "words":
+            starts = (pc.utf8_slice_codeunits(cells, 0, LETTERS_COMPARED).to_pylist() for cells in (x, y))
+            return 100 - cpdist(*starts, scorer=token_set_ratio)
+    ends = map(text.last_digits, (x, y)) if kind == "identifier" else (x, y)
+    return np.asarray(pc.not_equal(*ends), float)
 
 
 def metres_apart(x: pa.Array, y: pa.Array) -> np.ndarray:
@@ -110,29 +117,6 @@ def nothing_shared(x: pa.Array, y: pa.Array) -> np.ndarray:
     """1 for two lists with no value in common, else 0."""
     lists = (pc.split_pattern(cells, VALUE_BREAK).to_pylist() for cells in (x, y))
     return np.array([set(one).isdisjoint(other) for one, other in zip(*lists, strict=True)], float)
-
-
-def commonest_gap(x: pa.Array, y: pa.Array) -> int:
-    """The modal difference between numbers, such as ages that were taken years apart."""
-    gaps, counts = np.unique(np.round(text.to_numbers(x) - text.to_numbers(y)), return_counts=True)
-    return int(gaps[counts.argmax()])
-
-
-def shifted(numbers: pa.Array, gap: int) -> pa.Array:
-    return text.from_numbers(text.to_numbers(numbers) + gap)
-
-
-def translation(x: pa.Array, y: pa.Array) -> dict[str, str]:
-    """For each of y's codes, the one of x's that it nearly always goes with."""
-    together = Counter(zip(y.to_pylist(), x.to_pylist(), strict=True))
-    totals = Counter(y.to_pylist())
-    return dict(
-        sorted(
-            pair
-            for pair, count in together.items()
-            if count >= CODE_SEEN and count > CODE_MAJORITY * totals[pair[0]]
-        )
-    )
 
 
 def neighbouring_rows(*keys: Ints) -> tuple[Ints, Ints]:
@@ -146,10 +130,3 @@ def neighbouring_rows(*keys: Ints) -> tuple[Ints, Ints]:
 
 def shuffled(size: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(size)
-
-
-def _gaps(x: pa.Array, y: pa.Array, numeric: bool) -> np.ndarray:
-    if numeric:
-        first, second = (text.to_numbers(text.clean(cells, "number")) for cells in (x, y))
-        return np.nan_to_num(np.abs(first - second), nan=np.inf)
-    return cpdist(x.to_pylist(), y.to_pylist(), scorer=Indel.normalized_distance)

@@ -55,7 +55,7 @@ HINTS: tuple[tuple[Hint, str], ...] = (
     ("house-number", r"(house|street|building|door|haus|huis) ?(n[or]\b|num)|^hnr$"),
     ("street", r"street|addr|\broad\b|strasse|anschrift|adres|\brue\b|calle|direccion|indirizzo|endereco|"
                r"straat|ulitsa|ulica"),
-    ("place", r"(?<!ethni)city\b|\bcity|town|suburb|village|count(r)?y|\bstate\b|provinc|region|district|"
+    ("place", r"(?<!ni|pa|ri|lo)city|town|suburb|village|count(r)?y|\bstate\b|provinc|region|district|"
               r"locality|municip|parish|\bort\b|wohnort|stadt|ville|commune|ciudad|citta|comune|cidade|"
               r"plaats|localidad|gorod|miasto|cheng shi"),
     ("identifier", rf"{_NATIONAL}|\bid\b|licen[cs]e|\bmrn\b"),
@@ -96,6 +96,16 @@ def is_about_another(name: str) -> bool:
 def is_an_alternative(name: str) -> bool:
     """Whether it names another name or an earlier address of the record's own person."""
     return bool(re.search(ALTERNATIVES, heading_words(name))) and not is_about_another(name)
+
+
+def is_a_name(name: str) -> bool:
+    """Whether it says that it holds what the record is called."""
+    return bool(re.search(r"\btit(le|el|re|ulo|olo)\b", heading_words(name))) or "name" in hints_of(name)
+
+
+def has_subject(name: str) -> bool:
+    """Whether it says more than "date" or "year", as "visit date" does."""
+    return " " in heading_words(name)
 
 
 def is_about_birth(name: str) -> bool:

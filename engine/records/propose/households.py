@@ -35,24 +35,19 @@ _OTHER_CONTENTS = ("date", "phone", "postcode", "email", "street", "flat", "year
 def household_ids(a: RecordTable, b: RecordTable) -> HouseholdSpec:
     """House numbers and blocks group records much as ids do.
 
-    If both files have one, `is_shared_key` keeps it as a field. Found in one file alone, beside a street, it
-    needs a heading that says household.
+    If both files have one, `is_shared_key` keeps it as a field. In one file alone, it needs its heading.
     """
     keys = HouseholdSpec(_id_column(a), _id_column(b))
-    if bool(keys.a) != bool(keys.b):
-        table, (name,) = (a, keys.a) if keys.a else (b, keys.b)
-        if not _is_named(name) and _has_street(table):
-            return HouseholdSpec()
-    return keys
+    return HouseholdSpec() if are_guessed(keys) and not (keys.a and keys.b) else keys
+
+
+def are_guessed(keys: HouseholdSpec) -> bool:
+    """Whether there are ids, and only their values say so."""
+    return bool(keys.a or keys.b) and not any(map(_is_named, keys.a + keys.b))
 
 
 def _is_named(column: str) -> bool:
     return bool(_HEADING_WORDS & set(heading_words(column).upper().split()))
-
-
-def _has_street(table: RecordTable) -> bool:
-    sample = sample_of(table)
-    return any(from_column(sample, name).content == "street" for name in table.columns.column_names)
 
 
 def is_shared_key(a: RecordTable, b: RecordTable, keys: HouseholdSpec, seeds: SeedMatches) -> bool:
@@ -112,6 +107,8 @@ def _id_column(table: RecordTable) -> tuple[str, ...]:
 def _is_something_else(table: RecordTable, name: str) -> bool:
     """Housemates share a postcode or a phone too. Serial numbers can look like those, but leave few gaps."""
     column = from_column(sample_of(table), name)
+    if column.is_hashed:
+        return True
     if column.named or column.content not in _OTHER_CONTENTS:
         return column.named and column.kind != "identifier"
     digits = pc.replace_substring_regex(pc.unique(table.columns[name]), r"\D", "")

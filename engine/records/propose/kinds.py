@@ -20,7 +20,7 @@ DATE_SHAPE = (
 POSTCODE_SHAPE = r"^([A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}|\d{5}-\d{3,4})$"
 PHONE_SHAPE = r"^[(+]|^\d{3}[-. ]\d{3}[-. ]\d{4}$|^0\d+ "
 NUMBERED_ADDRESS = r"\b\d{1,4}[A-Z]? [A-Z]{3}|^[A-Z][A-Z ]{6,} \d{1,3}[A-Z]?$"
-YEARS, SHORT_YEARS, MONTHS, DAYS, OLDEST = (1500, 2100), (13, 99), (0, 12), (0, 31), 120
+YEARS, MONTHS, DAYS, OLDEST = (1500, 2100), (0, 12), (0, 31), 120
 
 # Shares of a column's values that must fit a description.
 FEW = 0.05  # for a mark that only confirms a heading
@@ -44,8 +44,10 @@ MONTHS_SEEN, DAYS_SEEN, LETTERS_SEEN = 11, 24, 8  # fewer are codes
 FEW_NUMBERS, FEW_WORDS, RECORDS_A_VALUE = 12, 15, 4  # a category
 MOST_CODES, RECORDS_A_CODE = 40, 20  # a longer list of categories, in a larger file
 LONGEST_CODE = 40  # characters, on average; shorter values are not tried as long text
+SHORTEST_HASH, SHORTEST_BASE_64, LONGEST_HASH = 8, 22, 128  # characters
 MANY_VALUES = 30  # streets and identifiers have more
 SURNAME_U = 0.025  # towns, which share their names, agree by chance more often
+STREET_WORD_U = 0.005  # the least at which two addresses share their first or last word
 OWN_FAMILY = 4  # records of a surname's holders that are not chance, and that a small file makes much of
 OVERRULING = 2  # times as many listed surnames as given names, or the reverse, overrule a heading
 THINNING = 0.4  # the median house number over the 99th centile; evenly used codes give a half
@@ -102,6 +104,15 @@ def detect_kind(folded: ValueCounts, hints: Sequence[Hint]) -> Hint:
     return _kind_of_words(values, hint)
 
 
+def are_hashes(folded: ValueCounts) -> bool:
+    """Whether the values are digests, in hexadecimal or base 64: of one length, with letters among digits."""
+    size = round(folded.mean_length)
+    if not SHORTEST_HASH <= size <= LONGEST_HASH or folded.matching(r"\d[A-Z]+\d+[A-Z]") < HALF:
+        return False
+    letters = "A-Z+/=_-" if size >= SHORTEST_BASE_64 else "A-F"
+    return folded.matching(f"^[0-9{letters}]{{{size}}}$") > NEARLY_ALL
+
+
 def could_be_day_numbers(folded: ValueCounts) -> bool:
     """Whether these could be a spreadsheet's dates that lost their format."""
     return folded.matching(r"^-?\d{1,5}(\.\d+)?$") > BULK and folded.matching(r"^[1-5]\d{4}(\.\d+)?$") > MANY
@@ -110,7 +121,10 @@ def could_be_day_numbers(folded: ValueCounts) -> bool:
 # For each thing that a heading may say, whether the values could be that.
 ALLOWS: dict[Hint, Callable[[ColumnValues], bool]] = {
     "date": lambda values: _could_be_dates(values.folded),
-    "year": lambda values: values.within(*YEARS) > HALF or values.within(*SHORT_YEARS) > MOST,
+    "year": lambda values: (
+        values.within(*YEARS) > HALF
+        or (values.folded.matching(r"^'?\d\d$") > MOST and values.within(32, 98) > FEW)
+    ),
     "month": lambda values: values.within(*MONTHS) > DIGITS or values.listed("months"),
     "day": lambda values: values.within(*DAYS) > DIGITS and not values.are_few(FEW_NUMBERS),
     "age": lambda values: values.folded.share((values.numbers >= 0) & (values.numbers <= OLDEST)) > HALF,
@@ -143,7 +157,7 @@ def _could_be_dates(folded: ValueCounts) -> bool:
 def _could_be_places(values: ColumnValues) -> bool:
     """Or their codes."""
     are_people = not values.are_few(MANY_VALUES) and given_name_share(values.words) > BULK
-    return not are_people and values.folded.matching(POSTCODE_SHAPE) < MOST
+    return not are_people and values.folded.matching(rf"{POSTCODE_SHAPE}|^\d*\.\d*[1-9]$") < SOME
 
 
 def _could_be_names(values: ColumnValues) -> bool:
@@ -173,9 +187,10 @@ def _kind_of_digits(values: ColumnValues) -> Hint:
         return "day"
     if values.are_few(FEW_NUMBERS) and within(1000, 99_999) < HALF:
         return "category"
-    # House numbers thin out from 1 upwards and have a long tail; ages do neither.
+    # House numbers thin out from 1 upwards and have a long tail; ages do neither. Codes leave gaps.
     if within(0, 105) > POSSIBLE_AGES and within(1, 12) < MANY:
-        return "age"
+        usual = np.sort(values.numbers[: folded.usual()])
+        return "age" if (np.diff(usual) <= 1).sum() > HALF * len(usual) else "category"
     return _kind_of_code(values)
 
 
@@ -245,10 +260,18 @@ def _kind_of_unnamed_words(values: ColumnValues, hint: Hint | None) -> Hint:
         return "postcode"
     street_types = "|".join(sorted(word for word in word_set("streets") if len(word) > 1))
     streets = rf" ({street_types})\b|(STRASSE|STRAAT|WEG|GATAN)\b|^(RUE|CALLE|VIA|RUA) "
+    # Addresses often begin or end with one word, in any language; numbered titles do not.
+    ends = (
+        ValueCounts.of(text.substitute(words.values, rf"^[\d ]*{one}[\d ]*$", r"\1"), words.counts)
+        for one in (r"(\S+).*?", r"(?:.* )?([A-Z]+)")
+    )
+    is_title = max(end.chance for end in ends) < STREET_WORD_U + 1 / words.filled if words.filled else True
     # A product has its sizes among many words, where an address has its number at one end.
     is_product = have_words(words, 5) and words.matching(r"^(\S+ )?\d") < HALF and folded.matching(",") < HALF
     if words.matching(streets) > KNOWN_WORDS or (
-        words.matching(NUMBERED_ADDRESS) > HALF and words.usual() > MANY_VALUES and not is_product
+        words.matching(NUMBERED_ADDRESS) > HALF
+        and words.usual() > MANY_VALUES
+        and not (is_product or is_title)
     ):
         return "street"
     if words.matching(r"\d") > BULK and folded.matching(r"[A-Z]{3} ") < HALF:
@@ -290,4 +313,8 @@ def _kind_of_word(words: ValueCounts, hint: Hint | None) -> Hint:
         return "full-name"  # without a space, as in China
     # Towns and streets share names with people, but there are fewer of them.
     are_many = words.chance < SURNAME_U + OWN_FAMILY / words.filled
-    return "surname" if as_surname > (FEW if hint else SOME if are_many else MOST) else "text"
+    return (
+        "surname"
+        if words.chance < SOME and as_surname > (FEW if hint else SOME if are_many else MOST)
+        else "text"
+    )

@@ -159,13 +159,15 @@ def _blanks(sample: RecordTable, uses: Uses, scale: float) -> Iterator[str]:
         column = " + ".join(recipe.columns) if recipe.derive != "remainder" else recipe.columns[0]
         if recipe.missing:
             yield f'{_some_of(recipe.missing)} in "{column}"'
+        if unmatched := [old for old, new in recipe.recode if not new]:
+            yield f'{_some_of(unmatched)} in "{column}", for which the other file has no code'
         if recipe.missing_when:
             alike = dict.fromkeys(
                 f'"{other.columns[0]}"' for _, other in uses if other.missing_when == recipe.missing_when
             )
             sets = [" ".join(value for _, value in cells) for cells in recipe.missing_when]
             yield f"{' and '.join(alike)} in the records of {_some_of(sets)}"
-        if recipe.derive in ("split", "remainder"):
+        if recipe.derive in ("split", "remainder", "words"):
             continue  # many a value has no such part
         if unread := _unreadable(sample, recipe, kind):
             count = ("about " if scale > 1 else "") + counted(round(unread * scale), "value")
@@ -179,7 +181,7 @@ def _some_of(values: Sequence[str]) -> str:
 
 def _unreadable(sample: RecordTable, recipe: Recipe, kind: Kind) -> int:
     """The records that have something typed, which is no placeholder, and still come out blank."""
-    bare = structs.replace(recipe, missing=(), missing_when=(), also=())
+    bare = structs.replace(recipe, missing=(), missing_when=(), also=(), recode=())
     values, index = standard_values(sample, bare, kind, np.arange(len(sample)))
     blank = np.flatnonzero(np.asarray(pc.equal(values, ""), bool)[index])
     typed = [column.take(blank).combine_chunks() for column in recipe_columns(sample, recipe)]

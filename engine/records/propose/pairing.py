@@ -1,85 +1,63 @@
-"""Which column of one file goes with which of the other."""
+"""Which column of one file goes with which of the other: by what seed matches agree on, and else by looks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
-from engine.records.propose.candidates import Candidate, Pair
-from engine.records.propose.evidence import (
-    ENOUGH,
-    both_filled,
-    commonest_gap,
-    equality,
-    nearness,
-    shifted,
-    translation,
-)
+from engine.arrays import Floats
+from engine.records.clean import text
+from engine.records.clean.standardise import share_codes
+from engine.records.propose.candidates import VAGUE, Candidate, Pair
+from engine.records.propose.evidence import ENOUGH, MOSTLY, shuffled
 from engine.records.propose.free_text import WORDED_KINDS, vocabulary
 from engine.records.propose.headings import heading_words, is_about_another, is_meaningless
-from engine.records.propose.profile import ValueCounts
-from engine.records.propose.seed_matches import SeedMatches, cells_of
-from engine.records.table import name_key
+from engine.records.propose.profile import overlap
+from engine.records.propose.readings import best_reading, readings
+from engine.records.propose.recognition import TIMES
+from engine.records.propose.seed_matches import SeedMatches, tokens
+from engine.records.table import BLANK_CODE, name_key
 
-VAGUE = ("text", "category", "number", "identifier", *WORDED_KINDS)
-CODED = {"sex", "category"}
-GIVEN = {"given-name", "middle-name", "initial"}
-
-# Two columns' score is the overlap of their values (0 to 1) and the likeness of their headings, plus these.
-GOOD_ENOUGH = 0.5  # to be paired: one definite kind reaches it alone, and so does one heading
-SAME_KIND = 0.5
-SAME_VAGUE_KIND = 0.1  # any two columns of codes are "categories"
-BOTH_RECOGNISED = 0.3  # a birth date should meet a birth date first
-GIVEN_AND_MIDDLE = 0.3  # a given name should meet a given name first
-HEADINGS_CONFLICT = -0.6  # both headings name a kind, and not the same one
-OTHER_PERSON = -0.3  # just one is about a relative
-SHARED_WORDS = 0.6  # headings with all their words in common, in another order
-SINGLE_VALUE = 0.3  # multiplies an overlap that may be an accident
-SAME_LENGTHS = 0.1  # only breaks ties
-LONGEST_LENGTH = 30  # longer values count as equally long
-SEED_AGREEMENT = 3  # multiplies kappa among seed matches, so that it can outweigh all the rest
-WORTH_TESTING = 0.05  # a lower score is not tested against the seed matches, to save time
-
-# Kappa among seed matches.
-POOR_KAPPA = 0.5  # below it, a translation of codes or nearness is tried
-TRANSLATED_KAPPA = 0.7  # a translation is fitted to the seeds, so it must do better than that
-SEEDS_A_CODE = 5  # with fewer, any codes can be made to agree
-TRANSLATION_DISCOUNT = 0.9  # codes that agree as they stand win
-NEARNESS_DISCOUNT = 0.2  # and so do values that are equal
+# Two columns' likeness is the overlap of their values and of their headings, each from 0 to 1, plus these.
+ONE_KIND = 0.5  # which is enough to be paired, until seed matches say otherwise
+RELATED_KINDS = 0.3  # also added if both are recognised, and taken off if just one is about a relative
+RELATED = ({"given-name", "middle-name", "initial"}, set(TIMES), {"text", *WORDED_KINDS})
+SEEDS_SCREENED = 400  # enough to tell which columns are worth a closer look
+CLOSER_LOOKS = 3  # for each column; and the standard deviations from chance that earn one
 
 
-def pair_columns(
-    a: Sequence[Candidate],
-    b: Sequence[Candidate],
-    seeds: SeedMatches | None = None,
-    good_enough: float = GOOD_ENOUGH,
-    alike: Callable[[Candidate, Candidate], float] | None = None,
+def by_looks(a: Sequence[Candidate], b: Sequence[Candidate]) -> list[Pair]:
+    """A pairing by kinds, headings and values, from which to find seed matches."""
+    scores = {(left, right): likeness(left, right) for left in a for right in b}
+    return _best_first({pair: score for pair, score in scores.items() if score >= ONE_KIND}, a)
+
+
+def by_evidence(
+    a: Sequence[Candidate], b: Sequence[Candidate], seeds: SeedMatches, alike: Sequence[Pair] = ()
 ) -> list[Pair]:
-    """A greedy pairing of two files' columns: the most alike first, while they are alike enough."""
-    scores = np.array([[(alike or likeness)(left, right) for right in b] for left in a]).reshape(
-        len(a), len(b)
-    )
-    if seeds:
-        cells_a, cells_b = [cells_of(seeds.a, one) for one in a], [cells_of(seeds.b, one) for one in b]
-        coded_a, coded_b = (np.array([one.kind in CODED for one in some], bool) for some in (a, b))
-        for i, j in np.argwhere((scores > WORTH_TESTING) | np.outer(coded_a, coded_b)):
-            scores[i, j] += SEED_AGREEMENT * max(
-                _seed_kappa(a[i], b[j], *both_filled(cells_a[i], cells_b[j])), 0
-            )
-    pairs = []
-    while scores.size and scores.max() >= good_enough:
-        i, j = divmod(int(scores.argmax()), len(b))
-        pairs.append((i, _of_one_kind(a[i], b[j])))
-        scores[i, :] = scores[:, j] = -np.inf
-    return [pair for _, pair in sorted(pairs, key=lambda found: found[0])]
-
-
-def overlap(left: ValueCounts, right: ValueCounts) -> float:
-    """The share of two distributions that coincides."""
-    at = pc.fill_null(pc.index_in(left.values, right.values), -1).to_numpy()
-    theirs = np.append(right.counts, 0)[at] / max(right.filled, 1)
-    return float(np.minimum(left.counts / max(left.filled, 1), theirs).sum())
+    """A pairing by how much the seeds agree. Columns that do not look `alike` must agree in most of them."""
+    events = [one for one in (*a, *b) if one.content in TIMES]
+    scores, read = {}, {}
+    headed = [pair for pair in product(a, b) if len(seeds) and same_heading(*pair) == 1]
+    for pair in dict.fromkeys([*alike, *headed, *_related(a, b, seeds)]):
+        if not (ways := readings(*pair, events)):
+            continue
+        read[pair], looks = best_reading(ways, seeds), likeness(*pair)
+        seen = seeds.agreement(read[pair])
+        is_shown = max(seen.kappa, seen.weight) > MOSTLY and seen.log_bayes_factor > 2 * np.log(
+            len(a) * len(b) + ENOUGH
+        )
+        if is_shown or (alike and looks >= ONE_KIND):
+            scores[pair] = looks + (seen.weight * seen.pairs / len(seeds) if seen.pairs >= ENOUGH else 0)
+            if is_shown:
+                family = min(one.family for one in read[pair])  # what is known of one is known of the other
+                read[pair] = tuple(
+                    one if one.family == family else one.in_family(family) for one in read[pair]
+                )  # type: ignore[assignment]
+    return [read[pair] for pair in _best_first(scores, a)]
 
 
 def same_heading(left: Candidate, right: Candidate) -> float:
@@ -88,85 +66,82 @@ def same_heading(left: Candidate, right: Candidate) -> float:
     if name_key(left.column) == name_key(right.column):
         return 1.0
     words_a, words_b = (set(heading_words(one.column).split()) for one in (left, right))
-    return SHARED_WORDS * len(words_a & words_b) / len(words_a | words_b)
-
-
-def _seed_kappa(left: Candidate, right: Candidate, x: pa.Array, y: pa.Array) -> float:
-    """Kappa among seed matches, allowing for offsets and codes that can be reconciled later."""
-    contents = {left.content, right.content}
-    if len(x) < ENOUGH:
-        return 0.0
-    if contents <= GIVEN and "initial" in contents:
-        x, y = (pc.utf8_slice_codeunits(cells, 0, 1) for cells in (x, y))
-    kappa = equality(x, y).kappa
-    if contents in ({"age"}, {"year"}):
-        return max(kappa, equality(x, shifted(y, commonest_gap(x, y))).kappa - 2 / len(x))
-    if kappa < POOR_KAPPA and {left.kind, right.kind} <= CODED:
-        codes = translation(x, y)
-        translated = equality(x, pa.array([codes.get(cell, cell) for cell in y.to_pylist()])).kappa
-        is_sound = translated > TRANSLATED_KAPPA and len(x) > SEEDS_A_CODE * len(codes)
-        return TRANSLATION_DISCOUNT * translated if is_sound else kappa
-    if kappa < POOR_KAPPA and (contents == {"number"} or contents <= {"text", *WORDED_KINDS}):
-        return max(kappa, nearness(x, y, numeric="number" in contents).kappa - NEARNESS_DISCOUNT)
-    return kappa
+    return ONE_KIND * len(words_a & words_b) / len(words_a | words_b)
 
 
 def likeness(left: Candidate, right: Candidate) -> float:
     """Two columns' score by their kinds, headings and values."""
-    contents = {left.content, right.content}
-    if len(contents) > 1 and (
-        contents & {"date", "name-suffix", "coordinates"} or "flat" in (left.recipe.part, right.recipe.part)
-    ):
-        return 0.0
+    contents, recognised = {left.content, right.content}, left.recognised and right.recognised
     shared = overlap(left.tally, right.tally)
-    if not contents.isdisjoint(WORDED_KINDS):  # two wordings of one thing are seldom equal
+    if left.is_worded and right.is_worded:  # two wordings of one thing are seldom equal
         shared = max(shared, overlap(vocabulary(left.tally), vocabulary(right.tally)))
-    if len(contents) == 1:
-        kinship = SAME_VAGUE_KIND if left.content in VAGUE and not (left.named and right.named) else SAME_KIND
-    elif contents <= set(WORDED_KINDS):
-        kinship = SAME_VAGUE_KIND
-    elif contents <= GIVEN:
-        kinship = GIVEN_AND_MIDDLE if "given-name" in contents else SAME_KIND
+    if len(contents) == 1 and left.stands_for == right.stands_for:
+        kinship = ONE_KIND if left.content not in VAGUE or (left.named and right.named) else 0.1
     else:
-        kinship = HEADINGS_CONFLICT if left.named and right.named else 0.0
-    if len(contents) == 1 and left.recognised and right.recognised:
-        kinship += BOTH_RECOGNISED
-    if is_about_another(left.column) != is_about_another(right.column):
-        kinship += OTHER_PERSON
-    weight = 1.0 if min(len(left.tally.values), len(right.tally.values)) > 1 else SINGLE_VALUE
-    return (
-        weight * shared
-        + kinship
-        + same_heading(left, right)
-        + SAME_LENGTHS * _same_lengths(left.tally, right.tally)
-    )
+        kinship = RELATED_KINDS * any(contents <= kinds for kinds in RELATED)
+    kinship += RELATED_KINDS * (recognised and kinship > 0)
+    kinship -= RELATED_KINDS * (is_about_another(left.column) != is_about_another(right.column))
+    return shared + kinship + same_heading(left, right)
 
 
-def _same_lengths(left: ValueCounts, right: ValueCounts) -> float:
-    shares = [
-        np.bincount(
-            np.minimum(pc.binary_length(one.values).to_numpy(), LONGEST_LENGTH),
-            one.counts,
-            LONGEST_LENGTH + 1,
-        )
-        / max(one.filled, 1)
-        for one in (left, right)
-    ]
-    return float(np.minimum(*shares).sum())
+def _best_first(scores: dict[Pair, float], order: Sequence[Candidate]) -> list[Pair]:
+    pairs: list[Pair] = []
+    for left, right in sorted(scores, key=lambda pair: -scores[pair]):
+        if all(left is not pair[0] and right is not pair[1] for pair in pairs) and readings(left, right):
+            pairs.append((left, right))
+    return sorted(pairs, key=lambda pair: order.index(pair[0]))
 
 
-def _of_one_kind(left: Candidate, right: Candidate) -> Pair:
-    """The pair with one kind for both: initials, or else a heading's kind, or else the more definite."""
-    if left.content == right.content:
-        return left, right
-    leader = max(
-        (left, right),
-        key=lambda one: (
-            one.content in ("initial", "description"),
-            one.named,
-            one.recognised,
-            one.content not in VAGUE,
-            one.tally.filled,
-        ),
-    )
-    return left.changed(leader.content), right.changed(leader.content)
+def _related(a: Sequence[Candidate], b: Sequence[Candidate], seeds: SeedMatches) -> list[Pair]:
+    """For each column, the few of the other file that go with it among the seeds, in whatever way."""
+    if len(seeds) < ENOUGH or not a or not b:
+        return []
+    rows = shuffled(len(seeds))[:SEEDS_SCREENED]
+    ours, theirs = ([seeds.side(side, one).take(rows) for one in some] for side, some in enumerate((a, b)))
+    ranks_a, ranks_b = (np.array(list(map(_ranks, cells))) for cells in (ours, theirs))
+    in_order = np.maximum(_follows(ranks_a, ranks_b), _follows(ranks_b, ranks_a).T)
+    chosen = np.zeros(in_order.shape, bool)
+    for signs in (in_order, _share_words([*zip(a, ours, strict=True)], [*zip(b, theirs, strict=True)])):
+        places = [(-signs).argsort(axis, kind="stable").argsort(axis) for axis in (0, 1)]
+        chosen |= (signs > CLOSER_LOOKS) & (np.maximum(*places) < CLOSER_LOOKS)
+    return [(a[i], b[j]) for i, j in np.argwhere(chosen)]
+
+
+def _ranks(cells: pa.Array) -> Floats:
+    """The standardised rank of each value, as a number if most are; NaN where blank."""
+    numbers, filled = text.numbers_or_nan(cells), np.asarray(pc.not_equal(cells, ""), bool)
+    if np.isfinite(numbers).sum() > MOSTLY * filled.sum():
+        cells, filled = pa.array(np.nan_to_num(numbers)), np.isfinite(numbers)
+    ranks = pc.rank(cells, tiebreaker="min").to_numpy().astype(float)
+    spread = ranks[filled].std() if filled.any() else 0
+    return np.where(filled, (ranks - ranks[filled].mean()) / spread, np.nan) if spread else ranks * np.nan
+
+
+def _follows(ours: Floats, theirs: Floats) -> Floats:
+    """(ours, theirs) how far from chance our values are alike in seeds that are neighbours in their order.
+
+    That is so of equal values, and equally of other units, offsets and codes.
+    """
+    signs = []
+    for ranks in theirs:
+        ordered = ours[:, np.argsort(ranks, kind="stable")[: np.isfinite(ranks).sum()]]
+        products = ordered[:, 1:] * ordered[:, :-1]
+        signs.append(np.nansum(products, axis=1) / np.sqrt(np.isfinite(products).sum(axis=1) + 1))
+    return np.array(signs).T
+
+
+def _share_words(ours: list[tuple[Candidate, pa.Array]], theirs: list[tuple[Candidate, pa.Array]]) -> Floats:
+    """(ours, theirs) how far from chance the two records of a seed have tokens in common."""
+    cut = [tokens(cells, one) for one, cells in ours + theirs]
+    distinct, codes = share_codes([(words, np.arange(len(words))) for words, _ in cut])
+    column = np.repeat(np.arange(len(cut)), list(map(len, codes)))
+    token, seed = np.concatenate(codes), np.concatenate([owners for _, owners in cut])
+    filled, seeds = token != BLANK_CODE, len(ours[0][1])
+
+    def in_common(features: np.ndarray) -> Floats:
+        numbered = np.unique(features[filled], return_inverse=True)[1]
+        held = csr_array((np.ones(len(numbered)), (column[filled], numbered)), (len(cut), len(numbered) + 1))
+        return (held[: len(ours)] @ held[len(ours) :].T).toarray()
+
+    expected = in_common(token) / seeds
+    return (in_common(seed * np.int64(len(distinct)) + token) - expected) / np.sqrt(expected + 1)

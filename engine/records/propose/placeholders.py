@@ -11,6 +11,7 @@ from engine.arrays import Ints
 from engine.records.propose.candidates import Candidate, from_column
 from engine.records.propose.profile import sample_of
 from engine.records.propose.recognition import recognise
+from engine.records.propose.settling import with_settled_kinds
 from engine.records.propose.stand_ins import without_stock_names
 from engine.records.table import BLANK_CODE, RecordTable
 
@@ -61,16 +62,17 @@ def without_placeholders(columns: Sequence[Candidate]) -> list[Candidate]:
 def each_column(table: RecordTable) -> dict[str, Candidate]:
     """Every column of a file by its name, whole and without its placeholders."""
     sample, names = sample_of(table), table.columns.column_names
-    return dict(
-        zip(
-            names, without_placeholders(recognise([from_column(sample, name) for name in names])), strict=True
-        )
-    )
+    columns = without_placeholders(recognise([from_column(sample, name) for name in names]))
+    return {one.column: one for one, _ in with_settled_kinds([(one, one) for one in columns])}
 
 
 def _placeholders(one: Candidate, witnesses: list[Candidate]) -> list[str]:
     tally, kind = one.tally, one.kind
+    if one.is_hashed and one.stands_for not in ("date", "phone", "email", "identifier"):
+        return []  # it may be a common name
     found = list(tally.like(IMPOSSIBLE[kind])) if kind in IMPOSSIBLE else []
+    if kind == "year" and tally.matching(r"^\d\d?$") > 0.5:
+        return []  # 00 is then a year like any other
     if kind in ("phone", "identifier"):
         found += [value for value, count in tally.like(MADE_UP_NUMBER).items() if count > 1]
     elif kind == "email":

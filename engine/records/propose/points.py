@@ -16,7 +16,7 @@ from engine.spec.fields import Recipe
 LATITUDE = r"\blat(itud[eo]?|itudine)?\b|breite"
 LONGITUDE = r"\b(lon|lng|long|longitud[eo]?|longitudine)\b|lange(ngrad)?\b|lengtegraad"
 TWO_ANGLES = r"\d[.,]\d{3}.*[ ,;/|].*\d[.,]\d{3}|\d.*[NS]\b.*\d.*[EW]$|^[NS] ?\d.*[EW] ?\d|^POINT"
-FINE = r"^[-+]?\d{1,3}[.,]\d{4}"  # to ten metres; few other measurements are written so finely
+FINE = r"^[-+]?\d{1,3}[.,]\d{3}"  # to 100 metres; few other measurements are written so finely
 VALUES_TRIED = 300
 # Shares of the values that are not noughts
 MOST, ON_EARTH = 0.5, 0.9

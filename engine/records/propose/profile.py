@@ -1,5 +1,6 @@
 """Counts of a column's values, and the words that stand for "not known"."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -71,6 +72,13 @@ class ValueCounts:
         return ValueCounts(self.values.filter(keep), self.counts[keep], self.records)
 
 
+def overlap(left: ValueCounts, right: ValueCounts) -> float:
+    """The share of two distributions that coincides."""
+    at = pc.fill_null(pc.index_in(left.values, right.values), -1).to_numpy()
+    theirs = np.append(right.counts, 0)[at] / max(right.filled, 1)
+    return float(np.minimum(left.counts / max(left.filled, 1), theirs).sum())
+
+
 def sample_of(table: RecordTable, size: int = SAMPLE_SIZE) -> RecordTable:
     """Distinct records, so that a row that was loaded many times counts once."""
     table = some_rows(table, size)
@@ -93,6 +101,15 @@ def take_rows(table: RecordTable, rows: Ints) -> RecordTable:
 def folded_tally(column: pa.ChunkedArray) -> ValueCounts:
     counted = column.value_counts()
     return ValueCounts.of(text.fold(counted.field("values")), counted.field("counts").to_numpy())
+
+
+def blank_hashes(folded: ValueCounts) -> tuple[str, ...]:
+    """The values that are an empty cell's hash, whole or cut short."""
+    digests = [
+        hashlib.new(name, usedforsecurity=False).hexdigest().upper()
+        for name in ("md5", "sha1", "sha256", "sha512")
+    ]
+    return tuple(folded.like("|".join(digest[: round(folded.mean_length)] for digest in digests)))
 
 
 def placeholder_words(folded: ValueCounts, could_be_names: bool) -> tuple[str, ...]:

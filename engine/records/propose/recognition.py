@@ -15,15 +15,16 @@ from engine.records.clean import text
 from engine.records.propose.candidates import Candidate, own_column
 from engine.records.propose.evidence import neighbouring_rows
 from engine.records.propose.free_text import WORDED_KINDS, are_varied, have_words
-from engine.records.propose.headings import hints_of, is_about_another, is_about_birth, is_national_number
+from engine.records.propose.headings import has_subject, is_about_another, is_about_birth, is_national_number
 from engine.records.propose.profile import ValueCounts
+from engine.spec.kinds import NAME_KINDS, kinds_with
 
 NAMES = ("given-name", "middle-name", "surname", "full-name", "initial")
-TIMES = ("date", "year", "age")
+TIMES = kinds_with(topic="time")
 TOLD_BY_VALUES = (*NAMES, "name-suffix", "sex", "street", "flat", "email", "organisation", "coordinates")
 TOLD_BY_HEADING = ("house-number", "postcode", "place", "birthplace", "phone", "age")
 MOST_OF_A_KIND = 4  # columns; more that only their values tell are payload, such as coded answers
-NAME_U = 0.06  # the most at which names agree by chance, in all but a few countries
+NAME_U, FULL_NAME_U = 0.06, 0.02  # the most at which names agree by chance, in all but a few countries
 LIKE_NAMES = 0.9  # of the values are up to three words without digits
 FEWEST_NAMESAKES, FOLLOWS_THE_NAME = 20, 0.6  # pairs, and their kappa; some names are given to both sexes
 YEARS_OF_BIRTHS = 15  # that the usual dates of birth span; visits and registrations seldom do
@@ -31,16 +32,17 @@ YEARS_OF_BIRTHS = 15  # that the usual dates of birth span; visits and registrat
 
 def recognise(columns: Sequence[Candidate]) -> list[Candidate]:
     """One file's candidates, each with the size of its family of guesses: 0 if it is recognised."""
-    has_street = any(one.content in ("street", "text") and not one.recipe.derive for one in columns)
-    columns = [one if has_street else _not_a_house_number(one) for one in columns]
+    columns = [one.in_family(0) if one.family else one for one in columns]
     if given := own_column(columns, "given-name"):
         columns = [replace(one, content="sex") if _is_coded_sex(one, given) else one for one in columns]
     of_things = not any(map(_describes_a_person, columns))
     if of_things:
-        columns = [replace(one, content="title") if _is_a_title(one) else one for one in columns]
+        columns = [replace(one, content="title") if is_a_title(one) else one for one in columns]
+    elif name := _unlisted_full_name(columns):
+        columns = [replace(one, content="full-name") if one is name else one for one in columns]
     has_own_name = of_things and any(one.content in WORDED_KINDS and not one.is_sparse for one in columns)
     unnamed = Counter(one.content for one in columns if not one.named)
-    births, names = _births(columns), _unlisted_names(columns)
+    births, names = _births(columns, of_things), _unlisted_names(columns)
 
     def is_recognised(one: Candidate) -> bool:
         if has_own_name and one.content in NAMES:
@@ -48,7 +50,7 @@ def recognise(columns: Sequence[Candidate]) -> list[Candidate]:
         if one.content in ("date", "year", "text"):
             return one in births or one in names
         if one.content == "identifier":
-            return is_national_number(one.column)
+            return bool(one.stands_for) or is_national_number(one.column)
         if one.content in TOLD_BY_VALUES or (of_things and one.content in WORDED_KINDS):
             return one.named or unnamed[one.content] <= MOST_OF_A_KIND
         return one.content in TOLD_BY_HEADING and (one.named or one.recipe.derive == "split")
@@ -63,13 +65,17 @@ def spans_a_lifetime(time: Candidate) -> bool:
     return _years(time).usual() >= YEARS_OF_BIRTHS
 
 
-def _births(columns: Sequence[Candidate]) -> list[Candidate]:
+def _births(columns: Sequence[Candidate], of_things: bool) -> list[Candidate]:
     """Those whose headings say so; or else the earliest, since birth comes before every other event."""
     times = [one for one in columns if one.content in ("date", "year") and not is_about_another(one.column)]
     if named := [one for one in times if is_about_birth(one.column)]:
         return named
-    unnamed = [one for one in times if one.content == "year" or "date" not in hints_of(one.column)]
-    return sorted(filter(spans_a_lifetime, unnamed), key=_median_year)[:1]
+    possible = [one for one in times if not (one.named and has_subject(one.column))]
+    if of_things or len(times) > 1:
+        possible = [
+            one for one in possible if spans_a_lifetime(one) and not (of_things and one.content == "year")
+        ]
+    return sorted(possible, key=_median_year)[:1]
 
 
 def _describes_a_person(one: Candidate) -> bool:
@@ -79,9 +85,21 @@ def _describes_a_person(one: Candidate) -> bool:
     return one.content in ("given-name", "surname", "full-name", "sex") and not one.is_sparse
 
 
-def _is_a_title(one: Candidate) -> bool:
+def is_a_title(one: Candidate) -> bool:
     is_one_text = one.content == "text" and not one.recipe.separators
     return is_one_text and not one.is_sparse and have_words(one.tally, 2) and are_varied(one.tally)
+
+
+def _unlisted_full_name(columns: Sequence[Candidate]) -> Candidate | None:
+    """Where people have no names, the most varied column of a few words: names that no list has."""
+    if any(own_column(columns, content) for content in NAME_KINDS):
+        return None
+    texts = [
+        one for one in columns if is_a_title(one) and one.tally.matching(r"^(\D+ ){5}|\d") < 1 - LIKE_NAMES
+    ]
+    return min(
+        (one for one in texts if one.tally.chance < FULL_NAME_U), key=lambda one: one.weakness, default=None
+    )
 
 
 def _unlisted_names(columns: Sequence[Candidate]) -> list[Candidate]:
@@ -116,10 +134,3 @@ def _years(time: Candidate) -> ValueCounts:
 def _median_year(time: Candidate) -> tuple[float, bool]:
     years = _years(time)
     return float(np.median(np.repeat(text.to_numbers(years.values), years.counts))), time.content != "date"
-
-
-def _not_a_house_number(one: Candidate) -> Candidate:
-    """Without a street beside them, numbers that could be of houses are codes or amounts."""
-    if one.content != "house-number" or one.named or one.recipe.derive:
-        return one
-    return replace(one, content="category" if one.tally.usual() < one.tally.filled / 2 else "number")

@@ -1,17 +1,18 @@
 """Columns that would tell the model the same thing twice."""
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.records.clean import text
-from engine.records.propose.candidates import Candidate, Pair
-from engine.records.propose.evidence import both_filled, equality
+from engine.records.propose.candidates import Candidate, Pair, own_pair
+from engine.records.propose.evidence import both_filled, equality, neighbouring_rows
+from engine.records.propose.headings import is_about_another
+from engine.spec.kinds import KINDS, NAME_KINDS
 
 # Whatever can be worked out from another column is considered after it.
 RANKS: dict[str, float] = {
     "full-name": 3, "initial": 2, "age": 2, "year": 1, "category": 1, "month": 1, "day": 1, "text": 1,
-    "identifier": 1, "house-number": 1, "number": 1, "organisation": 1, "place": 0.5,
+    "identifier": 0.7, "house-number": 1, "number": 1, "organisation": 1, "place": 0.5,
     "title": 1, "description": 1.5,
 }  # fmt: skip
 ROWS_COMPARED = 5000  # enough for a kappa to two places
@@ -24,15 +25,22 @@ DETERMINED = 0.995  # kappa with a code that was computed from the other column
 SPREAD_OF_YEARS = 2  # the standard deviation below which ages follow from anything
 LEAST_REMAINDER = 0.1  # of full names must have words beyond their parts
 RECORDS_AN_AREA = 12  # more than a home or a person has
-FEWEST_NEIGHBOURS = 100  # pairs with one value, to measure dependence
+FEWEST_NEIGHBOURS = 50  # pairs with one value, to measure dependence
 
 
 def without_repetition(pairs: list[Pair]) -> tuple[list[Pair], list[tuple[Pair, str]]]:
     """The pairs to keep, and the rest with reasons. A full name beside its parts leaves its middle names."""
     kept: list[Pair] = []
     dropped = []
+    name = next(
+        filter(
+            None,
+            (own_pair(pairs, content) for content in ("given-name", "full-name", "organisation", "title")),
+        ),
+        None,
+    )
     for pair in sorted(pairs, key=_precedence):
-        reason = next(filter(None, (_repeats(pair[0], other[0]) for other in kept)), None)
+        reason = next(filter(None, (_repeats(pair[0], other[0], name and name[0]) for other in kept)), None)
         parts = [
             other for other in kept if pair[0].kind in ("full-name", "text") and contains(pair[0], other[0])
         ]
@@ -47,6 +55,9 @@ def without_repetition(pairs: list[Pair]) -> tuple[list[Pair], list[tuple[Pair, 
                 kept.append((left, right))
                 continue
             reason = f"It repeats {names}."
+        elif not reason and name and name[0].kind in NAME_KINDS and (rest := _second_name(pair, name)):
+            is_new = rest[0].tally.filled > LEAST_REMAINDER * pair[0].tally.filled
+            pair, reason = (rest, None) if is_new else (pair, f'It repeats "{name[0].column}".')
         if reason:
             dropped.append((pair, reason))
         else:
@@ -67,14 +78,14 @@ def contains(whole: Candidate, part: Candidate) -> bool:
 def _precedence(pair: Pair) -> tuple[float, ...]:
     one = pair[0]
     return (
-        RANKS.get(one.content, 0),
+        RANKS.get(one.content, 0) if one.recognised else max(RANKS.get(one.content, 0), 1),
         not one.recognised,
         -one.tally.mean_length * (one.content == "full-name"),
         *one.weakness,
     )
 
 
-def _repeats(one: Candidate, other: Candidate) -> str | None:
+def _repeats(one: Candidate, other: Candidate, name: Candidate | None = None) -> str | None:
     x, y = both_filled(one.cells[:ROWS_COMPARED], other.cells[:ROWS_COMPARED])
     # A column that is filled where the other is blank still has something to say.
     if len(x) < max(FEWEST_ROWS, MOST_ROWS * pc.sum(pc.not_equal(one.cells[:ROWS_COMPARED], "")).as_py()):
@@ -83,39 +94,67 @@ def _repeats(one: Candidate, other: Candidate) -> str | None:
         return f'It repeats "{other.column}".'
     if one.kind == "initial" and equality(x, pc.utf8_slice_codeunits(y, 0, 1)).kappa > FIRST_LETTER:
         return f'It is the first letter of "{other.column}".'
+    if other.kind in ("identifier", "phone") and equality(*map(text.last_digits, (x, y))).kappa > REPEATS:
+        return f'It is the end of "{other.column}".'
     if one.kind in ("age", "year") and other.kind in ("date", "year", "age"):
         own = text.to_numbers(x)
         years = text.to_numbers(pc.utf8_slice_codeunits(y, 0, 4) if other.kind == "date" else y)
         gap = (years + own if (one.kind == "age") != (other.kind == "age") else years - own) % 100
         if np.std(own) > SPREAD_OF_YEARS and np.mean(np.abs(gap - np.median(gap)) <= 1) > REPEATS:
             return f'It follows from "{other.column}".'
-    if _is_recoding(one, other, x, y):
+    if _is_recoding(one, other, name):
         return f'It follows from "{other.column}".'
     return None
 
 
-def _is_recoding(one: Candidate, other: Candidate, x: pa.Array, y: pa.Array) -> bool:
-    """Whether one column is a function of the other, as an age band or a postcode's district is."""
-    vague = one.kind in ("category", "identifier", "text") or (one.kind in RANKS and not one.named)
-    if one.tally.chance < MOST_ROWS * other.tally.chance:
+def _is_recoding(one: Candidate, other: Candidate, name: Candidate | None) -> bool:
+    """Whether one column is a function of the other, as a code's label or a town's district is."""
+    vague = one.kind in ("category", "identifier", "text", "number") or not one.recognised
+    if one.tally.chance < MOST_ROWS * other.tally.chance or one is name:
         return False
+    is_area = other.tally.chance * other.tally.filled > RECORDS_AN_AREA
+    if vague and min(_dependence(one, other, name), _dependence(other, one, name)) > (
+        FIRST_LETTER if is_area else DETERMINED
+    ):
+        return True
     if other.kind in ("postcode", "place") and (vague or one.content == "place"):
-        is_area = other.tally.chance * other.tally.filled > RECORDS_AN_AREA
-        return is_area and _dependence(x, y) > REPEATS
-    personal = other.kind in ("given-name", "surname", "age", "year", "date", "sex", "category")
-    return vague and personal and _dependence(x, y) > DETERMINED
+        return is_area and _dependence(one, other, name) > REPEATS
+    is_group = is_area and other.kind != "identifier" and KINDS[other.kind].topic != "thing"
+    return vague and (is_group or other.kind in NAME_KINDS) and _dependence(one, other, name) > DETERMINED
 
 
-def _dependence(x: pa.Array, y: pa.Array) -> float:
-    """How well records with the same y agree on x."""
-    order = pc.sort_indices(y)
-    x, y = x.take(order), y.take(order)
-    same = pc.equal(y[1:], y[:-1])
-    return (
-        equality(x[1:].filter(same), x[:-1].filter(same)).kappa
-        if pc.sum(same).as_py() > FEWEST_NEIGHBOURS
-        else 0
+def _dependence(one: Candidate, other: Candidate, name: Candidate | None = None) -> float:
+    """How well records that share the other column agree on this one; of different people, given a `name`."""
+    first, second = neighbouring_rows(other.codes)
+    if name and name is not other:
+        initials = np.array(name.cells.to_pylist(), "U1")
+        first, second = (rows[initials[first] != initials[second]] for rows in (first, second))
+    seen = one.shared_by(first, second)
+    return seen.kappa if seen.pairs > FEWEST_NEIGHBOURS else 0
+
+
+def _second_name(pair: Pair, name: Pair | None) -> Pair | None:
+    """What a further name, such as that on a ballot, has besides the words of the first."""
+    if (
+        not name
+        or not pair[0].is_worded
+        or pair[0].kind not in ("full-name", "text")
+        or is_about_another(pair[0].column)
+    ):
+        return None
+    if any(
+        one.recipe.derive
+        or one.recipe.separators
+        or own.recipe.derive not in (None, "split")
+        or own.column == one.column
+        for one, own in zip(pair, name, strict=True)
+    ):
+        return None
+    left, right = (
+        _remainder(one, [own], f'"{own.column}"').changed("text") for one, own in zip(pair, name, strict=True)
     )
+    shorter = pc.less(pc.binary_length(left.cells), pc.binary_length(pair[0].cells))
+    return (left, right) if pc.sum(shorter).as_py() > pair[0].tally.filled / 2 else None
 
 
 def _remainder(whole: Candidate, parts: list[Candidate], names: str) -> Candidate:

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 
 import pyarrow.compute as pc
 
-from engine.records.clean.text import NAME_KINDS
 from engine.records.propose.candidates import Candidate, own_column
 from engine.records.propose.headings import Hint, is_about_another
-from engine.records.propose.kinds import could_be_day_numbers
 from engine.records.propose.names import given_name_share, joined_share
-from engine.records.propose.pairing import overlap
-from engine.records.propose.recognition import TIMES
+from engine.records.propose.profile import overlap
 from engine.records.propose.repetition import contains
-from engine.records.propose.usefulness import prior_odds
 from engine.spec.fields import Part
+from engine.spec.kinds import NAME_KINDS
 
 # Shares of a column's values.
 SPACED = 0.5  # of full names, for them to be cut into parts
@@ -21,24 +18,21 @@ RUN_TOGETHER = 0.2  # are two of the other file's names; a small file lacks many
 TWO_GIVEN_NAMES = 0.2  # more than double names such as Mary Ann explain
 TWO_SURNAMES = 0.6  # the custom of the country, not the odd double name
 POSTCODE_AND_TOWN = 0.7
-SHARED_WITH_PLACES = 0.2  # more than people and places share by accident
 SURNAME_FIRST_MARGIN = 0.15  # more known given names when the order is turned
 LEAST_MIDDLE_NAMES = 0.05  # fewer are mostly stray words
 INITIALS = 0.85  # single letters
 HAS_PART = 0.6  # of address lines, for them to be cut
 SOME_HAVE_PART = 0.1  # for any other part to be kept then; fewer are stray words
-RARE_DAY = 0.002  # u of a full date; postcodes, which also have five digits, agree more often
-ALL_DISTINCT = 1.2  # u times the records, where a small file repeats hardly a value
 
 
 def in_parts(own: Sequence[Candidate], other: Sequence[Candidate] = ()) -> list[Candidate]:
     """Names and addresses in the smallest parts that the file lacks. `other` shows which names come first."""
     has_middle = any(one.content in ("middle-name", "initial") for one in own)
+    full_names = [one for one in own if one.content == "full-name"]
+    name = max(full_names, key=_ownness, default=None)  # a relative's or a second name is compared whole
     result = []
     for one in own:
-        if one.content == "full-name" and not one.named and _is_like_a_place(one, other):
-            result.append(one.changed("text"))
-        elif one.content == "full-name" and one.tally.matching(" ") > SPACED:
+        if one is name and one.tally.matching(" ") > SPACED:
             result += _name_parts(one, own, other)
         elif one.content == "street":
             result += _address_parts(one, own)
@@ -71,41 +65,8 @@ def with_names_joined(own: Sequence[Candidate], other: Sequence[Candidate]) -> l
     return list(own)
 
 
-def with_times_aligned(own: Sequence[Candidate], other: Sequence[Candidate]) -> list[Candidate]:
-    """A date or an age becomes a year where the other file has nothing closer to it."""
-    has, wanted = _times(own), _times(other)
-    lacking = wanted - has
-    has_birth = any(one.recognised and one.content in TIMES for one in own)
-
-    def aligned(one: Candidate) -> Candidate:
-        if prior_odds(one) <= 1 or (has_birth and not one.recognised):
-            return one
-        if "date" in lacking and _is_day_numbers(one):
-            return one.changed("date", date_order="excel")
-        if one.content == "date" and "date" not in wanted and lacking & {"year", "age"}:
-            return one if any(map(_is_day_numbers, other)) else as_year(one)
-        if one.content == "age" and "age" not in wanted and not has & {"year", "date"}:
-            return as_year(one) if wanted & {"year", "date"} else one
-        return one
-
-    return list(map(aligned, own))
-
-
-def as_year(time: Candidate) -> Candidate:
-    note = "The other file has no full date like it, so only the year is used."
-    if time.content == "age":
-        return time.changed("year", derive="year-minus-age")
-    if time.content == "year":
-        return time
-    if time.recipe.derive == "date-from-parts":
-        return time.changed("year", note)
-    return time.changed("year", note, derive="year-of-date")
-
-
-def _times(columns: Sequence[Candidate]) -> set[Hint]:
-    """The ways in which a file gives a birth; failing that, its other likely times."""
-    likely = [one for one in columns if one.content in TIMES and prior_odds(one) > 1]
-    return {one.content for one in [one for one in likely if one.recognised] or likely}
+def _ownness(name: Candidate) -> tuple[object, ...]:
+    return not is_about_another(name.column), not name.is_sparse, name.named, -name.tally.chance
 
 
 def _name_and_parts(
@@ -141,23 +102,6 @@ def _suffix(columns: Sequence[Candidate]) -> list[Candidate]:
     names = [one for one in columns if one.kind in NAME_KINDS and not is_about_another(one.column)]
     suffixes = [_split(one, "name-suffix", "suffix") for one in names]
     return sorted((one for one in suffixes if one.tally.filled), key=lambda one: -one.tally.filled)[:1]
-
-
-def _is_like_a_place(names: Candidate, other: Sequence[Candidate]) -> bool:
-    """Whether what looks like people's names are the other file's streets or towns."""
-    return any(
-        one.kind in ("street", "place") and overlap(names.tally, one.tally) > SHARED_WITH_PLACES
-        for one in other
-    )
-
-
-def _is_day_numbers(one: Candidate) -> bool:
-    plain = not one.named and one.content != "date" and one.recipe.derive is None
-    return (
-        plain
-        and could_be_day_numbers(one.tally)
-        and one.tally.chance < max(RARE_DAY, ALL_DISTINCT / one.tally.filled)
-    )
 
 
 def _split(whole: Candidate, content: Hint, part: Part) -> Candidate:

@@ -6,14 +6,15 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.records.propose.candidates import Candidate, Pair
-from engine.records.propose.evidence import both_filled, metres_apart, neighbouring_rows
+from engine.records.propose.evidence import PLAIN_EVIDENCE, both_filled, metres_apart, neighbouring_rows
 from engine.records.propose.headings import is_about_another
 from engine.records.propose.recognition import NAMES
 from engine.records.table import BLANK_CODE
 from engine.spec.fields import Role
+from engine.spec.kinds import kinds_with
 
-SHARED_AT_HOME = ("surname", "flat", "house-number", "street", "place", "postcode", "phone")
-UNDECIDED = ("text", "category", "number", "identifier", "email", "organisation", "birthplace")
+SHARED_AT_HOME = kinds_with(at_home=True)
+UNDECIDED = ("text", "category", "number", "identifier", "email", "organisation", "birthplace", "middle-name")
 ADDRESSES = ("street", "phone", "house-number", "postcode", "place")  # the narrowest first
 SHARED_BIRTHS = 0.4  # of the supposed housemates; if more share a birth date, they are duplicates
 SHARED = 0.6  # kappa among housemates that makes a household field; race and religion pass it, work does not
@@ -22,7 +23,6 @@ RARE = 0.002  # the u probability of such a field
 SHARED_BY_NAMESAKES = 0.1  # kappa where all that is known of them is a surname, so that most are strangers
 RECORDS_AN_AREA = 4  # with fewer, those who share a postcode may be one person under two surnames
 ONE_HOME, FEWEST_AT_HOME = 50, 3  # metres between two readings of it, and pairs that are no accident
-PLAIN_EVIDENCE = 4  # the log Bayes factor, against agreement by chance
 
 
 def find_roles(pairs: Sequence[Pair]) -> list[Role]:
@@ -40,10 +40,12 @@ def find_roles(pairs: Sequence[Pair]) -> list[Role]:
             return has_address or any(
                 _are_together(side, *rows) for side, rows in zip(pair, housemates, strict=False)
             )
-        if one.content in SHARED_AT_HOME or (
+        if (one.stands_for or one.content) in SHARED_AT_HOME or (
             one.content in NAMES and any(is_about_another(side.column) for side in pair)
         ):
             return True
+        if one.stands_for:
+            return False
         if one.content not in UNDECIDED and not (
             one.content == "age" and not any(side.named for side in pair)
         ):
@@ -52,7 +54,7 @@ def find_roles(pairs: Sequence[Pair]) -> list[Role]:
             (side.shared_by(*rows) for side, rows in zip(pair, housemates, strict=False)),
             key=lambda seen: seen.pairs,
         )
-        is_rare = one.tally.chance < RARE + 1 / one.tally.filled
+        is_rare = one.tally.chance < RARE + 1 / max(one.tally.filled, 1)
         if not is_rare and _is_of_the_area(one, sides[0]):
             return True
         if not has_address:  # duplicates under two given names share everything, so rare values show nothing
@@ -62,6 +64,17 @@ def find_roles(pairs: Sequence[Pair]) -> list[Role]:
         return shared.kappa > needed and shared.log_bayes_factor > PLAIN_EVIDENCE
 
     return ["household" if is_household(pair) else "person" for pair in pairs]
+
+
+def is_shared_by_namesakes(one: Candidate, columns: Sequence[Candidate]) -> bool:
+    """Whether people of one surname share it, as they would a part of their address."""
+    others = [
+        other
+        for other in columns
+        if other is not one and (other.recognised or other.content not in ADDRESSES)
+    ]
+    shared = one.shared_by(*_housemates(others))
+    return shared.kappa > SHARED_BY_NAMESAKES and shared.log_bayes_factor > PLAIN_EVIDENCE
 
 
 def _are_together(points: Candidate, first: Ints, second: Ints) -> bool:

@@ -1,4 +1,4 @@
-"""Names that are written for a person whose name is not known: Baby, or John Doe.
+"""Real-looking values that are written for what is not known: Baby, John Doe, or an age of 40.
 
 Holders of any common name differ in everything else, so these need other tests than placeholders do.
 """
@@ -14,10 +14,13 @@ from scipy.special import bdtr
 from engine.arrays import Floats, Ints
 from engine.records.clean import text
 from engine.records.clean.words import spellings, word_lines
-from engine.records.propose.candidates import Candidate, own_column
+from engine.records.propose.candidates import Candidate, Pair, own_column
+from engine.records.propose.evidence import ENOUGH, gaps_between
 from engine.records.propose.names import known_names
 from engine.records.propose.recognition import NAMES, TIMES
+from engine.records.propose.seed_matches import SeedMatches
 from engine.records.table import BLANK_CODE
+from engine.spec.kinds import KINDS
 
 FALSE_ALARM = 0.02  # the chance, in a column, of taking a real name for a stand-in
 OWNS_THE_NAME = 0.25  # of a surname's holders have one given name, as those of no common surname do
@@ -27,21 +30,21 @@ NAMESAKES_IF_UNDATED = 3  # different people, where their birth dates are guesse
 GUESSED = 0.8  # of those dates are 1 January
 HOLDERS_COMPARED = 100  # each with each
 SLIP_IN_YEARS = 2  # between two records of one person
-CONTACTS = ("street", "phone", "email")
+TELLING = 0.05  # the most at which strangers agree on a column that can show two records to be of one person
 
 
-def stand_in_names(x: pa.Array, y: pa.Array, other_names: pa.Array) -> list[str]:
+def stand_in_names(x: pa.Array, y: pa.Array, other_names: pa.Array, fewest: int) -> list[str]:
     """Words such as BABY, given the names of seed matches that were found without them.
 
     Where one record has such a word, the other has any name at all. A nickname leads to one name, and a
-    misspelling keeps its first letter.
+    misspelling keeps its first letter. The word must be seen at least `fewest` times.
     """
     own, partners = (np.array(pa.concat_arrays(two).to_pylist(), object) for two in ([x, y], [y, x]))
     alike = np.array([one[0] == other[0] for one, other in zip(own, partners, strict=True)], bool)
     real = np.asarray(
         pc.is_in(pa.concat_arrays([x, y]), pa.concat_arrays([*known_names(), other_names])), bool
     )
-    tried = [word for word, count in Counter(own[~real]).items() if count > 1 and len(word) > 1]
+    tried = [word for word, count in Counter(own[~real]).items() if count >= fewest and len(word) > 1]
     both_real = real & np.roll(real, len(x))
     usually = (alike[both_real].sum() + 1) / (both_real.sum() + 2)
 
@@ -53,6 +56,37 @@ def stand_in_names(x: pa.Array, y: pa.Array, other_names: pa.Array) -> list[str]
         return varied and rarely_alike and alike[held].mean() < usually / 2
 
     return sorted(filter(stands_in, tried))
+
+
+def without_stand_in_times(pair: Pair, seeds: SeedMatches) -> Pair:
+    """Blank an age or a date whose holders' matches have any other. The seeds were found without it."""
+    filled = np.flatnonzero(
+        np.all([np.asarray(pc.not_equal(seeds.side(at, pair[at]), ""), bool) for at in (0, 1)], axis=0)
+    )
+    if len(filled) < ENOUGH:
+        return pair
+    gaps = gaps_between(*seeds.cells(*pair), pair[0].kind)
+    near = gaps <= SLIP_IN_YEARS * (365 if KINDS[pair[0].kind].form == "date" else 1)
+    typed = [
+        text.fold(table.columns[one.column].take(filled).combine_chunks()).to_numpy(zero_copy_only=False)
+        for table, one in zip((seeds.a, seeds.b), pair, strict=True)
+    ]
+
+    def without(one: Candidate, sides: list[np.ndarray]) -> Candidate:
+        counts = Counter(np.concatenate(sides)) if one.recipe.derive != "date-from-parts" else Counter()
+        found, usual = [], np.median([count for _, count in counts.most_common(NAMESAKES * 3)] or [0])
+        for value in (value for value, count in counts.items() if count > max(2, 1.5 * usual)):
+            held = np.any([side == value for side in sides], axis=0)
+            usually = near[~held].mean() if not held.all() else 0
+            if near[held].mean() < usually / 2 and bdtr(
+                near[held].sum(), held.sum(), usually
+            ) < FALSE_ALARM / len(counts):
+                found.append(value)
+        return one.changed(missing=(*one.recipe.missing, *sorted(found))) if found else one
+
+    if pair[0] is pair[1]:
+        return (without(pair[0], typed),) * 2
+    return without(pair[0], typed[:1]), without(pair[1], typed[1:])
 
 
 def without_stock_names(columns: Sequence[Candidate]) -> list[Candidate]:
@@ -81,7 +115,13 @@ def _nameless(given: Candidate, surname: Candidate, columns: Sequence[Candidate]
     # Beside a surname of "unknown", it is the given name that is seldom seen anywhere else.
     owned = np.where(last[row] > 0, count > OWNS_THE_NAME * with_surname, count > with_given / 2)
     common = (count >= NAMESAKES) & (count > OVER_CHANCE * with_given * with_surname / len(full))
-    details = [_details(one) for one in columns if one.recognised and one.content in (*TIMES, *CONTACTS)]
+    details = [
+        _details(one)
+        for one in columns
+        if one.content not in NAMES
+        and (one.tally.chance < TELLING or one.content in TIMES)
+        and (one.recognised or one.content not in TIMES)
+    ]
     # No one is called Female, so it takes far less to show that Female Unidentified is not one person.
     is_sex = np.asarray(pc.is_in(given.cells, pa.array(list(spellings("sexes")))), bool)
     with_sex = np.bincount(last, is_sex)[last[row]]

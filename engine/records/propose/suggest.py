@@ -15,12 +15,19 @@ from engine.records.clean.dates import ORDER_WORDS
 from engine.records.households import without_household_ids
 from engine.records.propose.candidates import Candidate, Pair
 from engine.records.propose.evidence import ENOUGH, metres_apart, nothing_shared
-from engine.records.propose.fields import as_fields, unused_name
-from engine.records.propose.headings import is_about_another
-from engine.records.propose.households import HOUSEHOLD_ID, household_ids, is_shared_key, with_address
-from engine.records.propose.pairing import pair_columns
+from engine.records.propose.fields import as_fields, field_kind, unused_name
+from engine.records.propose.headings import is_a_name, is_about_another
+from engine.records.propose.households import (
+    HOUSEHOLD_ID,
+    are_guessed,
+    household_ids,
+    is_shared_key,
+    with_address,
+)
+from engine.records.propose.pairing import likeness
 from engine.records.propose.placeholders import each_column
 from engine.records.propose.profile import folded_tally
+from engine.records.propose.readings import readings
 from engine.records.propose.seed_matches import SeedMatches
 from engine.records.propose.selection import FieldSelection
 from engine.records.propose.usefulness import EMPTY
@@ -29,9 +36,9 @@ from engine.spec.blocking import length_in_words
 from engine.spec.fields import Field, Kind
 from engine.spec.files import DateOrder
 from engine.spec.households import HouseholdSpec
+from engine.spec.kinds import kinds_with
 
-ID_COLUMNS_TRIED = 3  # an id stands near the start of a file
-ID_ROWS_TRIED = 1000  # enough to see that a column holds codes, before all are counted
+OF_PEOPLE = (*kinds_with(topic="name"), *kinds_with(topic="time"), "sex")
 EXAMPLES_TRIED = 20  # for a date whose day and month differ
 COLUMNS_NAMED = 4  # in a message, for each reason
 
@@ -66,7 +73,6 @@ class Proposal:
     reasons: tuple[str, ...]  # one a field
     left_out: tuple[LeftOut, ...]
     questions: tuple[DateQuestion, ...]
-    likely_ids: tuple[str | None, ...] = (None, None)  # for each file whose records are only numbered
     households: HouseholdSpec | None = None
 
     def settled_fields(self) -> tuple[Field, ...]:
@@ -101,7 +107,13 @@ def suggest_fields(
     given = households if households and (households.a or households.b) else None
     keys = HouseholdSpec() if b is None else given or household_ids(a, b)
     selection = FieldSelection(*without_household_ids(a, b, keys), progress)
-    if b is not None and is_shared_key(a, b, keys, selection.seeds):
+    if (
+        not given
+        and are_guessed(keys)
+        and not any(field_kind(one) in OF_PEOPLE for one, _ in selection.pairs)
+    ):
+        keys, selection = HouseholdSpec(), FieldSelection(a, b, progress)  # things live in no households
+    elif b is not None and is_shared_key(a, b, keys, selection.seeds):
         selection = FieldSelection(a, b, progress)
     reasons, seeds = selection.reasons, selection.seeds
     for side, (table, columns) in enumerate(zip(tables, (keys.a, keys.b), strict=False)):
@@ -117,11 +129,7 @@ def suggest_fields(
         for name in table.columns.column_names
         if (side, name) not in used
     ]
-    ids = tuple(
-        _likely_id(table, [one.column for one in left_out if one.side == side])
-        for side, table in enumerate(tables)
-    )
-    fields = as_fields(kept)
+    fields = as_fields(kept, seeds)
     questions = [
         _question(field, side, pair[side])
         for field, pair in zip(fields, kept, strict=True)
@@ -131,7 +139,7 @@ def suggest_fields(
     if b is not None and households is None:
         households = with_address(keys, fields, kept)
     explained = tuple(_reason(pair, seeds) for pair in kept)
-    return Proposal(fields, explained, tuple(left_out), tuple(questions), ids, households)
+    return Proposal(fields, explained, tuple(left_out), tuple(questions), households)
 
 
 def field_from_column(
@@ -143,25 +151,20 @@ def field_from_column(
     pair = picked, picked
     if b is not None:
         others = list(each_column(tables[1 - side]).values())
-        found = pair_columns([picked], others, good_enough=-1)[0]
+        found = readings(picked, max(others, key=lambda one: likeness(picked, one)))[0]
         pair = (found[1], found[0]) if side else found
     return replace(as_fields([pair])[0], name=unused_name(name, taken))
 
 
-def _likely_id(table: RecordTable, unused: list[str]) -> str | None:
-    """The first unused column that gives every record a code of its own."""
-    for name in unused[:ID_COLUMNS_TRIED] if table.source.id_column is None else ():
-        codes = pc.all(
-            pc.match_substring_regex(table.columns[name][:ID_ROWS_TRIED], r"^[\w-]*\d[\w-]*$")
-        ).as_py()
-        if codes and pc.count_distinct(table.columns[name]).as_py() == len(table):
-            return name
-    return None
-
-
 def _place_in_list(one: Candidate) -> tuple[object, ...]:
-    order = get_args(Kind).index(one.kind)
-    return order, is_about_another(one.column), one.content == "middle-name", one.weakness
+    order = get_args(Kind).index(field_kind(one))
+    return (
+        order,
+        is_about_another(one.column),
+        one.content == "middle-name",
+        one.is_worded and not is_a_name(one.column),
+        one.weakness,
+    )
 
 
 def _reason(pair: Pair, seeds: SeedMatches) -> str:

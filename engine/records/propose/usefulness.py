@@ -11,21 +11,12 @@ import pyarrow.compute as pc
 
 from engine.records.clean import text
 from engine.records.propose.candidates import Candidate, Pair
-from engine.records.propose.evidence import (
-    ColumnAgreement,
-    both_filled,
-    equality,
-    metres_apart,
-    nearness,
-    nothing_shared,
-    shuffled,
-)
-from engine.records.propose.free_text import WORDED_KINDS
+from engine.records.propose.evidence import ENOUGH
 from engine.records.propose.headings import is_about_another
 from engine.records.propose.pairing import same_heading
 from engine.records.propose.profile import SAMPLE_SIZE
 from engine.records.propose.recognition import TIMES, spans_a_lifetime
-from engine.records.propose.seed_matches import SeedMatches
+from engine.records.propose.seed_matches import SeedMatches, overlaps
 from engine.records.read.files import ID_NAME
 from engine.records.table import RecordTable, name_key
 
@@ -38,9 +29,9 @@ NEARLY_ALL = 0.97  # leaves room for typing errors
 FEWEST_FOR_A_SHARE = 30  # records, before "nearly all" means anything
 FEWEST_SERIALS, SERIALS_TRIED = 5, 1000  # rows
 CONSECUTIVE = 0.9  # of the steps between serial numbers, since some rows are deleted
+FALSE_SEEDS = 0.1  # the share that may be of one office or day, and not of one person
 LEAST_WEIGHT = 0.02  # expected of a match, in natural logs, for faint agreement to be worth a field
 LUCK = 2.5  # that weight times the seeds, which a G-test exceeds one time in forty
-UNRELATED_PAIRS = 1000  # to find how near two values come by chance
 
 # Prior odds that a column agrees between records that match.
 RECOGNISED_ODDS = 10_000  # some 35 seed matches that all differ outweigh them
@@ -66,8 +57,17 @@ def why_useless(one: Candidate) -> str | None:
 def why_never_telling(pair: Pair, a: RecordTable, b: RecordTable | None) -> str | None:
     """Why a pair of columns could never agree, or never differ."""
     left, right = pair
+    if not (left.tally.filled and right.tally.filled):
+        return "Its values cannot be read as the other file's are."
     if left.kind == "name-suffix":
         return CONSTANT if len({*left.tally.values, *right.tally.values}) < 2 else None
+    if (
+        left.kind == "place"
+        and b is not None
+        and min(len(a), len(b)) > FEWEST_FOR_A_SHARE
+        and not overlaps(*pair)
+    ):
+        return "The files share none of its values."
     if left.kind not in ("identifier", "phone") or left.recognised or right.recognised:
         return None
     if b is None:
@@ -80,6 +80,7 @@ def why_never_telling(pair: Pair, a: RecordTable, b: RecordTable | None) -> str 
     elif (
         max(len(a), len(b)) <= SAMPLE_SIZE
         and not pc.any(pc.is_in(left.tally.values, right.tally.values)).as_py()
+        and not any(one.tally.matching(text.LAST_DIGITS) > NEARLY_ALL for one in pair)
     ):
         return "The files share none of its values, so it is probably a record number."
     return None
@@ -94,54 +95,21 @@ def why_unrelated(pair: Pair, seeds: SeedMatches, last_resort: bool) -> str | No
     odds = min(map(prior_odds, pair))
     if odds < 1 and pair[0].kind != "identifier" and any(one.is_sparse for one in pair):
         return SPARSE  # filled by one office or form, whose records would then look alike
-    if pair[0].sample is not pair[1].sample and same_heading(*pair) < 1 and max(map(prior_odds, pair)) < 1:
-        odds /= pair[1].family  # it is the best of so many pairings
+    is_guess = not any(one.recognised for one in pair) and len(seeds) >= ENOUGH
+    if is_guess and pair[0].sample is not pair[1].sample and same_heading(*pair) < 1:
+        odds = min(odds, 1) / (pair[1].family + 1)  # it is the best of so many pairings
     odds = max(odds, LAST_RESORT_ODDS) if last_resort else odds
     # Namesakes may pass for seeds, so only the surest can speak against what would tell namesakes apart.
-    surest, among_all = agreement(pair, seeds.surest), agreement(pair, seeds)
+    surest, among_all = seeds.surest.agreement(pair), seeds.agreement(pair)
     evidence = max(surest.log_bayes_factor, among_all.log_bayes_factor)
     is_faint = (
         among_all.pairs * (among_all.weight - LEAST_WEIGHT) > LUCK
     )  # as among seeds that are mostly false
+    if is_guess and among_all.pairs > FEWEST_FOR_A_SHARE and among_all.observed < FALSE_SEEDS:
+        return DIFFERS
     if np.log(odds) + evidence > 0 or (odds > 1 and is_faint):
         return None
     return DIFFERS if evidence < 0 else UNPROVEN
-
-
-def agreement(pair: Pair, seeds: SeedMatches) -> ColumnAgreement:
-    """Among the seed matches: exact, or near if that shows more."""
-    left, right = pair
-    x, y = seeds.cells(left, right)
-    at = pc.fill_null(pc.index_in(left.tally.values, right.tally.values), -1).to_numpy()
-    shared = left.tally.counts @ np.append(right.tally.counts, 0)[at]
-    chance = max(
-        shared / max(left.tally.filled * right.tally.filled, 1), 1 / len(left.sample), equality(x, y).chance
-    )
-    measures = [ColumnAgreement(pc.mean(pc.equal(x, y)).as_py() or 0, chance, len(x))]
-    are_lists = any(one.recipe.separators for one in pair)
-    if are_lists or left.kind in (
-        "number",
-        "text",
-        "street",
-        "place",
-        "coordinates",
-        *WORDED_KINDS,
-        *text.NAME_KINDS,
-    ):
-        rows = (
-            np.resize(shuffled(len(one.cells))[::step], UNRELATED_PAIRS)
-            for one, step in zip(pair, (1, -1), strict=True)
-        )
-        unrelated = both_filled(*(one.cells.take(some) for one, some in zip(pair, rows, strict=True)))
-        if are_lists and len(x):
-            by_chance = 1 - nothing_shared(*unrelated).sum() / (len(unrelated[0]) + 1)
-            measures = [ColumnAgreement(1 - nothing_shared(x, y).mean(), by_chance, len(x))]
-        else:
-            gaps_of = metres_apart if left.kind == "coordinates" else None
-            measures.append(nearness(x, y, left.kind == "number", unrelated, gaps_of))
-    return max(
-        (one for one in measures if one.pairs), key=lambda one: one.log_bayes_factor, default=measures[0]
-    )
 
 
 def may_part_relatives(one: Candidate) -> bool:

@@ -11,7 +11,7 @@ def test_a_pass_by_the_nearest_texts_is_counted_and_stands_alone(analyst, tmp_pa
     write_files(make_files(scenario), tmp_path)
     tab = analyst.screen.blocking
     analyst.add(tmp_path / "a.csv", tmp_path / "b.csv")
-    assert analyst.fields["company"].comparator == "rare-words"
+    assert analyst.fields["company"].comparator == "numbered-words"
     analyst.turn_to(BLOCKING)
     analyst.click(tab.add)
     analyst.choose(tab.editor.rows[0].field, "company")

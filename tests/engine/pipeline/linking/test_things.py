@@ -38,7 +38,7 @@ def test_text_is_recognised_without_its_heading(tmp_path, subject, fields, kinds
     tables = (read_records(tmp_path / name, Source(id_column="id")) for name in ("a.csv", "b.csv"))
     proposed = suggest_fields(*tables).fields
     assert [(one.kind, one.comparator, one.b) for one in proposed] == [
-        (kind, "rare-words", None) for kind in kinds
+        (kind, "numbered-words" if kind == "organisation" else "rare-words", None) for kind in kinds
     ]
 
 
