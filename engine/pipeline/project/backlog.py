@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Flags, Ints
 from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage
 from engine.pipeline.project.analysis import Analysis, ledger_of
-from engine.pipeline.project.queue import doubts, drawn_and_unread
+from engine.pipeline.project.queue import clusters_now, doubts, drawn_and_unread
 from engine.review.agreement import seconds_per_pair
 from engine.review.events import Label
 from engine.review.ids import pair_keys, present_statuses
@@ -21,6 +21,11 @@ class Backlog:
     awaiting_ruling: int
     labels: int  # pairs with a settled verdict
     seconds_per_pair: float | None
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """For an export, which is the same for the same labels, however quickly they were given."""
+        return {name: count for name, count in vars(self).items() if name != "seconds_per_pair"}
 
 
 def backlog(analysis: Analysis, cutoffs: Cutoffs | None = None) -> Backlog:
@@ -49,6 +54,17 @@ def linkage_at(analysis: Analysis, cutoffs: Cutoffs) -> Linkage:
     held_by = ranking.ruled.book.holding(a, b) if ranking.ruled else None
     undecided = DecidedPairs(a, b, pair, weight, probability, np.zeros(len(a), bool), held_by)
     return replace(linkage, undecided=undecided)
+
+
+def are_in_review(analysis: Analysis, a: Ints, b: Ints) -> Flags:
+    """Marks the pairs of rows that an undecided pair will settle: itself, or one of the same two people."""
+    waiting = linkage_at(analysis, analysis.cutoffs).undecided
+    ends = [(a, b), (waiting.a, waiting.b)]
+    if analysis.deduplicating:
+        person = clusters_now(analysis)
+        ends = [(np.minimum(person[x], person[y]), np.maximum(person[x], person[y])) for x, y in ends]
+    own, asked = (x.astype(np.int64) * len(analysis.b) + y for x, y in ends)
+    return np.isin(own, asked)
 
 
 def _unresolved(analysis: Analysis, ledger: Ledger) -> Ints:

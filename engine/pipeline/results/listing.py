@@ -12,6 +12,7 @@ from engine.model.fit import WaterfallStep
 from engine.model.waterfall import waterfall
 from engine.pipeline.linking.fitting import doubted_labels
 from engine.pipeline.project.analysis import Analysis, ledger_of
+from engine.pipeline.project.backlog import are_in_review
 from engine.pipeline.results.by_source import SourcePair, is_between
 from engine.review.events import IdPair
 from engine.review.ids import pair_ids
@@ -105,7 +106,8 @@ def _fates(analysis: Analysis, rows: tuple[Ints, Ints], pairs: Ints, weights: Fl
         keys = (a.astype(np.int64) * len(analysis.b) + b for a, b in (rows, (some.a, some.b)))
         return np.isin(next(keys), next(keys))
 
-    undecided = np.isin(pairs, ranking.undecided(cutoffs))
+    between = np.isin(pairs, ranking.undecided(cutoffs))
+    undecided = between & are_in_review(analysis, *rows) if between.any() else between
     tests = {"Labelled match": among(labels.where(labels.is_match)), "Labelled nonmatch": among(labels)}
     if (ruled := ranking.ruled) is not None:
         barred_by = ruled.book.barring(*rows)
@@ -125,6 +127,7 @@ def _fates(analysis: Analysis, rows: tuple[Ints, Ints], pairs: Ints, weights: Fl
         "Not a candidate": pairs < 0,
         "Link": np.isin(pairs, ranking.linked(cutoffs)),
         "To review": undecided,
+        "Settled without review": between,
         "Lost to a rival": weights >= np.float32(cutoffs.lower),
     }
     return np.select(list(tests.values()), list(tests), "Not a link").tolist()

@@ -73,7 +73,7 @@ def summarise(analysis: Analysis, decision: Decision) -> Figures:
         "model": analysis.family.model_title(analysis.fit.model),
         "lambda": analysis.fit.label_weight,
         "labels": len(analysis.labels),
-        "review": msgspec.to_builtins(backlog(analysis, decision.cutoffs)),
+        "review": backlog(analysis, decision.cutoffs).counts,
         "seed": analysis.spec.seed,
         "warnings": list(analysis.warnings),
     }

@@ -15,6 +15,7 @@ from engine.pipeline.project.backlog import backlog
 from engine.pipeline.project.queue import publish_queue
 from engine.pipeline.project.saving import set_cutoffs
 from engine.pipeline.results.decision import decide
+from engine.pipeline.results.listing import list_pairs
 from engine.pipeline.results.summary import summarise
 from tests.office import answer, desk_of, shown
 
@@ -35,6 +36,9 @@ def test_no_pair_is_undecided_once_every_question_about_people_is_answered(dupli
     answer(desk_of(duplicates), left // 2)
     answer(desk_of(duplicates), left, "nonmatch")
     assert counts(duplicates) == (0, 0)
+    analysis = open_analysis(duplicates)
+    between = list_pairs(analysis, analysis.ranking.undecided(analysis.cutoffs))
+    assert {pair.fate for pair in between} == {"Settled without review"}
 
 
 def test_samples_and_unsure_pairs_are_counted_alike_everywhere(office):
