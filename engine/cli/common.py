@@ -55,13 +55,14 @@ def opened(folder: Path) -> "Analysis":
 
 def describe_links(analysis: "Analysis") -> None:
     from engine.pipeline.clerical.sample_rates import sample_estimates
+    from engine.pipeline.project.backlog import backlog
     from engine.pipeline.results.known_nonmatches import known_false_at
 
     cutoffs, tally = analysis.cutoffs, analysis.ranking.tally(analysis.cutoffs)
     print(
         f"At cutoffs {cutoffs.lower:g} and {cutoffs.upper:g}: {counted(tally.links, 'link')} "
         f"({tally.false_match_rate:.2%} expected false{analysis.doubt and ', ' + analysis.doubt}), "
-        f"{counted(tally.undecided, 'pair')} to review. That rate is the model's own estimate."
+        f"{counted(backlog(analysis).left, 'pair')} to review. That rate is the model's own estimate."
     )
     if known := known_false_at(analysis, cutoffs):
         print(f"Known nonmatches, the other candidates of linked records, point to {known.rate:.2%}.")

@@ -236,6 +236,16 @@ def test_keys_typed_ahead_open_the_right_pair_or_are_refused_aloud(seat, office)
     assert not clerk.review.bench.too_soon.isVisible()
 
 
+def test_a_key_typed_while_review_opens_is_refused_aloud(seat, office):
+    clerk, busy = seat(office, "clerk"), threading.Event()
+    clerk.review.driver.quietly(lambda _: busy.wait())
+    clerk.review.prompt.named.emit()  # opens the desk again
+    QTest.keyClick(clerk.window, Qt.Key.Key_M)
+    busy.set()
+    clerk.settle()
+    assert not statuses(office) and "not counted" in clerk.review.bench.too_soon.text()
+
+
 def test_enter_presses_the_focused_button(seat, office):
     clerk = seat(office, "clerk")
     clerk.review.bench.verdicts.buttons["unsure"].setFocus()

@@ -92,3 +92,18 @@ def test_batches_that_a_moved_cutoff_outdates_are_flagged_and_dissolved(seat, of
     assert f"hold {before - left:,} unread pairs" in team.batches.outdated.text()
     analyst.click(team.batches.outdated.button)
     assert team.overview.waiting == left and not team.batches.outdated.isVisible()
+
+
+def test_lost_settings_are_offered_again_with_everything_hidden(seat, office):
+    (office / "team" / "settings.json").unlink()
+    analyst = seat(office, "lead", clerk=False)
+    team = analyst.go_to("team")
+    settings = analyst.open_tab(team.tabs, team.settings)
+    assert "lost" in settings.notice.text() and {one.value() for one in settings.choices.values()} == {
+        "hidden"
+    }
+    line, choice = next(iter(settings.choices.items()))
+    choice.setFocus()
+    analyst.press("Home")
+    analyst.click(settings.apply)
+    assert [one.name for one in desk_of(office).view().card.lines] == [line.name]

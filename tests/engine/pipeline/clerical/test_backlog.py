@@ -5,6 +5,7 @@ from dataclasses import replace
 import msgspec
 import pytest
 
+from engine.cli.common import describe_links
 from engine.decide.linkage import Cutoffs
 from engine.decide.loss_estimate import BlockingLoss
 from engine.decide.rules import Rule
@@ -39,6 +40,11 @@ def test_no_pair_is_undecided_once_every_question_about_people_is_answered(dupli
     analysis = open_analysis(duplicates)
     between = list_pairs(analysis, analysis.ranking.undecided(analysis.cutoffs))
     assert {pair.fate for pair in between} == {"Settled without review"}
+
+
+def test_a_command_gives_the_same_count(duplicates, capsys):
+    describe_links(set_cutoffs(open_analysis(duplicates), Cutoffs(-3.0, 14.0)))
+    assert f" {counts(duplicates)[0]:,} pairs to review" in capsys.readouterr().out
 
 
 def test_samples_and_unsure_pairs_are_counted_alike_everywhere(office):
