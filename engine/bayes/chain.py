@@ -37,8 +37,6 @@ class ChainInputs:
         self.no_link = no_link_weights(
             graph.size_a, graph.size_b, settings.prior_links, settings.prior_nonlinks
         )
-        if graph.shift_error is not None:
-            self.no_link[:] = 1.0
 
 
 Spells = NDArray[np.void]
@@ -75,10 +73,7 @@ class Chain:
 
     def sweep(self) -> None:
         graph = self._moves.graph
-        if graph.shift_error is None:
-            fill_ratios(self._ratio, self._m / self._u, graph.patterns, graph.pattern, graph.factor)
-        else:
-            np.multiply(graph.factor, self._random.lognormal(0, graph.shift_error), out=self._ratio)
+        fill_ratios(self._ratio, self._m / self._u, graph.patterns, graph.pattern, graph.factor)
         self._draw_matching(self._ratio)
         self._m, self._u = self._draw_parameters()
 
@@ -104,8 +99,9 @@ class Chain:
 
     def _draw_parameters(self) -> tuple[Floats, Floats]:
         graph, settings = self._moves.graph, self._moves.settings
-        linked = graph.fixed_counts.copy()
-        add_levels(linked, self._link_a, graph.patterns, graph.pattern)
+        if (linked := graph.fitted_counts) is None:
+            linked = graph.fixed_counts.copy()
+            add_levels(linked, self._link_a, graph.patterns, graph.pattern)
         unlinked = np.maximum(graph.totals - linked, 0)
         return self._dirichlet(linked + settings.prior_m), self._dirichlet(unlinked + settings.prior_u)
 
@@ -115,6 +111,8 @@ class Chain:
         Scattered, so that R-hat means something, but with matches agreeing more often than not.
         """
         graph = self._moves.graph
+        if graph.fitted_counts is not None:
+            return self._draw_parameters()
         leaning = np.ones_like(graph.totals)
         leaning[np.arange(len(leaning)), graph.levels - 1] = 2 * graph.levels
         return self._dirichlet(leaning), self._draw_parameters()[1]

@@ -29,8 +29,7 @@ class CandidateGraph:
     totals: Floats  # (F, L) pairs at each level in the whole product of the files
     fixed: int  # labelled matches, which have no edges
     fixed_counts: Floats  # (F, L) their levels, where they were compared
-    # If set, `factor` is each edge's whole odds, but for a shared shift in logs with this standard error
-    shift_error: float | None = None
+    fitted_counts: Floats | None = None  # (F, L) if set, m and u are drawn from these in place of the links'
 
     def only(self, keep: Flags) -> "CandidateGraph":
         used, pattern = np.unique(self.pattern[keep], return_inverse=True)
@@ -52,10 +51,8 @@ def level_counts(patterns: Ints, counts: Floats | Ints, width: int) -> Floats:
     return np.array([np.bincount(column, counts, width) for column in patterns.T], float)
 
 
-def candidate_graph(
-    comparisons: Comparisons, labels: Labels, offset: Floats | None = None, blanks: bool = False
-) -> CandidateGraph:
-    """The graph of open pairs. `offset` (N,) is added to each retained pair's log likelihood ratio.
+def candidate_graph(comparisons: Comparisons, labels: Labels, blanks: bool = False) -> CandidateGraph:
+    """The graph of open pairs.
 
     With `blanks`, a blank is a level like any other; without, it is ignored, as in Sadinle's model.
     """
@@ -72,7 +69,7 @@ def candidate_graph(
         a=comparisons.a[pair].astype(np.int32),
         b=comparisons.b[pair].astype(np.int32),
         pattern=pattern.astype(np.int32),
-        factor=np.ones(len(pair)) if offset is None else np.exp(offset[pair].astype(float).clip(-60, 60)),
+        factor=np.ones(len(pair)),
         patterns=np.ascontiguousarray(comparisons.patterns[used], np.uint8),
         levels=levels,
         modelled=(level < levels[:, None]) & ((level != BLANK) | blanks),

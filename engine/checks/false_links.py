@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 
 from engine.arrays import Flags, Floats, Ints
 from engine.checks.check import TOLERATED, Alarm, Check, Exhibits, unrefuted
-from engine.checks.known_nonmatches import unopposed_weight
 from engine.checks.look_alikes import BIRTH_KINDS, NAME_KINDS
+from engine.model.one_to_one.contest import unopposed_weight
 from engine.records.clean.standardise import standard_values
 from engine.records.clean.text import to_numbers
 from engine.spec.fields import Kind

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaincinv
 
-from engine.arrays import Floats, Ints, sum_by
+from engine.arrays import Ints, sum_by
 from engine.decide.ranking import Ranking
-from engine.model.calibration.family import RIVALS
-from engine.model.fit import Scores
 from engine.model.one_to_one.claims import claims_of
+from engine.model.one_to_one.contest import unopposed_weight
 
 _FEWEST_LINKS = 20  # fewer say nothing
 _UNLIKELY = 0.01  # probability
@@ -35,12 +34,6 @@ class KnownFalse:
     @property
     def rate(self) -> float:
         return self.count / self.links
-
-
-def unopposed_weight(scores: Scores) -> Floats:
-    """(N,) with every rival gone."""
-    rivals = scores.terms.get(RIVALS)
-    return scores.weight if rivals is None else scores.weight - rivals + rivals.max()
 
 
 def known_false(ranking: Ranking, linked: Ints, upper: float | None = None) -> KnownFalse | None:

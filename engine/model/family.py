@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Flags, Floats, Ints
@@ -56,6 +55,7 @@ class ModelFamily(ABC):
     compares_fields = True
     allows_pruning = False  # whether pairs that cannot be matches need only be counted
     uses_households = False
+    weighs_against_all_pairs = False  # and not the candidates alone, so that the sampler can take its weights
     label_weights: tuple[float, ...] = (
         0.0,
         0.1,
@@ -113,15 +113,6 @@ class ModelFamily(ABC):
     def term(self, name: str) -> WeightTerm[Any]:
         """An unknown name is a bug, and raises."""
         return {term.name: term for term in self.terms}[name]
-
-    def is_corrected(self, fit: Fit) -> bool:
-        """Whether labels correct this fit's scores, beyond training its parameters."""
-        return False
-
-    def sampler_offset(self, scores: Scores) -> Floats | None:
-        """(N,) the sum of the terms that the Gibbs sampler uses."""
-        used = [values for name, values in scores.terms.items() if self.term(name).in_sampler]
-        return np.sum(used, axis=0) if used else None
 
     def unused_options(self, model: ModelSpec) -> tuple[str, ...]:
         """The options that are set, but belong to another family."""

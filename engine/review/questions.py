@@ -10,8 +10,9 @@ from scipy.special import expit
 from engine.arrays import Flags, Floats, Ints
 from engine.decide.ranking import Ranking
 from engine.model.calibration.boosting import LEARNED_TERM
-from engine.model.calibration.family import LABELS, RIVALS
+from engine.model.calibration.family import LABELS
 from engine.model.calibration.features import Features
+from engine.model.one_to_one.contest import RIVALS
 
 _SPREAD = 1.5  # of the correction's prior: questions should be ready to find that the model is wrong
 _BANDS = (-12, -7, -4, -2, 0, 2, 4, 7, 12)  # of log-odds; a sample of each stands for its pairs

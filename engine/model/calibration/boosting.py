@@ -31,7 +31,6 @@ LEARNED_TERM: WeightTerm[object] = WeightTerm(
     "learned",
     "What the labels teach about finer evidence: spellings, common values, rivals and shared partners.",
     lambda *_: None,
-    in_sampler=False,
 )
 
 _REACH = (-9.0, 15.0)  # log-odds; the trees neither learn from the pairs beyond it nor move them

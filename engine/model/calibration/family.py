@@ -17,7 +17,7 @@ from engine.model.calibration.known_nonmatches import LEAST_LOG_ODDS, Discounts,
 from engine.model.family import ModelFamily, ModelInput
 from engine.model.fit import NO_PARAMETERS, Fit, HeldOutLoss, Scores
 from engine.model.one_to_one.claims import claims_of
-from engine.model.one_to_one.contest import rivals_term
+from engine.model.one_to_one.contest import RIVALS, rivals_term
 from engine.model.pruning import pruned_scores
 from engine.model.saving import decode_parameters, encode_parameters
 from engine.model.terms import WeightTerm
@@ -25,15 +25,14 @@ from engine.progress import Progress, silent
 from engine.spec.model import ModelSpec
 from engine.threads import attended
 
-KNOWN_NONMATCHES, LABELS, RIVALS = "known nonmatches", "labels", "rivals"
+KNOWN_NONMATCHES, LABELS = "known nonmatches", "labels"
 CORRECTION_TERMS: tuple[WeightTerm[object], ...] = (
     WeightTerm(
         KNOWN_NONMATCHES,
         "Pairs that cannot be matches, since a record has a better link, look like this too often.",
         lambda *_: None,
-        False,
     ),
-    WeightTerm(LABELS, "What the labels show that the model gets wrong.", lambda *_: None, False),
+    WeightTerm(LABELS, "What the labels show that the model gets wrong.", lambda *_: None),
     LEARNED_TERM,
 )
 _SCORING = "Scoring the pairs"
@@ -48,6 +47,8 @@ class Correction:
 
 class CorrectedFamily(ModelFamily):
     """Its `terms` end with `CORRECTION_TERMS`. In its own scores, labels only bind rivals and housemates."""
+
+    weighs_against_all_pairs = True
 
     @abstractmethod
     def fit_unlabelled(self, data: ModelInput, model: ModelSpec, progress: Progress) -> Fit:
@@ -107,9 +108,6 @@ class CorrectedFamily(ModelFamily):
         labels = replace(data.labels, pair=pairs.find(data.labels.a, data.labels.b))
         barred = None if data.barred is None else data.barred[kept]
         return kept, self._as_learned(fit, scores, replace(data, pairs=pairs, labels=labels, barred=barred))
-
-    def is_corrected(self, fit: Fit) -> bool:
-        return bool(fit.label_weight and fit.label_count)
 
     def features(self, fit: Fit, scores: Scores, data: ModelInput, terms: tuple[str, ...]) -> Features:
         nothing = np.zeros_like(scores.weight)

@@ -8,11 +8,11 @@ from scipy.special import expit
 from engine.arrays import Floats
 from engine.compare.labels import NO_LABELS
 from engine.compare.pair_list import ImportedScores
-from engine.model.calibration.family import CORRECTION_TERMS, RIVALS, CorrectedFamily
+from engine.model.calibration.family import CORRECTION_TERMS, CorrectedFamily
 from engine.model.calibration.features import Features
 from engine.model.family import ModelInput
 from engine.model.fit import Fit, Scores
-from engine.model.one_to_one.contest import rivals_term
+from engine.model.one_to_one.contest import RIVALS, rivals_term
 from engine.model.saving import encode_parameters
 from engine.model.terms import WeightTerm
 from engine.progress import Progress
@@ -31,7 +31,7 @@ class ImportedFamily(CorrectedFamily):
     names = options = ()
     compares_fields = False
     terms = (
-        WeightTerm(IMPORTED_TERM, "The other tool's score, as log-odds of a match.", lambda *_: None, False),
+        WeightTerm(IMPORTED_TERM, "The other tool's score, as log-odds of a match.", lambda *_: None),
         *CORRECTION_TERMS,
     )
 

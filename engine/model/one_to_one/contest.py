@@ -5,11 +5,19 @@ import numpy as np
 from engine.arrays import Flags, Floats
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList
+from engine.model.fit import Scores
 from engine.model.one_to_one.across_sources import SourceRivals
 from engine.model.one_to_one.rivals import MAX_LOG_ODDS, compete, open_graph
 from engine.spec.linkage import Cardinality
 
+RIVALS = "rivals"  # the name of the term
 _RULED_OUT = -30.0  # what a pair loses when a labelled match has taken one of its records
+
+
+def unopposed_weight(scores: Scores) -> Floats:
+    """(N,) with every rival gone."""
+    rivals = scores.terms.get(RIVALS)
+    return scores.weight if rivals is None else scores.weight - rivals + rivals.max()
 
 
 def rivals_term(

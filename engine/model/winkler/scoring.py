@@ -78,7 +78,7 @@ class WinklerScoring:
 
 # The sampler uses none: they are measured against the candidates' u, and it uses that of all pairs.
 TERMS = tuple(
-    WeightTerm(compute.__name__, meaning, compute, in_sampler=False)
+    WeightTerm(compute.__name__, meaning, compute)
     for compute, meaning in (
         (WinklerScoring.household, "Allows for members of one household, who also agree in this way."),
         (WinklerScoring.interaction, "Allows for fields that tend to agree or differ together."),

@@ -80,15 +80,14 @@ def run_sampler(analysis: Analysis, settings: SamplerSettings, progress: Progres
     if reason := why_not_bayesian(analysis):
         raise PairdeskError(reason)
     progress("Preparing the sampler", None)
-    from engine.bayes.corrected import corrected_graph
+    from engine.bayes.centring import centred_on
     from engine.bayes.gibbs import sample_posterior  # loads numba
 
     if settings.seed is None:
         settings = msgspec.structs.replace(settings, seed=analysis.spec.seed)
-    offset = analysis.family.sampler_offset(analysis.scores) if settings.model_terms else None
-    graph = candidate_graph(analysis.comparisons, analysis.labels, offset, blanks=settings.model_terms)
-    if settings.model_terms and analysis.family.is_corrected(analysis.fit):
-        graph = corrected_graph(graph, analysis.scores.probability, analysis.labels)
+    graph = candidate_graph(analysis.comparisons, analysis.labels, blanks=settings.model_terms)
+    if settings.model_terms and analysis.family.weighs_against_all_pairs:
+        graph = centred_on(graph, analysis.scores, settings)
     posterior = sample_posterior(graph, settings, progress)
     estimates = {}
     for name in BAYES_RULES:

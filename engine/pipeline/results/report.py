@@ -145,7 +145,7 @@ def methods_report(
             "handed_out": _handed_out(analysis),
             "bands": [test for test in band_tests(ledger) if test.decision],
             "count_titles": COUNT_TITLES,
-            "corrected": family.is_corrected(analysis.fit),
+            "centred": family.weighs_against_all_pairs,
             **_population(decision),
             "link_rates": chosen_rates + by_completeness,
             "groups_chosen": bool(groups),

@@ -46,10 +46,10 @@ class SamplerPage(FindingsPage):
             ),
             "prior_u": _prior("Prior among nonmatches, u", "The same for nonmatches."),
         }
-        self.model_terms = QCheckBox("Use the fit's extra terms")
+        self.model_terms = QCheckBox("Draw from the fitted model")
         explain(
             self.model_terms,
-            "Keep what the fitted model knows of common values and of households, and let blanks count. "
+            "Give each pair the odds that the fit gives it, with every term and all that labels taught. "
             "Unticked, this is Sadinle's model alone, which takes some housemates for matches.",
         )
         self.run = button("Run the sampler", live.run_sampler)

@@ -3,15 +3,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.special import betaln, gammaln
+from scipy.special import betaln, gammaln, logit
 
+from engine.bayes.centring import centred_on
 from engine.bayes.convergence import convergence, effective_draws, r_hat
-from engine.bayes.corrected import corrected_graph
 from engine.bayes.gibbs import sample_posterior
 from engine.bayes.graph import candidate_graph
 from engine.bayes.posterior import SamplerSettings
 from engine.compare.labels import NO_LABELS, Labels
 from engine.errors import Cancelled, PairdeskError
+from engine.model.fit import Scores
 from tests.engine.bayes.examples import comparisons_of, matchings
 
 
@@ -19,6 +20,11 @@ def labels_of(comparisons, verdicts):
     a, b = np.array(sorted(verdicts)).T
     is_match = np.array([verdicts[pair] for pair in sorted(verdicts)])
     return Labels(a, b, comparisons.find(a, b), is_match, np.ones(len(a)))
+
+
+def graph_with(comparisons, labels, offset, blanks=False):
+    graph = candidate_graph(comparisons, labels, blanks)
+    return replace(graph, factor=np.exp(offset[graph.pair]))
 
 
 def log_evidence(counts, prior):
@@ -64,7 +70,7 @@ def test_marginals_equal_exact_enumeration(shape, verdicts, blanks):
     comparisons = comparisons_of(levels, candidate, 4)
     labels = labels_of(comparisons, verdicts) if verdicts else NO_LABELS
 
-    posterior = sample_posterior(candidate_graph(comparisons, labels, offset[candidate], blanks), settings)
+    posterior = sample_posterior(graph_with(comparisons, labels, offset[candidate], blanks), settings)
 
     marginal, overlap = enumerate_posterior(levels, candidate, verdicts, settings, offset, blanks)
     sampled = np.zeros(shape)
@@ -79,7 +85,7 @@ def test_marginals_equal_exact_enumeration(shape, verdicts, blanks):
 def certain_graph(shape, log_ratio):
     """A graph whose one field is blank, so that `log_ratio` is all that the sampler knows."""
     comparisons = comparisons_of(np.zeros((*shape, 1), int), np.ones(shape, bool), 3)
-    return candidate_graph(comparisons, NO_LABELS, np.ravel(log_ratio).astype(float))
+    return graph_with(comparisons, NO_LABELS, np.ravel(log_ratio).astype(float))
 
 
 @pytest.mark.parametrize("shape", [(1, 2), (2, 1), (2, 2), (2, 3), (3, 3)])
@@ -93,22 +99,24 @@ def test_one_chain_moves_between_rivals_with_huge_ratios(shape):
     assert posterior.probability == pytest.approx(exact / exact.sum() * min(shape), abs=0.04)
 
 
-def test_the_sampler_keeps_corrected_probabilities_and_the_doubt_that_labels_leave():
-    """Each record has two rivals, which agree equally well but which the labels have told apart."""
+def test_the_draws_have_the_fits_probabilities_whatever_its_terms_are():
+    """Each record has two rivals, which agree equally well but which a term of the fit tells apart."""
     rows = np.arange(400)
     candidate = np.zeros((400, 800), bool)
     candidate[rows, 2 * rows] = candidate[rows, 2 * rows + 1] = True
     comparisons = comparisons_of(1 + candidate[..., None].astype(int), candidate, 3)
-    probability, settings = np.tile([0.5, 0.1], 400), SamplerSettings(chains=2, sweeps=600)
-    labels = labels_of(comparisons, {(row, 2 * row): row % 2 == 0 for row in range(20)})
-    graph = corrected_graph(candidate_graph(comparisons, labels), probability, labels)
+    probability = np.append(np.tile([0.5, 0.1], 200), np.tile([1 - 2e-6, 1e-12], 200))  # half are sure
+    free = np.repeat(1 - probability.reshape(-1, 2).sum(axis=1), 2)
+    own, gain, prior = np.log(probability / free), 1.5, -7.0
+    rivals, settings = logit(probability) - own + gain, SamplerSettings(chains=2, sweeps=600)
+    scores = Scores(own + rivals - gain - prior, prior, {"rivals": rivals}, np.zeros(1))
+    graph = centred_on(candidate_graph(comparisons, NO_LABELS, blanks=True), scores, settings)
     posterior = sample_posterior(graph, settings)
-    rivals = [posterior.probability[posterior.pair % 2 == rival].mean() for rival in (0, 1)]
-    assert rivals == pytest.approx([0.5, 0.1], rel=0.1)
-    assert (
-        posterior.overlap.std()
-        > 1.5 * sample_posterior(replace(graph, shift_error=0), settings).overlap.std()
-    )
+    drawn = [
+        posterior.probability[(posterior.pair % 2 == rival) & (posterior.a < 200)].mean() for rival in (0, 1)
+    ]
+    assert drawn == pytest.approx([0.5, 0.1], rel=0.1)
+    assert posterior.overlap.std() > 1.2 * np.sqrt(200 * 0.6 * 0.4)  # the number of links is in doubt too
 
 
 def test_a_labelled_match_outside_blocking_counts_and_excludes_its_rivals():

@@ -84,20 +84,3 @@ def test_a_fit_without_saved_parameters_asks_to_be_refitted():
         family_of(fit).score(
             msgspec.structs.replace(fit, parameters=NO_PARAMETERS), ModelInput(WITH_FAMILIES, "one-to-one")
         )
-
-
-def test_the_sampler_takes_the_terms_marked_for_it_and_refuses_an_unknown_one():
-    fit, scores = train(WITH_FAMILIES, NO_LABELS, ModelSpec(), "one-to-one")
-    of_fields = sum(
-        np.take(field.weights, levels)
-        for field, levels in zip(fit.fields, WITH_FAMILIES.patterns.T, strict=True)
-    )
-    rest = (
-        scores.weight
-        - of_fields[WITH_FAMILIES.pattern]
-        - scores.terms["rivals"]
-        - scores.terms["carelessness"]
-    )
-    assert np.abs(family_of(fit).sampler_offset(scores) - rest).max() < 1e-4
-    with pytest.raises(KeyError):
-        family_of(fit).sampler_offset(replace(scores, terms={"new": scores.weight}))

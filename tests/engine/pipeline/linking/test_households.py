@@ -1,7 +1,6 @@
 """Linking households and people together, from the files to the export."""
 
 import csv
-import dataclasses
 from collections import Counter
 
 import numpy as np
@@ -11,7 +10,6 @@ from msgspec.structs import replace
 import engine
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
-from engine.model.families import family_of
 from engine.pipeline.linking.fitting import refit
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
@@ -62,10 +60,6 @@ def test_households_find_people_whom_their_own_fields_do_not(survey, tmp_path):
     assert "housemates" not in without.scores.terms
     assert f1(analysis, files) > f1(without, files) + 0.04
     assert analysis.scores.probability.sum() == pytest.approx(len(true_pairs(files)), rel=0.08)
-    terms, offset = dict(analysis.scores.terms), family_of(analysis.fit).sampler_offset
-    housemates = terms.pop("housemates")
-    others = offset(dataclasses.replace(analysis.scores, terms=terms))
-    assert offset(analysis.scores) - others == pytest.approx(housemates, abs=1e-4)
 
 
 def test_the_spec_and_the_project_keep_the_households(survey, tmp_path):
