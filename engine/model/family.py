@@ -56,14 +56,8 @@ class ModelFamily(ABC):
     allows_pruning = False  # whether pairs that cannot be matches need only be counted
     uses_households = False
     weighs_against_all_pairs = False  # and not the candidates alone, so that the sampler can take its weights
-    label_weights: tuple[float, ...] = (
-        0.0,
-        0.1,
-        0.25,
-        0.5,
-        0.75,
-        1.0,
-    )  # of λ: offered, and tried
+    # The values of λ that are offered, and tried
+    label_weights: tuple[float, ...] = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
     advice_on_unseen_levels = "Label some pairs"
 
     @abstractmethod

@@ -56,7 +56,7 @@ _WORDS: Section = "Words (rest the mouse on any figure or setting for more)", {
     "it. Saved set-ups and reports call it anchored.",
     "Winkler's models": "Published models, for comparison. In i0 and i1 the fields are independent; in g0, "
     "g1 and g3 they depend on each other.",
-    "Weight of labels, λ": "How far labels train the model, from 0 (not at all) to 1 (labels alone).",
+    "Weight of labels, λ": "How far labels train the model, from 0 (not at all) to 1 (the most).",
     "Error on unseen labels": "How badly a fit predicts labels that were kept from it: the held-out loss.",
     "Ruling": "A supervisor's verdict, which outranks the clerks'.",
     "Known answer": "A pair with a ruling, mixed unmarked into batches to measure each clerk's accuracy.",

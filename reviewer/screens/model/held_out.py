@@ -18,7 +18,7 @@ _READING = (
     "The labels are split into parts, and each part is predicted by a model fitted without it. The lower "
     "its error (the held-out loss), the better.\n\nThe dashed line is the error when labels teach nothing "
     "(λ = 0); a λ above it does harm. The bars are one standard error of the difference. Auto takes the "
-    "least λ that comes within a standard error of the best."
+    "λ nearest the model's usual one that comes within a standard error of the best."
 )
 
 

@@ -18,9 +18,9 @@ from reviewer.widgets.notice import Notice
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text, explain, set_look
 
-_AUTO = "The least λ that predicts labels left out of the fit about as well as the best one does."
+_AUTO = "The model's usual λ, unless another is clearly better at predicting labels left out of the fit."
 _MEANING = (
-    "How far labels train the model, from 0 (not at all) to 1 (labels alone). At any λ, a labelled pair's "
+    "How far labels train the model, from 0 (not at all) to 1 (the most). At any λ, a labelled pair's "
     "own fate is its label."
 )
 _GAINS = (
