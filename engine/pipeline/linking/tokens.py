@@ -122,7 +122,9 @@ def make_tokens(
     write_table(
         tokens, out, exact_text=True, progress=progress, source=origin if isinstance(origin, Path) else None
     )
-    made_of = {one.name: recipes[one].all_columns if one in recipes else () for one in key.fields}
+    made_of = {
+        one.name: table.spelling_of(recipes[one].all_columns) if one in recipes else () for one in key.fields
+    }
     return MadeTokens(len(table), key.fingerprint, made_of)
 
 

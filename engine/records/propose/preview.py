@@ -17,7 +17,7 @@ from engine.spec.fields import Kind, Recipe
 from engine.spec.files import FixedColumn
 
 ROWS_SEARCHED = 2000
-LINES_SHOWN = 50
+LINES_SHOWN, LONGEST_LINE_SHOWN = 50, 2000
 EXAMPLES_SHOWN = 60
 
 
@@ -45,14 +45,14 @@ def profile_columns(table: RecordTable) -> list[ColumnProfile]:
     return profiles
 
 
-def first_lines(path: Path) -> list[str]:
+def first_lines(path: Path, encoding: str | None) -> list[str]:
     """The start of a text file as it is, for when it cannot be read as a table."""
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            lines = file.read(100_000).splitlines()[:LINES_SHOWN]
-    except OSError:
+        with path.open(encoding=encoding or "utf-8", errors="replace") as file:
+            lines = file.read(100_000).removeprefix("\ufeff").splitlines()[:LINES_SHOWN]
+    except (OSError, LookupError, UnicodeError):
         return []
-    return [] if any("\0" in line for line in lines) else [line[:400] for line in lines]
+    return [] if any("\0" in line for line in lines) else [line[:LONGEST_LINE_SHOWN] for line in lines]
 
 
 def parse_layout(typed: str) -> tuple[FixedColumn, ...]:

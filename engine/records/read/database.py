@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from select import select as wait_for_data
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,7 @@ def _copied(
     connection.exec_driver_sql("SET LOCAL DateStyle = ISO; SET LOCAL client_encoding = UTF8")
     names = list(map(str, range(len(types))))
     with connection.connection.cursor().copy(f"COPY ({select}) TO STDOUT (FORMAT csv)") as copy:
-        rows = iter(copy)
+        rows = _copy_rows(copy.connection.pgconn)
         while block := b"".join(islice(rows, _ROWS_AT_ONCE)):
             yield pyarrow.csv.read_csv(
                 arrow_buffer(block),
@@ -83,6 +84,22 @@ def _copied(
                 pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             ).columns
+
+
+def _copy_rows(server: Any) -> Iterator[memoryview]:
+    """From libpq itself, since psycopg's own loop takes several times as long for each row."""
+    from psycopg import errors, pq
+
+    take = server.get_copy_data
+    while (taken := take(1))[0] >= 0:
+        if taken[0]:
+            yield taken[1]
+        else:
+            wait_for_data([server.socket], [], [], 1)
+            server.consume_input()
+    for result in list(iter(server.get_result, None)):
+        if result.status != pq.ExecStatus.COMMAND_OK:  # the rows so far are not all
+            raise errors.error_from_result(result)
 
 
 def _as_typed(cells: pa.Array, kind: Any) -> pa.Array:

@@ -100,7 +100,8 @@ class FilePane(Card):
         self.views.setTabVisible(2, is_text)
         if isinstance(path, Path) and is_text:
             self.raw.show_lines(
-                first_lines(path), self.draft.source(side).layout if kind == "fixed-width" else None
+                first_lines(path, self.draft.source(side).encoding),
+                self.draft.source(side).layout if kind == "fixed-width" else None,
             )
         if chosen.problem and is_text:
             self.views.setCurrentWidget(self.raw)

@@ -7,7 +7,7 @@ import pytest
 import sqlalchemy as sql
 
 from engine.databases import connected, tables_at
-from engine.errors import PairdeskError
+from engine.errors import Cancelled, PairdeskError
 from engine.records.read import database
 from engine.records.read.files import read_records
 from engine.spec.origins import DatabaseTable, origin
@@ -78,6 +78,24 @@ def test_schemas_lists_and_a_server_that_writes_dates_its_own_way(postgres):
     records = read_records(origin(f"{postgres}#registry.people"))
     assert records.columns.to_pylist() == [{"phones": "1; 2", "born": "1950-02-01"}]
     assert "registry.people" in tables_at(postgres)
+
+
+def test_a_table_that_fails_or_is_cancelled_halfway_is_not_taken_for_whole(postgres):
+    execute(
+        postgres, "CREATE VIEW halfway AS SELECT n, 1 / (90000 - n) AS x FROM generate_series(1, 99999) n"
+    )
+
+    stages = []
+
+    def cancel(stage, done):
+        stages.append(stage)
+        if len(stages) == 2:
+            raise Cancelled
+
+    with pytest.raises(PairdeskError, match="division by zero"):
+        read_records(DatabaseTable(postgres, "halfway"))
+    with pytest.raises(Cancelled):
+        read_records(DatabaseTable(postgres, "halfway"), progress=cancel)
 
 
 def test_a_wrong_password_is_said_and_not_shown(postgres):
