@@ -11,6 +11,7 @@ from engine.pipeline.project.backlog import backlog
 from engine.pipeline.project.changed_records import lineages_of
 from engine.pipeline.project.lineage import key_of
 from engine.pipeline.results.checking import is_checked
+from engine.pipeline.results.known_nonmatches import known_false_at
 from engine.store.exports import export_serials
 
 
@@ -40,6 +41,7 @@ class KnownRate:
     sample: Estimate | None = None
     is_measured: bool = False  # the figure is the sample's
     is_disputed: bool = False  # the sample has more errors than this allows, though it may give no figure
+    by_known_nonmatches: float | None = None  # a second opinion on the share, which needs no label
 
 
 def model_rates(analysis: Analysis, cutoffs: Cutoffs, lost: float) -> tuple[KnownRate, KnownRate]:
@@ -55,6 +57,8 @@ def known_rates(analysis: Analysis, cutoffs: Cutoffs) -> tuple[KnownRate, KnownR
     sampled, lost = sample_estimates(analysis, cutoffs), never_compared(analysis)
     false, missed = model_rates(analysis, cutoffs, lost)
     unsampled = 0.0 if sampled.from_records else lost  # a sample of pairs cannot find these
+    if known := known_false_at(analysis, cutoffs):
+        false = replace(false, by_known_nonmatches=known.rate)
     if any("false matches" in one for one in sampled.disagreements):
         false = replace(false, is_disputed=True)
     return _held_against(false, sampled.false_matches), _held_against(

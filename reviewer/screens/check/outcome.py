@@ -14,7 +14,7 @@ from reviewer.widgets import formats
 from reviewer.widgets.controls import Stat, button
 from reviewer.widgets.layout import MARGIN, STRETCH, Card, column, row, scrolling
 from reviewer.widgets.notice import Notice
-from reviewer.widgets.rates import how_both_are_known, show_rate
+from reviewer.widgets.rates import WAYS_OF_KNOWING, how_both_are_known, show_rate
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text, set_look
 
@@ -53,7 +53,7 @@ class CheckOutcome(AnalysisScreen):
             Stat("False matches"),
             Stat("Missed after review"),
         )
-        self.known, self.warning = Text(look="muted", wrap=True), Notice()
+        self.known, self.warning = Text(look="muted", wrap=True, tip=WAYS_OF_KNOWING), Notice(brief=True)
         self.start = button("Start the check", lambda: start(self._answered_if_done()), "primary")
         self.go_on = button("Next: the cutoffs", partial(workspace.show_screen, "model"))
         self.measure = button(

@@ -9,6 +9,7 @@ from engine.pipeline.clerical.sample_rates import Estimate, SampleEstimates, Sam
 from engine.pipeline.clerical.sampling import BlockingLoss, lost_in_blocking, pairs_for_estimate
 from engine.pipeline.project.analysis import Analysis, with_latest_labels
 from engine.pipeline.results.cutoffs import Tally
+from engine.pipeline.results.known_nonmatches import KnownFalse, known_false_at
 from engine.progress import Progress
 from engine.review.events import IdPair
 from reviewer.state.cutoffs import LiveCutoffs
@@ -17,6 +18,7 @@ from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, button
 from reviewer.widgets.layout import column, row
 from reviewer.widgets.notice import Notice
+from reviewer.widgets.rates import WAYS_OF_KNOWING
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
@@ -31,6 +33,7 @@ _COLUMNS = (
         True,
         "The sum of the pairs' probabilities. It is right only as far as the model is.",
     ),
+    Column("By known nonmatches", lambda cells: cells[5], True, WAYS_OF_KNOWING),
     Column(
         "Measured on a sample",
         lambda cells: cells[2],
@@ -99,11 +102,19 @@ class ErrorRatesPanel(AnalysisScreen):
         else:
             self.invalidate()
 
-    def _show_figures(self, tally: Tally, sample: SampleEstimates, needed: int | None) -> None:
+    def _show_figures(
+        self, tally: Tally, sample: SampleEstimates, needed: int | None, known: KnownFalse | None
+    ) -> None:
         behind_missed = sample.records if sample.from_records else sample.pairs
         false = _cells(tally.expected_false, tally.false_match_rate, sample.false_matches, sample.pairs)
         missed = _cells(tally.expected_missed, tally.missed_match_rate, sample.missed_matches, behind_missed)
-        self.table.show_rows([("False matches", *false), ("Missed among compared pairs", *missed)])
+        second_opinion = _both(known.count, known.rate) if known else formats.UNKNOWN
+        self.table.show_rows(
+            [
+                ("False matches", *false, second_opinion),
+                ("Missed, of compared pairs", *missed, formats.UNKNOWN),
+            ]
+        )
         self._show_verdict(sample)
         self._offer_pairs(sample.pairs, needed)
         self._offer_records(sample.records)
@@ -185,25 +196,31 @@ class ErrorRatesPanel(AnalysisScreen):
 
 def _figures(
     analysis: Analysis, cutoffs: Cutoffs, margin: float
-) -> tuple[Tally, SampleEstimates, int | None]:
+) -> tuple[Tally, SampleEstimates, int | None, KnownFalse | None]:
     sample = sample_estimates(analysis, cutoffs)
-    return analysis.ranking.tally(cutoffs), sample, sample.labels_needed(margin)
+    return (
+        analysis.ranking.tally(cutoffs),
+        sample,
+        sample.labels_needed(margin),
+        known_false_at(analysis, cutoffs),
+    )
+
+
+def _both(count: float, share: float) -> str:
+    return f"{formats.estimate(count)}  ({formats.percent(share)})"
 
 
 def _cells(
     expected: float, rate: float, sampled: Estimate | str, progress: SampleProgress
 ) -> tuple[str, ...]:
-    def both(count: float, share: float) -> str:
-        return f"{formats.estimate(count)}  ({formats.percent(share)})"
-
     if isinstance(sampled, str):
         words = (
             "no sample" if not progress.drawn else "too little to tell" if progress.is_finished else progress
         )
-        return both(expected, rate), str(words), formats.UNKNOWN, formats.UNKNOWN
+        return _both(expected, rate), str(words), formats.UNKNOWN, formats.UNKNOWN
     return (
-        both(expected, rate),
-        both(sampled.count, sampled.rate(sampled.count)),
+        _both(expected, rate),
+        _both(sampled.count, sampled.rate(sampled.count)),
         " to ".join(formats.percent(sampled.rate(end)) for end in (sampled.low, sampled.high)),
         f"{sampled.errors_seen:,} of {sampled.sampled:,}",
     )

@@ -13,7 +13,7 @@ from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import Number, Stat, WeightBox, button
 from reviewer.widgets.layout import MARGIN, STRETCH, Card, column, form, row
-from reviewer.widgets.rates import how_both_are_known, show_rate
+from reviewer.widgets.rates import WAYS_OF_KNOWING, how_both_are_known, show_rate
 from reviewer.widgets.screen import AnalysisScreen
 from reviewer.widgets.text import Text, explain
 
@@ -46,7 +46,7 @@ class OutcomePanel(AnalysisScreen):
             grid.addWidget(stat, *divmod(at, 2))
             grid.setColumnStretch(at % 2, 1)
         self.to_review.note.setWordWrap(True)
-        self.known = Text(look="muted", wrap=True)
+        self.known = Text(look="muted", wrap=True, tip=WAYS_OF_KNOWING)
         self.setLayout(column(Card("", grid, self.known)))
         cutoffs.changed.connect(self._show_tally)
 

@@ -17,7 +17,7 @@ from reviewer.widgets import formats
 from reviewer.widgets.controls import Choice, Number, Stat, button
 from reviewer.widgets.layout import Card, column, keep_room, row
 from reviewer.widgets.notice import Notice
-from reviewer.widgets.rates import how_known, show_rate
+from reviewer.widgets.rates import WAYS_OF_KNOWING, how_known, show_rate
 from reviewer.widgets.text import Text, explain
 
 _UNCHECKED = "Nobody has checked this result, so its errors may be far more than the model expects."
@@ -126,10 +126,17 @@ class RulePanel(Card):
             parameter.setVisible(key in RULE_PARAMETERS[name])
 
 
-def _how_far_known(found: Findings) -> tuple[KnownRate | None, bool]:
-    cutoffs = found.summary and found.summary["cutoffs"]
-    false = known_rates(found.analysis, Cutoffs(cutoffs["lower"], cutoffs["upper"]))[0] if cutoffs else None
-    return false, is_checked(found.analysis)
+def _how_far_known(found: Findings) -> tuple[KnownRate, bool]:
+    """A sample describes cutoffs, so under another rule it says nothing of the links."""
+    analysis, summary = found.analysis, found.summary
+    assert summary is not None
+    if cutoffs := summary["cutoffs"]:
+        false = known_rates(analysis, Cutoffs(cutoffs["lower"], cutoffs["upper"]))[0]
+    else:
+        expected, known = (summary[key] for key in ("expected_false_matches", "known_nonmatches"))
+        share = summary["expected_false_match_rate"]
+        false = KnownRate(expected, share, by_known_nonmatches=known and known["false_match_rate"])
+    return false, is_checked(analysis)
 
 
 class RuleOutcomePanel(FindingsPage):
@@ -151,7 +158,7 @@ class RuleOutcomePanel(FindingsPage):
         for at, stat in enumerate(self._stats):
             grid.addWidget(stat, 0, at)
             grid.setColumnStretch(at, 1)
-        self.basis = Text(_WORKING, "muted", wrap=True)
+        self.basis = Text(_WORKING, "muted", wrap=True, tip=WAYS_OF_KNOWING)
         self.send = button(
             "Send undecided pairs to review",
             self._send,
@@ -181,8 +188,7 @@ class RuleOutcomePanel(FindingsPage):
             self, partial(_how_far_known, found), lambda known: self._describe(found, *known)
         )
 
-    def _describe(self, found: Findings, false: KnownRate | None, is_checked: bool = True) -> None:
-        """A sample describes cutoffs, so under another rule the rates are the model's alone."""
+    def _describe(self, found: Findings, false: KnownRate, is_checked: bool) -> None:
         summary = found.summary
         assert summary is not None
         lines = [f"From the {summary['probabilities']}."]
@@ -190,11 +196,8 @@ class RuleOutcomePanel(FindingsPage):
             lines = [f"At cutoffs {formats.weight(cutoffs['lower'])} and {formats.weight(cutoffs['upper'])}."]
         if summary["entities"] is not None:
             lines.append(f"{summary['files'][0]['records']:,} records form {summary['entities']:,} people.")
-        if false is not None and (false.sample or false.is_disputed):
-            show_rate(self.false, false, "links", found.analysis.doubt)
-            lines.append(f"False: {how_known(false)}. Not in the links: the model's own estimate.")
-        else:
-            lines.append("Both error rates are the model's own estimates.")
+        show_rate(self.false, false, "links", found.analysis.doubt)
+        lines.append(f"False: {how_known(false)}. Not in the links: the model's own estimate.")
         self.basis.setText(" ".join(lines))
         check = "Check it now", partial(self.workspace.show_screen, "check")
         self.unchecked.say("" if is_checked else _UNCHECKED, "warning", check)

@@ -1,5 +1,6 @@
 import html
 import math
+import re
 
 import numpy as np
 import pytest
@@ -247,8 +248,10 @@ def test_the_samples_estimates_stand_beside_the_models(open_model, labelled, qtb
     page = open_model(labelled).weights
     panel = open_panel(qtbot, page, "error_rates")
     settle(page.workspace)
-    assert "False: the model's own; a sample of" in page.outcome.known.text()
-    assert " to " in panel.table.texts()[0][3]
+    assert re.match(
+        "False: the model's own; known nonmatches point to .*; a sample of", page.outcome.known.text()
+    )
+    assert " to " in panel.table.texts()[0][4]
     asked = []
     for margin in ("3", "1"):
         type_into(qtbot, panel.margin, margin)
@@ -266,7 +269,7 @@ def test_an_unfinished_sample_shows_its_progress_in_place_of_a_figure(open_model
     page = open_model(analysis.project.folder).weights
     panel = open_panel(qtbot, page, "error_rates")
     settle(page.workspace)
-    assert [cells[2] for cells in panel.table.texts()] == ["7 of 15 answered"] * 2
+    assert [cells[3] for cells in panel.table.texts()] == ["7 of 15 answered"] * 2
     assert panel.verdict.property("look") != "success"
     for control, count in ((panel.label_more, 8), (panel.check_records, 100)):
         with qtbot.waitSignal(page.workspace.screen_requested, timeout=60_000) as request:
