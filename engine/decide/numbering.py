@@ -99,13 +99,20 @@ def _heirs(person: Ints, before: Holdings, returned: Flags, given: int, serial: 
     return heir
 
 
-def with_departures(changes: NumberChanges, before: Ints, held: Ints) -> NumberChanges:
-    """Adds the numbers among `before`, those of the last export's records, that no record has `held`."""
+def with_departures(
+    changes: NumberChanges, before: Ints, held: Ints, joined: Ints | None = None
+) -> NumberChanges:
+    """Adds the numbers among `before`, those of the last export's records, that no record has `held`.
+
+    `joined` is the number of the record that each of those was folded into, if any, which makes it a merge.
+    """
     records = np.bincount(before, minlength=held.max(initial=0) + 1)
     records[held] = 0
     left = np.flatnonzero(records)
+    into = np.full(len(records), NO_NUMBER)
+    np.maximum.at(into, before, NO_NUMBER if joined is None else joined)
     both = changes.then(
-        NumberChanges(np.full(len(left), LEFT), left, np.full(len(left), NO_NUMBER), records[left])
+        NumberChanges(np.where(into[left] == NO_NUMBER, LEFT, MERGE), left, into[left], records[left])
     )
     order = np.lexsort((both.new, both.old))
     return NumberChanges(both.kind[order], both.old[order], both.new[order], both.records[order])

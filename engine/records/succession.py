@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Flags, Ints
+from engine.records.persons import person_keys
 from engine.records.sources import source_codes, source_names, unstacked
 from engine.records.table import NO_ROW, RecordTable, name_key
 from engine.spec.fields import Field, Recipe
@@ -86,7 +87,7 @@ class Succession:
 
     def find_copies(self) -> None:
         """A record is the one with its id and its values, or else one with its values in any source."""
-        ways = (unchanged, self._same_id), (copies, self._other_id)
+        ways = (unchanged, self._same_id), (refolded, self._same_id), (copies, self._other_id)
         for way, counts in (*ways, (partial(copies, compared_only=True), self._other_id)):
             found = []
             for old, new in self._pairs():
@@ -148,6 +149,24 @@ def unchanged(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) ->
         ).to_numpy()
         rows, free = rows[same], free[same]
     return rows, free
+
+
+def people_by_key(old: SourceRecords, new: SourceRecords) -> Ints:
+    """For a source whose rows have since been folded, each row's person by its key; otherwise NO_ROW."""
+    column, ids = new.records.source.person_column, new.records.ids
+    if not column or old.records.source.person_column or column not in old.records.columns.column_names:
+        return np.full(len(old.places), NO_ROW)
+    keys = ids if column == new.records.source.id_column else person_keys(ids)
+    cells = pc.utf8_trim_whitespace(old.records.columns[column])
+    return pc.if_else(pc.equal(cells, ""), None, pc.index_in(cells, keys)).fill_null(NO_ROW).to_numpy()
+
+
+def refolded(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) -> Rows:
+    """Where the very same file is now read by a person's key, each person continues their first row."""
+    if old.records.fingerprint != new.records.fingerprint:
+        return rows[:0], free[:0]
+    people, first = np.unique(people_by_key(old, new)[rows], return_index=True)
+    return rows[first[people != NO_ROW]], people[people != NO_ROW]
 
 
 def copies(

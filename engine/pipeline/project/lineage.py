@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.plural import counted
 from engine.progress import Progress, silent
-from engine.records.succession import Succession, sources_in
+from engine.records.persons import is_folded
+from engine.records.succession import Succession, people_by_key, sources_in
 from engine.records.table import NO_ROW, RecordTable
 from engine.review.events import records_key
 from engine.spec.fields import Field
@@ -102,6 +104,19 @@ class Lineages:
     def follow(self, key: str, into: str, places: Ints) -> Ints:
         """Where the records at these places of one version are in another, or NO_ROW."""
         return places if key == into else places_of(self.origins(key)[places], self.origins(into))
+
+    def follow_rows(self, key: str, into: str, places: Ints) -> Ints:
+        """As `follow`, but a row that has since been folded is where a row with its key has led."""
+        tables = self.tables(into)
+        if key == into or not any(map(is_folded, tables)):
+            return self.follow(key, into, places)
+        now = self.follow(key, into, np.arange(len(self.of(key).origin)))
+        for old, new in product(sources_in(*self.tables(key), ()), sources_in(*tables, ())):
+            person = np.append(new.places, NO_ROW)[people_by_key(old, new)]
+            own = now[old.places]
+            moves = (own == NO_ROW) & np.isin(person, person[own == person])
+            now[old.places[moves]] = person[moves]
+        return now[places]
 
     def doubts(self, key: str) -> Ints:
         """(2, N) the origins of a version's records that were ever in doubt, and what each may continue."""

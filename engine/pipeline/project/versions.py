@@ -85,12 +85,13 @@ class Follower:
         named = [[pair[side] for pair in pairs] for side in (0, 1)]
         rows = np.array([table.rows_of(ids) for table, ids in zip(then, named, strict=True)])
         rows[1, rows[1] != NO_ROW] += second_start(origin, then)
-        places = np.where(rows == NO_ROW, NO_ROW, self.lineages.follow(origin, self.present, rows))
+        places = np.where(rows == NO_ROW, NO_ROW, self.lineages.follow_rows(origin, self.present, rows))
         alone = " " not in self.present
         if not alone:  # the files may have changed places
             places = np.sort(places, axis=0)
             places[1] -= len(now[0])
         found = (places >= 0).all(axis=0) & (places[0] < len(now[0]))
+        found &= (places[0] != places[1]) | (not alone)  # two rows that are now one record
         ids = (table.ids.take(own[found]).to_pylist() for table, own in zip(now, places, strict=True))
         present = zip(*ids, strict=True)
         are_taken = np.all([table.rows_of(own) != NO_ROW for table, own in zip(now, named, strict=True)], 0)

@@ -19,6 +19,7 @@ from engine.pipeline.project.lineage import key_of
 from engine.pipeline.results.decision import Decision, decide_with
 from engine.plural import counted
 from engine.progress import Progress, silent
+from engine.records.persons import is_folded
 from engine.records.succession import SourceRecords, sources_in
 from engine.records.table import NO_ROW
 from engine.review.events import records_key
@@ -216,7 +217,8 @@ def _following(
     before = Holdings(*carried.held)
     after, changes = renumber(entity, before, carried.returned, highest, serial)
     if last:
-        changes = with_departures(changes, last.number, before.number)
+        joined = np.append(after.number, NO_NUMBER)[_folded_into(analysis, last, progress)]
+        changes = with_departures(changes, last.number, before.number, joined)
     heading = ExportHeading(
         serial,
         files,
@@ -233,6 +235,15 @@ def _following(
     number, owned, since, absent, a, b = (one.astype(np.int32) for one in arrays)
     export = PastExport(heading, number, owned, since, absent, a, b, links.weight.astype(np.float32), changes)
     return Numbering(export, True, (_LOST,) * carried.lost, highest=highest)
+
+
+def _folded_into(analysis: Analysis, last: PastExport, progress: Progress) -> Ints:
+    """Where each of the last export's records is now, if any may have been folded into another; or NO_ROW."""
+    if is_folded(analysis.a) or is_folded(analysis.b):
+        with suppress(PairdeskError):  # as after a repair
+            keys = records_key(*last.heading.files.names), key_of(analysis.state)
+            return lineages_of(analysis, progress).follow_rows(*keys, np.arange(len(last.number)))
+    return np.full(len(last.number), NO_ROW)
 
 
 def _called_same(analysis: Analysis) -> tuple[int, ...]:

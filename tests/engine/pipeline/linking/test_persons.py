@@ -160,6 +160,25 @@ def test_erasing_one_row_s_id_erases_every_row_of_the_person(files, tmp_path):
     assert not any(own.patient_id.iloc[0].encode() in content for content in saved)
 
 
+@pytest.mark.parametrize("is_same_file", [True, False])
+def test_a_project_that_takes_up_a_key_keeps_its_labels_and_merges_its_numbers(files, tmp_path, is_same_file):
+    rows, others, _ = files
+    engine.link(rows, others, project=tmp_path, id_column=KEYS["id_column"], cardinality="many-to-one")
+    before = engine.results(tmp_path)
+    labels = before.links[:40][["id_a", "id_b"]].assign(label="match")
+    engine.import_labels(tmp_path, labels, reviewer="simulated")
+    engine.link(
+        rows if is_same_file else rows[::-1], others, project=tmp_path, cardinality="one-to-one", **KEYS
+    )
+    after = engine.results(tmp_path)
+    assert set(after.links.query("decided_by == 'label'").id_b) == set(labels.id_b)
+    assert not any("not used" in warning for warning in after.summary["warnings"])
+    assert "merge" in set(after.entity_changes.change) <= {"merge", "split"}
+    old, new = (one.entities.set_index("id").entity for one in (before, after))
+    changes = set(zip(after.entity_changes.old_entity, after.entity_changes.new_entity, strict=True))
+    assert {(was, new[id]) for id, was in old.items() if was != new[id]} <= changes
+
+
 def test_a_key_that_no_file_has_is_refused(files, tmp_path):
     with pytest.raises(PairdeskError, match='no column "patient"'):
         engine.link(*files[:2], project=tmp_path, person="patient")
