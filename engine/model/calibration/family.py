@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 
 import msgspec
 import numpy as np
@@ -150,17 +151,20 @@ def _evidence(features: Features, fit: Fit, scores: Scores, data: ModelInput, la
 
 
 def _own_log_odds(fit: Fit, scores: Scores) -> Floats:
-    """(N,) before rivals."""
+    """(N,) those on which rivals compete: with the corrections, and without the model's later terms."""
     log_odds = scores.weight + np.float32(scores.prior_log_odds + (fit.unopposed_gain or 0))
-    return log_odds - scores.terms.get(RIVALS, np.float32(0))
+    for name in dropwhile(lambda name: name != RIVALS, scores.terms):
+        if name not in (KNOWN_NONMATCHES, LABELS):
+            log_odds -= scores.terms[name]
+    return log_odds
 
 
 def _with_term(fit: Fit, scores: Scores, data: ModelInput, name: str, term: Floats) -> Scores:
     """The scores with one more term, once rivals have competed again."""
     weight, terms = scores.weight + term, {**scores.terms, name: term}
-    if fit.unopposed_gain is not None:
+    if fit.unopposed_gain is not None and RIVALS in terms:
         own = _own_log_odds(fit, scores) + term
         rivals = rivals_term(data.pairs, data.cardinality, own, data.labels, data.barred)
         terms[RIVALS] = rivals + np.float32(fit.unopposed_gain)
-        weight = own + rivals - np.float32(scores.prior_log_odds)
+        weight += terms[RIVALS] - scores.terms[RIVALS]
     return replace(scores, weight=weight, terms=terms)

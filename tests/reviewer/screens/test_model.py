@@ -220,8 +220,10 @@ def test_the_panel_says_what_the_last_labels_bought(open_model, labelled, qtbot,
     assert f"The last 200 labels changed the guess on {crossed.sum():,} other pair" in control.gains.text()
 
 
-def test_the_waterfall_names_the_evidence_that_the_trees_used(open_model, labelled, qtbot, settle, monkeypatch):
-    monkeypatch.setattr("engine.model.calibration.boosting._LEAST_GAIN", -np.inf)  # this model needs none
+def test_the_waterfall_names_the_evidence_that_the_trees_used(
+    open_model, labelled, qtbot, settle, monkeypatch
+):
+    monkeypatch.setattr("engine.model.calibration.boosting._LEAST_GAIN", -np.inf)  # none would gain
     page = open_model(labelled).weights
     refit_at(qtbot, page.label_weight, "1")
     settle(page.workspace)
