@@ -33,7 +33,7 @@ def keep_deliveries(project: Project, state: State, a: RecordTable, b: RecordTab
     steps = [
         (before, after)
         for before, after in pairwise(lineages.history)
-        if len(after.deliveries) > len(before.deliveries)
+        if before.revision in [one.revision_before for one in after.deliveries[-1:]]
         and all(map(lineages.has, map(key_of, (before, after))))
     ]
     if not steps or key_for(a, b) == key_of(state) or not lineages.has(key_of(state)):
