@@ -5,6 +5,7 @@ over, makes a stranger unlikely, but not a relative. So that head start counts o
 person's own has changed; otherwise the model must be sure without it, or the record is doubtful.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
@@ -51,18 +52,31 @@ def judge(
         fit, pairs, weight = _weighed(project, state, old, new, left, ids_last)
     except PairdeskError:  # the scores were imported, or the fit is lost
         return nothing, left if ids_last else nothing
-    levels = pairs.patterns[pairs.pattern]
-    differs = (levels != BLANK) & (levels != [field.exact for field in pairs.fields])
-    changes = differs[:, [field.role == "person" for field in state.spec.fields]].sum(axis=1)
-    # Another sex with another name is what a twin has, and a file may hold too few twins to teach that.
-    like_a_twin = differs[:, [field.traits.topic == "sex" for field in state.spec.fields]].any(1) & (
-        changes > 1
-    )
+    is_own_changed, may_be_a_relative = _changes(pairs, state.spec.fields)
     log_odds = weight - (0 if ids_last else np.log(max(map(len, left))))
-    same = (log_odds > _SURE) & ((changes == 0) | (weight + fit.prior_log_odds > _SURE)) & ~like_a_twin
+    is_sure_alone = (weight + fit.prior_log_odds > _SURE) & ~may_be_a_relative
+    same = (log_odds > _SURE) & (~is_own_changed | is_sure_alone)
     best = _best_partners(pairs.a, pairs.b, weight, log_odds > (-_SURE if ids_last else 0))
     rows = left[0][pairs.a], left[1][pairs.b]
     return (rows[0][best & same], rows[1][best & same]), (rows[0][best & ~same], rows[1][best & ~same])
+
+
+def _changes(pairs: Comparisons, fields: Sequence[Field]) -> tuple[Flags, Flags]:
+    """Whether a value of the person's own has changed, and whether the changes are a relative's.
+
+    A file may hold too few relatives to teach the model those: another sex with another value, as a twin has,
+    or another home with nothing left that names the person.
+    """
+    levels = pairs.patterns[pairs.pattern]
+    agrees = levels == [field.exact for field in pairs.fields]
+    differs = ~agrees & (levels != BLANK)
+    own = np.array([field.role == "person" for field in fields])
+    sex, naming = np.array([(one.traits.topic == "sex", one.traits.identifying) for one in fields]).T
+    changed = differs[:, own].sum(axis=1)
+    is_unnamed = differs[:, own & naming].any(axis=1) & ~agrees[:, own & naming].any(axis=1)
+    return changed > 0, (differs[:, sex].any(axis=1) & (changed > 1)) | (
+        is_unnamed & differs[:, ~own].any(axis=1)
+    )
 
 
 def _weighed(

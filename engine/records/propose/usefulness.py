@@ -68,7 +68,8 @@ def why_never_telling(pair: Pair, a: RecordTable, b: RecordTable | None) -> str 
         and not overlaps(*pair)
     ):
         return "The files share none of its values."
-    if left.kind not in ("identifier", "phone") or left.recognised or right.recognised:
+    is_code = left.kind in ("identifier", "phone") and not (left.recognised or right.recognised)
+    if not (is_code or (b is None and left.kind == "category")):
         return None
     if b is None:
         mine = a.columns[left.column]

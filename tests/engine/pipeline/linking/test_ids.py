@@ -141,3 +141,13 @@ def test_a_cumulative_file_loses_no_delivered_correction(census, tmp_path):
         assert now.b.columns["street_name"][:2].to_pylist() == ["NEW ROAD", "NEWER ROAD"]
         assert "Kept 1 delivered correction" in said
         assert ("lack 1 delivered record, or hold other values" in said) == (month == "march")
+
+
+def test_short_numbers_in_no_order_are_the_id_of_one_file(census, tmp_path):
+    records = rows(census / "one.csv")[::4]
+    ids = np.random.default_rng(0).permutation(2 * len(records))
+    file = write_rows(
+        tmp_path / "a.csv",
+        [{"PATID": id} | without(row, "id") for id, row in zip(ids, records, strict=False)],
+    )
+    assert 'known by "PATID"' in run("link", file, "--project", tmp_path / "p")
