@@ -17,6 +17,8 @@ def result_table(analysis: Analysis) -> str:
 
 def about_result(analysis: Analysis, suffix: str) -> str:
     holds = "every record, with its person's number" if analysis.deduplicating else "a row for each link"
+    if not analysis.deduplicating and any(one.source.person_column for one in (analysis.a, analysis.b)):
+        holds = "a line for each row of a linked person"
     return f"The result is {result_table(analysis)}.{suffix}: {holds}."
 
 

@@ -21,6 +21,7 @@ from reviewer.widgets.layout import MARGIN, STRETCH, column, row
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text
 
+_PERSON_KEY = "It says which rows are one person."
 _FIELD_COLUMNS = (
     Column("Field", lambda field: field.name),
     Column("Read as", lambda field: field.traits.caption, tip="Decides how its values are tidied."),
@@ -98,7 +99,8 @@ class FieldLists(QWidget):
             used = {name for recipe in recipes for name in recipe.all_columns}
             for name in table.columns.column_names if table else ():
                 if name not in used and name != ROW_IDS:
-                    key = name, reasons.get((side, name), "No field uses it.")
+                    is_key = table is not None and name == table.source.person_column
+                    key = name, _PERSON_KEY if is_key else reasons.get((side, name), "No field uses it.")
                     sides[key] = (*sides.get(key, ()), side)
         # Those left out for a reason of their own come first, and a common reason is given once.
         times = Counter(reason for _, reason in sides)
