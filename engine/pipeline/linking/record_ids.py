@@ -1,18 +1,21 @@
 """Giving files that were read with no id the column that serves as one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 import msgspec
 
+from engine.errors import PairdeskError
 from engine.pipeline.linking.sources import Files, as_files
 from engine.records.ids import with_id
 from engine.records.propose.id_columns import likely_id
 from engine.records.sources import unstacked
 from engine.records.table import RecordTable, name_key
+from engine.review.layout import ReviewSettings
 from engine.spec.files import NamedSource
 from engine.spec.linkage import SPEC_VERSION, Spec
 from engine.store.project import Project, State
+from engine.store.team import load_settings
 
 
 def with_earlier_ids(files: Files, spec: Spec, project: Project, earlier: State) -> Files:
@@ -30,13 +33,21 @@ def with_earlier_ids(files: Files, spec: Spec, project: Project, earlier: State)
 
 
 def with_likely_ids(files: Files, spec: Spec, project: Project) -> Files:
-    """Each file, known by a column that looks like an id and that the spec has no use for."""
-    return _with_ids(files, project, lambda table: id_to_take(table, spec))
+    """Each file, known by a column that looks like an id and that the spec has no use for.
+
+    Clerks see every id, so a column that is withheld from them is never taken.
+    """
+    try:
+        settings = load_settings(project.folder) if project.exists() else ReviewSettings()
+    except PairdeskError:  # what was withheld is not known
+        return files
+    withheld = {name_key(name) for _, name in (*settings.masked, *settings.hidden)}
+    return _with_ids(files, project, lambda table: id_to_take(table, spec, withheld))
 
 
-def id_to_take(table: RecordTable, spec: Spec) -> str | None:
+def id_to_take(table: RecordTable, spec: Spec, withheld: Collection[str] = ()) -> str | None:
     """The column that linking with this spec takes as the id of a file that was read with none."""
-    return likely_id(table, _unused(table, spec))
+    return likely_id(table, [name for name in _unused(table, spec) if name_key(name) not in withheld])
 
 
 def _with_ids(files: Files, project: Project, choose: Callable[[RecordTable], str | None]) -> Files:

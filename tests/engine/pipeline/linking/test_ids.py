@@ -8,6 +8,8 @@ from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
 from engine.review.ids import pair_ids
+from engine.review.layout import ReviewSettings
+from engine.store.team import save_settings
 from tests.engine.exported import pairs, rows, run, write_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -143,7 +145,7 @@ def test_a_cumulative_file_loses_no_delivered_correction(census, tmp_path):
         assert ("lack 1 delivered record, or hold other values" in said) == (month == "march")
 
 
-def test_short_numbers_in_no_order_are_the_id_of_one_file(census, tmp_path):
+def test_short_numbers_in_no_order_are_the_id_of_one_file_unless_hidden_from_clerks(census, tmp_path):
     records = rows(census / "one.csv")[::4]
     ids = np.random.default_rng(0).permutation(2 * len(records))
     file = write_rows(
@@ -151,3 +153,6 @@ def test_short_numbers_in_no_order_are_the_id_of_one_file(census, tmp_path):
         [{"PATID": id} | without(row, "id") for id, row in zip(ids, records, strict=False)],
     )
     assert 'known by "PATID"' in run("link", file, "--project", tmp_path / "p")
+    assert "known by row number" in run("link", file, "--id", "", "--project", tmp_path / "q")
+    save_settings(tmp_path / "q", ReviewSettings(hidden=((0, "patid"),)))
+    assert "known by row number" in run("link", file, "--fresh", "--project", tmp_path / "q")
