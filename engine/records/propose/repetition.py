@@ -40,7 +40,7 @@ def without_repetition(pairs: list[Pair]) -> tuple[list[Pair], list[tuple[Pair, 
         None,
     )
     for pair in sorted(pairs, key=_precedence):
-        reason = next(filter(None, (_repeats(pair[0], other[0], name and name[0]) for other in kept)), None)
+        reason = next(filter(None, (repeats(pair[0], other[0], name and name[0]) for other in kept)), None)
         parts = [
             other for other in kept if pair[0].kind in ("full-name", "text") and contains(pair[0], other[0])
         ]
@@ -49,7 +49,7 @@ def without_repetition(pairs: list[Pair]) -> tuple[list[Pair], list[tuple[Pair, 
             names = " and ".join(f'"{part[0].column}"' for part in parts)
             left, right = (_remainder(pair[side], [part[side] for part in parts], names) for side in (0, 1))
             is_new = all(
-                other[0].recipe.derive != "remainder" and not _repeats(left, other[0]) for other in kept
+                other[0].recipe.derive != "remainder" and not repeats(left, other[0]) for other in kept
             )
             if left.tally.filled > LEAST_REMAINDER * pair[0].tally.filled and is_new:
                 kept.append((left, right))
@@ -85,7 +85,8 @@ def _precedence(pair: Pair) -> tuple[float, ...]:
     )
 
 
-def _repeats(one: Candidate, other: Candidate, name: Candidate | None = None) -> str | None:
+def repeats(one: Candidate, other: Candidate, name: Candidate | None = None) -> str | None:
+    """Why one column adds nothing to the other, if so. A `name` tells different people apart."""
     x, y = both_filled(one.cells[:ROWS_COMPARED], other.cells[:ROWS_COMPARED])
     # A column that is filled where the other is blank still has something to say.
     if len(x) < max(FEWEST_ROWS, MOST_ROWS * pc.sum(pc.not_equal(one.cells[:ROWS_COMPARED], "")).as_py()):

@@ -78,7 +78,7 @@ class FieldSelection:
         self.reasons |= {
             (side, one.column): NO_MAIN_COLUMN for side, some in enumerate(self._aside) for one in some
         }
-        whole = list(map(recognise, whole))
+        whole = list(map(recognise, whole))  # which finds the full names that no list has
         has_full_names = self._b is not None and any(one.content == "full-name" for one in whole[0])
         parts = [in_parts(whole[0], in_parts(whole[1]) if has_full_names else ())]
         parts += [in_parts(second, parts[0]) for second in whole[1:]]

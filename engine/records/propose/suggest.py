@@ -151,7 +151,8 @@ def field_from_column(
     pair = picked, picked
     if b is not None:
         others = list(each_column(tables[1 - side]).values())
-        found = readings(picked, max(others, key=lambda one: likeness(picked, one)))[0]
+        other = max(others, key=lambda one: (bool(readings(picked, one)), likeness(picked, one)))
+        found = next(iter(readings(picked, other)), (picked, other.changed(picked.content)))
         pair = (found[1], found[0]) if side else found
     return replace(as_fields([pair])[0], name=unused_name(name, taken))
 

@@ -1,6 +1,6 @@
 """Columns whose words are compared as one set, since matches do not keep them in one place or order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from engine.records.clean.standardise import COLUMNS_TAKEN
 from engine.records.propose.candidates import Candidate, Pair, own_pair
@@ -8,7 +8,7 @@ from engine.records.propose.evidence import ENOUGH, MOSTLY
 from engine.records.propose.headings import Hint, is_about_another
 from engine.records.propose.recognition import TIMES, is_a_title
 from engine.records.propose.seed_matches import SeedMatches, SeedSearch, without_relatives
-from engine.spec.fields import Recipe
+from engine.spec.fields import Derivation, Recipe
 from engine.spec.kinds import KINDS
 
 NAME_PARTS = ("given-name", "middle-name", "surname")
@@ -60,75 +60,59 @@ def with_texts_pooled(
 
     One source writes the artist in the title, and another in a column of its own.
     """
-    pairs = sorted(pairs, key=lambda pair: (KINDS[pair[0].kind].topic != "thing", pair[0].weakness))
-    for at, _ in enumerate(pairs):
-        while at < len(pairs) and (found := _supplier(pairs[at], pairs, offered, seeds)):
-            own = next(
-                (pair for pair in pairs if found in [(side, one.column) for side, one in enumerate(pair)]),
-                None,
-            )
-            added = [
-                [own[side]] if own else [one for one in columns if (side, one.column) == found][:1]
-                for side, columns in enumerate(offered)
-            ]
+    waiting = sorted(pairs, key=lambda pair: (KINDS[pair[0].kind].topic != "thing", pair[0].weakness))
+    done: list[Pair] = []
+    while waiting:
+        text = waiting.pop(0)
+        while all(map(_can_pool, text)) and (found := _supplier(text, done, waiting, offered, seeds)):
+            waiting = [pair for pair in waiting if any(one not in found for one in pair)]
             sides = [
-                _pooled([pairs[at][side], *more], pairs[at][0].content) if more else pairs[at][side]
-                for side, more in enumerate(added)
+                _pooled([own, *more], own.content)
+                if (more := [one for one in found if one.sample is own.sample])
+                else own
+                for own in dict.fromkeys(text)
             ]
-            pairs[at] = sides[0], sides[-1]
-            if own:
-                pairs.remove(own)
-    return pairs
+            text = sides[0], sides[-1]
+        done.append(text)
+    return done
 
 
 def _supplier(
-    text: Pair, pairs: list[Pair], offered: Sequence[Sequence[Candidate]], seeds: SeedMatches
-) -> tuple[int, str] | None:
-    """The file and column that most often hold words which the text lacks and its match has."""
-    if (
-        not all(_can_pool(one) and len(one.recipe.columns) < COLUMNS_TAKEN["words"][1] for one in text)
-        or len(seeds) < ENOUGH
-    ):
-        return None
-    shares = {}
+    text: Pair,
+    done: list[Pair],
+    waiting: list[Pair],
+    offered: Sequence[Sequence[Candidate]],
+    seeds: SeedMatches,
+) -> tuple[Candidate, ...]:
+    """The unused column, or the later field, that most often holds words which the text lacks."""
+    best: tuple[Candidate, ...] = ()
+    most = ENOUGH / 2
     for side, columns in enumerate(offered):
-        lacking = [
-            theirs - ours
-            for ours, theirs in zip(
-                _words(seeds, side, text[side]), _words(seeds, 1 - side, text[1 - side]), strict=True
-            )
-        ]
-        for one in columns:
-            users = [pair for pair in pairs if one.column in pair[side].recipe.columns]
-            is_free = (
-                not users
-                and (one.is_worded or one.kind in ("place", "surname"))
-                and one.kind != "description"
-            )
-            if not is_free and not (
-                users and pairs.index(users[0]) > pairs.index(text) and all(map(_can_pool, users[0]))
-            ):
-                continue
-            rows = [
-                (lacks, has)
-                for lacks, has in zip(lacking, _words(seeds, side, one), strict=True)
-                if lacks and has
-            ]
+        own, theirs = _words(seeds, side, text[side]), _words(seeds, 1 - side, text[1 - side])
+        taken = {name for pair in (text, *done, *waiting) for name in pair[side].recipe.columns}
+        options: dict[Candidate, tuple[Candidate, ...]] = {
+            one: (one,)
+            for one in columns
+            if one.column not in taken and (_can_pool(one) or one.kind == "place")
+        }
+        options |= {pair[side]: pair for pair in waiting if all(map(_can_pool, pair))}
+        for one, joining in options.items():
+            rows = zip(theirs, own, _words(seeds, side, one), strict=True)
+            cases = [(wanted - had, held) for wanted, had, held in rows if wanted - had and held]
             shown, by_chance = (
-                sum(bool(lacks & rows[at - step][1]) for at, (lacks, _) in enumerate(rows)) for step in (0, 1)
+                sum(bool(lacking & cases[at - step][1]) for at, (lacking, _) in enumerate(cases))
+                for step in (0, 1)
             )
-            least = SUPPLIED_BY_A_FIELD * len(seeds) if users else SUPPLIED * len(rows)
-            if shown - by_chance > max(least, by_chance, ENOUGH / 2):
-                shares[side, one.column] = shown
-    return max(shares, key=shares.__getitem__, default=None)
+            least = SUPPLIED_BY_A_FIELD * len(seeds) if joining[1:] else SUPPLIED * len(cases)
+            if shown - by_chance > max(least, by_chance, most):
+                best, most = joining, shown - by_chance
+    return best
 
 
 def _can_pool(one: Candidate) -> bool:
+    has_room = one.recipe.derive in (None, "words") and len(one.recipe.columns) < COLUMNS_TAKEN["words"][1]
     return (
-        one.is_worded
-        and one.kind not in ("description", "full-name")
-        and one.recipe.derive in (None, "words")
-        and not one.recipe.recode
+        has_room and one.is_worded and one.kind not in ("description", "full-name") and not one.recipe.recode
     )
 
 
@@ -136,20 +120,13 @@ def _words(seeds: SeedMatches, side: int, one: Candidate) -> list[set[str]]:
     return [set(cell.split()) for cell in seeds.side(side, one).to_pylist()]
 
 
-def _pooled(parts: Iterable[Candidate], content: Hint) -> Candidate:
-    first, *_ = parts = list(parts)
-    columns = tuple(dict.fromkeys(name for one in parts for name in one.recipe.columns))[
-        : COLUMNS_TAKEN["words"][1]
-    ]
+def _pooled(parts: Sequence[Candidate], content: Hint) -> Candidate:
+    columns = tuple(dict.fromkeys(name for one in parts for name in one.recipe.columns))
     missing = tuple(sorted({value for one in parts for value in one.recipe.missing}))
-    recipe = Recipe(
-        columns, "words" if columns[1:] else None, missing=missing, missing_when=first.recipe.missing_when
-    )
+    derive: Derivation | None = "words" if columns[1:] else None
+    recipe = Recipe(columns, derive, missing=missing, missing_when=parts[0].recipe.missing_when)
     return Candidate(
-        first.sample,
-        recipe,
-        content,
-        note="Its words are compared in any order or column, as matches move them.",
+        parts[0].sample, recipe, content, note="Its words are compared in any order, as matches move them."
     )
 
 
@@ -163,7 +140,8 @@ def _whole_name(given: Candidate, surname: Candidate, columns: Sequence[Candidat
         and given.column != surname.column
     ]
     return _pooled(
-        [given, *sorted(further, key=lambda one: NAME_PARTS.index(one.content)), surname], "full-name"
+        [given, *sorted(further, key=lambda one: NAME_PARTS.index(one.content))[:ENOUGH], surname],
+        "full-name",
     )
 
 

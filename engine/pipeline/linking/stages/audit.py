@@ -19,6 +19,7 @@ from engine.distributed.standard import StandardFiles
 from engine.model.diagnostics import fit_warnings
 from engine.model.train import train
 from engine.pipeline.linking.delivered import with_delivery
+from engine.pipeline.linking.few_links import few_links_warnings
 from engine.pipeline.linking.plan import Plan
 from engine.pipeline.linking.saved_model import SavedModel, rows_by_source
 from engine.pipeline.linking.setup import unused_column_warnings
@@ -91,6 +92,7 @@ def audit(plan: Plan, setup: SetUp, scored: Scored, evidence: Evidence, workers:
     else:
         loss, drift = _blocking_loss(spec, scored, evidence.search, progress), ()
         warnings = *fit.warnings, *fit_warnings(scored.pairs, fit, scores, spec)
+        warnings += tuple(few_links_warnings(setup.files.a, setup.files.b, spec, scored.pairs, scores))
         fit = msgspec.structs.replace(fit, warnings=warnings)
     state = _state(plan, setup, scored, loss, evidence.warnings + drift)
     parts = plan.project, state, setup.files.tables, scored.pairs, (fit, scores), scored.answers
