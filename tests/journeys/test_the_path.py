@@ -8,7 +8,9 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QTabWidget
 
-from engine.pipeline.results.checking import FEWEST_QUESTIONS, SAMPLE
+from engine.pipeline.project.analysis import with_latest_labels
+from engine.pipeline.project.backlog import backlog
+from engine.pipeline.results.checking import FEWEST_QUESTIONS, SAMPLE, Question
 from reviewer import theme
 from reviewer.widgets import dialogs
 from reviewer.widgets.sections import Sections, Unfold
@@ -60,6 +62,9 @@ def test_from_welcome_to_a_checked_export_by_keyboard(
     analyst.press("Ctrl+Return")
     while (card := analyst.review.view.card) is not None:
         analyst.press("M" if card.ids in truth else "N")
+        if analyst.pair == card.ids:  # a match that must be confirmed
+            analyst.press("Return")
+        assert analyst.pair != card.ids
     assert not window.rail.buttons["register"].isVisible()
     analyst.press("Ctrl+Return")
     assert focused(analyst) == "Export…" and not window.screen_named("results").outcome.unchecked.isVisible()
@@ -92,6 +97,21 @@ def test_a_check_is_skipped_resumed_and_corrected(seat, project, truth):
     analyst.open(project)
     analyst.press("Ctrl+2", "Return")
     assert answer(analyst, truth, 1) == first[-1:]
+
+
+def test_a_match_that_looks_like_a_slip_must_be_given_twice(seat, analysis):
+    linked = analysis.ranking.linked(analysis.cutoffs)
+    first, second = linked[analysis.scores.weight[linked].argsort()[-2:]]
+    rows = int(analysis.pairs.a[first]), int(analysis.pairs.b[second])
+    analyst = seat(analysis.project.folder, "lead", clerk=False)
+    analyst.press("Ctrl+2", "Return")
+    check = analyst.window.screen_named("check")
+    ids = analysis.a.ids[rows[0]].as_py(), analysis.b.ids[rows[1]].as_py()
+    check.session.questions.insert(0, Question(ids, rows, False))
+    analyst.press("M")
+    assert "displace" in check.asking.notice.text() and not check.session.given
+    analyst.press("M")
+    assert backlog(with_latest_labels(analysis)).awaiting_ruling == 1
 
 
 def turn_through(analyst, within):

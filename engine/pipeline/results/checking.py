@@ -53,6 +53,11 @@ def is_checked(analysis: Analysis) -> bool:
     return len(analysis.pairs) > 0 and not unanswered.any()
 
 
+def uses_saved_model(analysis: Analysis) -> bool:
+    """Its weights may have been published, so a check only measures them, unless more is asked for."""
+    return analysis.state.fitted_on is not None
+
+
 def next_round(analysis: Analysis, progress: Progress = silent, at_least: int = 0) -> CheckRound:
     """Learn from the answers so far, and hand out what to ask next.
 
@@ -62,6 +67,7 @@ def next_round(analysis: Analysis, progress: Progress = silent, at_least: int = 
     answered = len(seen_pairs(analysis))
     # A refit would learn the sample's answers, and then they would be no fair test of it.
     is_sampling = is_checked(analysis) or any(one.for_estimate for one in rounds_of(analysis))
+    is_sampling |= uses_saved_model(analysis)
     is_learning = at_least > 0 or not is_sampling
     if is_learning and np.sum(analysis.labels.pair >= 0) != analysis.fit.label_count:
         analysis = refit(analysis, analysis.spec.model, progress)

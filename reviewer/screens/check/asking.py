@@ -34,6 +34,7 @@ class Asking(QWidget):
         for verdict in _VERDICTS:
             keymap.bind(verdict, partial(self._answer, verdict), self)
         keymap.bind("undo", self._undo, self)
+        session.doubted.connect(self._ask_again)
         card = Card("", self.pair)
         answers = row(*self.buttons.values(), STRETCH, self.undo)
         heading = row(self.question, STRETCH, self.place)
@@ -65,6 +66,10 @@ class Asking(QWidget):
         else:
             self.notice.clear()
             self._session.answer(verdict)
+
+    def _ask_again(self, concern: str) -> None:
+        again = f"Press {self.keymap.shown('match')} again if you are sure"
+        self.notice.say(f"{concern} {again}: it will wait for your ruling, under Team.", "warning")
 
     def _undo(self) -> None:
         if self._session.is_saving:

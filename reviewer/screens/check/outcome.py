@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from engine.pipeline.project.analysis import Analysis, seen_pairs
-from engine.pipeline.results.checking import FEWEST_QUESTIONS, SAMPLE, effect_of_answers, is_checked
+from engine.pipeline.results.checking import (
+    FEWEST_QUESTIONS,
+    SAMPLE,
+    effect_of_answers,
+    is_checked,
+    uses_saved_model,
+)
 from engine.pipeline.results.standing import KnownRate, known_rates
 from reviewer import theme
 from reviewer.state.projects import ERROR_RATES
@@ -23,6 +29,10 @@ _WHY = (
     f"about {FEWEST_QUESTIONS + SAMPLE} pairs, and say whether each is a match. Your first answers correct "
     "the model, and the rest measure its errors. It takes about three minutes, or longer while your answers "
     "keep changing the links. You can stop at any point."
+)
+_WHY_SAVED = (
+    "A saved model scored these records, and may suit them less than those it was fitted to. Look at "
+    f"{SAMPLE} random pairs to measure its errors. The model stays as it is."
 )
 _UNFINISHED = "It is checked once enough randomly drawn pairs have a Match or a Not a match."
 _NO_PAIRS = "No pair was worth comparing, so there is nothing to check. Look at the set-up under Files."
@@ -82,6 +92,8 @@ class CheckOutcome(AnalysisScreen):
         self.title.setText("Checked" if done else "Linked, but not checked yet")
         answers = f"{formats.counted(found.answered, 'pair')} answered. {found.effect}".strip()
         why = f"{answers} {_UNFINISHED}" if found.answered else _WHY
+        if uses_saved_model(analysis) and not done:
+            why = _WHY_SAVED
         self.why.setText(answers if done else why if len(analysis.pairs) else _NO_PAIRS)
         self.links.show_value(formats.count(tally.links))
         for stat, rate, whole in zip(

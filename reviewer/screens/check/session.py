@@ -17,6 +17,7 @@ from reviewer.widgets.reviewer_name import saved_name
 class Session(QObject):
     changed = Signal()
     failed = Signal(str)
+    doubted = Signal(str)  # why a match was not taken at the first key
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
@@ -27,6 +28,7 @@ class Session(QObject):
         self.answered = 0
         self.is_drawing = False
         self._at_least = 0
+        self._doubted: Question | None = None
         self._sitting = 0  # so that what an earlier one asked for is ignored
         self._saves = JobQueue(self)
         self._work: Reviewing | None = None  # for the saves' thread
@@ -44,21 +46,33 @@ class Session(QObject):
 
     def stop(self) -> None:
         self._sitting += 1
-        self.questions, self.given, self.is_drawing = [], [], False
+        self.questions, self.given, self.is_drawing, self._doubted = [], [], False, None
 
     def answer(self, verdict: Verdict) -> None:
-        question = self.questions[0]
+        """A match that looks like a slip must be given twice, and then waits for a ruling, as in Review."""
+        question, is_confirmed = self.questions[0], self._doubted == self.questions[0]
 
-        def saved() -> None:
+        def record(work: Reviewing) -> str:
+            concern = work.concern_about(question.rows, asked=True) if verdict == "match" else ""
+            if concern and not is_confirmed:
+                return concern
+            work.record([work.held(work.label(question.ids, verdict, "check"), concern)])
+            return ""
+
+        def saved(concern: object) -> None:
+            self._doubted = question if concern else None
+            if concern:
+                self.doubted.emit(concern)
+                return
             self.given.append(question)
             self.questions.remove(question)
             self.answered += 1
             self._draw_if_low()
 
-        self._save(lambda work: work.record([work.label(question.ids, verdict, "check")]), saved)
+        self._save(record, saved)
 
     def undo(self) -> None:
-        def undone() -> None:
+        def undone(_: object) -> None:
             self.questions.insert(0, self.given.pop())
             self.answered -= 1
 
@@ -81,12 +95,12 @@ class Session(QObject):
 
         return work
 
-    def _save(self, action: Callable[[Reviewing], object], then: Callable[[], None]) -> None:
+    def _save(self, action: Callable[[Reviewing], object], then: Callable[[object], None]) -> None:
         sitting = self._sitting
 
-        def done(_: object) -> None:
+        def done(outcome: object) -> None:
             if sitting == self._sitting:
-                then()
+                then(outcome)
 
         self._saves.submit(Job("", self._opened(action), done, self.failed.emit, self.changed.emit))
 
@@ -111,6 +125,10 @@ class Session(QObject):
                 self._take(rounds[0], len(self.given) - len(given))
                 if not self.questions and self.given != given:
                     self._draw()
+                elif not self.questions and not self.given:
+                    self.failed.emit(
+                        "No pair is left to ask about here. Model › Error rates draws larger samples."
+                    )
             self.changed.emit()
 
         self.is_drawing = True

@@ -13,7 +13,7 @@ from engine.pipeline.results.checking import (
     next_round,
 )
 from engine.pipeline.results.standing import known_rates, standing
-from tests.engine.exported import pairs
+from tests.engine.exported import pairs, run
 
 
 def answer_all(analysis, verdict, at_least=0):
@@ -52,6 +52,14 @@ def test_a_reviewer_who_is_never_sure_is_let_go_with_nothing_checked(two_files):
     analysis, asked = answer_all(two_files, lambda _: "unsure")
     assert len(asked) <= MOST_QUESTIONS + ROUND + IN_HAND + 2 * SAMPLE
     assert not is_checked(analysis)
+
+
+def test_a_saved_model_is_measured_and_left_as_it_is(two_files, census, tmp_path):
+    files, truth = (census / "a.csv", census / "b.csv"), pairs(census / "truth.csv")
+    run("link", *files, "--model", two_files.project.folder, "--project", tmp_path / "scored")
+    before = open_analysis(tmp_path / "scored")
+    analysis, asked = answer_all(before, lambda one: "match" if one.ids in truth else "nonmatch")
+    assert is_checked(analysis) and len(asked) == SAMPLE and analysis.state.fit == before.state.fit
 
 
 def test_tiny_files_are_checked_once_every_pair_is_settled(tmp_path):
