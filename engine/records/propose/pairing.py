@@ -41,8 +41,12 @@ def by_evidence(
     """A pairing by how much the seeds agree. Columns that do not look `alike` must agree in most of them."""
     events = [one for one in (*a, *b) if one.content in TIMES]
     scores, read = {}, {}
-    headed = [pair for pair in product(a, b) if len(seeds) and same_heading(*pair) == 1]
-    for pair in dict.fromkeys([*alike, *headed, *_related(a, b, seeds)]):
+    tried = [
+        pair
+        for pair in product(a, b)
+        if len(seeds) and (same_heading(*pair) == 1 or _may_be_one_birth(*pair))
+    ]
+    for pair in dict.fromkeys([*alike, *tried, *_related(a, b, seeds)]):
         if not (ways := readings(*pair, events)):
             continue
         read[pair], looks = best_reading(ways, seeds), likeness(*pair)
@@ -82,6 +86,12 @@ def likeness(left: Candidate, right: Candidate) -> float:
     kinship += RELATED_KINDS * (recognised and kinship > 0)
     kinship -= RELATED_KINDS * (is_about_another(left.column) != is_about_another(right.column))
     return shared + kinship + same_heading(left, right)
+
+
+def _may_be_one_birth(left: Candidate, right: Candidate) -> bool:
+    """An age goes with a birth only by way of a third column, so no screen finds the two."""
+    ages = [one for one in (left, right) if one.content == "age" and one.recognised]
+    return bool(ages) and left.content in TIMES and right.content in TIMES
 
 
 def _best_first(scores: dict[Pair, float], order: Sequence[Candidate]) -> list[Pair]:

@@ -114,9 +114,9 @@ def _is_recoding(one: Candidate, other: Candidate, name: Candidate | None) -> bo
     if one.tally.chance < MOST_ROWS * other.tally.chance or one is name:
         return False
     is_area = other.tally.chance * other.tally.filled > RECORDS_AN_AREA
-    if vague and min(_dependence(one, other, name), _dependence(other, one, name)) > (
-        FIRST_LETTER if is_area else DETERMINED
-    ):
+    if (vague or one.kind == other.kind == "sex") and min(
+        _dependence(one, other, name), _dependence(other, one, name)
+    ) > (FIRST_LETTER if is_area else DETERMINED):
         return True
     if other.kind in ("postcode", "place") and (vague or one.content == "place"):
         return is_area and _dependence(one, other, name) > REPEATS

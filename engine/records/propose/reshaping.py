@@ -29,10 +29,11 @@ def in_parts(own: Sequence[Candidate], other: Sequence[Candidate] = ()) -> list[
     """Names and addresses in the smallest parts that the file lacks. `other` shows which names come first."""
     has_middle = any(one.content in ("middle-name", "initial") for one in own)
     full_names = [one for one in own if one.content == "full-name"]
-    name = max(full_names, key=_ownness, default=None)  # a relative's or a second name is compared whole
+    if not other or any(one.content == "full-name" for one in other):
+        full_names = sorted(full_names, key=_ownness)[-1:]  # a relative's or a second name is compared whole
     result = []
     for one in own:
-        if one is name and one.tally.matching(" ") > SPACED:
+        if one in full_names and one.tally.matching(" ") > SPACED:
             result += _name_parts(one, own, other)
         elif one.content == "street":
             result += _address_parts(one, own)

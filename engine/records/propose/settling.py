@@ -20,7 +20,9 @@ def with_settled_kinds(pairs: Sequence[Pair]) -> list[Pair]:
     for at, pair in enumerate(pairs):
         is_guess = not any(one.recognised or one.is_hashed for one in pair)
         plain = _plain_kind(pair, [*settled, *pairs[at + 1 :]]) if is_guess else None
-        if pair[0].content in ("organisation", "title") and all(one.is_sparse for one in pair):
+        if pair[0].content in ("organisation", "title") and (
+            all(one.is_sparse for one in pair) or _is_a_brand(pair, pairs)
+        ):
             plain = "text"  # it is not what the records are called
         if plain == "text" and pair[0].tally.matching(r"^\d+$") > MOSTLY:
             plain = "category"
@@ -32,6 +34,14 @@ def with_settled_kinds(pairs: Sequence[Pair]) -> list[Pair]:
 def is_ones_own(one: Candidate) -> bool:
     """Whether a value is nearly one person's."""
     return one.tally.chance < RARE + RECORDS_A_PERSON / max(one.tally.filled, 1)
+
+
+def _is_a_brand(pair: Pair, pairs: Sequence[Pair]) -> bool:
+    """Whether it is an organisation that many records share, beside a title that is more their own."""
+    title = own_pair(pairs, "title")
+    return pair[0].content == "organisation" and bool(
+        title and RECORDS_A_PERSON * title[0].tally.chance < pair[0].tally.chance
+    )
 
 
 def _plain_kind(pair: Pair, others: Sequence[Pair]) -> Hint | None:

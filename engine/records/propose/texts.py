@@ -103,7 +103,11 @@ def _supplier(
                 sum(bool(lacking & cases[at - step][1]) for at, (lacking, _) in enumerate(cases))
                 for step in (0, 1)
             )
-            least = SUPPLIED_BY_A_FIELD * len(seeds) if joining[1:] else SUPPLIED * len(cases)
+            least = (
+                max(SUPPLIED_BY_A_FIELD * len(cases), SUPPLIED * len(seeds))
+                if joining[1:]
+                else SUPPLIED * len(cases)
+            )
             if shown - by_chance > max(least, by_chance, most):
                 best, most = joining, shown - by_chance
     return best
