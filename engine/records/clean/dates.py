@@ -20,6 +20,7 @@ USUAL_CENTURY_END = 2029  # as in spreadsheets; today's date would make results 
 TIME_OF_DAY = r"[T ]\s*\d{1,2}:\d\d.*$"
 EAST_ASIAN = r"^(\d{4}) ?(?:NIAN|NYEON) ?(\d\d?) ?(?:YUE|WOL) ?(\d\d?) ?(?:RI|IL)$"  # once transliterated
 YEAR_MONTH = r"(?:1[5-9]|20)\d\d(?:0\d|1[0-2]|99)"
+WHOLE_DATE = re.compile(r"([12]\d{3})(-?)([01]\d)\2([0-3]\d)")
 LOOKALIKES = str.maketrans("OQILZSGB|", "001125681")
 UNKNOWN = (0, 0, 0)
 DATES_TRIED = 3000  # to settle a column's order; parsing takes a Python loop
@@ -112,6 +113,8 @@ def without_time(folded: pa.Array) -> pa.Array:
 
 def parse(text: str, order: DateOrder) -> tuple[int, int, int]:
     """Year, month and day. A month's name or a leading four-digit year overrules `order`."""
+    if (whole := WHOLE_DATE.fullmatch(text)) and (whole[2] or order == "ymd"):  # most are, and this is quick
+        return int(whole[1]), int(whole[3]), int(whole[4])
     if re.search("[A-Z]{3}", text):
         words = re.findall(r"[A-Z]+|\d+", text)
         months = [
