@@ -14,7 +14,7 @@ from engine.arrays import Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.pair_list import PairList
 
-_FIELD = 2.0  # in log-odds, from a field's disagreement to its exact agreement
+_FIELD = 3.5  # in log-odds, from a field's disagreement to its exact agreement
 _LEVEL = 0.3  # of one level, beyond that
 _TERM = 0.2  # as a share of a named term
 _SLOPE = 0.05  # as a share of the whole log-odds
