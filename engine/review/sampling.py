@@ -12,6 +12,7 @@ from engine.review.questions import best_questions
 
 RANDOM = "random"
 DOUBTFUL = "doubtful"
+AGAIN = "asked again"
 RANDOM_SHARE = 0.5
 
 

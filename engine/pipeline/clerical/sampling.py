@@ -8,17 +8,21 @@ import pyarrow as pa
 
 from engine.arrays import Flags, Ints
 from engine.decide.blocking_loss import blocking_loss
+from engine.decide.design_rates import support
 from engine.decide.loss_estimate import BlockingLoss as BlockingLoss
 from engine.export.tables import table_format, write_table
-from engine.pipeline.project.analysis import Analysis, rounds_of, seen_pairs
+from engine.model.calibration.evidence import SLIPS
+from engine.pipeline.project.analysis import Analysis, ledger_of, rounds_of, seen_pairs
 from engine.pipeline.project.masks import clerks_settings
 from engine.pipeline.project.queue import publish_queue
 from engine.pipeline.project.versions import key_of
 from engine.records.table import NO_ROW
 from engine.review.ids import pair_ids, pair_rows
 from engine.review.layout import SIDES, columns_of
-from engine.review.sampling import RANDOM, RANDOM_SHARE, Draw, Pick, Round, pick_pairs
+from engine.review.sampling import AGAIN, RANDOM, RANDOM_SHARE, Draw, Pick, Round, pick_pairs
 from engine.store.samples import save_round
+
+_ONE_AGAIN_IN = 10  # at most, since it may be the model that is wrong
 
 
 def draw_sample(analysis: Analysis, size: int, random_share: float = RANDOM_SHARE) -> list[Draw]:
@@ -30,8 +34,9 @@ def draw_sample(analysis: Analysis, size: int, random_share: float = RANDOM_SHAR
 
 
 def next_pairs(analysis: Analysis, size: int) -> list[Draw]:
-    """The pairs that were drawn and still await an answer, then new ones, up to `size` in all."""
+    """The pairs that were drawn and still await an answer, any likely slips, then new ones: up to `size`."""
     waiting = outstanding_draws(analysis)[:size]
+    waiting += _ask_again(analysis, (size - len(waiting)) // _ONE_AGAIN_IN)
     return waiting + draw_sample(analysis, size - len(waiting))
 
 
@@ -98,6 +103,20 @@ def never_compared(analysis: Analysis) -> float:
     """The matches that blocking is thought to have lost, less those that reviewers have since found."""
     found = np.count_nonzero(analysis.labels.is_match & (analysis.labels.pair < 0))
     return max((lost_in_blocking(analysis).lost or 0.0) - int(found), 0.0)
+
+
+def _ask_again(analysis: Analysis, size: int) -> list[Draw]:
+    """Once each, the lone verdicts that are likelier to be slips than right. A wrong label binds too."""
+    labels, rounds = analysis.labels.where(analysis.labels.pair >= 0), rounds_of(analysis)
+    chance = support(analysis.scores, labels)
+    labels = labels.where(np.argsort(chance, kind="stable")[: np.count_nonzero(chance < SLIPS)])
+    if not (size and len(labels)):
+        return []
+    again = _pairs_of(analysis, [draw for one in rounds for draw in one.draws if draw.reason == AGAIN])
+    verdicts = map(ledger_of(analysis).labels, pair_ids(analysis.a, analysis.b, labels.a, labels.b))
+    is_lone = np.array([len(some) == 1 and not some[0].ruling for some in verdicts])
+    pairs = labels.pair[is_lone & ~np.isin(labels.pair, again)][:size]
+    return _record(analysis, len(rounds), [Pick(int(pair), AGAIN) for pair in pairs])
 
 
 def _record(analysis: Analysis, number: int, picks: Sequence[Pick], for_estimate: bool = False) -> list[Draw]:

@@ -1,0 +1,22 @@
+"""A sample asks once more about labels that are probably slips."""
+
+import pytest
+
+from engine.pipeline.clerical.sampling import next_pairs
+from engine.pipeline.project.analysis import with_latest_labels
+from engine.pipeline.project.labels import record_labels
+from engine.review.ids import pair_ids
+from engine.review.sampling import AGAIN
+from tests.engine.checks.troubled import PEOPLE, linked
+
+
+@pytest.mark.parametrize("is_ruling", [False, True])
+def test_a_lone_verdict_against_near_certainty_is_asked_again_once(is_ruling, tmp_path):
+    analysis, _ = linked(PEOPLE, tmp_path, "surname")
+    surest, folder = analysis.ranking.linked(analysis.cutoffs)[:2], analysis.project.folder
+    slip, right = pair_ids(analysis.a, analysis.b, *analysis.pairs.rows(surest))
+    record_labels(folder, "clerk", [(*slip, "nonmatch"), (*right, "match")], known=is_ruling)
+    analysis = with_latest_labels(analysis)
+    first, second = (next_pairs(analysis, size) for size in (20, 40))
+    assert (len(first), len(second)) == (20, 40)
+    assert [(one.id_a, one.id_b) for one in first + second if one.reason == AGAIN] == [slip] * (not is_ruling)
