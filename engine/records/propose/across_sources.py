@@ -128,12 +128,12 @@ def _as_fields(stacked: RecordTable, found: Sequence[CommonField]) -> tuple[Fiel
         name = unused_name(one.field.name, [field.name for field in fields])
         recipes = {file.name: one.recipes.get(file.name, LACKING) for file in stacked.stacked}
         fields.append(with_recipes(structs.replace(one.field, name=name, swaps_with=None), recipes))
-    swapping = {one.field.kind: at for at, one in reversed(list(enumerate(found))) if one.field.swaps_with}
-    if len(swapping) == 2:
-        first, second = swapping.values()
-        for at, other in ((first, second), (second, first)):
-            fields[at] = structs.replace(fields[at], swaps_with=fields[other].name)
-    return tuple(fields)
+    renamed = {one.field.name: field.name for one, field in reversed(list(zip(found, fields, strict=True)))}
+    partners = (renamed.get(one.field.swaps_with or "") for one in found)
+    return tuple(
+        structs.replace(field, swaps_with=None if partner == field.name else partner)
+        for field, partner in zip(fields, partners, strict=True)
+    )
 
 
 def _left_out(stacked: RecordTable, fields: Sequence[Field], trials: Sequence[Trial]) -> Iterator[LeftOut]:
