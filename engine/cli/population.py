@@ -7,7 +7,6 @@ import typer
 
 from engine.cli.common import ProjectFolder, progress_bar
 from engine.errors import PairdeskError
-from engine.export.wording import percent
 
 if TYPE_CHECKING:
     from engine.pipeline.results.population import FieldNoise, Population
@@ -67,6 +66,7 @@ def posterior(
 
 
 def _print_population(found: "Population") -> None:
+    from engine.export.wording import percent
     from engine.pipeline.results.population import ASSUMPTIONS, COUNT_TITLES
 
     for name, title in COUNT_TITLES.items():
@@ -83,6 +83,8 @@ def _print_population(found: "Population") -> None:
 
 
 def _print_noise(sources: "dict[str, tuple[FieldNoise, ...]]") -> None:
+    from engine.export.wording import percent
+
     known = {source: rates for source, rates in sources.items() if rates}
     width = max(len(rate.field) for rate in sources["posterior"]) + 6
     print("\n" + " " * width + "".join(f"{'from the ' + source:>22}" for source in known))

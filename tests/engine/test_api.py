@@ -19,11 +19,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 # Notebooks depend on these. Add to them if need be; never change or remove one.
 SIGNATURES = {
-    "link": "(a, b=None, *more, project, id_column=None, spec=None, cardinality=None, date_order=None, "
-    "seed=None, duplicates=(), model=None, fresh=False)",
-    "add": "(project, records, *, source=None)",
+    "link": "(a, b=None, *more, project, id_column=None, person=None, encoding=(), spec=None, "
+    "cardinality=None, date_order=None, seed=None, duplicates=(), model=None, fresh=False, scheduler=None)",
+    "add": "(project, records, *, source=None, encoding=None)",
     "undo_add": "(project)",
-    "rules": "(project, *, always=(), never=(), only=(), remove=())",
+    "rules": "(project, *, always=(), never=(), only=(), never_if=(), review_if=(), remove=())",
     "choose_values": "(project, rules, *, dated_by=None)",
     "explain": "(project, id, other=None)",
     "diff": "(old, new)",
@@ -32,7 +32,10 @@ SIGNATURES = {
     "sample": "(project, *, size)",
     "import_labels": "(project, labels, *, reviewer)",
     "refit": "(project, *, label_weight=None)",
-    "results": "(project, *, rule='cutoffs', false_match_rate=None, evidence=False, trial=False)",
+    "results": "(project, *, rule='cutoffs', false_match_rate=None, evidence=False, trial=False, to=None, "
+    "overwrite=False)",
+    "token_key": "(out, *, spec=None)",
+    "tokens": "(records, *, key, id_column=None, person=None, crosswalk=None, columns=None, date_order=None)",
     "release": "(project, *, study, source=None, columns=(), month=(), year=(), insist=(), linkages=0, "
     "rule='cutoffs')",
     "crosswalk": "(project, *, study)",
