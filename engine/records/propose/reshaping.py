@@ -28,7 +28,12 @@ SOME_HAVE_PART = 0.1  # for any other part to be kept then; fewer are stray word
 def in_parts(own: Sequence[Candidate], other: Sequence[Candidate] = ()) -> list[Candidate]:
     """Names and addresses in the smallest parts that the file lacks. `other` shows which names come first."""
     has_middle = any(one.content in ("middle-name", "initial") for one in own)
-    full_names = [one for one in own if one.content == "full-name"]
+    has_parts = own_column(own, "given-name") and own_column(own, "surname")  # then it may be a street
+    full_names = [
+        one
+        for one in own
+        if one.content == "full-name" and (one.named or not has_parts or is_about_another(one.column))
+    ]
     if not other or any(one.content == "full-name" for one in other):
         full_names = sorted(full_names, key=_ownness)[-1:]  # a relative's or a second name is compared whole
     result = []
