@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
@@ -14,7 +13,7 @@ from engine.progress import Progress, silent
 from engine.records.clean.dates import ORDER_WORDS
 from engine.records.households import without_household_ids
 from engine.records.propose.candidates import Candidate, Pair
-from engine.records.propose.evidence import ENOUGH, metres_apart, nothing_shared
+from engine.records.propose.evidence import ENOUGH, metres_apart
 from engine.records.propose.fields import as_fields, field_kind, unused_name
 from engine.records.propose.headings import is_a_name, is_about_another
 from engine.records.propose.households import (
@@ -36,7 +35,7 @@ from engine.spec.blocking import length_in_words
 from engine.spec.fields import Field, Kind
 from engine.spec.files import DateOrder
 from engine.spec.households import HouseholdSpec
-from engine.spec.kinds import kinds_with
+from engine.spec.kinds import KINDS, kinds_with
 
 OF_PEOPLE = (*kinds_with(topic="name"), *kinds_with(topic="time"), "sex")
 EXAMPLES_TRIED = 20  # for a date whose day and month differ
@@ -172,8 +171,8 @@ def _reason(pair: Pair, seeds: SeedMatches) -> str:
     left, right = pair
     judged = "its name and values" if left.named or right.named else "its values"
     sentences = [left.note, right.note] if left.note or right.note else [f"Its kind is judged by {judged}."]
-    if len((cells := seeds.cells(left, right))[0]) >= ENOUGH:
-        sentences.append(_in_seed_matches(pair, *cells))
+    if len(seeds.cells(left, right)[0]) >= ENOUGH:
+        sentences.append(_in_seed_matches(pair, seeds))
     if missing := sorted({*left.recipe.missing, *right.recipe.missing}):
         sentences.append(f"Counted as blank: {', '.join(missing)}.")
     if sets := sorted(
@@ -183,14 +182,17 @@ def _reason(pair: Pair, seeds: SeedMatches) -> str:
     return " ".join(dict.fromkeys(filter(None, sentences)))
 
 
-def _in_seed_matches(pair: Pair, x: pa.Array, y: pa.Array) -> str:
-    if pair[0].kind == "coordinates":
+def _in_seed_matches(pair: Pair, seeds: SeedMatches) -> str:
+    x, y = seeds.cells(*pair)
+    if KINDS[pair[0].kind].form == "point":
         metres = round(float(f"{np.median(metres_apart(x, y)):.2g}"))
         return f"Half of the obvious matches are within {length_in_words(metres)}."
+    close, exact = seeds.agreement(pair).observed, pc.mean(pc.equal(x, y)).as_py()
     if any(one.recipe.separators for one in pair):
-        return f"A value is shared in {1 - nothing_shared(x, y).mean():.0%} of the obvious matches."
+        return f"A value is shared in {close:.0%} of the obvious matches."
     subject = "The main column" if any(one.recipe.also for one in pair) else "It"
-    return f"{subject} agrees exactly in {pc.mean(pc.equal(x, y)).as_py():.0%} of the obvious matches."
+    how = f"exactly in {exact:.0%}" if exact > close / 2 else f"closely in {close:.0%}"
+    return f"{subject} agrees {how} of the obvious matches."
 
 
 def _question(field: Field, side: int, one: Candidate) -> DateQuestion:
