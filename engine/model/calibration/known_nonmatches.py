@@ -11,6 +11,7 @@ So this evidence only ever takes weight away.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import gammaincinv
 
 from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.compare.comparisons import Comparisons
@@ -21,7 +22,7 @@ LEAST_LOG_ODDS = -3.0  # before rivals; weaker pairs say little of links, and la
 _MOST_PAIRS = 20_000  # a sample of so many fixes the discounts
 _ROUNDS = 3  # a discount changes which pairs are the stronger
 _TYPICAL_DISCOUNT = 2.0  # the mean of each one's exponential prior, under which most come out as 0
-_REPEATS = 0.5, 50.0  # prior: so many of so many matches are beaten by a duplicate that no one declared
+_UNLIKELY, _PRIOR_MATCHES = 0.025, 10  # for the rate of duplicates that no one declared
 _TIE = 0.01  # log-odds
 
 
@@ -53,18 +54,18 @@ def fit_discounts(
         log_odds + (claims.is_single * np.log(free / (claims.records + 1))).sum(axis=0)[claims.group]
     )
 
-    sizes, corrected, repeats = np.zeros(features.shape[1]), log_odds, _REPEATS[0] / _REPEATS[1]
+    sizes, corrected = np.zeros(features.shape[1]), log_odds
     for _ in range(_ROUNDS):
         beaten, chance, stronger = _beaten(claims, corrected, sample)
-        if_match, if_nonmatch = (
-            np.where(beaten, one, 1 - one) for one in (min(repeats, 1) * stronger, chance)
-        )
-        evidence = Evidence(unconditional[sample].astype(float), features, if_match, if_nonmatch)
-        sizes = _fitted(evidence, sizes)
+        # The strongest pairs are matches if any are, so those of them that are beaten show the duplicates.
+        surest = stronger < 0.5
+        shown = gammaincinv(beaten[surest].sum() + 1, _UNLIKELY)  # no more than they prove
+        repeats = shown / (stronger[surest].sum() + _PRIOR_MATCHES)
+        if_match = np.minimum(repeats * stronger, chance)
+        seen = (np.where(beaten, one, 1 - one) for one in (if_match, chance))
+        sizes = _fitted(Evidence(unconditional[sample].astype(float), features, *seen), sizes)
         if not sizes.any():
             return None
-        is_match = evidence.weigh(evidence.features @ sizes)[2]
-        repeats = float(is_match @ beaten + _REPEATS[0]) / float(is_match @ stronger + _REPEATS[1])
         ends = np.cumsum([basis.shape[1] for basis in bases])[:-1]
         found = Discounts(float(sizes[0]), tuple(map(np.matmul, bases, np.split(sizes[1:], ends))))
         corrected = log_odds + found.term(pairs)[claims.pair]
