@@ -53,11 +53,11 @@ HINTS: tuple[tuple[Hint, str], ...] = (
     ("postcode", r"post(al)? ?code|zip|\bplz\b|postleit|(code|codigo) postal|\bcap\b|\bcep\b|\bpostn"),
     ("flat", r"\b(flat|apt|apartment|wohnung)\b|^(unit|suite)( ?(n[or]\b|num.*))?$"),
     ("house-number", r"(house|street|building|door|haus|huis) ?(n[or]\b|num)|^hnr$"),
-    ("street", r"street|addr|\broad\b|strasse|anschrift|adres|\brue\b|calle|direccion|indirizzo|endereco|"
-               r"straat|ulitsa|ulica"),
     ("place", r"(?<!ni|pa|ri|lo)city|town|suburb|village|count(r)?y|\bstate\b|provinc|region|district|"
               r"locality|municip|parish|\bort\b|wohnort|stadt|ville|commune|ciudad|citta|comune|cidade|"
               r"plaats|localidad|gorod|miasto|cheng shi"),
+    ("street", r"street|addr|\broad\b|strasse|anschrift|adres|\brue\b|calle|direccion|indirizzo|endereco|"
+               r"straat|ulitsa|ulica"),
     ("identifier", rf"{_NATIONAL}|\bid\b|licen[cs]e|\bmrn\b"),
     ("number", r"height|weight|amount|price|income|salary|revenue|employees|latitude|longitude|"
                r"^(lat|lon|lng)$"),

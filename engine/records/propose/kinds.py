@@ -157,7 +157,11 @@ def _could_be_dates(folded: ValueCounts) -> bool:
 def _could_be_places(values: ColumnValues) -> bool:
     """Or their codes."""
     are_people = not values.are_few(MANY_VALUES) and given_name_share(values.words) > BULK
-    return not are_people and values.folded.matching(rf"{POSTCODE_SHAPE}|^\d*\.\d*[1-9]$") < SOME
+    are_addresses = values.words.matching(r"^\d{1,3}[A-Z]? [A-Z]{3}") > MANY
+    return (
+        not (are_people or are_addresses)
+        and values.folded.matching(rf"{POSTCODE_SHAPE}|^\d*\.\d*[1-9]$") < SOME
+    )
 
 
 def _could_be_names(values: ColumnValues) -> bool:
