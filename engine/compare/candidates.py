@@ -47,7 +47,8 @@ def compare(
     check_fields([encoded.field for encoded in records.fields])
     candidates = candidate_pairs(records, passes, progress)
     source = PairSource.of_passes(records, candidates)
-    fields, shares = measure_fields(records, seed, progress), record_shares(records)
+    fields = measure_fields(records, seed, progress)
+    shares = record_shares(records, fields)
     shape = records.size_a, records.size_b, records.deduplicating
     retain = partial(Pruner.of(fields, shape, source.count, keep_all).retain, shares[0])
     _refuse_too_many(records, passes, candidates, retain)

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.compare.combinations import combined_fields, count_holders, find_combinations
 from engine.compare.comparer import comparer_for
 from engine.compare.comparisons import DISAGREE, FieldLevels
-from engine.compare.joint_agreement import joint_agreement_ratios
 from engine.compare.scales import scale
 from engine.compare.u_probabilities import (
     ValueTotals,
@@ -32,7 +32,7 @@ from engine.threads import in_threads
 
 STAGE = "Measuring chance agreement"
 
-Sampled = tuple[Floats, tuple[float, ...]]  # a field's `unequal_shares` and its `joint_agreement_ratios`
+Sampled = tuple[Floats, tuple[int, ...]]  # a field's `unequal_shares`, and the fields that go with it
 
 
 def measure_fields(records: EncodedRecords, seed: int, progress: Progress) -> tuple[FieldLevels, ...]:
@@ -57,37 +57,44 @@ def measure_sample(
         return records.made[encoded, seed]
 
     shares = list(in_threads(unequal, records.fields, STAGE, progress))
-    return list(zip(shares, joint_agreement_ratios(records, rows_a, rows_b, seed), strict=True))
+    if (key := (records.fields, seed)) not in records.made:
+        records.made[key] = find_combinations(records, rows_a, rows_b)
+    return list(zip(shares, records.made[key], strict=True))
 
 
 def fields_levels(
     fields: Sequence[Field], sampled: Sequence[Sampled], totals: Sequence[ValueTotals], all_pairs: int
 ) -> tuple[FieldLevels, ...]:
     return tuple(
-        _field_levels(field, anchored_u(level_pairs(unequal, total, all_pairs)), joint_agreement)
-        for field, (unequal, joint_agreement), total in zip(fields, sampled, totals, strict=True)
+        _field_levels(field, anchored_u(level_pairs(unequal, total, all_pairs)), goes_with)
+        for field, (unequal, goes_with), total in zip(fields, sampled, totals, strict=True)
     )
 
 
-def _field_levels(field: Field, u: Floats, joint_agreement: tuple[float, ...]) -> FieldLevels:
+def _field_levels(field: Field, u: Floats, goes_with: tuple[int, ...]) -> FieldLevels:
     levels = scale(field)
     labels, grades = tuple(level.label for level in levels), tuple(level.grade for level in levels)
     between = [at for at, level in enumerate(levels) if level.ordered]
     ordered = (DISAGREE, *between, len(levels) - 1) if between else ()
     return FieldLevels(
-        field.name, field.role, labels, grades, tuple(u.tolist()), joint_agreement, field.kind, ordered
+        field.name, field.role, labels, grades, tuple(u.tolist()), goes_with, field.kind, ordered
     )
 
 
-def record_shares(records: EncodedRecords) -> tuple[Floats, Floats]:
-    """(F, records) for each file: how common a record's value is in both, or in a saved model's files."""
+def record_shares(records: EncodedRecords, fields: Sequence[FieldLevels]) -> tuple[Floats, Floats]:
+    """For each file, as `Comparisons` has them. A value's share is that in a saved model's files, if any."""
     sizes = (records.size_a, records.size_b)[: 1 if records.deduplicating else 2]
-    shares = [np.empty((len(records.fields), size), np.float32) for size in sizes]
+    combined = combined_fields(fields)
+    shares = [np.empty((len(fields) + 2 * len(combined), size), np.float32) for size in sizes]
     for at, encoded in enumerate(records.fields):
         both = np.add(*_counts(encoded))
         of_value = value_shares(both, both.sum())
         for share, codes in zip(shares, (encoded.a, encoded.b), strict=False):
             share[at] = fitted_shares(encoded, codes) if encoded.fitted else of_value[codes]
+    for at, places in enumerate(combined):
+        holders = np.split(count_holders(records, *places), [records.size_a], axis=1)
+        for share, own in zip(shares, holders, strict=False):
+            share[len(fields) + 2 * at :][:2] = own
     return shares[0], shares[-1]
 
 

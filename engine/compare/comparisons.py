@@ -24,8 +24,7 @@ class FieldLevels(msgspec.Struct, frozen=True):
     levels: tuple[str, ...]  # in plain words
     grades: tuple[int, ...]  # each level's state in Winkler's base 5: 0 blank, 1 disagree, ... 4 agree
     u: tuple[float, ...]  # each level's share of all pairs, candidates or not; positive, summing to 1
-    # For each earlier field: how many times more pairs agree exactly on both than if the two were independent
-    joint_agreement: tuple[float, ...] = msgspec.field(default=(), name="lifts")
+    goes_with: tuple[int, ...] = ()  # the places of commoner fields whose values depend on its own
     kind: Kind = "text"
     ordered: tuple[int, ...] = ()  # levels, from disagreement up to exact, whose weights must not fall
 
@@ -52,8 +51,10 @@ class Comparisons(PairList):
     b: Ints  # (N,) int32 row in the second file
     pattern: Ints  # (N,) int32 row in `patterns`
     found_by: Ints  # (N,) uint32; bit k is set where blocking pass k finds the pair
-    share_a: Floats  # (F, size_a) float32: how common the record's value is among both files' values
-    share_b: Floats  # (F, size_b) the same; 0 where blank
+    # (F + 2 C, size_a) float32: how common the record's value is among both files' values, or 0 where blank;
+    # then `count_holders` for each of the C `combined_fields`
+    share_a: Floats
+    share_b: Floats  # (F + 2 C, size_b) the same
     pruned: bool = False  # whether a fit has shown that the pairs not retained are all hopeless
     households: Households | None = None
     sources: Sources | None = None

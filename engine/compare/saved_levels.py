@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Ints
 from engine.blocking.passes import MAX_CANDIDATES
 from engine.compare.chance import record_shares
+from engine.compare.combinations import combined_fields, count_holders
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.compare.loop import MAX_RETAINED, PairSource, check_retained, tally_pairs
 from engine.compare.merging import with_tally
@@ -25,7 +26,7 @@ def no_pairs(fields: tuple[FieldLevels, ...], records: EncodedRecords) -> Compar
     return Comparisons(
         records.size_a, records.size_b, alone, fields, np.empty((0, len(fields)), np.uint8),
         np.empty(0, np.int64), nothing, nothing, nothing, np.empty(0, np.uint32),
-        *record_shares(records), sources=records.sources,
+        *record_shares(records, fields), sources=records.sources,
     )  # fmt: skip
 
 
@@ -33,7 +34,10 @@ def with_rows(old: Comparisons, records: EncodedRecords, side: int, rows: Ints) 
     """With room for the new `rows` of one file, and the shares of those and of the corrected ones."""
     sizes, shares = (records.size_a, records.size_b), [old.share_a, old.share_b]
     shares[side] = np.pad(shares[side], ((0, 0), (0, sizes[side] - shares[side].shape[1])))
-    shares[side][:, rows] = [fitted_shares(one, (one.a, one.b)[side][rows]) for one in records.fields]
+    own = [fitted_shares(one, (one.a, one.b)[side][rows]) for one in records.fields]
+    for places in combined_fields(old.fields):
+        own += list(count_holders(records, *places)[:, side * records.size_a + rows])
+    shares[side][:, rows] = own
     share_b = shares[0 if old.deduplicating else 1]
     return replace(
         old, size_a=sizes[0], size_b=sizes[1], share_a=shares[0], share_b=share_b, sources=records.sources

@@ -9,11 +9,12 @@ import pyarrow as pa
 from engine.arrays import Floats, Ints
 from engine.compare import u_probabilities
 from engine.compare.chance import STAGE, Sampled, fields_levels, measure_sample
+from engine.compare.combinations import combined_fields, count_holders
 from engine.compare.comparisons import FieldLevels
 from engine.distributed.by_file import joined_on_disk
 from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import read_bucket, text_hashes, write_buckets
-from engine.distributed.standard import Partition, StandardFiles, load_part
+from engine.distributed.standard import CodedFiles, Partition, StandardFiles, load_part
 from engine.progress import silent
 from engine.spec.fields import Field
 from engine.store.files import load_arrays, save_arrays
@@ -43,12 +44,23 @@ def measure_on_cluster(
         totals.append(u_probabilities.ValueTotals(with_values, sum(equal)))
     fields = fields_levels(files.fields, sampled, totals, u_probabilities.pairs_between(*files.shape))
 
+    if combined := combined_fields(fields):
+        coded = CodedFiles.of(cluster, files)
+        for holders in cluster.results(stage, _holders, [(coded, *places) for places in combined]):
+            shares += holders
+
     def of_side(parts: int) -> Floats:
-        pieces = ((of_field.pop(0),) for of_field in shares for _ in range(parts))
-        return joined_on_disk(pieces, cluster.scratch)[0].reshape(len(fields), -1)
+        pieces = ((of_row.pop(0),) for of_row in shares for _ in range(parts))
+        return joined_on_disk(pieces, cluster.scratch)[0].reshape(len(shares), -1)
 
     of_sides = [of_side(len(side)) for side in files.sides]
     return fields, (of_sides[0], of_sides[-1])
+
+
+def _holders(coded: CodedFiles, rarer: int, commoner: int) -> list[list[Floats]]:
+    """`count_holders`, with each row in the files' parts."""
+    ends = np.cumsum([len(part.rows) for part in coded.files.parts])[:-1]
+    return [np.split(row, ends) for row in count_holders(coded.records(), rarer, commoner)]
 
 
 def _shares(part: Partition, field: int, counts: Sequence[Ints], total: int) -> Floats:

@@ -26,7 +26,7 @@ class Missingness:
 def blank_fields(comparisons: Comparisons, second_file: bool) -> dict[str, Flags]:
     """For each field, the records that had no value to compare once it was standardised."""
     shares = comparisons.share_b if second_file else comparisons.share_a
-    return {field.name: share == 0 for field, share in zip(comparisons.fields, shares, strict=True)}
+    return {field.name: share == 0 for field, share in zip(comparisons.fields, shares, strict=False)}
 
 
 def empty_cells(records: RecordTable) -> dict[str, Flags]:

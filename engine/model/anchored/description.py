@@ -1,10 +1,9 @@
-"""A fitted anchored model in words, for the methods report. It follows docs/methods/model.md."""
+"""A fitted anchored model in words, for the methods report. It follows docs/model.md."""
 
 from collections.abc import Iterator
 
 from engine.compare.comparisons import Comparisons
-from engine.model.anchored.levels import levels_of
-from engine.model.anchored.nonmatch_classes import classes_for
+from engine.model.anchored.relations import Relation, relations_for
 from engine.model.anchored.scoring import AnchoredModel
 from engine.model.fit import Fit
 from engine.model.saving import decode_parameters
@@ -20,21 +19,28 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
     if not fit.can_score:
         yield "Release", "An earlier release made this fit. Refit to use, and to describe, today's model."
         return
+    fitted = decode_parameters(fit.parameters, AnchoredModel)
     yield (
         "Matches (m)",
         "The chance of each level among matches is estimated from the candidates, with a prior worth ten "
         "typical matches for each kind of field. The prior also limits how often a match can disagree on a "
-        "name, a birth date or a sex, and keeps a blank from counting for a match. Where levels are ordered, "
+        "name, a birth date or a sex, and a blank counts neither way. Where levels are ordered, "
         "closer agreement never weighs less.",
     )
     if fit.model.classes == 3:
-        yield from _related_nonmatches(comparisons)
+        yield from _related_nonmatches(relations_for(comparisons.fields, fitted.background.aspects, fitted.settings))
         yield (
             "Moves and careless records",
             "Matches are a mixture of stayers and movers, each careful or careless. So a change of address "
             "is paid for once, and each further slip in a record costs less, for relatives too.",
         )
-    if decode_parameters(fit.parameters, AnchoredModel).cohesion is not None:
+    if fitted.commonness.dependence.any():
+        yield (
+            "Combinations",
+            "Where the values of two fields go together, agreement on both counts for no more than the "
+            "rarity of the two together, among other people.",
+        )
+    if fitted.cohesion is not None:
         yield (
             "Households",
             "Households were linked together with their members. A pair gains weight where the people who "
@@ -47,12 +53,13 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
     )
 
 
-def _related_nonmatches(comparisons: Comparisons) -> Iterator[tuple[str, str]]:
-    if not (classes := classes_for(levels_of(comparisons))):
+def _related_nonmatches(classes: tuple[Relation, ...]) -> Iterator[tuple[str, str]]:
+    if not classes:
         return
     text = (
         "Nonmatches that look like matches have classes of their own, where the fields can tell them apart. "
-        f"Here: {'; '.join(one.name for one in classes)}."
+        f"Here: {'; '.join(dict.fromkeys(one.name for one in classes))}. Each differs in a field of "
+        "a person's own, and learns from the files what else it shares."
     )
     if any(one.look_alike for one in classes):
         text += (

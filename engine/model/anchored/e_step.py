@@ -1,312 +1,210 @@
-"""The E-step, for all the retained pairs or for those still in doubt.
+"""The E-step.
 
-Nearly every pair is plainly a match or plainly not. So EM runs in stages: one pass over all the pairs finds
-the doubtful ones, the rest are summed by pattern, and the iterations that follow touch only the doubtful.
+Nearly every pair is plainly no match. So EM runs in stages: one pass over all the pairs finds the possible
+matches, the rest are counted by pattern, and the iterations that follow touch only the possible.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import reduce
-from typing import TypeVar
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import xlogy
 
-from engine.arrays import Flags, Floats, Ints, Whole, sum_by
+from engine.arrays import Floats, Ints, sum_by
 from engine.compare.excerpts import GroupSample
-from engine.kernels import helper, kernel
-from engine.kernels.layouts import (
-    Bools,
-    Float32s,
-    Float64s,
-    Int32s,
-    Table,
-)
-from engine.model.anchored.clusters import own_copies, partners_of
-from engine.model.anchored.frequency import GROUPS, entity_gains, rarity_by_group, value_gains
-from engine.model.anchored.m_step import ExpectedCounts
-from engine.model.anchored.priors import known_by_name
-from engine.model.anchored.problem import MATCH, NONMATCHES, Parameters, Problem
-from engine.model.one_to_one.rivals import (
-    MAX_LOG_ODDS,
-    Competition,
-    RivalGraph,
-    compete,
-    open_graph,
-    propagate,
-    unopposed,
-)
+from engine.kernels import kernel
+from engine.kernels.layouts import Float32s, Float64s, Int32s, Int64s, Table
+from engine.model.anchored.problem import MATCH, RELATED, Parameters, PatternOdds, Problem
+from engine.model.anchored.rarity import PairRarity
+from engine.model.one_to_one.rivals import MAX_LOG_ODDS, open_graph, propagate
 from engine.progress import silent
 from engine.threads import in_threads
 
-_DOUBT = 1e-3  # a pair this close to certainty is settled for a stage
-_DAMPING = 0.75  # pairs summed by pattern shift more readily than they do one by one, and would overshoot
+_POSSIBLE = 1e-4  # odds, rivals aside
 _MAX_ODDS = float(np.exp(MAX_LOG_ODDS))
-_SWEEPS_A_STEP = 2  # each step carries on from the last one's messages
-_MOST_PARTS, _SMALLEST_PART = 4, 100_000  # of the pairs, for threads
-
-Part = TypeVar("Part")
+_FIRST_SWEEPS, _SWEEPS_A_STEP = 8, 3  # each step carries on from the last one's messages
+_PART = 200_000  # pairs; the parts depend on the pairs alone, so sums do not depend on the machine's cores
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Some of the retained pairs, as the E-step's kernels take them."""
+    """Some of the retained pairs, as the E-step takes them. (N,) each."""
 
-    graph: RivalGraph
     pattern: Ints
-    rarity: Floats  # (N, G)
-    same_values: Flags  # (C, G)
-
-    # Where an entity may have many records, (N,) each: a factor on the odds of a match, and how many
-    # separate cases a match counts as
-    cluster: Floats | None = None
-    cases: Floats | None = None
-    housemates: Floats | None = None  # (N,) a factor on the odds, where households are linked too
-    design_weight: Floats | None = None  # (N,) in a sample, how many pairs each stands for
+    rarity: PairRarity
+    people: Floats | None = None  # the part of a pair of people that it is, where a person has many records
+    housemates: Floats | None = None  # a factor on its odds, where households are linked too
 
     def where(self, keep: Ints) -> "Pairs":
-        optional = (
-            None if one is None else one[keep]
-            for one in (self.cluster, self.cases, self.housemates, self.design_weight)
-        )
-        return Pairs(
-            self.graph.where(keep), self.pattern[keep], self.rarity[keep], self.same_values, *optional
-        )
+        optional = (None if one is None else one[keep] for one in (self.people, self.housemates))
+        return Pairs(self.pattern[keep], self.rarity.where(keep), *optional)
 
-    @property
-    def frequency(self) -> Floats:
-        """(N,) the frequency term."""
-        return np.log(self.rarity) @ np.ones(self.rarity.shape[1], np.float32)
+    def class_odds(self, table: PatternOdds, sums: Floats | None = None) -> Floats:
+        """(N, C) each class's odds against being strangers; or (N, K) the `sums` (C, K) of those."""
+        gains = self.rarity.gains
 
-    def nonmatch_odds(self, pattern_odds: Floats, weights: Floats) -> Floats:
-        """(N,) the sum of the classes' odds against being unrelated, each times its weight (C,)."""
-        return np.concatenate(self._in_parts(_nonmatch_odds, (pattern_odds, weights)))
+        def part(first: int) -> Floats:
+            starts = gains.indptr[first : first + _PART + 1]
+            pattern = self.pattern[first : first + _PART]
+            odds = _class_odds(pattern, starts, gains.indices, gains.data, table.odds, table.sharing)
+            return odds if sums is None else odds @ sums
 
-    def _in_parts(
-        self, work: Callable[..., Part], shared: tuple[Floats, ...], *of_pairs: Floats
-    ) -> list[Part]:
-        """The parts depend on the pairs alone, so sums do not depend on the machine's cores."""
+        firsts = range(0, len(self.pattern), _PART)
+        return np.concatenate(list(in_threads(part, firsts, "", silent))) if len(firsts) > 1 else part(0)
 
-        def part(first: int) -> Part:
-            some = slice(first, first + size)
-            return work(
-                self.pattern[some],
-                self.rarity[some],
-                self.same_values,
-                *shared,
-                *(one[some] for one in of_pairs),
-            )
-
-        size = max(-(-len(self.pattern) // _MOST_PARTS), _SMALLEST_PART)
-        firsts = range(0, len(self.pattern), size)
-        return list(in_threads(part, firsts, "", silent)) if len(firsts) > 1 else [part(0)]
-
-    def odds(self, pattern_odds: Floats, leftover: Floats) -> Floats:
-        """(N,) each pair's odds of being a match, rivals aside."""
-        odds = np.concatenate(self._in_parts(own_odds, (pattern_odds, leftover)))
-        for factor in (self.cluster, self.housemates):
-            if factor is not None:
-                odds *= factor
-        return odds
-
-    def counts(self, pattern_odds: Floats, leftover: Floats, odds: Floats, factor: Floats) -> ExpectedCounts:
-        weight = np.ones(len(odds)) if self.design_weight is None else self.design_weight
-        parts = self._in_parts(_count, (pattern_odds, leftover), odds, factor, weight)
-        by_pattern, unmatched = (reduce(np.add, sums) for sums in zip(*parts, strict=True))
-        if self.cases is None:
-            return ExpectedCounts(by_pattern, by_pattern[:, MATCH], unmatched)
-        return ExpectedCounts(
-            by_pattern,
-            sum_by(self.pattern, weight * self.cases * odds / (1 + odds), len(by_pattern)),
-            unmatched,
-        )
+    def odds(self, table: PatternOdds) -> tuple[Floats, Floats]:
+        """(N,) each: the odds of a match, other pairs aside; and those of being related, against strangers."""
+        is_match = np.arange(table.odds.shape[1]) == MATCH
+        match, related = self.class_odds(table, np.column_stack([is_match, ~is_match]).astype(float)).T
+        return np.minimum(match / (1 + related), _MAX_ODDS), related
 
 
-def all_pairs(problem: Problem) -> Pairs:
-    comparisons = problem.comparisons
-    gains = value_gains(comparisons, problem.files.typical)
-    rarity = rarity_by_group(comparisons, gains if problem.frequencies else np.ones_like(gains))
-    graph = open_graph(comparisons, problem.cardinality)
-    weight = comparisons.design_weight if isinstance(comparisons, GroupSample) else None
-    return Pairs(graph, comparisons.pattern, rarity, problem.same_values, design_weight=weight)
-
-
-def in_clusters(problem: Problem, pairs: Pairs, parameters: Parameters, pattern_odds: Floats) -> Pairs:
-    """All the pairs, allowing for the entities that these parameters find among them."""
-    if not problem.clusters:
-        return pairs
-    comparisons = problem.comparisons
-
-    odds = pairs.odds(pattern_odds, parameters.leftover)
-    if problem.frequencies:
-        copies = own_copies(comparisons, odds / (1 + odds))
-        gains = entity_gains(comparisons, problem.files.typical, problem.chance_agreement(parameters), copies)
-        pairs = replace(pairs, rarity=rarity_by_group(comparisons, gains))
-        odds = pairs.odds(pattern_odds, parameters.leftover)
-    partners = partners_of(comparisons, odds / (1 + odds))
-    if known_by_name(problem.levels.aspect.tolist()):
-        # One name has many wordings, and those that a record's partner is not close to are no other entity.
-        partners = replace(partners, rivals=np.zeros_like(partners.rivals))
-    factor = partners.factor(odds, pairs.nonmatch_odds(pattern_odds, parameters.leftover))
-    # The pairs of an entity with k records are k - 1 cases.
-    return replace(pairs, cluster=factor, cases=2 / (2 + partners.shared))
+@kernel
+def _class_odds(
+    pattern: Int32s,
+    starts: Int64s,
+    level: Int32s,
+    gain: Float32s,
+    table: Table[Float64s],
+    sharing: Table[Float64s],
+) -> Floats:
+    """A rare value counts for a class as far as the class shares it, and not where it agrees by chance."""
+    odds = np.empty((len(pattern), table.shape[1]))
+    for pair in range(len(pattern)):
+        for one in range(table.shape[1]):
+            odds[pair, one] = table[pattern[pair], one]
+        for at in range(starts[pair], starts[pair + 1]):
+            for one in range(table.shape[1]):
+                odds[pair, one] *= 1 + sharing[level[at], one] * (gain[at] - 1.0)
+    return odds
 
 
 @dataclass(frozen=True, eq=False)
-class FullEStep:
-    """One pass over all the retained pairs."""
+class ExpectedCounts:
+    """What an E-step finds. Shapes: P patterns, R relations."""
 
-    parameters: Parameters
-    pairs: Pairs
-    pattern_odds: Floats
-    odds: Floats
-    competition: Competition
-    counts: ExpectedCounts  # of all the candidates, retained or not
-
-
-def full_e_step(problem: Problem, pairs: Pairs, parameters: Parameters, cycles: bool = True) -> FullEStep:
-    pattern_odds = problem.pattern_odds(parameters)
-    pairs = in_clusters(problem, pairs, parameters, pattern_odds)
-    odds = pairs.odds(pattern_odds, parameters.leftover)
-    competition = compete(pairs.graph, odds, cycles) if problem.rivals else unopposed(len(odds))
-    counts = pairs.counts(pattern_odds, parameters.leftover, odds, competition.factor)
-    nonmatch = pattern_odds[:, NONMATCHES]
-    dropped = nonmatch * (problem.comparisons.dropped / (1 + nonmatch.sum(axis=1)))[:, None]
-    # The pairs that were not retained are taken to be of unmatched records as often as those that were.
-    retained = np.maximum(counts.by_pattern[:, NONMATCHES].sum(axis=0), 1.0)
-    counts.unmatched[NONMATCHES] *= 1 + dropped.sum(axis=0) / retained
-    counts.by_pattern[:, NONMATCHES] += dropped
-    return FullEStep(parameters, pairs, pattern_odds, odds, competition, counts)
+    cases: Floats  # (P, 3) of matches: of the usual kinds, and of the two bare ones
+    related: Floats  # (P, R) pairs of people
+    unmatched: Floats  # (R,) those of them in which neither record has a match
+    log_likelihood: float  # against all pairs being strangers
 
 
 class Stage:
-    """E-steps near the parameters of a full one."""
+    """E-steps near some parameters."""
 
-    def __init__(self, problem: Problem, full: FullEStep) -> None:
-        marginal = full.odds * full.competition.factor
-        doubtful = np.flatnonzero((marginal > _DOUBT) & (marginal < 1 / _DOUBT))
-        self._problem, self._pairs = problem, full.pairs.where(doubtful)
-        self._pattern_odds = np.maximum(full.pattern_odds[:, NONMATCHES], 1e-300)
-        self._messages = full.competition.messages_to_b[doubtful]
-        own = self._pairs.counts(
-            full.pattern_odds,
-            full.parameters.leftover,
-            full.odds[doubtful],
-            full.competition.factor[doubtful],
+    def __init__(self, problem: Problem, pairs: Pairs, parameters: Parameters) -> None:
+        compared, self._problem = problem.comparisons, problem
+        odds = pairs.odds(problem.pattern_odds(parameters))[0]
+        if pairs.housemates is not None:
+            odds *= pairs.housemates
+        some = np.flatnonzero(odds > _POSSIBLE)
+        self._pairs, self._ends = pairs.where(some), (compared.a[some], compared.b[some])
+        design = compared.design_weight if isinstance(compared, GroupSample) else np.ones(len(compared))
+        people = design if pairs.people is None else design * pairs.people
+        self._design_weight, self._people, patterns = design[some], people[some], len(compared.counts)
+        self._by_pattern = csr_array(
+            (np.ones(len(some)), (self._pairs.pattern, np.arange(len(some)))), (patterns, len(some))
         )
-        self._settled = np.maximum(full.counts.by_pattern - own.by_pattern, 0)
-        self._cases = np.maximum(full.counts.cases - own.cases, 0)
-        unmatched = np.maximum(full.counts.unmatched - own.unmatched, 0)
-        self._unmatched_share = unmatched / np.maximum(self._settled.sum(axis=0), 1e-300)
-        settled_pairs = problem.comparisons.counts - np.bincount(
-            self._pairs.pattern, self._pairs.design_weight, len(own.by_pattern)
-        )
-        self._unrelated = np.maximum(settled_pairs - self._settled.sum(axis=1), 0)
-        self._nonmatches = self._settled[:, NONMATCHES].sum(axis=1) + self._unrelated
+        dropped = compared.dropped * problem.pairs_of_people / max(problem.background.files.all_pairs, 1)
+        self._rest = dropped + sum_by(compared.pattern, people * (odds <= _POSSIBLE), patterns)
+        self._graph = open_graph(compared, problem.cardinality).where(some) if problem.rivals else None
+        self._messages: Floats | None = None
+        self._tree = _Tree(*self._ends, odds[some]) if problem.counts_people else None
 
     def expect(self, parameters: Parameters) -> ExpectedCounts:
-        pattern_odds = self._problem.pattern_odds(parameters)
-        odds = self._pairs.odds(pattern_odds, parameters.leftover)
-        competition = unopposed(len(odds))
-        if self._problem.rivals:
-            competition = propagate(self._pairs.graph, odds, _SWEEPS_A_STEP, self._messages)
-            self._messages = competition.messages_to_b
-        own = self._pairs.counts(pattern_odds, parameters.leftover, odds, competition.factor)
-        settled = self._settled_counts(pattern_odds)
+        problem, table = self._problem, self._problem.pattern_odds(parameters)
+        by_class = self._pairs.class_odds(table)
+        against = 1 + by_class[:, RELATED].sum(axis=1)
+        odds = np.minimum(by_class[:, MATCH] / against, _MAX_ODDS)
+        if self._pairs.housemates is not None:
+            odds *= self._pairs.housemates
+        free = self._free(odds)
+        nonmatch = 1 / (1 + odds * free)
+        match = odds * free * nonmatch
+        claims = (match, match) if self._tree is None else self._tree.claims(match)
+        cases = match if self._tree is None else claims[0] + claims[1]
+
+        each = self._people * nonmatch / against
+        of_rest = 1 + table.odds[:, RELATED].sum(axis=1)
+        rest = table.odds[:, RELATED] * (self._rest / of_rest)[:, None]
+        free_share = np.prod(problem.free_records(parameters.cases)) / problem.pairs_of_people
+        kinds = table.match_kinds / np.maximum(table.odds[:, [MATCH]], 1e-300)
+        of_relations = self._people @ np.log(against) + self._rest @ np.log(of_rest) - parameters.sizes.sum()
         return ExpectedCounts(
-            own.by_pattern + settled,
-            own.cases + self._cases,
-            own.unmatched + self._unmatched_share * settled.sum(axis=0),
+            cases=kinds * (self._by_pattern @ (cases * self._design_weight))[:, None],
+            related=self._by_pattern @ (by_class[:, RELATED] * each[:, None]) + rest,
+            unmatched=(each * free) @ by_class[:, RELATED] + rest.sum(axis=0) * min(free_share, 1),
+            log_likelihood=float(of_relations + self._of_matches(odds, claims, parameters.cases)),
         )
 
-    def _settled_counts(self, pattern_odds: Floats) -> Floats:
-        """Settled nonmatches stay nonmatches, but move between their classes as those classes' odds do."""
-        moved = self._settled[:, NONMATCHES] * (pattern_odds[:, NONMATCHES] / self._pattern_odds) ** _DAMPING
-        moved *= (self._nonmatches / np.maximum(moved.sum(axis=1) + self._unrelated, 1e-300))[:, None]
-        return np.column_stack([self._settled[:, MATCH], moved])
+    def _free(self, odds: Floats) -> Floats | float:
+        """The chance that no rival has taken either record."""
+        if self._graph is None:
+            return 1.0
+        sweeps = _FIRST_SWEEPS if self._messages is None else _SWEEPS_A_STEP
+        competition = propagate(self._graph, odds, sweeps, self._messages)
+        self._messages = competition.messages_to_b
+        return competition.factor
+
+    def _of_matches(self, odds: Floats, claims: tuple[Floats, Floats], cases: float) -> float:
+        """The log of the sum over linkages, by Bethe's free energy, less that of their prior's."""
+        problem, weight, files = self._problem, self._design_weight, self._problem.background.files
+        prior = problem.prior_odds(cases)
+        if self._tree is None and not problem.rivals:
+            return float(weight @ np.log1p(odds) - files.all_pairs * np.log1p(prior))
+
+        def untaken(rows: Ints, claim: Floats, weights: Floats) -> float:
+            taken = np.minimum(sum_by(rows, claim), 1)[rows]
+            return float((weights * claim / np.maximum(taken, 1e-300)) @ -xlogy(1 - taken, 1 - taken))
+
+        def of_edges(claim: Floats) -> float:
+            return float(weight @ (xlogy(claim, odds) - xlogy(claim, claim)))
+
+        if self._tree is not None:
+            both = untaken(np.concatenate(self._ends), np.concatenate(claims), np.tile(weight, 2))
+            size = files.size_a
+            of_prior = (size + 1 / prior) * np.log1p(size * prior) - size
+            return of_edges(claims[0]) + of_edges(claims[1]) + both - of_prior
+        match, sizes = claims[0], (files.size_a, files.size_b)
+        total = of_edges(match) + untaken(self._ends[0], match, weight) - cases * np.log(prior)
+        total -= _log_choices(sizes[0], cases)
+        if problem.cardinality == "many-to-one":
+            return float(total - cases * np.log(sizes[1]))
+        total += untaken(self._ends[1], match, weight) + weight @ xlogy(1 - match, 1 - match)
+        return float(total - _log_choices(sizes[1], cases) - cases * (np.log(cases) - 1))
 
 
-@helper
-def _group_sets(same_values: Flags) -> Ints:
-    """Each class's groups of fields, as bits."""
-    sets = np.zeros(len(same_values), np.uint32)
-    for one in range(len(sets)):
-        for group in range(same_values.shape[1]):
-            sets[one] += np.uint32(same_values[one, group]) << group
-    return sets
+def _log_choices(size: int, chosen: float) -> float:
+    """The log of the binomial coefficient, by Stirling's formula."""
+    share = min(chosen / max(size, 1), 1)
+    return float(-size * (xlogy(share, share) + xlogy(1 - share, 1 - share)))
 
 
-@helper
-def _fill_products(products: Floats, rarity: Floats, pair: int) -> None:
-    """The pair's rarity for every set of groups, so that a class costs one product."""
-    for group in range(GROUPS):
-        for others in range(1 << group):
-            products[1 << group | others] = products[others] * rarity[pair, group]
+class _Tree:
+    """A person's records as a tree, in which each copies the likeliest of those that came before it.
 
+    In a random order, a partner with j likelier ones is that parent with probability 1 / ((j + 1)(j + 2)). So
+    the k (k - 1) / 2 pairs of one person teach m as k - 1 cases, and the order of the rows plays no part.
+    """
 
-@helper
-def _of_classes(table: Floats, row: Whole, weights: Floats, products: Floats, sets: Ints) -> float:
-    odds = 0.0
-    for one in range(1, len(weights)):
-        odds += weights[one] * table[row, one] * products[sets[one]]
-    return odds
+    def __init__(self, a: Ints, b: Ints, odds: Floats) -> None:
+        ends, odds = np.append(a, b), np.tile(odds, 2)
+        self._order = np.lexsort((-odds, ends))
+        ends, odds = ends[self._order], odds[self._order]
+        is_first = np.diff(ends, prepend=-1) != 0
+        ties = np.flatnonzero(is_first | (np.diff(odds, prepend=0) != 0))
+        self._ties, self._tied = ties, np.diff(ties, append=len(ends))
+        self._first = np.maximum.accumulate(np.where(is_first[ties], np.arange(len(ties)), 0))
 
-
-@kernel
-def _nonmatch_odds(
-    pattern: Int32s,
-    rarity: Table[Float32s],
-    same_values: Table[Bools],
-    table: Table[Float64s],
-    weights: Float64s,
-) -> Floats:
-    total, sets, products = np.empty(len(pattern)), _group_sets(same_values), np.ones(1 << GROUPS)
-    for pair in range(len(pattern)):
-        _fill_products(products, rarity, pair)
-        total[pair] = _of_classes(table, np.uint32(pattern[pair]), weights, products, sets)
-    return total
-
-
-@kernel
-def own_odds(
-    pattern: Int32s,
-    rarity: Table[Float32s],
-    same_values: Table[Bools],
-    table: Table[Float64s],
-    leftover: Float64s,
-) -> Floats:
-    odds, sets, products = np.empty(len(pattern)), _group_sets(same_values), np.ones(1 << GROUPS)
-    for pair in range(len(pattern)):
-        _fill_products(products, rarity, pair)
-        row = np.uint32(pattern[pair])
-        against = 1 + _of_classes(table, row, leftover, products, sets)
-        odds[pair] = min(table[row, MATCH] * products[sets[MATCH]] / against, _MAX_ODDS)
-    return odds
-
-
-@kernel
-def _count(
-    pattern: Int32s,
-    rarity: Table[Float32s],
-    same_values: Table[Bools],
-    table: Table[Float64s],
-    leftover: Float64s,
-    odds: Float64s,
-    factor: Float64s,
-    weight: Float64s,
-) -> tuple[Floats, Floats]:
-    counts, unmatched, own = np.zeros(table.shape), np.zeros(len(leftover)), np.empty(len(leftover))
-    sets, products = _group_sets(same_values), np.ones(1 << GROUPS)
-    for pair in range(len(pattern)):
-        _fill_products(products, rarity, pair)
-        row = np.uint32(pattern[pair])
-        nonmatch, of_any, of_unmatched = weight[pair] / (1 + odds[pair] * factor[pair]), 1.0, 1.0
-        counts[row, MATCH] += odds[pair] * factor[pair] * nonmatch
-        for one in range(1, len(own)):
-            own[one] = table[row, one] * products[sets[one]]
-            of_any += own[one]
-            of_unmatched += own[one] * leftover[one]
-        share, unmatched_share = nonmatch / of_any, nonmatch * factor[pair] / of_unmatched
-        for one in range(1, len(own)):
-            counts[row, one] += share * own[one]
-            unmatched[one] += unmatched_share * own[one] * leftover[one]
-    return counts, unmatched
+    def claims(self, match: Floats) -> tuple[Floats, Floats]:
+        """For each pair, the chance that its first record copies its second; and the other way round."""
+        if not len(match):
+            return match, match
+        ordered = np.tile(match, 2)[self._order]
+        tied = np.add.reduceat(ordered, self._ties)
+        likelier = np.cumsum(tied) - tied
+        likelier -= likelier[self._first]
+        claims = np.empty(len(ordered))
+        share = 1 / ((likelier + 1) * (likelier + 1 + np.maximum(tied, 1)))  # equal partners take turns
+        claims[self._order] = ordered * np.repeat(share, self._tied)
+        return claims[: len(match)], claims[len(match) :]

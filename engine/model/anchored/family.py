@@ -1,17 +1,16 @@
 """The anchored model as a family."""
 
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
 from engine.arrays import Floats, Ints
 from engine.compare.comparisons import Comparisons
+from engine.model.anchored.background import file_sizes
 from engine.model.anchored.description import anchored_method
-from engine.model.anchored.e_step import Pairs, all_pairs
 from engine.model.anchored.fitting import fit_anchored
 from engine.model.anchored.in_parts import fit_to_sample, score_in_parts
-from engine.model.anchored.problem import Problem, prepare
 from engine.model.anchored.residuals import anchored_residuals
 from engine.model.anchored.scoring import TERMS, AnchoredModel, AnchoredScoring, score_anchored
+from engine.model.anchored.settings import SETTINGS, Settings
 from engine.model.calibration.family import CORRECTION_TERMS, CorrectedFamily
 from engine.model.family import ModelInput
 from engine.model.fit import Fit, Scores
@@ -20,10 +19,6 @@ from engine.model.residuals import Residual
 from engine.model.saving import decode_parameters
 from engine.progress import Progress
 from engine.spec.model import ModelSpec
-from engine.threads import attended
-
-# Scoring the pairs that were just fitted to need not prepare them again. The bytes are the fit's parameters.
-_prepared: WeakKeyDictionary[ModelInput, tuple[bytes, Problem, Pairs]] = WeakKeyDictionary()
 
 
 class AnchoredFamily(CorrectedFamily):
@@ -34,14 +29,14 @@ class AnchoredFamily(CorrectedFamily):
     allows_pruning = True
     uses_households = True
 
+    def __init__(self, settings: Settings = SETTINGS) -> None:
+        self.settings = settings
+
     def fit_unlabelled(self, data: ModelInput, model: ModelSpec, progress: Progress) -> Fit:
         if is_large(data.pairs):
-            return fit_to_sample(data, model, progress)
-        problem = attended("Fitting the model", progress, prepare, data.comparisons, model, data.cardinality)
-        pairs = all_pairs(problem)
-        fit = fit_anchored(problem, pairs, model, progress)
-        _prepared[data] = bytes(fit.parameters), problem, pairs
-        return fit
+            return fit_to_sample(data, model, self.settings, progress)
+        pairs = data.comparisons
+        return fit_anchored(pairs, model, data.cardinality, file_sizes(pairs), self.settings, progress)
 
     def description(self, model: ModelSpec) -> str:
         return (
@@ -53,15 +48,12 @@ class AnchoredFamily(CorrectedFamily):
         return anchored_method(fit, comparisons)
 
     def uncorrected(self, fit: Fit, data: ModelInput) -> Scores:
-        fitted, known = decode_parameters(fit.parameters, AnchoredModel), _prepared.pop(data, None)
+        fitted = decode_parameters(fit.parameters, AnchoredModel)
         if is_large(data.pairs):
             _, scores = score_in_parts(fitted, fit.model, data, pruning=False)
         else:
-            if known and known[0] == bytes(fit.parameters):
-                _, problem, pairs = known
-            else:
-                problem = prepare(data.comparisons, fit.model, data.cardinality, fitted.files)
-                pairs = all_pairs(problem)
+            problem = fitted.problem(data.comparisons, fit.model, data.cardinality)
+            pairs = fitted.pairs(problem)
             scores = score_anchored(AnchoredScoring(fitted, problem, pairs, data.labels, data.barred))
         return with_pruned_pairs_discounted(scores) if data.comparisons.pruned else scores
 

@@ -1,68 +1,130 @@
 """Fitting the anchored model, which sees no labels."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from engine.model.anchored.e_step import Pairs, full_e_step
-from engine.model.anchored.estimate import estimate_unlabelled
-from engine.model.anchored.housemates import fit_cohesion
-from engine.model.anchored.problem import MATCH, Parameters, Problem
-from engine.model.anchored.scoring import AnchoredModel, unopposed_gain
+from engine.compare.comparisons import Comparisons
+from engine.compare.excerpts import GroupSample
+from engine.em import EMRun
+from engine.model.anchored.background import FileSizes, find_background, person_shares
+from engine.model.anchored.e_step import Pairs
+from engine.model.anchored.estimate import estimate
+from engine.model.anchored.housemates import fit_cohesion, housemates_factor
+from engine.model.anchored.levels import levels_of
+from engine.model.anchored.m_step import start
+from engine.model.anchored.problem import Parameters, Problem
+from engine.model.anchored.rarity import Commonness, find_commonness
+from engine.model.anchored.scoring import AnchoredModel, competing_as, holders_of, pairs_of, unopposed_gain
+from engine.model.anchored.settings import Settings
 from engine.model.fit import FieldFit, Fit
+from engine.model.households.cohesion import Cohesion
 from engine.model.one_to_one.across_sources import SourceOdds, fit_source_odds
 from engine.model.saving import encode_parameters
 from engine.progress import Progress
+from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
 from engine.threads import attended
 
+_HOUSEHOLDS = "Linking the households"
+_HOUSEHOLD_ROUNDS = 3
+_LITTLE_MOVED = 0.03  # of the matches
 
-def fit_anchored(problem: Problem, pairs: Pairs, model: ModelSpec, progress: Progress) -> Fit:
-    run = estimate_unlabelled(problem, pairs, model.iterations, progress)
-    found = run.parameters
-    fitted = AnchoredModel(
-        problem.files,
-        found,
-        attended("Linking the households", progress, fit_cohesion, problem, pairs, found),
-        attended("Comparing the sources", progress, _source_odds, problem, pairs, found, model),
+
+def prepare(
+    compared: Comparisons, model: ModelSpec, cardinality: Cardinality, files: FileSizes, settings: Settings
+) -> tuple[Problem, Commonness, Pairs]:
+    """All that is settled before EM."""
+    levels = levels_of(compared)
+    background = find_background(compared, levels, files, settings)
+    problem = Problem(compared, levels, background, model, competing_as(compared, model, cardinality), settings)
+    copies = background.copy_probability(levels)
+    sampled = (compared.weight_a, compared.weight_b) if isinstance(compared, GroupSample) else None
+    weight = np.concatenate(sampled or (np.ones(compared.size_a), np.ones(compared.size_b)))
+    weight, people = weight[: compared.size_a if compared.deduplicating else None], None
+    if problem.counts_people:
+        share = person_shares(compared, copies)[0]
+        weight, people = weight * share, share[compared.a] * share[compared.b]
+    holders = holders_of(problem, copies)
+    commonness = find_commonness(compared, levels, background, holders, weight, settings)
+    return problem, commonness, replace(pairs_of(problem, commonness, holders), people=people)
+
+
+def fit_anchored(
+    compared: Comparisons,
+    model: ModelSpec,
+    cardinality: Cardinality,
+    files: FileSizes,
+    settings: Settings,
+    progress: Progress,
+) -> Fit:
+    problem, commonness, pairs = attended(
+        "Fitting the model", progress, prepare, compared, model, cardinality, files, settings
     )
+    run = estimate(problem, pairs, start(problem), model.iterations, progress)
+    run, cohesion = _with_households(problem, pairs, run, progress)
+    found = run.parameters
+    source_odds = attended("Comparing the sources", progress, _source_odds, problem, pairs, found)
+    fitted = AnchoredModel(settings, problem.background, commonness, found, cohesion, source_odds)
     return Fit(
         model=model,
         fields=_field_fits(problem, found),
-        class_sizes=_class_sizes(problem, found),
+        class_sizes=_class_sizes(problem, pairs, found),
         prior_log_odds=fitted.prior_log_odds,
         unopposed_gain=unopposed_gain(fitted, problem),
         stop_reason=run.stop_reason,
         iterations=run.iterations,
+        objective=run.objective,
         parameters=encode_parameters(fitted),
     )
 
 
-def _source_odds(
-    problem: Problem, pairs: Pairs, parameters: Parameters, model: ModelSpec
-) -> SourceOdds | None:
+def _with_households(
+    problem: Problem, pairs: Pairs, run: EMRun[Parameters], progress: Progress
+) -> tuple[EMRun[Parameters], Cohesion | None]:
+    """Where housemates find many more matches than people's own fields do, m learns from those too."""
+    cohesion = attended(_HOUSEHOLDS, progress, fit_cohesion, problem, pairs, run.parameters)
+    for _ in range(_HOUSEHOLD_ROUNDS if cohesion and run.stop_reason == "converged" else 0):
+        before, left = run.parameters, problem.model.iterations - run.iterations
+        factor = attended(_HOUSEHOLDS, progress, housemates_factor, problem, pairs, before, cohesion)
+        more = estimate(problem, replace(pairs, housemates=factor), before, min(left, 4), progress)
+        if abs(more.parameters.cases / before.cases - 1) < _LITTLE_MOVED:
+            break
+        run = replace(run, parameters=more.parameters, iterations=run.iterations + more.iterations)
+        cohesion = attended(_HOUSEHOLDS, progress, fit_cohesion, problem, pairs, run.parameters)
+    return run, cohesion
+
+
+def _source_odds(problem: Problem, pairs: Pairs, parameters: Parameters) -> SourceOdds | None:
     compared = problem.comparisons
-    if compared.sources is None or not model.rivals:
+    if compared.sources is None or not problem.model.rivals:
         return None
-    full, matches = full_e_step(problem, pairs, parameters), parameters.sizes[MATCH]
-    cases = np.ones(len(compared)) if full.pairs.cases is None else full.pairs.cases
-    prior = matches / problem.free_pairs(matches)
-    return fit_source_odds(compared.sources, compared.a, compared.b, full.odds, cases, prior)
+    odds, prior = pairs.odds(problem.pattern_odds(parameters))[0], problem.prior_odds(parameters.cases)
+    cases = np.ones(len(compared)) if pairs.people is None else np.minimum(2 * np.sqrt(pairs.people), 1)
+    return fit_source_odds(compared.sources, compared.a, compared.b, odds, cases, prior)
 
 
 def _field_fits(problem: Problem, parameters: Parameters) -> tuple[FieldFit, ...]:
     """The classes that share a household are reported together, as the paper's third class."""
-    columns = [parameters.probabilities[MATCH], parameters.u, parameters.weights]
+    columns = [parameters.m, problem.u, np.log(parameters.m / problem.u)]
     if household := _household_classes(problem):
-        columns.append(np.average(parameters.probabilities[household], 0, parameters.sizes[household]))
+        columns.append(np.average(parameters.related[household], 0, parameters.sizes[household]))
     names = (field.name for field in problem.comparisons.fields)
     return tuple(map(FieldFit, names, *map(problem.levels.by_field, columns)))
 
 
-def _class_sizes(problem: Problem, parameters: Parameters) -> dict[str, float]:
-    sizes = {"match": parameters.matches}
+def _class_sizes(problem: Problem, pairs: Pairs, parameters: Parameters) -> dict[str, float]:
+    """In pairs of records."""
+    compared, all_pairs = problem.comparisons, problem.background.files.all_pairs
+    sizes = {"match": parameters.cases}
+    if problem.counts_people:
+        odds = pairs.odds(problem.pattern_odds(parameters))[0]
+        weight = compared.design_weight if isinstance(compared, GroupSample) else 1.0
+        sizes["match"] = float(np.sum(weight * odds / (1 + odds)))
     if household := _household_classes(problem):
-        sizes["household"] = float(parameters.sizes[household].sum())
-    return sizes | {"unrelated": max(problem.comparisons.all_pairs - sum(sizes.values()), 0.0)}
+        sizes["household"] = float(parameters.sizes[household].sum() * all_pairs / problem.pairs_of_people)
+    return sizes | {"unrelated": max(all_pairs - sum(sizes.values()), 0.0)}
 
 
 def _household_classes(problem: Problem) -> list[int]:
-    return [at for at, one in enumerate(problem.classes, 1) if one.of_household or one.look_alike]
+    return [at for at, one in enumerate(problem.relations) if one.of_household or one.look_alike]

@@ -3,20 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from engine.arrays import Floats
-from engine.compare.comparisons import BLANK
+from engine.arrays import Flags, Floats
 from engine.compare.excerpts import GroupSample
 from engine.compare.labels import NO_LABELS, Labels
-from engine.kernels import kernel
-from engine.kernels.layouts import (
-    Bools,
-    Float64s,
-    Int32s,
-    Table,
-)
 from engine.model.anchored.e_step import Pairs
-from engine.model.anchored.frequency import value_gains
 from engine.model.anchored.problem import MATCH, Parameters, Problem
 from engine.model.households.cohesion import Cohesion
 from engine.model.households.joint import JointModel, PairEvidence, estimate_cohesion
@@ -29,7 +21,7 @@ def fit_cohesion(problem: Problem, pairs: Pairs, parameters: Parameters) -> Cohe
     if (households := _households(problem)) is None:
         return None
     evidence = _evidence(problem, pairs, parameters, households)
-    prior_odds, sample = _prior_odds(problem, parameters), problem.comparisons
+    prior_odds, sample = problem.prior_odds(parameters.cases), problem.comparisons
     if not isinstance(sample, GroupSample):
         return estimate_cohesion(evidence, prior_odds)
     inside = (sample.design_weight > 0) & (sample.weight_b[sample.b] > 0)
@@ -58,59 +50,46 @@ def _households(problem: Problem) -> Households | None:
     return problem.comparisons.households if problem.cardinality == "one-to-one" else None
 
 
-def _prior_odds(problem: Problem, parameters: Parameters) -> float:
-    return float(parameters.sizes[MATCH] / problem.free_pairs(parameters.sizes[MATCH]))
-
-
 def _evidence(problem: Problem, pairs: Pairs, parameters: Parameters, households: Households) -> PairEvidence:
-    pattern_odds = problem.pattern_odds(parameters)
+    compared = problem.comparisons
+    is_own = np.array([field.role == "person" for field in compared.fields])
+    odds, related = pairs.odds(problem.pattern_odds(parameters))
     return PairEvidence(
         households,
-        problem.comparisons.a,
-        problem.comparisons.b,
-        odds=pairs.odds(pattern_odds, parameters.leftover),
-        related=pairs.nonmatch_odds(pattern_odds, parameters.leftover),
-        likeness=_likeness(problem, parameters, households.alike),
-        ceiling=_against_look_alikes(problem, pairs, parameters),
+        compared.a,
+        compared.b,
+        odds=odds,
+        related=related,
+        likeness=_likeness(problem, pairs, parameters, is_own, households.alike),
+        ceiling=_against_look_alikes(problem, pairs, parameters, is_own),
     )
 
 
-def _likeness(problem: Problem, parameters: Parameters, alike: Floats) -> Floats:
+def _likeness(problem: Problem, pairs: Pairs, parameters: Parameters, is_own: Flags, alike: Floats) -> Floats:
     """(N,) the likelihood ratio of a person's own fields, given that a housemate is linked already.
 
     A field may then agree by chance, or because housemates share it, as they often do a birthplace.
     """
-    comparisons, levels = problem.comparisons, problem.levels
-    is_own = ~levels.of_household & (alike < _OF_THE_HOUSEHOLD)[levels.field]
-    by_pattern = np.exp(levels.in_pattern @ (parameters.weights * (is_own & ~levels.exact)))
-    agrees = (comparisons.patterns == [field.exact for field in comparisons.fields]) & is_own[levels.exact]
-    m, u = parameters.probabilities[MATCH, levels.exact], parameters.u[levels.exact]
-    gains = value_gains(comparisons, problem.files.typical)
-    shared = alike * (1 - parameters.u[levels.level == BLANK])
-    of_record = m / (shared + (1 - alike) * u / (gains if problem.frequencies else np.ones_like(gains)))
-    return _multiply(comparisons.a, comparisons.pattern, by_pattern, agrees, of_record)
+    levels, u, gains = problem.levels, problem.u, pairs.rarity.gains
+    is_own = (is_own & (alike < _OF_THE_HOUSEHOLD))[levels.field]
+    shared = alike[levels.field] * levels.exact
+    beyond_chance = (shared * levels.field_total(u * levels.filled) / u).astype(np.float32)
+    by_chance, at = (1 - shared).astype(np.float32), gains.indices
+    typical = np.log(beyond_chance + by_chance)
+    of_value = (typical[at] - np.log(beyond_chance[at] + by_chance[at] / gains.data)) * is_own[at]
+    of_values = csr_array((of_value, at, gains.indptr), gains.shape) @ np.ones(len(u), np.float32)
+    of_pattern = levels.in_pattern @ ((np.log(parameters.m / u) - typical) * is_own)
+    return np.exp(of_pattern[pairs.pattern] + of_values)
 
 
-@kernel
-def _multiply(
-    a: Int32s, pattern: Int32s, by_pattern: Float64s, agrees: Table[Bools], of_record: Table[Float64s]
-) -> Floats:
-    likeness = by_pattern[pattern]
-    for pair in range(len(a)):
-        for column in range(agrees.shape[1]):
-            if agrees[pattern[pair], column]:
-                likeness[pair] *= of_record[a[pair], column]
-    return likeness
-
-
-def _against_look_alikes(problem: Problem, pairs: Pairs, parameters: Parameters) -> Floats:
+def _against_look_alikes(problem: Problem, pairs: Pairs, parameters: Parameters, is_own: Flags) -> Floats:
     """(N,) the odds of a match against twins and namesakes, who share a household's fields as matches do."""
-    levels, is_look_alike = problem.levels, [False, *(bool(one.look_alike) for one in problem.classes)]
+    levels, is_look_alike = problem.levels, [False, *(bool(one.look_alike) for one in problem.relations)]
     if not any(is_look_alike):
         return np.full(len(pairs.pattern), np.inf)
-    shares = parameters.sizes / max(problem.files.all_pairs, 1)
-    shares[MATCH] = _prior_odds(problem, parameters)
-    log_ratios = np.log(parameters.probabilities / parameters.u) * ~levels.of_household
-    odds = np.exp(levels.in_pattern @ log_ratios.T) * shares
-    look_alikes = pairs.nonmatch_odds(odds, parameters.leftover * is_look_alike)
-    return odds[pairs.pattern, MATCH] * np.exp(pairs.frequency, dtype=float) / np.maximum(look_alikes, 1e-100)
+    shares = np.append(problem.prior_odds(parameters.cases), parameters.sizes / problem.pairs_of_people)
+    log_ratios = np.log(np.vstack([parameters.m, parameters.related]) / problem.u) * is_own[levels.field]
+    table = replace(problem.pattern_odds(parameters), odds=np.exp(levels.in_pattern @ log_ratios.T) * shares)
+    sums = np.column_stack([np.arange(len(shares)) == MATCH, is_look_alike]).astype(float)
+    match, look_alikes = pairs.class_odds(table, sums).T
+    return match / np.maximum(look_alikes, 1e-100)

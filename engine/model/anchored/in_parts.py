@@ -4,6 +4,7 @@ The parts depend on the pairs alone, so that a cluster and one machine give the 
 """
 
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,61 +14,54 @@ from engine.compare.excerpts import excerpt, pairs_of_groups, sample_groups
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.merging import retaining
 from engine.compare.record_groups import RecordGroups, record_groups
-from engine.model.anchored.e_step import all_pairs, own_odds
-from engine.model.anchored.fitting import fit_anchored
-from engine.model.anchored.frequency import TypicalShares, rarity_by_group, value_gains
+from engine.model.anchored.background import FileSizes, file_sizes
+from engine.model.anchored.fitting import fit_anchored, prepare
 from engine.model.anchored.m_step import start
-from engine.model.anchored.problem import Parameters, Problem, fitted_files, prepare
-from engine.model.anchored.scoring import (
-    TERMS,
-    AnchoredModel,
-    AnchoredScoring,
-    pattern_weights,
-    score_anchored,
-)
+from engine.model.anchored.scoring import TERMS, AnchoredModel, AnchoredScoring, competing_as, holders_of, pairs_of, pattern_weights, score_anchored
+from engine.model.anchored.settings import Settings
 from engine.model.family import ModelInput
 from engine.model.fit import Fit, Scores
 from engine.model.pruning import could_match, worth_keeping
 from engine.progress import Progress
+from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
 
 _FITTING, _SCORING = "Fitting the model", "Scoring the pairs"
 _SPAN = 1_000_000  # pairs whose own odds one task finds
 _CERTAIN = 2.0**100  # odds
+_TYPICAL_RECORDS = 100_000  # of a file, that show how common its values are
 
-
-@dataclass(frozen=True, eq=False)
-class _OwnOdds:
-    """What a task needs to find pairs' odds of a match, other pairs aside."""
-
-    typical: TypicalShares | None  # None where frequencies do not count
-    same_values: Flags
-    pattern_odds: Floats
-    leftover: Floats
+Some = TypeVar("Some", bound=Comparisons)
 
 
 def _grouped(
-    stage: str, problem: Problem, parameters: Parameters, data: ModelInput
+    stage: str, fitted: AnchoredModel, model: ModelSpec, data: ModelInput
 ) -> tuple[RecordGroups, Floats]:
-    whole, typical = data.comparisons, problem.files.typical if problem.frequencies else None
-    model = _OwnOdds(typical, problem.same_values, problem.pattern_odds(parameters), parameters.leftover)
+    whole, cardinality = data.comparisons, competing_as(data.comparisons, model, data.cardinality)
     spans = [slice(first, first + _SPAN) for first in range(0, len(whole), _SPAN)]
-    calls = [(model, whole, data.labels, data.barred, span) for span in spans]
+    calls = [(fitted, model, cardinality, whole, data.labels, data.barred, span) for span in spans]
     (odds,) = data.workers.joined(stage, _own_odds, calls)
-    return data.workers.run(stage, record_groups, whole, odds, problem.cardinality), odds
+    return data.workers.run(stage, record_groups, whole, odds, cardinality), odds
 
 
 def _own_odds(
-    model: _OwnOdds, whole: Comparisons, labels: Labels, barred: Flags | None, span: slice
+    fitted: AnchoredModel,
+    model: ModelSpec,
+    cardinality: Cardinality,
+    whole: Comparisons,
+    labels: Labels,
+    barred: Flags | None,
+    span: slice,
 ) -> tuple[Floats]:
-    some = retaining(whole, span)
-    rows = some.a - some.a[0]  # a value that agrees is as common in one record as in the other
-    some = replace(some, a=rows, b=rows, share_a=whole.share_a[:, some.a[0] : some.a[-1] + 1])
-    gains = value_gains(some, model.typical) if model.typical else np.ones_like(some.share_a.T)
-    rarity = rarity_by_group(some, gains)
-    odds = np.minimum(
-        own_odds(some.pattern, rarity, model.same_values, model.pattern_odds, model.leftover), _CERTAIN
-    )
+    """Generous odds for some pairs, from their own values alone."""
+    some = _with_own_patterns(retaining(whole, span))
+    rows, shares = some.a - some.a[0], whole.share_a[:, some.a[0] : some.a[-1] + 1]
+    size = shares.shape[1]  # a value that agrees is as common in one record as in the other
+    some = replace(some, a=rows, b=rows, size_a=size, size_b=size, deduplicating=True, share_a=shares)
+    alone = replace(fitted, settings=replace(fitted.settings, near_rarity=False))
+    problem = replace(alone.problem(some, model, cardinality), cardinality=cardinality)
+    pairs = pairs_of(problem, replace(fitted.commonness, dependence=np.empty(0)), holders_of(problem, None))
+    odds = np.minimum(pairs.odds(problem.pattern_odds(fitted.parameters))[0], _CERTAIN)
     if barred is not None:
         odds[barred[span]] *= -1
     labels = labels.where((labels.pair >= span.start) & (labels.pair < span.stop))
@@ -75,13 +69,30 @@ def _own_odds(
     return (odds.astype(np.float32),)
 
 
-def fit_to_sample(data: ModelInput, model: ModelSpec, progress: Progress) -> Fit:
-    files = data.workers.run(_FITTING, fitted_files, data.comparisons)
-    whole = prepare(data.comparisons, model, data.cardinality, files)
-    groups, _ = _grouped(_FITTING, whole, start(whole), replace(data, labels=NO_LABELS))
+def _with_own_patterns(some: Some) -> Some:
+    """With a pattern table of the retained pairs alone."""
+    is_used = np.bincount(some.pattern, minlength=len(some.counts)) > 0
+    pattern = (np.cumsum(is_used, dtype=np.int32) - 1)[some.pattern]
+    return replace(some, patterns=some.patterns[is_used], counts=some.counts[is_used], pattern=pattern)
+
+
+def fit_to_sample(data: ModelInput, model: ModelSpec, settings: Settings, progress: Progress) -> Fit:
+    files = data.workers.run(_FITTING, file_sizes, data.comparisons)
+    rough = data.workers.run(_FITTING, _unfitted, data.comparisons, model, data.cardinality, files, settings)
+    groups, _ = _grouped(_FITTING, rough, model, replace(data, labels=NO_LABELS))
     sample = data.workers.run(_FITTING, sample_groups, data.comparisons, groups, NO_LABELS)
-    problem = prepare(sample, model, data.cardinality, files)
-    return fit_anchored(problem, all_pairs(problem), model, progress)
+    return fit_anchored(sample, model, data.cardinality, files, settings, progress)
+
+
+def _unfitted(
+    whole: Comparisons, model: ModelSpec, cardinality: Cardinality, files: FileSizes, settings: Settings
+) -> AnchoredModel:
+    """The model at its start, from some of the records and none of the pairs."""
+    none = _with_own_patterns(retaining(whole, slice(0)))
+    shares = [side[:, :: side.shape[1] // _TYPICAL_RECORDS + 1] for side in (whole.share_a, whole.share_b)]
+    some = replace(none, size_a=shares[0].shape[1], size_b=shares[1].shape[1], share_a=shares[0], share_b=shares[1])
+    problem, commonness, _ = prepare(replace(some, households=None), model, cardinality, files, settings)
+    return AnchoredModel(settings, problem.background, commonness, start(problem))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,15 +107,15 @@ def score_in_parts(
 ) -> tuple[Ints, Scores]:
     """The pairs that were scored, which are all of them unless `pruning`, and their scores."""
     whole, workers = data.comparisons, data.workers
-    problem = prepare(whole, model, data.cardinality, fitted.files)
-    groups, odds = _grouped(_SCORING, problem, fitted.parameters, data)
+    groups, odds = _grouped(_SCORING, fitted, model, data)
     shared = fitted, model, ModelInput(whole, data.cardinality, data.labels, barred=data.barred), groups
     calls = [(*shared, odds if pruning else None, part) for part in workers.run(_SCORING, groups.parts)]
     parts = workers.map(_SCORING, _score_part, calls)
     kept, order = workers.run(_SCORING, _in_order, [part.pair for part in parts])
     names = [term.name for term in TERMS if any(term.name in part.terms for part in parts)]
     weight, *terms = workers.map(_SCORING, _column, [(parts, name, order) for name in (None, *names)])
-    pattern_weight = pattern_weights(fitted, problem)
+    problem = fitted.problem(whole, model, data.cardinality)
+    pattern_weight = pattern_weights(fitted, problem, problem.pattern_odds(fitted.parameters))
     return kept, Scores(weight, fitted.prior_log_odds, dict(zip(names, terms, strict=True)), pattern_weight)
 
 
@@ -125,17 +136,10 @@ def _score_part(
         against = groups.against_a[a].astype(float) * groups.against_b[b]
         wanted = (groups.of_a[a] == groups.of_b[b]) | could_match(np.abs(odds[own]), against)
         own = own[wanted | (np.abs(odds[own]) >= _CERTAIN)]
-    some = excerpt(whole, groups, chosen, own, data.labels)
-    is_used = np.bincount(some.pattern, minlength=len(some.counts)) > 0
-    some = replace(
-        some,
-        patterns=some.patterns[is_used],
-        counts=some.counts[is_used],
-        pattern=(np.cumsum(is_used, dtype=np.int32) - 1)[some.pattern],
-    )
-    problem = prepare(some, model, data.cardinality, fitted.files)
+    some = _with_own_patterns(excerpt(whole, groups, chosen, own, data.labels))
+    problem = fitted.problem(some, model, data.cardinality)
     barred = None if data.barred is None else data.barred[some.pair]
-    scores = score_anchored(AnchoredScoring(fitted, problem, all_pairs(problem), some.labels, barred))
+    scores = score_anchored(AnchoredScoring(fitted, problem, fitted.pairs(problem), some.labels, barred))
     keep = some.is_own if odds is None else some.is_own & worth_keeping(TERMS, scores, some.labels)
     columns = np.array([column[keep] for column in (scores.weight, *scores.terms.values())], np.float32)
     return _ScoredPart(some.pair[keep].astype(np.int32), tuple(scores.terms), columns)

@@ -1,77 +1,90 @@
 """m from the matches' counts: smoothed by the prior, made monotone, and kept within bounds."""
 
 from collections.abc import Sequence
-from dataclasses import astuple
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.compare.comparisons import DISAGREE, FieldLevels
-from engine.model.anchored import priors
-from engine.model.anchored.levels import Levels
-from engine.model.anchored.priors import Aspect
+from engine.kernels import kernel
+from engine.kernels.layouts import Float64s, Int64s, Out
+from engine.model.anchored.aspects import Aspect
+from engine.model.anchored.levels import AGREES, Levels
 from engine.spec.model import Bound, ClassName
 
-_AGREES = 4  # Winkler's grade
 _NEARLY = 1e-9  # a bound of 0 or 1 is kept this far from it, so that weights stay finite
 
 
-_PRIORS = np.array([astuple(priors.MATCH_PRIORS.get(aspect, priors.VAGUE_MATCH_PRIOR)) for aspect in Aspect])
+class MatchPrior(NamedTuple):
+    """Shares of the matches that have a field in both records; for one field, or (L,) for each level's."""
+
+    partial: Floats  # typically agree in part
+    disagree: Floats  # typically disagree outright
+    most_disagree: Floats  # a class that disagrees more often is not one of matches
 
 
-def _priors(levels: Levels) -> Floats:
-    """(3, L) the parts of each level's `MatchPrior`."""
-    return _PRIORS[levels.aspect - min(Aspect)].T
+# Names are misspelt, but seldom replaced, except a surname at marriage. People move and change their phone.
+_PRIORS = {
+    Aspect.NAME: (0.2, 0.02, 0.25),
+    Aspect.OWN: (0.2, 0.02, 0.35),
+    Aspect.SURNAME: (0.15, 0.04, 0.4),
+    Aspect.BIRTH: (0.1, 0.02, 0.35),
+    Aspect.THING: (0.6, 0.02, 0.25),
+    Aspect.SEX: (0.0, 0.01, 0.15),
+    Aspect.SUFFIX: (0.0, 0.01, 0.05),
+    Aspect.IDENTIFIER: (0.1, 0.05, 1.0),
+}
+_VAGUE = 0.2, 0.1, 1.0
 
 
-def typical_m(levels: Levels) -> Floats:
-    """(L,) by each field's aspect, with blanks as common as among all pairs."""
-    partial, disagree = _priors(levels)[:2]
-    # Small slips are commoner than large ones.
-    is_partial = ((levels.level > DISAGREE) & ~levels.exact) * levels.grade**2
+def match_prior(levels: Levels, aspects: Sequence[Aspect]) -> MatchPrior:
+    partial, disagree, most = np.array([_PRIORS.get(one, _VAGUE) for one in aspects])[levels.field].T
+    # Where a field cannot agree in part, its slips look like disagreement.
+    return MatchPrior(partial, disagree, np.minimum(most + 2 * partial * ~levels.is_graded, 1))
+
+
+def typical_m(levels: Levels, prior: MatchPrior, u: Floats) -> Floats:
+    """(L,)"""
+    is_partial = ((levels.level > DISAGREE) & ~levels.exact) * levels.grade**2  # small slips are commoner
     filled = (
-        (1 - partial - disagree) * levels.exact
-        + np.maximum(partial, _NEARLY) * is_partial / np.maximum(levels.field_total(is_partial), 1)
-        + disagree * (levels.level == DISAGREE)
+        (1 - prior.partial - prior.disagree) * levels.exact
+        + np.maximum(prior.partial, _NEARLY) * is_partial / np.maximum(levels.field_total(is_partial), 1)
+        + prior.disagree * (levels.level == DISAGREE)
     )
-    blank = levels.product_u * ~levels.filled
-    return blank + levels.normalised(filled) * (1 - levels.field_total(blank))
+    return levels.with_blanks(filled, u)
 
 
-def plausible(levels: Levels, m: Floats) -> Floats:
+def plausible(levels: Levels, prior: MatchPrior, m: Floats) -> Floats:
     """With no more outright disagreement than a class of matches can have."""
-    most = _priors(levels)[2]
-    return _with_share(levels, m, levels.disagrees, levels.filled, 0.0, most)
+    return _with_share(levels, m, levels.disagrees, levels.filled, 0.0, prior.most_disagree)
 
 
-def with_fewer_wrong_names(levels: Levels, counts: Floats) -> Floats:
-    """The matches' counts, with any unusual share whose own names differ drawn back towards the typical one.
-
-    Relatives look just like those pairs, so the likelihood may be flat in that share, and EM would drift.
-    """
-    own = [one for one in priors.TELLING_HOUSEMATES_APART if levels.of(one).any()][:1]
-    wrong = levels.of(*own) & (levels.level == DISAGREE)
-    excess = np.maximum(counts - _priors(levels)[1] * levels.field_total(counts * levels.filled), 0)
-    return counts - priors.PRIOR_PULL * excess * wrong
-
-
-def without_blank_evidence(levels: Levels, m: Floats) -> Floats:
-    """A blank never counts for a match. Fields go blank together, and the class would gather such pairs."""
-    everything, blank_u = np.ones(len(m), bool), levels.field_total(levels.product_u * ~levels.filled)
-    return _with_share(levels, m, ~levels.filled, everything, 0.0, blank_u)
-
-
-def monotone(fields: Sequence[FieldLevels], levels: Levels, m: Floats) -> Floats:
+def monotone(fields: Sequence[FieldLevels], levels: Levels, m: Floats, u: Floats) -> Floats:
     """The likeliest m whose weights do not fall as a graded field agrees more closely."""
     m = m.copy()
-    from scipy.optimize import isotonic_regression  # slow to load, and only a fit needs it
-
-    for field, first in zip(fields, np.flatnonzero(levels.level == 0), strict=True):
+    for field, first in zip(fields, levels.starts, strict=True):
         if field.ordered:
-            at = first + np.array(field.ordered)
-            u = levels.product_u[at]
-            m[at] = u * isotonic_regression(m[at] / u, weights=u).x
+            _pool_violators(m, u, first + np.array(field.ordered))
     return m
+
+
+@kernel
+def _pool_violators(m: Out[Float64s], u: Float64s, ordered: Int64s) -> None:
+    """Isotonic regression of m / u, weighted by u. scipy's would cost every command its optimisers' import."""
+    pool_m, pool_u, ends, pools = m[ordered], u[ordered], np.arange(1, len(ordered) + 1), 0
+    for at in range(len(ordered)):
+        pool_m[pools], pool_u[pools], ends[pools] = pool_m[at], pool_u[at], at + 1
+        while pools and pool_m[pools - 1] * pool_u[pools] > pool_m[pools] * pool_u[pools - 1]:
+            pools -= 1
+            pool_m[pools] += pool_m[pools + 1]
+            pool_u[pools] += pool_u[pools + 1]
+            ends[pools] = at + 1
+        pools += 1
+    pool = 0
+    for at in range(len(ordered)):
+        pool += at == ends[pool]
+        m[ordered[at]] = u[ordered[at]] * pool_m[pool] / pool_u[pool]
 
 
 def within_bounds(
@@ -82,7 +95,7 @@ def within_bounds(
         if bound.within == within:
             own = levels.field == [field.name for field in fields].index(bound.field)
             values = _with_share(
-                levels, values, own & (levels.grade == _AGREES), own, bound.at_least, bound.at_most
+                levels, values, own & (levels.grade == AGREES), own, bound.at_least, bound.at_most
             )
     return values
 

@@ -1,122 +1,124 @@
 """Where the anchored model's parameters start, and its M-step."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from engine.arrays import Floats
-from engine.model.anchored import priors
-from engine.model.anchored.interactions import pairwise_interactions
-from engine.model.anchored.m_probabilities import (
-    monotone,
-    plausible,
-    with_fewer_wrong_names,
-    within_bounds,
-    without_blank_evidence,
-)
-from engine.model.anchored.match_kinds import first_kinds, one_kind, refitted_kinds
-from engine.model.anchored.nonmatch_classes import LookAlike, constrained
-from engine.model.anchored.problem import MATCH, Parameters, Problem
-from engine.model.anchored.thing_names import first_names_anchored, names_anchored
+from engine.model.anchored.aspects import Aspect
+from engine.model.anchored.e_step import ExpectedCounts
+from engine.model.anchored.levels import AGREES, DIFFERS
+from engine.model.anchored.m_probabilities import monotone, plausible, within_bounds
+from engine.model.anchored.match_kinds import one_kind
+from engine.model.anchored.problem import Parameters, Problem
+from engine.model.anchored.relations import MOST_VARIANTS, LookAlike
 
-
-@dataclass(frozen=True, eq=False)
-class ExpectedCounts:
-    """What an E-step finds."""
-
-    by_pattern: Floats  # (P, C) pairs
-    cases: Floats  # (P,) matches, with those of one entity counted as its records less one
-    unmatched: Floats  # (C,) pairs of two records that have no match
+_HALF_A_PAIR = 0.5  # allowed to what has not been seen, since a small file can hide it
+_FEWEST_PAIRS = 1e-3  # keeps a class's log-odds finite
 
 
 def start(problem: Problem) -> Parameters:
-    """Half of the records have a match, and each has a pair in every common class."""
-    files, levels = problem.files, problem.levels
+    """Half of the records have a match, and each person has a pair in every common class."""
+    files, m = problem.background.files, problem.typical_m
     records = files.size_a if problem.cardinality == "many-to-one" else min(files.size_a, files.size_b)
-    shares = [0.5, *(one.look_alike.per_record if one.look_alike else 1.0 for one in problem.classes)]
-    first = Parameters(
-        probabilities=problem.guess,
-        u=levels.product_u,
-        sizes=np.array(shares) * max(records, 1),
-        matches=shares[MATCH] * max(records, 1),
-        leftover=np.ones(len(shares)),
-        kinds=first_kinds(levels, problem.guess[MATCH]) if problem.mixes_kinds else one_kind(levels),
-        interactions=np.zeros((len(problem.comparisons.fields),) * 2),
+    rates = [one.look_alike.a_person if one.look_alike else 1.0 for one in problem.relations]
+    mixes = problem.model.classes == 3 and problem.settings.kinds
+    return Parameters(
+        m=m,
+        kinds=problem.kinds_model.first(m) if mixes else one_kind(problem.levels),
+        bare=_first_bare(problem),
+        cases=max(records, 1) / 2,
+        related=problem.typical_related,
+        sizes=np.array(rates) * max(records, 1) * problem.background.people_a_record,
     )
-    return first_names_anchored(problem, first)
 
 
-def posterior_counts(problem: Problem, cases: Floats) -> Floats:
-    """(L,) the unlabelled matches at each level, with the prior's added, kept to what matches can be."""
-    levels = problem.levels
-    prior = priors.PRIOR_MATCHES * problem.guess[MATCH] + priors.PRIOR_CHANCE_MATCHES * levels.product_u
-    counts = with_fewer_wrong_names(levels, cases) + prior
-    m = plausible(levels, without_blank_evidence(levels, levels.normalised(counts)))
-    return m * levels.field_total(cases + prior)
-
-
-def estimate_m(problem: Problem, counts: Floats) -> Floats:
-    levels, fields = problem.levels, problem.comparisons.fields
-    return within_bounds(
-        fields, levels, monotone(fields, levels, levels.normalised(counts)), problem.bounds, "match"
-    )
+def _first_bare(problem: Problem) -> Floats:
+    possible = np.array([problem.of(Aspect.IDENTIFIER).any(), not problem.names.all()])
+    return possible * problem.settings.first_bare_share * (problem.model.classes == 3) * problem.settings.bare_matches
 
 
 def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> Parameters:
-    levels, fields, everything = problem.levels, problem.comparisons.fields, max(problem.files.all_pairs, 1)
-    level_counts = (levels.in_pattern.T @ counts.by_pattern).T
-    sizes = np.maximum(counts.by_pattern.sum(axis=0), priors.FEWEST_PAIRS)
-    matches, sizes[MATCH] = float(sizes[MATCH]), max(counts.cases.sum(), priors.FEWEST_PAIRS)
-    cases = counts.cases @ levels.in_pattern
-    m = estimate_m(problem, posterior_counts(problem, cases))
-    kinds = refitted_kinds(levels, earlier.kinds, counts.cases, m)
-    free_share = problem.free_pairs(sizes[MATCH]) / everything if problem.rivals else 1.0
-    families = sum(counts.unmatched[at] for at, one in enumerate(problem.classes, 1) if one.name == "family")
-    probabilities, leftover = [m], np.ones(len(sizes))
-    for at, one in enumerate(problem.classes, 1):
-        learned = levels.normalised(level_counts[at] + priors.CLASS_SMOOTHING * problem.guess[at])
-        own = constrained(one, levels, learned, kinds.stayers(levels, m))
-        probabilities.append(
-            within_bounds(fields, levels, own, problem.bounds, "household") if one.of_household else own
-        )
+    levels, settings, people_a_record = problem.levels, problem.settings, problem.background.people_a_record
+    by_kind, cases = counts.cases.T @ levels.in_pattern, max(float(counts.cases.sum()), _FEWEST_PAIRS)
+    usual = _usual_disagreement(problem, earlier.m)
+    m = _m(problem, by_kind[0] + by_kind[2] * problem.names, usual)
+    kinds = problem.kinds_model.refitted(earlier.kinds, counts.cases[:, 0], m)
+    bare = counts.cases[:, 1:].sum(axis=0) + settings.prior_matches * _first_bare(problem)
+
+    smoothed = counts.related.T @ levels.in_pattern + settings.prior_class_pairs * problem.typical_related
+    stayers, sizes = kinds.stayers(levels, m), counts.related.sum(axis=0)
+    related = [problem.probabilities(one, own, stayers) for one, own in zip(problem.relations, smoothed, strict=True)]
+    families = counts.unmatched @ [one.name == "families" for one in problem.relations]
+    for at, one in enumerate(problem.relations):
         if one.look_alike:
-            unmatched = _look_alikes(
-                problem, one.look_alike, counts.unmatched[at], families, sizes[MATCH], cases
-            )
-            sizes[at] = max(sizes[at], unmatched) if problem.rivals else unmatched
-            leftover[at] = unmatched / (sizes[at] * free_share)
-            continue
-        sizes[at] += priors.CLASS_PRIOR_PAIRS
-        if problem.rivals:
-            prior = priors.LEFTOVER_PRIOR_PAIRS
-            leftover[at] = (counts.unmatched[at] + prior) / (sizes[at] * free_share + prior)
-    by_chance = levels.product_u * everything
-    u = levels.normalised(
-        np.maximum(by_chance - level_counts[MATCH], priors.LEAST_SHARE_UNRELATED * by_chance)
+            found = counts.unmatched[at], families, cases
+            typical = _look_alikes(problem, one.look_alike, *found, by_kind.sum(axis=0), usual)
+            sizes[at] = max(sizes[at] - counts.unmatched[at], 0) + typical if problem.rivals else typical
+        else:
+            sizes[at] += _HALF_A_PAIR
+            if one.name == "variants":  # or they could shape themselves to one large entity's own pairs
+                sizes[at] = min(sizes[at], MOST_VARIANTS * max(problem.free_records(0)) * people_a_record)
+    return Parameters(
+        m,
+        kinds,
+        bare / (cases + settings.prior_matches),
+        cases,
+        np.array(related).reshape(smoothed.shape),
+        np.maximum(sizes, _FEWEST_PAIRS),
     )
-    u = within_bounds(fields, levels, u, problem.bounds, "unrelated")
-    interactions = pairwise_interactions(problem.comparisons, counts.by_pattern[:, MATCH])
-    parameters = Parameters(np.array(probabilities), u, sizes, matches, leftover, kinds, interactions)
-    return names_anchored(problem, parameters, level_counts[MATCH], cases)
+
+
+def log_prior(problem: Problem, parameters: Parameters) -> float:
+    """Of the Dirichlet priors on the classes' probabilities, against their modes."""
+    of_m = _prior_counts(problem) @ np.log(parameters.m / problem.typical_m)
+    of_related = np.sum(problem.typical_related * np.log(parameters.related / problem.typical_related))
+    return float(of_m + problem.settings.prior_class_pairs * of_related)
+
+
+def _prior_counts(problem: Problem) -> Floats:
+    return problem.settings.prior_matches * problem.typical_m + _HALF_A_PAIR * problem.u
+
+
+def _usual_disagreement(problem: Problem, m: Floats) -> Floats:
+    """(L,) the share of matches that differ outright. Without grades it is as noisy as the other fields are."""
+    levels, prior = problem.levels, problem.prior
+    others = np.delete(1 - levels.among_filled(m)[levels.exact], problem.background.aspects.anchor)
+    noise = np.median(others) if len(others) else 0.0
+    return np.where(levels.is_graded | (prior.partial == 0), prior.disagree, np.maximum(prior.disagree, noise))
+
+
+def _m(problem: Problem, counts: Floats, usual: Floats) -> Floats:
+    """Relatives look just like matches with a wrong name, so an unusual share of those is drawn back."""
+    levels, fields = problem.levels, problem.comparisons.fields
+    wrong = (levels.field == problem.background.aspects.anchor) & levels.disagrees
+    share = np.maximum(levels.field_total(levels.among_filled(counts) * levels.disagrees), 1e-9)
+    counts = counts * (1 - problem.settings.prior_pull * wrong * np.maximum(1 - usual / share, 0))
+    m = plausible(levels, problem.prior, levels.with_blanks(counts + _prior_counts(problem), problem.u))
+    return within_bounds(fields, levels, monotone(fields, levels, m, problem.u), problem.model.bounds, "match")
 
 
 def _look_alikes(
-    problem: Problem, kind: LookAlike, found: float, families: float, matches: float, match_levels: Floats
+    problem: Problem,
+    kind: LookAlike,
+    found: float,
+    families: float,
+    matches: float,
+    match_levels: Floats,
+    usual: Floats,
 ) -> float:
-    """The pairs of unmatched twins or namesakes.
+    """The pairs of twins or namesakes that no rival gives away.
 
     They look like the matches that have one bad field, and the files often fix only the sum of the two. So
     that sum is drawn towards the split that their typical numbers give, and such pairs get middling odds.
     """
-    levels = problem.levels
-    own = levels.field == levels.field[levels.of(kind.differs_in)][0]
-    differs, in_part = own & levels.disagrees, own & (levels.grade > 1) & ~levels.exact
-    records = min(problem.free_records(matches))
-    prior = priors.MATCH_PRIORS.get(kind.differs_in, priors.VAGUE_MATCH_PRIOR)
-    # How noisy the field is shows in the matches that agree in part, which no look-alike is.
-    typical, typical_slips = (
-        kind.per_record * records + kind.per_family_pair * min(families, records),
-        (match_levels[in_part].sum() + 1) * prior.disagree / prior.partial,
-    )
-    by_prior = (found + match_levels[differs].sum() + 1) * typical / (typical + typical_slips)
-    return float(min(found + priors.PRIOR_PULL * (by_prior - found), kind.most * records))
+    levels, prior = problem.levels, problem.prior
+    people = min(problem.free_records(matches)) * problem.background.people_a_record
+    own, first = levels.field == kind.differs_in, levels.starts[kind.differs_in]
+    typical = kind.a_person * people + kind.a_family_pair * min(families, people)
+    if levels.is_graded[first] and prior.partial[first]:
+        # How noisy the field is shows in the matches that agree in part, which no look-alike does.
+        in_part = match_levels[own & (levels.grade > DIFFERS) & (levels.grade < AGREES)].sum()
+        slips = (in_part + 1) * prior.disagree[first] / prior.partial[first]
+    else:
+        slips = (match_levels[own & levels.filled].sum() + 1) * usual[first]
+    by_prior = (found + match_levels[own & levels.disagrees].sum() + 1) * typical / (typical + slips)
+    return float(min(found + problem.settings.prior_pull * (by_prior - found), kind.most * people))

@@ -1,149 +1,174 @@
 """The anchored model's parameters, and comparisons prepared for fitting or scoring."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.compare.comparisons import Comparisons
-from engine.model.anchored.frequency import TypicalShares, typical_shares, value_groups
-from engine.model.anchored.interactions import interaction_term
-from engine.model.anchored.levels import Levels, levels_of
-from engine.model.anchored.m_probabilities import typical_m
-from engine.model.anchored.match_kinds import MatchKinds
-from engine.model.anchored.nonmatch_classes import NonmatchClass, classes_for, first_probabilities
-from engine.model.anchored.priors import Aspect
+from engine.compare.comparisons import DISAGREE, Comparisons
+from engine.model.anchored.aspects import OF_HOUSEHOLD, OWN, Aspect
+from engine.model.anchored.background import Background
+from engine.model.anchored.levels import Levels
+from engine.model.anchored.m_probabilities import MatchPrior, match_prior, typical_m, within_bounds
+from engine.model.anchored.match_kinds import KindsModel, MatchKinds
+from engine.model.anchored.relations import Relation, constrained, relations_for
+from engine.model.anchored.settings import Settings
 from engine.model.anchored.swaps import swap_term
+from engine.model.one_to_one.rivals import MAX_LOG_ODDS
 from engine.spec.linkage import Cardinality
-from engine.spec.model import Bound, ModelSpec
+from engine.spec.model import ModelSpec
 
 MATCH = 0
-NONMATCHES = slice(1, None)
+RELATED = slice(1, None)
+_ALIAS_KEEPS = 0.3  # of its other fields, from chance to a match
 
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
-    """Shapes: C classes, the matches and then `Problem.classes`; L levels; F fields."""
+    """Shapes: R relations, L levels."""
 
-    probabilities: Floats  # (C, L); the first row is m
-    u: Floats  # (L,)
-    sizes: Floats  # (C,) expected pairs; of matches, the separate cases
-    matches: float  # expected pairs, which are more where an entity has three records or more
-    # (C,) how much likelier two unmatched records are to be of the class than any two: families come and go
-    leftover: Floats
+    m: Floats  # (L,)
     kinds: MatchKinds
-    interactions: Floats  # (F, F)
-
-    @property
-    def weights(self) -> Floats:
-        return np.log(self.probabilities[MATCH] / self.u)
-
-    def with_m(self, m: Floats) -> "Parameters":
-        return replace(self, probabilities=np.vstack([m, self.probabilities[NONMATCHES]]))
+    bare: Floats  # (2,) the shares of the matches that have only their identifier, or only their names, in common
+    cases: float  # matches, with the k records of one person counted as k - 1
+    related: Floats  # (R, L) each relation's probabilities
+    sizes: Floats  # (R,) in pairs of people
 
 
 @dataclass(frozen=True, eq=False)
-class FittedFiles:
-    """What the weights depend on in the files that the model is fitted to."""
+class PatternOdds:
+    """The classes' odds against being strangers, for values of typical rarity. Shapes: C = 1 + R classes."""
 
-    size_a: int
-    size_b: int
-    all_pairs: int
-    typical: TypicalShares
+    odds: Floats  # (P, C)
+    sharing: Floats  # (L, C) the part of a class's pairs at a level that are not there by chance
+    match_kinds: Floats  # (P, 3) the parts of a match's odds: the usual kinds', and the two bare ones'
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     comparisons: Comparisons
-    files: FittedFiles
     levels: Levels
+    background: Background
+    model: ModelSpec
     cardinality: Cardinality  # many-to-many where rivals do not compete
-    classes: tuple[NonmatchClass, ...]
-    bounds: tuple[Bound, ...]
-    mixes_kinds: bool
-    frequencies: bool
-    clusters: bool
+    settings: Settings
 
     @property
     def rivals(self) -> bool:
         return self.cardinality != "many-to-many"
 
-    @cached_property
-    def guess(self) -> Floats:
-        """(C, L) typical probabilities for each class, to start from and to smooth by."""
-        m = typical_m(self.levels)
-        return np.array([m, *(first_probabilities(one, self.levels, m) for one in self.classes)])
+    @property
+    def counts_people(self) -> bool:
+        """Whether the pairs of one person's many records are taken together."""
+        return self.model.clusters and self.comparisons.deduplicating
+
+    def of(self, *aspects: Aspect) -> Flags:
+        """(L,)"""
+        return self.background.aspects.are(*aspects)[self.levels.field]
 
     @cached_property
-    def same_values(self) -> Flags:
-        """(C, G) the groups of fields whose rarity counts for each class."""
-        return np.array([value_groups(Aspect), *(value_groups(one.same_values) for one in self.classes)])
+    def u(self) -> Floats:
+        fields, bounds = self.comparisons.fields, self.model.bounds
+        return within_bounds(fields, self.levels, self.background.u, bounds, "unrelated")
+
+    @cached_property
+    def prior(self) -> MatchPrior:
+        return match_prior(self.levels, self.background.aspects.of_field)
+
+    @cached_property
+    def typical_m(self) -> Floats:
+        return typical_m(self.levels, self.prior, self.u)
+
+    @cached_property
+    def relations(self) -> tuple[Relation, ...]:
+        if self.model.classes == 2:
+            return ()
+        return relations_for(self.comparisons.fields, self.background.aspects, self.settings)
+
+    def probabilities(self, relation: Relation, counts: Floats | None, stayers: Floats) -> Floats:
+        """(L,) a relation's, from its counts or else at its start."""
+        aspects, fields = self.background.aspects, self.comparisons.fields
+        own = constrained(relation, counts, stayers, self.u, self.levels, aspects, self.settings)
+        bounds = self.model.bounds if relation.of_household else ()
+        return within_bounds(fields, self.levels, own, bounds, "household")
+
+    @cached_property
+    def typical_related(self) -> Floats:
+        """(R, L) to start from and to smooth by."""
+        rows = [self.probabilities(one, None, self.typical_m) for one in self.relations]
+        return np.array(rows).reshape(-1, len(self.u))
+
+    @cached_property
+    def lasting(self) -> Flags:
+        """(L,) the fields that a move leaves alone. A site's address is one, unless rivals show otherwise."""
+        is_fixed = self.background.aspects.of_sites and not self.rivals
+        return self.of(*OWN, Aspect.FURTHER_NAME, Aspect.SEX, Aspect.SUFFIX, *[Aspect.HOME] * is_fixed)
+
+    @cached_property
+    def kinds_model(self) -> KindsModel:
+        prior_matches = self.settings.prior_kind_matches
+        return KindsModel(self.levels, self.u, self.prior, ~self.lasting, self.of(Aspect.SURNAME), prior_matches)
+
+    @cached_property
+    def names(self) -> Flags:
+        """(L,) what a match keeps when all else has changed."""
+        return self.lasting | self.background.aspects.first(Aspect.SURNAME)[self.levels.field]
+
+    def bare_m(self, m: Floats) -> Floats:
+        """(2, L) for an alias, who has little but the identifier; and for a match that has only its names."""
+        alias = self.u + _ALIAS_KEEPS * (m - self.u)
+        alias = np.where(self.of(Aspect.IDENTIFIER), self.levels.exact + 1e-9, alias)
+        return np.array([self.levels.with_blanks(alias, self.u), np.where(self.names, m, self.u)])
+
+    @property
+    def pairs_of_people(self) -> float:
+        people_a_record = self.background.people_a_record if self.model.clusters else 1.0
+        return max(self.background.files.all_pairs * people_a_record**2, 1.0)
 
     def free_records(self, matches: float) -> tuple[float, float]:
         """Each file's records that could have one more match."""
-        size_a, size_b = self.files.size_a, self.files.size_b
+        size_a, size_b = self.background.files.size_a, self.background.files.size_b
         free_a, free_b = (max(size - matches, 0) + 1 for size in (size_a, size_b))
         return free_a if self.rivals else size_a, free_b if self.cardinality == "one-to-one" else size_b
 
-    def free_pairs(self, matches: float) -> float:
-        """The pairs among which one more match could lie."""
-        return (
-            float(np.prod(self.free_records(matches)))
-            if self.rivals
-            else max(self.files.all_pairs - matches, 1.0)
-        )
+    def prior_odds(self, cases: float) -> float:
+        """That two records match, other pairs aside."""
+        files = self.background.files
+        if self.rivals:
+            return cases / float(np.prod(self.free_records(cases)))
+        if not (files.deduplicating and self.model.clusters):
+            return cases / max(files.all_pairs - cases, 1.0)
+        allowed = max(files.all_pairs, 1) / max(files.size_a * (files.size_a - 1) / 2, 1)
+        return _copying_odds(files.size_a, cases) / allowed
 
-    def chance_agreement(self, parameters: Parameters) -> Floats:
-        """(F,) u of exact agreement, where neither value is blank."""
-        return (parameters.u / self.levels.field_total(parameters.u * self.levels.filled))[self.levels.exact]
-
-    def interaction(self, parameters: Parameters) -> Floats:
-        """(P,) the term that allows for fields that depend on each other."""
-        return self._within_matches(parameters) + interaction_term(self.comparisons, parameters.interactions)
-
-    def _within_matches(self, parameters: Parameters) -> Floats:
-        """(P,) for the fields of a match that change together."""
-        swaps = swap_term(self.comparisons, self.levels, parameters.probabilities[MATCH])
-        return parameters.kinds.term(self.levels) + swaps
-
-    def pattern_odds(self, parameters: Parameters) -> Floats:
-        """(P, C) each class's odds against being unrelated, before value frequencies and rivals."""
-        shares = parameters.sizes / max(self.files.all_pairs, 1)
-        shares[MATCH] = parameters.sizes[MATCH] / self.free_pairs(parameters.sizes[MATCH])
-        log_ratios = self.levels.in_pattern @ np.log(parameters.probabilities / parameters.u).T
-        log_ratios[:, MATCH] += self._within_matches(parameters)
-        together = [at for at, one in enumerate(self.classes, 1) if one.lives_together or one.shared]
-        if together:
-            log_ratios[:, together] += parameters.kinds.careless_housemates(self.levels)[:, None]
-        # A household's fields agree by chance only among unrelated pairs. A person's own do so wherever they
-        # are not shared, so only matches and look-alikes lose by that.
-        of_household = np.array([field.role == "household" for field in self.comparisons.fields])
-        personal = parameters.interactions * np.outer(~of_household, ~of_household)
-        log_ratios += interaction_term(self.comparisons, parameters.interactions - personal)[:, None]
-        alike = [MATCH, *(at for at, one in enumerate(self.classes, 1) if one.look_alike)]
-        log_ratios[:, alike] += interaction_term(self.comparisons, personal)[:, None]
-        return np.exp(log_ratios, out=log_ratios) * shares
+    def pattern_odds(self, parameters: Parameters) -> PatternOdds:
+        levels, m, bare = self.levels, parameters.m, parameters.bare
+        ratios = np.vstack([m, self.bare_m(m), parameters.related]) / self.u
+        odds = levels.in_pattern @ np.log(ratios).T
+        odds[:, 0] += parameters.kinds.term(levels) + swap_term(self.comparisons, levels, m)
+        at_home = [at for at, one in enumerate(self.relations, 3) if one.look_alike or one.name == "residents"]
+        if at_home:
+            odds[:, at_home] += parameters.kinds.careless_housemates(levels, self.of(*OF_HOUSEHOLD))[:, None]
+        np.exp(np.minimum(odds, 2 * MAX_LOG_ODDS, out=odds), out=odds)
+        odds[:, :3] *= np.append(1 - bare.sum(), bare) * self.prior_odds(parameters.cases)
+        odds[:, 3:] *= parameters.sizes / self.pairs_of_people
+        kinds = odds[:, :3].copy()
+        odds[:, 2] = kinds.sum(axis=1)
+        by_chance = ratios[3:, levels.starts + DISAGREE][:, levels.field]
+        sharing = np.vstack([np.ones(len(m)), np.clip(1 - by_chance / ratios[3:], 0, 1)])
+        return PatternOdds(np.ascontiguousarray(odds[:, 2:]), np.ascontiguousarray(sharing.T), kinds)
 
 
-def fitted_files(pairs: Comparisons) -> FittedFiles:
-    return FittedFiles(pairs.size_a, pairs.size_b, pairs.all_pairs, typical_shares(pairs))
+def _copying_odds(records: int, copies: float) -> float:
+    """Ewens's partition in which so many records are copies: the odds of copying any one earlier record.
 
-
-def prepare(
-    comparisons: Comparisons, model: ModelSpec, cardinality: Cardinality, files: FittedFiles | None = None
-) -> Problem:
-    """Without `files`, the comparisons are those to fit to."""
-    files = files or fitted_files(comparisons)
-    levels = levels_of(comparisons)
-    return Problem(
-        comparisons=comparisons,
-        files=files,
-        levels=levels,
-        cardinality=cardinality if model.rivals and not comparisons.deduplicating else "many-to-many",
-        classes=classes_for(levels) if model.classes == 3 else (),
-        bounds=model.bounds,
-        mixes_kinds=model.classes == 3,
-        frequencies=model.frequencies,
-        clusters=model.clusters and comparisons.deduplicating,
-    )
+    With odds x, n records are log(1 + n x) / x people.
+    """
+    records, low, high = max(records, 2), -40.0, 10.0
+    for _ in range(40):
+        middle = (low + high) / 2
+        each = records * np.exp(middle)
+        copied = 1 - np.log1p(each) / each if each > 1e-5 else each / 2
+        low, high = (middle, high) if copied * records < min(copies, records - 1.5) else (low, middle)
+    return float(np.exp(low))

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-import msgspec
 import numpy as np
 
 from engine.arrays import Floats, sum_by
+from engine.compare.combinations import combined_fields
 from engine.compare.comparisons import Comparisons
-from engine.model.anchored.problem import NONMATCHES
 from engine.model.anchored.scoring import AnchoredModel
 from engine.model.fit import Fit
 from engine.model.residuals import Residual, field_pairs, residual
@@ -16,7 +15,13 @@ from engine.model.saving import decode_parameters
 
 def anchored_residuals(comparisons: Comparisons, fit: Fit, matches: Floats) -> Iterator[Residual]:
     """Its nonmatches are those of the whole product. Blocking hides most, so only an excess can be seen."""
-    housemates, by_level, interactions = _nonmatches(fit)
+    if not fit.can_score:
+        return
+    fitted = decode_parameters(fit.parameters, AnchoredModel)
+    housemates = fitted.parameters.sizes / fitted.background.people_a_record**2
+    by_level = np.vstack([fitted.parameters.related, fitted.background.u])
+    places, dependence = combined_fields(comparisons.fields), fitted.commonness.dependence
+    allowed_for = {frozenset(two) for two, strength in zip(places, dependence, strict=False) if strength}
     ends = np.cumsum([len(levels.levels) for levels in comparisons.fields])
     agrees = (
         np.concatenate([levels.grades for levels in comparisons.fields]) == comparisons.fields[0].grades[-1]
@@ -37,22 +42,8 @@ def anchored_residuals(comparisons: Comparisons, fit: Fit, matches: Floats) -> I
         yield residual("matches", names, observed, expected)
 
         expected = np.einsum("c,ci,cj->ij", sizes, states[:, pair[0]], states[:, pair[1]])
-        expected[1, 1] *= np.exp(interactions[pair[1]][pair[0]])
         excess = table(pair, nonmatches)[1, 1] - expected[1, 1]
-        if excess > 0:
+        if excess > 0 and frozenset(pair) not in allowed_for:
             observed = np.maximum(expected + excess * np.array([[1, -1], [-1, 1]]), 0)
             observed[1, 1] = expected[1, 1] + excess
             yield residual("nonmatches", names, observed, expected)
-
-
-def _nonmatches(fit: Fit) -> tuple[Floats, Floats, Floats]:
-    """The nonmatch classes' sizes; their probabilities, and then u; and the pairwise interactions."""
-    if not fit.can_score:  # its start still has these
-        saved = {key: np.array(value) for key, value in msgspec.json.decode(fit.unlabelled).items()}
-        sizes, probabilities, u, interactions = (
-            saved[key] for key in ("sizes", "probabilities", "u", "ties")
-        )
-    else:
-        found = decode_parameters(fit.parameters, AnchoredModel).parameters
-        sizes, probabilities, u, interactions = found.sizes, found.probabilities, found.u, found.interactions
-    return sizes[NONMATCHES], np.vstack([probabilities[NONMATCHES], u]), interactions

@@ -6,28 +6,63 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
-from engine.model.anchored.e_step import Pairs, in_clusters
+from engine.model.anchored.background import Background
+from engine.model.anchored.e_step import Pairs
 from engine.model.anchored.housemates import housemates_factor
-from engine.model.anchored.problem import MATCH, NONMATCHES, FittedFiles, Parameters, Problem
+from engine.model.anchored.levels import levels_of
+from engine.model.anchored.people import people_log_odds
+from engine.model.anchored.problem import MATCH, RELATED, Parameters, PatternOdds, Problem
+from engine.model.anchored.rarity import Commonness, Holders, no_rarity, pair_rarity
+from engine.model.anchored.settings import Settings
 from engine.model.fit import Scores
 from engine.model.households.cohesion import Cohesion
 from engine.model.one_to_one.across_sources import SourceOdds
 from engine.model.one_to_one.contest import rivals_term
 from engine.model.terms import WeightTerm, add_terms
+from engine.spec.linkage import Cardinality
+from engine.spec.model import ModelSpec
 
 
 @dataclass(frozen=True, eq=False)
 class AnchoredModel:
-    files: FittedFiles
+    settings: Settings
+    background: Background
+    commonness: Commonness
     parameters: Parameters
     cohesion: Cohesion | None = None  # of households, where they are linked too
     source_odds: SourceOdds | None = None  # where several sources are stacked
 
+    def problem(self, pairs: Comparisons, model: ModelSpec, cardinality: Cardinality) -> Problem:
+        competing = competing_as(pairs, model, cardinality)
+        return Problem(pairs, levels_of(pairs), self.background, model, competing, self.settings)
+
+    def pairs(self, problem: Problem) -> Pairs:
+        copies = self.background.copy_probability(problem.levels)
+        return pairs_of(problem, self.commonness, holders_of(problem, copies))
+
     @property
     def prior_log_odds(self) -> float:
-        matches = self.parameters.sizes[MATCH]
-        return float(np.log(matches / max(self.files.all_pairs - matches, 1.0)))
+        cases = self.parameters.cases
+        return float(np.log(cases / max(self.background.files.all_pairs - cases, 1.0)))
+
+
+def competing_as(pairs: Comparisons, model: ModelSpec, cardinality: Cardinality) -> Cardinality:
+    return cardinality if model.rivals and not pairs.deduplicating else "many-to-many"
+
+
+def holders_of(problem: Problem, copies: Floats | None) -> Holders:
+    repeats = problem.counts_people or problem.cardinality == "many-to-one"
+    return Holders(problem.comparisons, problem.background, copies, repeats)
+
+
+def pairs_of(problem: Problem, commonness: Commonness, holders: Holders) -> Pairs:
+    compared, levels = problem.comparisons, problem.levels
+    if not problem.model.frequencies:
+        return Pairs(compared.pattern, no_rarity(compared, levels))
+    rarity = pair_rarity(compared, levels, problem.background, commonness, holders, problem.settings)
+    return Pairs(compared.pattern, rarity)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,22 +71,23 @@ class AnchoredScoring:
 
     model: AnchoredModel
     problem: Problem
-    all_pairs: Pairs
+    pairs: Pairs
     labels: Labels
     barred: Flags | None = None  # by a rule, so that they are no one's rivals
 
     @cached_property
-    def pattern_odds(self) -> Floats:
+    def table(self) -> PatternOdds:
         return self.problem.pattern_odds(self.model.parameters)
 
     @cached_property
-    def pairs(self) -> Pairs:
-        return in_clusters(self.problem, self.all_pairs, self.model.parameters, self.pattern_odds)
+    def of_fields(self) -> Floats:
+        """(P,)"""
+        return self.problem.levels.in_pattern @ np.log(self.model.parameters.m / self.problem.u)
 
     @cached_property
     def interaction(self) -> Floats:
-        """(P,)"""
-        return self.problem.interaction(self.model.parameters)
+        """(P,) what the kinds of match add to independent fields."""
+        return _log_ratio(self.model, self.problem, self.table) - self.of_fields
 
     @cached_property
     def carelessness(self) -> Floats:
@@ -59,17 +95,16 @@ class AnchoredScoring:
         return self.model.parameters.kinds.carelessness(self.problem.levels)
 
     @cached_property
-    def household(self) -> Floats:
-        return self._against([one.of_household for one in self.problem.classes])
+    def related(self) -> Floats:
+        """(2, N) the odds, against being strangers, of the household's classes and of all the related ones."""
+        relations = self.problem.relations
+        sums = [(False, False), *((one.of_household, True) for one in relations)]
+        return self.pairs.class_odds(self.table, np.array(sums, float)).T
 
-    @cached_property
-    def nonmatch_classes(self) -> Floats:
-        return self._against([True] * len(self.problem.classes))
 
-    def _against(self, classes: list[bool]) -> Floats:
-        """(N,) what a pair's weight loses because pairs of these classes could agree as it does."""
-        weights = self.model.parameters.leftover * [False, *classes]
-        return -np.log1p(self.pairs.nonmatch_odds(self.pattern_odds, weights)).astype(np.float32)
+def _log_ratio(model: AnchoredModel, problem: Problem, table: PatternOdds) -> Floats:
+    """(P,) of a match against strangers."""
+    return np.log(np.maximum(table.odds[:, MATCH], 1e-300) / problem.prior_odds(model.parameters.cases))
 
 
 def _housemates(scoring: AnchoredScoring, _: Floats) -> Floats | None:
@@ -87,14 +122,14 @@ def _sources(scoring: AnchoredScoring, _: Floats) -> Floats | None:
     return np.log(odds.of_pairs(pairs.sources, pairs.a, pairs.b))
 
 
+def _own_gain(model: AnchoredModel, problem: Problem) -> float:
+    return float(np.log(problem.prior_odds(model.parameters.cases))) - model.prior_log_odds
+
+
 def unopposed_gain(model: AnchoredModel, problem: Problem) -> float | None:
     """Where records compete, a match lies among the few pairs still free, so its own odds are higher."""
-    if model.source_odds is not None and problem.comparisons.sources is not None:
-        return 0.0  # the sources' odds allow for it
-    if not problem.rivals:
-        return None
-    matches = model.parameters.sizes[MATCH]
-    return float(np.log(matches / problem.free_pairs(matches))) - model.prior_log_odds
+    has_sources = model.source_odds is not None and problem.comparisons.sources is not None
+    return _own_gain(model, problem) if problem.rivals or has_sources else None
 
 
 def _rivals(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
@@ -105,43 +140,51 @@ def _rivals(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
     return rivals_term(problem.comparisons, problem.cardinality, own, scoring.labels, scoring.barred) + gain
 
 
+def _people(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
+    model, problem = scoring.model, scoring.problem
+    if not problem.counts_people:
+        return None
+    log_odds = weight + np.float32(model.prior_log_odds)
+    own = log_odds + np.float32(_own_gain(model, problem) if unopposed_gain(model, problem) is None else 0)
+    return people_log_odds(problem.comparisons, own, scoring.related[1], model.settings.tempering) - log_odds
+
+
 TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
     WeightTerm(
         "interaction",
-        "Allows for fields that change together, as in a move, or that agree together by chance.",
-        lambda scoring, _: (scoring.interaction - scoring.carelessness)[scoring.problem.comparisons.pattern],
+        "Allows for fields that change together, as in a move or under an alias.",
+        lambda scoring, _: (scoring.interaction - scoring.carelessness)[scoring.pairs.pattern],
         in_sampler=True,
     ),
     WeightTerm(
         "carelessness",
-        "A carelessly written record has many slips at once, so each further one costs less.",
-        lambda scoring, _: scoring.carelessness[scoring.problem.comparisons.pattern],
+        "Some records have several slips at once, so each further one costs less.",
+        lambda scoring, _: scoring.carelessness[scoring.pairs.pattern],
         in_sampler=False,  # it draws m afresh, and with this term fixed would drift to taking slips as usual
     ),
     WeightTerm(
         "frequency",
         "Agreement on a rare value says more than on a common one.",
-        lambda scoring, _: scoring.pairs.frequency,
+        lambda scoring, _: scoring.pairs.rarity.frequency,
+        in_sampler=True,
+    ),
+    WeightTerm(
+        "combination",
+        "Other people have these values together too, so they say less than they would apart.",
+        lambda scoring, _: -scoring.pairs.rarity.lifts,
         in_sampler=True,
     ),
     WeightTerm(
         "household",
         "Allows for relatives and neighbours, who also agree in this way.",
-        lambda scoring, _: scoring.household,
+        lambda scoring, _: -np.log1p(scoring.related[0]),
         in_sampler=True,
     ),
     WeightTerm(
         "look-alikes",
-        "Allows for twins, namesakes, strangers given one birth date, and the members of a chain or range.",
-        lambda scoring, _: scoring.nonmatch_classes - scoring.household,
+        "Allows for twins, namesakes, and the members of a chain or range.",
+        lambda scoring, _: np.log1p(scoring.related[0]) - np.log1p(scoring.related[1]),
         in_sampler=True,
-    ),
-    WeightTerm(
-        "cluster",
-        "Whether the two records have the same likely partners, or different ones.",
-        lambda scoring, _: None if scoring.pairs.cluster is None else np.log(scoring.pairs.cluster),
-        in_sampler=False,  # it links two files only
-        reach="neighbours",
     ),
     WeightTerm(
         "housemates",
@@ -161,20 +204,23 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
         in_sampler=False,
         reach="rivals",
     ),
+    WeightTerm(
+        "cluster",
+        "How alike the other records are that belong with each of the two.",
+        _people,
+        in_sampler=False,  # it links two files only
+        reach="neighbours",
+    ),
 )
 
 
 def score_anchored(scoring: AnchoredScoring) -> Scores:
     model, problem = scoring.model, scoring.problem
-    of_fields = problem.levels.in_pattern @ model.parameters.weights
-    weight, terms = add_terms(of_fields[problem.comparisons.pattern], TERMS, scoring)
+    weight, terms = add_terms(scoring.of_fields[scoring.pairs.pattern], TERMS, scoring)
     used = {name: term for name, term in terms.items() if term.any()}
-    return Scores(weight, model.prior_log_odds, used, pattern_weights(model, problem))
+    return Scores(weight, model.prior_log_odds, used, pattern_weights(model, problem, scoring.table))
 
 
-def pattern_weights(model: AnchoredModel, problem: Problem) -> Floats:
+def pattern_weights(model: AnchoredModel, problem: Problem, table: PatternOdds) -> Floats:
     """(P,) the weights of the candidates that were not retained."""
-    parameters = model.parameters
-    interaction = problem.interaction(parameters)
-    classes = np.log1p(problem.pattern_odds(parameters)[:, NONMATCHES] @ parameters.leftover[NONMATCHES])
-    return problem.levels.in_pattern @ parameters.weights + interaction - classes
+    return _log_ratio(model, problem, table) - np.log1p(table.odds[:, RELATED].sum(axis=1))

@@ -8,7 +8,8 @@ from engine.arrays import Floats
 from engine.compare.comparisons import Comparisons
 from engine.compare.scales import swapped_label
 from engine.model.anchored.levels import Levels
-from engine.model.anchored.priors import WHOLE_SWAPS
+
+_WHOLE_SWAPS = 0.8  # of the swaps that one name shows, the other shows too; in the rest it is misspelt as well
 
 
 def swap_term(comparisons: Comparisons, levels: Levels, m: Floats) -> Floats:
@@ -21,5 +22,5 @@ def swap_term(comparisons: Comparisons, levels: Levels, m: Floats) -> Floats:
             continue
         places = [fields[at].levels.index(label) for at, label in halves.items()]
         chances = np.array([m[levels.field == at][place] for at, place in zip(halves, places, strict=True)])
-        term[(patterns[:, [one, other]] == places).all(axis=1)] += np.log(WHOLE_SWAPS / chances.max())
+        term[(patterns[:, [one, other]] == places).all(axis=1)] += np.log(_WHOLE_SWAPS / chances.max())
     return term

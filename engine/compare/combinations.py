@@ -1,0 +1,69 @@
+"""Fields whose values go together, such as a birth date and a country, and who holds each combination."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Floats, Ints
+from engine.compare.comparisons import FieldLevels
+from engine.records.table import BLANK_CODE, EncodedRecords
+
+_MOST_RECORDS = 20_000  # of each file, among which combinations are sought
+_LEAST_DEPENDENCE = 0.02  # of the pairs that share the rarer value: those that share the other beyond chance
+_FEWEST_PAIRS = 10
+_MOST_A_FIELD = 2  # combinations; each costs two numbers a record
+
+
+def combined_fields(fields: Sequence[FieldLevels]) -> list[tuple[int, int]]:
+    """The places of each combination's rarer and commoner field, in the order of their counts."""
+    return [(at, other) for at, field in enumerate(fields) for other in field.goes_with]
+
+
+def find_combinations(records: EncodedRecords, rows_a: Ints, rows_b: Ints) -> list[tuple[int, ...]]:
+    """For each field, the commoner ones that go with it in these rows.
+
+    Copies of one record agree on everything, so only the pairs that differ in a third field are counted.
+    """
+    rows_a, rows_b = (rows[:: max(math.ceil(len(rows) / _MOST_RECORDS), 1)] for rows in (rows_a, rows_b))
+    codes = [
+        one.a[rows_a] if records.deduplicating else np.append(one.a[rows_a], one.b[rows_b])
+        for one in records.fields
+    ]
+    filled = np.array([np.count_nonzero(one >= 0) for one in codes])
+    chance = np.array([_agreeing(one) for one in codes]) / np.maximum(filled * (filled - 1) / 2, 1)
+    telling = np.argsort(chance + (filled < filled.max() / 2), kind="stable")[:3]
+    found = []
+    for rarer, commoner in combinations(np.argsort(chance, kind="stable").tolist(), 2):
+        third = [codes[at] for at in telling if at not in (rarer, commoner)][:1]
+        one, both = _keys(codes[rarer], codes[commoner])
+        pairs = [_agreeing(key) - sum(_agreeing(_joined(key, other)) for other in third) for key in (one, both)]
+        excess = pairs[1] - pairs[0] * chance[commoner]
+        if excess >= max(_FEWEST_PAIRS, _LEAST_DEPENDENCE * pairs[0] * (1 - chance[commoner])):
+            found.append((-excess * -math.log(chance[commoner]), rarer, commoner))
+    kept = sorted(found)[: _MOST_A_FIELD * len(codes)]
+    return [tuple(sorted(other for _, own, other in kept if own == at)) for at in range(len(codes))]
+
+
+def count_holders(records: EncodedRecords, rarer: int, commoner: int) -> Floats:
+    """(2, records of both files): who holds a record's rarer value and has the other field; who holds both."""
+    sides = ((one.a, one.b) for one in (records.fields[rarer], records.fields[commoner]))
+    keys = _keys(*(a if records.deduplicating else np.append(a, b) for a, b in sides))
+    return np.array([np.bincount(key + 1)[key + 1] * (key >= 0) for key in keys], np.float32)
+
+
+def _keys(rarer: Ints, commoner: Ints) -> tuple[Ints, Ints]:
+    return np.where(commoner >= 0, rarer, BLANK_CODE), _joined(rarer, commoner)
+
+
+def _joined(one: Ints, other: Ints) -> Ints:
+    """A code for each two codes, which is blank if either is."""
+    keys = one.astype(np.int64) << 32 | other  # a blank's sign bit survives
+    return np.where(keys < 0, BLANK_CODE, pa.array(keys).dictionary_encode().indices.to_numpy())
+
+
+def _agreeing(codes: Ints) -> int:
+    counts = np.bincount(codes + 1)[1:]
+    return int(counts @ (counts - 1) // 2)
