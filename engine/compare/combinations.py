@@ -39,7 +39,9 @@ def find_combinations(records: EncodedRecords, rows_a: Ints, rows_b: Ints) -> li
     for rarer, commoner in combinations(np.argsort(chance, kind="stable").tolist(), 2):
         third = [codes[at] for at in telling if at not in (rarer, commoner)][:1]
         one, both = _keys(codes[rarer], codes[commoner])
-        pairs = [_agreeing(key) - sum(_agreeing(_joined(key, other)) for other in third) for key in (one, both)]
+        pairs = [
+            _agreeing(key) - sum(_agreeing(_joined(key, other)) for other in third) for key in (one, both)
+        ]
         excess = pairs[1] - pairs[0] * chance[commoner]
         if excess >= max(_FEWEST_PAIRS, _LEAST_DEPENDENCE * pairs[0] * (1 - chance[commoner])):
             found.append((-excess * -math.log(chance[commoner]), rarer, commoner))

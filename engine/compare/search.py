@@ -115,7 +115,11 @@ def search_sample(
     missed = np.ones(len(tally.a), bool)
     for one in passes:
         missed &= ~pass_finds(records, one, tally.a, tally.b, keys)
-    rows, shares, sampled = [tally.a, tally.b], list(record_shares(records, fields)), int(_looks_up_second(records))
+    rows, shares, sampled = (
+        [tally.a, tally.b],
+        list(record_shares(records, fields)),
+        int(_looks_up_second(records)),
+    )
     rows[sampled] = np.searchsorted(found.rows, rows[sampled]).astype(np.int32)
     shares[sampled] = shares[sampled].take(found.rows, axis=1)
     patterns = pattern_levels(tally.codes, [len(field.levels) for field in fields])

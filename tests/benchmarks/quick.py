@@ -78,7 +78,10 @@ def _true_people(analysis, truth):
     edges = (
         zip(truth["id_a"], truth["id_b"], strict=True)
         if "id_a" in truth
-        else [(one, first.setdefault(entity, one)) for one, entity in zip(truth["id"], truth["entity"], strict=True)]
+        else [
+            (one, first.setdefault(entity, one))
+            for one, entity in zip(truth["id"], truth["entity"], strict=True)
+        ]
     )
     person = components(len(ids), *np.array([(row[a], row[b]) for a, b in edges], int).reshape(-1, 2).T)
     return person[: len(analysis.a)], person[-len(analysis.b) :]
@@ -114,7 +117,11 @@ def outcome(known, settings=SETTINGS):
     scores = scores_with(known, settings)[1]
     seconds, ranking = time.process_time() - started, rank(pairs, scores, NO_LABELS, known.spec.cardinality)
     size = len(of_a) + len(of_b)
-    true = _pairs_within(of_a) if pairs.deduplicating else np.bincount(of_a, None, size) @ np.bincount(of_b, None, size)
+    true = (
+        _pairs_within(of_a)
+        if pairs.deduplicating
+        else np.bincount(of_a, None, size) @ np.bincount(of_b, None, size)
+    )
 
     def is_true(some):
         return of_a[some.a] == of_b[some.b]
@@ -129,7 +136,10 @@ def outcome(known, settings=SETTINGS):
         return _pairs_within(person), _pairs_within(person.astype(np.int64) * size + of_a), waiting.sum()
 
     best, default = counted(f_score_linkage(ranking)), ranking.linkage(default_cutoffs(scores))
-    claimed, (linked, right, waiting) = ranking.linkage(cutoffs_for_rates(ranking, 0.01)).links, counted(default)
+    claimed, (linked, right, waiting) = (
+        ranking.linkage(cutoffs_for_rates(ranking, 0.01)).links,
+        counted(default),
+    )
     return Outcome(
         f1=2 * best[1] / (best[0] + true) if true else float(not best[0]),
         false_at_claim=np.count_nonzero(~is_true(claimed)) / max(len(claimed), 1),

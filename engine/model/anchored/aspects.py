@@ -73,6 +73,16 @@ class Aspects:
         return np.arange(len(self.of_field)) == self.anchor
 
     @property
+    def lasting(self) -> Flags:
+        """The fields that a move leaves alone."""
+        return self.are(*OWN, Aspect.FURTHER_NAME, Aspect.SEX, Aspect.SUFFIX)
+
+    @property
+    def names(self) -> Flags:
+        """What a match keeps when all else has changed."""
+        return self.lasting | self.first(Aspect.SURNAME)
+
+    @property
     def of_things(self) -> bool:
         return self.of_field[self.anchor] == Aspect.THING
 

@@ -19,6 +19,7 @@ from engine.model.anchored.settings import Settings
 
 # How far up its levels a thing's name must be for two records to be copies at all, and to be so on that alone
 _MAYBE_ONE_NAME, _ONE_NAME = 0.5, 0.7
+_MOVERS = 0.1  # of the copies may differ in everything but their names
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,9 @@ def file_sizes(pairs: Comparisons) -> FileSizes:
             filled[at] += len(shares)
             distinct[at] += (1 / shares).sum(dtype=np.float64)
     filled = np.maximum(filled, 1)
-    return FileSizes(pairs.size_a, pairs.size_b, pairs.all_pairs, pairs.deduplicating, filled, distinct / filled)
+    return FileSizes(
+        pairs.size_a, pairs.size_b, pairs.all_pairs, pairs.deduplicating, filled, distinct / filled
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +59,18 @@ class Background:
         """(P,) generous: it is high for twins, and for anyone else whom only a fit can tell apart."""
         aspects, grades = self.aspects, levels.grade[levels.of_pattern]
         m = typical_m(levels, match_prior(levels, aspects.of_field), self.u)
-        probability = expit(levels.in_pattern @ np.log(m / self.u) + self.copy_log_odds)
-        if aspects.of_things:  # an organisation's name or a title is meant to be its own, however often it occurs
+        weights, is_name = np.log(m / self.u), aspects.names[levels.field]
+        rest = np.maximum(levels.in_pattern @ (weights * ~is_name), np.log(_MOVERS))
+        probability = expit(levels.in_pattern @ (weights * is_name) + rest + self.copy_log_odds)
+        if (
+            aspects.of_things
+        ):  # an organisation's name or a title is meant to be its own, however often it occurs
             closeness = levels.closeness[levels.of_pattern[:, aspects.anchor]]
             possible = (closeness >= _MAYBE_ONE_NAME) | (closeness == 0)
             probability = np.maximum(probability * possible, closeness >= _ONE_NAME)
         telling = aspects.is_anchor | aspects.are(Aspect.BIRTH) | aspects.are(Aspect.HOME) & aspects.of_sites
         vouched = (grades[:, aspects.are(Aspect.IDENTIFIER)] == AGREES).any(axis=1)
-        return probability * (vouched | ~(grades[:, telling] == DIFFERS).any(axis=1))
+        return np.maximum(probability * ~(grades[:, telling] == DIFFERS).any(axis=1), vouched)
 
 
 def find_background(pairs: Comparisons, levels: Levels, files: FileSizes, settings: Settings) -> Background:
@@ -79,7 +86,9 @@ def find_background(pairs: Comparisons, levels: Levels, files: FileSizes, settin
     related = expit(levels.in_pattern @ weights + log_odds)
     aspects = learn_aspects(pairs.fields, levels, _Copies(pairs, related * (related > 0.5)).cases)
     copies = _Copies(pairs, Background(files, aspects, u, log_odds, 1.0).copy_probability(levels))
-    return Background(files, aspects, copies.chance(levels, files, settings), log_odds, copies.people_a_record)
+    return Background(
+        files, aspects, copies.chance(levels, files, settings), log_odds, copies.people_a_record
+    )
 
 
 def person_shares(pairs: Comparisons, copy_probability: Floats) -> tuple[Floats, Floats]:

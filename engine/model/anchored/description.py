@@ -28,7 +28,9 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
         "closer agreement never weighs less.",
     )
     if fit.model.classes == 3:
-        yield from _related_nonmatches(relations_for(comparisons.fields, fitted.background.aspects, fitted.settings))
+        yield from _related_nonmatches(
+            relations_for(comparisons.fields, fitted.background.aspects, fitted.settings)
+        )
         yield (
             "Moves and careless records",
             "Matches are a mixture of stayers and movers, each careful or careless. So a change of address "

@@ -127,13 +127,13 @@ class Stage:
         each = self._people * nonmatch / against
         of_rest = 1 + table.odds[:, RELATED].sum(axis=1)
         rest = table.odds[:, RELATED] * (self._rest / of_rest)[:, None]
-        free_share = np.prod(problem.free_records(parameters.cases)) / problem.pairs_of_people
         kinds = table.match_kinds / np.maximum(table.odds[:, [MATCH]], 1e-300)
         of_relations = self._people @ np.log(against) + self._rest @ np.log(of_rest) - parameters.sizes.sum()
         return ExpectedCounts(
             cases=kinds * (self._by_pattern @ (cases * self._design_weight))[:, None],
             related=self._by_pattern @ (by_class[:, RELATED] * each[:, None]) + rest,
-            unmatched=(each * free) @ by_class[:, RELATED] + rest.sum(axis=0) * min(free_share, 1),
+            unmatched=(each * free) @ by_class[:, RELATED]
+            + rest.sum(axis=0) * problem.free_share(parameters.cases),
             log_likelihood=float(of_relations + self._of_matches(odds, claims, parameters.cases)),
         )
 

@@ -30,7 +30,9 @@ def estimate(
         has_rested = bool(objective) and steps.change(parameters, run.parameters) < _STAGE_TOLERANCE
         parameters, objective = run.parameters, objective + run.objective
         if has_rested or not len(problem.comparisons):
-            return EMRun(parameters, len(objective), "converged" if has_rested else "nothing to fit", objective)
+            return EMRun(
+                parameters, len(objective), "converged" if has_rested else "nothing to fit", objective
+            )
     return EMRun(parameters, limit, "iteration limit", objective)
 
 

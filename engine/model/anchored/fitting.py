@@ -37,7 +37,9 @@ def prepare(
     """All that is settled before EM."""
     levels = levels_of(compared)
     background = find_background(compared, levels, files, settings)
-    problem = Problem(compared, levels, background, model, competing_as(compared, model, cardinality), settings)
+    problem = Problem(
+        compared, levels, background, model, competing_as(compared, model, cardinality), settings
+    )
     copies = background.copy_probability(levels)
     sampled = (compared.weight_a, compared.weight_b) if isinstance(compared, GroupSample) else None
     weight = np.concatenate(sampled or (np.ones(compared.size_a), np.ones(compared.size_b)))

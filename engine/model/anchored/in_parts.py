@@ -17,7 +17,16 @@ from engine.compare.record_groups import RecordGroups, record_groups
 from engine.model.anchored.background import FileSizes, file_sizes
 from engine.model.anchored.fitting import fit_anchored, prepare
 from engine.model.anchored.m_step import start
-from engine.model.anchored.scoring import TERMS, AnchoredModel, AnchoredScoring, competing_as, holders_of, pairs_of, pattern_weights, score_anchored
+from engine.model.anchored.scoring import (
+    TERMS,
+    AnchoredModel,
+    AnchoredScoring,
+    competing_as,
+    holders_of,
+    pairs_of,
+    pattern_weights,
+    score_anchored,
+)
 from engine.model.anchored.settings import Settings
 from engine.model.family import ModelInput
 from engine.model.fit import Fit, Scores
@@ -90,7 +99,9 @@ def _unfitted(
     """The model at its start, from some of the records and none of the pairs."""
     none = _with_own_patterns(retaining(whole, slice(0)))
     shares = [side[:, :: side.shape[1] // _TYPICAL_RECORDS + 1] for side in (whole.share_a, whole.share_b)]
-    some = replace(none, size_a=shares[0].shape[1], size_b=shares[1].shape[1], share_a=shares[0], share_b=shares[1])
+    some = replace(
+        none, size_a=shares[0].shape[1], size_b=shares[1].shape[1], share_a=shares[0], share_b=shares[1]
+    )
     problem, commonness, _ = prepare(replace(some, households=None), model, cardinality, files, settings)
     return AnchoredModel(settings, problem.background, commonness, start(problem))
 

@@ -33,7 +33,12 @@ def start(problem: Problem) -> Parameters:
 
 def _first_bare(problem: Problem) -> Floats:
     possible = np.array([problem.of(Aspect.IDENTIFIER).any(), not problem.names.all()])
-    return possible * problem.settings.first_bare_share * (problem.model.classes == 3) * problem.settings.bare_matches
+    return (
+        possible
+        * problem.settings.first_bare_share
+        * (problem.model.classes == 3)
+        * problem.settings.bare_matches
+    )
 
 
 def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> Parameters:
@@ -46,13 +51,15 @@ def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> P
 
     smoothed = counts.related.T @ levels.in_pattern + settings.prior_class_pairs * problem.typical_related
     stayers, sizes = kinds.stayers(levels, m), counts.related.sum(axis=0)
-    related = [problem.probabilities(one, own, stayers) for one, own in zip(problem.relations, smoothed, strict=True)]
+    related = [
+        problem.probabilities(one, own, stayers) for one, own in zip(problem.relations, smoothed, strict=True)
+    ]
     families = counts.unmatched @ [one.name == "families" for one in problem.relations]
     for at, one in enumerate(problem.relations):
         if one.look_alike:
             found = counts.unmatched[at], families, cases
             typical = _look_alikes(problem, one.look_alike, *found, by_kind.sum(axis=0), usual)
-            sizes[at] = max(sizes[at] - counts.unmatched[at], 0) + typical if problem.rivals else typical
+            sizes[at] = max(sizes[at], typical / problem.free_share(cases)) if problem.rivals else typical
         else:
             sizes[at] += _HALF_A_PAIR
             if one.name == "variants":  # or they could shape themselves to one large entity's own pairs
@@ -83,7 +90,9 @@ def _usual_disagreement(problem: Problem, m: Floats) -> Floats:
     levels, prior = problem.levels, problem.prior
     others = np.delete(1 - levels.among_filled(m)[levels.exact], problem.background.aspects.anchor)
     noise = np.median(others) if len(others) else 0.0
-    return np.where(levels.is_graded | (prior.partial == 0), prior.disagree, np.maximum(prior.disagree, noise))
+    return np.where(
+        levels.is_graded | (prior.partial == 0), prior.disagree, np.maximum(prior.disagree, noise)
+    )
 
 
 def _m(problem: Problem, counts: Floats, usual: Floats) -> Floats:
@@ -93,7 +102,9 @@ def _m(problem: Problem, counts: Floats, usual: Floats) -> Floats:
     share = np.maximum(levels.field_total(levels.among_filled(counts) * levels.disagrees), 1e-9)
     counts = counts * (1 - problem.settings.prior_pull * wrong * np.maximum(1 - usual / share, 0))
     m = plausible(levels, problem.prior, levels.with_blanks(counts + _prior_counts(problem), problem.u))
-    return within_bounds(fields, levels, monotone(fields, levels, m, problem.u), problem.model.bounds, "match")
+    return within_bounds(
+        fields, levels, monotone(fields, levels, m, problem.u), problem.model.bounds, "match"
+    )
 
 
 def _look_alikes(

@@ -111,7 +111,9 @@ def _agglomerate(groups: _Groups, tempering: float) -> tuple[Ints, Floats, Float
 def _belonging(a: Ints, b: Ints, log_odds: Floats, person: Ints, sizes: Floats, tempering: float) -> Floats:
     """Each record's log-odds of belonging to its person, against any other or none."""
     support = np.tile(np.exp(tempering * np.minimum(log_odds, 6 * _SURE)), 2)
-    table = csr_array((support, (np.append(a, b), person[np.append(b, a)])), (len(person), len(sizes))).tocoo()
+    table = csr_array(
+        (support, (np.append(a, b), person[np.append(b, a)])), (len(person), len(sizes))
+    ).tocoo()
     is_own = person[table.row] == table.col
     others = sizes[table.col] - is_own
     odds = (table.data / others) ** (1 / tempering) * others

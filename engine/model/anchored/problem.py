@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.compare.comparisons import DISAGREE, Comparisons
-from engine.model.anchored.aspects import OF_HOUSEHOLD, OWN, Aspect
+from engine.model.anchored.aspects import OF_HOUSEHOLD, Aspect
 from engine.model.anchored.background import Background
 from engine.model.anchored.levels import Levels
 from engine.model.anchored.m_probabilities import MatchPrior, match_prior, typical_m, within_bounds
@@ -102,22 +102,26 @@ class Problem:
     @cached_property
     def lasting(self) -> Flags:
         """(L,) the fields that a move leaves alone. A site's address is one, unless rivals show otherwise."""
-        is_fixed = self.background.aspects.of_sites and not self.rivals
-        return self.of(*OWN, Aspect.FURTHER_NAME, Aspect.SEX, Aspect.SUFFIX, *[Aspect.HOME] * is_fixed)
+        aspects = self.background.aspects
+        return (aspects.lasting | aspects.are(Aspect.HOME) & (aspects.of_sites and not self.rivals))[
+            self.levels.field
+        ]
 
     @cached_property
     def kinds_model(self) -> KindsModel:
         prior_matches = self.settings.prior_kind_matches
-        return KindsModel(self.levels, self.u, self.prior, ~self.lasting, self.of(Aspect.SURNAME), prior_matches)
+        return KindsModel(
+            self.levels, self.u, self.prior, ~self.lasting, self.of(Aspect.SURNAME), prior_matches
+        )
 
     @cached_property
     def names(self) -> Flags:
         """(L,) what a match keeps when all else has changed."""
-        return self.lasting | self.background.aspects.first(Aspect.SURNAME)[self.levels.field]
+        return self.lasting | self.background.aspects.names[self.levels.field]
 
     def bare_m(self, m: Floats) -> Floats:
         """(2, L) for an alias, who has little but the identifier; and for a match that has only its names."""
-        alias = self.u + _ALIAS_KEEPS * (m - self.u)
+        alias = self.u + np.where(self.of(Aspect.SEX), 1, _ALIAS_KEEPS) * (m - self.u)
         alias = np.where(self.of(Aspect.IDENTIFIER), self.levels.exact + 1e-9, alias)
         return np.array([self.levels.with_blanks(alias, self.u), np.where(self.names, m, self.u)])
 
@@ -131,6 +135,14 @@ class Problem:
         size_a, size_b = self.background.files.size_a, self.background.files.size_b
         free_a, free_b = (max(size - matches, 0) + 1 for size in (size_a, size_b))
         return free_a if self.rivals else size_a, free_b if self.cardinality == "one-to-one" else size_b
+
+    def free_share(self, matches: float) -> float:
+        """The share of all pairs in which both records could."""
+        return (
+            min(float(np.prod(self.free_records(matches))) / self.pairs_of_people, 1.0)
+            if self.rivals
+            else 1.0
+        )
 
     def prior_odds(self, cases: float) -> float:
         """That two records match, other pairs aside."""
@@ -147,7 +159,9 @@ class Problem:
         ratios = np.vstack([m, self.bare_m(m), parameters.related]) / self.u
         odds = levels.in_pattern @ np.log(ratios).T
         odds[:, 0] += parameters.kinds.term(levels) + swap_term(self.comparisons, levels, m)
-        at_home = [at for at, one in enumerate(self.relations, 3) if one.look_alike or one.name == "residents"]
+        at_home = [
+            at for at, one in enumerate(self.relations, 3) if one.look_alike or one.name == "residents"
+        ]
         if at_home:
             odds[:, at_home] += parameters.kinds.careless_housemates(levels, self.of(*OF_HOUSEHOLD))[:, None]
         np.exp(np.minimum(odds, 2 * MAX_LOG_ODDS, out=odds), out=odds)

@@ -46,12 +46,16 @@ class Holders:
         likely = np.flatnonzero((copies > _LEAST_COPY)[pairs.pattern])
         pattern = np.tile(pairs.pattern[likely], 2)
         ends = np.append(pairs.a[likely], pairs.b[likely] + self.second)
-        self._copies = csr_array((copies[pattern], (ends, pattern)), (self.second + pairs.size_b, len(copies)))
+        self._copies = csr_array(
+            (copies[pattern], (ends, pattern)), (self.second + pairs.size_b, len(copies))
+        )
         self._agrees = pairs.patterns == [field.exact for field in pairs.fields]
 
     def _row(self, row: int) -> Floats:
         pairs = self._pairs
-        return pairs.share_a[row] if pairs.deduplicating else np.append(pairs.share_a[row], pairs.share_b[row])
+        return (
+            pairs.share_a[row] if pairs.deduplicating else np.append(pairs.share_a[row], pairs.share_b[row])
+        )
 
     def _others(self, holders: Floats, own: Floats | float, partner: int = 1) -> Floats:
         """A record is left out with its copies, which are at least the `partner` that it is compared with."""
@@ -70,7 +74,9 @@ class Holders:
         rarer, commoner = combined_fields(pairs.fields)[at]
         row, filled = len(pairs.fields) + 2 * at, pairs.patterns[:, commoner] != BLANK
         one = self._others(self._row(row), self._copies @ (agrees[:, rarer] & filled), partner)
-        both = self._others(self._row(row + 1), self._copies @ (agrees[:, rarer] & agrees[:, commoner]), partner)
+        both = self._others(
+            self._row(row + 1), self._copies @ (agrees[:, rarer] & agrees[:, commoner]), partner
+        )
         return np.maximum(one, both), both
 
 
@@ -178,7 +184,20 @@ def _nearness(levels: Levels, u: Floats, settings: Settings) -> Floats:
 def _lift(records: _Records, scale: _Scale, a: int, b: int, column: int, one: int, other: int) -> float:
     if scale.exact[one] and scale.exact[other]:  # the record with more copies knows better who the others are
         return min(records.lift[a, column], records.lift[b, column])
-    return (records.lift[a, column] + records.lift[b, column]) / 2 * min(scale.nearness[one], scale.nearness[other])
+    return (
+        (records.lift[a, column] + records.lift[b, column])
+        / 2
+        * min(scale.nearness[one], scale.nearness[other])
+    )
+
+
+@helper
+def _largest(values: Floats, first: int, end: int) -> int:
+    largest = first
+    for at in range(first + 1, end):
+        if values[at] > values[largest]:
+            largest = at
+    return largest
 
 
 @kernel
@@ -195,9 +214,7 @@ def _of_pairs(
             alike[count], best[count] = field, 0.0
             count += scale.nearness[row[field]] > 0
         for at in range(count):
-            joins = at
-            for other in range(at + 1, count):
-                joins = other if best[other] > best[joins] else joins
+            joins = _largest(best, at, count)
             field, lost = alike[joins], best[joins]
             alike[joins], best[joins] = alike[at], best[at]
             own, of_a, of_b = row[field], records.gain[a[pair], field], records.gain[b[pair], field]
@@ -206,7 +223,8 @@ def _of_pairs(
             level[starts[pair] + at], factor[starts[pair] + at] = own, np.exp(gain - lost)
             lifts[pair] += lost
             for other in range(at + 1, count):
-                if (column := records.combination[field, alike[other]]) >= 0:
+                column = records.combination[field, alike[other]]
+                if column >= 0:
                     lift = _lift(records, scale, a[pair], b[pair], column, own, row[alike[other]])
                     best[other] = max(best[other], lift)
     return level, factor, lifts

@@ -43,7 +43,9 @@ class Relation:
     look_alike: LookAlike | None = None
 
 
-def relations_for(fields: Sequence[FieldLevels], aspects: Aspects, settings: Settings) -> tuple[Relation, ...]:
+def relations_for(
+    fields: Sequence[FieldLevels], aspects: Aspects, settings: Settings
+) -> tuple[Relation, ...]:
     """The classes that these fields can tell from matches and from strangers."""
     is_whole_name = fields[aspects.anchor].kind == "full-name"
     related = _related(aspects, is_whole_name) if settings.related else ()
@@ -61,7 +63,9 @@ def _related(aspects: Aspects, is_whole_name: bool) -> Iterator[Relation]:
     contact = aspects.are(Aspect.CONTACT)
     yield Relation("neighbours", _LOOSELY * likely, learned, True, is_whole_name)
     yield Relation("families", _CLOSELY * likely + _LOOSELY * contact, learned, True, is_whole_name)
-    residents = np.select([home, aspects.are(Aspect.PLACE), likely | contact], [1, _CLOSELY, _LOOSELY])
+    residents = np.select(
+        [home, aspects.are(Aspect.PLACE), likely | contact], [1, _CLOSELY, (_LOOSELY + _CLOSELY) / 2]
+    )
     yield Relation("residents", residents, learned & ~home, True, is_whole_name)
 
 
@@ -80,16 +84,24 @@ def _look_alikes(aspects: Aspects) -> Iterator[Relation]:
         # Numbers that were given one after the other are close.
         learned = ~fixed & ~is_differing | aspects.are(Aspect.IDENTIFIER)
         by_chance = is_differing & ~learned | aspects.are(Aspect.SUFFIX, *[Aspect.FURTHER_NAME] * twins)
-        sharing = np.select([by_chance, aspects.are(Aspect.SEX) & twins, fixed], [0, _TWINS_OF_ONE_SEX, 1], 0.5)
+        sharing = np.select(
+            [by_chance, aspects.are(Aspect.SEX) & twins, fixed], [0, _TWINS_OF_ONE_SEX, 1], 0.5
+        )
         # Three people in a hundred are twins, and a few sons are named after their fathers; few files hold both.
         rates = (0.005, 0.01, 0.06) if twins else (0.003, 0.015, 0.1)
-        yield Relation("twins" if twins else "namesakes", sharing, learned, look_alike=LookAlike(differing, *rates))
+        yield Relation(
+            "twins" if twins else "namesakes", sharing, learned, look_alike=LookAlike(differing, *rates)
+        )
 
 
 def _of_things(aspects: Aspects) -> Iterator[Relation]:
     """Things may share a name if something else of their own differs, or else part of it."""
     identifiers = aspects.are(Aspect.IDENTIFIER)
-    for aspect, name in ((Aspect.HOME, "branches"), (Aspect.BIRTH, "editions"), (Aspect.IDENTIFIER, "models")):
+    for aspect, name in (
+        (Aspect.HOME, "branches"),
+        (Aspect.BIRTH, "editions"),
+        (Aspect.IDENTIFIER, "models"),
+    ):
         learned = ~aspects.are(aspect) & ~identifiers
         for start in (_LOOSELY / 2, _CLOSELY) if aspects.has(aspect) else ():
             yield Relation(name, np.where(aspects.is_anchor, _CLOSELY, start) * learned, learned)

@@ -24,6 +24,8 @@ from engine.model.terms import WeightTerm, add_terms
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
 
+_DOUBTFUL = 0.3  # odds
+
 
 @dataclass(frozen=True, eq=False)
 class AnchoredModel:
@@ -107,6 +109,20 @@ def _log_ratio(model: AnchoredModel, problem: Problem, table: PatternOdds) -> Fl
     return np.log(np.maximum(table.odds[:, MATCH], 1e-300) / problem.prior_odds(model.parameters.cases))
 
 
+def _identifier(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
+    """No file can show that two records with one rare number are two people, so a clerk is asked."""
+    problem, gains = scoring.problem, scoring.pairs.rarity.gains
+    is_number = problem.of(Aspect.IDENTIFIER) & problem.levels.exact
+    if not (is_number.any() and problem.model.classes == 3):
+        return None
+    agrees = np.flatnonzero((problem.levels.in_pattern @ is_number)[scoring.pairs.pattern])
+    rarity = gains[agrees][:, is_number].max(axis=1).toarray() if gains.nnz else 1.0
+    own = weight[agrees] + np.log(problem.prior_odds(scoring.model.parameters.cases))
+    term = np.zeros(len(weight), np.float32)
+    term[agrees] = np.maximum(np.log(_DOUBTFUL * np.minimum(rarity, 1)) - own, 0)
+    return term
+
+
 def _housemates(scoring: AnchoredScoring, _: Floats) -> Floats | None:
     model = scoring.model
     factor = housemates_factor(
@@ -184,6 +200,12 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
         "look-alikes",
         "Allows for twins, namesakes, and the members of a chain or range.",
         lambda scoring, _: np.log1p(scoring.related[0]) - np.log1p(scoring.related[1]),
+        in_sampler=True,
+    ),
+    WeightTerm(
+        "identifier",
+        "A rare identifier agrees, so the pair is worth a look however much else differs.",
+        _identifier,
         in_sampler=True,
     ),
     WeightTerm(

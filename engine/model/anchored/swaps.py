@@ -9,7 +9,9 @@ from engine.compare.comparisons import Comparisons
 from engine.compare.scales import swapped_label
 from engine.model.anchored.levels import Levels
 
-_WHOLE_SWAPS = 0.8  # of the swaps that one name shows, the other shows too; in the rest it is misspelt as well
+_WHOLE_SWAPS = (
+    0.8  # of the swaps that one name shows, the other shows too; in the rest it is misspelt as well
+)
 
 
 def swap_term(comparisons: Comparisons, levels: Levels, m: Floats) -> Floats:
