@@ -38,7 +38,9 @@ def repeated(files):
 def second_name(files):
     """The first column of words again, cut short as an everyday name is."""
     names = [name for name in files[0] if name in _by_variety(files) and files[0][name][0][:1].isalpha()][:1]
-    return [columns | {"known_as": [one[:4] for one in columns[name]] for name in names} for columns in files]
+    return [
+        columns | {f"usual_{name}": [one[:4] for one in columns[name]] for name in names} for columns in files
+    ]
 
 
 def irrelevant(files):

@@ -59,7 +59,7 @@ def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> P
         if one.look_alike:
             found = counts.unmatched[at], families, cases
             typical = _look_alikes(problem, one.look_alike, *found, by_kind.sum(axis=0), usual)
-            sizes[at] = max(sizes[at], typical / problem.free_share(cases)) if problem.rivals else typical
+            sizes[at] = typical / problem.free_share(cases)
         else:
             sizes[at] += _HALF_A_PAIR
             if one.name == "variants":  # or they could shape themselves to one large entity's own pairs

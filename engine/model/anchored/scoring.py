@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Flags, Floats
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
+from engine.model.anchored.aspects import Aspect
 from engine.model.anchored.background import Background
 from engine.model.anchored.e_step import Pairs
 from engine.model.anchored.housemates import housemates_factor
@@ -170,67 +171,54 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
         "interaction",
         "Allows for fields that change together, as in a move or under an alias.",
         lambda scoring, _: (scoring.interaction - scoring.carelessness)[scoring.pairs.pattern],
-        in_sampler=True,
     ),
     WeightTerm(
         "carelessness",
         "Some records have several slips at once, so each further one costs less.",
         lambda scoring, _: scoring.carelessness[scoring.pairs.pattern],
-        in_sampler=False,  # it draws m afresh, and with this term fixed would drift to taking slips as usual
     ),
     WeightTerm(
         "frequency",
         "Agreement on a rare value says more than on a common one.",
         lambda scoring, _: scoring.pairs.rarity.frequency,
-        in_sampler=True,
     ),
     WeightTerm(
         "combination",
         "Other people have these values together too, so they say less than they would apart.",
         lambda scoring, _: -scoring.pairs.rarity.lifts,
-        in_sampler=True,
     ),
     WeightTerm(
         "household",
         "Allows for relatives and neighbours, who also agree in this way.",
         lambda scoring, _: -np.log1p(scoring.related[0]),
-        in_sampler=True,
     ),
     WeightTerm(
         "look-alikes",
         "Allows for twins, namesakes, and the members of a chain or range.",
         lambda scoring, _: np.log1p(scoring.related[0]) - np.log1p(scoring.related[1]),
-        in_sampler=True,
     ),
     WeightTerm(
         "identifier",
         "A rare identifier agrees, so the pair is worth a look however much else differs.",
         _identifier,
-        in_sampler=True,
     ),
     WeightTerm(
         "housemates",
         "Whether the people who live with the two records match each other too.",
         _housemates,
-        in_sampler=True,
         reach="neighbours",
     ),
-    WeightTerm(
-        "sources", "How many people the two records' sources have in common.", _sources, in_sampler=False
-    ),
-    # The sampler lets rivals compete, and is bound by the labels, in its own way.
+    WeightTerm("sources", "How many people the two records' sources have in common.", _sources),
     WeightTerm(
         "rivals",
         "Whether either record has another likely partner.",
         _rivals,
-        in_sampler=False,
         reach="rivals",
     ),
     WeightTerm(
         "cluster",
         "How alike the other records are that belong with each of the two.",
         _people,
-        in_sampler=False,  # it links two files only
         reach="neighbours",
     ),
 )
