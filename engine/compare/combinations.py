@@ -50,7 +50,7 @@ def find_combinations(records: EncodedRecords, rows_a: Ints, rows_b: Ints) -> li
 
 
 def count_holders(records: EncodedRecords, rarer: int, commoner: int) -> Floats:
-    """(2, records of both files): who holds a record's rarer value and has the other field; who holds both."""
+    """(2, records of both files): who has a record's rarer value and the other field; who has both values."""
     sides = ((one.a, one.b) for one in (records.fields[rarer], records.fields[commoner]))
     keys = _keys(*(a if records.deduplicating else np.append(a, b) for a, b in sides))
     return np.array([np.bincount(key + 1)[key + 1] * (key >= 0) for key in keys], np.float32)

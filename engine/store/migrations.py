@@ -26,10 +26,13 @@ def decode_state(saved: bytes) -> State:
 
 
 def decode_fit(saved: bytes) -> "Fit":
-    """A fit of any format. One of format 1 has no parameters, so it keeps its scores but cannot give more."""
-    from engine.model.fit import Fit  # it loads scipy, which a clerk's window does without
+    """A fit of any format. One of an earlier default model keeps its scores, but cannot give more."""
+    from engine.model.fit import NO_PARAMETERS, Fit  # it loads scipy, which a clerk's window does without
 
-    return msgspec.json.decode(saved, type=Fit)
+    fit = msgspec.json.decode(saved, type=Fit)
+    if fit.model.name == "anchored" and fit.fields and b'"background"' not in bytes(fit.parameters):
+        return msgspec.structs.replace(fit, parameters=NO_PARAMETERS, correction=NO_PARAMETERS)
+    return fit
 
 
 def export_arrays(saved: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:

@@ -1,7 +1,7 @@
 """What each field says of a record, which decides who else may share its value.
 
-EM finds classes of similar pairs. What makes one of them the matches is that they agree on the fields that are
-a person's own. A field's kind suggests whether it is, and the pairs that agree beyond chance decide.
+EM finds classes of similar pairs. What makes one of them the matches is that they agree on the fields that
+are a person's own. A field's kind suggests whether it is, and the pairs that agree beyond chance decide.
 """
 
 from collections.abc import Sequence

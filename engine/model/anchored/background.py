@@ -92,7 +92,7 @@ def find_background(pairs: Comparisons, levels: Levels, files: FileSizes, settin
 
 
 def person_shares(pairs: Comparisons, copy_probability: Floats) -> tuple[Floats, Floats]:
-    """For each file's records, 1 over the records of their person in both, given each pattern's probability."""
+    """For each file's records, 1 over the number that their person has, by each pattern's probability."""
     likely = np.flatnonzero((copy_probability > 1e-3)[pairs.pattern])
     probability = copy_probability[pairs.pattern[likely]]
     in_a, in_b = (

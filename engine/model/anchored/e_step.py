@@ -53,7 +53,7 @@ class Pairs:
         return np.concatenate(list(in_threads(part, firsts, "", silent))) if len(firsts) > 1 else part(0)
 
     def odds(self, table: PatternOdds) -> tuple[Floats, Floats]:
-        """(N,) each: the odds of a match, other pairs aside; and those of being related, against strangers."""
+        """(N,) each: the odds of a match, other pairs aside; and of being related, against strangers."""
         is_match = np.arange(table.odds.shape[1]) == MATCH
         match, related = self.class_odds(table, np.column_stack([is_match, ~is_match]).astype(float)).T
         return np.minimum(match / (1 + related), _MAX_ODDS), related

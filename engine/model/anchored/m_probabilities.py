@@ -71,7 +71,7 @@ def monotone(fields: Sequence[FieldLevels], levels: Levels, m: Floats, u: Floats
 
 @kernel
 def _pool_violators(m: Out[Float64s], u: Float64s, ordered: Int64s) -> None:
-    """Isotonic regression of m / u, weighted by u. scipy's would cost every command its optimisers' import."""
+    """Isotonic regression of m / u, weighted by u. scipy's would make every command import its optimisers."""
     pool_m, pool_u, ends, pools = m[ordered], u[ordered], np.arange(1, len(ordered) + 1), 0
     for at in range(len(ordered)):
         pool_m[pools], pool_u[pools], ends[pools] = pool_m[at], pool_u[at], at + 1

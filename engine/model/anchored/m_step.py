@@ -86,7 +86,7 @@ def _prior_counts(problem: Problem) -> Floats:
 
 
 def _usual_disagreement(problem: Problem, m: Floats) -> Floats:
-    """(L,) the share of matches that differ outright. Without grades it is as noisy as the other fields are."""
+    """(L,) the share of matches that differ outright. Without grades, it is that of the other fields."""
     levels, prior = problem.levels, problem.prior
     others = np.delete(1 - levels.among_filled(m)[levels.exact], problem.background.aspects.anchor)
     noise = np.median(others) if len(others) else 0.0
@@ -96,11 +96,15 @@ def _usual_disagreement(problem: Problem, m: Floats) -> Floats:
 
 
 def _m(problem: Problem, counts: Floats, usual: Floats) -> Floats:
-    """Relatives look just like matches with a wrong name, so an unusual share of those is drawn back."""
+    """Relatives look just like matches with a wrong name, so an unusual share of those is drawn back.
+
+    Where slips cannot be told from other values, relatives could take them all, so too few are drawn up.
+    """
     levels, fields = problem.levels, problem.comparisons.fields
     wrong = (levels.field == problem.background.aspects.anchor) & levels.disagrees
     share = np.maximum(levels.field_total(levels.among_filled(counts) * levels.disagrees), 1e-9)
-    counts = counts * (1 - problem.settings.prior_pull * wrong * np.maximum(1 - usual / share, 0))
+    excess = np.maximum(1 - usual / share, np.where(levels.is_graded, 0, -1))
+    counts = counts * (1 - problem.settings.prior_pull * wrong * excess)
     m = plausible(levels, problem.prior, levels.with_blanks(counts + _prior_counts(problem), problem.u))
     return within_bounds(
         fields, levels, monotone(fields, levels, m, problem.u), problem.model.bounds, "match"

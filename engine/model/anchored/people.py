@@ -1,9 +1,9 @@
 """When deduplicating: how likely two records are to be one person, given all of that person's records.
 
-Groups of records merge, the surest first. Two groups have the tempered mean of the odds between their records,
-so that neither one stray link nor one spoiled record decides. A person draws new records in proportion to
-their number, but so do the person's look-alikes. A pair then has the odds of the merge that joined it, or
-that would have. All that depends on the pairs' odds alone, and not on the order of the rows.
+Groups of records merge, the surest first. Two groups have the tempered mean of the odds between their
+records, so that neither one stray link nor one spoiled record decides. A person draws new records in
+proportion to their number, but so do the person's look-alikes. A pair then has the odds of the merge that
+joined it, or that would have. All that depends on the pairs' odds alone, and not on the order of the rows.
 """
 
 from dataclasses import dataclass

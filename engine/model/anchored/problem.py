@@ -30,7 +30,7 @@ class Parameters:
 
     m: Floats  # (L,)
     kinds: MatchKinds
-    bare: Floats  # (2,) the shares of the matches that have only their identifier, or only their names, in common
+    bare: Floats  # (2,) the shares of the matches that share only their identifier, or only their names
     cases: float  # matches, with the k records of one person counted as k - 1
     related: Floats  # (R, L) each relation's probabilities
     sizes: Floats  # (R,) in pairs of people

@@ -29,7 +29,7 @@ class Commonness:
     """How common values are in the files that a model was fitted to. Shapes: F fields, C combinations."""
 
     typical_others: Floats  # (F,) the other people who hold a person's value, on average
-    # (C,) how far beyond chance different people who share the rarer value share the commoner too; from 0 to 1
+    # (C,) how far beyond chance different people who share the rarer value share the commoner too
     dependence: Floats
 
 
@@ -39,7 +39,7 @@ class Holders:
     def __init__(
         self, pairs: Comparisons, background: Background, copies: Floats | None, repeats: bool
     ) -> None:
-        """`copies` (P,) is each pattern's probability of being one. A file that `repeats` may hold several."""
+        """`copies` (P,) is each pattern's probability of being one. One file `repeats` people."""
         self._pairs, self._background, self._repeats = pairs, background, repeats
         self.second = 0 if pairs.deduplicating else pairs.size_a
         copies = np.zeros(len(pairs.patterns)) if copies is None else copies

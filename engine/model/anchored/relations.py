@@ -1,7 +1,7 @@
 """The classes of nonmatches that are more alike than strangers are.
 
-Different people differ in something of their own. So each class is held at chance on such a field, which keeps
-it off the matches, and learns from the files what else its pairs share.
+Different people differ in something of their own. So each class is held at chance on such a field, which
+keeps it off the matches, and learns from the files what else its pairs share.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ MOST_VARIANTS = 5.0  # pairs of one range, for each record
 
 @dataclass(frozen=True)
 class LookAlike:
-    """Relatives who differ in one field only, as a match with one bad field does. Their numbers are typical."""
+    """Relatives who differ in one field only, as a match with one bad field does; and typical numbers."""
 
     differs_in: int
     a_person: float  # pairs, as in a register of births, where no other relatives appear
@@ -87,7 +87,7 @@ def _look_alikes(aspects: Aspects) -> Iterator[Relation]:
         sharing = np.select(
             [by_chance, aspects.are(Aspect.SEX) & twins, fixed], [0, _TWINS_OF_ONE_SEX, 1], 0.5
         )
-        # Three people in a hundred are twins, and a few sons are named after their fathers; few files hold both.
+        # Three people in a hundred are twins, and a few sons have their father's name; few files hold both.
         rates = (0.005, 0.01, 0.06) if twins else (0.003, 0.015, 0.1)
         yield Relation(
             "twins" if twins else "namesakes", sharing, learned, look_alike=LookAlike(differing, *rates)

@@ -56,8 +56,7 @@ def competing_as(pairs: Comparisons, model: ModelSpec, cardinality: Cardinality)
 
 
 def holders_of(problem: Problem, copies: Floats | None) -> Holders:
-    repeats = problem.counts_people or problem.cardinality == "many-to-one"
-    return Holders(problem.comparisons, problem.background, copies, repeats)
+    return Holders(problem.comparisons, problem.background, copies, problem.counts_people)
 
 
 def pairs_of(problem: Problem, commonness: Commonness, holders: Holders) -> Pairs:
@@ -99,7 +98,7 @@ class AnchoredScoring:
 
     @cached_property
     def related(self) -> Floats:
-        """(2, N) the odds, against being strangers, of the household's classes and of all the related ones."""
+        """(2, N) the odds, against being strangers, of the household's classes and of all related ones."""
         relations = self.problem.relations
         sums = [(False, False), *((one.of_household, True) for one in relations)]
         return self.pairs.class_odds(self.table, np.array(sums, float)).T

@@ -22,7 +22,7 @@ class Settings:
     prior_matches: float = 10.0  # enough to steady a handful of matches, and lost among hundreds
     prior_kind_matches: float = 40.0  # a rare kind of match must not shape itself to a pair or two
     first_bare_share: float = 0.01
-    # The files cannot tell a wrong name from a twin's. This share of the doubt goes to the prior in each step.
+    # The files cannot tell a wrong name from a twin's. Each step gives this much of the doubt to the prior.
     prior_pull: float = 0.2
 
     # Nonmatches

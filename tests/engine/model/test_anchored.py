@@ -2,7 +2,6 @@ import gc
 import weakref
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -81,15 +80,6 @@ def test_movers_pay_for_their_address_once():
     assert address == pytest.approx(np.log(true_ratio), abs=0.35)
 
 
-def test_fields_that_agree_together_by_chance_count_once():
-    fields = list(PLAIN.fields)
-    fields[2] = msgspec.structs.replace(fields[2], joint_agreement=(1.0, 6.0))
-    _, scores = fitted(replace(PLAIN, fields=tuple(fields)), classes=2)
-    both = (PLAIN.patterns[PLAIN.pattern, 1:3] == 2).all(axis=1)
-    assert np.array_equal(scores.terms["interaction"] < 0, both)
-    assert scores.terms["interaction"].min() > -np.log(6)
-
-
 def test_pruning_keeps_labelled_pairs_and_those_that_only_a_rival_holds_down():
     labels = some_labels(FAMILIES, [0], range(1, 20))
     fit, scores = fitted(FAMILIES, labels, label_weight=0.0)
@@ -126,6 +116,15 @@ def test_the_penalised_likelihood_never_falls():
     climb = np.diff([objective(iterations) for iterations in range(1, 9)])
     assert climb.sum() > 0.1
     assert climb.min() > -1e-3
+
+
+@pytest.mark.parametrize("cardinality", ["one-to-one", "many-to-one", "many-to-many"])
+def test_the_objective_climbs_and_prefers_the_structure_that_made_the_pairs(cardinality):
+    two, three = (fitted(FAMILIES, cardinality=cardinality, classes=classes)[0] for classes in (2, 3))
+    assert len(three.objective) == three.iterations
+    assert three.objective[-1] > max(two.objective) + 100
+    assert three.objective[-1] > three.objective[0] + 100
+    assert three.objective[-1] > max(three.objective) - 2
 
 
 def test_a_fit_says_why_it_stopped():
@@ -217,8 +216,8 @@ def test_a_refit_does_not_keep_its_pairs_alive():
 def test_only_exact_agreement_gains_or_loses_by_how_common_the_value_is():
     share = np.full((6, 400), 0.01, np.float32)
     share[3, :200] = 0.09
-    total = fitted(replace(PLAIN, share_a=share))[1].terms["frequency"]
+    total = fitted(replace(PLAIN, share_a=share, share_b=share))[1].terms["frequency"]
     agrees = PLAIN.patterns[PLAIN.pattern, 3] == 2
-    one_record = 1 / 800
-    expected = np.log((0.05 + one_record) / (share[3, PLAIN.a] + one_record)) * agrees
+    others = share[3] * 800 - 2
+    expected = np.log((others.mean() + 3) / (np.minimum(others[PLAIN.a], others[PLAIN.b]) + 3)) * agrees
     assert np.abs(total - expected).max() < 1e-5

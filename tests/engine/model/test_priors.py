@@ -1,14 +1,10 @@
 from dataclasses import replace
-from itertools import combinations
 
 import msgspec
 import numpy as np
 import pytest
 
 from engine.compare.comparisons import FieldLevels
-from engine.compare.pair_list import imported_scores
-from engine.model.anchored.clusters import partners_of
-from engine.model.anchored.priors import LEAST_PARTNER, SURE_POWER
 from engine.spec.model import Bound
 from tests.engine.model.mixtures import M, comparisons_of, draw
 from tests.engine.model.test_anchored import CHANCE, FAMILIES, fitted
@@ -69,19 +65,3 @@ def test_a_blank_never_counts_for_a_match():
     often_blank[0] = [0.5, 0.05, 0.45]
     fit, _ = fitted(with_shares(draw(often_blank, 1_000, np.random.default_rng(0))))
     assert fit.fields[0].m[0] == pytest.approx(CHANCE[0, 0], abs=1e-3)
-
-
-def test_shared_partners_equal_a_count_over_every_third_record():
-    rng, size = np.random.default_rng(0), 9
-    a, b = np.array([pair for pair in combinations(range(size), 2) if rng.random() < 0.7]).T
-    probability = rng.uniform(LEAST_PARTNER, 1, len(a))
-    likely = np.zeros((size, size))
-    likely[a, b] = likely[b, a] = probability
-    sure = likely**SURE_POWER
-    found = partners_of(imported_scores(a, b, probability, size, None), probability)
-    for pair, ends in enumerate(zip(a, b, strict=True)):
-        thirds = [one for one in range(size) if one not in ends]
-        ways = [(sure[one, thirds], likely[other, thirds]) for one, other in (ends, ends[::-1])]
-        assert found.shared[pair] == pytest.approx(max(own @ other for own, other in ways))
-        assert found.apart[pair] == pytest.approx(min(own @ (1 - other) for own, other in ways))
-        assert found.best[pair] == pytest.approx(max((own * other).max() for own, other in ways))

@@ -1,0 +1,77 @@
+"""A person's records taken together."""
+
+from itertools import combinations, permutations
+
+import numpy as np
+import pytest
+
+from engine.compare.pair_list import imported_scores
+from engine.model.anchored.e_step import _Tree
+from engine.model.anchored.people import people_log_odds
+from engine.model.anchored.problem import _copying_odds
+
+
+def joined(edges, related=0.0):
+    """Each pair's log-odds once its people are taken together, from its own."""
+    a, b = np.array(list(edges)).T
+    pairs = imported_scores(a, b, np.array(list(edges.values()), float), b.max() + 1, None)
+    found = people_log_odds(pairs, pairs.log_odds, np.full(len(a), related), 0.3)
+    return dict(zip(zip(pairs.a.tolist(), pairs.b.tolist(), strict=True), found.tolist(), strict=True))
+
+
+def clique(records, log_odds=15):
+    return dict.fromkeys(combinations(records, 2), log_odds)
+
+
+@pytest.mark.parametrize("log_odds", [-12, -3, 0.5, 7, 25])
+def test_a_lone_pair_keeps_its_odds(log_odds):
+    assert joined({(0, 1): log_odds})[0, 1] == pytest.approx(log_odds, abs=1e-4)
+
+
+def test_a_person_draws_a_record_in_proportion_to_their_records_but_not_against_a_look_alike():
+    edges = clique(range(5)) | {(one, 5): -3 for one in range(5)}
+    assert joined(edges)[0, 5] == pytest.approx(-3 + np.log(5), abs=1e-4)
+    assert joined(edges, related=1e6)[0, 5] == pytest.approx(-3, abs=1e-3)
+
+
+def test_two_records_with_nothing_in_common_are_joined_by_the_rest():
+    assert joined(clique(range(5)) | {(0, 4): -20})[0, 4] > 4
+
+
+def test_one_stray_link_does_not_join_two_people():
+    assert joined(clique(range(6)) | clique(range(6, 12)) | {(0, 6): 8})[0, 6] < -2
+
+
+def test_a_vague_record_does_not_surely_belong_to_either_of_two_people():
+    found = joined(clique(range(3)) | clique(range(3, 6)) | {(one, 6): 5 + (one < 3) / 2 for one in range(6)})
+    assert found[0, 6] == pytest.approx(0.5, abs=0.05)
+    assert found[3, 6] < 0
+
+
+def test_the_order_of_the_rows_plays_no_part():
+    rng = np.random.default_rng(0)
+    edges = {pair: rng.integers(-6, 12) for pair in combinations(range(14), 2) if rng.random() < 0.4}
+    row = rng.permutation(14).tolist()
+    turned = {pair: tuple(sorted((row[pair[0]], row[pair[1]]))) for pair in edges}
+    found, again = joined(edges), joined({turned[pair]: odds for pair, odds in edges.items()})
+    assert [again[turned[pair]] for pair in edges] == pytest.approx([found[pair] for pair in edges])
+
+
+@pytest.mark.parametrize("distinct", [2, 100])
+def test_cases_equal_an_average_over_every_order_of_the_records(distinct):
+    a, b = np.array(list(combinations(range(5), 2))).T
+    odds = np.random.default_rng(0).integers(1, distinct + 1, len(a)).astype(float)
+    table, parents = np.zeros((5, 5)), np.zeros((5, 5))
+    table[a, b] = table[b, a] = odds
+    for order in map(np.array, permutations(range(5))):
+        for at in range(1, 5):
+            own = table[order[at], order[:at]]
+            parents[order[at], order[:at]] += (own == own.max()) / np.sum(own == own.max()) / 120
+    first, second = _Tree(a, b, odds).claims(np.ones(len(a)))
+    assert first == pytest.approx(parents[a, b])
+    assert second == pytest.approx(parents[b, a])
+
+
+def test_the_prior_odds_give_as_many_people_as_there_are():
+    odds = _copying_odds(5000, 4000)
+    assert np.sum(1 / (1 + odds * np.arange(5000))) == pytest.approx(1000, rel=0.002)

@@ -1,0 +1,76 @@
+"""The rarity of combinations of values."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from engine.compare.candidates import compare
+from engine.compare.combinations import combined_fields, count_holders
+from engine.compare.labels import NO_LABELS
+from engine.model.train import train
+from engine.records.table import EncodedField, EncodedRecords
+from engine.spec.blocking import Pass
+from engine.spec.fields import Field, Recipe
+from engine.spec.model import ModelSpec
+
+KINDS = {"first": "given-name", "last": "surname", "born": "date", "origin": "category", "again": "category"}
+
+
+def records_of(columns):
+    def encoded(name, codes):
+        values, codes = pa.array(map(str, range(codes.max() + 1)), pa.string()), codes.astype(np.int32)
+        return EncodedField(Field(name, KINDS[name], "exact", Recipe((name,))), values, codes, codes)
+
+    size = len(columns["first"])
+    return EncodedRecords(tuple(encoded(*one) for one in columns.items()), size, size, True)
+
+
+def people(size=1200, copies=150, seed=0):
+    """The last `copies` records repeat the first. Thirty people of one rare origin share a birth date."""
+    rng = np.random.default_rng(seed)
+    columns = {
+        name: rng.integers(1, values, size)
+        for name, values in (("first", 150), ("last", 300), ("born", 20_000), ("origin", 40))
+    }
+    columns["born"][200:230] = columns["origin"][200:230] = 0
+    return {name: np.append(codes, codes[:copies]) for name, codes in columns.items()}
+
+
+def scored(columns):
+    pairs = compare(records_of(columns), [Pass(())])
+    return pairs, train(pairs, NO_LABELS, ModelSpec(), "one-to-one")[1]
+
+
+def test_holders_equal_a_count_of_the_rows():
+    rng = np.random.default_rng(0)
+    first, origin = rng.integers(-1, 5, (2, 200))
+    rows = list(zip(first, origin, strict=True))
+    one, both = Counter(a for a, b in rows if b >= 0), Counter(rows)
+    expected = [(one[a], both[a, b]) if min(a, b) >= 0 else (0, 0) for a, b in rows]
+    found = count_holders(records_of({"first": first, "origin": origin}), 0, 1)
+    assert np.array_equal(found.T, expected)
+
+
+def test_a_crowds_origin_adds_nothing_to_its_birth_date_but_copies_lose_nothing():
+    pairs, scores = scored(people())
+    assert combined_fields(pairs.fields) == [(2, 3)]
+    in_crowd, copy = pairs.find(np.array([200, 0]), np.array([201, 1200]))
+    assert scores.terms["combination"][in_crowd] == pytest.approx(np.log(30 / 1200), abs=0.3)
+    assert scores.terms["combination"][copy] == 0
+    assert np.array_equal(scores.probability > 0.5, pairs.b - pairs.a == 1200)
+
+
+def test_a_column_that_repeats_another_counts_once():
+    columns = people()
+    (pairs, once), (_, twice) = scored(columns), scored(columns | {"again": columns["origin"]})
+    copies = pairs.b - pairs.a == 1200
+    assert np.abs(twice.weight - once.weight)[copies].max() < 0.5
+
+
+def test_a_persons_many_records_do_not_make_their_values_common():
+    columns = {name: np.append(codes, np.repeat(codes[500], 40)) for name, codes in people().items()}
+    pairs, scores = scored(columns)
+    assert scores.probability[(pairs.a == 500) & (pairs.b >= 1350)].min() > 0.999
+    assert scores.terms["frequency"][pairs.find(np.array([500]), np.array([1350]))] > -1
