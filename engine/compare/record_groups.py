@@ -55,7 +55,7 @@ def record_groups(pairs: Comparisons, odds: Floats, cardinality: Cardinality) ->
     competes = cardinality == "one-to-one" and not pairs.deduplicating
     sways = competes or pairs.deduplicating  # elsewhere, only a record's own pairs sway each other
     against = np.maximum(best, 1) if competes else np.ones_like(best)
-    best_pair[(best < _WORTH_A_PLACE) | (not sways)] = -1
+    best_pair[best < _WORTH_A_PLACE] = -1  # where it is no rival, it still shows who else has the values
     starts = np.searchsorted(pairs.a, np.arange(pairs.size_a + 1, dtype=pairs.a.dtype)).astype(np.int32)
 
     def tied_at(tying: float) -> tuple[Ints, float]:

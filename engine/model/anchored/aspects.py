@@ -121,7 +121,9 @@ def learn_aspects(fields: Sequence[FieldLevels], levels: Levels, related: Floats
     telling = filled * unlike * (1 - np.eye(len(fields)))
     implies_all = (implies * telling).sum(axis=1) / np.maximum(telling.sum(axis=1), 1e-9)
     often_filled = filled > _OFTEN_FILLED
-    anchor = _anchor(fields, by_kind, often_filled, implies_all, pairs @ agrees / (pairs.sum() + 1))
+    anchor = _anchor(
+        fields, by_kind, often_filled, implies_all + filled / 4, pairs @ agrees / (pairs.sum() + 1)
+    )
     is_exact = pairs @ (grades == AGREES) / (pairs @ alike + 1) > _NEARLY_ALWAYS
 
     found: list[Aspect] = []

@@ -17,6 +17,7 @@ from engine.graphs import components
 
 _HOPELESS, _SURE = -9.0, 10.0  # log-odds; a pair beyond them says no more about two groups
 _STEPS = (_SURE - 0.01, 8, 6, 4, 3, 2, 1, 0)  # log-odds, down to which groups merge in turn
+_APART = 5.0  # the power of the share of two groups' pairs that are not hopeless
 _ROUNDS = 6  # in each step
 
 
@@ -27,6 +28,7 @@ class _Groups:
     sizes: Floats
     first: Ints
     second: Ints
+    pairs: Floats  # between them, that are not hopeless
     support: Floats  # the sum of the tempered odds of the pairs between them
     contested: Floats  # the part of it whose alternative is a related nonmatch, and not a stranger
 
@@ -34,7 +36,9 @@ class _Groups:
         sizes = self.sizes[self.first], self.sizes[self.second]
         larger = np.maximum(*sizes)
         by_size = larger / (1 + (larger - 1) * self.contested / self.support)
-        return np.log(self.support / (sizes[0] * sizes[1])) / tempering + np.log(by_size)
+        # A record need not resemble all of its person's, but a few that resemble two people do not join them.
+        of_hopeless = np.log(self.pairs / (sizes[0] * sizes[1])) * np.where(np.minimum(*sizes) > 1, _APART, 1)
+        return np.log(self.support / self.pairs) / tempering + of_hopeless + np.log(by_size)
 
     def best(self, log_odds: Floats) -> Floats:
         best = np.full(len(self.sizes), -np.inf)
@@ -49,7 +53,10 @@ class _Groups:
         keys = (np.minimum(first, second) * count + np.maximum(first, second))[between]
         edge = np.full(len(first), -1)
         keys, edge[between] = np.unique(keys, return_inverse=True)
-        sums = (sum_by(edge[between], one[between], len(keys)) for one in (self.support, self.contested))
+        sums = (
+            sum_by(edge[between], one[between], len(keys))
+            for one in (self.pairs, self.support, self.contested)
+        )
         return _Groups(sum_by(group, self.sizes), *np.divmod(keys, count), *sums), edge
 
 
@@ -60,7 +67,9 @@ def people_log_odds(pairs: PairList, log_odds: Floats, related: Floats, temperin
         return log_odds
     a, b, own = pairs.a[some], pairs.b[some], log_odds[some].astype(np.float64)
     support = np.exp(tempering * np.minimum(own, _SURE)) + 1e-9 * np.maximum(own, 0)  # which breaks ties
-    groups = _Groups(np.ones(pairs.size_a), a, b, support, support * (1 - 1 / (1 + related[some])))
+    groups = _Groups(
+        np.ones(pairs.size_a), a, b, np.ones(len(a)), support, support * (1 - 1 / (1 + related[some]))
+    )
     person, sizes, joined = _agglomerate(groups, tempering)
 
     together = person[a] == person[b]

@@ -61,7 +61,9 @@ def test_simulated_parameters_are_recovered(comparisons, cardinality):
     fit, _ = fitted(comparisons, cardinality=cardinality)
     assert fit.stop_reason == "converged"
     assert fit.class_sizes["match"] == pytest.approx(300, rel=0.06)
-    assert [field.m for field in fit.fields] == pytest.approx(level_shares(comparisons, IS_MATCH), abs=0.045)
+    # A blank is as likely as by chance, so m's free parameters are the shares among the filled.
+    m, true = np.array([field.m for field in fit.fields])[:, 1:], level_shares(comparisons, IS_MATCH)[:, 1:]
+    assert m / m.sum(axis=1)[:, None] == pytest.approx(true / true.sum(axis=1)[:, None], abs=0.045)
     assert [field.u for field in fit.fields] == pytest.approx(CHANCE, abs=0.005)
 
 

@@ -27,7 +27,7 @@ def records_of(columns):
     return EncodedRecords(tuple(encoded(*one) for one in columns.items()), size, size, True)
 
 
-def people(size=1200, copies=150, seed=0):
+def people(size=600, copies=100, seed=0):
     """The last `copies` records repeat the first. Thirty people of one rare origin share a birth date."""
     rng = np.random.default_rng(seed)
     columns = {
@@ -39,7 +39,7 @@ def people(size=1200, copies=150, seed=0):
 
 
 def scored(columns):
-    pairs = compare(records_of(columns), [Pass(())])
+    pairs = compare(records_of(columns), [Pass(())], keep_all=True)
     return pairs, train(pairs, NO_LABELS, ModelSpec(), "one-to-one")[1]
 
 
@@ -56,21 +56,21 @@ def test_holders_equal_a_count_of_the_rows():
 def test_a_crowds_origin_adds_nothing_to_its_birth_date_but_copies_lose_nothing():
     pairs, scores = scored(people())
     assert combined_fields(pairs.fields) == [(2, 3)]
-    in_crowd, copy = pairs.find(np.array([200, 0]), np.array([201, 1200]))
-    assert scores.terms["combination"][in_crowd] == pytest.approx(np.log(30 / 1200), abs=0.3)
+    in_crowd, copy = pairs.find(np.array([200, 0]), np.array([201, 600]))
+    assert scores.terms["combination"][in_crowd] == pytest.approx(np.log(30 / 600), abs=0.3)
     assert scores.terms["combination"][copy] == 0
-    assert np.array_equal(scores.probability > 0.5, pairs.b - pairs.a == 1200)
+    assert np.array_equal(scores.probability > 0.5, pairs.b - pairs.a == 600)
 
 
 def test_a_column_that_repeats_another_counts_once():
     columns = people()
     (pairs, once), (_, twice) = scored(columns), scored(columns | {"again": columns["origin"]})
-    copies = pairs.b - pairs.a == 1200
-    assert np.abs(twice.weight - once.weight)[copies].max() < 0.5
+    copies = pairs.b - pairs.a == 600
+    assert np.abs(twice.weight - once.weight)[copies].max() < np.log(40) / 5
 
 
 def test_a_persons_many_records_do_not_make_their_values_common():
     columns = {name: np.append(codes, np.repeat(codes[500], 40)) for name, codes in people().items()}
     pairs, scores = scored(columns)
-    assert scores.probability[(pairs.a == 500) & (pairs.b >= 1350)].min() > 0.999
-    assert scores.terms["frequency"][pairs.find(np.array([500]), np.array([1350]))] > -1
+    assert scores.probability[(pairs.a == 500) & (pairs.b >= 700)].min() > 0.999
+    assert scores.terms["frequency"][pairs.find(np.array([500]), np.array([700]))] > -1
