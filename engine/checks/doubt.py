@@ -7,7 +7,7 @@ from engine.spec.kinds import KINDS, NAME_KINDS
 
 _ENOUGH_LABELS = 50
 _MOST_IN_DOUBT = 0.15  # of the expected matches; beyond that, the scenarios' fits fail as often as not
-_FEWEST_IN_DOUBT = 15  # a clerk settles fewer in a minute
+_FEWEST_IN_DOUBT = 30  # review settles fewer sooner than questions would
 
 
 class Doubt(Check):

@@ -91,7 +91,8 @@ class NoNameAgrees(SuspectLinks):
     advice = "Look at them. If they are wrong, mark the value they share as missing, or label some and refit."
 
     def suspect(self, exhibits: Exhibits, pairs: Ints) -> Flags:
-        return _best_grade(exhibits, pairs, _places(exhibits, *NAME_KINDS)) == _DIFFERS
+        is_vouched = _best_grade(exhibits, pairs, _places(exhibits, "identifier")) == _SAME  # as an alias is
+        return ~is_vouched & (_best_grade(exhibits, pairs, _places(exhibits, *NAME_KINDS)) == _DIFFERS)
 
 
 class LikeRelatives(SuspectLinks):

@@ -19,7 +19,6 @@ _FEW_MATCHES = 20  # below this, shares among the matches are too noisy to warn 
 _TELLING = 0.2  # a field on which fewer random pairs agree can tell people apart
 _MOSTLY = 0.5  # true matches agree beyond chance at least this often on some further field
 _NEARLY_ALWAYS = 0.8  # as housemates agree on household fields
-_MOSTLY_BLANK = ("name-suffix", "flat")  # so few records have one that no two need agree
 _NEVER = 0.001  # expected matches at a level
 _CLEARLY_LESS = 1.0  # a gap in weight that chance does not make on a field that says nothing
 _LIKELY = 3.0  # log-odds
@@ -41,7 +40,7 @@ def fit_warnings(pairs: PairList, fit: Fit, scores: Scores, spec: Spec) -> tuple
     if matches.sum() >= _FEW_MATCHES:
         warnings += _wrong_class(pairs, fit, _agreement(pairs, matches), spec)
         warnings += _backwards(pairs, fit, matches)
-        warnings += _unseen(pairs, fit, scores, float(matches.sum()))
+        warnings += _unseen(pairs, fit, scores, matches)
     return tuple(warnings)
 
 
@@ -131,16 +130,19 @@ def _backwards(comparisons: Comparisons, fit: Fit, matches: Floats) -> Iterator[
         )
 
 
-def _unseen(comparisons: Comparisons, fit: Fit, scores: Scores, matches: float) -> Iterator[str]:
+def _unseen(comparisons: Comparisons, fit: Fit, scores: Scores, matches: Floats) -> Iterator[str]:
     never_agree, unlearned = [], []
     for column, (levels, fitted) in enumerate(zip(comparisons.fields, fit.fields, strict=True)):
         counts = _level_counts(comparisons, column)
-        if not counts[DISAGREE + 1 :].any() and levels.kind not in _MOSTLY_BLANK:
+        # Where few records have a value, no two need agree. Where none has, the column may be the wrong one.
+        compared = _level_counts(comparisons, column, matches)[DISAGREE]
+        is_empty = not (comparisons.share_a[column].any() and comparisons.share_b[column].any())
+        if not counts[DISAGREE + 1 :].any() and (compared >= _FEW_MATCHES / 2 or is_empty):
             never_agree.append(levels.name)
         unlearned += [
             f"{levels.name} ({levels.levels[level]})"
             for level in np.flatnonzero(counts).tolist()
-            if _state_share(fitted, level) * matches < _NEVER
+            if _state_share(fitted, level) * matches.sum() < _NEVER
             and _rules_out(comparisons, scores, column, level, fitted.weights[level])
         ]
     if never_agree:

@@ -79,3 +79,19 @@ def test_settings_of_the_other_family_are_not_ignored_in_silence():
     assert (
         "only to the anchored model" in warnings_for(comparisons, ModelSpec("i1", classes=2, rivals=False))[0]
     )
+
+
+def test_a_field_that_few_records_have_need_not_agree():
+    levels, _ = sample()
+    levels[:, 5] = np.arange(len(levels)) % 1_000 == 0
+    comparisons = comparisons_of(levels)
+    filled = np.full_like(comparisons.share_a, 0.01), np.full_like(comparisons.share_b, 0.01)
+    assert warnings_for(replace(comparisons, share_a=filled[0], share_b=filled[1])) == ()
+    assert "even in part, on street" in warnings_for(replace(comparisons, share_a=0 * filled[0]))[0]
+
+
+def test_the_default_model_is_never_advised_to_use_itself():
+    comparisons = comparisons_of(sample(500, 5_000)[0])
+    fit, scores = winkler_fit(comparisons, NO_LABELS, TWO_CLASSES)
+    (warning,) = fit_warnings(comparisons, structs.replace(fit, model=ModelSpec()), scores, Spec(1))
+    assert "one household" in warning and "anchored" not in warning and "three classes" not in warning
