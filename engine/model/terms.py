@@ -25,7 +25,6 @@ class WeightTerm(Generic[Scoring]):
     meaning: str  # one sentence, for an analyst
     # (N,) from the family's inputs and the weight before this term; None where the term does not apply
     compute: Callable[[Scoring, Floats], Floats | None]
-    in_sampler: bool = False
     reach: Reach = "pair"
 
 

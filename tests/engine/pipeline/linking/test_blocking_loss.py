@@ -1,3 +1,4 @@
+import dataclasses
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from engine.blocking.passes import candidate_pairs
 from engine.compare import search
+from engine.decide.blocking_loss import _recovering_key
 from engine.pipeline.clerical.sampling import lost_in_blocking
 from engine.pipeline.project.analysis import load_analysis, open_analysis
 from engine.records.clean.standardise import standardise
@@ -16,6 +18,7 @@ from engine.records.read.files import read_records
 from engine.spec.blocking import Key, Pass
 from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
+from tests.engine.model.mixtures import comparisons_of
 from tests.linked import link_files
 from tests.scenarios.files import make_files, true_pairs, write_files
 from tests.scenarios.hazards.recording import Movers
@@ -80,3 +83,12 @@ def test_a_project_saved_with_no_search_says_that_the_loss_is_unknown(tmp_path):
 def test_a_search_that_misses_the_known_matches_says_that_the_loss_is_unknown(tmp_path, monkeypatch):
     monkeypatch.setattr(search, "_LONGEST_LOOKUP", 0)
     assert lost_in_blocking(linked(tmp_path, "postcode")[0]).lost is None
+
+
+@pytest.mark.parametrize(("most", "key"), [(0.1, ["street"]), (0.01, ["street", "sex"]), (1e-4, [])])
+def test_the_pass_that_is_advised_is_one_that_can_be_afforded(most, key):
+    """The lost matches agree on a street that 1.5% of pairs share, on sex, and on nothing else."""
+    pairs = comparisons_of(np.array([[1, 1, 2, 1, 1, 2]] * 10))
+    chance = {"sex": 0.5, "street": 0.015}
+    fields = tuple(replace(one, u=(0.0, 0.9, chance.get(one.name, 0.001))) for one in pairs.fields)
+    assert _recovering_key(dataclasses.replace(pairs, fields=fields), np.ones(10), most) == key
