@@ -252,7 +252,7 @@ class Presenter:
             sign = Sign(
                 sign.agreement, f"{words}: {sign.note}" if sign.agreement == "close" and sign.note else words
             )
-        elif line.traits.form == "point":
+        elif line.traits.form == "point" and line.recipes:  # which say whether longitude comes first
             values = Value(one), Value(other + _how_far(line, sources, one, other))
         elif sign.agreement in ("close", "differs") and not any(
             way.derive in FROM_AGES for _, way in line.recipes

@@ -1,5 +1,7 @@
 """Acceptance sampling: settling a band of weights by reading a sample of it."""
 
+import math
+
 from PySide6.QtWidgets import QCheckBox
 
 from engine.pipeline.clerical.bands import (
@@ -135,8 +137,9 @@ class BandsPanel(Panel):
         cutoffs = self._suggested_for = self.analysis.cutoffs
         third = max((cutoffs.upper - cutoffs.lower) / 3, 0.5)
         low = cutoffs.upper - third if self.claim.value() == "match" else cutoffs.lower
-        self.low.show_value(low)
-        self.high.show_value(low + third)
+        # Rounded outwards, or a cutoff between two hundredths would be just out of the band's reach.
+        self.low.show_value(math.floor(round(low * 100, 6)) / 100)
+        self.high.show_value(math.ceil(round((low + third) * 100, 6)) / 100)
         self._plan()
 
     def _plan(self) -> None:
