@@ -109,7 +109,7 @@ def has_subject(name: str) -> bool:
 
 
 def is_about_birth(name: str) -> bool:
-    return bool(re.search(_BIRTH, heading_words(name)))
+    return bool(re.search(rf"{_BIRTH}|^age$", heading_words(name)))
 
 
 def is_national_number(name: str) -> bool:
