@@ -19,7 +19,7 @@ from engine.spec.kinds import KINDS
 class Aspect(Enum):
     NAME = "name"  # the first given name, or the full name
     THING = "thing"  # the name of an organisation, a product or a work
-    BIRTH = "birth"
+    BIRTH = "birth"  # or a figure that a thing keeps, such as its year
     IDENTIFIER = "identifier"
     OWN = "own"  # of no known kind, but seldom shared by different people
     FURTHER_NAME = "further name"
@@ -133,6 +133,10 @@ def learn_aspects(fields: Sequence[FieldLevels], levels: Levels, related: Floats
             aspect = aspect if aspect in OWN else Aspect.THING if _is_text(field) else Aspect.OWN
         elif aspect == Aspect.NAME:
             aspect = Aspect.FURTHER_NAME
+        elif (
+            by_kind[anchor] == Aspect.THING and _is_figure(field) and lasts > _NEARLY_ALWAYS and is_exact[at]
+        ):
+            aspect = Aspect.OTHER if Aspect.BIRTH in found else Aspect.BIRTH
         elif aspect == Aspect.OTHER and singles_out > _NEARLY_ALWAYS and lasts > _MOSTLY and is_exact[at]:
             aspect = Aspect.OWN
         elif (
@@ -143,6 +147,10 @@ def learn_aspects(fields: Sequence[FieldLevels], levels: Levels, related: Floats
             aspect = Aspect.OTHER
         found.append(aspect)
     return Aspects(tuple(found), anchor, tuple(often_filled.tolist()))
+
+
+def _is_figure(field: FieldLevels) -> bool:
+    return KINDS[field.kind].form in ("number", "date")
 
 
 def _is_text(field: FieldLevels) -> bool:

@@ -110,9 +110,9 @@ class Problem:
     @cached_property
     def kinds_model(self) -> KindsModel:
         prior_matches = self.settings.prior_kind_matches
-        return KindsModel(
-            self.levels, self.u, self.prior, ~self.lasting, self.of(Aspect.SURNAME), prior_matches
-        )
+        is_own = np.array([field.role == "person" for field in self.comparisons.fields])[self.levels.field]
+        movable = ~(self.lasting | self.of(Aspect.CONTACT) & is_own)
+        return KindsModel(self.levels, self.u, self.prior, movable, self.of(Aspect.SURNAME), prior_matches)
 
     @cached_property
     def names(self) -> Flags:

@@ -131,4 +131,8 @@ def constrained(
         halfway = learned[(levels.field == aspects.anchor) & (beyond == 0)][-1]
         capped = np.where(beyond > 0, np.minimum(capped, halfway * _CLOSEST_VARIANTS**beyond), capped)
     capped += levels.field_total(learned - capped) * (levels.level == DISAGREE)
+    if relation.of_household:  # they differ in the anchor, but in their own way, as Fund 2 does from Fund 3
+        ways = (levels.field == aspects.anchor) & levels.disagrees
+        how = (u[ways] / u[ways].sum() + 1 / ways.sum()) if counts is None else counts[ways]
+        fixed[ways] = how * fixed[ways].sum() / how.sum()
     return np.where(relation.learned[levels.field], capped, fixed)
