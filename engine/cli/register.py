@@ -193,6 +193,8 @@ def _print_pair(pair: "PairExplained") -> None:
     for step in pair.steps:
         if step.detail or abs(step.weight) >= 0.005:
             print(f"  {step.weight:+8.2f}  {step.title}{step.detail and ': ' + step.detail}")
+    if pair.note:
+        print(f"  {pair.note}")
     for heading, passes in (("Found by", pair.found_by), ("Missed by", pair.missed_by * (not pair.found_by))):
         for one in passes:
             print(f"  {heading}: {one}")

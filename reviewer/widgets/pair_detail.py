@@ -58,4 +58,5 @@ def _passes(pair: PairExplained) -> str:
     if pair.found_by:
         others = len(pair.found_by) - 1
         return f"Found by the pass on {pair.found_by[0]}" + (f", and by {others} more." if others else ".")
-    return "\n".join(["No pass (blocking) finds this pair:", *pair.missed_by]) if pair.missed_by else ""
+    missed = ["No pass (blocking) finds this pair:", *pair.missed_by] if pair.missed_by else []
+    return "\n".join(filter(None, [*missed, pair.note]))

@@ -22,7 +22,7 @@ def add_delivery(
     encoding: str | None = None,
 ) -> Analysis:
     """Only the new and corrected records are compared. The delivery is the last of `state.deliveries`."""
-    return run(plan_delivery(analysis, path, source, encoding), progress)
+    return run(plan_delivery(analysis, path, source, encoding, progress), progress)
 
 
 def undo_delivery(analysis: Analysis, progress: Progress = silent) -> Analysis:

@@ -11,40 +11,26 @@ from engine.decide.cutoffs import default_cutoffs
 from engine.decide.design_rates import DOUBTED_BELOW, support
 from engine.errors import PairdeskError
 from engine.model.calibration.cross_validate import FEWEST_LABELS as FEWEST_LABELS
-from engine.model.diagnostics import fit_warnings
 from engine.model.families import family_named as family_named
 from engine.model.fit import Fit, Scores
-from engine.model.train import train_on
-from engine.pipeline.linking.model_input import model_input
+from engine.pipeline.linking.renewal import fit_again
 from engine.pipeline.linking.request import plan_link
 from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import Analysis, assemble, latest_answers, load_analysis
 from engine.pipeline.project.backlog import backlog
 from engine.pipeline.project.saving import commit
 from engine.progress import Progress, silent
-from engine.spec.linkage import Spec, check_spec
 from engine.spec.model import ModelSpec
 from engine.store.integrity import is_set_aside
 from engine.store.runs import load_fit, save_fit
 from engine.threads import together
-from engine.workers import Workers
 
 _NOTABLE_WEIGHT_CHANGE = 0.1
 
 
 def try_model(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> tuple[Fit, Scores]:
     """Fit without saving anything."""
-    return _fit_again(
-        analysis, analysis.labels, msgspec.structs.replace(analysis.spec, model=model), progress
-    )
-
-
-def _fit_again(analysis: Analysis, labels: Labels, spec: Spec, progress: Progress) -> tuple[Fit, Scores]:
-    check_spec(spec)
-    data = model_input(spec, (analysis.a, analysis.b), analysis.pairs, labels, Workers(progress))
-    fit, scores = train_on(data, spec.model, analysis.fit)
-    warnings = *fit.warnings, *fit_warnings(analysis.pairs, fit, scores, spec)
-    return msgspec.structs.replace(fit, warnings=warnings), scores
+    return fit_again(analysis, analysis.labels, msgspec.structs.replace(analysis.spec, model=model), progress)
 
 
 def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> Analysis:
@@ -58,7 +44,7 @@ def refit(analysis: Analysis, model: ModelSpec, progress: Progress = silent) -> 
         plan = plan_link(tables, spec, analysis.project.folder, progress, revision=analysis.state.revision)
         return run(plan, progress)
     answers = latest_answers(analysis)
-    fit, scores = _fit_again(analysis, answers.labels, spec, progress)
+    fit, scores = fit_again(analysis, answers.labels, spec, progress)
     project, state = analysis.project, analysis.state
     # Weights from another kind of model are on another scale, so cutoffs chosen for this one mean nothing.
     chosen = state.cutoffs_chosen and model.name == analysis.spec.model.name

@@ -10,7 +10,8 @@ from engine.compare.scales import check_comparators
 from engine.errors import PairdeskError
 from engine.pipeline.linking.keeping import Keeping
 from engine.pipeline.linking.plan import Addition, Input, Plan
-from engine.pipeline.linking.saved_model import SavedModel, check_can_score, saved_model
+from engine.pipeline.linking.renewal import able_to_score
+from engine.pipeline.linking.saved_model import SavedModel, saved_model
 from engine.pipeline.linking.sources import with_source_files
 from engine.pipeline.project.analysis import Analysis, open_analysis, with_latest_labels
 from engine.plural import counted
@@ -103,10 +104,13 @@ def plan_link(
 
 
 def plan_delivery(
-    analysis: Analysis, path: Origin, source: str | None = None, encoding: str | None = None
+    analysis: Analysis,
+    path: Origin,
+    source: str | None = None,
+    encoding: str | None = None,
+    progress: Progress = silent,
 ) -> Plan:
-    before = with_latest_labels(analysis)
-    check_can_score(before)
+    before = able_to_score(with_latest_labels(analysis), progress)
     return Plan(
         (path,),
         before.spec,
@@ -132,7 +136,7 @@ def plan_with_model(
             "Give a new project folder. To bring records into the model's own, add a delivery."
         )
     keeping = Keeping.of(Project(folder), progress)
-    model = saved_model(open_analysis(model_folder, progress), progress=progress)
+    model = saved_model(able_to_score(open_analysis(model_folder, progress), progress), progress=progress)
     names = [source.name for source in model.fitted_on.origin.sources]
     spec = _for_files(reading(model.spec), model, paths, names if in_order else default_names(paths))
     return Plan(tuple(paths), spec, keeping, model=model)

@@ -13,6 +13,7 @@ from engine.errors import PairdeskError
 from engine.model.rescoring import rescore
 from engine.model.terms import reaching
 from engine.pipeline.linking.model_input import model_input
+from engine.pipeline.linking.renewal import able_to_score
 from engine.pipeline.project.analysis import Analysis, assemble, latest_answers
 from engine.pipeline.project.rule_books import barred_pairs
 from engine.pipeline.project.saving import commit
@@ -27,16 +28,17 @@ from engine.threads import attended
 
 
 def set_rules(analysis: Analysis, rules: Sequence[PairRule], progress: Progress = silent) -> Analysis:
-    """Nothing is fitted. The pairs are scored again, since one that a rule bars is no longer a rival."""
+    """The pairs are scored again, since one that a rule bars is no longer a rival."""
     spec = msgspec.structs.replace(analysis.spec, rules=tuple(rules))
     check_spec(spec)
-    tables, scores, answers = (analysis.a, analysis.b), analysis.scores, latest_answers(analysis)
-    state = msgspec.structs.replace(analysis.state, spec=spec)
+    tables, answers = (analysis.a, analysis.b), latest_answers(analysis)
     progress("Applying the rules", None)
     was, now = (barred_pairs(one, *tables, analysis.pairs) for one in (analysis.spec, spec))
     changed = np.flatnonzero(np.logical_xor(False if was is None else was, False if now is None else now))
-    competing = reaching(analysis.family.terms, scores, "rivals")
-    if len(changed) and competing and analysis.fit.can_score:
+    is_rescored = len(changed) and reaching(analysis.family.terms, analysis.scores, "rivals")
+    analysis = able_to_score(analysis, progress) if is_rescored else analysis
+    state, scores = msgspec.structs.replace(analysis.state, spec=spec), analysis.scores
+    if is_rescored:
         pairs = analysis.comparisons
         data, disturbed = (
             model_input(spec, tables, pairs, answers.labels),

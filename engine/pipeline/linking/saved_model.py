@@ -10,7 +10,6 @@ from engine.checks.drift import drift, profile
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.decide.linkage import Cutoffs
 from engine.decide.loss_estimate import BlockingLoss
-from engine.errors import PairdeskError
 from engine.model.fit import Fit, Scores
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.versions import Tables
@@ -68,21 +67,10 @@ class SavedModel:
         return (f"{file} is unlike what the model was fitted on. {signs} {advice}",) if signs else ()
 
 
-def check_can_score(analysis: Analysis) -> None:
-    name = analysis.project.folder.resolve().name
-    if not analysis.family.compares_fields:
-        raise PairdeskError(f"The scores of {name} were imported, so it has no model to score records with.")
-    if not analysis.fit.can_score:
-        raise PairdeskError(
-            f"An earlier Pairdesk saved the fit of {name} without all that scoring needs. Refit it once."
-        )
-
-
 def saved_model(
     analysis: Analysis, records: EncodedRecords | None = None, progress: Progress = silent
 ) -> SavedModel:
-    """The project's model. `records` are its own as standardised, if they are at hand."""
-    check_can_score(analysis)
+    """The model of a project that is `able_to_score`. `records` are its own as standardised, if at hand."""
     if name := analysis.state.fitted_on:
         fitted_on = load_fitted_on(analysis.project, name)
     else:

@@ -14,7 +14,6 @@ from engine.errors import PairdeskError
 from engine.model.fit import Scores
 from engine.model.rescoring import rescore
 from engine.pipeline.linking.model_input import model_input
-from engine.pipeline.linking.saved_model import check_can_score
 from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standardise
@@ -30,7 +29,7 @@ def weigh(
     """These pairs alone, each once and in order, so look them up with `find`; when deduplicating, a < b.
 
     A retained pair has its weight in the project. Any other has what it would have as a candidate, among the
-    project's rivals. Nothing is saved.
+    project's rivals, for which the analysis must be `able_to_score`. Nothing is saved.
     """
     known, scores = analysis.comparisons, analysis.scores
     if known.deduplicating:
@@ -74,7 +73,6 @@ def passes_missing(analysis: Analysis, a: Ints, b: Ints) -> list[dict[Pass, str]
 
 
 def _with_pairs(analysis: Analysis, a: Ints, b: Ints, progress: Progress) -> tuple[Comparisons, Scores]:
-    check_can_score(analysis)
     known, spec = analysis.comparisons, analysis.spec
     # An analyst asks about one pair after another, and only the first should wait for the records.
     given = spec.fields, analysis.state.records_b, analysis.state.fitted_on

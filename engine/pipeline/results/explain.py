@@ -12,6 +12,7 @@ from engine.compare.comparisons import Comparisons
 from engine.errors import PairdeskError
 from engine.model.fit import WaterfallStep
 from engine.model.waterfall import waterfall
+from engine.pipeline.linking.renewal import able_to_score
 from engine.pipeline.linking.weigh import passes_missing, weigh
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.queue import clusters_now, presenter_of
@@ -31,6 +32,9 @@ from engine.spec.rules import NO_RULE, rule_name
 
 _MOST_CANDIDATES = 12
 _NEAREST = 3  # records that no pass found, which show whether blocking is to blame
+_BY_NEW_MODEL = (
+    "Weighed by a refit that was not saved, since an earlier Pairdesk's fit cannot score new pairs."
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class PairExplained:
     steps: list[WaterfallStep]  # empty where imported scores lack the pair
     found_by: tuple[str, ...]  # passes
     missed_by: tuple[str, ...]  # each with the keys on which the two differ
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -133,7 +138,7 @@ def explain_record(analysis: Analysis, record: Record, progress: Progress = sile
     linked = _linked_rows(analysis, record)
     shown = list(dict.fromkeys([*linked, *partners]))
     more, shown = max(len(shown) - _MOST_CANDIDATES, 0), shown[:_MOST_CANDIDATES]
-    if not linked and analysis.family.compares_fields and analysis.fit.can_score:
+    if not linked and analysis.family.compares_fields:
         side: Side = 0 if analysis.deduplicating or record.side else 1
         near = nearest(presenter_of(analysis), side, row, _NEAREST + analysis.deduplicating)
         shown += [one for one in near if one not in partners and not (analysis.deduplicating and one == row)]
@@ -196,8 +201,9 @@ def _explained(
     a, b = (partners, own) if record.side else (own, partners)
     a, b = (np.minimum(a, b), np.maximum(a, b)) if analysis.deduplicating else (a, b)
     pairs, scores, presenter = analysis.pairs, analysis.scores, presenter_of(analysis)
+    scoring = analysis
     if analysis.family.compares_fields and (pairs.find(a, b) < 0).any():
-        pairs, scores = weigh(analysis, a, b, progress)
+        pairs, scores = weigh(scoring := able_to_score(analysis, progress), a, b, progress)
     missing = passes_missing(analysis, a, b) if analysis.family.compares_fields else [{}] * len(a)
 
     def explained(listed: ListedPair, at: int, missed: dict[Pass, str]) -> PairExplained:
@@ -206,7 +212,7 @@ def _explained(
             steps = weight_steps(analysis, listed.pair)
         elif at >= 0:
             steps, listed = (
-                waterfall(pairs, analysis.fit, scores, at),
+                waterfall(pairs, scoring.fit, scores, at),
                 replace(listed, weight=float(scores.weight[at]), probability=float(scores.probability[at])),
             )
         if at >= 0 and isinstance(pairs, Comparisons):
@@ -217,6 +223,9 @@ def _explained(
         )
         found_by = tuple(str(one) for one in analysis.spec.passes if one not in missed)
         missed_by = tuple(f"{one} ({why})" for one, why in missed.items())
-        return PairExplained(listed, records, presenter.card(listed.rows, levels), steps, found_by, missed_by)
+        note = _BY_NEW_MODEL if listed.pair < 0 and scoring is not analysis else ""
+        return PairExplained(
+            listed, records, presenter.card(listed.rows, levels), steps, found_by, missed_by, note
+        )
 
     return list(map(explained, list_rows(analysis, a, b), pairs.find(a, b).tolist(), missing))
