@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.compare.combinations import combined_fields, count_holders, find_combinations
+from engine.compare.combinations import combined_fields, find_combinations, fitted_holders
 from engine.compare.comparer import comparer_for
 from engine.compare.comparisons import DISAGREE, FieldLevels
 from engine.compare.scales import scale
@@ -82,7 +82,7 @@ def _field_levels(field: Field, u: Floats, goes_with: tuple[int, ...]) -> FieldL
 
 
 def record_shares(records: EncodedRecords, fields: Sequence[FieldLevels]) -> tuple[Floats, Floats]:
-    """For each file, as `Comparisons` has them. A value's share is that in a saved model's files, if any."""
+    """For each file, as `Comparisons` has them. Values are counted in a saved model's files, if any."""
     sizes = (records.size_a, records.size_b)[: 1 if records.deduplicating else 2]
     combined = combined_fields(fields)
     shares = [np.empty((len(fields) + 2 * len(combined), size), np.float32) for size in sizes]
@@ -92,7 +92,7 @@ def record_shares(records: EncodedRecords, fields: Sequence[FieldLevels]) -> tup
         for share, codes in zip(shares, (encoded.a, encoded.b), strict=False):
             share[at] = fitted_shares(encoded, codes) if encoded.fitted else of_value[codes]
     for at, places in enumerate(combined):
-        holders = np.split(count_holders(records, *places), [records.size_a], axis=1)
+        holders = np.split(fitted_holders(records, *places, slice(None)), [records.size_a], axis=1)
         for share, own in zip(shares, holders, strict=False):
             share[len(fields) + 2 * at :][:2] = own
     return shares[0], shares[-1]

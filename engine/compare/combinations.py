@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from engine.arrays import Floats, Ints
 from engine.compare.comparisons import FieldLevels
-from engine.records.table import BLANK_CODE, EncodedRecords
+from engine.records.frequencies import count_values
+from engine.records.table import BLANK_CODE, EncodedRecords, ValueCounts
 
 _MOST_RECORDS = 20_000  # of each file, among which combinations are sought
 _LEAST_DEPENDENCE = 0.02  # of the pairs that share the rarer value: those that share the other beyond chance
 _FEWEST_PAIRS = 10
 _MOST_A_FIELD = 2  # combinations; each costs two numbers a record
+_FEWEST_HOLDERS = 3  # that a model keeps count of: with fewer, nobody but the pair itself holds the values
 
 
 def combined_fields(fields: Sequence[FieldLevels]) -> list[tuple[int, int]]:
@@ -51,9 +55,56 @@ def find_combinations(records: EncodedRecords, rows_a: Ints, rows_b: Ints) -> li
 
 def count_holders(records: EncodedRecords, rarer: int, commoner: int) -> Floats:
     """(2, records of both files): who has a record's rarer value and the other field; who has both values."""
-    sides = ((one.a, one.b) for one in (records.fields[rarer], records.fields[commoner]))
-    keys = _keys(*(a if records.deduplicating else np.append(a, b) for a, b in sides))
+    keys = _keys(_codes(records, rarer), _codes(records, commoner))
     return np.array([np.bincount(key + 1)[key + 1] * (key >= 0) for key in keys], np.float32)
+
+
+def fitted_holders(records: EncodedRecords, rarer: int, commoner: int, rows: Ints | slice) -> Floats:
+    """`count_holders` of some rows, but in a saved model's files, if any. What it did not keep counts 0."""
+    fitted = records.fields[rarer].fitted
+    if fitted is None or fitted.combined is None:
+        return count_holders(records, rarer, commoner)[:, rows]
+    counts, known = np.append(fitted.combined.counts, 0), fitted.combined.values
+    places = [pc.index_in(names, known).fill_null(-1) for names in _names(records, rarer, commoner, rows)]
+    return counts[np.array(places)].astype(np.float32)
+
+
+def count_frequencies(
+    records: EncodedRecords, combined: Sequence[tuple[int, int]], fewest: int = _FEWEST_HOLDERS
+) -> tuple[ValueCounts, ...]:
+    """What a model keeps of each field: the holders of its values, and of those of its combinations."""
+
+    def of_combinations(rarer: int) -> ValueCounts | None:
+        names = [
+            _names(records, *places, np.flatnonzero(holders >= fewest))[at]
+            for places in combined
+            if places[0] == rarer
+            for at, holders in enumerate(count_holders(records, *places))
+        ]
+        if not names:
+            return None
+        values, counts = pa.concat_arrays(names).value_counts().flatten()
+        return ValueCounts(values, counts.to_numpy(), len(_codes(records, rarer)))
+
+    return tuple(
+        replace(count_values(one), combined=of_combinations(at)) for at, one in enumerate(records.fields)
+    )
+
+
+def _names(records: EncodedRecords, rarer: int, commoner: int, rows: Ints | slice) -> list[pa.StringArray]:
+    """`_keys` as text, which means the same in any files. Null for a blank."""
+    one, other = (_codes(records, at)[rows] for at in (rarer, commoner))
+    blank = np.minimum(one, other) < 0
+    first, second = (
+        records.fields[at].values.take(pa.array(codes, mask=blank))
+        for at, codes in ((rarer, one), (commoner, other))
+    )
+    return [pc.binary_join_element_wise(str(commoner), first, last, "\n") for last in ("", second)]
+
+
+def _codes(records: EncodedRecords, field: int) -> Ints:
+    encoded = records.fields[field]
+    return encoded.a if records.deduplicating else np.append(encoded.a, encoded.b)
 
 
 def _keys(rarer: Ints, commoner: Ints) -> tuple[Ints, Ints]:

@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Ints
 from engine.blocking.passes import MAX_CANDIDATES
 from engine.compare.chance import record_shares
-from engine.compare.combinations import combined_fields, count_holders
+from engine.compare.combinations import combined_fields, fitted_holders
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.compare.loop import MAX_RETAINED, PairSource, check_retained, tally_pairs
 from engine.compare.merging import with_tally
@@ -36,7 +36,7 @@ def with_rows(old: Comparisons, records: EncodedRecords, side: int, rows: Ints) 
     shares[side] = np.pad(shares[side], ((0, 0), (0, sizes[side] - shares[side].shape[1])))
     own = [fitted_shares(one, (one.a, one.b)[side][rows]) for one in records.fields]
     for places in combined_fields(old.fields):
-        own += list(count_holders(records, *places)[:, side * records.size_a + rows])
+        own += list(fitted_holders(records, *places, side * records.size_a + rows))
     shares[side][:, rows] = own
     share_b = shares[0 if old.deduplicating else 1]
     return replace(

@@ -103,6 +103,7 @@ class ValueCounts:
     counts: Ints
     records: int  # that have any value
     listed: "ValueCounts | None" = None  # of each single value, where a record may have several
+    combined: "ValueCounts | None" = None  # of its values with those of the fields that go with it
 
     def of(self, values: pa.StringArray) -> Ints:
         """The count of each of any distinct values; 0 for one that was never seen."""

@@ -68,11 +68,16 @@ def _arrays(prefix: str, counts: ValueCounts) -> dict[str, NDArray[Any]]:
         f"{prefix}counts": counts.counts.astype(np.int32),
         f"{prefix}records": np.array([counts.records]),
     }
-    return own | (_arrays(f"{prefix}listed-", counts.listed) if counts.listed else {})
+    for name, part in (("listed", counts.listed), ("combined", counts.combined)):
+        own |= _arrays(f"{prefix}{name}-", part) if part else {}
+    return own
 
 
 def _counts(prefix: str, arrays: dict[str, NDArray[Any]]) -> ValueCounts:
     counts, buffers = arrays[f"{prefix}counts"], (arrays[prefix + name] for name in ("starts", "text"))
     values = pa.StringArray.from_buffers(len(counts), *map(pa.py_buffer, buffers))
-    listed = _counts(f"{prefix}listed-", arrays) if f"{prefix}listed-counts" in arrays else None
-    return ValueCounts(values, counts, int(arrays[f"{prefix}records"][0]), listed)
+    listed, combined = (
+        _counts(f"{prefix}{name}-", arrays) if f"{prefix}{name}-counts" in arrays else None
+        for name in ("listed", "combined")
+    )
+    return ValueCounts(values, counts, int(arrays[f"{prefix}records"][0]), listed, combined)

@@ -69,7 +69,10 @@ def counts_without(counts: ValueCounts, erased: Sequence[ValueCounts]) -> ValueC
     """`erased` are the records' counts in each version of the files, of which the model was fitted on one."""
     left = counts.counts - np.max([0 * counts.counts, *(one.of(counts.values) for one in erased)], axis=0)
     listed = counts.listed and counts_without(counts.listed, [one.listed for one in erased if one.listed])
-    return ValueCounts(counts.values.filter(left > 0), left[left > 0], counts.records, listed)
+    combined = counts.combined and counts_without(
+        counts.combined, [one.combined for one in erased if one.combined]
+    )
+    return ValueCounts(counts.values.filter(left > 0), left[left > 0], counts.records, listed, combined)
 
 
 def export_without(export: PastExport, versions: Mapping[tuple[str, str | None], Staying]) -> PastExport:

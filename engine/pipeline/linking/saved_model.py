@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.checks.drift import drift, profile
+from engine.compare.combinations import combined_fields, count_frequencies
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.decide.linkage import Cutoffs
 from engine.decide.loss_estimate import BlockingLoss
@@ -15,7 +16,6 @@ from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.versions import Tables
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standardise
-from engine.records.frequencies import count_values
 from engine.records.households import Households, find_households
 from engine.records.sources import source_codes, source_names
 from engine.records.table import EncodedRecords
@@ -97,7 +97,7 @@ def _own(analysis: Analysis, records: EncodedRecords) -> FittedOn:
         analysis.state.blocking_loss,
         None if pairs.households is None else tuple(pairs.households.alike.tolist()),
     )
-    return FittedOn(origin, tuple(map(count_values, records.fields)))
+    return FittedOn(origin, count_frequencies(records, combined_fields(pairs.fields)))
 
 
 def rows_by_source(tables: Tables) -> Iterator[tuple[int, Ints]]:

@@ -7,13 +7,15 @@ import pyarrow as pa
 import pytest
 
 from engine.compare.candidates import compare
-from engine.compare.combinations import combined_fields, count_holders
+from engine.compare.combinations import combined_fields, count_frequencies, count_holders, fitted_holders
 from engine.compare.labels import NO_LABELS
 from engine.model.train import train
+from engine.records.frequencies import as_fitted, of_rows
 from engine.records.table import EncodedField, EncodedRecords
 from engine.spec.blocking import Pass
 from engine.spec.fields import Field, Recipe
 from engine.spec.model import ModelSpec
+from engine.store.without_rows import counts_without
 
 KINDS = {"first": "given-name", "last": "surname", "born": "date", "origin": "category", "again": "category"}
 
@@ -51,6 +53,21 @@ def test_holders_equal_a_count_of_the_rows():
     expected = [(one[a], both[a, b]) if min(a, b) >= 0 else (0, 0) for a, b in rows]
     found = count_holders(records_of({"first": first, "origin": origin}), 0, 1)
     assert np.array_equal(found.T, expected)
+
+
+def test_a_saved_model_counts_holders_in_its_own_files_less_the_erased():
+    first, origin = np.random.default_rng(0).integers(-1, 7, (2, 200))
+    records = records_of({"first": first, "origin": origin})
+    saved, few = count_frequencies(records, [(0, 1)]), of_rows(records, slice(40), None)
+    holders = count_holders(records, 0, 1)[:, :40]
+    assert {0, 2, 3} <= set(holders[1])
+    found = fitted_holders(as_fitted(few, saved), 0, 1, slice(None))
+    assert np.array_equal(found, holders * (holders >= 3))
+
+    erased = count_frequencies(few, [(0, 1), (1, 0)], fewest=1)
+    left = [counts_without(one, [own]) for one, own in zip(saved, erased, strict=True)]
+    found = fitted_holders(as_fitted(few, left), 0, 1, slice(None))
+    assert np.array_equal(found, (holders - count_holders(few, 0, 1)) * (holders >= 3))
 
 
 def test_a_crowds_origin_adds_nothing_to_its_birth_date_but_copies_lose_nothing():

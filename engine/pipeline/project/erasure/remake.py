@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,12 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Flags
+from engine.compare.combinations import count_frequencies
 from engine.errors import PairdeskError
 from engine.pipeline.project.erasure.traces import Sighting, Traces
 from engine.pipeline.project.lineage import Lineages, key_of
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standardise
-from engine.records.frequencies import count_values
 from engine.records.succession import some_rows
 from engine.review.events import records_key
 from engine.review.record_questions import RecordRound, pack_strata
@@ -160,15 +161,15 @@ class _Remaking:
                 self._part("look-alikes", state.look_alikes, partial(look_alikes, state))
 
     def _models(self) -> None:
-        """The counts of values that saved models keep."""
+        """The counts of values, and of their combinations, that saved models keep."""
 
         def counts(state: State, _manifest: dict[str, Any], _arrays: Arrays) -> Arrays:
-            erased = []
+            erased, any_two = [], list(permutations(range(len(state.spec.fields)), 2))
             for seen in self.traces.sightings.values():
                 with suppress(PairdeskError):  # a version with other columns, which this model never saw
                     a, b = seen.going
                     records = standardise(a, None if b is a else b, state.spec.fields, check_dates=False)
-                    erased.append(list(map(count_values, records.fields)))
+                    erased.append(count_frequencies(records, any_two, fewest=1))
             saved = load_fitted_on(self.old, str(state.fitted_on)).frequencies
             return counts_arrays(
                 [
