@@ -85,9 +85,9 @@ def _leave_pandas_unloaded() -> None:
     """
     import pyarrow
 
-    sys.meta_path.insert(0, hook := _WithoutPandas())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, hook := _WithoutPandas())
     pyarrow.array([])
-    sys.meta_path.remove(hook)  # type: ignore[arg-type]
+    sys.meta_path.remove(hook)
 
 
 def main() -> None:

@@ -213,7 +213,7 @@ def test_labels_on_row_numbers_that_were_chosen_follow_their_records_through_a_s
     (tmp_path / "a.csv").write_text(PEOPLE)
     (tmp_path / "b.csv").write_text("\n".join([header, *people[::-1]]))
     pairdesk("link", "a.csv", "a.csv", "--id", "", "--project", "p")
-    record_labels(tmp_path / "p", "simulated", [("1", "1", "match")])
+    record_labels(tmp_path / "p", "simulated", [("row-1", "row-1", "match")])
     pairdesk("link", "a.csv", "b.csv", "--id", "", "--project", "p")
     labels = open_analysis(tmp_path / "p").labels
     assert (labels.a.tolist(), labels.b.tolist()) == ([0], [len(people) - 1])
