@@ -65,5 +65,5 @@ def _likeliest(pairs: Comparisons, scores: Scores, count: int) -> Ints:
     """The heaviest pairs that are the best of both their records."""
     heavy = np.flatnonzero(scores.weight >= np.sort(scores.weight)[-10 * count :][:1].min(initial=np.inf))
     order = heavy[np.argsort(-scores.weight[heavy], kind="stable")]
-    firsts = (np.unique(rows[order], return_index=True)[1] for rows in (pairs.a, pairs.b))
-    return order[np.intersect1d(*firsts)[:count]]
+    first_a, first_b = (np.unique(rows[order], return_index=True)[1] for rows in (pairs.a, pairs.b))
+    return order[np.intersect1d(first_a, first_b)[:count]]
