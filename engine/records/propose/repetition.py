@@ -25,6 +25,7 @@ DETERMINED = 0.995  # kappa with a code that was computed from the other column
 SPREAD_OF_YEARS = 2  # the standard deviation below which ages follow from anything
 LEAST_REMAINDER = 0.1  # of full names must have words beyond their parts
 RECORDS_AN_AREA = 12  # more than a home or a person has
+MANY_TOWNS = 20  # fewer are regions
 FEWEST_NEIGHBOURS = 50  # pairs with one value, to measure dependence
 
 
@@ -118,6 +119,8 @@ def _is_recoding(one: Candidate, other: Candidate, name: Candidate | None) -> bo
         _dependence(one, other, name), _dependence(other, one, name)
     ) > (FIRST_LETTER if is_area else DETERMINED):
         return True
+    if other.kind == "postcode" and one.kind == "place" and one.recognised and one.tally.usual() > MANY_TOWNS:
+        return False  # a town is still there where the postcode is blank or mistyped
     if other.kind in ("postcode", "place") and (vague or one.content == "place"):
         return is_area and _dependence(one, other, name) > REPEATS
     is_group = is_area and other.kind != "identifier" and KINDS[other.kind].topic != "thing"
