@@ -5,7 +5,7 @@ the model out, so that a slip moves little, and wide once they contradict it, so
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -13,6 +13,7 @@ from scipy.special import softmax
 from engine.arrays import Floats, Ints
 from engine.model.calibration.cross_validate import held_out_losses, label_weight_to_use
 from engine.model.calibration.evidence import Evidence
+from engine.model.calibration.features import Features
 from engine.model.fit import HeldOutLoss
 from engine.progress import Progress
 
@@ -21,13 +22,28 @@ _LEAST_UNLABELLED_WEIGHT = 0.2  # labels alone cannot fix more coefficients than
 _SPREADS = np.array(
     [0.15, 0.5, 1.5, 4.5]
 )  # from a model that is nearly right to one gone astray, which is rarer
+_ORDINARY_VARIANCE = 1.0  # of a pair's log-odds; any model's own are taken to allow for so much
 _STEPS, _TOLERANCE = 30, 1e-3  # of Newton's method
 
 
+@dataclass(frozen=True, eq=False)
+class Regression:
+    coefficients: Floats  # (D,)
+    confidence: float = 1.0  # the share of its log-odds that a pair above even odds keeps
+
+    def term(self, features: Features) -> Floats:
+        """(N,) what it adds to each pair's log-odds."""
+        moved = features.times(self.coefficients)
+        return moved - np.float32(1 - self.confidence) * np.maximum(features.log_odds + moved, 0)
+
+
 def regress(
-    evidence: Evidence, chosen: float | None, tried: tuple[float, ...], progress: Progress
-) -> tuple[Floats, float, tuple[HeldOutLoss, ...]]:
-    """The coefficients, their λ, and how well each λ predicts labels that it was not shown."""
+    evidence: Evidence, of_links: Floats, chosen: float | None, tried: tuple[float, ...], progress: Progress
+) -> tuple[Regression, float, tuple[HeldOutLoss, ...]]:
+    """The regression, its λ, and how well each λ predicts labels that it was not shown.
+
+    `of_links` are the features of some likely matches.
+    """
     spread = likely_spread(evidence)
 
     def predict(shown: Ints, hidden: Ints, label_weights: tuple[float, ...]) -> Iterator[Floats]:
@@ -37,7 +53,18 @@ def regress(
 
     held_out = held_out_losses(evidence.if_match > evidence.if_nonmatch, predict, chosen, progress, tried)
     label_weight = label_weight_to_use(held_out, chosen, EVEN_LABEL_WEIGHT)
-    return fit_coefficients(evidence, spread, label_weight), label_weight, held_out
+    confidence = _confidence(evidence, spread, of_links) if label_weight and len(of_links) else 1.0
+    return Regression(fit_coefficients(evidence, spread, label_weight), confidence), label_weight, held_out
+
+
+def _confidence(evidence: Evidence, spread: float, of_links: Floats) -> float:
+    """Labels that show a model to be wrong seldom show just how, and that doubt evens the odds of its links.
+
+    This is the probit approximation to the posterior mean of their probability.
+    """
+    curvature = _best_mode(evidence, spread)[2]
+    variance = np.median(np.einsum("ij,ji->i", of_links, np.linalg.solve(curvature, of_links.T)))
+    return float(1 / np.sqrt(1 + np.pi * max(variance - _ORDINARY_VARIANCE, 0) / 8))
 
 
 def likely_spread(evidence: Evidence) -> float:

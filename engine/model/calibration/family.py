@@ -11,7 +11,7 @@ from engine.arrays import Floats, Ints
 from engine.compare.labels import Labels
 from engine.compare.merging import retaining
 from engine.model.calibration.boosting import LEARNED_TERM, features_of, grow_trees, with_trees
-from engine.model.calibration.correction import regress
+from engine.model.calibration.correction import Regression, regress
 from engine.model.calibration.evidence import Evidence, answers
 from engine.model.calibration.features import Features
 from engine.model.calibration.known_nonmatches import LEAST_LOG_ODDS, Discounts, fit_discounts
@@ -36,6 +36,7 @@ CORRECTION_TERMS: tuple[WeightTerm[object], ...] = (
     WeightTerm(LABELS, "What the labels show that the model gets wrong.", lambda *_: None),
     LEARNED_TERM,
 )
+_LINKS_SAMPLED = 2_000
 _SCORING = "Scoring the pairs"
 
 
@@ -43,7 +44,7 @@ _SCORING = "Scoring the pairs"
 class Correction:
     discounts: Discounts | None = None
     terms: tuple[str, ...] = ()  # those among the `Features`
-    coefficients: Floats | None = None  # of the `Features`
+    regression: Regression | None = None
 
 
 class CorrectedFamily(ModelFamily):
@@ -78,12 +79,17 @@ class CorrectedFamily(ModelFamily):
         held_out: tuple[HeldOutLoss, ...] = ()
         if len(labels):
             terms = tuple(name for name in scores.terms if name != RIVALS)
-            evidence = _evidence(self.features(fit, scores, data, terms), fit, scores, data, labels)
-            coefficients, weight, held_out = regress(
-                evidence, fit.model.label_weight, self.label_weights, progress
+            features = self.features(fit, scores, data, terms)
+            evidence, likely = (
+                _evidence(features, fit, scores, data, labels),
+                np.flatnonzero(scores.probability > 0.5),
+            )
+            of_links = features.of(likely[:: 1 + len(likely) // _LINKS_SAMPLED])
+            regression, weight, held_out = regress(
+                evidence, of_links, fit.model.label_weight, self.label_weights, progress
             )
             if weight:
-                correction = Correction(None, terms, coefficients)
+                correction = Correction(None, terms, regression)
                 scores = attended(_SCORING, progress, self._corrected, fit, correction, scores, data)
                 fine = features_of(data.pairs, scores, data.values)
                 trees = attended("Learning from the labels", progress, grow_trees, fine, labels, weight)
@@ -125,8 +131,8 @@ class CorrectedFamily(ModelFamily):
         if correction.discounts is not None:
             term = correction.discounts.term(data.comparisons)
             scores = _with_term(fit, scores, data, KNOWN_NONMATCHES, term)
-        if correction.coefficients is not None:
-            term = self.features(fit, scores, data, correction.terms).times(correction.coefficients)
+        if correction.regression is not None:
+            term = correction.regression.term(self.features(fit, scores, data, correction.terms))
             scores = _with_term(fit, scores, data, LABELS, term)
         return scores
 

@@ -59,8 +59,19 @@ def test_one_answer_against_near_certainty_is_a_slip_and_a_few_move_their_class(
     log_odds = sign * np.append(np.full(against, 8.0), np.tile([8.0, -8.0], 10))
     in_class = np.arange(len(log_odds)) < against
     evidence = answers(log_odds, 2.0 * in_class[:, None], (log_odds > 0) ^ in_class)
-    coefficients, _, _ = regress(evidence, None, TRIED, silent)
+    coefficients = regress(evidence, evidence.features, None, TRIED, silent)[0].coefficients
     assert (sign * (log_odds[0] + 2 * coefficients[0]) < 0) == moves
+
+
+def test_links_lose_certainty_only_where_labels_contradict_the_model_and_leave_them_in_doubt():
+    right, wrong = (evidence_of(200, lambda log_odds, flag, by=by: log_odds + by * flag) for by in (0, 8))
+
+    def confidence(evidence, unseen):
+        """Links have a feature of this size that no labelled pair has."""
+        evidence = replace(evidence, features=np.pad(evidence.features, ((0, 0), (0, 1))))
+        return regress(evidence, np.array([[1, 0, 3, unseen]]), 0.5, TRIED, silent)[0].confidence
+
+    assert confidence(right, 1) == confidence(wrong, 0) == 1 and confidence(wrong, 1) < 0.6
 
 
 def features_of_a_mixture():
