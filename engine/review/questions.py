@@ -14,7 +14,7 @@ from engine.model.calibration.family import LABELS
 from engine.model.calibration.features import Features
 from engine.model.one_to_one.contest import RIVALS
 
-_SPREAD = 1.5  # of the correction's prior: questions should be ready to find that the model is wrong
+_SPREAD = 2.5  # of the correction's prior: questions should be ready to find that the model is wrong
 _BANDS = (-12, -7, -4, -2, 0, 2, 4, 7, 12)  # of log-odds; a sample of each stands for its pairs
 _FROM_EACH_BAND = 250
 _LEAST_INFORMATION = 0.05  # even an answer that was foreseen tells this much

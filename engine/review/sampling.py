@@ -14,6 +14,7 @@ RANDOM = "random"
 DOUBTFUL = "doubtful"
 AGAIN = "asked again"
 RANDOM_SHARE = 0.5
+_FIRST_ANSWERS = 100
 
 
 class Draw(msgspec.Struct, frozen=True):
@@ -39,6 +40,11 @@ class Pick(msgspec.Struct, frozen=True):
     reason: str
     stratum: str = ""
     inclusion_probability: float = 1.0
+
+
+def usual_random_share(size: int, labels: int) -> float:
+    """A handful of random pairs measures nothing, and the first answers are worth most to the model."""
+    return 0.0 if size // 2 <= len(BAND_EDGES) and labels < _FIRST_ANSWERS else RANDOM_SHARE
 
 
 def pick_pairs(

@@ -19,7 +19,16 @@ from engine.pipeline.project.versions import key_of
 from engine.records.table import NO_ROW
 from engine.review.ids import pair_ids, pair_rows
 from engine.review.layout import SIDES, columns_of
-from engine.review.sampling import AGAIN, RANDOM, RANDOM_SHARE, Draw, Pick, Round, pick_pairs
+from engine.review.sampling import (
+    AGAIN,
+    RANDOM,
+    RANDOM_SHARE,
+    Draw,
+    Pick,
+    Round,
+    pick_pairs,
+    usual_random_share,
+)
 from engine.store.samples import save_round
 
 _ONE_AGAIN_IN = 10  # at most, since it may be the model that is wrong
@@ -37,7 +46,9 @@ def next_pairs(analysis: Analysis, size: int) -> list[Draw]:
     """The pairs that were drawn and still await an answer, any likely slips, then new ones: up to `size`."""
     waiting = outstanding_draws(analysis)[:size]
     waiting += _ask_again(analysis, (size - len(waiting)) // _ONE_AGAIN_IN)
-    return waiting + draw_sample(analysis, size - len(waiting))
+    return waiting + draw_sample(
+        analysis, size - len(waiting), usual_random_share(size, len(analysis.labels))
+    )
 
 
 def pairs_for_estimate(analysis: Analysis, size: int) -> list[Draw]:
