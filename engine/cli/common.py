@@ -88,11 +88,10 @@ def name_next_step(analysis: "Analysis") -> None:
             f"  pairdesk import-labels {project} to-label.csv --reviewer NAME",
             f"  pairdesk refit {project}",
         ]
-    elif found.next_step == "review":
-        lines = [
-            f"Next: review {counted(found.to_review, 'pair')}, then export:",
-            f"  pairdesk-gui {project}",
-        ]
+    elif found.next_step != "export":
+        waiting = counted(found.to_review or found.to_rule_on, "pair")
+        verb = "review" if found.to_review else "rule on"
+        lines = [f"Next: {verb} {waiting}, then export:", f"  pairdesk-gui {project}"]
     else:
         lines = ["Next: export."]
     export = [f"  pairdesk export {project} --out results"] * (found.next_step != "check")

@@ -102,6 +102,8 @@ _TERM_TITLES = {  # saved fits and the API's columns keep the terms' own names
     "interaction": "fields that go together",
     "carelessness": "several slips at once",
     "frequency": "rare or common values",
+    "combination": "values that go together",
+    "identifier": "a rare identifier agrees",
     "cluster": "shared partners",
     "housemates": "who they live with",
     "labels": "corrected by labels",

@@ -20,6 +20,7 @@ _MARKER = "pairdesk.json"
 BATCH_SUFFIX = ".pairbatch"
 _MOST_RECENT = 8
 ERROR_RATES = "error rates"  # asks the Model screen for that page
+RULINGS = "rulings"  # asks the Team screen for the pairs that await one
 _ABOUT_THE_SAMPLE = "Two simulated censuses of one town, with nicknames, twins and typing errors, now linked."
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 
 from reviewer.commands import NEXT_KEYS, command
+from reviewer.state.projects import RULINGS
 from reviewer.state.workspace import ScreenName, Workspace
 from reviewer.widgets.controls import Button
 from reviewer.widgets.formats import counted
@@ -30,7 +31,9 @@ class NextStep(Button):
         self._check_offered = self._was_busy = False
         explain(self, "Ctrl+Enter")
         self.hide()
-        self.clicked.connect(lambda: workspace.show_screen(self._target))
+        self.clicked.connect(
+            lambda: workspace.show_screen(self._target, RULINGS if self._target == "team" else None)
+        )
         command(self, "Next step", self.click, *NEXT_KEYS)
         workspace.project_changed.connect(self._forget)
         workspace.changed.connect(self._look)
@@ -75,8 +78,11 @@ class NextStep(Button):
             self._target, caption = "check", "Next: check a few pairs"
         elif standing.to_review and place not in ("review", "team"):
             self._target, caption = "review", f"Next: review {counted(standing.to_review, 'pair')}"
+        elif standing.to_rule_on and not standing.to_review and place != "team":
+            self._target, caption = "team", f"Next: rule on {counted(standing.to_rule_on, 'pair')}"
         else:
-            self._target, caption, is_due = "results", "Next: export", not standing.to_review
+            self._target, caption = "results", "Next: export"
+            is_due = not standing.to_review and not standing.to_rule_on
         self.setText(caption)
         set_look(self, "primary" if is_due else "plain")
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QTabWidget
 
+from engine.decide.linkage import Cutoffs
 from engine.pipeline.project.analysis import with_latest_labels
 from engine.pipeline.project.backlog import backlog
 from engine.pipeline.results.checking import FEWEST_QUESTIONS, SAMPLE, Question
@@ -99,7 +100,7 @@ def test_a_check_is_skipped_resumed_and_corrected(seat, project, truth):
     assert answer(analyst, truth, 1) == first[-1:]
 
 
-def test_a_match_that_looks_like_a_slip_must_be_given_twice(seat, analysis):
+def test_a_match_that_looks_like_a_slip_must_be_given_twice_and_ruled_on(seat, analysis):
     linked = analysis.ranking.linked(analysis.cutoffs)
     first, second = linked[analysis.scores.weight[linked].argsort()[-2:]]
     rows = int(analysis.pairs.a[first]), int(analysis.pairs.b[second])
@@ -112,6 +113,16 @@ def test_a_match_that_looks_like_a_slip_must_be_given_twice(seat, analysis):
     assert "displace" in check.asking.notice.text() and not check.session.given
     analyst.press("M")
     assert backlog(with_latest_labels(analysis)).awaiting_ruling == 1
+
+    analyst.go_to("model").weights.cutoffs.set(Cutoffs(analysis.cutoffs.upper, analysis.cutoffs.upper))
+    analyst.go_to("review")
+    while pair := analyst.pair:
+        analyst.press("N")
+        assert analyst.pair != pair
+    analyst.poll()
+    assert analyst.window.status.next_step.text() == "Next: rule on 1 pair"
+    analyst.press("Ctrl+Return")
+    assert analyst.window.screen_named("team").adjudication.isVisible()
 
 
 def turn_through(analyst, within):

@@ -109,7 +109,7 @@ def effect_of_answers(analysis: Analysis) -> str:
         f"{counted(gained, 'more pair')} likely to match" * bool(gained),
         f"{counted(lost, 'pair')} no longer likely to match" * bool(lost),
     )
-    return f"From {answers}, the model now finds {', and '.join(filter(None, moves))}."
+    return f"Beyond the pairs of its {answers}, the model now finds {', and '.join(filter(None, moves))}."
 
 
 def _waiting(analysis: Analysis) -> list[Draw]:

@@ -19,17 +19,21 @@ from engine.store.exports import export_serials
 class Standing:
     is_checked: bool
     to_review: int
+    to_rule_on: int  # unsure, disputed or doubtful answers
     is_register: bool  # it has deliveries, rules, numbered people or changed records
 
     @property
-    def next_step(self) -> Literal["check", "review", "export"]:
-        return "check" if not self.is_checked else "review" if self.to_review else "export"
+    def next_step(self) -> Literal["check", "review", "rule", "export"]:
+        if not self.is_checked:
+            return "check"
+        return "review" if self.to_review else "rule" if self.to_rule_on else "export"
 
 
 def standing(analysis: Analysis) -> Standing:
     is_register = analysis.state.deliveries or analysis.spec.rules or export_serials(analysis.project)
     has_doubts = lineages_of(analysis).doubts(key_of(analysis.state)).size
-    return Standing(is_checked(analysis), backlog(analysis).left, bool(is_register or has_doubts))
+    work = backlog(analysis)
+    return Standing(is_checked(analysis), work.left, work.awaiting_ruling, bool(is_register or has_doubts))
 
 
 @dataclass(frozen=True)

@@ -37,10 +37,13 @@ class SetUpCard(Card):
             "quiet",
             tip="An id of several columns, or a column that says which rows are one person.",
         )
+        self._alone = Text("People may repeat: finding them is the job.")
         self.lists = FieldLists(draft, edit_field)
         self._drop = EmptyState("Drop your files here", "Pairdesk then proposes what to compare.")
         below = column(self.lists, self._drop)
-        super().__init__("", self._files, row(self._repeats, self.keys, STRETCH, add_file), below, grow=below)
+        super().__init__(
+            "", self._files, row(self._repeats, self._alone, self.keys, STRETCH, add_file), below, grow=below
+        )
         draft.places_changed.connect(self._show_places)
         draft.changed.connect(self._show_draft)
         self._show_places()
@@ -61,5 +64,6 @@ class SetUpCard(Card):
         self.repeats.set_value(draft.spec.cardinality)
         self._repeats.setVisible(draft.files[1].chosen and not draft.spec.sources)
         self.keys.setVisible(any(file.path and file.table for file in draft.files))
+        self._alone.setVisible(draft.files[0].chosen and not draft.files[1].chosen)
         self.lists.setVisible(draft.files[0].chosen)
         self._drop.setVisible(not draft.files[0].chosen)

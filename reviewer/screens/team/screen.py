@@ -12,6 +12,7 @@ from reviewer.screens.team.bands import BandsPanel
 from reviewer.screens.team.batches import KAPPA_TIP, BatchesPanel, kappa_text
 from reviewer.screens.team.clerk_work import ClerkPanel
 from reviewer.screens.team.settings import SettingsPanel
+from reviewer.state.projects import RULINGS
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import dialogs, formats
 from reviewer.widgets.controls import Stat, button
@@ -115,7 +116,11 @@ class TeamScreen(AnalysisScreen):
             self._fetch()
 
     def receive(self, request: object) -> None:
-        """Answers files that were dropped on the window."""
+        """RULINGS, or answers files that were dropped on the window."""
+        if request == RULINGS:
+            self.tabs.setCurrentWidget(self.adjudication)
+            self.adjudication.setFocus()
+            return
         assert isinstance(request, list)
         self.tabs.setCurrentWidget(self.arrivals)
         self.arrivals.merge_files(request)
