@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from engine.arrays import Flags, Floats, Ints
 from engine.blocking.passes import candidate_pairs
-from engine.compare.comparisons import BLANK, Comparisons
+from engine.compare.comparisons import BLANK, DISAGREE, Comparisons
 from engine.compare.given_pairs import tally_of_rows
 from engine.compare.loop import PairSource
 from engine.compare.merging import with_tally
@@ -52,17 +52,19 @@ def judge(
         fit, pairs, weight = _weighed(project, state, old, new, left, ids_last)
     except PairdeskError:  # the scores were imported, or the fit is lost
         return nothing, left if ids_last else nothing
-    is_own_changed, may_be_a_relative = _changes(pairs, state.spec.fields)
+    is_own_changed, is_own_replaced, may_be_a_relative = _changes(pairs, state.spec.fields)
     log_odds = weight - (0 if ids_last else np.log(max(map(len, left))))
-    is_sure_alone = (weight + fit.prior_log_odds > _SURE) & ~may_be_a_relative
+    # That neither record has a rival speaks for a slip, but as much for a son in his father's place.
+    prior = fit.prior_log_odds + (fit.unopposed_gain or 0) * ~is_own_replaced
+    is_sure_alone = (weight + prior > _SURE) & ~may_be_a_relative
     same = (log_odds > _SURE) & (~is_own_changed | is_sure_alone)
     best = _best_partners(pairs.a, pairs.b, weight, log_odds > (-_SURE if ids_last else 0))
     rows = left[0][pairs.a], left[1][pairs.b]
     return (rows[0][best & same], rows[1][best & same]), (rows[0][best & ~same], rows[1][best & ~same])
 
 
-def _changes(pairs: Comparisons, fields: Sequence[Field]) -> tuple[Flags, Flags]:
-    """Whether a value of the person's own has changed, and whether the changes are a relative's.
+def _changes(pairs: Comparisons, fields: Sequence[Field]) -> tuple[Flags, Flags, Flags]:
+    """Whether a value of the person's own has changed; by more than a slip; and as to a relative's.
 
     A file may hold too few relatives to teach the model those: another sex with another value, as a twin has,
     or another home with nothing left that names the person.
@@ -74,9 +76,9 @@ def _changes(pairs: Comparisons, fields: Sequence[Field]) -> tuple[Flags, Flags]
     sex, naming = np.array([(one.traits.topic == "sex", one.traits.identifying) for one in fields]).T
     changed = differs[:, own].sum(axis=1)
     is_unnamed = differs[:, own & naming].any(axis=1) & ~agrees[:, own & naming].any(axis=1)
-    return changed > 0, (differs[:, sex].any(axis=1) & (changed > 1)) | (
-        is_unnamed & differs[:, ~own].any(axis=1)
-    )
+    is_like_a_twin = differs[:, sex].any(axis=1) & (changed > 1)
+    is_replaced, has_moved = ((levels[:, some] == DISAGREE).any(axis=1) for some in (own, ~own))
+    return changed > 0, is_replaced, is_like_a_twin | (is_unnamed & has_moved)
 
 
 def _weighed(

@@ -19,6 +19,7 @@ from engine.records.propose.recognition import TIMES, spans_a_lifetime
 from engine.records.propose.seed_matches import SeedMatches, overlaps
 from engine.records.read.files import ID_NAME
 from engine.records.table import RecordTable, name_key
+from engine.spec.kinds import KINDS
 
 EMPTY = "It is empty."
 CONSTANT = "Every record has the same value, or none."
@@ -68,8 +69,8 @@ def why_never_telling(pair: Pair, a: RecordTable, b: RecordTable | None) -> str 
         and not overlaps(*pair)
     ):
         return "The files share none of its values."
-    is_code = left.kind in ("identifier", "phone") and not (left.recognised or right.recognised)
-    if not (is_code or (b is None and left.kind == "category")):
+    is_code = left.kind in ("identifier", "phone") or (b is None and KINDS[left.kind].form == "code")
+    if not is_code or left.recognised or right.recognised:
         return None
     if b is None:
         mine = a.columns[left.column]

@@ -31,6 +31,12 @@ SCENARIOS = {
         fields=("given", "surname", "birth_year", "sex", "address", "postcode"),
         hazards=(recording.FrequentVisitors(0.104), recording.StandIns(0.125)),
     ),
+    "a placeholder for the year, with duplicates": replace(
+        ONE,
+        fields=("given", "surname", "birth_year", "sex", "address", "postcode"),
+        seed=200008,
+        hazards=(recording.StandIns(0.15), recording.FrequentVisitors(0.1)),
+    ),
     "namesake fathers": replace(ONE, hazards=(look_alikes.NamesakeFathers(0.2),)),
     "shared contacts": replace(
         ONE, fields=(*ONE.fields, "email", "phone"), families=1, hazards=(look_alikes.SharedContacts(0.8),)

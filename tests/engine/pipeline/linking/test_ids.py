@@ -67,12 +67,14 @@ PEOPLE = {
     "daniel": ("DANIEL", "OKONKWO", "M", "12", "204", "FOUNDRY ROAD"),
     "bob": ("BOB", "VANTERPOOL", "M", "48", "9", "HERON WALK"),
     "mover": ("INGRID", "HALVORSEN", "F", "33", "71", "SALT STREET"),
+    "father": ("OMAR", "DIAZ", "M", "70", "2", "FIR ROAD"),
 }
 LATER = {
     "mark": ("MARY", "SMITH", "F", "31", "880", "CANAL STREET"),
     "daniel": ("DANIELA", "OKONKWO", "F", "12", "204", "FOUNDRY ROAD"),
     "bob": ("ROBERT", "VANTERPOOL", "M", "48", "9", "HERON WALK"),
     "mover": ("INGRID", "HALVORSEN", "F", "33", "5", "KILN ROAD"),
+    "father": ("OMAR", "DIAZ", "M", "39", "2", "FIR ROAD"),
 }
 
 
@@ -146,7 +148,7 @@ def test_a_cumulative_file_loses_no_delivered_correction(census, tmp_path):
 
 
 def test_short_numbers_in_no_order_are_the_id_of_one_file_unless_hidden_from_clerks(census, tmp_path):
-    records = rows(census / "one.csv")[::4]
+    records = [without(row, "house_number") for row in rows(census / "a.csv")[:300]]
     ids = np.random.default_rng(0).permutation(2 * len(records))
     file = write_rows(
         tmp_path / "a.csv",
