@@ -23,6 +23,7 @@ from engine.threads import in_threads
 _POSSIBLE = 1e-4  # odds, rivals aside
 _MAX_ODDS = float(np.exp(MAX_LOG_ODDS))
 _FIRST_SWEEPS, _SWEEPS_A_STEP = 8, 3  # each step carries on from the last one's messages
+_MOST_SEEN = 300_000  # pairs of one file; m has a few dozen numbers, which these fix well
 _PART = 200_000  # pairs; the parts depend on the pairs alone, so sums do not depend on the machine's cores
 
 
@@ -90,51 +91,59 @@ class ExpectedCounts:
 
 
 class Stage:
-    """E-steps near some parameters."""
+    """E-steps near some parameters. Where people have many records, one record in `one_in` stands for all."""
 
-    def __init__(self, problem: Problem, pairs: Pairs, parameters: Parameters) -> None:
+    def __init__(self, problem: Problem, pairs: Pairs, parameters: Parameters, one_in: int = 1) -> None:
         compared, self._problem = problem.comparisons, problem
         odds = pairs.odds(problem.pattern_odds(parameters))[0]
         if pairs.housemates is not None:
             odds *= pairs.housemates
-        some = np.flatnonzero(odds > _POSSIBLE)
-        self._pairs, self._ends = pairs.where(some), (compared.a[some], compared.b[some])
         design = compared.design_weight if isinstance(compared, GroupSample) else np.ones(len(compared))
-        people = design if pairs.people is None else design * pairs.people
-        self._design_weight, self._people, patterns = design[some], people[some], len(compared.counts)
+        people, patterns = design if pairs.people is None else design * pairs.people, len(compared.counts)
+        dropped = compared.dropped * problem.pairs_of_people / max(problem.background.files.all_pairs, 1)
+        self._rest = dropped + sum_by(compared.pattern, people * (odds <= _POSSIBLE), patterns)
+
+        some, self.one_in, self._tree = np.flatnonzero(odds > _POSSIBLE), one_in, None
+        self._ends = compared.a[some], compared.b[some]
+        if problem.counts_people:  # each pair is then seen from both of its records
+            self.one_in = max(one_in, 1 << (2 * len(some) // _MOST_SEEN).bit_length())
+            records, some = np.concatenate(self._ends), np.tile(some, 2)
+            seen = np.flatnonzero((records.astype(np.uint32) * np.uint32(0x9E3779B1) >> 16) % self.one_in == 0)
+            seen = seen[np.lexsort((-odds[some[seen]], records[seen]))]
+            some, self._ends = some[seen], (records[seen],) * 2
+            self._tree = _Tree(records[seen], odds[some])
+        self._pairs, self._design_weight = pairs.where(some), design[some] * self.one_in
+        self._people = people[some] * self.one_in / (2 if self._tree else 1)
         self._by_pattern = csr_array(
             (np.ones(len(some)), (self._pairs.pattern, np.arange(len(some)))), (patterns, len(some))
         )
-        dropped = compared.dropped * problem.pairs_of_people / max(problem.background.files.all_pairs, 1)
-        self._rest = dropped + sum_by(compared.pattern, people * (odds <= _POSSIBLE), patterns)
         self._graph = open_graph(compared, problem.cardinality).where(some) if problem.rivals else None
         self._messages: Floats | None = None
-        self._tree = _Tree(*self._ends, odds[some]) if problem.counts_people else None
 
     def expect(self, parameters: Parameters) -> ExpectedCounts:
         problem, table = self._problem, self._problem.pattern_odds(parameters)
-        by_class = self._pairs.class_odds(table)
-        against = 1 + by_class[:, RELATED].sum(axis=1)
+        by_class, is_related = self._pairs.class_odds(table), np.arange(table.odds.shape[1]) != MATCH
+        against = 1 + by_class @ is_related.astype(float)
         odds = np.minimum(by_class[:, MATCH] / against, _MAX_ODDS)
         if self._pairs.housemates is not None:
             odds *= self._pairs.housemates
         free = self._free(odds)
         nonmatch = 1 / (1 + odds * free)
-        match = odds * free * nonmatch
-        claims = (match, match) if self._tree is None else self._tree.claims(match)
-        cases = match if self._tree is None else claims[0] + claims[1]
+        cases = odds * free * nonmatch
+        cases = cases if self._tree is None else self._tree.claims(cases)
 
         each = self._people * nonmatch / against
-        of_rest = 1 + table.odds[:, RELATED].sum(axis=1)
+        of_rest = 1 + table.odds @ is_related.astype(float)
         rest = table.odds[:, RELATED] * (self._rest / of_rest)[:, None]
         kinds = table.match_kinds / np.maximum(table.odds[:, [MATCH]], 1e-300)
         of_relations = self._people @ np.log(against) + self._rest @ np.log(of_rest) - parameters.sizes.sum()
+        unmatched = ((each * free) @ by_class)[RELATED] + rest.sum(axis=0) * problem.free_share(parameters.cases)
+        by_class *= each[:, None]
         return ExpectedCounts(
             cases=kinds * (self._by_pattern @ (cases * self._design_weight))[:, None],
-            related=self._by_pattern @ (by_class[:, RELATED] * each[:, None]) + rest,
-            unmatched=(each * free) @ by_class[:, RELATED]
-            + rest.sum(axis=0) * problem.free_share(parameters.cases),
-            log_likelihood=float(of_relations + self._of_matches(odds, claims, parameters.cases)),
+            related=(self._by_pattern @ by_class)[:, RELATED] + rest,
+            unmatched=unmatched,
+            log_likelihood=float(of_relations + self._of_matches(odds, cases, parameters.cases)),
         )
 
     def _free(self, odds: Floats) -> Floats | float:
@@ -146,32 +155,26 @@ class Stage:
         self._messages = competition.messages_to_b
         return competition.factor
 
-    def _of_matches(self, odds: Floats, claims: tuple[Floats, Floats], cases: float) -> float:
+    def _of_matches(self, odds: Floats, match: Floats, cases: float) -> float:
         """The log of the sum over linkages, by Bethe's free energy, less that of their prior's."""
         problem, weight, files = self._problem, self._design_weight, self._problem.background.files
         prior = problem.prior_odds(cases)
         if self._tree is None and not problem.rivals:
             return float(weight @ np.log1p(odds) - files.all_pairs * np.log1p(prior))
 
-        def untaken(rows: Ints, claim: Floats, weights: Floats) -> float:
-            taken = np.minimum(sum_by(rows, claim), 1)[rows]
-            return float((weights * claim / np.maximum(taken, 1e-300)) @ -xlogy(1 - taken, 1 - taken))
+        def untaken(rows: Ints) -> float:
+            taken = np.clip(sum_by(rows, match), 1e-300, 1)
+            return float(sum_by(rows, weight * match) / taken @ -xlogy(1 - taken, 1 - taken))
 
-        def of_edges(claim: Floats) -> float:
-            return float(weight @ (xlogy(claim, odds) - xlogy(claim, claim)))
-
+        total = (weight * match) @ np.log(np.maximum(odds, 1e-300) / np.maximum(match, 1e-300))
+        total += untaken(self._ends[0])
         if self._tree is not None:
-            both = untaken(np.concatenate(self._ends), np.concatenate(claims), np.tile(weight, 2))
-            size = files.size_a
-            of_prior = (size + 1 / prior) * np.log1p(size * prior) - size
-            return of_edges(claims[0]) + of_edges(claims[1]) + both - of_prior
-        match, sizes = claims[0], (files.size_a, files.size_b)
-        total = of_edges(match) + untaken(self._ends[0], match, weight) - cases * np.log(prior)
-        total -= _log_choices(sizes[0], cases)
+            return float(total + files.size_a - (files.size_a + 1 / prior) * np.log1p(files.size_a * prior))
+        total -= cases * np.log(prior) + _log_choices(files.size_a, cases)
         if problem.cardinality == "many-to-one":
-            return float(total - cases * np.log(sizes[1]))
-        total += untaken(self._ends[1], match, weight) + weight @ xlogy(1 - match, 1 - match)
-        return float(total - _log_choices(sizes[1], cases) - cases * (np.log(cases) - 1))
+            return float(total - cases * np.log(files.size_b))
+        total += untaken(self._ends[1]) + weight @ xlogy(1 - match, 1 - match)
+        return float(total - _log_choices(files.size_b, cases) - cases * (np.log(cases) - 1))
 
 
 def _log_choices(size: int, chosen: float) -> float:
@@ -187,24 +190,19 @@ class _Tree:
     the k (k - 1) / 2 pairs of one person teach m as k - 1 cases, and the order of the rows plays no part.
     """
 
-    def __init__(self, a: Ints, b: Ints, odds: Floats) -> None:
-        ends, odds = np.append(a, b), np.tile(odds, 2)
-        self._order = np.lexsort((-odds, ends))
-        ends, odds = ends[self._order], odds[self._order]
-        is_first = np.diff(ends, prepend=-1) != 0
-        ties = np.flatnonzero(is_first | (np.diff(odds, prepend=0) != 0))
-        self._ties, self._tied = ties, np.diff(ties, append=len(ends))
-        self._first = np.maximum.accumulate(np.where(is_first[ties], np.arange(len(ties)), 0))
+    def __init__(self, records: Ints, odds: Floats) -> None:
+        """The pairs are sorted by the record that they are seen from, and then by falling odds."""
+        is_first = np.diff(records, prepend=-1) != 0
+        self._ties = np.flatnonzero(is_first | (np.diff(odds, prepend=0) != 0))
+        self._tied = np.diff(self._ties, append=len(records))
+        self._first = np.maximum.accumulate(np.where(is_first[self._ties], np.arange(len(self._ties)), 0))
 
-    def claims(self, match: Floats) -> tuple[Floats, Floats]:
-        """For each pair, the chance that its first record copies its second; and the other way round."""
+    def claims(self, match: Floats) -> Floats:
+        """For each pair, the chance that its record copies the other."""
         if not len(match):
-            return match, match
-        ordered = np.tile(match, 2)[self._order]
-        tied = np.add.reduceat(ordered, self._ties)
+            return match
+        tied = np.add.reduceat(match, self._ties)
         likelier = np.cumsum(tied) - tied
         likelier -= likelier[self._first]
-        claims = np.empty(len(ordered))
         share = 1 / ((likelier + 1) * (likelier + 1 + np.maximum(tied, 1)))  # equal partners take turns
-        claims[self._order] = ordered * np.repeat(share, self._tied)
-        return claims[: len(match)], claims[len(match) :]
+        return match * np.repeat(share, self._tied)

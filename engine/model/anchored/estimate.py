@@ -13,7 +13,7 @@ from engine.threads import attended
 
 _FIRST_STAGE, _LATER_STAGES = 4, 12  # iterations; which pairs are possible changes quickly at first
 _TOLERANCE = 5e-3  # standard errors; moving on would change less than another draw of the files
-_STAGE_TOLERANCE = 4e-2
+_STAGE_TOLERANCE = 0.1
 _LEAST_ERROR = 0.02  # of the matches: no model is closer to the truth than this, however large the files
 _FEW_MATCHES = 10  # with fewer, a standard error is no guide
 
@@ -22,9 +22,10 @@ def estimate(
     problem: Problem, pairs: Pairs, start: Parameters, limit: int, progress: Progress
 ) -> EMRun[Parameters]:
     """Stages of EM, until a whole one hardly moves the matches."""
-    parameters, objective = start, tuple[float, ...]()
+    parameters, objective, one_in = start, tuple[float, ...](), 1
     while len(objective) < limit:
-        steps = _Steps(problem, attended("Fitting the model", progress, Stage, problem, pairs, parameters))
+        stage = attended("Fitting the model", progress, Stage, problem, pairs, parameters, one_in)
+        steps, one_in = _Steps(problem, stage), stage.one_in
         length = min(_LATER_STAGES if objective else _FIRST_STAGE, limit - len(objective))
         run = run_em(steps, parameters, length, progress)
         has_rested = bool(objective) and steps.change(parameters, run.parameters) < _STAGE_TOLERANCE

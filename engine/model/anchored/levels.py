@@ -68,9 +68,9 @@ class Levels:
         return values * self.filled / np.maximum(self.field_total(values * self.filled), 1e-300)
 
     def with_blanks(self, values: Floats, u: Floats) -> Floats:
-        """As probabilities in which a blank is as likely as in `u`, and so says nothing."""
+        """As probabilities in which a blank is as likely as in `u`."""
         blank = u[self.starts][self.field]
-        return np.where(self.filled, self.among_filled(values) * self.field_total(u * self.filled), blank)
+        return np.where(self.filled, self.among_filled(values) * np.maximum(1 - blank, 1e-300), blank)
 
     def by_field(self, values: Floats) -> Sequence[tuple[float, ...]]:
         return [tuple(part.tolist()) for part in np.split(values, self.starts[1:])]

@@ -105,10 +105,22 @@ def _m(problem: Problem, counts: Floats, usual: Floats) -> Floats:
     share = np.maximum(levels.field_total(levels.among_filled(counts) * levels.disagrees), 1e-9)
     excess = np.maximum(1 - usual / share, np.where(levels.is_graded, 0, -1))
     counts = counts * (1 - problem.settings.prior_pull * wrong * excess)
-    m = plausible(levels, problem.prior, levels.with_blanks(counts + _prior_counts(problem), problem.u))
+    m = plausible(levels, problem.prior, _with_blanks(problem, counts + _prior_counts(problem)))
     return within_bounds(
         fields, levels, monotone(fields, levels, m, problem.u), problem.model.bounds, "match"
     )
+
+
+def _with_blanks(problem: Problem, counts: Floats) -> Floats:
+    """Matches may have fewer blanks than chance, but neither a blank nor a difference counts for one.
+
+    Among a person's many records the fullest are the nearest, so there the blanks show nothing.
+    """
+    levels, by_chance = problem.levels, problem.levels.with_blanks(counts, problem.u)
+    if problem.counts_people:
+        return by_chance
+    m = levels.with_blanks(counts, np.minimum(levels.normalised(counts), problem.u))
+    return levels.with_blanks(np.where(levels.disagrees, np.minimum(m, by_chance), m), m)
 
 
 def _look_alikes(

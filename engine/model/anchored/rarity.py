@@ -169,7 +169,8 @@ def pair_rarity(
     counts = np.count_nonzero(scale.nearness[levels.of_pattern], axis=1)[pairs.pattern]
     starts = np.append(0, np.cumsum(counts))
     level, factor, lifts = _of_pairs(pairs.a, pairs.b + holders.second, pairs.pattern, starts, records, scale)
-    return PairRarity(csr_array((factor, level, starts), (len(pairs), len(levels.level))), lifts)
+    narrow = starts.astype(np.int32) if starts[-1] < 2**31 else starts  # or scipy would widen the levels
+    return PairRarity(csr_array((factor, level, narrow), (len(pairs), len(levels.level))), lifts)
 
 
 def _nearness(levels: Levels, u: Floats, settings: Settings) -> Floats:

@@ -82,7 +82,7 @@ def _look_alikes(aspects: Aspects) -> Iterator[Relation]:
         twins = aspects.of_field[differing] not in (Aspect.BIRTH, Aspect.SUFFIX)
         fixed = is_shared | aspects.are(*OF_HOUSEHOLD, Aspect.SEX)
         # Numbers that were given one after the other are close.
-        learned = ~fixed & ~is_differing | aspects.are(Aspect.IDENTIFIER)
+        learned = ~fixed & ~is_differing & ~aspects.are(Aspect.OTHER) | aspects.are(Aspect.IDENTIFIER)
         by_chance = is_differing & ~learned | aspects.are(Aspect.SUFFIX, *[Aspect.FURTHER_NAME] * twins)
         sharing = np.select(
             [by_chance, aspects.are(Aspect.SEX) & twins, fixed], [0, _TWINS_OF_ONE_SEX, 1], 0.5

@@ -67,9 +67,10 @@ def test_cases_equal_an_average_over_every_order_of_the_records(distinct):
         for at in range(1, 5):
             own = table[order[at], order[:at]]
             parents[order[at], order[:at]] += (own == own.max()) / np.sum(own == own.max()) / 120
-    first, second = _Tree(a, b, odds).claims(np.ones(len(a)))
-    assert first == pytest.approx(parents[a, b])
-    assert second == pytest.approx(parents[b, a])
+    own, other = np.append(a, b), np.append(b, a)
+    order = np.lexsort((-table[own, other], own))
+    own, other = own[order], other[order]
+    assert _Tree(own, table[own, other]).claims(np.ones(len(own))) == pytest.approx(parents[own, other])
 
 
 def test_the_prior_odds_give_as_many_people_as_there_are():
