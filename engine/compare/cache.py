@@ -15,7 +15,7 @@ from engine.progress import Progress
 from engine.threads import in_threads
 
 # Raise this whenever a comparator would give some pair another level than before, or `pack` changes.
-_EDITION = 3
+_EDITION = 4
 
 
 class LevelCache(Protocol):
@@ -39,7 +39,7 @@ def fingerprints(candidates: CandidatePairs, comparers: Sequence[Comparer], prog
     def fingerprint(comparer: Comparer) -> str:
         digest, field = common.copy(), comparer.encoded.field
         digest.update(repr((field.name, field.comparator, comparer.scale)).encode())
-        for encoded in filter(None, (comparer.encoded, comparer.partner)):
+        for encoded in filter(None, (comparer.encoded, comparer.partner, comparer.middle)):
             for part in (encoded.a.data, encoded.b.data, *encoded.values.buffers()[1:]):
                 digest.update(part or b"")
         if lists := comparer.encoded.lists:

@@ -9,6 +9,7 @@ from engine.arrays import Ints
 from engine.compare.comparator import Kernel, level_where, place_of
 from engine.compare.comparators import comparator_of
 from engine.compare.comparisons import BLANK, DISAGREE
+from engine.compare.crossed_names import CrossedNames
 from engine.compare.cut_comparators import above
 from engine.compare.list_levels import NEAR_MISSES_AMONG, SharedValues
 from engine.compare.measures.strings import Strings, jaro_winkler
@@ -30,9 +31,18 @@ _SWAP_SIMILARITY = 0.88
 class Comparer:
     """A field's comparator, prepared for the values in these files."""
 
-    def __init__(self, encoded: EncodedField, partner: EncodedField | None = None) -> None:
-        self.encoded, self.partner = encoded, partner
+    def __init__(
+        self, encoded: EncodedField, partner: EncodedField | None = None, middle: EncodedField | None = None
+    ) -> None:
+        """`partner` is the field that it swaps with, and `middle` the middle name of a first name."""
+        self.encoded, self.partner, self.middle = encoded, partner, middle
         self.scale = scale(encoded.field)
+        self._crossed = None
+        if middle and {"initial", "variant"} <= {level.test for level in self.scale}:
+            places = (place_of(self.scale, test) for test in ("initial", "variant"))
+            self._crossed = CrossedNames(encoded, middle, *places)
+        elif partner and _is_middle_name(encoded, partner):
+            self._crossed = CrossedNames(partner, encoded, *[place_of(self.scale, "swapped")] * 2)
         single = each_value(encoded)
         kernel = comparator_of(encoded.field).kernel(single, self.scale) if len(single.values) else None
         self._memo = Memo(single, len(self.scale) - 1, kernel) if kernel else None
@@ -69,6 +79,8 @@ class Comparer:
         if self._swap and self._can_swap is not None and partner_y is not None:
             possible = (levels != BLANK) & self._can_swap.take(rows_a)
             np.maximum(levels, self._swap(x, partner_y) * possible, out=levels)
+        if self._crossed:
+            self._crossed.lift(levels, rows_a, rows_b)
         return levels
 
 
@@ -111,8 +123,16 @@ def comparer_for(records: EncodedRecords, encoded: EncodedField) -> Comparer:
     if name == encoded.field.name:
         raise PairdeskError(f'The field "{name}" cannot be swapped with itself.')
     if encoded not in records.made:
-        records.made[encoded] = Comparer(encoded, field_named(records, name) if name else None)
+        middle = next((one for one in records.fields if _is_middle_name(one, encoded)), None)
+        records.made[encoded] = Comparer(encoded, field_named(records, name) if name else None, middle)
     return records.made[encoded]
+
+
+def _is_middle_name(middle: EncodedField, first: EncodedField) -> bool:
+    """A given name that swaps with another, which does not swap back."""
+    ours, theirs = middle.field, first.field
+    is_one_sided = ours.swaps_with == theirs.name and theirs.swaps_with != ours.name
+    return is_one_sided and ours.kind == theirs.kind == "given-name"
 
 
 def _levels_if_equal(encoded: EncodedField, single: EncodedField, grade: Kernel, exact: int) -> Ints | None:

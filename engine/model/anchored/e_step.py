@@ -108,7 +108,9 @@ class Stage:
         if problem.counts_people:  # each pair is then seen from both of its records
             self.one_in = max(one_in, 1 << (2 * len(some) // _MOST_SEEN).bit_length())
             records, some = np.concatenate(self._ends), np.tile(some, 2)
-            seen = np.flatnonzero((records.astype(np.uint32) * np.uint32(0x9E3779B1) >> 16) % self.one_in == 0)
+            seen = np.flatnonzero(
+                (records.astype(np.uint32) * np.uint32(0x9E3779B1) >> 16) % self.one_in == 0
+            )
             seen = seen[np.lexsort((-odds[some[seen]], records[seen]))]
             some, self._ends = some[seen], (records[seen],) * 2
             self._tree = _Tree(records[seen], odds[some])
@@ -137,7 +139,9 @@ class Stage:
         rest = table.odds[:, RELATED] * (self._rest / of_rest)[:, None]
         kinds = table.match_kinds / np.maximum(table.odds[:, [MATCH]], 1e-300)
         of_relations = self._people @ np.log(against) + self._rest @ np.log(of_rest) - parameters.sizes.sum()
-        unmatched = ((each * free) @ by_class)[RELATED] + rest.sum(axis=0) * problem.free_share(parameters.cases)
+        unmatched = ((each * free) @ by_class)[RELATED] + rest.sum(axis=0) * problem.free_share(
+            parameters.cases
+        )
         by_class *= each[:, None]
         return ExpectedCounts(
             cases=kinds * (self._by_pattern @ (cases * self._design_weight))[:, None],

@@ -45,9 +45,14 @@ def _of_name(folded: pa.Array, part: Part, surname_first: bool) -> pa.Array:
     names = substitute(folded, rf",?\s+({suffixes})\.?$|,({suffixes})\.?$", "")
     if surname_first:
         names = substitute(names, rf"^({SURNAME})([^,^]*)$", r"\1,\2")
-    names = substitute(names, r"^([^,^]+)[,^](.*)$", r"\2 \1")
-    # A hyphen holds a double name together until the parts are cut.
-    words = without_titles(plain(pc.replace_substring(names, "-", "0HYPHEN0")), keep_alone=True)
+    # A hyphen holds a double name together until the parts are cut, as it does all that is before a comma.
+    names = pc.replace_substring(names, "-", "0HYPHEN0")
+    turned = r"^(?P<surname>[^,^]+)[,^](?P<rest>.*\w.*)$"
+    surname = substitute(
+        without_titles(plain(_group(names, turned, "surname")), keep_alone=True), " ", "0HYPHEN0"
+    )
+    both = pc.binary_join_element_wise(_group(names, turned, "rest"), surname, " ")
+    words = without_titles(plain(pc.if_else(pc.equal(surname, ""), names, both)), keep_alone=True)
     pattern = rf"^(?P<first>\S*)(?: (?P<middle>.*?))??(?: (?P<last>{SURNAME}))?$"
     return pc.replace_substring(_group(words, pattern, part), "0HYPHEN0", " ")
 

@@ -2,6 +2,7 @@ import itertools
 from collections import Counter
 
 import jellyfish
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -190,3 +191,25 @@ def test_comparing_can_be_cancelled():
 
     with pytest.raises(Cancelled):
         compare(encode((NAME, NAMES, NAMES)), EVERY_PAIR, progress=cancel)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "levels"),
+    [
+        ("ANN MAY", "MAY ANN", ("nickname or part of a double name", "swapped with first")),
+        ("ANN M", "MAY ANN", ("nickname or part of a double name", "swapped with first")),
+        ("ANN MAY", "MAY ", ("nickname or part of a double name", "blank")),
+        ("MAY ", "ANN MAY", ("nickname or part of a double name", "blank")),
+        ("ANN M", "MAY A", ("initial agrees", "swapped with first")),
+        ("ANN M", "MAY ", ("different", "blank")),
+        ("ANN JOY", "MAY ANN", ("different", "different")),  # a daughter with her mother's name
+        ("ANN ", "MAY ", ("different", "blank")),
+        (" ANN", "ANN ", ("blank", "blank")),
+    ],
+)
+def test_a_first_and_a_middle_name_may_change_places(one, other, levels):
+    first = msgspec.structs.replace(field("first", "given-name"), kind="given-name")
+    middle = msgspec.structs.replace(field("middle", "given-name", swaps_with="first"), kind="given-name")
+    sides = zip((first, middle), one.split(" "), other.split(" "), strict=True)
+    found = compare(encode(*((spec, [a], [b]) for spec, a, b in sides)), EVERY_PAIR)
+    assert tuple(f.levels[at] for f, at in zip(found.fields, found.patterns[0], strict=True)) == levels

@@ -234,3 +234,17 @@ def test_a_value_is_blank_only_in_records_that_have_a_whole_set():
     assert standard_text(table, recipe, "given-name", range(4)) == ["", "", "JOHN", "ANN"]
     with pytest.raises(PairdeskError, match='no column "surname"'):
         standard_text(table, Recipe(("first",), missing_when=((("surname", "Doe"),),)), "given-name", [0])
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("Torres Gonzalez, Ana M.", ["ANA", "M", "TORRES GONZALEZ"]),
+        ("Dr. Hunt Sr, William", ["WILLIAM", "", "HUNT"]),
+        ("Lloyd-Webber Cox^Ann-Marie", ["ANN MARIE", "", "LLOYD WEBBER COX"]),
+        ("Ann May Lee,", ["ANN", "MAY", "LEE"]),
+        ("Alan Cox, Jr.", ["ALAN", "", "COX"]),
+    ],
+)
+def test_all_that_is_before_a_comma_is_the_surname(name, parts):
+    assert [standard("text", name, derive="split", part=one) for one in ("first", "middle", "last")] == parts
