@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between stages, and sums by group."""
+"""Names for the kinds of array that pass between stages, sums by group, and sets of whole numbers."""
 
 from typing import Any
 
@@ -13,6 +13,20 @@ Flags = NDArray[np.bool_]
 def sum_by(group: Ints, values: ArrayLike | None, groups: int = 0) -> Floats:
     """Each group's total, or with no values its size. Unlike `bincount`, always floats."""
     return np.bincount(group, values, groups).astype(np.float64, copy=False)
+
+
+def distinct(*arrays: Ints) -> Ints:
+    """Their values, each once and in order. `np.unique` and `np.union1d` hash, a hundred times slower."""
+    values = np.sort(np.concatenate(arrays))
+    return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
+
+
+def among(values: Ints, others: Ints) -> Flags:
+    """`np.isin`, which is as slow as `np.unique` on numbers that lie far apart, as the keys of pairs do."""
+    if not len(others):
+        return np.zeros(len(values), bool)
+    others = np.sort(others)
+    return others[np.searchsorted(others[:-1], values)] == values
 
 
 Whole = Any  # inside a kernel, where Python's int and numpy's are one type

@@ -22,6 +22,11 @@ def core_count() -> int:
     return getattr(os, "process_cpu_count", os.cpu_count)() or 1
 
 
+def keep_blas_to_one_thread() -> None:
+    """For a program to call before it imports numpy. BLAS's threads would spin on cores that ours need."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def in_threads(
     work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress, lead: int = 4
 ) -> Iterator[Result]:

@@ -12,6 +12,7 @@ from platformdirs import user_config_path
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
+from engine.threads import keep_blas_to_one_thread
 from reviewer import theme
 from reviewer.state.projects import open_project, open_sample
 from reviewer.state.workspace import Workspace
@@ -30,6 +31,7 @@ def main() -> int:
     options = parse_arguments(sys.argv[1:])
     if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):  # Qt would abort
         sys.exit("Error: there is no display to open a window on. The `pairdesk` command works without one.")
+    keep_blas_to_one_thread()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Pairdesk")

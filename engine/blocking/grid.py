@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, distinct
 
 _SLACK = 1.001  # so that rounding cannot part two points that are exactly the reach apart
 _MIXERS = np.array([1, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
@@ -30,7 +30,7 @@ def cells_in_reach(points: Floats, reach: float) -> tuple[Ints, int]:
     scaled = points[known] / (2 * reach * _SLACK)
     own = np.floor(scaled)
     towards = np.where(scaled - own < 0.5, -1, 1)
-    occupied = np.unique(cell_numbers(own))
+    occupied = distinct(cell_numbers(own))
     cells = np.full((len(points), 2 ** points.shape[1]), -1, np.int32)
     for column, steps in enumerate(product((0, 1), repeat=points.shape[1])):
         numbers = cell_numbers(own + towards * steps)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Ints, among
 from engine.checks.check import TOLERATED, Alarm, Check, Exhibits, unrefuted
 from engine.checks.look_alikes import LookAlikes
 from engine.graphs import components
@@ -30,10 +30,10 @@ class LostLookAlikes(Check):
         lost = _lost(exhibits, alike, pair)
         size = exhibits.comparisons.size_b
         keys, labelled = alike.a * size + alike.b, labels.a.astype(np.int64) * size + labels.b
-        verdicts = labels.is_match[np.isin(labelled, keys[lost])]
-        lost &= ~np.isin(keys, labelled) & ~exhibits.ranking.kept_apart(alike.a, alike.b)
+        verdicts = labels.is_match[among(labelled, keys[lost])]
+        lost &= ~among(keys, labelled) & ~exhibits.ranking.kept_apart(alike.a, alike.b)
         if ruled := exhibits.ranking.ruled:
-            lost &= ~np.isin(keys, ruled.links.a * size + ruled.links.b)
+            lost &= ~among(keys, ruled.links.a * size + ruled.links.b)
         count = alike.design_weight[lost].sum()
         beyond_chance = count * unrefuted(verdicts.sum(), (~verdicts).sum()) - _DEPENDENCE * alike.by_chance
         if beyond_chance <= max(1, TOLERATED * exhibits.link_count):

@@ -1,8 +1,9 @@
 """The `pairdesk` command: gathers the sub-commands, and turns a user's mistake into one plain message."""
 
+import atexit
+import gc
 import multiprocessing
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -22,6 +23,7 @@ from engine.cli import (
 )
 from engine.errors import PairdeskError
 from engine.streams import write_utf_8
+from engine.threads import keep_blas_to_one_thread
 
 app = typer.Typer(
     add_completion=False,
@@ -47,6 +49,8 @@ for module in (
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(f"pairdesk {version('pairdesk')}")
         raise typer.Exit
 
@@ -93,6 +97,10 @@ def _leave_pandas_unloaded() -> None:
 def main() -> None:
     multiprocessing.freeze_support()
     write_utf_8()
+    keep_blas_to_one_thread()
+    # Searching the libraries' lasting objects for garbage, also at exit, would be a tenth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if sys.argv[1:] and "--help" not in sys.argv:
         _leave_pandas_unloaded()
     try:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Ints, distinct
 from engine.compare.comparisons import Comparisons
 from engine.compare.patterns import PatternTally, pattern_codes, pattern_levels
 
@@ -15,7 +15,7 @@ def with_tally(old: Comparisons, tally: PatternTally) -> Comparisons:
         return old
     sizes = [len(field.levels) for field in old.fields]
     old_codes = pattern_codes(list(old.patterns.T), sizes)
-    codes = np.union1d(old_codes, tally.codes)
+    codes = distinct(old_codes, tally.codes)
     moved, counted, pattern = (
         np.searchsorted(codes, one).astype(np.int32) for one in (old_codes, tally.codes, tally.code)
     )

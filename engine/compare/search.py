@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, distinct
 from engine.blocking.neighbours import nearest_records
 from engine.blocking.overlap import Codes, codes_for
 from engine.blocking.passes import pass_finds
@@ -89,7 +89,7 @@ def search(
         if comparator_of(encoded.field).seeks_neighbours:
             more = nearest_records(encoded, rows, flipped, min(partners, _NEIGHBOURS), progress)
             width = max(records.size_a, records.size_b)
-            asker, partner = np.divmod(np.union1d(asker * width + partner, more[0] * width + more[1]), width)
+            asker, partner = np.divmod(distinct(asker * width + partner, more[0] * width + more[1]), width)
     if records.deduplicating:
         asker, partner = (side[rows[asker] != partner] for side in (asker, partner))
         _, partner, asker = records.allowed(rows[asker], partner, asker)

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, distinct
 from engine.blocking.join import Blocks, join
 from engine.blocking.keys import KeyCodes, key_codes
 from engine.blocking.overlap import OverlapCodes
@@ -110,7 +110,7 @@ def _strata(comparer: Comparer, rows_a: Ints, rows_b: Ints, deduplicating: bool)
         key_codes(encoded, Key(name, "prefix", half)),
         key_codes(encoded, Key(name, "suffix", half)),
     ]
-    used = np.unique(np.append(comparer.encoded.a[rows_a], comparer.encoded.b[rows_b]))
+    used = distinct(comparer.encoded.a[rows_a], comparer.encoded.b[rows_b])
     lists = comparer.encoded.lists
     for alike in comparator_of(encoded.field).alike_codes(comparer.encoded, used[used >= 0]):
         of_value = np.append(alike, BLANK_CODE)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Ints, among
 from engine.compare.labels import Labels
 from engine.decide.linkage import Cutoffs
 from engine.decide.ranking import Ranking
@@ -33,7 +33,7 @@ def rule_effects(ranking: Ranking, cutoffs: Cutoffs) -> list[RuleEffect]:
     a, b, demanded_by = ruled.book.demanded
 
     def is_among(some: Labels) -> Flags:
-        return np.isin(a * pairs.size_b + b, some.a.astype(np.int64) * pairs.size_b + some.b)
+        return among(a * pairs.size_b + b, some.a.astype(np.int64) * pairs.size_b + some.b)
 
     def linking(at: int, rule: PairRule) -> RuleEffect:
         links, own = ruled.links.where(ruled.linked_by == at), demanded_by == at

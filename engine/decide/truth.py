@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Ints, among
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +17,7 @@ class TruePairs:
         return len(self.keys)
 
     def is_match(self, a: Ints, b: Ints) -> Flags:
-        return np.isin(np.asarray(a, np.int64) * self.size_b + b, self.keys)
+        return among(np.asarray(a, np.int64) * self.size_b + b, self.keys)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Ints
+from engine.arrays import Ints, among
 from engine.errors import PairdeskError
 from engine.export.folder import SUMMARY
 from engine.export.tables import TABLE_FORMATS, unguarded
@@ -65,7 +65,7 @@ def export_differences(old: Path, new: Path) -> ExportDifferences:
     if not one_list and _have_changed_places(tables, summaries):
         tables[0] = _turned(tables[0])
     before, after = _keys(tables, sourced, either_order=one_list)
-    gained, lost = tables[1].filter(~np.isin(after, before)), tables[0].filter(~np.isin(before, after))
+    gained, lost = tables[1].filter(~among(after, before)), tables[0].filter(~among(before, after))
     if len(before) and len(gained) == len(after) > 0:
         warnings.append(_OTHER_IDS)
     parts = [
@@ -84,7 +84,7 @@ def _have_changed_places(tables: list[pa.Table], summaries: list[_Summary | None
     ways = (
         _keys([one, tables[1]], sourced=False, either_order=False) for one in (tables[0], _turned(tables[0]))
     )
-    as_they_are, turned = (np.isin(before, after).sum() for before, after in ways)
+    as_they_are, turned = (among(before, after).sum() for before, after in ways)
     return bool(turned > as_they_are)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Ints, among
 from engine.compare.labels import NO_LABELS
 from engine.compare.scales import scale
 from engine.decide.linkage import Cutoffs
@@ -45,10 +45,10 @@ def renew_queue(analysis: Analysis) -> None:
     if queue is not None and revision == analysis.state.revision:
         size, labels = len(analysis.b), analysis.labels
         published = queue.a * size + queue.b
-        if np.count_nonzero(~np.isin(published, labels.a * size + labels.b)) > _AMPLE:
+        if np.count_nonzero(~among(published, labels.a * size + labels.b)) > _AMPLE:
             return
         wanted = review_queue(analysis, ledger_of(analysis))
-        if np.isin(wanted.a * size + wanted.b, published).all():
+        if among(wanted.a * size + wanted.b, published).all():
             return
     publish_queue(analysis)
 
@@ -220,7 +220,7 @@ def doubts(analysis: Analysis, ledger: Ledger, cutoffs: Cutoffs | None = None) -
         splits = a * size + b
     undecided = undecided[np.argsort(np.abs(analysis.scores.probability[undecided] - 0.5), kind="stable")]
     keys = np.append(retained.a[undecided].astype(np.int64) * size + retained.b[undecided], splits)
-    return keys[~np.isin(keys, answered[0] * size + answered[1])]
+    return keys[~among(keys, answered[0] * size + answered[1])]
 
 
 def drawn_and_unread(analysis: Analysis, ledger: Ledger) -> Ints:
@@ -231,8 +231,8 @@ def drawn_and_unread(analysis: Analysis, ledger: Ledger) -> Ints:
 def review_queue(analysis: Analysis, ledger: Ledger) -> Queue:
     first, drawn, at_random = _samples(analysis, ledger)
     keys = mix(drawn, doubts(analysis, ledger))
-    keys = np.append(first, keys[~np.isin(keys, first)])[:MAX_QUEUE]
-    return Queue(*np.divmod(keys, len(analysis.b)), np.isin(keys, at_random))
+    keys = np.append(first, keys[~among(keys, first)])[:MAX_QUEUE]
+    return Queue(*np.divmod(keys, len(analysis.b)), among(keys, at_random))
 
 
 def _samples(analysis: Analysis, ledger: Ledger) -> tuple[Ints, Ints, Ints]:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, among
 from engine.decide.linkage import DecidedPairs
 from engine.decide.rules import RULE_TITLES
 from engine.export.differences import ExportDifferences as ExportDifferences
@@ -85,7 +85,7 @@ def link_changes(analysis: Analysis, decision: Decision, old: Moment, new: Momen
     before, after = (_links(analysis, decision, moment) for moment in (old, new))
     size, lineages = _size(after), lineages_of(analysis)
     was, now = _keys(lineages.follow(before.key, after.key, before.ends), size), _keys(after.ends, size)
-    parts = (after, ~np.isin(now, was), "gained"), (before, ~np.isin(was, now), "lost")
+    parts = (after, ~among(now, was), "gained"), (before, ~among(was, now), "lost")
     tables, ends = [], []
     for links, changed, word in parts:
         own = _Links(links.files, links.tables, links.ends[:, changed], links.weight[changed])

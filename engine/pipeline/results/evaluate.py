@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from engine.arrays import Ints
+from engine.arrays import Ints, distinct
 from engine.decide.f_score import f_score_linkage
 from engine.decide.linkage import Linkage
 from engine.decide.truth import Accuracy, TrueEntities, TruePairs, Truth, cluster_accuracy, pair_accuracy
@@ -46,7 +46,7 @@ def read_truth(analysis: Analysis, path: Path) -> Truth:
     rows_a, rows_b = _rows(path, grid, "id_a", a), _rows(path, grid, "id_b", b)
     if analysis.deduplicating:
         return TrueEntities(components(len(a), rows_a, rows_b))
-    return TruePairs(np.unique(rows_a * len(b) + rows_b), len(b))
+    return TruePairs(distinct(rows_a * len(b) + rows_b), len(b))
 
 
 def _rows(path: Path, grid: Grid, column: str, records: RecordTable) -> Ints:

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from engine.arrays import distinct
 from engine.bayes.population import ASSUMPTIONS
 from engine.decide.rule_effects import rule_effects
 from engine.pipeline.clerical.sample_rates import Estimate, sample_estimates
@@ -41,7 +42,7 @@ def summarise(analysis: Analysis, decision: Decision) -> Figures:
         "links": len(linkage.links),
         "links_by_label": int(linkage.links.by_label.sum()),
         "undecided": len(linkage.undecided),
-        "entities": None if clusters is None else len(np.unique(clusters.entity)),
+        "entities": None if clusters is None else len(distinct(clusters.entity)),
         "contradicted_labels": None if clusters is None else len(clusters.contradictions),
         "expected_matches": round(linkage.expected_matches, 3),
         "expected_false_matches": round(linkage.expected_false_matches, 3),

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Floats, Ints
-from engine.records.clean.text import each, substitute, to_numbers
+from engine.arrays import Flags, Floats, Ints
+from engine.records.clean.text import substitute, to_numbers
 from engine.records.clean.words import spellings
 from engine.spec.files import DateOrder
 
@@ -20,10 +20,10 @@ USUAL_CENTURY_END = 2029  # as in spreadsheets; today's date would make results 
 TIME_OF_DAY = r"[T ]\s*\d{1,2}:\d\d.*$"
 EAST_ASIAN = r"^(\d{4}) ?(?:NIAN|NYEON) ?(\d\d?) ?(?:YUE|WOL) ?(\d\d?) ?(?:RI|IL)$"  # once transliterated
 YEAR_MONTH = r"(?:1[5-9]|20)\d\d(?:0\d|1[0-2]|99)"
-WHOLE_DATE = re.compile(r"([12]\d{3})(-?)([01]\d)\2([0-3]\d)")
+THREE_NUMBERS = r"^(?P<first>\d{1,4})[-/. ](?P<second>\d{1,4})[-/. ](?P<third>\d{1,4})$"
 LOOKALIKES = str.maketrans("OQILZSGB|", "001125681")
 UNKNOWN = (0, 0, 0)
-DATES_TRIED = 3000  # to settle a column's order; parsing takes a Python loop
+DATES_TRIED = 3000  # to settle a column's order; unusual spellings take a Python loop
 NEARLY_ALL = 0.9  # of the dates of six digits
 OUTVOTED = 3  # to one, before an order loses: some clerks swap day and month
 READS_DIFFERENTLY = 0.05  # of the dates, for two orders to be worth a question
@@ -33,14 +33,17 @@ ORDER_WORDS: dict[DateOrder, str] = {
 
 
 def to_iso(folded: pa.Array, order: DateOrder, century_ends: int | None = None) -> pa.Array:
-    def spell(text: str) -> str:
-        year, month, day = parse(text, order)
-        if century_ends and year:
-            year = century_ends - (century_ends - year) % 100
-        return f"{year:04}-{month:02}-{day:02}" if year or month or day else ""
-
     days = without_time(folded).dictionary_encode()
-    return each(days.dictionary, spell).take(days.indices)
+    year, month, day = parse_all(days.dictionary, order)
+    if century_ends:
+        year = np.where(year, century_ends - (century_ends - year) % 100, 0)
+    parts = (
+        pc.utf8_lpad(pa.array(part).cast(pa.string()), width, "0")
+        for part, width in ((year, 4), (month, 2), (day, 2))
+    )
+    return pc.if_else(year | month | day != 0, pc.binary_join_element_wise(*parts, "-"), "").take(
+        days.indices
+    )
 
 
 def day_range(values: pa.Array) -> tuple[Floats, Floats]:
@@ -113,8 +116,6 @@ def without_time(folded: pa.Array) -> pa.Array:
 
 def parse(text: str, order: DateOrder) -> tuple[int, int, int]:
     """Year, month and day. A month's name or a leading four-digit year overrules `order`."""
-    if (whole := WHOLE_DATE.fullmatch(text)) and (whole[2] or order == "ymd"):  # most are, and this is quick
-        return int(whole[1]), int(whole[3]), int(whole[4])
     if re.search("[A-Z]{3}", text):
         words = re.findall(r"[A-Z]+|\d+", text)
         months = [
@@ -140,6 +141,28 @@ def parse(text: str, order: DateOrder) -> tuple[int, int, int]:
     return _year(parts[0]), _small(parts[1]), _small(parts[2])
 
 
+def parse_all(texts: pa.Array, order: DateOrder) -> Ints:
+    """(3, texts): each one's `parse`, with no Python loop over those of three numbers, or eight digits."""
+    year_last = order in ("dmy", "mdy")
+    cut = substitute(texts, r"^(\d\d)(\d\d)((?:1[5-9]|20)\d\d)$", r"\1-\2-\3") if year_last else texts
+    starts = "(?:1[89]|20)" if year_last else r"\d\d"
+    found = pc.extract_regex(substitute(cut, rf"^({starts}\d\d)(\d\d)(\d\d)$", r"\1-\2-\3"), THREE_NUMBERS)
+    is_usual = np.asarray(pc.and_(found.is_valid(), pc.match_substring_regex(texts, "[0-8]")), bool)
+    parts = found.filter(is_usual).flatten()
+    number = np.array([part.cast(pa.int64()).to_numpy() for part in parts])
+    digits = np.array([pc.binary_length(part).to_numpy() for part in parts])
+    is_turned = (digits[0] != 4) & (year_last | (digits[2] == 4))
+    turned = [2, 0, 1] if order == "mdy" else [2, 1, 0]
+    number, digits = (np.where(is_turned, one[turned], one) for one in (number, digits))
+    number[0] = np.where(digits[0] == 2, USUAL_CENTURY_END - (USUAL_CENTURY_END - number[0]) % 100, number[0])
+    number[1:] *= (digits[1:] <= 2) & (number[1:] != 99)
+    read = np.empty((3, len(texts)), np.int64)
+    read[:, is_usual] = number
+    others = [parse(text, order) for text in texts.filter(~is_usual).to_pylist()]
+    read[:, ~is_usual] = np.reshape(others, (-1, 3)).T
+    return read
+
+
 def from_parts(year: str, month: str = "", day: str = "") -> str:
     """Three cells as one date, spelt year first."""
     return f"{_year(year):04}-{_small(spellings('months').get(month, month)):02}-{_small(day):02}"
@@ -151,28 +174,26 @@ def plausible_orders(folded: pa.Array, counts: Ints) -> tuple[list[DateOrder], f
     More than one order means that the values cannot settle it.
     """
     step = max(1, len(folded) // DATES_TRIED)
-    texts, weights = without_time(folded[::step]).to_pylist(), counts[::step]
+    texts, weights = without_time(folded[::step]), counts[::step]
     orders: tuple[DateOrder, ...] = ("ymd", "dmy", "mdy")
-    read = {order: [parse(text, order) for text in texts] for order in orders}
-    valid = {order: np.array(list(map(_is_on_calendar, read[order])), bool) for order in orders}
-    if (
-        any(re.fullmatch(r"\d\d?\D+\d\d?\D+\d{4}", text) for text in texts[:50])
-        and read["ymd"] == read["dmy"]
-    ):
+    read = {order: parse_all(texts, order) for order in orders}
+    valid = {order: _is_on_calendar(*read[order]) for order in orders}
+    if any(
+        re.fullmatch(r"\d\d?\D+\d\d?\D+\d{4}", text) for text in texts[:50].to_pylist()
+    ) and np.array_equal(read["ymd"], read["dmy"]):
         orders = orders[1:]
     best = max(orders, key=lambda order: weights[valid[order]].sum())
     rivals = [
         order
         for order in orders
         if weights[valid[best] & ~valid[order]].sum() <= OUTVOTED * weights[valid[order] & ~valid[best]].sum()
-        and sum(map(tuple.__ne__, read[order], read[best])) > READS_DIFFERENTLY * len(texts)
+        and (read[order] != read[best]).any(axis=0).sum() > READS_DIFFERENTLY * len(texts)
     ]
     return [best, *rivals], float(weights[valid[best]].sum() / max(weights.sum(), 1))
 
 
-def _is_on_calendar(date: tuple[int, int, int]) -> bool:
-    year, month, day = date
-    return 1000 <= year <= 2100 and month <= 12 and day <= 31
+def _is_on_calendar(year: Ints, month: Ints, day: Ints) -> Flags:
+    return (year >= 1000) & (year <= 2100) & (month <= 12) & (day <= 31)
 
 
 def _with_named_month(month: int, numbers: list[str]) -> tuple[int, int, int]:

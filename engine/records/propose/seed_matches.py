@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, among, distinct
 from engine.records.clean import text
 from engine.records.clean.several import cut_apart
 from engine.records.clean.standardise import share_codes, standard_values
@@ -129,7 +129,7 @@ class SeedSearch:
         keys = names + [pair for pair in telling if pair not in names and overlaps(*pair)]
         keys = keys[: KEYS if max(len(a), len(b)) <= SAMPLE_SIZE else KEYS_IF_LARGE]
         found = [_sharing_a_value(a, b, *key) for key in keys]
-        joined = np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
+        joined = distinct(np.zeros(0, np.int64), *found)
         if a is b:
             joined = joined[~_are_copies(a, *np.divmod(joined, len(a)))]
         # Only the records in these pairs are kept, since taking rows from a whole file is slow.
@@ -137,7 +137,7 @@ class SeedSearch:
             np.unique(rows, return_inverse=True) for rows in np.divmod(joined, len(b))
         )
         self._a, self._b, self._rows = take_rows(a, used_a), take_rows(b, used_b), (at_a, at_b)
-        self._found_by = {key: np.isin(joined, some) for key, some in zip(keys, found, strict=True)}
+        self._found_by = {key: among(joined, some) for key, some in zip(keys, found, strict=True)}
         scored = dict.fromkeys([*self._names, *telling[:COLUMNS_SCORED]])
         self._weights = {pair: self._weigh(*pair) for pair in scored if len(joined)}
         self._least = np.log(max(self._sizes)) + 1
@@ -190,7 +190,7 @@ class SeedSearch:
         sure = sure[np.argsort(-score[sure], kind="stable")]
         # One pair a record, so that a frequent visitor does not outvote everyone else.
         best_a, best_b = (np.unique(rows[sure], return_index=True)[1] for rows in self._rows)
-        sure = np.sort(sure[np.intersect1d(best_a, best_b)])
+        sure = np.sort(sure[np.intersect1d(best_a, best_b, assume_unique=True)])
         sure = sure[:: len(sure) // MOST_SEEDS + 1]
         surprise = score[sure] - np.log(sizes[0] * sizes[1])
         return SeedMatches(take_rows(self._a, rows_a[sure]), take_rows(self._b, rows_b[sure]), surprise)
@@ -265,18 +265,18 @@ def _names_in_one_layout(pairs: Sequence[Pair]) -> list[Pair]:
     return []
 
 
-def _shared_words(values: pa.Array, x: Ints, y: Ints, among: Candidate) -> Floats:
+def _shared_words(values: pa.Array, x: Ints, y: Ints, column: Candidate) -> Floats:
     """The rarity of the words that two values share, less some for the shorter one's other words."""
-    words, owners = tokens(values, among)
-    known, holders = tokens(among.tally.values, among)
-    distinct, (own, seen) = share_codes([(some, np.arange(len(some))) for some in (words, known)])
-    counts = np.bincount(seen, among.tally.counts[holders], len(distinct))
-    rarity = np.log((among.tally.filled + 1) / np.maximum(counts, 1))
-    held = csr_array((np.ones(len(own), bool), (owners, own)), (len(values), len(distinct)))
+    words, owners = tokens(values, column)
+    known, holders = tokens(column.tally.values, column)
+    every, (own, seen) = share_codes([(some, np.arange(len(some))) for some in (words, known)])
+    counts = np.bincount(seen, column.tally.counts[holders], len(every))
+    rarity = np.log((column.tally.filled + 1) / np.maximum(counts, 1))
+    held = csr_array((np.ones(len(own), bool), (owners, own)), (len(values), len(every)))
     shared, whole = held[x].multiply(held[y]) @ rarity, held @ rarity
     return np.minimum(
-        shared - (np.minimum(whole[x], whole[y]) - shared) * (2 if among.kind == "full-name" else 0.5),
-        ONE_TEXT * np.log(among.tally.filled + 1),
+        shared - (np.minimum(whole[x], whole[y]) - shared) * (2 if column.kind == "full-name" else 0.5),
+        ONE_TEXT * np.log(column.tally.filled + 1),
     )
 
 

@@ -1,10 +1,12 @@
 import datetime
 
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import PairdeskError
+from engine.records.clean.dates import parse, parse_all
 from engine.records.clean.standardise import standard_text, standardise
 from engine.spec.fields import Field, Recipe
 from tests.engine.records.examples import records
@@ -248,3 +250,15 @@ def test_a_value_is_blank_only_in_records_that_have_a_whole_set():
 )
 def test_all_that_is_before_a_comma_is_the_surname(name, parts):
     assert [standard("text", name, derive="split", part=one) for one in ("first", "middle", "last")] == parts
+
+
+_PART = st.sampled_from(["0", "7", "03", "12", "31", "99", "019", "1812", "1999", "2019", "9999", "MAY", ""])
+
+
+@given(
+    st.lists(st.builds(str.join, st.sampled_from(["", "-", "/", ".", " "]), st.tuples(_PART, _PART, _PART))),
+    st.sampled_from(["ymd", "dmy", "mdy", "excel"]),
+)
+def test_dates_read_together_are_as_if_read_one_by_one(texts, order):
+    together = parse_all(pa.array(texts, pa.string()), order)
+    assert list(map(tuple, together.T.tolist())) == [parse(text, order) for text in texts]
