@@ -9,7 +9,7 @@ from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
 from engine.compare.record_groups import RecordGroups
-from engine.records.households import NO_HOUSEHOLD, Households, Membership
+from engine.records.households import Households
 
 # The first records that are sampled from the groups with a likely match, and from the others. A level that
 # one match in 10,000 has is then seen ten times.
@@ -77,9 +77,10 @@ def excerpt(whole: Comparisons, groups: RecordGroups, chosen: Flags, own: Ints, 
     labels = labels.where(wanted_a[labels.a] | wanted_b[labels.b])
     wanted_a[labels.a], wanted_b[labels.b] = True, True
     (rows_a, number_a), (rows_b, number_b) = _numbered(wanted_a), _numbered(wanted_b)
+    # A record outside the groups lacks its housemates, and so is given no household.
     homes = whole.households and Households(
-        _households(whole.households.first, rows_a, inside_a),
-        _households(whole.households.second, rows_b, inside_b),
+        whole.households.first.of_rows(rows_a, inside_a[rows_a]),
+        whole.households.second.of_rows(rows_b, inside_b[rows_b]),
         whole.households.alike,
     )
     found = Excerpt(
@@ -87,7 +88,7 @@ def excerpt(whole: Comparisons, groups: RecordGroups, chosen: Flags, own: Ints, 
         number_a[a], number_b[b], whole.pattern[pair], whole.found_by[pair],
         whole.share_a.take(rows_a, axis=1), whole.share_b.take(rows_b, axis=1), whole.pruned,
         households=homes, rows_a=rows_a, rows_b=rows_b, pair=pair, is_own=inside_a[a], labels=labels,
-        whole_product=whole.all_pairs,
+        sources=whole.sources and whole.sources.of_rows(rows_a), whole_product=whole.all_pairs,
     )  # fmt: skip
     ends = number_a[labels.a], number_b[labels.b]
     return replace(found, labels=replace(labels, a=ends[0], b=ends[1], pair=found.find(*ends)))
@@ -97,14 +98,6 @@ def _numbered(wanted: Flags) -> tuple[Ints, Ints]:
     rows, number = np.flatnonzero(wanted), np.empty(len(wanted), np.int32)
     number[rows] = np.arange(len(rows))
     return rows, number
-
-
-def _households(whole: Membership, rows: Ints, inside: Flags) -> Membership:
-    """A record outside the groups lacks its housemates, and so is given no household."""
-    household = np.where(inside[rows], whole.household[rows], NO_HOUSEHOLD)
-    housed = household != NO_HOUSEHOLD
-    household[housed] = np.unique(household[housed], return_inverse=True)[1]
-    return Membership(household)
 
 
 def sample_groups(whole: Comparisons, groups: RecordGroups, labels: Labels) -> GroupSample:

@@ -49,7 +49,7 @@ def housemates_tally(
     progress(STAGE, None)
     a, b = _unpaired_housemates(comparisons, households, *best)
     if delivered:
-        wanted = delivered[0][a] | delivered[1][b]
+        wanted = delivered[0][a] | delivered[not comparisons.deduplicating][b]
         a, b = a[wanted], b[wanted]
     fields = comparisons.fields
     is_own = [field.role == "person" for field in fields]
@@ -61,11 +61,13 @@ def housemates_tally(
 
 
 def best_pairs(comparisons: Comparisons, households: Households) -> tuple[Ints, Ints]:
-    """The likely pairs that are the best of both their records, where both have housemates."""
+    """The likely pairs that are the best of both their records in two sources, where both have housemates."""
     of_pattern = generous_weights(comparisons.fields, comparisons.patterns).astype(np.float32)
     likely = (of_pattern > np.log(max(comparisons.size_a, comparisons.size_b)))[comparisons.pattern]
     a, b, weight = comparisons.a[likely], comparisons.b[likely], of_pattern[comparisons.pattern[likely]]
-    best = _is_best(a, weight, comparisons.size_a) & _is_best(b, weight, comparisons.size_b)
+    if comparisons.sources:
+        a, b = comparisons.sources.in_order(a, b)
+    best = np.logical_and(*(_is_best(claim, weight) for claim in comparisons.claims("one-to-one", (a, b))))
     best &= (households.first.size_at[a] > 1) & (households.second.size_at[b] > 1)
     return a[best], b[best]
 
@@ -88,12 +90,15 @@ def _unpaired_housemates(
     of, place = _spread(counts_a * counts_b)
     a = rows_a[(np.cumsum(counts_a) - counts_a)[of] + place // counts_b[of]]
     b = rows_b[(np.cumsum(counts_b) - counts_b)[of] + place % counts_b[of]]
+    if comparisons.deduplicating:
+        a, b = np.minimum(a, b), np.maximum(a, b)
     order = np.argsort(a.astype(np.int64) << 32 | b)
     new = order[comparisons.find(a[order], b[order]) < 0]
     return a[new].astype(np.int32), b[new].astype(np.int32)
 
 
-def _is_best(record: Ints, weight: Floats, size: int) -> Flags:
+def _is_best(record: Ints, weight: Floats) -> Flags:
+    size = int(record.max(initial=0)) + 1
     top = np.full(size, -np.inf, np.float32)
     np.maximum.at(top, record, weight)
     is_top = weight == top[record]

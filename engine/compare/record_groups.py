@@ -62,7 +62,7 @@ def record_groups(pairs: Comparisons, odds: Floats, cardinality: Cardinality) ->
         group = np.arange(len(best), dtype=np.int32)
         if sways:
             _tie_pairs(pairs.a, pairs.b, odds, second, against, tying, group)
-        if competes and (homes := pairs.households):
+        if sways and (homes := pairs.households):
             _tie_households(homes.first.household, 0, group)
             _tie_households(homes.second.household, second, group)
         _number(group)

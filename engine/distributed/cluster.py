@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event
 from typing import Any
 
 from engine.distributed import by_file
@@ -60,8 +61,9 @@ class Cluster(Workers):
     def _wait(self, future: Any, stage: str, done: float | None) -> None:
         self.progress(stage, done)
         checked = staffed = time.monotonic()
-        while not future.done():
-            time.sleep(_POLL_SECONDS)
+        finished = Event()
+        future.add_done_callback(lambda _: finished.set())
+        while not (future.done() or finished.wait(_POLL_SECONDS)):
             self.progress(stage, done)
             if time.monotonic() > checked + 1:
                 checked = time.monotonic()

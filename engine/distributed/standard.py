@@ -60,9 +60,7 @@ class StandardFiles:
 
     def with_sources(self, some: EncodedRecords, rows: Ints) -> EncodedRecords:
         """`some` are these rows of the first table."""
-        if self.sources is None:
-            return some
-        return replace(some, sources=replace(self.sources, code=self.sources.code[rows]))
+        return replace(some, sources=self.sources and self.sources.of_rows(rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +81,7 @@ class CodedFiles:
             EncodedField(field, map_table(path).column(0).chunk(0), codes[:size_a], codes[-size_b:])
             for field, (path, codes) in zip(self.files.fields, self.columns, strict=True)
         )
-        return EncodedRecords(tuple(fields), *self.files.shape)
+        return EncodedRecords(tuple(fields), *self.files.shape, sources=self.files.sources)
 
 
 def _code_field(files: StandardFiles, field: int, path: Path) -> tuple[Path, Ints]:

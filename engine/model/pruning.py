@@ -26,8 +26,8 @@ def is_pruned(pairs: PairList) -> bool:
 
 
 def is_large(pairs: PairList) -> bool:
-    """Whether the default model works on the pairs in parts. Several sources are always fitted whole."""
-    return is_pruned(pairs) and max(pairs.size_a, pairs.size_b) > MANY_RECORDS and not pairs.sources
+    """Whether the default model works on the pairs in parts."""
+    return is_pruned(pairs) and max(pairs.size_a, pairs.size_b) > MANY_RECORDS
 
 
 def could_match(odds: Floats, against: Floats) -> Flags:

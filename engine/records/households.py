@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.records.persons import latest
+from engine.records.sources import source_codes, unstacked
 from engine.records.table import BLANK_CODE, EncodedRecords, RecordTable, field_named
 from engine.spec.households import HouseholdSpec
 
@@ -19,7 +20,7 @@ _HOUSEMATES_COMPARED = 200_000  # pairs of a file, which show even how often the
 
 @dataclass(frozen=True, eq=False)
 class Membership:
-    """One file's households, numbered from 0 in the order of their first records."""
+    """One table's households, numbered from 0."""
 
     household: Ints  # (records,) int32; NO_HOUSEHOLD where it is unknown or an institution
 
@@ -56,24 +57,62 @@ class Membership:
         back = np.arange(len(at)) - np.repeat(np.cumsum(later) - later, later) + 1
         return self.members[at - back], self.members[at]
 
+    def of_rows(self, rows: Ints, housed: Flags | bool = True) -> "Membership":
+        """These records' households, numbered anew. Those that are not `housed` have none."""
+        household = np.where(housed, self.household[rows], NO_HOUSEHOLD)
+        housed = household != NO_HOUSEHOLD
+        household[housed] = np.unique(household[housed], return_inverse=True)[1]
+        return Membership(household)
+
 
 @dataclass(frozen=True, eq=False)
 class Households:
+    """Where one table stacks several sources, both sides are its households, each within one source."""
+
     first: Membership
     second: Membership
     alike: Floats  # (F,) for each field, how far beyond chance housemates agree exactly: Cohen's kappa
 
 
-def find_households(
-    a: RecordTable, b: RecordTable, records: EncodedRecords, spec: HouseholdSpec
-) -> Households:
-    first, second = (
-        membership_of(id_keys(table, columns) if columns else _address_keys(records, spec.address, side))
-        for side, (table, columns) in enumerate(((a, spec.a), (b, spec.b)))
-    )
+def files_with_ids(
+    a: RecordTable, b: RecordTable | None, spec: HouseholdSpec
+) -> list[tuple[RecordTable, tuple[str, ...]]]:
+    """Each file or source, and the columns of its households' ids."""
+    names = [file.name for file in a.stacked]
+    tables = [unstacked(a, name) for name in names] or [a, b or a]
+    return list(zip(tables, spec.ids(names), strict=True))
+
+
+def memberships(
+    a: RecordTable, b: RecordTable | None, records: EncodedRecords, spec: HouseholdSpec
+) -> list[Membership]:
+    """Each file's or source's households. A source that may hold a person twice has none."""
+    found, codes = [], source_codes(a) if a.stacked else None
+    for at, (table, columns) in enumerate(files_with_ids(a, b, spec)):
+        if (a.stacked and a.stacked[at].duplicates) or not (columns or spec.address):
+            key = np.full(len(table), NO_HOUSEHOLD)
+        elif columns:
+            key = id_keys(table, columns)
+        else:
+            key = _address_keys(records, spec.address, at, slice(None) if codes is None else codes == at)
+        found.append(membership_of(key))
+    return found
+
+
+def find_households(a: RecordTable, records: EncodedRecords, each: Sequence[Membership]) -> Households:
+    """From the `memberships`."""
+    first, second = (_stacked(source_codes(a), each),) * 2 if a.stacked else each
     housemates = [first.housemates(), second.housemates()]
     alike = [_agreement_among_housemates((one.a, one.b), housemates) for one in records.fields]
     return Households(first, second, np.array(alike))
+
+
+def _stacked(source: Ints, each: Sequence[Membership]) -> Membership:
+    household, before = np.empty(len(source), np.int32), 0
+    for at, own in enumerate(each):
+        household[source == at] = np.where(own.size_at, own.household + before, NO_HOUSEHOLD)
+        before += len(own.sizes)
+    return Membership(household)
 
 
 def without_household_ids(
@@ -98,10 +137,10 @@ def id_keys(table: RecordTable, columns: Sequence[str]) -> Ints:
     return _joined(parts, parts)
 
 
-def _address_keys(records: EncodedRecords, names: Sequence[str], side: int) -> Ints:
+def _address_keys(records: EncodedRecords, names: Sequence[str], side: int, rows: Flags | slice) -> Ints:
     """Most homes have no flat, and a blank town still leaves an address, so those may be blank."""
     fields = [field_named(records, name) for name in names]
-    parts = [one.b if side else one.a for one in fields]
+    parts = [(one.b if side else one.a)[rows] for one in fields]
     needed = [
         part for part, one in zip(parts, fields, strict=True) if one.field.kind not in ("flat", "place")
     ]

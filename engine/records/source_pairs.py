@@ -1,6 +1,6 @@
 """Which pairs of a stacked table can match, and which of them are rivals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,14 @@ class Sources:
         sizes = self.sizes.astype(float)
         return np.triu(np.outer(sizes, sizes), 1) + np.diag(sizes * (sizes - 1) / 2 * self.duplicates)
 
+    def of_rows(self, rows: Ints) -> "Sources":
+        return replace(self, code=self.code[rows])
+
+    def in_order(self, a: Ints, b: Ints) -> tuple[Ints, Ints]:
+        """Each pair with the record of the earlier source first. A delivered record stands after all."""
+        turned = self.code[a] > self.code[b]
+        return np.where(turned, b, a), np.where(turned, a, b)
+
     def allows(self, a: Ints, b: Ints) -> Flags:
         """False for two records of a source that holds each person once."""
         first = self.code[a]
@@ -48,8 +56,7 @@ class Sources:
         Pairs are rivals if they share a number on the same side, so they form a bipartite graph, as those of
         two files do. An end that takes nothing has a number of its own.
         """
-        turned = self.code[a] > self.code[b]
-        low, high = np.where(turned, b, a).astype(np.int64), np.where(turned, a, b).astype(np.int64)
+        low, high = (rows.astype(np.int64) for rows in self.in_order(a, b))
         spare = len(self.code) * len(self) + np.arange(len(a))
 
         def taken(record: Ints, other: Ints) -> Ints:

@@ -15,6 +15,9 @@ from engine.spec.linkage import Cardinality, single_sides
 
 MAX_QUEUE = 100_000  # months of work; the rest moves up each time the queue is published
 
+# The columns in each of two files, or by a source's name; none where the address says
+HouseholdIds = tuple[tuple[str, ...], tuple[str, ...]] | dict[str, tuple[str, ...]]
+
 
 class Heading(msgspec.Struct, frozen=True):
     revision: int  # of the project's state
@@ -24,7 +27,7 @@ class Heading(msgspec.Struct, frozen=True):
     cardinality: Cardinality
     lines: tuple[Line, ...]
     fields: tuple[Field, ...] = ()  # none where scores were imported, and in a batch file
-    household_ids: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # columns; none where the address says
+    household_ids: HouseholdIds = ((), ())
     signs: ModelSigns | None = None  # none where scores were imported
 
     @property

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from rapidfuzz import fuzz
 
 from engine.review.cards import PairCard, Presenter
+from engine.review.docket import HouseholdIds
 from engine.review.layout import SIDES, Line, Side
 from engine.review.listed import Listed, by_text, listed
 from engine.review.marks import folded
@@ -21,8 +22,6 @@ _RELATIONSHIP = re.compile(
 )
 _SAME_PLACE = 80
 _SAME_PERSON = 70
-
-HouseholdIds = tuple[tuple[str, ...], tuple[str, ...]]  # each file's columns; none where the address says
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,9 @@ def has_households(presenter: Presenter, ids: HouseholdIds) -> bool:
 def home_of(presenter: Presenter, ids: HouseholdIds, side: Side, row: int) -> Home:
     table, source = presenter.records[side].columns, presenter.source(side, row)
     dwelling = dwelling_line(presenter)
-    if ids[side] and set(ids[side]) <= set(table.column_names):  # a batch file lacks hidden columns
-        first, checks = ids[side][0], [(False, name) for name in ids[side][1:]]
+    own = ids.get(source, ()) if isinstance(ids, dict) else ids[side]
+    if own and set(own) <= set(table.column_names):  # a batch file lacks hidden columns
+        first, checks = own[0], [(False, name) for name in own[1:]]
     elif dwelling is not None and dwelling.columns_in(side, source):
         first = dwelling.columns_in(side, source)[0]
         lines = [line for line in presenter.lines if line.household or line.kind == "source"]

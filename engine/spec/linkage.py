@@ -59,6 +59,8 @@ def check_spec(spec: Spec) -> None:
         raise PairdeskError("The seed cannot be negative.")
     if spec.households and spec.households.enabled and not spec.households.is_complete:
         raise PairdeskError("Households need a column of ids in both files, or the fields of an address.")
+    for name in set(spec.households.sources if spec.households else ()) - {one.name for one in spec.sources}:
+        raise PairdeskError(f'The households name "{name}", which is not a source.')
     if repeated := [name for name in names if names.count(name) > 1]:
         raise PairdeskError(f'The spec has two fields named "{repeated[0]}".')
     uses = [

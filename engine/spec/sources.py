@@ -35,7 +35,11 @@ def with_sources(
         return with_recipes(field, recipes | dict.fromkeys(names[1:2] if field.b else (), field.b or field.a))
 
     fields = tuple(map(moved, spec.fields))
-    return replace(spec, sources=tuple(sources), fields=fields, cardinality="one-to-one")
+    if homes := spec.households:
+        ids = homes.ids([was.get(name, name) for name in names] if homes.sources else ())
+        homes = homes.with_ids(ids, names)
+        homes = replace(homes, enabled=homes.enabled and homes.is_complete)
+    return replace(spec, sources=tuple(sources), fields=fields, cardinality="one-to-one", households=homes)
 
 
 def as_two_files(spec: Spec) -> Spec:
@@ -47,7 +51,8 @@ def as_two_files(spec: Spec) -> Spec:
         return replace(field, a=a, b=None if a == b else b)
 
     fields = tuple(map(moved, spec.fields))
-    return replace(spec, sources=(), fields=fields, a=first.read, b=second.read)
+    homes = spec.households and spec.households.with_ids(spec.households.ids([first.name, second.name]))
+    return replace(spec, sources=(), fields=fields, a=first.read, b=second.read, households=homes)
 
 
 def sources_for(spec: Spec, names: Sequence[str]) -> tuple[NamedSource, ...]:

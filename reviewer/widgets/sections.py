@@ -38,17 +38,7 @@ class Sections(QWidget):
         self.pages.append(page)
         self._stack.addWidget(scrolling(column(page)))
         self.titles.addItem(title)
-        self.offer(page, True)
-
-    def offer(self, page: QWidget, offered: bool) -> None:
-        self.titles.setRowHidden(self.pages.index(page), not offered)
-        self.choice.set_options(
-            (one, self.titles.item(at).text())
-            for at, one in enumerate(self.pages)
-            if not self.titles.isRowHidden(at)
-        )
-        if not offered and page is self.current():
-            self.turn_to(self.pages[0])
+        self.choice.set_options((one, self.titles.item(at).text()) for at, one in enumerate(self.pages))
 
     def current(self) -> QWidget:
         return self.pages[self._stack.currentIndex()]

@@ -67,15 +67,28 @@ def true_pairs(files: tuple[ScenarioFile, ...]) -> list[tuple[int, int]]:
 
 
 def write_files(files: tuple[ScenarioFile, ...], folder: Path) -> None:
-    """Write a.csv, b.csv if there are two files, and truth.csv."""
-    ids_a, ids_b = files[0].columns["id"], files[-1].columns["id"]
-    pairs = true_pairs(files)
-    tables = {name: file.columns for name, file in zip("ab", files, strict=False)}
-    tables["truth"] = {"id_a": [ids_a[a] for a, _ in pairs], "id_b": [ids_b[b] for _, b in pairs]}
+    """Write a.csv, b.csv and c.csv, as far as there are files, and for one or two files truth.csv."""
+    tables = {name: file.columns for name, file in zip("abc", files, strict=False)}
+    if len(files) < 3:
+        ids_a, ids_b, pairs = files[0].columns["id"], files[-1].columns["id"], true_pairs(files)
+        tables["truth"] = {"id_a": [ids_a[a] for a, _ in pairs], "id_b": [ids_b[b] for _, b in pairs]}
     folder.mkdir(parents=True, exist_ok=True)
     for name, columns in tables.items():
         with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as out:
             csv.writer(out).writerows([list(columns), *zip(*columns.values(), strict=True)])
+
+
+def in_three(files: tuple[ScenarioFile, ...], by: str) -> tuple[ScenarioFile, ...]:
+    """The second file is cut in two, so that the records with one value of this column stay together."""
+    first, second = files
+    turn = np.unique(second.columns[by], return_inverse=True)[1] % 2
+    halves = (
+        ScenarioFile(
+            {name: [cells[at] for at in rows] for name, cells in second.columns.items()}, second.person[rows]
+        )
+        for rows in (np.flatnonzero(turn == half) for half in (0, 1))
+    )
+    return first, *halves
 
 
 def _files_of_things(scenario: Scenario, rng: Random) -> tuple[ScenarioFile, ...]:

@@ -64,9 +64,8 @@ def fit_anchored(
         "Fitting the model", progress, prepare, compared, model, cardinality, files, settings
     )
     run = estimate(problem, pairs, start(problem), model.iterations, progress)
-    run, cohesion = _with_households(problem, pairs, run, progress)
+    run, source_odds, cohesion = _with_households(problem, pairs, run, progress)
     found = run.parameters
-    source_odds = attended("Comparing the sources", progress, _source_odds, problem, pairs, found)
     fitted = AnchoredModel(settings, problem.background, commonness, found, cohesion, source_odds)
     return Fit(
         model=model,
@@ -83,18 +82,24 @@ def fit_anchored(
 
 def _with_households(
     problem: Problem, pairs: Pairs, run: EMRun[Parameters], progress: Progress
-) -> tuple[EMRun[Parameters], Cohesion | None]:
+) -> tuple[EMRun[Parameters], SourceOdds | None, dict[str, Cohesion]]:
     """Where housemates find many more matches than people's own fields do, m learns from those too."""
-    cohesion = attended(_HOUSEHOLDS, progress, fit_cohesion, problem, pairs, run.parameters)
+
+    def priors(known: Pairs, parameters: Parameters) -> tuple[SourceOdds | None, dict[str, Cohesion]]:
+        odds = attended("Comparing the sources", progress, _source_odds, problem, known, parameters)
+        return odds, attended(_HOUSEHOLDS, progress, fit_cohesion, problem, pairs, parameters, odds)
+
+    odds, cohesion = priors(pairs, run.parameters)
     for _ in range(_HOUSEHOLD_ROUNDS if cohesion and run.stop_reason == "converged" else 0):
         before, left = run.parameters, problem.model.iterations - run.iterations
-        factor = attended(_HOUSEHOLDS, progress, housemates_factor, problem, pairs, before, cohesion)
-        more = estimate(problem, replace(pairs, housemates=factor), before, min(left, 4), progress)
+        factor = attended(_HOUSEHOLDS, progress, housemates_factor, problem, pairs, before, odds, cohesion)
+        housed = replace(pairs, housemates=factor)
+        more = estimate(problem, housed, before, min(left, 4), progress)
         if abs(more.parameters.cases / before.cases - 1) < _LITTLE_MOVED:
             break
         run = replace(run, parameters=more.parameters, iterations=run.iterations + more.iterations)
-        cohesion = attended(_HOUSEHOLDS, progress, fit_cohesion, problem, pairs, run.parameters)
-    return run, cohesion
+        odds, cohesion = priors(housed, run.parameters)
+    return run, odds, cohesion
 
 
 def _source_odds(problem: Problem, pairs: Pairs, parameters: Parameters) -> SourceOdds | None:
@@ -102,8 +107,10 @@ def _source_odds(problem: Problem, pairs: Pairs, parameters: Parameters) -> Sour
     if compared.sources is None or not problem.model.rivals:
         return None
     odds, prior = pairs.odds(problem.pattern_odds(parameters))[0], problem.prior_odds(parameters.cases)
+    odds = odds if pairs.housemates is None else odds * pairs.housemates
     cases = np.ones(len(compared)) if pairs.people is None else np.minimum(2 * np.sqrt(pairs.people), 1)
-    return fit_source_odds(compared.sources, compared.a, compared.b, odds, cases, prior)
+    weight = compared.weight_a if isinstance(compared, GroupSample) else np.ones(compared.size_a)
+    return fit_source_odds(compared.sources, compared.a, compared.b, odds, cases, prior, weight)
 
 
 def _field_fits(problem: Problem, parameters: Parameters) -> tuple[FieldFit, ...]:

@@ -1,5 +1,6 @@
 """What the anchored model tells the joint model of households about each pair."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,57 +13,73 @@ from engine.model.anchored.e_step import Pairs
 from engine.model.anchored.problem import MATCH, Parameters, Problem
 from engine.model.households.cohesion import Cohesion
 from engine.model.households.joint import JointModel, PairEvidence, estimate_cohesion
+from engine.model.households.two_sources import TwoSources, each_two_sources
+from engine.model.one_to_one.across_sources import SourceOdds
 from engine.records.households import Households
 
 _OF_THE_HOUSEHOLD = 0.9  # kappa among housemates from which a field is a household's, whatever its role
 
 
-def fit_cohesion(problem: Problem, pairs: Pairs, parameters: Parameters) -> Cohesion | None:
-    if (households := _households(problem)) is None:
-        return None
-    evidence = _evidence(problem, pairs, parameters, households)
-    prior_odds, sample = problem.prior_odds(parameters.cases), problem.comparisons
-    if not isinstance(sample, GroupSample):
-        return estimate_cohesion(evidence, prior_odds)
-    inside = (sample.design_weight > 0) & (sample.weight_b[sample.b] > 0)
-    evidence = replace(evidence, odds=evidence.odds * inside)
-    # Links are counted as they are in the sample, and nearly all are in the stratum of likely matches.
-    of_links = float(np.average(sample.design_weight, weights=(evidence.odds > 1) + 1e-9))
-    weights = sample.weight_a / of_links, sample.weight_b / of_links
-    return estimate_cohesion(replace(evidence, record_weights=weights), prior_odds * of_links)
+def fit_cohesion(
+    problem: Problem, pairs: Pairs, parameters: Parameters, source_odds: SourceOdds | None
+) -> dict[str, Cohesion]:
+    """That of each two sources, by their name; empty where households are not linked."""
+    sample, found = problem.comparisons, {}
+    for two, evidence, tilt in _evidence(problem, pairs, parameters, source_odds):
+        prior_odds = problem.prior_odds(parameters.cases) * tilt
+        if isinstance(sample, GroupSample):
+            weight_a, weight_b = sample.weight_a[two.rows[0]], sample.weight_b[two.rows[1]]
+            odds = evidence.odds * ((weight_a[two.a] > 0) & (weight_b[two.b] > 0))
+            # Links are counted as they are in the sample, and nearly all are in the likely stratum.
+            of_links = max(float(np.average(weight_a[two.a], weights=(odds > 1) + 1e-9)), 1e-9)
+            evidence = replace(evidence, odds=odds, record_weights=(weight_a / of_links, weight_b / of_links))
+            prior_odds *= of_links
+        found[two.name] = estimate_cohesion(evidence, prior_odds)
+    return found
 
 
 def housemates_factor(
     problem: Problem,
     pairs: Pairs,
     parameters: Parameters,
-    cohesion: Cohesion | None,
+    source_odds: SourceOdds | None,
+    cohesion: Mapping[str, Cohesion],
     labels: Labels = NO_LABELS,
 ) -> Floats | None:
     """(N,) what each pair's housemates multiply its odds by; None where households are not linked."""
-    if cohesion is None or (households := _households(problem)) is None:
+    if not (cohesion and _households(problem)):
         return None
-    return JointModel(_evidence(problem, pairs, parameters, households), labels).factor(cohesion)
+    factor = np.ones(len(pairs.pattern))
+    for two, evidence, _ in _evidence(problem, pairs, parameters, source_odds):
+        if two.name in cohesion:
+            factor[two.pair] = JointModel(evidence, two.own(labels, len(factor))).factor(cohesion[two.name])
+    return factor
 
 
 def _households(problem: Problem) -> Households | None:
-    """Members can be paired off only where each record has one partner at most."""
-    return problem.comparisons.households if problem.cardinality == "one-to-one" else None
+    """Members can be paired off only where each record has one partner at most in the other source."""
+    compared = problem.comparisons
+    pairs_off = problem.model.rivals if compared.sources else problem.cardinality == "one-to-one"
+    return compared.households if pairs_off else None
 
 
-def _evidence(problem: Problem, pairs: Pairs, parameters: Parameters, households: Households) -> PairEvidence:
+def _evidence(
+    problem: Problem, pairs: Pairs, parameters: Parameters, source_odds: SourceOdds | None
+) -> Iterator[tuple[TwoSources, PairEvidence, float]]:
+    """For each two sources, with the factor on their prior odds."""
+    if (households := _households(problem)) is None:
+        return
     compared = problem.comparisons
     is_own = np.array([field.role == "person" for field in compared.fields])
     odds, related = pairs.odds(problem.pattern_odds(parameters))
-    return PairEvidence(
-        households,
-        compared.a,
-        compared.b,
-        odds=odds,
-        related=related,
-        likeness=_likeness(problem, pairs, parameters, is_own, households.alike),
-        ceiling=_against_look_alikes(problem, pairs, parameters, is_own),
-    )
+    likeness = _likeness(problem, pairs, parameters, is_own, households.alike)
+    ceiling = _against_look_alikes(problem, pairs, parameters, is_own)
+    for two in each_two_sources(compared, households):
+        own, tilt = two.pair, 1.0
+        if source_odds and compared.sources:
+            tilt = float(source_odds.of_pairs(compared.sources, compared.a[own][:1], compared.b[own][:1])[0])
+        values = odds[own] * tilt, related[own], likeness[own], ceiling[own] * tilt
+        yield two, PairEvidence(two.households, two.a, two.b, *values), tilt
 
 
 def _likeness(problem: Problem, pairs: Pairs, parameters: Parameters, is_own: Flags, alike: Floats) -> Floats:

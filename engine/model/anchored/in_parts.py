@@ -66,11 +66,13 @@ def _own_odds(
     some = _with_own_patterns(retaining(whole, span))
     rows, shares = some.a - some.a[0], whole.share_a[:, some.a[0] : some.a[-1] + 1]
     size = shares.shape[1]  # a value that agrees is as common in one record as in the other
+    sources, tilt = whole.sources, fitted.source_odds
+    of_sources = tilt.of_pairs(sources, some.a, some.b) if tilt and sources else 1.0
     some = replace(some, a=rows, b=rows, size_a=size, size_b=size, deduplicating=True, share_a=shares)
     alone = replace(fitted, settings=replace(fitted.settings, near_rarity=False))
     problem = replace(alone.problem(some, model, cardinality), cardinality=cardinality)
     pairs = pairs_of(problem, replace(fitted.commonness, dependence=np.empty(0)), holders_of(problem, None))
-    odds = np.minimum(pairs.odds(problem.pattern_odds(fitted.parameters))[0], _CERTAIN)
+    odds = np.minimum(pairs.odds(problem.pattern_odds(fitted.parameters))[0] * of_sources, _CERTAIN)
     if barred is not None:
         odds[barred[span]] *= -1
     labels = labels.where((labels.pair >= span.start) & (labels.pair < span.stop))
@@ -97,12 +99,12 @@ def _unfitted(
     whole: Comparisons, model: ModelSpec, cardinality: Cardinality, files: FileSizes, settings: Settings
 ) -> AnchoredModel:
     """The model at its start, from some of the records and none of the pairs."""
-    none = _with_own_patterns(retaining(whole, slice(0)))
+    none = replace(_with_own_patterns(retaining(whole, slice(0))), households=None, sources=None)
     shares = [side[:, :: side.shape[1] // _TYPICAL_RECORDS + 1] for side in (whole.share_a, whole.share_b)]
     some = replace(
         none, size_a=shares[0].shape[1], size_b=shares[1].shape[1], share_a=shares[0], share_b=shares[1]
     )
-    problem, commonness, _ = prepare(replace(some, households=None), model, cardinality, files, settings)
+    problem, commonness, _ = prepare(some, model, cardinality, files, settings)
     return AnchoredModel(settings, problem.background, commonness, start(problem))
 
 

@@ -1,6 +1,6 @@
 """A fitted anchored model, and each pair's weight as a sum of named terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -34,7 +34,7 @@ class AnchoredModel:
     background: Background
     commonness: Commonness
     parameters: Parameters
-    cohesion: Cohesion | None = None  # of households, where they are linked too
+    cohesion: dict[str, Cohesion] = field(default_factory=dict)  # of each two sources' households, if linked
     source_odds: SourceOdds | None = None  # where several sources are stacked
 
     def problem(self, pairs: Comparisons, model: ModelSpec, cardinality: Cardinality) -> Problem:
@@ -126,7 +126,7 @@ def _identifier(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
 def _housemates(scoring: AnchoredScoring, _: Floats) -> Floats | None:
     model = scoring.model
     factor = housemates_factor(
-        scoring.problem, scoring.pairs, model.parameters, model.cohesion, scoring.labels
+        scoring.problem, scoring.pairs, model.parameters, model.source_odds, model.cohesion, scoring.labels
     )
     return None if factor is None else np.log(factor)
 

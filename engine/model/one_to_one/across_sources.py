@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, sum_by
 from engine.model.one_to_one.rivals import RivalGraph, compete
 from engine.records.source_pairs import Sources
 
@@ -47,18 +47,21 @@ class SourceRivals:
 
 
 def fit_source_odds(
-    sources: Sources, a: Ints, b: Ints, odds: Floats, cases: Floats, prior: float
+    sources: Sources, a: Ints, b: Ints, odds: Floats, cases: Floats, prior: float, weight: Floats
 ) -> SourceOdds:
-    """EM for each two sources' odds. The pairs' `odds` hold the `prior` that all of them shared."""
+    """EM for each two sources' odds. The pairs' `odds` hold the `prior` that all of them shared.
+
+    Each record stands for `weight` records, as in a sample.
+    """
     some = np.flatnonzero(odds > _PLAUSIBLE)
     a, b, odds, cases = a[some], b[some], odds[some], cases[some]
     rivals, cells = SourceRivals(sources, a, b), sources.cells(a, b)
-    sizes, clean = sources.sizes.astype(float), ~sources.duplicates
+    sizes, clean = sum_by(sources.code, weight, len(sources)), ~sources.duplicates
     factors = np.ones((len(sources), len(sources)))
     for _ in range(_ROUNDS):
         own = odds * factors.ravel()[cells]
         own *= rivals.factor(own)
-        probability = own / (1 + own)
+        probability = weight[a] * own / (1 + own)
         matches = sources.totals(a, b, probability)
         # A record with its one match in the other source is no longer free to have another.
         free_first = np.maximum(sizes[:, None] - matches * clean[None, :], 0) + 1

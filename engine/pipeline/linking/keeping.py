@@ -16,6 +16,7 @@ from engine.pipeline.project.lineage import key_for, key_of
 from engine.pipeline.project.repair import repair
 from engine.plural import counted
 from engine.progress import Progress, silent
+from engine.records.households import files_with_ids
 from engine.records.table import RecordTable, name_key
 from engine.review.acceptance import band_tests
 from engine.spec.edits import with_fields
@@ -75,7 +76,7 @@ class Keeping:
             key=len,
         )
         homes = spec.households
-        if homes and b and not (_holds(a, homes.a) and _holds(b, homes.b)):
+        if homes and (b or a.stacked) and not all(_holds(*file) for file in files_with_ids(a, b, homes)):
             self.lost.append("The households were not kept, since the files lack the columns of their ids.")
             spec = replace(spec, households=None)
         if len(usable) == len(spec.fields):

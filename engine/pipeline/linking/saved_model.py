@@ -16,7 +16,7 @@ from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.versions import Tables
 from engine.progress import Progress, silent
 from engine.records.clean.standardise import standardise
-from engine.records.households import Households, find_households
+from engine.records.households import Households, find_households, memberships
 from engine.records.sources import source_codes, source_names
 from engine.records.table import EncodedRecords
 from engine.spec.linkage import Spec
@@ -37,7 +37,8 @@ class SavedModel:
         alike = self.fitted_on.origin.housemates_alike
         if alike is None or self.spec.households is None:
             return None
-        return replace(find_households(*tables, records, self.spec.households), alike=np.array(alike))
+        each = memberships(*tables, records, self.spec.households)
+        return replace(find_households(tables[0], records, each), alike=np.array(alike))
 
     def blocking_loss(self, scores: Scores) -> BlockingLoss | None:
         """The passes are taken to lose the same share of the matches as they did."""

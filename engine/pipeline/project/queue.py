@@ -9,10 +9,21 @@ from engine.decide.linkage import Cutoffs
 from engine.decide.unlinked_records import sampled_side
 from engine.pipeline.project.analysis import Analysis, ledger_of, rounds_of
 from engine.pipeline.project.masks import follow_columns
+from engine.records.sources import SOURCE_COLUMN, unstacked
 from engine.review.acceptance import band_tests
 from engine.review.cards import PairCard, Presenter
 from engine.review.cluster_questions import merge_questions, split_questions
-from engine.review.docket import MAX_QUEUE, Candidates, Docket, Heading, Questions, Queue, best_few, mix
+from engine.review.docket import (
+    MAX_QUEUE,
+    Candidates,
+    Docket,
+    Heading,
+    HouseholdIds,
+    Questions,
+    Queue,
+    best_few,
+    mix,
+)
 from engine.review.events import Batch, IdPair
 from engine.review.ids import pair_keys, present_statuses
 from engine.review.layout import ReviewSettings
@@ -86,11 +97,15 @@ def docket_for(analysis: Analysis) -> Docket:
     )
 
 
-def _household_ids(analysis: Analysis) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    homes = analysis.spec.households
-    if homes is None or not homes.enabled or analysis.deduplicating:
+def _household_ids(analysis: Analysis) -> HouseholdIds:
+    homes, a = analysis.spec.households, analysis.a
+    if homes is None or not homes.enabled or (analysis.deduplicating and not a.stacked):
         return (), ()
-    return analysis.a.spelling_of(homes.a), analysis.b.spelling_of(homes.b)
+    if a.stacked:  # an id means something only within its source
+        return {
+            name: (*unstacked(a, name).spelling_of(ids), SOURCE_COLUMN) for name, ids in homes.sources.items()
+        }
+    return a.spelling_of(homes.a), analysis.b.spelling_of(homes.b)
 
 
 def _links(analysis: Analysis) -> Candidates:

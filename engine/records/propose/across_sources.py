@@ -1,5 +1,6 @@
 """Proposing the fields of a table that stacks several sources, each with its own layout."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
@@ -20,7 +21,6 @@ from engine.spec.sources import LACKING, recipes_of, with_recipes
 PARTNERS = 3  # of each source, so that the time grows as the sources do and not as their pairs
 
 Trial = tuple[tuple[StackedFile, ...], Proposal]  # two sources, or one against itself
-Remembered = dict[object, Proposal]  # adding a file or changing a switch leaves most trials as they were
 
 
 def propose_fields(
@@ -28,12 +28,11 @@ def propose_fields(
     b: RecordTable | None,
     progress: Progress = silent,
     households: HouseholdSpec | None = None,
-    remembered: Remembered | None = None,
 ) -> Proposal:
     """For one file, two, or a stack of several."""
     if not a.stacked:
         return suggest_fields(a, b, progress, households)
-    trials = list(_try_pairs(a, progress, {} if remembered is None else remembered))
+    trials = list(_try_pairs(a, progress, households))
     # What one source alone has would seem to hold between sources, where it is always blank.
     found = [one for one in _aligned(a, trials).fields if one.pairs_of_sources or len(a.stacked) == 1]
     kept = sorted(found, key=lambda one: -one.pairs_of_sources)[:MOST_FIELDS]
@@ -44,6 +43,7 @@ def propose_fields(
         tuple(one.reason for one in kept),
         tuple(_left_out(a, fields, trials)),
         tuple(_questions(a, fields, trials)),
+        households or _households(fields, trials),
     )
 
 
@@ -66,7 +66,7 @@ def with_new_sources(
         )
         for field in fields
     ]
-    found = _aligned(stacked, list(_try_pairs(stacked, progress, {}, unfit)), known).fields
+    found = _aligned(stacked, list(_try_pairs(stacked, progress, None, unfit)), known).fields
     recipes = {one.field: one.recipes for one in reversed(found)}
     return tuple(
         with_recipes(
@@ -83,7 +83,7 @@ def _fits(file: StackedFile, fields: Sequence[Field]) -> bool:
 
 
 def _try_pairs(
-    stacked: RecordTable, progress: Progress, remembered: Remembered, wanted: Sequence[str] = ()
+    stacked: RecordTable, progress: Progress, households: HouseholdSpec | None, wanted: Sequence[str] = ()
 ) -> Iterator[Trial]:
     """Each source against the richest before it. Their order is by content, so that names change nothing."""
     tables = {file.name: unstacked(stacked, file.name) for file in stacked.stacked}
@@ -97,15 +97,31 @@ def _try_pairs(
     for some in pairs + [(file,) for file in files if file.duplicates]:
         if wanted and some[-1].name not in wanted:
             continue
-        key = tuple((file.file, file.fingerprint, file.read) for file in some)
-        if key not in remembered:
-            remembered[key] = _try([tables[file.name] for file in some], progress)
-        yield some, remembered[key]
+        names = [file.name for file in some]
+        own = households and households.with_ids(households.ids(names))
+        yield some, _try([tables[name] for name in names], progress, own)
 
 
-def _try(tables: Sequence[RecordTable], progress: Progress) -> Proposal:
+def _try(tables: Sequence[RecordTable], progress: Progress, households: HouseholdSpec | None) -> Proposal:
     stage = f"Proposing fields for {' and '.join(table.name for table in tables)}"
-    return suggest_fields(tables[0], tables[1] if tables[1:] else None, lambda _, done: progress(stage, done))
+    second = tables[1] if tables[1:] else None
+    return suggest_fields(tables[0], second, lambda _, done: progress(stage, done), households)
+
+
+def _households(fields: Sequence[Field], trials: Sequence[Trial]) -> HouseholdSpec | None:
+    """Each source's ids as a trial found them, and the address that most trials found."""
+    ids: dict[str, tuple[str, ...]] = {}
+    addresses: Counter[tuple[str, ...]] = Counter()
+    for files, proposal in trials:
+        if homes := proposal.households:
+            ids = {file.name: own for file, own in zip(files, homes.ids(), strict=True) if own} | ids
+            common = {(one.kind, one.a.of_source(files[0].name).columns): one.name for one in fields}
+            tried = {one.name: (one.kind, one.a.columns) for one in proposal.fields}
+            if homes.address and all(tried[name] in common for name in homes.address):
+                addresses[tuple(common[tried[name]] for name in homes.address)] += 1
+    address = max(addresses, key=addresses.__getitem__, default=())
+    found = HouseholdSpec(address=address, sources=dict(sorted(ids.items())))
+    return found if found.is_complete else None
 
 
 def _aligned(stacked: RecordTable, trials: Sequence[Trial], known: Sequence[CommonField] = ()) -> Alignment:

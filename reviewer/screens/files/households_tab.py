@@ -1,9 +1,10 @@
 """Whether households are linked too, and where each file's come from."""
 
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from engine.pipeline.linking.households import MOST_MEMBERS, describe_households, why_no_households
 from engine.spec.households import HouseholdSpec
@@ -13,7 +14,7 @@ from reviewer.widgets.layout import GAP, STRETCH, Card, boxed, column, row
 from reviewer.widgets.text import Text
 
 _NOT_SET = HouseholdSpec(enabled=False)
-_INCOMPLETE = "To link households, choose a column of ids for both files, or tick the fields of an address."
+_INCOMPLETE = "To link households, choose a column of ids for two files, or tick the fields of an address."
 
 
 class HouseholdsTab(QWidget):
@@ -23,7 +24,8 @@ class HouseholdsTab(QWidget):
         self._described: object = None
         self.enabled = QCheckBox("Link households and people together")
         self.status = Text(wrap=True)
-        self.sources = [Choice(f"Households of the {which} file") for which in ("first", "second")]
+        self.sources: list[Choice] = []
+        self._choices, self._names = QFormLayout(), ["not yet shown"]
         self.address: dict[str, QCheckBox] = {}
         self._boxes = row(STRETCH)
         self._no_address = Text("No field describes a household. See the Fields tab.", "muted")
@@ -38,7 +40,7 @@ class HouseholdsTab(QWidget):
             column(
                 Card(
                     "Who lives together",
-                    row(Text("First file"), self.sources[0], Text("Second file"), self.sources[1], STRETCH),
+                    row(self._choices, STRETCH),
                     Text("An id need only mean something within its own file.", "muted"),
                 ),
                 self._address_card,
@@ -48,8 +50,6 @@ class HouseholdsTab(QWidget):
         layout.setContentsMargins(0, GAP, 0, 0)
         self.setLayout(layout)
         self.enabled.clicked.connect(lambda on: self._change(enabled=on))
-        self.sources[0].chosen.connect(lambda columns: self._change(a=columns))
-        self.sources[1].chosen.connect(lambda columns: self._change(b=columns))
         draft.changed.connect(self._show_draft)
         self._show_draft()
 
@@ -57,23 +57,23 @@ class HouseholdsTab(QWidget):
     def _households(self) -> HouseholdSpec:
         return self.draft.spec.households or _NOT_SET
 
-    def _change(self, **settings: Any) -> None:
-        """Choosing a source turns households on, as soon as both files have one."""
-        changed = replace(self._households, **settings)
+    def _change(self, households: HouseholdSpec | None = None, **settings: Any) -> None:
+        """Choosing a source turns households on, as soon as two files have one."""
+        changed = replace(households or self._households, **settings)
         self.draft.set_households(
             replace(changed, enabled=settings.get("enabled", True) and changed.is_complete)
         )
 
     def _show_draft(self) -> None:
         draft, households = self.draft, self._households
-        unusable = why_no_households(draft.spec, not draft.files[1].chosen or bool(draft.spec.sources))
+        unusable = why_no_households(draft.spec, not draft.files[1].chosen)
         self.enabled.setChecked(households.enabled and not unusable)
         self.enabled.setEnabled(households.is_complete and not unusable)
         self._settings.setVisible(not unusable)
         self.enabled.setVisible(not unusable)
-        for choice, file, own in zip(
-            self.sources, draft.files[:2], (households.a, households.b), strict=True
-        ):
+        if (names := [source.name for source in draft.spec.sources]) != self._names:
+            self._lay_out(names)
+        for choice, file, own in zip(self.sources, draft.files, households.ids(names), strict=False):
             columns = [(name,) for name in file.table.columns.column_names] if file.table else []
             offered = dict.fromkeys(filter(None, [*columns, own]))
             choice.set_options(
@@ -92,6 +92,21 @@ class HouseholdsTab(QWidget):
         else:
             self._describe()
 
+    def _lay_out(self, names: list[str]) -> None:
+        """A choice for each of these sources or, with none, for each of two files."""
+        while self._choices.rowCount():
+            self._choices.removeRow(0)
+        self._names, self.sources = names, []
+        for at, name in enumerate(names or ("first file", "second file")):
+            self.sources.append(Choice(f"Households of {'' if names else 'the '}{name}"))
+            self.sources[-1].chosen.connect(partial(self._choose_ids, at))
+            self._choices.addRow(Text(name if names else name.capitalize()), self.sources[-1])
+
+    def _choose_ids(self, at: int, columns: tuple[str, ...]) -> None:
+        ids = self._households.ids(self._names)
+        ids[at] = columns
+        self._change(self._households.with_ids(ids, self._names))
+
     def _show_address(self, households: HouseholdSpec) -> None:
         fields = self.draft.spec.fields
         names = [one.name for one in fields if one.role == "household" or one.name in households.address]
@@ -105,7 +120,7 @@ class HouseholdsTab(QWidget):
                 box.clicked.connect(self._choose_address)
         for name, box in self.address.items():
             box.setChecked(name in households.address)
-        self._address_card.setVisible(not (households.a and households.b))
+        self._address_card.setVisible(not all(households.ids(self._names)))
         self._no_address.setVisible(not names)
 
     def _choose_address(self) -> None:
@@ -118,9 +133,9 @@ class HouseholdsTab(QWidget):
             return
         self._described = wanted
         self.status.setText("")
-        if tables is None or tables[1] is None or not spec.fields:
+        if tables is None or not spec.fields:
             return
-        a, b = tables[0], tables[1]
+        a, b = tables
 
         def show(text: str) -> None:
             if wanted == self._described:

@@ -207,7 +207,6 @@ class FilesScreen(Screen):
         self.link.setEnabled(ready and not self._linking)
         self.add_file.setVisible(draft.files[1].chosen)
         self.tabs.setTabEnabled(1, draft.files[0].chosen)
-        self.details.offer(self._households, not draft.spec.sources)
         self._files.setColumnStretch(0, 1)
         self._files.setColumnStretch(1, draft.files[1].chosen)
         self.save_spec.setEnabled(bool(draft.spec.fields))

@@ -15,7 +15,7 @@ from reviewer.screens.files import FilesScreen
 from reviewer.widgets import dialogs
 from tests.engine.records.examples import early_in_the_month, people, respelled, with_columns
 from tests.linked import link_files
-from tests.scenarios.files import make_files, write_files
+from tests.scenarios.files import in_three, make_files, write_files
 from tests.scenarios.scenario import Scenario
 
 FILES, FIELDS, BLOCKING, HOUSEHOLDS, OPTIONS = range(5)
@@ -332,3 +332,22 @@ def test_households_are_proposed_and_can_be_changed_or_turned_off(analyst, tmp_p
     analyst.click(tab.enabled, at=QPoint(8, tab.enabled.height() // 2))
     analyst.click(screen.link, True)
     assert "housemates" not in screen.workspace.analysis.scores.terms
+
+
+def test_each_of_three_files_has_its_own_households(analyst, tmp_path):
+    files = make_files(Scenario(records=200, records_b=300, families=1.0, household_ids=True))
+    write_files(in_three(files, "household"), tmp_path)
+    analyst.add(tmp_path / "a.csv", tmp_path / "b.csv")
+    analyst.click(analyst.screen.add_file, tmp_path / "c.csv")
+    analyst.turn_to(HOUSEHOLDS)
+    screen, tab = analyst.screen, analyst.screen.households
+    assert [one.currentText() for one in tab.sources] == ["The same id in column household"] * 3
+    assert tab.status.text().count("have housemates") == 3
+
+    analyst.choose(tab.sources[2], "The same address")
+    for name in ("house number", "street"):
+        analyst.click(tab.address[name], at=QPoint(8, tab.address[name].height() // 2))
+    analyst.click(screen.link)
+    analysis = screen.workspace.analysis
+    assert analysis.spec.households.sources == {"a": ("household",), "b": ("household",)}
+    assert (analysis.scores.terms["housemates"][analysis.pairs.sources.code[analysis.pairs.b] == 2] > 1).any()

@@ -11,6 +11,8 @@ import engine
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
 from engine.pipeline.linking.fitting import refit
+from engine.pipeline.linking.request import plan_delivery
+from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import open_analysis
 from engine.pipeline.project.labels import record_labels
 from engine.pipeline.results.decision import decide
@@ -21,8 +23,8 @@ from engine.records.read.files import read_records
 from engine.spec.blocking import Key, Pass
 from engine.spec.households import HouseholdSpec
 from engine.spec.linkage import SPEC_VERSION, Spec, read_spec, spec_to_toml
-from tests.linked import link_files
-from tests.scenarios.files import make_files, true_pairs, write_files
+from tests.linked import link_files, link_several
+from tests.scenarios.files import in_three, make_files, true_pairs, write_files
 from tests.scenarios.hazards.look_alikes import Institutions
 from tests.scenarios.scenario import Scenario
 
@@ -186,3 +188,72 @@ def test_an_institution_is_no_household(tmp_path):
     unhoused = analysis.comparisons.households.first.size_at == 0
     assert unhoused.mean() > 0.15
     assert np.abs(analysis.scores.terms["housemates"][unhoused[analysis.comparisons.a]]).max() < 1e-6
+
+
+@pytest.fixture(scope="module")
+def three(survey, tmp_path_factory):
+    """The survey, with its second file in two that name their households' column differently."""
+    folder, files = tmp_path_factory.mktemp("three"), in_three(survey[0], "household")
+    files[2].columns["hh_no"] = files[2].columns.pop("household")
+    write_files(files, folder)
+    paths = [folder / f"{name}.csv" for name in "abc"]
+    return files, paths, link_several(paths, folder / "project")
+
+
+def f1_of_three(analysis, files):
+    person = {id_: one for file in files for id_, one in zip(file.columns["id"], file.person, strict=True)}
+    person = np.array([person[id_] for id_ in analysis.a.ids.to_pylist()])
+    links = decide(analysis, Rule("f-score")).linkage.links
+    return 2 * np.sum(person[links.a] == person[links.b]) / (len(person) - len(set(person)) + len(links))
+
+
+def test_three_files_gain_from_households_what_two_do(survey, three, tmp_path):
+    files, paths, analysis = three
+    ids = {"a": ("household",), "b": ("household",), "c": ("hh_no",)}
+    assert analysis.spec.households == HouseholdSpec(sources=ids)
+    (tmp_path / "spec.toml").write_bytes(spec_to_toml(analysis.spec))
+    assert read_spec(tmp_path / "spec.toml") == analysis.spec
+    without = link_several(paths, tmp_path / "without", replace(analysis.spec, households=None))
+    assert f1_of_three(analysis, files) > f1_of_three(without, files) + 0.04
+    assert f1_of_three(analysis, files) > f1(survey[2], survey[0]) - 0.02
+
+
+def test_three_files_export_their_households_by_source(three, tmp_path):
+    files, _, analysis = three
+    export(analysis, tmp_path)
+    links, rows = (
+        list(csv.DictReader((tmp_path / name).read_text("utf-8-sig").splitlines()))
+        for name in ("links.csv", "household_links.csv")
+    )
+    home = {
+        id_: (source, own)
+        for source, file, column in zip("abc", files, ("household", "household", "hh_no"), strict=True)
+        for id_, own in zip(file.columns["id"], file.columns[column], strict=True)
+    }
+    found = {
+        tuple((row[f"source_{side}"], row[f"household_{side}"]) for side in "ab"): int(row["members_linked"])
+        for row in rows
+    }
+    assert found == Counter((home[link["id_a"]], home[link["id_b"]]) for link in links)
+
+
+def test_families_delivered_to_the_first_of_three_files_are_found_together(three, tmp_path):
+    files, paths, whole = three
+    heading, *lines = paths[0].read_text().splitlines(keepends=True)
+    is_late = [int(home[-1]) < 2 for home in files[0].columns["household"]]
+    for name, late in (("a.csv", False), ("late.csv", True)):
+        own = (line for line, one in zip(lines, is_late, strict=True) if one == late)
+        (tmp_path / name).write_text(heading + "".join(own))
+    before = link_several([tmp_path / "a.csv", *paths[1:]], tmp_path / "project", whole.spec)
+    after = run(plan_delivery(before, tmp_path / "late.csv", "a"))
+    assert np.sum(after.scores.terms["housemates"][after.pairs.b >= len(before.a)] > 3) > sum(is_late) / 4
+    assert f1_of_three(after, files) > f1_of_three(whole, files) - 0.02
+
+
+def test_a_source_that_repeats_people_has_no_households(three, tmp_path):
+    _, paths, first = three
+    analysis = link_several(paths, tmp_path / "one", first.spec, duplicates=("c",))
+    pairs = analysis.comparisons
+    assert set(pairs.sources.code[pairs.households.first.size_at > 0]) == {0, 1}
+    analysis = link_several(paths, tmp_path / "two", first.spec, duplicates=("b", "c"))
+    assert "Households are used only between sources that hold each person once." in analysis.warnings
