@@ -14,6 +14,9 @@ class Remembering:
     def _made(self) -> dict[Hashable, tuple[object, Any]]:
         return {}
 
+    def remembers(self, name: Hashable) -> bool:
+        return name in self._made
+
     def remembered(self, name: Hashable, make: Callable[[], Made], given: object = None) -> Made:
         """What `make` gives. It is made again, and replaces the last, whenever what it is `given` differs."""
         if (known := self._made.get(name)) is None or known[0] != given:

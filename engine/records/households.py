@@ -123,6 +123,8 @@ def without_household_ids(
         return a, b
     first, second = (
         replace(table, columns=table.columns.drop_columns(list(set(table.spelling_of(columns)))))
+        if columns or a is b
+        else table
         for table, columns in ((a, spec.a), (b, spec.b))
     )
     return first, second

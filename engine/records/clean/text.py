@@ -39,7 +39,7 @@ def plain(folded: pa.Array) -> pa.Array:
 
     def tidy(values: pa.Array) -> pa.Array:
         joined = substitute(values, r"['`]|^(\d+)\.0+$", r"\1")
-        return pc.ascii_trim_whitespace(substitute(joined, "[^A-Z0-9]+", " "))
+        return pc.ascii_trim_whitespace(substitute(joined, "[^A-Z0-9]{2,}|[^A-Z0-9 ]", " "))
 
     return _unless_simple(folded, tidy)
 

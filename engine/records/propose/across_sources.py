@@ -17,6 +17,7 @@ from engine.records.table import RecordTable, StackedFile, name_key
 from engine.spec.fields import Field, Kind
 from engine.spec.households import HouseholdSpec
 from engine.spec.sources import LACKING, recipes_of, with_recipes
+from engine.threads import in_threads
 
 PARTNERS = 3  # of each source, so that the time grows as the sources do and not as their pairs
 
@@ -94,18 +95,15 @@ def _try_pairs(
     pairs: list[tuple[StackedFile, ...]] = [
         (partner, file) for at, file in enumerate(files) for partner in files[: min(at, PARTNERS)]
     ]
-    for some in pairs + [(file,) for file in files if file.duplicates]:
-        if wanted and some[-1].name not in wanted:
-            continue
+    pairs += [(file,) for file in files if file.duplicates]
+
+    def trial(some: tuple[StackedFile, ...]) -> Trial:
         names = [file.name for file in some]
         own = households and households.with_ids(households.ids(names))
-        yield some, _try([tables[name] for name in names], progress, own)
+        return some, suggest_fields(tables[names[0]], tables[names[1]] if names[1:] else None, silent, own)
 
-
-def _try(tables: Sequence[RecordTable], progress: Progress, households: HouseholdSpec | None) -> Proposal:
-    stage = f"Proposing fields for {' and '.join(table.name for table in tables)}"
-    second = tables[1] if tables[1:] else None
-    return suggest_fields(tables[0], second, lambda _, done: progress(stage, done), households)
+    tried = [some for some in pairs if not wanted or some[-1].name in wanted]
+    return in_threads(trial, tried, "Proposing fields for each two files", progress)
 
 
 def _households(fields: Sequence[Field], trials: Sequence[Trial]) -> HouseholdSpec | None:

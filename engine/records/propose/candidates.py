@@ -1,7 +1,7 @@
 """What each file could offer as a field: a column, or something cut from one or made of several."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from engine.arrays import Ints
 from engine.progress import Progress
 from engine.records.clean import dates, text
 from engine.records.clean.several import cut_apart
-from engine.records.clean.standardise import share_codes, standard_values
+from engine.records.clean.standardise import share_codes
 from engine.records.clean.words import word_lines
 from engine.records.propose.evidence import NO_AGREEMENT, ColumnAgreement
 from engine.records.propose.free_text import WORDED_KINDS
@@ -28,12 +28,21 @@ from engine.records.propose.headings import (
     is_an_alternative,
 )
 from engine.records.propose.kinds import are_hashes, could_be_day_numbers, detect_kind
-from engine.records.propose.profile import ValueCounts, blank_hashes, folded_tally, placeholder_words
+from engine.records.propose.profile import (
+    ValueCounts,
+    blank_hashes,
+    folded_tally,
+    placeholder_words,
+    standard_form,
+    typed_tally,
+)
 from engine.records.propose.separators import find_separators, listed_values
 from engine.records.table import BLANK_CODE, VALUE_BREAK, RecordTable
+from engine.remembering import Made
 from engine.spec.fields import Kind, Recipe
 from engine.spec.files import DateOrder
 from engine.spec.kinds import KINDS, NAME_KINDS
+from engine.threads import in_threads
 
 KIND_OF_HINT: dict[Hint, Kind] = {
     "name": "text", "middle-name": "given-name", "birthplace": "place", "month": "category",
@@ -103,30 +112,39 @@ class Candidate:
         worded = self.kind in ("full-name", "text") or KINDS[self.kind].topic == "thing"
         return worded and not self.recipe.separators
 
-    @property
+    @cached_property
     def own_recipe(self) -> Recipe:
         """Without any further columns."""
         return replace(self.recipe, also=())
 
-    @cached_property
-    def _standard(self) -> tuple[pa.Array, Ints]:
-        return standard_values(self.sample, self.own_recipe, self.kind, np.arange(len(self.sample)))
+    def _shared(self, name: str, make: Callable[[], Made]) -> Made:
+        """What depends on the recipe and the kind alone is kept with the sample, for every such candidate."""
+        return self.sample.remembered((name, self.own_recipe, self.kind), make)
 
-    @cached_property
+    @property
+    def _standard(self) -> tuple[pa.Array, Ints]:
+        return self._shared("values", lambda: standard_form(self.sample, self.own_recipe, self.kind))
+
+    @property
     def cells(self) -> pa.Array:
         """Each sampled record's standardised value."""
-        return self._standard[0].take(self._standard[1])
+        return self._shared("cells", lambda: self._standard[0].take(self._standard[1]))
 
-    @cached_property
+    @property
     def codes(self) -> Ints:
         """Equal where the cells are; BLANK_CODE where blank."""
-        return share_codes([self._standard])[1][0]
+        return self._shared("codes", lambda: share_codes([self._standard])[1][0])
 
-    @cached_property
+    @property
     def tally(self) -> ValueCounts:
         """Of lists, their values are counted."""
-        cells = ValueCounts.of(self._standard[0], np.bincount(self._standard[1]))
-        return listed_values(cells, (VALUE_BREAK,)) if self.recipe.separators else cells
+
+        def count() -> ValueCounts:
+            values, index = self._standard
+            cells = ValueCounts.of(values, np.bincount(index, minlength=len(values)))
+            return listed_values(cells, (VALUE_BREAK,)) if self.recipe.separators else cells
+
+        return self._shared("tally", count)
 
     @property
     def is_sparse(self) -> bool:
@@ -154,7 +172,7 @@ class Candidate:
 
     def changed(self, content: Hint | None = None, note: str = "", **recipe: object) -> "Candidate":
         if content in (None, self.content) and not note and not recipe:
-            return self  # with all that is worked out
+            return self
         notes = " ".join(filter(None, (self.note, note)))
         return dataclasses.replace(
             self, recipe=replace(self.recipe, **recipe), content=content or self.content, note=notes
@@ -166,9 +184,7 @@ class Candidate:
         return self.changed(missing=(*self.recipe.missing, *held)) if held else self
 
     def in_family(self, size: int) -> "Candidate":
-        guess = dataclasses.replace(self, family=size)
-        vars(guess).update(_standard=self._standard, tally=self.tally)  # to spare working them out again
-        return guess
+        return dataclasses.replace(self, family=size)
 
 
 Pair = tuple[Candidate, Candidate]  # one from each file, or the same one twice
@@ -196,10 +212,13 @@ def column_candidates(sample: RecordTable, progress: Progress) -> list[Candidate
 
     They are sorted by content, so that nothing later depends on the order or the names of the columns.
     """
-    found: list[Candidate] = []
-    for name in sample.columns.column_names:
-        progress(f"Looking at the columns of {sample.name}", len(found) / sample.columns.num_columns)
-        found.append(from_column(sample, name))
+
+    def counted(name: str) -> Candidate:
+        _ = (one := from_column(sample, name)).tally
+        return one
+
+    stage = f"Looking at the columns of {sample.name}"
+    found = list(in_threads(counted, sample.columns.column_names, stage, progress))
     found.sort(key=lambda one: (-one.tally.filled, one.tally.chance, one.tally.top(3)))
     years, months, days = ([one for one in found if one.content == part] for part in ("year", "month", "day"))
     for month in months:
@@ -216,7 +235,11 @@ def column_candidates(sample: RecordTable, progress: Progress) -> list[Candidate
 
 
 def from_column(sample: RecordTable, name: str) -> Candidate:
-    folded, hints = folded_tally(sample.columns[name]), hints_of(name)
+    return sample.remembered(("candidate", name), lambda: _judged(sample, name))
+
+
+def _judged(sample: RecordTable, name: str) -> Candidate:
+    folded, hints = typed_tally(sample, name), hints_of(name)
     if are_hashes(folded):
         said = next(iter(hints), None)
         return Candidate(

@@ -1,6 +1,5 @@
 """Columns of several words that are no person's name: organisations, titles and descriptions."""
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.records.clean.words import spellings, word_set
@@ -43,9 +42,3 @@ def have_words(words: ValueCounts, fewest: int) -> bool:
 
 def are_varied(words: ValueCounts) -> bool:
     return words.share(words.counts == 1) > SEEN_ONCE
-
-
-def vocabulary(words: ValueCounts) -> ValueCounts:
-    """The words of the values, each counted once for each distinct value."""
-    counted = pc.value_counts(pc.split_pattern(words.values, " ").flatten())
-    return ValueCounts.of(counted.field("values").cast(pa.string()), counted.field("counts").to_numpy())

@@ -1,6 +1,7 @@
 """Recognising a household id by its values, or else the fields that make an address."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -37,7 +38,7 @@ def household_ids(a: RecordTable, b: RecordTable) -> HouseholdSpec:
 
     If both files have one, `is_shared_key` keeps it as a field. In one file alone, it needs its heading.
     """
-    keys = HouseholdSpec(_id_column(a), _id_column(b))
+    keys = HouseholdSpec(*(one.remembered("household id", partial(_id_column, one)) for one in (a, b)))
     return HouseholdSpec() if are_guessed(keys) and not (keys.a and keys.b) else keys
 
 

@@ -14,11 +14,11 @@ from msgspec import structs
 from engine.plural import counted
 from engine.progress import silent
 from engine.records.clean import text
-from engine.records.clean.standardise import recipe_columns, standard_values
+from engine.records.clean.standardise import recipe_columns
 from engine.records.households import without_household_ids
 from engine.records.propose.candidates import Candidate, column_candidates
 from engine.records.propose.headings import Hint, hints_of, is_about_another, is_about_birth
-from engine.records.propose.profile import SAMPLE_SIZE, sample_of, some_rows
+from engine.records.propose.profile import SAMPLE_SIZE, sample_of, some_rows, standard_form
 from engine.records.propose.recognition import TIMES, recognise
 from engine.records.propose.reshaping import SOME_HAVE_PART
 from engine.records.propose.usefulness import why_useless
@@ -182,7 +182,7 @@ def _some_of(values: Sequence[str]) -> str:
 def _unreadable(sample: RecordTable, recipe: Recipe, kind: Kind) -> int:
     """The records that have something typed, which is no placeholder, and still come out blank."""
     bare = structs.replace(recipe, missing=(), missing_when=(), also=(), recode=())
-    values, index = standard_values(sample, bare, kind, np.arange(len(sample)))
+    values, index = standard_form(sample, bare, kind)
     blank = np.flatnonzero(np.asarray(pc.equal(values, ""), bool)[index])
     typed = [column.take(blank).combine_chunks() for column in recipe_columns(sample, recipe)]
     harmless = text.fold(pa.array(["", *recipe.missing]))

@@ -13,7 +13,7 @@ from engine.records.clean import text
 from engine.records.clean.standardise import share_codes
 from engine.records.propose.candidates import VAGUE, Candidate, Pair
 from engine.records.propose.evidence import ENOUGH, MOSTLY, shuffled
-from engine.records.propose.free_text import WORDED_KINDS, vocabulary
+from engine.records.propose.free_text import WORDED_KINDS
 from engine.records.propose.headings import heading_words, is_about_another, is_meaningless
 from engine.records.propose.profile import overlap
 from engine.records.propose.readings import best_reading, readings
@@ -78,7 +78,7 @@ def likeness(left: Candidate, right: Candidate) -> float:
     contents, recognised = {left.content, right.content}, left.recognised and right.recognised
     shared = overlap(left.tally, right.tally)
     if left.is_worded and right.is_worded:  # two wordings of one thing are seldom equal
-        shared = max(shared, overlap(vocabulary(left.tally), vocabulary(right.tally)))
+        shared = max(shared, overlap(left.tally.vocabulary, right.tally.vocabulary))
     if len(contents) == 1 and left.stands_for == right.stands_for:
         kinship = ONE_KIND if left.content not in VAGUE or (left.named and right.named) else 0.1
     else:

@@ -1,8 +1,8 @@
 """Counts of a column's values, and the words that stand for "not known"."""
 
 import hashlib
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +10,11 @@ import pyarrow.compute as pc
 
 from engine.arrays import Ints
 from engine.records.clean import text
+from engine.records.clean.standardise import standard_values
 from engine.records.clean.words import word_lines, word_set
 from engine.records.table import RecordTable
+from engine.remembering import Remembering
+from engine.spec.fields import Kind, Recipe
 
 SAMPLE_SIZE = 30_000  # records profiled, which bounds the time on large files
 FEWEST_COLUMNS = 3  # with fewer, equal rows are as likely to be different people
@@ -21,7 +24,7 @@ SHORT_CODES = 0.5  # of a column's values are as short as a doubtful word
 
 
 @dataclass(frozen=True, eq=False)
-class ValueCounts:
+class ValueCounts(Remembering):
     """Distinct values that are not blank, commonest first and then in order, and how often each occurs."""
 
     values: pa.Array
@@ -30,10 +33,18 @@ class ValueCounts:
 
     @classmethod
     def of(cls, values: pa.Array, counts: Ints) -> "ValueCounts":
-        table = pa.table({"value": values, "count": counts}).filter(pc.not_equal(values, ""))
-        table = table.group_by("value", use_threads=False).aggregate([("count", "sum")])
-        table = table.sort_by([("count_sum", "descending"), ("value", "ascending")])
-        return cls(table["value"].combine_chunks(), table["count_sum"].to_numpy(), int(counts.sum()))
+        coded = values.dictionary_encode()
+        totals = np.bincount(coded.indices.to_numpy(), counts, len(coded.dictionary)).astype(np.int64)
+        kept = np.flatnonzero(np.asarray(pc.not_equal(coded.dictionary, ""), bool) & (totals > 0))
+        kept = kept[pc.sort_indices(coded.dictionary.take(kept)).to_numpy()]
+        kept = kept[np.argsort(-totals[kept], kind="stable")]
+        return cls(coded.dictionary.take(kept), totals[kept], int(counts.sum()))
+
+    @cached_property
+    def vocabulary(self) -> "ValueCounts":
+        """The words of the values, each counted once for each distinct value."""
+        words = pc.split_pattern(self.values, " ").flatten().cast(pa.string())
+        return ValueCounts.of(words, np.ones(len(words), np.int64))
 
     @cached_property
     def filled(self) -> int:
@@ -53,7 +64,7 @@ class ValueCounts:
         return float(self.counts[np.asarray(where, bool)].sum() / max(self.filled, 1))
 
     def matching(self, pattern: str) -> float:
-        return self.share(pc.match_substring_regex(self.values, pattern))
+        return self.remembered(pattern, lambda: self.share(pc.match_substring_regex(self.values, pattern)))
 
     def usual(self) -> int:
         """How many values it takes to cover 95% of the records, so that typing errors do not count."""
@@ -79,28 +90,65 @@ def overlap(left: ValueCounts, right: ValueCounts) -> float:
     return float(np.minimum(left.counts / max(left.filled, 1), theirs).sum())
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Excerpt(RecordTable):
+    """Some rows of a small table, which share what has been standardised of it."""
+
+    whole: RecordTable
+    rows: Ints
+
+
 def sample_of(table: RecordTable, size: int = SAMPLE_SIZE) -> RecordTable:
     """Distinct records, so that a row that was loaded many times counts once."""
-    table = some_rows(table, size)
-    if table.columns.num_columns < FEWEST_COLUMNS:
-        return table
-    whole = pc.binary_join_element_wise(*table.columns.columns, "\x1f").combine_chunks().dictionary_encode()
-    return take_rows(table, np.unique(whole.indices.to_numpy(), return_index=True)[1])
+
+    def distinct_rows() -> RecordTable | None:
+        some = some_rows(table, size)
+        if some.columns.num_columns >= FEWEST_COLUMNS:
+            whole = pc.binary_join_element_wise(*some.columns.columns, "\x1f").combine_chunks()
+            rows = np.unique(whole.dictionary_encode().indices.to_numpy(), return_index=True)[1]
+            some = take_rows(some, rows) if len(rows) < len(some) else some
+        return None if some is table else some
+
+    return table.remembered(("sample", size), distinct_rows) or table
 
 
 def some_rows(table: RecordTable, size: int) -> RecordTable:
     if len(table) <= size:
         return table
-    return take_rows(table, np.sort(np.random.default_rng(0).choice(len(table), size, replace=False)))
+    rows = np.sort(np.random.default_rng(0).choice(len(table), size, replace=False))
+    return table.remembered(("some rows", size), lambda: take_rows(table, rows))
 
 
 def take_rows(table: RecordTable, rows: Ints) -> RecordTable:
-    return replace(table, ids=table.ids.take(rows), columns=table.columns.take(rows))
+    own = {one.name: getattr(table, one.name) for one in fields(RecordTable)}
+    own |= {"ids": table.ids.take(rows), "columns": table.columns.take(rows)}
+    if isinstance(table, _Excerpt):
+        return _Excerpt(**own, whole=table.whole, rows=table.rows[rows])
+    return (
+        RecordTable(**own)
+        if len(table) > SAMPLE_SIZE
+        else _Excerpt(**own, whole=table, rows=np.asarray(rows))
+    )
+
+
+def standard_form(table: RecordTable, recipe: Recipe, kind: Kind) -> tuple[pa.Array, Ints]:
+    """`standard_values`, with no check of dates. A small table keeps it, since a proposal asks often."""
+    key = "standard form", recipe, kind
+    if isinstance(table, _Excerpt) and (table.whole.remembers(key) or 2 * len(table) > len(table.whole)):
+        values, index = standard_form(table.whole, recipe, kind)
+        used, index = np.unique(index[table.rows], return_inverse=True)
+        return values.take(used), index
+    make = partial(standard_values, table, recipe, kind, check_dates=False)
+    return make() if len(table) > SAMPLE_SIZE else table.remembered(key, make)
 
 
 def folded_tally(column: pa.ChunkedArray) -> ValueCounts:
     counted = column.value_counts()
     return ValueCounts.of(text.fold(counted.field("values")), counted.field("counts").to_numpy())
+
+
+def typed_tally(sample: RecordTable, name: str) -> ValueCounts:
+    return sample.remembered(("typed", name), lambda: folded_tally(sample.columns[name]))
 
 
 def blank_hashes(folded: ValueCounts) -> tuple[str, ...]:

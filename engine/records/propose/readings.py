@@ -17,7 +17,7 @@ from engine.records.propose.candidates import FROM_AGE, VAGUE, Candidate, Pair
 from engine.records.propose.evidence import ENOUGH, MOSTLY, PLAIN_EVIDENCE, equality, gaps_between
 from engine.records.propose.headings import is_about_birth
 from engine.records.propose.kinds import could_be_day_numbers
-from engine.records.propose.profile import folded_tally
+from engine.records.propose.profile import typed_tally
 from engine.records.propose.recognition import TIMES
 from engine.records.propose.seed_matches import GENERATION, SeedMatches
 
@@ -221,7 +221,7 @@ def _same_century(left: Candidate, right: Candidate) -> Pair:
             return one.tally.matching(r"^\d\d?$") > MOSTLY
         spelt = one.orders and one.recipe.date_order != "excel" and not one.recipe.year_months
         pattern = r"^\d{1,2}\D+\w+\D+\d\d( |$)|^\d{6}$"
-        return bool(spelt) and folded_tally(one.sample.columns[one.column]).matching(pattern) > MOSTLY
+        return bool(spelt) and typed_tally(one.sample, one.column).matching(pattern) > MOSTLY
 
     full = right if is_short(left) else left
     if is_short(left) == is_short(right) or not full.tally.filled or FROM_AGE.count(full.recipe.derive):

@@ -131,7 +131,7 @@ def _dependence(one: Candidate, other: Candidate, name: Candidate | None = None)
     """How well records that share the other column agree on this one; of different people, given a `name`."""
     first, second = neighbouring_rows(other.codes)
     if name and name is not other:
-        initials = np.array(name.cells.to_pylist(), "U1")
+        initials = pc.utf8_slice_codeunits(name.cells, 0, 1).dictionary_encode().indices.to_numpy()
         first, second = (rows[initials[first] != initials[second]] for rows in (first, second))
     seen = one.shared_by(first, second)
     return seen.kappa if seen.pairs > FEWEST_NEIGHBOURS else 0

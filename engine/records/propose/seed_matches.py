@@ -5,7 +5,7 @@ columns say nothing.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,9 +14,10 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from engine.arrays import Flags, Floats, Ints, among, distinct
+from engine.progress import silent
 from engine.records.clean import text
 from engine.records.clean.several import cut_apart
-from engine.records.clean.standardise import share_codes, standard_values
+from engine.records.clean.standardise import share_codes
 from engine.records.propose.candidates import Candidate, Pair, own_pair
 from engine.records.propose.evidence import (
     ENOUGH,
@@ -30,9 +31,11 @@ from engine.records.propose.evidence import (
     nothing_shared,
 )
 from engine.records.propose.headings import is_about_birth
-from engine.records.propose.profile import SAMPLE_SIZE, take_rows
+from engine.records.propose.profile import SAMPLE_SIZE, standard_form, take_rows
 from engine.records.table import BLANK_CODE, VALUE_BREAK, RecordTable, name_key
+from engine.remembering import Remembering
 from engine.spec.kinds import KINDS
+from engine.threads import in_threads
 
 KEYS, KEYS_IF_LARGE = 4, 2  # a key costs a pass over both files; with two, either can be left out
 MOST_PAIRS_A_KEY = 30_000  # bounds the time on large files
@@ -51,14 +54,13 @@ GENERATION = 12  # years: more than a slip in the last digits, and less than fro
 
 
 @dataclass(frozen=True, eq=False)
-class SeedMatches:
+class SeedMatches(Remembering):
     """Row i of one table and row i of the other are probably the same person."""
 
     a: RecordTable
     b: RecordTable
     surprise: Floats  # minus the log of how many pairs in all would be expected to agree so well by chance
     by_name: bool = False  # whether their names are alike, so that they are no mere relatives
-    _cells: dict[object, pa.Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.a)
@@ -76,10 +78,7 @@ class SeedMatches:
 
     def side(self, side: int, one: Candidate) -> pa.Array:
         """Standardised values of the first records, 0, or of the second, 1."""
-        key = side, one.own_recipe, one.kind
-        if key not in self._cells:
-            self._cells[key] = cells_of(self.b if side else self.a, one)
-        return self._cells[key]
+        return cells_of(self.b if side else self.a, one)
 
     def cells(self, left: Candidate, right: Candidate) -> tuple[pa.Array, pa.Array]:
         """Standardised values, for the seeds where neither is blank."""
@@ -87,6 +86,10 @@ class SeedMatches:
 
     def agreement(self, pair: Pair) -> ColumnAgreement:
         """Exact, or near if that shows more."""
+        key = tuple((one.sample, one.own_recipe, one.kind) for one in pair)
+        return self.remembered(key, lambda: self._agreement(pair))
+
+    def _agreement(self, pair: Pair) -> ColumnAgreement:
         left, right = pair
         x, y = self.cells(left, right)
         if not len(x):
@@ -128,7 +131,7 @@ class SeedSearch:
         names = [pair for pair in telling if pair[0].kind == "surname"][:1] or self._names[:1]
         keys = names + [pair for pair in telling if pair not in names and overlaps(*pair)]
         keys = keys[: KEYS if max(len(a), len(b)) <= SAMPLE_SIZE else KEYS_IF_LARGE]
-        found = [_sharing_a_value(a, b, *key) for key in keys]
+        found = list(in_threads(lambda key: _sharing_a_value(a, b, *key), keys, "", silent))
         joined = distinct(np.zeros(0, np.int64), *found)
         if a is b:
             joined = joined[~_are_copies(a, *np.divmod(joined, len(a)))]
@@ -138,14 +141,16 @@ class SeedSearch:
         )
         self._a, self._b, self._rows = take_rows(a, used_a), take_rows(b, used_b), (at_a, at_b)
         self._found_by = {key: among(joined, some) for key, some in zip(keys, found, strict=True)}
-        scored = dict.fromkeys([*self._names, *telling[:COLUMNS_SCORED]])
-        self._weights = {pair: self._weigh(*pair) for pair in scored if len(joined)}
+        scored = list(dict.fromkeys([*self._names, *telling[:COLUMNS_SCORED]])) if len(joined) else []
+        weights = in_threads(lambda pair: self._weigh(*pair), scored, "", silent)
+        self._weights = dict(zip(scored, weights, strict=True))
         self._least = np.log(max(self._sizes)) + 1
         if len(self._choose([])) < ENOUGH and not own_pair(
             pairs, "surname"
         ):  # whose holders would be relatives
             self._least -= FAINTER
         self.matches = self._choose([])
+        self._chosen_without: dict[frozenset[Pair], SeedMatches] = {}
 
     def without(self, pair: Pair) -> SeedMatches:
         """The seeds that are found with no help from these columns."""
@@ -154,11 +159,17 @@ class SeedSearch:
             for used in (*self._weights, *self._found_by)
             if any(one.origin == other.origin for one, other in zip(pair, used, strict=True))
         ]
-        return self._choose(same) if same else self.matches
+        if same and (key := frozenset(same)) not in self._chosen_without:
+            self._chosen_without[key] = self._choose(same)
+        return self._chosen_without[key] if same else self.matches
 
     def _weigh(self, left: Candidate, right: Candidate) -> Floats:
-        sides = zip((self._a, self._b), (left, right), self._rows, strict=True)
-        values, (x, y) = share_codes([(cells_of(table, one), rows) for table, one, rows in sides])
+        forms = (
+            standard_form(table, one.own_recipe, one.kind)
+            for table, one in ((self._a, left), (self._b, right))
+        )
+        sides = zip(forms, self._rows, strict=True)
+        values, (x, y) = share_codes([(values, index[rows]) for (values, index), rows in sides])
         seen = pc.fill_null(pc.index_in(values, left.tally.values), -1).to_numpy()
         rarity = -np.log(np.append(left.tally.counts, 1)[np.append(seen, -1)] / max(left.tally.filled, 1))
         weights = np.where((x < 0) | (y < 0), 0, np.where(x == y, rarity[x], DISAGREEMENT))
@@ -215,8 +226,7 @@ def tokens(values: pa.Array, one: Candidate) -> tuple[pa.Array, Ints]:
 
 
 def cells_of(table: RecordTable, candidate: Candidate) -> pa.Array:
-    values, index = standard_values(table, candidate.own_recipe, candidate.kind, np.arange(len(table)))
-    return values.take(index)
+    return replace(candidate, sample=table).cells
 
 
 def without_relatives(seeds: SeedMatches, pairs: Sequence[Pair]) -> SeedMatches:
@@ -293,7 +303,7 @@ def _sharing_a_value(a: RecordTable, b: RecordTable, left: Candidate, right: Can
     wanted = tokens(left.tally.values, left)[0].unique()
     rows, codes = [], []
     for table, one in ((a, left), (b, right)):
-        values, index = standard_values(table, one.recipe, one.kind, check_dates=False)
+        values, index = standard_form(table, one.recipe, one.kind)
         held, owners = tokens(values, one)
         places = pc.fill_null(pc.index_in(held, wanted), len(wanted)).to_numpy()
         holders = csr_array((np.ones(len(places), bool), (owners, places)), (len(values), len(wanted) + 1))[

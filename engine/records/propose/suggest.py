@@ -25,7 +25,7 @@ from engine.records.propose.households import (
 )
 from engine.records.propose.pairing import likeness
 from engine.records.propose.placeholders import each_column
-from engine.records.propose.profile import folded_tally
+from engine.records.propose.profile import typed_tally
 from engine.records.propose.readings import readings
 from engine.records.propose.seed_matches import SeedMatches
 from engine.records.propose.selection import FieldSelection
@@ -196,6 +196,6 @@ def _in_seed_matches(pair: Pair, seeds: SeedMatches) -> str:
 
 
 def _question(field: Field, side: int, one: Candidate) -> DateQuestion:
-    typed = [value for value, _ in folded_tally(one.sample.columns[one.column]).top(EXAMPLES_TRIED)]
+    typed = [value for value, _ in typed_tally(one.sample, one.column).top(EXAMPLES_TRIED)]
     example = next((value for value in typed if value[:2] != value[3:5] and value[0].isdigit()), typed[0])
     return DateQuestion(field.name, side, one.sample.name, one.column, example, one.orders)

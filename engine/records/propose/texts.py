@@ -121,7 +121,10 @@ def _can_pool(one: Candidate) -> bool:
 
 
 def _words(seeds: SeedMatches, side: int, one: Candidate) -> list[set[str]]:
-    return [set(cell.split()) for cell in seeds.side(side, one).to_pylist()]
+    return seeds.remembered(
+        ("words", side, one.own_recipe, one.kind),
+        lambda: [set(cell.split()) for cell in seeds.side(side, one).to_pylist()],
+    )
 
 
 def _pooled(parts: Sequence[Candidate], content: Hint) -> Candidate:
