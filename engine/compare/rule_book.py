@@ -145,6 +145,7 @@ class RuledPairs:
     held_by: Ints  # (N,) for review
     links: Labels  # to be treated as labelled matches are
     linked_by: Ints  # each link's rule
+    asked: Ints  # what a rule would link but for one that holds it, each as row_a * len(b) + row_b
 
     @property
     def barred(self) -> Flags:
@@ -158,15 +159,21 @@ class RuledPairs:
 def apply_rules(book: RuleBook, pairs: PairList, labels: Labels, cardinality: Cardinality) -> RuledPairs:
     """Where a rule would give a record two partners and it can have one, the model is left to choose."""
     a, b, place = book.demanded
-    keep = (book.barring(a, b) == NO_RULE) & (book.holding(a, b) == NO_RULE)
+    keep = book.barring(a, b) == NO_RULE
     keep &= ~np.isin(a * pairs.size_b + b, labels.a.astype(np.int64) * pairs.size_b + labels.b)
     if pairs.sources is not None:
         keep &= pairs.sources.allows(a, b)
+    held = keep & (book.holding(a, b) != NO_RULE)
+    asked, keep = (a[held], b[held]), keep & ~held
     a, b, place, matches = a[keep], b[keep], place[keep], labels.where(labels.is_match)
-    alone = np.ones(len(a), bool)
-    for claim in pairs.claims(cardinality, (np.append(a, matches.a), np.append(b, matches.b))):
+    alone, is_free = np.ones(len(a), bool), np.ones(len(asked[0]), bool)
+    certain = np.append(a, matches.a), np.append(b, matches.b)
+    for claim, wanted in zip(
+        pairs.claims(cardinality, certain), pairs.claims(cardinality, asked), strict=True
+    ):
         alone &= (np.bincount(claim)[claim] == 1)[: len(a)]
+        is_free &= ~np.isin(wanted, claim[len(a) :])
     links = Labels(a, b, pairs.find(a, b), np.ones(len(a), bool), np.ones(len(a))).where(alone)
-    return RuledPairs(
-        book, book.barring(pairs.a, pairs.b), book.holding(pairs.a, pairs.b), links, place[alone]
-    )
+    barred_by, held_by = book.barring(pairs.a, pairs.b), book.holding(pairs.a, pairs.b)
+    keys = (asked[0] * pairs.size_b + asked[1])[is_free]
+    return RuledPairs(book, barred_by, held_by, links, place[alone], keys)

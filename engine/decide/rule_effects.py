@@ -50,7 +50,9 @@ def rule_effects(ranking: Ranking, cutoffs: Cutoffs) -> list[RuleEffect]:
 
     def holding(at: int, rule: PairRule) -> RuleEffect:
         own = np.flatnonzero((ruled.held_by == at) & ranking.assigned & (weight > np.float32(cutoffs.upper)))
-        return RuleEffect(rule, len(own), (pairs.a[own], pairs.b[own]), (own[:0], own[:0]))
+        asked = ruled.asked[ruled.book.holding(*np.divmod(ruled.asked, pairs.size_b)) == at]
+        held = np.union1d(pairs.a[own].astype(np.int64) * pairs.size_b + pairs.b[own], asked)
+        return RuleEffect(rule, len(held), (pairs.a[own], pairs.b[own]), (own[:0], own[:0]))
 
     effects = {"always": linking, "review": holding}
     return [effects.get(rule.kind, barring)(at, rule) for at, rule in enumerate(ruled.book.rules)]

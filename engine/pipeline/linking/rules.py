@@ -98,7 +98,7 @@ def trial_effect(analysis: Analysis, rule: PairRule) -> RuleEffect:
 
 def effect_in_words(effect: RuleEffect) -> str:
     if effect.rule.kind == "review":
-        return f"Sends to review {counted(effect.decides, 'pair')} that the model would link."
+        return f"Sends to review {counted(effect.decides, 'pair')} that would be linked."
     parts = [
         f"{'Links' if effect.rule.kind == 'always' else 'Forbids'} {counted(effect.decides, 'pair')}",
         f"against the model: {len(effect.against_model[0]):,}",

@@ -228,13 +228,17 @@ def doubts(analysis: Analysis, ledger: Ledger, cutoffs: Cutoffs | None = None) -
     retained, size, cutoffs = analysis.pairs, len(analysis.b), cutoffs or analysis.cutoffs
     undecided, splits = analysis.ranking.undecided(cutoffs), np.empty(0, np.int64)
     _, *answered = present_statuses(ledger, analysis.a, analysis.b, analysis.spec.cardinality)
+    ruled = analysis.ranking.ruled
+    held = ruled.asked if ruled else splits
     if analysis.deduplicating:
         cluster, ends = clusters_now(analysis, cutoffs), (answered[0], answered[1])
+        held = held[cluster[held // size] != cluster[held % size]]
         undecided = merge_questions(analysis.ranking, undecided, cluster, ends)
         a, b = split_questions(analysis.ranking, cluster, ends)
         splits = a * size + b
     undecided = undecided[np.argsort(np.abs(analysis.scores.probability[undecided] - 0.5), kind="stable")]
     keys = np.append(retained.a[undecided].astype(np.int64) * size + retained.b[undecided], splits)
+    keys = np.append(keys, held[~among(held, keys)])
     return keys[~among(keys, answered[0] * size + answered[1])]
 
 

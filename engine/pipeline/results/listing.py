@@ -107,7 +107,10 @@ def _fates(analysis: Analysis, rows: tuple[Ints, Ints], pairs: Ints, weights: Fl
         return np.isin(next(keys), next(keys))
 
     between = np.isin(pairs, ranking.undecided(cutoffs))
-    undecided = between & are_in_review(analysis, *rows) if between.any() else between
+    undecided = between.copy()
+    if ranking.ruled:
+        undecided |= np.isin(rows[0].astype(np.int64) * len(analysis.b) + rows[1], ranking.ruled.asked)
+    undecided &= undecided.any() and are_in_review(analysis, *rows)
     tests = {"Labelled match": among(labels.where(labels.is_match)), "Labelled nonmatch": among(labels)}
     if (ruled := ranking.ruled) is not None:
         barred_by = ruled.book.barring(*rows)

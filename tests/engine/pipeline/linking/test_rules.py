@@ -62,6 +62,20 @@ def test_a_pair_that_a_rule_sends_to_review_is_linked_by_nothing_but_a_label(two
     assert held & linked(with_latest_labels(ruled)) == {(a, b)}
 
 
+def test_what_a_rule_would_link_and_another_holds_is_asked_however_little_it_weighs(two_files, tmp_path):
+    last, first = ([values(two_files, name, side) for side in (0, 1)] for name in ("last_name", "age"))
+    pairs = [(a, b) for a, one in enumerate(last[0]) for b, other in enumerate(last[1]) if one == other != ""]
+    a, b = np.array([(a, b) for a, b in pairs if first[0][a] and first[1][b] not in ("", first[0][a])]).T
+    assert (~(two_files.ranking.look_up(a, b)[1] >= two_files.cutoffs.lower)).sum() > 100
+    folder = two_files.project.folder
+    run("rules", folder, "--review-if", "age different age", "--always", "last_name")
+    run("export", folder, "--out", tmp_path / "out")
+    asked = {(row["id_a"], row["id_b"]): row["decided_by"] for row in rows(tmp_path / "out" / "review.csv")}
+    wanted = pair_ids(two_files.a, two_files.b, a, b)
+    assert {asked.get(tuple(pair)) for pair in wanted} == {"rule 2"}
+    assert run("explain", folder, *wanted[0]).startswith("To review by rule 2")
+
+
 def test_never_if_outranks_review_and_a_mistake_changes_nothing(two_files):
     folder = two_files.project.folder
     expected = linked(set_rules(two_files, [PairRule("never", ("age",))]))
