@@ -16,7 +16,7 @@ from engine.records.clean.text import numbers_or_nan
 from engine.records.read.files import read_grid
 from engine.records.table import name_key
 
-_IDS, _SOURCES = ("id_a", "id_b"), ("source_a", "source_b")
+_IDS, _SOURCES, _PEOPLE = ("id_a", "id_b"), ("source_a", "source_b"), ("person_a", "person_b")
 _OTHER_FILES = (
     "The two exports are of different files. Links are compared by id, which misleads if an id is a row "
     "number or has passed to another person."
@@ -34,6 +34,7 @@ class _Summary(msgspec.Struct):
     cardinality: str
     files: list[_File]
     links: int
+    deliveries: list[_File] = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +55,11 @@ def export_differences(old: Path, new: Path) -> ExportDifferences:
     paths = _links_in(old), _links_in(new)
     tables, summaries = list(map(_read_links, paths)), list(map(_summary_beside, paths))
     warnings = [
-        f"{path} has {len(table):,} links, but its summary says {summary.links:,}. It has been edited."
-        for path, table, summary in zip(paths, tables, summaries, strict=True)
-        if summary and summary.links != len(table)
+        f"{path} has {count:,} links, but its summary says {summary.links:,}. It has been edited."
+        for path, count, summary in zip(paths, map(_count, tables), summaries, strict=True)
+        if summary and summary.links != count
     ]
-    if summaries[0] and summaries[1] and set(summaries[0].files) != set(summaries[1].files):
+    if summaries[0] and summaries[1] and _are_of_other_files(summaries[0], summaries[1]):
         warnings.append(_OTHER_FILES)
     sourced = all(name in table.column_names for table in tables for name in _SOURCES)
     one_list = sourced or any(summary and summary.cardinality == "deduplication" for summary in summaries)
@@ -76,6 +77,27 @@ def export_differences(old: Path, new: Path) -> ExportDifferences:
     return ExportDifferences(table, len(gained), len(lost), len(after) - len(gained), tuple(warnings))
 
 
+def _are_of_other_files(old: _Summary, new: _Summary) -> bool:
+    """A delivery changes a file, but `add` has already looked for ids that passed to other people."""
+    was_delivered = len(new.deliveries) > len(old.deliveries) and bool(set(old.files) & set(new.files))
+    return set(old.files) != set(new.files) and not was_delivered
+
+
+def _count(links: pa.Table) -> int:
+    """As a summary counts them: a person's rows have a line each, but share one link."""
+    if not set(_PEOPLE) & set(links.column_names):
+        return len(links)
+    for id, person in zip(_IDS, _PEOPLE, strict=True):
+        if person in links.column_names:
+            own = pc.if_else(pc.equal(links[person], ""), links[id], "")
+            links = links.set_column(links.column_names.index(id), id, own)
+    return len(
+        links.group_by([one for one in (*_IDS, *_SOURCES, *_PEOPLE) if one in links.column_names]).aggregate(
+            []
+        )
+    )
+
+
 def _have_changed_places(tables: list[pa.Table], summaries: list[_Summary | None]) -> bool:
     """Whether the first file has become the second: by a file that both had, or else by shared links."""
     old, new = ([file.sha256 for file in summary.files] if summary else [] for summary in summaries)
@@ -89,7 +111,8 @@ def _have_changed_places(tables: list[pa.Table], summaries: list[_Summary | None
 
 
 def _turned(links: pa.Table) -> pa.Table:
-    return links.rename_columns(dict(zip(_IDS, _IDS[::-1], strict=True))).select(links.column_names)
+    other = {one: two for both in (_IDS, _PEOPLE) for one, two in (both, both[::-1])}
+    return links.rename_columns([other.get(name, name) for name in links.column_names])
 
 
 def _links_in(path: Path) -> Path:
@@ -122,7 +145,7 @@ def _read_links(path: Path) -> pa.Table:
         raise PairdeskError(f"In {path.parent}: {error}") from error
     cells = {name_key(name): grid.table[name] for name in grid.table.column_names}
     columns = {}
-    for name in (*_IDS, "weight", "probability", "decided_by", *_SOURCES):
+    for name in (*_IDS, "weight", "probability", "decided_by", *_SOURCES, *_PEOPLE):
         if (column := cells.get(name_key(name))) is None:
             continue
         if name in ("weight", "probability"):
