@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Flags, Ints
 from engine.blocking.join import Blocks, CandidatePairs, ListedBlocks
-from engine.blocking.keys import key_text
+from engine.blocking.keys import key_codes, key_text
 from engine.blocking.neighbours import nearest_blocks
 from engine.blocking.overlap import Codes, codes_for
 from engine.blocking.overlap_join import join_any
@@ -105,20 +105,23 @@ def count_passes(
 
 def largest_blocks(records: EncodedRecords, one: Pass, blocks: Blocks) -> tuple[Block, ...]:
     sizes = blocks.stop - blocks.start
-    pairs = np.bincount(blocks.stop, sizes)  # a block is known by where it stops
-    largest = []
-    for stop in np.argsort(-pairs, kind="stable")[:_BLOCKS_SHOWN]:
-        if pairs[stop]:
-            rows = np.flatnonzero((blocks.stop == stop) & (sizes > 0))
-            fields = [field_named(records, key.field) for key in one.keys]
+    fields = [field_named(records, key.field) for key in one.keys]
+    block, is_listed = blocks.stop, isinstance(blocks, ListedBlocks)  # a block is known by where it stops
+    if is_listed and not overlaps(one, ()):  # each record has a list of its own: gather them by main value
+        codes = [key_codes(field, key).a for field, key in zip(fields, one.keys, strict=True)]
+        block = np.unique(np.column_stack(codes), axis=0, return_inverse=True)[1].ravel()
+    pairs, largest = np.bincount(block, sizes), []
+    for at in np.argsort(-pairs, kind="stable")[:_BLOCKS_SHOWN]:
+        if pairs[at]:
+            rows = np.flatnonzero((block == at) & (sizes > 0))
             values = tuple(
                 key_text(field.values.take(field.a[rows[:1]]), key)[0].as_py() or ""
                 for field, key in zip(fields, one.keys, strict=True)
             )
             # When deduplicating, a block's last record has no later partner.
-            is_square = records.deduplicating and not isinstance(blocks, ListedBlocks)
-            sides = [len(rows) + 1] * 2 if is_square else [len(rows), int(sizes[rows[0]])]
-            largest.append(Block(values, sides[0], sides[1], int(pairs[stop])))
+            is_square = records.deduplicating and not is_listed
+            sides = [len(rows) + 1] * 2 if is_square else [len(rows), int(np.median(sizes[rows]))]
+            largest.append(Block(values, sides[0], sides[1], int(pairs[at])))
     return tuple(largest)
 
 

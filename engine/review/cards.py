@@ -152,6 +152,9 @@ class Presenter:
     def name(self, side: Side, row: int) -> str:
         """The record's name or, if it has none, the start of its description."""
         lines = [line for line in self.brief_lines if line.traits.topic in ("name", "thing")]
+        if any(line.kind == "surname" for line in lines):  # a further one is at birth, or a parent's
+            own = next(line for line in lines if line.kind == "surname")
+            lines = [line for line in lines if line.kind != "surname" or line is own or not own.several]
         named = " ".join(filter(None, (self.text(line, side, row).split(LIST_BREAK)[0] for line in lines)))
         return named or (self.id(side, row) if lines else self.brief(side, row) or self.id(side, row))
 

@@ -99,7 +99,9 @@ class PairView(RichText):
                 for value in values[:_MOST_VALUES]
             ]
             texts += [muted(f"and {len(values) - _MOST_VALUES:,} more")] * (len(values) > _MOST_VALUES)
-            note = "one of them counts as blank" if line.agreement == "ignored" else line.note
+            note = line.note
+            if line.agreement == "ignored":
+                note = f"{'both count' if line.values[0] == line.values[1] else 'one counts'} as blank"
             aside = f'  <span style="font-size:{self.font().pointSizeF() * 0.9:.1f}pt">{muted(note)}</span>'
             return cell("<br>".join(texts) + aside * bool(note and side), size, top)
 

@@ -23,7 +23,7 @@ def how_known(rate: KnownRate) -> str:
         tests.append(f"a sample of {sample.sampled:,} allows {interval}")
     if rate.is_disputed:
         return "the model's own, but its sample suggests more"
-    return "; ".join(["the model's own", *tests]) if tests else _OWN
+    return "; ".join([_OWN, *tests])
 
 
 def how_both_are_known(false: KnownRate, missed: KnownRate) -> str:

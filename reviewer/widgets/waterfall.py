@@ -18,7 +18,7 @@ from reviewer.widgets.splitter import Splitter
 from reviewer.widgets.text import tooltip
 
 _TOTAL = "The pair's weight. The shaded band is the review region."
-_NO_WEIGHT = 0.005  # it would show as 0.00
+_NO_WEIGHT = 0.05  # it moves the odds by a twentieth, and has no bar to see
 _WRAPPED = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap
 
 

@@ -113,6 +113,7 @@ def _unused(table: RecordTable, uses: Uses, wanted: set[Hint]) -> list[Candidate
         for one in columns
         if one.recognised
         and one.content in wanted
+        and not why_useless(one)  # a constant state, or a "state file number"
         and not (has_time and one.content in TIMES and not _is_birth(one.column))
     ]
     return sorted(found, key=lambda one: names.index(one.column))
@@ -125,7 +126,7 @@ def _is_birth(heading: str) -> bool:
 def _is_a_loss(one: Candidate, uses: Uses) -> bool:
     if one.tally.chance > TELLING_U:
         return False
-    if why_useless(one) or is_about_another(one.column) or one.is_sparse:
+    if is_about_another(one.column) or one.is_sparse:
         return False
     instead = [recipe.columns[0] for kind, recipe in uses if kind in MADE_GOOD_BY[one.content]]
     if one.content in TIMES:  # a date of admission is no substitute

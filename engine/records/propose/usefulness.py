@@ -24,8 +24,8 @@ from engine.spec.kinds import KINDS
 EMPTY = "It is empty."
 CONSTANT = "Every record has the same value, or none."
 DIFFERS = "It differs even between records that plainly match."
-UNPROVEN = "It is one of many like it, and nothing shows that it agrees between records that match."
-SPARSE = "It is one of many like it, and mostly blank."
+UNPROVEN = "Nothing shows that it agrees between records that match."
+SPARSE = "It is mostly blank, and what it holds is not known."
 NEARLY_ALL = 0.97  # leaves room for typing errors
 FEWEST_FOR_A_SHARE = 30  # records, before "nearly all" means anything
 FEWEST_SERIALS, SERIALS_TRIED = 5, 1000  # rows

@@ -89,7 +89,8 @@ class FileLine(QWidget):
         )
         self.notice.say(chosen.problem_in_window, "error", look)
         if table is not None:
-            size = f"{counted(len(table), 'record')}, {counted(table.columns.num_columns, 'column')}"
+            columns = sum(name != ROW_IDS for name in table.columns.column_names)
+            size = f"{counted(len(table), 'record')}, {counted(columns, 'column')}"
             self.extent.setText("The first " * chosen.is_sample + size + "; the project's copy" * (not path))
             self.notice.say(" ".join(table.notes) if path else "", offer=look)
         self._show_id()

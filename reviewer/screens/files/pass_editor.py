@@ -36,7 +36,8 @@ class KeyRow(QWidget):
         self.field.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.length = Number("Characters", 1, 99, 3)
         self.remove = button("Remove", lambda: self.removed.emit(self), "quiet")
-        self.setLayout(row(self.field, self.part, self.length, self.remove, grow=self.field))
+        which, part = row(self.field, self.remove, grow=self.field), row(self.part, self.length, STRETCH)
+        self.setLayout(column(which, part, gap=4))
         for signal in (self.field.chosen, self.part.chosen, self.length.valueChanged):
             signal.connect(self.edited)
 

@@ -50,8 +50,8 @@ class PairBrowser(AnalysisScreen):
     def _arrange(self, listing: QBoxLayout, *above: QWidget) -> None:
         self.table.setMinimumWidth(theme.scaled(185))
         parts = (
-            (boxed(listing), 30),
-            (RecordsAndTerms(self.workspace.settings, self.records, self.waterfall), 70),
+            (boxed(listing), 32),
+            (RecordsAndTerms(self.workspace.settings, self.records, self.waterfall), 68),
         )
         splitter = Splitter(self.workspace.settings, "pair list", Qt.Orientation.Horizontal, *parts)
         self.setLayout(column(*above, splitter, grow=splitter))

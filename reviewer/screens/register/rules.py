@@ -78,7 +78,7 @@ class RulesPage(AnalysisScreen):
         self.pairs = Table(
             "Contradictions",
             _PAIR_COLUMNS,
-            empty="The chosen rule goes against neither the model nor a label.",
+            empty="Pairs in which the chosen rule goes against the model or a label are listed here.",
         )
         self.detail = PairDetail(workspace)
         writing = row(self.kind, *self.fields, self.column, self.test, self.value, STRETCH)

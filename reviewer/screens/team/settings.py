@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QPlainTextEdit, QScrollAre
 
 from engine.pipeline.clerical.team import TeamOverview, change_settings
 from engine.pipeline.project.analysis import Analysis
-from engine.review.layout import REST, Line, ReviewSettings, Visibility
+from engine.review.layout import REST, Line, ReviewSettings, Visibility, columns_of
 from reviewer.screens.team.panel import Panel
 from reviewer.state.workspace import Workspace
 from reviewer.widgets.controls import Choice, button
@@ -96,7 +96,7 @@ class SettingsPanel(Panel):
             object, list[Line]
         ] = {}  # lines that are cut from one cell are shown or withheld together
         for line in overview.lines:
-            groups.setdefault(line.tied or line, []).append(line)
+            groups.setdefault(frozenset(columns_of(line)), []).append(line)
         if list(self.choices) != [lines[0] for lines in groups.values()]:
             names = {
                 lines[0]: ", ".join(caption(one.name) for one in lines if one.kind != REST)

@@ -17,7 +17,7 @@ from reviewer.widgets.text import Text
 def _verdict(residual: Residual) -> str:
     if not residual.dependent:
         return "As the model allows"
-    return f"⚠ They agree together {'more' if residual.z > 0 else 'less'} often than the model allows"
+    return f"⚠ Together too {'often' if residual.z > 0 else 'seldom'}"
 
 
 _COLUMNS = (

@@ -16,8 +16,11 @@ from engine.compare import candidates as comparing
 from engine.compare import memo, pruning, u_probabilities
 from engine.compare.candidates import compare
 from engine.errors import Cancelled, PairdeskError
+from engine.records.clean.standardise import standardise
 from engine.spec.blocking import Key, Pass
+from engine.spec.fields import Recipe
 from tests.engine.compare.encoding import encode, field
+from tests.engine.records.examples import records as table
 
 NAMES = ["", "SMITH", "SMYTH", "SMALL", "JONES", "JAMES", "S"]
 DATES = ["", "1950-01-02", "1950-02-01", "1961-01-02", "0000-01-02", "1950-00-00"]
@@ -213,3 +216,10 @@ def test_a_first_and_a_middle_name_may_change_places(one, other, levels):
     sides = zip((first, middle), one.split(" "), other.split(" "), strict=True)
     found = compare(encode(*((spec, [a], [b]) for spec, a, b in sides)), EVERY_PAIR)
     assert tuple(f.levels[at] for f, at in zip(found.fields, found.patterns[0], strict=True)) == levels
+
+
+def test_the_largest_blocks_of_a_field_with_lists_are_counted_by_value():
+    a, b = (table(name=names) for names in (["Lee", "Lee", "Lee", "Ng;Wu"], ["Lee", "Lee", "Ng", "Cox"]))
+    listed = msgspec.structs.replace(NAME, a=Recipe(("name",), separators=(";",)))
+    (count,) = count_passes(standardise(a, b, [listed]), [Pass((Key("name"),))])
+    assert count.largest[0] == blocking.Block(("LEE",), 3, 2, 6) and count.largest[1].pairs == 1

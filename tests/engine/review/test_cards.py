@@ -283,3 +283,15 @@ def test_a_card_gives_a_distance_and_marks_the_values_that_a_list_lacks():
         "m",
         "away)",
     ]  # a thousandth of a degree, times cos 60°
+
+
+def test_a_name_in_a_list_leaves_out_the_surname_at_birth():
+    table = records(first=["Ann"], last=["Lee"], born=["Cox"])
+    fields = (
+        Field("first", "given-name", "exact", Recipe(("first",))),
+        Field("last", "surname", "exact", Recipe(("last",), also=(Recipe(("born",)),))),
+        Field("born", "surname", "exact", Recipe(("born",))),
+    )
+    assert (
+        Presenter((table, table), lines_for(fields, table, table), ReviewSettings()).name(0, 0) == "Ann Lee"
+    )

@@ -252,7 +252,8 @@ def test_the_samples_estimates_stand_beside_the_models(open_model, labelled, qtb
     panel = open_panel(qtbot, page, "error_rates")
     settle(page.workspace)
     assert re.match(
-        "False: the model's own; known nonmatches point to .*; a sample of", page.outcome.known.text()
+        "False: the model's own estimate; known nonmatches point to .*; a sample of",
+        page.outcome.known.text(),
     )
     assert " to " in panel.table.texts()[0][4]
     asked = []

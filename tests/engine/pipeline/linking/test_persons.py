@@ -198,3 +198,12 @@ def test_a_family_s_number_is_no_key_and_many_to_one_is_proposed_unless_ruled_ou
         engine.link(rows, files[1], project=tmp_path / expected, cardinality=asked)
         spec = open_analysis(tmp_path / expected).spec
         assert (spec.cardinality, spec.a.person_column) == (expected, None)
+
+
+def test_two_exports_of_people_differ_in_nothing_and_neither_looks_edited(linked, tmp_path):
+    for name in ("old", "new"):
+        run("export", linked, "--out", tmp_path / name, "--trial")
+    assert "Warning" not in run("diff", tmp_path / "old", tmp_path / "new")
+    links = pd.read_csv(tmp_path / "new" / "links.csv")
+    links[links.person_a != links.person_a[0]].to_csv(tmp_path / "new" / "links.csv", index=False)
+    assert "It has been edited." in run("diff", tmp_path / "old", tmp_path / "new")
