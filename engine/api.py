@@ -256,10 +256,13 @@ def sample(project: Location, *, size: int) -> pd.DataFrame:
         return pd.read_parquet(path)
 
 
-def import_labels(project: Location, labels: Table, *, reviewer: str) -> int:
-    """Record a table of id_a, id_b and label (match, nonmatch or unsure); give how many labels are new."""
+def import_labels(project: Location, labels: Table, *, reviewer: str, known: bool = False) -> int:
+    """Record a table of id_a, id_b and label (match, nonmatch or unsure); give how many labels are new.
+
+    `known` answers are certain: they are rulings, and none waits for one.
+    """
     with _as_files() as file:
-        done = label_files.import_labels(Path(project), file(labels, "labels"), reviewer)
+        done = label_files.import_labels(Path(project), file(labels, "labels"), reviewer, known=known)
     _warn(done.notes)
     return done.new
 

@@ -13,6 +13,7 @@ from engine.review.signs import ModelSigns
 from engine.spec.fields import Field
 from engine.spec.linkage import Cardinality, single_sides
 
+_STRONG_LINK = 0.99
 MAX_QUEUE = 100_000  # months of work; the rest moves up each time the queue is published
 
 # The columns in each of two files, or by a source's name; none where the address says
@@ -116,6 +117,16 @@ class Docket:
                 strict=True,
             )
         return found
+
+    def displaced_by(self, rows: tuple[int, int]) -> list[tuple[Side, int]]:
+        """The strong links that a match of two rows would undo: the side of one, and its partner's row."""
+        return [
+            (side, row)
+            for side in SIDES
+            if self.heading.links_once(side)
+            for row, probability in self.links_of(side, rows[side])
+            if row != rows[1 - side] and probability >= _STRONG_LINK
+        ]
 
     @cached_property
     def _link_orders(self) -> list[tuple[Ints, Ints]]:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.label_origin import version_labelled
+from engine.pipeline.clerical.reviewing import displacing, ensure_published
 from engine.pipeline.project.labels import read_ledger, record_labels
 from engine.pipeline.project.set_aside import Strays, count_strays
 from engine.pipeline.project.versions import key_of
@@ -20,10 +21,13 @@ from engine.records.persons import rows_named
 from engine.records.read.files import read_grid
 from engine.records.read.grid import list_lines
 from engine.records.table import NO_ROW, RecordTable
-from engine.review.events import IdPair, Verdict, reviewer_name
+from engine.review.events import IdPair, Verdict, records_key, reviewer_name
+from engine.review.ids import pair_rows
 from engine.review.ledger import UNRESOLVED
 from engine.spec.origins import Origin
 from engine.store.project import Project
+from engine.store.samples import load_rounds
+from engine.store.team import load_docket
 
 _SPELLINGS: dict[Verdict, str] = {
     "match": "match matched link same yes y true 1",
@@ -68,15 +72,20 @@ def import_labels(folder: Path, path: Origin, reviewer: str, *, known: bool = Fa
     except PairdeskError as error:
         raise PairdeskError(f"Nothing was imported from {path.name}. {error}") from error
     earlier = count_strays(read_ledger(folder, present.records_b is None))
-    new = record_labels(
-        folder, reviewer, [(*pair, verdict) for pair, verdict in verdicts.items()], known=known, state=state
-    )
+    concerns = {} if known or a is b else _displacements(project, key_of(state), verdicts)
+    given = [(*pair, verdict) for pair, verdict in verdicts.items()]
+    new = record_labels(folder, reviewer, given, known=known, state=state, concerns=concerns)
     notes = grid.notes + _about_versions(
         path,
         key_of(state) == key_of(present),
         earlier,
         count_strays(read_ledger(folder, present.records_b is None)),
     )
+    if concerns:
+        held = counted(len(concerns), "match", "matches")
+        notes += (
+            f"{held} would displace a strong link. Give your ruling under Team, or import with --known.",
+        )
     ledger = read_ledger(folder, a is b, (a, b))
     statuses = ledger.statuses(state.spec.cardinality)
     unresolved = sum(statuses[pair] in UNRESOLVED for pair in verdicts)
@@ -84,6 +93,24 @@ def import_labels(folder: Path, path: Origin, reviewer: str, *, known: bool = Fa
         all(label.verdict != verdict for label in ledger.deciding(pair)) for pair, verdict in verdicts.items()
     )
     return ImportedLabels(new, len(verdicts) - new, int((~filled).sum()), unresolved, overruled, notes)
+
+
+def _displacements(project: Project, records: str, verdicts: dict[IdPair, Verdict]) -> dict[IdPair, str]:
+    """The matches that wait for a ruling, and why: they were in no sample, and undo strong links."""
+    ensure_published(project.folder)
+    docket = load_docket(project)
+    if records != records_key(docket.heading.records_a, docket.heading.records_b):
+        return {}
+    asked = {(draw.id_a, draw.id_b) for one in load_rounds(project) for draw in one.draws}
+    matches = [pair for pair, verdict in verdicts.items() if verdict == "match" and pair not in asked]
+    ledger, found = read_ledger(project.folder, False), {}
+    for pair, a, b in zip(matches, *pair_rows(*docket.records, matches, False), strict=True):
+        for side, row in docket.displaced_by((a, b)):
+            partner = docket.records[1 - side].ids[row].as_py()
+            link = (partner, pair[1]) if side else (pair[0], partner)
+            if not (link in verdicts or ledger.status(link)):  # else the labels settle it among themselves
+                found[pair] = displacing(pair[side], partner)
+    return found
 
 
 def _about_versions(path: Origin, is_present: bool, before: Strays, after: Strays) -> tuple[str, ...]:

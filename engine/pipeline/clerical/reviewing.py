@@ -37,7 +37,9 @@ from engine.store.spool import spool_folder, spooled
 from engine.store.team import load_batch_file, load_settings, queue_path
 from engine.store.workplace import Workplace, in_memory
 
-_STRONG_LINK = 0.99
+
+def displacing(record: str, partner: str) -> str:
+    return f"It would displace the strong link of {record} with {partner}."
 
 
 class Reviewing:
@@ -46,7 +48,7 @@ class Reviewing:
     def __init__(self, path: Path, reviewer: str, *, analyst: bool = False) -> None:
         self.reviewer, self.analyst = reviewer_name(reviewer), analyst
         if not path.is_file():
-            _ensure_published(path)
+            ensure_published(path)
         self.place = Workplace(path, self.reviewer)
         if not analyst and self.place.cover is None:
             self.reviewer = self.place.settings.name_on_roster(self.reviewer)
@@ -151,20 +153,10 @@ class Reviewing:
 
         A link to one of those `beside` it stays. Of a pair that was `asked` about, the model is in doubt.
         """
-        for side in SIDES:
-            rivals = self.docket.links_of(side, rows[side]) if self.docket.heading.links_once(side) else []
-            for row, probability in rivals:
-                other: Side = 0 if side else 1
-                if (
-                    row != rows[other]
-                    and (other, row) not in beside
-                    and probability >= _STRONG_LINK
-                    and row in self.partners(side, rows[side])
-                ):
-                    return (
-                        f"It would displace the strong link of {self.presenter.id(side, rows[side])} with "
-                        f"{self.presenter.id(other, row)}."
-                    )
+        for side, row in self.docket.displaced_by(rows):
+            other: Side = 0 if side else 1
+            if (other, row) not in beside and row in self.partners(side, rows[side]):
+                return displacing(self.presenter.id(side, rows[side]), self.presenter.id(other, row))
         card = card_for(self.docket, self.presenter, rows)
         if card.nothing_in_common:
             return "These records have nothing in common."
@@ -337,7 +329,7 @@ def waiting_labels(path: Path) -> int:
     )
 
 
-def _ensure_published(folder: Path) -> None:
+def ensure_published(folder: Path) -> None:
     """Publish the queue if it is missing.
 
     A crash between a fit and its queue leaves no queue, and then the model is needed after all.

@@ -1,7 +1,7 @@
 """A project's labels, as the model and the decision rules take them."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +11,7 @@ from engine.errors import PairdeskError
 from engine.pipeline.project.erasure.returns import without_erased
 from engine.pipeline.project.versions import Follower, Tables, key_of
 from engine.records.table import RecordTable
-from engine.review.events import Event, Label, Verdict, given_on, reviewer_name, signed
+from engine.review.events import Event, IdPair, Label, Verdict, given_on, reviewer_name, signed
 from engine.review.ids import settled_rows
 from engine.review.ledger import Ledger
 from engine.spec.linkage import Cardinality
@@ -112,11 +112,13 @@ def record_labels(
     *,
     known: bool = False,
     state: State | None = None,
+    concerns: Mapping[IdPair, str] | None = None,
 ) -> int:
     """Record each (id_a, id_b, verdict) that is not already this reviewer's, and say how many those were.
 
     `known` answers are rulings: they outrank clerks' verdicts, and can be mixed into batches as a test.
-    The ids are those of the records in `state`, by default the present one.
+    The ids are those of the records in `state`, by default the present one. A verdict with one of the
+    `concerns` awaits a ruling.
     """
     reviewer = reviewer_name(reviewer)
     project = Project(folder)
@@ -139,6 +141,7 @@ def record_labels(
                 supersedes=ledger.to_supersede(reviewer, pair, ruling),
                 ruling=ruling,
                 via="import",
+                concern="" if ruling else (concerns or {}).get(pair, ""),
             )
         )
     write_events(folder, given_on(key_of(state), labels))

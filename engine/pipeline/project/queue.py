@@ -59,7 +59,11 @@ def renew_queue(analysis: Analysis) -> None:
         if np.count_nonzero(~among(published, labels.a * size + labels.b)) > _AMPLE:
             return
         wanted = review_queue(analysis, ledger_of(analysis))
-        if among(wanted.a * size + wanted.b, published).all():
+        keys = wanted.a * size + wanted.b
+        # A label that joins two people can settle questions that a clerk's window cannot see are settled.
+        answered = labels.a.astype(np.int64) * size + labels.b
+        is_stale = analysis.deduplicating and not among(published, np.append(keys, answered)).all()
+        if among(keys, published).all() and not is_stale:
             return
     publish_queue(analysis)
 
@@ -221,14 +225,14 @@ def _keys(analysis: Analysis, pairs: list[IdPair]) -> Ints:
 
 
 def doubts(analysis: Analysis, ledger: Ledger, cutoffs: Cutoffs | None = None) -> Ints:
-    """The unanswered pairs to ask about, the most doubtful first, each as row_a * len(b) + row_b.
+    """The unanswered pairs to ask about, those with most at stake first, each as row_a * len(b) + row_b.
 
     In one table a pair stands for two whole people, or asks whether a record belongs with the rest.
     """
     retained, size, cutoffs = analysis.pairs, len(analysis.b), cutoffs or analysis.cutoffs
     undecided, splits = analysis.ranking.undecided(cutoffs), np.empty(0, np.int64)
     _, *answered = present_statuses(ledger, analysis.a, analysis.b, analysis.spec.cardinality)
-    ruled = analysis.ranking.ruled
+    ruled, decided = analysis.ranking.ruled, np.ones(1, np.int64)  # the pairs that one answer decides
     held = ruled.asked if ruled else splits
     if analysis.deduplicating:
         cluster, ends = clusters_now(analysis, cutoffs), (answered[0], answered[1])
@@ -236,7 +240,10 @@ def doubts(analysis: Analysis, ledger: Ledger, cutoffs: Cutoffs | None = None) -
         undecided = merge_questions(analysis.ranking, undecided, cluster, ends)
         a, b = split_questions(analysis.ranking, cluster, ends)
         splits = a * size + b
-    undecided = undecided[np.argsort(np.abs(analysis.scores.probability[undecided] - 0.5), kind="stable")]
+        sizes = np.bincount(cluster)[cluster]
+        decided = sizes[retained.a[undecided]] * sizes[retained.b[undecided]]
+    doubt = 0.5 - np.abs(analysis.scores.probability[undecided] - 0.5)
+    undecided = undecided[np.argsort(-doubt * decided, kind="stable")]
     keys = np.append(retained.a[undecided].astype(np.int64) * size + retained.b[undecided], splits)
     keys = np.append(keys, held[~among(held, keys)])
     return keys[~among(keys, answered[0] * size + answered[1])]

@@ -99,10 +99,10 @@ def from_numbers(numbers: np.ndarray) -> pa.Array:
 
 
 def _number(folded: pa.Array) -> pa.Array:
-    """Thousands marks, a decimal comma and a unit are understood; anything else is blank."""
-    text = substitute(
-        substitute(folded, r"^[$+']\s*|\.$", ""), r"(\d)\s+[A-Z%]+$|(\d)(?:Y|YRS?|CM|KG|%)$", r"\1\2"
-    )
+    """Thousands marks, a decimal comma, a unit and a cited year are understood; anything else is blank."""
+    cited = r"^[(\[]?((?:1[5-9]|20)\d\d)(?:[A-E]?[)\]][.,;:]?|[,;:])$"
+    text = substitute(folded, rf"^[$+']\s*|\.$|{cited}", r"\1")
+    text = substitute(text, r"(\d)\s+[A-Z%]+$|(\d)(?:Y|YRS?|CM|KG|%)$", r"\1\2")
     grouped = pc.match_substring_regex(text, r"^-?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?$")
     text = pc.if_else(grouped, substitute(text, "[, ']", ""), text)
     continental = pc.match_substring_regex(text, r"^-?[1-9]\d{0,2}(([. ]\d{3})+,\d+|(\.\d{3}){2,})$")

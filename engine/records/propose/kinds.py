@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.records.clean import dates, text
+from engine.records.clean.known_names import known_names
 from engine.records.clean.words import spellings, word_set
 from engine.records.propose.free_text import are_descriptions, are_organisations, have_words
 from engine.records.propose.headings import Hint
-from engine.records.propose.names import given_name_share, joined_share, known_names, surname_share
+from engine.records.propose.names import given_name_share, joined_share, surname_share
 from engine.records.propose.profile import ValueCounts
 
 DATE_SHAPE = (

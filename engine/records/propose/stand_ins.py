@@ -13,10 +13,10 @@ from scipy.special import bdtr
 
 from engine.arrays import Floats, Ints
 from engine.records.clean import text
+from engine.records.clean.known_names import known_names
 from engine.records.clean.words import spellings, word_lines
 from engine.records.propose.candidates import Candidate, Pair, own_column
 from engine.records.propose.evidence import ENOUGH, gaps_between
-from engine.records.propose.names import known_names
 from engine.records.propose.recognition import NAMES, TIMES
 from engine.records.propose.seed_matches import SeedMatches
 from engine.records.table import BLANK_CODE

@@ -16,6 +16,8 @@ from msgspec.structs import replace
 
 from engine.arrays import Ints
 from engine.errors import NEEDS_LAYOUT, PairdeskError
+from engine.records.clean.known_names import known_names
+from engine.records.clean.text import fold
 from engine.records.limits import MAX_CELL_LENGTH, MAX_RECORDS, check_size
 from engine.records.read.fixed_width import likely_starts, looks_fixed
 from engine.records.read.grid import HEAD_ROWS, Grid, arrow_buffer, find_header, list_lines
@@ -24,6 +26,7 @@ from engine.spec.files import Source
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 FOUND_UNAIDED = {codecs.lookup(one).name for one in ENCODINGS}
+LIKE_WESTERN = {"cp1250": "Central European", "cp1251": "Cyrillic", "cp1254": "Turkish"}
 SEPARATORS = (",", ";", "\t", "|")
 LINE_END = r"\r\n|\r|\n"
 HEAD_BYTES = 120_000  # under the csv module's limit for one cell
@@ -99,6 +102,8 @@ def _as_utf8(name: str, raw: bytes, encoding: str | None) -> tuple[bytes, str]:
                 "that (--encoding): cp1250 is Central European, cp1251 Cyrillic and shift_jis Japanese."
             )
         text, encoding = str(best), best.encoding
+        if encoding == "cp1252":
+            _check_western(name, raw)
     else:
         try:
             text = raw.decode(encoding)
@@ -109,6 +114,23 @@ def _as_utf8(name: str, raw: bytes, encoding: str | None) -> tuple[bytes, str]:
     if text.count("\0", 0, 1000) > 5:
         raise PairdeskError(f"{name} is not a text file. If it is UTF-16, choose that encoding.")
     return text.encode().removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name
+
+
+def _check_western(name: str, raw: bytes) -> None:
+    """Nearly any bytes are valid Windows-1252, but only the right code page spells people's names."""
+    words = [
+        word for word in set(re.findall(rb"[A-Za-z\x80-\xff]{4,}", raw[:HEAD_BYTES])) if not word.isascii()
+    ]
+
+    def names_in(encoding: str) -> int:
+        read = fold(pa.array([word.decode(encoding, "replace") for word in words], pa.string()))
+        return len(read.filter(pc.is_in(read, pa.concat_arrays(known_names()))))
+
+    if (likeliest := max(("cp1252", *LIKE_WESTERN), key=names_in)) != "cp1252":
+        raise PairdeskError(
+            f"By its names, {name} is {LIKE_WESTERN[likeliest]} text. Name its encoding "
+            f"(--encoding {likeliest}), or cp1252 if it is Western after all."
+        )
 
 
 def _split_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:

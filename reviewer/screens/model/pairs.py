@@ -42,7 +42,7 @@ _COLUMNS = (
 class PairBrowser(AnalysisScreen):
     def __init__(self, workspace: Workspace, empty: str) -> None:
         super().__init__(workspace)
-        self.table = Table("Pairs", _COLUMNS, empty=empty)
+        self.table = Table("Pairs", _COLUMNS, empty=empty, wrapped=True)
         self.records, self.waterfall = PairView(), Waterfall()
         self.table.selected.connect(self._show_pair)
         self.table.opened.connect(self._review_chosen)

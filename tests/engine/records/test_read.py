@@ -256,3 +256,22 @@ def test_fixed_width_without_a_layout_is_asked_for_one(saved, line):
 def test_one_column_or_padded_values_are_not_taken_for_fixed_width(saved, line):
     rows = [line.format(*one, n=n) for n, one in enumerate(PEOPLE)]
     assert len(read_records(saved("\n".join(rows)), Source(header_line=0))) == len(PEOPLE)
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        ("Eva Dvořáková,Jiří Novák", "cp1250"),
+        ("Paweł Wójcik,Michał Dąbrowski", "cp1250"),
+        ("Иван Смирнов,Анна Попова", "cp1251"),
+        ("Ayşe Yılmaz,Barış Doğan", "cp1254"),
+        ("Søren Møller,Hélène Muñoz", "cp1252"),
+    ],
+)
+def test_text_that_is_also_valid_as_windows_1252_is_told_from_it_by_its_names(saved, names, encoding):
+    path = saved(f"id,one,other\n1,{names}\n".encode(encoding))
+    if encoding != "cp1252":
+        with pytest.raises(PairdeskError, match=f"--encoding {encoding}"):
+            read_records(path)
+    table = read_records(path, Source(encoding=None if encoding == "cp1252" else encoding))
+    assert list(table.columns.to_pylist()[0].values()) == names.split(",")

@@ -262,3 +262,8 @@ _PART = st.sampled_from(["0", "7", "03", "12", "31", "99", "019", "1812", "1999"
 def test_dates_read_together_are_as_if_read_one_by_one(texts, order):
     together = parse_all(pa.array(texts, pa.string()), order)
     assert list(map(tuple, together.T.tolist())) == [parse(text, order) for text in texts]
+
+
+def test_a_year_may_be_cited_in_brackets_but_an_amount_in_brackets_is_not_guessed():
+    typed = ["(1995).", "[1994]", "(1996b)", "1993,", "1995.", "(250)", "1,995"]
+    assert [standard("number", one) for one in typed] == ["1995", "1994", "1996", "1993", "1995", "", "1995"]

@@ -7,7 +7,9 @@ import pytest
 
 from engine.pipeline.linking.import_pairs import link_scored
 from engine.pipeline.project.analysis import open_analysis
-from engine.pipeline.project.queue import clusters_now, publish_queue
+from engine.pipeline.project.backlog import backlog
+from engine.pipeline.project.labels import record_labels
+from engine.pipeline.project.queue import clusters_now, publish_queue, renew_queue
 from engine.records.read.files import read_records
 from engine.spec.linkage import Spec
 from engine.spec.model import ModelSpec
@@ -57,3 +59,15 @@ def test_a_record_that_hangs_by_one_link_is_asked_about(tmp_path):
     desk.decide("nonmatch")
     cluster = clusters_now(open_analysis(folder))
     assert cluster[4] != cluster[0] == cluster[3]
+
+
+def test_the_question_that_decides_most_pairs_comes_first(tmp_path):
+    inside = {(a, b): 8.0 for a, b in combinations(range(6), 2) if a // 3 == b // 3}
+    between = {(a, b): -0.8 for a in range(3) for b in range(3, 6)}
+    assert {"r6", "r7"}.isdisjoint(shown(desk_of(project(tmp_path, inside | between | {(6, 7): 0.0}))))
+
+
+def test_a_question_that_a_label_from_elsewhere_has_settled_leaves_the_queue(three_clusters):
+    record_labels(three_clusters, "simulated", [("r0", "r3", "match")])
+    renew_queue(analysis := open_analysis(three_clusters))
+    assert desk_of(three_clusters).view().standing.left == backlog(analysis).left == 1

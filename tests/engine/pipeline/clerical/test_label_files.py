@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import engine
 from engine.errors import PairdeskError
 from engine.pipeline.clerical.label_files import import_labels
 from engine.pipeline.linking.import_pairs import link_scored
@@ -83,3 +84,14 @@ def test_within_one_file_ids_come_in_either_order_but_must_differ(duplicates):
     assert bring_in(duplicates, "id_a,id_b,label\nB0000001,A0000001,yes\nA0000001,B0000001,yes\n").new == 1
     with pytest.raises(PairdeskError, match="with itself"):
         bring_in(duplicates, "id_a,id_b,label\nA0000001,A0000001,match\n")
+
+
+@pytest.mark.parametrize("settled_by", [None, "known", "a nonmatch"])
+def test_an_imported_match_that_displaces_a_strong_link_waits_for_a_ruling(office, settled_by):
+    links = engine.results(office, trial=True).links.sort_values("weight")
+    (one, partner), (rival, other) = links[["id_a", "id_b"]].to_numpy()[-2:]
+    text = f"id_a,id_b,label\n{one},{other},match\n"
+    text += f"{one},{partner},nonmatch\n{rival},{other},nonmatch\n" * (settled_by == "a nonmatch")
+    assert bring_in(office, text, known=settled_by == "known").unresolved == (settled_by is None)
+    linked = engine.results(office, trial=True).links.set_index("id_a").id_b
+    assert linked[one] == (other if settled_by else partner)
