@@ -22,6 +22,9 @@ def part_of(recipe: Recipe, cell: Callable[[str], str], is_date: bool) -> str | 
     if recipe.derive == "remainder":
         whole, *parts = map(cell, recipe.columns)
         return " ".join(_sorted_out(whole, _plain(" ".join(parts)))[1])
+    if recipe.derive == "words":
+        words = " ".join(map(cell, recipe.columns)).split()
+        return " ".join({word.casefold(): word for word in words}.values())
     if recipe.derive in FROM_AGES:
         *when, age = map(cell, recipe.columns)
         return age and f"age {age} {'on' if is_date else 'in'} {when[0] if when else recipe.offset}"

@@ -2,6 +2,7 @@
 
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.explain import PairExplained, explain_pair, record_at
+from engine.spec.blocking import Pass
 from reviewer.state.workspace import Workspace
 from reviewer.widgets import formats
 from reviewer.widgets.controls import button
@@ -55,6 +56,8 @@ def _fate(pair: PairExplained) -> str:
 
 
 def _passes(pair: PairExplained) -> str:
+    if list(pair.found_by) == [str(Pass(()))]:
+        return "Every pair was compared."
     if pair.found_by:
         others = len(pair.found_by) - 1
         return f"Found by the pass on {pair.found_by[0]}" + (f", and by {others} more." if others else ".")

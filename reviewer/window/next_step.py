@@ -78,8 +78,9 @@ class NextStep(Button):
             self._target, caption = "check", "Next: check a few pairs"
         elif standing.to_review and place not in ("review", "team"):
             self._target, caption = "review", f"Next: review {counted(standing.to_review, 'pair')}"
-        elif standing.to_rule_on and not standing.to_review and place != "team":
+        elif standing.to_rule_on and place != "team":
             self._target, caption = "team", f"Next: rule on {counted(standing.to_rule_on, 'pair')}"
+            is_due = not standing.to_review
         else:
             self._target, caption = "results", "Next: export"
             is_due = not standing.to_review and not standing.to_rule_on

@@ -30,7 +30,7 @@ SIGNATURES = {
     "import_pairs": "(pairs, a, b=None, *, project, id_column=None, id_a=None, id_b=None, score=None, "
     "scale=None, first_dataset=None, cardinality=None)",
     "sample": "(project, *, size)",
-    "import_labels": "(project, labels, *, reviewer, known)",
+    "import_labels": "(project, labels, *, reviewer, known=False)",
     "refit": "(project, *, label_weight=None)",
     "results": "(project, *, rule='cutoffs', false_match_rate=None, evidence=False, trial=False, to=None, "
     "overwrite=False)",

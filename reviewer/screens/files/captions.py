@@ -82,11 +82,11 @@ def _one_source(recipe: Recipe) -> str:
     match recipe.derive:
         case None:
             return f"{first} {recipe.offset:+}" if recipe.offset else first
-        case "join" | "concatenate" | "date-from-parts" | "point":
+        case "join" | "concatenate" | "date-from-parts" | "point" | "words":
             return " + ".join(recipe.columns)
         case "remainder":
             return f"rest of {first}"
-        case "year-minus-age":
+        case "year-minus-age" | "date-minus-age":
             return f"{first} − {others[0]}" if others else f"{recipe.offset} − {first}"
         case "year-of-date":
             return f"year of {first}"

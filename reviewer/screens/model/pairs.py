@@ -22,6 +22,9 @@ from reviewer.widgets.table import Column, Table
 from reviewer.widgets.waterfall import RecordsAndTerms, Waterfall
 
 _MOST_LISTED = 200
+_IN_BRIEF = {  # or the narrow column would cut two of them short alike
+    "Labelled match": "Label: match", "Labelled nonmatch": "Label: not", "Settled without review": "Not asked",
+}  # fmt: skip
 _COLUMNS = (
     Column(
         "Weight",
@@ -35,14 +38,19 @@ _COLUMNS = (
         True,
         "The model's probability that the pair is a match.",
     ),
-    Column("Outcome", lambda one: one.fate, tip="What becomes of the pair at these cutoffs.", stretch=True),
+    Column(
+        "Outcome",
+        lambda one: _IN_BRIEF.get(one.fate, one.fate),
+        tip="What becomes of the pair at these cutoffs.",
+        stretch=True,
+    ),
 )
 
 
 class PairBrowser(AnalysisScreen):
     def __init__(self, workspace: Workspace, empty: str) -> None:
         super().__init__(workspace)
-        self.table = Table("Pairs", _COLUMNS, empty=empty, wrapped=True)
+        self.table = Table("Pairs", _COLUMNS, empty=empty)
         self.records, self.waterfall = PairView(), Waterfall()
         self.table.selected.connect(self._show_pair)
         self.table.opened.connect(self._review_chosen)

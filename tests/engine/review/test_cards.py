@@ -295,3 +295,10 @@ def test_a_name_in_a_list_leaves_out_the_surname_at_birth():
     assert (
         Presenter((table, table), lines_for(fields, table, table), ReviewSettings()).name(0, 0) == "Ann Lee"
     )
+
+
+def test_a_name_of_several_columns_shows_each_word_once():
+    table = records(first=["Ivan"], last=["de Toney"], known=["Toney"])
+    fields = (Field("name", "full-name", "name-words", Recipe(("first", "last", "known"), "words")),)
+    presenter = Presenter((table, table), lines_for(fields, table, table), ReviewSettings())
+    assert presenter.brief(0, 0) == "Ivan de Toney"
