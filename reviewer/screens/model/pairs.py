@@ -23,8 +23,10 @@ from reviewer.widgets.waterfall import RecordsAndTerms, Waterfall
 
 _MOST_LISTED = 200
 _IN_BRIEF = {  # or the narrow column would cut two of them short alike
-    "Labelled match": "Label: match", "Labelled nonmatch": "Label: not", "Settled without review": "Not asked",
-}  # fmt: skip
+    "Labelled match": "Label: match",
+    "Labelled nonmatch": "Label: not",
+    "Settled without review": "Not asked",
+}
 _COLUMNS = (
     Column(
         "Weight",
