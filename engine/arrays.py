@@ -29,4 +29,18 @@ def among(values: Ints, others: Ints) -> Flags:
     return others[np.searchsorted(others[:-1], values)] == values
 
 
+def sharing(number: Ints, chosen: Flags | Ints | slice) -> Flags:
+    """Marks the entries that have the number of a chosen one. The numbers are small and not negative."""
+    is_chosen = np.zeros(int(number.max(initial=0)) + 1, bool)
+    is_chosen[number[chosen]] = True
+    return is_chosen[number]
+
+
+def repeated(number: Ints) -> Flags:
+    """Marks the entries whose number, as for `sharing`, another has too."""
+    place, holder = np.arange(len(number), dtype=np.int32), np.empty(int(number.max(initial=0)) + 1, np.int32)
+    holder[number] = place
+    return sharing(number, holder[number] != place)
+
+
 Whole = Any  # inside a kernel, where Python's int and numpy's are one type

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.progress import Progress, silent
-from engine.threads import in_threads
+from engine.threads import attended, in_threads
 
 TaskResult = TypeVar("TaskResult")
 Calls = Sequence[tuple[Any, ...]]
@@ -29,7 +29,7 @@ class Workers:
         return list(self.results(stage, task, calls))
 
     def run(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
-        return self.map(stage, task, [arguments])[0]
+        return attended(stage, self.progress, task, *arguments)
 
     def watched(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
         """As `run`, for a task whose last argument is a `Progress`, by which it can report from here."""

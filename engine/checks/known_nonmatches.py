@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaincinv
 
-from engine.arrays import Ints, sum_by
+from engine.arrays import Flags, Floats, Ints, sharing, sum_by
 from engine.decide.ranking import Ranking
 from engine.model.one_to_one.claims import claims_of
 from engine.model.one_to_one.contest import unopposed_weight
 
 _FEWEST_LINKS = 20  # fewer say nothing
 _UNLIKELY = 0.01  # probability
+_AT_ONCE = 500_000  # pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +52,18 @@ def known_false(ranking: Ranking, linked: Ints, upper: float | None = None) -> K
     if ranking.ruled is not None:
         would_link &= ~ranking.ruled.barred
     wanted = is_link | would_link | (ranking.probability > _UNLIKELY)
-    if (claims := claims_of(pairs, ranking.cardinality, np.flatnonzero(wanted))) is None:
+    if (totals := _totals(ranking, wanted, is_link)) is None:
         return None
-
+    links, held = totals
+    # The rest of the work is on the few pairs that share a record with one that would link.
+    ends = pairs.claims(ranking.cardinality)
+    wanted &= np.logical_or.reduce([sharing(end, would_link & ~is_link) for end in ends])
+    claims = claims_of(pairs, ranking.cardinality, np.flatnonzero(wanted))
+    assert claims is not None
     is_link, group, groups = is_link[claims.pair], claims.group, claims.groups
-    links = np.bincount(group[is_link], minlength=groups)
-    # A record in review may well have a partner, so it is free only by that chance.
     holds = np.where(is_link, 1, ranking.probability[claims.pair])
-    partnerless = np.maximum(claims.records - sum_by(group, holds, groups), 0) + 1
-    taken = [np.isin(end, end[is_link]) for end in claims.ends]
+    partnerless = np.maximum(claims.records - held, 0) + 1
+    taken = [sharing(end, is_link) for end in claims.ends]
     free = [np.maximum(1 - sum_by(end, holds)[end], 0) for end in claims.ends]
     is_decoy = ~is_link & would_link[claims.pair] & (np.sum(taken, axis=0) == 1)
     tempted, exposure = np.zeros((2, groups))
@@ -76,3 +80,19 @@ def known_false(ranking: Ranking, linked: Ints, upper: float | None = None) -> K
     count, seen = float(np.minimum(tempted / np.maximum(exposure, 1e-9), links).sum()), tempted.sum()
     at_least = count * float(gammaincinv(seen, 0.025) / seen) if seen else 0.0
     return KnownFalse(count, at_least, len(linked) + ranking.labelled_matches, claims.pair[is_decoy])
+
+
+def _totals(ranking: Ranking, wanted: Flags, is_link: Flags) -> tuple[Floats, Floats] | None:
+    """For each two sources, their links and the records that have a partner; None if none compete.
+
+    A record in review may well have a partner, so it is free only by that chance.
+    """
+    totals = []
+    for first in range(0, len(wanted), _AT_ONCE):
+        some = first + np.flatnonzero(wanted[first : first + _AT_ONCE])
+        if (claims := claims_of(ranking.pairs, ranking.cardinality, some)) is None:
+            return None
+        own = is_link[claims.pair], np.where(is_link[claims.pair], 1, ranking.probability[claims.pair])
+        totals.append([sum_by(claims.group, one, claims.groups) for one in own])
+    links, held = np.sum(totals, axis=0)
+    return links, held

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, sharing
 from engine.compare.pair_list import PairList
 from engine.spec.linkage import Cardinality
 
@@ -36,10 +36,10 @@ class Labels:
         is_rival = np.zeros(len(pairs), bool)
         if not len(matches):
             return is_rival
-        for claim in pairs.claims(
-            cardinality, (np.append(pairs.a, matches.a), np.append(pairs.b, matches.b))
-        ):
-            is_rival |= np.isin(claim[: len(pairs)], claim[len(pairs) :], kind="table")
+        ends = (pairs.a, matches.a), (pairs.b, matches.b)
+        a, b = (np.concatenate(rows, dtype=np.int32) for rows in ends)
+        for claim in pairs.claims(cardinality, (a, b)):
+            is_rival |= sharing(claim, slice(len(pairs), None))[: len(pairs)]
         is_rival[matches.pair[matches.pair >= 0]] = False
         return is_rival
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, repeated, sharing
 from engine.graphs import components
 
 # The solver can stall on gains that are nearly but not exactly equal, so it is given whole numbers.
@@ -42,8 +42,7 @@ def untied(a: Ints, b: Ints, gain: Floats, best: Ints, margin: Floats) -> Flags:
     held = np.zeros(len(a), bool)
     held[best] = True
     useful = np.flatnonzero(gain > 0)
-    has_rival = [np.bincount(record)[record] > 1 for record in (a[useful], b[useful])]
-    left = useful[has_rival[0] | has_rival[1]]
+    left = useful[repeated(a[useful]) | repeated(b[useful])]
     while len(left):
         lost = held[left]
         lost[best_matching(a[left], b[left], gain[left] - margin[left] * held[left])] = False
@@ -70,7 +69,7 @@ def best_of_each(record: Ints, gain: Floats) -> Flags:
 
 def touching(a: Ints, b: Ints, chosen: Flags) -> Flags:
     """Marks the pairs that share a record with a chosen pair, the chosen included."""
-    return np.isin(a, a[chosen], kind="table") | np.isin(b, b[chosen], kind="table")
+    return sharing(a, chosen) | sharing(b, chosen)
 
 
 def _dominant(a: Ints, b: Ints, gain: Floats) -> Flags:

@@ -1,6 +1,6 @@
 """The outcome of a decision rule: its links and its undecided pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -37,6 +37,9 @@ class DecidedPairs:
 
     def __len__(self) -> int:
         return len(self.a)
+
+    def first(self, count: int) -> "DecidedPairs":
+        return replace(self, **{name: own[:count] for name, own in vars(self).items() if own is not None})
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, repeated, sharing
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.pair_list import PairList
@@ -185,7 +185,7 @@ def rank(
         linkable = linkable & ~ruled.held
     settled_at = np.where(linkable, weight, np.float32(-np.inf))
     for record in claims:
-        settled_at = np.maximum(settled_at, _weight_of_chosen(record, weight, linkable))
+        np.maximum(settled_at, _weight_of_chosen(record, weight, linkable), out=settled_at)
     can_link = linkable[by_weight]
     links, others = together(
         "",
@@ -220,8 +220,12 @@ def _assign(claims: tuple[Ints, ...], scores: Scores, is_open: Flags) -> tuple[F
         record = claims[0]
         assigned[is_open] = best_of_each(record[is_open], scores.weight[is_open])
         as_good = scores.weight >= _weight_of_chosen(record, scores.weight, assigned) - TIE
-        return assigned, assigned & ~np.isin(record, record[is_open & ~assigned & as_good], kind="table")
-    likely = np.flatnonzero(is_open & (scores.probability >= _LEAST_PROBABILITY_ASSIGNED))
+        return assigned, assigned & ~sharing(record, is_open & ~assigned & as_good)
+    # Most likely pairs have no rival, and are links with no more ado.
+    is_likely = is_open & (scores.probability >= _LEAST_PROBABILITY_ASSIGNED)
+    alone = ~(repeated(claims[0][is_likely]) | repeated(claims[1][is_likely]))
+    assigned[is_likely] = linkable[is_likely] = alone
+    likely = np.flatnonzero(is_likely & ~assigned)
     a, b, probability = claims[0][likely], claims[1][likely], scores.probability[likely]
 
     def choose(gain: Floats, margin: Floats) -> Flags:
@@ -244,9 +248,8 @@ def _assign(claims: tuple[Ints, ...], scores: Scores, is_open: Flags) -> tuple[F
 def _weight_of_chosen(record: Ints, weight: Floats, chosen: Flags) -> Floats:
     """For each pair, the weight of the chosen pair that has its record."""
     by_record = np.full(int(record.max(initial=0)) + 1, -np.inf, np.float32)
-    pairs = np.flatnonzero(chosen)
-    by_record[record.take(pairs)] = weight.take(pairs)
-    return by_record.take(record)
+    by_record[record[chosen]] = weight[chosen]
+    return by_record[record]
 
 
 def _by_falling_weight(keep: Flags, weight: Floats) -> Ints:
@@ -255,4 +258,6 @@ def _by_falling_weight(keep: Flags, weight: Floats) -> Ints:
 
 
 def _with_totals(pairs: Ints, weight: Floats, probability: Floats) -> PairsByWeight:
-    return PairsByWeight(pairs, -weight[pairs], np.concatenate([[0.0], np.cumsum(probability[pairs])]))
+    matches = np.zeros(len(pairs) + 1)
+    np.cumsum(probability[pairs], out=matches[1:])
+    return PairsByWeight(pairs, -weight[pairs], matches)

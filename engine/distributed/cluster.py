@@ -39,6 +39,9 @@ class Cluster(Workers):
     def threads(self) -> int:
         return sum(self.client.nthreads().values())
 
+    def run(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
+        return self.map(stage, task, [arguments])[0]
+
     def watched(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
         return self.run(stage, task, *arguments, silent)
 

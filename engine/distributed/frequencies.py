@@ -102,5 +102,5 @@ def _count_values(files: StandardFiles, field: int, bucket: int) -> tuple[int, I
 
 
 def _measure_sample(files: StandardFiles, seed: int) -> list[Sampled]:
-    sample = files.sample(u_probabilities.SAMPLED_RECORDS, seed)
+    sample = files.of_rows(u_probabilities.sample_rows(*files.shape, seed))
     return measure_sample(sample, np.arange(sample.size_a), np.arange(sample.size_b), seed, silent)

@@ -46,17 +46,17 @@ class StandardFiles:
         """The sizes of the two files, and whether they are one."""
         return self.sides[0][-1].rows.stop, self.sides[-1][-1].rows.stop, len(self.sides) == 1
 
-    def sample(self, most: int, seed: int) -> EncodedRecords:
-        """The records that `sample_rows` picks."""
-        chosen = sample_rows(*self.shape, seed, most)
-        tables = [_take(side, rows) for side, rows in zip(self.sides, chosen, strict=False)]
-        return self.with_sources(encode(self.fields, tables), chosen[0])
+    def of_rows(self, rows: tuple[Ints, Ints]) -> EncodedRecords:
+        """Each file's rows are in order."""
+        tables = [take_rows(side, own) for side, own in zip(self.sides, rows, strict=False)]
+        return self.with_sources(encode(self.fields, tables), rows[0])
 
-    def for_one_worker(self, seed: int) -> tuple[EncodedRecords, tuple[Ints, Ints], float]:
-        """As many records as one worker can hold, their rows, and the share of all pairs that they have."""
-        rows = sample_rows(*self.shape, seed, _FOR_ONE_WORKER)
-        share = pairs_between(len(rows[0]), len(rows[1]), self.shape[2]) / max(pairs_between(*self.shape), 1)
-        return self.sample(_FOR_ONE_WORKER, seed), rows, share
+    def for_one_worker(self, seed: int) -> tuple[Ints, Ints]:
+        """The rows of as many records as one worker can hold."""
+        return sample_rows(*self.shape, seed, _FOR_ONE_WORKER)
+
+    def share_of_pairs(self, rows: tuple[Ints, Ints]) -> float:
+        return pairs_between(len(rows[0]), len(rows[1]), self.shape[2]) / max(pairs_between(*self.shape), 1)
 
     def with_sources(self, some: EncodedRecords, rows: Ints) -> EncodedRecords:
         """`some` are these rows of the first table."""
@@ -147,7 +147,7 @@ def _encoded(field: Field, column: pa.DictionaryArray, size_a: int | None) -> En
     return EncodedField(field, column.dictionary, a, b)
 
 
-def _take(parts: Sequence[Partition], rows: Ints) -> pa.Table:
+def take_rows(parts: Sequence[Partition], rows: Ints) -> pa.Table:
     shares = np.split(rows, np.searchsorted(rows, [part.rows.start for part in parts[1:]]))
     return pa.concat_tables(
         plain_text(map_table(part.path).take(own - part.rows.start))

@@ -30,7 +30,7 @@ def decode_fit(saved: bytes) -> "Fit":
     from engine.model.fit import NO_PARAMETERS, Fit  # it loads scipy, which a clerk's window does without
 
     fit = msgspec.json.decode(saved, type=Fit)
-    if fit.model.name == "anchored" and fit.fields and b'"background"' not in bytes(fit.parameters):
+    if bytes(fit.parameters).startswith(b'{"files":'):  # as only that model's did
         return msgspec.structs.replace(fit, parameters=NO_PARAMETERS, correction=NO_PARAMETERS)
     return fit
 

@@ -42,7 +42,7 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
             "Where the values of two fields go together, agreement on both counts for no more than the "
             "rarity of the two together, among other people.",
         )
-    if fitted.cohesion is not None:
+    if fitted.cohesion:
         yield (
             "Households",
             "Households were linked together with their members. A pair gains weight where the people who "

@@ -26,6 +26,8 @@ def fit_cohesion(
     """That of each two sources, by their name; empty where households are not linked."""
     sample, found = problem.comparisons, {}
     for two, evidence, tilt in _evidence(problem, pairs, parameters, source_odds):
+        if not all((own.sizes > 1).any() for own in (two.households.first, two.households.second)):
+            continue
         prior_odds = problem.prior_odds(parameters.cases) * tilt
         if isinstance(sample, GroupSample):
             weight_a, weight_b = sample.weight_a[two.rows[0]], sample.weight_b[two.rows[1]]

@@ -72,9 +72,13 @@ class CorrectedFamily(ModelFamily):
 
     def learn(self, fit: Fit, scores: Scores, data: ModelInput) -> tuple[Fit, Scores]:
         progress, labels = data.workers.progress, data.labels.where(data.labels.pair >= 0)
-        discounts = attended("Learning from known nonmatches", progress, _discounts, fit, scores, data)
+        run, sent = (
+            data.workers.run,
+            ModelInput(data.pairs, data.cardinality, data.labels, barred=data.barred),
+        )
+        discounts = run("Learning from known nonmatches", _discounts, fit, scores, sent)
         correction = Correction(discounts)
-        scores = attended(_SCORING, progress, self._corrected, fit, correction, scores, data)
+        scores = run(_SCORING, self._corrected, fit, correction, scores, sent) if discounts else scores
         weight = fit.model.label_weight or 0.0
         held_out: tuple[HeldOutLoss, ...] = ()
         if len(labels):

@@ -35,7 +35,7 @@ class TwoSources:
 
 
 def each_two_sources(pairs: Comparisons, households: Households) -> Iterator[TwoSources]:
-    """Those that both have housemates."""
+    """Those that both hold each person once."""
     if (sources := pairs.sources) is None:
         yield TwoSources("", households, pairs.a, pairs.b, _ALL, (_ALL, _ALL))
         return
@@ -44,7 +44,7 @@ def each_two_sources(pairs: Comparisons, households: Households) -> Iterator[Two
     for own in rows:
         number[own] = np.arange(len(own))
     cells = sources.cells(pairs.a, pairs.b)
-    for first, second in combinations((at for at, own in enumerate(homes) if (own.sizes > 1).any()), 2):
+    for first, second in combinations(np.flatnonzero(~sources.duplicates).tolist(), 2):
         pair = np.flatnonzero(cells == first * len(sources) + second)
         a, b = (number[own] for own in sources.in_order(pairs.a[pair], pairs.b[pair]))
         order = np.argsort(a, kind="stable")

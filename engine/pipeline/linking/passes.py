@@ -1,5 +1,6 @@
 """Proposing blocking passes, and judging an analyst's own, without the truth."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,7 +14,7 @@ from engine.blocking.selection import PassKeys, choose_passes, field_groups, sam
 from engine.compare.candidates import check_fields
 from engine.compare.comparators import comparator_of
 from engine.compare.labels import NO_LABELS
-from engine.compare.pilot import Pilot, run_pilot
+from engine.compare.pilot import Askers, Pilot, run_pilot
 from engine.compare.search import likely_keys, search_sample
 from engine.compare.u_probabilities import pairs_between, sample_rows, value_counts
 from engine.errors import PairdeskError
@@ -29,7 +30,8 @@ _LEAST_BUDGET = 5_000_000  # pairs, which take about a second to compare
 _PAIRS_A_RECORD = 15  # in larger files, so that time grows only as the records do
 _PAIRS_A_MATCH = 50  # where records have many matches each, a budget by records would starve them
 _MOST_STRETCHED = 20_000_000  # pairs: beyond it, more candidates were measured to add few matches
-_COUNTED_RECORDS = 30_000  # of each file, among which a pass's pairs are counted: thousands, at any budget
+_COUNTED_RECORDS = 30_000  # of each file, among which a pass's pairs are counted
+_COUNTED_PAIRS = 1_000  # of a pass that takes the whole budget; beyond 30 million records, that takes more
 _TEXTS_SOUGHT = 2  # fields that get a nearest-neighbour pass, so that either may be blank or wrong
 _SELDOM_FILLED = 0.05  # of the records
 _NEIGHBOURS = (3, 20)  # fewer are not worth the search, and more were measured to add few matches
@@ -58,6 +60,7 @@ def propose_passes(
     seed: int = 0,
     budget: int | None = None,
     for_cluster: bool = False,
+    askers: Askers | None = None,
     progress: Progress = silent,
 ) -> tuple[Pass, ...]:
     """The passes estimated to keep the most matches within an estimated `budget` of pairs.
@@ -75,7 +78,7 @@ def propose_passes(
         return (EVERY_PAIR,)
     records = _in_own_order(records)
     keys = likely_keys(records, progress)
-    pilot = run_pilot(records, keys, seed, progress)
+    pilot = run_pilot(records, keys, seed, progress, askers)
     if stretches:
         budget = max(budget, min(round(_PAIRS_A_MATCH * pilot.matches.sum()), _MOST_STRETCHED))
     nearest, spent = _nearest_passes(records, _FOR_NEIGHBOURS * budget)
@@ -86,7 +89,7 @@ def propose_passes(
     group_of = field_groups(fields)[field_of]
     agrees = np.array([one.agree(pilot.a, pilot.b) for one in codes])
     match_sample = sample_matches(agrees, pilot.matches, field_of, group_of, np.random.default_rng(seed))
-    count = _pair_counter(records, codes, seed, progress)
+    count = _pair_counter(records, codes, all_pairs / budget, seed, progress)
     key_pairs = [
         pairs_between(value_counts(one.a, one.count), value_counts(one.b, one.count), records.deduplicating)
         if isinstance(one, KeyCodes)
@@ -174,11 +177,14 @@ def _in_own_order(records: EncodedRecords) -> EncodedRecords:
 
 
 def _pair_counter(
-    records: EncodedRecords, codes: list[Codes], seed: int, progress: Progress
+    records: EncodedRecords, codes: list[Codes], one_in: float, seed: int, progress: Progress
 ) -> Callable[[PassKeys], float]:
-    """A pass's pairs: exactly for files of a moderate size, and from a sample of larger ones."""
-    alone = records.deduplicating
-    rows_a, rows_b = sample_rows(records.size_a, records.size_b, alone, seed, _COUNTED_RECORDS)
+    """A pass's pairs: exactly for files of a moderate size, and from a sample of larger ones.
+
+    The budget allows `one_in` so many of all pairs.
+    """
+    alone, most = records.deduplicating, max(_COUNTED_RECORDS, math.isqrt(round(_COUNTED_PAIRS * one_in)))
+    rows_a, rows_b = sample_rows(records.size_a, records.size_b, alone, seed, most)
     sampled = [one.of_rows(rows_a, rows_b) for one in codes]
     scale = pairs_between(records.size_a, records.size_b, alone) / pairs_between(
         len(rows_a), len(rows_b), alone

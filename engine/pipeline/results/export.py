@@ -1,5 +1,6 @@
 """From a project to the files that leave it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -111,18 +112,24 @@ def export(
         note_published(analysis, numbering)
     remarks = _remarks(analysis, decision, queue_rejected(analysis, decision))
     remarks[2:2] = about_people
-    return Exported(export_files(folder), summary, [*remarks, about_values(tables, options.table_format)])
+    return Exported(
+        export_files(folder), summary, [*remarks, about_values(holding_values(tables), options.table_format)]
+    )
 
 
-def about_values(tables: dict[str, pa.Table], table_format: TableFormat) -> str:
-    """A sentence on which of an export's tables hold values from the records."""
+def holding_values(tables: dict[str, pa.Table]) -> list[str]:
+    """The names of those of an export's tables that hold values from the records."""
 
     def holds_values(name: str, columns: list[str]) -> bool:
         if name == "people":
             return len(columns) > len(OWN_COLUMNS)
         return any(column.startswith(("a_", "b_")) for column in columns)
 
-    files = [f"{name}.{table_format}" for name, one in tables.items() if holds_values(name, one.column_names)]
+    return [name for name, one in tables.items() if holds_values(name, one.column_names)]
+
+
+def about_values(holding: Sequence[str], table_format: TableFormat) -> str:
+    files = [f"{name}.{table_format}" for name in holding]
     if files:
         return f"Values from the records are in {', '.join(files)}."
     return "The tables hold ids, numbers and scores alone, and no value from the records."
@@ -136,18 +143,11 @@ def result_tables(
     evidence: bool = False,
 ) -> dict[str, pa.Table]:
     """An export's tables of pairs and unlinked records, by their file names without a suffix."""
-    a = _lines(analysis.a, columns_a, "a_")
-    b = _lines(analysis.b, columns_a if analysis.deduplicating else columns_b, "b_")
-    tables = {
-        "links": pair_table(decision.linkage.links, decision.rule.name, a, b),
-        "review": pair_table(decision.linkage.undecided, "undecided", a, b),
-        "unlinked_a": unlinked_table(a, decision.rows(False), decision.rows(False, undecided=True)),
-    }
-    if evidence:
-        for name, pairs in (("links", decision.linkage.links), ("review", decision.linkage.undecided)):
-            tables[name] = with_evidence(tables[name], pairs, analysis.comparisons, analysis.spec.passes)
-    if alarms := analysis.checks.alarms:
-        tables["suspects"] = suspect_table(alarms, analysis.ranking, a, b)
+    tables = pair_tables(analysis, decision, columns_a, columns_b, evidence)
+    a, b = _both_lines(analysis, columns_a, columns_b)
+    tables["unlinked_a"] = by_row(
+        unlinked_table(a, decision.rows(False), decision.rows(False, undecided=True))
+    )
     if isinstance(analysis.pairs, Comparisons) and (households := analysis.pairs.households):
         tables["household_links"] = household_table(
             decision.linkage.links, households, (analysis.a, analysis.b), analysis.spec
@@ -157,24 +157,42 @@ def result_tables(
             tables["duplicates"] = pa.table(
                 {"id_a": analysis.a.ids.take(repeats[0]), "id_b": analysis.b.ids.take(repeats[1])}
             )
-        tables["unlinked_b"] = unlinked_table(b, decision.rows(True), decision.rows(True, undecided=True))
-    return {name: by_row(table) for name, table in tables.items()}
+        tables["unlinked_b"] = by_row(
+            unlinked_table(b, decision.rows(True), decision.rows(True, undecided=True))
+        )
+    return tables
 
 
-def _lines(records: RecordTable, columns: tuple[str, ...], prefix: str) -> pa.Table:
-    return with_row_ids(with_columns(records, columns, prefix), (records,), prefix)
-
-
-def preview_tables(
+def pair_tables(
     analysis: Analysis,
     decision: Decision,
     columns_a: tuple[str, ...],
     columns_b: tuple[str, ...],
     evidence: bool,
 ) -> dict[str, pa.Table]:
-    """Every table that an export would write now. Nothing is saved."""
-    people = people_tables(analysis, number_people(analysis, decision), columns_a, columns_b)
-    return result_tables(analysis, decision, columns_a, columns_b, evidence) | people
+    """The links, the undecided pairs, and any behind failed checks."""
+    (a, b), linkage, tables = _both_lines(analysis, columns_a, columns_b), decision.linkage, {}
+    for name, pairs, by in (
+        ("links", linkage.links, decision.rule.name),
+        ("review", linkage.undecided, "undecided"),
+    ):
+        tables[name] = pair_table(pairs, by, a, b)
+        if evidence:
+            tables[name] = with_evidence(tables[name], pairs, analysis.comparisons, analysis.spec.passes)
+    if alarms := analysis.checks.alarms:
+        tables["suspects"] = suspect_table(alarms, analysis.ranking, a, b)
+    return {name: by_row(table) for name, table in tables.items()}
+
+
+def _both_lines(
+    analysis: Analysis, columns_a: tuple[str, ...], columns_b: tuple[str, ...]
+) -> tuple[pa.Table, pa.Table]:
+    second = columns_a if analysis.deduplicating else columns_b
+    return _lines(analysis.a, columns_a, "a_"), _lines(analysis.b, second, "b_")
+
+
+def _lines(records: RecordTable, columns: tuple[str, ...], prefix: str) -> pa.Table:
+    return with_row_ids(with_columns(records, columns, prefix), (records,), prefix)
 
 
 def people_tables(

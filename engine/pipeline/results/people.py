@@ -93,8 +93,8 @@ def people_table(
 ) -> pa.Table:
     """One row a person, with the columns that have a rule or are `chosen` from the first or second table."""
     sources, spec = present_sources(analysis), people_rules(analysis)
-    columns, places = _columns(sources), np.concatenate([source.places for source in sources])
-    ages = [_days(sources, one) for one in columns if one.name == spec.dated_by]
+    places = np.concatenate([source.places for source in sources])
+    ages = [_days(sources, one) for one in _columns(sources) if one.name == spec.dated_by]
     people = People.of(numbering.export.number[places], np.lexsort(ages) if ages else np.arange(len(places)))
 
     def values_of(column: PersonColumn) -> pa.ChunkedArray:
@@ -105,16 +105,23 @@ def people_table(
         preferred = np.repeat(wanted, [len(source.places) for source in sources])
         return people.newest(values, column.placeholders, preferred)
 
+    kept = columns_of_people(analysis, chosen)
+    values = in_threads(values_of, kept, "Choosing each person's values", progress)
+    own = [numbering.shown(people.number).astype(np.int64), people.sizes]
+    return pa.table([*own, *values], [*OWN_COLUMNS, *(column.name for column in kept)])
+
+
+def columns_of_people(analysis: Analysis, chosen: Sequence[Collection[str]]) -> list[PersonColumn]:
+    """Those of `people_table` that hold values."""
+    sources, spec = present_sources(analysis), people_rules(analysis)
+    ticked = {source.name: chosen[0 if analysis.deduplicating else at] for at, source in enumerate(sources)}
+
     def allowed(column: PersonColumn) -> dict[str, str]:
         if rule := spec.rules.get(column.name):
             return {} if rule.way == "omit" else column.columns
         return {source: name for source, name in column.columns.items() if name in ticked[source]}
 
-    ticked = {source.name: chosen[0 if analysis.deduplicating else at] for at, source in enumerate(sources)}
-    kept = [replace(column, columns=held) for column in columns if (held := allowed(column))]
-    values = in_threads(values_of, kept, "Choosing each person's values", progress)
-    own = [numbering.shown(people.number).astype(np.int64), people.sizes]
-    return pa.table([*own, *values], [*OWN_COLUMNS, *(column.name for column in kept)])
+    return [replace(column, columns=held) for column in _columns(sources) if (held := allowed(column))]
 
 
 def _columns(sources: Sequence[SourceRecords]) -> list[PersonColumn]:

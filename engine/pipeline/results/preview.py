@@ -1,4 +1,6 @@
-"""What a person needs beside an export's tables: which of them is the result, and who each id is."""
+"""The preview of an export: its tables, which of them is the result, and who each id is."""
+
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -6,9 +8,50 @@ import pyarrow.compute as pc
 
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.queue import presenter_of
+from engine.pipeline.results.decision import Decision
+from engine.pipeline.results.export import holding_values, pair_tables, people_tables, result_tables
+from engine.pipeline.results.numbers import number_people
+from engine.pipeline.results.people import columns_of_people
 from engine.records.persons import known_ids
 from engine.records.sources import source_codes, source_names
 from engine.review.layout import SIDES, Side
+
+PREVIEW_ROWS = 200
+MOST_PREVIEWED = 500_000  # records; to number the people of more takes seconds, and in the end gigabytes
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    tables: dict[str, pa.Table] = field(default_factory=dict)
+    holding: tuple[str, ...] = ()  # the export's tables that hold values from the records
+    is_whole: bool = True  # else it has only the tables of pairs, and their first rows
+
+
+def preview(
+    analysis: Analysis,
+    decision: Decision,
+    columns_a: tuple[str, ...],
+    columns_b: tuple[str, ...],
+    evidence: bool,
+) -> Preview:
+    """What an export would write now. Nothing is saved."""
+    chosen = columns_a, columns_b
+    if len(analysis.a) + len(analysis.b) * (not analysis.deduplicating) <= MOST_PREVIEWED:
+        people = people_tables(analysis, number_people(analysis, decision), *chosen)
+        tables = result_tables(analysis, decision, *chosen, evidence) | people
+        return Preview(tables, tuple(holding_values(tables)))
+    links, undecided = (
+        one.first(PREVIEW_ROWS) for one in (decision.linkage.links, decision.linkage.undecided)
+    )
+    first = replace(decision, linkage=replace(decision.linkage, links=links, undecided=undecided))
+    tables = pair_tables(analysis, first, *chosen, evidence)
+    unseen = {
+        "unlinked_a": columns_a,
+        "unlinked_b": not analysis.deduplicating and columns_b,
+        "clusters": analysis.deduplicating and columns_a,
+        "people": columns_of_people(analysis, chosen),
+    }
+    return Preview(tables, (*holding_values(tables), *(name for name in unseen if unseen[name])), False)
 
 
 def result_table(analysis: Analysis) -> str:

@@ -16,10 +16,16 @@ from engine.pipeline.results.export import (
     about_values,
     export,
     export_files,
-    preview_tables,
 )
 from engine.pipeline.results.findings import Findings
-from engine.pipeline.results.preview import about_result, names_beside, result_table
+from engine.pipeline.results.preview import (
+    PREVIEW_ROWS,
+    Preview,
+    about_result,
+    names_beside,
+    preview,
+    result_table,
+)
 from engine.pipeline.results.to_database import export_links
 from engine.progress import Progress
 from engine.spec.origins import DatabaseTable
@@ -38,8 +44,8 @@ from reviewer.widgets.sections import Unfold
 from reviewer.widgets.table import Column, Table
 from reviewer.widgets.text import Text, explain
 
-_PREVIEW_ROWS = 200
 _MOST_SQUEEZED = 7  # columns; with more, the preview scrolls
+_IN_PART = " With so many records, only the first pairs are shown here. The export has every table."
 _WHO = "Who that id is, shown only here. To export names, tick their columns in the options."
 _FORMATS = (("csv", "CSV"), ("xlsx", "Excel (xlsx)"), ("parquet", "Parquet"))
 _TABLES = {
@@ -76,7 +82,7 @@ class ExportPage(FindingsPage):
     ) -> None:
         super().__init__(workspace, live)
         self._report = report
-        self._tables: dict[str, pa.Table] = {}
+        self._preview = Preview()
         tip = "Ticked columns are copied from the file as they were typed. Ids are always there."
         self.columns_a, self.columns_b = Checklist("First file", tip), Checklist("Second file", tip)
         self.shown = Choice("File to preview")
@@ -111,9 +117,9 @@ class ExportPage(FindingsPage):
         self._options.hide()
         self.more = Unfold("Columns, options and rule", self._show_options)
         choosing = row(self._extent, self.shown, grow=self._extent)
-        preview = Card("", choosing, self.obstacle, self.preview, grow=self.preview)
+        card = Card("", choosing, self.obstacle, self.preview, grow=self.preview)
         self.preview.setMinimumHeight(theme.scaled(110))
-        main = scrolling(column(outcome, preview, grow=preview, gap=6))
+        main = scrolling(column(outcome, card, grow=card, gap=6))
         middle = row(self._options, main, grow=main)
         self.actions_row = row(
             self.more, STRETCH, self.with_report, self.format, self.to_database, self.export
@@ -124,7 +130,7 @@ class ExportPage(FindingsPage):
         self.evidence.toggled.connect(lambda: self.refresh())
         self.shown.chosen.connect(self._show_table)
         self.format.chosen.connect(lambda kind: self.exact_text.setVisible(kind == "csv"))
-        self.format.chosen.connect(lambda _: self._show_tables(self._tables))
+        self.format.chosen.connect(lambda _: self._show_tables(self._preview))
         live.working_changed.connect(self._enable)
 
     def show_findings(self, found: Findings) -> None:
@@ -138,13 +144,11 @@ class ExportPage(FindingsPage):
         if found.decision is None:
             offer = None if found.not_bayesian else ("Run the sampler", self.live.run_sampler)
             self.obstacle.say(found.obstacle, "warning" if found.not_bayesian else "info", offer)
-            self.workspace.fetch(self, dict, self._show_tables)
+            self.workspace.fetch(self, Preview, self._show_tables)
             return
         self.obstacle.clear()
         chosen = self.columns_a.ticked(), self.columns_b.ticked(), self._wants_evidence()
-        self.workspace.fetch(
-            self, partial(preview_tables, analysis, found.decision, *chosen), self._show_tables
-        )
+        self.workspace.fetch(self, partial(preview, analysis, found.decision, *chosen), self._show_tables)
 
     def _show_options(self, wanted: bool) -> None:
         self._options.setVisible(wanted)
@@ -159,31 +163,34 @@ class ExportPage(FindingsPage):
         for control in (self.export, self.to_database):
             control.setEnabled(not self.live.working and not impossible)
 
-    def _show_tables(self, tables: dict[str, pa.Table]) -> None:
-        self._tables = tables
+    def _show_tables(self, found: Preview) -> None:
+        self._preview, tables = found, found.tables
         titles = _TABLES | (
             {"unlinked_a": "Records with no duplicate"} if self.analysis.deduplicating else {}
         )
         result, suffix = result_table(self.analysis), self.format.value()
         names = sorted(tables, key=lambda name: name != result)
         self.shown.set_options(
-            (name, f"{name}.{suffix}: {titles.get(name, name)} ({len(tables[name]):,})") for name in names
+            (
+                name,
+                f"{name}.{suffix}: {titles.get(name, name)}" + f" ({len(tables[name]):,})" * found.is_whole,
+            )
+            for name in names
         )
-        self._extent.setText(about_result(self.analysis, suffix) * bool(tables))
+        self._extent.setText(
+            about_result(self.analysis, suffix) * bool(tables) + _IN_PART * (not found.is_whole)
+        )
         self.shown.setVisible(bool(tables))
         self._show_table()
-        self._say_what_leaves()
-
-    def _say_what_leaves(self) -> None:
-        self.holding.setText(about_values(self._tables, self.format.value()) if self._tables else "")
+        self.holding.setText(about_values(found.holding, suffix) if tables else "")
 
     def _show_table(self) -> None:
-        table = self._tables.get(self.shown.value())
+        table = self._preview.tables.get(self.shown.value())
         self.preview.empty = "" if table is None else "This file will have a header and no rows."
         if table is None:
             self.workspace.fetch(self.preview, dict, partial(self._show_rows, pa.table({})))
             return
-        first = table.slice(0, _PREVIEW_ROWS)
+        first = table.slice(0, PREVIEW_ROWS)
         named = partial(names_beside, self.analysis, self.shown.value(), first)
         self.workspace.fetch(self.preview, named, partial(self._show_rows, first))
 

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QCheckBox
 
+from engine.spec.model import ModelSpec
 from reviewer.widgets.text import explain
 
 IMPORTED = "This project's scores came from another tool, so it has no model of its own."
@@ -43,7 +44,7 @@ BASE_TIP = "How many degrees of agreement Winkler's models tell apart in each fi
 
 def model_title(name: str) -> str:
     """Plain words first, then the name that Winkler's paper uses."""
-    if name == "anchored":
+    if name == ModelSpec().name:  # the default is not in the paper
         return MODELS[name][0]
     return f"{MODELS[name][0]} ({name})" if name in MODELS else name.capitalize()
 

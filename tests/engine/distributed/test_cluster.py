@@ -19,20 +19,23 @@ import engine
 from engine.cli.main import app
 from engine.compare import excerpts, record_groups
 from engine.compare import pruning as pruner
-from engine.distributed import by_file, cluster, comparing, housemates, partitions, standard
+from engine.distributed import by_file, cluster, comparing, housemates, partitions, pilot_sample, standard
 from engine.errors import Cancelled, PairdeskError
 from engine.model import pruning
 from engine.model.anchored import in_parts
 from engine.pipeline.clerical.desk import Desk
 from engine.pipeline.clerical.reviewing import Reviewing
-from engine.pipeline.linking.request import LinkRequest, plan_request
-from engine.pipeline.linking.run import run
 from engine.pipeline.project.analysis import open_analysis
+from engine.progress import silent
+from engine.records.propose.suggest import field_from_column
+from engine.records.table import RecordTable
 from engine.simulation.census import simulate, write_simulation
 from engine.spec.blocking import Key, Pass
+from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
 from engine.store import runs
-from tests.linked import link_files, link_on_cluster
+from engine.store.project import Project
+from tests.linked import link_files, link_on_cluster, link_several
 from tests.scenarios.files import make_files, write_files
 from tests.scenarios.hazards.recording import SeveralEmails
 from tests.scenarios.scenario import Scenario
@@ -124,10 +127,16 @@ def killing_a_worker(running, in_stage):
     return kill_midway, killed
 
 
-def test_a_large_linkage_is_scored_by_the_workers_as_by_one_machine(running, files, tmp_path, monkeypatch):
+@pytest.fixture
+def as_if_large(monkeypatch):
     monkeypatch.setattr(pruning, "KEPT_WHOLE", 0)
     monkeypatch.setattr(pruning, "MANY_RECORDS", 0)
     monkeypatch.setattr(runs, "LARGEST_IN_MEMORY", 1000)
+
+
+def test_a_large_linkage_is_scored_by_the_workers_as_by_one_machine(
+    running, files, tmp_path, monkeypatch, as_if_large
+):
     expected = link_files(*files, Spec(SPEC_VERSION), tmp_path / "local")
     assert expected.comparisons.pruned
     assert "housemates" in expected.scores.terms
@@ -201,7 +210,7 @@ def test_distances_work_but_lists_and_grids_are_refused_or_replaced_aloud(runnin
             link(spec)
 
 
-def test_one_parquet_file_without_ids_is_deduplicated_as_it_is_locally(running, tmp_path):
+def test_one_large_parquet_file_without_ids_is_deduplicated_as_it_is_locally(running, tmp_path, as_if_large):
     simulation = simulate(500, seed=4)
     path = tmp_path / "people.parquet"
     people = pa.concat_tables([simulation.a, simulation.b]).drop_columns("id")
@@ -210,7 +219,9 @@ def test_one_parquet_file_without_ids_is_deduplicated_as_it_is_locally(running, 
     tasks_before = running.scheduler.n_tasks
     assert CliRunner().invoke(app, ["link", str(path), *flags], catch_exceptions=False).exit_code == 0
     assert running.scheduler.n_tasks > tasks_before
-    assert_same(open_analysis(tmp_path / "cluster"), link_files(path, None, AUTOMATIC, tmp_path / "local"))
+    expected = link_files(path, None, AUTOMATIC, tmp_path / "local")
+    assert expected.comparisons.pruned
+    assert_same(open_analysis(tmp_path / "cluster"), expected)
 
 
 def test_linking_again_with_a_column_gone_gives_the_same_links_and_warnings(running, files, tmp_path):
@@ -230,16 +241,50 @@ def test_linking_again_with_a_column_gone_gives_the_same_links_and_warnings(runn
     assert_same(open_analysis(tmp_path / "cluster"), open_analysis(tmp_path / "local"))
 
 
-def test_three_files_are_linked_as_they_are_locally(running, files, tmp_path):
+def test_three_large_files_are_linked_as_they_are_locally(running, files, tmp_path, as_if_large):
     second = pd.read_csv(files[1], dtype=str)
     second[:700].to_csv(tmp_path / "b.csv", index=False)
     second[500:].rename(columns={"last_name": "surname"}).to_csv(tmp_path / "c.csv", index=False)
     paths = files[0], tmp_path / "b.csv", tmp_path / "c.csv"
     found, expected = (
-        run(plan_request(LinkRequest(paths, tmp_path / name, duplicates=("c",), scheduler=scheduler)))
+        link_several(paths, tmp_path / name, duplicates=("c",), scheduler=scheduler)
         for name, scheduler in (("cluster", running.scheduler_address), ("local", None))
     )
+    assert expected.comparisons.pruned
+    assert {"housemates", "sources"} <= set(expected.scores.terms)
     assert_same(found, expected)
+
+
+@pytest.mark.parametrize("shape", ["first smaller", "second smaller", "one file"])
+def test_the_sample_for_passes_holds_the_matches_of_the_records_that_it_looks_up(
+    running, tmp_path, monkeypatch, shape
+):
+    simulation, project = simulate(1200, seed=3), Project(tmp_path / "project")
+    tables = {
+        "first smaller": [simulation.a[:900], simulation.b],
+        "second smaller": [simulation.a, simulation.b[:900]],
+        "one file": [pa.concat_tables([simulation.a, simulation.b])],
+    }[shape]
+    records = [RecordTable("a", one["id"], one.drop_columns("id"), Source(), str(len(one))) for one in tables]
+    names = ("first_name", "last_name", "age", "street_name", "phone")
+    fields = tuple(field_from_column(records[0], None, 0, name, name, ()) for name in names)
+    project.create()
+    monkeypatch.setattr(standard, "_FOR_ONE_WORKER", 60)
+    monkeypatch.setattr(pilot_sample, "SAMPLED_RECORDS", 30)
+    with cluster.connect(running.scheduler_address, silent) as client:
+        workers = cluster.Cluster(client=client, scratch=tmp_path)
+        parts = standard.standardise_in_parts(
+            workers, project, list(map(project.save_records, records)), fields
+        )
+        rows, askers = pilot_sample.pilot_sample(workers, parts, 0)
+    ours = int(shape == "second smaller")
+    asked = set(records[ours].ids.take(rows[ours][askers.rows]).to_pylist())
+    sampled = set(records[-1 - ours].ids.take(rows[1 - ours]).to_pylist())
+    truth = list(zip(*simulation.truth.to_pydict().values(), strict=True))
+    partners = {other for pair in truth for own, other in (pair, pair[::-1]) if own in asked}
+    assert len(asked) == 30 and len(partners) > 15
+    assert len(partners - sampled) <= 1
+    assert len(sampled) <= 60 + 30 * 5
 
 
 def test_a_title_line_breaks_in_cells_and_a_late_accent_survive_partitioning(running, tmp_path):

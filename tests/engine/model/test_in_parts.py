@@ -16,7 +16,9 @@ from engine.model.families import family_of
 from engine.model.family import ModelInput
 from engine.model.train import fit_model, score_and_prune, train_on
 from engine.spec.model import ModelSpec
-from tests.benchmarks.scenarios import link_scenario
+from engine.spec.options import spec_with_options
+from tests.linked import link_several
+from tests.scenarios.files import in_three, make_files, write_files
 from tests.scenarios.hazards.look_alikes import Twins
 from tests.scenarios.hazards.recording import Movers
 from tests.scenarios.scenario import Scenario
@@ -24,13 +26,20 @@ from tests.scenarios.scenario import Scenario
 HAZARDS = Twins(0.03), Movers(0.3)
 
 
-@pytest.fixture(scope="module", params=[3000, None], ids=["two files", "one file"])
+@pytest.fixture(scope="module", params=[2, 1, 3], ids=["two files", "one file", "three files"])
 def linked(request, tmp_path_factory):
-    scenario = Scenario(1, 3000, request.param, overlap=0.7, noise=1.5, hazards=HAZARDS)
-    analysis, files = link_scenario(scenario, tmp_path_factory.mktemp("whole"))
+    folder, count = tmp_path_factory.mktemp("whole"), request.param
+    files = make_files(Scenario(1, 3000, None if count == 1 else 3000, 0.7, noise=1.5, hazards=HAZARDS))
+    files = in_three(files, "zip") if count == 3 else files
+    write_files(files, folder)
+    paths = [folder / f"{name}.csv" for name in "abc"[:count]]
+    analysis = link_several(paths, folder / "project", spec_with_options(None, id_column="id"))
     pairs = analysis.comparisons
-    assert (pairs.households is not None) == (request.param is not None)
-    return analysis, files[0].person[pairs.a] == files[-1].person[pairs.b]
+    assert (pairs.households is not None) == (count > 1)
+    if count == 2:
+        return analysis, files[0].person[pairs.a] == files[1].person[pairs.b]
+    person = np.concatenate([file.person for file in files])
+    return analysis, person[pairs.a] == person[pairs.b]
 
 
 def as_if_large(monkeypatch):

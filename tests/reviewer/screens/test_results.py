@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import msgspec
@@ -8,6 +9,7 @@ from engine.decide.rules import RULE_NAMES
 from engine.pipeline.clerical.sampling import outstanding_draws
 from engine.pipeline.project.analysis import with_latest_labels
 from engine.pipeline.project.labels import record_labels
+from engine.pipeline.results import preview
 from engine.pipeline.results.population import current_draws
 from reviewer.screens.results import ResultsScreen
 from reviewer.widgets import dialogs, formats
@@ -186,6 +188,23 @@ def test_noise_is_measured_from_known_pairs(open_results, two_files, census, mon
     homonymy = {row[0]: float(row[1].strip("<%")) for row in page.table.texts()}
     assert homonymy["sex"] == pytest.approx(50, abs=3)
     assert "By the truth" in page.meaning.text()
+
+
+def test_a_very_large_project_previews_its_first_pairs_and_still_says_what_leaves(
+    open_results, two_files, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(preview, "MOST_PREVIEWED", 100)
+    monkeypatch.setattr(preview, "number_people", None)
+    analyst = open_results(two_files)
+    page = analyst.screen.export
+    analyst.click(page.more)
+    analyst.tick(page.columns_a, "sex")
+    assert page.shown.currentText() == "links.csv: Links"
+    shown, said = [row[:3:2] for row in page.preview.texts()], page.holding.text()
+    analyst.click(page.export)
+    assert shown == [[row["id_a"], row["id_b"]] for row in rows(tmp_path / "out" / "links.csv")[:200]]
+    headings = {path.name: path.read_text().split("\n")[0] for path in (tmp_path / "out").glob("*.csv")}
+    assert set(re.findall(r"\w+\.csv", said)) == {name for name in headings if "sex" in headings[name]}
 
 
 def test_a_deduplication_exports_entities_and_has_no_bayesian_rules(

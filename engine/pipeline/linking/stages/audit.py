@@ -69,7 +69,8 @@ def _examine(
 ) -> Evidence:
     rows, share = None, 1.0
     if isinstance(records, StandardFiles):
-        records, rows, share = records.for_one_worker(spec.seed)
+        rows = records.for_one_worker(spec.seed)
+        records, share = records.of_rows(rows), records.share_of_pairs(rows)
     warnings, look_alikes = together(
         _CHECKING_RECORDS,
         progress,

@@ -7,11 +7,11 @@ import msgspec
 from engine.arrays import Ints
 from engine.pipeline.linking.plan import Plan
 from engine.pipeline.linking.stages.audit import Evidence
-from engine.pipeline.project.analysis import Analysis, load_analysis
+from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress
 from engine.store.fitted_on import save_fitted_on
 from engine.store.patches import Base
-from engine.store.runs import save_fit, save_look_alikes, save_run
+from engine.store.runs import load_run, load_scores, save_fit, save_look_alikes, save_run
 from engine.threads import together
 
 
@@ -43,5 +43,8 @@ def save(
     state = msgspec.structs.replace(state, **first, **second)
     if plan.scheduler is None:
         return replace(audited, state=state)
-    # Its pairs are mapped from the cluster's scratch folder, which is about to go.
-    return replace(load_analysis(project, state, progress), a=audited.a, b=audited.b)
+    # Its pairs and scores are mapped from the cluster's scratch folder, which is about to go.
+    scores = load_scores(project, state.fit)
+    pairs = load_run(project, state.run, scores, audited.pairs.sources)
+    ranking = replace(audited.ranking, pairs=pairs, scores=scores)
+    return replace(audited, state=state, ranking=ranking, sample=replace(audited.sample, ranking=ranking))

@@ -75,7 +75,7 @@ def test_a_truth_with_no_candidate_in_it_is_refused(analysis, tmp_path):
 
 def test_the_anchored_models_residuals_name_households_only_when_it_leaves_them_out(analysis):
     assert not any(one.dependent for one in residuals(analysis) if one.among == "nonmatches")
-    without = refit(analysis, ModelSpec(classes=2))
+    without = refit(analysis, ModelSpec(classes=2, frequencies=False))  # which would count combinations
     dependent = {(one.among, one.fields) for one in residuals(without) if one.dependent}
     assert ("nonmatches", ("street_name", "block")) in dependent
     assert ("matches", ("marital_status", "sex")) not in dependent

@@ -56,7 +56,7 @@ def test_f_score_uses_draws_only_while_they_are_fresh(two_files, census, tmp_pat
         "pair probabilities",
         True,
     )
-    assert "the labels have changed" in stale.remarks[-1]
+    assert "the labels have changed" in stale.remarks[-2]
     renewed = export_by(labelled, "sadinle").summary["population"]
     assert (renewed["stale"], renewed["settings"]["sweeps"]) == (False, SHORT.sweeps)
 

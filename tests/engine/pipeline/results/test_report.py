@@ -9,6 +9,7 @@ import pytest
 from engine.bayes.posterior import SamplerSettings
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
+from engine.model.fit import term_title
 from engine.pipeline.clerical.sampling import draw_sample
 from engine.pipeline.linking.fitting import refit
 from engine.pipeline.linking.import_pairs import import_pairs
@@ -103,7 +104,7 @@ def test_values_that_a_spec_quotes_stay_out(two_files, census, tmp_path):
 def test_a_deduplication_is_reported(one_file, tmp_path):
     report = report_of(one_file, tmp_path, "f-score")
     assert "Duplicates in one.csv" in report
-    assert re.search(r"Entities<b>\d+</b>in 1,200 records", report)
+    assert re.search(r"People<b>\d+</b>in 1,200 records", report)
     assert "Sadinle" not in report
 
 
@@ -161,7 +162,7 @@ def test_the_reports_tables_agree_with_the_files_and_the_links(two_files, census
         assert among_linked == f"{sum(link[f'id_{side}'] in without for link in links) / len(links):.2%}"
 
     means = {row[0]: number(row[2]) for row in cells(section(report, "model"))[1:]}
-    assert list(means) == ["fields", *two_files.scores.terms]
+    assert list(means) == ["fields", *map(term_title, two_files.scores.terms)]
     mean_weight = sum(float(link["weight"]) for link in links) / len(links)
     assert sum(means.values()) == pytest.approx(mean_weight, abs=0.005 * len(means))
 
@@ -182,7 +183,7 @@ def test_the_model_is_described_by_the_parts_that_it_used(one_file, tmp_path, cl
     model = section(report_of(refit(one_file, ModelSpec(classes=classes)), tmp_path), "model")
     assert ("twins; namesakes" in model) == ("stayers and movers" in model) == (classes == 3)
     assert "<dt>Households" not in model
-    assert "cluster" in {row[0] for row in cells(model)}
+    assert "shared partners" in {row[0] for row in cells(model)}
 
 
 def test_a_sample_of_records_reaches_the_headline(two_files, census, tmp_path):
