@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.blocking.join import ListedBlocks
+from engine.blocking.look_up import best_sums
 from engine.kernels import kernel
 from engine.kernels.layouts import (
     Float32s,
@@ -25,7 +26,7 @@ from engine.threads import attended, in_threads
 
 _STAGE = "Finding similar texts"
 _LEAST_READ = 1500  # entries of the index that a look-up may read; the true neighbours are nearly all in them
-_READ_IN_ALL = 300_000_000  # ... and that all the look-ups may, which lets small files read everything
+_READ_IN_ALL = 60_000_000  # ... and that all the look-ups may, which lets small files read everything
 _CHARACTERS_SOUGHT = 200  # of a long text, which bounds the index
 _SHORTLIST = 4  # times the neighbours wanted
 _FOUND_AT_ONCE = 100_000  # bounds the memory of a look-up, and the wait for a cancellation
@@ -89,25 +90,22 @@ class _TextIndex:
     """The values that hold each group, but for groups too common to be read."""
 
     values: Ints  # in alphabetical order, so that the order of the rows breaks no tie
-    table: sparse.csr_matrix  # (groups, values) one over the value's length
+    starts: Ints  # of each group's holders
+    holders: Ints  # places in `values`
+    lengths: Floats  # of their vectors
     most_read: int
 
     @classmethod
     def of(cls, encoded: EncodedField, search: TextVectors, values: Ints, most_read: int) -> "_TextIndex":
         values = values[pc.sort_indices(encoded.values.take(values)).to_numpy()]
         starts, holders = _invert(search.starts, search.groups, len(search.weights), values, most_read)
-        entries = (1 / search.lengths[values])[holders]
-        table = sparse.csr_matrix((entries, holders, starts), shape=(len(search.weights), len(values)))
-        return cls(values, table, most_read)
+        return cls(values, starts, holders, search.lengths[values], most_read)
 
     def shortlists(self, search: TextVectors, asked: Ints, most: int) -> tuple[Ints, Ints]:
         """Places in `asked` and in `values`: the pairs with the largest products over the groups read."""
-        from sparse_dot_topn import sp_matmul_topn
-
-        starts, groups = _rarest(search.starts, search.groups, asked, self.table.indptr, self.most_read)
-        shape = len(asked), len(search.weights)
-        questions = sparse.csr_matrix((search.weights[groups] ** 2, groups, starts), shape=shape)
-        return sp_matmul_topn(questions, self.table, most, threshold=0).nonzero()
+        starts, groups = _rarest(search.starts, search.groups, asked, self.starts, self.most_read)
+        rarity, size = search.weights[groups] ** 2, len(self.values)
+        return best_sums(starts, groups, rarity, self.starts, self.holders, size, self.lengths, most)
 
 
 def _nearest(

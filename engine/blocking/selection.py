@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
+from engine.kernels import kernel
+from engine.kernels.bits import bit_count
+from engine.kernels.layouts import Table, UInt64s
 from engine.progress import Progress
 from engine.spec.fields import Field
 
@@ -104,6 +107,18 @@ def _kept(bits: Ints) -> Floats:
     return np.bitwise_count(bits).sum(axis=-1, dtype=np.uint32) / _SAMPLED_MATCHES
 
 
+@kernel
+def _kept_among(keeps: Table[UInt64s], wanted: UInt64s) -> Floats:
+    """`_kept(keeps & wanted)`, without laying that out."""
+    kept = np.empty(len(keeps))
+    for row in range(len(keeps)):
+        count = 0
+        for word in range(len(wanted)):
+            count += int(bit_count(keeps[row, word] & wanted[word]))
+        kept[row] = count / _SAMPLED_MATCHES
+    return kept
+
+
 def _options(
     match_sample: Ints, field_of: Ints, key_shares: Floats, all_pairs: int, budget: float
 ) -> _Options:
@@ -155,8 +170,7 @@ def _best_addition(
 ) -> tuple[int, float] | None:
     """The allowed pass whose new matches most exceed the price of its pairs, and by how much."""
     missed = ~np.bitwise_or.reduce(options.keeps[chosen], axis=0)
-    words = np.flatnonzero(missed)
-    gain = _kept(options.keeps[:, words] & missed[words])
+    gain = _kept_among(options.keeps, missed)
     while True:
         profit = np.where(allowed & (options.cost <= most_pairs), gain - price * options.cost, -np.inf)
         best = int(profit.argmax())

@@ -24,7 +24,7 @@ from engine.compare.u_probabilities import (
     value_shares,
     value_totals,
 )
-from engine.progress import Progress
+from engine.progress import Progress, silent
 from engine.records.frequencies import fitted_shares
 from engine.records.table import EncodedField, EncodedRecords
 from engine.spec.fields import Field
@@ -35,16 +35,18 @@ STAGE = "Measuring chance agreement"
 Sampled = tuple[Floats, tuple[int, ...]]  # a field's `unequal_shares`, and the fields that go with it
 
 
-def measure_fields(records: EncodedRecords, seed: int, progress: Progress) -> tuple[FieldLevels, ...]:
-    """Each field's levels and u probabilities."""
+def measure_fields(
+    records: EncodedRecords, seed: int, progress: Progress, combined: bool = True
+) -> tuple[FieldLevels, ...]:
+    """Each field's levels and u probabilities; and, if `combined`, the fields that go with it."""
     shape = records.size_a, records.size_b, records.deduplicating
     totals = [value_totals(*_counts(one), records.deduplicating) for one in records.fields]
-    sampled = measure_sample(records, *sample_rows(*shape, seed), seed, progress)
+    sampled = measure_sample(records, *sample_rows(*shape, seed), seed, progress, combined)
     return fields_levels([one.field for one in records.fields], sampled, totals, pairs_between(*shape))
 
 
 def measure_sample(
-    records: EncodedRecords, rows_a: Ints, rows_b: Ints, seed: int, progress: Progress
+    records: EncodedRecords, rows_a: Ints, rows_b: Ints, seed: int, progress: Progress, combined: bool = True
 ) -> list[Sampled]:
     """What the rows that `sample_rows` picks with this seed show of each field."""
 
@@ -57,6 +59,8 @@ def measure_sample(
         return records.made[encoded, seed]
 
     shares = list(in_threads(unequal, records.fields, STAGE, progress))
+    if not combined:
+        return [(one, ()) for one in shares]
     if (key := (records.fields, seed)) not in records.made:
         records.made[key] = find_combinations(records, rows_a, rows_b)
     return list(zip(shares, records.made[key], strict=True))
@@ -85,16 +89,25 @@ def record_shares(records: EncodedRecords, fields: Sequence[FieldLevels]) -> tup
     """For each file, as `Comparisons` has them. Values are counted in a saved model's files, if any."""
     sizes = (records.size_a, records.size_b)[: 1 if records.deduplicating else 2]
     combined = combined_fields(fields)
+    if (key := (records.fields, *combined, "shares")) in records.made:
+        return records.made[key]
     shares = [np.empty((len(fields) + 2 * len(combined), size), np.float32) for size in sizes]
-    for at, encoded in enumerate(records.fields):
+
+    def of_field(at: int) -> None:
+        encoded = records.fields[at]
         both = np.add(*_counts(encoded))
         of_value = value_shares(both, both.sum())
         for share, codes in zip(shares, (encoded.a, encoded.b), strict=False):
             share[at] = fitted_shares(encoded, codes) if encoded.fitted else of_value[codes]
-    for at, places in enumerate(combined):
-        holders = np.split(fitted_holders(records, *places, slice(None)), [records.size_a], axis=1)
+
+    def of_combination(at: int) -> None:
+        holders = np.split(fitted_holders(records, *combined[at], slice(None)), [records.size_a], axis=1)
         for share, own in zip(shares, holders, strict=False):
             share[len(fields) + 2 * at :][:2] = own
+
+    list(in_threads(of_field, range(len(fields)), "", silent))
+    list(in_threads(of_combination, range(len(combined)), "", silent))
+    records.made[key] = shares[0], shares[-1]
     return shares[0], shares[-1]
 
 

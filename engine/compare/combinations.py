@@ -56,7 +56,7 @@ def find_combinations(records: EncodedRecords, rows_a: Ints, rows_b: Ints) -> li
 def count_holders(records: EncodedRecords, rarer: int, commoner: int) -> Floats:
     """(2, records of both files): who has a record's rarer value and the other field; who has both values."""
     keys = _keys(_codes(records, rarer), _codes(records, commoner))
-    return np.array([np.bincount(key + 1)[key + 1] * (key >= 0) for key in keys], np.float32)
+    return np.array([np.append(np.bincount(key + 1)[1:], 0).astype(np.float32)[key] for key in keys])
 
 
 def fitted_holders(records: EncodedRecords, rarer: int, commoner: int, rows: Ints | slice) -> Floats:
@@ -113,6 +113,8 @@ def _keys(rarer: Ints, commoner: Ints) -> tuple[Ints, Ints]:
 
 def _joined(one: Ints, other: Ints) -> Ints:
     """A code for each two codes, which is blank if either is."""
+    if (int(one.max(initial=0)) + 1) * (width := int(other.max(initial=0)) + 1) <= 2 * len(one):
+        return np.where((one | other) < 0, BLANK_CODE, one * width + other)  # so few need no hashing
     keys = one.astype(np.int64) << 32 | other  # a blank's sign bit survives
     return np.where(keys < 0, BLANK_CODE, pa.array(keys).dictionary_encode().indices.to_numpy())
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.compare.comparator import Level, LevelScale
+from engine.kernels import kernel
+from engine.kernels.layouts import Float64s, Int32s, Int64s
 from engine.records.frequencies import list_holders
 from engine.records.table import ValueCounts, ValueLists
 
@@ -44,5 +46,23 @@ class SharedValues:
 
     def levels(self, rows_a: Ints, rows_b: Ints) -> Ints:
         """0 where nothing is shared."""
-        rarity = self._lists.a[rows_a].multiply(self._lists.b[rows_b]) @ self._rarity
+        a, b = self._lists.a, self._lists.b
+        rarity = _shared_rarity(a.indptr, a.indices, rows_a, b.indptr, b.indices, rows_b, self._rarity)
         return self._places[np.searchsorted(self._least_rarity, rarity)]
+
+
+@kernel
+def _shared_rarity(
+    starts_a: Int32s, values_a: Int32s, rows_a: Int64s, starts_b: Int32s, values_b: Int32s, rows_b: Int64s,
+    rarity: Float64s,
+) -> Floats:  # fmt: skip
+    """For each pair, the sum over the values that both hold. It is quickest where `rows_a` comes in runs."""
+    total, holder = np.zeros(len(rows_a)), np.full(len(rarity), -1, np.int32)
+    for pair, row in enumerate(rows_a):
+        if not pair or row != rows_a[pair - 1]:
+            for at in range(starts_a[row], starts_a[row + 1]):
+                holder[values_a[at]] = row
+        for at in range(starts_b[rows_b[pair]], starts_b[rows_b[pair] + 1]):
+            if holder[values_b[at]] == row:
+                total[pair] += rarity[values_b[at]]
+    return total

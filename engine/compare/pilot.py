@@ -56,7 +56,7 @@ def run_pilot(
     askers = askers or Askers(drawn_askers(*sizes, SAMPLED_RECORDS, seed), max(sizes))
     found = search(records, keys, askers.rows, _PARTNERS, progress)
     a, b, others = found.a, found.b, askers.others
-    fields = measure_fields(records, seed, progress)
+    fields = measure_fields(records, seed, progress, combined=False)
     levels = list(
         in_threads(
             lambda one: comparer_for(records, one).levels(a, b), records.fields, "Trying a sample", progress

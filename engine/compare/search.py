@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.arrays import Flags, Floats, Ints, distinct
+from engine.blocking.look_up import best_sums
 from engine.blocking.neighbours import nearest_records
 from engine.blocking.overlap import Codes, codes_for
 from engine.blocking.passes import pass_finds
@@ -22,8 +23,6 @@ from engine.compare.loop import PairSource, tally_pairs
 from engine.compare.patterns import pattern_levels
 from engine.compare.pruning import Pruner
 from engine.compare.u_probabilities import value_counts
-from engine.kernels import kernel
-from engine.kernels.layouts import Float32s, Int32s
 from engine.progress import Progress
 from engine.records.lists import each_value
 from engine.records.table import EncodedRecords
@@ -32,7 +31,6 @@ from engine.threads import in_threads
 
 SAMPLED_RECORDS = 5000  # shows a way of failing that one match in a thousand has
 _SAMPLED_FOR_LOSS = 2000  # a loss of 2% shows as dozens of pairs
-_STEPS = 4095  # a sum fits two bytes, so that a million records' sums stay in the processor's cache
 _PARTNERS_FOR_LOSS = 200  # of each record: a lost match shares few keys, and ranks behind many namesakes
 _LONGEST_LOOKUP = 10_000  # a key shared by more records than this says little and costs much
 _NEIGHBOURS = 50  # of a text: several times what a proposed pass takes
@@ -153,62 +151,13 @@ def likeliest_partners(
 
     def look_up(first: int) -> tuple[Ints, Ints]:
         starts = question.indptr[first : first + _ROWS_AT_ONCE + 1]
-        asker, partner = _best_sums(
-            starts, question.indices, question.data, index.indptr, index.indices, index.shape[1], most
-        )
+        asked, held = (starts, question.indices, question.data), (index.indptr, index.indices, index.shape[1])
+        asker, partner = best_sums(*asked, *held, np.empty(0), most)
         return first + asker, partner
 
     batches = in_threads(look_up, range(0, len(rows), _ROWS_AT_ONCE), "Looking for likely matches", progress)
     askers, partners = zip(*batches, strict=True)
     return np.concatenate(askers), np.concatenate(partners)
-
-
-@kernel
-def _best_sums(
-    starts: Int32s, key: Int32s, rarity: Float32s, holders_at: Int32s, holders: Int32s, size: int, most: int
-) -> tuple[Ints, Ints]:
-    """For each asker's keys, the `most` holders with the largest sums of rarity, to one part in _STEPS."""
-    asker, partner = (
-        np.empty((len(starts) - 1) * most, np.int64),
-        np.empty((len(starts) - 1) * most, np.int64),
-    )
-    total, met, counts, kept = (
-        np.zeros(size, np.uint16),
-        np.empty(size + 1, np.int32),
-        np.empty(_STEPS + 1, np.int32),
-        0,
-    )
-    for row in range(len(starts) - 1):
-        whole, found = np.float32(1e-9), 0
-        for at in range(starts[row], starts[row + 1]):
-            whole += rarity[at]
-        keys = starts[row + 1] - starts[row]
-        for at in range(starts[row], starts[row + 1]):
-            steps = (
-                np.uint16(1 + rarity[at] / whole * max(_STEPS - keys, 0))
-                if at - starts[row] < _STEPS
-                else np.uint16(0)
-            )
-            for place in range(np.uint64(holders_at[key[at]]), np.uint64(holders_at[key[at] + 1])):
-                holder = np.uint32(holders[place])
-                met[np.uint64(found)] = holder
-                found += (total[holder] == 0) & (steps > 0)
-                total[holder] += steps
-        counts[:] = 0
-        for at in range(found):
-            counts[total[np.uint32(met[at])]] += 1
-        least, room = _STEPS, most
-        while least and counts[least] < room:
-            room -= counts[least]
-            least -= 1
-        for at in range(found):
-            holder = np.uint32(met[at])
-            if total[holder] > least or (total[holder] == least and room):
-                room -= total[holder] == least
-                asker[kept], partner[kept] = row, holder
-                kept += 1
-            total[holder] = 0
-    return asker[:kept], partner[:kept]
 
 
 def _holders(codes: Ints | sparse.csr_array, count: int) -> Ints:

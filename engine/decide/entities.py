@@ -2,7 +2,8 @@
 
 Groups merge by average linkage: the best supported first, and only while enough of the pairs between them are
 links. Match labels join records from the start, and a nonmatch label keeps two groups apart. Merges that are
-equally well supported are made together, so that the order of the rows decides nothing.
+equally well supported are made together, so that the order of the rows decides nothing. Records that are
+linked to each other and to all the same others, which graph theory calls twins, start as one group.
 """
 
 import heapq
@@ -56,29 +57,40 @@ def _pairs_within(entity: Ints) -> tuple[Ints, Ints]:
 
 
 def _merged(links: DecidedPairs, matches: Labels, group: Ints, apart: tuple[Ints, Ints]) -> Ints:
-    size = len(group)
-    component = components(size, np.append(links.a, matches.a), np.append(links.b, matches.b))
-    records = np.bincount(component)
-    # Where every pair is a link there is nothing to weigh, and most components are like that.
-    complete = np.bincount(component[links.a], minlength=len(records)) == records * (records - 1) // 2
-    complete[component[apart[0][component[apart[0]] == component[apart[1]]]]] = False
-    plain = complete[component[links.a]]
-    by_rule = np.zeros(len(links), bool) if links.rule is None else ~plain & (links.rule != NO_RULE)
-    support = (np.maximum(links.probability[~plain], _LEAST_LINK_SUPPORT) * _ONE_LINK).astype(np.int64)
+    by_rule = np.zeros(len(links), bool) if links.rule is None else links.rule != NO_RULE
+    bound = np.concatenate([*apart, matches.a, matches.b, links.a[by_rule], links.b[by_rule]])
+    # Twins leave nothing to weigh, and most of a large person's records are twins.
+    _, group, sizes = np.unique(group[_first_twins(links, len(group), bound)], False, True, True)
+    support = (np.maximum(links.probability, _LEAST_LINK_SUPPORT) * _ONE_LINK).astype(np.int64)
     evidence = [
-        *_edges(group[links.a[~plain]], group[links.b[~plain]], support),
+        *_edges(group[links.a], group[links.b], support),
         *_edges(group[links.a[by_rule]], group[links.b[by_rule]], np.full(by_rule.sum(), _BY_RULE)),
         *_edges(group[apart[0]], group[apart[1]], np.full(len(apart[0]), -np.inf)),
     ]
-    merges = _Groups(evidence, np.bincount(group).tolist()).merges()
+    merges = _Groups(evidence, sizes.tolist()).merges()
     first, second = np.array(list(merges), np.int64).reshape(-1, 2).T
-    first, second = np.append(first, group[links.a[plain]]), np.append(second, group[links.b[plain]])
-    return components(size, first, second)[group]
+    return components(len(sizes), first, second)[group]
+
+
+def _first_twins(links: DecidedPairs, size: int, bound: Ints) -> Ints:
+    """For each record, the first that is linked to it and to all the same others. The `bound` have none."""
+    own = np.random.default_rng(0).integers(2**64, size=size, dtype=np.uint64)
+    circle = own.copy()
+    np.add.at(circle, links.a, own[links.b])
+    np.add.at(circle, links.b, own[links.a])
+    circle[bound] = own[bound]
+    _, first, twins = np.unique(circle, return_index=True, return_inverse=True)
+    return first[twins]
 
 
 def _edges(first: Ints, second: Ints, support: Floats | Ints) -> Iterator[tuple[int, int, float]]:
-    apart = first != second
-    return zip(first[apart].tolist(), second[apart].tolist(), support[apart].tolist(), strict=True)
+    """The total support between each two groups."""
+    between = np.flatnonzero(first != second)
+    keys = np.minimum(first, second)[between].astype(np.int64) << 32 | np.maximum(first, second)[between]
+    order = np.argsort(keys)
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    totals = np.add.reduceat(support[between[order]].astype(object), starts)
+    return zip(*(side.tolist() for side in np.divmod(keys[order[starts]], 2**32)), totals, strict=True)
 
 
 def _partners(edges: Iterable[tuple[int, int]]) -> dict[int, set[int]]:

@@ -13,6 +13,7 @@ from rapidfuzz.process import cpdist
 
 from engine.arrays import Floats, Ints, Whole
 from engine.kernels import helper, kernel
+from engine.kernels.bits import bit_count
 from engine.kernels.layouts import (
     Int32s,
     UInt8s,
@@ -87,15 +88,6 @@ def _outlines(text: UInt8s, offsets: Int32s) -> Ints:
 
 
 @helper
-def _bit_count(bits: np.uint64) -> np.int64:
-    # LLVM knows this idiom, and emits one instruction where the processor has it.
-    bits = bits - (bits >> _ONE & np.uint64(0x5555555555555555))
-    bits = (bits & np.uint64(0x3333333333333333)) + (bits >> np.uint64(2) & np.uint64(0x3333333333333333))
-    bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64(bits * np.uint64(0x0101010101010101) >> np.uint64(56))
-
-
-@helper
 def _least_shares(measure: int, floor: float) -> float:
     """What the shares of the two strings that are matched must add up to, if they are to reach `floor`."""
     least_jaro = max(0.7, (floor - 0.4) / 0.6) if measure == _JARO_WINKLER and floor > 0.7 else floor
@@ -156,9 +148,7 @@ def _worth_scoring(measure: int, limit: float, left: Ints, x: Ints, right: Ints,
     for pair in range(len(x)):  # free of branches on the data, so that its loads overlap
         this, that = left[np.uint32(max(x[pair], 0))], right[np.uint32(max(y[pair], 0))]
         size, other_size = np.int64(this >> np.uint64(56)), np.int64(that >> np.uint64(56))
-        common = min(
-            size - _bit_count(this & ~that & letters), other_size - _bit_count(that & ~this & letters)
-        )
+        common = min(size - bit_count(this & ~that & letters), other_size - bit_count(that & ~this & letters))
         longer = max(size, other_size)
         if measure == _EDITS:
             possible = longer - common <= limit
@@ -181,13 +171,13 @@ def _jaro(
         matched |= free & (_NONE - free)
         other_matched |= np.uint64(free != 0) << np.uint64(at)
         window = window << _ONE | np.uint64(at < reach)
-    common = _bit_count(matched)
+    common = bit_count(matched)
     if common * (size + other_size) < least_shares * (size * other_size) or not common:
         return 0.0
     misplaced = 0
     for _ in range(common):
         lowest = matched & (_NONE - matched)
-        place = _bit_count((other_matched & (_NONE - other_matched)) - _ONE)
+        place = bit_count((other_matched & (_NONE - other_matched)) - _ONE)
         misplaced += (places[text[np.uint64(first + place)]] & lowest) == 0
         matched ^= lowest
         other_matched &= other_matched - _ONE
