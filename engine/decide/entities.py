@@ -142,9 +142,13 @@ class _Groups:
                 tied.add((one, other))
         if len(tied) < 2:
             return [list(offer) for offer in tied]
-        # Offers that a third group confirms go first, or an equal bridge would chain two cliques.
+        # Offers that a third record confirms go first, or an equal bridge would chain two cliques.
         partners = _partners(tied)
-        first = {(one, other) for one, other in tied if not partners[one].isdisjoint(partners[other])} or tied
+        first = {
+            (one, other)
+            for one, other in tied
+            if self._sizes[one] + self._sizes[other] > 2 or not partners[one].isdisjoint(partners[other])
+        } or tied
         taken = self._lawful(first)
         for one, other in tied - (taken or first):
             heapq.heappush(self._offers, (strongest, one, other))
