@@ -1,11 +1,14 @@
 """A linkage on a cluster on this machine: `python -m tests.benchmarks.cluster FILES [--workers 2]`.
 
 FILES is a folder that `pairdesk simulate` wrote. Fields and passes are proposed, and a worker is killed while
-the pairs are scored. The project is then opened and worked on. Memory is the resident size that is not mapped
-from files, sampled ten times a second; the client's is also given with them.
+the pairs are scored. The application then opens the project, in a process of its own, and takes in a clerk's
+labels while it shows Results. Memory is the resident size that is not mapped from files, sampled ten times a
+second; the client's is also given with them.
 """
 
 import argparse
+import multiprocessing
+import os
 import threading
 import time
 from collections import defaultdict
@@ -13,16 +16,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
-
-from engine.decide.linkage import Cutoffs
-from engine.distributed.cluster import local_cluster
-from engine.pipeline.clerical.desk import Desk
-from engine.pipeline.clerical.reviewing import Reviewing
-from engine.pipeline.project.analysis import open_analysis, with_latest_labels
-from engine.pipeline.project.saving import set_cutoffs
-from engine.pipeline.results.evaluate import evaluate, read_truth
-from engine.spec.linkage import SPEC_VERSION, Spec
-from tests.linked import link_on_cluster
 
 
 class Watch:
@@ -32,12 +25,21 @@ class Watch:
         self.project, self.stage, self.finished = project, "Connecting to the cluster", threading.Event()
         self.stages = defaultdict(lambda: defaultdict(float))
         self.cpu, self.victim = {}, None
+        self._thread = threading.Thread(target=self.run, daemon=True)
+        self._thread.start()
+
+    def report(self):
+        self.finished.set()
+        self._thread.join()
+        names = "wall", "worker cpu", "client cpu", "worker", "client", "client mapped", "disk"
+        for stage, figures in self.stages.items():
+            print(f"| {stage} | {' | '.join(f'{figures[name]:,.0f}' for name in names)} |", flush=True)
 
     def follow(self, stage, done):
         if self.victim and stage == "Scoring the pairs" and (done or 0) > 0.5:
             psutil.Process(self.victim.pid).kill()
             self.victim = None
-        self.stage = "Reading" if stage.startswith(("Reading", "Checking")) else stage
+        self.stage = "Reading" if stage.endswith(".csv") else stage
 
     def run(self):
         client, since = psutil.Process(), time.perf_counter()
@@ -65,24 +67,82 @@ class Watch:
             return 0
 
 
-def work_on(project, watch):
-    """As an analyst and then a clerk would."""
-    watch.stage = "Opening again"
-    analysis = open_analysis(project)
-    watch.stage = "Dragging 100 times, and saving"
-    for step in range(100):
-        cutoffs = Cutoffs(analysis.cutoffs.lower, analysis.cutoffs.upper + step / 100)
-        analysis.ranking.tally(cutoffs)
-    analysis = set_cutoffs(analysis, cutoffs)
-    watch.stage = "Reviewing 100 pairs"
+def link(files, project, workers):
+    from engine.distributed.cluster import local_cluster
+    from engine.pipeline.results.evaluate import evaluate, read_truth
+    from engine.spec.linkage import SPEC_VERSION, Spec
+    from tests.linked import link_on_cluster
+
+    with local_cluster(workers) as cluster:
+        watch, before = Watch(project), set(cluster.scheduler.workers)
+        watch.victim = next(iter(cluster.workers.values()))
+        paths = files / "a.csv", files / "b.csv"
+        analysis = link_on_cluster(
+            *paths, Spec(SPEC_VERSION), project, cluster.scheduler_address, watch.follow
+        )
+        watch.report()
+        lost = len(before - set(cluster.scheduler.workers))
+    result = evaluate(analysis, read_truth(analysis, files / "truth.csv"))
+    print(
+        f"\n{len(analysis.a):,} x {len(analysis.b):,} records, {len(analysis.spec.passes)} passes, "
+        f"{analysis.comparisons.counts.sum():,} pairs, {len(analysis.comparisons):,} retained, linked in "
+        f"{sum(one['wall'] for one in watch.stages.values()):,.0f} s, {lost} workers lost. "
+        f"Blocking keeps {result.blocking_recall:.2%} of true pairs; F1 is {result.best_guess.f1:.4f}.\n",
+        flush=True,
+    )
+
+
+def review(project):
+    from engine.pipeline.clerical.desk import Desk
+    from engine.pipeline.clerical.reviewing import Reviewing
+
+    watch = Watch(project)
+    watch.stage = "A clerk reviews 100 pairs"
     desk = Desk(Reviewing(project, "clerk"))
     for _ in range(100):
         desk.view()
-        desk.decide("nonmatch")
-    watch.stage = "Taking in the labels"
-    analysis = with_latest_labels(analysis)
-    assert len(analysis.labels) == 100
-    return analysis
+        desk.decide("match")
+    watch.report()
+
+
+def use_window(project):
+    from PySide6.QtWidgets import QApplication
+
+    from engine.pipeline.project.analysis import with_latest_labels
+    from engine.pipeline.results.export import export
+    from reviewer.app import launch, parse_arguments
+    from reviewer.state.projects import open_project
+    from tests.benchmarks.application import Stopwatch
+
+    with TemporaryDirectory(dir=project.parent) as scratch:
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+        os.environ["XDG_CONFIG_HOME"] = scratch
+        application, watch = QApplication([]), Watch(project)
+        window = launch(parse_arguments([]), project.parent)
+        workspace = window.workspace
+        workspace.settings.setValue("reviewer/name", "benchmark")
+
+        def do(stage, start):
+            watch.stage = stage
+            Stopwatch().time(start, lambda: workspace.idle)
+            application.processEvents()
+
+        do("The window opens the project", lambda: open_project(workspace, project))
+        do("It shows Results", lambda: window.go_to("results"))
+        watch.stage = "It waits for the clerk"
+        apart(review, project)
+        do("It takes in the labels", lambda: workspace.change("", lambda now, _: with_latest_labels(now)))
+        assert len(workspace.analysis.labels) > 90
+        do("It exports", lambda: export(workspace.analysis, Path(scratch, "export")))
+        watch.report()
+        window.close()
+
+
+def apart(work, *arguments):
+    process = multiprocessing.get_context("spawn").Process(target=work, args=arguments)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
 
 
 def main():
@@ -91,36 +151,12 @@ def main():
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--project", type=Path, help="a new folder, to keep the project in")
     options = parser.parse_args()
-    with TemporaryDirectory() as scratch, local_cluster(options.workers) as cluster:
-        project, workers = options.project or Path(scratch, "project"), set(cluster.scheduler.workers)
-        watch = Watch(project)
-        watch.victim = next(iter(cluster.workers.values()))
-        watcher = threading.Thread(target=watch.run, daemon=True)
-        watcher.start()
-        paths = options.files / "a.csv", options.files / "b.csv"
-        analysis = link_on_cluster(
-            *paths, Spec(SPEC_VERSION), project, cluster.scheduler_address, watch.follow
-        )
-        seconds, pairs = sum(one["wall"] for one in watch.stages.values()), analysis.comparisons.counts.sum()
-        del analysis
-        analysis = work_on(project, watch)
-        watch.finished.set()
-        watcher.join()
-        lost = len(workers - set(cluster.scheduler.workers))
-        print(
-            "| Stage | Wall s | Workers CPU s | Client CPU s | Worker MB | Client MB | With files | Disk MB |"
-        )
-        print("|---|" + "--:|" * 7)
-        for stage, figures in watch.stages.items():
-            names = "wall", "worker cpu", "client cpu", "worker", "client", "client mapped", "disk"
-            print(f"| {stage} | {' | '.join(f'{figures[name]:,.0f}' for name in names)} |", flush=True)
-        result = evaluate(analysis, read_truth(analysis, options.files / "truth.csv"))
-        print(
-            f"\n{len(analysis.a):,} x {len(analysis.b):,} records, {len(analysis.spec.passes)} passes, "
-            f"{pairs:,} pairs, {len(analysis.comparisons):,} retained, "
-            f"linked in {seconds:,.0f} s, {lost} workers lost. "
-            f"Blocking keeps {result.blocking_recall:.2%} of true pairs; F1 is {result.best_guess.f1:.4f}."
-        )
+    print("| Stage | Wall s | Workers CPU s | Client CPU s | Worker MB | Client MB | With files | Disk MB |")
+    print("|---|" + "--:|" * 7, flush=True)
+    with TemporaryDirectory() as scratch:
+        project = options.project or Path(scratch, "project")
+        apart(link, options.files, project, options.workers)
+        apart(use_window, project)
 
 
 if __name__ == "__main__":

@@ -63,7 +63,9 @@ def _worth_summing(starts: Int64s, bit_a: Int64s, bit_b: Int64s, odds: Float64s,
         first, end = starts[at], starts[at + 1]
         if end - first < 2:
             continue
-        likeliest = first + np.argsort(-likeness[first:end], kind="mergesort")[:MOST_MEMBER_PAIRS]
+        likeliest = first + np.argsort(-likeness[first:end], kind="mergesort")
+        if len(likeliest) > MOST_MEMBER_PAIRS:  # equals go together, or the order of the rows would choose
+            likeliest = likeliest[likeness[likeliest] > likeness[likeliest[MOST_MEMBER_PAIRS]]]
         any_a = any_b = used_a = used_b = 0
         home, members = 0.0, 1.0
         for e in likeliest:
