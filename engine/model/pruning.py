@@ -1,4 +1,4 @@
-"""Pruning after a fit: in a large linkage, pairs that labels could hardly make matches are only counted."""
+"""Pruning after a fit: of many pairs, those that labels could hardly make matches are only counted."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,8 @@ from engine.compare.pair_list import PairList
 from engine.model.fit import Scores
 from engine.model.terms import WeightTerm, unopposed_log_odds
 
-KEPT_WHOLE = 2_000_000  # up to this many pairs, a refit is quick without pruning
+KEPT_WHOLE = 300_000  # the likeliest pairs are kept however hopeless, since so few cost little
+MANY_PAIRS = 2_000_000
 MANY_RECORDS = 200_000  # in fewer, that many pairs mean large entities, of which a sample would hold too few
 _HOPELESS = float(np.log(1e-6))  # log-odds further from a link than any correction by labels reaches
 _TYPICAL_OF_THE_REST = float(np.log(1e-8))  # log-odds; most pruned pairs lie far below the threshold
@@ -27,7 +28,7 @@ def is_pruned(pairs: PairList) -> bool:
 
 def is_large(pairs: PairList) -> bool:
     """Whether the default model works on the pairs in parts."""
-    return is_pruned(pairs) and max(pairs.size_a, pairs.size_b) > MANY_RECORDS
+    return len(pairs) > MANY_PAIRS and max(pairs.size_a, pairs.size_b) > MANY_RECORDS
 
 
 def could_match(odds: Floats, against: Floats) -> Flags:
@@ -44,7 +45,11 @@ def worth_keeping(terms: Sequence[WeightTerm[Any]], scores: Scores, labels: Labe
 
 
 def pruned_scores(terms: Sequence[WeightTerm[Any]], scores: Scores, labels: Labels) -> tuple[Ints, Scores]:
-    kept = np.flatnonzero(worth_keeping(terms, scores, labels))
+    keep = worth_keeping(terms, scores, labels)
+    if np.count_nonzero(keep) < KEPT_WHOLE < len(keep):
+        log_odds = np.where(keep, np.inf, unopposed_log_odds(terms, scores))
+        keep |= log_odds >= np.partition(log_odds, -KEPT_WHOLE)[-KEPT_WHOLE]
+    kept = np.flatnonzero(keep)
     values = {name: term[kept] for name, term in scores.terms.items()}
     return kept, with_pruned_pairs_discounted(replace(scores, weight=scores.weight[kept], terms=values))
 

@@ -130,6 +130,7 @@ def killing_a_worker(running, in_stage):
 @pytest.fixture
 def as_if_large(monkeypatch):
     monkeypatch.setattr(pruning, "KEPT_WHOLE", 0)
+    monkeypatch.setattr(pruning, "MANY_PAIRS", 0)
     monkeypatch.setattr(pruning, "MANY_RECORDS", 0)
     monkeypatch.setattr(runs, "LARGEST_IN_MEMORY", 1000)
 

@@ -44,6 +44,7 @@ def linked(request, tmp_path_factory):
 
 def as_if_large(monkeypatch):
     monkeypatch.setattr(pruning, "KEPT_WHOLE", 0)
+    monkeypatch.setattr(pruning, "MANY_PAIRS", 0)
     monkeypatch.setattr(pruning, "MANY_RECORDS", 0)
     monkeypatch.setattr(in_parts, "_SPAN", 7000)
     monkeypatch.setattr(record_groups, "PART_PAIRS", 5000)
