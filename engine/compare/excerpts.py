@@ -68,9 +68,22 @@ def excerpt(whole: Comparisons, groups: RecordGroups, chosen: Flags, own: Ints, 
     rivals = groups.best_of_b[partners[~inside_b[partners]]]
     rivals = rivals[rivals >= 0]
     pair = np.sort(np.append(own, rivals[~inside_a[whole.a[rivals]]]))
-    pair = pair[np.diff(pair, prepend=-1) > 0]
-    a, b = whole.a[pair], whole.b[pair]
+    return _renumbered(whole, pair[np.diff(pair, prepend=-1) > 0], inside_a, inside_b, labels)
 
+
+def excerpt_of_pairs(whole: Comparisons, pair: Ints, labels: Labels) -> Excerpt:
+    """Just these pairs, with their records and those records' housemates."""
+    inside_a = np.zeros(whole.size_a, bool)
+    inside_b = inside_a if whole.deduplicating else np.zeros(whole.size_b, bool)
+    inside_a[whole.a[pair]], inside_b[whole.b[pair]] = True, True
+    if homes := whole.households:
+        for inside, own in ((inside_a, homes.first), (inside_b, homes.second)):
+            inside |= np.isin(own.household, own.household[inside], kind="table") & (own.size_at > 0)
+    return _renumbered(whole, pair, inside_a, inside_b, labels)
+
+
+def _renumbered(whole: Comparisons, pair: Ints, inside_a: Flags, inside_b: Flags, labels: Labels) -> Excerpt:
+    a, b = whole.a[pair], whole.b[pair]
     wanted_a = inside_a.copy()
     wanted_b = wanted_a if whole.deduplicating else inside_b.copy()
     wanted_a[a], wanted_b[b] = True, True

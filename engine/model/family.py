@@ -47,6 +47,14 @@ class ModelInput:
         return self.pairs
 
 
+class Unlearned(NamedTuple):
+    """A trained model, taken back to where it can `learn` from other labels."""
+
+    fit: Fit
+    scores: Scores
+    disturbed: tuple[Ints, Ints]  # each file's rows whose neighbours must be scored again
+
+
 class ModelFamily(ABC):
     title: str  # within a sentence
     names: tuple[ModelName, ...]  # by which a spec asks for it
@@ -73,6 +81,10 @@ class ModelFamily(ABC):
     def learn(self, fit: Fit, scores: Scores, data: ModelInput) -> tuple[Fit, Scores]:
         """The last step of training, on the pairs that are kept: whatever needs a new fit's own scores."""
         return fit, scores
+
+    def before_labels(self, fit: Fit, scores: Scores, data: ModelInput) -> Unlearned | None:
+        """What spares a large refit the scoring of every pair, where only the labels or λ have changed."""
+        return None
 
     def score_and_prune(self, fit: Fit, data: ModelInput) -> tuple[Ints, Scores]:
         """The pairs that are worth keeping, and their scores. Only where the family `allows_pruning`."""

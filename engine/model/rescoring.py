@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import Comparisons
+from engine.compare.excerpts import excerpt_of_pairs
 from engine.compare.merging import retaining
 from engine.graphs import components
 from engine.model.families import family_of
@@ -22,8 +23,13 @@ _POSSIBLE = float(np.log(1e-3))  # log-odds with every rival gone; under them a 
 
 def score_some(fit: Fit, data: ModelInput, some: Ints) -> Scores:
     """The scores of some of the pairs, as if there were no others."""
-    pairs, labels = retaining(data.comparisons, some), data.labels
-    labels = replace(labels, pair=pairs.find(labels.a, labels.b))
+    pairs: Comparisons
+    if family_of(fit).allows_pruning:  # it then scores an excerpt, which spares it a million other records
+        pairs = found = excerpt_of_pairs(data.comparisons, some, data.labels)
+        labels = found.labels
+    else:
+        pairs = retaining(data.comparisons, some)
+        labels = replace(data.labels, pair=pairs.find(data.labels.a, data.labels.b))
     barred = None if data.barred is None else data.barred[some]
     return family_of(fit).score(fit, replace(data, pairs=pairs, labels=labels, barred=barred))
 

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from typing import TypeVar
 
+import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Flags
@@ -15,6 +16,7 @@ from engine.model.families import family_for, family_of
 from engine.model.family import ModelInput, RegionCodes
 from engine.model.fit import Fit, Scores
 from engine.model.pruning import is_large, is_pruned, pruned_pairs
+from engine.model.rescoring import rescore
 from engine.progress import Progress, silent
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
@@ -38,11 +40,21 @@ def train(
 ) -> tuple[Fit, Scores]:
     """`earlier` is a fit to the same pairs, and only saves time."""
     data = ModelInput(pairs, cardinality, labels, regions, values, barred, Workers(progress))
-    return train_on(data, model, earlier[0] if earlier else None)
+    return train_on(data, model, earlier)
 
 
-def train_on(data: ModelInput, model: ModelSpec, earlier: Fit | None = None) -> tuple[Fit, Scores]:
-    return score_whole(fit_model(data, model, earlier), data)
+def train_on(
+    data: ModelInput, model: ModelSpec, earlier: tuple[Fit, Scores] | None = None
+) -> tuple[Fit, Scores]:
+    if earlier and replace(earlier[0].model, label_weight=model.label_weight) == model:
+        before_labels = family_of(earlier[0]).before_labels
+        if found := attended(_SCORING, data.workers.progress, before_labels, *earlier, data):
+            fit, scores = replace(found.fit, model=model), found.scores
+            if len(found.disturbed[0]):
+                changes = scores, np.arange(len(data.pairs)), found.disturbed
+                scores = attended(_SCORING, data.workers.progress, rescore, fit, data, *changes)
+            return _finished(fit, scores, data)
+    return score_whole(fit_model(data, model, earlier[0] if earlier else None), data)
 
 
 def score_whole(fit: Fit, data: ModelInput) -> tuple[Fit, Scores]:

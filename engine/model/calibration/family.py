@@ -15,13 +15,13 @@ from engine.model.calibration.correction import Regression, regress
 from engine.model.calibration.evidence import Evidence, answers
 from engine.model.calibration.features import Features
 from engine.model.calibration.known_nonmatches import LEAST_LOG_ODDS, Discounts, fit_discounts
-from engine.model.family import ModelFamily, ModelInput
-from engine.model.fit import NO_PARAMETERS, Fit, HeldOutLoss, Scores
+from engine.model.family import ModelFamily, ModelInput, Unlearned
+from engine.model.fit import NO_PARAMETERS, Fit, HeldOutLoss, Scores, field_weight_sum
 from engine.model.one_to_one.claims import claims_of
 from engine.model.one_to_one.contest import RIVALS, rivals_term
 from engine.model.pruning import pruned_scores
 from engine.model.saving import decode_parameters, encode_parameters
-from engine.model.terms import WeightTerm
+from engine.model.terms import WeightTerm, reaching
 from engine.progress import Progress, silent
 from engine.spec.model import ModelSpec
 from engine.threads import attended
@@ -45,6 +45,7 @@ class Correction:
     discounts: Discounts | None = None
     terms: tuple[str, ...] = ()  # those among the `Features`
     regression: Regression | None = None
+    labels: Ints | None = None  # `_keys` of those that bound the scores; kept only for a pruned run
 
 
 class CorrectedFamily(ModelFamily):
@@ -76,9 +77,11 @@ class CorrectedFamily(ModelFamily):
             data.workers.run,
             ModelInput(data.pairs, data.cardinality, data.labels, barred=data.barred),
         )
-        discounts = run("Learning from known nonmatches", _discounts, fit, scores, sent)
+        if fit.correction != NO_PARAMETERS:  # from `before_labels`
+            discounts = decode_parameters(fit.correction, Correction).discounts
+        elif discounts := run("Learning from known nonmatches", _discounts, fit, scores, sent):
+            scores = run(_SCORING, self._corrected, fit, Correction(discounts), scores, sent)
         correction = Correction(discounts)
-        scores = run(_SCORING, self._corrected, fit, correction, scores, sent) if discounts else scores
         weight = fit.model.label_weight or 0.0
         held_out: tuple[HeldOutLoss, ...] = ()
         if len(labels):
@@ -99,14 +102,38 @@ class CorrectedFamily(ModelFamily):
                 trees = attended("Learning from the labels", progress, grow_trees, fine, labels, weight)
                 scores = attended(_SCORING, progress, with_trees, scores, trees, data.pairs, data.values)
                 fit = msgspec.structs.replace(fit, trees=trees)
+        bound = _keys(data.labels) if self.compares_fields and data.comparisons.pruned else None
         return msgspec.structs.replace(
             fit,
             label_weight=weight,
             label_count=len(labels),
             label_share=weight if len(labels) else 0.0,
             held_out=held_out,
-            correction=encode_parameters(replace(correction, discounts=discounts)),
+            correction=encode_parameters(replace(correction, discounts=discounts, labels=bound)),
         ), scores
+
+    def before_labels(self, fit: Fit, scores: Scores, data: ModelInput) -> Unlearned | None:
+        if fit.correction == NO_PARAMETERS:
+            return None
+        if (earlier := decode_parameters(fit.correction, Correction)).labels is None:
+            return None
+        # Labels sway neighbours only where records compete, and through whole people they reach too far.
+        sways = fit.unopposed_gain is not None and bool(reaching(self.terms, scores, "neighbours"))
+        changed = np.setxor1d(earlier.labels, _keys(data.labels), assume_unique=True)[: None if sways else 0]
+        if len(changed) and data.pairs.deduplicating:
+            return None
+        a, b = changed >> 32, (changed & 0xFFFFFFFF) >> 1
+        is_there = (a < data.pairs.size_a) & (b < data.pairs.size_b)  # an erasure may have left fewer rows
+        # The weight is added up anew, so that no rounding builds up from one refit to the next.
+        terms = {name: term for name, term in scores.terms.items() if name not in (LABELS, LEARNED_TERM.name)}
+        weight = field_weight_sum(fit.fields, data.comparisons.patterns).astype(np.float32)
+        weight = sum((terms[name] for name in terms if name != RIVALS), weight[data.comparisons.pattern])
+        if RIVALS in terms:
+            terms[RIVALS] = np.zeros_like(weight)
+        scores = _competed(fit, replace(scores, weight=weight, terms=terms), data)
+        correction = encode_parameters(Correction(earlier.discounts))
+        fit = msgspec.structs.replace(fit, correction=correction, trees="", warnings=())
+        return Unlearned(fit, scores, (a[is_there], b[is_there]))
 
     def score(self, fit: Fit, data: ModelInput) -> Scores:
         return self._as_learned(fit, self.uncorrected(fit, data), data)
@@ -141,6 +168,10 @@ class CorrectedFamily(ModelFamily):
         return scores
 
 
+def _keys(labels: Labels) -> Ints:
+    return labels.a.astype(np.int64) << 32 | labels.b.astype(np.int64) << 1 | labels.is_match
+
+
 def _discounts(fit: Fit, scores: Scores, data: ModelInput) -> Discounts | None:
     if fit.unopposed_gain is None:
         return None
@@ -171,10 +202,15 @@ def _own_log_odds(fit: Fit, scores: Scores) -> Floats:
 
 def _with_term(fit: Fit, scores: Scores, data: ModelInput, name: str, term: Floats) -> Scores:
     """The scores with one more term, once rivals have competed again."""
-    weight, terms = scores.weight + term, {**scores.terms, name: term}
-    if fit.unopposed_gain is not None and RIVALS in terms:
-        own = _own_log_odds(fit, scores) + term
-        rivals = rivals_term(data.pairs, data.cardinality, own, data.labels, data.barred)
-        terms[RIVALS] = rivals + np.float32(fit.unopposed_gain)
-        weight += terms[RIVALS] - scores.terms[RIVALS]
-    return replace(scores, weight=weight, terms=terms)
+    return _competed(
+        fit, replace(scores, weight=scores.weight + term, terms={**scores.terms, name: term}), data
+    )
+
+
+def _competed(fit: Fit, scores: Scores, data: ModelInput) -> Scores:
+    if fit.unopposed_gain is None or RIVALS not in scores.terms:
+        return scores
+    rivals = rivals_term(data.pairs, data.cardinality, _own_log_odds(fit, scores), data.labels, data.barred)
+    rivals += np.float32(fit.unopposed_gain)
+    weight = scores.weight + (rivals - scores.terms[RIVALS])
+    return replace(scores, weight=weight, terms={**scores.terms, RIVALS: rivals})

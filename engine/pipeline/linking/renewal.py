@@ -18,7 +18,7 @@ from engine.workers import Workers
 def fit_again(analysis: Analysis, labels: Labels, spec: Spec, progress: Progress) -> tuple[Fit, Scores]:
     check_spec(spec)
     data = model_input(spec, (analysis.a, analysis.b), analysis.pairs, labels, Workers(progress))
-    fit, scores = train_on(data, spec.model, analysis.fit)
+    fit, scores = train_on(data, spec.model, (analysis.fit, analysis.scores))
     warnings = *fit.warnings, *fit_warnings(analysis.pairs, fit, scores, spec)
     return msgspec.structs.replace(fit, warnings=warnings), scores
 

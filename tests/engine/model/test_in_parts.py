@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from engine.compare import excerpts, record_groups
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.similarities import RecordValues
-from engine.model import pruning
+from engine.model import pruning, train
 from engine.model.anchored import in_parts
 from engine.model.families import family_of
 from engine.model.family import ModelInput
@@ -113,6 +113,29 @@ def test_labels_outside_the_sample_still_train_and_outlive_pruning(linked, monke
     assert [one.loss for one in fit.held_out[1:]] == pytest.approx(
         [one.loss for one in of_whole.held_out[1:]], abs=0.08
     )
+
+
+def test_the_likeliest_pairs_make_up_what_is_kept(linked, monkeypatch):
+    analysis, is_match = linked
+    monkeypatch.setattr(pruning, "KEPT_WHOLE", floor := len(is_match) * 3 // 4)
+    kept, _ = analysis.family.score_and_prune(analysis.fit, ModelInput(analysis.pairs, "one-to-one"))
+    assert len(kept) == pytest.approx(floor, rel=0.02)
+    assert np.delete(analysis.scores.probability, kept).max() < 1e-6
+
+
+def test_a_pruned_run_is_refitted_from_its_scores_as_if_it_were_scored_again(linked, monkeypatch):
+    analysis, is_match = linked
+    labels = doubtful_labels(analysis, is_match, 40)
+    data, model = ModelInput(replace(analysis.pairs, pruned=True), "one-to-one"), ModelSpec(label_weight=0.5)
+    trained, family = train_on(data, model, (analysis.fit, analysis.scores)), analysis.family
+    if analysis.pairs.sources is None:
+        monkeypatch.setattr(train, "score_whole", None)
+    turned = replace(labels, is_match=~labels.is_match)
+    for given in (labels.where(np.arange(20)), labels, turned.where(np.arange(0, 40, 4)), NO_LABELS):
+        trained = fit, scores = train_on(replace(data, labels=given), model, trained)
+        again = family.score(fit, replace(data, labels=given))
+        assert fit.label_count == len(given)
+        assert np.abs(scores.probability - again.probability).max() < 0.02
 
 
 @pytest.mark.parametrize("seed", range(5))
