@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.compare.comparisons import BLANK, Comparisons
+from engine.compare.comparisons import BLANK, Comparisons, FieldLevels
 from engine.compare.given_pairs import tally_of_rows
 from engine.compare.merging import with_tally
 from engine.compare.patterns import PatternTally
@@ -31,33 +31,29 @@ def with_housemates(
     delivered: tuple[Flags, Flags] | None = None,
 ) -> Comparisons:
     """The comparisons with their households, and with the housemates of each record and its best partner."""
-    best = best_pairs(comparisons, households)
-    tally = housemates_tally(comparisons, records, passes, households, best, progress, delivered)
+    progress(STAGE, None)
+    a, b = unpaired_housemates(comparisons, households, *best_pairs(comparisons, households))
+    if delivered:
+        wanted = delivered[0][a] | delivered[not comparisons.deduplicating][b]
+        a, b = a[wanted], b[wanted]
+    tally = housemates_tally(records, passes, comparisons.fields, (a, b), progress)
     return replace(with_tally(comparisons, tally), households=households)
 
 
 def housemates_tally(
-    comparisons: Comparisons,
     records: EncodedRecords,
     passes: Sequence[Pass],
-    households: Households,
-    best: tuple[Ints, Ints],
+    fields: Sequence[FieldLevels],
+    rows: tuple[Ints, Ints],
     progress: Progress = silent,
-    delivered: tuple[Flags, Flags] | None = None,
 ) -> PatternTally:
-    """The new pairs among the housemates of the `best` ones; with `delivered`, only those of such records."""
-    progress(STAGE, None)
-    a, b = _unpaired_housemates(comparisons, households, *best)
-    if delivered:
-        wanted = delivered[0][a] | delivered[not comparisons.deduplicating][b]
-        a, b = a[wanted], b[wanted]
-    fields = comparisons.fields
+    """Those of these pairs that are not plainly two people."""
     is_own = [field.role == "person" for field in fields]
 
     def are_alike(levels: Sequence[Ints]) -> Flags:
         return generous_weights(fields, np.where(is_own, np.column_stack(levels), BLANK)) > _UNLIKE
 
-    return tally_of_rows(records, passes, fields, (a, b), progress, STAGE, are_alike)
+    return tally_of_rows(records, passes, fields, rows, progress, STAGE, are_alike)
 
 
 def best_pairs(comparisons: Comparisons, households: Households) -> tuple[Ints, Ints]:
@@ -72,7 +68,7 @@ def best_pairs(comparisons: Comparisons, households: Households) -> tuple[Ints, 
     return a[best], b[best]
 
 
-def _unpaired_housemates(
+def unpaired_housemates(
     comparisons: Comparisons, households: Households, a: Ints, b: Ints
 ) -> tuple[Ints, Ints]:
     """The pairs, not yet retained, of the other members of these pairs' households."""

@@ -3,25 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from engine.arrays import Ints
+import numpy as np
+
+from engine.arrays import Ints, distinct
 from engine.compare.comparisons import Comparisons
-from engine.compare.housemates import STAGE, best_pairs, housemates_tally
+from engine.compare.housemates import STAGE, best_pairs, housemates_tally, unpaired_housemates
 from engine.compare.merging import retaining, with_tally
 from engine.compare.patterns import PatternTally, add_tallies
 from engine.distributed.cluster import Cluster
 from engine.distributed.pair_files import PairFile, with_pairs
-from engine.distributed.standard import CodedFiles
+from engine.distributed.standard import StandardFiles
 from engine.records.households import Households
 from engine.spec.blocking import Pass
 
-TASK_HOUSEHOLDS = 600_000
+TASK_HOUSEHOLDS = 200_000
 
 
 def with_housemates_on_cluster(
     cluster: Cluster,
     compared: Comparisons,
     pair_files: Sequence[PairFile],
-    files: CodedFiles,
+    files: StandardFiles,
     passes: Sequence[Pass],
     households: Households,
 ) -> Comparisons:
@@ -39,7 +41,7 @@ def with_housemates_on_cluster(
 
 def _compare(
     compared: Comparisons,
-    files: CodedFiles,
+    files: StandardFiles,
     passes: Sequence[Pass],
     households: Households,
     best: tuple[Ints, Ints],
@@ -48,6 +50,8 @@ def _compare(
 ) -> PatternTally:
     home = households.first.household[best[0]]
     own = (home >= homes.start) & (home < homes.stop)
-    return file.write(
-        housemates_tally(compared, files.records(), passes, households, (best[0][own], best[1][own]))
-    )
+    a, b = unpaired_housemates(compared, households, best[0][own], best[1][own])
+    rows = (distinct(a, b),) * 2 if compared.deduplicating else (distinct(a), distinct(b))
+    places = np.searchsorted(rows[0], a), np.searchsorted(rows[1], b)
+    tally = housemates_tally(files.of_rows((rows[0], rows[1])), passes, compared.fields, places)
+    return file.write(replace(tally, a=rows[0][tally.a], b=rows[1][tally.b]))

@@ -16,6 +16,7 @@ from engine.records.clean.standardise import standardise
 from engine.records.source_pairs import Sources
 from engine.records.sources import sources_of
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords
+from engine.remembering import Remembering
 from engine.spec.fields import Field
 from engine.store.files import replacing
 from engine.store.project import Project
@@ -32,7 +33,7 @@ class Partition:
 
 
 @dataclass(frozen=True)
-class StandardFiles:
+class StandardFiles(Remembering):
     fields: tuple[Field, ...]
     sides: tuple[tuple[Partition, ...], ...]  # one when deduplicating, else two
     sources: Sources | None = None  # where the one table stacks several files
@@ -73,7 +74,9 @@ class CodedFiles:
     @classmethod
     def of(cls, cluster: Cluster, files: StandardFiles) -> "CodedFiles":
         calls = [(files, at, cluster.scratch / f"values-{at}") for at in range(len(files.fields))]
-        return cls(files, cluster.map("Finding the households", _code_field, calls))
+        return cls(
+            files, files.remembered("coded", lambda: cluster.map("Coding the values", _code_field, calls))
+        )
 
     def records(self) -> EncodedRecords:
         size_a, size_b, _ = self.files.shape

@@ -41,19 +41,16 @@ class Fit(msgspec.Struct, frozen=True):
     prior_log_odds: float
     stop_reason: StopReason
     iterations: int
-    objective: tuple[float, ...] = ()  # after each iteration; the anchored model has no closed form for it
+    objective: tuple[float, ...] = ()  # after each iteration
     # Where rivals compete, their term for a pair that has none: a match lies among the records still free.
     unopposed_gain: float | None = None
     label_weight: float = 0.0  # the λ used
     label_count: int = 0
-    label_share: float = 0.0  # the share of the fit that labels carry
     held_out: tuple[HeldOutLoss, ...] = ()
     warnings: tuple[str, ...] = ()
     trees: str = ""  # those grown on the labels, as LightGBM's text
     correction: msgspec.Raw = NO_PARAMETERS  # JSON, of `calibration/`
-    # These two are JSON that only the fit's own family reads.
-    unlabelled: msgspec.Raw = NO_PARAMETERS  # the parameters before any labels, from which a refit starts
-    parameters: msgspec.Raw = NO_PARAMETERS
+    parameters: msgspec.Raw = NO_PARAMETERS  # JSON that only the fit's own family reads
 
     @property
     def can_score(self) -> bool:

@@ -23,21 +23,17 @@ def with_recipes(field: Field, recipes: Mapping[str, Recipe]) -> Field:
     return replace(field, a=replace(usual, sources=others), b=None)
 
 
-def with_sources(
-    spec: Spec, sources: Sequence[NamedSource], renamed: Mapping[str, str] | None = None
-) -> Spec:
+def with_sources(spec: Spec, sources: Sequence[NamedSource]) -> Spec:
     """The spec for these sources. A spec for two files gives its recipes to the first two."""
     names = [source.name for source in sources]
-    was = {new: old for old, new in (renamed or {}).items()}
 
     def moved(field: Field) -> Field:
-        recipes = {name: field.a.of_source(was.get(name, name)) for name in names}
+        recipes = recipes_of(field, names)
         return with_recipes(field, recipes | dict.fromkeys(names[1:2] if field.b else (), field.b or field.a))
 
     fields = tuple(map(moved, spec.fields))
     if homes := spec.households:
-        ids = homes.ids([was.get(name, name) for name in names] if homes.sources else ())
-        homes = homes.with_ids(ids, names)
+        homes = homes.with_ids(homes.ids(names if homes.sources else ()), names)
         homes = replace(homes, enabled=homes.enabled and homes.is_complete)
     return replace(spec, sources=tuple(sources), fields=fields, cardinality="one-to-one", households=homes)
 

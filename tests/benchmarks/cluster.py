@@ -12,6 +12,7 @@ import os
 import threading
 import time
 from collections import defaultdict
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -43,12 +44,16 @@ class Watch:
 
     def run(self):
         client, since = psutil.Process(), time.perf_counter()
-        while not self.finished.wait(0.1):
+        for tick in count():
+            if self.finished.wait(0.1):
+                return
             figures, now = self.stages[self.stage], time.perf_counter()
             figures["wall"], since = figures["wall"] + now - since, now
-            for process in (client, *client.children(recursive=True)):
+            if tick % 20 == 0:  # these two are slow
+                workers, disk = client.children(recursive=True), self._disk()
+            for process in (client, *workers):
                 self._measure(process, "client" if process is client else "worker", figures)
-            figures["disk"] = max(figures["disk"], self._disk())
+            figures["disk"] = max(figures["disk"], disk)
 
     def _measure(self, process, role, figures):
         try:

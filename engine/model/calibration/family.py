@@ -107,7 +107,6 @@ class CorrectedFamily(ModelFamily):
             fit,
             label_weight=weight,
             label_count=len(labels),
-            label_share=weight if len(labels) else 0.0,
             held_out=held_out,
             correction=encode_parameters(replace(correction, discounts=discounts, labels=bound)),
         ), scores

@@ -87,10 +87,6 @@ class Competition:
     messages_to_b: Floats
 
 
-def unopposed(edges: int) -> Competition:
-    return Competition(np.ones(edges), np.zeros(edges), np.zeros(edges))
-
-
 def propagate(
     graph: RivalGraph, odds: Floats, sweeps: int, messages_to_b: Floats | None = None
 ) -> Competition:
@@ -106,7 +102,7 @@ def propagate(
     return Competition(factor, to_a, to_b)
 
 
-def compete(graph: RivalGraph, odds: Floats, cycles: bool = True) -> Competition:
+def compete(graph: RivalGraph, odds: Floats) -> Competition:
     """The best marginals that we can afford. Most edges are plain winners or losers, and get one sweep."""
     if not graph.b_exclusive:
         return propagate(graph, odds, 1)
@@ -128,8 +124,7 @@ def compete(graph: RivalGraph, odds: Floats, cycles: bool = True) -> Competition
 
     together("", silent, *(partial(sweep, *piece) for piece in pieces))
     competition = propagate(graph, odds, 1, messages_to_b)
-    if cycles:
-        together("", silent, *(partial(sum_cycles, *piece) for piece in pieces))
+    together("", silent, *(partial(sum_cycles, *piece) for piece in pieces))
     return competition
 
 

@@ -86,7 +86,6 @@ def fit_winkler(data: ModelInput, model: ModelSpec, progress: Progress = silent)
         stop_reason = "iteration limit" if "iteration limit" in reasons else stop_reason
     fitted = WinklerModel(model.states, problem.frequency_cuts, mixture, any(problem.terms), regional)
     fields = _field_fits(problem, mixture)
-    labelled = float(evidence.matches.sum() + evidence.nonmatches.sum())
     return Fit(
         model=model,
         fields=fields,
@@ -97,7 +96,6 @@ def fit_winkler(data: ModelInput, model: ModelSpec, progress: Progress = silent)
         objective=run.objective,
         label_weight=problem.label_weight,
         label_count=len(problem.labels),
-        label_share=labelled / (labelled + float(evidence.unlabelled.sum())) if labelled else 0.0,
         parameters=encode_parameters(fitted),
     )
 

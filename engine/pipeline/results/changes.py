@@ -9,7 +9,6 @@ import pyarrow as pa
 from engine.arrays import Floats, Ints, among
 from engine.decide.linkage import DecidedPairs
 from engine.decide.rules import RULE_TITLES
-from engine.export.differences import ExportDifferences as ExportDifferences
 from engine.export.differences import export_differences as export_differences
 from engine.export.tables import write_table as write_table
 from engine.pipeline.project.analysis import Analysis, load_analysis

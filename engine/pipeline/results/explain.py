@@ -24,8 +24,6 @@ from engine.records.persons import PERSON_PREFIX, known_ids
 from engine.records.sources import own_ids, source_codes, source_names
 from engine.review.cards import PairCard
 from engine.review.layout import SIDES, Side
-from engine.review.search import Found as Found
-from engine.review.search import Hit as Hit
 from engine.review.search import nearest, search
 from engine.spec.blocking import Pass
 from engine.spec.rules import NO_RULE, rule_name

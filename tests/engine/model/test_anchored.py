@@ -148,7 +148,7 @@ def test_at_lambda_0_labels_leave_the_parameters_alone():
     )
     assert fit.fields == without.fields
     assert np.array_equal(before.weight, after.weight)
-    assert (fit.label_count, fit.label_share) == (300, 0)
+    assert (fit.label_count, fit.label_weight) == (300, 0)
 
 
 def test_a_labelled_match_rules_out_its_rivals_but_keeps_its_own_score():

@@ -73,7 +73,6 @@ def test_at_lambda_one_it_is_naive_bayes_on_the_weighted_labels(alpha):
     assert table(fit, "m") == pytest.approx(m, abs=1e-7)
     assert table(fit, "u") == pytest.approx(u, abs=1e-7)
     assert fit.prior_log_odds == pytest.approx(np.log(matches / nonmatches))
-    assert fit.label_share == 1
     if alpha > 1:
         assert scores.weight == pytest.approx(np.log(m / u)[np.arange(6), LEVELS].sum(axis=1), abs=1e-5)
 

@@ -17,11 +17,12 @@ EXPECTED = {
     ),
     "customers and members": (
         "Customer.first=FirstName; Customer.last=LastName; Address.number=Street.number; "
-        "Address.street=Street.street; Address.postcode=PostalCode; Mobile=Tel2; E-mail=Contact"
+        "Address.street=Street.street; Address.postcode=PostalCode; Mobile=Tel2; E-mail=Contact; "
+        "Address.town=Town"
     ),
     "German": (
         "Vorname=RUFNAME; Name=NACHNAME; Geb.-Dat.=GEBJAHR; Anrede=GESCHL; Straße.number=HNR; "
-        "Straße.street=STR; PLZ=WOHNORT.number"
+        "Straße.street=STR; PLZ=WOHNORT.number; Ort=WOHNORT.street"
     ),
     "Spanish": (
         "Nombre=nombres; Primer apellido=apellidos.first; Segundo apellido=apellidos.last; "
@@ -31,7 +32,7 @@ EXPECTED = {
     "voters and patients": (
         "first_name=PatientName.first; midl_name=PatientName.middle; last_name=PatientName.last; "
         "birth_year=DOB; gender_code=Sex; mail_addr1.number=Addr1.number; "
-        "mail_addr1.street=Addr1.street; zip_code=Zip; full_phone_number=HomePh"
+        "mail_addr1.street=Addr1.street; zip_code=Zip; full_phone_number=HomePh; mail_city=City"
     ),
     "serial numbers": "name.first; name.middle; name.last; dob; town",
     "papers": "title; abstract; authors; venue; year",

@@ -14,7 +14,7 @@ from tests.engine.model.mixtures import comparisons_of, labels_of
 
 # Two large classes that the model is fairly sure of, a few odd pairs at even odds, and the plain cases.
 LEVELS = [(2, 2, 1, 1, 1, 1), (1, 1, 2, 2, 2, 2), (2, 1, 2, 1, 0, 0), (2, 2, 2, 2, 2, 2), (1, 1, 1, 1, 1, 1)]
-SIZES, LOG_ODDS = [1_000, 600, 20, 500, 3_000], np.array([-3, 3, 0, 20, -20], np.float32)
+SIZES, LOG_ODDS = [1_000, 600, 20, 500, 3_000], np.array([-3, 3, 0, 40, -40], np.float32)
 CLASS = np.repeat(np.arange(len(SIZES)), SIZES)
 PAIRS = comparisons_of(np.array(LEVELS)[CLASS])
 

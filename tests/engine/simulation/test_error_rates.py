@@ -71,7 +71,8 @@ def test_the_true_rate_is_near_the_claimed_one_and_nothing_warns(name, tmp_path)
     assert trial.at_default.false <= poisson.ppf(0.99, trial.at_default.claimed_false + 1e-9) + 1
     assert trial.lost <= MOST_LOST / 2 * trial.true
     assert trial.at_default.links >= 0.7 * trial.true  # review must not take the place of deciding
-    assert not trial.warnings
+    said = [warning.split(". ")[0] for warning in trial.warnings]
+    assert said == ([] if trial.true else ["No pair is likely enough to be linked"])
 
 
 def test_the_tenants_of_one_building_are_not_taken_for_one_company(tmp_path):

@@ -83,10 +83,9 @@ def _on_cluster(setup: SetUp, parts: StandardFiles, cluster: Cluster) -> Compare
     pairs, pair_files = compare_on_cluster(cluster, parts, spec.passes, spec.seed, _keeps_all(spec))
     if not (spec.households and spec.households.enabled):
         return Compared(pairs)
-    coded = CodedFiles.of(cluster, parts)
-    homes, warnings = cluster.run(_HOUSEHOLDS, _households, setup.files, coded, spec)
+    homes, warnings = cluster.run(_HOUSEHOLDS, _households, setup.files, CodedFiles.of(cluster, parts), spec)
     if homes is not None:
-        pairs = with_housemates_on_cluster(cluster, pairs, pair_files, coded, spec.passes, homes)
+        pairs = with_housemates_on_cluster(cluster, pairs, pair_files, parts, spec.passes, homes)
     return Compared(pairs, warnings=warnings)
 
 
