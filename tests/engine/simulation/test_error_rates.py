@@ -99,7 +99,9 @@ def test_too_few_nameless_twins_to_learn_from_are_warned_of(tmp_path):
 
 
 def test_names_in_each_others_place_are_one_slip(tmp_path):
-    scenario = replace(ONE, records=3000, noise=0.4, families=1, fields=("full_name", "sex", "address"))
+    scenario = replace(
+        ONE, records=3000, noise=0.4, families=1, fields=("given", "surname", "sex", "address")
+    )
     analysis, (file,) = link_scenario(scenario, tmp_path)
     pairs = analysis.comparisons
     halves = sum(
