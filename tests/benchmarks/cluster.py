@@ -123,6 +123,7 @@ def use_window(project):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
         os.environ["XDG_CONFIG_HOME"] = scratch
         application, watch = QApplication([]), Watch(project)
+        watch.stage = "The window starts"
         window = launch(parse_arguments([]), project.parent)
         workspace = window.workspace
         workspace.settings.setValue("reviewer/name", "benchmark")

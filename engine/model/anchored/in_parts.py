@@ -92,7 +92,8 @@ def fit_to_sample(data: ModelInput, model: ModelSpec, settings: Settings, progre
     rough = data.workers.run(_FITTING, _unfitted, data.comparisons, model, data.cardinality, files, settings)
     groups, _ = _grouped(_FITTING, rough, model, replace(data, labels=NO_LABELS))
     sample = data.workers.run(_FITTING, sample_groups, data.comparisons, groups, NO_LABELS)
-    return fit_anchored(sample, model, data.cardinality, files, settings, progress)
+    workers = replace(data.workers, progress=progress)
+    return workers.watched(_FITTING, fit_anchored, sample, model, data.cardinality, files, settings)
 
 
 def _unfitted(
