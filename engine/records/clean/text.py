@@ -61,11 +61,12 @@ def distinct_words(*cells: pa.Array) -> pa.Array:
 
 
 def seconds(folded: pa.Array) -> pa.Array:
-    """Durations such as 3:45, 1:02:10 or 3m 45sec, in seconds."""
+    """Durations such as 3:45, 1:02:10, 3m 45sec or 1 hr. 35 min., in seconds."""
     units = (
-        r"^(?:(?P<h>\d{1,4})(?::| ?H[A-Z]* ?))??(?P<m>\d{1,4})(?::| ?M[A-Z]* ?)(?P<s>\d\d?)(?: ?S[A-Z]*)?$"
+        r"^(?:(?P<h>\d{1,4})(?::| ?H[A-Z]*\.? ?))??(?P<m>\d{1,4})(?::| ?M[A-Z]* ?)(?P<s>\d\d?)(?: ?S[A-Z]*)?$"
     )
-    parts = pc.extract_regex(folded, units)
+    folded = substitute(folded, r"^(\d+ ?H(?:RS?|OURS?))\.?$", r"\1 0 MIN")
+    parts = pc.extract_regex(substitute(folded, r"(\d) ?MIN[A-Z]*\.?$|(H[A-Z]* ?\d+) ?M$", r"\1\2:0"), units)
     hours, minutes, rest = (to_numbers(pc.fill_null(pc.struct_field(parts, unit), "")) for unit in "hms")
     return from_numbers(np.nan_to_num(hours) * 3600 + minutes * 60 + rest)
 

@@ -225,7 +225,7 @@ def column_candidates(sample: RecordTable, progress: Progress) -> list[Candidate
         # With several dates in a file, each month belongs with the year and day of the closest name.
         near = [[one for one in some if _of_one_date(one, month, found)] for some in (years, [month], days)]
         parts = [min(some, key=lambda one: _unlikeness(one, month)) for some in near if some]
-        if near[0] and len(parts[0].tally.values) > 1:
+        if near[0] and len(parts[0].tally.values) > 1 and 2 * month.tally.filled > parts[0].tally.filled:
             missing = tuple(sorted({word for one in parts for word in one.recipe.missing}))
             recipe = Recipe(tuple(one.column for one in parts), "date-from-parts", missing=missing)
             date = Candidate(sample, recipe, "date", month.named, note="Its columns make one date.")
@@ -286,7 +286,10 @@ def _judged(sample: RecordTable, name: str) -> Candidate:
         if sample.source.date_order in orders:
             orders = [sample.source.date_order]
         recipe = replace(recipe, date_order=orders[0])
-    elif content in VAGUE and known.share(pc.not_equal(text.seconds(known.values), "")) > NEARLY_ALL:
+    elif (
+        content in (*VAGUE, "street")
+        and known.share(pc.not_equal(text.seconds(known.values), "")) > NEARLY_ALL
+    ):
         content, recipe = "number", replace(recipe, derive="duration")
     named = content in hints or (content == "initial" and "middle-name" in hints)
     return Candidate(sample, recipe, content, named, tuple(orders))

@@ -21,6 +21,7 @@ DATE_SHAPE = (
 POSTCODE_SHAPE = r"^([A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}|\d{5}-\d{3,4})$"
 PHONE_SHAPE = r"^[(+]|^\d{3}[-. ]\d{3}[-. ]\d{4}$|^0\d+ "
 NUMBERED_ADDRESS = r"\b\d{1,4}[A-Z]? [A-Z]{3}|^[A-Z][A-Z ]{6,} \d{1,3}[A-Z]?$"
+LONGEST_RANGE = 100
 YEARS, MONTHS, DAYS, OLDEST = (1500, 2100), (0, 12), (0, 31), 120
 
 # Shares of a column's values that must fit a description.
@@ -77,6 +78,19 @@ class ColumnValues:
         """Single letters."""
         return self.words.matching("^[A-Z]$") > ONE_LENGTH
 
+    @cached_property
+    def have_a_unit(self) -> bool:
+        """As "95 min" has, and "95 Broadway" among other streets has not."""
+        units = ValueCounts.of(text.substitute(self.words.values, r"^[\d ]+", ""), self.words.counts)
+        return self.folded.matching(r"^\d[\d.,]* [A-Z]+\.?$") > NEARLY_ALL and units.chance > NEARLY_ALL
+
+    @cached_property
+    def are_ranges(self) -> bool:
+        """As pages are. The two halves of a code are seldom so near."""
+        ends = pc.extract_regex(self.folded.values, r"^\D*(?P<low>\d{1,5}) ?-+ ?(?P<high>\d{1,5})\D*$")
+        low, high = (text.to_numbers(pc.struct_field(ends, end).fill_null("")) for end in ("low", "high"))
+        return self.folded.share((low < high) & (high < low + LONGEST_RANGE)) > MOST
+
     def are_few(self, most: int) -> bool:
         return self.folded.usual() <= min(most, self.folded.filled / RECORDS_A_VALUE)
 
@@ -98,6 +112,10 @@ def detect_kind(folded: ValueCounts, hints: Sequence[Hint]) -> Hint:
     hint = next((hint for hint in hints if hint in ALLOWS and ALLOWS[hint](values)), None)
     if hint == "date" or (hint not in ("phone", "postcode", "house-number") and _are_dates(folded)):
         return "date"
+    if not hint and values.have_a_unit:
+        return "number"
+    if not hint and values.are_ranges:
+        return "text"
     if values.are_digits or hint in ("age", "phone", "number", "year", "day"):
         return hint or _kind_of_digits(values)
     if hints and not hint and values.are_letters:
@@ -283,9 +301,16 @@ def _kind_of_unnamed_words(values: ColumnValues, hint: Hint | None) -> Hint:
         return "identifier" if words.usual() > MANY_VALUES else "category"
     if values.are_letters or (values.are_few(FEW_WORDS) and hint is None):
         return "category"
-    if words.matching(r"^(\S+ ){5}") > SOME:  # a list of people, or a sentence
+    if words.matching(r"^(\S+ ){5}") > SOME or _list_people(folded):  # or are sentences
         return "text"
     return _kind_of_phrase(words) if words.matching(" ") > BULK else _kind_of_word(words, hint)
+
+
+def _list_people(folded: ValueCounts) -> bool:
+    """Whether many values are "Ann Lee, Bo Wu", which "Garcia Lopez, Juan Carlos" is not."""
+    both = pc.extract_regex(folded.values, r"^(?P<one>[^ ,]+) [^,]+(?:, ?| AND | & )(?P<other>[^ ,]+) [A-Z]")
+    are_given = [pc.is_in(pc.struct_field(both, name), known_names()[0]) for name in ("one", "other")]
+    return folded.share(pc.and_(*are_given)) > MANY
 
 
 def _kind_of_phrase(words: ValueCounts) -> Hint:

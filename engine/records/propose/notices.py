@@ -19,13 +19,14 @@ from engine.records.households import without_household_ids
 from engine.records.propose.candidates import Candidate, column_candidates
 from engine.records.propose.headings import Hint, hints_of, is_about_another, is_about_birth
 from engine.records.propose.profile import SAMPLE_SIZE, sample_of, some_rows, standard_form
-from engine.records.propose.recognition import TIMES, recognise
+from engine.records.propose.recognition import NAMES, TIMES, recognise
 from engine.records.propose.reshaping import SOME_HAVE_PART
 from engine.records.propose.usefulness import why_useless
 from engine.records.succession import sources_in
 from engine.records.table import RecordTable, name_key
 from engine.spec.fields import Field, Kind, Part, Recipe
 from engine.spec.households import HouseholdSpec
+from engine.spec.kinds import KINDS
 
 RECORDS_PROFILED = 1000  # enough to know a name or an address
 TELLING_U = 0.5  # a column on which most strangers agree is no loss
@@ -108,6 +109,9 @@ def _unused(table: RecordTable, uses: Uses, wanted: set[Hint]) -> list[Candidate
     sample = sample_of(replace(table, columns=table.columns.select(names)), RECORDS_PROFILED)
     columns = recognise([one for one in column_candidates(sample, silent) if one.tally.filled])
     has_time = any(kind in TIMES for kind, _ in uses)  # then only a heading shows another to be a birth
+    topics = {KINDS[kind].topic for kind, _ in uses}
+    if "thing" in topics and "name" not in topics:  # any name is a contact's, or an author's
+        wanted = wanted - set(NAMES)
     found = [
         one
         for one in columns

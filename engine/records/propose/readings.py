@@ -181,6 +181,8 @@ def _as_event(left: Candidate, right: Candidate, seeds: SeedMatches) -> Pair:
     )  # years of birth are often reckoned from ages
     if np.mean(years == 0) > 1 - MOSTLY or np.median(years) > GENERATION or is_slip:
         return left, right
+    if left.recognised and equality(*seeds.surest.cells(left, right)).kappa > MOSTLY:
+        return left, right  # the other seeds are namesakes
     events = [
         one.changed("event-date" if one.kind == "date" else "number").in_family(one.family or 1)
         for one in dict.fromkeys((left, right))

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from engine.records.clean import text
 from engine.records.propose.candidates import Candidate, own_column
-from engine.records.propose.evidence import neighbouring_rows
+from engine.records.propose.evidence import MOSTLY, neighbouring_rows
 from engine.records.propose.free_text import WORDED_KINDS, are_varied, have_words
 from engine.records.propose.headings import has_subject, is_about_another, is_about_birth, is_national_number
 from engine.records.propose.profile import ValueCounts
@@ -86,7 +86,9 @@ def _describes_a_person(one: Candidate) -> bool:
 
 
 def is_a_title(one: Candidate) -> bool:
-    is_one_text = one.content == "text" and not one.recipe.separators
+    is_one_text = (
+        one.content == "text" and not one.recipe.separators and one.tally.matching("[A-Z]{3}") > MOSTLY
+    )
     return is_one_text and not one.is_sparse and have_words(one.tally, 2) and are_varied(one.tally)
 
 

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from engine.records.propose.candidates import Candidate, own_column
 from engine.records.propose.headings import Hint, is_about_another
 from engine.records.propose.names import given_name_share, joined_share
-from engine.records.propose.profile import overlap
+from engine.records.propose.profile import overlap, typed_tally
 from engine.records.propose.repetition import contains
 from engine.spec.fields import Part
 from engine.spec.kinds import NAME_KINDS
@@ -23,6 +23,9 @@ LEAST_MIDDLE_NAMES = 0.05  # fewer are mostly stray words
 INITIALS = 0.85  # single letters
 HAS_PART = 0.6  # of address lines, for them to be cut
 SOME_HAVE_PART = 0.1  # for any other part to be kept then; fewer are stray words
+
+TOWN_AND_REGION = r"^[^,\d]+, ?[^,\d]+$"
+REGION_U = 0.015  # the least at which two records share a state or a country
 
 
 def in_parts(own: Sequence[Candidate], other: Sequence[Candidate] = ()) -> list[Candidate]:
@@ -48,6 +51,8 @@ def in_parts(own: Sequence[Candidate], other: Sequence[Candidate] = ()) -> list[
             result += [_split(one, "surname", "first"), _split(one, "surname", "last")]
         elif one.content in ("place", "text") and one.tally.matching(r"^\d{4,5} \D+$") > POSTCODE_AND_TOWN:
             result += [_split(one, "postcode", "number"), _split(one, "place", "street")]
+        elif one.content in ("place", "text") and _is_town_and_region(one):
+            result += [_split(one, "place", "street"), _split(one, "place", "town")]
         else:
             result.append(one)
     return result + _suffix(own)
@@ -69,6 +74,17 @@ def with_names_joined(own: Sequence[Candidate], other: Sequence[Candidate]) -> l
         whole = found[0].changed("full-name", derive="concatenate").in_family(0)
         return [whole if one is found[0] else one for one in own]
     return list(own)
+
+
+def _is_town_and_region(one: Candidate) -> bool:
+    """As "Austin, TX" is. After the comma of "Lee, Ann" come far more different values."""
+    if (
+        one.recipe.separators
+        or typed_tally(one.sample, one.column).matching(TOWN_AND_REGION) <= POSTCODE_AND_TOWN
+    ):
+        return False
+    regions = _split(one, "place", "town").tally
+    return regions.chance > REGION_U and given_name_share(regions) < SPACED
 
 
 def _ownness(name: Candidate) -> tuple[object, ...]:

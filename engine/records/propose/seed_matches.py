@@ -109,7 +109,7 @@ class SeedMatches(Remembering):
                 nearness(gaps_between(x, y, left.kind), gaps_between(*unrelated(pair), left.kind))
             )
         return max(
-            (one for one in measures if one.pairs and one.chance >= chance),
+            (replace(one, chance=max(one.chance, chance)) for one in measures if one.pairs),
             key=lambda one: one.log_bayes_factor,
         )
 

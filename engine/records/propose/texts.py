@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from engine.records.clean.standardise import COLUMNS_TAKEN
 from engine.records.propose.candidates import Candidate, Pair, own_pair
 from engine.records.propose.evidence import ENOUGH, MOSTLY
-from engine.records.propose.headings import Hint, is_about_another
+from engine.records.propose.headings import Hint, is_a_name, is_about_another, is_about_birth
 from engine.records.propose.recognition import TIMES, is_a_title
 from engine.records.propose.seed_matches import SeedMatches, SeedSearch, without_relatives
 from engine.spec.fields import Derivation, Recipe
@@ -14,6 +14,7 @@ from engine.spec.kinds import KINDS
 NAME_PARTS = ("given-name", "middle-name", "surname")
 LOST_BY_PARTS = 0.05  # of the matches, above which a name is not cut
 SWAP = 0.25  # what a plain swap of given name and surname counts for among them: the parts allow for it
+WORKS_A_NAME = 2
 # Of the seeds that lack some word, the share in which another column has it, if that is unused or is a field
 SUPPLIED, SUPPLIED_BY_A_FIELD = 0.1, 0.4
 
@@ -153,16 +154,23 @@ def _whole_name(given: Candidate, surname: Candidate, columns: Sequence[Candidat
 
 
 def _title_of_works(name: Pair, others: Sequence[Pair], search: SeedSearch) -> Pair | None:
-    if any(own_pair(others, content) for content in (*TIMES, "sex", "street")):
+    times = [one for content in TIMES for one in own_pair(others, content) or ()]
+    if (
+        own_pair(others, "sex")
+        or own_pair(others, "street")
+        or any(is_about_birth(one.column) for one in times)
+    ):
         return None
+    works = WORKS_A_NAME if times else 1  # a time that no heading calls a birth may be that of a work
     titles = [
         pair
         for pair in others
         if all(
-            is_a_title(one) and one.tally.chance < own.tally.chance
+            is_a_title(one) and works * one.tally.chance < own.tally.chance
             for one, own in zip(pair, name, strict=True)
         )
     ]
+    titles.sort(key=lambda pair: not any(is_a_name(one.column) for one in pair))
     return next((pair for pair in titles if search.matches.agreement(pair).kappa > (1 + MOSTLY) / 2), None)
 
 

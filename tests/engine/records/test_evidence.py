@@ -261,3 +261,57 @@ def test_thousands_of_copies_are_named_as_the_cause():
     a = table("a.csv", people()[1][:1] * 5000, **NAMES, dob="born")
     with pytest.raises(PairdeskError, match="5,000 records are the same in every field"):
         propose_passes(standardise(a, None, propose_fields(a, None).fields))
+
+
+def test_a_town_and_its_region_in_one_cell_meet_two_columns():
+    rng, rows = people()
+    towns = [(word(rng), rng.choice(["TX", "OH", "CA", "NY"])) for _ in range(40)]
+    rows = [row | {"town": rng.choice(towns)} for row in rows]
+    a = table("a.csv", rows, **NAMES, city=lambda row: row["town"][0], state=lambda row: row["town"][1])
+    b = table("b.csv", rows, **NAMES, where=lambda row: ", ".join(row["town"]))
+    town = fields_of(a, b)["city"]
+    assert standard_text(b, town.b, town.kind, [0]) == [rows[0]["town"][0].upper()]
+
+
+def test_films_are_known_by_their_titles_and_not_by_their_directors():
+    rng, rows = people()
+    films = [
+        {"by": rng.choice(rows[:80]), "name": f"{word(rng)} {word(rng)}", "year": rng.randint(1950, 2020),
+         "minutes": rng.randint(70, 170), "cast": [f"{one['first']} {one['last']}" for one in rng.sample(rows, 3)]}
+        for _ in range(SIZE)
+    ]  # fmt: skip
+    both = {"title": "name", "year": "year", "director": lambda film: "{first} {last}".format(**film["by"])}
+    a = table(
+        "a.csv",
+        films,
+        **both,
+        cast=lambda film: ", ".join(film["cast"]),
+        length=lambda film: f"{film['minutes']} min",
+    )
+    b = table(
+        "b.csv",
+        films,
+        **both,
+        actors=lambda film: ", ".join(film["cast"][:2]),
+        runtime=lambda film: "{} hr. {} min.".format(*divmod(film["minutes"], 60)),
+    )
+    fields = fields_of(a, b)
+    assert [fields[name].kind for name in ("title", "director", "cast")] == ["title", "text", "text"]
+    length = fields["length"]
+    assert standard_text(b, length.b, "number", [0]) == [str(60 * films[0]["minutes"])]
+
+
+def test_a_date_that_parts_namesakes_is_a_birth_though_most_likely_pairs_differ_in_it():
+    rng = Random(0)
+    given, surnames = [vocabulary.given_name("F", rng) for _ in range(8)], [word(rng) for _ in range(600)]
+
+    def person():
+        born = datetime.date(1990, 1, 1) + datetime.timedelta(rng.randrange(1500))
+        return {"first": rng.choice(given), "last": rng.choice(surnames), "born": born}
+
+    both = [person() for _ in range(100)]
+    a, b = (
+        table(name, both + [person() for _ in range(3000)], **NAMES, date="born")
+        for name in ("a.csv", "b.csv")
+    )
+    assert fields_of(a, b)["date"].kind == "date"

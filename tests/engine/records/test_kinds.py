@@ -23,6 +23,13 @@ VALUES = {
     "phones": vocabulary.phone,
     "flats": lambda rng: f"{rng.choice(['Flat', 'Apt'])} {rng.randint(1, 30)}",
     "suffixes": lambda rng: rng.choice(["Jr", "Sr.", "III", "", ""]),
+    "minutes": lambda rng: f"{rng.randint(70, 170)} min",
+    "hours and minutes": lambda rng: f"{rng.randint(1, 3)} hr. {rng.randint(1, 59)} min.",
+    "tons": lambda rng: f"{rng.randint(40, 2500)} tons",
+    "pages": lambda rng: f"{(first := rng.randint(1, 900))}-{first + rng.randint(3, 30)}",
+    "two people": lambda rng: ", ".join(
+        f"{vocabulary.given_name(s, rng)} {vocabulary.surname(rng)}" for s in "FM"
+    ),
     "stages": lambda rng: rng.choice(["II", "III", "IV"]),
 }
 
@@ -38,6 +45,11 @@ VALUES = {
         ("age", "letter codes", "category"),
         ("v1", "letter codes", "category"),
         ("v1", "initials", "initial"),
+        ("v1", "minutes", "number"),
+        ("v1", "hours and minutes", "number"),
+        ("v1", "tons", "number"),
+        ("v1", "pages", "text"),
+        ("v1", "two people", "title"),
         ("risk", "grades", "category"),
         ("entered_by", "clerks", "category"),
         ("study_year", "clerks", "category"),
