@@ -276,10 +276,15 @@ def test_a_town_and_its_region_in_one_cell_meet_two_columns():
 def test_films_are_known_by_their_titles_and_not_by_their_directors():
     rng, rows = people()
     films = [
-        {"by": rng.choice(rows[:80]), "name": f"{word(rng)} {word(rng)}", "year": rng.randint(1950, 2020),
-         "minutes": rng.randint(70, 170), "cast": [f"{one['first']} {one['last']}" for one in rng.sample(rows, 3)]}
+        {
+            "by": rng.choice(rows[:80]),
+            "name": f"{word(rng)} {word(rng)}",
+            "year": rng.randint(1950, 2020),
+            "minutes": rng.randint(70, 170),
+            "cast": [f"{one['first']} {one['last']}" for one in rng.sample(rows, 3)],
+        }
         for _ in range(SIZE)
-    ]  # fmt: skip
+    ]
     both = {"title": "name", "year": "year", "director": lambda film: "{first} {last}".format(**film["by"])}
     a = table(
         "a.csv",
