@@ -46,6 +46,7 @@ _BY_TOPIC = {
 _FINEST_FIRST = ("flat", "house-number", "street")
 _RARE = 0.002  # a field on which fewer random pairs agree singles out a person or a home, whatever its kind
 _OFTEN_FILLED = 0.25  # of the pairs: half of the records
+_FIRST_NAMES_IT = 0.12  # the lead of the first text, on a scale from 0 to 1
 _SOMETIMES, _MOSTLY, _NEARLY_ALWAYS = 0.25, 0.5, 0.75
 
 
@@ -172,8 +173,9 @@ def _anchor(
 
     if among(Aspect.NAME).any():
         return int(among(Aspect.NAME).argmax())
-    if among(Aspect.THING).any():  # of several, the one that those who are alike mostly agree on
-        return int(np.argmax(np.where(among(Aspect.THING), implies_all + agreement / 3, -1)))
+    if among(Aspect.THING).any():  # of several, the first, unless those who are alike agree more on another
+        lead = _FIRST_NAMES_IT * (np.cumsum(among(Aspect.THING)) == 1)
+        return int(np.argmax(np.where(among(Aspect.THING), implies_all + agreement / 3 + lead, -1)))
     chance = np.array([field.u[-1] / max(1 - field.u[BLANK], 1e-12) for field in fields])
     for candidates in (
         among(Aspect.BIRTH, Aspect.IDENTIFIER),

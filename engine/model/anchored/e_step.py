@@ -113,7 +113,9 @@ class Stage:
             )
             seen = seen[np.lexsort((-odds[some[seen]], records[seen]))]
             some, self._ends = some[seen], (records[seen],) * 2
-            self._tree = _Tree(records[seen], odds[some])
+            # Only nearness tells a thing's distant copy from its variant, while people have several fields.
+            nearness = 1.0 if problem.background.aspects.of_things else problem.settings.nearness
+            self._tree = _Tree(records[seen], odds[some], nearness)
         self._pairs, self._design_weight = pairs.where(some), design[some] * self.one_in
         self._people = people[some] * self.one_in / (2 if self._tree else 1)
         self._by_pattern = csr_array(
@@ -191,11 +193,13 @@ class _Tree:
     """A person's records as a tree, in which each copies the likeliest of those that came before it.
 
     In a random order, a partner with j likelier ones is that parent with probability 1 / ((j + 1)(j + 2)). So
-    the k (k - 1) / 2 pairs of one person teach m as k - 1 cases, and the order of the rows plays no part.
+    the k (k - 1) / 2 pairs of one person teach m as k - 1 cases, and the order of the rows plays no part. A
+    `nearness` under 1 is a power of those probabilities, which lets the less alike teach more.
     """
 
-    def __init__(self, records: Ints, odds: Floats) -> None:
+    def __init__(self, records: Ints, odds: Floats, nearness: float) -> None:
         """The pairs are sorted by the record that they are seen from, and then by falling odds."""
+        self._nearness = nearness
         is_first = np.diff(records, prepend=-1) != 0
         self._ties = np.flatnonzero(is_first | (np.diff(odds, prepend=0) != 0))
         self._tied = np.diff(self._ties, append=len(records))
@@ -209,4 +213,6 @@ class _Tree:
         likelier = np.cumsum(tied) - tied
         likelier -= likelier[self._first]
         share = 1 / ((likelier + 1) * (likelier + 1 + np.maximum(tied, 1)))  # equal partners take turns
-        return match * np.repeat(share, self._tied)
+        flatter = share**self._nearness
+        wanted, given = (sum_by(self._first, one * tied)[self._first] for one in (share, flatter))
+        return match * np.repeat(flatter * wanted / np.maximum(given, 1e-300), self._tied)

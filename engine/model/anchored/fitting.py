@@ -13,6 +13,8 @@ from engine.model.anchored.estimate import estimate
 from engine.model.anchored.housemates import fit_cohesion, housemates_factor
 from engine.model.anchored.levels import levels_of
 from engine.model.anchored.m_step import start
+from engine.model.anchored.partition import EWENS, PersonSizes, ewens_sizes
+from engine.model.anchored.people import fit_sizes
 from engine.model.anchored.problem import Parameters, Problem
 from engine.model.anchored.rarity import Commonness, find_commonness
 from engine.model.anchored.scoring import AnchoredModel, competing_as, holders_of, pairs_of, unopposed_gain
@@ -66,7 +68,8 @@ def fit_anchored(
     run = estimate(problem, pairs, start(problem), model.iterations, progress)
     run, source_odds, cohesion = _with_households(problem, pairs, run, progress)
     found = run.parameters
-    fitted = AnchoredModel(settings, problem.background, commonness, found, cohesion, source_odds)
+    sizes = attended("Counting the people", progress, _person_sizes, problem, pairs, found)
+    fitted = AnchoredModel(settings, problem.background, commonness, found, cohesion, source_odds, sizes)
     return Fit(
         model=model,
         fields=_field_fits(problem, found),
@@ -113,9 +116,21 @@ def _source_odds(problem: Problem, pairs: Pairs, parameters: Parameters) -> Sour
     return fit_source_odds(compared.sources, compared.a, compared.b, odds, cases, prior, weight)
 
 
+def _person_sizes(problem: Problem, pairs: Pairs, parameters: Parameters) -> PersonSizes:
+    """Among several sources, how many people each two share says as much."""
+    compared, settings = problem.comparisons, problem.settings
+    if not (problem.counts_people and settings.person_sizes) or compared.sources is not None:
+        return EWENS
+    odds, related = pairs.odds(problem.pattern_odds(parameters))
+    weight = compared.weight_a if isinstance(compared, GroupSample) else np.ones(compared.size_a)
+    records, copying = problem.background.files.size_a, problem.prior_odds(parameters.cases)
+    start = ewens_sizes(records, copying, settings.prior_people)
+    return fit_sizes(compared, np.log(np.maximum(odds, 1e-30)), related, weight, start, settings)
+
+
 def _field_fits(problem: Problem, parameters: Parameters) -> tuple[FieldFit, ...]:
     """The classes that share a household are reported together, as the paper's third class."""
-    columns = [parameters.m, problem.u, np.log(parameters.m / problem.u)]
+    columns = [parameters.m, parameters.u, np.log(parameters.m / parameters.u)]
     if household := _household_classes(problem):
         columns.append(np.average(parameters.related[household], 0, parameters.sizes[household]))
     names = (field.name for field in problem.comparisons.fields)

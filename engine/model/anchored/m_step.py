@@ -23,6 +23,7 @@ def start(problem: Problem) -> Parameters:
     mixes = problem.model.classes == 3 and problem.settings.kinds
     return Parameters(
         m=m,
+        u=problem.u,
         kinds=problem.kinds_model.first(m) if mixes else one_kind(problem.levels),
         bare=_first_bare(problem),
         cases=max(records, 1) / 2,
@@ -45,7 +46,8 @@ def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> P
     levels, settings, people_a_record = problem.levels, problem.settings, problem.background.people_a_record
     by_kind, cases = counts.cases.T @ levels.in_pattern, max(float(counts.cases.sum()), _FEWEST_PAIRS)
     usual = _usual_disagreement(problem, earlier.m)
-    m = _m(problem, by_kind[0] + by_kind[2] * problem.names, usual)
+    u = _u(problem, by_kind.sum(axis=0))
+    m = _m(problem, by_kind[0] + by_kind[2] * problem.names, u, usual)
     kinds = problem.kinds_model.refitted(earlier.kinds, counts.cases[:, 0], m)
     bare = counts.cases[:, 1:].sum(axis=0) + settings.prior_matches * _first_bare(problem)
 
@@ -66,6 +68,7 @@ def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> P
                 sizes[at] = min(sizes[at], MOST_VARIANTS * max(problem.free_records(0)) * people_a_record)
     return Parameters(
         m,
+        u,
         kinds,
         bare / (cases + settings.prior_matches),
         cases,
@@ -75,10 +78,11 @@ def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> P
 
 
 def log_prior(problem: Problem, parameters: Parameters) -> float:
-    """Of the Dirichlet priors on the classes' probabilities, against their modes."""
+    """Of the Dirichlet priors on the classes' probabilities, against their modes; and u's own gain."""
     of_m = _prior_counts(problem) @ np.log(parameters.m / problem.typical_m)
     of_related = np.sum(problem.typical_related * np.log(parameters.related / problem.typical_related))
-    return float(of_m + problem.settings.prior_class_pairs * of_related)
+    of_u = problem.background.files.all_pairs * problem.levels.product_u @ np.log(parameters.u / problem.u)
+    return float(of_m + problem.settings.prior_class_pairs * of_related + of_u)
 
 
 def _prior_counts(problem: Problem) -> Floats:
@@ -95,7 +99,20 @@ def _usual_disagreement(problem: Problem, m: Floats) -> Floats:
     )
 
 
-def _m(problem: Problem, counts: Floats, usual: Floats) -> Floats:
+def _u(problem: Problem, matches: Floats) -> Floats:
+    """All pairs less the matches. Were these left in, a level that they dominate could never count for them.
+
+    Within one file u is counted in people, which is settled before EM.
+    """
+    levels, files, settings = problem.levels, problem.background.files, problem.settings
+    if files.deduplicating or not settings.learned_u:
+        return problem.u
+    everything = levels.product_u * max(files.all_pairs, 1)
+    u = levels.with_blanks(np.maximum(everything - matches, settings.least_by_chance * everything), problem.u)
+    return within_bounds(problem.comparisons.fields, levels, u, problem.model.bounds, "unrelated")
+
+
+def _m(problem: Problem, counts: Floats, u: Floats, usual: Floats) -> Floats:
     """Relatives look just like matches with a wrong name, so an unusual share of those is drawn back.
 
     Where slips cannot be told from other values, relatives could take them all, so too few are drawn up.
@@ -105,21 +122,23 @@ def _m(problem: Problem, counts: Floats, usual: Floats) -> Floats:
     share = np.maximum(levels.field_total(levels.among_filled(counts) * levels.disagrees), 1e-9)
     excess = np.maximum(1 - usual / share, np.where(levels.is_graded, 0, -1))
     counts = counts * (1 - problem.settings.prior_pull * wrong * excess)
-    m = plausible(levels, problem.prior, _with_blanks(problem, counts + _prior_counts(problem)))
-    return within_bounds(
-        fields, levels, monotone(fields, levels, m, problem.u), problem.model.bounds, "match"
-    )
+    counts = counts + _prior_counts(problem)
+    # The prior's matches all have the field, or a few look-alikes would decide m where it is seldom filled.
+    unseen = levels.among_filled(problem.typical_m) - problem.typical_m * levels.filled
+    filled = counts + problem.settings.prior_matches * unseen
+    m = _with_blanks(problem, plausible(levels, problem.prior, levels.with_blanks(filled, u)), counts)
+    return within_bounds(fields, levels, monotone(fields, levels, m, u), problem.model.bounds, "match")
 
 
-def _with_blanks(problem: Problem, counts: Floats) -> Floats:
+def _with_blanks(problem: Problem, by_chance: Floats, counts: Floats) -> Floats:
     """Matches may have fewer blanks than chance, but neither a blank nor a difference counts for one.
 
     Among a person's many records the fullest are the nearest, so there the blanks show nothing.
     """
-    levels, by_chance = problem.levels, problem.levels.with_blanks(counts, problem.u)
+    levels = problem.levels
     if problem.counts_people:
         return by_chance
-    m = levels.with_blanks(counts, np.minimum(levels.normalised(counts), problem.u))
+    m = levels.with_blanks(by_chance, np.minimum(levels.normalised(counts), problem.u))
     return levels.with_blanks(np.where(levels.disagrees, np.minimum(m, by_chance), m), m)
 
 

@@ -6,19 +6,25 @@ proportion to their number, but so do the person's look-alikes. A pair then has 
 joined it, or that would have. All that depends on the pairs' odds alone, and not on the order of the rows.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit
 
 from engine.arrays import Floats, Ints, sum_by
 from engine.compare.pair_list import PairList
 from engine.graphs import components
+from engine.model.anchored.partition import PersonSizes
+from engine.model.anchored.settings import Settings
 
 _HOPELESS, _SURE = -9.0, 10.0  # log-odds; a pair beyond them says no more about two groups
 _STEPS = (_SURE - 0.01, 8, 6, 4, 3, 2, 1, 0)  # log-odds, down to which groups merge in turn
 _APART = 5.0  # the power of the share of two groups' pairs that are not hopeless
 _ROUNDS = 6  # in each step
+_SURE_STEPS = 3  # whose merges hold whatever the sizes of people
+_SIZE_ROUNDS, _SIZE_TOLERANCE = 8, 0.03  # of EM, and in the log of any count of people
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +38,21 @@ class _Groups:
     support: Floats  # the sum of the tempered odds of the pairs between them
     contested: Floats  # the part of it whose alternative is a related nonmatch, and not a stranger
 
-    def log_odds(self, tempering: float) -> Floats:
+    def log_odds(self, prior: PersonSizes, tempering: float) -> Floats:
         sizes = self.sizes[self.first], self.sizes[self.second]
         larger = np.maximum(*sizes)
         by_size = larger / (1 + (larger - 1) * self.contested / self.support)
         # A record need not resemble all of its person's, but a few that resemble two people do not join them.
         of_hopeless = np.log(self.pairs / (sizes[0] * sizes[1])) * np.where(np.minimum(*sizes) > 1, _APART, 1)
-        return np.log(self.support / self.pairs) / tempering + of_hopeless + np.log(by_size)
+        pooled = np.log(self.support / self.pairs) / tempering
+        return pooled + of_hopeless + np.log(by_size) + prior.gain(*sizes)
+
+    def against_rivals(self, log_odds: Floats) -> Floats:
+        """A group can join only one of the people that it resembles."""
+        odds, sizes, ends = np.exp(log_odds), self.sizes, (self.first, self.second)
+        total = 1 + sum_by(ends[0], odds, len(sizes)) + sum_by(ends[1], odds, len(sizes))
+        against = [np.where(sizes[one] <= sizes[other], total[one], 0) for one, other in (ends, ends[::-1])]
+        return log_odds - np.log(np.maximum(np.maximum(*against) - odds, 1))
 
     def best(self, log_odds: Floats) -> Floats:
         best = np.full(len(self.sizes), -np.inf)
@@ -48,7 +62,11 @@ class _Groups:
 
     def merged(self, group: Ints) -> tuple["_Groups", Ints]:
         """With these new numbers for the groups; and each edge's new number, which is -1 inside a group."""
-        first, second, count = group[self.first].astype(np.int64), group[self.second], group.max() + 1
+        first, second, count = (
+            group[self.first].astype(np.int64),
+            group[self.second],
+            group.max(initial=0) + 1,
+        )
         between = np.flatnonzero(first != second)
         keys = (np.minimum(first, second) * count + np.maximum(first, second))[between]
         edge = np.full(len(first), -1)
@@ -60,21 +78,52 @@ class _Groups:
         return _Groups(sum_by(group, self.sizes), *np.divmod(keys, count), *sums), edge
 
 
-def people_log_odds(pairs: PairList, log_odds: Floats, related: Floats, tempering: float) -> Floats:
-    """(N,) from each pair's own log-odds, and its odds of being `related` against being strangers."""
+def _of_records(pairs: PairList, log_odds: Floats, related: Floats, tempering: float) -> tuple[Ints, _Groups]:
+    """The pairs that are not hopeless, as the edges between groups of one record each."""
     some = np.flatnonzero(log_odds > _HOPELESS)
+    own = log_odds[some].astype(np.float64)
+    support = np.exp(tempering * np.minimum(own, _SURE)) + 1e-9 * np.maximum(own, 0)  # which breaks ties
+    contested = support * (1 - 1 / (1 + related[some]))
+    ends = pairs.a[some], pairs.b[some]
+    return some, _Groups(np.ones(pairs.size_a), *ends, np.ones(len(some)), support, contested)
+
+
+def fit_sizes(
+    pairs: PairList, log_odds: Floats, related: Floats, weight: Floats, start: PersonSizes, settings: Settings
+) -> PersonSizes:
+    """EM, in which a merge that was not made counts by its probability. `weight` is each record's."""
+    prior, tempering = start, settings.tempering
+    records = _of_records(pairs, log_odds, related, tempering)[1]
+    sure, group, _ = _agglomerate(records, prior, tempering, _STEPS[:_SURE_STEPS])
+    weight = sum_by(group, weight, len(sure.sizes))
+    for _ in range(_SIZE_ROUNDS):
+        people, person, _ = _agglomerate(sure, prior, tempering, _STEPS[_SURE_STEPS:])
+        each = sum_by(person, weight, len(people.sizes)) / people.sizes
+        merges = each[people.first] * expit(people.against_rivals(people.log_odds(prior, tempering)))
+        one, other = people.sizes[people.first], people.sizes[people.second]
+        sizes, counts = (people.sizes, one + other, one, other), (each, merges, -merges, -merges)
+        before, prior = prior, prior.counting(*map(np.concatenate, (sizes, counts)), settings.prior_people)
+        if np.abs(np.log(prior.found / before.found)).max() < _SIZE_TOLERANCE:
+            break
+    return prior
+
+
+def people_log_odds(
+    pairs: PairList, log_odds: Floats, related: Floats, prior: PersonSizes, tempering: float
+) -> Floats:
+    """(N,) from each pair's own log-odds, and its odds of being `related` against being strangers."""
+    some, records = _of_records(pairs, log_odds, related, tempering)
     if not len(some):
         return log_odds
-    a, b, own = pairs.a[some], pairs.b[some], log_odds[some].astype(np.float64)
-    support = np.exp(tempering * np.minimum(own, _SURE)) + 1e-9 * np.maximum(own, 0)  # which breaks ties
-    groups = _Groups(
-        np.ones(pairs.size_a), a, b, np.ones(len(a)), support, support * (1 - 1 / (1 + related[some]))
-    )
-    person, sizes, joined = _agglomerate(groups, tempering)
+    a, b, own = records.first, records.second, log_odds[some].astype(np.float64)
+    people, person, history = _agglomerate(records, prior, tempering, _STEPS)
+    joined = people.against_rivals(people.log_odds(prior, tempering))
+    for edge, merged_at in reversed(history):
+        joined = np.where(edge < 0, merged_at, np.append(joined, 0)[edge])
 
     together = person[a] == person[b]
     joined = np.where(together & (joined > _SURE - 1), np.maximum(joined, own), joined)
-    belongs = _belonging(a, b, own, person, sizes, tempering)
+    belongs = _belonging(records, own, person, prior, tempering)
     joined[together] = np.minimum(joined, np.minimum(belongs[a], belongs[b]))[together]
     found = log_odds.copy()
     found[some] = joined
@@ -88,12 +137,14 @@ def people_log_odds(pairs: PairList, log_odds: Floats, related: Floats, temperin
     return found
 
 
-def _agglomerate(groups: _Groups, tempering: float) -> tuple[Ints, Floats, Floats]:
-    """Each record's person, each person's size, and each edge's log-odds."""
+def _agglomerate(
+    groups: _Groups, prior: PersonSizes, tempering: float, steps: Sequence[float]
+) -> tuple[_Groups, Ints, list[tuple[Ints, Floats]]]:
+    """The merged groups; where each group went; and in each round, each edge's new number and log-odds."""
     person, history = np.arange(len(groups.sizes)), []
-    for least in _STEPS:
+    for least in steps:
         for _ in range(_ROUNDS):
-            log_odds, first, second = groups.log_odds(tempering), groups.first, groups.second
+            log_odds, first, second = groups.log_odds(prior, tempering), groups.first, groups.second
             if not (log_odds > least).any():
                 break
             # A group joins the best of those that are no smaller, so a vague record cannot bridge two people.
@@ -106,25 +157,20 @@ def _agglomerate(groups: _Groups, tempering: float) -> tuple[Ints, Floats, Float
             groups, edge = groups.merged(group)
             history.append((edge, np.maximum(np.minimum(best[first], best[second]), least)))
             person = group[person]
-    # A group that is left over can join only one of the people that it resembles.
-    log_odds, sizes = groups.log_odds(tempering), groups.sizes
-    odds, ends = np.exp(log_odds), (groups.first, groups.second)
-    total = 1 + sum_by(ends[0], odds, len(sizes)) + sum_by(ends[1], odds, len(sizes))
-    against = [np.where(sizes[one] <= sizes[other], total[one], 0) for one, other in (ends, ends[::-1])]
-    log_odds -= np.log(np.maximum(np.maximum(*against) - odds, 1))
-    for edge, merged_at in reversed(history):
-        log_odds = np.where(edge < 0, merged_at, np.append(log_odds, 0)[edge])
-    return person, sizes, log_odds
+    return groups, person, history
 
 
-def _belonging(a: Ints, b: Ints, log_odds: Floats, person: Ints, sizes: Floats, tempering: float) -> Floats:
+def _belonging(
+    records: _Groups, log_odds: Floats, person: Ints, prior: PersonSizes, tempering: float
+) -> Floats:
     """Each record's log-odds of belonging to its person, against any other or none."""
+    a, b, sizes = records.first, records.second, sum_by(person, records.sizes)
     support = np.tile(np.exp(tempering * np.minimum(log_odds, 6 * _SURE)), 2)
     table = csr_array(
         (support, (np.append(a, b), person[np.append(b, a)])), (len(person), len(sizes))
     ).tocoo()
     is_own = person[table.row] == table.col
     others = sizes[table.col] - is_own
-    odds = (table.data / others) ** (1 / tempering) * others
+    odds = (table.data / others) ** (1 / tempering) * others * np.exp(prior.gain(others, np.ones(1)))
     own, elsewhere = (sum_by(table.row, odds * which, len(person)) for which in (is_own, ~is_own))
     return np.log(np.maximum(own, 1e-30)) - np.log1p(elsewhere)

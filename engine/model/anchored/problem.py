@@ -12,6 +12,7 @@ from engine.model.anchored.background import Background
 from engine.model.anchored.levels import Levels
 from engine.model.anchored.m_probabilities import MatchPrior, match_prior, typical_m, within_bounds
 from engine.model.anchored.match_kinds import KindsModel, MatchKinds
+from engine.model.anchored.partition import copying_odds
 from engine.model.anchored.relations import Relation, constrained, relations_for
 from engine.model.anchored.settings import Settings
 from engine.model.anchored.swaps import swap_term
@@ -29,6 +30,7 @@ class Parameters:
     """Shapes: R relations, L levels."""
 
     m: Floats  # (L,)
+    u: Floats  # (L,)
     kinds: MatchKinds
     bare: Floats  # (2,) the shares of the matches that share only their identifier, or only their names
     cases: float  # matches, with the k records of one person counted as k - 1
@@ -69,6 +71,7 @@ class Problem:
 
     @cached_property
     def u(self) -> Floats:
+        """Where u starts, and the chance against which the related classes are described."""
         fields, bounds = self.comparisons.fields, self.model.bounds
         return within_bounds(fields, self.levels, self.background.u, bounds, "unrelated")
 
@@ -84,7 +87,8 @@ class Problem:
     def relations(self) -> tuple[Relation, ...]:
         if self.model.classes == 2:
             return ()
-        return relations_for(self.comparisons.fields, self.background.aspects, self.settings)
+        compared = self.comparisons
+        return relations_for(compared.fields, self.background.aspects, compared.deduplicating, self.settings)
 
     def probabilities(self, relation: Relation, counts: Floats | None, stayers: Floats) -> Floats:
         """(L,) a relation's, from its counts or else at its start."""
@@ -119,11 +123,11 @@ class Problem:
         """(L,) what a match keeps when all else has changed."""
         return self.lasting | self.background.aspects.names[self.levels.field]
 
-    def bare_m(self, m: Floats) -> Floats:
+    def bare_m(self, m: Floats, u: Floats) -> Floats:
         """(2, L) for an alias, who has little but the identifier; and for a match that has only its names."""
-        alias = self.u + np.where(self.of(Aspect.SEX), 1, _ALIAS_KEEPS) * (m - self.u)
+        alias = u + np.where(self.of(Aspect.SEX), 1, _ALIAS_KEEPS) * (m - u)
         alias = np.where(self.of(Aspect.IDENTIFIER), self.levels.exact + 1e-9, alias)
-        return np.array([self.levels.with_blanks(alias, self.u), np.where(self.names, m, self.u)])
+        return np.array([self.levels.with_blanks(alias, u), np.where(self.names, m, u)])
 
     @property
     def pairs_of_people(self) -> float:
@@ -152,11 +156,12 @@ class Problem:
         if not (files.deduplicating and self.model.clusters):
             return cases / max(files.all_pairs - cases, 1.0)
         allowed = max(files.all_pairs, 1) / max(files.size_a * (files.size_a - 1) / 2, 1)
-        return _copying_odds(files.size_a, cases) / allowed
+        return copying_odds(files.size_a, cases) / allowed
 
     def pattern_odds(self, parameters: Parameters) -> PatternOdds:
         levels, m, bare = self.levels, parameters.m, parameters.bare
-        ratios = np.vstack([m, self.bare_m(m), parameters.related]) / self.u
+        of_matches = np.vstack([m, self.bare_m(m, parameters.u)]) / parameters.u
+        ratios = np.vstack([of_matches, parameters.related / self.u])
         odds = levels.in_pattern @ np.log(ratios).T
         odds[:, 0] += parameters.kinds.term(levels) + swap_term(self.comparisons, levels, m)
         at_home = [
@@ -172,17 +177,3 @@ class Problem:
         by_chance = ratios[3:, levels.starts + DISAGREE][:, levels.field]
         sharing = np.vstack([np.ones(len(m)), np.clip(1 - by_chance / ratios[3:], 0, 1)])
         return PatternOdds(np.ascontiguousarray(odds[:, 2:]), np.ascontiguousarray(sharing.T), kinds)
-
-
-def _copying_odds(records: int, copies: float) -> float:
-    """Ewens's partition in which so many records are copies: the odds of copying any one earlier record.
-
-    With odds x, n records are log(1 + n x) / x people.
-    """
-    records, low, high = max(records, 2), -40.0, 10.0
-    for _ in range(40):
-        middle = (low + high) / 2
-        each = records * np.exp(middle)
-        copied = 1 - np.log1p(each) / each if each > 1e-5 else each / 2
-        low, high = (middle, high) if copied * records < min(copies, records - 1.5) else (low, middle)
-    return float(np.exp(low))

@@ -16,6 +16,7 @@ from engine.model.anchored.levels import Levels
 from engine.model.anchored.settings import Settings
 
 _LOOSELY, _CLOSELY = 0.4, 0.9  # where learning starts, from chance (0) to a match (1)
+_BORROWED = 0.005  # of the pairs in a family: those in which one gave the other's number
 _TWINS_OF_ONE_SEX = 1 / 3  # beyond chance: the identical ones
 _CLOSEST_VARIANTS = 0.02  # pairs with the same name, at most, for each that is halfway up the name's levels
 MOST_VARIANTS = 5.0  # pairs of one range, for each record
@@ -44,13 +45,21 @@ class Relation:
 
 
 def relations_for(
-    fields: Sequence[FieldLevels], aspects: Aspects, settings: Settings
+    fields: Sequence[FieldLevels], aspects: Aspects, one_file: bool, settings: Settings
 ) -> tuple[Relation, ...]:
     """The classes that these fields can tell from matches and from strangers."""
     is_whole_name = fields[aspects.anchor].kind == "full-name"
     related = _related(aspects, is_whole_name) if settings.related else ()
-    alike = (_of_things if aspects.of_things else _look_alikes)(aspects) if settings.look_alikes else ()
-    return (*related, *alike)
+    alike = _of_things(aspects, one_file) if aspects.of_things else _look_alikes(aspects)
+    cohorts = _cohorts(aspects) if settings.cohorts else ()
+    return (*related, *(alike if settings.look_alikes else ()), *cohorts)
+
+
+def _cohorts(aspects: Aspects) -> Iterator[Relation]:
+    """Strangers who share a birth date beyond chance, as in a school or where dates are estimated."""
+    if aspects.has(Aspect.BIRTH) and aspects.has(Aspect.NAME):
+        learned = aspects.are(Aspect.PLACE, Aspect.SEX, Aspect.OTHER)
+        yield Relation("cohorts", aspects.are(Aspect.BIRTH) + _LOOSELY * learned, learned)
 
 
 def _related(aspects: Aspects, is_whole_name: bool) -> Iterator[Relation]:
@@ -62,7 +71,10 @@ def _related(aspects: Aspects, is_whole_name: bool) -> Iterator[Relation]:
     likely = aspects.are(*OF_HOUSEHOLD, Aspect.OTHER) | aspects.is_anchor & is_whole_name
     contact = aspects.are(Aspect.CONTACT)
     yield Relation("neighbours", _LOOSELY * likely, learned, True, is_whole_name)
-    yield Relation("families", _CLOSELY * likely + _LOOSELY * contact, learned, True, is_whole_name)
+    borrowed = _BORROWED * aspects.are(Aspect.IDENTIFIER)
+    yield Relation(
+        "families", _CLOSELY * likely + _LOOSELY * contact + borrowed, learned, True, is_whole_name
+    )
     residents = np.select(
         [home, aspects.are(Aspect.PLACE), likely | contact], [1, _CLOSELY, (_LOOSELY + _CLOSELY) / 2]
     )
@@ -94,7 +106,7 @@ def _look_alikes(aspects: Aspects) -> Iterator[Relation]:
         )
 
 
-def _of_things(aspects: Aspects) -> Iterator[Relation]:
+def _of_things(aspects: Aspects, one_file: bool) -> Iterator[Relation]:
     """Things may share a name if something else of their own differs, or else part of it."""
     identifiers = aspects.are(Aspect.IDENTIFIER)
     for aspect, name in (
@@ -105,7 +117,7 @@ def _of_things(aspects: Aspects) -> Iterator[Relation]:
         learned = ~aspects.are(aspect) & ~identifiers
         for start in (_LOOSELY / 2, _CLOSELY) if aspects.has(aspect) else ():
             yield Relation(name, np.where(aspects.is_anchor, _CLOSELY, start) * learned, learned)
-    if not aspects.of_sites:
+    if one_file and not aspects.of_sites:  # between two files, u and the known nonmatches allow for them
         yield Relation("variants", _CLOSELY * ~identifiers, ~identifiers, in_part=True)
 
 

@@ -19,11 +19,9 @@ def anchored_residuals(comparisons: Comparisons, fit: Fit, matches: Floats) -> I
         return
     fitted = decode_parameters(fit.parameters, AnchoredModel)
     housemates = fitted.parameters.sizes / fitted.background.people_a_record**2
-    by_level = np.vstack([fitted.parameters.related, fitted.background.u])
-    places, dependence = (
-        combined_fields(comparisons.fields),
-        fitted.commonness.dependence * fit.model.frequencies,
-    )
+    by_level = np.vstack([fitted.parameters.related, fitted.parameters.u])
+    places = combined_fields(comparisons.fields)
+    dependence = fitted.commonness.dependence * fit.model.frequencies
     allowed_for = {frozenset(two) for two, strength in zip(places, dependence, strict=False) if strength}
     ends = np.cumsum([len(levels.levels) for levels in comparisons.fields])
     agrees = (

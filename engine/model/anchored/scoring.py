@@ -13,6 +13,7 @@ from engine.model.anchored.background import Background
 from engine.model.anchored.e_step import Pairs
 from engine.model.anchored.housemates import housemates_factor
 from engine.model.anchored.levels import levels_of
+from engine.model.anchored.partition import EWENS, PersonSizes
 from engine.model.anchored.people import people_log_odds
 from engine.model.anchored.problem import MATCH, RELATED, Parameters, PatternOdds, Problem
 from engine.model.anchored.rarity import Commonness, Holders, no_rarity, pair_rarity
@@ -36,6 +37,7 @@ class AnchoredModel:
     parameters: Parameters
     cohesion: dict[str, Cohesion] = field(default_factory=dict)  # of each two sources' households, if linked
     source_odds: SourceOdds | None = None  # where several sources are stacked
+    sizes: PersonSizes = EWENS  # where one file is deduplicated
 
     def problem(self, pairs: Comparisons, model: ModelSpec, cardinality: Cardinality) -> Problem:
         competing = competing_as(pairs, model, cardinality)
@@ -84,7 +86,8 @@ class AnchoredScoring:
     @cached_property
     def of_fields(self) -> Floats:
         """(P,)"""
-        return self.problem.levels.in_pattern @ np.log(self.model.parameters.m / self.problem.u)
+        parameters = self.model.parameters
+        return self.problem.levels.in_pattern @ np.log(parameters.m / parameters.u)
 
     @cached_property
     def interaction(self) -> Floats:
@@ -162,7 +165,8 @@ def _people(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
         return None
     log_odds = weight + np.float32(model.prior_log_odds)
     own = log_odds + np.float32(_own_gain(model, problem) if unopposed_gain(model, problem) is None else 0)
-    return people_log_odds(problem.comparisons, own, scoring.related[1], model.settings.tempering) - log_odds
+    related, tempering = scoring.related[1], model.settings.tempering
+    return people_log_odds(problem.comparisons, own, related, model.sizes, tempering) - log_odds
 
 
 TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (

@@ -11,6 +11,8 @@ class Settings:
     """Counts of a prior are pairs that it is worth, so they fade as the files grow."""
 
     # The parts
+    learned_u: bool = True  # between two files, u leaves out the fitted matches
+    cohorts: bool = True  # a class of strangers who share a birth date
     combinations: bool = True  # values that go together count once
     near_rarity: bool = True  # near agreement on a common value counts for less
     related: bool = True  # classes of neighbours, families and residents
@@ -32,6 +34,9 @@ class Settings:
     most_same_birth: float = 5.0  # times chance: spouses and classmates are of an age
 
     # People
+    person_sizes: bool = True  # how many records people have is learned
+    prior_people: float = 3.0  # of each size, that say that the sizes are Ewens's
+    nearness: float = 0.5  # 1 if only a record's likeliest partners teach m, and 0 if all do alike
     tempering: float = 0.3  # the power of the mean that pools the odds between two groups of records
 
 

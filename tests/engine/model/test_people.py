@@ -7,15 +7,20 @@ import pytest
 
 from engine.compare.pair_list import imported_scores
 from engine.model.anchored.e_step import _Tree
-from engine.model.anchored.people import people_log_odds
-from engine.model.anchored.problem import _copying_odds
+from engine.model.anchored.partition import EWENS, copying_odds, ewens_sizes
+from engine.model.anchored.people import fit_sizes, people_log_odds
+from engine.model.anchored.settings import SETTINGS
 
 
-def joined(edges, related=0.0):
-    """Each pair's log-odds once its people are taken together, from its own."""
+def listed(edges, records=0):
     a, b = np.array(list(edges)).T
-    pairs = imported_scores(a, b, np.array(list(edges.values()), float), b.max() + 1, None)
-    found = people_log_odds(pairs, pairs.log_odds, np.full(len(a), related), 0.3)
+    return imported_scores(a, b, np.array(list(edges.values()), float), max(b.max() + 1, records), None)
+
+
+def joined(edges, related=0.0, sizes=EWENS):
+    """Each pair's log-odds once its people are taken together, from its own."""
+    pairs = listed(edges)
+    found = people_log_odds(pairs, pairs.log_odds, np.full(len(pairs), related), sizes, 0.3)
     return dict(zip(zip(pairs.a.tolist(), pairs.b.tolist(), strict=True), found.tolist(), strict=True))
 
 
@@ -70,9 +75,33 @@ def test_cases_equal_an_average_over_every_order_of_the_records(distinct):
     own, other = np.append(a, b), np.append(b, a)
     order = np.lexsort((-table[own, other], own))
     own, other = own[order], other[order]
-    assert _Tree(own, table[own, other]).claims(np.ones(len(own))) == pytest.approx(parents[own, other])
+    assert _Tree(own, table[own, other], 1).claims(np.ones(len(own))) == pytest.approx(parents[own, other])
+    assert _Tree(own, np.sort(table[own, other])[::-1], 0).claims(np.ones(20)) == pytest.approx(1 / 5)
 
 
 def test_the_prior_odds_give_as_many_people_as_there_are():
-    odds = _copying_odds(5000, 4000)
+    odds = copying_odds(5000, 4000)
     assert np.sum(1 / (1 + odds * np.arange(5000))) == pytest.approx(1000, rel=0.002)
+
+
+def test_the_expected_sizes_are_those_of_people_drawn_one_record_at_a_time():
+    rng, records, odds = np.random.default_rng(0), 40_000, 1e-4
+    person = np.arange(records)
+    for at in range(1, records):
+        if rng.random() < odds * at / (1 + odds * at):
+            person[at] = person[rng.integers(at)]
+    sizes = np.unique(person, return_counts=True)[1].astype(float)
+    expected = ewens_sizes(records, odds, 50)
+    assert expected.counting(sizes, np.ones(len(sizes)), 50).found == pytest.approx(expected.found, rel=0.15)
+
+
+def test_where_nobody_has_three_records_a_third_needs_more_evidence():
+    edges = {(2 * one, 2 * one + 1): 15 for one in range(300)}
+    pairs, start = listed(edges, 1000), ewens_sizes(1000, copying_odds(1000, 300), SETTINGS.prior_people)
+    sizes = fit_sizes(pairs, pairs.log_odds, np.zeros(300), np.ones(1000), start, SETTINGS)
+    third = {(0, 1): 15, (0, 2): 0.5, (1, 2): 0.5, (3, 4): -1}
+    assert joined(third)[0, 2] > 0
+    assert joined(third, sizes=sizes)[0, 2] < -2
+    # With n1 single records and n2 twos, two singles are one person at odds of 2 n2 / n1².
+    learned = np.exp(joined(third, sizes=sizes)[3, 4] + 1) * copying_odds(1000, 300)
+    assert learned == pytest.approx(2 * 300 / 400**2, rel=0.05)
