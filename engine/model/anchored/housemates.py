@@ -89,7 +89,7 @@ def _likeness(problem: Problem, pairs: Pairs, parameters: Parameters, is_own: Fl
 
     A field may then agree by chance, or because housemates share it, as they often do a birthplace.
     """
-    levels, u, gains = problem.levels, problem.u, pairs.rarity.gains
+    levels, u, gains = problem.levels, parameters.u, pairs.rarity.gains
     is_own = (is_own & (alike < _OF_THE_HOUSEHOLD))[levels.field]
     shared = alike[levels.field] * levels.exact
     beyond_chance = (shared * levels.field_total(u * levels.filled) / u).astype(np.float32)
@@ -107,7 +107,7 @@ def _against_look_alikes(problem: Problem, pairs: Pairs, parameters: Parameters,
     if not any(is_look_alike):
         return np.full(len(pairs.pattern), np.inf)
     shares = np.append(problem.prior_odds(parameters.cases), parameters.sizes / problem.pairs_of_people)
-    log_ratios = np.log(np.vstack([parameters.m, parameters.related]) / problem.u) * is_own[levels.field]
+    log_ratios = np.log(np.vstack([parameters.m, parameters.related]) / parameters.u) * is_own[levels.field]
     table = replace(problem.pattern_odds(parameters), odds=np.exp(levels.in_pattern @ log_ratios.T) * shares)
     sums = np.column_stack([np.arange(len(shares)) == MATCH, is_look_alike]).astype(float)
     match, look_alikes = pairs.class_odds(table, sums).T

@@ -54,7 +54,8 @@ def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> P
     smoothed = counts.related.T @ levels.in_pattern + settings.prior_class_pairs * problem.typical_related
     stayers, sizes = kinds.stayers(levels, m), counts.related.sum(axis=0)
     related = [
-        problem.probabilities(one, own, stayers) for one, own in zip(problem.relations, smoothed, strict=True)
+        problem.probabilities(one, own, stayers, u)
+        for one, own in zip(problem.relations, smoothed, strict=True)
     ]
     families = counts.unmatched @ [one.name == "families" for one in problem.relations]
     for at, one in enumerate(problem.relations):
@@ -102,13 +103,16 @@ def _usual_disagreement(problem: Problem, m: Floats) -> Floats:
 def _u(problem: Problem, matches: Floats) -> Floats:
     """All pairs less the matches. Were these left in, a level that they dominate could never count for them.
 
-    Within one file u is counted in people, which is settled before EM.
+    Pairs that the prior takes for copies stay out. Within one file u is counted in people, before EM.
     """
     levels, files, settings = problem.levels, problem.background.files, problem.settings
     if files.deduplicating or not settings.learned_u:
         return problem.u
     everything = levels.product_u * max(files.all_pairs, 1)
-    u = levels.with_blanks(np.maximum(everything - matches, settings.least_by_chance * everything), problem.u)
+    others = np.clip(
+        everything - matches, settings.least_by_chance * everything, problem.u * max(files.all_pairs, 1)
+    )
+    u = levels.with_blanks(np.maximum(others, 1e-300), problem.u)
     return within_bounds(problem.comparisons.fields, levels, u, problem.model.bounds, "unrelated")
 
 

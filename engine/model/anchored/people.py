@@ -40,12 +40,12 @@ class _Groups:
 
     def log_odds(self, prior: PersonSizes, tempering: float) -> Floats:
         sizes = self.sizes[self.first], self.sizes[self.second]
-        larger = np.maximum(*sizes)
-        by_size = larger / (1 + (larger - 1) * self.contested / self.support)
+        by_size = np.maximum(*sizes) * np.exp(prior.gain(*sizes))
+        by_size /= 1 + np.maximum(by_size - 1, 0) * self.contested / self.support
         # A record need not resemble all of its person's, but a few that resemble two people do not join them.
         of_hopeless = np.log(self.pairs / (sizes[0] * sizes[1])) * np.where(np.minimum(*sizes) > 1, _APART, 1)
         pooled = np.log(self.support / self.pairs) / tempering
-        return pooled + of_hopeless + np.log(by_size) + prior.gain(*sizes)
+        return pooled + of_hopeless + np.log(by_size)
 
     def against_rivals(self, log_odds: Floats) -> Floats:
         """A group can join only one of the people that it resembles."""

@@ -71,7 +71,7 @@ class Problem:
 
     @cached_property
     def u(self) -> Floats:
-        """Where u starts, and the chance against which the related classes are described."""
+        """Where u starts."""
         fields, bounds = self.comparisons.fields, self.model.bounds
         return within_bounds(fields, self.levels, self.background.u, bounds, "unrelated")
 
@@ -90,17 +90,17 @@ class Problem:
         compared = self.comparisons
         return relations_for(compared.fields, self.background.aspects, compared.deduplicating, self.settings)
 
-    def probabilities(self, relation: Relation, counts: Floats | None, stayers: Floats) -> Floats:
+    def probabilities(self, relation: Relation, counts: Floats | None, stayers: Floats, u: Floats) -> Floats:
         """(L,) a relation's, from its counts or else at its start."""
         aspects, fields = self.background.aspects, self.comparisons.fields
-        own = constrained(relation, counts, stayers, self.u, self.levels, aspects, self.settings)
+        own = constrained(relation, counts, stayers, u, self.levels, aspects, self.settings)
         bounds = self.model.bounds if relation.of_household else ()
         return within_bounds(fields, self.levels, own, bounds, "household")
 
     @cached_property
     def typical_related(self) -> Floats:
         """(R, L) to start from and to smooth by."""
-        rows = [self.probabilities(one, None, self.typical_m) for one in self.relations]
+        rows = [self.probabilities(one, None, self.typical_m, self.u) for one in self.relations]
         return np.array(rows).reshape(-1, len(self.u))
 
     @cached_property
@@ -160,8 +160,7 @@ class Problem:
 
     def pattern_odds(self, parameters: Parameters) -> PatternOdds:
         levels, m, bare = self.levels, parameters.m, parameters.bare
-        of_matches = np.vstack([m, self.bare_m(m, parameters.u)]) / parameters.u
-        ratios = np.vstack([of_matches, parameters.related / self.u])
+        ratios = np.vstack([m, self.bare_m(m, parameters.u), parameters.related]) / parameters.u
         odds = levels.in_pattern @ np.log(ratios).T
         odds[:, 0] += parameters.kinds.term(levels) + swap_term(self.comparisons, levels, m)
         at_home = [

@@ -30,13 +30,15 @@ class Settings:
     # Nonmatches
     least_by_chance: float = 0.1  # of the pairs at any level, however many of them look like copies
     prior_holders: float = 3.0  # the shape of the gamma prior on how many people hold a value
+    # A site is itself a holder of its name and address together; for people, the related classes say that.
+    own_holder: float = 0.3  # under 1, since copies that were not seen make values seem to go together
     prior_class_pairs: float = 5.0  # that a class's start is worth
     most_same_birth: float = 5.0  # times chance: spouses and classmates are of an age
 
     # People
     person_sizes: bool = True  # how many records people have is learned
     prior_people: float = 3.0  # of each size, that say that the sizes are Ewens's
-    nearness: float = 0.5  # 1 if only a record's likeliest partners teach m, and 0 if all do alike
+    nearness: float = 0.4  # 1 if only a record's likeliest partners teach m, and 0 if all do alike
     tempering: float = 0.3  # the power of the mean that pools the odds between two groups of records
 
 
