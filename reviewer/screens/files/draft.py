@@ -229,7 +229,7 @@ class Draft(QObject):
 
         def propose(progress: Progress) -> tuple[Proposal, Spec]:
             proposal = propose_fields(*tables, progress, own)
-            return proposal, with_repeats(replace(asked, fields=proposal.settled_fields()), *tables)
+            return proposal, with_repeats(replace(asked, fields=proposal.fields), *tables)
 
         def adopt(found: tuple[Proposal, Spec]) -> None:
             proposal, repeats = found

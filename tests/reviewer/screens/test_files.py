@@ -236,6 +236,8 @@ def test_an_edited_pass_is_counted_before_it_runs(analyst, paths, tables):
 def test_duplicates_bring_a_warning_until_the_kind_of_linkage_allows_them(analyst, save, tables):
     screen = analyst.screen
     analyst.add(save(take_rows(tables[0], [*range(200), *range(30)])), save(tables[1]))
+    assert screen.draft.spec.cardinality == "many-to-one"
+    analyst.choose(screen.card.repeats, "No, each file holds a person once (one to one)")
     assert "repeat another" in screen.advice.text()
     analyst.choose(screen.card.repeats, "Yes, in the first file, as visits do (many to one)")
     assert not screen.advice.isVisible()
