@@ -44,7 +44,7 @@ def link(
         typer.Option(
             "--id",
             metavar="COLUMN",
-            help="What identifies a row: a column, or C1+C2. Once, or once for each file. Found by name if "
+            help="What identifies a row: a column, or C1+C2. Once, or once for each file. Recognised if "
             "left out.",
         ),
     ] = None,

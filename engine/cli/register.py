@@ -19,6 +19,7 @@ from engine.spec.origins import origin
 from engine.spec.people import value_rule
 
 commands = typer.Typer()
+_IN_FULL = 3  # of a record's candidates; for the terms of a lighter one, name both records
 
 if TYPE_CHECKING:
     from engine.pipeline.results.explain import PairExplained
@@ -180,19 +181,21 @@ def explain(
     for record in stage.records_named(analysis, first):
         found = stage.explain_record(analysis, record)
         print(f"{record}: {record.text}", found.fate, sep="\n")
-        for pair in found.pairs:
+        for at, pair in enumerate(found.pairs):
             print()
-            _print_pair(pair)
+            _print_pair(pair, in_full=at < _IN_FULL or pair.listed.fate != "Not a link")
         print(f"\nLighter candidates, not shown: {found.more:,}.\n" if found.more else "")
 
 
-def _print_pair(pair: "PairExplained") -> None:
+def _print_pair(pair: "PairExplained", in_full: bool = True) -> None:
     listed = pair.listed
     weighed = f" Weight {listed.weight:.2f}, probability {listed.probability:.4f}." if pair.steps else ""
     print(f"{listed.fate}.{weighed}", *(f"  {one}: {one.text}" for one in pair.records), sep="\n")
+    if not in_full:
+        return
     for step in pair.steps:
         if step.detail or abs(step.weight) >= 0.005:
-            print(f"  {step.weight:+8.2f}  {step.title}{step.detail and ': ' + step.detail}")
+            print(f"  {step.weight:+z8.2f}  {step.title}{step.detail and ': ' + step.detail}")
     if pair.note:
         print(f"  {pair.note}")
     for heading, passes in (("Found by", pair.found_by), ("Missed by", pair.missed_by * (not pair.found_by))):

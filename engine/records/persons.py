@@ -56,7 +56,7 @@ def folded(rows: RecordTable, column: str, note: bool = True) -> RecordTable:
         ids=pa.chunked_array([people.dictionary]),
         columns=pa.table(list(map(fold, columns.columns)), columns.column_names),
         source=structs.replace(rows.source, person_column=column),
-        notes=(*rows.notes, said) if note else rows.notes,
+        notes=(*rows.notes, said) if note and len(sizes) < len(rows) else rows.notes,
     )
 
 

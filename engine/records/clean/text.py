@@ -1,5 +1,6 @@
 """Standardising text by what it holds. Every function maps an array of strings to one as long."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from engine.spec.kinds import KINDS, Cleaning, Kind
 FLAT_WORDS = "FLAT|APT|APARTMENT|APPT|UNIT|SUITE|STE|STUDIO|ROOM|RM|WOHNUNG|WHG|PISO"
 SHORTENED_NUMBER = r"\d([.,]\d{1,5})?E\+(0?[89]|[1-9]\d)"  # as a spreadsheet shows a long one
 LAST_DIGITS = r"^((X+|9{5,})\d{4}|\d{1,4})$"  # all that is kept of a standardised number
+_ENTITY = re.compile(r"&#?\w+;")
 
 
 def each(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
@@ -25,6 +27,9 @@ def each(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
 
 def fold(values: pa.Array) -> pa.Array:
     """Trimmed upper-case ASCII, with punctuation kept."""
+    if pc.any(escaped := pc.match_substring(values, "&")).as_py():  # as in text that came from web pages
+        read = each(values.filter(escaped), lambda text: _ENTITY.sub(lambda one: html.unescape(one[0]), text))
+        values = pc.replace_with_mask(values, escaped, read)
     foreign = pc.invert(pc.string_is_ascii(values))
     if pc.any(foreign).as_py():
         latin = each(

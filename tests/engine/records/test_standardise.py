@@ -267,3 +267,8 @@ def test_dates_read_together_are_as_if_read_one_by_one(texts, order):
 def test_a_year_may_be_cited_in_brackets_but_an_amount_in_brackets_is_not_guessed():
     typed = ["(1995).", "[1994]", "(1996b)", "1993,", "1995.", "(250)", "1,995"]
     assert [standard("number", one) for one in typed] == ["1995", "1994", "1996", "1993", "1995", "", "1995"]
+
+
+def test_the_entities_of_web_pages_are_read_as_their_letters():
+    typed = ["K&#246;nig", "M&uuml;ller &amp; Sohn", "R&D; AT&T", "Smith&notes"]
+    assert [standard("text", one) for one in typed] == ["KONIG", "MULLER SOHN", "R D AT T", "SMITH NOTES"]
