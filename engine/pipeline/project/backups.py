@@ -29,4 +29,5 @@ def restore(path: Path, folder: Path, progress: Progress = silent) -> str:
         one.name[0] != "." and one.resolve() != path.resolve() for one in folder.glob("*")
     ):
         raise PairdeskError(f"{folder} holds other files. Choose a new or empty folder.")
-    return f"Restored {counted(restore_backup(path, folder, progress), 'file')} to {folder if folder.name else folder.resolve()}."
+    restored = counted(restore_backup(path, folder, progress), "file")
+    return f"Restored {restored} to {folder if folder.name else folder.resolve()}."
