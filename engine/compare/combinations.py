@@ -64,9 +64,9 @@ def fitted_holders(records: EncodedRecords, rarer: int, commoner: int, rows: Int
     fitted = records.fields[rarer].fitted
     if fitted is None or fitted.combined is None:
         return count_holders(records, rarer, commoner)[:, rows]
-    counts, known = np.append(fitted.combined.counts, 0), fitted.combined.values
-    places = [pc.index_in(names, known).fill_null(-1) for names in _names(records, rarer, commoner, rows)]
-    return counts[np.array(places)].astype(np.float32)
+    coded = pa.concat_arrays(_names(records, rarer, commoner, rows)).dictionary_encode()
+    counts = np.append(fitted.combined.of(coded.dictionary), 0).astype(np.float32)
+    return counts[coded.indices.fill_null(-1).to_numpy()].reshape(2, -1)
 
 
 def count_frequencies(
@@ -75,16 +75,17 @@ def count_frequencies(
     """What a model keeps of each field: the holders of its values, and of those of its combinations."""
 
     def of_combinations(rarer: int) -> ValueCounts | None:
-        names = [
-            _names(records, *places, np.flatnonzero(holders >= fewest))[at]
-            for places in combined
-            if places[0] == rarer
-            for at, holders in enumerate(count_holders(records, *places))
-        ]
+        names, counts = [], []
+        for commoner in (other for own, other in combined if own == rarer):
+            for at, key in enumerate(_keys(_codes(records, rarer), _codes(records, commoner))):
+                holders = np.bincount(key + 1)[1:]
+                row = np.empty(len(holders) + 1, np.int64)
+                row[key] = np.arange(len(key))
+                names.append(_names(records, rarer, commoner, row[:-1][holders >= max(fewest, 1)])[at])
+                counts.append(holders[holders >= max(fewest, 1)])
         if not names:
             return None
-        values, counts = pa.concat_arrays(names).value_counts().flatten()
-        return ValueCounts(values, counts.to_numpy(), len(_codes(records, rarer)))
+        return ValueCounts(pa.concat_arrays(names), np.concatenate(counts), len(_codes(records, rarer)))
 
     return tuple(
         replace(count_values(one), combined=of_combinations(at)) for at, one in enumerate(records.fields)

@@ -99,11 +99,14 @@ def memberships(
     return found
 
 
-def find_households(a: RecordTable, records: EncodedRecords, each: Sequence[Membership]) -> Households:
-    """From the `memberships`."""
+def find_households(
+    a: RecordTable, records: EncodedRecords, each: Sequence[Membership], alike: Sequence[float] | None = None
+) -> Households:
+    """From the `memberships`. A saved model knows already how `alike` housemates are."""
     first, second = (_stacked(source_codes(a), each),) * 2 if a.stacked else each
-    housemates = [first.housemates(), second.housemates()]
-    alike = [_agreement_among_housemates((one.a, one.b), housemates) for one in records.fields]
+    if alike is None:
+        housemates = [first.housemates(), second.housemates()]
+        alike = [_agreement_among_housemates((one.a, one.b), housemates) for one in records.fields]
     return Households(first, second, np.array(alike))
 
 

@@ -123,8 +123,10 @@ class Succession:
 
 
 def same_ids(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) -> Rows:
-    ids = new.records.ids.take(free).combine_chunks()
-    at = pc.index_in(old.records.ids.take(rows), ids).fill_null(NO_ROW).to_numpy()
+    then, ids = old.records.ids.take(rows), new.records.ids.take(free).combine_chunks()
+    if then.equals(pa.chunked_array([ids[: len(then)]])):  # as after a delivery; this is quick
+        return rows, free[: len(rows)]
+    at = pc.index_in(then, ids).fill_null(NO_ROW).to_numpy()
     return rows[at != NO_ROW], free[at[at != NO_ROW]]
 
 

@@ -1,7 +1,7 @@
 """A project's model apart from its records: all that scoring others needs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class SavedModel:
         if alike is None or self.spec.households is None:
             return None
         each = memberships(*tables, records, self.spec.households)
-        return replace(find_households(tables[0], records, each), alike=np.array(alike))
+        return find_households(tables[0], records, each, alike)
 
     def blocking_loss(self, scores: Scores) -> BlockingLoss | None:
         """The passes are taken to lose the same share of the matches as they did."""

@@ -12,7 +12,7 @@ from itertools import product
 
 import numpy as np
 
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Ints, among
 from engine.errors import PairdeskError
 from engine.plural import counted
 from engine.progress import Progress, silent
@@ -44,13 +44,13 @@ def second_start(key: str, tables: Tables) -> int:
     return len(tables[0]) if " " in key else 0
 
 
-def places_of(origins: Ints, among: Ints) -> Ints:
+def places_of(origins: Ints, others: Ints) -> Ints:
     """Where each origin is among others, or NO_ROW."""
-    if not len(among):
+    if not len(others):
         return np.full(np.shape(origins), NO_ROW)
-    order = np.argsort(among, kind="stable")
-    at = order[np.minimum(np.searchsorted(among, origins, sorter=order), len(among) - 1)]
-    return np.where(among[at] == origins, at, NO_ROW)
+    order = np.argsort(others, kind="stable")
+    at = order[np.minimum(np.searchsorted(others, origins, sorter=order), len(others) - 1)]
+    return np.where(others[at] == origins, at, NO_ROW)
 
 
 @dataclass(eq=False)
@@ -122,7 +122,7 @@ class Lineages:
         """(2, N) the origins of a version's records that were ever in doubt, and what each may continue."""
         if not (doubts := load_doubts(self.project, key)).size:
             return doubts
-        is_here = np.isin(doubts, self.of(key).origin)
+        is_here = among(doubts.ravel(), self.of(key).origin).reshape(2, -1)
         return doubts[:, is_here[0] & ~is_here[1]]
 
     def warnings(self, key: str) -> tuple[str, ...]:
@@ -166,7 +166,7 @@ class Lineages:
         for state in earlier:
             self.progress(_STAGE, None)
             own = self.of(key_of(state)).origin
-            sought: Flags = ~np.isin(own, seen)  # the others were seen later, perhaps corrected
+            sought: Flags = ~among(own, seen)  # the others were seen later, perhaps corrected
             seen = np.append(seen, own[sought])
             if sought.any() and unclaimed.any():
                 then = sources_in(*self.tables(key_of(state)), state.spec.fields)
