@@ -56,3 +56,11 @@ def together(stage: str, progress: Progress, *works: Callable[[], Any]) -> list[
 def attended(stage: str, progress: Progress, work: Callable[..., Result], *arguments: object) -> Result:
     """`work(*arguments)`, made cancellable although it reports no progress itself."""
     return together(stage, progress, lambda: work(*arguments))[0]
+
+
+def begun(work: Callable[..., Result], *arguments: object) -> Future[Result]:
+    """Short work that goes on beside the caller's, and runs to its end even if nobody waits for it."""
+    pool = ThreadPoolExecutor(1, "pairdesk")
+    future = pool.submit(work, *arguments)
+    pool.shutdown(wait=False)
+    return future

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
 import numpy as np
@@ -174,9 +175,17 @@ def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
         np.savez(file, allow_pickle=False, **arrays)
 
 
-def save_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+def save_arrays(path: Path, arrays: Mapping[str, NDArray[Any]], deflated: bool = False) -> None:
     with replacing(path) as temporary:
-        write_arrays(temporary, arrays)
+        (_write_deflated if deflated else write_arrays)(temporary, arrays)
+
+
+def _write_deflated(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    """As `np.savez_compressed`, but at zlib's quickest level."""
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as file:
+                np.save(file, array, allow_pickle=False)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A project folder: its format version, its records, and the history of its state."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -62,7 +63,7 @@ def reading(path: Path) -> Iterator[None]:
     """Turns the ways in which a project's file can be unreadable into one plain error."""
     try:
         yield
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile, msgspec.DecodeError) as error:
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error, msgspec.DecodeError) as error:
         raise PairdeskError(f"Part of the project is missing or damaged: {path} ({error}).") from error
 
 

@@ -25,6 +25,7 @@ from engine.store.project import LARGEST_IN_MEMORY, Project, reading, writing
 _RUN_ARRAYS = ("patterns", "counts", "a", "b", "pattern", "found_by", "share_a", "share_b")
 _HOUSEHOLD_ARRAYS = ("household_a", "household_b", "housemates_alike")
 _TERM = "term-"
+_LARGEST_DEFLATED = 8 * 2**20  # bytes, which take a tenth of a second
 _APART = "apart"  # the names of arrays that have files of their own
 
 Manifest = TypeVar("Manifest")
@@ -66,11 +67,12 @@ def save_part(
 
 def publish_part(place: Path, manifest: bytes, arrays: Mapping[str, NDArray[Any]]) -> None:
     with publishing(place) as folder:
-        if sum(array.nbytes for array in arrays.values()) > LARGEST_IN_MEMORY:
+        if (size := sum(array.nbytes for array in arrays.values())) > LARGEST_IN_MEMORY:
             for at, array in enumerate(arrays.values()):
                 np.save(folder / f"{at}.npy", array, allow_pickle=False)
             arrays = {_APART: np.array(list(arrays))}
-        save_arrays(folder / "arrays.npz", arrays)
+        is_of_pairs = place.parent.name in ("runs", "fits")
+        save_arrays(folder / "arrays.npz", arrays, is_of_pairs and size <= _LARGEST_DEFLATED)
         (folder / "manifest.json").write_bytes(manifest)
 
 

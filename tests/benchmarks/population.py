@@ -5,27 +5,19 @@ python -m tests.benchmarks.population [SET...]. Needs Linux or macOS.
 
 import json
 import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.benchmarks.speed import f1, pairs_in
-from tests.benchmarks.speed_task import peak_megabytes
+from tests.benchmarks.timing import PAIRDESK, timed
 
 RULES = ("sadinle", "augmented", "f-score", "count")
 
 
 def pairdesk(*arguments):
     """Gives wall seconds, CPU seconds and peak megabytes."""
-    command = [sys.executable, "-c", "from engine.cli.main import main; main()", *map(str, arguments)]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"pairdesk {arguments[0]} failed.")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_megabytes(usage)
+    return timed(*PAIRDESK, *arguments)
 
 
 def measure(files, scratch):

@@ -7,29 +7,16 @@ run by wall time is shown. Needs Linux or macOS.
 
 import argparse
 import csv
-import os
 import shutil
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from engine.spec.linkage import spec_to_toml
-from tests.benchmarks.speed_task import SPEC, peak_megabytes
+from tests.benchmarks.speed_task import SPEC
+from tests.benchmarks.timing import PAIRDESK, timed
 
 TOOLS = ("Splink", "Pairdesk, Splink's set-up", "Pairdesk, no spec")
-PAIRDESK = sys.executable, "-c", "from engine.cli.main import main; main()"
-
-
-def timed(*command):
-    """Wall and CPU seconds, and peak megabytes. A child's peak is never given as under its parent's."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"This failed: {command}")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_megabytes(usage)
 
 
 def simulate(records, folder):
@@ -80,7 +67,6 @@ def main():
     parser.add_argument("records", nargs="*", type=int, default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with TemporaryDirectory() as scratch:
         folders = {size: Path(scratch, str(size)) for size in options.records}
         simulate(10_000, warm_up := Path(scratch, "warm-up"))

@@ -1,7 +1,5 @@
 """The linkage that both tools are given."""
 
-import sys
-
 from engine.spec.blocking import Key, Pass
 from engine.spec.fields import Field, Recipe
 from engine.spec.files import Source
@@ -29,7 +27,3 @@ PASSES = (
     Pass((Key("first_name", "prefix", 2), Key("house_number"))),
 )
 SPEC = Spec(SPEC_VERSION, FIELDS, PASSES, a=Source("id"), b=Source("id"))
-
-
-def peak_megabytes(usage):
-    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)

@@ -1,6 +1,7 @@
 """Some pairs by what they compete for, alike for two files and for stacked sources."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,11 +29,21 @@ class Claims:
 
     def contested(self, log_odds: Floats) -> Floats:
         """(K,) roughly, the pairs' log-odds once they have competed among themselves."""
-        first, last = self.ends[0], self.ends[-1]
+        some, graph = self._rivalry
+        odds, found = (
+            np.exp(np.minimum(log_odds[some], MAX_LOG_ODDS), dtype=np.float64),
+            log_odds.astype(float),
+        )
+        found[some] += np.log(propagate(graph, odds, _SWEEPS).factor)
+        return found
+
+    @cached_property
+    def _rivalry(self) -> tuple[Ints, RivalGraph]:
+        """The pairs that have a rival, which in a large linkage few do."""
+        some = np.flatnonzero(np.any([np.bincount(end)[end] > 1 for end in self.ends], axis=0))
+        first, last = (np.unique(end[some], return_inverse=True)[1] for end in (self.ends[0], self.ends[-1]))
         free = (np.zeros(end.max(initial=0) + 1, bool) for end in (first, last))
-        graph = RivalGraph(first, last, next(free), next(free), b_exclusive=len(self.ends) > 1)
-        odds = np.exp(np.minimum(log_odds, MAX_LOG_ODDS), dtype=np.float64)
-        return log_odds + np.log(propagate(graph, odds, _SWEEPS).factor)
+        return some, RivalGraph(first, last, next(free), next(free), b_exclusive=len(self.ends) > 1)
 
 
 def claims_of(pairs: PairList, cardinality: Cardinality, some: Ints) -> Claims | None:

@@ -3,6 +3,7 @@
 Its evidence is gathered before the fit, while the standardised records are still in memory.
 """
 
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,6 +18,7 @@ from engine.decide.cutoffs import default_cutoffs
 from engine.decide.loss_estimate import BlockingLoss
 from engine.distributed.standard import StandardFiles
 from engine.model.diagnostics import fit_warnings
+from engine.model.fit import Scores
 from engine.model.train import train
 from engine.pipeline.linking.delivered import with_delivery
 from engine.pipeline.linking.few_links import few_links_warnings
@@ -33,13 +35,13 @@ from engine.progress import Progress
 from engine.records.duplicates import duplicate_warnings
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import leaves_pairs_out
-from engine.spec.linkage import Spec
+from engine.spec.linkage import Cardinality, Spec
 from engine.spec.model import ModelSpec
 from engine.store.project import State
-from engine.threads import attended, together
+from engine.threads import attended, begun, together
 from engine.workers import Workers
 
-_CHECKING_RECORDS = "Checking the records"
+_CHECKING_RECORDS, _LOSS = "Checking the records", "Estimating what blocking lost"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,7 @@ class Evidence:
     look_alikes: LookAlikes | None = None
     search: SearchSample | None = None  # that ignores the passes
     saved: tuple[SavedModel, EncodedRecords] | None = None  # a saved model, and the records as it sees them
+    searched: Future[Scores] | None = None  # the scores of the search's pairs, if it found any
 
 
 def gather_evidence(setup: SetUp, standard: Standardised, compared: Compared, workers: Workers) -> Evidence:
@@ -61,7 +64,11 @@ def gather_evidence(setup: SetUp, standard: Standardised, compared: Compared, wo
     if (search := found.search) and isinstance(pairs, Comparisons) and pairs.households:
         # A pair that its housemates brought in was not lost.
         search = replace(search, missed=search.missed & (pairs.find(search.a, search.b) < 0))
-    return Evidence(found.warnings + compared.warnings + setup.warnings, found.look_alikes, search, saved)
+    warnings = found.warnings + compared.warnings + setup.warnings
+    cardinality = "many-to-many" if pairs.deduplicating else setup.spec.cardinality
+    # The project's own fit leaves a core idle.
+    searched = begun(_scores_of, search, cardinality) if search and len(search.a) else None
+    return Evidence(warnings, found.look_alikes, search, saved, searched)
 
 
 def _examine(
@@ -91,7 +98,8 @@ def audit(plan: Plan, setup: SetUp, scored: Scored, evidence: Evidence, workers:
         model, records = evidence.saved
         loss, drift = model.blocking_loss(scores), _drift(model, records, setup.files, scored)
     else:
-        loss, drift = _blocking_loss(spec, scored, evidence.search, progress), ()
+        searched = evidence.searched and attended(_LOSS, progress, evidence.searched.result)
+        loss, drift = blocking_loss(scored.pairs, scores, spec, evidence.search, searched), ()
         warnings = *fit.warnings, *fit_warnings(scored.pairs, fit, scores, spec)
         warnings += tuple(few_links_warnings(setup.files.a, setup.files.b, spec, scored.pairs, scores))
         fit = msgspec.structs.replace(fit, warnings=warnings)
@@ -103,23 +111,13 @@ def audit(plan: Plan, setup: SetUp, scored: Scored, evidence: Evidence, workers:
     return checked
 
 
-def _blocking_loss(
-    spec: Spec, scored: Scored, search: SearchSample | None, progress: Progress
-) -> BlockingLoss:
+def _scores_of(search: SearchSample, cardinality: Cardinality) -> Scores:
     """The default model is fitted afresh, to the search's pairs, since the project's fit is unfair to them.
 
     With passes on the address that fit has never seen a mover, and finds too few. With passes on the birth
     date it has never seen siblings, and takes them for lost matches.
     """
-
-    def report(*_: object) -> None:
-        progress("Estimating what blocking lost", None)
-
-    searched = None
-    if search and len(search.a):
-        cardinality = "many-to-many" if scored.pairs.deduplicating else spec.cardinality
-        _, searched = train(search.comparisons, NO_LABELS, ModelSpec(), cardinality, progress=report)
-    return blocking_loss(scored.pairs, scored.scores, spec, search, searched)
+    return train(search.comparisons, NO_LABELS, ModelSpec(), cardinality)[1]
 
 
 def _drift(model: SavedModel, records: EncodedRecords, files: Files, scored: Scored) -> tuple[str, ...]:
