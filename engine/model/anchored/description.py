@@ -29,7 +29,9 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
     )
     if fit.model.classes == 3:
         yield from _related_nonmatches(
-            relations_for(comparisons.fields, fitted.background.aspects, fitted.settings)
+            relations_for(
+                comparisons.fields, fitted.background.aspects, comparisons.deduplicating, fitted.settings
+            )
         )
         yield (
             "Moves and careless records",
