@@ -14,6 +14,7 @@ import tempfile
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -93,7 +94,8 @@ def compared(folder, roughening, cache):
         with tempfile.TemporaryDirectory() as name:
             scratch, paths = Path(name), sorted(folder.glob("?.csv"))
             paths = _roughened(paths, roughening, scratch) if roughening else paths
-            engine.link(*paths, id_column="id", project=scratch / "project")
+            with patch("engine.model.pruning.KEPT_WHOLE", 2**31):  # another model may want the hopeless pairs
+                engine.link(*paths, id_column="id", project=scratch / "project")
             analysis = open_analysis(scratch / "project")
             people = _true_people(analysis, _columns(folder / "truth.csv"))
             cache.mkdir(parents=True, exist_ok=True)

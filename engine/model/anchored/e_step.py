@@ -18,6 +18,7 @@ from engine.model.anchored.problem import MATCH, RELATED, Parameters, PatternOdd
 from engine.model.anchored.rarity import PairRarity
 from engine.model.one_to_one.rivals import MAX_LOG_ODDS, open_graph, propagate
 from engine.progress import silent
+from engine.remembering import Remembering
 from engine.threads import in_threads
 
 _POSSIBLE = 1e-4  # odds, rivals aside
@@ -28,7 +29,7 @@ _PART = 200_000  # pairs; the parts depend on the pairs alone, so sums do not de
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class Pairs(Remembering):
     """Some of the retained pairs, as the E-step takes them. (N,) each."""
 
     pattern: Ints
@@ -53,10 +54,16 @@ class Pairs:
         firsts = range(0, len(self.pattern), _PART)
         return np.concatenate(list(in_threads(part, firsts, "", silent))) if len(firsts) > 1 else part(0)
 
-    def odds(self, table: PatternOdds) -> tuple[Floats, Floats]:
+    def sums(self, problem: Problem, parameters: Parameters) -> Floats:
+        """(3, N) the odds against being strangers: of a match, of the household's classes, of all related."""
+        parts = np.array([(1, 0, 0), *((0, one.of_household, 1) for one in problem.relations)], float)
+        return self.remembered(
+            "sums", lambda: self.class_odds(problem.pattern_odds(parameters), parts).T, parameters
+        )
+
+    def odds(self, problem: Problem, parameters: Parameters) -> tuple[Floats, Floats]:
         """(N,) each: the odds of a match, other pairs aside; and of being related, against strangers."""
-        is_match = np.arange(table.odds.shape[1]) == MATCH
-        match, related = self.class_odds(table, np.column_stack([is_match, ~is_match]).astype(float)).T
+        match, _, related = self.sums(problem, parameters)
         return np.minimum(match / (1 + related), _MAX_ODDS), related
 
 
@@ -95,7 +102,7 @@ class Stage:
 
     def __init__(self, problem: Problem, pairs: Pairs, parameters: Parameters, one_in: int = 1) -> None:
         compared, self._problem = problem.comparisons, problem
-        odds = pairs.odds(problem.pattern_odds(parameters))[0]
+        odds = pairs.odds(problem, parameters)[0]
         if pairs.housemates is not None:
             odds *= pairs.housemates
         design = compared.design_weight if isinstance(compared, GroupSample) else np.ones(len(compared))

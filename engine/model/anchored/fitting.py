@@ -109,7 +109,7 @@ def _source_odds(problem: Problem, pairs: Pairs, parameters: Parameters) -> Sour
     compared = problem.comparisons
     if compared.sources is None or not problem.model.rivals:
         return None
-    odds, prior = pairs.odds(problem.pattern_odds(parameters))[0], problem.prior_odds(parameters.cases)
+    odds, prior = pairs.odds(problem, parameters)[0], problem.prior_odds(parameters.cases)
     odds = odds if pairs.housemates is None else odds * pairs.housemates
     cases = np.ones(len(compared)) if pairs.people is None else np.minimum(2 * np.sqrt(pairs.people), 1)
     weight = compared.weight_a if isinstance(compared, GroupSample) else np.ones(compared.size_a)
@@ -121,7 +121,7 @@ def _person_sizes(problem: Problem, pairs: Pairs, parameters: Parameters) -> Per
     compared, settings = problem.comparisons, problem.settings
     if not (problem.counts_people and settings.person_sizes) or compared.sources is not None:
         return EWENS
-    odds, related = pairs.odds(problem.pattern_odds(parameters))
+    odds, related = pairs.odds(problem, parameters)
     weight = compared.weight_a if isinstance(compared, GroupSample) else np.ones(compared.size_a)
     records, copying = problem.background.files.size_a, problem.prior_odds(parameters.cases)
     start = ewens_sizes(records, copying, settings.prior_people)
@@ -142,7 +142,7 @@ def _class_sizes(problem: Problem, pairs: Pairs, parameters: Parameters) -> dict
     compared, all_pairs = problem.comparisons, problem.background.files.all_pairs
     sizes = {"match": parameters.cases}
     if problem.counts_people:
-        odds = pairs.odds(problem.pattern_odds(parameters))[0]
+        odds = pairs.odds(problem, parameters)[0]
         weight = compared.design_weight if isinstance(compared, GroupSample) else 1.0
         sizes["match"] = float(np.sum(weight * odds / (1 + odds)))
     if household := _household_classes(problem):

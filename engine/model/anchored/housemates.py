@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from engine.arrays import Flags, Floats
+from engine.arrays import Flags, Floats, among
 from engine.compare.excerpts import GroupSample
 from engine.compare.labels import NO_LABELS, Labels
 from engine.model.anchored.e_step import Pairs
@@ -18,6 +18,7 @@ from engine.model.one_to_one.across_sources import SourceOdds
 from engine.records.households import Households
 
 _OF_THE_HOUSEHOLD = 0.9  # kappa among housemates from which a field is a household's, whatever its role
+_HOPELESS = 1e-7  # odds; two households with no likelier pair are not linked
 
 
 def fit_cohesion(
@@ -52,7 +53,7 @@ def housemates_factor(
     if not (cohesion and _households(problem)):
         return None
     factor = np.ones(len(pairs.pattern))
-    for two, evidence, _ in _evidence(problem, pairs, parameters, source_odds):
+    for two, evidence, _ in _evidence(problem, pairs, parameters, source_odds, labels):
         if two.name in cohesion:
             factor[two.pair] = JointModel(evidence, two.own(labels, len(factor))).factor(cohesion[two.name])
     return factor
@@ -66,21 +67,33 @@ def _households(problem: Problem) -> Households | None:
 
 
 def _evidence(
-    problem: Problem, pairs: Pairs, parameters: Parameters, source_odds: SourceOdds | None
+    problem: Problem,
+    pairs: Pairs,
+    parameters: Parameters,
+    source_odds: SourceOdds | None,
+    labels: Labels = NO_LABELS,
 ) -> Iterator[tuple[TwoSources, PairEvidence, float]]:
     """For each two sources, with the factor on their prior odds."""
     if (households := _households(problem)) is None:
         return
     compared = problem.comparisons
     is_own = np.array([field.role == "person" for field in compared.fields])
-    odds, related = pairs.odds(problem.pattern_odds(parameters))
-    likeness = _likeness(problem, pairs, parameters, is_own, households.alike)
-    ceiling = _against_look_alikes(problem, pairs, parameters, is_own)
+    odds, related = pairs.odds(problem, parameters)
+    related = (1 + related) * np.exp(pairs.rarity.lifts, dtype=float) - 1  # values go together in a household
+    is_possible = odds > _HOPELESS
+    is_possible[labels.pair[labels.pair >= 0]] = True
     for two in each_two_sources(compared, households):
         own, tilt = two.pair, 1.0
         if source_odds and compared.sources:
             tilt = float(source_odds.of_pairs(compared.sources, compared.a[own][:1], compared.b[own][:1])[0])
-        values = odds[own] * tilt, related[own], likeness[own], ceiling[own] * tilt
+        first, second = two.households.first, two.households.second
+        homes = first.household[two.a].astype(np.int64) * len(second.sizes) + second.household[two.b]
+        inside = np.flatnonzero(among(homes, homes[is_possible[own]]))
+        some = pairs.where(inside if isinstance(own, slice) else own[inside])
+        likeness, ceiling = np.zeros((2, len(homes)))
+        likeness[inside] = _likeness(problem, some, parameters, is_own, households.alike)
+        ceiling[inside] = _against_look_alikes(problem, some, parameters, is_own) * tilt
+        values = odds[own] * tilt, related[own], likeness, ceiling
         yield two, PairEvidence(two.households, two.a, two.b, *values), tilt
 
 

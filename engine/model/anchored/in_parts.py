@@ -72,7 +72,7 @@ def _own_odds(
     alone = replace(fitted, settings=replace(fitted.settings, near_rarity=False))
     problem = replace(alone.problem(some, model, cardinality), cardinality=cardinality)
     pairs = pairs_of(problem, replace(fitted.commonness, dependence=np.empty(0)), holders_of(problem, None))
-    odds = np.minimum(pairs.odds(problem.pattern_odds(fitted.parameters))[0] * of_sources, _CERTAIN)
+    odds = np.minimum(pairs.odds(problem, fitted.parameters)[0] * of_sources, _CERTAIN)
     if barred is not None:
         odds[barred[span]] *= -1
     labels = labels.where((labels.pair >= span.start) & (labels.pair < span.stop))

@@ -37,14 +37,17 @@ class PersonSizes:
 
     def gain(self, one: Floats, other: Floats) -> Floats:
         """What the sizes of two groups add to the log-odds that they are one person."""
-        last = len(self.found) - 1
-        merged, *parts = (np.minimum(_size_class(size), last) for size in (one + other, one, other))
+        one, other = one.astype(np.int32), other.astype(np.int32)
+        of_size = self._class(np.maximum(np.arange(one.max(initial=0) + other.max(initial=0) + 1), 1))
         # A group is no evidence that its own size is a common one.
-        rest = np.log(np.maximum(self.found - 1, self.found.min()) / self.expected)
-        return np.log(self.found / self.expected)[merged] - rest[parts[0]] - rest[parts[1]]
+        rest = np.log(np.maximum(self.found - 1, self.found.min()) / self.expected)[of_size]
+        return np.log(self.found / self.expected)[of_size][one + other] - rest[one] - rest[other]
+
+    def _class(self, sizes: Floats | Ints) -> Ints:
+        return np.minimum(_size_class(sizes), len(self.found) - 1)
 
     def counting(self, sizes: Floats, people: Floats, prior_people: float) -> "PersonSizes":
-        found = sum_by(np.minimum(_size_class(sizes), len(self.found) - 1), people, len(self.found))
+        found = sum_by(self._class(sizes), people, len(self.found))
         return PersonSizes(np.maximum(found, 0) + prior_people, self.expected)
 
 
@@ -58,5 +61,5 @@ def ewens_sizes(records: int, odds: float, prior_people: float) -> PersonSizes:
     return PersonSizes(expected, expected)
 
 
-def _size_class(sizes: Floats) -> Ints:
+def _size_class(sizes: Floats | Ints) -> Ints:
     return np.rint(np.log(sizes) / np.log(_SIZE_RATIO)).astype(np.int32)

@@ -15,13 +15,16 @@ from engine.arrays import Floats, Ints
 from engine.compare.combinations import combined_fields
 from engine.compare.comparisons import BLANK, Comparisons
 from engine.kernels import helper, kernel
-from engine.kernels.layouts import Bools, Float32s, Float64s, Int32s, Int64s, Table
+from engine.kernels.layouts import Bools, Float32s, Float64s, Int32s, Int64s, Out, Table
 from engine.model.anchored.aspects import OWN
 from engine.model.anchored.background import Background
 from engine.model.anchored.levels import DIFFERS, Levels
 from engine.model.anchored.settings import Settings
+from engine.progress import silent
+from engine.threads import in_threads
 
 _PRIOR_PAIRS = 30.0  # that say that two fields are independent
+_PART = 200_000  # pairs that one thread takes
 _LEAST_COPY = 0.05  # a less likely pair makes no record a copy of another
 
 
@@ -172,7 +175,15 @@ def pair_rarity(
     scale = _Scale(levels.of_pattern, levels.exact, _nearness(levels, background.u, settings))
     counts = np.count_nonzero(scale.nearness[levels.of_pattern], axis=1)[pairs.pattern]
     starts = np.append(0, np.cumsum(counts))
-    level, factor, lifts = _of_pairs(pairs.a, pairs.b + holders.second, pairs.pattern, starts, records, scale)
+    found = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32), np.zeros(len(pairs), np.float32)
+
+    def fill(first: int) -> None:
+        some = slice(first, first + _PART)
+        ends = pairs.a[some], pairs.b[some] + holders.second
+        _of_pairs(*ends, pairs.pattern[some], starts[some], records, scale, *found[:2], found[2][some])
+
+    list(in_threads(fill, range(0, len(pairs), _PART), "", silent))
+    level, factor, lifts = found
     narrow = starts.astype(np.int32) if starts[-1] < 2**31 else starts  # or scipy would widen the levels
     return PairRarity(csr_array((factor, level, narrow), (len(pairs), len(levels.level))), lifts)
 
@@ -207,11 +218,18 @@ def _largest(values: Floats, first: int, end: int) -> int:
 
 @kernel
 def _of_pairs(
-    a: Int32s, b: Int32s, pattern: Int32s, starts: Int64s, records: _Records, scale: _Scale
-) -> tuple[Ints, Floats, Floats]:
+    a: Int32s,
+    b: Int32s,
+    pattern: Int32s,
+    starts: Int64s,
+    records: _Records,
+    scale: _Scale,
+    level: Out[Int32s],
+    factor: Out[Float32s],
+    lifts: Out[Float32s],
+) -> None:
     """Prim's algorithm on each pair's fields that are alike. A field loses the lift by which it joins."""
-    level, factor = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
-    lifts, fields = np.zeros(len(a), np.float32), len(records.rarest_first)
+    fields = len(records.rarest_first)
     alike, best = np.empty(fields, np.int64), np.empty(fields)
     for pair in range(len(a)):
         row, count = scale.of_pattern[pattern[pair]], 0
@@ -232,4 +250,3 @@ def _of_pairs(
                 if column >= 0:
                     lift = _lift(records, scale, a[pair], b[pair], column, own, row[alike[other]])
                     best[other] = max(best[other], lift)
-    return level, factor, lifts

@@ -102,9 +102,7 @@ class AnchoredScoring:
     @cached_property
     def related(self) -> Floats:
         """(2, N) the odds, against being strangers, of the household's classes and of all related ones."""
-        relations = self.problem.relations
-        sums = [(False, False), *((one.of_household, True) for one in relations)]
-        return self.pairs.class_odds(self.table, np.array(sums, float)).T
+        return self.pairs.sums(self.problem, self.model.parameters)[1:]
 
 
 def _log_ratio(model: AnchoredModel, problem: Problem, table: PatternOdds) -> Floats:

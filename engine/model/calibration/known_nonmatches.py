@@ -23,6 +23,7 @@ _MOST_PAIRS = 20_000  # a sample of so many fixes the discounts
 _ROUNDS = 3  # a discount changes which pairs are the stronger
 _TYPICAL_DISCOUNT = 2.0  # the mean of each one's exponential prior, under which most come out as 0
 _UNLIKELY, _PRIOR_MATCHES = 0.025, 10  # for the rate of duplicates that no one declared
+_WEAK = -2.0  # log-odds under which nearly every pair is a nonmatch
 _TIE = 0.01  # log-odds
 
 
@@ -54,13 +55,16 @@ def fit_discounts(
         log_odds + (claims.is_single * np.log(free / (claims.records + 1))).sum(axis=0)[claims.group]
     )
 
-    sizes, corrected = np.zeros(features.shape[1]), log_odds
+    sizes, corrected, weak = np.zeros(features.shape[1]), log_odds, unconditional[sample] < _WEAK
     for _ in range(_ROUNDS):
         beaten, chance, stronger = _beaten(claims, corrected, sample)
         # The strongest pairs are matches if any are, so those of them that are beaten show the duplicates.
         surest = stronger < 0.5
         shown = gammaincinv(beaten[surest].sum() + 1, _UNLIKELY)  # no more than they prove
         repeats = shown / (stronger[surest].sum() + _PRIOR_MATCHES)
+        # Housemates are linked together, so they may be beaten more often than that. Weak pairs show it.
+        spared = ((~beaten[weak]).sum() + _PRIOR_MATCHES) / ((1 - chance[weak]).sum() + _PRIOR_MATCHES)
+        chance = 1 - min(spared, 1) * (1 - chance)
         if_match = np.minimum(repeats * stronger, chance)
         seen = (np.where(beaten, one, 1 - one) for one in (if_match, chance))
         sizes = _fitted(Evidence(unconditional[sample].astype(float), features, *seen), sizes)
