@@ -12,7 +12,7 @@ from reviewer.widgets.layout import STRETCH, column
 from reviewer.widgets.text import Text, explain
 
 _LEAST_CHOICE_HEIGHTS = 4  # its least width, which so follows the zoom
-_CHOICES_IN_VIEW = 20
+_CHOICES_IN_VIEW = 24
 
 
 class Button(QPushButton):

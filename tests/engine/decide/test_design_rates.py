@@ -49,7 +49,9 @@ def test_rounds_are_averaged_and_answered_pairs_stand_for_the_unanswered():
     assert list(weights.values()) == pytest.approx([100 / 3] * 3)
 
 
-def test_intervals_cover_the_true_errors_although_the_model_is_overconfident():
+def test_intervals_cover_the_true_errors_although_the_model_is_overconfident(monkeypatch):
+    doubtful = best_questions(UNLABELLED, UNLABELLED.is_open, 200)  # the same in every trial, and slow
+    monkeypatch.setattr("engine.review.sampling.best_questions", lambda *_: doubtful)
     is_match, covered, estimates = truth(0.4), [], []
     for seed in range(200):
         sample = sampled(is_match, seed)

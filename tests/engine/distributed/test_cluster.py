@@ -55,7 +55,7 @@ SKEWED = replace(
 )
 
 
-IN_WORKERS = ((record_groups, "PART_PAIRS", 3000), (excerpts, "SAMPLED_RECORDS", (2000, 500)))
+IN_WORKERS = ((record_groups, "PART_PAIRS", 3000), (excerpts, "SAMPLED_RECORDS", (1200, 300)))
 
 
 class SmallParts(WorkerPlugin):
@@ -77,18 +77,18 @@ def running():
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
-    write_simulation(simulate(1200, seed=3), folder)
+    write_simulation(simulate(700, seed=3), folder)
     return folder / "a.csv", folder / "b.csv"
 
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr(partitions, "PART_BYTES", 30_000)
-    monkeypatch.setattr(standard, "PART_RECORDS", 700)
-    monkeypatch.setattr(comparing, "TASK_PAIRS", 150_000)
+    monkeypatch.setattr(partitions, "PART_BYTES", 17_000)
+    monkeypatch.setattr(standard, "PART_RECORDS", 400)
+    monkeypatch.setattr(comparing, "TASK_PAIRS", 90_000)
     monkeypatch.setattr(pruner, "THINNED_ABOVE", 1000)
     monkeypatch.setattr(by_file, "LARGEST_SENT", 500)
-    monkeypatch.setattr(housemates, "TASK_HOUSEHOLDS", 200)
+    monkeypatch.setattr(housemates, "TASK_HOUSEHOLDS", 120)
     for setting in IN_WORKERS:
         monkeypatch.setattr(*setting)
 
@@ -211,6 +211,16 @@ def test_distances_work_but_lists_and_grids_are_refused_or_replaced_aloud(runnin
             link(spec)
 
 
+def test_a_persons_earlier_values_are_left_out_aloud(running, tmp_path):
+    simulation = simulate(100, seed=4)
+    visits = simulation.a.to_pandas().rename(columns={"id": "patient"})
+    pd.concat([visits[:20].assign(last_name="FORMER"), visits]).to_csv(tmp_path / "a.csv", index=False)
+    pyarrow.csv.write_csv(simulation.b, tmp_path / "b.csv")
+    paths, reading = [tmp_path / "a.csv", tmp_path / "b.csv"], {"person_column": ["patient"]}
+    found = link_several(paths, tmp_path / "project", scheduler=running.scheduler_address, reading=reading)
+    assert any("only each person's last value is compared for last_name." in one for one in found.warnings)
+
+
 def test_one_large_parquet_file_without_ids_is_deduplicated_as_it_is_locally(running, tmp_path, as_if_large):
     simulation = simulate(500, seed=4)
     path = tmp_path / "people.parquet"
@@ -244,8 +254,8 @@ def test_linking_again_with_a_column_gone_gives_the_same_links_and_warnings(runn
 
 def test_three_large_files_are_linked_as_they_are_locally(running, files, tmp_path, as_if_large):
     second = pd.read_csv(files[1], dtype=str)
-    second[:700].to_csv(tmp_path / "b.csv", index=False)
-    second[500:].rename(columns={"last_name": "surname"}).to_csv(tmp_path / "c.csv", index=False)
+    second[:400].to_csv(tmp_path / "b.csv", index=False)
+    second[300:].rename(columns={"last_name": "surname"}).to_csv(tmp_path / "c.csv", index=False)
     paths = files[0], tmp_path / "b.csv", tmp_path / "c.csv"
     found, expected = (
         link_several(paths, tmp_path / name, duplicates=("c",), scheduler=scheduler)
@@ -319,7 +329,7 @@ def test_a_mistake_in_a_late_part_is_named(running, files, tmp_path, last_line, 
     with pytest.raises(PairdeskError, match=message) as refusal:
         link_on_cluster(path, files[1], AUTOMATIC, tmp_path / "project", running.scheduler_address)
     if numbers := re.search(message, str(refusal.value)).groups():
-        assert sum(int(number.replace(",", "")) for number in numbers) == 1202
+        assert sum(int(number.replace(",", "")) for number in numbers) == 702
 
 
 def test_too_many_pairs_are_refused_before_comparing(running, files, tmp_path, monkeypatch):

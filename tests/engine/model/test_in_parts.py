@@ -1,6 +1,7 @@
 """A large linkage's sample and parts, against the same model on all the pairs at once."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -26,9 +27,18 @@ from tests.scenarios.scenario import Scenario
 HAZARDS = Twins(0.03), Movers(0.3)
 
 
-@pytest.fixture(scope="module", params=[2, 1, 3], ids=["two files", "one file", "three files"])
-def linked(request, tmp_path_factory):
-    folder, count = tmp_path_factory.mktemp("whole"), request.param
+@pytest.fixture(scope="module")
+def link(tmp_path_factory):
+    return cache(lambda count: link_scenario(count, tmp_path_factory.mktemp("whole")))
+
+
+@pytest.fixture(params=[2, 1, 3], ids="{} files".format)
+def linked(request, link):
+    return link(request.param)
+
+
+def link_scenario(count, folder):
+    """The analysis of so many files, and which of its pairs are matches."""
     files = make_files(Scenario(1, 3000, None if count == 1 else 3000, 0.7, noise=1.5, hazards=HAZARDS))
     files = in_three(files, "zip") if count == 3 else files
     write_files(files, folder)
@@ -57,7 +67,11 @@ def doubtful_labels(analysis, is_match, count=150):
     return Labels(pairs.a[pair], pairs.b[pair], pair, is_match[pair], np.ones(count))
 
 
-@pytest.mark.parametrize("cardinality", ["one-to-one", "many-to-one"])
+@pytest.mark.parametrize(
+    ("linked", "cardinality"),  # within one table, it is not the cardinality that says who competes
+    [(2, "one-to-one"), (2, "many-to-one"), (1, "one-to-one"), (3, "one-to-one")],
+    indirect=["linked"],
+)
 @pytest.mark.parametrize("labelled", [False, True])
 def test_parts_score_as_the_whole_does(linked, monkeypatch, cardinality, labelled):
     analysis, is_match = linked

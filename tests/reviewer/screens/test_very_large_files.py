@@ -17,7 +17,7 @@ def files(tmp_path, monkeypatch):
     monkeypatch.setattr(first_records, "LARGEST_READ_WHOLE", 10_000)
     monkeypatch.setattr(first_records, "FIRST_BYTES", 30_000)
     monkeypatch.setattr(first_records, "FIRST_ROWS", 400)
-    write_simulation(simulate(900, seed=1), tmp_path)
+    write_simulation(simulate(650, seed=1), tmp_path)
     pyarrow.parquet.write_table(pyarrow.csv.read_csv(tmp_path / "b.csv"), tmp_path / "b.parquet")
     return [tmp_path / "a.csv", tmp_path / "b.parquet"]
 
@@ -41,7 +41,7 @@ def test_the_screen_shows_a_sample_and_links_as_the_command_does(
     qtbot.mouseClick(screen.link, Qt.MouseButton.LeftButton)
     settle(workspace)
     found, expected = workspace.analysis, link_files(*files, Spec(SPEC_VERSION), tmp_path / "command")
-    assert (len(found.a), len(found.b)) == (900, 900)
+    assert (len(found.a), len(found.b)) == (650, 650)
     assert (found.state.run, found.state.fit) == (expected.state.run, expected.state.fit)
     assert first.columns.equals(found.a.columns[: len(first)])
 

@@ -23,6 +23,7 @@ from engine.spec.linkage import Spec, check_spec
 from engine.workers import Workers
 
 _STAGE = "Pairing the columns"
+_ADVICE = "Linking on one machine may find more of the matches."
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,12 @@ def set_up(plan: Plan, files: Files, workers: Workers) -> SetUp:
     if plan.proposes_repeats and (repeats := _with_repeats(plan, found, workers)):
         return repeats
     spec = plan.keeping.with_rules(found.spec, files.a, files.b)
-    if not (plan.model or plan.scheduler):  # those compare each person's last values
-        spec = replace(spec, fields=pooled(spec.fields, files.a, files.b))
+    fields = spec.fields if plan.model else pooled(spec.fields, files.a, files.b)
+    if not plan.scheduler:
+        spec = replace(spec, fields=fields)
+    elif names := [new.name for new, old in zip(fields, spec.fields, strict=True) if new != old]:
+        warning = f"On a cluster, only each person's last value is compared for {', '.join(names)}. {_ADVICE}"
+        found = dataclasses.replace(found, warnings=(*found.warnings, warning))
     check_spec(spec)
     return dataclasses.replace(found, spec=spec)
 
@@ -104,16 +109,15 @@ def _for_a_cluster(field: Field) -> Field:
 
 
 def _changes_for_a_cluster(field: Field) -> Iterator[str]:
-    advice = "Linking on one machine may find more of the matches."
     if field.has_several:
         yield (
             f'The field "{field.name}" is compared by its main column alone, and a list as one text, since '
-            f"several values a record do not work on a cluster. {advice}"
+            f"several values a record do not work on a cluster. {_ADVICE}"
         )
     if comparator_of(field).needs_all_records:
         yield (
             f'The field "{field.name}" is compared by letter pairs, since "{field.comparator}" does not work '
-            f"on a cluster. {advice}"
+            f"on a cluster. {_ADVICE}"
         )
 
 
