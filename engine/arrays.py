@@ -21,6 +21,13 @@ def distinct(*arrays: Ints) -> Ints:
     return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
 
 
+def renumbered(values: Ints) -> Ints:
+    """Small numbers from 0 up, as int32 with no gaps between them, in the same order."""
+    is_used = np.zeros(values.max(initial=0) + 1, bool)
+    is_used[values] = True
+    return (np.cumsum(is_used, dtype=np.int32) - 1)[values]
+
+
 def among(values: Ints, others: Ints) -> Flags:
     """`np.isin`, which is as slow as `np.unique` on numbers that lie far apart, as the keys of pairs do."""
     if not len(others):

@@ -59,7 +59,10 @@ def run_pilot(
     fields = measure_fields(records, seed, progress, combined=False)
     levels = list(
         in_threads(
-            lambda one: comparer_for(records, one).levels(a, b), records.fields, "Trying a sample", progress
+            lambda one: comparer_for(records, one).levels(a, b).astype(np.intp),
+            records.fields,
+            "Trying a sample",
+            progress,
         )
     )
     model = _QuickModel(fields, levels, found.asker, len(found.rows), max(others, 1), records.deduplicating)

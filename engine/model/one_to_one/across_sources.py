@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, sum_by
+from engine.arrays import Floats, Ints, renumbered, sum_by
 from engine.model.one_to_one.rivals import RivalGraph, compete
 from engine.records.source_pairs import Sources
 
@@ -32,9 +32,7 @@ class SourceRivals:
     """Some pairs as the bipartite graph of what they claim."""
 
     def __init__(self, sources: Sources, a: Ints, b: Ints) -> None:
-        first, second = (
-            np.unique(claim, return_inverse=True)[1].astype(np.int32) for claim in sources.claims(a, b)
-        )
+        first, second = (renumbered(claim) for claim in sources.claims(a, b))
         self._order = np.argsort(first, kind="stable")
         free_a, free_b = (np.zeros(side.max(initial=0) + 1, bool) for side in (first, second))
         self._graph = RivalGraph(first[self._order], second[self._order], free_a, free_b, b_exclusive=True)

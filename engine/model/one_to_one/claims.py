@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, renumbered
 from engine.compare.pair_list import PairList
 from engine.model.one_to_one.rivals import MAX_LOG_ODDS, RivalGraph, propagate
 from engine.spec.linkage import Cardinality, single_sides
@@ -41,7 +41,7 @@ class Claims:
     def _rivalry(self) -> tuple[Ints, RivalGraph]:
         """The pairs that have a rival, which in a large linkage few do."""
         some = np.flatnonzero(np.any([np.bincount(end)[end] > 1 for end in self.ends], axis=0))
-        first, last = (np.unique(end[some], return_inverse=True)[1] for end in (self.ends[0], self.ends[-1]))
+        first, last = (renumbered(end[some]) for end in (self.ends[0], self.ends[-1]))
         free = (np.zeros(end.max(initial=0) + 1, bool) for end in (first, last))
         return some, RivalGraph(first, last, next(free), next(free), b_exclusive=len(self.ends) > 1)
 
@@ -59,7 +59,5 @@ def claims_of(pairs: PairList, cardinality: Cardinality, some: Ints) -> Claims |
         return None
     competes = (is_single[0] | is_single[1])[group]
     some, group = some[competes], group[competes]
-    ends = tuple(
-        np.unique(end, return_inverse=True)[1] for end in sources.claims(pairs.a[some], pairs.b[some])
-    )
+    ends = tuple(renumbered(end) for end in sources.claims(pairs.a[some], pairs.b[some]))
     return Claims(some, ends, group, sources.sizes[[first, second]], is_single)

@@ -142,11 +142,13 @@ def parse(text: str, order: DateOrder) -> tuple[int, int, int]:
 
 
 def parse_all(texts: pa.Array, order: DateOrder) -> Ints:
-    """(3, texts): each one's `parse`, with no Python loop over those of three numbers, or eight digits."""
+    """(3, texts): each one's `parse`, with no Python loop over those of three numbers, or all digits."""
     year_last = order in ("dmy", "mdy")
-    cut = substitute(texts, r"^(\d\d)(\d\d)((?:1[5-9]|20)\d\d)$", r"\1-\2-\3") if year_last else texts
-    starts = "(?:1[89]|20)" if year_last else r"\d\d"
-    found = pc.extract_regex(substitute(cut, rf"^({starts}\d\d)(\d\d)(\d\d)$", r"\1-\2-\3"), THREE_NUMBERS)
+    cut, dashed = texts, r"\1-\2-\3"
+    if year_last:  # as `_cut_digits` reads them
+        cut = substitute(substitute(cut, r"^(\d{7})$", r"0\1"), r"^(\d\d)(\d\d)((?:1[5-9]|20)\d\d)$", dashed)
+        cut = substitute(cut, r"^(0\d|1[0-7]|2[1-9]|[3-9]\d)(\d\d)(\d{4})$", dashed)
+    found = pc.extract_regex(substitute(cut, r"^(\d{4})(\d\d)(\d\d)$", dashed), THREE_NUMBERS)
     is_usual = np.asarray(pc.and_(found.is_valid(), pc.match_substring_regex(texts, "[0-8]")), bool)
     parts = found.filter(is_usual).flatten()
     number = np.array([part.cast(pa.int64()).to_numpy() for part in parts])
