@@ -114,10 +114,15 @@ def _keys(rarer: Ints, commoner: Ints) -> tuple[Ints, Ints]:
 
 def _joined(one: Ints, other: Ints) -> Ints:
     """A code for each two codes, which is blank if either is."""
-    if (int(one.max(initial=0)) + 1) * (width := int(other.max(initial=0)) + 1) <= 2 * len(one):
-        return np.where((one | other) < 0, BLANK_CODE, one * width + other)  # so few need no hashing
-    keys = one.astype(np.int64) << 32 | other  # a blank's sign bit survives
-    return np.where(keys < 0, BLANK_CODE, pa.array(keys).dictionary_encode().indices.to_numpy())
+    width = int(other.max(initial=0)) + 1
+    keys, count = one.astype(np.int64) * width + other, (int(one.max(initial=0)) + 1) * width
+    is_blank, row_bits = (one | other) < 0, len(one).bit_length()
+    if count.bit_length() + row_bits > 62:
+        keys = np.unique(keys, return_inverse=True)[1]
+    elif count > 2 * len(one):  # the same, by one plain sort
+        packed = np.sort(keys << row_bits | np.arange(len(one)))
+        keys[packed & (1 << row_bits) - 1] = np.cumsum(np.diff(packed >> row_bits, prepend=-1) != 0)
+    return np.where(is_blank, BLANK_CODE, keys)
 
 
 def _agreeing(codes: Ints) -> int:

@@ -3,6 +3,7 @@
 A quick model says which of the pairs that a search finds are matches, and those show what blocking must keep.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,7 +80,7 @@ class _QuickModel(EMSteps[_QuickParameters, Floats]):
     """Two classes with u fixed; one match a record unless `several`."""
 
     fields: tuple[FieldLevels, ...]
-    levels: list[Ints]
+    levels: Sequence[Ints]
     asker: Ints
     askers: int
     others: int

@@ -1,7 +1,7 @@
 """A project as it stands: the snapshot that every screen and command works from."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +45,7 @@ from engine.store.journal import Stamp
 from engine.store.project import Project, State
 from engine.store.runs import load_fit, load_look_alikes, load_run, load_scores
 from engine.store.team import mask_warnings
+from engine.threads import together
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,13 +204,16 @@ def open_analysis(folder: Path, progress: Progress = silent) -> Analysis:
 
 
 def load_analysis(project: Project, state: State, progress: Progress = silent) -> Analysis:
-    progress("Opening the project", 0.0)
-    a, b = project.load_files(state.records_a, state.records_b)
-    fitted = load_fit(project, state.fit), load_scores(project, state.fit)
-    progress("Opening the project", 0.3)
-    pairs = load_run(project, state.run, fitted[1], sources_of(a))
+    def scored_pairs() -> tuple[tuple[Fit, Scores], PairList]:
+        fitted = load_fit(project, state.fit), load_scores(project, state.fit)
+        return fitted, load_run(project, state.run, fitted[1])
+
+    files = partial(project.load_files, state.records_a, state.records_b)
+    (a, b), (fitted, pairs) = together("Opening the project", progress, files, scored_pairs)
+    if isinstance(pairs, Comparisons):
+        pairs = replace(pairs, sources=sources_of(a))
     answers = read_answers(project, a, b, pairs, state.spec.cardinality)
-    progress("Opening the project", 0.6)
+    progress("Opening the project", None)
     return assemble(project, state, (a, b), pairs, fitted, answers)
 
 

@@ -38,7 +38,8 @@ def household_ids(a: RecordTable, b: RecordTable) -> HouseholdSpec:
 
     If both files have one, `is_shared_key` keeps it as a field. In one file alone, it needs its heading.
     """
-    keys = HouseholdSpec(*(one.remembered("household id", partial(_id_column, one)) for one in (a, b)))
+    first, second = (one.remembered("household id", partial(_id_column, one)) for one in (a, b))
+    keys = HouseholdSpec(first, second)
     return HouseholdSpec() if are_guessed(keys) and not (keys.a and keys.b) else keys
 
 

@@ -98,7 +98,7 @@ def audit(plan: Plan, setup: SetUp, scored: Scored, evidence: Evidence, workers:
         model, records = evidence.saved
         loss, drift = model.blocking_loss(scores), _drift(model, records, setup.files, scored)
     else:
-        searched = evidence.searched and attended(_LOSS, progress, evidence.searched.result)
+        searched = attended(_LOSS, progress, evidence.searched.result) if evidence.searched else None
         loss, drift = blocking_loss(scored.pairs, scores, spec, evidence.search, searched), ()
         warnings = *fit.warnings, *fit_warnings(scored.pairs, fit, scores, spec)
         warnings += tuple(few_links_warnings(setup.files.a, setup.files.b, spec, scored.pairs, scores))
