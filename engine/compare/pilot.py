@@ -14,7 +14,7 @@ from engine.blocking.overlap import Codes
 from engine.compare.chance import measure_fields
 from engine.compare.comparer import comparer_for
 from engine.compare.comparisons import BLANK, DISAGREE, FieldLevels
-from engine.compare.search import SAMPLED_RECORDS, drawn_askers, search
+from engine.compare.search import SAMPLED_RECORDS, search
 from engine.em import EMSteps, run_em
 from engine.progress import Progress
 from engine.records.table import EncodedRecords
@@ -38,25 +38,9 @@ class Pilot:
     matches: Floats  # each pair's probability times its design weight
 
 
-@dataclass(frozen=True, eq=False)
-class Askers:
-    """The records to look up in a sample of larger files, to which their likeliest partners were added."""
-
-    rows: Ints  # in the smaller table
-    others: int  # the records among which those partners were sought
-
-
-def run_pilot(
-    records: EncodedRecords,
-    keys: dict[Key, Codes],
-    seed: int,
-    progress: Progress,
-    askers: Askers | None = None,
-) -> Pilot:
-    sizes = records.size_a, records.size_b
-    askers = askers or Askers(drawn_askers(*sizes, SAMPLED_RECORDS, seed), max(sizes))
-    found = search(records, keys, askers.rows, _PARTNERS, progress)
-    a, b, others = found.a, found.b, askers.others
+def run_pilot(records: EncodedRecords, keys: dict[Key, Codes], seed: int, progress: Progress) -> Pilot:
+    found = search(records, keys, SAMPLED_RECORDS, _PARTNERS, np.random.default_rng(seed), progress)
+    a, b, others = found.a, found.b, max(records.size_a, records.size_b)
     fields = measure_fields(records, seed, progress, combined=False)
     levels = list(
         in_threads(

@@ -69,20 +69,20 @@ def likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, Codes]
     return {key: coded for (_, key), coded in zip(wanted, codes, strict=True)}
 
 
-def drawn_askers(size_a: int, size_b: int, most: int, seed: int | Sequence[int]) -> Ints:
-    """Up to `most` rows of the smaller file, drawn at random to be looked up."""
-    size = min(size_a, size_b)
-    return np.sort(np.random.default_rng(seed).choice(size, min(size, most), replace=False))
-
-
 def search(
-    records: EncodedRecords, keys: dict[Key, Codes], rows: Ints, partners: int, progress: Progress
+    records: EncodedRecords,
+    keys: dict[Key, Codes],
+    sampled: int,
+    partners: int,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> LikelyPairs:
-    """These `rows` of the smaller file, each with up to `partners` records of the other."""
+    """Up to `sampled` records drawn at random, each with up to `partners` records of the other file."""
     flipped, size = _looks_up_second(records), min(records.size_a, records.size_b)
+    rows = np.sort(rng.choice(size, min(size, sampled), replace=False))
     if not size:
         return LikelyPairs(rows, rows, rows, rows, 1.0)
-    asker, partner = likeliest_partners(keys, rows, flipped, partners, progress)
+    asker, partner = _likeliest_partners(keys, rows, flipped, partners, progress)
     for encoded in records.fields:
         if comparator_of(encoded.field).seeks_neighbours:
             more = nearest_records(encoded, rows, flipped, min(partners, _NEIGHBOURS), progress)
@@ -102,8 +102,9 @@ def search_sample(
     fields = measure_fields(records, seed, progress)
     keys = likely_keys(records, progress)
     # Not the pilot's records: proposed passes were chosen to keep the matches of those.
-    askers = drawn_askers(records.size_a, records.size_b, _SAMPLED_FOR_LOSS, [seed, 1])
-    found = search(records, keys, askers, _PARTNERS_FOR_LOSS, progress)
+    found = search(
+        records, keys, _SAMPLED_FOR_LOSS, _PARTNERS_FOR_LOSS, np.random.default_rng([seed, 1]), progress
+    )
     a, b = np.divmod(np.sort(found.a * records.size_b + found.b), max(records.size_b, 1))
     pruner = Pruner.of(
         fields, (records.size_a, records.size_b, records.deduplicating), len(a), keep_all=False
@@ -133,7 +134,7 @@ def _looks_up_second(records: EncodedRecords) -> bool:
     return records.size_b < records.size_a
 
 
-def likeliest_partners(
+def _likeliest_partners(
     keys: dict[Key, Codes], rows: Ints, flipped: bool, most: int, progress: Progress
 ) -> tuple[Ints, Ints]:
     """Places in `rows`, and the records of the other file that share the most and rarest keys with them."""

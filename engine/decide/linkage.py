@@ -75,14 +75,14 @@ def decided_pairs(
     a = np.concatenate([pairs.a[chosen], by_rule.a, matches.a])
     b = np.concatenate([pairs.b[chosen], by_rule.b, matches.b])
     order = np.argsort(a.astype(np.int64) * pairs.size_b + b, kind="stable")
-    pair = np.concatenate([chosen, by_rule.pair, matches.pair])[order]
+    a, b, pair = a[order], b[order], np.concatenate([chosen, by_rule.pair, matches.pair])[order]
     weight = np.full(len(pair), np.nan)
     weight[pair >= 0] = scores.weight[pair[pair >= 0]]
-    certain = np.concatenate([probability[chosen], np.ones(len(by_rule) + len(matches))])
+    certain = np.concatenate([probability[chosen], np.ones(len(by_rule) + len(matches))])[order]
     rule = (
         np.pad(ruled.linked_by, (len(chosen), len(matches)), constant_values=NO_RULE)[order]
         if ruled
         else None
     )
     by_label = order >= len(chosen) + len(by_rule)
-    return DecidedPairs(a[order], b[order], pair, weight, certain[order], by_label, rule)
+    return DecidedPairs(a, b, pair, weight, certain, by_label, rule)

@@ -14,7 +14,7 @@ from engine.blocking.selection import PassKeys, choose_passes, field_groups, sam
 from engine.compare.candidates import check_fields
 from engine.compare.comparators import comparator_of
 from engine.compare.labels import NO_LABELS
-from engine.compare.pilot import Askers, Pilot, run_pilot
+from engine.compare.pilot import Pilot, run_pilot
 from engine.compare.search import likely_keys, search_sample
 from engine.compare.u_probabilities import pairs_between, sample_rows, value_counts
 from engine.errors import PairdeskError
@@ -60,7 +60,6 @@ def propose_passes(
     seed: int = 0,
     budget: int | None = None,
     for_cluster: bool = False,
-    askers: Askers | None = None,
     progress: Progress = silent,
 ) -> tuple[Pass, ...]:
     """The passes estimated to keep the most matches within an estimated `budget` of pairs.
@@ -78,7 +77,7 @@ def propose_passes(
         return (EVERY_PAIR,)
     records = _in_own_order(records)
     keys = likely_keys(records, progress)
-    pilot = run_pilot(records, keys, seed, progress, askers)
+    pilot = run_pilot(records, keys, seed, progress)
     if stretches:
         budget = max(budget, min(round(_PAIRS_A_MATCH * pilot.matches.sum()), _MOST_STRETCHED))
     nearest, spent = _nearest_passes(records, _FOR_NEIGHBOURS * budget)

@@ -19,22 +19,17 @@ import engine
 from engine.cli.main import app
 from engine.compare import excerpts, record_groups
 from engine.compare import pruning as pruner
-from engine.distributed import by_file, cluster, comparing, housemates, partitions, pilot_sample, standard
+from engine.distributed import by_file, cluster, comparing, housemates, partitions, standard
 from engine.errors import Cancelled, PairdeskError
 from engine.model import pruning
 from engine.model.anchored import in_parts
 from engine.pipeline.clerical.desk import Desk
 from engine.pipeline.clerical.reviewing import Reviewing
 from engine.pipeline.project.analysis import open_analysis
-from engine.progress import silent
-from engine.records.propose.suggest import field_from_column
-from engine.records.table import RecordTable
 from engine.simulation.census import simulate, write_simulation
 from engine.spec.blocking import Key, Pass
-from engine.spec.files import Source
 from engine.spec.linkage import SPEC_VERSION, Spec
 from engine.store import runs
-from engine.store.project import Project
 from tests.linked import link_files, link_on_cluster, link_several
 from tests.scenarios.files import make_files, write_files
 from tests.scenarios.hazards.recording import SeveralEmails
@@ -264,38 +259,6 @@ def test_three_large_files_are_linked_as_they_are_locally(running, files, tmp_pa
     assert expected.comparisons.pruned
     assert {"housemates", "sources"} <= set(expected.scores.terms)
     assert_same(found, expected)
-
-
-@pytest.mark.parametrize("shape", ["first smaller", "second smaller", "one file"])
-def test_the_sample_for_passes_holds_the_matches_of_the_records_that_it_looks_up(
-    running, tmp_path, monkeypatch, shape
-):
-    simulation, project = simulate(1200, seed=3), Project(tmp_path / "project")
-    tables = {
-        "first smaller": [simulation.a[:900], simulation.b],
-        "second smaller": [simulation.a, simulation.b[:900]],
-        "one file": [pa.concat_tables([simulation.a, simulation.b])],
-    }[shape]
-    records = [RecordTable("a", one["id"], one.drop_columns("id"), Source(), str(len(one))) for one in tables]
-    names = ("first_name", "last_name", "age", "street_name", "phone")
-    fields = tuple(field_from_column(records[0], None, 0, name, name, ()) for name in names)
-    project.create()
-    monkeypatch.setattr(standard, "_FOR_ONE_WORKER", 60)
-    monkeypatch.setattr(pilot_sample, "SAMPLED_RECORDS", 30)
-    with cluster.connect(running.scheduler_address, silent) as client:
-        workers = cluster.Cluster(client=client, scratch=tmp_path)
-        parts = standard.standardise_in_parts(
-            workers, project, list(map(project.save_records, records)), fields
-        )
-        rows, askers = pilot_sample.pilot_sample(workers, parts, 0)
-    ours = int(shape == "second smaller")
-    asked = set(records[ours].ids.take(rows[ours][askers.rows]).to_pylist())
-    sampled = set(records[-1 - ours].ids.take(rows[1 - ours]).to_pylist())
-    truth = list(zip(*simulation.truth.to_pydict().values(), strict=True))
-    partners = {other for pair in truth for own, other in (pair, pair[::-1]) if own in asked}
-    assert len(asked) == 30 and len(partners) > 15
-    assert len(partners - sampled) <= 1
-    assert len(sampled) <= 60 + 30 * 5
 
 
 def test_a_title_line_breaks_in_cells_and_a_late_accent_survive_partitioning(running, tmp_path):
