@@ -79,7 +79,6 @@ def _evidence(
     compared = problem.comparisons
     is_own = np.array([field.role == "person" for field in compared.fields])
     odds, related = pairs.odds(problem, parameters)
-    related = (1 + related) * np.exp(pairs.rarity.lifts, dtype=float) - 1  # values go together in a household
     is_possible = odds > _HOPELESS
     is_possible[labels.pair[labels.pair >= 0]] = True
     for two in each_two_sources(compared, households):
