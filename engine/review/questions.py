@@ -1,7 +1,8 @@
 """The questions whose answers would mend the most decisions.
 
-An answer settles its own pair, and through the label correction moves every pair that is like it. So the
-first questions are a typical pair of each large class in doubt. As those are answered, the boundary is left.
+An answer settles its own pair, or all those between two people of one file, and through the label correction
+moves every pair that is like it. So the first questions are a typical pair of each large class in doubt. As
+those are answered, the boundary is left.
 """
 
 import numpy as np
@@ -12,6 +13,7 @@ from engine.decide.ranking import Ranking
 from engine.model.calibration.boosting import LEARNED_TERM
 from engine.model.calibration.family import LABELS
 from engine.model.calibration.features import Features
+from engine.model.calibration.whole_people import two_people
 from engine.model.one_to_one.contest import RIVALS
 
 _SPREAD = 2.5  # of the correction's prior: questions should be ready to find that the model is wrong
@@ -45,13 +47,20 @@ def best_questions(ranking: Ranking, available: Flags, size: int) -> Ints:
     at_stake = covariance @ stakes
 
     ends = np.array([pairs.a[pool], pairs.b[pool] + (0 if pairs.deduplicating else pairs.size_a)])
+    settles = np.ones(len(pool))
+    if pairs.deduplicating and RIVALS not in scores.terms:
+        two = two_people(pairs, features.log_odds - scores.terms.get(LEARNED_TERM.name, np.float32(0)))
+        settles = np.bincount(two)[two[pool]]
+        ends = np.vstack([ends, two[pool] + pairs.size_a])
     is_free, chosen = np.ones(len(pool), bool), list[int]()
     while len(chosen) < size and is_free.any():
         shrink = 1 / (1 + np.pi * np.maximum(variance, 0) / 8)  # doubt about the log-odds evens the odds
         probability = expit(odds * np.sqrt(shrink))
         told = probability * (1 - probability) * shrink
         of_others = np.einsum("ij,ij->i", at_stake, covariance) * told / (1 + told * variance)
-        best = int(np.argmax(np.where(is_free, of_others + np.minimum(probability, 1 - probability), -1)))
+        best = int(
+            np.argmax(np.where(is_free, of_others + settles * np.minimum(probability, 1 - probability), -1))
+        )
         chosen.append(pool[best])
         is_free &= ~np.isin(ends, ends[:, best]).any(axis=0)
         shared = covariance @ table[best]

@@ -15,6 +15,7 @@ from engine.model.calibration.correction import Regression, regress
 from engine.model.calibration.evidence import Evidence, answers
 from engine.model.calibration.features import Features
 from engine.model.calibration.known_nonmatches import LEAST_LOG_ODDS, Discounts, fit_discounts
+from engine.model.calibration.whole_people import of_whole_people, two_people
 from engine.model.family import ModelFamily, ModelInput, Unlearned
 from engine.model.fit import NO_PARAMETERS, Fit, HeldOutLoss, Scores, field_weight_sum
 from engine.model.one_to_one.claims import claims_of
@@ -163,6 +164,9 @@ class CorrectedFamily(ModelFamily):
             scores = _with_term(fit, scores, data, KNOWN_NONMATCHES, term)
         if correction.regression is not None:
             term = correction.regression.term(self.features(fit, scores, data, correction.terms))
+            if fit.unopposed_gain is None and reaching(self.terms, scores, "neighbours"):
+                log_odds = scores.weight + np.float32(scores.prior_log_odds)
+                term += of_whole_people(two_people(data.pairs, log_odds), data.labels, log_odds + term)
             scores = _with_term(fit, scores, data, LABELS, term)
         return scores
 

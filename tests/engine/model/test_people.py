@@ -1,15 +1,17 @@
 """A person's records taken together."""
 
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import numpy as np
 import pytest
 
+from engine.compare.labels import Labels
 from engine.compare.pair_list import imported_scores
 from engine.model.anchored.e_step import _Tree
 from engine.model.anchored.partition import EWENS, copying_odds, ewens_sizes
 from engine.model.anchored.people import fit_sizes, people_log_odds
 from engine.model.anchored.settings import SETTINGS
+from engine.model.calibration.whole_people import of_whole_people, two_people
 
 
 def listed(edges, records=0):
@@ -105,3 +107,15 @@ def test_where_nobody_has_three_records_a_third_needs_more_evidence():
     # With n1 single records and n2 twos, two singles are one person at odds of 2 n2 / n1².
     learned = np.exp(joined(third, sizes=sizes)[3, 4] + 1) * copying_odds(1000, 300)
     assert learned == pytest.approx(2 * 300 / 400**2, rel=0.05)
+
+
+def test_a_label_moves_every_other_pair_between_its_two_people_and_no_others():
+    between = dict.fromkeys(product(range(3), range(3, 6)), -5.0)
+    pairs = listed(clique(range(3)) | clique(range(3, 6)) | between | {(0, 6): -5, (1, 6): -5})
+    own, (asked,) = pairs.log_odds, pairs.find(np.array([0]), np.array([3]))
+    label = Labels(np.array([0]), np.array([3]), np.array([asked]), np.array([True]), np.ones(1))
+    moved = own + of_whole_people(two_people(pairs, own), label, own)
+    others = (pairs.a < 3) & (pairs.b >= 3) & (pairs.b < 6) & (np.arange(len(pairs)) != asked)
+    assert others.sum() == 8
+    assert moved[others] == pytest.approx(-5 / 2 + np.log(0.98 / 0.02))
+    assert moved[~others] == pytest.approx(own[~others])
