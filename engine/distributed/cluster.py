@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
@@ -35,6 +36,10 @@ class Cluster(Workers):
     client: Any
     scratch: Path
 
+    @cached_property
+    def files(self) -> by_file.Scratch:
+        return by_file.Scratch(self.scratch)
+
     @property
     def threads(self) -> int:
         return sum(self.client.nthreads().values())
@@ -46,7 +51,7 @@ class Cluster(Workers):
         return self.run(stage, task, *arguments, silent)
 
     def joined(self, stage: str, task: Callable[..., Columns], calls: Calls) -> Columns:
-        return by_file.joined_on_disk(self.results(stage, task, calls), self.scratch)
+        return self.files.joined(self.results(stage, task, calls))
 
     def results(self, stage: str, task: Callable[..., TaskResult], calls: Calls) -> Iterator[TaskResult]:
         packer = by_file.Packer(self.scratch, by_file.LARGEST_SENT)
@@ -56,7 +61,7 @@ class Cluster(Workers):
             for done in range(len(calls)):
                 self._wait(futures[0], stage, done / len(calls) if len(calls) > 1 else None)
                 # A fetched result is let go, so that it is not computed again if its worker dies.
-                yield _result(futures.pop(0))
+                yield self.files.unpack(_result(futures.pop(0)))
         finally:
             if futures and self.client.status == "running":
                 self.client.cancel(futures)
@@ -104,7 +109,7 @@ def _attempt(call: _Call) -> object:
         )
 
 
-def _result(future: Any) -> Any:
+def _result(future: Any) -> bytes:
     from distributed import KilledWorker
 
     try:
@@ -120,7 +125,7 @@ def _result(future: Any) -> Any:
         ) from error
     if isinstance(result, PairdeskError):
         raise result
-    return pickle.loads(result)
+    return result
 
 
 @contextmanager

@@ -87,6 +87,7 @@ def compare_on_cluster(
     # Only a model that prunes is scored in parts. The client must hold the pairs of any other.
     limit = MAX_RETAINED if keep_all or max(files.shape[:2]) <= MANY_RECORDS else MAX_ON_DISK
     total = add_tallies(_within(limit, cluster.results("Comparing pairs", _compare_task, calls)))
+    cluster.files.discard("*.pass-*")
     pair_files = [task.file for task in tasks]
     whole = with_pairs(cluster, assemble(total, fields, *shares, files.shape[2]), pair_files)
     return replace(whole, sources=files.sources), pair_files

@@ -11,7 +11,6 @@ from engine.compare import u_probabilities
 from engine.compare.chance import STAGE, Sampled, fields_levels, measure_sample
 from engine.compare.combinations import combined_fields, count_holders
 from engine.compare.comparisons import FieldLevels
-from engine.distributed.by_file import joined_on_disk
 from engine.distributed.cluster import Cluster
 from engine.distributed.shuffle import read_bucket, text_hashes, write_buckets
 from engine.distributed.standard import CodedFiles, Partition, StandardFiles, load_part
@@ -42,6 +41,7 @@ def measure_on_cluster(
         shares.append(cluster.map(stage, _shares, [(part, at, own, total) for part, own in by_part]))
         with_values = u_probabilities.pairs_between(filled_a[at], filled_b[at], alone)
         totals.append(u_probabilities.ValueTotals(with_values, sum(equal)))
+    cluster.files.discard("*.values", "*.codes")
     fields = fields_levels(files.fields, sampled, totals, u_probabilities.pairs_between(*files.shape))
 
     if combined := combined_fields(fields):
@@ -51,7 +51,7 @@ def measure_on_cluster(
 
     def of_side(parts: int) -> Floats:
         pieces = ((of_row.pop(0),) for of_row in shares for _ in range(parts))
-        return joined_on_disk(pieces, cluster.scratch)[0].reshape(len(shares), -1)
+        return cluster.files.joined(pieces)[0].reshape(len(shares), -1)
 
     of_sides = [of_side(len(side)) for side in files.sides]
     return fields, (of_sides[0], of_sides[-1])

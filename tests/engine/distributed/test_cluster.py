@@ -1,5 +1,7 @@
 """A real scheduler and two worker processes, on loopback."""
 
+import gc
+import operator
 import re
 import shutil
 import socket
@@ -259,6 +261,20 @@ def test_three_large_files_are_linked_as_they_are_locally(running, files, tmp_pa
     assert expected.comparisons.pruned
     assert {"housemates", "sources"} <= set(expected.scores.terms)
     assert_same(found, expected)
+
+
+def test_a_scratch_file_lasts_as_long_as_the_last_array_that_is_mapped_from_it(running, tmp_path):
+    with cluster.connect(running.scheduler_address, print) as client:
+        workers = cluster.Cluster(client=client, scratch=tmp_path)
+        whole = workers.run("", np.arange, 1000)
+        part = workers.run("", operator.getitem, whole, slice(500, None))[100:]
+        del whole
+        gc.collect()
+        assert workers.run("", np.sum, part) == sum(range(600, 1000))
+        assert len(list(tmp_path.iterdir())) == 1
+        del part
+        gc.collect()
+        assert not list(tmp_path.iterdir())
 
 
 def test_a_title_line_breaks_in_cells_and_a_late_accent_survive_partitioning(running, tmp_path):

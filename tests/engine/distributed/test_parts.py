@@ -14,7 +14,7 @@ from engine.spec.files import Source
 def test_workers_are_sent_the_path_that_the_user_gave_and_not_its_target(tmp_path):
     (tmp_path / "disk").mkdir()
     (share := tmp_path / "share").symlink_to(tmp_path / "disk")
-    (mapped,) = by_file.joined_on_disk([[np.arange(5)]], share)
+    (mapped,) = by_file.Scratch(share).joined([[np.arange(5)]])
     sent = by_file.Packer(share, 0).pack(mapped[1:])
     shutil.move(tmp_path / "disk", tmp_path / "as the worker mounts it")
     share.unlink()

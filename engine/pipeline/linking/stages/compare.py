@@ -81,11 +81,14 @@ def _afresh(plan: Plan, setup: SetUp, records: EncodedRecords, progress: Progres
 def _on_cluster(setup: SetUp, parts: StandardFiles, cluster: Cluster) -> Compared:
     spec = setup.spec
     pairs, pair_files = compare_on_cluster(cluster, parts, spec.passes, spec.seed, _keeps_all(spec))
-    if not (spec.households and spec.households.enabled):
-        return Compared(pairs)
-    homes, warnings = cluster.run(_HOUSEHOLDS, _households, setup.files, CodedFiles.of(cluster, parts), spec)
+    homes, warnings = None, tuple[str, ...]()
+    if spec.households and spec.households.enabled:
+        homes, warnings = cluster.run(
+            _HOUSEHOLDS, _households, setup.files, CodedFiles.of(cluster, parts), spec
+        )
     if homes is not None:
         pairs = with_housemates_on_cluster(cluster, pairs, pair_files, parts, spec.passes, homes)
+    cluster.files.discard("pairs-*", "housemates-*")
     return Compared(pairs, warnings=warnings)
 
 

@@ -106,6 +106,7 @@ def _shared(project: Project, a: RecordTable, b: RecordTable | None, cluster: Cl
     """The same records, saved for the workers and no longer mapped from their scratch files."""
     cluster.progress("Saving the records", None)
     names = [project.save_records(table) for table in (a, b) if table is not None]
+    cluster.files.discard("read-*")
     files = _loaded(Project(project.folder.absolute()), names)
     return replace(
         files, a=replace(files.a, notes=a.notes), b=b and files.b and replace(files.b, notes=b.notes)
