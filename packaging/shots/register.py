@@ -32,6 +32,8 @@ def take(studio):
     studio.shoot(window, "deliveries")
     screen = window.screen_named("register")
     screen.pages.setCurrentWidget(screen.rules)
+    studio.settle()
+    screen.rules.rules.selectRow(0)
     studio.shoot(window, "rules")
     QTest.keyClick(window, Qt.Key.Key_F, Qt.KeyboardModifier.ControlModifier)
     studio.settle()
