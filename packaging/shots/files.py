@@ -9,7 +9,8 @@ def take(studio):
     paths = [studio.folder / "patients.csv", studio.folder / "deaths.csv"]
     for path, table in zip(paths, invent("patients and deaths", 6000)[0], strict=True):
         with path.open("w", newline="", encoding="utf-8") as file:
-            rows = [row.values() for row in table.columns.to_pylist()]
+            key = table.columns.column_names[0]  # which is drawn at random, and so may repeat
+            rows = {row[key]: row.values() for row in table.columns.to_pylist()}.values()
             csv.writer(file).writerows([table.columns.column_names, *rows])
     window = studio.window()
     window.workspace.show_screen("files", paths)

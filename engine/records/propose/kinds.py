@@ -81,8 +81,8 @@ class ColumnValues:
     @cached_property
     def have_a_unit(self) -> bool:
         """As "95 min" has, and "95 Broadway" among other streets has not."""
-        units = ValueCounts.of(text.substitute(self.words.values, r"^[\d ]+", ""), self.words.counts)
-        return self.folded.matching(r"^\d[\d.,]* [A-Z]+\.?$") > NEARLY_ALL and units.chance > NEARLY_ALL
+        units = ValueCounts.of(text.substitute(self.folded.values, r"[\d., ]+", ""), self.folded.counts)
+        return self.folded.matching(r"^\d[\d.,]*( [A-Z]+\.?| ?%)$") > NEARLY_ALL and units.chance > NEARLY_ALL
 
     @cached_property
     def are_ranges(self) -> bool:

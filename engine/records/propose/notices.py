@@ -190,7 +190,6 @@ def _unreadable(sample: RecordTable, recipe: Recipe, kind: Kind) -> int:
     values, index = standard_form(sample, bare, kind)
     blank = np.flatnonzero(np.asarray(pc.equal(values, ""), bool)[index])
     typed = [column.take(blank).combine_chunks() for column in recipe_columns(sample, recipe)]
-    harmless = text.fold(pa.array(["", *recipe.missing]))
-    return int(
-        np.any([~np.asarray(pc.is_in(text.fold(cells), harmless), bool) for cells in typed], axis=0).sum()
-    )
+    harmless = text.plain(text.fold(pa.array(["", *recipe.missing])))  # and so a dash too
+    are_harmless = (pc.is_in(text.plain(text.fold(cells)), harmless) for cells in typed)
+    return int(np.any([~np.asarray(some, bool) for some in are_harmless], axis=0).sum())

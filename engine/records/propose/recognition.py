@@ -15,7 +15,13 @@ from engine.records.clean import text
 from engine.records.propose.candidates import Candidate, own_column
 from engine.records.propose.evidence import MOSTLY, neighbouring_rows
 from engine.records.propose.free_text import WORDED_KINDS, are_varied, have_words
-from engine.records.propose.headings import has_subject, is_about_another, is_about_birth, is_national_number
+from engine.records.propose.headings import (
+    has_subject,
+    is_a_name,
+    is_about_another,
+    is_about_birth,
+    is_national_number,
+)
 from engine.records.propose.profile import ValueCounts
 from engine.spec.kinds import NAME_KINDS, kinds_with
 
@@ -27,6 +33,7 @@ MOST_OF_A_KIND = 4  # columns; more that only their values tell are payload, suc
 NAME_U, FULL_NAME_U = 0.06, 0.02  # the most at which names agree by chance, in all but a few countries
 LIKE_NAMES = 0.9  # of the values are up to three words without digits
 FEWEST_NAMESAKES, FOLLOWS_THE_NAME = 20, 0.6  # pairs, and their kappa; some names are given to both sexes
+LONGER_THAN_A_NAME = 4  # words
 YEARS_OF_BIRTHS = 15  # that the usual dates of birth span; visits and registrations seldom do
 
 
@@ -35,7 +42,8 @@ def recognise(columns: Sequence[Candidate]) -> list[Candidate]:
     columns = [one.in_family(0) if one.family else one for one in columns]
     if given := own_column(columns, "given-name"):
         columns = [replace(one, content="sex") if _is_coded_sex(one, given) else one for one in columns]
-    of_things = not any(map(_describes_a_person, columns))
+    personal = [one for one in columns if _describes_a_person(one)]
+    of_things = not personal or _are_makers(personal, columns)
     if of_things:
         columns = [replace(one, content="title") if is_a_title(one) else one for one in columns]
     elif name := _unlisted_full_name(columns):
@@ -83,6 +91,16 @@ def _describes_a_person(one: Candidate) -> bool:
     if one.content in TIMES:
         return is_about_birth(one.column) or (one.named and one.content == "age")
     return one.content in ("given-name", "surname", "full-name", "sex") and not one.is_sparse
+
+
+def _are_makers(personal: Sequence[Candidate], columns: Sequence[Candidate]) -> bool:
+    """Whether the only sign of people is unheaded surnames beside a title, as Dell and Philips are."""
+    return all(one.content == "surname" and not one.named for one in personal) and any(
+        one.content in ("text", "title")
+        and is_a_name(one.column)
+        and have_words(one.tally, LONGER_THAN_A_NAME)
+        for one in columns
+    )
 
 
 def is_a_title(one: Candidate) -> bool:

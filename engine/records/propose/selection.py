@@ -32,6 +32,7 @@ from engine.records.propose.usefulness import (
     why_useless,
 )
 from engine.records.table import RecordTable
+from engine.spec.kinds import NAME_KINDS
 
 MOST_FIELDS = 14  # more add little but dependence, and leave the analyst room under the spec's limit
 MOST_IF_LAST_RESORT = 40  # columns of a file that are tried for seeds
@@ -178,6 +179,8 @@ class FieldSelection:
         return left, right
 
     def _earns_a_place(self, pair: Pair, pairs: Sequence[Pair]) -> bool:
+        if pair[0].kind == "name-suffix" and not any(other[0].kind in NAME_KINDS for other in pairs):
+            return False  # an author's
         if any(pair is own_pair(pairs, content) for content in PARTS_RELATIVES):
             return True
         if pair is own_pair(pairs, "full-name") and not own_pair(pairs, "given-name"):

@@ -49,6 +49,8 @@ def _plain_kind(pair: Pair, others: Sequence[Pair]) -> Hint | None:
     match one.content:
         case "date":
             return "event-date"
+        case "surname" if own_pair(others, "title"):
+            return "text"  # a brand
         case "year":
             return "number"
         case "age":

@@ -320,3 +320,16 @@ def test_a_date_that_parts_namesakes_is_a_birth_though_most_likely_pairs_differ_
         for name in ("a.csv", "b.csv")
     )
     assert fields_of(a, b)["date"].kind == "date"
+
+
+def test_brands_that_are_surnames_do_not_make_people_of_products():
+    rng, rows = people()
+    goods = [
+        {"brand": rng.choice(rows[:60])["last"], "words": [word(rng) for _ in range(4)]} for _ in range(SIZE)
+    ]
+    a, b = (
+        table(name, goods, brand="brand", title=lambda one, n=n: " ".join([one["brand"], *one["words"][:n]]))
+        for name, n in (("a.csv", 4), ("b.csv", 3))
+    )
+    assert {field.kind for field in fields_of(a, b).values()} <= {"title", "text"}
+    assert any(field.kind == "title" for field in fields_of(a, b).values())

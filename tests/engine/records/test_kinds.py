@@ -25,6 +25,7 @@ VALUES = {
     "suffixes": lambda rng: rng.choice(["Jr", "Sr.", "III", "", ""]),
     "minutes": lambda rng: f"{rng.randint(70, 170)} min",
     "hours and minutes": lambda rng: f"{rng.randint(1, 3)} hr. {rng.randint(1, 59)} min.",
+    "per cent": lambda rng: f"{rng.randint(40, 90) / 10} %",
     "tons": lambda rng: f"{rng.randint(40, 2500)} tons",
     "pages": lambda rng: f"{(first := rng.randint(1, 900))}-{first + rng.randint(3, 30)}",
     "two people": lambda rng: ", ".join(
@@ -47,6 +48,7 @@ VALUES = {
         ("v1", "initials", "initial"),
         ("v1", "minutes", "number"),
         ("v1", "hours and minutes", "number"),
+        ("v1", "per cent", "number"),
         ("v1", "tons", "number"),
         ("v1", "pages", "text"),
         ("v1", "two people", "title"),
