@@ -3,7 +3,7 @@
 Groups merge by average linkage: the best supported first, and only while enough of the pairs between them are
 links. Match labels join records from the start, and a nonmatch label keeps two groups apart. Merges that are
 equally well supported are made together, so that the order of the rows decides nothing. Records that are
-linked to each other and to all the same others, which graph theory calls twins, start as one group.
+linked to each other and to all the same others start as one group.
 """
 
 import heapq
@@ -59,8 +59,8 @@ def _pairs_within(entity: Ints) -> tuple[Ints, Ints]:
 def _merged(links: DecidedPairs, matches: Labels, group: Ints, apart: tuple[Ints, Ints]) -> Ints:
     by_rule = np.zeros(len(links), bool) if links.rule is None else links.rule != NO_RULE
     bound = np.concatenate([*apart, matches.a, matches.b, links.a[by_rule], links.b[by_rule]])
-    # Twins leave nothing to weigh, and most of a large person's records are twins.
-    _, group, sizes = np.unique(group[_first_twins(links, len(group), bound)], False, True, True)
+    # Records with one circle of partners leave nothing to weigh, and a large person has few circles.
+    _, group, sizes = np.unique(group[_first_of_circles(links, len(group), bound)], False, True, True)
     support = (np.maximum(links.probability, _LEAST_LINK_SUPPORT) * _ONE_LINK).astype(np.int64)
     evidence = [
         *_edges(group[links.a], group[links.b], support),
@@ -72,15 +72,16 @@ def _merged(links: DecidedPairs, matches: Labels, group: Ints, apart: tuple[Ints
     return components(len(sizes), first, second)[group]
 
 
-def _first_twins(links: DecidedPairs, size: int, bound: Ints) -> Ints:
-    """For each record, the first that is linked to it and to all the same others. The `bound` have none."""
+def _first_of_circles(links: DecidedPairs, size: int, bound: Ints) -> Ints:
+    """For each record, the first that is linked to it and to all the same others; the `bound` aside."""
+    # A circle is known by the sum of its records' random numbers.
     own = np.random.default_rng(0).integers(2**64, size=size, dtype=np.uint64)
     circle = own.copy()
     np.add.at(circle, links.a, own[links.b])
     np.add.at(circle, links.b, own[links.a])
     circle[bound] = own[bound]
-    _, first, twins = np.unique(circle, return_index=True, return_inverse=True)
-    return first[twins]
+    _, first, same = np.unique(circle, return_index=True, return_inverse=True)
+    return first[same]
 
 
 def _edges(first: Ints, second: Ints, support: Floats | Ints) -> Iterator[tuple[int, int, float]]:

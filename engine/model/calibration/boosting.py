@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import expit
 
-from engine.arrays import Flags, Floats
+from engine.arrays import Flags, Floats, Ints
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList
 from engine.compare.similarities import RecordValues
@@ -22,6 +22,8 @@ from engine.model.calibration.evidence import Evidence, answers
 from engine.model.calibration.fine_features import SCORE, PairFeatures
 from engine.model.fit import Scores
 from engine.model.terms import WeightTerm
+from engine.progress import silent
+from engine.threads import in_threads
 
 if TYPE_CHECKING:
     from lightgbm import Booster
@@ -37,7 +39,7 @@ _REACH = (-9.0, 15.0)  # log-odds; the trees neither learn from the pairs beyond
 _FEWEST_LABELS = 50  # within reach
 _ROUNDS, _FOLDS = (20, 50, 100, 150), 5
 _LEAST_GAIN = 1.0  # in the held-out labels' log-likelihood
-_BATCH = 250_000  # pairs whose features are held at once
+_BATCH = 100_000  # pairs whose features a thread holds at once
 _SETTINGS = {
     "num_leaves": 4, "learning_rate": 0.2, "min_data_in_leaf": 10, "lambda_l2": 5.0, "max_bin": 63,
     "extra_trees": True,  # random thresholds; the best ones fit the noise of a few hundred labels
@@ -91,9 +93,14 @@ def with_trees(scores: Scores, trees: str, pairs: PairList, values: RecordValues
         return scores
     features, term = features_of(pairs, scores, values), np.zeros(len(pairs), np.float32)
     reached = np.flatnonzero(_within_reach(features.log_odds))
-    for start in range(0, len(reached), _BATCH):
-        some = reached[start : start + _BATCH]
-        term[some] = _moves(_loaded(trees), features.of(some)[1], features.log_odds[some])
+    loaded = _loaded(trees)
+
+    def moved(some: Ints) -> Floats:
+        return _moves(loaded, features.of(some)[1], features.log_odds[some])
+
+    if len(reached):
+        batches = np.array_split(reached, -(-len(reached) // _BATCH))
+        term[reached] = np.concatenate(list(in_threads(moved, batches, "", silent, lead=1)))
     return replace(scores, weight=scores.weight + term, terms={**scores.terms, LEARNED_TERM.name: term})
 
 

@@ -1,6 +1,7 @@
 """The one pipeline, which the commands, the API and the application all run."""
 
 from contextlib import nullcontext
+from importlib import import_module
 
 from engine.distributed.cluster import cluster_for
 from engine.pipeline.linking.plan import Plan
@@ -17,6 +18,7 @@ from engine.pipeline.linking.stages.standardise import standardise
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.project.saving import commit
 from engine.progress import Progress, silent
+from engine.threads import begun
 from engine.workers import Workers
 
 
@@ -30,6 +32,7 @@ def run(plan: Plan, progress: Progress = silent) -> Analysis:
 
 def _stages(plan: Plan, workers: Workers) -> Analysis:
     plan.guard_project()  # a cluster, or linking again, writes to it from the start
+    begun(import_module, "engine.kernels.jitting")  # numba loads while Arrow reads
     files = read(plan, workers)
     setup = set_up(plan, files, workers)
     setup = identify(plan, setup, workers)
