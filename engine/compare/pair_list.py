@@ -6,10 +6,11 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.records.source_pairs import Sources
+from engine.remembering import Remembering
 from engine.spec.linkage import Cardinality, single_sides
 
 
-class PairList:
+class PairList(Remembering):
     """N distinct pairs sorted by (a, b); when deduplicating, a < b."""
 
     size_a: int

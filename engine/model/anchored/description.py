@@ -24,7 +24,7 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
         "Matches (m)",
         "The chance of each level among matches is estimated from the candidates, with a prior worth ten "
         "typical matches for each kind of field. The prior also limits how often a match can disagree on a "
-        "name, a birth date or a sex, and a blank counts neither way. Where levels are ordered, "
+        "name, a birth date or a sex, and a blank never counts for a match. Where levels are ordered, "
         "closer agreement never weighs less.",
     )
     if fit.model.classes == 3:
@@ -43,6 +43,12 @@ def anchored_method(fit: Fit, comparisons: Comparisons) -> Iterator[tuple[str, s
             "Combinations",
             "Where the values of two fields go together, agreement on both counts for no more than the "
             "rarity of the two together, among other people.",
+        )
+    if len(fitted.sizes.found) > 1:
+        yield (
+            "People",
+            "Records were merged into people, the surest first, and a pair has the odds of the merge that "
+            "joins it. How many records a person tends to have was learned from the file.",
         )
     if fitted.cohesion:
         yield (

@@ -17,7 +17,14 @@ from engine.model.anchored.partition import EWENS, PersonSizes, ewens_sizes
 from engine.model.anchored.people import fit_sizes
 from engine.model.anchored.problem import Parameters, Problem
 from engine.model.anchored.rarity import Commonness, find_commonness
-from engine.model.anchored.scoring import AnchoredModel, competing_as, holders_of, pairs_of, unopposed_gain
+from engine.model.anchored.scoring import (
+    AnchoredModel,
+    competing_as,
+    holders_of,
+    pairs_of,
+    remembered_pairs,
+    unopposed_gain,
+)
 from engine.model.anchored.settings import Settings
 from engine.model.fit import FieldFit, Fit
 from engine.model.households.cohesion import Cohesion
@@ -51,7 +58,8 @@ def prepare(
         weight, people = weight * share, share[compared.a] * share[compared.b]
     holders = holders_of(problem, copies)
     commonness = find_commonness(compared, levels, background, holders, weight, settings)
-    return problem, commonness, replace(pairs_of(problem, commonness, holders), people=people)
+    pairs = remembered_pairs(problem, commonness, lambda: pairs_of(problem, commonness, holders))
+    return problem, commonness, replace(pairs, people=people)
 
 
 def fit_anchored(

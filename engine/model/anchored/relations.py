@@ -16,7 +16,7 @@ from engine.model.anchored.levels import Levels
 from engine.model.anchored.settings import Settings
 
 _LOOSELY, _CLOSELY = 0.4, 0.9  # where learning starts, from chance (0) to a match (1)
-_BORROWED = 0.005  # of the pairs in a family: those in which one gave the other's number
+_BORROWED = 0.01  # of the pairs in a family: those in which one gave the other's number
 _TWINS_OF_ONE_SEX = 1 / 3  # beyond chance: the identical ones
 _CLOSEST_VARIANTS = 0.02  # pairs with the same name, at most, for each that is halfway up the name's levels
 MOST_VARIANTS = 5.0  # pairs of one range, for each record
@@ -78,7 +78,7 @@ def _related(aspects: Aspects, is_whole_name: bool) -> Iterator[Relation]:
     residents = np.select(
         [home, aspects.are(Aspect.PLACE), likely | contact], [1, _CLOSELY, (_LOOSELY + _CLOSELY) / 2]
     )
-    yield Relation("residents", residents, learned & ~home, True, is_whole_name)
+    yield Relation("residents", residents + borrowed, learned & ~home, True, is_whole_name)
 
 
 def _look_alikes(aspects: Aspects) -> Iterator[Relation]:

@@ -1,6 +1,7 @@
 """A fitted anchored model, and each pair's weight as a sum of named terms."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +23,7 @@ from engine.model.fit import Scores
 from engine.model.households.cohesion import Cohesion
 from engine.model.one_to_one.across_sources import SourceOdds
 from engine.model.one_to_one.contest import rivals_term
+from engine.model.saving import encode_parameters
 from engine.model.terms import WeightTerm, add_terms
 from engine.spec.linkage import Cardinality
 from engine.spec.model import ModelSpec
@@ -44,8 +46,11 @@ class AnchoredModel:
         return Problem(pairs, levels_of(pairs), self.background, model, competing, self.settings)
 
     def pairs(self, problem: Problem) -> Pairs:
-        copies = self.background.copy_probability(problem.levels)
-        return pairs_of(problem, self.commonness, holders_of(problem, copies))
+        def make() -> Pairs:
+            copies = self.background.copy_probability(problem.levels)
+            return pairs_of(problem, self.commonness, holders_of(problem, copies))
+
+        return replace(remembered_pairs(problem, self.commonness, make))
 
     @property
     def prior_log_odds(self) -> float:
@@ -55,6 +60,12 @@ class AnchoredModel:
 
 def competing_as(pairs: Comparisons, model: ModelSpec, cardinality: Cardinality) -> Cardinality:
     return cardinality if model.rivals and not pairs.deduplicating else "many-to-many"
+
+
+def remembered_pairs(problem: Problem, commonness: Commonness, make: Callable[[], Pairs]) -> Pairs:
+    """Their rarity is costly, so scoring takes it over from the fit."""
+    given = problem.settings, problem.background, commonness, problem.model.frequencies, problem.counts_people
+    return problem.comparisons.remembered("rarity", make, encode_parameters(given))
 
 
 def holders_of(problem: Problem, copies: Floats | None) -> Holders:

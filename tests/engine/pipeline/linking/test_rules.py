@@ -119,7 +119,15 @@ def test_a_filter_links_only_the_rows_that_pass(two_files, census, typed, passes
     allowed = [passes(row) for row in rows(census / "a.csv")]
     ruled = set_rules(two_files, [row_filter(typed)])
     assert all(allowed[a] for a, _ in linked(ruled))
-    assert {(a, b) for a, b in linked(two_files) if allowed[a]} <= linked(ruled)
+    # The partner of a row that is left out is free, and may be as likely as a namesake's own: those two wait.
+    freed, waiting = (
+        {b for a, b in linked(two_files) if not allowed[a]},
+        decide(ruled, Rule()).linkage.undecided,
+    )
+    waiting = set(zip(waiting.a.tolist(), waiting.b.tolist(), strict=True))
+    contested = {a for a, b in waiting if b in freed}
+    kept = linked(ruled) | {(a, b) for a, b in waiting if a in contested}
+    assert {(a, b) for a, b in linked(two_files) if allowed[a]} <= kept
     assert effects_of_rules(ruled)[0].rows_left_out == allowed.count(False)
 
 
