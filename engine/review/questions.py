@@ -50,7 +50,7 @@ def best_questions(ranking: Ranking, available: Flags, size: int) -> Ints:
     settles = np.ones(len(pool))
     if pairs.deduplicating and RIVALS not in scores.terms:
         two = two_people(pairs, features.log_odds - scores.terms.get(LEARNED_TERM.name, np.float32(0)))
-        settles = np.bincount(two)[two[pool]]
+        settles = np.bincount(two)[two[pool]].astype(float)
         ends = np.vstack([ends, two[pool] + pairs.size_a])
     is_free, chosen = np.ones(len(pool), bool), list[int]()
     while len(chosen) < size and is_free.any():

@@ -60,7 +60,7 @@ def maximise(problem: Problem, counts: ExpectedCounts, earlier: Parameters) -> P
     families = counts.unmatched @ [one.name == "families" for one in problem.relations]
     for at, one in enumerate(problem.relations):
         if one.look_alike:
-            found = counts.unmatched[at], families, cases
+            found = counts.unmatched[at], float(families), cases
             typical = _look_alikes(problem, one.look_alike, *found, by_kind.sum(axis=0), usual)
             sizes[at] = typical / problem.free_share(cases)
         else:

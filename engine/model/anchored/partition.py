@@ -35,9 +35,9 @@ class PersonSizes:
     found: Floats
     expected: Floats  # in Ewens's partition
 
-    def gain(self, one: Floats, other: Floats) -> Floats:
+    def gain(self, first: Floats, second: Floats) -> Floats:
         """What the sizes of two groups add to the log-odds that they are one person."""
-        one, other = one.astype(np.int32), other.astype(np.int32)
+        one, other = first.astype(np.int32), second.astype(np.int32)
         of_size = self._class(np.maximum(np.arange(one.max(initial=0) + other.max(initial=0) + 1), 1))
         # A group is no evidence that its own size is a common one.
         rest = np.log(np.maximum(self.found - 1, self.found.min()) / self.expected)[of_size]

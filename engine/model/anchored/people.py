@@ -102,7 +102,10 @@ def fit_sizes(
         merges = each[people.first] * expit(people.against_rivals(people.log_odds(prior, tempering)))
         one, other = people.sizes[people.first], people.sizes[people.second]
         sizes, counts = (people.sizes, one + other, one, other), (each, merges, -merges, -merges)
-        before, prior = prior, prior.counting(*map(np.concatenate, (sizes, counts)), settings.prior_people)
+        before, prior = (
+            prior,
+            prior.counting(np.concatenate(sizes), np.concatenate(counts), settings.prior_people),
+        )
         if np.abs(np.log(prior.found / before.found)).max() < _SIZE_TOLERANCE:
             break
     return prior
@@ -156,7 +159,7 @@ def _agglomerate(
             group = components(len(sizes), first[joins], second[joins])
             groups, edge = groups.merged(group)
             history.append((edge, np.maximum(np.minimum(best[first], best[second]), least)))
-            person = group[person]
+            person = group[person].astype(person.dtype, copy=False)
     return groups, person, history
 
 

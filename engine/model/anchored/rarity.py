@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.compare.combinations import combined_fields
 from engine.compare.comparisons import BLANK, Comparisons
 from engine.kernels import helper, kernel
@@ -65,7 +65,7 @@ class Holders:
         """A record is left out with its copies, which are at least the `partner` that it is compared with."""
         return np.maximum(holders - 1 - np.maximum(own, partner), 0) * self._background.people_a_record
 
-    def is_filled(self, field: int) -> Floats:
+    def is_filled(self, field: int) -> Flags:
         return self._row(field) > 0
 
     def of_value(self, field: int) -> Floats:
@@ -104,7 +104,9 @@ def find_commonness(
 ) -> Commonness:
     """`weight` is the part of a person that each record stands for."""
     others = [holders.of_value(at) for at in range(len(pairs.fields))]
-    typical = [weight @ one / max(weight @ holders.is_filled(at), 1e-9) for at, one in enumerate(others)]
+    typical = [
+        weight @ one / max(float(weight @ holders.is_filled(at)), 1e-9) for at, one in enumerate(others)
+    ]
     chance, dependence = _chance(levels, background), []
     for at, (_, commoner) in enumerate(combined_fields(pairs.fields) if settings.combinations else ()):
         share = np.minimum(chance[commoner] / _gain(others[commoner], typical[commoner], settings), 1)
@@ -162,7 +164,7 @@ def pair_rarity(
     dependent = np.flatnonzero(common.dependence)
     lift, combination = np.empty((len(gain), len(dependent)), np.float32), np.full((fields, fields), -1)
     of_sites = background.aspects.of_sites and background.files.deduplicating
-    for column, at in enumerate(dependent):
+    for column, at in enumerate(dependent.tolist()):
         rarer, commoner = combined_fields(pairs.fields)[at]
         combination[rarer, commoner] = combination[commoner, rarer] = column
         share = np.minimum(chance[commoner] * np.exp(-gain[:, commoner]), 1)

@@ -83,9 +83,9 @@ def _related(aspects: Aspects, is_whole_name: bool) -> Iterator[Relation]:
 
 def _look_alikes(aspects: Aspects) -> Iterator[Relation]:
     """For each of two own fields, those who share the other and a household: twins and namesakes."""
-    order = Aspect.NAME, Aspect.BIRTH, Aspect.OWN, Aspect.IDENTIFIER, Aspect.CONTACT
+    order = [Aspect.NAME, Aspect.BIRTH, Aspect.OWN, Aspect.IDENTIFIER, Aspect.CONTACT]
     if aspects.are(Aspect.NAME).any() and not aspects.are(Aspect.BIRTH, Aspect.OWN).any():
-        order = Aspect.NAME, Aspect.SUFFIX
+        order = [Aspect.NAME, Aspect.SUFFIX]
     own = [int(at) for aspect in order for at in np.flatnonzero(aspects.are(aspect))][:2]
     for differing, shared in (own, own[::-1]) if len(own) == 2 else ():
         if aspects.of_field[shared] not in (Aspect.NAME, Aspect.BIRTH, Aspect.OWN):

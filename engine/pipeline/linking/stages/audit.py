@@ -77,7 +77,8 @@ def _examine(
     rows, share = None, 1.0
     if isinstance(records, StandardFiles):
         rows = records.for_one_worker(spec.seed)
-        records, share = records.of_rows(rows), records.share_of_pairs(rows)
+        share = records.share_of_pairs(rows)
+        records = records.of_rows(rows)
     warnings, look_alikes = together(
         _CHECKING_RECORDS,
         progress,
