@@ -102,6 +102,7 @@ _TERM_TITLES = {  # saved fits and the API's columns keep the terms' own names
     "combination": "values that go together",
     "identifier": "a rare identifier agrees",
     "cluster": "shared partners",
+    "variants": "could be a variant",
     "housemates": "who they live with",
     "labels": "corrected by labels",
     "learned": "learned from labels",

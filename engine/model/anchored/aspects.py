@@ -173,9 +173,13 @@ def _anchor(
 
     if among(Aspect.NAME).any():
         return int(among(Aspect.NAME).argmax())
-    if among(Aspect.THING).any():  # of several, the first, unless those who are alike agree more on another
+    if among(Aspect.THING).any():  # of several, the first, unless those who are alike mostly agree on another
         lead = _FIRST_NAMES_IT * (np.cumsum(among(Aspect.THING)) == 1)
-        return int(np.argmax(np.where(among(Aspect.THING), implies_all + agreement / 3 + lead, -1)))
+        return int(
+            np.argmax(
+                np.where(among(Aspect.THING), implies_all + np.maximum(agreement - _MOSTLY, 0) + lead, -1)
+            )
+        )
     chance = np.array([field.u[-1] / max(1 - field.u[BLANK], 1e-12) for field in fields])
     for candidates in (
         among(Aspect.BIRTH, Aspect.IDENTIFIER),

@@ -23,6 +23,7 @@ from engine.model.fit import Scores
 from engine.model.households.cohesion import Cohesion
 from engine.model.one_to_one.across_sources import SourceOdds
 from engine.model.one_to_one.contest import rivals_term
+from engine.model.one_to_one.rivals import MAX_LOG_ODDS
 from engine.model.saving import encode_parameters
 from engine.model.terms import WeightTerm, add_terms
 from engine.spec.linkage import Cardinality
@@ -178,6 +179,23 @@ def _people(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
     return people_log_odds(problem.comparisons, own, related, model.sizes, tempering) - log_odds
 
 
+def _variants(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
+    """One file cannot show that partly alike names are one thing, so that whole class may be mistaken."""
+    model, problem = scoring.model, scoring.problem
+    if (
+        not any(one.name == "variants" for one in problem.relations)
+        or unopposed_gain(model, problem) is not None
+    ):
+        return None
+    name = problem.levels.of_pattern[:, problem.background.aspects.anchor]
+    unlike = np.minimum(
+        2 * (1 - problem.levels.closeness[name]), 1
+    )  # all of it for names that are half alike
+    doubt = (model.settings.class_doubt * unlike)[scoring.pairs.pattern]
+    odds = np.exp(np.minimum(weight + model.prior_log_odds, MAX_LOG_ODDS), dtype=float)
+    return np.log1p(-doubt) - np.log1p(doubt * odds)
+
+
 TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
     WeightTerm(
         "interaction",
@@ -232,6 +250,11 @@ TERMS: tuple[WeightTerm[AnchoredScoring], ...] = (
         "How alike the other records are that belong with each of the two.",
         _people,
         reach="neighbours",
+    ),
+    WeightTerm(
+        "variants",
+        "Names that are only partly alike may be two things of one range, which only answers can rule out.",
+        _variants,
     ),
 )
 

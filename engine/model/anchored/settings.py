@@ -35,6 +35,8 @@ class Settings:
     prior_class_pairs: float = 5.0  # that a class's start is worth
     most_same_birth: float = 5.0  # times chance: spouses and classmates are of an age
 
+    class_doubt: float = 0.15  # that things with half alike names are not one, whatever the fit says
+
     # People
     person_sizes: bool = True  # how many records people have is learned
     prior_people: float = 3.0  # of each size, that say that the sizes are Ewens's

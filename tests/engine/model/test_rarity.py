@@ -18,12 +18,16 @@ from engine.spec.model import ModelSpec
 from engine.store.without_rows import counts_without
 
 KINDS = {"first": "given-name", "last": "surname", "born": "date", "origin": "category", "again": "category"}
+KINDS |= {"street": "street", "number": "identifier"}
 
 
 def records_of(columns):
     def encoded(name, codes):
         values, codes = pa.array(map(str, range(codes.max() + 1)), pa.string()), codes.astype(np.int32)
-        return EncodedField(Field(name, KINDS[name], "exact", Recipe((name,))), values, codes, codes)
+        role = "household" if name == "street" else "person"
+        return EncodedField(
+            Field(name, KINDS[name], "exact", Recipe((name,)), role=role), values, codes, codes
+        )
 
     size = len(columns["first"])
     return EncodedRecords(tuple(encoded(*one) for one in columns.items()), size, size, True)
@@ -91,3 +95,33 @@ def test_a_persons_many_records_do_not_make_their_values_common():
     pairs, scores = scored(columns)
     assert scores.probability[(pairs.a == 500) & (pairs.b >= 700)].min() > 0.999
     assert scores.terms["frequency"][pairs.find(np.array([500]), np.array([700]))] > -1
+
+
+def with_copies(columns, copies, slips, rng):
+    """The first records again, with a share of their names and birth dates replaced."""
+
+    def copied(name, codes):
+        wrong = (rng.random(copies) < slips) & (name in ("first", "last", "born"))
+        return np.append(codes, np.where(wrong, rng.choice(codes, copies), codes[:copies]))
+
+    return {name: copied(name, codes) for name, codes in columns.items()}
+
+
+def test_strangers_who_share_a_birth_date_and_an_origin_two_by_two_are_not_even_for_review():
+    rng, columns = np.random.default_rng(1), people(1000, 0)
+    for name in ("born", "origin"):
+        columns[name][601::2] = columns[name][600::2]
+    pairs, scores = scored(with_copies(columns, 300, 0.1, rng))
+    strangers = pairs.find(np.arange(600, 1000, 2), np.arange(601, 1000, 2))
+    assert np.median(scores.probability[strangers]) < 0.1
+    assert np.mean(scores.probability[pairs.find(np.arange(200), np.arange(1000, 1200))] > 0.9) > 0.7
+
+
+def test_a_wife_who_gave_her_husbands_number_goes_to_review():
+    rng, columns = np.random.default_rng(1), people(1000, 0)
+    columns |= {"street": np.arange(1000) // 2, "number": np.arange(1000)}
+    for name, first in (("last", 0), ("origin", 0), ("number", 990)):
+        columns[name][first + 1 :: 2] = columns[name][first::2]
+    pairs, scores = scored(with_copies(columns, 400, 0.05, rng))
+    spouses = scores.probability[pairs.find(np.arange(990, 1000, 2), np.arange(991, 1000, 2))]
+    assert ((spouses > 0.1) & (spouses < 0.9)).all()

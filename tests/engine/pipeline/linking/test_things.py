@@ -72,3 +72,17 @@ def test_one_company_with_a_third_of_the_records_is_one_entity_and_the_assumptio
     entity = decide(analysis, Rule()).clusters.entity
     assert (entity[:200] == entity[1]).sum() >= 185 and not (entity[200:] == entity[1]).any()
     assert any("one thing or two of a range" in warning for warning in analysis.warnings)
+
+
+def test_papers_of_a_series_are_not_claimed_to_be_one_where_nothing_shows_it(tmp_path):
+    _, found = trial(
+        tmp_path,
+        "papers",
+        ("title", "authors"),
+        seed=35,
+        records=233,
+        records_b=None,
+        overlap=0.02,
+        noise=0.3,
+    )
+    assert found.true and found.at_claim.false == 0 and found.lost == 0
