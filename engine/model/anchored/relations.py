@@ -131,7 +131,8 @@ def constrained(
     settings: Settings,
 ) -> Floats:
     """(L,) the class's probabilities, from its `counts` where it learns them. `m` is that of stayers."""
-    fixed = u + relation.sharing[levels.field] * (m - u)
+    sharing = relation.sharing[levels.field]
+    fixed = (1 - sharing) * u + sharing * m  # as u + sharing (m - u), a very rare level would round to 0
     learned = levels.with_blanks(fixed if counts is None else counts, u)
     most = np.full(len(u), np.inf)
     most[aspects.are(Aspect.IDENTIFIER)[levels.field] & levels.exact] = 1
