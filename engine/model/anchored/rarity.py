@@ -105,7 +105,8 @@ def find_commonness(
     """`weight` is the part of a person that each record stands for."""
     others = [holders.of_value(at) for at in range(len(pairs.fields))]
     typical = [
-        weight @ one / max(float(weight @ holders.is_filled(at)), 1e-9) for at, one in enumerate(others)
+        float(weight @ one) / max(float(weight @ holders.is_filled(at)), 1e-9)
+        for at, one in enumerate(others)
     ]
     chance, dependence = _chance(levels, background), []
     for at, (_, commoner) in enumerate(combined_fields(pairs.fields) if settings.combinations else ()):

@@ -83,7 +83,8 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(partitions, "PART_BYTES", 17_000)
     monkeypatch.setattr(standard, "PART_RECORDS", 400)
     monkeypatch.setattr(comparing, "TASK_PAIRS", 90_000)
-    monkeypatch.setattr(pruner, "THINNED_ABOVE", 1000)
+    monkeypatch.setattr(pruner, "THINNED_ABOVE", 500)
+    monkeypatch.setattr(pruner, "ALWAYS_RETAINED", 100_000)
     monkeypatch.setattr(by_file, "LARGEST_SENT", 500)
     monkeypatch.setattr(housemates, "TASK_HOUSEHOLDS", 120)
     for setting in IN_WORKERS:

@@ -8,8 +8,9 @@ from scipy.special import expit
 
 from engine.compare.comparisons import Comparisons, FieldLevels
 from engine.compare.labels import NO_LABELS
-from engine.model.anchored.scoring import TERMS
+from engine.model.anchored.scoring import TERMS, AnchoredModel
 from engine.model.pruning import pruned_pairs, pruned_scores
+from engine.model.saving import decode_parameters
 from engine.model.train import train
 from engine.model.waterfall import waterfall
 from engine.spec.model import ModelSpec
@@ -223,3 +224,17 @@ def test_only_exact_agreement_gains_or_loses_by_how_common_the_value_is():
     others = share[3] * 800 - 2
     expected = np.log((others.mean() + 3) / (np.minimum(others[PLAIN.a], others[PLAIN.b]) + 3)) * agrees
     assert np.abs(total - expected).max() < 1e-5
+
+
+def test_no_class_rules_a_level_out_although_stayers_never_show_it():
+    """As among millions of matches. The objective was then infinite, and the saved fit could not be read."""
+    fit, _ = fitted(FAMILIES)
+    model = decode_parameters(fit.parameters, AnchoredModel)
+    problem = model.problem(FAMILIES, fit.model, "one-to-one")
+    stayers, u = problem.levels.exact + 1e-30, model.parameters.u
+    assert problem.relations
+    for relation in problem.relations:
+        alike = replace(
+            relation, sharing=np.ones_like(relation.sharing), learned=np.zeros_like(relation.learned)
+        )
+        assert (problem.probabilities(alike, None, stayers, u) > 0).all()
