@@ -52,7 +52,11 @@ SKEWED = replace(
 )
 
 
-IN_WORKERS = ((record_groups, "PART_PAIRS", 3000), (excerpts, "SAMPLED_RECORDS", (1200, 300)))
+IN_WORKERS = (
+    (record_groups, "PART_PAIRS", 3000),
+    (excerpts, "SAMPLED_RECORDS", (1200, 300)),
+    (pruner, "ALWAYS_RETAINED", 100_000),
+)
 
 
 class SmallParts(WorkerPlugin):
@@ -84,7 +88,6 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(standard, "PART_RECORDS", 400)
     monkeypatch.setattr(comparing, "TASK_PAIRS", 90_000)
     monkeypatch.setattr(pruner, "THINNED_ABOVE", 500)
-    monkeypatch.setattr(pruner, "ALWAYS_RETAINED", 100_000)
     monkeypatch.setattr(by_file, "LARGEST_SENT", 500)
     monkeypatch.setattr(housemates, "TASK_HOUSEHOLDS", 120)
     for setting in IN_WORKERS:
