@@ -12,6 +12,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, sum_by
 
 _SIZE_RATIO = 1.3  # from each class of size to the next, so that those up to five have one each
+_LARGE = 10  # records; people with more are one class, since few files have enough of each such size
 
 
 def copying_odds(records: int, copies: float) -> float:
@@ -57,7 +58,7 @@ EWENS = PersonSizes(np.ones(1), np.ones(1))
 def ewens_sizes(records: int, odds: float, prior_people: float) -> PersonSizes:
     sizes = np.arange(1.0, max(records, 1) + 1)
     people = np.exp(-sizes * np.log1p(1 / (len(sizes) * odds))) / sizes / odds
-    expected = sum_by(_size_class(sizes), people) + prior_people
+    expected = sum_by(_size_class(np.minimum(sizes, _LARGE)), people) + prior_people
     return PersonSizes(expected, expected)
 
 
