@@ -139,10 +139,10 @@ def _with_blanks(problem: Problem, by_chance: Floats, counts: Floats) -> Floats:
 
     Among a person's many records the fullest are the nearest, so there the blanks show nothing.
     """
-    levels = problem.levels
+    levels, least = problem.levels, problem.settings.least_blanks
     if problem.counts_people:
         return by_chance
-    m = levels.with_blanks(by_chance, np.minimum(levels.normalised(counts), problem.u))
+    m = levels.with_blanks(by_chance, np.clip(levels.normalised(counts), least * problem.u, problem.u))
     return levels.with_blanks(np.where(levels.disagrees, np.minimum(m, by_chance), m), m)
 
 

@@ -16,7 +16,6 @@ from engine.compare.combinations import combined_fields
 from engine.compare.comparisons import BLANK, Comparisons
 from engine.kernels import helper, kernel
 from engine.kernels.layouts import Bools, Float32s, Float64s, Int32s, Int64s, Out, Table
-from engine.model.anchored.aspects import OWN
 from engine.model.anchored.background import Background
 from engine.model.anchored.levels import DIFFERS, Levels
 from engine.model.anchored.settings import Settings
@@ -164,15 +163,12 @@ def pair_rarity(
         gain[:, at] = np.log(_gain(holders.of_value(at), common.typical_others[at], settings))
     dependent = np.flatnonzero(common.dependence)
     lift, combination = np.empty((len(gain), len(dependent)), np.float32), np.full((fields, fields), -1)
-    of_sites = background.aspects.of_sites and background.files.deduplicating
     for column, at in enumerate(dependent.tolist()):
         rarer, commoner = combined_fields(pairs.fields)[at]
         combination[rarer, commoner] = combination[commoner, rarer] = column
         share = np.minimum(chance[commoner] * np.exp(-gain[:, commoner]), 1)
         # Pólya's urn, which is worth as many people as make it agree that often
         (one, both), urn = holders.of_combination(at), 1 / common.dependence[at] - 1 + 1e-9
-        own = settings.own_holder * (of_sites and background.aspects.are(*OWN)[[rarer, commoner]].any())
-        one, both = one + own, both + own
         lift[:, column] = np.log(np.maximum((both + urn * share) / (one + urn) / share, 1))
     records = _Records(gain, lift, combination, np.argsort(chance, kind="stable"))
     scale = _Scale(levels.of_pattern, levels.exact, _nearness(levels, background.u, settings))

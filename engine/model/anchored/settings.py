@@ -23,6 +23,7 @@ class Settings:
     # m
     prior_matches: float = 10.0  # enough to steady a handful of matches, and lost among hundreds
     prior_kind_matches: float = 40.0  # a rare kind of match must not shape itself to a pair or two
+    least_blanks: float = 0.1  # of chance; blocking hides such matches, so a blank must not rule one out
     first_bare_share: float = 0.01
     # The files cannot tell a wrong name from a twin's. Each step gives this much of the doubt to the prior.
     prior_pull: float = 0.2
@@ -30,8 +31,6 @@ class Settings:
     # Nonmatches
     least_by_chance: float = 0.1  # of the pairs at any level, however many of them look like copies
     prior_holders: float = 3.0  # the shape of the gamma prior on how many people hold a value
-    # A site is itself a holder of its name and address together; for people, the related classes say that.
-    own_holder: float = 0.3  # under 1, since copies that were not seen make values seem to go together
     prior_class_pairs: float = 5.0  # that a class's start is worth
     most_same_birth: float = 5.0  # times chance: spouses and classmates are of an age
 
