@@ -125,7 +125,9 @@ def _m(problem: Problem, counts: Floats, u: Floats, usual: Floats) -> Floats:
     wrong = (levels.field == problem.background.aspects.anchor) & levels.disagrees
     share = np.maximum(levels.field_total(levels.among_filled(counts) * levels.disagrees), 1e-9)
     excess = np.maximum(1 - usual / share, np.where(levels.is_graded, 0, -1))
-    counts = counts * (1 - problem.settings.prior_pull * wrong * excess)
+    matches, settings = levels.field_total(counts), problem.settings
+    pull = 1 - (1 - settings.prior_pull) * matches / (matches + settings.prior_matches)  # more among few
+    counts = counts * (1 - pull * wrong * excess)
     counts = counts + _prior_counts(problem)
     # The prior's matches all have the field, or a few look-alikes would decide m where it is seldom filled.
     unseen = levels.among_filled(problem.typical_m) - problem.typical_m * levels.filled
