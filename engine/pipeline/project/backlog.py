@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Ints, among, distinct
 from engine.decide.linkage import Cutoffs, DecidedPairs, Linkage
 from engine.pipeline.project.analysis import Analysis, ledger_of
 from engine.pipeline.project.queue import clusters_now, doubts, drawn_and_unread
@@ -48,12 +48,38 @@ def linkage_at(analysis: Analysis, cutoffs: Cutoffs) -> Linkage:
     linkage = ranking.linkage(cutoffs)
     between = linkage.undecided.a.astype(np.int64) * size + linkage.undecided.b
     awaiting = np.intersect1d(_unresolved(analysis, ledger), between)
-    a, b = np.divmod(np.union1d(doubts(analysis, ledger, cutoffs), awaiting), size)
+    return replace(
+        linkage, undecided=_undecided(analysis, np.union1d(doubts(analysis, ledger, cutoffs), awaiting))
+    )
+
+
+def pairs_in_question(analysis: Analysis, asked: DecidedPairs, cutoffs: Cutoffs) -> tuple[DecidedPairs, Ints]:
+    """Within one file: all pairs in doubt between the people who are `asked` about, and each's question."""
+    size, person, between = (
+        len(analysis.b),
+        clusters_now(analysis, cutoffs),
+        analysis.ranking.undecided(cutoffs),
+    )
+
+    def question_key(a: Ints, b: Ints) -> Ints:
+        """A question about a record's place within its person settles only itself."""
+        people = np.sort([person[a], person[b]], axis=0).astype(np.int64)
+        return np.where(
+            people[0] == people[1], -1 - (a.astype(np.int64) * size + b), people[0] * size + people[1]
+        )
+
+    keys, first = np.unique(question_key(asked.a, asked.b), return_index=True)
+    a, b = np.append(asked.a, analysis.pairs.a[between]), np.append(asked.b, analysis.pairs.b[between])
+    found = _undecided(analysis, distinct((a.astype(np.int64) * size + b)[among(question_key(a, b), keys)]))
+    return found, first[np.searchsorted(keys, question_key(found.a, found.b))]
+
+
+def _undecided(analysis: Analysis, keys: Ints) -> DecidedPairs:
+    ranking, (a, b) = analysis.ranking, np.divmod(keys, len(analysis.b))
     pair, weight, _ = ranking.look_up(a, b)
     probability = np.where(pair >= 0, ranking.probability[pair], 0.0)
     held_by = ranking.ruled.book.holding(a, b) if ranking.ruled else None
-    undecided = DecidedPairs(a, b, pair, weight, probability, np.zeros(len(a), bool), held_by)
-    return replace(linkage, undecided=undecided)
+    return DecidedPairs(a, b, pair, weight, probability, np.zeros(len(a), bool), held_by)
 
 
 def are_in_review(analysis: Analysis, a: Ints, b: Ints) -> Flags:

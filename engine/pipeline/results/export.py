@@ -32,6 +32,7 @@ from engine.export.rows import by_row, with_row_ids
 from engine.export.tables import TableFormat, check_rows, write_table
 from engine.export.wording import percent
 from engine.pipeline.project.analysis import Analysis
+from engine.pipeline.project.backlog import pairs_in_question
 from engine.pipeline.results.decision import Decision, decide, queue_rejected
 from engine.pipeline.results.numbers import (
     Numbering,
@@ -172,13 +173,15 @@ def pair_tables(
 ) -> dict[str, pa.Table]:
     """The links, the undecided pairs, and any behind failed checks."""
     (a, b), linkage, tables = _both_lines(analysis, columns_a, columns_b), decision.linkage, {}
-    for name, pairs, by in (
-        ("links", linkage.links, decision.rule.name),
-        ("review", linkage.undecided, "undecided"),
-    ):
+    waiting, question = linkage.undecided, None
+    if analysis.deduplicating and decision.cutoffs:
+        waiting, question = pairs_in_question(analysis, waiting, decision.cutoffs)
+    for name, pairs, by in (("links", linkage.links, decision.rule.name), ("review", waiting, "undecided")):
         tables[name] = pair_table(pairs, by, a, b)
         if evidence:
             tables[name] = with_evidence(tables[name], pairs, analysis.comparisons, analysis.spec.passes)
+    if question is not None:
+        tables["review"] = tables["review"].append_column("question", pa.array(question + 1))
     if alarms := analysis.checks.alarms:
         tables["suspects"] = suspect_table(alarms, analysis.ranking, a, b)
     return {name: by_row(table) for name, table in tables.items()}

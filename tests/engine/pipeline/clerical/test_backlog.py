@@ -18,6 +18,7 @@ from engine.pipeline.project.saving import set_cutoffs
 from engine.pipeline.results.decision import decide
 from engine.pipeline.results.listing import list_pairs
 from engine.pipeline.results.summary import summarise
+from tests.engine.exported import rows, run
 from tests.office import answer, desk_of, shown
 
 
@@ -84,3 +85,20 @@ def test_missed_matches_count_those_lost_in_blocking(office):
         return summarise(own, decide(own, Rule()))["expected_missed_matches"]
 
     assert missed(6.0) == pytest.approx(missed(0.0) + 6, abs=0.01)
+
+
+def test_the_review_file_has_every_pair_that_waits_between_two_people_by_its_question(duplicates, tmp_path):
+    analysis = set_cutoffs(open_analysis(duplicates), Cutoffs(-3.0, 14.0))
+    run("export", duplicates, "--out", tmp_path / "out")
+    review, ids = rows(tmp_path / "out" / "review.csv"), analysis.a.ids.to_pylist()
+    person = {row["id"]: row["entity"] for row in rows(tmp_path / "out" / "clusters.csv")}
+    between = analysis.ranking.undecided(analysis.cutoffs)
+    waiting = {
+        (ids[a], ids[b]) for a, b in zip(analysis.pairs.a[between], analysis.pairs.b[between], strict=True)
+    }
+    apart = {(a, b) for a, b in waiting if person[a] != person[b]}
+    assert {
+        (row["id_a"], row["id_b"]) for row in review if person[row["id_a"]] != person[row["id_b"]]
+    } == apart
+    questions = {(row["question"], frozenset((person[row["id_a"]], person[row["id_b"]]))) for row in review}
+    assert len(questions) == len({row["question"] for row in review}) == counts(duplicates)[0] < len(review)
