@@ -31,7 +31,7 @@ class Settings:
     # Nonmatches
     least_by_chance: float = 0.1  # of the pairs at any level, however many of them look like copies
     prior_holders: float = 3.0  # the shape of the gamma prior on how many people hold a value
-    prior_class_pairs: float = 10.0  # that a class's start is worth; with fewer it fits a few odd matches
+    prior_class_pairs: float = 5.0  # that a class's start is worth
     most_same_birth: float = 5.0  # times chance: spouses and classmates are of an age
 
     class_doubt: float = 0.15  # that things with half alike names are not one, whatever the fit says

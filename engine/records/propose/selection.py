@@ -223,7 +223,7 @@ class FieldSelection:
         return float(
             seen.weight * seen.pairs / len(self.seeds)
             if len(self.seeds) >= ENOUGH
-            else -np.log(seen.chance) * filled
+            else -np.log(max(seen.chance, 1 / sum(one.tally.records for one in pair) ** 2)) * filled
         )
 
     def _unless(self, reason: str | None, pair: Pair) -> bool:

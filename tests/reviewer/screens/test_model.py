@@ -163,7 +163,7 @@ def test_each_step_of_the_waterfall_says_what_it_means(page, analysis):
     waterfall = page.pairs.waterfall
     page.pairs._show_list(list_pairs(analysis, np.array([analysis.scores.weight.argmax()])))
     assert {term.name for term in waterfall.terms} > set(analysis.scores.terms) > set()
-    shown = [step for step in waterfall.terms if f"{abs(step.weight):.2f}" != "0.00"]
+    shown = [step for step in waterfall.terms if abs(step.weight) >= 0.05]
     assert len(shown) < len(waterfall.terms)
     assert waterfall.total.bars[0].weight == pytest.approx(page.pairs.table.rows[0].weight, abs=1e-3)
     for step, box in zip(shown, waterfall.steps.boxes(), strict=True):
