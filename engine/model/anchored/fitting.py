@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.compare.comparisons import Comparisons
 from engine.compare.excerpts import GroupSample
 from engine.em import EMRun
@@ -113,6 +114,11 @@ def _with_households(
     return run, odds, cohesion
 
 
+def _design_weights(compared: Comparisons) -> Floats:
+    """How many of one table's records each stands for."""
+    return compared.weight_a if isinstance(compared, GroupSample) else np.ones(compared.size_a)
+
+
 def _source_odds(problem: Problem, pairs: Pairs, parameters: Parameters) -> SourceOdds | None:
     compared = problem.comparisons
     if compared.sources is None or not problem.model.rivals:
@@ -120,7 +126,7 @@ def _source_odds(problem: Problem, pairs: Pairs, parameters: Parameters) -> Sour
     odds, prior = pairs.odds(problem, parameters)[0], problem.prior_odds(parameters.cases)
     odds = odds if pairs.housemates is None else odds * pairs.housemates
     cases = np.ones(len(compared)) if pairs.people is None else np.minimum(2 * np.sqrt(pairs.people), 1)
-    weight = compared.weight_a if isinstance(compared, GroupSample) else np.ones(compared.size_a)
+    weight = _design_weights(compared)
     return fit_source_odds(compared.sources, compared.a, compared.b, odds, cases, prior, weight)
 
 
@@ -130,7 +136,7 @@ def _person_sizes(problem: Problem, pairs: Pairs, parameters: Parameters) -> Per
     if not (problem.counts_people and settings.person_sizes) or compared.sources is not None:
         return EWENS
     odds, related = pairs.odds(problem, parameters)
-    weight = compared.weight_a if isinstance(compared, GroupSample) else np.ones(compared.size_a)
+    weight = _design_weights(compared)
     records, copying = problem.background.files.size_a, problem.prior_odds(parameters.cases)
     start = ewens_sizes(records, copying, settings.prior_people)
     return fit_sizes(compared, np.log(np.maximum(odds, 1e-30)), related, weight, start, settings)

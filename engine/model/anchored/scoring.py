@@ -188,9 +188,7 @@ def _variants(scoring: AnchoredScoring, weight: Floats) -> Floats | None:
     ):
         return None
     name = problem.levels.of_pattern[:, problem.background.aspects.anchor]
-    unlike = np.minimum(
-        2 * (1 - problem.levels.closeness[name]), 1
-    )  # all of it for names that are half alike
+    unlike = np.minimum(2 * (1 - problem.levels.closeness[name]), 1)  # 1 for names that are half alike
     doubt = (model.settings.class_doubt * unlike)[scoring.pairs.pattern]
     odds = np.exp(np.minimum(weight + model.prior_log_odds, MAX_LOG_ODDS), dtype=float)
     return np.log1p(-doubt) - np.log1p(doubt * odds)
