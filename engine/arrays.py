@@ -32,7 +32,7 @@ def among(values: Ints, others: Ints) -> Flags:
     """`np.isin`, which is as slow as `np.unique` on numbers that lie far apart, as the keys of pairs do."""
     if not len(others):
         return np.zeros(len(values), bool)
-    others = np.sort(others)
+    others = distinct(others)
     return others[np.searchsorted(others[:-1], values)] == values
 
 

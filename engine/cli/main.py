@@ -22,6 +22,7 @@ from engine.cli import (
     tokens,
 )
 from engine.errors import PairdeskError
+from engine.memory import reuse_freed_memory
 from engine.streams import write_utf_8
 from engine.threads import keep_blas_to_one_thread
 
@@ -98,6 +99,7 @@ def main() -> None:
     multiprocessing.freeze_support()
     write_utf_8()
     keep_blas_to_one_thread()
+    reuse_freed_memory()
     # Searching the libraries' lasting objects for garbage, also at exit, would be a tenth of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -50,7 +50,7 @@ def compare(
     fields = measure_fields(records, seed, progress)
     shares = record_shares(records, fields)
     shape = records.size_a, records.size_b, records.deduplicating
-    retain = partial(Pruner.of(fields, shape, source.count, keep_all).retain, shares[0])
+    retain = partial(Pruner.of(fields, shape, source.count, keep_all).tally, share_a=shares[0])
     _refuse_too_many(records, passes, candidates, retain)
     is_worth_caching = source.count > ALWAYS_RETAINED and records.sources is None
     total = tally_pairs(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -64,36 +64,24 @@ class Pruner:
         odds_against = max(size_a, size_b) / (_MOST_DUPLICATES if deduplicating else 1)
         return cls(fields, math.log(odds_against), max(size_a, size_b) > THINNED_ABOVE)
 
-    def tally(self, a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> PatternTally:
+    def tally(
+        self, a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints], share_a: Floats | None = None
+    ) -> PatternTally:
+        """Given how common the first file's values are, large files lose the pairs that stay under even odds.
+
+        There these are mostly namesakes, which grow as the square of the size.
+        """
         code = pattern_codes(levels, self._sizes)
-        codes, index, _, log_odds = self._weighed(code)
+        codes, index, patterns, log_odds = self._weighed(code)
         kept = np.flatnonzero((log_odds >= math.log(_HOPELESS)).take(index))
+        if self.thins and share_a is not None:
+            agrees = patterns == [field.exact for field in self.fields]
+            typical = np.array([field.u[-1] / (1 - field.u[BLANK]) for field in self.fields])
+            odds = np.exp(np.minimum(log_odds, 0))
+            kept = kept[_reach_even(a.take(kept), index.take(kept), odds, agrees, typical, share_a)]
         counts = np.bincount(index, minlength=len(codes))
         return PatternTally(
             codes, counts, a[kept].astype(np.int32), b[kept].astype(np.int32), code[kept], found_by[kept]
-        )
-
-    def retain(
-        self, share_a: Floats, a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]
-    ) -> PatternTally:
-        """The tally, thinned by how common the values of the first file's records are."""
-        return self.thinned(self.tally(a, b, found_by, levels), share_a)
-
-    def thinned(self, tally: PatternTally, share_a: Floats) -> PatternTally:
-        """The tally without pairs whose odds stay under even after the rarity of their values is counted.
-
-        Only large files are thinned: there these are mostly namesakes, which grow as the square of the size.
-        """
-        if not self.thins:
-            return tally
-        _, index, patterns, log_odds = self._weighed(tally.code)
-        agrees = patterns == [field.exact for field in self.fields]
-        typical = np.array([field.u[-1] / (1 - field.u[BLANK]) for field in self.fields])
-        kept = np.flatnonzero(
-            _reach_even(tally.a, index, np.exp(np.minimum(log_odds, 0)), agrees, typical, share_a)
-        )
-        return replace(
-            tally, a=tally.a[kept], b=tally.b[kept], code=tally.code[kept], found_by=tally.found_by[kept]
         )
 
     @property

@@ -51,7 +51,7 @@ def with_candidates(
     _refuse_past(MAX_RETAINED if keep_all else MAX_CANDIDATES, source.count)
     shape = records.size_a, records.size_b, records.deduplicating
     pruner = Pruner.of(known.fields, shape, source.count + int(known.counts.sum()), keep_all)
-    tally = tally_pairs(records, source, partial(pruner.retain, known.share_a), progress)
+    tally = tally_pairs(records, source, partial(pruner.tally, share_a=known.share_a), progress)
     check_retained(len(known) + len(tally.a), MAX_RETAINED)
     return with_tally(known, _in_order(tally, records.size_b))
 

@@ -170,7 +170,7 @@ def _compare_task(
         return a[new], b[new], found_by[new]
 
     def retain(a: Ints, b: Ints, found_by: Ints, levels: Sequence[Ints]) -> PatternTally:
-        return pruner.retain(share_a, rows_a[a], rows_b[b], found_by, levels)
+        return pruner.tally(rows_a[a], rows_b[b], found_by, levels, share_a)
 
     source = PairSource.of_passes(records, candidates, new_pairs)
     source = replace(source, chunks=source.chunks[task.turn :: task.sharers] or [range(0)])

@@ -12,6 +12,8 @@ from scipy.special import expit
 from engine.arrays import Floats, sum_by
 from engine.compare.comparisons import Comparisons
 from engine.compare.excerpts import GroupSample
+from engine.kernels import kernel
+from engine.kernels.layouts import Float64s, Int32s
 from engine.model.anchored.aspects import Aspect, Aspects, aspects_by_kind, learn_aspects
 from engine.model.anchored.levels import AGREES, CLOSE, DIFFERS, Levels
 from engine.model.anchored.m_probabilities import match_prior, typical_m
@@ -102,24 +104,35 @@ def person_shares(pairs: Comparisons, copy_probability: Floats) -> tuple[Floats,
     return (1 / (1 + in_a + in_b),) * 2 if pairs.deduplicating else (1 / (1 + in_a), 1 / (1 + in_b))
 
 
+@kernel
+def _by_pattern(
+    a: Int32s, b: Int32s, pattern: Int32s, of_a: Float64s, of_b: Float64s, weight: Float64s, patterns: int
+) -> Floats:
+    """(2, P) the weighted sums of the lesser of a pair's two shares, and of their product."""
+    sums = np.zeros((patterns, 2))
+    for pair in range(len(a)):
+        row, own = np.uint32(a[pair]), np.uint32(pattern[pair])
+        one, other = of_a[row], of_b[np.uint32(b[pair])]
+        sums[own, 0] += weight[row] * min(one, other)
+        sums[own, 1] += weight[row] * one * other
+    return sums.T
+
+
 class _Copies:
     """The retained pairs counted in people, given the probability (P,) that those of a pattern are copies."""
 
     def __init__(self, pairs: Comparisons, probability: Floats) -> None:
         self._pairs, self._probability = pairs, probability
         shares = person_shares(pairs, probability)
-        self._of_a, self._of_b = shares[0][pairs.a], shares[1][pairs.b]
-        weights = pairs.weight_a if isinstance(pairs, GroupSample) else None
-        self._design_weight = 1.0 if weights is None else weights[pairs.a]
+        weights = pairs.weight_a if isinstance(pairs, GroupSample) else np.ones(pairs.size_a)
+        listed = pairs.a, pairs.b, pairs.pattern
+        self._fewer, self._both = _by_pattern(*listed, *shares, weights, len(probability))
         self.people_a_record = float(np.average(shares[0], weights=weights)) if pairs.deduplicating else 1.0
-
-    def _by_pattern(self, weight: Floats) -> Floats:
-        return sum_by(self._pairs.pattern, weight * self._design_weight, len(self._probability))
 
     @property
     def cases(self) -> Floats:
         """(P,) the copies, of which k records of one person make about k - 1."""
-        return self._probability * self._by_pattern(2 * np.minimum(self._of_a, self._of_b))
+        return self._probability * 2 * self._fewer
 
     def chance(self, levels: Levels, files: FileSizes, settings: Settings) -> Floats:
         """(L,) u: each level's share of the pairs of different people."""
@@ -130,5 +143,5 @@ class _Copies:
         unlisted = np.maximum(everything - (pairs.counts - pairs.dropped) @ levels.in_pattern, 0)
         # Two records of one person are a quarter of a pair of people.
         share = 1 - (1 - 4 * settings.least_by_chance) * self._probability
-        listed = (self._by_pattern(self._of_a * self._of_b) * share) @ levels.in_pattern
+        listed = (self._both * share) @ levels.in_pattern
         return levels.normalised(listed + unlisted * self.people_a_record**2 + settings.least_by_chance / 2)

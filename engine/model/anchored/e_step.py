@@ -4,87 +4,21 @@ Nearly every pair is plainly no match. So EM runs in stages: one pass over all t
 matches, the rest are counted by pattern, and the iterations that follow touch only the possible.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 from scipy.special import xlogy
 
 from engine.arrays import Floats, Ints, sum_by
 from engine.compare.excerpts import GroupSample
-from engine.kernels import kernel
-from engine.kernels.layouts import Float32s, Float64s, Int32s, Int64s, Table
-from engine.model.anchored.problem import MATCH, RELATED, Parameters, PatternOdds, Problem
-from engine.model.anchored.rarity import PairRarity
-from engine.model.one_to_one.rivals import MAX_LOG_ODDS, open_graph, propagate
-from engine.progress import silent
-from engine.remembering import Remembering
-from engine.threads import in_threads
+from engine.model.anchored.pairs import MAX_ODDS, Pairs
+from engine.model.anchored.problem import MATCH, RELATED, Parameters, Problem
+from engine.model.one_to_one.rivals import open_graph, propagate
 
-_POSSIBLE = 1e-4  # odds, rivals aside
-_MAX_ODDS = float(np.exp(MAX_LOG_ODDS))
+_POSSIBLE = float(np.log(1e-4))  # log-odds against being strangers
 _FIRST_SWEEPS, _SWEEPS_A_STEP = 8, 3  # each step carries on from the last one's messages
 _MOST_SEEN = 300_000  # pairs of one file; m has a few dozen numbers, which these fix well
-_PART = 200_000  # pairs; the parts depend on the pairs alone, so sums do not depend on the machine's cores
-
-
-@dataclass(frozen=True, eq=False)
-class Pairs(Remembering):
-    """Some of the retained pairs, as the E-step takes them. (N,) each."""
-
-    pattern: Ints
-    rarity: PairRarity
-    people: Floats | None = None  # the part of a pair of people that it is, where a person has many records
-    housemates: Floats | None = None  # a factor on its odds, where households are linked too
-
-    def where(self, keep: Ints) -> "Pairs":
-        optional = (None if one is None else one[keep] for one in (self.people, self.housemates))
-        return Pairs(self.pattern[keep], self.rarity.where(keep), *optional)
-
-    def class_odds(self, table: PatternOdds, sums: Floats | None = None) -> Floats:
-        """(N, C) each class's odds against being strangers; or (N, K) the `sums` (C, K) of those."""
-        gains = self.rarity.gains
-
-        def part(first: int) -> Floats:
-            starts = gains.indptr[first : first + _PART + 1]
-            pattern = self.pattern[first : first + _PART]
-            odds = _class_odds(pattern, starts, gains.indices, gains.data, table.odds, table.sharing)
-            return odds if sums is None else odds @ sums
-
-        firsts = range(0, len(self.pattern), _PART)
-        return np.concatenate(list(in_threads(part, firsts, "", silent))) if len(firsts) > 1 else part(0)
-
-    def sums(self, problem: Problem, parameters: Parameters) -> Floats:
-        """(3, N) the odds against being strangers: of a match, of the household's classes, of all related."""
-        parts = np.array([(1, 0, 0), *((0, one.of_household, 1) for one in problem.relations)], float)
-        return self.remembered(
-            "sums", lambda: self.class_odds(problem.pattern_odds(parameters), parts).T, parameters
-        )
-
-    def odds(self, problem: Problem, parameters: Parameters) -> tuple[Floats, Floats]:
-        """(N,) each: the odds of a match, other pairs aside; and of being related, against strangers."""
-        match, _, related = self.sums(problem, parameters)
-        return np.minimum(match / (1 + related), _MAX_ODDS), related
-
-
-@kernel
-def _class_odds(
-    pattern: Int32s,
-    starts: Int64s,
-    level: Int32s,
-    gain: Float32s,
-    table: Table[Float64s],
-    sharing: Table[Float64s],
-) -> Floats:
-    """A rare value counts for a class as far as the class shares it, and not where it agrees by chance."""
-    odds = np.empty((len(pattern), table.shape[1]))
-    for pair in range(len(pattern)):
-        for one in range(table.shape[1]):
-            odds[pair, one] = table[pattern[pair], one]
-        for at in range(starts[pair], starts[pair + 1]):
-            for one in range(table.shape[1]):
-                odds[pair, one] *= 1 + sharing[level[at], one] * (gain[at] - 1.0)
-    return odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,45 +31,65 @@ class ExpectedCounts:
     log_likelihood: float  # against all pairs being strangers
 
 
+def pairs_of_people(problem: Problem, pairs: Pairs) -> Floats:
+    """(P,) the candidates with each pattern, counted in people."""
+    compared = problem.comparisons
+    each = compared.design_weight if isinstance(compared, GroupSample) else None
+    if pairs.people is not None:
+        each = pairs.people if each is None else each * pairs.people
+    dropped = compared.dropped * problem.pairs_of_people / max(problem.background.files.all_pairs, 1)
+    listed = compared.counts - compared.dropped if each is None else sum_by(pairs.pattern, each, len(dropped))
+    return dropped + listed
+
+
 class Stage:
-    """E-steps near some parameters. Where people have many records, one record in `one_in` stands for all."""
+    """E-steps near some parameters. Where people have many records, one record in `one_in` stands for all.
 
-    def __init__(self, problem: Problem, pairs: Pairs, parameters: Parameters, one_in: int = 1) -> None:
-        compared, self._problem = problem.comparisons, problem
-        odds = pairs.odds(problem, parameters)[0]
-        if pairs.housemates is not None:
-            odds *= pairs.housemates
-        design = compared.design_weight if isinstance(compared, GroupSample) else np.ones(len(compared))
-        people, patterns = design if pairs.people is None else design * pairs.people, len(compared.counts)
-        dropped = compared.dropped * problem.pairs_of_people / max(problem.background.files.all_pairs, 1)
-        self._rest = dropped + sum_by(compared.pattern, people * (odds <= _POSSIBLE), patterns)
+    Its `problem` has only the patterns that any class but the strangers may have.
+    """
 
-        some, self.one_in, self._tree = np.flatnonzero(odds > _POSSIBLE), one_in, None
-        self._ends = compared.a[some], compared.b[some]
+    def __init__(
+        self, problem: Problem, pairs: Pairs, counts: Floats, parameters: Parameters, one_in: int = 1
+    ) -> None:
+        """`counts` are the `pairs_of_people`, of which `pairs` may lack the hopeless."""
+        compared, table = problem.comparisons, problem.pattern_odds(parameters)
+        some = np.flatnonzero(pairs.against_strangers(table) > _POSSIBLE)
+        self._ends, self.one_in, self._tree = (compared.a[some], compared.b[some]), one_in, None
+        design = compared.weight_a[self._ends[0]] if isinstance(compared, GroupSample) else np.ones(len(some))
+        people = design if pairs.people is None else design * pairs.people[some]
+        rest = np.maximum(counts - sum_by(pairs.pattern[some], people, len(counts)), 0)
+
         if problem.counts_people:  # each pair is then seen from both of its records
             self.one_in = max(one_in, 1 << (2 * len(some) // _MOST_SEEN).bit_length())
-            records, some = np.concatenate(self._ends), np.tile(some, 2)
-            seen = np.flatnonzero(
-                (records.astype(np.uint32) * np.uint32(0x9E3779B1) >> 16) % self.one_in == 0
-            )
-            seen = seen[np.lexsort((-odds[some[seen]], records[seen]))]
-            some, self._ends = some[seen], (records[seen],) * 2
+            rows = np.arange(compared.size_a, dtype=np.uint32)
+            is_seen = (rows * np.uint32(0x9E3779B1) >> 16) % self.one_in == 0
+            from_a, from_b = (np.flatnonzero(is_seen[end]) for end in self._ends)
+            seen, records = np.append(from_a, from_b), np.append(self._ends[0][from_a], self._ends[1][from_b])
+            odds = pairs.where(some[seen]).odds(problem, parameters)[0]
+            odds = odds if pairs.housemates is None else odds * pairs.housemates[some[seen]]
+            order = np.lexsort((-odds, records))
+            seen, self._ends = seen[order], (records[order],) * 2
+            some, design, people = some[seen], design[seen], people[seen] / 2
             # Only nearness tells a thing's distant copy from its variant, while people have several fields.
             nearness = 1.0 if problem.background.aspects.of_things else problem.settings.nearness
-            self._tree = _Tree(records[seen], odds[some], nearness)
-        self._pairs, self._design_weight = pairs.where(some), design[some] * self.one_in
-        self._people = people[some] * self.one_in / (2 if self._tree else 1)
-        self._by_pattern = csr_array(
-            (np.ones(len(some)), (self._pairs.pattern, np.arange(len(some)))), (patterns, len(some))
-        )
-        self._graph = open_graph(compared, problem.cardinality).where(some) if problem.rivals else None
+            self._tree = _Tree(records[order], odds[order], nearness)
+        self._design_weight, self._people = design * self.one_in, people * self.one_in
+
+        matters = rest * table.odds[:, RELATED].sum(axis=1) > np.exp(_POSSIBLE)
+        matters[pairs.pattern[some]] = True
+        self.problem, self._rest = problem.of_patterns(matters), rest[matters]
+        own = pairs.where(some)
+        self._pairs = replace(own, pattern=(np.cumsum(matters, dtype=np.int32) - 1)[own.pattern])
+        self._by_class = np.empty((len(some), table.odds.shape[1]))
+        self._graph = open_graph(compared, problem.cardinality, some) if problem.rivals else None
         self._messages: Floats | None = None
 
     def expect(self, parameters: Parameters) -> ExpectedCounts:
-        problem, table = self._problem, self._problem.pattern_odds(parameters)
-        by_class, is_related = self._pairs.class_odds(table), np.arange(table.odds.shape[1]) != MATCH
+        problem, table = self.problem, self.problem.pattern_odds(parameters)
+        by_class = self._pairs.class_odds(table, out=self._by_class)
+        is_related = np.arange(table.odds.shape[1]) != MATCH
         against = 1 + by_class @ is_related.astype(float)
-        odds = np.minimum(by_class[:, MATCH] / against, _MAX_ODDS)
+        odds = np.minimum(by_class[:, MATCH] / against, MAX_ODDS)
         if self._pairs.housemates is not None:
             odds *= self._pairs.housemates
         free = self._free(odds)
@@ -151,10 +105,13 @@ class Stage:
         unmatched = ((each * free) @ by_class)[RELATED] + rest.sum(axis=0) * problem.free_share(
             parameters.cases
         )
-        by_class *= each[:, None]
+        pattern, patterns = self._pairs.pattern, len(self._rest)
+        by_pattern = csc_array(
+            (each, pattern, np.arange(len(each) + 1, dtype=np.int32)), (patterns, len(each))
+        )
         return ExpectedCounts(
-            cases=kinds * (self._by_pattern @ (cases * self._design_weight))[:, None],
-            related=(self._by_pattern @ by_class)[:, RELATED] + rest,
+            cases=kinds * sum_by(pattern, cases * self._design_weight, patterns)[:, None],
+            related=(by_pattern @ by_class)[:, RELATED] + rest,
             unmatched=unmatched,
             log_likelihood=float(of_relations + self._of_matches(odds, cases, parameters.cases)),
         )
@@ -170,7 +127,7 @@ class Stage:
 
     def _of_matches(self, odds: Floats, match: Floats, cases: float) -> float:
         """The log of the sum over linkages, by Bethe's free energy, less that of their prior's."""
-        problem, weight, files = self._problem, self._design_weight, self._problem.background.files
+        problem, weight, files = self.problem, self._design_weight, self.problem.background.files
         prior = problem.prior_odds(cases)
         if self._tree is None and not problem.rivals:
             return float(weight @ np.log1p(odds) - files.all_pairs * np.log1p(prior))

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.em import EMRun, EMSteps, run_em
-from engine.model.anchored.e_step import ExpectedCounts, Pairs, Stage
+from engine.model.anchored.e_step import ExpectedCounts, Stage
 from engine.model.anchored.m_step import log_prior, maximise
+from engine.model.anchored.pairs import Pairs
 from engine.model.anchored.problem import Parameters, Problem
 from engine.progress import Progress
 from engine.threads import attended
@@ -19,13 +21,13 @@ _FEW_MATCHES = 10  # with fewer, a standard error is no guide
 
 
 def estimate(
-    problem: Problem, pairs: Pairs, start: Parameters, limit: int, progress: Progress
+    problem: Problem, pairs: Pairs, counts: Floats, start: Parameters, limit: int, progress: Progress
 ) -> EMRun[Parameters]:
     """Stages of EM, until a whole one hardly moves the matches."""
     parameters, objective, one_in = start, tuple[float, ...](), 1
     while len(objective) < limit:
-        stage = attended("Fitting the model", progress, Stage, problem, pairs, parameters, one_in)
-        steps, one_in = _Steps(problem, stage), stage.one_in
+        stage = attended("Fitting the model", progress, Stage, problem, pairs, counts, parameters, one_in)
+        steps, one_in = _Steps(stage), stage.one_in
         length = min(_LATER_STAGES if objective else _FIRST_STAGE, limit - len(objective))
         run = run_em(steps, parameters, length, progress)
         has_rested = bool(objective) and steps.change(parameters, run.parameters) < _STAGE_TOLERANCE
@@ -39,7 +41,6 @@ def estimate(
 
 @dataclass(frozen=True, eq=False)
 class _Steps(EMSteps[Parameters, ExpectedCounts]):
-    problem: Problem
     stage: Stage
     tolerance = _TOLERANCE
 
@@ -47,10 +48,10 @@ class _Steps(EMSteps[Parameters, ExpectedCounts]):
         return self.stage.expect(parameters)
 
     def m_step(self, expected: ExpectedCounts, earlier: Parameters) -> Parameters:
-        return maximise(self.problem, expected, earlier)
+        return maximise(self.stage.problem, expected, earlier)
 
     def objective(self, parameters: Parameters, expected: ExpectedCounts) -> float:
-        return expected.log_likelihood + log_prior(self.problem, parameters)
+        return expected.log_likelihood + log_prior(self.stage.problem, parameters)
 
     def change(self, before: Parameters, after: Parameters) -> float:
         """The largest move in the matches at any level, in standard errors of a count of all the matches."""

@@ -4,12 +4,19 @@ from collections.abc import Iterator
 
 from engine.arrays import Floats, Ints
 from engine.compare.comparisons import Comparisons
+from engine.model import pruning
 from engine.model.anchored.background import file_sizes
 from engine.model.anchored.description import anchored_method
 from engine.model.anchored.fitting import fit_anchored
 from engine.model.anchored.in_parts import fit_to_sample, score_in_parts
 from engine.model.anchored.residuals import anchored_residuals
-from engine.model.anchored.scoring import TERMS, AnchoredModel, AnchoredScoring, score_anchored
+from engine.model.anchored.scoring import (
+    TERMS,
+    AnchoredModel,
+    AnchoredScoring,
+    score_anchored,
+    scoring_in_play,
+)
 from engine.model.anchored.settings import SETTINGS, Settings
 from engine.model.calibration.family import CORRECTION_TERMS, CorrectedFamily
 from engine.model.family import ModelInput
@@ -58,11 +65,14 @@ class AnchoredFamily(CorrectedFamily):
         return with_pruned_pairs_discounted(scores) if data.comparisons.pruned else scores
 
     def uncorrected_and_pruned(self, fit: Fit, data: ModelInput) -> tuple[Ints, Scores]:
-        if not is_large(data.pairs):
-            return super().uncorrected_and_pruned(fit, data)
         fitted = decode_parameters(fit.parameters, AnchoredModel)
-        kept, scores = score_in_parts(fitted, fit.model, data, pruning=True)
-        return kept, with_pruned_pairs_discounted(scores)
+        if is_large(data.pairs):
+            kept, scores = score_in_parts(fitted, fit.model, data, pruning=True)
+            return kept, with_pruned_pairs_discounted(scores)
+        problem = fitted.problem(data.comparisons, fit.model, data.cardinality)
+        some, scoring = scoring_in_play(fitted, problem, data.labels, data.barred, pruning.KEPT_WHOLE)
+        kept, scores = pruning.pruned_scores(self.terms, score_anchored(scoring), scoring.labels)
+        return some[kept], scores
 
     def residuals(
         self, comparisons: Comparisons, fit: Fit, matches: Floats, progress: Progress

@@ -9,11 +9,13 @@ from engine.compare.comparisons import Comparisons
 from engine.compare.excerpts import GroupSample
 from engine.em import EMRun
 from engine.model.anchored.background import FileSizes, find_background, person_shares
-from engine.model.anchored.e_step import Pairs
+from engine.model.anchored.e_step import pairs_of_people
 from engine.model.anchored.estimate import estimate
 from engine.model.anchored.housemates import fit_cohesion, housemates_factor
 from engine.model.anchored.levels import levels_of
 from engine.model.anchored.m_step import start
+from engine.model.anchored.narrowing import in_play, narrowed
+from engine.model.anchored.pairs import Pairs
 from engine.model.anchored.partition import EWENS, PersonSizes, ewens_sizes
 from engine.model.anchored.people import fit_sizes
 from engine.model.anchored.problem import Parameters, Problem
@@ -74,8 +76,10 @@ def fit_anchored(
     problem, commonness, pairs = attended(
         "Fitting the model", progress, prepare, compared, model, cardinality, files, settings
     )
-    run = estimate(problem, pairs, start(problem), model.iterations, progress)
-    run, source_odds, cohesion = _with_households(problem, pairs, run, progress)
+    counts = pairs_of_people(problem, pairs)
+    run = estimate(problem, pairs, counts, start(problem), model.iterations, progress)
+    problem, pairs = attended("Fitting the model", progress, _in_play, problem, pairs, run.parameters)
+    run, source_odds, cohesion = _with_households(problem, pairs, counts, run, progress)
     found = run.parameters
     sizes = attended("Counting the people", progress, _person_sizes, problem, pairs, found)
     fitted = AnchoredModel(settings, problem.background, commonness, found, cohesion, source_odds, sizes)
@@ -92,8 +96,12 @@ def fit_anchored(
     )
 
 
+def _in_play(problem: Problem, pairs: Pairs, parameters: Parameters) -> tuple[Problem, Pairs]:
+    return narrowed(problem, pairs, in_play(problem, pairs, parameters))[1:]
+
+
 def _with_households(
-    problem: Problem, pairs: Pairs, run: EMRun[Parameters], progress: Progress
+    problem: Problem, pairs: Pairs, counts: Floats, run: EMRun[Parameters], progress: Progress
 ) -> tuple[EMRun[Parameters], SourceOdds | None, dict[str, Cohesion]]:
     """Where housemates find many more matches than people's own fields do, m learns from those too."""
 
@@ -106,7 +114,7 @@ def _with_households(
         before, left = run.parameters, problem.model.iterations - run.iterations
         factor = attended(_HOUSEHOLDS, progress, housemates_factor, problem, pairs, before, odds, cohesion)
         housed = replace(pairs, housemates=factor)
-        more = estimate(problem, housed, before, min(left, 4), progress)
+        more = estimate(problem, housed, counts, before, min(left, 4), progress)
         if abs(more.parameters.cases / before.cases - 1) < _LITTLE_MOVED:
             break
         run = replace(run, parameters=more.parameters, iterations=run.iterations + more.iterations)

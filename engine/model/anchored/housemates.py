@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from engine.arrays import Flags, Floats, among
 from engine.compare.excerpts import GroupSample
 from engine.compare.labels import NO_LABELS, Labels
-from engine.model.anchored.e_step import Pairs
+from engine.model.anchored.narrowing import HOPELESS
+from engine.model.anchored.pairs import Pairs
 from engine.model.anchored.problem import MATCH, Parameters, Problem
 from engine.model.households.cohesion import Cohesion
 from engine.model.households.joint import JointModel, PairEvidence, estimate_cohesion
@@ -18,7 +18,6 @@ from engine.model.one_to_one.across_sources import SourceOdds
 from engine.records.households import Households
 
 _OF_THE_HOUSEHOLD = 0.9  # kappa among housemates from which a field is a household's, whatever its role
-_HOPELESS = 1e-7  # odds; two households with no likelier pair are not linked
 
 
 def fit_cohesion(
@@ -79,17 +78,18 @@ def _evidence(
     compared = problem.comparisons
     is_own = np.array([field.role == "person" for field in compared.fields])
     odds, related = pairs.odds(problem, parameters)
-    is_possible = odds > _HOPELESS
+    is_possible = odds > HOPELESS
     is_possible[labels.pair[labels.pair >= 0]] = True
     for two in each_two_sources(compared, households):
         own, tilt = two.pair, 1.0
         if source_odds and compared.sources:
             tilt = float(source_odds.of_pairs(compared.sources, compared.a[own][:1], compared.b[own][:1])[0])
         first, second = two.households.first, two.households.second
-        homes = first.household[two.a].astype(np.int64) * len(second.sizes) + second.household[two.b]
-        inside = np.flatnonzero(among(homes, homes[is_possible[own]]))
+        inside = np.flatnonzero((first.size_at > 1)[two.a] & (second.size_at > 1)[two.b])
+        homes = first.household[two.a[inside]].astype(np.int64) << 32 | second.household[two.b[inside]]
+        inside = inside[among(homes, homes[is_possible[own][inside]])]
         some = pairs.where(inside if isinstance(own, slice) else own[inside])
-        likeness, ceiling = np.zeros((2, len(homes)))
+        likeness, ceiling = np.zeros((2, len(two.a)))
         likeness[inside] = _likeness(problem, some, parameters, is_own, households.alike)
         ceiling[inside] = _against_look_alikes(problem, some, parameters, is_own) * tilt
         values = odds[own] * tilt, related[own], likeness, ceiling
@@ -105,12 +105,13 @@ def _likeness(problem: Problem, pairs: Pairs, parameters: Parameters, is_own: Fl
     is_own = (is_own & (alike < _OF_THE_HOUSEHOLD))[levels.field]
     shared = alike[levels.field] * levels.exact
     beyond_chance = (shared * levels.field_total(u * levels.filled) / u).astype(np.float32)
-    by_chance, at = (1 - shared).astype(np.float32), gains.indices
+    by_chance = (1 - shared).astype(np.float32)
     typical = np.log(beyond_chance + by_chance)
-    of_value = (typical[at] - np.log(beyond_chance[at] + by_chance[at] / gains.data)) * is_own[at]
-    of_values = csr_array((of_value, at, gains.indptr), gains.shape) @ np.ones(len(u), np.float32)
+    own = gains[:, is_own]
+    at = np.flatnonzero(is_own)[own.indices]
+    own.data = typical[at] - np.log(beyond_chance[at] + by_chance[at] / own.data)
     of_pattern = levels.in_pattern @ ((np.log(parameters.m / u) - typical) * is_own)
-    return np.exp(of_pattern[pairs.pattern] + of_values)
+    return np.exp(of_pattern[pairs.pattern] + own @ np.ones(own.shape[1], np.float32))
 
 
 def _against_look_alikes(problem: Problem, pairs: Pairs, parameters: Parameters, is_own: Flags) -> Floats:

@@ -36,13 +36,12 @@ class PersonSizes:
     found: Floats
     expected: Floats  # in Ewens's partition
 
-    def gain(self, first: Floats, second: Floats) -> Floats:
-        """What the sizes of two groups add to the log-odds that they are one person."""
-        one, other = first.astype(np.int32), second.astype(np.int32)
-        of_size = self._class(np.maximum(np.arange(one.max(initial=0) + other.max(initial=0) + 1), 1))
+    def factors(self, most: int) -> tuple[Floats, Floats]:
+        """For each size up to `most`, the factor on a group that a merge would make, and on one of two."""
+        of_size = self._class(np.maximum(np.arange(most + 1), 1))
         # A group is no evidence that its own size is a common one.
-        rest = np.log(np.maximum(self.found - 1, self.found.min()) / self.expected)[of_size]
-        return np.log(self.found / self.expected)[of_size][one + other] - rest[one] - rest[other]
+        rest = np.maximum(self.found - 1, self.found.min()) / self.expected
+        return (self.found / self.expected)[of_size], rest[of_size]
 
     def _class(self, sizes: Floats | Ints) -> Ints:
         return np.minimum(_size_class(sizes), len(self.found) - 1)

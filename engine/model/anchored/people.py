@@ -16,12 +16,14 @@ from scipy.special import expit
 from engine.arrays import Floats, Ints, sum_by
 from engine.compare.pair_list import PairList
 from engine.graphs import components
+from engine.kernels import kernel
+from engine.kernels.layouts import Float64s, Int32s
 from engine.model.anchored.partition import PersonSizes
 from engine.model.anchored.settings import Settings
 
 _HOPELESS, _SURE = -9.0, 10.0  # log-odds; a pair beyond them says no more about two groups
 _STEPS = (_SURE - 0.01, 8, 6, 4, 3, 2, 1, 0)  # log-odds, down to which groups merge in turn
-_APART = 5.0  # the power of the share of two groups' pairs that are not hopeless
+_APART = 5  # the power of the share of two groups' pairs that are not hopeless
 _ROUNDS = 6  # in each step
 _SURE_STEPS = 3  # whose merges hold whatever the sizes of people
 _SIZE_ROUNDS, _SIZE_TOLERANCE = 8, 0.03  # of EM, and in the log of any count of people
@@ -39,13 +41,9 @@ class _Groups:
     contested: Floats  # the part of it whose alternative is a related nonmatch, and not a stranger
 
     def log_odds(self, prior: PersonSizes, tempering: float) -> Floats:
-        sizes = self.sizes[self.first], self.sizes[self.second]
-        by_size = np.maximum(*sizes) * np.exp(prior.gain(*sizes))
-        by_size /= 1 + np.maximum(by_size - 1, 0) * self.contested / self.support
-        # A record need not resemble all of its person's, but a few that resemble two people do not join them.
-        of_hopeless = np.log(self.pairs / (sizes[0] * sizes[1])) * np.where(np.minimum(*sizes) > 1, _APART, 1)
-        pooled = np.log(self.support / self.pairs) / tempering
-        return pooled + of_hopeless + np.log(by_size)
+        edges = self.first, self.second, self.pairs, self.support, self.contested
+        by_size = _by_size(self.sizes, *edges, *prior.factors(2 * int(self.sizes.max(initial=0))))
+        return np.log(self.support / self.pairs) / tempering + np.log(by_size)
 
     def against_rivals(self, log_odds: Floats) -> Floats:
         """A group can join only one of the people that it resembles."""
@@ -54,28 +52,69 @@ class _Groups:
         against = [np.where(sizes[one] <= sizes[other], total[one], 0) for one, other in (ends, ends[::-1])]
         return log_odds - np.log(np.maximum(np.maximum(*against) - odds, 1))
 
-    def best(self, log_odds: Floats) -> Floats:
-        best = np.full(len(self.sizes), -np.inf)
-        np.maximum.at(best, self.first, log_odds)
-        np.maximum.at(best, self.second, log_odds)
-        return best
-
     def merged(self, group: Ints) -> tuple["_Groups", Ints]:
         """With these new numbers for the groups; and each edge's new number, which is -1 inside a group."""
-        first, second, count = (
-            group[self.first].astype(np.int64),
-            group[self.second],
-            group.max(initial=0) + 1,
+        sizes = sum_by(group, self.sizes)
+        edges = self.first, self.second, self.pairs, self.support, self.contested
+        ends, sums, edge = _merged(group, len(sizes), *edges)
+        return _Groups(sizes, *ends, *sums), edge
+
+
+@kernel
+def _by_size(
+    sizes: Float64s, first: Int32s, second: Int32s, pairs: Float64s, support: Float64s, contested: Float64s,
+    made: Float64s, there: Float64s,
+) -> Floats:  # fmt: skip
+    """What two groups' sizes multiply their pooled odds by. `made` and `there` are the prior's factors."""
+    factor = np.empty(len(first))
+    for edge in range(len(first)):
+        one, other = sizes[np.uint32(first[edge])], sizes[np.uint32(second[edge])]
+        drawn = (
+            max(one, other) * made[np.uint32(one + other)] / (there[np.uint32(one)] * there[np.uint32(other)])
         )
-        between = np.flatnonzero(first != second)
-        keys = (np.minimum(first, second) * count + np.maximum(first, second))[between]
-        edge = np.full(len(first), -1)
-        keys, edge[between] = np.unique(keys, return_inverse=True)
-        sums = (
-            sum_by(edge[between], one[between], len(keys))
-            for one in (self.pairs, self.support, self.contested)
-        )
-        return _Groups(sum_by(group, self.sizes), *np.divmod(keys, count), *sums), edge
+        drawn /= 1 + max(drawn - 1, 0) * contested[edge] / support[edge]
+        # A record need not resemble all of its person's, but a few that resemble two people do not join them.
+        share = pairs[edge] / (one * other)
+        factor[edge] = drawn * (share**_APART if min(one, other) > 1 else share)
+    return factor
+
+
+@kernel
+def _merged(
+    group: Int32s, groups: int, first: Int32s, second: Int32s, pairs: Float64s, support: Float64s,
+    contested: Float64s,
+) -> tuple[tuple[Ints, Ints], tuple[Floats, Floats, Floats], Ints]:  # fmt: skip
+    """The edges are sorted by their lower group by counting, and added up by their higher one."""
+    low, high = np.empty(len(first), np.int32), np.empty(len(first), np.int32)
+    for edge in range(len(first)):
+        one, two = group[np.uint32(first[edge])], group[np.uint32(second[edge])]
+        low[edge], high[edge] = groups if one == two else min(one, two), max(one, two)
+    place = np.zeros(groups + 2, np.int32)
+    for edge in range(len(low)):
+        place[np.uint32(low[edge] + 1)] += 1
+    for one in range(groups + 1):
+        place[one + 1] += place[one]
+    order = np.empty(len(low), np.uint32)
+    for edge in range(len(low)):
+        order[place[np.uint32(low[edge])]] = edge
+        place[np.uint32(low[edge])] += 1
+    between = place[groups - 1] if groups else 0
+    number, met, count = np.full(len(low), -1, np.int32), np.full(groups, -1, np.int32), 0
+    ends, sums, own, start = np.empty((2, between), np.int32), np.zeros((3, between)), -1, 0
+    for turn in order[:between]:
+        if low[turn] != own:
+            own, start = low[turn], count
+        other = np.uint32(high[turn])
+        new = met[other] if met[other] >= start else count
+        number[turn], met[other], ends[0, new], ends[1, new] = new, new, own, other
+        count = max(count, new + 1)
+    for edge in range(len(low)):
+        if number[edge] >= 0:
+            at = np.uint32(number[edge])
+            sums[0, at] += pairs[edge]
+            sums[1, at] += support[edge]
+            sums[2, at] += contested[edge]
+    return (ends[0, :count], ends[1, :count]), (sums[0, :count], sums[1, :count], sums[2, :count]), number
 
 
 def _of_records(pairs: PairList, log_odds: Floats, related: Floats, tempering: float) -> tuple[Ints, _Groups]:
@@ -122,7 +161,8 @@ def people_log_odds(
     people, person, history = _agglomerate(records, prior, tempering, _STEPS)
     joined = people.against_rivals(people.log_odds(prior, tempering))
     for edge, merged_at in reversed(history):
-        joined = np.where(edge < 0, merged_at, np.append(joined, 0)[edge])
+        joined = np.append(joined, 0)[edge]
+        joined[edge < 0] = merged_at
 
     together = person[a] == person[b]
     joined = np.where(together & (joined > _SURE - 1), np.maximum(joined, own), joined)
@@ -143,22 +183,24 @@ def people_log_odds(
 def _agglomerate(
     groups: _Groups, prior: PersonSizes, tempering: float, steps: Sequence[float]
 ) -> tuple[_Groups, Ints, list[tuple[Ints, Floats]]]:
-    """The merged groups; where each group went; and in each round, each edge's new number and log-odds."""
-    person, history = np.arange(len(groups.sizes)), []
+    """The merged groups; where each went; and each round's new numbers of edges, and its merges' log-odds."""
+    person, history, log_odds = np.arange(len(groups.sizes)), [], None
     for least in steps:
         for _ in range(_ROUNDS):
-            log_odds, first, second = groups.log_odds(prior, tempering), groups.first, groups.second
-            if not (log_odds > least).any():
+            log_odds = groups.log_odds(prior, tempering) if log_odds is None else log_odds
+            if not len(likely := np.flatnonzero(log_odds > least)):
                 break
+            own, first, second = log_odds[likely], groups.first[likely], groups.second[likely]
+            best, sizes = np.full(len(groups.sizes), float(least)), groups.sizes
+            np.maximum.at(best, np.append(first, second), np.tile(own, 2))
             # A group joins the best of those that are no smaller, so a vague record cannot bridge two people.
-            best, sizes = groups.best(log_odds), groups.sizes
-            joins = (log_odds > least) & (
-                (log_odds == best[first]) & (sizes[first] <= sizes[second])
-                | (log_odds == best[second]) & (sizes[second] <= sizes[first])
-            )
+            joins = (own == best[first]) & (sizes[first] <= sizes[second])
+            joins |= (own == best[second]) & (sizes[second] <= sizes[first])
             group = components(len(sizes), first[joins], second[joins])
-            groups, edge = groups.merged(group)
-            history.append((edge, np.maximum(np.minimum(best[first], best[second]), least)))
+            (merged, edge), log_odds = groups.merged(group), None
+            inside = np.flatnonzero(edge < 0)
+            history.append((edge, np.minimum(best[groups.first[inside]], best[groups.second[inside]])))
+            groups = merged
             person = group[person].astype(person.dtype, copy=False)
     return groups, person, history
 
@@ -173,7 +215,8 @@ def _belonging(
         (support, (np.append(a, b), person[np.append(b, a)])), (len(person), len(sizes))
     ).tocoo()
     is_own = person[table.row] == table.col
-    others = sizes[table.col] - is_own
-    odds = (table.data / others) ** (1 / tempering) * others * np.exp(prior.gain(others, np.ones(1)))
+    others = sizes.astype(int)[table.col] - is_own
+    made, there = prior.factors(int(sizes.max()) + 1)
+    odds = (table.data / others) ** (1 / tempering) * others * (made[1:] / there[:-1] / there[1])[others]
     own, elsewhere = (sum_by(table.row, odds * which, len(person)) for which in (is_own, ~is_own))
     return np.log(np.maximum(own, 1e-30)) - np.log1p(elsewhere)

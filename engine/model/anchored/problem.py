@@ -1,6 +1,6 @@
 """The anchored model's parameters, and comparisons prepared for fitting or scoring."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from engine.arrays import Flags, Floats
 from engine.compare.comparisons import DISAGREE, Comparisons
 from engine.model.anchored.aspects import OF_HOUSEHOLD, Aspect
 from engine.model.anchored.background import Background
-from engine.model.anchored.levels import Levels
+from engine.model.anchored.levels import Levels, levels_of
 from engine.model.anchored.m_probabilities import MatchPrior, match_prior, typical_m, within_bounds
 from engine.model.anchored.match_kinds import KindsModel, MatchKinds
 from engine.model.anchored.partition import copying_odds
@@ -64,6 +64,11 @@ class Problem:
     def counts_people(self) -> bool:
         """Whether the pairs of one person's many records are taken together."""
         return self.model.clusters and self.comparisons.deduplicating
+
+    def of_patterns(self, keep: Flags) -> "Problem":
+        """For `pattern_odds` and the M-step alone, since the pairs' patterns are not renumbered."""
+        compared = replace(self.comparisons, patterns=self.comparisons.patterns[keep])
+        return replace(self, comparisons=compared, levels=levels_of(compared))
 
     def of(self, *aspects: Aspect) -> Flags:
         """(L,)"""

@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Flags, Floats
+from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
 from engine.model.anchored.aspects import Aspect
 from engine.model.anchored.background import Background
-from engine.model.anchored.e_step import Pairs
 from engine.model.anchored.housemates import housemates_factor
 from engine.model.anchored.levels import levels_of
+from engine.model.anchored.narrowing import in_play, narrowed
+from engine.model.anchored.pairs import Pairs
 from engine.model.anchored.partition import EWENS, PersonSizes
 from engine.model.anchored.people import people_log_odds
 from engine.model.anchored.problem import MATCH, RELATED, Parameters, PatternOdds, Problem
@@ -115,6 +116,18 @@ class AnchoredScoring:
     def related(self) -> Floats:
         """(2, N) the odds, against being strangers, of the household's classes and of all related ones."""
         return self.pairs.sums(self.problem, self.model.parameters)[1:]
+
+
+def scoring_in_play(
+    model: AnchoredModel, problem: Problem, labels: Labels, barred: Flags | None, fewest: int = 0
+) -> tuple[Ints, AnchoredScoring]:
+    """The pairs that are labelled or `in_play`, and the scoring of those alone."""
+    pairs = model.pairs(problem)
+    keep = in_play(problem, pairs, model.parameters, model.source_odds, fewest, labels)
+    some, problem, pairs = narrowed(problem, pairs, keep)
+    labels = replace(labels, pair=np.where(labels.pair < 0, -1, np.searchsorted(some, labels.pair)))
+    barred = None if barred is None else barred[some]
+    return some, AnchoredScoring(model, problem, pairs, labels, barred)
 
 
 def _log_ratio(model: AnchoredModel, problem: Problem, table: PatternOdds) -> Floats:

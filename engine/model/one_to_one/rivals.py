@@ -60,11 +60,11 @@ class RivalGraph:
         return replace(self, taken_a=taken_a, taken_b=taken_b)
 
 
-def open_graph(pairs: PairList, cardinality: Cardinality) -> RivalGraph:
-    """The retained pairs, with no record taken."""
-    free_a, free_b = np.zeros(pairs.size_a, bool), np.zeros(pairs.size_b, bool)
-    number = _numbered_as_met(pairs.b, pairs.size_b)
-    return RivalGraph(pairs.a, number[pairs.b], free_a, free_b, cardinality == "one-to-one", number)
+def open_graph(pairs: PairList, cardinality: Cardinality, some: Ints | slice = slice(None)) -> RivalGraph:
+    """The retained pairs, or some of them, with no record taken."""
+    free_a, free_b, b = np.zeros(pairs.size_a, bool), np.zeros(pairs.size_b, bool), pairs.b[some]
+    number = _numbered_as_met(b, pairs.size_b)
+    return RivalGraph(pairs.a[some], number[b], free_a, free_b, cardinality == "one-to-one", number)
 
 
 @kernel
