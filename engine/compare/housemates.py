@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from engine.progress import Progress, silent
 from engine.records.households import Households, Membership
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Pass
+from engine.threads import in_threads
 
 STAGE = "Comparing housemates"
 _MOST_TIED = 4  # best partners of a record; more say nothing about its household
@@ -59,11 +61,13 @@ def housemates_tally(
 def best_pairs(comparisons: Comparisons, households: Households) -> tuple[Ints, Ints]:
     """The likely pairs that are the best of both their records in two sources, where both have housemates."""
     of_pattern = generous_weights(comparisons.fields, comparisons.patterns).astype(np.float32)
-    likely = (of_pattern > np.log(max(comparisons.size_a, comparisons.size_b)))[comparisons.pattern]
+    is_likely = of_pattern > np.log(max(comparisons.size_a, comparisons.size_b))
+    likely = np.flatnonzero(is_likely[comparisons.pattern])
     a, b, weight = comparisons.a[likely], comparisons.b[likely], of_pattern[comparisons.pattern[likely]]
     if comparisons.sources:
         a, b = comparisons.sources.in_order(a, b)
-    best = np.logical_and(*(_is_best(claim, weight) for claim in comparisons.claims("one-to-one", (a, b))))
+    claims = comparisons.claims("one-to-one", (a, b))
+    best = np.logical_and(*in_threads(partial(_is_best, weight=weight), claims, STAGE, silent))
     best &= (households.first.size_at[a] > 1) & (households.second.size_at[b] > 1)
     return a[best], b[best]
 

@@ -6,6 +6,7 @@ households, tie the records into groups, nearly all of which are small.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -58,6 +59,7 @@ def record_groups(pairs: Comparisons, odds: Floats, cardinality: Cardinality) ->
     best_pair[best < _WORTH_A_PLACE] = -1  # where it is no rival, it still shows who else has the values
     starts = np.searchsorted(pairs.a, np.arange(pairs.size_a + 1, dtype=pairs.a.dtype)).astype(np.int32)
 
+    @cache
     def tied_at(tying: float) -> tuple[Ints, float]:
         group = np.arange(len(best), dtype=np.int32)
         if sways:

@@ -20,9 +20,12 @@ class Kernel(Generic[Arguments, Result]):
 
     def __init__(self, function: Callable[Arguments, Result]) -> None:
         update_wrapper(self, helper(function))
-        hints = get_type_hints(function, include_extras=True)
         self.function = function
-        self.layouts: list[Layout] = [layout_of(hint) for name, hint in hints.items() if name != "return"]
+
+    @cached_property
+    def layouts(self) -> list[Layout]:
+        hints = get_type_hints(self.function, include_extras=True)
+        return [layout_of(hint) for name, hint in hints.items() if name != "return"]
 
     def __call__(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
         fitted = [layout.fit(argument) for layout, argument in zip(self.layouts, arguments, strict=True)]

@@ -15,8 +15,8 @@ from engine.model.fit import Scores
 from engine.model.terms import WeightTerm, unopposed_log_odds
 
 KEPT_WHOLE = 300_000  # the likeliest pairs are kept however hopeless, since so few cost little
-MANY_PAIRS = 2_000_000
-MANY_RECORDS = 200_000  # in fewer, that many pairs mean large entities, of which a sample would hold too few
+MANY_PAIRS = 1_000_000  # twice as many as a sample holds
+MANY_RECORDS = 80_000  # in fewer, that many pairs mean large entities, of which a sample would hold too few
 _HOPELESS = float(np.log(1e-6))  # log-odds further from a link than any correction by labels reaches
 _TYPICAL_OF_THE_REST = float(np.log(1e-8))  # log-odds; most pruned pairs lie far below the threshold
 _UNLIKELY = float(np.log(0.05))  # log-odds with every rival gone, as when a clerk rejects a link

@@ -65,7 +65,8 @@ def is_folded(table: RecordTable) -> bool:
 
 
 def lists_rows(cells: pa.ChunkedArray | pa.Array) -> bool:
-    return bool(pc.any(pc.match_substring(cells, _MARK)).as_py())
+    is_plain = pc.all(pc.string_is_ascii(cells)).as_py()  # which is several times quicker to see
+    return not is_plain and bool(pc.any(pc.match_substring(cells, _MARK)).as_py())
 
 
 def spread(columns: Sequence[pa.ChunkedArray]) -> tuple[list[pa.ChunkedArray], Ints]:

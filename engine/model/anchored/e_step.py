@@ -16,7 +16,7 @@ from engine.model.anchored.pairs import MAX_ODDS, Pairs
 from engine.model.anchored.problem import MATCH, RELATED, Parameters, Problem
 from engine.model.one_to_one.rivals import open_graph, propagate
 
-_POSSIBLE = float(np.log(1e-4))  # log-odds against being strangers
+_POSSIBLE = 1e-4  # odds, rivals aside
 _FIRST_SWEEPS, _SWEEPS_A_STEP = 8, 3  # each step carries on from the last one's messages
 _MOST_SEEN = 300_000  # pairs of one file; m has a few dozen numbers, which these fix well
 
@@ -53,7 +53,7 @@ class Stage:
     ) -> None:
         """`counts` are the `pairs_of_people`, of which `pairs` may lack the hopeless."""
         compared, table = problem.comparisons, problem.pattern_odds(parameters)
-        some = np.flatnonzero(pairs.against_strangers(table) > _POSSIBLE)
+        some, odds = pairs.above(_POSSIBLE, table)
         self._ends, self.one_in, self._tree = (compared.a[some], compared.b[some]), one_in, None
         design = compared.weight_a[self._ends[0]] if isinstance(compared, GroupSample) else np.ones(len(some))
         people = design if pairs.people is None else design * pairs.people[some]
@@ -65,17 +65,16 @@ class Stage:
             is_seen = (rows * np.uint32(0x9E3779B1) >> 16) % self.one_in == 0
             from_a, from_b = (np.flatnonzero(is_seen[end]) for end in self._ends)
             seen, records = np.append(from_a, from_b), np.append(self._ends[0][from_a], self._ends[1][from_b])
-            odds = pairs.where(some[seen]).odds(problem, parameters)[0]
-            odds = odds if pairs.housemates is None else odds * pairs.housemates[some[seen]]
-            order = np.lexsort((-odds, records))
+            order = np.argsort(-odds[seen])
+            order = order[np.argsort(records[order].astype(np.int64) << 32 | np.arange(len(order)))]
             seen, self._ends = seen[order], (records[order],) * 2
             some, design, people = some[seen], design[seen], people[seen] / 2
             # Only nearness tells a thing's distant copy from its variant, while people have several fields.
             nearness = 1.0 if problem.background.aspects.of_things else problem.settings.nearness
-            self._tree = _Tree(records[order], odds[order], nearness)
+            self._tree = _Tree(records[order], odds[seen], nearness)
         self._design_weight, self._people = design * self.one_in, people * self.one_in
 
-        matters = rest * table.odds[:, RELATED].sum(axis=1) > np.exp(_POSSIBLE)
+        matters = rest * table.odds[:, RELATED].sum(axis=1) > _POSSIBLE
         matters[pairs.pattern[some]] = True
         self.problem, self._rest = problem.of_patterns(matters), rest[matters]
         own = pairs.where(some)

@@ -14,16 +14,20 @@ from engine.compare.excerpts import excerpt, pairs_of_groups, sample_groups
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.merging import retaining
 from engine.compare.record_groups import RecordGroups, record_groups
+from engine.kernels import kernel
+from engine.kernels.bits import bit_count
+from engine.kernels.layouts import Float32s, Float64s, Int32s, Int64s, Table
 from engine.model.anchored.background import FileSizes, file_sizes
 from engine.model.anchored.fitting import fit_anchored, prepare
 from engine.model.anchored.m_step import start
+from engine.model.anchored.problem import MATCH
+from engine.model.anchored.rarity import value_gains
 from engine.model.anchored.scoring import (
     TERMS,
     AnchoredModel,
     AnchoredScoring,
     competing_as,
     holders_of,
-    pairs_of,
     pattern_weights,
     score_anchored,
 )
@@ -37,6 +41,7 @@ from engine.spec.model import ModelSpec
 
 _FITTING, _SCORING = "Fitting the model", "Scoring the pairs"
 _SPAN = 1_000_000  # pairs whose own odds one task finds
+_NO_MATTER = 1e-6  # odds, under which the related classes are not worth counting against them
 _CERTAIN = 2.0**100  # odds
 _TYPICAL_RECORDS = 100_000  # of a file, that show how common its values are
 
@@ -63,21 +68,46 @@ def _own_odds(
     span: slice,
 ) -> tuple[Floats]:
     """Generous odds for some pairs, from their own values alone."""
-    some = _with_own_patterns(retaining(whole, span))
-    rows, shares = some.a - some.a[0], whole.share_a[:, some.a[0] : some.a[-1] + 1]
-    size = shares.shape[1]  # a value that agrees is as common in one record as in the other
-    sources, tilt = whole.sources, fitted.source_odds
-    of_sources = tilt.of_pairs(sources, some.a, some.b) if tilt and sources else 1.0
-    some = replace(some, a=rows, b=rows, size_a=size, size_b=size, deduplicating=True, share_a=shares)
-    alone = replace(fitted, settings=replace(fitted.settings, near_rarity=False))
-    problem = replace(alone.problem(some, model, cardinality), cardinality=cardinality)
-    pairs = pairs_of(problem, replace(fitted.commonness, dependence=np.empty(0)), holders_of(problem, None))
-    odds = np.minimum(pairs.odds(problem, fitted.parameters)[0] * of_sources, _CERTAIN)
+    a, b, sources, tilt = whole.a[span], whole.b[span], whole.sources, fitted.source_odds
+    shares = whole.share_a[
+        :, a[0] : a[-1] + 1
+    ]  # a value that agrees is as common in one record as in the other
+    records = replace(retaining(whole, slice(0)), size_b=shares.shape[1], deduplicating=True, share_a=shares)
+    problem = replace(fitted.problem(records, model, cardinality), cardinality=cardinality)
+    levels, table = problem.levels, problem.pattern_odds(fitted.parameters)
+    gains = np.exp(
+        np.column_stack(value_gains(fitted.commonness, holders_of(problem, None), fitted.settings))
+    )
+    agrees = (levels.exact[levels.of_pattern] & model.frequencies) @ (1 << np.arange(len(whole.fields)))
+    odds = _of_values(a - a[0], whole.pattern[span], agrees, gains, table.odds, table.sharing[levels.exact])
+    odds = np.minimum(odds * (tilt.of_pairs(sources, a, b) if tilt and sources else 1.0), _CERTAIN)
     if barred is not None:
         odds[barred[span]] *= -1
     labels = labels.where((labels.pair >= span.start) & (labels.pair < span.stop))
     odds[labels.pair - span.start] = np.where(labels.is_match, _CERTAIN, -_CERTAIN)
     return (odds.astype(np.float32),)
+
+
+@kernel
+def _of_values(
+    row: Int32s, pattern: Int32s, agrees: Int64s, gains: Table[Float32s], table: Table[Float64s],
+    sharing: Table[Float64s],
+) -> Floats:  # fmt: skip
+    """As `Pairs.odds`, from exact agreement alone. `agrees` has a bit for each field in which it is so."""
+    odds = np.empty(len(row))
+    for pair in range(len(row)):
+        record, own, match, against = np.uint32(row[pair]), np.uint32(pattern[pair]), 0.0, 1.0
+        for one in range(table.shape[1]):
+            of_class, rest = table[own, one], np.uint64(agrees[own])
+            while rest:
+                field = np.uint64(bit_count(~rest & (rest - np.uint64(1))))
+                of_class *= 1 + sharing[field, one] * (gains[record, field] - 1)
+                rest &= rest - np.uint64(1)
+            match, against = (of_class, against) if one == MATCH else (match, against + of_class)
+            if match < _NO_MATTER:
+                break
+        odds[pair] = match / against
+    return odds
 
 
 def _with_own_patterns(some: Some) -> Some:

@@ -82,12 +82,12 @@ def _of_pairs(
     lift, ends = np.empty(len(alike.combined), np.float32), np.empty(len(alike.combined), np.uint64)
     for first in range(0, len(a), _AT_ONCE):
         size = min(_AT_ONCE, len(a) - first)
-        for column in range(records.shape[1]):  # loops of their own, so that their cache misses overlap
-            for at in range(size):
-                others[at, column] = records[np.uint32(b[np.uint64(first + at)]), column]
-        for column in range(width):
-            for at in range(size):
-                levels[at, column] = alike.level[np.uint32(pattern[np.uint64(first + at)]), column]
+        for at in range(size):  # a loop of its own, so that its cache misses overlap
+            other_row, its = np.uint32(b[np.uint64(first + at)]), np.uint32(pattern[np.uint64(first + at)])
+            for each in range(records.shape[1]):
+                others[at, each] = records[other_row, each]
+            for each in range(width):
+                levels[at, each] = alike.level[its, each]
         for at in range(size):
             pair = np.uint64(first + at)
             row, own, start = np.uint32(a[pair]), np.uint32(pattern[pair]), np.uint64(starts[pair])

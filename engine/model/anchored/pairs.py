@@ -37,24 +37,42 @@ class Pairs(Remembering):
         log_odds += self.rarity.gain
         return log_odds if self.housemates is None else log_odds + np.log(self.housemates, dtype=np.float32)
 
-    def class_odds(self, table: PatternOdds, sums: Floats | None = None, out: Floats | None = None) -> Floats:
+    def class_odds(
+        self,
+        table: PatternOdds,
+        sums: Floats | None = None,
+        some: Ints | None = None,
+        out: Floats | None = None,
+    ) -> Floats:
         """(N, C) each class's odds against being strangers; or (N, K) the `sums` (C, K) of those."""
         gains, (_, classes) = self.rarity.gains, table.odds.shape
         if out is None:
-            out = np.empty((len(self.pattern), classes if sums is None else sums.shape[1]))
+            size = len(self.pattern if some is None else some)
+            out = np.empty((size, classes if sums is None else sums.shape[1]))
         sharing = np.pad(table.sharing, ((0, 0), (0, -classes % 4)))
 
         def fill(first: int) -> None:
-            some = slice(first, first + _PART)
-            odds = out[some] if sums is None else np.empty((len(out[some]), classes))
-            np.take(table.odds, self.pattern[some], axis=0, out=odds, mode="clip")
-            starts = gains.indptr[first : some.stop + 1]
-            _with_gains(odds, starts, gains.indices, gains.data, sharing)
+            part = slice(first, first + _PART)
+            own = part if some is None else some[part]
+            odds = out[part] if sums is None else np.empty((len(out[part]), classes))
+            np.take(table.odds, self.pattern[own], axis=0, out=odds, mode="clip")
+            _with_gains(
+                odds, gains.indptr[:-1][own], gains.indptr[1:][own], gains.indices, gains.data, sharing
+            )
             if sums is not None:
-                np.matmul(odds, sums, out=out[some])
+                np.matmul(odds, sums, out=out[part])
 
         list(in_threads(fill, range(0, len(out), _PART), "", silent))
         return out
+
+    def above(self, least: float, table: PatternOdds) -> tuple[Ints, Floats]:
+        """The pairs whose odds of a match, with any housemates' factor, exceed `least`; and those odds."""
+        some = np.flatnonzero(self.against_strangers(table) > np.log(least))
+        is_match = np.arange(table.odds.shape[1]) == MATCH
+        match, related = self.class_odds(table, np.column_stack([is_match, ~is_match]).astype(float), some).T
+        odds = np.minimum(match / (1 + related), MAX_ODDS)
+        odds = odds if self.housemates is None else odds * self.housemates[some]
+        return some[odds > least], odds[odds > least]
 
     def sums(self, problem: Problem, parameters: Parameters) -> Floats:
         """(3, N) the odds against being strangers: of a match, of the household's classes, of all related."""
@@ -72,7 +90,12 @@ class Pairs(Remembering):
 
 @kernel
 def _with_gains(
-    odds: Out[Table[Float64s]], starts: Int64s, level: Int32s, gain: Float32s, sharing: Table[Float64s]
+    odds: Out[Table[Float64s]],
+    starts: Int64s,
+    ends: Int64s,
+    level: Int32s,
+    gain: Float32s,
+    sharing: Table[Float64s],
 ) -> None:
     """A rare value counts for a class as far as the class shares it, and not where it agrees by chance.
 
@@ -82,7 +105,7 @@ def _with_gains(
     for pair in range(len(odds)):
         for four in range((classes + 3) // 4):
             first = second = third = fourth = 1.0
-            for at in range(np.uint64(starts[pair]), np.uint64(starts[pair + 1])):
+            for at in range(np.uint64(starts[pair]), np.uint64(ends[pair])):
                 own, more = np.uint32(level[at]), gain[at] - 1.0
                 first *= 1 + sharing[own, 4 * four] * more
                 second *= 1 + sharing[own, 4 * four + 1] * more

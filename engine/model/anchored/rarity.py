@@ -137,6 +137,15 @@ def no_rarity(pairs: Comparisons, levels: Levels) -> PairRarity:
     return PairRarity(none, *np.zeros((2, len(pairs)), np.float32))
 
 
+def value_gains(common: Commonness, holders: Holders, settings: Settings) -> list[Floats]:
+    """For each field, in logs, what each record's value gains if it agrees."""
+
+    def of_field(at: int) -> Floats:
+        return np.log(_gain(holders.of_value(at), common.typical_others[at], settings))
+
+    return list(in_threads(of_field, range(len(common.typical_others)), "", silent))
+
+
 def pair_rarity(
     pairs: Comparisons,
     levels: Levels,
@@ -148,18 +157,14 @@ def pair_rarity(
     chance, dependent = _chance(levels, background), np.flatnonzero(common.dependence)
     order = np.argsort(chance, kind="stable")
     combined = np.array(combined_fields(pairs.fields), int).reshape(-1, 2)[dependent]
-
-    def gain_of(field: int) -> Floats:
-        return np.log(_gain(holders.of_value(field), common.typical_others[field], settings))
-
-    gains = list(in_threads(gain_of, range(len(order)), "", silent))
+    gains = value_gains(common, holders, settings)
 
     def lift_of(column: int) -> Floats:
         commoner, at = combined[column, 1], dependent[column]
         share = np.minimum(float(chance[commoner]) * np.exp(-gains[commoner]), 1)
         # Pólya's urn, which is worth as many people as make it agree that often
         (one, both), urn = holders.of_combination(at), 1 / float(common.dependence[at]) - 1 + 1e-9
-        return np.log(np.maximum((both + urn * share) / (one + urn) / share, 1))
+        return np.log1p(np.maximum(both - one * share, 0) / ((one + urn) * share))
 
     lifts = in_threads(lift_of, range(len(dependent)), "", silent)
     records = np.stack([*(gains[field] for field in order), *lifts], axis=1, dtype=np.float32)

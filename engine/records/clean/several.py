@@ -14,7 +14,10 @@ from engine.records.table import VALUE_BREAK
 def cut_apart(cells: pa.Array, separators: Sequence[str]) -> tuple[pa.Array, Ints]:
     """The values in the cells, in order, and the cell of each."""
     longest_first = sorted(separators, key=len, reverse=True)
-    lists = pc.split_pattern_regex(cells, "(?i)" + "|".join(map(re.escape, longest_first)))
+    if len(separators) == 1 and not any(map(str.isalpha, separators[0])):
+        lists = pc.split_pattern(cells, separators[0])
+    else:
+        lists = pc.split_pattern_regex(cells, "(?i)" + "|".join(map(re.escape, longest_first)))
     return pc.utf8_trim_whitespace(lists.flatten()), pc.list_parent_indices(lists).to_numpy()
 
 
