@@ -301,7 +301,7 @@ def results(
     check_evidence(analysis, evidence)
     rate = None if false_match_rate is None else float(false_match_rate)
     decision = decide(analysis, Rule(rule, false_match_rate=rate))
-    tables = result_tables(analysis, decision, evidence=evidence)
+    tables = dict(result_tables(analysis, decision, evidence=evidence))
     if to is not None:
         write_links(analysis, tables["links"], database_table(to), overwrite)
     numbering = give_numbers(analysis, number_people(analysis, decision, trial=trial))

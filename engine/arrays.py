@@ -21,6 +21,14 @@ def distinct(*arrays: Ints) -> Ints:
     return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
 
 
+def stable_order(numbers: Ints) -> Ints:
+    """A stable `argsort` of int32s, as one plain sort, which is several times quicker."""
+    packed = numbers.astype(np.int64) << 32
+    packed |= np.arange(len(packed), dtype=np.uint32)
+    packed.sort()
+    return packed.astype(np.int32)
+
+
 def renumbered(values: Ints) -> Ints:
     """Small numbers from 0 up, as int32 with no gaps between them, in the same order."""
     is_used = np.zeros(values.max(initial=0) + 1, bool)

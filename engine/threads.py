@@ -4,8 +4,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from engine.errors import Cancelled
 from engine.progress import Progress
 
 Item = TypeVar("Item")
@@ -56,6 +58,21 @@ def together(stage: str, progress: Progress, *works: Callable[[], Any]) -> list[
 def attended(stage: str, progress: Progress, work: Callable[..., Result], *arguments: object) -> Result:
     """`work(*arguments)`, made cancellable although it reports no progress itself."""
     return together(stage, progress, lambda: work(*arguments))[0]
+
+
+@contextmanager
+def beside(work: Callable[..., Result], *arguments: object) -> Iterator[Future[Result]]:
+    """Work that goes on beside the block. It is given a `Progress` last, which stops it once that is left."""
+    is_left = False
+
+    def stoppable(*_: object) -> None:
+        if is_left:
+            raise Cancelled
+
+    try:
+        yield begun(work, *arguments, stoppable)
+    finally:
+        is_left = True
 
 
 def begun(work: Callable[..., Result], *arguments: object) -> Future[Result]:

@@ -1,6 +1,8 @@
 """Whoever does the tasks of a large linkage: this machine's threads, unless a cluster stands in."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -8,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.progress import Progress, silent
-from engine.threads import attended, in_threads
+from engine.threads import attended, beside, in_threads
 
 TaskResult = TypeVar("TaskResult")
 Calls = Sequence[tuple[Any, ...]]
@@ -34,6 +36,12 @@ class Workers:
     def watched(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
         """As `run`, for a task whose last argument is a `Progress`, by which it can report from here."""
         return task(*arguments, self.progress)
+
+    def beside(
+        self, stage: str, task: Callable[..., TaskResult], *arguments: object
+    ) -> AbstractContextManager[Future[TaskResult]]:
+        """As `watched`, but this machine does it while the block runs, which must wait for its result."""
+        return beside(task, *arguments)
 
     def joined(self, stage: str, task: Callable[..., Columns], calls: Calls) -> Columns:
         """Each of the tasks' columns, laid end to end."""

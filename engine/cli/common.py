@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,13 +10,10 @@ from subprocess import list2cmdline
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, TaskID, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as Bar
 
 from engine.errors import PairdeskError
 from engine.plural import counted
-from engine.progress import Progress
+from engine.progress import Progress, silent
 
 if TYPE_CHECKING:
     from engine.pipeline.project.analysis import Analysis
@@ -30,9 +28,15 @@ FormatOption = Annotated[
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """Shows progress on standard error when that is a terminal."""
-    console = Console(stderr=True)
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, TaskID, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress as Bar
+
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Bar(*columns, console=Console(stderr=True), transient=True) as bar:
         tasks: dict[str, TaskID] = {}
 
         def show(stage: str, done: float | None) -> None:

@@ -101,7 +101,7 @@ def main() -> None:
     keep_blas_to_one_thread()
     reuse_freed_memory()
     # Searching the libraries' lasting objects for garbage, also at exit, would be a tenth of a short command.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     if sys.argv[1:] and "--help" not in sys.argv:
         _leave_pandas_unloaded()

@@ -9,12 +9,12 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Ints, stable_order
 
 NO_NUMBER = 0
 CHANGE_NAMES = ("merge", "split", "left")
 MERGE, SPLIT, LEFT = range(3)
-_NONE = np.iinfo(np.int64).max
+_NONE = np.iinfo(np.int32).max
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +55,13 @@ def renumber(
     `given` is the highest number ever given, and `returned` marks the records that the last export lacked.
     New numbers go in order of first record.
     """
-    person, size = person.astype(np.int64), int(person.max(initial=-1)) + 1
+    person, size = person.astype(np.int32, copy=False), int(person.max(initial=-1)) + 1
     heir = _heirs(person, before, returned, given, serial)
     claimed = np.flatnonzero(heir != _NONE)
     number = _least(heir[claimed], claimed, size)
-    first = _least(person, np.arange(len(person)), size)
+    first = _least(person, np.arange(len(person), dtype=np.int32), size)
     fresh = np.flatnonzero((number == _NONE) & (first != _NONE))
-    number[fresh[np.argsort(first[fresh])]] = given + 1 + np.arange(len(fresh))
+    number[fresh[stable_order(first[fresh])]] = given + 1 + np.arange(len(fresh))
 
     shown = number[person]
     owned = np.where(heir[before.owned] == person, before.owned, NO_NUMBER)
@@ -94,7 +94,7 @@ def _heirs(person: Ints, before: Holdings, returned: Flags, given: int, serial: 
         (_least(part, rows, len(parts)), has_older, -count, _least(part, standing, len(parts)), number)
     )
     best = order[np.diff(number[order], prepend=NO_NUMBER) > 0]
-    heir = np.full(given + 1, _NONE)
+    heir = np.full(given + 1, _NONE, np.int32)
     heir[number[best]] = whose[best]
     return heir
 
@@ -119,6 +119,6 @@ def with_departures(
 
 
 def _least(group: Ints, values: Ints, groups: int) -> Ints:
-    least = np.full(groups, _NONE)
-    np.minimum.at(least, group, values.astype(np.int64, copy=False))
+    least = np.full(groups, _NONE, np.int32)
+    np.minimum.at(least, group, values.astype(np.int32, copy=False))
     return least

@@ -4,7 +4,8 @@ import logging
 import pickle
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -49,6 +50,13 @@ class Cluster(Workers):
 
     def watched(self, stage: str, task: Callable[..., TaskResult], *arguments: object) -> TaskResult:
         return self.run(stage, task, *arguments, silent)
+
+    def beside(
+        self, stage: str, task: Callable[..., TaskResult], *arguments: object
+    ) -> AbstractContextManager[Future[TaskResult]]:
+        done = Future[TaskResult]()
+        done.set_result(self.watched(stage, task, *arguments))
+        return nullcontext(done)
 
     def joined(self, stage: str, task: Callable[..., Columns], calls: Calls) -> Columns:
         return self.files.joined(self.results(stage, task, calls))

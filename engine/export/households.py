@@ -40,13 +40,8 @@ def household_table(
             "members_b": second.size_at[b].astype(np.int64),
             "members_linked": shared,
             "expected_correct": sum_by(group, probability, len(shared)).round(4),
-            "change": pa.array(
-                np.select(
-                    [whole, split & merged, split, merged],
-                    ["none", "split and merged", "split", "merged"],
-                    "members",
-                ),
-                pa.string(),
+            "change": pa.array(["none", "split and merged", "split", "merged", "members"]).take(
+                np.select([whole, split & merged, split, merged], range(4), 4)
             ),
             "id_a": tables[0].ids.take(a),
             "id_b": tables[1].ids.take(b),

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Ints, stable_order
 from engine.kernels import kernel
 from engine.kernels.layouts import Int32s, Int64s
 from engine.records.clean.text import fold
@@ -26,7 +26,7 @@ class People:
     @classmethod
     def of(cls, number: Ints, oldest_first: Ints) -> "People":
         newest_first = oldest_first[::-1]
-        rows = newest_first[np.argsort(number[newest_first], kind="stable")]
+        rows = newest_first[stable_order(number[newest_first])]
         starts = np.flatnonzero(np.diff(number[rows], prepend=0))
         return cls(rows, starts, number[rows[starts]])
 

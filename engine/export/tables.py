@@ -23,6 +23,7 @@ TABLE_FORMATS: tuple[TableFormat, ...] = get_args(TableFormat)
 
 SHEET_ROWS = 1_048_575  # below the header
 SHEET_CELL_LENGTH = 32_767
+_CSV_ROWS = 50_000  # that one thread spells out at a time
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 _MAY_START_FORMULA = np.isin(np.arange(256), [*range(33), *b"=+-@", "＝".encode()[0]])
 _SIGNED_NUMBER = r"^[+-]\d+([.,]\d+)?$"
@@ -118,10 +119,16 @@ def _write_csv(table: pa.Table, path: Path, exact_text: bool, report: Callable[[
                 file.write(b"\xef\xbb\xbf")  # without the mark, Excel garbles accents
             columns = list(in_threads(_guarded, table.columns, "", silent))
             table = pa.table(columns, names=_guarded(names).to_pylist())
-        with csv.CSVWriter(file, table.schema) as writer:
-            for start in range(0, len(table), 100_000):
-                report(start)
-                writer.write_table(table.slice(start, 100_000))
+
+        def lines(start: int) -> pa.Buffer:
+            text = pa.BufferOutputStream()
+            csv.write_csv(table.slice(start, _CSV_ROWS), text, csv.WriteOptions(include_header=not start))
+            return text.getvalue()
+
+        starts = range(0, max(len(table), 1), _CSV_ROWS)
+        for start, text in zip(starts, in_threads(lines, starts, "", silent, lead=2), strict=True):
+            report(start)
+            file.write(text)
 
 
 def _check_cells(table: pa.Table, name: str) -> None:

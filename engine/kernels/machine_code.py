@@ -28,6 +28,7 @@ from engine.kernels.layouts import Array, Layout, Record
 
 SHIPPED = Path(__file__).with_name("compiled")
 ANY_PROCESSOR = "any"
+_EDITION = 2  # of what `save` writes
 _OPTIONS = OPTIONS | {"no_cfunc_wrapper": True}
 _OF_HELPERS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
 
@@ -38,7 +39,7 @@ def user_folder() -> Path:
 
 def file_name(function: Callable[..., Any], layouts: Sequence[Layout], processor: object) -> str:
     system = numba.__version__, sys.implementation.cache_tag, sys.platform, platform.machine(), processor
-    digest = hashlib.sha256(repr((_recipe(function), list(layouts), _OPTIONS, system)).encode())
+    digest = hashlib.sha256(repr((_recipe(function), list(layouts), _OPTIONS, system, _EDITION)).encode())
     return f"{function.__name__.strip('_')}-{digest.hexdigest()[:20]}.bin"
 
 
@@ -75,7 +76,8 @@ def compile_kernel(function: Callable[..., Any], layouts: Sequence[Layout]) -> C
 def save(compiled: CompileResult, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(uuid.uuid4().hex)
-    unfinished.write_bytes(serialize.dumps(compiled._reduce()))
+    # The last part names numba's own modules that the kernel drew on, which are slow to load and never used.
+    unfinished.write_bytes(serialize.dumps((*compiled._reduce()[:-1], ())))
     unfinished.replace(path)
 
 

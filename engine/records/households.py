@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, renumbered, stable_order
 from engine.records.persons import latest
 from engine.records.sources import source_codes, unstacked
 from engine.records.table import BLANK_CODE, EncodedRecords, RecordTable, field_named
@@ -36,7 +37,7 @@ class Membership:
     @cached_property
     def members(self) -> Ints:
         """The rows that have a household, in the households' order."""
-        return np.argsort(self.household, kind="stable")[len(self.household) - self.sizes.sum() :]
+        return stable_order(self.household)[len(self.household) - self.sizes.sum() :]
 
     @cached_property
     def starts(self) -> Ints:
@@ -61,7 +62,7 @@ class Membership:
         """These records' households, numbered anew. Those that are not `housed` have none."""
         household = np.where(housed, self.household[rows], NO_HOUSEHOLD)
         housed = household != NO_HOUSEHOLD
-        household[housed] = np.unique(household[housed], return_inverse=True)[1]
+        household[housed] = renumbered(household[housed])
         return Membership(household)
 
 
@@ -163,11 +164,10 @@ def _joined(parts: list[Ints], needed: list[Ints]) -> Ints:
 
 def membership_of(key: Ints) -> Membership:
     """Records with one key live together; a negative key is unknown."""
-    _, first, inverse, sizes = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
-    is_home = (sizes <= MOST_MEMBERS) & (key[first] >= 0)
-    number = np.full(len(first), NO_HOUSEHOLD, np.int32)
-    number[np.flatnonzero(is_home)[np.argsort(first[is_home])]] = np.arange(is_home.sum())
-    return Membership(number[inverse])
+    coded = pa.array(key).dictionary_encode()  # in the order in which they are met
+    code = coded.indices.to_numpy()
+    is_home = (np.bincount(code) <= MOST_MEMBERS) & (coded.dictionary.to_numpy() >= 0)
+    return Membership(np.where(is_home, np.cumsum(is_home, dtype=np.int32) - 1, NO_HOUSEHOLD)[code])
 
 
 def _agreement_among_housemates(codes: tuple[Ints, Ints], housemates: list[tuple[Ints, Ints]]) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csc_array
 from scipy.special import xlogy
 
-from engine.arrays import Floats, Ints, sum_by
+from engine.arrays import Floats, Ints, stable_order, sum_by
 from engine.compare.excerpts import GroupSample
 from engine.model.anchored.pairs import MAX_ODDS, Pairs
 from engine.model.anchored.problem import MATCH, RELATED, Parameters, Problem
@@ -66,7 +66,7 @@ class Stage:
             from_a, from_b = (np.flatnonzero(is_seen[end]) for end in self._ends)
             seen, records = np.append(from_a, from_b), np.append(self._ends[0][from_a], self._ends[1][from_b])
             order = np.argsort(-odds[seen])
-            order = order[np.argsort(records[order].astype(np.int64) << 32 | np.arange(len(order)))]
+            order = order[stable_order(records[order])]
             seen, self._ends = seen[order], (records[order],) * 2
             some, design, people = some[seen], design[seen], people[seen] / 2
             # Only nearness tells a thing's distant copy from its variant, while people have several fields.
@@ -131,19 +131,26 @@ class Stage:
         if self._tree is None and not problem.rivals:
             return float(weight @ np.log1p(odds) - files.all_pairs * np.log1p(prior))
 
+        weighted = weight * match
+
         def untaken(rows: Ints) -> float:
             taken = np.clip(sum_by(rows, match), 1e-300, 1)
-            return float(sum_by(rows, weight * match) / taken @ -xlogy(1 - taken, 1 - taken))
+            return float(sum_by(rows, weighted) / taken @ -_times_log(1 - taken))
 
-        total = (weight * match) @ np.log(np.maximum(odds, 1e-300) / np.maximum(match, 1e-300))
+        total = weighted @ np.log(np.maximum(odds, 1e-300) / np.maximum(match, 1e-300))
         total += untaken(self._ends[0])
         if self._tree is not None:
             return float(total + files.size_a - (files.size_a + 1 / prior) * np.log1p(files.size_a * prior))
         total -= cases * np.log(prior) + _log_choices(files.size_a, cases)
         if problem.cardinality == "many-to-one":
             return float(total - cases * np.log(files.size_b))
-        total += untaken(self._ends[1]) + weight @ xlogy(1 - match, 1 - match)
+        total += untaken(self._ends[1]) + weight @ _times_log(1 - match)
         return float(total - _log_choices(files.size_b, cases) - cases * (np.log(cases) - 1))
+
+
+def _times_log(shares: Floats) -> Floats:
+    """As `xlogy(shares, shares)`, which is several times slower."""
+    return shares * np.log(np.maximum(shares, 1e-300))
 
 
 def _log_choices(size: int, chosen: float) -> float:

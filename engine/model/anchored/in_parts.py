@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, stable_order
 from engine.compare.comparisons import Comparisons
 from engine.compare.excerpts import excerpt, pairs_of_groups, sample_groups
 from engine.compare.labels import NO_LABELS, Labels
@@ -191,7 +191,7 @@ def _score_part(
 
 def _in_order(pairs: list[Ints]) -> tuple[Ints, Ints]:
     pair = np.concatenate(pairs)
-    order = np.argsort(pair, kind="stable").astype(np.int32)
+    order = stable_order(pair)
     return pair[order], order
 
 

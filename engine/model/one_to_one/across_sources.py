@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, renumbered, sum_by
+from engine.arrays import Floats, Ints, renumbered, stable_order, sum_by
 from engine.model.one_to_one.rivals import RivalGraph, compete
 from engine.records.source_pairs import Sources
 
@@ -33,7 +33,7 @@ class SourceRivals:
 
     def __init__(self, sources: Sources, a: Ints, b: Ints) -> None:
         first, second = (renumbered(claim) for claim in sources.claims(a, b))
-        self._order = np.argsort(first, kind="stable")
+        self._order = stable_order(first)
         free_a, free_b = (np.zeros(side.max(initial=0) + 1, bool) for side in (first, second))
         self._graph = RivalGraph(first[self._order], second[self._order], free_a, free_b, b_exclusive=True)
 

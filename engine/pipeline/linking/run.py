@@ -5,7 +5,7 @@ from importlib import import_module
 
 from engine.distributed.cluster import cluster_for
 from engine.pipeline.linking.plan import Plan
-from engine.pipeline.linking.stages.audit import Evidence, audit, gather_evidence
+from engine.pipeline.linking.stages.audit import audit, gathering_evidence
 from engine.pipeline.linking.stages.block import block
 from engine.pipeline.linking.stages.compare import Compared, compare
 from engine.pipeline.linking.stages.fit import fit
@@ -41,12 +41,13 @@ def _stages(plan: Plan, workers: Workers) -> Analysis:
         setup = block(setup, standard, workers)
         plan.create_project()
         compared = compare(plan, setup, standard, workers)
-        evidence = gather_evidence(setup, standard, compared, workers)
-        del standard  # the fit needs the memory
     else:
         plan.create_project()
-        compared, evidence = Compared(plan.imported), Evidence()
-    fitted = fit(plan, setup, compared, workers)
+        standard, compared = None, Compared(plan.imported)
+    with gathering_evidence(setup, standard, compared, workers) as gathered:
+        fitted = fit(plan, setup, compared, workers)
+        evidence = gathered()
+    del standard, gathered  # scoring needs the memory
     scored = score(plan, compared, fitted, workers)
     del compared, fitted  # scoring may have pruned their pairs
     audited = audit(plan, setup, scored, evidence, workers)

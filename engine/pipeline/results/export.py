@@ -1,13 +1,15 @@
 """From a project to the files that leave it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 import pyarrow as pa
 
 from engine.compare.comparisons import Comparisons
+from engine.decide.linkage import DecidedPairs
 from engine.decide.rules import Rule
 from engine.errors import PairdeskError
 from engine.export.evidence import with_evidence
@@ -49,7 +51,10 @@ from engine.records.persons import ROW_IDS
 from engine.records.sources import origins
 from engine.records.table import RecordTable
 from engine.store.files import write_atomically
-from engine.threads import together
+from engine.threads import attended, together
+
+Tables = Iterator[tuple[str, pa.Table]]  # by their files' names without a suffix; each is made when asked for
+_GATHERING = "Gathering the results"
 
 
 @dataclass(frozen=True)
@@ -82,22 +87,29 @@ def export(
     check_destination(folder, options.overwrite)
     _check_columns(analysis, options)
     decision = decide(analysis, options.rule, progress)
-    tables, summary = together(
-        "Gathering the results",
+    chosen, holding = (options.columns_a, options.columns_b), []
+    numbering, summary = together(
+        _GATHERING,
         progress,
-        lambda: result_tables(analysis, decision, options.columns_a, options.columns_b, options.evidence),
+        lambda: number_people(analysis, decision, trial=options.trial) if options.people else None,
         lambda: summarise(analysis, decision),
     )
-    numbering = number_people(analysis, decision, progress, options.trial) if options.people else None
+    # Each table is made only when the last is written, so that memory need hold only the largest.
+    tables = result_tables(analysis, decision, *chosen, options.evidence)
     if numbering is not None:
-        tables |= people_tables(analysis, numbering, options.columns_a, options.columns_b, progress)
+        tables = chain(tables, people_tables(analysis, numbering, *chosen))
         summary["numbers"] = numbering.figures
-    named = {f"{name}.{options.table_format}": table for name, table in tables.items()}
-    for name, table in named.items():
-        check_rows(len(table), options.table_format, name)
+    if options.table_format == "xlsx":  # which is slow to write, so a table that is too long is refused first
+        every = attended(_GATHERING, progress, dict, tables)
+        for name, table in every.items():
+            check_rows(len(table), "xlsx", f"{name}.xlsx")
+        tables = iter(every.items())
     with exporting(folder, progress, analysis.project.folder) as stage:
-        for name, table in named.items():
-            write_table(table, stage / name, exact_text=options.exact_text, progress=progress)
+        while named := attended(_GATHERING, progress, next, tables, None):
+            holding += holding_values(dict([named]))
+            path = stage / f"{named[0]}.{options.table_format}"
+            write_table(named[1], path, exact_text=options.exact_text, progress=progress)
+            del named
         if options.report:
             report = methods_report(analysis, decision, options.groups, options.cover, progress)
             write_atomically(stage / REPORT, report)
@@ -113,9 +125,7 @@ def export(
         note_published(analysis, numbering)
     remarks = _remarks(analysis, decision, queue_rejected(analysis, decision))
     remarks[2:2] = about_people
-    return Exported(
-        export_files(folder), summary, [*remarks, about_values(holding_values(tables), options.table_format)]
-    )
+    return Exported(export_files(folder), summary, [*remarks, about_values(holding, options.table_format)])
 
 
 def holding_values(tables: dict[str, pa.Table]) -> list[str]:
@@ -142,26 +152,22 @@ def result_tables(
     columns_a: tuple[str, ...] = (),
     columns_b: tuple[str, ...] = (),
     evidence: bool = False,
-) -> dict[str, pa.Table]:
-    """An export's tables of pairs and unlinked records, by their file names without a suffix."""
-    tables = pair_tables(analysis, decision, columns_a, columns_b, evidence)
+) -> Tables:
+    """An export's tables of pairs and unlinked records."""
+    yield from pair_tables(analysis, decision, columns_a, columns_b, evidence)
     a, b = _both_lines(analysis, columns_a, columns_b)
-    tables["unlinked_a"] = by_row(
-        unlinked_table(a, decision.rows(False), decision.rows(False, undecided=True))
-    )
+    yield "unlinked_a", by_row(unlinked_table(a, decision.rows(False), decision.rows(False, undecided=True)))
     if isinstance(analysis.pairs, Comparisons) and (households := analysis.pairs.households):
-        tables["household_links"] = household_table(
-            decision.linkage.links, households, (analysis.a, analysis.b), analysis.spec
-        )
+        files = analysis.a, analysis.b
+        yield "household_links", household_table(decision.linkage.links, households, files, analysis.spec)
     if decision.clusters is None:
         if len((repeats := duplicate_rows(analysis))[0]):
-            tables["duplicates"] = pa.table(
-                {"id_a": analysis.a.ids.take(repeats[0]), "id_b": analysis.b.ids.take(repeats[1])}
-            )
-        tables["unlinked_b"] = by_row(
-            unlinked_table(b, decision.rows(True), decision.rows(True, undecided=True))
+            ids = {"id_a": analysis.a.ids.take(repeats[0]), "id_b": analysis.b.ids.take(repeats[1])}
+            yield "duplicates", pa.table(ids)
+        yield (
+            "unlinked_b",
+            by_row(unlinked_table(b, decision.rows(True), decision.rows(True, undecided=True))),
         )
-    return tables
 
 
 def pair_tables(
@@ -170,21 +176,25 @@ def pair_tables(
     columns_a: tuple[str, ...],
     columns_b: tuple[str, ...],
     evidence: bool,
-) -> dict[str, pa.Table]:
+) -> Tables:
     """The links, the undecided pairs, and any behind failed checks."""
-    (a, b), linkage, tables = _both_lines(analysis, columns_a, columns_b), decision.linkage, {}
-    waiting, question = linkage.undecided, None
+    (a, b), linkage = _both_lines(analysis, columns_a, columns_b), decision.linkage
+
+    def table_of(pairs: DecidedPairs, decided_by: str) -> pa.Table:
+        table = pair_table(pairs, decided_by, a, b)
+        return with_evidence(table, pairs, analysis.comparisons, analysis.spec.passes) if evidence else table
+
+    yield "links", by_row(table_of(linkage.links, decision.rule.name))
     if analysis.deduplicating and decision.cutoffs:
-        waiting, question = pairs_in_question(analysis, waiting, decision.cutoffs)
-    for name, pairs, by in (("links", linkage.links, decision.rule.name), ("review", waiting, "undecided")):
-        tables[name] = pair_table(pairs, by, a, b)
-        if evidence:
-            tables[name] = with_evidence(tables[name], pairs, analysis.comparisons, analysis.spec.passes)
-    if question is not None:
-        tables["review"] = tables["review"].append_column("question", pa.array(question + 1))
+        waiting, question = pairs_in_question(analysis, linkage.undecided, decision.cutoffs)
+        yield (
+            "review",
+            by_row(table_of(waiting, "undecided").append_column("question", pa.array(question + 1))),
+        )
+    else:
+        yield "review", by_row(table_of(linkage.undecided, "undecided"))
     if alarms := analysis.checks.alarms:
-        tables["suspects"] = suspect_table(alarms, analysis.ranking, a, b)
-    return {name: by_row(table) for name, table in tables.items()}
+        yield "suspects", by_row(suspect_table(alarms, analysis.ranking, a, b))
 
 
 def _both_lines(
@@ -203,21 +213,21 @@ def people_tables(
     numbering: Numbering,
     columns_a: tuple[str, ...] = (),
     columns_b: tuple[str, ...] = (),
-    progress: Progress = silent,
-) -> dict[str, pa.Table]:
+) -> Tables:
     """The tables that hold person numbers, with the chosen columns."""
-    number, every = numbering.export.number, origins(analysis.a, analysis.b)
+    yield "clusters", _clusters(analysis, numbering, columns_a)
+    yield "people", people_table(analysis, numbering, (columns_a, columns_b))
+    if numbering.export.heading.given_before:
+        yield "entity_changes", change_table(numbering.export.changes, numbering.shown)
+
+
+def _clusters(analysis: Analysis, numbering: Numbering, columns: tuple[str, ...]) -> pa.Table:
+    every = origins(analysis.a, analysis.b)
     if analysis.deduplicating:
-        records = _lines(analysis.a, columns_a, "a_")
+        records = _lines(analysis.a, columns, "a_")
     else:
         records = with_row_ids(every, (analysis.a, analysis.b), "a_")
-    tables = {
-        "clusters": by_row(cluster_table(records, numbering.shown(number), every["source"])),
-        "people": people_table(analysis, numbering, (columns_a, columns_b), progress),
-    }
-    if numbering.export.heading.given_before:
-        tables["entity_changes"] = change_table(numbering.export.changes, numbering.shown)
-    return tables
+    return by_row(cluster_table(records, numbering.shown(numbering.export.number), every["source"]))
 
 
 def check_evidence(analysis: Analysis, wanted: bool) -> None:

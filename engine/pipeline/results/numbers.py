@@ -210,7 +210,9 @@ def _following(
 ) -> Numbering:
     entity, files, links = entities_of(analysis, decision), Files.of(analysis.state), decision.linkage.links
     carried = _Carried(
-        np.full((3, len(entity)), NO_NUMBER), np.zeros(len(entity), bool), np.empty((5, 0), np.int64)
+        np.full((3, len(entity)), NO_NUMBER, np.int32),
+        np.zeros(len(entity), bool),
+        np.empty((5, 0), np.int64),
     )
     if last is not None:
         carried = _carry(analysis, last, carried, progress)
@@ -232,7 +234,7 @@ def _following(
         called_same=_called_same(analysis),
     )
     arrays = (after.number, after.owned, after.since, carried.absent, links.a, links.b)
-    number, owned, since, absent, a, b = (one.astype(np.int32) for one in arrays)
+    number, owned, since, absent, a, b = (one.astype(np.int32, copy=False) for one in arrays)
     export = PastExport(heading, number, owned, since, absent, a, b, links.weight.astype(np.float32), changes)
     return Numbering(export, True, (_LOST,) * carried.lost, highest=highest)
 

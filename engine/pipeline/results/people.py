@@ -12,7 +12,7 @@ from engine.errors import PairdeskError
 from engine.export.people import People
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.numbers import Numbering, present_sources
-from engine.progress import Progress, silent
+from engine.progress import silent
 from engine.records.clean.standardise import standard_values
 from engine.records.persons import ROW_IDS, latest
 from engine.records.succession import SourceRecords
@@ -89,13 +89,14 @@ def people_table(
     analysis: Analysis,
     numbering: Numbering,
     chosen: Sequence[Collection[str]] = ((), ()),
-    progress: Progress = silent,
 ) -> pa.Table:
     """One row a person, with the columns that have a rule or are `chosen` from the first or second table."""
     sources, spec = present_sources(analysis), people_rules(analysis)
     places = np.concatenate([source.places for source in sources])
     ages = [_days(sources, one) for one in _columns(sources) if one.name == spec.dated_by]
-    people = People.of(numbering.export.number[places], np.lexsort(ages) if ages else np.arange(len(places)))
+    people = People.of(
+        numbering.export.number[places], np.lexsort(ages) if ages else np.arange(len(places), dtype=np.int32)
+    )
 
     def values_of(column: PersonColumn) -> pa.ChunkedArray:
         rule, values = spec.rules.get(column.name, ValueRule()), _values(sources, column)
@@ -106,7 +107,7 @@ def people_table(
         return people.newest(values, column.placeholders, preferred)
 
     kept = columns_of_people(analysis, chosen)
-    values = in_threads(values_of, kept, "Choosing each person's values", progress)
+    values = in_threads(values_of, kept, "", silent)
     own = [numbering.shown(people.number).astype(np.int64), people.sizes]
     return pa.table([*own, *values], [*OWN_COLUMNS, *(column.name for column in kept)])
 

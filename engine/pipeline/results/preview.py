@@ -38,13 +38,13 @@ def preview(
     chosen = columns_a, columns_b
     if len(analysis.a) + len(analysis.b) * (not analysis.deduplicating) <= MOST_PREVIEWED:
         people = people_tables(analysis, number_people(analysis, decision), *chosen)
-        tables = result_tables(analysis, decision, *chosen, evidence) | people
+        tables = dict([*result_tables(analysis, decision, *chosen, evidence), *people])
         return Preview(tables, tuple(holding_values(tables)))
     links, undecided = (
         one.first(PREVIEW_ROWS) for one in (decision.linkage.links, decision.linkage.undecided)
     )
     first = replace(decision, linkage=replace(decision.linkage, links=links, undecided=undecided))
-    tables = pair_tables(analysis, first, *chosen, evidence)
+    tables = dict(pair_tables(analysis, first, *chosen, evidence))
     unseen = {
         "unlinked_a": columns_a,
         "unlinked_b": not analysis.deduplicating and columns_b,

@@ -5,7 +5,7 @@ import pyarrow as pa
 from engine.errors import PairdeskError
 from engine.pipeline.project.analysis import Analysis
 from engine.pipeline.results.decision import decide
-from engine.pipeline.results.export import ExportOptions, check_evidence, result_tables
+from engine.pipeline.results.export import ExportOptions, check_evidence, pair_tables
 from engine.plural import counted
 from engine.progress import Progress, silent
 from engine.spec.origins import DatabaseTable
@@ -17,7 +17,7 @@ def export_links(
     """The table that an export calls `links`. Gives a sentence on what was written."""
     check_evidence(analysis, options.evidence)
     decision = decide(analysis, options.rule, progress)
-    links = result_tables(analysis, decision, options.columns_a, options.columns_b, options.evidence)["links"]
+    links = next(pair_tables(analysis, decision, options.columns_a, options.columns_b, options.evidence))[1]
     write_links(analysis, links, to, options.overwrite, progress)
     left = counted(len(decision.linkage.undecided), "undecided pair")
     return f"Wrote {counted(len(links), 'link')} to the table {to.name}, leaving out {left}."

@@ -1,9 +1,16 @@
 """Lists of common given names and surnames."""
 
 import importlib
+import zlib
+from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Lock
 
+import msgspec
 import pyarrow as pa
+from platformdirs import user_cache_path
 
 from engine.records.clean import text
 
@@ -13,16 +20,34 @@ NAME_LOCALES = (
 )  # fmt: skip
 
 
-@cache
+_MAKING = Lock()
+
+
 def known_names() -> tuple[pa.Array, pa.Array]:
     """Common given names and surnames: all that Faker would draw from."""
-    given, surnames = (
-        text.plain(
-            text.fold(pa.array([name for locale in NAME_LOCALES for name in _drawn_from(locale, part)]))
-        )
-        for part in ("first_name", "last_name")
-    )
-    return given.unique(), surnames.unique()
+    with _MAKING:
+        return _kept_names()
+
+
+@cache
+def _kept_names() -> tuple[pa.Array, pa.Array]:
+    """Loading Faker is a tenth of a small linkage's time, so its names are kept in the user's cache."""
+    made_by = (find_spec("faker").origin, text.__file__, __file__)  # type: ignore[union-attr]
+    stamp = zlib.crc32(repr([(one, Path(str(one)).stat().st_mtime_ns) for one in made_by]).encode())
+    path = user_cache_path("Pairdesk", appauthor=False) / f"names-{stamp:08x}.json"
+    try:
+        given, surnames = msgspec.json.decode(path.read_bytes(), type=tuple[list[str], list[str]])
+    except (OSError, msgspec.DecodeError):
+        given, surnames = map(_standard_names, ("first_name", "last_name"))
+        with suppress(OSError):  # they are then made again by the next run
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(msgspec.json.encode((given, surnames)))
+    return pa.array(given), pa.array(surnames)
+
+
+def _standard_names(part: str) -> list[str]:
+    drawn = pa.array([name for locale in NAME_LOCALES for name in _drawn_from(locale, part)])
+    return text.plain(text.fold(drawn)).unique().to_pylist()
 
 
 def _drawn_from(locale: str, part: str) -> list[str]:

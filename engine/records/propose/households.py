@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from engine.arrays import Ints
+from engine.progress import silent
 from engine.records.households import id_keys, membership_of
 from engine.records.propose.candidates import Pair, from_column
 from engine.records.propose.evidence import ENOUGH, both_filled, equality, shuffled
@@ -18,6 +19,7 @@ from engine.records.propose.seed_matches import SeedMatches
 from engine.records.table import RecordTable
 from engine.spec.fields import Field
 from engine.spec.households import HouseholdSpec
+from engine.threads import together
 
 HOUSEHOLD_ID = "It says who lives together in its own file, so it is used for households, and not compared."
 _HEADING_WORDS = {"HOUSEHOLD", "HH", "HHID", "HID", "FAMILY", "FAMID", "DWELLING"}
@@ -38,7 +40,9 @@ def household_ids(a: RecordTable, b: RecordTable) -> HouseholdSpec:
 
     If both files have one, `is_shared_key` keeps it as a field. In one file alone, it needs its heading.
     """
-    first, second = (one.remembered("household id", partial(_id_column, one)) for one in (a, b))
+    first, second = together(
+        "", silent, *(partial(one.remembered, "household id", partial(_id_column, one)) for one in (a, b))
+    )
     keys = HouseholdSpec(first, second)
     return HouseholdSpec() if are_guessed(keys) and not (keys.a and keys.b) else keys
 

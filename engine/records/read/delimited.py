@@ -113,7 +113,8 @@ def _as_utf8(name: str, raw: bytes, encoding: str | None) -> tuple[bytes, str]:
             raise PairdeskError(f"{name} is not {encoding} text. Choose another encoding.") from error
     if text.count("\0", 0, 1000) > 5:
         raise PairdeskError(f"{name} is not a text file. If it is UTF-16, choose that encoding.")
-    return text.encode().removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name
+    encoding = codecs.lookup(encoding).name
+    return (raw if encoding == "utf-8" else text.encode()).removeprefix(codecs.BOM_UTF8), encoding
 
 
 def _check_western(name: str, raw: bytes) -> None:

@@ -1,9 +1,10 @@
 """Audit: what blocking lost, whether the model fits, and the checks that do not rely on it.
 
-Its evidence is gathered before the fit, while the standardised records are still in memory.
+Its evidence is gathered from the standardised records, beside the fit, which leaves a core idle.
 """
 
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -38,10 +39,10 @@ from engine.spec.blocking import leaves_pairs_out
 from engine.spec.linkage import Cardinality, Spec
 from engine.spec.model import ModelSpec
 from engine.store.project import State
-from engine.threads import attended, begun, together
+from engine.threads import attended, together
 from engine.workers import Workers
 
-_CHECKING_RECORDS, _LOSS = "Checking the records", "Estimating what blocking lost"
+_CHECKING_RECORDS = "Checking the records"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,27 +53,39 @@ class Evidence:
     look_alikes: LookAlikes | None = None
     search: SearchSample | None = None  # that ignores the passes
     saved: tuple[SavedModel, EncodedRecords] | None = None  # a saved model, and the records as it sees them
-    searched: Future[Scores] | None = None  # the scores of the search's pairs, if it found any
+    searched: Scores | None = None  # the scores of the search's pairs, if it found any
 
 
-def gather_evidence(setup: SetUp, standard: Standardised, compared: Compared, workers: Workers) -> Evidence:
-    records, model, pairs = standard.records, standard.model, compared.pairs
+@contextmanager
+def gathering_evidence(
+    setup: SetUp, standard: Standardised | None, compared: Compared, workers: Workers
+) -> Iterator[Callable[[], Evidence]]:
+    """Gives what waits for the evidence. Imported pairs have no `standard` records, and so none."""
+    records, model = (standard.records, standard.model) if standard else (None, None)
     saved = (model, records) if model and isinstance(records, EncodedRecords) else None
-    if setup.files.delivery:
-        return Evidence(saved=saved)
-    found = workers.watched(_CHECKING_RECORDS, _examine, setup.files, records, setup.spec, model is None)
-    if (search := found.search) and isinstance(pairs, Comparisons) and pairs.households:
-        # A pair that its housemates brought in was not lost.
-        search = replace(search, missed=search.missed & (pairs.find(search.a, search.b) < 0))
-    warnings = found.warnings + compared.warnings + setup.warnings
-    cardinality = "many-to-many" if pairs.deduplicating else setup.spec.cardinality
-    # The project's own fit leaves a core idle.
-    searched = begun(_scores_of, search, cardinality) if search and len(search.a) else None
-    return Evidence(warnings, found.look_alikes, search, saved, searched)
+    if records is None or setup.files.delivery:
+        yield partial(Evidence, saved=saved)
+        return
+    pairs = compared.pairs
+    # A pair that its housemates brought in was not lost.
+    housed = pairs if isinstance(pairs, Comparisons) and pairs.households else None
+    examined = setup.files, records, setup.spec, model is None, housed
+    with workers.beside(_CHECKING_RECORDS, _examine, *examined) as examining:
+
+        def evidence() -> Evidence:
+            found = attended(_CHECKING_RECORDS, workers.progress, examining.result)
+            return replace(found, warnings=found.warnings + compared.warnings + setup.warnings, saved=saved)
+
+        yield evidence
 
 
 def _examine(
-    files: Files, records: EncodedRecords | StandardFiles, spec: Spec, will_fit: bool, progress: Progress
+    files: Files,
+    records: EncodedRecords | StandardFiles,
+    spec: Spec,
+    will_fit: bool,
+    housed: Comparisons | None,
+    progress: Progress,
 ) -> Evidence:
     rows, share = None, 1.0
     if isinstance(records, StandardFiles):
@@ -89,7 +102,12 @@ def _examine(
         warnings += unused_column_warnings(files.a, files.b, spec)
     can_search = will_fit and share == 1 and leaves_pairs_out(spec.passes)
     search = search_sample(records, spec.passes, spec.seed, progress) if can_search else None
-    return Evidence(warnings, look_alikes.among(*rows, share) if rows else look_alikes, search)
+    if search and housed is not None:
+        search = replace(search, missed=search.missed & (housed.find(search.a, search.b) < 0))
+    cardinality = "many-to-many" if records.deduplicating else spec.cardinality
+    searched = _scores_of(search, cardinality, progress) if search and len(search.a) else None
+    look_alikes = look_alikes.among(*rows, share) if rows else look_alikes
+    return Evidence(warnings, look_alikes, search, searched=searched)
 
 
 def audit(plan: Plan, setup: SetUp, scored: Scored, evidence: Evidence, workers: Workers) -> Analysis:
@@ -99,8 +117,7 @@ def audit(plan: Plan, setup: SetUp, scored: Scored, evidence: Evidence, workers:
         model, records = evidence.saved
         loss, drift = model.blocking_loss(scores), _drift(model, records, setup.files, scored)
     else:
-        searched = attended(_LOSS, progress, evidence.searched.result) if evidence.searched else None
-        loss, drift = blocking_loss(scored.pairs, scores, spec, evidence.search, searched), ()
+        loss, drift = blocking_loss(scored.pairs, scores, spec, evidence.search, evidence.searched), ()
         warnings = *fit.warnings, *fit_warnings(scored.pairs, fit, scores, spec)
         warnings += tuple(few_links_warnings(setup.files.a, setup.files.b, spec, scored.pairs, scores))
         fit = msgspec.structs.replace(fit, warnings=warnings)
@@ -112,13 +129,13 @@ def audit(plan: Plan, setup: SetUp, scored: Scored, evidence: Evidence, workers:
     return checked
 
 
-def _scores_of(search: SearchSample, cardinality: Cardinality) -> Scores:
+def _scores_of(search: SearchSample, cardinality: Cardinality, progress: Progress) -> Scores:
     """The default model is fitted afresh, to the search's pairs, since the project's fit is unfair to them.
 
     With passes on the address that fit has never seen a mover, and finds too few. With passes on the birth
     date it has never seen siblings, and takes them for lost matches.
     """
-    return train(search.comparisons, NO_LABELS, ModelSpec(), cardinality)[1]
+    return train(search.comparisons, NO_LABELS, ModelSpec(), cardinality, progress=progress)[1]
 
 
 def _drift(model: SavedModel, records: EncodedRecords, files: Files, scored: Scored) -> tuple[str, ...]:

@@ -32,6 +32,7 @@ from engine.records.table import EncodedRecords
 from engine.spec.linkage import Spec
 from engine.store.level_cache import FolderLevelCache
 from engine.store.project import writing
+from engine.threads import attended, begun
 from engine.workers import Workers
 
 _HOUSEHOLDS = "Finding the households"
@@ -67,12 +68,12 @@ def _keeps_all(spec: Spec) -> bool:
 def _afresh(plan: Plan, setup: SetUp, records: EncodedRecords, progress: Progress) -> Compared:
     spec, folder = setup.spec, plan.project.folder
     cache = FolderLevelCache(folder) if plan.keeping.earlier else None  # most are linked only once
+    finding = begun(usable_households, setup.files.a, setup.files.b, records, spec)
     with writing(folder):
         pairs = candidates.compare(
             records, spec.passes, seed=spec.seed, keep_all=_keeps_all(spec), cache=cache, progress=progress
         )
-    progress(_HOUSEHOLDS, None)
-    homes, warnings = usable_households(setup.files.a, setup.files.b, records, spec)
+    homes, warnings = attended(_HOUSEHOLDS, progress, finding.result)
     if homes is not None:
         pairs = with_housemates(pairs, records, spec.passes, homes, progress)
     return Compared(pairs, warnings=warnings)
