@@ -29,6 +29,25 @@ def stable_order(numbers: Ints) -> Ints:
     return packed.astype(np.int32)
 
 
+def first_of_equals(keys: Ints) -> tuple[Ints, Ints]:
+    """Each distinct key's first place, in the keys' order; and each key's rank among the distinct ones.
+
+    As `np.unique` with its index and inverse, but by one plain sort wherever the keys leave room.
+    """
+    row_bits = len(keys).bit_length()
+    if max(int(keys.max(initial=0)), -int(keys.min(initial=0))).bit_length() + row_bits > 62:
+        return np.unique(keys, return_index=True, return_inverse=True)[1:]
+    packed = keys.astype(np.int64) << row_bits
+    packed |= np.arange(len(keys), dtype=np.uint32)
+    packed.sort()
+    rows, is_first = packed & (1 << row_bits) - 1, np.ones(len(keys), bool)
+    packed >>= row_bits
+    np.not_equal(packed[1:], packed[:-1], out=is_first[1:])
+    rank = np.empty(len(keys), np.int32)
+    rank[rows] = np.cumsum(is_first, dtype=np.int32) - 1
+    return rows[is_first], rank
+
+
 def renumbered(values: Ints) -> Ints:
     """Small numbers from 0 up, as int32 with no gaps between them, in the same order."""
     is_used = np.zeros(values.max(initial=0) + 1, bool)

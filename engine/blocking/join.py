@@ -169,12 +169,21 @@ class CandidatePairs:
 
     def pairs(self, rows: range) -> tuple[Ints, Ints, Ints]:
         """a, b and a bit for each pass that finds the pair; each pair once, sorted by (a, b)."""
-        return _merge(self.starts, self.stops, self.orders, self.offsets, rows.start, rows.stop)
+        smallest_first = np.argsort([one.pairs for one in self.passes])  # so that the largest is merged once
+        return _merge(
+            self.starts, self.stops, self.orders, self.offsets, smallest_first, rows.start, rows.stop
+        )
 
 
 @kernel
 def _merge(
-    starts: Table[Int32s], stops: Table[Int32s], orders: Int32s, offsets: Int64s, first: int, end: int
+    starts: Table[Int32s],
+    stops: Table[Int32s],
+    orders: Int32s,
+    offsets: Int64s,
+    turns: Int64s,
+    first: int,
+    end: int,
 ) -> tuple[Ints, Ints, Ints]:
     passes, room = len(starts), 0
     for one in range(passes):
@@ -186,7 +195,7 @@ def _merge(
     count = 0
     for row in range(first, end):
         size = 0
-        for one in range(passes):
+        for one in turns:
             at, stop, old, new = offsets[one] + starts[one, row], offsets[one] + stops[one, row], 0, 0
             if at == stop:
                 continue

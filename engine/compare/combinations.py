@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, first_of_equals
 from engine.compare.comparisons import FieldLevels
 from engine.records.frequencies import count_values
 from engine.records.table import BLANK_CODE, EncodedRecords, ValueCounts
@@ -116,13 +116,7 @@ def _joined(one: Ints, other: Ints) -> Ints:
     """A code for each two codes, which is blank if either is."""
     width = int(other.max(initial=0)) + 1
     keys, count = one.astype(np.int64) * width + other, (int(one.max(initial=0)) + 1) * width
-    is_blank, row_bits = (one | other) < 0, len(one).bit_length()
-    if count.bit_length() + row_bits > 62:
-        keys = np.unique(keys, return_inverse=True)[1]
-    elif count > 2 * len(one):  # the same, by one plain sort
-        packed = np.sort(keys << row_bits | np.arange(len(one)))
-        keys[packed & (1 << row_bits) - 1] = np.cumsum(np.diff(packed >> row_bits, prepend=-1) != 0)
-    return np.where(is_blank, BLANK_CODE, keys)
+    return np.where((one | other) < 0, BLANK_CODE, first_of_equals(keys)[1] if count > 2 * len(one) else keys)
 
 
 def _agreeing(codes: Ints) -> int:

@@ -12,8 +12,8 @@ from engine.compare.record_groups import RecordGroups
 from engine.records.households import Households
 
 # The first records that are sampled from the groups with a likely match, and from the others. A level that
-# one match in 10,000 has is then seen five times.
-SAMPLED_RECORDS = 50_000, 12_500
+# one match in 2,500 has is then seen ten times.
+SAMPLED_RECORDS = 25_000, 10_000
 _MOST_PAIRS_A_RECORD = 8  # where records have more, fewer are sampled
 _LARGE_GROUP = 1_000  # pairs; a larger one is drawn with a greater chance, so that it stands for few
 

@@ -6,17 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Ints, first_of_equals
 from engine.compare.comparisons import BLANK, Comparisons, FieldLevels
 from engine.compare.given_pairs import tally_of_rows
 from engine.compare.merging import with_tally
 from engine.compare.patterns import PatternTally
 from engine.compare.pruning import generous_weights
+from engine.kernels import kernel
+from engine.kernels.layouts import Float32s, Int32s
 from engine.progress import Progress, silent
 from engine.records.households import Households, Membership
 from engine.records.table import EncodedRecords
 from engine.spec.blocking import Pass
-from engine.threads import in_threads
+from engine.threads import together
 
 STAGE = "Comparing housemates"
 _MOST_TIED = 4  # best partners of a record; more say nothing about its household
@@ -61,14 +63,16 @@ def housemates_tally(
 def best_pairs(comparisons: Comparisons, households: Households) -> tuple[Ints, Ints]:
     """The likely pairs that are the best of both their records in two sources, where both have housemates."""
     of_pattern = generous_weights(comparisons.fields, comparisons.patterns).astype(np.float32)
-    is_likely = of_pattern > np.log(max(comparisons.size_a, comparisons.size_b))
-    likely = np.flatnonzero(is_likely[comparisons.pattern])
-    a, b, weight = comparisons.a[likely], comparisons.b[likely], of_pattern[comparisons.pattern[likely]]
-    if comparisons.sources:
-        a, b = comparisons.sources.in_order(a, b)
-    claims = comparisons.claims("one-to-one", (a, b))
-    best = np.logical_and(*in_threads(partial(_is_best, weight=weight), claims, STAGE, silent))
-    best &= (households.first.size_at[a] > 1) & (households.second.size_at[b] > 1)
+    of_pattern[of_pattern <= np.log(max(comparisons.size_a, comparisons.size_b))] = -np.inf
+    a, b, pattern = comparisons.a, comparisons.b, comparisons.pattern
+    if comparisons.sources:  # whose claims are costly to number
+        likely = np.flatnonzero(np.isfinite(of_pattern)[pattern])
+        (a, b), pattern = comparisons.sources.in_order(a[likely], b[likely]), pattern[likely]
+    sides = (
+        partial(_is_best, claim, pattern, of_pattern) for claim in comparisons.claims("one-to-one", (a, b))
+    )
+    best = np.flatnonzero(np.logical_and(*together(STAGE, silent, *sides)))
+    best = best[(households.first.size_at[a[best]] > 1) & (households.second.size_at[b[best]] > 1)]
     return a[best], b[best]
 
 
@@ -78,14 +82,11 @@ def unpaired_housemates(
     """The pairs, not yet retained, of the other members of these pairs' households."""
     first, second = households.first, households.second
     width = len(second.sizes)
-    homes, home = np.unique(
-        first.household[a].astype(np.int64) * width + second.household[b], return_inverse=True
-    )
+    example, home = first_of_equals(first.household[a].astype(np.int64) * width + second.household[b])
+    homes = first.household[a[example]], second.household[b[example]]
     (rows_a, counts_a), (rows_b, counts_b) = (
         _other_members(membership, own, home, rows)
-        for membership, own, rows in zip(
-            (first, second), np.divmod(homes, max(width, 1)), (a, b), strict=True
-        )
+        for membership, own, rows in zip((first, second), homes, (a, b), strict=True)
     )
     of, place = _spread(counts_a * counts_b)
     a = rows_a[(np.cumsum(counts_a) - counts_a)[of] + place // counts_b[of]]
@@ -97,12 +98,27 @@ def unpaired_housemates(
     return a[new].astype(np.int32), b[new].astype(np.int32)
 
 
-def _is_best(record: Ints, weight: Floats) -> Flags:
-    size = int(record.max(initial=0)) + 1
-    top = np.full(size, -np.inf, np.float32)
-    np.maximum.at(top, record, weight)
-    is_top = weight == top[record]
-    return is_top & (np.bincount(record[is_top], minlength=size)[record] <= _MOST_TIED)
+@kernel
+def _is_best(record: Int32s, pattern: Int32s, weight: Float32s) -> Flags:
+    """Marks the pairs whose pattern has their record's greatest `weight`, if that is finite."""
+    size = record.max() + 1 if len(record) else 0
+    top, ties, is_top = (
+        np.full(size, -np.inf, np.float32),
+        np.zeros(size, np.int32),
+        np.zeros(len(record), np.bool_),
+    )
+    for pair in range(len(record)):
+        row = np.uint32(record[pair])
+        top[row] = max(top[row], weight[np.uint32(pattern[pair])])
+    for pair in range(len(record)):
+        own = weight[np.uint32(pattern[pair])]
+        is_top[pair] = (own == top[np.uint32(record[pair])]) & (own > -np.inf)
+    for pair in range(len(record)):
+        if is_top[pair]:
+            ties[record[pair]] += 1
+    for pair in range(len(record)):
+        is_top[pair] = is_top[pair] and ties[record[pair]] <= _MOST_TIED
+    return is_top
 
 
 def _other_members(membership: Membership, own: Ints, home: Ints, paired: Ints) -> tuple[Ints, Ints]:

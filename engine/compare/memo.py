@@ -17,6 +17,7 @@ from engine.kernels.layouts import (
 from engine.records.table import EncodedField
 
 _COMMON_VALUES = 2047
+_LEAST_COVERED = 0.2  # of the records, by the common values; else looking up costs more than it saves
 _UNKNOWN = 255
 
 
@@ -27,6 +28,8 @@ class Memo:
         self._exact, self._kernel = exact, kernel
         counts = np.bincount(encoded.a + 1, minlength=len(encoded.values) + 1)[1:]
         common = np.argsort(-counts)[:_COMMON_VALUES]
+        if counts[common].sum() < _LEAST_COVERED * counts.sum():
+            common = common[:0]
         # Row and column 0 stand for every rare value and stay unknown. A blank's code finds the last rank.
         self._rank = np.zeros(len(counts) + 1, np.uint16)
         self._rank[common] = np.arange(1, len(common) + 1)
@@ -42,8 +45,10 @@ class Memo:
 
 @kernel
 def _recall(x: Int32s, y: Int32s, rank: UInt16s, table: Table[UInt8s], exact: int) -> tuple[Ints, Ints]:
-    levels, new, count = np.empty(len(x), np.uint8), np.empty(len(x), np.int64), 0
-    for pair in range(len(x)):  # free of branches on the data, so that its loads overlap
+    levels, new, count = np.full(len(x), _UNKNOWN, np.uint8), np.empty(len(x), np.int64), 0
+    for pair in range(
+        len(x) if len(table) > 1 else 0
+    ):  # free of branches on the data, so that its loads overlap
         levels[pair] = table[rank[x[pair]], rank[y[pair]]]
     for pair in range(len(x)):
         levels[pair] = (exact if x[pair] == y[pair] else levels[pair]) * (min(x[pair], y[pair]) >= 0)
@@ -65,6 +70,5 @@ def _note(
 ) -> None:
     for at in range(len(new)):
         levels[new[at]] = level = max(found[at], DISAGREE)
-        row, column = rank[x[at]], rank[y[at]]
-        if row and column:
-            table[row, column] = level
+        if len(table) > 1 and rank[x[at]] and rank[y[at]]:
+            table[rank[x[at]], rank[y[at]]] = level

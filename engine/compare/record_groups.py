@@ -10,9 +10,10 @@ from functools import cache
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints, Whole, sum_by
+from engine.arrays import Flags, Floats, Ints, sum_by
 from engine.compare.comparisons import Comparisons
-from engine.kernels import helper, kernel
+from engine.compare.union_find import number_groups, tie
+from engine.kernels import kernel
 from engine.kernels.layouts import Float32s, Int32s, Out
 from engine.spec.linkage import Cardinality
 
@@ -48,8 +49,13 @@ class RecordGroups:
         return list(map(range, cuts[:-1], cuts[1:]))
 
 
-def record_groups(pairs: Comparisons, odds: Floats, cardinality: Cardinality) -> RecordGroups:
-    """`odds` are each pair's own, rivals aside. Negated, they still tie its records, but rival no others."""
+def record_groups(
+    pairs: Comparisons, odds: Floats, cardinality: Cardinality, to_sample: bool = False
+) -> RecordGroups:
+    """`odds` are each pair's own, rivals aside. Negated, they still tie its records, but rival no others.
+
+    Groups `to_sample` must be small, and are tied loosely, since odds from before a fit are generous.
+    """
     second = 0 if pairs.deduplicating else pairs.size_a  # records are numbered through both files
     best, best_pair = np.zeros(second + pairs.size_b, np.float32), np.zeros(second + pairs.size_b, np.int32)
     _find_best(pairs.a, pairs.b, odds, second, best, best_pair)
@@ -67,11 +73,11 @@ def record_groups(pairs: Comparisons, odds: Floats, cardinality: Cardinality) ->
         if sways and (homes := pairs.households):
             _tie_households(homes.first.household, 0, group)
             _tie_households(homes.second.household, second, group)
-        _number(group)
+        number_groups(group)
         return group, sum_by(group[: pairs.size_a], np.diff(starts)).max()
 
-    group, largest = tied_at(_TYING[0])
-    if largest > _MOST_PARTS_A_GROUP * PART_PAIRS:
+    group, largest = tied_at(_TYING[-1 if to_sample else 0])
+    if largest > _MOST_PARTS_A_GROUP * PART_PAIRS and not to_sample:
         # Records that are all alike stay one group however loosely they are tied.
         room = max(_MOST_PARTS_A_GROUP * PART_PAIRS, 2 * tied_at(_TYING[-1])[1])
         group = next(found for found, size in map(tied_at, _TYING) if size <= room)
@@ -94,17 +100,6 @@ def _find_best(
                     best[record], best_pair[record] = odds[pair], pair
 
 
-@helper
-def _tie(parent: Ints, one: Whole, other: Whole) -> None:
-    """A record's parent is never a later record."""
-    while parent[one] != parent[other]:
-        if parent[one] < parent[other]:
-            one, other = other, one
-        above = parent[one]
-        parent[one] = parent[other]
-        one = above
-
-
 @kernel
 def _tie_pairs(
     a: Int32s, b: Int32s, odds: Float32s, second: int, against: Float32s, tying: float, parent: Out[Int32s]
@@ -112,7 +107,7 @@ def _tie_pairs(
     for pair in range(len(a)):
         own = abs(odds[pair])
         if own >= tying and own >= tying * min(against[a[pair]], against[second + b[pair]]):
-            _tie(parent, np.int64(a[pair]), second + b[pair])
+            tie(parent, np.int64(a[pair]), second + b[pair])
 
 
 @kernel
@@ -121,16 +116,5 @@ def _tie_households(household: Int32s, start: int, parent: Out[Int32s]) -> None:
     for row in range(len(household)):
         if household[row] >= 0:
             if member[household[row]] >= 0:
-                _tie(parent, start + member[household[row]], start + row)
+                tie(parent, start + member[household[row]], start + row)
             member[household[row]] = row
-
-
-@kernel
-def _number(parent: Out[Int32s]) -> None:
-    """Overwrites each record's parent with its group."""
-    groups = 0
-    for record in range(len(parent)):
-        if parent[record] == record:
-            parent[record], groups = groups, groups + 1
-        else:
-            parent[record] = parent[parent[record]]

@@ -1,7 +1,8 @@
 """Raw measures of two records' values, finer than a comparator's levels, for labels to learn from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from threading import Lock
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 
 from engine.arrays import Floats, Ints
+from engine.compare.pair_list import PairList
 from engine.records.clean.standardise import share_codes, standard_values
 from engine.records.clean.text import to_numbers
 from engine.records.table import BLANK_CODE, RecordTable
@@ -17,6 +19,7 @@ from engine.spec.fields import Field, Recipe
 
 _COMPARED_LENGTH = 100  # edit distance is quadratic
 _MOST_COLUMNS = 20
+_MOST_KEPT = 1_000_000  # pairs, at about 150 bytes each
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,3 +61,36 @@ class RecordValues:
         lengths = [pc.binary_length(side).to_numpy() for side in (one, other)]
         scorers = JaroWinkler.similarity, Levenshtein.distance, fuzz.token_set_ratio
         return [*(process.cpdist(*texts, scorer=scorer) for scorer in scorers), np.minimum(*lengths)]
+
+
+class KnownSimilarities:
+    """Those of a list's pairs. No label changes them, so some are kept from one refit to the next."""
+
+    def __init__(self, values: RecordValues, pairs: PairList) -> None:
+        self._values, self._rows = values, replace(pairs).rows  # type: ignore[type-var]  # a copy, or a cycle
+        self._place, self._lock = np.full(len(pairs), -1, np.int32), Lock()
+        self._names: list[str] = []
+        self._table: Floats | None = None
+        self._size = 0
+
+    def of(self, some: Ints) -> Iterator[tuple[str, Floats]]:
+        """As `RecordValues.similarities`, for these pairs of the list."""
+        with self._lock:
+            place, kept = self._place[some], self._table
+        table = None if kept is None else kept[np.maximum(place, 0)]
+        if len(new := np.flatnonzero(place < 0)) or table is None:
+            found = self._kept(some[new], list(self._values.similarities(*self._rows(some[new]))))
+            table = found if table is None else table
+            table[new] = found
+        return zip(self._names, table.T, strict=True)
+
+    def _kept(self, some: Ints, named: list[tuple[str, Floats]]) -> Floats:
+        found = np.array([column for _, column in named], np.float32).reshape(len(named), len(some)).T
+        with self._lock:
+            if self._table is None:  # the system gives it memory only as it fills
+                self._table = np.empty((min(len(self._place), _MOST_KEPT), len(named)), np.float32)
+                self._names = [name for name, _ in named]
+            if (end := self._size + len(some)) <= len(self._table):
+                self._table[self._size : end], self._place[some] = found, np.arange(self._size, end)
+                self._size = end
+        return found

@@ -31,6 +31,7 @@ from engine.spec.blocking import Pass
 from engine.spec.fields import Field
 
 TASK_PAIRS = 10_000_000
+_SORTING = "Sorting into blocks"
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 MAX_ON_DISK = 2_000_000_000  # retained pairs, which are numbered in 32 bits
 
@@ -67,9 +68,9 @@ def compare_on_cluster(
                 f'The blocking pass "{one}" does not work on a cluster. Remove it, or link on one machine.'
             )
     buckets = len(files.parts)
-    cluster.map(
-        "Sorting into blocks", _shuffle_records, [(p, files.fields, passes, buckets) for p in files.parts]
-    )
+    # Only the keys are sorted to count the pairs. The fields follow a pass at a time, to spare the disk.
+    sorting = [(part, files.fields, passes, buckets) for part in files.parts]
+    cluster.map(_SORTING, _shuffle_records, [(*call, None) for call in sorting])
     places = [(at, bucket) for at in range(len(passes)) for bucket in range(buckets)]
     counts = np.array(cluster.map("Counting pairs", _count_pairs, [(files, *place) for place in places]))
     _refuse_too_many(
@@ -83,10 +84,17 @@ def compare_on_cluster(
         for turn in range(sharers):
             file = PairFile.of(files, cluster.scratch / f"pairs-{len(tasks)}")
             tasks.append(_Task(at, bucket, turn, sharers, file))
-    calls = [(files, passes, pruner, shares[0], one) for one in tasks]
+
+    def compared() -> Iterator[tuple[PatternTally, int]]:
+        for at in range(len(passes)):
+            cluster.files.discard("*.pass-*")
+            cluster.map(_SORTING, _shuffle_records, [(*call, at) for call in sorting])
+            calls = [(files, passes, pruner, shares[0], one) for one in tasks if one.of_pass == at]
+            yield from cluster.results("Comparing pairs", _compare_task, calls)
+
     # Only a model that prunes is scored in parts. The client must hold the pairs of any other.
     limit = MAX_RETAINED if keep_all or max(files.shape[:2]) <= MANY_RECORDS else MAX_ON_DISK
-    total = add_tallies(_within(limit, cluster.results("Comparing pairs", _compare_task, calls)))
+    total = add_tallies(_within(limit, compared()))
     cluster.files.discard("*.pass-*")
     pair_files = [task.file for task in tasks]
     whole = with_pairs(cluster, assemble(total, fields, *shares, files.shape[2]), pair_files)
@@ -113,35 +121,38 @@ def _bucket_file(part: Partition, of_pass: int) -> Path:
 
 
 def _shuffle_records(
-    part: Partition, fields: tuple[Field, ...], passes: Sequence[Pass], buckets: int
+    part: Partition, fields: tuple[Field, ...], passes: Sequence[Pass], buckets: int, of_pass: int | None
 ) -> None:
+    """The records by the blocks of one pass; or, for none, the blocks alone of every pass."""
     records = EncodedRecords(tuple(load_part(part, fields)), len(part.rows), len(part.rows), True)
-    table = plain_text(map_table(part.path)).append_column("row", pa.array(np.array(part.rows, np.int32)))
+    chosen = dict(enumerate(passes)) if of_pass is None else {of_pass: passes[of_pass]}
     keys = {}
-    for key in {key for one in passes for key in one.keys}:
+    for key in {key for one in chosen.values() for key in one.keys}:
         encoded = field_named(records, key.field)
         hashes = np.append(text_hashes(key_text(encoded.values, key).fill_null("")), np.uint64(0))
         keys[key] = hashes[encoded.a], key_codes(encoded, key).a >= 0
-    for at, one in enumerate(passes):
-        block, filled = np.zeros(len(table), np.uint64), np.ones(len(table), bool)
+    for at, one in chosen.items():
+        block, filled = np.zeros(len(part.rows), np.uint64), np.ones(len(part.rows), bool)
         for key in one.keys:
             block, filled = block * _MIXER + keys[key][0], filled & keys[key][1]
-        keyed = table.append_column("block", pa.array(block)).filter(filled)
-        write_buckets(_bucket_file(part, at), keyed, block[filled], buckets)
+        if of_pass is None:
+            table = pa.table({"block": block})
+        else:
+            rows = np.arange(part.rows.start, part.rows.stop, dtype=np.int32)
+            table = plain_text(map_table(part.path)).append_column("row", pa.array(rows))
+        write_buckets(_bucket_file(part, at), table.filter(filled), block[filled], buckets)
 
 
-def _load_bucket(files: StandardFiles, of_pass: int, bucket: int, only: Sequence[int] = ()) -> list[pa.Table]:
+def _load_bucket(files: StandardFiles, of_pass: int, bucket: int) -> list[pa.Table]:
     return [
-        pa.Table.from_batches(read_bucket([_bucket_file(part, of_pass) for part in side], bucket, only))
+        pa.Table.from_batches(read_bucket([_bucket_file(part, of_pass) for part in side], bucket))
         for side in files.sides
     ]
 
 
 def _count_pairs(files: StandardFiles, of_pass: int, bucket: int) -> tuple[int, int]:
     """A bucket's pairs, and those of its largest block."""
-    sides = [
-        side["block"].to_numpy() for side in _load_bucket(files, of_pass, bucket, [len(files.fields) + 1])
-    ]
+    sides = [side["block"].to_numpy() for side in _load_bucket(files, of_pass, bucket)]
     blocks, block = np.unique(np.concatenate(sides), return_inverse=True)
     count_a = np.bincount(block[: len(sides[0])], minlength=len(blocks) + 1)
     count_b = np.bincount(block[len(block) - len(sides[-1]) :], minlength=len(blocks) + 1)

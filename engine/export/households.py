@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Ints, sum_by
+from engine.arrays import Ints, first_of_equals, sum_by
 from engine.decide.linkage import DecidedPairs
 from engine.records.households import NO_HOUSEHOLD, Households, Membership, files_with_ids
 from engine.records.persons import latest
@@ -22,7 +22,8 @@ def household_table(
     housed = (first.household[ends[0]] != NO_HOUSEHOLD) & (second.household[ends[1]] != NO_HOUSEHOLD)
     rows = ends[0][housed], ends[1][housed]
     key = first.household[rows[0]].astype(np.int64) * len(second.sizes) + second.household[rows[1]]
-    _, example, group, shared = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
+    example, group = first_of_equals(key)
+    shared = np.bincount(group)
     a, b = rows[0][example], rows[1][example]
     probability = np.where(links.by_label, 1.0, links.probability)[housed]
     homes, origins = (first.household[a], second.household[b]), {}

@@ -15,9 +15,10 @@ from engine.model.fit import Scores
 from engine.model.terms import WeightTerm, unopposed_log_odds
 
 KEPT_WHOLE = 300_000  # the likeliest pairs are kept however hopeless, since so few cost little
-MANY_PAIRS = 1_000_000  # twice as many as a sample holds
+MANY_PAIRS = 1_000_000  # several times as many as a sample holds
 MANY_RECORDS = 80_000  # in fewer, that many pairs mean large entities, of which a sample would hold too few
 _HOPELESS = float(np.log(1e-6))  # log-odds further from a link than any correction by labels reaches
+_FAINT = float(np.log(1e-4))  # ... and that will do for it where the likeliest are kept in any case
 _TYPICAL_OF_THE_REST = float(np.log(1e-8))  # log-odds; most pruned pairs lie far below the threshold
 _UNLIKELY = float(np.log(0.05))  # log-odds with every rival gone, as when a clerk rejects a link
 
@@ -36,16 +37,18 @@ def could_match(odds: Floats, against: Floats) -> Flags:
     return odds > np.minimum(np.exp(_HOPELESS) * against, np.exp(_UNLIKELY))
 
 
-def worth_keeping(terms: Sequence[WeightTerm[Any]], scores: Scores, labels: Labels) -> Flags:
+def worth_keeping(
+    terms: Sequence[WeightTerm[Any]], scores: Scores, labels: Labels, least: float = _HOPELESS
+) -> Flags:
     """Marks the pairs to retain, since every later step costs time and disk in proportion to those."""
-    keep = scores.weight + np.float32(scores.prior_log_odds) > _HOPELESS
+    keep = scores.weight + np.float32(scores.prior_log_odds) > least
     keep |= unopposed_log_odds(terms, scores) > _UNLIKELY
     keep[labels.pair[labels.pair >= 0]] = True
     return keep
 
 
 def pruned_scores(terms: Sequence[WeightTerm[Any]], scores: Scores, labels: Labels) -> tuple[Ints, Scores]:
-    keep = worth_keeping(terms, scores, labels)
+    keep = worth_keeping(terms, scores, labels, _FAINT)
     if np.count_nonzero(keep) < KEPT_WHOLE < len(keep):
         log_odds = np.where(keep, np.inf, unopposed_log_odds(terms, scores))
         keep |= log_odds >= np.partition(log_odds, -KEPT_WHOLE)[-KEPT_WHOLE]

@@ -12,7 +12,7 @@ from engine.arrays import Flags, Floats, Ints
 from engine.compare.comparisons import Comparisons
 from engine.compare.excerpts import excerpt_of_pairs
 from engine.compare.merging import retaining
-from engine.graphs import components
+from engine.compare.union_find import connected
 from engine.model.families import family_of
 from engine.model.family import ModelInput
 from engine.model.fit import Fit, Scores
@@ -53,7 +53,7 @@ class Neighbourhoods:
         if homes := pairs.households:
             for start, own in ((0, homes.first), (second, homes.second)):
                 edges.append((own.members + start, np.repeat(own.members[own.starts], own.sizes) + start))
-        self._of_record = components(second + pairs.size_b, *map(np.concatenate, zip(*edges, strict=True)))
+        self._of_record = connected(second + pairs.size_b, *map(np.concatenate, zip(*edges, strict=True)))
 
     def around(self, rows_a: Ints, rows_b: Ints) -> tuple[Flags, Flags]:
         """For each file, marks the records in the neighbourhoods of these."""

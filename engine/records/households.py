@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Flags, Floats, Ints, renumbered, stable_order
+from engine.arrays import Flags, Floats, Ints, first_of_equals, renumbered, stable_order
 from engine.records.persons import latest
 from engine.records.sources import source_codes, unstacked
 from engine.records.table import BLANK_CODE, EncodedRecords, RecordTable, field_named
@@ -157,17 +156,18 @@ def _joined(parts: list[Ints], needed: list[Ints]) -> Ints:
     key = np.zeros(len(parts[0]), np.int64)
     for part in parts:
         if key.max(initial=0) >= 2**31:
-            key = np.unique(key, return_inverse=True)[1]
+            key = first_of_equals(key)[1].astype(np.int64)
         key = key * (int(part.max(initial=0)) + 2) + part + 1
     return np.where(np.any([part == BLANK_CODE for part in needed], axis=0), NO_HOUSEHOLD, key)
 
 
 def membership_of(key: Ints) -> Membership:
     """Records with one key live together; a negative key is unknown."""
-    coded = pa.array(key).dictionary_encode()  # in the order in which they are met
-    code = coded.indices.to_numpy()
-    is_home = (np.bincount(code) <= MOST_MEMBERS) & (coded.dictionary.to_numpy() >= 0)
-    return Membership(np.where(is_home, np.cumsum(is_home, dtype=np.int32) - 1, NO_HOUSEHOLD)[code])
+    first, rank = first_of_equals(key)
+    begins_a_home = np.zeros(len(key), bool)
+    begins_a_home[first] = (np.bincount(rank) <= MOST_MEMBERS) & (key[first] >= 0)
+    number = np.where(begins_a_home, np.cumsum(begins_a_home, dtype=np.int32) - 1, NO_HOUSEHOLD)
+    return Membership(number[first][rank])
 
 
 def _agreement_among_housemates(codes: tuple[Ints, Ints], housemates: list[tuple[Ints, Ints]]) -> float:

@@ -122,9 +122,14 @@ class Succession:
         return [(old, new) for (_, old), (_, new) in ranked]
 
 
+def _cells(column: pa.ChunkedArray, rows: Ints) -> pa.ChunkedArray:
+    """After a delivery these are the first rows, which need not be copied."""
+    return column[: len(rows)] if np.array_equal(rows, np.arange(len(rows))) else column.take(rows)
+
+
 def same_ids(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) -> Rows:
-    then, ids = old.records.ids.take(rows), new.records.ids.take(free).combine_chunks()
-    if then.equals(pa.chunked_array([ids[: len(then)]])):  # as after a delivery; this is quick
+    then, ids = _cells(old.records.ids, rows), _cells(new.records.ids, free)
+    if then.equals(ids[: len(then)]):  # as after a delivery; this is quick
         return rows, free[: len(rows)]
     at = pc.index_in(then, ids).fill_null(NO_ROW).to_numpy()
     return rows[at != NO_ROW], free[at[at != NO_ROW]]
@@ -145,12 +150,11 @@ def unchanged(old: SourceRecords, new: SourceRecords, rows: Ints, free: Ints) ->
     if not names[0]:
         return rows[:0], free[:0]
     rows, free = same_ids(old, new, rows, free)
+    same = np.ones(len(rows), bool)
     for before, after in zip(*names, strict=True):
-        same: Flags = pc.equal(
-            old.records.columns[before].take(rows), new.records.columns[after].take(free)
-        ).to_numpy()
-        rows, free = rows[same], free[same]
-    return rows, free
+        then, now = _cells(old.records.columns[before], rows), _cells(new.records.columns[after], free)
+        same &= then.equals(now) or pc.equal(then, now).to_numpy()
+    return rows[same], free[same]
 
 
 def people_by_key(old: SourceRecords, new: SourceRecords) -> Ints:

@@ -80,6 +80,8 @@ def _pool(log_odds: Floats, frame: Ints, size: int) -> tuple[Ints, Floats]:
     odds = log_odds[frame]
     band = np.searchsorted(_BANDS, odds)
     chance = np.minimum(_FROM_EACH_BAND / np.maximum(np.bincount(band), 1), 1)[band]
-    chance[np.argsort(np.abs(odds), kind="stable")[: 5 * size]] = 1
+    gap = np.abs(odds)
+    near = np.flatnonzero(gap <= np.partition(gap, 5 * size)[5 * size] if len(gap) > 5 * size else gap >= 0)
+    chance[near[np.argsort(gap[near], kind="stable")[: 5 * size]]] = 1
     drawn = np.random.default_rng(len(frame)).random(len(frame)) < chance
     return frame[drawn], 1 / chance[drawn]

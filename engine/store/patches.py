@@ -30,6 +30,7 @@ class Base:
 
     name: str
     was_at: Ints  # each new pair's place among its pairs, ascending; -1 where it has none
+    arrays: Arrays | None = None  # its own, if they are in memory
 
 
 class _Header(msgspec.Struct):

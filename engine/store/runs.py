@@ -59,7 +59,8 @@ def save_part(
         # A very large part is to be mapped from its files, which a patch cannot be.
         if base and sum(array.nbytes for array in arrays.values()) <= LARGEST_IN_MEMORY:
             with reading(earlier := parent / base.name):
-                arrays = arrays_patch(arrays, earlier, load_saved_part(earlier), base.was_at) or arrays
+                old = base.arrays or load_saved_part(earlier)
+                arrays = arrays_patch(arrays, earlier, old, base.was_at) or arrays
         with writing(parent.parent), suppress(FileExistsError):
             publish_part(parent / name, encoded, arrays)
     return name
@@ -72,7 +73,8 @@ def publish_part(place: Path, manifest: bytes, arrays: Mapping[str, NDArray[Any]
                 np.save(folder / f"{at}.npy", array, allow_pickle=False)
             arrays = {_APART: np.array(list(arrays))}
         is_of_pairs = place.parent.name in ("runs", "fits")
-        save_arrays(folder / "arrays.npz", arrays, is_of_pairs and size <= _LARGEST_DEFLATED)
+        is_deflated = place.parent.name == "models" or (is_of_pairs and size <= _LARGEST_DEFLATED)
+        save_arrays(folder / "arrays.npz", arrays, is_deflated)
         (folder / "manifest.json").write_bytes(manifest)
 
 
@@ -119,11 +121,15 @@ def save_run(project: Project, pairs: PairList, base: Base | None = None) -> str
         comparisons.fields,
         comparisons.pruned,
     )
+    return save_part(project.folder / "runs", manifest, run_arrays(comparisons), "", base)
+
+
+def run_arrays(comparisons: Comparisons) -> dict[str, NDArray[Any]]:
     arrays = {name: getattr(comparisons, name) for name in _RUN_ARRAYS}
     if found := comparisons.households:
         own = found.first.household, found.second.household, found.alike
         arrays.update(zip(_HOUSEHOLD_ARRAYS, own, strict=True))
-    return save_part(project.folder / "runs", manifest, arrays, "", base)
+    return arrays
 
 
 def load_run(project: Project, run: str, scores: Scores, sources: Sources | None = None) -> PairList:

@@ -36,7 +36,7 @@ class Strings:
     values: pa.StringArray
     text: Ints  # uint8, all the values end to end
     offsets: Ints  # (V + 1,) int32
-    outlines: Ints  # (V,) uint64: the length in the top byte, below it a bit for each letter present
+    outlines: Ints  # (V,) uint64: the length in the top byte, below it a bit for each of its letters
 
     @classmethod
     def of(cls, values: pa.StringArray) -> "Strings":
@@ -81,7 +81,11 @@ def _outlines(text: UInt8s, offsets: Int32s) -> Ints:
         length = offsets[value + 1] - offsets[value]
         letters, fits = _NONE, 0 < length <= _WORD
         for at in range(offsets[value], offsets[value + 1]):
-            letters |= _ONE << np.uint64((text[at] + 24) % _LETTER_BITS)
+            # A second A is another letter, and so is a third 7. The steps keep their bits apart.
+            bit, step = text[at] + 24, 10 if text[at] < 65 else 26
+            for before in range(offsets[value], min(at, offsets[value] + _WORD)):
+                bit += step * (text[before] == text[at])
+            letters |= _ONE << np.uint64(bit % _LETTER_BITS)
             fits &= text[at] < 128
         outlines[value] = letters | np.uint64(length if fits else _UNFIT) << np.uint64(_LETTER_BITS)
     return outlines

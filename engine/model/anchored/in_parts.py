@@ -49,13 +49,13 @@ Some = TypeVar("Some", bound=Comparisons)
 
 
 def _grouped(
-    stage: str, fitted: AnchoredModel, model: ModelSpec, data: ModelInput
+    stage: str, fitted: AnchoredModel, model: ModelSpec, data: ModelInput, to_sample: bool = False
 ) -> tuple[RecordGroups, Floats]:
     whole, cardinality = data.comparisons, competing_as(data.comparisons, model, data.cardinality)
     spans = [slice(first, first + _SPAN) for first in range(0, len(whole), _SPAN)]
     calls = [(fitted, model, cardinality, whole, data.labels, data.barred, span) for span in spans]
     (odds,) = data.workers.joined(stage, _own_odds, calls)
-    return data.workers.run(stage, record_groups, whole, odds, cardinality), odds
+    return data.workers.run(stage, record_groups, whole, odds, cardinality, to_sample), odds
 
 
 def _own_odds(
@@ -120,7 +120,7 @@ def _with_own_patterns(some: Some) -> Some:
 def fit_to_sample(data: ModelInput, model: ModelSpec, settings: Settings, progress: Progress) -> Fit:
     files = data.workers.run(_FITTING, file_sizes, data.comparisons)
     rough = data.workers.run(_FITTING, _unfitted, data.comparisons, model, data.cardinality, files, settings)
-    groups, _ = _grouped(_FITTING, rough, model, replace(data, labels=NO_LABELS))
+    groups, _ = _grouped(_FITTING, rough, model, replace(data, labels=NO_LABELS), to_sample=True)
     sample = data.workers.run(_FITTING, sample_groups, data.comparisons, groups, NO_LABELS)
     workers = replace(data.workers, progress=progress)
     return workers.watched(_FITTING, fit_anchored, sample, model, data.cardinality, files, settings)

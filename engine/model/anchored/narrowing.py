@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Flags, Ints, among
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.merging import retaining
-from engine.graphs import components
+from engine.compare.union_find import connected
 from engine.model.anchored.aspects import Aspect
 from engine.model.anchored.pairs import Pairs
 from engine.model.anchored.problem import Parameters, Problem
@@ -46,7 +46,7 @@ def in_play(
         keep |= log_odds >= np.partition(log_odds, -fewest)[-fewest]
     if problem.counts_people:
         joins = np.flatnonzero(log_odds > np.log(_JOINING))
-        group = components(compared.size_a, a[joins], b[joins])
+        group = connected(compared.size_a, a[joins], b[joins])
         keep |= group[a] == group[b]
     if (is_number := problem.of(Aspect.IDENTIFIER) & problem.levels.exact).any():
         keep |= (problem.levels.in_pattern @ is_number > 0)[pairs.pattern]

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints, Whole
-from engine.compare.pair_list import PairList
 from engine.kernels import helper, kernel
 from engine.kernels.bits import bit_count
 from engine.kernels.layouts import Bools, Float32s, Int32s, Int64s, Out, Table, UInt64s
@@ -39,7 +38,7 @@ def alike_fields(level: Ints, exact: Flags, nearness: Floats, combined: Ints) ->
 
 
 def pair_gains(
-    pairs: PairList, pattern: Ints, second: int, records: Floats, alike: Alike
+    a: Ints, b: Ints, pattern: Ints, second: int, records: Floats, alike: Alike
 ) -> tuple[Ints, Floats, Ints, Floats, Floats]:
     """The levels at which each pair is alike, their factors, and each pair's start among those.
 
@@ -47,19 +46,19 @@ def pair_gains(
     file's from `second` on: in logs, its F gains and then its C lifts.
     """
     counts = np.bitwise_count(alike.fields)[pattern]
-    starts = np.zeros(len(pairs) + 1, np.int32 if counts.sum() < 2**31 else np.int64)
+    starts = np.zeros(len(a) + 1, np.int32 if counts.sum() < 2**31 else np.int64)
     np.cumsum(counts, dtype=starts.dtype, out=starts[1:])
     level, factor = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
-    gain, lifts = np.empty((2, len(pairs)), np.float32)
+    gain, lifts = np.empty((2, len(a)), np.float32)
 
     def fill(first: int) -> None:
         some = slice(first, first + _PART)
-        own = slice(starts[first], starts[min(some.stop, len(pairs))])
-        listed = pairs.a[some], pairs.b[some] + second, pattern[some], starts[some] - own.start
+        own = slice(starts[first], starts[min(some.stop, len(a))])
+        listed = a[some], b[some] + second, pattern[some], starts[some] - own.start
         _of_pairs(*listed, records, alike, level[own], factor[own], gain[some], lifts[some])
         np.exp(factor[own], out=factor[own])
 
-    list(in_threads(fill, range(0, len(pairs), _PART), "", silent))
+    list(in_threads(fill, range(0, len(a), _PART), "", silent))
     return level, factor, starts, gain, lifts
 
 

@@ -15,7 +15,7 @@ from scipy.special import expit
 
 from engine.arrays import Floats, Ints, sum_by
 from engine.compare.pair_list import PairList
-from engine.graphs import components
+from engine.compare.union_find import connected
 from engine.kernels import kernel
 from engine.kernels.layouts import Float64s, Int32s
 from engine.model.anchored.partition import PersonSizes
@@ -196,7 +196,7 @@ def _agglomerate(
             # A group joins the best of those that are no smaller, so a vague record cannot bridge two people.
             joins = (own == best[first]) & (sizes[first] <= sizes[second])
             joins |= (own == best[second]) & (sizes[second] <= sizes[first])
-            group = components(len(sizes), first[joins], second[joins])
+            group = connected(len(sizes), first[joins], second[joins])
             (merged, edge), log_odds = groups.merged(group), None
             inside = np.flatnonzero(edge < 0)
             history.append((edge, np.minimum(best[groups.first[inside]], best[groups.second[inside]])))

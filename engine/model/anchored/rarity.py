@@ -5,12 +5,13 @@ commoner value is as common as it is among the others who hold the rarer. A pair
 heaviest spanning forest of the fields in which it is alike, so that none counts twice.
 """
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, distinct, renumbered
 from engine.compare.combinations import combined_fields
 from engine.compare.comparisons import BLANK, Comparisons
 from engine.model.anchored.background import Background
@@ -21,6 +22,7 @@ from engine.progress import silent
 from engine.threads import in_threads
 
 _PRIOR_PAIRS = 30.0  # that say that two fields are independent
+_MOST_RECORDS = 200_000  # show how common values are as well as more do
 _LEAST_COPY = 0.05  # a less likely pair makes no record a copy of another
 
 
@@ -41,6 +43,7 @@ class Holders:
     ) -> None:
         """`copies` (P,) is each pattern's probability of being one. One file `repeats` people."""
         self._pairs, self._background, self._repeats = pairs, background, repeats
+        self._rows: Ints | None = None
         self.second = 0 if pairs.deduplicating else pairs.size_a
         copies = np.zeros(len(pairs.patterns)) if copies is None else copies
         likely = np.flatnonzero((copies > _LEAST_COPY)[pairs.pattern])
@@ -51,11 +54,18 @@ class Holders:
         )
         self._agrees = pairs.patterns == [field.exact for field in pairs.fields]
 
+    def of_rows(self, rows: Ints) -> "Holders":
+        """For just these of all the records, in ascending order."""
+        some = copy(self)
+        some._rows, some._copies = rows, self._copies.tocsr()[rows]
+        return some
+
     def _row(self, row: int) -> Floats:
-        pairs = self._pairs
-        return (
-            pairs.share_a[row] if pairs.deduplicating else np.append(pairs.share_a[row], pairs.share_b[row])
-        )
+        shares = self._pairs.share_a[row], self._pairs.share_b[row]
+        if self._rows is not None:
+            in_a, in_b = np.split(self._rows, [np.searchsorted(self._rows, len(shares[0]))])
+            return np.append(shares[0][in_a], shares[1][in_b - self.second])
+        return shares[0] if self._pairs.deduplicating else np.append(*shares)
 
     def _others(self, holders: Floats, own: Floats | float, partner: int = 1) -> Floats:
         """A record is left out with its copies, which are at least the `partner` that it is compared with."""
@@ -102,6 +112,9 @@ def find_commonness(
     settings: Settings,
 ) -> Commonness:
     """`weight` is the part of a person that each record stands for."""
+    if len(weight) > 2 * _MOST_RECORDS:
+        rows = np.arange(0, len(weight), len(weight) // _MOST_RECORDS | 1)
+        holders, weight = holders.of_rows(rows), weight[rows] * len(weight) / len(rows)
     others = [holders.of_value(at) for at in range(len(pairs.fields))]
     typical = [
         float(weight @ one) / max(float(weight @ holders.is_filled(at)), 1e-9)
@@ -157,6 +170,10 @@ def pair_rarity(
     chance, dependent = _chance(levels, background), np.flatnonzero(common.dependence)
     order = np.argsort(chance, kind="stable")
     combined = np.array(combined_fields(pairs.fields), int).reshape(-1, 2)[dependent]
+    a, b, second = pairs.a, pairs.b, holders.second
+    if 2 * len(pairs) < second + pairs.size_b:  # most records are then in no pair
+        ends = np.append(a, b + second)
+        holders, (a, b), second = holders.of_rows(distinct(ends)), np.split(renumbered(ends), 2), 0
     gains = value_gains(common, holders, settings)
 
     def lift_of(column: int) -> Floats:
@@ -170,7 +187,7 @@ def pair_rarity(
     records = np.stack([*(gains[field] for field in order), *lifts], axis=1, dtype=np.float32)
     nearness = _nearness(levels, background.u, settings)
     alike = alike_fields(levels.of_pattern[:, order], levels.exact, nearness, np.argsort(order)[combined])
-    level, factor, starts, gain, lost = pair_gains(pairs, pairs.pattern, holders.second, records, alike)
+    level, factor, starts, gain, lost = pair_gains(a, b, pairs.pattern, second, records, alike)
     return PairRarity(csr_array((factor, level, starts), (len(pairs), len(levels.level))), gain, lost)
 
 

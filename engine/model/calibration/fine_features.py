@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,7 +11,7 @@ from scipy.special import expit
 from engine.arrays import Floats, Ints
 from engine.compare.comparisons import BLANK, Comparisons
 from engine.compare.pair_list import PairList
-from engine.compare.similarities import RecordValues
+from engine.compare.similarities import KnownSimilarities, RecordValues
 
 SCORE, RIVALS, PARTNERS = "the score", "rivals", "shared partners"
 _CLEAR_LEAD = 15.0  # log-odds; a rival that is further behind is as good as none
@@ -47,7 +48,15 @@ class PairFeatures:
                 yield field.name, np.minimum(*shares)
                 yield field.name, np.maximum(*shares)
         if self.values is not None:
-            yield from self.values.similarities(*pairs.rows(some))
+            yield from pairs.remembered("similarities", self._similarities, self.values.fields).of(some)
+
+    def _similarities(self) -> KnownSimilarities:
+        assert self.values is not None
+        return KnownSimilarities(self.values, self.pairs)
+
+    @cached_property
+    def _likely(self) -> csr_array:
+        return likely_partners(self.pairs, expit(self.log_odds), _LEAST_PARTNER)
 
     def _leads(self, some: Ints) -> Iterator[Floats]:
         """The pair's log-odds before rivals compete, and its lead over each record's best other candidate."""
@@ -67,13 +76,12 @@ class PairFeatures:
     def _partners(self, some: Ints) -> Iterator[Floats]:
         """The other likely partners that the two records share, and those that each has."""
         a, b = self.pairs.a[some], self.pairs.b[some]
-        probability = expit(self.log_odds)
-        likely = likely_partners(self.pairs, probability, _LEAST_PARTNER)
+        probability, likely = expit(self.log_odds[some]), self._likely
         shared = np.zeros(len(some))
         for start in range(0, len(some), _BATCH):
             batch = slice(start, start + _BATCH)
             shared[batch] = likely[a[batch]].multiply(likely[b[batch]]).sum(axis=1)
-        own = probability[some] * (probability[some] > _LEAST_PARTNER)
+        own = probability * (probability > _LEAST_PARTNER)
         # Rounded, or the trees would split on what is left of subtracting the pair's own probability.
         fewer, more = np.sort(likely.sum(axis=1)[[a, b]] - own, axis=0).round(2)
         yield from (shared, fewer, more, fewer - shared)

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, sum_by
+from engine.arrays import Floats, Ints, first_of_equals, sum_by
 from engine.compare.labels import Labels
 from engine.compare.pair_list import PairList
 from engine.graphs import components
@@ -21,8 +21,8 @@ def two_people(pairs: PairList, log_odds: Floats) -> Ints:
         sure, own = log_odds > high, np.flatnonzero((log_odds > low) & (log_odds <= high))
         person = components(pairs.size_a, pairs.a[sure], pairs.b[sure]).astype(np.int64)
         own = own[person[pairs.a[own]] != person[pairs.b[own]]]
-        ends = np.sort([person[pairs.a[own]], person[pairs.b[own]]], axis=0)
-        _, first, which = np.unique(ends[0] * pairs.size_a + ends[1], return_index=True, return_inverse=True)
+        one, other = person[pairs.a[own]], person[pairs.b[own]]
+        first, which = first_of_equals(np.minimum(one, other) * pairs.size_a + np.maximum(one, other))
         number[own] = own[first][which]
     return number
 

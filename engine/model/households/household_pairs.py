@@ -10,7 +10,7 @@ from engine.kernels.layouts import (
     Float64s,
     Int64s,
 )
-from engine.records.households import Households, Membership
+from engine.records.households import MOST_MEMBERS, Households, Membership
 
 MOST_MEMBER_PAIRS = 12  # the likeliest of two households, whose matchings are then at most 4,096
 _UNLIKE = 1e-3  # a likelihood ratio that no family could make up for
@@ -58,12 +58,20 @@ def _bits(membership: Membership, rows: Ints) -> Ints:
 
 @kernel
 def _worth_summing(starts: Int64s, bit_a: Int64s, bit_b: Int64s, odds: Float64s, likeness: Float64s) -> Flags:
-    keep = np.zeros(len(odds), np.bool_)
+    keep, order = np.zeros(len(odds), np.bool_), np.empty(MOST_MEMBERS**2, np.int64)
     for at in range(len(starts) - 1):
         first, end = starts[at], starts[at + 1]
-        if end - first < 2:
+        on_a = on_b = 0
+        for e in range(first, end):
+            on_a, on_b = on_a | bit_a[e], on_b | bit_b[e]
+        if not (on_a & (on_a - 1) and on_b & (on_b - 1)):
             continue
-        likeliest = first + np.argsort(-likeness[first:end], kind="mergesort")
+        for count in range(end - first):  # an insertion sort, since there are few
+            place = count
+            while place and likeness[order[place - 1]] < likeness[first + count]:
+                order[place], place = order[place - 1], place - 1
+            order[place] = first + count
+        likeliest = order[: end - first]
         if len(likeliest) > MOST_MEMBER_PAIRS:  # equals go together, or the order of the rows would choose
             likeliest = likeliest[likeness[likeliest] > likeness[likeliest[MOST_MEMBER_PAIRS]]]
         any_a = any_b = used_a = used_b = 0

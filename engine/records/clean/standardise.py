@@ -13,7 +13,7 @@ from engine.arrays import Flags, Ints
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.clean import dates, points, several, splitting, text
-from engine.records.persons import lists_rows, spread
+from engine.records.persons import is_folded, lists_rows, spread
 from engine.records.sources import source_codes, sources_of, unstacked
 from engine.records.table import BLANK_CODE, EncodedField, EncodedRecords, RecordTable
 from engine.spec.fields import Derivation, Field, Kind, Recipe
@@ -77,7 +77,7 @@ def standard_values(
     """The standard form of each distinct value as typed, and each record's index into those."""
     if table.stacked:
         return _source_by_source(table, recipe, kind, rows, check_dates)
-    if any(map(lists_rows, (used := _columns_used(table, recipe, rows)).columns)):
+    if is_folded(table) and any(map(lists_rows, (used := _columns_used(table, recipe, rows)).columns)):
         return _person_by_person(replace(table, columns=used), recipe, kind, check_dates and rows is None)
     if recipe.has_several:
         values, owners, codes = _each_value(table, recipe, kind, rows, check_dates)

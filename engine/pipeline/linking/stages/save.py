@@ -11,7 +11,7 @@ from engine.pipeline.project.analysis import Analysis
 from engine.progress import Progress
 from engine.store.fitted_on import save_fitted_on
 from engine.store.patches import Base
-from engine.store.runs import load_run, load_scores, save_fit, save_look_alikes, save_run
+from engine.store.runs import load_run, load_scores, run_arrays, save_fit, save_look_alikes, save_run
 from engine.threads import together
 
 
@@ -21,12 +21,13 @@ def save(
     """The analysis, ready to commit. A delivery, which has `was_at`, saves only what it changes."""
     project, state = plan.project, audited.state
 
-    def base(name: str) -> Base | None:
-        return None if was_at is None else Base(name, was_at)
-
     def scored_pairs() -> dict[str, str]:
-        run = save_run(project, audited.pairs, base(state.run))
-        return {"run": run, "fit": save_fit(project, run, audited.fit, audited.scores, base(state.fit))}
+        of_run = of_fit = None
+        if plan.addition and was_at is not None:
+            of_run = Base(state.run, was_at, run_arrays(plan.addition.before.comparisons))
+            of_fit = Base(state.fit, was_at)
+        run = save_run(project, audited.pairs, of_run)
+        return {"run": run, "fit": save_fit(project, run, audited.fit, audited.scores, of_fit)}
 
     def records() -> dict[str, str | None]:
         names: dict[str, str | None] = {
