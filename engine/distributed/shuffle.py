@@ -40,9 +40,9 @@ def write_buckets(path: Path, table: pa.Table, hashes: Ints, buckets: int) -> In
     return order
 
 
-def read_bucket(paths: Sequence[Path], bucket: int, only: Sequence[int] = ()) -> list[pa.RecordBatch]:
-    """The bucket's rows in each of the files; of the columns at `only`, if any are given."""
-    batches, options = [], pa.ipc.IpcReadOptions(included_fields=list(only), use_threads=False)
+def read_bucket(paths: Sequence[Path], bucket: int) -> list[pa.RecordBatch]:
+    """The bucket's rows in each of the files."""
+    batches, options = [], pa.ipc.IpcReadOptions(use_threads=False)
     for path in paths:
         with pa.OSFile(str(path)) as file:
             batches.append(pa.ipc.open_file(file, options=options).get_batch(bucket))

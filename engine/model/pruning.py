@@ -18,7 +18,7 @@ KEPT_WHOLE = 300_000  # the likeliest pairs are kept however hopeless, since so 
 MANY_PAIRS = 1_000_000  # several times as many as a sample holds
 MANY_RECORDS = 80_000  # in fewer, that many pairs mean large entities, of which a sample would hold too few
 _HOPELESS = float(np.log(1e-6))  # log-odds further from a link than any correction by labels reaches
-_FAINT = float(np.log(1e-4))  # ... and that will do for it where the likeliest are kept in any case
+_FAINT = float(np.log(1e-4))  # log-odds that will do in its place, beyond those kept whole
 _TYPICAL_OF_THE_REST = float(np.log(1e-8))  # log-odds; most pruned pairs lie far below the threshold
 _UNLIKELY = float(np.log(0.05))  # log-odds with every rival gone, as when a clerk rejects a link
 
@@ -48,7 +48,9 @@ def worth_keeping(
 
 
 def pruned_scores(terms: Sequence[WeightTerm[Any]], scores: Scores, labels: Labels) -> tuple[Ints, Scores]:
-    keep = worth_keeping(terms, scores, labels, _FAINT)
+    keep = worth_keeping(terms, scores, labels)
+    if np.count_nonzero(keep) > KEPT_WHOLE:
+        keep = worth_keeping(terms, scores, labels, _FAINT)
     if np.count_nonzero(keep) < KEPT_WHOLE < len(keep):
         log_odds = np.where(keep, np.inf, unopposed_log_odds(terms, scores))
         keep |= log_odds >= np.partition(log_odds, -KEPT_WHOLE)[-KEPT_WHOLE]

@@ -46,7 +46,7 @@ def pair_gains(
     file's from `second` on: in logs, its F gains and then its C lifts.
     """
     counts = np.bitwise_count(alike.fields)[pattern]
-    starts = np.zeros(len(a) + 1, np.int32 if counts.sum() < 2**31 else np.int64)
+    starts: Ints = np.zeros(len(a) + 1, np.int32 if counts.sum() < 2**31 else np.int64)
     np.cumsum(counts, dtype=starts.dtype, out=starts[1:])
     level, factor = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
     gain, lifts = np.empty((2, len(a)), np.float32)

@@ -100,7 +100,7 @@ def export(
         tables = chain(tables, people_tables(analysis, numbering, *chosen))
         summary["numbers"] = numbering.figures
     if options.table_format == "xlsx":  # which is slow to write, so a table that is too long is refused first
-        every = attended(_GATHERING, progress, dict, tables)
+        every: dict[str, pa.Table] = attended(_GATHERING, progress, dict, tables)
         for name, table in every.items():
             check_rows(len(table), "xlsx", f"{name}.xlsx")
         tables = iter(every.items())
