@@ -42,8 +42,8 @@ class Blocks:
         return place
 
     def holds(self, a: Ints, b: Ints) -> Flags:
-        place = self._place[b]
-        return (self.start[a] <= place) & (place < self.stop[a])
+        place = self._place.take(b)
+        return (self.start.take(a) <= place) & (place < self.stop.take(a))
 
     def draw(self, most: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """Every pair, or a stratified sample of `most` of them."""

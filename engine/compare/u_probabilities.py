@@ -84,13 +84,13 @@ def unequal_shares(comparer: Comparer, rows_a: Ints, rows_b: Ints, deduplicating
         rng = np.random.default_rng(seed)
         strata = _strata(comparer, rows_a, rows_b, deduplicating)
         drawn = [one.draw(_ALIKE_PAIRS if at else _RANDOM_PAIRS, rng) for at, one in enumerate(strata)]
-        a, b = (np.concatenate(side) for side in zip(*drawn, strict=True))
-        # A pair counts for the inverse of how often all the strata together are expected to draw it.
-        expected = sum(
-            one.holds(a, b) * (len(rows) / max(one.pairs, 1))
-            for one, (rows, _) in zip(strata, drawn, strict=True)
-        )
-        counts += np.bincount(comparer.levels(rows_a[a], rows_b[b]), 1 / expected, len(counts))
+        chances = [len(rows) / max(one.pairs, 1) for one, (rows, _) in zip(strata, drawn, strict=True)]
+        for rows in drawn:
+            for first in range(0, len(rows[0]), _ALIKE_PAIRS):
+                a, b = (side[first : first + _ALIKE_PAIRS] for side in rows)
+                # A pair counts for the inverse of how often all the strata together are expected to draw it.
+                expected = sum(one.holds(a, b) * chance for one, chance in zip(strata, chances, strict=True))
+                counts += np.bincount(comparer.levels(rows_a[a], rows_b[b]), 1 / expected, len(counts))
         counts[[BLANK, -1]] = 0
     if not counts.any():
         counts[DISAGREE] = 1

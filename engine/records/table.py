@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -27,6 +28,7 @@ NO_ROW = -1
 VALUE_BREAK = " | "  # between a record's several standardised values, none of which can hold it
 
 
+@lru_cache(2**12)
 def name_key(name: str) -> str:
     """What two spellings of one column name have in common."""
     return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()

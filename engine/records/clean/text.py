@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,11 +33,13 @@ def fold(values: pa.Array) -> pa.Array:
         values = pc.replace_with_mask(values, escaped, read)
     foreign = pc.invert(pc.string_is_ascii(values))
     if pc.any(foreign).as_py():
-        latin = each(
-            values.filter(foreign), lambda text: anyascii(unicodedata.normalize("NFKC", text).upper())
-        )
-        values = pc.replace_with_mask(values, foreign, latin)
+        values = pc.replace_with_mask(values, foreign, each(values.filter(foreign), _in_latin_letters))
     return pc.ascii_trim_whitespace(pc.ascii_upper(values))
+
+
+@lru_cache(2**16)  # a proposal folds each value many times
+def _in_latin_letters(text: str) -> str:
+    return anyascii(unicodedata.normalize("NFKC", text).upper())
 
 
 def plain(folded: pa.Array) -> pa.Array:
@@ -106,6 +109,8 @@ def from_numbers(numbers: np.ndarray) -> pa.Array:
 
 def _number(folded: pa.Array) -> pa.Array:
     """Thousands marks, a decimal comma, a unit and a cited year are understood; anything else is blank."""
+    if pc.all(pc.match_substring_regex(folded, r"^(-?\d{1,15}(\.\d{1,15})?)?$"), min_count=0).as_py():
+        return from_numbers(to_numbers(folded))
     cited = r"^[(\[]?((?:1[5-9]|20)\d\d)(?:[A-E]?[)\]][.,;:]?|[,;:])$"
     text = substitute(folded, rf"^[$+']\s*|\.$|{cited}", r"\1")
     text = substitute(text, r"(\d)\s+[A-Z%]+$|(\d)(?:Y|YRS?|CM|KG|%)$", r"\1\2")

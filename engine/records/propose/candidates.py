@@ -288,6 +288,7 @@ def _judged(sample: RecordTable, name: str) -> Candidate:
         recipe = replace(recipe, date_order=orders[0])
     elif (
         content in (*VAGUE, "street")
+        and known.matching("[:HM]") > NEARLY_ALL
         and known.share(pc.not_equal(text.seconds(known.values), "")) > NEARLY_ALL
     ):
         content, recipe = "number", replace(recipe, derive="duration")

@@ -81,12 +81,16 @@ class ColumnValues:
     @cached_property
     def have_a_unit(self) -> bool:
         """As "95 min" has, and "95 Broadway" among other streets has not."""
+        if self.folded.matching(r"^\d[\d.,]*( [A-Z]+\.?| ?%)$") <= NEARLY_ALL:
+            return False
         units = ValueCounts.of(text.substitute(self.folded.values, r"[\d., ]+", ""), self.folded.counts)
-        return self.folded.matching(r"^\d[\d.,]*( [A-Z]+\.?| ?%)$") > NEARLY_ALL and units.chance > NEARLY_ALL
+        return units.chance > NEARLY_ALL
 
     @cached_property
     def are_ranges(self) -> bool:
         """As pages are. The two halves of a code are seldom so near."""
+        if self.folded.matching("-") <= MOST:
+            return False
         ends = pc.extract_regex(self.folded.values, r"^\D*(?P<low>\d{1,5}) ?-+ ?(?P<high>\d{1,5})\D*$")
         low, high = (text.to_numbers(pc.struct_field(ends, end).fill_null("")) for end in ("low", "high"))
         return self.folded.share((low < high) & (high < low + LONGEST_RANGE)) > MOST
@@ -189,6 +193,7 @@ def _could_be_names(values: ColumnValues) -> bool:
 
 
 def _are_dates(folded: ValueCounts, shaped: float = MOST, on_calendar: float = READ_AS_DATES) -> bool:
+    folded = folded.thinned
     if folded.matching(r"\d") < MOST:
         return False
     if folded.share(pc.match_substring_regex(dates.without_time(folded.values), DATE_SHAPE)) < shaped:
@@ -308,6 +313,7 @@ def _kind_of_unnamed_words(values: ColumnValues, hint: Hint | None) -> Hint:
 
 def _list_people(folded: ValueCounts) -> bool:
     """Whether many values are "Ann Lee, Bo Wu", which "Garcia Lopez, Juan Carlos" is not."""
+    folded = folded.thinned
     both = pc.extract_regex(folded.values, r"^(?P<one>[^ ,]+) [^,]+(?:, ?| AND | & )(?P<other>[^ ,]+) [A-Z]")
     are_given = [pc.is_in(pc.struct_field(both, name), known_names()[0]) for name in ("one", "other")]
     return folded.share(pc.and_(*are_given)) > MANY

@@ -17,6 +17,7 @@ from engine.remembering import Remembering
 from engine.spec.fields import Kind, Recipe
 
 SAMPLE_SIZE = 30_000  # records profiled, which bounds the time on large files
+VALUES_TRIED = 1000  # by a pattern
 FEWEST_COLUMNS = 3  # with fewer, equal rows are as likely to be different people
 USUAL = 0.95  # of the records; the rest may be typing errors
 RAREST_BLANK_NAME = (8, 0.005)  # records, and their share, beyond which NA is not a surname
@@ -64,7 +65,18 @@ class ValueCounts(Remembering):
         return float(self.counts[np.asarray(where, bool)].sum() / max(self.filled, 1))
 
     def matching(self, pattern: str) -> float:
-        return self.remembered(pattern, lambda: self.share(pc.match_substring_regex(self.values, pattern)))
+        some = self.thinned
+        return self.remembered(pattern, lambda: some.share(pc.match_substring_regex(some.values, pattern)))
+
+    @property
+    def thinned(self) -> "ValueCounts":
+        """The values of records at even steps, which show any share nearly as well, and sooner."""
+
+        def thin() -> ValueCounts:
+            counts = np.diff(np.cumsum(self.counts) * VALUES_TRIED // self.filled, prepend=0)
+            return ValueCounts(self.values.filter(counts > 0), counts[counts > 0], VALUES_TRIED)
+
+        return self.remembered(VALUES_TRIED, thin) if len(self.values) > VALUES_TRIED else self
 
     def usual(self) -> int:
         """How many values it takes to cover 95% of the records, so that typing errors do not count."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from engine.arrays import Ints
 from engine.records.clean import text
 from engine.records.propose.candidates import Candidate, Pair, own_pair
 from engine.records.propose.evidence import both_filled, equality, neighbouring_rows
@@ -129,11 +130,18 @@ def _is_recoding(one: Candidate, other: Candidate, name: Candidate | None) -> bo
 
 def _dependence(one: Candidate, other: Candidate, name: Candidate | None = None) -> float:
     """How well records that share the other column agree on this one; of different people, given a `name`."""
-    first, second = neighbouring_rows(other.codes)
-    if name and name is not other:
+    name = None if name is other else name
+
+    def neighbours() -> tuple[Ints, Ints]:
+        first, second = neighbouring_rows(other.codes)
+        if name is None:
+            return first, second
         initials = pc.utf8_slice_codeunits(name.cells, 0, 1).dictionary_encode().indices.to_numpy()
-        first, second = (rows[initials[first] != initials[second]] for rows in (first, second))
-    seen = one.shared_by(first, second)
+        differ = initials[first] != initials[second]
+        return first[differ], second[differ]
+
+    key = "neighbours", *((each.own_recipe, each.kind) for each in (other, name) if each)
+    seen = one.shared_by(*other.sample.remembered(key, neighbours))
     return seen.kappa if seen.pairs > FEWEST_NEIGHBOURS else 0
 
 
