@@ -65,8 +65,12 @@ class ValueCounts(Remembering):
         return float(self.counts[np.asarray(where, bool)].sum() / max(self.filled, 1))
 
     def matching(self, pattern: str) -> float:
-        some = self.thinned
-        return self.remembered(pattern, lambda: some.share(pc.match_substring_regex(some.values, pattern)))
+        """The share that has a pattern, to within a percent or two."""
+        return self.thinned.having(pattern)
+
+    def having(self, pattern: str) -> float:
+        """The same exactly, for a pattern that matters even if few have it."""
+        return self.remembered(pattern, lambda: self.share(pc.match_substring_regex(self.values, pattern)))
 
     @property
     def thinned(self) -> "ValueCounts":

@@ -36,7 +36,7 @@ def find_separators(folded: ValueCounts) -> tuple[str, ...]:
     """Empty unless the cells are lists."""
     step = len(folded.values) // VALUES_TRIED + 1
     cells = ValueCounts(folded.values[::step], folded.counts[::step], folded.records)
-    if cells.matching(ANY_SEPARATOR) * cells.filled < max(FEWEST_LISTS, SOME_LISTS * cells.filled):
+    if cells.having(ANY_SEPARATOR) * cells.filled < max(FEWEST_LISTS, SOME_LISTS * cells.filled):
         return ()
     for shape, possible in SHAPES.items():
         if (used := _used(cells, possible)) and _are_shaped(cells, used, shape):
@@ -65,7 +65,7 @@ def _used(cells: ValueCounts, separators: tuple[str, ...]) -> tuple[str, ...]:
     between = {
         one: r"[^\s,;/|] +[^\s,;/|]" if one == " " else rf"\S\s*{re.escape(one)}\s*\S" for one in separators
     }
-    return tuple(one for one in separators if cells.matching(f"(?i){between[one]}") > 0)
+    return tuple(one for one in separators if cells.having(f"(?i){between[one]}") > 0)
 
 
 def _are_shaped(cells: ValueCounts, separators: tuple[str, ...], shape: str) -> bool:
