@@ -65,12 +65,12 @@ def best_pairs(comparisons: Comparisons, households: Households) -> tuple[Ints, 
     of_pattern = generous_weights(comparisons.fields, comparisons.patterns).astype(np.float32)
     of_pattern[of_pattern <= np.log(max(comparisons.size_a, comparisons.size_b))] = -np.inf
     a, b, pattern = comparisons.a, comparisons.b, comparisons.pattern
-    if comparisons.sources:  # whose claims are costly to number
+    claims: tuple[Ints, ...] = a, b
+    if sources := comparisons.sources:  # whose claims are costly to number
         likely = np.flatnonzero(np.isfinite(of_pattern)[pattern])
-        (a, b), pattern = comparisons.sources.in_order(a[likely], b[likely]), pattern[likely]
-    sides = (
-        partial(_is_best, claim, pattern, of_pattern) for claim in comparisons.claims("one-to-one", (a, b))
-    )
+        (a, b), pattern = sources.in_order(a[likely], b[likely]), pattern[likely]
+        claims = tuple(first_of_equals(claim)[1] for claim in sources.claims(a, b))
+    sides = (partial(_is_best, claim, pattern, of_pattern) for claim in claims)
     best = np.flatnonzero(np.logical_and(*together(STAGE, silent, *sides)))
     best = best[(households.first.size_at[a[best]] > 1) & (households.second.size_at[b[best]] > 1)]
     return a[best], b[best]

@@ -21,7 +21,7 @@ def loaded_by(*arguments):
 def test_an_export_loads_no_library_that_it_does_not_use(two_files, tmp_path):
     loaded = loaded_by("export", two_files.project.folder, "--out", tmp_path / "out", "--trial")
     assert (tmp_path / "out" / "links.csv").exists()
-    assert not loaded & {"pandas", "matplotlib", "lightgbm", "sqlalchemy"}
+    assert not loaded & {"pandas", "matplotlib", "lightgbm", "sqlalchemy", "numba", "rich", "faker"}
 
 
 def test_a_file_that_pandas_wrote_is_linked_all_the_same(census, tmp_path):

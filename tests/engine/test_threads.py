@@ -5,7 +5,7 @@ import pytest
 
 from engine.errors import Cancelled, PairdeskError
 from engine.progress import silent
-from engine.threads import attended, core_count, together
+from engine.threads import attended, beside, core_count, together
 
 
 def test_cancelling_does_not_wait_for_work_that_reports_nothing():
@@ -50,3 +50,16 @@ def test_only_the_cores_that_the_process_may_use_are_counted():
         assert core_count() == 1
     finally:
         os.sched_setaffinity(0, allowed)
+
+
+def test_work_beside_a_block_stops_once_the_block_is_left():
+    started = threading.Event()
+
+    def work(progress):
+        while True:
+            progress("Checking", None)
+            started.set()
+
+    with beside(work) as working:
+        assert started.wait(30) and not working.done()
+    assert isinstance(working.exception(30), Cancelled)

@@ -17,6 +17,7 @@ from engine.model.anchored.problem import Parameters, Problem
 from engine.model.one_to_one.across_sources import SourceOdds
 
 HOPELESS = 1e-7  # odds; two households with no likelier pair are not linked
+_WORTH_COPYING = 0.5  # of the pairs, at most
 _JOINING = 1e-2  # odds at which a pair may help to make its records one person
 
 
@@ -55,7 +56,7 @@ def in_play(
 
 def narrowed(problem: Problem, pairs: Pairs, keep: Flags) -> tuple[Ints, Problem, Pairs]:
     """The pairs to `keep`, or all where so few would go that copying the rest would cost more."""
-    if 2 * np.count_nonzero(keep) > len(keep):
+    if np.count_nonzero(keep) > _WORTH_COPYING * len(keep):
         return np.arange(len(keep), dtype=np.int32), problem, pairs
     some = np.flatnonzero(keep)
     return some, replace(problem, comparisons=retaining(problem.comparisons, some)), pairs.where(some)

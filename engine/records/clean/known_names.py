@@ -32,17 +32,24 @@ def known_names() -> tuple[pa.Array, pa.Array]:
 @cache
 def _kept_names() -> tuple[pa.Array, pa.Array]:
     """Loading Faker is a tenth of a small linkage's time, so its names are kept in the user's cache."""
-    made_by = (find_spec("faker").origin, text.__file__, __file__)  # type: ignore[union-attr]
-    stamp = zlib.crc32(repr([(one, Path(str(one)).stat().st_mtime_ns) for one in made_by]).encode())
-    path = user_cache_path("Pairdesk", appauthor=False) / f"names-{stamp:08x}.json"
-    try:
-        given, surnames = msgspec.json.decode(path.read_bytes(), type=tuple[list[str], list[str]])
-    except (OSError, msgspec.DecodeError):
-        given, surnames = map(_standard_names, ("first_name", "last_name"))
-        with suppress(OSError):  # they are then made again by the next run
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(msgspec.json.encode((given, surnames)))
+    path = user_cache_path("Pairdesk", appauthor=False) / "names.json"
+    with suppress(OSError, msgspec.DecodeError):
+        made_by, given, surnames = msgspec.json.decode(
+            path.read_bytes(), type=tuple[int, list[str], list[str]]
+        )
+        if made_by == _code_stamp():
+            return pa.array(given), pa.array(surnames)
+    given, surnames = map(_standard_names, ("first_name", "last_name"))
+    with suppress(OSError):  # they are then made again by the next run
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(msgspec.json.encode((_code_stamp(), given, surnames)))
     return pa.array(given), pa.array(surnames)
+
+
+def _code_stamp() -> int:
+    """It changes when Faker, or the code that makes the lists, is installed anew."""
+    files = getattr(find_spec("faker"), "origin", ""), text.__file__, __file__
+    return zlib.crc32(repr([(one, Path(one).stat().st_mtime_ns) for one in files]).encode())
 
 
 def _standard_names(part: str) -> list[str]:

@@ -156,7 +156,7 @@ def _middle_name(whole: Candidate, part: Part) -> list[Candidate]:
 
 
 def _address_parts(line: Candidate, own: Sequence[Candidate]) -> list[Candidate]:
-    if line.tally.having(r"[\d,]") <= HAS_PART:  # names of streets alone, which need no trial cuts
+    if line.tally.matching(r"[\d,]") <= HAS_PART:  # names of streets alone, which need no trial cuts
         return [line]
     wanted: dict[Part, Hint] = {"number": "house-number", "town": "place", "postcode": "postcode"}
     parts = [_split(line, content, part) for part, content in wanted.items()]

@@ -81,3 +81,10 @@ def test_cancelling_leaves_the_old_file(tmp_path, name):
     with pytest.raises(Cancelled):
         write_table(TABLE, tmp_path / name, progress=cancel)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "old"}
+
+
+@pytest.mark.parametrize("rows", [0, 1, 6, 7])
+def test_a_csv_that_is_written_in_pieces_has_one_header_and_every_row(rows, tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.export.tables._CSV_ROWS", 3)
+    write_table(pa.table({"n": pa.array(range(rows), pa.int64())}), tmp_path / "n.csv")
+    assert (tmp_path / "n.csv").read_text().split() == ['"n"', *map(str, range(rows))]

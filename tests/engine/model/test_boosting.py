@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from engine.compare.labels import Labels
 from engine.compare.pair_list import imported_scores
-from engine.compare.similarities import RecordValues
+from engine.compare.similarities import KnownSimilarities, RecordValues
 from engine.errors import PairdeskError
 from engine.model.calibration.fine_features import PARTNERS, RIVALS, PairFeatures
 from engine.model.families import family_of
@@ -129,3 +129,18 @@ def test_without_fields_the_shared_columns_are_compared_as_text():
 def test_the_library_is_not_loaded_until_labels_need_it():
     code = "import sys, engine.pipeline.linking.run; sys.exit('lightgbm' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("room", [3, 100])
+def test_similarities_that_are_kept_equal_new_ones_and_are_found_once(room, monkeypatch):
+    names = table(name=["ANN", "ANNE", "", "BOB", "ROB"])
+    values, (a, b) = RecordValues(names, names, ()), np.triu_indices(5, 1)
+    expected = np.array([column for _, column in values.similarities(a, b)])
+    monkeypatch.setattr("engine.compare.similarities._MOST_KEPT", room)
+    asked, measure = [], RecordValues.similarities
+    monkeypatch.setattr(RecordValues, "similarities", lambda *all: asked.extend(all[1]) or measure(*all))
+    known = KnownSimilarities(values, imported_scores(a, b, np.zeros(10), 5, None))
+    for some in ([], [7, 2], [2, 9, 0, 7], range(10), [4]):
+        found = [column for _, column in known.of(np.array(some, int))]
+        assert np.array_equal(found, expected[:, some], equal_nan=True)
+    assert (len(asked) == 10) == (room > 10)

@@ -12,7 +12,8 @@ from engine.compare import excerpts, record_groups
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.similarities import RecordValues
 from engine.model import pruning, train
-from engine.model.anchored import in_parts
+from engine.model.anchored import in_parts, narrowing
+from engine.model.anchored.scoring import score_anchored
 from engine.model.families import family_of
 from engine.model.family import ModelInput
 from engine.model.train import fit_model, score_and_prune, train_on
@@ -172,3 +173,34 @@ def test_a_group_too_large_for_a_part_is_broken_at_its_weakest_pairs(linked, mon
     groups = record_groups.record_groups(pairs, odds, "one-to-one")
     assert groups.pair_counts().max() < chained / 10
     assert np.array_equal(groups.of_a[pairs.a[linked[1]]], groups.of_b[pairs.b[linked[1]]])
+
+
+def test_faint_pairs_that_chain_every_record_leave_the_sample_small(linked, monkeypatch):
+    pairs, is_match = replace(linked[0].comparisons, households=None), linked[1]
+    monkeypatch.setattr(excerpts, "SAMPLED_RECORDS", (300, 100))
+    odds = np.where(is_match, np.float32(1.5), np.float32(0.05))
+    assert record_groups.record_groups(pairs, odds, "one-to-one").pair_counts().max() > len(pairs) / 2
+    groups = record_groups.record_groups(pairs, odds, "one-to-one", to_sample=True)
+    assert 0 < len(excerpts.sample_groups(pairs, groups, NO_LABELS)) < len(pairs) / 4
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_scoring_only_the_pairs_in_play_changes_no_weight_that_matters(linked, monkeypatch, labelled):
+    analysis, is_match = linked
+    hopeless = np.argsort(analysis.scores.weight)[:1]
+    pairs, family = analysis.comparisons, analysis.family
+    labels = Labels(*pairs.rows(hopeless), hopeless, np.ones(1, bool), np.ones(1)) if labelled else NO_LABELS
+    data = ModelInput(pairs, "one-to-one", labels)
+    whole = family.uncorrected(analysis.fit, data)
+    monkeypatch.setattr(pruning, "KEPT_WHOLE", 0)
+    monkeypatch.setattr(narrowing, "_WORTH_COPYING", 1)
+    counts = []
+    monkeypatch.setattr(
+        "engine.model.anchored.family.score_anchored",
+        lambda scoring: counts.append(len(scoring.pairs.pattern)) or score_anchored(scoring),
+    )
+    kept, fewer = family.uncorrected_and_pruned(analysis.fit, data)
+    assert is_match.sum() < counts[0] < len(pairs)
+    assert np.isin(labels.pair, kept).all()
+    assert np.delete(whole.probability, kept).max() < 1e-3
+    assert fewer.probability == pytest.approx(whole.probability[kept], abs=1e-4)

@@ -1,6 +1,7 @@
 """The rarity of combinations of values."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,11 @@ import pytest
 from engine.compare.candidates import compare
 from engine.compare.combinations import combined_fields, count_frequencies, count_holders, fitted_holders
 from engine.compare.labels import NO_LABELS
+from engine.compare.merging import retaining
+from engine.model.anchored.background import file_sizes
+from engine.model.anchored.fitting import prepare
+from engine.model.anchored.scoring import holders_of, pairs_of
+from engine.model.anchored.settings import SETTINGS
 from engine.model.train import train
 from engine.records.frequencies import as_fitted, of_rows
 from engine.records.table import EncodedField, EncodedRecords
@@ -125,3 +131,13 @@ def test_a_wife_who_gave_her_husbands_number_goes_to_review():
     pairs, scores = scored(with_copies(columns, 400, 0.05, rng))
     spouses = scores.probability[pairs.find(np.arange(990, 1000, 2), np.arange(991, 1000, 2))]
     assert ((spouses > 0.1) & (spouses < 0.9)).all()
+
+
+def test_a_few_pairs_among_many_records_are_weighed_as_among_all_the_pairs():
+    pairs = compare(records_of(people()), [Pass(())], keep_all=True)
+    problem, commonness, whole = prepare(pairs, ModelSpec(), "one-to-one", file_sizes(pairs), SETTINGS)
+    some = np.sort(pairs.find(np.array([0, 5, 200, 201]), np.array([600, 605, 201, 229])))
+    holders = holders_of(problem, problem.background.copy_probability(problem.levels))
+    few = pairs_of(replace(problem, comparisons=retaining(pairs, some)), commonness, holders)
+    assert few.rarity.lifts.max() > 1
+    assert np.array_equal(few.rarity.gains.toarray(), whole.rarity.gains[some].toarray())
