@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints, sum_by
+from engine.arrays import Flags, Floats, Ints, among, distinct, first_of_equals, sum_by
 from engine.compare.comparisons import Comparisons
 from engine.compare.labels import Labels
-from engine.compare.record_groups import RecordGroups
+from engine.compare.record_groups import RecordGroups, Rows
 from engine.records.households import Households
 
 # The first records that are sampled from the groups with a likely match, and from the others. A level that
@@ -54,21 +55,21 @@ class GroupSample(Excerpt):
         return self.whole_dropped
 
 
-def pairs_of_groups(groups: RecordGroups, chosen: Flags) -> Ints:
-    rows = np.flatnonzero(chosen[groups.of_a])
+def pairs_of_rows(groups: RecordGroups, rows: Ints) -> Ints:
     starts = groups.pair_starts[rows].astype(np.int64)
     counts = groups.pair_starts[rows + 1] - starts
     return np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
 
 
-def excerpt(whole: Comparisons, groups: RecordGroups, chosen: Flags, own: Ints, labels: Labels) -> Excerpt:
-    """`own` are the chosen groups' pairs, or some of them. The pattern table is the whole one."""
-    inside_a, inside_b = chosen[groups.of_a], chosen[groups.of_b]
-    partners = whole.b[own]
-    rivals = groups.best_of_b[partners[~inside_b[partners]]]
+def excerpt(whole: Comparisons, groups: RecordGroups, inside: Rows, own: Ints, labels: Labels) -> Excerpt:
+    """`own` are the pairs of some groups' records, or some of them. The pattern table is the whole one.
+
+    It does nothing for each record of the files, or a linkage's parts would take time as their square.
+    """
+    partners = distinct(whole.b[own])
+    rivals = groups.best_of_b[partners[~among(partners, inside[1])]]
     rivals = rivals[rivals >= 0]
-    pair = np.sort(np.append(own, rivals[~inside_a[whole.a[rivals]]]))
-    return _renumbered(whole, pair[np.diff(pair, prepend=-1) > 0], inside_a, inside_b, labels)
+    return _renumbered(whole, distinct(own, rivals[~among(whole.a[rivals], inside[0])]), inside, labels)
 
 
 def excerpt_of_pairs(whole: Comparisons, pair: Ints, labels: Labels) -> Excerpt:
@@ -79,38 +80,52 @@ def excerpt_of_pairs(whole: Comparisons, pair: Ints, labels: Labels) -> Excerpt:
     if homes := whole.households:
         for inside, own in ((inside_a, homes.first), (inside_b, homes.second)):
             inside |= np.isin(own.household, own.household[inside], kind="table") & (own.size_at > 0)
-    return _renumbered(whole, pair, inside_a, inside_b, labels)
+    return _renumbered(whole, pair, (np.flatnonzero(inside_a), np.flatnonzero(inside_b)), labels)
 
 
-def _renumbered(whole: Comparisons, pair: Ints, inside_a: Flags, inside_b: Flags, labels: Labels) -> Excerpt:
+class _Numbered(NamedTuple):
+    """One file's records in an excerpt."""
+
+    rows: Ints
+    is_inside: Flags
+    of_ends: list[Ints]  # the new numbers in each of the given arrays
+
+    @classmethod
+    def of(cls, inside: Ints, *ends: Ints) -> "_Numbered":
+        every = np.concatenate([inside, *ends])
+        first, number = first_of_equals(every)
+        own, *of_ends = np.split(number, np.cumsum([len(one) for one in (inside, *ends)])[:-1])
+        return cls(every[first], np.bincount(own, minlength=len(first)) > 0, of_ends)
+
+
+def _renumbered(whole: Comparisons, pair: Ints, inside: Rows, labels: Labels) -> Excerpt:
     a, b = whole.a[pair], whole.b[pair]
-    wanted_a = inside_a.copy()
-    wanted_b = wanted_a if whole.deduplicating else inside_b.copy()
-    wanted_a[a], wanted_b[b] = True, True
-    labels = labels.where(wanted_a[labels.a] | wanted_b[labels.b])
-    wanted_a[labels.a], wanted_b[labels.b] = True, True
-    (rows_a, number_a), (rows_b, number_b) = _numbered(wanted_a), _numbered(wanted_b)
+    if len(labels):
+        wanted = [np.append(inside[0], a), np.append(inside[1], b)]
+        wanted = [np.concatenate(wanted)] * 2 if whole.deduplicating else wanted
+        labels = labels.where(among(labels.a, wanted[0]) | among(labels.b, wanted[1]))
+    if whole.deduplicating:
+        one = _Numbered.of(inside[0], a, labels.a, b, labels.b)
+        other = one._replace(of_ends=one.of_ends[2:])
+    else:
+        one, other = _Numbered.of(inside[0], a, labels.a), _Numbered.of(inside[1], b, labels.b)
     # A record outside the groups lacks its housemates, and so is given no household.
     homes = whole.households and Households(
-        whole.households.first.of_rows(rows_a, inside_a[rows_a]),
-        whole.households.second.of_rows(rows_b, inside_b[rows_b]),
+        whole.households.first.of_rows(one.rows, one.is_inside),
+        whole.households.second.of_rows(other.rows, other.is_inside),
         whole.households.alike,
     )
+    a, b = one.of_ends[0], other.of_ends[0]
     found = Excerpt(
-        len(rows_a), len(rows_b), whole.deduplicating, whole.fields, whole.patterns, whole.counts,
-        number_a[a], number_b[b], whole.pattern[pair], whole.found_by[pair],
-        whole.share_a.take(rows_a, axis=1), whole.share_b.take(rows_b, axis=1), whole.pruned,
-        households=homes, rows_a=rows_a, rows_b=rows_b, pair=pair, is_own=inside_a[a], labels=labels,
-        sources=whole.sources and whole.sources.of_rows(rows_a), whole_product=whole.all_pairs,
+        len(one.rows), len(other.rows), whole.deduplicating, whole.fields, whole.patterns, whole.counts,
+        a, b, whole.pattern[pair], whole.found_by[pair],
+        whole.share_a.take(one.rows, axis=1), whole.share_b.take(other.rows, axis=1), whole.pruned,
+        households=homes, rows_a=one.rows, rows_b=other.rows, pair=pair, is_own=one.is_inside[a],
+        labels=labels, sources=whole.sources and whole.sources.of_rows(one.rows),
+        whole_product=whole.all_pairs,
     )  # fmt: skip
-    ends = number_a[labels.a], number_b[labels.b]
+    ends = one.of_ends[1], other.of_ends[1]
     return replace(found, labels=replace(labels, a=ends[0], b=ends[1], pair=found.find(*ends)))
-
-
-def _numbered(wanted: Flags) -> tuple[Ints, Ints]:
-    rows, number = np.flatnonzero(wanted), np.empty(len(wanted), np.int32)
-    number[rows] = np.arange(len(rows))
-    return rows, number
 
 
 def sample_groups(whole: Comparisons, groups: RecordGroups, labels: Labels) -> GroupSample:
@@ -131,7 +146,8 @@ def sample_groups(whole: Comparisons, groups: RecordGroups, labels: Labels) -> G
         if sampled := weight[drawn] @ records[drawn]:
             weight[drawn] *= records[drawn].sum() / sampled
 
-    some = excerpt(whole, groups, chosen, pairs_of_groups(groups, chosen), labels)
+    inside = np.flatnonzero(chosen[groups.of_a]), np.flatnonzero(chosen[groups.of_b])
+    some = excerpt(whole, groups, inside, pairs_of_rows(groups, inside[0]), labels)
     weight_a, weight_b = weight[groups.of_a[some.rows_a]], weight[groups.of_b[some.rows_b]]
     counts = whole.dropped + np.rint(sum_by(some.pattern, weight_a[some.a], len(whole.counts))).astype(int)
     parts = {name: getattr(some, name) for name in some.__dataclass_fields__} | {"counts": counts}

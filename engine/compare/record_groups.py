@@ -10,12 +10,14 @@ from functools import cache
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints, sum_by
+from engine.arrays import Flags, Floats, Ints, stable_order, sum_by
 from engine.compare.comparisons import Comparisons
 from engine.compare.union_find import number_groups, tie
 from engine.kernels import kernel
 from engine.kernels.layouts import Float32s, Int32s, Out
 from engine.spec.linkage import Cardinality
+
+Rows = tuple[Ints, Ints]  # of each file, ascending
 
 PART_PAIRS = 400_000
 # The odds that tie two records, over those of the best pair of either. A larger figure is less exact, and is
@@ -41,12 +43,17 @@ class RecordGroups:
     def pair_counts(self) -> Floats:
         return sum_by(self.of_a, np.diff(self.pair_starts), len(self.is_likely))
 
-    def parts(self) -> list[range]:
-        """Runs of groups with about `PART_PAIRS` pairs each."""
+    def parts(self) -> list[Rows]:
+        """The records of runs of groups with about `PART_PAIRS` pairs each."""
         ends = np.cumsum(self.pair_counts())
         count = max(round(ends[-1] / PART_PAIRS), 1)
         cuts = np.unique([0, *np.searchsorted(ends, np.arange(1, count) * ends[-1] / count), len(ends)])
-        return list(map(range, cuts[:-1], cuts[1:]))
+        part = np.repeat(np.arange(len(cuts) - 1, dtype=np.int32), np.diff(cuts))
+        in_a, in_b = (
+            np.split(stable_order(own), np.cumsum(np.bincount(own, minlength=len(cuts) - 1))[:-1])
+            for own in (part[self.of_a], part[self.of_b])
+        )
+        return list(zip(in_a, in_b, strict=True))
 
 
 def record_groups(

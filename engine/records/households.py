@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from engine.arrays import Flags, Floats, Ints, first_of_equals, renumbered, stable_order
+from engine.arrays import Flags, Floats, Ints, first_of_equals, stable_order
 from engine.records.persons import latest
 from engine.records.sources import source_codes, unstacked
 from engine.records.table import BLANK_CODE, EncodedRecords, RecordTable, field_named
@@ -61,7 +61,7 @@ class Membership:
         """These records' households, numbered anew. Those that are not `housed` have none."""
         household = np.where(housed, self.household[rows], NO_HOUSEHOLD)
         housed = household != NO_HOUSEHOLD
-        household[housed] = renumbered(household[housed])
+        household[housed] = first_of_equals(household[housed])[1]
         return Membership(household)
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints, stable_order
 from engine.compare.comparisons import Comparisons
-from engine.compare.excerpts import excerpt, pairs_of_groups, sample_groups
+from engine.compare.excerpts import excerpt, pairs_of_rows, sample_groups
 from engine.compare.labels import NO_LABELS, Labels
 from engine.compare.merging import retaining
-from engine.compare.record_groups import RecordGroups, record_groups
+from engine.compare.record_groups import RecordGroups, Rows, record_groups
 from engine.kernels import kernel
 from engine.kernels.bits import bit_count
 from engine.kernels.layouts import Float32s, Float64s, Int32s, Int64s, Table
@@ -169,18 +169,16 @@ def _score_part(
     data: ModelInput,
     groups: RecordGroups,
     odds: Floats | None,
-    part: range,
+    inside: Rows,
 ) -> _ScoredPart:
     """Given their `odds`, hopeless pairs are left out."""
-    whole, chosen = data.comparisons, np.zeros(len(groups.is_likely), bool)
-    chosen[part.start : part.stop] = True
-    own = pairs_of_groups(groups, chosen)
+    whole, own = data.comparisons, pairs_of_rows(groups, inside[0])
     if odds is not None:
         a, b = whole.a[own], whole.b[own]
         against = groups.against_a[a].astype(float) * groups.against_b[b]
         wanted = (groups.of_a[a] == groups.of_b[b]) | could_match(np.abs(odds[own]), against)
         own = own[wanted | (np.abs(odds[own]) >= _CERTAIN)]
-    some = _with_own_patterns(excerpt(whole, groups, chosen, own, data.labels))
+    some = _with_own_patterns(excerpt(whole, groups, inside, own, data.labels))
     problem = fitted.problem(some, model, data.cardinality)
     barred = None if data.barred is None else data.barred[some.pair]
     scores = score_anchored(AnchoredScoring(fitted, problem, fitted.pairs(problem), some.labels, barred))

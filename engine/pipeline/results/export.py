@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -51,7 +50,7 @@ from engine.records.persons import ROW_IDS
 from engine.records.sources import origins
 from engine.records.table import RecordTable
 from engine.store.files import write_atomically
-from engine.threads import attended, together
+from engine.threads import attended
 
 Tables = Iterator[tuple[str, pa.Table]]  # by their files' names without a suffix; each is made when asked for
 _GATHERING = "Gathering the results"
@@ -87,29 +86,21 @@ def export(
     check_destination(folder, options.overwrite)
     _check_columns(analysis, options)
     decision = decide(analysis, options.rule, progress)
-    chosen, holding = (options.columns_a, options.columns_b), []
-    numbering, summary = together(
-        _GATHERING,
-        progress,
-        lambda: number_people(analysis, decision, trial=options.trial) if options.people else None,
-        lambda: summarise(analysis, decision),
+    chosen, summary = (
+        (options.columns_a, options.columns_b),
+        attended(_GATHERING, progress, summarise, analysis, decision),
     )
-    # Each table is made only when the last is written, so that memory need hold only the largest.
-    tables = result_tables(analysis, decision, *chosen, options.evidence)
-    if numbering is not None:
-        tables = chain(tables, people_tables(analysis, numbering, *chosen))
-        summary["numbers"] = numbering.figures
-    if options.table_format == "xlsx":  # which is slow to write, so a table that is too long is refused first
-        every: dict[str, pa.Table] = attended(_GATHERING, progress, dict, tables)
-        for name, table in every.items():
-            check_rows(len(table), "xlsx", f"{name}.xlsx")
-        tables = iter(every.items())
+    if options.people:  # the longest table, as a rule
+        records = len(analysis.a) + len(analysis.b) * (not analysis.deduplicating)
+        check_rows(records, options.table_format, f"clusters.{options.table_format}")
     with exporting(folder, progress, analysis.project.folder) as stage:
-        while named := attended(_GATHERING, progress, next, tables, None):
-            holding += holding_values(dict([named]))
-            path = stage / f"{named[0]}.{options.table_format}"
-            write_table(named[1], path, exact_text=options.exact_text, progress=progress)
-            del named
+        holding = _write(
+            result_tables(analysis, decision, *chosen, options.evidence), stage, options, progress
+        )
+        numbering = number_people(analysis, decision, progress, options.trial) if options.people else None
+        if numbering is not None:
+            holding += _write(people_tables(analysis, numbering, *chosen), stage, options, progress)
+            summary["numbers"] = numbering.figures
         if options.report:
             report = methods_report(analysis, decision, options.groups, options.cover, progress)
             write_atomically(stage / REPORT, report)
@@ -126,6 +117,17 @@ def export(
     remarks = _remarks(analysis, decision, queue_rejected(analysis, decision))
     remarks[2:2] = about_people
     return Exported(export_files(folder), summary, [*remarks, about_values(holding, options.table_format)])
+
+
+def _write(tables: Tables, folder: Path, options: ExportOptions, progress: Progress) -> list[str]:
+    """Gives those `holding_values`. Each is made once the last is written, so memory holds only one."""
+    holding = []
+    while named := attended(_GATHERING, progress, next, tables, None):
+        holding += holding_values(dict([named]))
+        path = folder / f"{named[0]}.{options.table_format}"
+        write_table(named[1], path, exact_text=options.exact_text, progress=progress)
+        del named
+    return holding
 
 
 def holding_values(tables: dict[str, pa.Table]) -> list[str]:

@@ -60,7 +60,8 @@ class Numbering:
 
     def shown(self, numbers: Ints) -> Ints:
         """A trial gives out no number, so the ones that it would give are counted down from -1."""
-        return np.where(self.trial & self.is_new & (numbers > self.highest), self.highest - numbers, numbers)
+        is_trial = self.trial and self.is_new
+        return np.where(numbers > self.highest, self.highest - numbers, numbers) if is_trial else numbers
 
     @property
     def figures(self) -> dict[str, int | None]:

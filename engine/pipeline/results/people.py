@@ -92,6 +92,10 @@ def people_table(
 ) -> pa.Table:
     """One row a person, with the columns that have a rule or are `chosen` from the first or second table."""
     sources, spec = present_sources(analysis), people_rules(analysis)
+    if not (kept := columns_of_people(analysis, chosen)):  # the records then need not be sorted
+        sizes = np.bincount(numbering.export.number)
+        numbers = np.flatnonzero(sizes)
+        return pa.table([numbering.shown(numbers), sizes[numbers]], OWN_COLUMNS)
     places = np.concatenate([source.places for source in sources])
     ages = [_days(sources, one) for one in _columns(sources) if one.name == spec.dated_by]
     people = People.of(
@@ -106,7 +110,6 @@ def people_table(
         preferred = np.repeat(wanted, [len(source.places) for source in sources])
         return people.newest(values, column.placeholders, preferred)
 
-    kept = columns_of_people(analysis, chosen)
     values = in_threads(values_of, kept, "", silent)
     own = [numbering.shown(people.number).astype(np.int64), people.sizes]
     return pa.table([*own, *values], [*OWN_COLUMNS, *(column.name for column in kept)])
