@@ -15,6 +15,7 @@ from engine.records.households import Households
 # The first records that are sampled from the groups with a likely match, and from the others. A level that
 # one match in 2,500 has is then seen ten times.
 SAMPLED_RECORDS = 25_000, 10_000
+_WITHIN_ONE_TABLE = 5  # times as many, since a person's records count as one
 _MOST_PAIRS_A_RECORD = 8  # where records have more, fewer are sampled
 _LARGE_GROUP = 1_000  # pairs; a larger one is drawn with a greater chance, so that it stands for few
 
@@ -132,7 +133,8 @@ def sample_groups(whole: Comparisons, groups: RecordGroups, labels: Labels) -> G
     """A stratified sample, with every group that has a label."""
     pairs, chance = groups.pair_counts(), np.zeros(len(groups.is_likely))
     strata = groups.is_likely, ~groups.is_likely
-    for stratum, most in zip(strata, SAMPLED_RECORDS, strict=True):
+    wanted = np.multiply(SAMPLED_RECORDS, _WITHIN_ONE_TABLE if whole.deduplicating else 1)
+    for stratum, most in zip(strata, wanted, strict=True):
         size = max(stratum[groups.of_a].sum(), pairs.sum(where=stratum) / _MOST_PAIRS_A_RECORD, 1)
         chance[stratum] = np.minimum(most / size * np.maximum(pairs[stratum] / _LARGE_GROUP, 1), 1)
     chance[groups.of_a[labels.a]] = 1

@@ -55,6 +55,7 @@ SKEWED = replace(
 IN_WORKERS = (
     (record_groups, "PART_PAIRS", 3000),
     (excerpts, "SAMPLED_RECORDS", (1200, 300)),
+    (excerpts, "_WITHIN_ONE_TABLE", 1),
     (pruner, "ALWAYS_RETAINED", 100_000),
 )
 

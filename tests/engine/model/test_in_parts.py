@@ -60,6 +60,7 @@ def as_if_large(monkeypatch):
     monkeypatch.setattr(in_parts, "_SPAN", 7000)
     monkeypatch.setattr(record_groups, "PART_PAIRS", 5000)
     monkeypatch.setattr(excerpts, "SAMPLED_RECORDS", (6000, 3000))
+    monkeypatch.setattr(excerpts, "_WITHIN_ONE_TABLE", 1)
 
 
 def doubtful_labels(analysis, is_match, count=150):
@@ -177,6 +178,8 @@ def test_a_group_too_large_for_a_part_is_broken_at_its_weakest_pairs(linked, mon
 
 def test_faint_pairs_that_chain_every_record_leave_the_sample_small(linked, monkeypatch):
     pairs, is_match = replace(linked[0].comparisons, households=None), linked[1]
+    as_if_large(monkeypatch)
+    monkeypatch.setattr(record_groups, "PART_PAIRS", len(pairs))
     monkeypatch.setattr(excerpts, "SAMPLED_RECORDS", (300, 100))
     odds = np.where(is_match, np.float32(1.5), np.float32(0.05))
     assert record_groups.record_groups(pairs, odds, "one-to-one").pair_counts().max() > len(pairs) / 2
