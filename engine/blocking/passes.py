@@ -1,6 +1,6 @@
 """Blocking passes: counted before they are built, and refused where they are too large."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +9,12 @@ from engine.arrays import Flags, Ints
 from engine.blocking.join import Blocks, CandidatePairs, ListedBlocks
 from engine.blocking.keys import key_codes, key_text
 from engine.blocking.neighbours import nearest_blocks
-from engine.blocking.overlap import Codes, codes_for
+from engine.blocking.overlap import codes_for
 from engine.blocking.overlap_join import join_any
 from engine.errors import PairdeskError
 from engine.progress import Progress, silent
 from engine.records.table import EncodedRecords, field_named
-from engine.spec.blocking import WINDOWS, Key, Pass, check_pass
+from engine.spec.blocking import WINDOWS, Pass, check_pass
 from engine.spec.fields import Field
 from engine.spec.linkage import MAX_PASSES
 from engine.threads import in_threads
@@ -60,12 +60,12 @@ def overlaps(one: Pass, fields: Sequence[Field]) -> bool:
     return one.is_listed or any(key.part in WINDOWS or key.field in listing for key in one.keys)
 
 
-def pass_finds(records: EncodedRecords, one: Pass, a: Ints, b: Ints, known: Mapping[Key, Codes]) -> Flags:
-    """Which pairs a pass finds; when deduplicating, in either order. `known` keys are not coded again."""
+def pass_finds(records: EncodedRecords, one: Pass, a: Ints, b: Ints) -> Flags:
+    """Which pairs a pass finds; when deduplicating, in either order."""
     if one.is_listed:
         rows = (np.minimum(a, b), np.maximum(a, b)) if records.deduplicating else (a, b)
         return pass_blocks(records, one).holds(*rows)
-    codes = (known.get(key) or codes_for(field_named(records, key.field), key) for key in one.keys)
+    codes = (codes_for(field_named(records, key.field), key) for key in one.keys)
     return np.all([np.ones(len(a), bool), *(key.agree(a, b) for key in codes)], axis=0)
 
 

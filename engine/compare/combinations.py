@@ -9,8 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Floats, Ints, first_of_equals
+from engine.arrays import Floats, Ints, first_of_equals, stable_order
 from engine.compare.comparisons import FieldLevels
+from engine.kernels import kernel
+from engine.kernels.layouts import Int32s
 from engine.records.frequencies import count_values
 from engine.records.table import BLANK_CODE, EncodedRecords, ValueCounts
 
@@ -55,8 +57,29 @@ def find_combinations(records: EncodedRecords, rows_a: Ints, rows_b: Ints) -> li
 
 def count_holders(records: EncodedRecords, rarer: int, commoner: int) -> Floats:
     """(2, records of both files): who has a record's rarer value and the other field; who has both values."""
-    keys = _keys(_codes(records, rarer), _codes(records, commoner))
-    return np.array([np.append(np.bincount(key + 1)[1:], 0).astype(np.float32)[key] for key in keys])
+    one, other = _codes(records, rarer), _codes(records, commoner)
+    return _holders(stable_order(one), one, other, int(other.max(initial=0)) + 1)
+
+
+@kernel
+def _holders(order: Int32s, rarer: Int32s, commoner: Int32s, values: int) -> Floats:
+    """`order` sorts the records by the rarer value."""
+    one, other = np.empty_like(rarer), np.empty_like(commoner)
+    for at in range(len(order)):  # a loop of its own, so that its cache misses overlap
+        one[at], other[at] = rarer[np.uint32(order[at])], commoner[np.uint32(order[at])]
+    holders, counts, first = np.zeros((2, len(order)), np.float32), np.zeros(values + 1, np.int32), 0
+    for end in range(1, len(order) + 1):
+        if end < len(order) and one[end] == one[first]:
+            continue
+        for at in range(first, end):
+            counts[other[at] + 1] += 1
+        for at in range(first, end):
+            if min(one[at], other[at]) >= 0:
+                holders[0, order[at]], holders[1, order[at]] = end - first - counts[0], counts[other[at] + 1]
+        for at in range(first, end):
+            counts[other[at] + 1] = 0
+        first = end
+    return holders
 
 
 def fitted_holders(records: EncodedRecords, rarer: int, commoner: int, rows: Ints | slice) -> Floats:

@@ -35,6 +35,6 @@ def tally_of_rows(
     tally = tally_pairs(records, PairSource.listed(*rows), retain, progress, stage)
     found_by = np.zeros(len(tally.a), np.uint32)
     for bit, one in enumerate(passes if len(found_by) else ()):
-        found_by |= pass_finds(records, one, tally.a, tally.b, {}).astype(np.uint32) << np.uint32(bit)
+        found_by |= pass_finds(records, one, tally.a, tally.b).astype(np.uint32) << np.uint32(bit)
     counts = np.bincount(np.searchsorted(tally.codes, tally.code[found_by == 0]), minlength=len(tally.codes))
     return replace(tally, counts=counts, found_by=found_by)

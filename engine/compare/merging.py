@@ -22,12 +22,14 @@ def with_tally(old: Comparisons, tally: PatternTally) -> Comparisons:
     counts = np.zeros(len(codes), np.int64)
     counts[moved] = old.counts
     counts[counted] += tally.counts
+    retained = np.bincount(pattern, minlength=len(codes))
+    retained[moved] += old.counts - old.dropped
     at = old.places(tally.a, tally.b)
     pattern = np.insert(moved[old.pattern], at, pattern)
     return replace(
         old,
         patterns=pattern_levels(codes, sizes),
-        counts=np.maximum(counts, np.bincount(pattern, minlength=len(codes))),
+        counts=np.maximum(counts, retained),
         a=np.insert(old.a, at, tally.a),
         b=np.insert(old.b, at, tally.b),
         pattern=pattern,

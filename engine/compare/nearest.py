@@ -21,7 +21,7 @@ def nearest_partners(
     fields = tuple(_only(one, side, rows) for one in records.fields)
     sizes = (records.size_a, len(rows)) if side else (len(rows), records.size_b)
     few = EncodedRecords(fields, *sizes, deduplicating=False)
-    found = search(few, likely_keys(few, progress), len(rows), _LOOKED_AT, np.random.default_rng(0), progress)
+    found = search(few, likely_keys(few), len(rows), _LOOKED_AT, np.random.default_rng(0), progress)
     weight = np.zeros(len(found.a))
     for encoded, of_level in zip(few.fields, weights, strict=True):
         weight += np.asarray(of_level)[comparer_for(few, encoded).levels(found.a, found.b)]

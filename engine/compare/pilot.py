@@ -3,7 +3,7 @@
 A quick model says which of the pairs that a search finds are matches, and those show what blocking must keep.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,7 +38,9 @@ class Pilot:
     matches: Floats  # each pair's probability times its design weight
 
 
-def run_pilot(records: EncodedRecords, keys: dict[Key, Codes], seed: int, progress: Progress) -> Pilot:
+def run_pilot(
+    records: EncodedRecords, keys: Mapping[Key, Callable[[], Codes]], seed: int, progress: Progress
+) -> Pilot:
     found = search(records, keys, SAMPLED_RECORDS, _PARTNERS, np.random.default_rng(seed), progress)
     a, b, others = found.a, found.b, max(records.size_a, records.size_b)
     fields = measure_fields(records, seed, progress, combined=False)

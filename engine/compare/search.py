@@ -5,8 +5,9 @@ likely by the number and rarity of the keys that it shares, so no one key has to
 up among its nearest neighbours.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -60,18 +61,18 @@ class LikelyPairs:
     design_weight: float  # how many of all such pairs each represents
 
 
-def likely_keys(records: EncodedRecords, progress: Progress) -> dict[Key, Codes]:
-    """Every key that the fields' comparators think worth trying, field by field."""
-    wanted = [
-        (one, key) for one in records.fields for key in comparator_of(one.field).likely_keys(each_value(one))
-    ]
-    codes = in_threads(lambda one: codes_for(*one), wanted, "Trying blocking keys", progress)
-    return {key: coded for (_, key), coded in zip(wanted, codes, strict=True)}
+def likely_keys(records: EncodedRecords) -> dict[Key, Callable[[], Codes]]:
+    """Every key that the fields' comparators think worth trying, field by field, and what codes it."""
+    return {
+        key: partial(codes_for, one, key)
+        for one in records.fields
+        for key in comparator_of(one.field).likely_keys(each_value(one))
+    }
 
 
 def search(
     records: EncodedRecords,
-    keys: dict[Key, Codes],
+    keys: Mapping[Key, Callable[[], Codes]],
     sampled: int,
     partners: int,
     rng: np.random.Generator,
@@ -100,7 +101,7 @@ def search_sample(
 ) -> SearchSample:
     """A search's pairs, compared and pruned."""
     fields = measure_fields(records, seed, progress)
-    keys = likely_keys(records, progress)
+    keys = likely_keys(records)  # each is coded only when it is needed, since together they are large
     # Not the pilot's records: proposed passes were chosen to keep the matches of those.
     found = search(
         records, keys, _SAMPLED_FOR_LOSS, _PARTNERS_FOR_LOSS, np.random.default_rng([seed, 1]), progress
@@ -112,7 +113,7 @@ def search_sample(
     tally = tally_pairs(records, PairSource.listed(a, b), pruner.tally, progress, "Trying a sample")
     missed = np.ones(len(tally.a), bool)
     for one in passes:
-        missed &= ~pass_finds(records, one, tally.a, tally.b, keys)
+        missed &= ~pass_finds(records, one, tally.a, tally.b)
     rows, shares, sampled = (
         [tally.a, tally.b],
         list(record_shares(records, fields)),
@@ -135,12 +136,12 @@ def _looks_up_second(records: EncodedRecords) -> bool:
 
 
 def _likeliest_partners(
-    keys: dict[Key, Codes], rows: Ints, flipped: bool, most: int, progress: Progress
+    keys: Mapping[Key, Callable[[], Codes]], rows: Ints, flipped: bool, most: int, progress: Progress
 ) -> tuple[Ints, Ints]:
     """Places in `rows`, and the records of the other file that share the most and rarest keys with them."""
 
     def tables(key: Key) -> tuple[sparse.csr_array, sparse.csr_array]:
-        codes = keys[key]
+        codes = keys[key]()
         ours, theirs = (codes.b, codes.a) if flipped else (codes.a, codes.b)
         ours, counts = ours[rows], _holders(theirs, codes.count)
         asked = (_holders(ours, codes.count) > 0) & (counts > 0) & (counts <= _LONGEST_LOOKUP)

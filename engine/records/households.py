@@ -155,7 +155,9 @@ def _address_keys(records: EncodedRecords, names: Sequence[str], side: int, rows
 def _joined(parts: list[Ints], needed: list[Ints]) -> Ints:
     key = np.zeros(len(parts[0]), np.int64)
     for part in parts:
-        if key.max(initial=0) >= 2**31:
+        if (
+            int(key.max(initial=0)) * int(part.max(initial=0)) * len(key) >= 2**60
+        ):  # to leave room for sorting
             key = first_of_equals(key)[1].astype(np.int64)
         key = key * (int(part.max(initial=0)) + 2) + part + 1
     return np.where(np.any([part == BLANK_CODE for part in needed], axis=0), NO_HOUSEHOLD, key)

@@ -19,15 +19,15 @@ from engine.kernels.bits import bit_count
 from engine.kernels.layouts import Float32s, Float64s, Int32s, Int64s, Table
 from engine.model.anchored.background import FileSizes, file_sizes
 from engine.model.anchored.fitting import fit_anchored, prepare
+from engine.model.anchored.levels import levels_of
 from engine.model.anchored.m_step import start
-from engine.model.anchored.problem import MATCH
-from engine.model.anchored.rarity import value_gains
+from engine.model.anchored.problem import MATCH, PatternOdds
+from engine.model.anchored.rarity import Holders, value_gains
 from engine.model.anchored.scoring import (
     TERMS,
     AnchoredModel,
     AnchoredScoring,
     competing_as,
-    holders_of,
     pattern_weights,
     score_anchored,
 )
@@ -41,7 +41,8 @@ from engine.spec.model import ModelSpec
 
 _FITTING, _SCORING = "Fitting the model", "Scoring the pairs"
 _SPAN = 1_000_000  # pairs whose own odds one task finds
-_NO_MATTER = 1e-6  # odds, under which the related classes are not worth counting against them
+# Odds under which the related classes are not worth counting against them: to score, and to draw a sample
+_NO_MATTER = 1e-5, 1e-2
 _CERTAIN = 2.0**100  # odds
 _TYPICAL_RECORDS = 100_000  # of a file, that show how common its values are
 
@@ -52,34 +53,35 @@ def _grouped(
     stage: str, fitted: AnchoredModel, model: ModelSpec, data: ModelInput, to_sample: bool = False
 ) -> tuple[RecordGroups, Floats]:
     whole, cardinality = data.comparisons, competing_as(data.comparisons, model, data.cardinality)
+    table = fitted.problem(whole, model, data.cardinality).pattern_odds(fitted.parameters)
+    shared = fitted, model, replace(table, match_kinds=np.empty(0)), whole, data.labels, data.barred
     spans = [slice(first, first + _SPAN) for first in range(0, len(whole), _SPAN)]
-    calls = [(fitted, model, cardinality, whole, data.labels, data.barred, span) for span in spans]
-    (odds,) = data.workers.joined(stage, _own_odds, calls)
+    (odds,) = data.workers.joined(
+        stage, _own_odds, [(*shared, _NO_MATTER[to_sample], span) for span in spans]
+    )
     return data.workers.run(stage, record_groups, whole, odds, cardinality, to_sample), odds
 
 
 def _own_odds(
     fitted: AnchoredModel,
     model: ModelSpec,
-    cardinality: Cardinality,
+    table: PatternOdds,
     whole: Comparisons,
     labels: Labels,
     barred: Flags | None,
+    least: float,
     span: slice,
 ) -> tuple[Floats]:
     """Generous odds for some pairs, from their own values alone."""
     a, b, sources, tilt = whole.a[span], whole.b[span], whole.sources, fitted.source_odds
-    shares = whole.share_a[
-        :, a[0] : a[-1] + 1
-    ]  # a value that agrees is as common in one record as in the other
+    # A value that agrees is as common in one record as in the other.
+    shares = whole.share_a[:, a[0] : a[-1] + 1]
     records = replace(retaining(whole, slice(0)), size_b=shares.shape[1], deduplicating=True, share_a=shares)
-    problem = replace(fitted.problem(records, model, cardinality), cardinality=cardinality)
-    levels, table = problem.levels, problem.pattern_odds(fitted.parameters)
-    gains = np.exp(
-        np.column_stack(value_gains(fitted.commonness, holders_of(problem, None), fitted.settings))
-    )
+    holders, levels = Holders(records, fitted.background, None, repeats=False), levels_of(whole)
+    gains = np.exp(np.column_stack(value_gains(fitted.commonness, holders, fitted.settings)))
     agrees = (levels.exact[levels.of_pattern] & model.frequencies) @ (1 << np.arange(len(whole.fields)))
-    odds = _of_values(a - a[0], whole.pattern[span], agrees, gains, table.odds, table.sharing[levels.exact])
+    listed = a - a[0], whole.pattern[span], agrees
+    odds = _of_values(*listed, gains, table.odds, table.sharing[levels.exact], least)
     odds = np.minimum(odds * (tilt.of_pairs(sources, a, b) if tilt and sources else 1.0), _CERTAIN)
     if barred is not None:
         odds[barred[span]] *= -1
@@ -91,7 +93,7 @@ def _own_odds(
 @kernel
 def _of_values(
     row: Int32s, pattern: Int32s, agrees: Int64s, gains: Table[Float32s], table: Table[Float64s],
-    sharing: Table[Float64s],
+    sharing: Table[Float64s], least: float,
 ) -> Floats:  # fmt: skip
     """As `Pairs.odds`, from exact agreement alone. `agrees` has a bit for each field in which it is so."""
     odds = np.empty(len(row))
@@ -104,7 +106,7 @@ def _of_values(
                 of_class *= 1 + sharing[field, one] * (gains[record, field] - 1)
                 rest &= rest - np.uint64(1)
             match, against = (of_class, against) if one == MATCH else (match, against + of_class)
-            if match < _NO_MATTER:
+            if match < least:
                 break
         odds[pair] = match / against
     return odds

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -76,12 +77,12 @@ def propose_passes(
     if all_pairs <= budget:
         return (EVERY_PAIR,)
     records = _in_own_order(records)
-    keys = likely_keys(records, progress)
-    pilot = run_pilot(records, keys, seed, progress)
+    coders = {key: cache(coder) for key, coder in likely_keys(records).items()}
+    pilot = run_pilot(records, coders, seed, progress)
     if stretches:
         budget = max(budget, min(round(_PAIRS_A_MATCH * pilot.matches.sum()), _MOST_STRETCHED))
     nearest, spent = _nearest_passes(records, _FOR_NEIGHBOURS * budget)
-    keys = {key: one for key, one in keys.items() if isinstance(one, KeyCodes) or not for_cluster}
+    keys = {key: one() for key, one in coders.items() if isinstance(one(), KeyCodes) or not for_cluster}
     names, codes = list(keys), list(keys.values())
     fields = [encoded.field for encoded in records.fields]
     field_of = np.array([[field.name for field in fields].index(key.field) for key in names])
@@ -160,7 +161,7 @@ def assess_passes(
     pilot = Pilot(sample.a, sample.b, scores.probability * sample.design_weight)
     missed, reports = np.ones(len(pilot.a), bool), []
     for count in counts:
-        added = missed & pass_finds(records, count.blocking_pass, pilot.a, pilot.b, {})
+        added = missed & pass_finds(records, count.blocking_pass, pilot.a, pilot.b)
         missed &= ~added
         reports.append(PassReport(count, float(pilot.matches[added].sum())))
     return BlockingReport(tuple(reports), float(pilot.matches[missed].sum()))

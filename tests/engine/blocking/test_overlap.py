@@ -38,7 +38,7 @@ def check(columns, fields, keys, agree):
         assert 0 < sum(wanted) < len(pairs)
         a, b, _ = candidate_pairs(records, [Pass(keys)]).pairs(range(records.size_a))
         assert list(zip(a.tolist(), b.tolist(), strict=True)) == list(itertools.compress(pairs, wanted))
-        assert pass_finds(records, Pass(keys), *np.array(pairs).T, {}).tolist() == wanted
+        assert pass_finds(records, Pass(keys), *np.array(pairs).T).tolist() == wanted
         assert count_passes(records, [Pass(keys)])[0].pairs == sum(wanted)
 
 
