@@ -41,8 +41,8 @@ from engine.spec.model import ModelSpec
 
 _FITTING, _SCORING = "Fitting the model", "Scoring the pairs"
 _SPAN = 1_000_000  # pairs whose own odds one task finds
-# Odds under which the related classes are not worth counting against them: to score, and to draw a sample
-_NO_MATTER = 1e-5, 1e-2
+# Odds under which the related classes are not worth counting against them
+_SLIGHT, _SLIGHT_TO_SAMPLE = 1e-5, 1e-2
 _CERTAIN = 2.0**100  # odds
 _TYPICAL_RECORDS = 100_000  # of a file, that show how common its values are
 
@@ -56,9 +56,8 @@ def _grouped(
     table = fitted.problem(whole, model, data.cardinality).pattern_odds(fitted.parameters)
     shared = fitted, model, replace(table, match_kinds=np.empty(0)), whole, data.labels, data.barred
     spans = [slice(first, first + _SPAN) for first in range(0, len(whole), _SPAN)]
-    (odds,) = data.workers.joined(
-        stage, _own_odds, [(*shared, _NO_MATTER[to_sample], span) for span in spans]
-    )
+    least = _SLIGHT_TO_SAMPLE if to_sample else _SLIGHT
+    (odds,) = data.workers.joined(stage, _own_odds, [(*shared, least, span) for span in spans])
     return data.workers.run(stage, record_groups, whole, odds, cardinality, to_sample), odds
 
 
