@@ -10,7 +10,11 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 import engine
-from tests.benchmarks.deliveries import timed
+from tests.benchmarks.timing import PAIRDESK, timed
+
+
+def wall(*arguments):
+    return timed(*PAIRDESK, *arguments).wall
 
 
 def links(project, **rule):
@@ -26,10 +30,10 @@ def main():
     with TemporaryDirectory() as name:
         scratch, files = Path(name), ("a.csv", "b.csv")
         key = scratch / "study.key"
-        times = {"clear": timed("link", *(folder / one for one in files), "--project", scratch / "clear")}
+        times = {"clear": wall("link", *(folder / one for one in files), "--project", scratch / "clear")}
         engine.token_key(key, spec=scratch / "clear" / "spec.toml")
-        made = [timed("tokens", "make", folder / one, "--key", key, "--out", scratch / one) for one in files]
-        times["tokens"] = timed("link", *(scratch / one for one in files), "--project", scratch / "tokens")
+        made = [wall("tokens", "make", folder / one, "--key", key, "--out", scratch / one) for one in files]
+        times["tokens"] = wall("link", *(scratch / one for one in files), "--project", scratch / "tokens")
         best = {way: links(scratch / way, rule="f-score") for way in times}
         for way, seconds in times.items():
             strict = links(scratch / way, false_match_rate=0.01)

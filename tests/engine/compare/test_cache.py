@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from engine.compare.candidates import compare
-from engine.compare.comparer import Comparer
+from engine.compare.comparer import RecordComparer
 from engine.errors import Cancelled
 from engine.spec.blocking import Pass
 from engine.store.level_cache import FolderLevelCache
@@ -20,14 +20,14 @@ def numbers(cuts=(), first="7"):
 @pytest.fixture
 def compared(monkeypatch):
     """The names of the fields whose candidates are compared."""
-    names, levels = set(), Comparer.value_levels
+    names, levels = set(), RecordComparer.levels
 
-    def watched(comparer, a, *others):
-        if len(a) < 200_000:  # a chunk, and not the sample for u
-            names.add(comparer.encoded.field.name)
-        return levels(comparer, a, *others)
+    def watched(comparer, a, b, skip):
+        found = levels(comparer, a, b, skip)
+        names.update(comparer.fields[at].encoded.field.name for at in found)
+        return found
 
-    monkeypatch.setattr(Comparer, "value_levels", watched)
+    monkeypatch.setattr(RecordComparer, "levels", watched)
     return names
 
 
