@@ -50,9 +50,6 @@ class RivalGraph:
         a, b = (side.astype(np.int32, copy=False).view(np.uint32) for side in (self.a, self.b))
         return a, b
 
-    def where(self, keep: Ints) -> "RivalGraph":
-        return replace(self, a=self.a[keep], b=self.b[keep])
-
     def with_matches(self, rows_a: Ints, rows_b: Ints) -> "RivalGraph":
         taken_a, taken_b = self.taken_a.copy(), self.taken_b.copy()
         taken_a[rows_a] = True

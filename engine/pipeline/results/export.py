@@ -86,10 +86,8 @@ def export(
     check_destination(folder, options.overwrite)
     _check_columns(analysis, options)
     decision = decide(analysis, options.rule, progress)
-    chosen, summary = (
-        (options.columns_a, options.columns_b),
-        attended(_GATHERING, progress, summarise, analysis, decision),
-    )
+    chosen = options.columns_a, options.columns_b
+    summary = attended(_GATHERING, progress, summarise, analysis, decision)
     if options.people:  # the longest table, as a rule
         records = len(analysis.a) + len(analysis.b) * (not analysis.deduplicating)
         check_rows(records, options.table_format, f"clusters.{options.table_format}")
